@@ -1,0 +1,58 @@
+"""Measure skin tone in face photos and audit a facial-expression model across skin tones.
+
+    import trustskin_core as ts
+
+    study = ts.Study.open("my-study")
+    ts.audit(study, rules=ts.Rules.load("rules.toml")).to_dict()
+
+Each name is imported on first use, so auditing never loads TensorFlow, MediaPipe or OpenCV.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from trustskin_core.errors import InputError as InputError
+from trustskin_core.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from trustskin_core.faces.one_photo import measure_image as measure_image
+    from trustskin_core.faces.run import measure as measure
+    from trustskin_core.fairness.audit import Audit as Audit
+    from trustskin_core.fairness.audit import audit as audit
+    from trustskin_core.models.explain import explain as explain
+    from trustskin_core.models.predict import predict as predict
+    from trustskin_core.models.train import train as train
+    from trustskin_core.study.export import export as export
+    from trustskin_core.study.from_tables import add_labels as add_labels
+    from trustskin_core.study.from_tables import add_predictions as add_predictions
+    from trustskin_core.study.from_tables import import_table as import_table
+    from trustskin_core.study.study import Study as Study
+    from trustskin_core.tone.rules import Rules as Rules
+
+_HOMES = {
+    "Audit": "fairness.audit",
+    "Rules": "tone.rules",
+    "Study": "study.study",
+    "add_labels": "study.from_tables",
+    "add_predictions": "study.from_tables",
+    "audit": "fairness.audit",
+    "explain": "models.explain",
+    "export": "study.export",
+    "import_table": "study.from_tables",
+    "measure": "faces.run",
+    "measure_image": "faces.one_photo",
+    "predict": "models.predict",
+    "train": "models.train",
+}
+__all__ = ["InputError", "__version__"]
+__all__ += list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

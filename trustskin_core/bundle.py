@@ -1,0 +1,9 @@
+"""Where the dashboard and the demo are: inside the package when installed, beside it in a clone."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+_ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+
+APP = _ROOT / "app.py"
+DEMO = _ROOT / "data" / "demo"

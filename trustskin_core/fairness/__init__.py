@@ -1,0 +1,1 @@
+"""From groups to fairness. Every figure comes from the count cube."""

@@ -1,0 +1,62 @@
+"""What a reader must know before quoting an audit's numbers."""
+
+from trustskin_core.errors import counted
+from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.cohort import Cohort
+
+THIN_GROUP = 30
+
+
+def nothing_to_audit(cohort: Cohort) -> str | None:
+    """Why no face is audited, and what supplies some. None if there are faces to audit."""
+    funnel = cohort.funnel
+    if funnel.measured:
+        return None
+    if cohort.model is None:
+        return "The study has no predictions. Add them with `trustskin predict`."
+    if not funnel.not_trained_on:
+        return "The model was trained on every face of this split. Choose another split."
+    if not funnel.labelled:
+        return (
+            "No face of this split has a label to audit against. Add them with `trustskin labels`."
+        )
+    if not funnel.predicted:
+        return "No labelled face of this split has a prediction. Run `trustskin predict` on it."
+    return "No face with a label and a prediction could be measured. `trustskin export` says why."
+
+
+def caveats(result: Audit) -> list[str]:
+    cohort, funnel = result.cohort, result.cohort.funnel
+    notes = []
+    if cohort.study.unfinished:
+        notes.append(
+            f"Measuring is unfinished, with {counted(cohort.study.unfinished, 'image')} to go. "
+            "Run `trustskin measure` again to finish."
+        )
+    if empty := nothing_to_audit(cohort):
+        return [*notes, empty]
+    if cohort.model and cohort.model.trained_on is None:
+        notes.append("It is unknown whether the model was trained on any of these faces.")
+    if seen := funnel.in_split - funnel.not_trained_on:
+        notes.append(f"Left out: {counted(seen, 'photo')} of people the model was trained on.")
+    for label, count in cohort.dropped_labels.items():
+        notes.append(
+            f"Left out: {counted(count, 'face')} labelled {label!r}, which the model cannot predict."
+        )
+    if unpredicted := funnel.labelled - funnel.predicted:
+        notes.append(f"Left out: {counted(unpredicted, 'labelled image')} with no prediction.")
+    if not result.overall.correct.any():
+        notes.append("No prediction equals its label. Check that both use the same class names.")
+    for method in result.methods.values():
+        title = method.grouping.title
+        sizes = {name: int(method.by_group[name].n) for name in method.grouping.compared}
+        if thin := [f"{name} ({n})" for name, n in sizes.items() if 0 < n < THIN_GROUP]:
+            notes.append(
+                f"{title}: so few faces in {', '.join(thin)} that chance alone gives large gaps."
+            )
+        for group, classes in method.absent_classes.items():
+            notes.append(
+                f"{title}: {group} has no face labelled {', '.join(classes)}, so its macro means "
+                "cover other classes than the other groups' do."
+            )
+    return notes

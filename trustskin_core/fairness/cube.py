@@ -1,0 +1,16 @@
+"""The count cube: counts[group, true class, predicted class]."""
+
+import numpy as np
+
+
+def count_cube(
+    groups: np.ndarray, outcomes: np.ndarray, n_groups: int, n_classes: int
+) -> np.ndarray:
+    """Count faces. A face's outcome is `true * n_classes + predicted`.
+
+    >>> count_cube(np.array([0, 1, 1]), np.array([0, 1, 1]), 2, 2).tolist()
+    [[[1, 0], [0, 0]], [[0, 2], [0, 0]]]
+    """
+    cells = groups.astype(np.int64) * n_classes**2 + outcomes
+    counts = np.bincount(cells, minlength=n_groups * n_classes**2)
+    return counts.reshape(n_groups, n_classes, n_classes)

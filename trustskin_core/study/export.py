@@ -1,0 +1,55 @@
+"""The study as one table: a row for every image found, excluded ones too."""
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.study import schema
+from trustskin_core.study.study import Study
+from trustskin_core.tables.labels import typed
+from trustskin_core.tone.groups import assign_groups
+from trustskin_core.tone.rules import Rules
+
+_INTERNAL = ("image", "status", "stamp", *schema.COLOUR, *schema.BULKY)
+
+
+def export(
+    study: Study, *, rules: Rules | None = None, model: str | None = None, split: str | None = None
+) -> pd.DataFrame:
+    """What `trustskin export` saves. Groups follow `rules`; every split unless one is named."""
+    rules = rules or Rules()
+    faces, labels = study.faces, study.labels
+    measured = faces.index[study.measured]
+    groups = assign_groups(study.colours[study.measured], rules)
+
+    def of_measured(values: np.ndarray) -> pd.Series:
+        return pd.Series(values, index=measured, dtype=str).reindex(faces.index)
+
+    table = faces[["image", "status", *schema.COLOUR]].assign(
+        ita=study.colours.ita(rules.ita.formula),
+        hue=study.colours.hue,
+        ita_group=of_measured(groups.methods["ita"].labels()),
+        hl_group=of_measured(groups.methods["hl"].labels()),
+        override=of_measured(groups.override_names()),
+        label=labels["label"],
+        prediction=pd.Series(index=faces.index, dtype=str),
+        split=labels["split"],
+        subject=labels["subject"],
+    )
+    for name in [name for name in groups.methods if name not in ("ita", "hl")]:
+        table[f"{name}_group"] = of_measured(groups.methods[name].labels())
+    if study.models or model is not None:
+        predictions = study.predictions(model)
+        table["prediction"] = predictions.predicted
+        if predictions.probabilities is not None:
+            table["confidence"] = predictions.confidence().astype(float).round(6)
+        if predictions.trained_on is not None:
+            table["trained_on"] = predictions.trained_on
+    details = [name for name in schema.FACES.names if name not in _INTERNAL]
+    details = details if study.manifest.settings else ["reason"]
+    for attribute in labels.columns.drop(["label", "split", "subject"]):
+        name = attribute
+        while name in table or name in details:
+            name = f"table_{name}"
+        table[name] = typed(labels[attribute])
+    table[details] = faces[details].convert_dtypes(convert_string=False, convert_floating=False)
+    return table[study.in_split(split)].reset_index(drop=True)

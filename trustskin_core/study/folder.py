@@ -1,0 +1,123 @@
+"""A study's folder: where each part lies, and who may write to it."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import filelock
+import pandas as pd
+
+from trustskin_core.bundle import DEMO
+from trustskin_core.errors import InputError
+from trustskin_core.files import StrPath
+from trustskin_core.study import schema
+from trustskin_core.study.manifest import Manifest
+from trustskin_core.study.shards import Shards, read_parquet, write_parquet
+
+_MANIFEST = "manifest.json"
+_LOCK = ".lock"
+
+
+@dataclass(frozen=True)
+class StudyFolder:
+    path: Path
+
+    @classmethod
+    def find(cls, path: StrPath) -> Self:
+        """An existing study. Where no such path exists, `demo` names the bundled one."""
+        folder = Path(path).expanduser()
+        if str(path) == "demo" and not folder.exists() and DEMO.is_dir():
+            folder = DEMO
+        if not folder.exists():
+            raise InputError(
+                f"There is no study at {folder}. Check the path, or make one with "
+                "`trustskin measure` or `trustskin import`."
+            )
+        found = cls(folder)
+        if not found.is_study:
+            raise InputError(
+                f"{folder} is not a study: it has no {_MANIFEST}. Make one from photos with "
+                "`trustskin measure`, or from a table of colours with `trustskin import`."
+            )
+        return found
+
+    @classmethod
+    def for_output(cls, path: StrPath) -> Self:
+        """A place that holds nothing yet, or a study. Anything else is never written into."""
+        folder = cls(Path(path).expanduser())
+        if folder.is_study:
+            folder.read_manifest()
+        elif folder.path.exists() and (
+            folder.path.is_file()
+            or any(not entry.name.startswith(".") for entry in folder.path.iterdir())
+        ):
+            raise InputError(
+                f"{folder.path} already exists and is not a study. Choose a new or empty folder."
+            )
+        return folder
+
+    @property
+    def is_study(self) -> bool:
+        return (self.path / _MANIFEST).is_file()
+
+    @property
+    def faces(self) -> Shards:
+        return Shards(self.path / "faces", schema.FACES)
+
+    @property
+    def models(self) -> Path:
+        return self.path / "models"
+
+    @property
+    def _labels(self) -> Path:
+        return self.path / "labels.parquet"
+
+    def read_manifest(self) -> Manifest:
+        return Manifest.read(self.path / _MANIFEST)
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        manifest.write(self.path / _MANIFEST)
+
+    def read_labels(self) -> pd.DataFrame:
+        """Labels and attributes as text, indexed by image."""
+        if not self._labels.exists():
+            return pd.DataFrame(index=pd.Index([], name="image", dtype=str))
+        return read_parquet(self._labels).to_pandas().set_index("image")
+
+    def write_labels(self, labels: pd.DataFrame) -> None:
+        write_parquet(labels.astype(str).rename_axis("image").reset_index(), self._labels)
+
+    def revision(self) -> tuple[int, ...]:
+        """Changes whenever the study does, since every write renames a file into some folder."""
+        folders = [self.path, self.faces.folder]
+        for pattern in ("", "*/", "*/*/", "*/maps/*/"):
+            folders += sorted(self.models.glob(pattern)) if pattern else [self.models]
+        return tuple(folder.stat().st_mtime_ns for folder in folders if folder.exists())
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the study's only writer. Readers need no lock."""
+        if self.path.resolve() == DEMO:
+            raise InputError(f"The bundled demo is read-only. Work on a copy of {DEMO}.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.path / _LOCK)
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise InputError(
+                f"Another TrustSkin command is writing to {self.path}. Wait for it, or stop it."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def clear(self) -> None:
+        """Delete what the study stores, and nothing that a user put beside it."""
+        self._labels.unlink(missing_ok=True)
+        for folder in (self.models, self.faces.folder):
+            if folder.exists():
+                shutil.rmtree(folder)

@@ -1,0 +1,158 @@
+"""The commands that put a table into a study: `import`, `labels` and `predict --table`."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.files import StrPath
+from trustskin_core.progress import notice
+from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.imported import read_imported
+from trustskin_core.study.manifest import Manifest, tool_versions
+from trustskin_core.study.model_store import ModelStore, Predictions
+from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
+from trustskin_core.study.table_content import TableContent
+from trustskin_core.tables.join import Join, join
+from trustskin_core.tables.labels import LABEL_ROLES
+from trustskin_core.tables.names import parse_classes, split_name
+from trustskin_core.tables.table import TableSource, read_table
+
+_PREDICTION_ROLES = ("image", "prediction", "label", "split", "subject")
+
+
+def import_table(
+    table: TableSource,
+    output: StrPath,
+    *,
+    classes: str | Sequence[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    model_name: str | None = None,
+    unknown_labels: str | None = None,
+    overwrite: bool = False,
+) -> Study:
+    """Make a study from colours that were measured elsewhere. It needs no photos."""
+    folder = StudyFolder.for_output(output)
+    if folder.is_study and not overwrite:
+        raise InputError(f"{folder.path} is already a study. Choose another, or add --overwrite.")
+    imported = read_imported(table, classes, columns, unknown_labels, model_name)
+    if imported.predictions and "label" in imported.labels:
+        imported.predictions.info.check_labels(imported.labels["label"].dropna().unique())
+    with folder.locked():
+        folder.clear()
+        folder.write_manifest(Manifest(len(imported.faces), tools=tool_versions()))
+        folder.write_labels(imported.labels)
+        if imported.predictions:
+            store_predictions(folder, imported.predictions, imported.faces, overwrite=False)
+        folder.faces.append(imported.faces)
+    return Study.open(folder.path)
+
+
+def add_labels(
+    study: Study | StrPath,
+    table: TableSource,
+    *,
+    classes: str | Sequence[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    split: str | None = None,
+) -> Study:
+    """Add or correct labels and attributes. An empty cell leaves the stored value as it is."""
+    folder = stored_folder(study)
+    content = TableContent.read(read_table(table, LABEL_ROLES, columns), parse_classes(classes))
+    content.table.require("image")
+    if content.labels.columns.empty:
+        raise content.table.lacks("label or attribute column", "Add a column named 'label'.")
+    with folder.locked():
+        opened = Study.open(folder.path)
+        matched = _join(opened, content, split)
+        images = opened.faces["image"].iloc[matched.images]
+        store_labels(folder, content.labels.iloc[matched.rows].set_axis(pd.Index(images)))
+    if content.predictions:
+        notice("Its predictions were not read. Add them with `trustskin predict --table`.")
+    return Study.open(folder.path)
+
+
+def add_predictions(
+    study: Study | StrPath,
+    table: TableSource,
+    *,
+    model_name: str | None = None,
+    classes: str | Sequence[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    split: str | None = None,
+    unknown_labels: str | None = None,
+    overwrite: bool = False,
+) -> Study:
+    """Add a model from a table of its predictions. Its labels fill in those the study lacks."""
+    folder = stored_folder(study)
+    with folder.locked():
+        opened = Study.open(folder.path)
+        content = TableContent.read(
+            read_table(table, _PREDICTION_ROLES, columns),
+            parse_classes(classes),
+            predictions_needed=True,
+            known_labels=opened.labels["label"].dropna().unique(),
+        )
+        matched = _join(opened, content, split)
+        faces = opened.faces.iloc[matched.images]
+        model = content.model(matched.rows, faces["image"].tolist(), model_name, unknown_labels)
+        assert model is not None
+        given = content.labels.iloc[matched.rows].filter(["label", "split", "subject"])
+        own = opened.labels.iloc[matched.images].set_axis(pd.Index(faces["image"]))
+        labels = _filled_in(own[given.columns], given.set_axis(own.index), content.table.name)
+        store = ModelStore.claim(folder, model.info, overwrite=overwrite)
+        store.info.check_labels(labels.get("label", own["label"]).dropna().unique())
+        store_labels(folder, labels)
+        store_predictions(folder, model, faces, overwrite=overwrite)
+    return Study.open(folder.path)
+
+
+def store_labels(folder: StudyFolder, labels: pd.DataFrame) -> None:
+    """Lay these labels, indexed by image, over the stored ones."""
+    stored = folder.read_labels()
+    spelt = {name.casefold(): name for name in stored.columns}
+    labels = labels.rename(columns=lambda name: spelt.get(name.casefold(), name))
+    labels = labels.loc[:, ~labels.columns.duplicated()]
+    was = stored.reindex(index=labels.index, columns=labels.columns).astype(str)
+    changed = (was.notna() & labels.notna() & (was != labels)).sum()
+    for column, count in changed[changed > 0].items():
+        notice(f"Changed {column!r} for {counted(count, 'image')}.")
+    order = list(dict.fromkeys([*stored.columns, *labels.columns]))
+    folder.write_labels(labels.combine_first(stored).reindex(columns=order))
+
+
+def store_predictions(
+    folder: StudyFolder, model: Predictions, faces: pd.DataFrame, *, overwrite: bool
+) -> None:
+    """Store a table's predictions for these faces (`image` and `digest`)."""
+    store = ModelStore.claim(folder, model.info, overwrite=overwrite)
+    rows = faces[["image", "digest"]].reset_index(drop=True).assign(prediction=model.predicted)
+    if model.probabilities is not None:
+        scores = [None if np.isnan(row[0]) else row for row in model.probabilities]
+        rows["probabilities"] = pd.Series(scores, dtype=object)
+    store.begin(afresh=overwrite)
+    store.predictions.append(rows[rows["prediction"].notna()])
+
+
+def _join(study: Study, content: TableContent, split: str | None) -> Join:
+    matched = join(
+        content.table,
+        content.values(),
+        study.faces["image"].tolist(),
+        study.labels["split"].tolist(),
+        None if split in (None, EVERY_SPLIT) else split_name(str(split)),
+    )
+    notice(matched.report())
+    return matched
+
+
+def _filled_in(own: pd.DataFrame, given: pd.DataFrame, table: str) -> pd.DataFrame:
+    differ = own.notna() & given.notna() & (own != given)
+    for column in differ.columns[differ.any()]:
+        images = own.index[differ[column]]
+        notice(
+            f"{table} gives another {column} than the study for {counted(len(images), 'image')} "
+            f"({examples(images)}). The study's is kept; `trustskin labels` replaces it."
+        )
+    return own.fillna(given)

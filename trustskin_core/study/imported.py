@@ -1,0 +1,85 @@
+"""A study's content from a table of colours that were measured elsewhere."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.progress import notice
+from trustskin_core.study import schema
+from trustskin_core.study.model_store import Predictions
+from trustskin_core.study.schema import Status
+from trustskin_core.study.table_content import TableContent
+from trustskin_core.tables.colours import COLOUR_ROLES, read_colours
+from trustskin_core.tables.join import portable, repeated_rows
+from trustskin_core.tables.labels import LABEL_ROLES
+from trustskin_core.tables.names import parse_classes
+from trustskin_core.tables.table import Table, TableSource, read_table
+
+
+@dataclass(frozen=True, eq=False)
+class Imported:
+    faces: pd.DataFrame
+    labels: pd.DataFrame
+    predictions: Predictions | None
+
+
+def read_imported(
+    source: TableSource,
+    classes: str | Sequence[str] | None,
+    columns: Mapping[str, str] | None,
+    unknown_labels: str | None,
+    model_name: str | None = None,
+) -> Imported:
+    table = _with_images(read_table(source, ("image", *COLOUR_ROLES, *LABEL_ROLES[1:]), columns))
+    faces = _faces(table)
+    content = TableContent.read(table, parse_classes(classes))
+    values = pd.concat([faces, content.values()], axis=1)
+    repeated = repeated_rows(table, values, faces["image"].to_numpy())
+    if repeated.any():
+        notice(
+            f"{table.name}: {counted(int(repeated.sum()), 'duplicate row')} counted once "
+            f"({examples(faces['image'][repeated])})."
+        )
+    rows = np.flatnonzero(~repeated)
+    images = faces["image"].iloc[rows].tolist()
+    return Imported(
+        faces.iloc[rows].reset_index(drop=True),
+        content.labels.iloc[rows].set_axis(images),
+        content.model(rows, images, model_name, unknown_labels),
+    )
+
+
+def _with_images(table: Table) -> Table:
+    """Rows of a table that names no images go by their position."""
+    if "image" not in table:
+        images = [f"row-{number}" for number in range(1, len(table) + 1)]
+        return replace(table, cells=table.cells.assign(image=images), roles=table.roles | {"image"})
+    unnamed = table.cells["image"].isna()
+    if unnamed.any():
+        raise InputError(
+            f"{table.name}, row {unnamed.idxmax()}, names no image. Name or remove it."
+        )
+    return table
+
+
+def _faces(table: Table) -> pd.DataFrame:
+    colours = read_colours(table)
+    faces = pd.DataFrame(
+        np.hstack([colours.rgb, colours.lab]), columns=schema.COLOUR, index=table.cells.index
+    )
+    blank = faces["r"].isna()
+    if blank.all():
+        raise InputError(f"The colour columns of {table.name} are empty. Fill them in.")
+    given = table.cells.get("status", pd.Series("", index=faces.index)).str.lower()
+    excluded = given.isin([status.value for status in Status if status != Status.OK])
+    faces[excluded] = np.nan
+    faces["image"] = portable(table.cells["image"])
+    faces["digest"] = ""
+    faces["status"] = given.where(excluded, np.where(blank, Status.NO_SKIN.value, Status.OK.value))
+    faces["reason"] = pd.Series("no colour in the table", index=faces.index).where(
+        blank & ~excluded
+    )
+    return faces

@@ -1,0 +1,169 @@
+"""What a study keeps of each model: how it was run, its predictions and its maps."""
+
+import shutil
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import InputError, examples, unknown
+from trustskin_core.study import schema
+from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.manifest import damaged, read_json, write_json
+from trustskin_core.study.shards import Shards, current_rows, read_parquet, write_parquet
+
+UNKNOWN_LABEL_CHOICES = ("keep", "drop")
+
+
+@dataclass(frozen=True)
+class ModelInput:
+    """How a photo becomes a model's input: RGB, cropped, resized, and scaled from 0-255."""
+
+    size: tuple[int, int]
+    scale: tuple[float, float]
+    crop: str
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """`digest` identifies the model file or the table's content. A table has no `input`.
+
+    `unknown_labels` says what an audit does with faces whose label is not among `classes`.
+    """
+
+    name: str
+    digest: str
+    classes: tuple[str, ...] | None = None
+    input: ModelInput | None = None
+    file: tuple[str, ...] = ()
+    unknown_labels: str | None = None
+    tools: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise InputError("--model-name cannot be empty.")
+        if self.unknown_labels not in (None, *UNKNOWN_LABEL_CHOICES):
+            raise unknown("--unknown-labels", self.unknown_labels, UNKNOWN_LABEL_CHOICES)
+
+    def check_labels(self, labels: Collection[str]) -> None:
+        """A label that the model cannot predict lowers every figure, so the user must decide."""
+        beyond = sorted(set(labels) - set(self.classes or labels))
+        if beyond and self.unknown_labels is None:
+            raise InputError(
+                f"The model {self.name!r} cannot predict {examples(beyond, 8)}, which some faces "
+                "are labelled. Run `trustskin predict` with --unknown-labels drop to leave those "
+                "faces out, or --unknown-labels keep to count them as errors."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One model's output, in the order of the study's faces. NaN where there is none.
+
+    `trained_on` is None where it is unknown which faces the model has seen.
+    """
+
+    info: ModelInfo
+    predicted: pd.Series
+    probabilities: np.ndarray | None = None
+    trained_on: np.ndarray | None = None
+
+    def confidence(self) -> np.ndarray:
+        """The probability of the predicted class."""
+        if self.probabilities is None or self.info.classes is None:
+            return np.full(len(self.predicted), np.nan)
+        columns = pd.Index(self.info.classes).get_indexer(pd.Index(self.predicted))
+        chosen = self.probabilities[np.arange(len(columns)), columns]
+        return np.where(columns >= 0, chosen, np.nan)
+
+
+@dataclass(frozen=True)
+class ModelStore:
+    path: Path
+    info: ModelInfo
+
+    @classmethod
+    def all_in(cls, study: StudyFolder) -> list[Self]:
+        """The study's models, in the order in which they were added."""
+        paths = sorted(study.models.glob("[0-9][0-9][0-9]/model.json"))
+        return [cls(path.parent, _read_info(path)) for path in paths]
+
+    @classmethod
+    def claim(cls, study: StudyFolder, info: ModelInfo, *, overwrite: bool) -> Self:
+        """The place for this model: its own from an earlier run, or a new one."""
+        stores = cls.all_in(study)
+        earlier = next((store for store in stores if store.info.name == info.name), None)
+        if earlier is None:
+            path = study.models / f"{int(stores[-1].path.name) + 1 if stores else 1:03d}"
+        else:
+            path, was = earlier.path, earlier.info
+            same = (was.digest, was.classes, was.input) == (info.digest, info.classes, info.input)
+            if same and not overwrite:
+                policy = info.unknown_labels or was.unknown_labels
+                return cls(path, replace(info, unknown_labels=policy, tools=was.tools))
+            if not overwrite:
+                raise InputError(
+                    f"{study.path} already has predictions named {info.name!r}, from another file "
+                    "or other settings. Choose a new --model-name, or add --overwrite."
+                )
+        return cls(path, info)
+
+    def begin(self, trained_on: Collection[str] | None = None, *, afresh: bool = False) -> None:
+        """Make the model known to the study. `trained_on` are the digests of the photos it saw."""
+        if self.path.exists() and (afresh or not self._info_file.exists()):
+            self._info_file.unlink(missing_ok=True)
+            shutil.rmtree(self.path)
+        self.path.mkdir(parents=True, exist_ok=True)
+        if trained_on is not None:
+            write_parquet(pd.DataFrame({"digest": sorted(trained_on)}), self._training_file)
+        write_json(asdict(self.info), self._info_file)
+
+    @property
+    def _info_file(self) -> Path:
+        return self.path / "model.json"
+
+    @property
+    def _training_file(self) -> Path:
+        return self.path / "trained_on.parquet"
+
+    @property
+    def predictions(self) -> Shards:
+        return Shards(self.path / "predictions", schema.PREDICTIONS)
+
+    def maps(self, method: str) -> Shards:
+        return Shards(self.path / "maps" / method, schema.MAPS)
+
+    def training_digests(self) -> list[str] | None:
+        if not self._training_file.exists():
+            return None
+        return read_parquet(self._training_file)["digest"].to_pylist()
+
+    def read(self, faces: pd.DataFrame, trained_on: np.ndarray | None) -> Predictions:
+        rows = current_rows(self.predictions.read(schema.PREDICTIONS.names), faces)
+        scored = rows["probabilities"].notna().to_numpy()
+        probabilities = None
+        if scored.any():
+            known = np.stack(rows["probabilities"][scored].tolist())
+            probabilities = np.full((len(faces), known.shape[1]), np.nan, dtype=np.float32)
+            probabilities[scored] = known
+        return Predictions(self.info, rows["prediction"].astype(str), probabilities, trained_on)
+
+
+def _read_info(path: Path) -> ModelInfo:
+    stored = read_json(path)
+    try:
+        given = stored["input"]
+        return ModelInfo(
+            **stored
+            | {
+                "classes": stored["classes"] and tuple(stored["classes"]),
+                "file": tuple(stored["file"]),
+                "input": given
+                and ModelInput(tuple(given["size"]), tuple(given["scale"]), given["crop"]),
+            }
+        )
+    except (KeyError, TypeError):
+        raise damaged(path) from None

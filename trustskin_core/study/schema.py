@@ -1,0 +1,71 @@
+"""The columns of a study's Parquet files."""
+
+from enum import StrEnum
+
+import pyarrow as pa
+
+MASKS = ("landmarks", "paper")
+
+
+class Status(StrEnum):
+    OK = "ok"
+    UNREADABLE = "unreadable"
+    TOO_LARGE = "too_large"
+    MISSING = "missing"
+    LOW_COLOUR = "low_colour"
+    NO_FACE = "no_face"
+    NO_SKIN = "no_skin"
+
+
+def _floats(*names: str) -> list[tuple[str, pa.DataType]]:
+    return [(name, pa.float64()) for name in names]
+
+
+COLOUR = ("r", "g", "b", "lab_l", "lab_a", "lab_b")
+# Boxes are in pixels of the upright photo at its full size, and may reach outside it.
+BOX = ("box_x", "box_y", "box_width", "box_height")
+QUALITY = ("skin_share", "clipped_share", "left_right_l", "colour_cast")
+MASK_COLOURS = {mask: tuple(f"{mask}_{channel}" for channel in "rgb") for mask in MASKS}
+
+FACES = pa.schema(
+    [
+        ("image", pa.string()),
+        ("digest", pa.string()),
+        ("stamp", pa.string()),
+        ("status", pa.string()),
+        ("reason", pa.string()),
+        *_floats(*COLOUR),
+        *_floats(*(name for names in MASK_COLOURS.values() for name in names)),
+        *_floats(*QUALITY),
+        ("near_monochrome", pa.bool_()),
+        ("detector", pa.string()),
+        ("faces_found", pa.int32()),
+        ("width", pa.int32()),
+        ("height", pa.int32()),
+        *_floats(*BOX),
+        ("landmarks", pa.list_(pa.float32())),
+        ("thumbnail", pa.binary()),
+    ]
+)
+# Read only for the faces on screen.
+BULKY = ("landmarks", "thumbnail")
+
+PREDICTIONS = pa.schema(
+    [
+        ("image", pa.string()),
+        ("digest", pa.string()),
+        ("prediction", pa.string()),
+        ("probabilities", pa.list_(pa.float32())),
+    ]
+)
+
+MAPS = pa.schema(
+    [
+        ("image", pa.string()),
+        ("digest", pa.string()),
+        ("target", pa.string()),
+        *_floats(*BOX),
+        ("rows", pa.int16()),
+        ("values", pa.binary()),
+    ]
+)

@@ -1,0 +1,207 @@
+"""A study, opened for reading."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import InputError, examples, unknown
+from trustskin_core.files import StrPath
+from trustskin_core.study import schema
+from trustskin_core.study.box import Box
+from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.imported import read_imported
+from trustskin_core.study.manifest import Manifest
+from trustskin_core.study.maps import Maps
+from trustskin_core.study.model_store import ModelStore, Predictions
+from trustskin_core.tables.names import split_name
+from trustskin_core.tables.table import TableSource
+from trustskin_core.tone.colour import Colours
+
+EVERY_SPLIT = "all"
+_FACE_COLUMNS = [name for name in schema.FACES.names if name not in schema.BULKY]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """The study as it was when it was opened.
+
+    `faces` and `labels` have one row for each image, excluded ones too, in the same order.
+    """
+
+    manifest: Manifest
+    faces: pd.DataFrame
+    labels: pd.DataFrame
+    folder: StudyFolder | None = None
+    _earlier_photos: pd.DataFrame | None = None
+    _stores: dict[str, ModelStore] = field(default_factory=dict)
+    _predictions: dict[str, Predictions] = field(default_factory=dict)
+    _maps: dict[tuple[str, str], Maps] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, path: StrPath) -> Self:
+        """Open a study folder. It needs neither the photos nor the models' files."""
+        folder = StudyFolder.find(path)
+        manifest = folder.read_manifest()
+        history = folder.faces.read(_FACE_COLUMNS)
+        replaced = history["image"].duplicated(keep="last")
+        faces = history[~replaced]
+        if manifest.settings is not None:
+            faces = faces.sort_values("image")
+        faces = faces.reset_index(drop=True).fillna({"digest": ""})
+        return cls(
+            manifest,
+            faces,
+            _aligned(folder.read_labels(), faces),
+            folder,
+            history.loc[replaced, ["image", "digest"]],
+            {store.info.name: store for store in ModelStore.all_in(folder)},
+        )
+
+    @classmethod
+    def from_table(
+        cls,
+        table: TableSource,
+        *,
+        classes: str | Sequence[str] | None = None,
+        columns: Mapping[str, str] | None = None,
+        unknown_labels: str | None = None,
+    ) -> Self:
+        """A study in memory, from colours and predictions as `trustskin import` takes them."""
+        imported = read_imported(table, classes, columns, unknown_labels)
+        faces = imported.faces.reindex(columns=_FACE_COLUMNS)
+        model = imported.predictions
+        return cls(
+            Manifest(len(faces)),
+            faces,
+            _aligned(imported.labels, faces),
+            _predictions={model.info.name: model} if model else {},
+        )
+
+    def __len__(self) -> int:
+        return len(self.faces)
+
+    def __repr__(self) -> str:
+        return f"<Study {self.name!r}: {len(self):,} images, models {list(self.models)}>"
+
+    @property
+    def name(self) -> str:
+        return self.folder.path.resolve().name if self.folder else "table"
+
+    @property
+    def unfinished(self) -> int:
+        """How many of the images found are still to be measured."""
+        return max(0, self.manifest.found - len(self))
+
+    @cached_property
+    def measured(self) -> np.ndarray:
+        return (self.faces["status"] == schema.Status.OK.value).to_numpy()
+
+    @cached_property
+    def colours(self) -> Colours:
+        """Every image's skin colour, NaN where it was not measured."""
+        values = self.faces[list(schema.COLOUR)].to_numpy(dtype=float)
+        return Colours(values[:, :3], values[:, 3:])
+
+    @cached_property
+    def splits(self) -> tuple[str, ...]:
+        return tuple(sorted(self.labels["split"].dropna().unique()))
+
+    def audit_split(self) -> str:
+        """`test`, else `validation`, else every image of a study that is not divided."""
+        for split in ("test", "validation"):
+            if split in self.splits:
+                return split
+        if not self.splits:
+            return EVERY_SPLIT
+        if len(self.splits) == 1 and self.labels["split"].notna().all():
+            return self.splits[0]
+        raise InputError(
+            f"The study has no test or validation split, only {examples(self.splits, 8)}. "
+            f"Choose one with --split, or take every image with --split {EVERY_SPLIT}."
+        )
+
+    def in_split(self, split: str | None) -> np.ndarray:
+        """Which images belong to the split. With None or `all`, every one."""
+        name = split_name(split or EVERY_SPLIT)
+        if name in self.splits:
+            return (self.labels["split"] == name).to_numpy()
+        if name != EVERY_SPLIT:
+            raise unknown("split", split, (*self.splits, EVERY_SPLIT))
+        return np.ones(len(self), dtype=bool)
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(self._stores or self._predictions)
+
+    def predictions(self, model: str | None = None) -> Predictions:
+        """The named model's predictions, or the first model's."""
+        name = self._model_name(model)
+        if name not in self._predictions:
+            store = self._stores[name]
+            digests = store.training_digests()
+            seen = None if digests is None else self.seen_in(digests)
+            self._predictions[name] = store.read(self.faces, seen)
+        return self._predictions[name]
+
+    def model_store(self, model: str | None = None) -> ModelStore:
+        return self._stores[self._model_name(model)]
+
+    def _model_name(self, model: str | None) -> str:
+        if not self.models:
+            raise InputError("The study has no predictions. Add them with `trustskin predict`.")
+        if model is not None and model not in self.models:
+            raise unknown("model", model, self.models)
+        return model or self.models[0]
+
+    def seen_in(self, digests: Collection[str]) -> np.ndarray:
+        """The faces that training on these photos gives away.
+
+        Those are the photos under any name, their edited versions, and the same people's others.
+        """
+        seen = self.faces["digest"].isin(digests)
+        if self._earlier_photos is not None:
+            earlier = self._earlier_photos
+            seen |= self.faces["image"].isin(earlier["image"][earlier["digest"].isin(digests)])
+        subjects = self.labels["subject"]
+        return (seen | subjects.isin(subjects[seen].dropna())).to_numpy()
+
+    def maps(self, model: str | None = None, method: str = "gradcam") -> Maps | None:
+        """The model's maps, or None if it has none by this method."""
+        name = self._model_name(model)
+        if name not in self._stores or not self._stores[name].maps(method).numbers():
+            return None
+        if (name, method) not in self._maps:
+            shards = self._stores[name].maps(method)
+            self._maps[name, method] = Maps(shards, self.faces, self.predictions(name).predicted)
+        return self._maps[name, method]
+
+    def thumbnails(self, rows: np.ndarray) -> list[bytes | None]:
+        """These faces' JPEG thumbnails, where they have one."""
+        if self.folder is None or self.manifest.settings is None:
+            return [None] * len(rows)
+        stored = self.folder.faces.fetch(self.faces.iloc[rows], ["thumbnail"])
+        return [row["thumbnail"] for row in stored]
+
+    def boxes(self, rows: np.ndarray) -> list[Box | None]:
+        """These faces' boxes, where a face was found."""
+        boxes = self.faces.iloc[rows][list(schema.BOX)].to_numpy(dtype=float)
+        return [None if np.isnan(box).any() else Box(*box) for box in boxes]
+
+
+def _aligned(labels: pd.DataFrame, faces: pd.DataFrame) -> pd.DataFrame:
+    columns = list(dict.fromkeys(["label", "split", "subject", *labels.columns]))
+    aligned = labels.reindex(index=faces["image"], columns=columns)
+    return aligned.astype(str).reset_index(drop=True)
+
+
+def stored_folder(study: Study | StrPath) -> StudyFolder:
+    """The folder of a study that a command is about to add to."""
+    if not isinstance(study, Study):
+        return StudyFolder.find(study)
+    if study.folder is None:
+        raise InputError("This study is only in memory. Save it with `trustskin import` first.")
+    return study.folder

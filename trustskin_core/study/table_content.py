@@ -1,0 +1,76 @@
+"""What one table says about its images: labels, attributes, and perhaps a model's predictions."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.files import digest
+from trustskin_core.study import schema
+from trustskin_core.study.manifest import tool_versions
+from trustskin_core.study.model_store import ModelInfo, Predictions
+from trustskin_core.tables.labels import read_labels
+from trustskin_core.tables.predictions import TablePredictions, read_predictions
+from trustskin_core.tables.table import Table
+
+# Columns that `export` derives. In a table that came from an export they would be stale copies.
+_DERIVED = {"ita", "hue", "ita_group", "hl_group", "override", "confidence", "trained_on"}
+
+
+@dataclass(frozen=True, eq=False)
+class TableContent:
+    table: Table
+    labels: pd.DataFrame
+    predictions: TablePredictions | None
+
+    @classmethod
+    def read(
+        cls,
+        table: Table,
+        classes: Sequence[str] | None,
+        *,
+        predictions_needed: bool = False,
+        known_labels: Collection[str] = (),
+    ) -> Self:
+        predictions = None
+        if predictions_needed or (
+            "prediction" in table and table.cells["prediction"].notna().any()
+        ):
+            predictions = read_predictions(table, classes, known_labels)
+        skip = set(predictions.score_columns if predictions else ())
+        if {"status", "ita_group", "hl_group"} <= set(table.others):
+            skip |= {*_DERIVED, *schema.FACES.names}
+        return cls(table, read_labels(table, classes, skip), predictions)
+
+    def values(self) -> pd.DataFrame:
+        """All that would be taken from each row."""
+        if self.predictions is None:
+            return self.labels
+        scores = self.table.cells[list(self.predictions.score_columns)]
+        return pd.concat([self.labels, self.predictions.predicted, scores], axis=1)
+
+    def model(
+        self, rows: np.ndarray, images: Sequence[str], name: str | None, unknown_labels: str | None
+    ) -> Predictions | None:
+        """The predictions in these rows, which are about these images."""
+        given = self.predictions
+        if given is None:
+            return None
+        predicted = given.predicted.iloc[rows].reset_index(drop=True)
+        probabilities = None if given.probabilities is None else given.probabilities[rows]
+        content = pd.DataFrame(probabilities, index=predicted.index).assign(
+            image=list(images), predicted=predicted
+        )
+        hashes = np.sort(pd.util.hash_pandas_object(content, index=False).to_numpy())
+        default = Path(self.table.name).stem if Path(self.table.name).is_file() else "table"
+        info = ModelInfo(
+            default if name is None else name,
+            digest(hashes.tobytes()),
+            given.classes,
+            unknown_labels=unknown_labels,
+            tools=tool_versions(),
+        )
+        return Predictions(info, predicted, probabilities)

@@ -1,0 +1,1 @@
+"""Users' tables: reading them as they were saved, naming their columns, and joining them."""

@@ -1,0 +1,92 @@
+"""Skin colours that were measured elsewhere."""
+
+import numpy as np
+
+from trustskin_core.errors import InputError
+from trustskin_core.progress import notice
+from trustskin_core.tables.table import Table
+from trustskin_core.tone.colour import Colours
+
+RGB = ("r", "g", "b")
+LAB = ("lab_l", "lab_a", "lab_b")
+COLOUR_ROLES = (*RGB, *LAB, "hex")
+# Wide enough for RGB rounded to whole numbers, and too narrow for swapped channels.
+_SAME_COLOUR_DELTA_E = 2.0
+
+
+def read_colours(table: Table) -> Colours:
+    """Each row's colour, or NaN where its colour cells are empty."""
+    rgb = _rgb(table) if all(role in table for role in RGB) else None
+    lab = _lab(table) if all(role in table for role in LAB) else None
+    if rgb is not None and lab is not None:
+        return _both(table, Colours.from_rgb(rgb), Colours.from_lab(lab))
+    if lab is not None:
+        return Colours.from_lab(lab)
+    if rgb is None and "hex" not in table:
+        raise table.lacks(
+            "colour columns",
+            "It needs r, g, b or lab_l, lab_a, lab_b or hex; name others with --column r=NAME.",
+        )
+    return Colours.from_rgb(_hex(table) if rgb is None else rgb)
+
+
+def _channels(table: Table, limits: dict[str, tuple[float, float]], hint: str) -> np.ndarray:
+    channels = []
+    for role, (low, high) in limits.items():
+        numbers = table.numbers(role)
+        table.refuse(
+            role, (numbers < low) | (numbers > high), f"is not from {low} to {high}{hint}."
+        )
+        channels.append(numbers.to_numpy())
+    values = np.column_stack(channels)
+    partial = np.isnan(values).any(axis=1) & ~np.isnan(values).all(axis=1)
+    if partial.any():
+        raise InputError(
+            f"{table.name}, row {table.cells.index[partial][0]}, has only part of a colour. "
+            f"Fill in all of {', '.join(limits)}, or leave all three empty."
+        )
+    return values
+
+
+def _rgb(table: Table) -> np.ndarray:
+    rgb = _channels(table, dict.fromkeys(RGB, (0, 255)), "")
+    known = rgb[~np.isnan(rgb[:, 0])]
+    if len(known) and known.max() <= 1:
+        notice(f"{table.name}: no value of r, g, b is above 1, so they are read as 0 to 1.")
+        return (rgb * 255).round(9)
+    fractions = (rgb.max(axis=1) <= 1) & (rgb % 1 > 0).any(axis=1)
+    if fractions.any():
+        raise InputError(
+            f"{table.name}, row {table.cells.index[fractions][0]}, gives r, g, b from 0 to 1, "
+            "and other rows from 0 to 255. Use one scale throughout."
+        )
+    return rgb
+
+
+def _lab(table: Table) -> np.ndarray:
+    limits = {"lab_l": (0.0, 100.0), "lab_a": (-110.0, 110.0), "lab_b": (-110.0, 110.0)}
+    return _channels(table, limits, " (OpenCV's 8-bit Lab is rescaled: convert it first)")
+
+
+def _hex(table: Table) -> np.ndarray:
+    text = table.cells["hex"]
+    digits = text.str.extract(r"^(?:#|0x)?([0-9a-fA-F]{6})(?:[fF]{2})?$")[0]
+    table.refuse("hex", digits.isna() & text.notna(), "is not a colour such as #a07e56.")
+    return np.array(
+        [list(bytes.fromhex(each)) if isinstance(each, str) else [np.nan] * 3 for each in digits]
+    )
+
+
+def _both(table: Table, by_rgb: Colours, by_lab: Colours) -> Colours:
+    # Compared after clipping to the gamut, which a Lab value may lie outside.
+    distance = np.linalg.norm(by_rgb.lab - Colours.from_rgb(by_lab.rgb).lab, axis=1)
+    differ = distance > _SAME_COLOUR_DELTA_E
+    if differ.any():
+        raise InputError(
+            f"{table.name}, row {table.cells.index[differ][0]}: its RGB and its Lab are different "
+            "colours (as sRGB under D65). Remove the set of columns that should not be used."
+        )
+    return Colours(
+        np.where(np.isnan(by_rgb.rgb), by_lab.rgb, by_rgb.rgb),
+        np.where(np.isnan(by_lab.lab), by_rgb.lab, by_lab.lab),
+    )

@@ -1,0 +1,156 @@
+"""Matching a table's rows to a study's images, however the table spells their paths."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.tables.names import split_name
+from trustskin_core.tables.table import Table, is_photo
+
+UNMATCHED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Join:
+    """The table's rows that match an image, one for each, and what became of the other rows."""
+
+    table: str
+    rows: np.ndarray
+    images: np.ndarray
+    unmatched: pd.Series
+    duplicates: list[str]
+    images_without_row: list[str]
+
+    def report(self) -> str:
+        parts = [f"{counted(len(self.rows), 'row')} matched"]
+        for what, which in (
+            ("unmatched", self.unmatched.tolist()),
+            ("duplicate", self.duplicates),
+        ):
+            parts.append(f"{len(which):,} {what}" + (f" ({examples(which)})" if which else ""))
+        if self.images_without_row:
+            lacking = self.images_without_row
+            parts.append(f"no row for {counted(len(lacking), 'image')} ({examples(lacking)})")
+        return f"{self.table}: {', '.join(parts)}."
+
+
+def portable(paths: pd.Series) -> pd.Series:
+    """Paths with forward slashes and no leading `./`."""
+    return paths.str.replace(r"[\\/]+", "/", regex=True).str.replace(r"^(\./)+", "", regex=True)
+
+
+def join(
+    table: Table,
+    values: pd.DataFrame,
+    images: Sequence[str],
+    splits: Sequence[str | None],
+    split: str | None = None,
+) -> Join:
+    """Match by the longest run of path parts that a row and an image end with.
+
+    `values` are what will be taken from each row: rows for one image must agree on them.
+    With `split`, only that split's rows and images are matched.
+    """
+    table.require("image")
+    paths = portable(table.cells["image"].fillna(""))
+    row_splits = pd.Series(None, index=paths.index, dtype=object)
+    if "split" in table:
+        row_splits = table.cells["split"].map(split_name, na_action="ignore")
+    wanted = np.ones(len(paths), dtype=bool)
+    if split is not None:
+        wanted = np.array([_may_be_in(split, *row) for row in zip(paths, row_splits, strict=True)])
+        row_splits = row_splits.astype(object).fillna(split)
+
+    found = pd.Index(images).get_indexer(pd.Index(paths))
+    loose = np.flatnonzero((found == UNMATCHED) & wanted)
+    if len(loose):
+        finder = _Finder(table.name, images, splits)
+        found[loose] = [
+            finder.find(path, own)
+            for path, own in zip(paths.iloc[loose], row_splits.iloc[loose], strict=True)
+        ]
+    in_scope = np.ones(len(images), dtype=bool)
+    if split is not None:
+        in_scope = np.array([_may_be_in(split, *each) for each in zip(images, splits, strict=True)])
+    matched = np.flatnonzero(wanted & (found != UNMATCHED) & in_scope[found])
+    if not len(matched):
+        raise InputError(
+            f"No row of {table.name} names an image of the study"
+            + (f" in the split {split!r}" if split else "")
+            + f". The table has {examples(paths, 2)}; the study has {examples(images, 2)}. "
+            "Check the table, or choose its column with --column image=NAME."
+        )
+    repeated = repeated_rows(table, values.iloc[matched], found[matched])
+    kept = matched[~repeated]
+    in_scope[found[kept]] = False
+    return Join(
+        table.name,
+        kept,
+        found[kept],
+        paths[wanted & (found == UNMATCHED)],
+        paths.iloc[matched[repeated]].tolist(),
+        [images[at] for at in np.flatnonzero(in_scope)],
+    )
+
+
+def repeated_rows(table: Table, values: pd.DataFrame, keys: np.ndarray) -> np.ndarray:
+    """Which rows only repeat an earlier one. Rows that share a key but disagree are an error."""
+    keyed = values.set_axis(range(values.shape[1]), axis=1).assign(key=keys)
+    repeated = keyed["key"].duplicated().to_numpy()
+    if repeated.any():
+        conflicts = repeated & ~keyed.duplicated().to_numpy()
+        if conflicts.any():
+            rows = keyed.index[keys == keys[conflicts.argmax()]]
+            raise InputError(
+                f"{table.name}: rows {', '.join(map(str, rows[:6]))} are all about "
+                f"{examples(table.cells['image'][rows].unique())} and disagree "
+                f"({counted(int(conflicts.sum()), 'such conflict')} in all). Keep one row for each "
+                "image; if the rows belong to different splits, add --split."
+            )
+    return repeated
+
+
+def _parts(path: str) -> list[str]:
+    return unicodedata.normalize("NFC", path).casefold().split("/")
+
+
+def _may_be_in(split: str, path: str, own: object) -> bool:
+    """Without a stated split, a folder such as `train` in the path stands in for one."""
+    if isinstance(own, str):
+        return own == split
+    folders = {split_name(part) for part in _parts(path)[:-1]}
+    return split in folders or not folders & {"train", "validation", "test"}
+
+
+class _Finder:
+    def __init__(self, table: str, images: Sequence[str], splits: Sequence[str | None]) -> None:
+        self._table, self._images, self._splits = table, images, splits
+        self._ending_with: dict[str, list[int]] = defaultdict(list)
+        self._whole: dict[str, list[int]] = defaultdict(list)
+        for at, image in enumerate(images):
+            *folders, name = _parts(image)
+            for ending in (name, name.rpartition(".")[0]) if is_photo(name) else (name,):
+                self._whole["/".join([*folders, ending])].append(at)
+                for depth in range(len(folders) + 1):
+                    self._ending_with["/".join([*folders[depth:], ending])].append(at)
+
+    def find(self, path: str, split: object) -> int:
+        parts = _parts(path)
+        candidates = self._ending_with.get("/".join(parts), [])
+        for depth in range(1, len(parts)):
+            candidates = candidates or self._whole.get("/".join(parts[depth:]), [])
+        if len(candidates) > 1 and isinstance(split, str):
+            candidates = [
+                at for at in candidates if _may_be_in(split, self._images[at], self._splits[at])
+            ]
+        if len(candidates) > 1:
+            raise InputError(
+                f"{self._table}: {path!r} could be {examples(self._images[at] for at in candidates)}. "
+                "Give its folder in the table, or say which split the table is about with --split."
+            )
+        return candidates[0] if candidates else UNMATCHED

@@ -1,0 +1,57 @@
+"""Labels, splits, people, reference colours and other attributes from a table."""
+
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+from trustskin_core.tables.names import class_names, split_name
+from trustskin_core.tables.table import Table, parse_numbers
+
+REFERENCE = ("ref_l", "ref_a", "ref_b")
+LABEL_ROLES = ("image", "label", "prediction", "split", "subject", *REFERENCE)
+
+
+def read_labels(
+    table: Table, classes: Sequence[str] | None = None, skip: Collection[str] = ()
+) -> pd.DataFrame:
+    """The table's label, split, subject and attributes as text, less the columns in `skip`."""
+    columns = {}
+    if "label" in table:
+        columns["label"] = class_names(
+            f"{table.name}'s label column", table.cells["label"], classes
+        )
+    if "split" in table:
+        columns["split"] = table.cells["split"].map(split_name, na_action="ignore").astype(str)
+    if "subject" in table:
+        columns["subject"] = table.cells["subject"]
+    for role, (low, high) in zip(REFERENCE, ((0, 100), (-128, 128), (-128, 128)), strict=True):
+        if role in table:
+            numbers = table.numbers(role)
+            table.refuse(role, (numbers < low) | (numbers > high), f"is not from {low} to {high}.")
+            columns[role] = numbers.astype(str)
+    for name in table.others:
+        if name not in skip:
+            columns[name] = _with_decimal_points(table.cells[name])
+    return pd.DataFrame(columns, index=table.cells.index)
+
+
+def _with_decimal_points(text: pd.Series) -> pd.Series:
+    """Where every comma could separate thousands, as in 1,234, the text stays as it is."""
+    known = text.dropna()
+    commas = known[known.str.contains(",")]
+    decimal = ~commas.str.fullmatch(r"-?[1-9][0-9]{0,2},[0-9]{3}")
+    if decimal.any() and parse_numbers(known).notna().all():
+        return text.str.replace(",", ".")
+    return text
+
+
+def typed(text: pd.Series) -> pd.Series:
+    """An attribute as numbers, if that loses nothing. Ids such as 007 stay text."""
+    known = text.dropna().drop_duplicates().astype(str)
+    if known.empty:
+        return text
+    if known.str.fullmatch(r"-?(0|[1-9][0-9]{0,14})").all():
+        return text.astype(float).astype("Int64")
+    if known.str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-][0-9]{1,2})?").all():
+        return text.astype(float)
+    return text

@@ -1,0 +1,158 @@
+"""A user's table, as text, with its header found and its columns named by role."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import InputError, examples
+from trustskin_core.files import StrPath, existing_file
+from trustskin_core.tables.columns import count_known, find_roles, key
+from trustskin_core.tables.formats import HEADER_SEARCH_ROWS, frame_grid, read_grid
+
+TableSource = StrPath | pd.DataFrame
+
+PHOTO_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
+    | {".avif", ".heic", ".heif", ".ppm", ".pgm", ".jp2"}
+)
+# "none" is not here: it is one of AffectNet's labels.
+_NO_VALUE = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "-", "\\N")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`cells` holds text or NaN. Its index is each row's number in the file, for messages."""
+
+    name: str
+    cells: pd.DataFrame
+    roles: frozenset[str]
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.roles
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def others(self) -> list[str]:
+        """The columns that have no role."""
+        return [name for name in self.cells.columns if name not in self.roles]
+
+    def where(self, keep: np.ndarray) -> Self:
+        return replace(self, cells=self.cells[keep])
+
+    def require(self, role: str) -> None:
+        if role not in self:
+            raise self.lacks(f"{role} column", f"Name it {role!r}, or add --column {role}=NAME.")
+
+    def lacks(self, what: str, fix: str) -> InputError:
+        found = examples(self.cells.columns, 12)
+        return InputError(f"{self.name} has no {what}: its columns are {found}. {fix}")
+
+    def refuse(self, column: str, bad: pd.Series, problem: str) -> None:
+        """Stop at the first cell of this column that is `bad`."""
+        if bad.any():
+            row = bad.idxmax()
+            raise InputError(
+                f"{self.name}, row {row}, column {column!r}: {self.cells[column][row]!r} {problem}"
+            )
+
+    def numbers(self, column: str) -> pd.Series:
+        """A column as floats. None that we read reaches 1,000, so a comma is a decimal comma."""
+        text = self.cells[column]
+        numbers = parse_numbers(text)
+        self.refuse(column, numbers.isna() & text.notna(), "is not a number.")
+        return numbers
+
+
+def parse_numbers(text: pd.Series) -> pd.Series:
+    """Floats, with NaN wherever the text is not a finite number."""
+    plain = text.astype(str).str.replace(",", ".").str.replace("−", "-")
+    readable = plain.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+    numbers = plain.where(readable).astype(float)
+    return numbers.where(np.isfinite(numbers))
+
+
+def is_photo(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in PHOTO_SUFFIXES
+
+
+def read_table(
+    source: TableSource, roles: Sequence[str], columns: Mapping[str, str] | None = None
+) -> Table:
+    """Read CSV, TSV, xlsx, Parquet, JSON Lines or a DataFrame.
+
+    `roles` are the columns to look for; a table of two columns with no header is taken to hold
+    the first two. `columns` settles a role's column by its name or number.
+    """
+    if isinstance(source, pd.DataFrame):
+        name, grid = "The table", frame_grid(source)
+    else:
+        path = existing_file(source, "table")
+        name, grid = str(path), read_grid(path)
+    filled = grid != ""
+    grid = grid.loc[filled.any(axis=1), filled.any(axis=0)]
+    if grid.empty:
+        raise InputError(f"{name} is empty. It needs a header and a row for each image.")
+    names, body = _split_header(name, grid, roles, columns or {})
+    if body.empty:
+        raise InputError(f"{name} has a header but no rows. Add a row for each image.")
+    found = find_roles(name, names, roles, columns or {})
+    cells = _named(name, body, names, {at: role for role, at in found.items()})
+    return Table(name, cells, frozenset(found))
+
+
+def _split_header(
+    table: str, grid: pd.DataFrame, roles: Sequence[str], chosen: Mapping[str, str]
+) -> tuple[list[str], pd.DataFrame]:
+    top = grid.head(HEADER_SEARCH_ROWS).to_numpy().tolist()
+    widths = [sum(map(bool, row)) for row in top]
+    has_photo = [
+        width > 1 and any(map(is_photo, row)) for row, width in zip(top, widths, strict=True)
+    ]
+    first_data = has_photo.index(True) if any(has_photo) else len(top)
+    wanted = {key(name) for name in chosen.values() if not name.isdecimal()}
+    known = [count_known(row) + len(wanted & set(map(key, row))) for row in top[:first_data]]
+    wide = [at for at in range(first_data) if widths[at] > 1 or max(widths) == 1]
+    if wide:
+        at = max(wide, key=lambda row: (known[row], widths[row] if not any(known) else 0, -row))
+        body = grid.iloc[at + 1 :]
+        # Files joined end to end repeat their header.
+        return top[at], body[(body != top[at]).any(axis=1)]
+    if any(known) and first_data:
+        return top[first_data - 1], grid.iloc[first_data:]
+    names = ["image" if is_photo(cell) else "" for cell in top[min(first_data, len(top) - 1)]]
+    if not chosen and sorted(names) != ["", "image"]:
+        raise InputError(
+            f"{table} has no header. Add one, or name the columns by number, as in "
+            f"--column {roles[1]}=2."
+        )
+    spare = "" if chosen else roles[1]
+    names = [name or spare or f"column {at + 1}" for at, name in enumerate(names)]
+    return names, grid.iloc[first_data:]
+
+
+def _named(table: str, body: pd.DataFrame, names: list[str], roles: dict[int, str]) -> pd.DataFrame:
+    columns: dict[str, pd.Series] = {}
+    for at, given in enumerate(names):
+        column = body.iloc[:, at]
+        name = roles.get(at, given)
+        if at == 0 and re.fullmatch(r"|Unnamed: 0|index|\.\.\.1", name):
+            continue
+        if not name:
+            raise InputError(
+                f"{table}, row {(column != '').idxmax()}, has a cell under no column name. Name "
+                "the column, or put quotes around values that hold the separator."
+            )
+        while at not in roles and (name in columns or name in roles.values()):
+            name = f"table_{name}"
+        # An apostrophe before a sign or formula is how exports keep it text in a spreadsheet.
+        column = column.str.replace(r"^'([=+\-@])", r"\1", regex=True)
+        columns[name] = column.where(
+            ~column.isin(("",) if name in ("image", "subject") else _NO_VALUE)
+        )
+    return pd.DataFrame(columns, index=body.index)

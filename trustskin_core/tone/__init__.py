@@ -1,0 +1,1 @@
+"""Colour maths, the rules, and the groups that follow from the two."""

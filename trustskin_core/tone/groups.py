@@ -1,0 +1,112 @@
+"""From colours to groups. Fast enough to run on every move of a slider."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from trustskin_core.tone.colour import DECIMALS, Colours
+from trustskin_core.tone.rules import (
+    IMPLAUSIBLE,
+    TONES,
+    ItaRule,
+    LightnessRule,
+    Override,
+    Plausibility,
+    Rules,
+)
+
+NO_OVERRIDE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """One method's verdict on each face: `codes` index into `names`."""
+
+    title: str
+    names: tuple[str, ...]
+    codes: np.ndarray
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        sizes = np.bincount(self.codes, minlength=len(self.names))
+        return dict(zip(self.names, sizes.tolist(), strict=True))
+
+    @property
+    def compared(self) -> tuple[str, ...]:
+        """The groups that take part in gaps."""
+        return tuple(name for name in self.names if name != IMPLAUSIBLE)
+
+    def members(self, name: str) -> np.ndarray:
+        return self.codes == self.names.index(name)
+
+    def labels(self) -> np.ndarray:
+        return np.array(self.names, dtype=object)[self.codes]
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Every method's grouping of the same faces, and which of the rules' overrides caught each."""
+
+    rules: Rules
+    methods: dict[str, Grouping]
+    override: np.ndarray
+
+    @cached_property
+    def caught(self) -> dict[str, int]:
+        return {
+            override.name: int(np.count_nonzero(self.override == index))
+            for index, override in enumerate(self.rules.overrides)
+        }
+
+    def override_names(self) -> np.ndarray:
+        names = [override.name for override in self.rules.overrides]
+        return np.array([*names, None], dtype=object)[self.override]
+
+
+def assign_groups(colours: Colours, rules: Rules) -> Groups:
+    """Group measured faces. For H*-L* the order is: implausible, first matching override, L*."""
+    by_lightness = _by_thresholds(colours.lightness, rules.hl)
+    implausible = ~_plausible(colours, rules.plausible)
+    caught_by = np.full(len(colours), NO_OVERRIDE, dtype=np.int16)
+    for index, override in enumerate(rules.overrides):
+        if override.enabled:
+            rows = _matching(colours, override, ~implausible & (caught_by == NO_OVERRIDE))
+            caught_by[rows] = index
+            by_lightness[rows] = TONES.index(override.group)
+    by_lightness[implausible] = len(TONES)
+    methods = {
+        "ita": Grouping("ITA", TONES, _by_thresholds(colours.ita(rules.ita.formula), rules.ita)),
+        "hl": Grouping("H*-L*", (*TONES, IMPLAUSIBLE), by_lightness),
+    }
+    return Groups(rules, methods, caught_by)
+
+
+def _by_thresholds(values: np.ndarray, rule: ItaRule | LightnessRule) -> np.ndarray:
+    return (values <= rule.light).astype(np.int16) + (values < rule.dark)
+
+
+def _within(values: np.ndarray, bounds: tuple[float, float]) -> np.ndarray:
+    return (bounds[0] <= values) & (values <= bounds[1])
+
+
+def _plausible(colours: Colours, rule: Plausibility) -> np.ndarray:
+    if not rule.enabled:
+        return np.ones(len(colours), dtype=bool)
+    return _within(colours.hue, rule.hue) & (colours.chroma >= rule.min_chroma)
+
+
+def _matching(colours: Colours, rule: Override, open_to: np.ndarray) -> np.ndarray:
+    rows = np.flatnonzero(
+        open_to & _within(colours.hue, rule.hue) & _within(colours.rgb[:, 0], rule.r)
+    )
+    r, g, b = colours.rgb[rows].T
+    matches = (
+        _within(g, rule.g)
+        & _within(b, rule.b)
+        & ((r - g).round(DECIMALS) < rule.max_r_minus_g)
+        & ((g - b).round(DECIMALS) < rule.max_g_minus_b)
+    )
+    if rule.descending:
+        matches &= (r > g) & (g > b)
+    return rows[matches]

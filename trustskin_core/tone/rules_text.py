@@ -1,0 +1,44 @@
+"""Rules as people write them: TOML files and `KEY=VALUE` settings."""
+
+import tomllib
+from typing import Any
+
+from trustskin_core.errors import InputError
+from trustskin_core.files import StrPath, existing_file, read_text
+
+# What word processors and PDFs put in place of the characters that were typed.
+_TYPED = str.maketrans({"“": '"', "”": '"', "\u2018": "'", "’": "'", "−": "-", "\xa0": " "})
+_SWITCHES = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+
+
+def read_rules_file(path: StrPath) -> dict[str, Any]:
+    text = read_text(existing_file(path, "rules file"))
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        pass
+    try:
+        return tomllib.loads(text.translate(_TYPED))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. A line looks like: hl.dark = 37.5"
+        ) from None
+
+
+def parse_setting(setting: str) -> tuple[list[str], Any]:
+    """
+    >>> parse_setting("override.brown.r=100,170")
+    (['override', 'brown', 'r'], [100.0, 170.0])
+    """
+    key, equals, text = setting.translate(_TYPED).partition("=")
+    if not equals or not key.strip() or not text.strip():
+        raise InputError(f"A setting looks like hl.dark=40, not {setting!r}.")
+    parts = [_value(part.strip(" \"'")) for part in text.strip(" []").split(",")]
+    return key.strip().split("."), parts if len(parts) > 1 else parts[0]
+
+
+def _value(text: str) -> float | bool | str:
+    try:
+        return float(text)
+    except ValueError:
+        return _SWITCHES.get(text.lower(), text)

@@ -15,6 +15,7 @@ from trustskin_core.tone.rules import (
     Plausibility,
     Rules,
 )
+from trustskin_core.tone.scales import SWATCH, Scale
 
 NO_OVERRIDE = -1
 
@@ -26,6 +27,7 @@ class Grouping:
     title: str
     names: tuple[str, ...]
     codes: np.ndarray
+    left_out: tuple[str, ...] = (IMPLAUSIBLE,)
 
     @cached_property
     def sizes(self) -> dict[str, int]:
@@ -35,7 +37,7 @@ class Grouping:
     @property
     def compared(self) -> tuple[str, ...]:
         """The groups that take part in gaps."""
-        return tuple(name for name in self.names if name != IMPLAUSIBLE)
+        return tuple(name for name in self.names if name not in self.left_out)
 
     def members(self, name: str) -> np.ndarray:
         return self.codes == self.names.index(name)
@@ -79,7 +81,36 @@ def assign_groups(colours: Colours, rules: Rules) -> Groups:
         "ita": Grouping("ITA", TONES, _by_thresholds(colours.ita(rules.ita.formula), rules.ita)),
         "hl": Grouping("H*-L*", (*TONES, IMPLAUSIBLE), by_lightness),
     }
+    for scale in rules.scales:
+        methods[scale.name] = _by_scale(colours, scale, rules, implausible)
     return Groups(rules, methods, caught_by)
+
+
+def measure_of(colours: Colours, measure: str, rules: Rules) -> np.ndarray:
+    """Each face's `ita`, `lightness`, `hue` or `chroma`."""
+    return colours.ita(rules.ita.formula) if measure == "ita" else getattr(colours, measure)
+
+
+def _by_scale(colours: Colours, scale: Scale, rules: Rules, implausible: np.ndarray) -> Grouping:
+    if scale.measure == SWATCH:
+        swatches = Colours.from_rgb([list(bytes.fromhex(each)) for each in scale.swatches]).lab
+        # The squared distance, less the face's own length, which is the same for every swatch.
+        distances = (swatches**2).sum(axis=1) - 2 * colours.lab @ swatches.T
+        return Grouping(scale.title, scale.groups, distances.argmin(axis=1).astype(np.int16))
+    codes = _bands(measure_of(colours, scale.measure, rules), scale.cuts)
+    if not scale.uses_hue:
+        return Grouping(scale.title, scale.groups, codes)
+    codes = codes * (len(scale.hue_cuts) + 1) + _bands(colours.hue, scale.hue_cuts)
+    # A grey has no hue to speak of, and a purple's 350° would count as the yellowest skin.
+    codes[implausible] = len(scale.groups)
+    return Grouping(scale.title, (*scale.groups, IMPLAUSIBLE), codes)
+
+
+def _bands(values: np.ndarray, cuts: tuple[float, ...]) -> np.ndarray:
+    codes = np.zeros(len(values), dtype=np.int16)
+    for cut in cuts:
+        codes += values <= cut
+    return codes
 
 
 def _by_thresholds(values: np.ndarray, rule: ItaRule | LightnessRule) -> np.ndarray:

@@ -10,16 +10,13 @@ from trustskin_core.errors import InputError, unknown
 from trustskin_core.files import StrPath
 from trustskin_core.tone import values
 from trustskin_core.tone.rules_text import parse_setting, read_rules_file
+from trustskin_core.tone.scales import IMPLAUSIBLE as IMPLAUSIBLE
+from trustskin_core.tone.scales import MEASURES, PRESETS, SWATCH, Scale
 
 FORMAT = 1
 TONES = ("Light", "Medium", "Dark")
-IMPLAUSIBLE = "Implausible"
 ITA_FORMULAS = ("atan2", "arctan")
-
-
-def _store(rule: object, **checked: object) -> None:
-    for name, value in checked.items():
-        object.__setattr__(rule, name, value)
+_SECTIONS = ("ita", "hl", "plausible", "override", "override_order", "scale")
 
 
 def _thresholds(key: str, light: object, dark: object, low: float, high: float) -> dict[str, float]:
@@ -42,7 +39,7 @@ class ItaRule:
     formula: str = "atan2"
 
     def __post_init__(self) -> None:
-        _store(
+        values.store(
             self,
             **_thresholds("ita", self.light, self.dark, -180, 180),
             formula=values.choice("ita.formula", self.formula, ITA_FORMULAS),
@@ -57,7 +54,7 @@ class LightnessRule:
     dark: float = 37
 
     def __post_init__(self) -> None:
-        _store(self, **_thresholds("hl", self.light, self.dark, 0, 100))
+        values.store(self, **_thresholds("hl", self.light, self.dark, 0, 100))
 
 
 @dataclass(frozen=True)
@@ -69,7 +66,7 @@ class Plausibility:
     min_chroma: float = 2
 
     def __post_init__(self) -> None:
-        _store(
+        values.store(
             self,
             enabled=values.switch("plausible.enabled", self.enabled),
             hue=values.bounds("plausible.hue", self.hue, 0, 360),
@@ -96,8 +93,8 @@ class Override:
     hue: tuple[float, float] = (0, 360)
 
     def __post_init__(self) -> None:
-        key = f"override.{self.name}"
-        _store(
+        key = f"override.{values.name('override', self.name)}"
+        values.store(
             self,
             enabled=values.switch(f"{key}.enabled", self.enabled),
             group=values.choice(f"{key}.group", self.group, TONES),
@@ -122,7 +119,7 @@ BROWN = Override(
     hue=(20, 50),
 )
 
-Rule = TypeVar("Rule", ItaRule, LightnessRule, Plausibility, Override)
+Rule = TypeVar("Rule", ItaRule, LightnessRule, Plausibility, Override, Scale)
 
 
 @dataclass(frozen=True)
@@ -137,6 +134,12 @@ class Rules:
     hl: LightnessRule = LightnessRule()
     plausible: Plausibility = Plausibility()
     overrides: tuple[Override, ...] = (BROWN,)
+    scales: tuple[Scale, ...] = ()
+
+    def __post_init__(self) -> None:
+        for kind, rules in (("overrides", self.overrides), ("scales", self.scales)):
+            if len({rule.name for rule in rules}) < len(rules):
+                raise InputError(f"Two {kind} have the same name. Rename one.")
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -154,6 +157,9 @@ class Rules:
             (*sections, name), value = parse_setting(setting)
             table = changes
             for section in sections:
+                # scale.monk=true beside scale.monk.groups=… says nothing more.
+                if table.get(section) is True:
+                    del table[section]
                 table = _table(section, table.setdefault(section, {}))
             table[name] = value
         return self.update(changes)
@@ -161,8 +167,8 @@ class Rules:
     def update(self, changes: Mapping[str, Any]) -> Self:
         """Apply changes that are nested as in a rules file."""
         for section in changes:
-            if section not in ("format", "ita", "hl", "plausible", "override"):
-                raise unknown("rule", section, ("ita", "hl", "plausible", "override"))
+            if section not in ("format", *_SECTIONS):
+                raise unknown("rule", section, _SECTIONS)
         if changes.get("format", FORMAT) != FORMAT:
             raise InputError(
                 f"These rules have format {changes['format']!r}, and this TrustSkin reads format "
@@ -173,30 +179,80 @@ class Rules:
             ita=_changed(self.ita, "ita", changes.get("ita", {})),
             hl=_changed(self.hl, "hl", changes.get("hl", {})),
             plausible=_changed(self.plausible, "plausible", changes.get("plausible", {})),
-            overrides=self._changed_overrides(_table("override", changes.get("override", {}))),
+            overrides=self._changed_overrides(changes),
+            scales=self._changed_scales(changes),
         )
 
     def _changed_overrides(self, changes: Mapping[str, Any]) -> tuple[Override, ...]:
         overrides = {override.name: override for override in self.overrides}
-        for name, table in changes.items():
+        for name, given in _table("override", changes.get("override", {})).items():
             key = f"override.{name}"
+            table = dict(_table(key, given))
+            remove = values.switch(f"{key}.remove", table.pop("remove", False))
             # Otherwise a misspelt name would quietly make a new, wide-open override.
-            if name not in overrides and "group" not in _table(key, table):
+            if name not in overrides and "group" not in table and not (remove and name == "brown"):
                 raise InputError(
                     f"There is no override {name!r}. Check its name, or give {key}.group to add it."
                 )
             overrides[name] = _changed(overrides.get(name, Override(name)), key, table)
-        return tuple(overrides.values())
+            if remove:
+                del overrides[name]
+        first = [str(name) for name in values.several(changes.get("override_order", ()))]
+        for name in first:
+            if name not in overrides:
+                raise unknown("override in override_order", name, overrides)
+        return tuple(overrides[name] for name in dict.fromkeys([*first, *overrides]))
+
+    def _changed_scales(self, changes: Mapping[str, Any]) -> tuple[Scale, ...]:
+        scales = {scale.name: scale for scale in self.scales}
+        for name, given in _table("scale", changes.get("scale", {})).items():
+            key = f"scale.{name}"
+            table = {"remove": not given} if isinstance(given, bool) else dict(_table(key, given))
+            remove = values.switch(f"{key}.remove", table.pop("remove", False))
+            start = scales.get(name, PRESETS.get(name))
+            if start is None and not table:
+                raise unknown("scale", name, dict.fromkeys([*scales, *PRESETS]))
+            if remove:
+                scales.pop(name, None)
+            elif start is None:
+                # A measure that was assumed would put the cuts on the wrong axis unnoticed.
+                if "measure" not in _known(Scale, key, table):
+                    raise InputError(f"Give {key}.measure: {', '.join([*MEASURES, SWATCH])}.")
+                scales[name] = Scale(name, **table)
+            else:
+                scales[name] = _changed(start, key, table)
+        return tuple(scales.values())
+
+    def exploratory_methods(self) -> tuple[str, ...]:
+        """The methods whose rules nobody published, so that they may have been tuned by eye."""
+        paper = Rules()
+        applied = [replace(each, name=BROWN.name) for each in self.overrides if each.enabled]
+        same_filter = self.plausible == paper.plausible
+        published = {
+            "ita": replace(self.ita, formula=paper.ita.formula) == paper.ita,
+            "hl": self.hl == paper.hl and same_filter and applied == [BROWN],
+        }
+        for scale in self.scales:
+            published[scale.name] = scale.published and (same_filter or not scale.uses_hue)
+        return tuple(name for name, fixed in published.items() if not fixed)
 
     def to_dict(self) -> dict[str, Any]:
         """The rules in full, nested as in a rules file."""
-        return {
+        names = [override.name for override in self.overrides]
+        plain: dict[str, Any] = {
             "format": FORMAT,
             "ita": _plain(self.ita),
             "hl": _plain(self.hl),
             "plausible": _plain(self.plausible),
             "override": {override.name: _plain(override) for override in self.overrides},
         }
+        # A file is read on top of the defaults, so it must say what it takes away from them.
+        plain["override"].setdefault(BROWN.name, {"remove": True})
+        if len(names) > 1:
+            plain["override_order"] = names
+        if self.scales:
+            plain["scale"] = {scale.name: _plain_scale(scale) for scale in self.scales}
+        return plain
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.to_dict())
@@ -204,10 +260,12 @@ class Rules:
     def changes(self) -> list[str]:
         """The settings that turn the defaults into these rules, as `--set` takes them."""
         defaults = _flat(Rules().to_dict())
+        plain = self.to_dict()
+        for scale in self.scales:
+            if PRESETS.get(scale.name) == scale:
+                plain["scale"][scale.name] = True
         return [
-            f"{key}={value}"
-            for key, value in _flat(self.to_dict()).items()
-            if defaults.get(key) != value
+            f"{key}={value}" for key, value in _flat(plain).items() if defaults.get(key) != value
         ]
 
 
@@ -218,12 +276,16 @@ def _table(key: str, value: object) -> dict[str, Any]:
 
 
 def _changed(rule: Rule, key: str, changes: object) -> Rule:
-    names = [field.name for field in fields(rule) if field.name != "name"]
+    return replace(rule, **_known(type(rule), key, changes))
+
+
+def _known(kind: type[Rule], key: str, changes: object) -> dict[str, Any]:
+    names = [field.name for field in fields(kind) if field.name != "name"]
     table = _table(key, changes)
     for name in table:
         if name not in names:
             raise unknown("rule", f"{key}.{name}", [f"{key}.{known}" for known in names])
-    return replace(rule, **table)
+    return table
 
 
 def _plain(rule: Rule) -> dict[str, Any]:
@@ -234,13 +296,19 @@ def _plain(rule: Rule) -> dict[str, Any]:
     }
 
 
+def _plain_scale(scale: Scale) -> dict[str, Any]:
+    """An empty list is left out, unless it must clear the preset that its name would start from."""
+    start = PRESETS.get(scale.name, scale)
+    return {name: value for name, value in _plain(scale).items() if value or getattr(start, name)}
+
+
 def _flat(table: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for name, value in table.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{name}.")
         elif isinstance(value, bool):
             flat[prefix + name] = str(value).lower()
         else:
-            flat[prefix + name] = ",".join(map(str, value if isinstance(value, list) else [value]))
+            flat[prefix + name] = ",".join(map(str, values.several(value))) or "[]"
     return flat

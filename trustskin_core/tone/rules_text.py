@@ -9,6 +9,8 @@ from trustskin_core.files import StrPath, existing_file, read_text
 # What word processors and PDFs put in place of the characters that were typed.
 _TYPED = str.maketrans({"“": '"', "”": '"', "\u2018": "'", "’": "'", "−": "-", "\xa0": " "})
 _SWITCHES = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+# Lists of names, in which 604134 is no number and "no" is no switch.
+_TEXT_KEYS = ("groups", "swatches", "override_order")
 
 
 def read_rules_file(path: StrPath) -> dict[str, Any]:
@@ -33,8 +35,12 @@ def parse_setting(setting: str) -> tuple[list[str], Any]:
     key, equals, text = setting.translate(_TYPED).partition("=")
     if not equals or not key.strip() or not text.strip():
         raise InputError(f"A setting looks like hl.dark=40, not {setting!r}.")
-    parts = [_value(part.strip(" \"'")) for part in text.strip(" []").split(",")]
-    return key.strip().split("."), parts if len(parts) > 1 else parts[0]
+    path = key.strip().split(".")
+    if not text.strip(" []"):
+        return path, []
+    read = str if path[-1] in _TEXT_KEYS else _value
+    parts = [read(part.strip(" \"'")) for part in text.strip(" []").split(",")]
+    return path, parts if len(parts) > 1 else parts[0]
 
 
 def _value(text: str) -> float | bool | str:

@@ -1,10 +1,28 @@
 """Checks on single values of the rules. Each names the key, what it expected and what came."""
 
 import math
+import re
 from collections.abc import Sequence
 from numbers import Real
 
 from trustskin_core.errors import InputError, unknown
+
+
+def store(rule: object, **checked: object) -> None:
+    """Put checked values into a frozen rule."""
+    for field, value in checked.items():
+        object.__setattr__(rule, field, value)
+
+
+def name(kind: str, value: object) -> str:
+    if not isinstance(value, str) or not re.fullmatch(r"\w([\w -]*\w)?", value):
+        raise InputError(f"Name each {kind} with letters, digits, _ and - only, not {value!r}.")
+    return value
+
+
+def several(value: object) -> tuple[object, ...]:
+    """A list, where one value stands for a list of one."""
+    return tuple(value) if isinstance(value, list | tuple) else (value,)
 
 
 def number(key: str, value: object, low: float, high: float) -> float:
@@ -32,7 +50,7 @@ def switch(key: str, value: object) -> bool:
 
 
 def choice(key: str, value: object, choices: Sequence[str]) -> str:
-    for name in choices:
-        if isinstance(value, str) and value.casefold() == name.casefold():
-            return name
+    for known in choices:
+        if isinstance(value, str) and value.casefold() == known.casefold():
+            return known
     raise unknown(key, value, choices)

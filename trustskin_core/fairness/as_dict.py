@@ -3,22 +3,28 @@
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from trustskin_core.fairness.audit import Audit, MethodAudit
+from trustskin_core.fairness.calibration import Calibration, calibration
 from trustskin_core.fairness.caveats import caveats
-from trustskin_core.fairness.gaps import Gap
-from trustskin_core.fairness.metrics import Metrics
+from trustskin_core.fairness.departures import departures
+from trustskin_core.fairness.evidence import Evidence
+from trustskin_core.fairness.gaps import CLASS_RATES
+from trustskin_core.fairness.intervals import CLASS_METRICS as CLASS_METRICS
+from trustskin_core.fairness.intervals import MetricIntervals
+from trustskin_core.fairness.metrics import Metrics, defined
+from trustskin_core.fairness.power import faces_needed
+from trustskin_core.fairness.sweep import SWEPT_MEASURES
+from trustskin_core.fairness.thresholds import Searched
+from trustskin_core.tone.agreement import MEASUREMENT_ERROR, agreement, near_boundary
 from trustskin_core.version import __version__
-
-CLASS_METRICS = ("precision", "recall", "f1")
 
 
 def audit_dict(result: Audit) -> dict[str, Any]:
     cohort, study = result.cohort, result.cohort.study
     has_model = cohort.model is not None
     known_overlap = cohort.model is not None and cohort.model.trained_on is not None
-    overall = _metrics(result.overall, cohort.classes)
+    overall = _metrics(result.overall, result.overall_intervals)
+    tones, near = result.groups.methods, near_boundary(cohort.colours, result.groups)
     return {
         "version": __version__,
         "model": result.model,
@@ -40,48 +46,96 @@ def audit_dict(result: Audit) -> dict[str, Any]:
         },
         "training_overlap": "excluded" if known_overlap else "unknown",
         "overall": overall if has_model else overall | {"n": len(cohort.rows)},
-        "methods": {name: _method(method, has_model) for name, method in result.methods.items()},
+        "methods": _methods(result),
+        "draws": result.n_draws,
+        "by_person": cohort.people is not None,
+        "exploratory": result.exploratory,
+        "under_paper_rules": _methods(result.under_paper_rules) if result.exploratory else None,
+        "agreement": agreement(tones["ita"], tones["hl"]).to_dict(),
+        "near_boundary": {"error": MEASUREMENT_ERROR}
+        | {name: each.by_group for name, each in near.items()},
+        "departures": [asdict(each) for each in departures(study, result.rules)],
         "notes": caveats(result),
     }
 
 
-def _method(method: MethodAudit, has_model: bool) -> dict[str, Any]:
+def _methods(result: Audit) -> dict[str, Any]:
+    return {name: _method(result, name, method) for name, method in result.methods.items()}
+
+
+def _method(result: Audit, name: str, method: MethodAudit) -> dict[str, Any]:
+    uncertainty, calibrated = method.uncertainty, calibration(result, name)
     groups = {}
-    for name, faces in method.grouping.sizes.items():
-        groups[name] = _metrics(method.by_group[name], method.classes) | {"faces": faces}
-        if not has_model:
-            groups[name]["n"] = faces
+    for group, faces in method.grouping.sizes.items():
+        groups[group] = _metrics(method.by_group[group], uncertainty.by_group[group]) | {
+            "faces": faces,
+            "calibration": _calibration(calibrated.get(group)),
+        }
+        if result.cohort.model is None:
+            groups[group]["n"] = faces
+    gaps = {gap: _gap(evidence) for gap, evidence in uncertainty.gaps.items()}
+    # Only thresholds that were moved can have been searched.
+    searched = {}
+    if method.exploratory and name in SWEPT_MEASURES:
+        searched = result.thresholds(name).searched
+    for gap, plain in gaps.items():
+        plain["p_searched"] = searched.get(gap, Searched()).p_value
+    worst, needed = uncertainty.worst_group, faces_needed(result, name)
     return {
         "groups": groups,
-        "gaps": {name: _gap(name, gap) for name, gap in method.gaps.items()},
+        "gaps": gaps,
+        "other_gaps": {gap: _gap(evidence) for gap, evidence in uncertainty.other_gaps.items()},
+        "worst_group": worst and _lists(asdict(worst)),
+        "faces_needed": needed and asdict(needed) | {"more": needed.more},
         "absent_classes": method.absent_classes,
+        "exploratory": method.exploratory,
     }
 
 
-def _gap(name: str, gap: Gap) -> dict[str, Any]:
-    plain: dict[str, Any] = {"value": gap.value, "best": gap.best, "worst": gap.worst}
-    if name == "eod":
-        plain |= {"class": gap.class_name, "per_class": gap.per_class}
+def _gap(evidence: Evidence) -> dict[str, Any]:
+    gap = evidence.gap
+    plain = {
+        "value": gap.value,
+        "ci": _lists(evidence.ci),
+        "p_value": evidence.p_value,
+        "chance": evidence.chance,
+        "best": gap.best,
+        "worst": gap.worst,
+        "n": evidence.n,
+        "common_mix": evidence.common_mix,
+        "verdict": evidence.verdict,
+    }
+    if evidence.name in CLASS_RATES:
+        by_class = evidence.per_class.items()
+        plain |= {
+            "class": gap.class_name,
+            "per_class": gap.per_class,
+            "per_class_ci": {label: _lists(each.ci) for label, each in by_class},
+            "per_class_p_adjusted": {label: each.p_adjusted for label, each in by_class},
+        }
     return plain
 
 
-def _metrics(metrics: Metrics, classes: tuple[str, ...]) -> dict[str, Any]:
+def _metrics(metrics: Metrics, intervals: MetricIntervals) -> dict[str, Any]:
     values = {name: getattr(metrics, name) for name in CLASS_METRICS}
     return {
         "n": int(metrics.n),
-        "accuracy": _number(metrics.accuracy),
-        **{f"macro_{name}": _number(metrics.macro(each)) for name, each in values.items()},
-        **{f"weighted_{name}": _number(metrics.weighted(each)) for name, each in values.items()},
+        "accuracy": defined(metrics.accuracy),
+        **{f"macro_{name}": defined(metrics.macro(each)) for name, each in values.items()},
+        **{f"weighted_{name}": defined(metrics.weighted(each)) for name, each in values.items()},
         "per_class": {
             label: {"n": int(metrics.support[at])}
-            | {name: _number(each[at]) for name, each in values.items()}
-            for at, label in enumerate(classes)
+            | {name: defined(each[at]) for name, each in values.items()}
+            for at, label in enumerate(intervals.per_class)
         },
+        "ci": _lists(intervals.summary | {"per_class": intervals.per_class}),
     }
 
 
-def _number(value: np.ndarray) -> float | None:
-    return None if np.isnan(value) else float(value)
+def _calibration(group: Calibration | None) -> dict[str, Any] | None:
+    if group is None:
+        return None
+    return {name: each for name, each in vars(group).items() if not name.startswith("bin_")}
 
 
 def _lists(value: Any) -> Any:

@@ -1,15 +1,26 @@
 """The audit: a study and rules in, every group's metrics and the gaps between them out."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
+from trustskin_core.errors import InputError, unknown
+from trustskin_core.fairness.attributes import CROSS, crossed
 from trustskin_core.fairness.cohort import Cohort, select_cohort
 from trustskin_core.fairness.cube import count_cube
-from trustskin_core.fairness.gaps import Gap, find_gaps
+from trustskin_core.fairness.draws import DRAWS, Draws
+from trustskin_core.fairness.gaps import OTHER_GAP_TITLES, Gap, find_gaps
+from trustskin_core.fairness.intervals import MetricIntervals, metric_intervals
+from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.metrics import Metrics
+from trustskin_core.fairness.people import People
+from trustskin_core.fairness.spread import Spread
+from trustskin_core.fairness.sweep import SWEPT_MEASURES, SweptFaces
+from trustskin_core.fairness.thresholds import Thresholds
+from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping, Groups, assign_groups
 from trustskin_core.tone.rules import Rules
@@ -22,6 +33,9 @@ class MethodAudit:
     grouping: Grouping
     classes: tuple[str, ...]
     cube: np.ndarray
+    cohort: Cohort
+    draws: Draws
+    exploratory: bool = False
 
     @cached_property
     def metrics(self) -> Metrics:
@@ -42,6 +56,29 @@ class MethodAudit:
         return find_gaps(self.compared_cube, self.grouping.compared, self.classes)
 
     @cached_property
+    def other_gaps(self) -> dict[str, Gap]:
+        """False-positive rate, equalised odds and demographic parity, which the paper lacks."""
+        return find_gaps(self.compared_cube, self.grouping.compared, self.classes, OTHER_GAP_TITLES)
+
+    @property
+    def audited_codes(self) -> np.ndarray:
+        return self.grouping.codes[self.cohort.audited]
+
+    @lazy
+    def uncertainty(self) -> Uncertainty:
+        """Intervals and tests. Where people have several photos, these can take seconds."""
+        if self.cohort.people is None:
+            return self.quick_uncertainty
+        spread = _spread_by_person(self.cohort, self.audited_codes, self.cube, self.draws)
+        return Uncertainty(self.grouping, self.classes, spread, self.exploratory)
+
+    @lazy
+    def quick_uncertainty(self) -> Uncertainty:
+        """The same from the cube alone. It is `provisional` where people have several photos."""
+        spread, provisional = Spread(self.cube, self.draws), self.cohort.people is not None
+        return Uncertainty(self.grouping, self.classes, spread, self.exploratory, provisional)
+
+    @cached_property
     def absent_classes(self) -> dict[str, list[str]]:
         """For each group that lacks some, the classes that other groups have true examples of."""
         support = self.compared_cube.sum(axis=-1)
@@ -59,6 +96,11 @@ class Audit:
     groups: Groups
     methods: dict[str, MethodAudit]
     seed: int = 0
+    n_draws: int = DRAWS
+
+    @property
+    def draws(self) -> Draws:
+        return Draws(self.seed, self.n_draws)
 
     @property
     def rules(self) -> Rules:
@@ -76,6 +118,53 @@ class Audit:
     def overall(self) -> Metrics:
         return Metrics(self.methods["hl"].cube.sum(axis=0))
 
+    @lazy
+    def overall_spread(self) -> Spread:
+        cube, draws = self.overall.counts[None], self.draws.of("")
+        if self.cohort.people is None:
+            return Spread(cube, draws)
+        return _spread_by_person(self.cohort, np.zeros_like(self.cohort.true), cube, draws)
+
+    @lazy
+    def overall_intervals(self) -> MetricIntervals:
+        return metric_intervals(self.overall_spread, self.cohort.classes)[0]
+
+    @lazy
+    def quick_overall_intervals(self) -> MetricIntervals:
+        """From the cube alone, as if each photo were of another person."""
+        spread = Spread(self.overall.counts[None], self.draws.of(""))
+        return metric_intervals(spread, self.cohort.classes)[0]
+
+    @property
+    def exploratory(self) -> bool:
+        """Whether any of the rules is not a published one."""
+        return bool(self.rules.exploratory_methods())
+
+    @lazy
+    def under_paper_rules(self) -> "Audit":
+        """The same faces by `ita` and `hl` as published, to show beside an exploratory result."""
+        return audit_cohort(self.cohort, Rules(), self.seed, draws=self.n_draws)
+
+    def method(self, name: str) -> MethodAudit:
+        if name not in self.methods:
+            raise unknown("method", name, self.methods)
+        return self.methods[name]
+
+    def thresholds(self, method: str) -> Thresholds:
+        """How the gaps of `ita` or `hl` depend on its thresholds."""
+        if method not in SWEPT_MEASURES:
+            raise unknown("method with two thresholds", method, SWEPT_MEASURES)
+        if method not in self._thresholds:
+            rule = getattr(self.rules, method)
+            faces = SweptFaces.of(self.cohort, self.groups, method)
+            draws = self.draws.of(method)
+            self._thresholds[method] = Thresholds(faces, rule.dark, rule.light, draws)
+        return self._thresholds[method]
+
+    @lazy
+    def _thresholds(self) -> dict[str, Thresholds]:
+        return {}
+
     def to_dict(self) -> dict[str, Any]:
         """What `trustskin audit --json` prints."""
         from trustskin_core.fairness.as_dict import audit_dict
@@ -89,15 +178,35 @@ def audit(
     rules: Rules | None = None,
     model: str | None = None,
     split: str | None = None,
+    by: str | Sequence[str] = (),
     seed: int = 0,
+    draws: int = DRAWS,
 ) -> Audit:
-    """Audit a model. By default: the paper's rules, the first model and the audit split."""
-    return audit_cohort(select_cohort(study, model, split), rules or Rules(), seed)
+    """Audit a model. By default: the paper's rules, the first model and the audit split.
+
+    `by` adds groupings: an attribute such as `gender`, or a crossing such as `hl+gender`.
+    """
+    cohort = select_cohort(study, model, split)
+    return audit_cohort(cohort, rules or Rules(), seed, by=by, draws=draws)
 
 
-def audit_cohort(cohort: Cohort, rules: Rules, seed: int = 0) -> Audit:
+def audit_cohort(
+    cohort: Cohort,
+    rules: Rules,
+    seed: int = 0,
+    *,
+    by: str | Sequence[str] = (),
+    draws: int = DRAWS,
+) -> Audit:
     """The part of an audit that follows the sliders."""
     groups = assign_groups(cohort.colours, rules)
+    groupings, exploratory = dict(groups.methods), set(rules.exploratory_methods())
+    for wanted in [by] if isinstance(by, str) else by:
+        parts = _parts(wanted, cohort, groups.methods)
+        each = [groups.methods.get(part) or cohort.grouped_by(part) for part in parts]
+        groupings[CROSS.join(parts)] = reduce(crossed, each)
+        if exploratory.intersection(parts):
+            exploratory.add(CROSS.join(parts))
     methods = {
         name: MethodAudit(
             grouping,
@@ -108,7 +217,27 @@ def audit_cohort(cohort: Cohort, rules: Rules, seed: int = 0) -> Audit:
                 len(grouping.names),
                 len(cohort.classes),
             ),
+            cohort,
+            Draws(seed, draws).of(name),
+            name in exploratory,
         )
-        for name, grouping in groups.methods.items()
+        for name, grouping in groupings.items()
     }
-    return Audit(cohort, groups, methods, seed)
+    return Audit(cohort, groups, methods, seed, draws)
+
+
+def _parts(wanted: str, cohort: Cohort, tones: Mapping[str, Grouping]) -> list[str]:
+    known = list(dict.fromkeys([*tones, *cohort.attributes]))
+    parts = [wanted] if wanted in known else [part.strip() for part in wanted.split(CROSS)]
+    for part in parts:
+        if part not in known:
+            raise unknown("attribute or method to group by", part, known)
+    if len(set(parts)) < len(parts):
+        raise InputError(f"{wanted!r} crosses a grouping with itself. Name two different ones.")
+    return parts
+
+
+def _spread_by_person(cohort: Cohort, codes: np.ndarray, cube: np.ndarray, draws: Draws) -> Spread:
+    assert cohort.people is not None
+    cells = np.ravel_multi_index((codes, cohort.true, cohort.predicted), cube.shape)
+    return Spread(cube, draws, People.count(cohort.people, cells, cube.shape))

@@ -1,10 +1,10 @@
 """What a reader must know before quoting an audit's numbers."""
 
 from trustskin_core.errors import counted
+from trustskin_core.fairness.attributes import MISSING
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort
-
-THIN_GROUP = 30
+from trustskin_core.fairness.evidence import THIN_GROUP as THIN_GROUP
 
 
 def nothing_to_audit(cohort: Cohort) -> str | None:
@@ -41,7 +41,8 @@ def caveats(result: Audit) -> list[str]:
         notes.append(f"Left out: {counted(seen, 'photo')} of people the model was trained on.")
     for label, count in cohort.dropped_labels.items():
         notes.append(
-            f"Left out: {counted(count, 'face')} labelled {label!r}, which the model cannot predict."
+            f"Left out: {counted(count, 'face')} labelled {label!r}, which the model cannot "
+            "predict."
         )
     if unpredicted := funnel.labelled - funnel.predicted:
         notes.append(f"Left out: {counted(unpredicted, 'labelled image')} with no prediction.")
@@ -49,6 +50,14 @@ def caveats(result: Audit) -> list[str]:
         notes.append("No prediction equals its label. Check that both use the same class names.")
     for method in result.methods.values():
         title = method.grouping.title
+        if method.exploratory:
+            notes.append(
+                f"{title}: these rules are not published ones, so the results are exploratory. "
+                "Report those under the paper's rules beside them."
+            )
+        if MISSING in method.grouping.left_out and MISSING in method.grouping.names:
+            faces = counted(int(method.by_group[MISSING].n), "face")
+            notes.append(f"{title}: the gaps leave out {faces} with no value.")
         sizes = {name: int(method.by_group[name].n) for name in method.grouping.compared}
         if thin := [f"{name} ({n})" for name, n in sizes.items() if 0 < n < THIN_GROUP]:
             notes.append(

@@ -1,15 +1,17 @@
 """Which faces an audit covers. No rule changes this, so it is worked out once for all sliders."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from trustskin_core.fairness.attributes import attribute_grouping
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.study import Study
 from trustskin_core.tables.names import in_usual_order, split_name
 from trustskin_core.tone.colour import Colours
+from trustskin_core.tone.groups import Grouping
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class Cohort:
     """The measured faces of one split, of which those with a label and a prediction are `audited`.
 
     `rows` are their positions in the study. `true` and `predicted` index into `classes`, for the
-    audited faces only.
+    audited faces only. `people` numbers the person in each of those, and is None where nobody has
+    two.
     """
 
     study: Study
@@ -45,6 +48,8 @@ class Cohort:
     predicted: np.ndarray
     funnel: Funnel
     dropped_labels: dict[str, int]
+    people: np.ndarray | None = None
+    _attributes: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def outcomes(self) -> np.ndarray:
@@ -55,29 +60,57 @@ class Cohort:
         """The excluded images of every split, by status."""
         return _tally(self.study.faces["status"][~self.study.measured])
 
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """Each audited face's probability of its predicted class. NaN where there is none."""
+        if self.model is None:
+            return np.array([])
+        return self.model.confidence()[self.rows[self.audited]].astype(float)
 
-def select_cohort(study: Study, model: str | None = None, split: str | None = None) -> Cohort:
-    """By default, the first model and the audit split."""
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The columns that faces can be grouped by."""
+        return tuple(name for name in self.study.labels.columns if name != "label")
+
+    def grouped_by(self, attribute: str) -> Grouping:
+        if attribute not in self._attributes:
+            values = self.study.labels[attribute].iloc[self.rows]
+            self._attributes[attribute] = attribute_grouping(attribute, values)
+        return self._attributes[attribute]
+
+
+def select_cohort(
+    study: Study, model: str | None = None, split: str | None = None, *, beside: str | None = None
+) -> Cohort:
+    """By default, the first model and the audit split.
+
+    `beside` names a second model, and keeps only the faces that both may be audited on.
+    """
     split = study.audit_split() if split is None else split_name(split)
     predictions = study.predictions(model) if study.models or model is not None else None
     labels = study.labels["label"]
     predicted = predictions.predicted if predictions else pd.Series(index=labels.index, dtype=str)
 
+    models = [predictions] if predictions else []
+    models += [] if beside is None else [study.predictions(beside)]
+
     in_split = study.in_split(split)
     unseen = in_split
-    if predictions and predictions.trained_on is not None:
-        unseen = in_split & ~predictions.trained_on
+    for each in models:
+        if each.trained_on is not None:
+            unseen = unseen & ~each.trained_on
     labelled = unseen & labels.notna().to_numpy()
     dropped = np.zeros(len(study), dtype=bool)
-    if predictions and predictions.info.classes:
-        predictions.info.check_labels(labels[labelled & predicted.notna()].unique())
-        if predictions.info.unknown_labels == "drop":
-            dropped = labelled & ~labels.isin(predictions.info.classes).to_numpy()
+    answered = predicted.notna().to_numpy()
+    for each in models:
+        answered = answered & each.predicted.notna().to_numpy()
+        dropped |= _beyond(each, labels, labelled)
     labelled &= ~dropped
-    scored = labelled & predicted.notna().to_numpy()
+    scored = labelled & answered
     audited, excluded = scored & study.measured, scored & ~study.measured
 
-    classes = pd.Index(in_usual_order([*labels[audited].unique(), *predicted[audited].unique()]))
+    columns = [labels, *(each.predicted for each in models)]
+    classes = pd.Index(in_usual_order(name for each in columns for name in each[audited].unique()))
     steps = (in_split, unseen, labelled, scored, audited)
     in_split_n, unseen_n, labelled_n, scored_n, audited_n = (int(step.sum()) for step in steps)
     rows = np.flatnonzero(in_split & study.measured)
@@ -104,7 +137,26 @@ def select_cohort(study: Study, model: str | None = None, split: str | None = No
             else None,
         ),
         dropped_labels=_tally(labels[dropped]),
+        people=_people(study.labels["subject"][audited]),
     )
+
+
+def _beyond(model: Predictions, labels: pd.Series, labelled: np.ndarray) -> np.ndarray:
+    """The faces to leave out because the model cannot predict their label."""
+    if model.info.classes:
+        model.info.check_labels(labels[labelled & model.predicted.notna()].unique())
+        if model.info.unknown_labels == "drop":
+            return labelled & ~labels.isin(model.info.classes).to_numpy()
+    return np.zeros(len(labels), dtype=bool)
+
+
+def _people(subjects: pd.Series) -> np.ndarray | None:
+    """A face without a subject is its own person. Sorted, so that row order changes no result."""
+    codes, known = pd.factorize(subjects, sort=True)
+    unnamed = codes < 0
+    if len(known) + unnamed.sum() == len(codes):
+        return None
+    return np.where(unnamed, len(known) + np.cumsum(unnamed) - 1, codes)
 
 
 def _tally(values: pd.Series) -> dict[str, int]:

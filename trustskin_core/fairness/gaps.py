@@ -1,13 +1,15 @@
-"""The paper's four gaps: the highest value among the groups, minus the lowest."""
+"""The gaps: the highest value among the groups, minus the lowest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from trustskin_core.fairness.metrics import Metrics
+from trustskin_core.fairness.metrics import Metrics, Rates, ratio
 
-GROUP_SCORES: dict[str, Callable[[Metrics], np.ndarray]] = {
+Fraction = tuple[np.ndarray, np.ndarray]
+
+GROUP_SCORES: dict[str, Callable[[Rates], np.ndarray]] = {
     "f1": lambda metrics: metrics.macro(metrics.f1),
     "accuracy": lambda metrics: metrics.accuracy,
     "tpr": lambda metrics: metrics.macro(metrics.recall),
@@ -18,11 +20,46 @@ GAP_TITLES = {
     "tpr": "TPR (macro recall)",
     "eod": "Equal opportunity",
 }
+OTHER_GAP_TITLES = {
+    "fpr": "False-positive rate",
+    "equalised_odds": "Equalised odds",
+    "demographic_parity": "Demographic parity",
+}
+ALL_GAP_TITLES = GAP_TITLES | OTHER_GAP_TITLES
+
+
+def true_positives(rates: Rates) -> Fraction:
+    return rates.correct, rates.support
+
+
+def _false_positives(rates: Rates) -> Fraction:
+    return rates.predicted - rates.correct, rates.n[..., None] - rates.support
+
+
+def _both_positives(rates: Rates) -> Fraction:
+    hits, trials = zip(true_positives(rates), _false_positives(rates), strict=True)
+    return np.concatenate(hits, axis=-1), np.concatenate(trials, axis=-1)
+
+
+def _selections(rates: Rates) -> Fraction:
+    return rates.predicted, np.broadcast_to(rates.n[..., None], rates.support.shape)
+
+
+# Hits and trials of each class against the rest. Column k belongs to class k modulo their number.
+CLASS_RATES: dict[str, Callable[[Rates], Fraction]] = {
+    "eod": true_positives,
+    "fpr": _false_positives,
+    "equalised_odds": _both_positives,
+    "demographic_parity": _selections,
+}
 
 
 @dataclass(frozen=True)
 class Gap:
-    """`value` is None with fewer than two groups. `eod` also names its class and has every class's."""
+    """`value` is None with fewer than two groups.
+
+    A gap that is taken class by class, as `eod` is, names its class and has every class's value.
+    """
 
     value: float | None = None
     best: str | None = None
@@ -40,14 +77,48 @@ def gap_between(scores: np.ndarray, groups: Sequence[str]) -> Gap:
     return Gap(float(scores[best] - scores[worst]), groups[best], groups[worst])
 
 
-def find_gaps(cube: np.ndarray, groups: Sequence[str], classes: Sequence[str]) -> dict[str, Gap]:
+def gap_scores(name: str, rates: Rates) -> np.ndarray:
+    """What the gap compares, as `[..., group, column]`: one column, or some for each class."""
+    if name in GROUP_SCORES:
+        return GROUP_SCORES[name](rates)[..., None]
+    return ratio(*CLASS_RATES[name](rates))
+
+
+def widest(scores: np.ndarray) -> np.ndarray:
+    """The gap of each `[group, column]` table in a stack. NaN where it is undefined."""
+    ranges = np.fmax.reduce(scores, axis=-2) - np.fmin.reduce(scores, axis=-2)
+    return np.fmax.reduce(np.where(comparable(scores), ranges, np.nan), axis=-1, initial=np.nan)
+
+
+def comparable(scores: np.ndarray) -> np.ndarray:
+    """The columns that two or more groups have."""
+    return (~np.isnan(scores)).sum(axis=-2) > 1
+
+
+def find_gaps(
+    cube: np.ndarray,
+    groups: Sequence[str],
+    classes: Sequence[str],
+    names: Iterable[str] = GAP_TITLES,
+) -> dict[str, Gap]:
+    """By default, the paper's four."""
     metrics = Metrics(cube)
-    gaps = {name: gap_between(score(metrics), groups) for name, score in GROUP_SCORES.items()}
-    by_class = {
-        name: replace(gap_between(recalls, groups), class_name=name)
-        for name, recalls in zip(classes, metrics.recall.T, strict=True)
-    }
-    defined = [gap for gap in by_class.values() if gap.value is not None]
-    largest = max(defined, key=lambda gap: gap.value or 0, default=Gap())
-    gaps["eod"] = replace(largest, per_class={name: gap.value for name, gap in by_class.items()})
+    gaps = {}
+    for name in names:
+        columns = [gap_between(column, groups) for column in gap_scores(name, metrics).T]
+        gaps[name] = columns[0] if name in GROUP_SCORES else _over_classes(columns, classes)
     return gaps
+
+
+def _over_classes(columns: Sequence[Gap], classes: Sequence[str]) -> Gap:
+    by_class = {
+        name: replace(_largest(columns[at :: len(classes)]), class_name=name)
+        for at, name in enumerate(classes)
+    }
+    per_class = {name: gap.value for name, gap in by_class.items()}
+    return replace(_largest(by_class.values()), per_class=per_class)
+
+
+def _largest(gaps: Iterable[Gap]) -> Gap:
+    known = [gap for gap in gaps if gap.value is not None]
+    return max(known, key=lambda gap: gap.value or 0, default=Gap())

@@ -6,32 +6,20 @@ from functools import cached_property
 import numpy as np
 
 
+def defined(value: np.ndarray | float) -> float | None:
+    return None if np.isnan(value) else float(value)
+
+
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+    return top / np.where(bottom > 0, bottom, np.nan)
 
 
-@dataclass(frozen=True, eq=False)
-class Metrics:
-    """The metrics of `counts[..., true, predicted]`: one matrix, a cube, or a stack of cubes.
+class Rates:
+    """What follows from each class's true examples, predictions and hits."""
 
-    >>> Metrics(np.array([[3, 1], [0, 0]])).recall.tolist()
-    [0.75, nan]
-    """
-
-    counts: np.ndarray
-
-    @cached_property
-    def support(self) -> np.ndarray:
-        """The true examples of each class."""
-        return self.counts.sum(axis=-1)
-
-    @cached_property
-    def predicted(self) -> np.ndarray:
-        return self.counts.sum(axis=-2)
-
-    @cached_property
-    def correct(self) -> np.ndarray:
-        return np.diagonal(self.counts, axis1=-2, axis2=-1)
+    support: np.ndarray
+    predicted: np.ndarray
+    correct: np.ndarray
 
     @cached_property
     def n(self) -> np.ndarray:
@@ -53,8 +41,9 @@ class Metrics:
 
     @cached_property
     def f1(self) -> np.ndarray:
-        harmonic = ratio(2 * self.correct, self.support + self.predicted)
-        return np.where(self.support > 0, harmonic, np.nan)
+        # Only sign-flipped counts can be negative, and they must not bring the divisor to 0.
+        either = np.where(self.support > 0, self.support, np.nan) + np.maximum(self.predicted, 0)
+        return 2 * self.correct / either
 
     def macro(self, per_class: np.ndarray) -> np.ndarray:
         """The mean over the classes that have true examples."""
@@ -64,3 +53,30 @@ class Metrics:
     def weighted(self, per_class: np.ndarray) -> np.ndarray:
         """The mean with each class weighted by its true examples."""
         return ratio((np.nan_to_num(per_class) * self.support).sum(axis=-1), self.n)
+
+
+@dataclass(frozen=True, eq=False)
+class Metrics(Rates):
+    """The metrics of `counts[..., true, predicted]`: one matrix, a cube, or a stack of cubes.
+
+    >>> Metrics(np.array([[3, 1], [0, 0]])).recall.tolist()
+    [0.75, nan]
+    """
+
+    counts: np.ndarray
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            support=self.counts.sum(axis=-1),
+            predicted=self.counts.sum(axis=-2),
+            correct=np.diagonal(self.counts, axis1=-2, axis2=-1),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Margins(Rates):
+    """The three counts without their matrices, which would be too bulky in their thousands."""
+
+    support: np.ndarray
+    predicted: np.ndarray
+    correct: np.ndarray

@@ -1,0 +1,80 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
+from trustskin_core import InputError, Study
+from trustskin_core.fairness.compare import compare
+
+
+def two_models(table, answers, trained_on=None):
+    study = Study.from_table(table)
+    other = Study.from_table(table.assign(prediction=answers)).predictions()
+    models = {"old": study.predictions(), "new": replace(other, trained_on=trained_on)}
+    named = {name: replace(m, info=replace(m.info, name=name)) for name, m in models.items()}
+    return replace(study, _predictions=named)
+
+
+def test_both_models_are_audited_on_the_faces_that_both_may_be():
+    table, answers = random_faces(), random_faces(seed=1).prediction.replace("sad", "fear")
+    answers[:50], table.loc[50:99, "prediction"] = None, None
+    study = two_models(table, answers, trained_on=np.arange(600) >= 500)
+    found = compare(study, "old", "new", draws=99)
+    old, new = (
+        audited(each[100:500]).methods["hl"].gaps["f1"].value
+        for each in (table, table.assign(prediction=answers))
+    )
+    assert found.first.overall.n == found.second.overall.n == 400
+    assert found.gaps("hl")["f1"].change == pytest.approx(new - old)
+    assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["models"] == ["old", "new"]
+
+
+def test_pairing_sees_a_change_that_the_separate_intervals_would_hide():
+    table = counted_faces(Light=happy(700, 1000), Dark=happy(500, 1000))
+    answers = table.prediction.copy()
+    answers[-40:] = "happy"
+    found = compare(two_models(table, answers), "old", "new")
+    old, new = (
+        each.methods["hl"].uncertainty.gaps["accuracy"] for each in (found.first, found.second)
+    )
+    assert new.ci[1] > old.ci[0]
+    change, margin = found.gaps("hl")["accuracy"], 2.241 * np.sqrt(0.04 * 0.96 / 1000)
+    assert change.ci == pytest.approx((-0.04 - margin, -0.04 + margin), abs=0.002)
+    assert "falls" in change.verdict and "rises" in found.accuracy.verdict
+
+
+def test_a_gap_that_only_changes_sides_has_not_changed():
+    table = counted_faces(Light=happy(400, 500), Dark=happy(200, 500))
+    study = two_models(table, np.roll(table.prediction, 500))
+    change = compare(study, "old", "new").gaps("hl")["accuracy"]
+    assert -0.12 < change.ci[0] < change.change == 0 < change.ci[1] < 0.12
+
+
+def test_copies_of_a_persons_photo_do_not_narrow_the_interval():
+    table = random_faces().assign(other=lambda t: np.roll(t.prediction, 1))
+    once, copies = (
+        compare(two_models(each, each.other), "old", "new").gaps("hl")["accuracy"].ci
+        for each in (table, repeated(table, 10))
+    )
+    assert copies == pytest.approx(once, abs=0.03)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n", [1, 2, 5, 12])
+def test_a_tiny_study_gives_intervals_that_hold_their_change(n):
+    table = repeated(random_faces(n), 2)
+    plain = compare(two_models(table, table.label), "old", "new", draws=39).to_dict()
+    for method in plain["methods"].values():
+        for gap in (method["gaps"] | method["other_gaps"]).values():
+            assert gap["ci"] is None or -1 <= gap["ci"][0] <= gap["change"] <= gap["ci"][1] <= 1
+
+
+def test_models_with_no_face_in_common_or_the_same_name_are_refused():
+    table = random_faces(20)
+    study = two_models(table, table.label, trained_on=np.ones(20, dtype=bool))
+    with pytest.raises(InputError, match="new to both"):
+        compare(study, "old", "new")
+    with pytest.raises(InputError, match="two different"):
+        compare(study, "old", "old")

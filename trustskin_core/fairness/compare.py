@@ -1,0 +1,148 @@
+"""Two models side by side, on the faces that both may be audited on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from trustskin_core.errors import InputError
+from trustskin_core.fairness.audit import Audit, audit_cohort
+from trustskin_core.fairness.cohort import select_cohort
+from trustskin_core.fairness.draws import DRAWS
+from trustskin_core.fairness.evidence import GAP_NOUNS
+from trustskin_core.fairness.intervals import Interval
+from trustskin_core.fairness.lazy import lazy
+from trustskin_core.fairness.paired import Paired
+from trustskin_core.fairness.people import People
+from trustskin_core.study.study import Study
+from trustskin_core.tone.rules import Rules
+
+
+@dataclass(frozen=True)
+class Change:
+    """`change` is `second` minus `first`, with its paired 95% interval. None where undefined."""
+
+    subject: str
+    first: float | None = None
+    second: float | None = None
+    change: float | None = None
+    ci: Interval | None = None
+
+    @property
+    def verdict(self) -> str:
+        if self.ci is None:
+            return f"The {self.subject} is undefined, so its change is too."
+        low, high = self.ci
+        figures = (
+            f"from {self.first:.3f} to {self.second:.3f} "
+            f"(95% interval of the change {low:+.3f} to {high:+.3f})"
+        )
+        if low <= 0 <= high:
+            return f"The {self.subject} goes {figures}, which does not show a real change."
+        return f"The {self.subject} {'rises' if low > 0 else 'falls'} {figures}."
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Two audits of the same faces under the same rules."""
+
+    first: Audit
+    second: Audit
+
+    @lazy
+    def accuracy(self) -> Change:
+        """Overall accuracy, since a gap also closes when a model gets worse for everyone."""
+        first, second = float(self.first.overall.accuracy), float(self.second.overall.accuracy)
+        paired = self._paired("", np.zeros(len(self.first.cohort.true), dtype=int), 1)
+        return Change("overall accuracy", first, second, second - first, paired.accuracy_change())
+
+    def gaps(self, method: str) -> dict[str, Change]:
+        """The change in each of the paper's four gaps."""
+        return self._changes(method, self.first.method(method).gaps)
+
+    def other_gaps(self, method: str) -> dict[str, Change]:
+        return self._changes(method, self.first.method(method).other_gaps)
+
+    def to_dict(self) -> dict[str, Any]:
+        def plain(change: Change) -> dict[str, Any]:
+            fields = {name: each for name, each in asdict(change).items() if name != "subject"}
+            return fields | {"ci": change.ci and list(change.ci), "verdict": change.verdict}
+
+        return {
+            "models": [self.first.model, self.second.model],
+            "split": self.first.split,
+            "seed": self.first.seed,
+            "rules": self.first.rules.to_dict(),
+            "exploratory": self.first.exploratory,
+            "n": int(self.first.overall.n),
+            "accuracy": plain(self.accuracy),
+            "methods": {
+                method: {
+                    key: {name: plain(change) for name, change in changes(method).items()}
+                    for key, changes in (("gaps", self.gaps), ("other_gaps", self.other_gaps))
+                }
+                for method in self.first.methods
+            },
+        }
+
+    @lazy
+    def _resamples(self) -> dict[str, Paired]:
+        return {}
+
+    def _changes(self, method: str, names: Iterable[str]) -> dict[str, Change]:
+        first, second = self.first.methods[method], self.second.methods[method]
+        paired = self._paired(method, first.audited_codes, len(first.grouping.names))
+        compared = np.isin(first.grouping.names, first.grouping.compared)
+        changes = {}
+        for name in names:
+            subject = f"{GAP_NOUNS[name]} gap"
+            old, new = ((each.gaps | each.other_gaps)[name].value for each in (first, second))
+            if old is None or new is None:
+                changes[name] = Change(subject)
+            else:
+                ci = paired.gap_change(name, compared)
+                changes[name] = Change(subject, old, new, new - old, ci)
+        return changes
+
+    def _paired(self, method: str, codes: np.ndarray, n_groups: int) -> Paired:
+        if method not in self._resamples:
+            cohort = self.first.cohort
+            shape = (n_groups, *[len(cohort.classes)] * 3)
+            answers = (cohort.predicted, self.second.cohort.predicted)
+            cells = np.ravel_multi_index((codes, cohort.true, *answers), shape)
+            self._resamples[method] = Paired(
+                np.bincount(cells, minlength=np.prod(shape)).reshape(shape),
+                self.first.draws.of("paired").of(method),
+                None if cohort.people is None else People.count(cohort.people, cells, shape),
+            )
+        return self._resamples[method]
+
+
+def compare(
+    study: Study,
+    first: str,
+    second: str,
+    *,
+    rules: Rules | None = None,
+    split: str | None = None,
+    by: str | Sequence[str] = (),
+    seed: int = 0,
+    draws: int = DRAWS,
+) -> Comparison:
+    """Compare two of a study's models. Faces that either was trained on are left out of both."""
+    if first == second:
+        raise InputError(f"Both models are {first!r}. Name two different ones.")
+    cohorts = [
+        select_cohort(study, model, split, beside=other)
+        for model, other in ((first, second), (second, first))
+    ]
+    if not cohorts[0].audited.any():
+        raise InputError(
+            f"No measured, labelled face of the split {cohorts[0].split!r} has predictions from "
+            f"both {first!r} and {second!r} and was new to both. Run `trustskin predict` on it, "
+            "or choose another split."
+        )
+    return Comparison(
+        *(audit_cohort(cohort, rules or Rules(), seed, by=by, draws=draws) for cohort in cohorts)
+    )

@@ -1,0 +1,111 @@
+"""A pass or a fail for continuous integration: `--max-gap f1=0.05`."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from trustskin_core.errors import InputError
+from trustskin_core.fairness.audit import Audit, MethodAudit
+from trustskin_core.fairness.evidence import GAP_NOUNS
+from trustskin_core.fairness.gaps import ALL_GAP_TITLES, GAP_TITLES
+from trustskin_core.tone import values
+
+JUDGES = {
+    "value": "its value",
+    "lower": "the lower bound of its 95% interval",
+    "upper": "the upper bound of its 95% interval",
+}
+# 0.55 - 0.5 is a little more than 0.05 in floating point.
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The most that a gap may be, under one method or, with None, under each of the audit's."""
+
+    gap: str
+    most: float
+    method: str | None = None
+
+    def __post_init__(self) -> None:
+        values.store(
+            self,
+            gap=values.choice("gap", self.gap, tuple(ALL_GAP_TITLES)),
+            most=values.number(f"--max-gap {self.gap}", self.most, 0, 1),
+        )
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """
+        >>> Limit.parse("hl.f1=0.05")
+        Limit(gap='f1', most=0.05, method='hl')
+        """
+        key, _, number = text.rpartition("=")
+        method, _, gap = key.strip().rpartition(".")
+        try:
+            most = float(number if gap else "")
+        except ValueError:
+            raise InputError(f"--max-gap looks like f1=0.05 or hl.f1=0.05, not {text!r}.") from None
+        return cls(gap, most, method or None)
+
+
+@dataclass(frozen=True)
+class Check:
+    """`judged` is the figure that was held against `most`, and None if the gap is undefined."""
+
+    method: str
+    gap: str
+    judge: str
+    judged: float | None
+    most: float
+
+    @property
+    def passed(self) -> bool:
+        return self.judged is not None and self.judged <= self.most + _ROUNDING
+
+    @property
+    def sentence(self) -> str:
+        subject = f"the {GAP_NOUNS[self.gap]} gap by {self.method}"
+        if self.judged is None:
+            return f"Failed: {subject} is undefined, so it cannot be shown to be within its limit."
+        outcome, relation = ("Passed", "within") if self.passed else ("Failed", "above")
+        digits = next(
+            (at for at in range(3, 13) if (round(self.judged, at) <= self.most) == self.passed), 13
+        )
+        return (
+            f"{outcome}: {subject}, judged by {JUDGES[self.judge]}, is {self.judged:.{digits}f}, "
+            f"{relation} the limit of {self.most:g}."
+        )
+
+
+@dataclass(frozen=True)
+class Gate:
+    checks: tuple[Check, ...]
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+    def to_dict(self) -> dict[str, Any]:
+        checks = [asdict(check) | {"passed": check.passed} for check in self.checks]
+        return {"passed": self.passed, "checks": checks}
+
+
+def check_gaps(result: Audit, limits: str | Iterable[str | Limit], judge: str = "value") -> Gate:
+    """`lower` fails only gaps that are surely too large; `upper` passes only surely small ones."""
+    judge = values.choice("figure to judge", judge, tuple(JUDGES))
+    checks = []
+    for given in [limits] if isinstance(limits, str) else limits:
+        limit = Limit.parse(given) if isinstance(given, str) else given
+        for method in [limit.method] if limit.method else result.methods:
+            judged = _figure(result.method(method), limit.gap, judge)
+            checks.append(Check(method, limit.gap, judge, judged, limit.most))
+    return Gate(tuple(checks))
+
+
+def _figure(method: MethodAudit, gap: str, judge: str) -> float | None:
+    if judge == "value":
+        return (method.gaps | method.other_gaps)[gap].value
+    uncertainty = method.uncertainty
+    ci = (uncertainty.gaps if gap in GAP_TITLES else uncertainty.other_gaps)[gap].ci
+    return None if ci is None else ci[judge == "upper"]

@@ -1,0 +1,117 @@
+"""How many more faces the smallest group needs before the test can see a gap of a chosen size."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from trustskin_core.errors import counted, unknown
+from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.draws import ALPHA
+from trustskin_core.fairness.evidence import GAP_NOUNS
+from trustskin_core.fairness.gaps import GAP_TITLES, gap_scores
+from trustskin_core.fairness.metrics import Margins, Metrics, ratio
+from trustskin_core.tone import values
+
+POWER = 0.8
+_NUDGE = 1e-7
+
+
+@dataclass(frozen=True)
+class FacesNeeded:
+    """`group` has `has` faces, and `needs` that many in all.
+
+    `needs` is None where it would have to outgrow the largest group. `each_needs` is the size at
+    which two equal groups would do.
+    """
+
+    gap: str
+    size: float
+    power: float
+    group: str
+    has: int
+    needs: int | None
+    each_needs: int
+
+    @property
+    def more(self) -> int:
+        return max(0, (self.needs or self.each_needs) - self.has)
+
+    @property
+    def sentence(self) -> str:
+        aim = f"{self.size:g} in the {GAP_NOUNS[self.gap]} gap {self.power:.0%} of the time"
+        if not self.more:
+            return f"{self.group} has enough faces ({self.has:,}) to detect {aim}."
+        rest = "" if self.needs else ", and so does the group that it is compared with"
+        return (
+            f"To detect {aim}, {self.group} needs about {counted(self.more, 'more face')}: "
+            f"{self.has + self.more:,} in all{rest}."
+        )
+
+
+def faces_needed(
+    result: Audit, method: str, size: float = 0.1, *, gap: str = "accuracy", power: float = POWER
+) -> FacesNeeded | None:
+    """For the smallest group that has faces, against the largest. None if the gap is undefined.
+
+    A normal approximation, for new faces with the study's class mix and photos per person.
+    """
+    from scipy.special import ndtri
+
+    size = values.number("The gap to detect", size, 0.001, 1)
+    power = values.number("The power", power, 0.5, 0.999)
+    if gap not in GAP_TITLES:
+        raise unknown("gap", gap, GAP_TITLES)
+    audited = result.method(method)
+    if audited.gaps[gap].value is None:
+        return None
+    sizes = {name: int(audited.by_group[name].n) for name in audited.grouping.compared}
+    sizes = {name: n for name, n in sizes.items() if n}
+    smallest, largest = min(sizes, key=sizes.__getitem__), max(sizes.values())
+
+    # The spare class gives a model with only one class somewhere to go wrong.
+    pooled = np.pad(audited.compared_cube.sum(axis=0), (0, 1)) / sum(sizes.values())
+    worse = _worse(pooled, size)
+    effect = result.overall_spread.design_effect[0]
+    fair, unfair = (effect * _variance(gap, each) for each in (pooled, worse))
+    tests = len(sizes) * (len(sizes) - 1) / 2 * len(fair)
+    z_test, z_power = -ndtri(ALPHA / 2 / tests), ndtri(power)
+
+    def least_gap(n: int, other: int) -> float:
+        # The test takes its SD from both groups together, as a fair model would have it.
+        mixed = _variance(gap, (n * worse + other * pooled) / (n + other))
+        together = effect * mixed * (1 / n + 1 / other)
+        return float((z_test * together**0.5 + z_power * (unfair / n + fair / other) ** 0.5).max())
+
+    each_needs = max(ceil((least_gap(1, 1) / size) ** 2), 1)
+    needs = None
+    if each_needs <= largest:
+        tried = range(1, largest + 1)
+        needs = 1 + bisect_left(tried, True, key=lambda n: least_gap(n, largest) <= size)
+    return FacesNeeded(gap, size, power, smallest, sizes[smallest], needs, each_needs)
+
+
+def _worse(shares: np.ndarray, size: float) -> np.ndarray:
+    """The same confusions with each recall lower by `size`, or higher if it cannot fall so far."""
+    metrics, wrong = Metrics(shares), 1 - np.eye(len(shares))
+    recall = np.nan_to_num(metrics.recall)
+    recall = np.where(recall >= size, recall - size, np.minimum(recall + size, 1))
+    errors = (shares + _NUDGE) * wrong
+    errors *= ((1 - recall) / errors.sum(axis=1))[:, None]
+    return (np.diag(recall) + errors) * metrics.support[:, None]
+
+
+def _variance(gap: str, shares: np.ndarray) -> np.ndarray:
+    """n times the variance of each score at a fixed class mix, by the delta method."""
+    rates, size = Metrics(shares), len(shares)
+    score, nudges = gap_scores(gap, rates), _NUDGE * np.eye(size)
+
+    def slopes(predicted: np.ndarray, correct: np.ndarray) -> np.ndarray:
+        nudged = Margins(rates.support, rates.predicted + predicted, rates.correct + correct)
+        return ((gap_scores(gap, nudged) - score) / _NUDGE)[:, ~np.isnan(score)].T[:, None]
+
+    # One more face in a cell adds a prediction, and on the diagonal a hit as well.
+    by_cell = slopes(nudges, 0 * nudges) + slopes(0 * nudges, nudges) * np.eye(size)
+    means = np.nan_to_num(ratio((by_cell * shares).sum(axis=-1), rates.support))
+    return ((by_cell - means[..., None]) ** 2 * shares).sum(axis=(1, 2))

@@ -1,0 +1,150 @@
+"""The three groups at many pairs of thresholds at once, from cumulative counts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.cube import count_cube
+from trustskin_core.fairness.draws import Draws
+from trustskin_core.fairness.fair_model import shuffled, sign_flipped
+from trustskin_core.fairness.gaps import GAP_TITLES, gap_scores, widest
+from trustskin_core.fairness.lazy import lazy
+from trustskin_core.fairness.metrics import Margins, Metrics, Rates
+from trustskin_core.fairness.people import People
+from trustskin_core.fairness.significance import statistic
+from trustskin_core.tone.groups import NO_OVERRIDE, Groups, measure_of
+from trustskin_core.tone.rules import TONES
+
+SWEPT_MEASURES = {"ita": "ita", "hl": "lightness"}
+_BATCH_VALUES = 100_000
+_FREE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class SweptFaces:
+    """The audited faces that take part in a method's gaps.
+
+    `fixed` is the group of a face that an override holds, and -1 where the thresholds decide.
+    """
+
+    values: np.ndarray
+    fixed: np.ndarray
+    outcomes: np.ndarray
+    people: np.ndarray | None
+    n_classes: int
+
+    @classmethod
+    def of(cls, cohort: Cohort, groups: Groups, method: str) -> Self:
+        codes = groups.methods[method].codes[cohort.audited]
+        held = (groups.override[cohort.audited] != NO_OVERRIDE) & (method == "hl")
+        values = measure_of(cohort.colours, SWEPT_MEASURES[method], groups.rules)[cohort.audited]
+        kept = codes < len(TONES)
+        return cls(
+            values[kept],
+            np.where(held, codes, _FREE)[kept],
+            cohort.outcomes[kept],
+            None if cohort.people is None else cohort.people[kept],
+            len(cohort.classes),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The gaps at each position (`dark[i]`, `light[i]`), exactly as an audit there finds them."""
+
+    faces: SweptFaces
+    dark: np.ndarray
+    light: np.ndarray
+    draws: Draws
+
+    @lazy
+    def sizes(self) -> np.ndarray:
+        """Faces as `[position, group]`."""
+        return self._observed.n
+
+    @lazy
+    def gaps(self) -> dict[str, np.ndarray]:
+        return {name: widest(gap_scores(name, self._observed)) for name in GAP_TITLES}
+
+    @lazy
+    def chance(self) -> dict[str, np.ndarray]:
+        """The median and the 95th percentile of a fair model's gap, as `[2, position]`."""
+        bands = {name: np.full((2, len(self.dark)), np.nan) for name in GAP_TITLES}
+        for stack in self._fair_models:
+            for name, rows, scores in self._scores(stack):
+                band = np.quantile(widest(scores[1:]), [0.5, 0.95], axis=0).clip(max=1)
+                bands[name][:, rows] = np.fmax(bands[name][:, rows], band)
+        return bands
+
+    @lazy
+    def statistics(self) -> dict[str, np.ndarray]:
+        """The test statistic as `[fair model, draw, position]`. Draw 0 is the observed one."""
+        shape = (len(self._fair_models), self.draws.count + 1, len(self.dark))
+        found = {name: np.zeros(shape) for name in GAP_TITLES}
+        for at, stack in enumerate(self._fair_models):
+            for name, rows, scores in self._scores(stack):
+                found[name][at, :, rows] = statistic(scores)
+        return found
+
+    @lazy
+    def _cuts(self) -> np.ndarray:
+        return np.unique([self.dark, self.light])
+
+    @lazy
+    def _bins(self) -> np.ndarray:
+        """After one bin for each fixed group: below the first cut, on it, below the second, …"""
+        below = np.searchsorted(self._cuts, self.faces.values)
+        on = np.append(self._cuts, np.inf)[below] == self.faces.values
+        return np.where(self.faces.fixed == _FREE, len(TONES) + 2 * below + on, self.faces.fixed)
+
+    @lazy
+    def _cube(self) -> np.ndarray:
+        bins = len(TONES) + 2 * len(self._cuts) + 1
+        return count_cube(self._bins, self.faces.outcomes, bins, self.faces.n_classes)
+
+    @lazy
+    def _observed(self) -> Margins:
+        return self._grouped(_running(Metrics(self._cube)), slice(None))
+
+    @lazy
+    def _fair_models(self) -> list[Margins]:
+        faces, cube, count = self.faces, self._cube, self.draws.count
+        if not cube.any():
+            return []
+        stacks = [shuffled(cube, self.draws.generator("shuffles"), count)]
+        if faces.people is not None:
+            cells = self._bins * faces.n_classes**2 + faces.outcomes
+            people = People.count(faces.people, cells, cube.shape)
+            stacks.append(sign_flipped(cube, people.flipped(self.draws.generator("signs"), count)))
+        return stacks
+
+    def _scores(self, stack: Margins) -> Iterator[tuple[str, slice, np.ndarray]]:
+        running = _running(stack)
+        step = max(1, _BATCH_VALUES // (self.draws.count * len(TONES) * self.faces.n_classes))
+        for start in range(0, len(self.dark), step):
+            rows = slice(start, start + step)
+            grouped = self._grouped(running, rows)
+            for name in GAP_TITLES:
+                yield name, rows, gap_scores(name, grouped)
+
+    def _grouped(self, running: Margins, rows: slice) -> Margins:
+        """From running totals `[bin, class, ...]` to `[..., position, group, class]`."""
+        last_dark = len(TONES) + 2 * np.searchsorted(self._cuts, self.dark[rows])
+        last_medium = len(TONES) + 2 * np.searchsorted(self._cuts, self.light[rows]) + 1
+        ends = np.stack(np.broadcast_arrays(-1, last_medium, last_dark, len(TONES) - 1), axis=-1)
+
+        def split(totals: np.ndarray) -> np.ndarray:
+            edges = totals[ends]
+            counts = edges[:, :-1] - edges[:, 1:] + np.diff(totals[: len(TONES)], axis=0, prepend=0)
+            return np.moveaxis(counts, (0, 1, 2), (-3, -2, -1))
+
+        return Margins(split(running.support), split(running.predicted), split(running.correct))
+
+
+def _running(bins: Rates) -> Margins:
+    """Draws go innermost in memory, where sums over a few classes or groups run much faster."""
+    counts = (bins.support, bins.predicted, bins.correct)
+    return Margins(*(np.moveaxis(each, (-2, -1), (0, 1)).copy().cumsum(axis=0) for each in counts))

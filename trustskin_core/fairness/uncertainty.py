@@ -1,0 +1,144 @@
+"""Intervals and tests for one grouping. Nothing is computed until it is asked for."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from trustskin_core.fairness.class_mix import at_common_mix
+from trustskin_core.fairness.draws import ALPHA
+from trustskin_core.fairness.evidence import ClassEvidence, Contrast, Evidence
+from trustskin_core.fairness.fair_model import shuffled, sign_flipped
+from trustskin_core.fairness.gaps import (
+    CLASS_RATES,
+    GAP_TITLES,
+    OTHER_GAP_TITLES,
+    Gap,
+    find_gaps,
+    gap_scores,
+    widest,
+)
+from trustskin_core.fairness.intervals import (
+    Interval,
+    MetricIntervals,
+    gap_bounds,
+    interval,
+    metric_intervals,
+)
+from trustskin_core.fairness.lazy import lazy
+from trustskin_core.fairness.metrics import Margins, Metrics, defined
+from trustskin_core.fairness.significance import Significance
+from trustskin_core.fairness.spread import Spread, right_answers
+from trustskin_core.tone.groups import Grouping
+
+
+@dataclass(frozen=True)
+class WorstGroup:
+    """The lowest accuracy among the groups. `ci` is for the lowest, whichever group has it."""
+
+    group: str
+    accuracy: float
+    n: int
+    ci: Interval | None
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    grouping: Grouping
+    classes: tuple[str, ...]
+    spread: Spread
+    exploratory: bool = False
+    provisional: bool = False
+
+    @property
+    def by_person(self) -> bool:
+        return self.spread.people is not None
+
+    @lazy
+    def gaps(self) -> dict[str, Evidence]:
+        """The paper's four gaps."""
+        return self._evidence(GAP_TITLES)
+
+    @lazy
+    def other_gaps(self) -> dict[str, Evidence]:
+        return self._evidence(OTHER_GAP_TITLES)
+
+    @lazy
+    def by_group(self) -> dict[str, MetricIntervals]:
+        intervals = metric_intervals(self.spread, self.classes)
+        return dict(zip(self.grouping.names, intervals, strict=True))
+
+    @lazy
+    def worst_group(self) -> WorstGroup | None:
+        observed = self._observed
+        if not observed.n.any():
+            return None
+        at = int(np.nanargmin(observed.accuracy))
+        bounds = self.spread.bounds(right_answers, ALPHA / np.count_nonzero(observed.n))
+        return WorstGroup(
+            self.grouping.compared[at],
+            float(observed.accuracy[at]),
+            int(observed.n[at]),
+            interval(np.nanmin(bounds[:, self._compared, 0], axis=1)),
+        )
+
+    @lazy
+    def _compared(self) -> np.ndarray:
+        return np.array([name in self.grouping.compared for name in self.grouping.names])
+
+    @lazy
+    def _observed(self) -> Metrics:
+        return Metrics(self.spread.cube[self._compared])
+
+    @lazy
+    def _fair_models(self) -> list[Margins]:
+        cube, draws, people = self._observed.counts, self.spread.draws, self.spread.people
+        stacks = [shuffled(cube, draws.generator("shuffles"), draws.count)]
+        if people is not None:
+            signed = people.flipped(draws.generator("signs"), draws.count, self._compared)
+            stacks.append(sign_flipped(cube, signed))
+        return stacks
+
+    def _evidence(self, names: Iterable[str]) -> dict[str, Evidence]:
+        gaps = find_gaps(self._observed.counts, self.grouping.compared, self.classes, names)
+        return {name: self._weigh(name, gap) for name, gap in gaps.items()}
+
+    def _weigh(self, name: str, gap: Gap) -> Evidence:
+        if gap.value is None:
+            unknown = dict.fromkeys(gap.per_class, ClassEvidence())
+            return Evidence(name, gap, per_class=unknown, exploratory=self.exploratory)
+        tests = [Significance.of(gap_scores(name, stack)) for stack in self._fair_models]
+        test = tests[0].or_weaker(tests[-1])
+        bounds = gap_bounds(name, self.spread, self._compared)
+        groups, step = self.grouping.compared, len(self.classes)
+        higher, lower, column = test.clearest
+        label = self.classes[column % step] if name in CLASS_RATES else None
+        common = Metrics(at_common_mix(self._observed.counts))
+        return Evidence(
+            name,
+            gap,
+            ci=interval(np.fmax.reduce(bounds, axis=1)),
+            p_value=test.p_value,
+            chance=test.chance,
+            common_mix=defined(widest(gap_scores(name, common))),
+            n=self._thinner_end(name, gap),
+            clearest=Contrast(groups[higher], groups[lower], label) if higher != lower else None,
+            per_class={
+                each: ClassEvidence(
+                    interval(np.fmax.reduce(bounds[:, at::step], axis=1)),
+                    defined(np.fmin.reduce(test.adjusted[at::step])),
+                )
+                for at, each in enumerate(gap.per_class)
+            },
+            exploratory=self.exploratory,
+            provisional=self.provisional,
+        )
+
+    def _thinner_end(self, name: str, gap: Gap) -> int:
+        ends = [name in (gap.best, gap.worst) for name in self.grouping.compared]
+        if gap.class_name is None:
+            return int(self._observed.n[ends].min())
+        columns = slice(self.classes.index(gap.class_name), None, len(self.classes))
+        scores = gap_scores(name, self._observed)[ends, columns]
+        trials = CLASS_RATES[name](self._observed)[1][ends, columns]
+        return int(trials[:, np.nanargmax(np.ptp(scores, axis=0))].min())

@@ -1,0 +1,28 @@
+"""A short run of benchmarks/validity.py. With so few runs it can catch only a gross failure."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from benchmarks.populations import Population
+from benchmarks.validity import TARGETS, scenarios, simulate
+from trustskin_core import Rules
+from trustskin_core.fairness.audit import audit_cohort
+
+RUNS = 30
+
+
+@pytest.mark.parametrize("scenario", scenarios(1), ids=lambda scenario: scenario.title)
+def test_a_short_simulation_is_consistent_with_each_target(scenario):
+    for row in simulate(scenario, RUNS, draws=59):
+        low, high = TARGETS[row.check]
+        least, most = stats.binom.ppf([0.005, 0.995], RUNS, [low or 1e-9, high]) / RUNS
+        assert all(least <= share <= most for share in row.shares.values()), row.markdown()
+
+
+def test_the_simulated_faces_have_the_gaps_that_are_claimed_for_them():
+    population = Population((100_000,) * 3, deficits=(0, 0, 0.15), uneven_mix=True, photos=2)
+    method = audit_cohort(population.sample(np.random.default_rng(0)), Rules()).methods["hl"]
+    assert method.grouping.sizes["Dark"] == 100_000
+    for name, gap in (method.gaps | method.other_gaps).items():
+        assert gap.value == pytest.approx(population.gap(name), abs=0.02)

@@ -19,6 +19,9 @@ def notice(message: str) -> None:
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
     """Show progress and the time left. Yields a function that takes the number just finished."""
+    if not total:
+        yield lambda finished: None
+        return
     if not sys.stderr.isatty():
         yield _log_lines(title, total)
         return
@@ -38,15 +41,17 @@ def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
 def _log_lines(title: str, total: int) -> Callable[[int], None]:
     """In a batch job's log, a redrawn bar would show nothing until the end."""
     started = shown = time.monotonic()
-    done = 0
+    done = first = 0
     notice(f"{title}: 0/{total:,}")
 
     def advance(finished: int) -> None:
-        nonlocal done, shown
+        nonlocal done, first, started, shown
         done += finished
         now = time.monotonic()
-        if 0 < done < total and now - shown >= SECONDS_BETWEEN_LOG_LINES:
-            left = timedelta(seconds=round((now - started) / done * (total - done)))
+        if not first:  # the first step also pays for starting up, so it says little about the rest
+            first, started, shown = done, now, now
+        elif first < done < total and now - shown >= SECONDS_BETWEEN_LOG_LINES:
+            left = timedelta(seconds=round((now - started) / (done - first) * (total - done)))
             notice(f"{title}: {done:,}/{total:,}, {left} left")
             shown = now
 

@@ -21,10 +21,13 @@ class Box(NamedTuple):
     def scaled(self, factor: float) -> "Box":
         return Box(*(factor * value for value in self))
 
+    def square(self, margin: float = 1) -> "Box":
+        side = margin * max(self.width, self.height)
+        return Box(self.x + (self.width - side) / 2, self.y + (self.height - side) / 2, side, side)
+
     def portrait(self) -> "Box":
         """The square around a face box that its thumbnail shows."""
-        side = PORTRAIT_MARGIN * max(self.width, self.height)
-        return Box(self.x + (self.width - side) / 2, self.y + (self.height - side) / 2, side, side)
+        return self.square(PORTRAIT_MARGIN)
 
     def to_row(self) -> dict[str, float]:
         return dict(zip(BOX, map(float, self), strict=True))

@@ -179,6 +179,12 @@ class Study:
             self._maps[name, method] = Maps(shards, self.faces, self.predictions(name).predicted)
         return self._maps[name, method]
 
+    def keys(self, rows: np.ndarray) -> list[dict[str, str]]:
+        """What ties a stored result to these photos as they are now."""
+        faces = self.faces.iloc[rows]
+        pairs = zip(faces["image"], faces["digest"], strict=True)
+        return [{"image": image, "digest": digest} for image, digest in pairs]
+
     def thumbnails(self, rows: np.ndarray) -> list[bytes | None]:
         """These faces' JPEG thumbnails, where they have one."""
         if self.folder is None or self.manifest.settings is None:

@@ -1,0 +1,3 @@
+from trustskin_core.cli import main
+
+main()

@@ -1,0 +1,69 @@
+"""The `trustskin` command. Each command imports its work only when it is run."""
+
+import errno
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from trustskin_core.cli import auditing, measuring, modelling, viewing
+from trustskin_core.errors import InputError
+from trustskin_core.progress import notice
+from trustskin_core.version import __version__
+
+BAD_INPUT = 2
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for name, command in {
+    "view": viewing.view,
+    "measure": measuring.measure,
+    "import": measuring.import_table,
+    "labels": measuring.labels,
+    "train": modelling.train,
+    "predict": modelling.predict,
+    "explain": modelling.explain,
+    "audit": auditing.audit,
+    "export": auditing.export,
+}.items():
+    app.command(name)(command)
+
+
+@app.callback(invoke_without_command=True)
+def trustskin(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Measure skin tone in face photos, and audit an expression model across skin tones.
+
+    With no command, open the dashboard on the bundled demo.
+    """
+    if version:
+        print(f"trustskin {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        viewing.view()
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="trustskin")
+    except InputError as error:
+        notice(f"Error: {error}")
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        place = f"{error.filename}: " if error.filename else ""
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        fix = (
+            "Free some space and run the command again."
+            if full
+            else "Check the path and its permissions."
+        )
+        notice(f"Error: {place}{os.strerror(error.errno)}. {fix}")
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,109 @@
+"""The commands that make a study and label it."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import trustskin_core as ts
+from trustskin_core.cli import options
+from trustskin_core.errors import counted, examples
+from trustskin_core.tables.columns import parse_choices
+
+if TYPE_CHECKING:
+    from trustskin_core.study.study import Study
+
+
+def measure(
+    photos: Annotated[str, Argument(metavar="PHOTOS", help="A folder of face photos.")],
+    output: options.NewStudy,
+    labels: Annotated[
+        str | None, Option(metavar="TABLE", help="Labels, splits, subjects and attributes.")
+    ] = None,
+    detector: Annotated[
+        str | None,
+        Option(
+            metavar="auto|mediapipe|mtcnn|none",
+            help="Default: auto, which is MediaPipe and then MTCNN. `none` is for aligned crops.",
+        ),
+    ] = None,
+    mask: Annotated[
+        str | None, Option(metavar="landmarks|paper", help="The skin mask. Default: landmarks.")
+    ] = None,
+    preset: Annotated[
+        str | None, Option(metavar="paper", help="MTCNN and the paper's mask.")
+    ] = None,
+    paper_range: Annotated[
+        list[str] | None,
+        Option(metavar="h|cr|cb=LOW,HIGH", help="Change a chroma range of the paper's mask."),
+    ] = None,
+    split: options.OnlySplit = None,
+    classes: options.Classes = None,
+    columns: options.Columns = None,
+    unknown_labels: options.UnknownLabels = None,
+    note: Annotated[
+        str | None, Option(metavar="TEXT", help="A line that every page of the dashboard shows.")
+    ] = None,
+    workers: options.Workers = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Measure the skin colour in photos. Run it again to resume, or to take in new photos."""
+    study = ts.measure(
+        photos,
+        output,
+        labels=labels,
+        detector=detector,
+        mask=mask,
+        preset=preset,
+        paper_ranges=paper_range or (),
+        split=split,
+        classes=classes,
+        columns=parse_choices(columns or ()),
+        unknown_labels=unknown_labels,
+        note=note,
+        workers=workers,
+        overwrite=overwrite,
+    )
+    _summarise(study, output)
+
+
+def import_table(
+    table: options.TablePath,
+    output: options.NewStudy,
+    model_name: options.NewModelName = None,
+    classes: options.Classes = None,
+    columns: options.Columns = None,
+    unknown_labels: options.UnknownLabels = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Make a study from colours that were measured elsewhere. It needs no photos."""
+    study = ts.import_table(
+        table,
+        output,
+        model_name=model_name,
+        classes=classes,
+        columns=parse_choices(columns or ()),
+        unknown_labels=unknown_labels,
+        overwrite=overwrite,
+    )
+    _summarise(study, output)
+
+
+def labels(
+    study: options.StudyPath,
+    table: options.TablePath,
+    split: options.OnlySplit = None,
+    classes: options.Classes = None,
+    columns: options.Columns = None,
+) -> None:
+    """Add or correct labels and attributes without measuring again."""
+    updated = ts.add_labels(
+        study, table, split=split, classes=classes, columns=parse_choices(columns or ())
+    )
+    labelled = int(updated.labels["label"].notna().sum())
+    print(f"{study}: {labelled:,} of {counted(len(updated), 'image')} labelled.")
+
+
+def _summarise(study: "Study", path: str) -> None:
+    print(f"{path}: {int(study.measured.sum()):,} of {counted(len(study), 'image')} measured.")
+    for status, faces in study.faces[~study.measured].groupby("status"):
+        print(f"  {status}: {len(faces):,} ({examples(faces['image'])})")

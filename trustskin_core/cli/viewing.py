@@ -1,0 +1,76 @@
+"""The command that serves the dashboard."""
+
+import os
+import socket
+import sys
+import threading
+import time
+import webbrowser
+from typing import Annotated
+
+from typer import Argument, Option
+
+import trustskin_core as ts
+from trustskin_core.bundle import APP, STUDY_VARIABLE
+from trustskin_core.errors import InputError
+from trustskin_core.progress import notice
+
+LOOPBACK = "127.0.0.1"
+USUAL_PORTS = range(8501, 8601)
+
+
+def view(
+    study: Annotated[str, Argument(metavar="STUDY", help="A study folder.")] = "demo",
+    port: Annotated[
+        int | None, Option(metavar="N", min=1, max=65535, help="Default: the first free from 8501.")
+    ] = None,
+    host: Annotated[
+        str, Option(metavar="H", help="Whoever can reach this address can see the faces.")
+    ] = LOOPBACK,
+    no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
+) -> None:
+    """Open the dashboard on a study."""
+    folder = ts.Study.open(study).folder
+    assert folder is not None
+    os.environ[STUDY_VARIABLE] = str(folder.path.resolve())
+    port = _free_port(host, port)
+    flags = {"server.address": host, "server.port": port, "server.headless": "true"}
+    if host not in (LOOPBACK, "localhost", "::1"):
+        notice(f"Listening on {host}: anyone who can reach it can see the study's faces.")
+    threading.Thread(target=_announce, args=(host, port, not no_browser), daemon=True).start()
+
+    from streamlit.web.cli import main as streamlit
+
+    arguments = ["run", str(APP), "--logger.hideWelcomeMessage=true"]
+    streamlit([*arguments, *(f"--{flag}={value}" for flag, value in flags.items())])
+
+
+def _free_port(host: str, wanted: int | None) -> int:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    cause = ""
+    for port in [wanted] if wanted else USUAL_PORTS:
+        try:
+            socket.create_server((host, port), family=family).close()
+        except OSError as error:
+            cause = (error.strerror or str(error)).partition(" (")[0]
+        else:
+            return port
+    raise InputError(
+        f"Cannot listen on {host}, port {port}: {cause}. Try another --port or --host."
+    )
+
+
+def _announce(host: str, port: int, open_browser: bool) -> None:
+    """Print the address once it answers."""
+    address = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+    while True:
+        try:
+            socket.create_connection((address, port), timeout=1).close()
+            break
+        except OSError:
+            time.sleep(0.05)
+    url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+    print(f"TrustSkin is at {url} (Ctrl-C stops it)", flush=True)
+    has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
+    if open_browser and has_screen:
+        webbrowser.open(url)

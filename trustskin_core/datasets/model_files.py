@@ -1,0 +1,57 @@
+"""Publishers' model files: from TRUSTSKIN_MODELS, else from the cache, else downloaded."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+
+from trustskin_core.datasets.downloads import DownloadError, fetch
+from trustskin_core.errors import InputError
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """`sha256` is None where we have not been able to confirm the publisher's digest."""
+
+    url: str
+    sha256: str | None
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    def locate(self) -> Path:
+        """A file in TRUSTSKIN_MODELS is the user's choice, so it is taken without a checksum."""
+        folder = os.environ.get("TRUSTSKIN_MODELS")
+        if folder and (supplied := Path(folder).expanduser() / self.name).is_file():
+            return supplied.resolve()
+        mirror = os.environ.get("TRUSTSKIN_MIRROR")
+        url = f"{mirror.rstrip('/')}/{self.name}" if mirror else self.url
+        cache = Path(os.environ.get("TRUSTSKIN_CACHE") or pooch.os_cache("trustskin"))
+        try:
+            return fetch(url, cache / self.name, self.sha256)
+        except DownloadError as cause:
+            searched = f"is not in {folder}, and" if folder else "could not be downloaded:"
+            raise InputError(
+                f"{self.name} {searched} {cause}. To supply it by hand, save it in a folder and "
+                "set TRUSTSKIN_MODELS to that folder."
+            ) from None
+
+
+FACE_LANDMARKER = ModelFile(
+    "https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/"
+    "face_landmarker.task",
+    "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff",
+)
+
+_KERAS = "https://storage.googleapis.com/tensorflow/keras-applications/mobilenet"
+MOBILENET_WEIGHTS = {
+    1.0: ModelFile(f"{_KERAS}/mobilenet_1_0_224_tf_no_top.h5", None),
+    0.75: ModelFile(f"{_KERAS}/mobilenet_7_5_224_tf_no_top.h5", None),
+    0.5: ModelFile(f"{_KERAS}/mobilenet_5_0_224_tf_no_top.h5", None),
+    0.25: ModelFile(
+        f"{_KERAS}/mobilenet_2_5_224_tf_no_top.h5",
+        "dbdb03ee2a22fd895301636cd328b234bb3a9952358f436d82f46b81e0d5b0bf",
+    ),
+}

@@ -1,0 +1,63 @@
+"""A detected face: its box and its landmarks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trustskin_core.study.box import Box
+
+# Outlines on MediaPipe's mesh, by vertex. Left and right are the viewer's. The study stores the
+# five points and then these, in this order, so additions go at the end.
+OUTLINES = {
+    "left_cheek": (117, 118, 119, 100, 36, 205, 187),
+    "right_cheek": (346, 347, 348, 329, 266, 425, 411),
+    "forehead": (67, 109, 10, 338, 297, 299, 9, 69),
+    "nose": (168, 343, 358, 327, 2, 98, 129, 114),
+    "left_eye": (33, 160, 158, 133, 153, 144),
+    "right_eye": (263, 387, 385, 362, 380, 373),
+    "left_brow": (70, 105, 107, 55, 52, 46),
+    "right_brow": (300, 334, 336, 285, 282, 276),
+    "mouth": (61, 40, 37, 267, 270, 291, 321, 314, 84, 91),
+    "face": (10, 297, 284, 389, 454, 361, 397, 379, 400, 152, 176, 150, 172, 132, 234, 162, 54, 67),
+}
+_ENDS = np.cumsum([5, *map(len, OUTLINES.values())])
+_SLICES = {name: slice(*_ENDS[at : at + 2]) for at, name in enumerate(OUTLINES)}
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """`landmarks` are x, y: both eyes, the nose tip, both mouth corners, then any `OUTLINES`."""
+
+    box: Box
+    landmarks: np.ndarray
+
+    @property
+    def has_outlines(self) -> bool:
+        return len(self.landmarks) > 5
+
+    def outline(self, name: str) -> np.ndarray:
+        return self.landmarks[_SLICES[name]]
+
+    def moved(self, x: float, y: float, scale: float) -> "Face":
+        """The face in a picture whose origin is at (x, y), and which is `scale` times as large."""
+        box = Box(self.box.x - x, self.box.y - y, self.box.width, self.box.height)
+        return Face(box.scaled(scale), (self.landmarks - (x, y)) * scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Portrait:
+    """The square around a face, in RGB. `covered` is False where it reaches outside the photo."""
+
+    pixels: np.ndarray
+    covered: np.ndarray
+    face: Face
+
+    def within(self, share: float) -> np.ndarray:
+        """The pixels in the middle `share` of the face box's width and height."""
+        x, y, width, height = self.face.box
+        rows, columns = np.indices(self.covered.shape, sparse=True)
+        return (
+            self.covered
+            & (np.abs(columns + 0.5 - x - width / 2) <= share * width / 2)
+            & (np.abs(rows + 0.5 - y - height / 2) <= share * height / 2)
+        )

@@ -1,0 +1,81 @@
+"""What measuring one photo gives."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from trustskin_core.faces.face import Face
+from trustskin_core.study import schema
+from trustskin_core.study.schema import Status
+from trustskin_core.tone import colour
+
+Triple = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Quality:
+    """The study's quality columns; docs/method.md defines them."""
+
+    skin_share: float | None
+    clipped_share: float | None
+    left_right_l: float | None
+    colour_cast: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """`rgb` and `mask` are those of the chosen mask, and None unless `status` is "ok".
+
+    `mask_colours` and `masks` have every mask's. A mask covers `portrait`, the square around the
+    face. `face` is in pixels of the upright photo.
+    """
+
+    status: Status
+    reason: str | None = None
+    digest: str = ""
+    rgb: Triple | None = None
+    mask: np.ndarray | None = field(default=None, repr=False)
+    mask_colours: dict[str, Triple] = field(default_factory=dict, repr=False)
+    masks: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    portrait: np.ndarray | None = field(default=None, repr=False)
+    face: Face | None = field(default=None, repr=False)
+    detector: str | None = None
+    faces_found: int | None = None
+    size: tuple[int, int] | None = None
+    near_monochrome: bool | None = None
+    quality: Quality | None = None
+
+    @property
+    def lab(self) -> Triple | None:
+        return self.rgb and tuple(colour.srgb_to_lab(self.rgb).tolist())
+
+    @property
+    def ita(self) -> float | None:
+        return None if self.lab is None else float(colour.ita(self.lab))
+
+    @property
+    def hue(self) -> float | None:
+        return None if self.lab is None else float(colour.hue(self.lab))
+
+    def to_row(self) -> dict[str, Any]:
+        """The study's columns, less the image's id, stamp and thumbnail."""
+        row: dict[str, Any] = {
+            "digest": self.digest,
+            "status": self.status.value,
+            "reason": self.reason,
+            "detector": self.detector,
+            "faces_found": self.faces_found,
+            "near_monochrome": self.near_monochrome,
+        }
+        if self.rgb and self.lab:
+            row.update(zip(schema.COLOUR, (*self.rgb, *self.lab), strict=True))
+        for mask, rgb in self.mask_colours.items():
+            row.update(zip(schema.MASK_COLOURS[mask], rgb, strict=True))
+        if self.size:
+            row["width"], row["height"] = self.size
+        if self.face:
+            # A quarter of a pixel is finer than any detector, and compresses far better.
+            row["landmarks"] = ((self.face.landmarks.ravel() * 4).round() / 4).tolist()
+            row |= self.face.box.to_row()
+        return row | (asdict(self.quality) if self.quality else {})

@@ -1,0 +1,59 @@
+"""Measuring a single photo, with no study."""
+
+import os
+from functools import cache
+
+import loky
+
+from trustskin_core.faces.measurement import Measurement
+from trustskin_core.faces.settings import Options
+from trustskin_core.faces.task import Measurer
+from trustskin_core.files import StrPath, existing_file
+from trustskin_core.study.manifest import Settings
+from trustskin_core.study.schema import Status
+from trustskin_core.workers import new_pool
+
+IDLE_SECONDS = 300
+
+
+def measure_image(
+    photo: StrPath | bytes,
+    *,
+    detector: str | None = None,
+    mask: str | None = None,
+    preset: str | None = None,
+) -> Measurement:
+    """Measure a file, or its bytes, exactly as `measure` would.
+
+    The detector lives in a worker process, so the first call takes seconds and later ones do not.
+    """
+    content = photo if isinstance(photo, bytes) else existing_file(photo, "photo").read_bytes()
+    settings = _settled(Options(detector, mask, preset), os.environ.get("TRUSTSKIN_MODELS"))
+    measurement = _in_worker(content, settings.detector, settings)
+    if measurement.status == Status.NO_FACE and settings.fallback:
+        return _in_worker(content, settings.fallback, settings)
+    return measurement
+
+
+@cache
+def _settled(options: Options, models_folder: str | None) -> Settings:
+    """Offline, settling `auto` waits for a download to fail, which should happen only once."""
+    return options.settle()
+
+
+@cache
+def _pool(detector: str) -> loky.ProcessPoolExecutor:
+    return new_pool(1, IDLE_SECONDS)
+
+
+@cache
+def _measurer(detector: str, settings: Settings) -> Measurer:
+    return Measurer.using(detector, settings)
+
+
+def _in_worker(content: bytes, detector: str, settings: Settings) -> Measurement:
+    try:
+        return _pool(detector).submit(_measurer(detector, settings).measure, content).result()
+    except loky.BrokenProcessPool:
+        _pool.cache_clear()
+        return Measurement(Status.UNREADABLE, "reading it crashed")

@@ -1,0 +1,82 @@
+"""One photo, from its bytes to its skin colour. This runs in a worker process."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from trustskin_core.faces.decode import NotDecodedError, Picture, decode
+from trustskin_core.faces.detectors import Detector
+from trustskin_core.faces.face import Face, Portrait
+from trustskin_core.faces.finding import FIRST_LOOK, find_faces
+from trustskin_core.faces.low_colour import Tint, is_grey, tint_of
+from trustskin_core.faces.masks import MASKS
+from trustskin_core.faces.measurement import Measurement
+from trustskin_core.faces.quality import assess
+from trustskin_core.files import digest
+from trustskin_core.study.manifest import Settings
+from trustskin_core.study.schema import Status
+
+PORTRAIT_SIDE = 128
+SCENE_SIDE = 32
+FEWEST_SKIN_PIXELS = 40
+
+
+def measure_photo(content: bytes, detector: Detector, settings: Settings) -> Measurement:
+    try:
+        measurement = _measure(content, detector, settings)
+    except NotDecodedError as failure:
+        measurement = Measurement(failure.status, failure.reason)
+    return replace(measurement, digest=digest(content))
+
+
+def _measure(content: bytes, detector: Detector, settings: Settings) -> Measurement:
+    picture = decode(content, FIRST_LOOK)
+    scene = picture.crop(picture.whole, (SCENE_SIDE, SCENE_SIDE)).reshape(-1, 3)
+    # Even a grey photo is searched: a model is still run on its face, to see who is left out.
+    faces = find_faces(detector, content, picture)
+    found = Measurement(
+        Status.OK, picture.remark, size=(picture.width, picture.height), faces_found=len(faces)
+    )
+    if not faces:
+        whole = replace(found, portrait=picture.crop(picture.whole.square(), (PORTRAIT_SIDE,) * 2))
+        if is_grey(np.asarray(picture.image).reshape(-1, 3)[::7]) and np.ptp(scene) > 8:
+            return replace(whole, status=Status.LOW_COLOUR, reason="the photo is greyscale")
+        return replace(whole, status=Status.NO_FACE, reason="no face was found")
+
+    portrait = _portrait(content, picture, faces[0])
+    found = replace(found, face=faces[0], portrait=portrait.pixels)
+    if is_grey(portrait.pixels[portrait.within(0.7)]):
+        return replace(found, status=Status.LOW_COLOUR, reason="the face is grey")
+    tint = tint_of(scene)
+    if tint is Tint.ONE:
+        return replace(found, status=Status.LOW_COLOUR, reason="the whole photo is in one tint")
+
+    masks = {name: mask(portrait, settings) for name, mask in MASKS.items()}
+    colours = {
+        name: tuple(portrait.pixels[mask].mean(axis=0).tolist())
+        for name, mask in masks.items()
+        if mask.sum() >= FEWEST_SKIN_PIXELS
+    }
+    found = replace(
+        found,
+        masks=masks,
+        mask_colours=colours,
+        near_monochrome=tint is Tint.IN_DOUBT,
+        quality=assess(portrait, masks[settings.mask], scene),
+    )
+    if settings.mask not in colours:
+        reason = f"the mask {settings.mask!r} found no skin"
+        return replace(found, status=Status.NO_SKIN, reason=reason)
+    return replace(found, rgb=colours[settings.mask], mask=masks[settings.mask])
+
+
+def _portrait(content: bytes, picture: Picture, face: Face) -> Portrait:
+    box = face.box.portrait()
+    needed = PORTRAIT_SIDE / box.width
+    if picture.scale < min(1, 0.8 * needed):
+        picture = decode(content, needed * min(picture.width, picture.height))
+    return Portrait(
+        picture.crop(box, (PORTRAIT_SIDE, PORTRAIT_SIDE)),
+        picture.covered(box, PORTRAIT_SIDE),
+        face.moved(box.x, box.y, needed),
+    )

@@ -1,0 +1,168 @@
+"""The measuring run: a folder of photos in, a study out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from trustskin_core.datasets.dataset import open_dataset
+from trustskin_core.datasets.sources import Source
+from trustskin_core.errors import InputError, counted
+from trustskin_core.faces.plan import Plan, plan_run
+from trustskin_core.faces.settings import Options
+from trustskin_core.faces.task import Measurer, MeasureTask, missing_row
+from trustskin_core.files import StrPath, digest
+from trustskin_core.progress import notice, progress
+from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.from_tables import store_labels, store_predictions
+from trustskin_core.study.manifest import Manifest, Settings, recall, remember, tool_versions
+from trustskin_core.study.model_store import ModelStore
+from trustskin_core.study.schema import Status
+from trustskin_core.study.study import Study
+from trustskin_core.tables.table import TableSource
+from trustskin_core.workers import run_all, worker_count
+
+_TOOLS = ("mediapipe", "mtcnn", "tensorflow", "opencv-contrib-python", "pillow", "numpy")
+
+
+def measure(
+    photos: StrPath,
+    output: StrPath,
+    *,
+    labels: TableSource | None = None,
+    detector: str | None = None,
+    mask: str | None = None,
+    preset: str | None = None,
+    paper_ranges: Sequence[str] = (),
+    split: str | None = None,
+    classes: str | Sequence[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    unknown_labels: str | None = None,
+    note: str | None = None,
+    workers: int | None = None,
+    overwrite: bool = False,
+) -> Study:
+    """Measure photos into a study. Run again, it reads only the photos that are new or changed."""
+    workers = worker_count(workers)
+    folder = StudyFolder.for_output(output)
+    dataset = open_dataset(photos)
+    earlier = Study.open(folder.path) if folder.is_study and not overwrite else None
+    if earlier is not None:
+        _check_same_photos(earlier, folder, dataset.source)
+    plan = plan_run(
+        dataset,
+        labels,
+        split=split,
+        classes=classes,
+        columns=columns,
+        unknown_labels=unknown_labels,
+    )
+    stored = None if earlier is None else earlier.manifest
+    settings = Options(detector, mask, preset, paper_ranges).settle(stored and stored.settings)
+    measurer = Measurer.using(settings.detector, settings)
+    if earlier is not None and plan.model:
+        ModelStore.claim(folder, plan.model.info, overwrite=False)
+
+    with folder.locked():
+        if overwrite:
+            folder.clear()
+        known = folder.faces.read(["image", "stamp", "status"]).drop_duplicates(
+            "image", keep="last"
+        )
+        images = plan.labels.index.union(pd.Index(known["image"]))
+        manifest = stored or Manifest(0, settings, tools=tool_versions(*_TOOLS))
+        folder.write_manifest(
+            replace(
+                manifest,
+                found=len(images),
+                photos=remember(dataset.source.path, folder.path),
+                note=manifest.note if note is None else note,
+            )
+        )
+        _store_new_labels(folder, plan, given_table=labels is not None)
+        due = _due(folder, dataset.source, images, known)
+        if len(known):
+            notice(f"{counted(len(images) - len(due), 'image')} already in the study, unchanged.")
+        _measure_all(folder, MeasureTask(measurer, dataset.source), due, settings, workers)
+        if plan.model:
+            faces = Study.open(folder.path).faces.set_index("image").reindex(plan.predicted_images)
+            store_predictions(folder, plan.model, faces.reset_index(), overwrite=False)
+    return Study.open(folder.path)
+
+
+def _check_same_photos(study: Study, folder: StudyFolder, source: Source) -> None:
+    """Photos in a new place are the study's own, moved, if their content says so."""
+    if study.manifest.settings is not None:
+        if recall(study.manifest.photos, folder.path) == source.path:
+            return
+        read = study.faces[study.faces["digest"] != ""]
+        sample = read.iloc[:: max(1, len(read) // 20)]
+        same = sum(
+            source.stamp(image) is not None and digest(source.read(image)) == stored
+            for image, stored in zip(sample["image"], sample["digest"], strict=True)
+        )
+        if 2 * same > len(sample) or not len(sample):
+            return
+    raise InputError(
+        f"{folder.path} is already a study of other photos. Choose another folder, or add "
+        "--overwrite to replace it."
+    )
+
+
+def _store_new_labels(folder: StudyFolder, plan: Plan, *, given_table: bool) -> None:
+    """What the photos' layout says must not undo corrections made since with `labels`."""
+    labels = plan.labels
+    if not given_table:
+        labels = labels[~labels.index.isin(folder.read_labels().index)]
+    if not labels.empty:
+        store_labels(folder, labels)
+
+
+def _due(folder: StudyFolder, source: Source, images: pd.Index, known: pd.DataFrame) -> list[str]:
+    """The photos that are new or changed. Those that have gone are marked missing."""
+    stamps = dict(zip(known["image"], known["stamp"], strict=True))
+    missing = set(known["image"][known["status"] == Status.MISSING.value])
+    due, gone = [], []
+    for image in images:
+        stamp = source.stamp(image)
+        if stamp is None and image not in missing:
+            gone.append(missing_row(image))
+        elif stamp is not None and stamp != stamps.get(image):
+            due.append(image)
+    if gone:
+        folder.faces.append(gone)
+    return due
+
+
+def _measure_all(
+    folder: StudyFolder, task: MeasureTask, images: list[str], settings: Settings, workers: int
+) -> None:
+    faceless = _measure_with(folder, task, images, workers, "Measuring", bool(settings.fallback))
+    if faceless and settings.fallback:
+        # A pool of its own keeps TensorFlow out of the MediaPipe workers.
+        second = MeasureTask(Measurer.using(settings.fallback, settings), task.source)
+        title = f"Looking again with {settings.fallback}"
+        _measure_with(folder, second, faceless, workers, title, False)
+
+
+def _measure_with(
+    folder: StudyFolder,
+    task: MeasureTask,
+    images: list[str],
+    workers: int,
+    title: str,
+    hold_faceless: bool,
+) -> list[str]:
+    """Store each image's row. With `hold_faceless`, return those with no face in place of that."""
+    held: list[str] = []
+    if not images:
+        return held
+    with folder.faces.writer() as writer, progress(title, len(images)) as advance:
+        for rows in run_all(task, images, workers):
+            for row in rows:
+                if hold_faceless and row["status"] == Status.NO_FACE:
+                    held.append(row["image"])
+                else:
+                    writer.add([row])
+            advance(len(rows))
+    return held

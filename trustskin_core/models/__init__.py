@@ -1,0 +1,1 @@
+"""Expression models: training, prediction and explanation."""

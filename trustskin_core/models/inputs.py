@@ -1,0 +1,130 @@
+"""From a study's photos to a model's input. Models read the photos, never the thumbnails."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from trustskin_core.datasets.sources import Source, open_source
+from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.faces.decode import NotDecodedError, decode
+from trustskin_core.files import StrPath, digest
+from trustskin_core.progress import notice
+from trustskin_core.study.box import Box
+from trustskin_core.study.manifest import recall
+from trustskin_core.study.model_store import ModelInput
+from trustskin_core.study.study import Study
+
+CROPS = ("face", "box", "none")
+BATCH = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """The faces at `rows` of the study, as 8-bit RGB. `asked` counts those passed over too."""
+
+    rows: np.ndarray
+    pixels: np.ndarray
+    boxes: list[Box]
+    asked: int
+
+
+def find_photos(study: Study, photos: StrPath | None) -> Source:
+    if study.manifest.settings is None or study.folder is None:
+        raise InputError(
+            "This study was imported from a table, so it has no photos for a model to read. "
+            "Add predictions with `trustskin predict --table`."
+        )
+    path = photos or recall(study.manifest.photos, study.folder.path)
+    if path is None:
+        raise InputError(
+            f"The study's photos are no longer at {study.manifest.photos[-1]}. "
+            "Say where they are with --photos DIR."
+        )
+    return open_source(path)
+
+
+def decodable(study: Study) -> np.ndarray:
+    """The images that a model can be shown, whether or not their skin could be measured."""
+    return study.faces["width"].notna().to_numpy()
+
+
+def batches(
+    study: Study, rows: np.ndarray, source: Source, wanted: ModelInput, workers: int
+) -> Iterator[Batch]:
+    """Crop these faces, reading one batch ahead. Those that cannot be read are reported."""
+    passed_over: dict[str, list[str]] = {}
+    with ThreadPoolExecutor(workers) as pool:
+        ahead: deque[tuple[np.ndarray, list[Box], list[Future[np.ndarray | str]]]] = deque()
+        for start in [*range(0, len(rows), BATCH), None]:
+            if start is not None:
+                some = rows[start : start + BATCH]
+                faces = study.faces.iloc[some]
+                sizes = faces[["width", "height"]].to_numpy(dtype=float)
+                boxes = [
+                    _region(box, Box(0, 0, *size), wanted.crop)
+                    for box, size in zip(study.boxes(some), sizes, strict=True)
+                ]
+                jobs = zip(faces["image"], faces["digest"], boxes, sizes.min(axis=1), strict=True)
+                ahead.append(
+                    (some, boxes, [pool.submit(_crop, source, wanted, *job) for job in jobs])
+                )
+            while len(ahead) > (start is not None):
+                yield _collect(study, *ahead.popleft(), passed_over)
+    if len(rows) and sum(map(len, passed_over.values())) == len(rows):
+        cause, images = next(iter(passed_over.items()))
+        raise InputError(
+            f"None of the {counted(len(rows), 'photo')} to be read is in {source.path} as it was "
+            f"measured: {examples(images, 1)} {cause}. Give the right folder with --photos DIR, or "
+            "run `trustskin measure` again."
+        )
+    for cause, images in passed_over.items():
+        notice(
+            f"Passed over {counted(len(images), 'photo')} that {cause} ({examples(images)}). "
+            "Run `trustskin measure` again to bring the study up to date."
+        )
+
+
+def _collect(
+    study: Study,
+    rows: np.ndarray,
+    boxes: list[Box],
+    crops: list[Future[np.ndarray | str]],
+    passed_over: dict[str, list[str]],
+) -> Batch:
+    kept, pixels = [], []
+    for at, crop in enumerate(crops):
+        if isinstance(result := crop.result(), str):
+            passed_over.setdefault(result, []).append(study.faces["image"].iloc[rows[at]])
+        else:
+            kept.append(at)
+            pixels.append(result)
+    return Batch(rows[kept], np.array(pixels), [boxes[at] for at in kept], len(rows))
+
+
+def _region(face: Box | None, whole: Box, crop: str) -> Box:
+    if face is None or crop == "none":
+        return whole
+    return face.portrait() if crop == "face" and face != whole else face
+
+
+def _crop(
+    source: Source, wanted: ModelInput, image: str, measured: str, box: Box, shorter_side: float
+) -> np.ndarray | str:
+    """The pixels, or why there are none."""
+    height, width = wanted.size
+    try:
+        content = source.read(image)
+        if digest(content) != measured:
+            return "changed after measuring"
+        picture = decode(content, shorter_side * max(width / box.width, height / box.height))
+    except (OSError, NotDecodedError):
+        return "could not be read"
+    return picture.crop(box, (width, height))
+
+
+def scaled(pixels: np.ndarray, scale: tuple[float, float]) -> np.ndarray:
+    low, high = scale
+    return pixels.astype(np.float32) * np.float32((high - low) / 255) + np.float32(low)

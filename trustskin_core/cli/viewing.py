@@ -16,6 +16,7 @@ from trustskin_core.errors import InputError
 from trustskin_core.progress import notice
 
 LOOPBACK = "127.0.0.1"
+LOOPBACK_NAMES = (LOOPBACK, "localhost", "::1")
 USUAL_PORTS = range(8501, 8601)
 
 
@@ -35,13 +36,15 @@ def view(
     os.environ[STUDY_VARIABLE] = str(folder.path.resolve())
     port = _free_port(host, port)
     flags = {"server.address": host, "server.port": port, "server.headless": "true"}
-    if host not in (LOOPBACK, "localhost", "::1"):
+    arguments = ["run", str(APP), "--logger.hideWelcomeMessage=true"]
+    if host not in LOOPBACK_NAMES:
+        # The names by which others reach this machine are not known here.
+        arguments.append("--server.allowedHosts=*")
         notice(f"Listening on {host}: anyone who can reach it can see the study's faces.")
     threading.Thread(target=_announce, args=(host, port, not no_browser), daemon=True).start()
 
     from streamlit.web.cli import main as streamlit
 
-    arguments = ["run", str(APP), "--logger.hideWelcomeMessage=true"]
     streamlit([*arguments, *(f"--{flag}={value}" for flag, value in flags.items())])
 
 

@@ -1,0 +1,53 @@
+"""The dashboard: its pages, and the sidebar that they share.
+
+`trustskin view STUDY` runs this. `streamlit run app.py` shows the study that TRUSTSKIN_STUDY
+names, or else the demo.
+"""
+
+from pathlib import Path
+
+import streamlit as st
+
+from pages.widgets import session, sidebar, text
+from trustskin_core.errors import InputError
+
+PAGES = Path(__file__).parent / "pages"
+# Each page's file name, which is also its URL, and its title.
+NAVIGATION = {
+    "": {
+        "skin_tone": "Skin tone",
+        "fairness": "Fairness",
+        "explanations": "Explanations",
+        "measurement": "Measurement",
+    },
+    "Photos": {"left_out": "Who was left out", "face": "One face", "data": "Data"},
+}
+
+
+def main() -> None:
+    st.set_page_config(page_title="TrustSkin", layout="wide")
+    sections = {
+        section: [
+            st.Page(PAGES / f"{name}.py", title=title, url_path=name)
+            for name, title in pages.items()
+            if (PAGES / f"{name}.py").exists()
+        ]
+        for section, pages in NAVIGATION.items()
+    }
+    page = st.navigation(sections, position="top")
+    try:
+        sidebar.draw()
+        if note := session.study().manifest.note:
+            st.caption(text.plain(note))
+        page.run()
+    except InputError as error:
+        st.error(text.plain(str(error)))
+
+
+def apologise(error: Exception) -> bool:
+    st.error("TrustSkin could not draw this page. The terminal that started it shows why.")
+    return True
+
+
+# With a function, unlike a script, a link straight to a page still goes through `main`.
+app = st.App(main, on_script_error=apologise)

@@ -1,0 +1,76 @@
+"""Where each face's colour lies, and which group each method puts it in."""
+
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.charts import chart
+from pages.widgets.choices import choose_method, shuffle_button
+from pages.widgets.gallery import Tile, gallery, group_heading, sample
+from pages.widgets.text import plain
+from trustskin_core.errors import counted
+from trustskin_core.figures.tone import hue_lightness_scatter, ita_histogram
+from trustskin_core.tone.groups import NO_OVERRIDE
+
+FACES_PER_GROUP = 10
+
+result = session.audit()
+cohort, study = result.cohort, result.cohort.study
+
+st.title("Skin tone", anchor=False)
+st.caption(
+    plain(
+        f"Measured: {len(cohort.rows):,} of the {counted(cohort.funnel.in_split, 'image')} in "
+        f"the split {cohort.split!r}. A photo's colour depends on the light as well as the skin."
+    )
+)
+if not len(cohort.rows):
+    st.info("No face of this split was measured. `trustskin export` gives each image's reason.")
+    st.stop()
+
+figures = {"ita": ita_histogram, "hl": hue_lightness_scatter}
+for column, (name, figure) in zip(st.columns(2, gap="medium"), figures.items(), strict=True):
+    method = result.methods[name]
+    with column:
+        with st.container(border=True, horizontal=True, key=f"counts-{name}"):
+            for group, size in method.grouping.sizes.items():
+                if size or group in method.grouping.compared:
+                    audited = f"{method.by_group[group].n:,} audited" if cohort.model else None
+                    by = f" by {method.grouping.title}" if group in method.grouping.compared else ""
+                    st.metric(plain(group + by), f"{size:,}", delta_description=audited)
+        chart(figure(cohort.colours, result.groups), f"tone-{name}")
+
+st.header("Faces of each group", anchor=False)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    grouping = choose_method(result).grouping
+    seed = shuffle_button()
+by_hl = grouping is result.groups.methods["hl"]
+if study.manifest.settings is None:
+    st.caption("This study was imported without photos, so each face is shown as its colour.")
+
+for group, size in grouping.sizes.items():
+    if not size and group not in grouping.compared:
+        continue
+    shown = sample(grouping.members(group), FACES_PER_GROUP, seed)
+    rows, colours = cohort.rows[shown], cohort.colours[shown]
+    caught = (result.groups.override[shown] != NO_OVERRIDE) & by_hl
+    tiles = [
+        Tile(
+            image,
+            jpeg,
+            colour,
+            [f"L* {lightness:.1f}", "override" if mark else f"ITA {ita:.1f}°"],
+            mark,
+        )
+        for image, jpeg, colour, lightness, ita, mark in zip(
+            study.faces["image"].iloc[rows],
+            study.thumbnails(rows),
+            colours.hex(),
+            colours.lightness,
+            colours.ita(result.rules.ita.formula),
+            caught,
+            strict=True,
+        )
+    ]
+    with st.container(gap="xsmall", key=f"faces-{group}"):
+        group_heading(group, counted(size, "face"), grouping.names)
+        gallery(tiles, FACES_PER_GROUP, "No faces under these rules")

@@ -1,0 +1,69 @@
+"""Rows of faces. Each is one HTML element, since an element for each face redraws slowly."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from html import escape
+
+import numpy as np
+import streamlit as st
+
+from trustskin_core.figures.style import group_colour
+
+_PICTURE = "display:block;width:100%;aspect-ratio:1;border-radius:6px"
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A JPEG, or else a swatch of `colour`. `marked` draws a ring."""
+
+    image: str
+    jpeg: bytes | None
+    colour: str
+    caption: Sequence[str] = ()
+    marked: bool = False
+
+
+def sample(members: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """Random members. Each face keeps its turn, so a slider changes only the faces that it moves."""
+    order = _order(len(members), seed)
+    return order[np.flatnonzero(members[order])[:most]]
+
+
+@lru_cache(maxsize=8)
+def _order(size: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(size)
+
+
+def group_heading(group: str, detail: str, groups: Sequence[str] = ()) -> None:
+    st.html(
+        f'<div style="border-left:5px solid {group_colour(group, groups)};padding-left:.55rem">'
+        f'<b>{escape(group)}</b> <span style="opacity:.7">{escape(detail)}</span></div>'
+    )
+
+
+def gallery(tiles: Sequence[Tile], columns: int, empty: str = "No faces") -> None:
+    if not tiles:
+        st.html(f'<div style="opacity:.6;padding:.5rem 0">{escape(empty)}</div>')
+        return
+    st.html(
+        f'<div style="display:grid;grid-template-columns:repeat({columns},minmax(0,1fr));gap:8px">'
+        + "".join(map(_figure, tiles))
+        + "</div>"
+    )
+
+
+def _figure(tile: Tile) -> str:
+    ring = ";outline:3px solid #cc79a7;outline-offset:-3px" if tile.marked else ""
+    name = escape(tile.image)
+    if tile.jpeg is None:
+        picture = f'<div title="{name}" style="{_PICTURE}{ring};background:{tile.colour}"></div>'
+    else:
+        source = f"data:image/jpeg;base64,{base64.b64encode(tile.jpeg).decode()}"
+        picture = f'<img src="{source}" alt="{name}" title="{name}" style="{_PICTURE}{ring}">'
+    return (
+        f'<figure style="margin:0">{picture}<figcaption style="font-size:.8rem;line-height:1.25;'
+        f'opacity:.8;padding-top:3px;overflow-wrap:anywhere">'
+        f"{'<br>'.join(map(escape, tile.caption))}</figcaption></figure>"
+    )

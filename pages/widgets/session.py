@@ -1,0 +1,96 @@
+"""One viewer's study, model, split and rules, and the audit that follows from them."""
+
+import os
+
+import streamlit as st
+
+from trustskin_core.bundle import STUDY_VARIABLE
+from trustskin_core.errors import InputError
+from trustskin_core.fairness.audit import Audit, audit_cohort
+from trustskin_core.fairness.cohort import Cohort, select_cohort
+from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.study import EVERY_SPLIT, Study
+from trustskin_core.tone.rules import Rules
+
+
+def refresh() -> None:
+    """Take in what was written to the study. Once a run, so that a page never mixes two states."""
+    folder = StudyFolder.find(study_path())
+    opened = _open(str(folder.path.resolve()), folder.revision())
+    st.session_state["study"] = opened
+    if st.session_state.get("model") not in opened.models:
+        st.session_state["model"] = next(iter(opened.models), None)
+    if st.session_state.get("split") not in splits():
+        st.session_state["split"] = _first_split(opened)
+
+
+def study_path() -> str:
+    return st.session_state.get("study_path") or os.environ.get(STUDY_VARIABLE) or "demo"
+
+
+def switch_study(path: str) -> None:
+    """Show this viewer another study. The rules stay as they are."""
+    folder = StudyFolder.find(path)
+    _open(str(folder.path.resolve()), folder.revision())
+    st.session_state["study_path"] = str(folder.path.resolve())
+
+
+def study() -> Study:
+    return st.session_state["study"]
+
+
+def splits() -> list[str]:
+    return list(dict.fromkeys([*study().splits, EVERY_SPLIT]))
+
+
+def rules() -> Rules:
+    """At first, the rules in the link that was followed."""
+    if "rules" not in st.session_state:
+        st.session_state["rules"] = Rules()
+        change_rules(*st.query_params.get_all("set"))
+    return st.session_state["rules"]
+
+
+def set_rules(new: Rules) -> None:
+    st.session_state["rules"] = new
+
+
+def change_rules(*settings: str) -> None:
+    """Apply `KEY=VALUE` settings. If they are refused, the rules stay and the sidebar says why."""
+    try:
+        set_rules(rules().set(*settings))
+    except InputError as error:
+        st.session_state["rules_refused"] = str(error)
+
+
+def cohort(model: str | None = None) -> Cohort:
+    """The faces of the chosen split, for the chosen model or another."""
+    return _cohort(study(), model or st.session_state["model"], st.session_state["split"])
+
+
+def audit() -> Audit:
+    """The same result that `trustskin audit` gives under the sidebar's rules."""
+    return _audit(cohort(), rules())
+
+
+def _first_split(opened: Study) -> str:
+    try:
+        return opened.audit_split()
+    except InputError:
+        return EVERY_SPLIT
+
+
+# Resources, not data: all viewers share one copy, and a cached result keeps its key's object alive.
+@st.cache_resource(max_entries=3, show_spinner="Opening the study")
+def _open(path: str, revision: tuple[int, ...]) -> Study:
+    return Study.open(path)
+
+
+@st.cache_resource(max_entries=8, show_spinner=False, hash_funcs={Study: id})
+def _cohort(opened: Study, model: str | None, split: str) -> Cohort:
+    return select_cohort(opened, model, split)
+
+
+@st.cache_resource(max_entries=16, show_spinner=False, hash_funcs={Cohort: id, Rules: repr})
+def _audit(faces: Cohort, chosen: Rules) -> Audit:
+    return audit_cohort(faces, chosen)

@@ -1,0 +1,1 @@
+"""Plotly figures and pictures, drawn from an audit. Nothing here knows about Streamlit."""

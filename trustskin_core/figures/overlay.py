@@ -1,0 +1,33 @@
+"""A map drawn over a face."""
+
+import io
+
+import numpy as np
+from PIL import Image
+from plotly.colors import hex_to_rgb, sequential
+
+from trustskin_core.study.box import Box
+from trustskin_core.study.maps import Map
+
+_STOPS = np.array([hex_to_rgb(stop) for stop in sequential.Turbo[1:-1]], dtype=float)
+_COLOURS = np.column_stack(
+    [np.interp(np.arange(256), np.linspace(0, 255, len(_STOPS)), each) for each in _STOPS.T]
+)
+
+
+def overlay(thumbnail: bytes, shown: Box, heat: Map, opacity: float = 0.45) -> bytes:
+    """The thumbnail, which shows the box `shown`, under the map. Weak evidence stays clear."""
+    face = Image.open(io.BytesIO(thumbnail)).convert("RGB")
+    rows, columns = heat.values.shape
+    per_x, per_y = columns / heat.box.width, rows / heat.box.height
+    left, top = (shown.x - heat.box.x) * per_x, (shown.y - heat.box.y) * per_y
+    extent = (left, top, left + shown.width * per_x, top + shown.height * per_y)
+    grid = Image.fromarray((heat.values * 255).astype(np.uint8))
+    levels = np.asarray(
+        grid.transform(face.size, Image.Transform.EXTENT, extent, Image.Resampling.BICUBIC)
+    )
+    alpha = opacity * np.clip(levels / 128, 0, 1)[..., None]
+    blended = np.asarray(face) * (1 - alpha) + _COLOURS[levels] * alpha
+    jpeg = io.BytesIO()
+    Image.fromarray(blended.astype(np.uint8)).save(jpeg, "JPEG", quality=88)
+    return jpeg.getvalue()

@@ -1,4 +1,4 @@
-"""Transfer learning on MobileNet: fit a head on frozen features, then tune the whole network."""
+"""Transfer learning on MobileNet: fit a head on frozen features, then tune the network."""
 
 import math
 from pathlib import Path
@@ -16,6 +16,8 @@ from trustskin_core.progress import progress
 BATCH = 16
 LEARNING_RATE = 3e-4
 DROPOUT = 0.2
+# The three blocks before this find edges, which suit faces as they are, and cost half the time.
+FIRST_TUNED_LAYER = "conv_dw_4"
 FACES_FOR_HEAD = 4000
 # A small set gets more passes, up to a limit, so that it too is tuned for this many steps.
 USUAL_EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 10, 25, 200
@@ -39,9 +41,11 @@ def finetune(
         backbone.load_weights(weights)
     except (OSError, ValueError):
         raise InputError(f"{weights} does not hold these MobileNet weights. Replace it.") from None
-    for layer in backbone.layers:
+    first_tuned = backbone.layers.index(backbone.get_layer(FIRST_TUNED_LAYER))
+    for at, layer in enumerate(backbone.layers):
         # Statistics from ImageNet are steadier than those of 16 faces.
-        layer.trainable = not isinstance(layer, keras.layers.BatchNormalization)
+        normalises = isinstance(layer, keras.layers.BatchNormalization)
+        layer.trainable = at >= first_tuned and not normalises
 
     images = keras.Input(pixels.shape[1:])
     features = keras.layers.GlobalAveragePooling2D()(

@@ -1,0 +1,144 @@
+"""Set up all that TrustSkin needs in a fresh clone, then run it or its tests.
+
+python start.py [ARGUMENTS]        the dashboard on the demo, or any `trustskin` command
+python start.py test [ARGUMENTS]   ruff, mypy and pytest; with arguments, pytest alone
+"""
+
+from __future__ import annotations
+
+import ctypes
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+# What OpenCV and MediaPipe load on Linux, and the package that has it under apt and under dnf.
+LIBRARIES = {
+    "libGL.so.1": ("libgl1", "mesa-libGL"),
+    "libglib-2.0.so.0": ("libglib2.0-0", "glib2"),
+    "libEGL.so.1": ("libegl1", "mesa-libEGL"),
+    "libGLESv2.so.2": ("libgles2", "libglvnd-gles"),
+}
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit(f"TrustSkin needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+    testing = arguments[:1] == ["test"]
+    install_python_packages("requirements-dev.txt" if testing else "requirements.txt")
+    libraries_present = install_libraries()
+    if not testing:
+        return run(PYTHON, "-m", "trustskin_core", *arguments)
+    if not libraries_present or not install_browser():
+        return 1
+    os.chdir(ROOT)
+    checks = [] if arguments[1:] else [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]
+    return max(run(PYTHON, "-m", *check) for check in [*checks, ["pytest", *arguments[1:]]])
+
+
+def run(*command: str | Path) -> int:
+    process = subprocess.Popen(command)
+    while True:
+        try:
+            return abs(process.wait())
+        except KeyboardInterrupt:  # the child had the same Ctrl-C, and is winding down
+            continue
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def install_python_packages(requirements: str) -> None:
+    sources = [ROOT / name for name in ("pyproject.toml", "requirements.txt", requirements)]
+    wanted = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    stamp = VENV / f"{requirements}.installed"
+    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
+        return
+    if not PYTHON.exists():
+        if find_spec("ensurepip") is None and not install_system([("python3-venv", "python3-pip")]):
+            sys.exit(1)
+        if run(sys.executable, "-m", "venv", VENV):
+            sys.exit(f"Could not make a virtual environment in {VENV}.")
+    say(f"Installing Python packages into {VENV}. The first time takes a few minutes.")
+    install = [str(PYTHON), "-m", "pip", "install", "-r", str(sources[-1]), "-e", str(ROOT)]
+    if subprocess.call(install, stdout=sys.stderr):
+        sys.exit("pip could not install the packages; its message is above.")
+    stamp.write_text(wanted)
+
+
+def install_libraries() -> bool:
+    """Only measuring needs them, so the dashboard opens even where they cannot be installed."""
+    if sys.platform != "linux":
+        return True
+    missing = []
+    for library, packages in LIBRARIES.items():
+        try:
+            ctypes.CDLL(library)
+        except OSError:
+            missing.append(packages)
+    return not missing or install_system(missing)
+
+
+def install_browser() -> bool:
+    if os.environ.get("TRUSTSKIN_BROWSER") or any(map(shutil.which, BROWSERS)):
+        return True
+    # Ubuntu's package is a snap, which does not run in containers.
+    has_package = sys.platform == "linux" and "Ubuntu" not in _distribution()
+    if has_package and install_system([("chromium", "chromium")]):
+        return True
+    with_libraries = ["--with-deps"] if sys.platform == "linux" and _as_root() is not None else []
+    if run(PYTHON, "-m", "playwright", "install", *with_libraries, "chromium") == 0:
+        return True
+    say("The tests need Chromium or Chrome. Install one, or name it in TRUSTSKIN_BROWSER.")
+    return False
+
+
+def install_system(packages: list[tuple[str, str]]) -> bool:
+    """Install them if that needs no password. Otherwise print the line that does it."""
+    by_apt, by_dnf = (list(names) for names in zip(*packages, strict=True))
+    if shutil.which("apt-get"):
+        steps = [["apt-get", "update"], ["apt-get", "install", "-y", *by_apt]]
+    elif shutil.which("dnf"):
+        steps = [["dnf", "install", "-y", *by_dnf]]
+    else:
+        say(f"Install your system's packages for these Debian ones: {' '.join(by_apt)}")
+        return False
+    prefix = _as_root()
+    if prefix is not None:
+        say(f"Running: {' '.join(steps[-1])}")
+        quietly = [*prefix, "env", "DEBIAN_FRONTEND=noninteractive"]
+        if [subprocess.call([*quietly, *step], stdout=sys.stderr) for step in steps][-1] == 0:
+            return True
+    line = " && ".join(f"sudo {' '.join(step)}" for step in steps)
+    say(f"Some system packages are missing. Install them with:\n  {line}")
+    return False
+
+
+def _as_root() -> list[str] | None:
+    """What to put before a command to run it as root, or None if that needs a password."""
+    if os.geteuid() == 0:
+        return []
+    if (
+        shutil.which("sudo")
+        and subprocess.call(["sudo", "-n", "true"], stderr=subprocess.DEVNULL) == 0
+    ):
+        return ["sudo", "-n"]
+    return None
+
+
+def _distribution() -> str:
+    release = Path("/etc/os-release")
+    return release.read_text() if release.exists() else ""
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

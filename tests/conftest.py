@@ -1,0 +1,154 @@
+"""Real parts for the tests: the shared photos and models, the command, a server and a browser."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import trustskin_core as ts
+from start import BROWSERS
+from trustskin_core.cli import main
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _offline(tmp_path_factory):
+    """No test downloads from the internet, or touches the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch, socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        patch.setenv("TRUSTSKIN_MIRROR", f"http://127.0.0.1:{refusing.getsockname()[1]}")
+        patch.setenv("TRUSTSKIN_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TRUSTSKIN_MODELS", str(SHARED / "models"))
+        patch.delenv("TRUSTSKIN_STUDY", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        if os.environ.get("CI") == "true":
+            pytest.fail(f"{SHARED} is absent, and CI must not pass without it")
+        pytest.skip("needs the photos and models in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def london(shared, tmp_path_factory):
+    """The London Set, measured with the defaults. Copy its folder before changing it."""
+    folder = tmp_path_factory.mktemp("studies") / "london"
+    return ts.measure(shared / "london", folder, labels=shared / "london" / "labels.csv")
+
+
+@pytest.fixture(scope="session")
+def london_model(london, tmp_path_factory):
+    file = tmp_path_factory.mktemp("models") / "mobilenet.keras"
+    return ts.train(london, file, backbone="mobilenet-0.25", epochs=1)
+
+
+@pytest.fixture(scope="session")
+def london_explained(london, london_model):
+    """A copy of the London study, with predictions and maps."""
+    folder = shutil.copytree(london.folder.path, london.folder.path.with_name("explained"))
+    return ts.explain(ts.predict(folder, london_model))
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    def refused(self, *words):
+        """Whether the command ended as bad input should: one message, with these words in it."""
+        last = self.err.splitlines()[-1] if self.err else ""
+        assert (self.code, self.out) == (2, ""), self.err
+        assert last.startswith("Error: ") and self.err.count("Error: ") == 1, self.err
+        assert all(str(word) in last for word in words), last
+        return True
+
+
+@pytest.fixture
+def trustskin(capsys):
+    """Run the command in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return Outcome(stopped.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def serve(tmp_path_factory):
+    """Start `trustskin view` on a study, once for each set of arguments, and give its URL."""
+    servers, urls = [], {}
+
+    def start(*arguments, python=sys.executable, cwd=None):
+        key = (python, *map(str, arguments))
+        if key not in urls:
+            log = tmp_path_factory.mktemp("server") / "log.txt"
+            command = [python, "-m", "trustskin_core", "view", *key[1:], "--no-browser"]
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                command += ["--port", str(probe.getsockname()[1])]
+            with log.open("w") as errors:
+                server = subprocess.Popen(
+                    command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=cwd
+                )
+            servers.append(server)
+            found = re.search(r"http://\S+", server.stdout.readline())
+            assert found, log.read_text()
+            urls[key] = found[0]
+        return urls[key]
+
+    yield start
+    for server in servers:
+        server.kill()
+        server.communicate()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    found = os.environ.get("TRUSTSKIN_BROWSER") or next(
+        filter(None, map(shutil.which, BROWSERS)), None
+    )
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(
+            executable_path=found, args=["--disable-gpu", "--disable-quic"]
+        )
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A tab. Its test fails if the page throws, or asks for anything beyond this machine."""
+    context = browser.new_context(viewport={"width": 1440, "height": 1000})
+    context.set_default_timeout(60_000)
+    faults = []
+
+    def refuse(route):
+        faults.append(f"request to {route.request.url}")
+        route.abort()
+
+    context.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), refuse)
+    tab = context.new_page()
+    tab.on("pageerror", lambda error: faults.append(str(error)))
+    yield tab
+    context.close()
+    assert faults == []

@@ -1,0 +1,73 @@
+"""Which faces an audit covers."""
+
+import pandas as pd
+import pytest
+
+import trustskin_core as ts
+
+COLUMNS = ["lab_l", "lab_a", "lab_b", "label", "prediction", "split"]
+SKIN = (75, 10, 15)
+
+
+def audited(rows, **options):
+    return ts.audit(ts.Study.from_table(pd.DataFrame(rows, columns=COLUMNS)), **options).to_dict()
+
+
+@pytest.mark.parametrize(
+    ("splits", "chosen", "n"),
+    [
+        (["train", "val", "Test", "test"], "test", 2),
+        (["train", "train", "valid"], "validation", 1),
+        ([None, None, None], "all", 3),
+    ],
+)
+def test_the_audit_split_is_test_else_validation_else_everything(splits, chosen, n):
+    result = audited([(*SKIN, "happy", "happy", split) for split in splits])
+    assert (result["split"], result["overall"]["n"]) == (chosen, n)
+
+
+def test_splits_with_other_names_are_not_guessed_at():
+    rows = [(*SKIN, "happy", "happy", split) for split in ("a", "b", "b")]
+    with pytest.raises(ts.InputError, match="--split"):
+        audited(rows)
+    assert audited(rows, split="b")["overall"]["n"] == 2
+
+
+def test_the_funnel_accounts_for_every_image_and_scores_the_excluded():
+    result = audited(
+        [
+            (*SKIN, "happy", "happy", "train"),
+            (*SKIN, None, "happy", "test"),
+            (*SKIN, "happy", None, "test"),
+            (None, None, None, "sad", "sad", "test"),
+            (None, None, None, "sad", "happy", "test"),
+            (60, -20, -20, "sad", "happy", "test"),
+            (*SKIN, "sad", "sad", "test"),
+        ]
+    )
+    funnel = result["funnel"]
+    steps = ("found", "in_split", "labelled", "predicted", "measured")
+    assert [funnel[step] for step in steps] == [7, 6, 5, 4, 2]
+    assert funnel["grouped"] == {"ita": 2, "hl": 1}
+    assert funnel["excluded_accuracy"] == 0.5
+    assert result["counts"]["excluded"] == {"no_skin": 2}
+    assert result["training_overlap"] == "unknown"
+
+
+def test_implausible_faces_are_counted_but_stay_out_of_the_gaps():
+    rows = [(*SKIN, "sad", "sad", None), (30, 10, 15, "sad", "sad", None)]
+    method = audited([*rows, (60, -20, -20, "sad", "happy", None)])["methods"]["hl"]
+    assert method["groups"]["Implausible"]["accuracy"] == 0
+    assert method["gaps"]["accuracy"]["value"] == 0
+
+
+def test_without_predictions_only_the_counts_are_filled():
+    result = audited([(*SKIN, "sad", None, None), (30, 10, 15, None, None, None)])
+    groups = result["methods"]["ita"]["groups"]
+    assert {name: group["n"] for name, group in groups.items()} == {
+        "Light": 1,
+        "Medium": 0,
+        "Dark": 1,
+    }
+    assert result["model"] is result["overall"]["accuracy"] is None
+    assert all(gap["value"] is None for gap in result["methods"]["ita"]["gaps"].values())

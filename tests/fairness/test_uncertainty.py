@@ -174,6 +174,12 @@ def test_the_other_gaps_and_the_worst_group_match_fairlearn():
     assert (worst.group, worst.accuracy) == (frame.by_group.idxmin(), frame.group_min())
 
 
+def test_the_best_group_has_the_fewest_false_positives():
+    table = counted_faces(Light=happy(9, 10), Dark=happy(5, 10))
+    gap = audited(table).methods["hl"].other_gaps["fpr"]
+    assert (gap.best, gap.worst, gap.class_name) == ("Light", "Dark", "sad")
+
+
 def test_the_same_seed_gives_the_same_output_and_another_does_not():
     table = repeated(random_faces(150), 2)
     first, again, other = (audited(table, seed=s, draws=99).to_dict() for s in (1, 1, 2))

@@ -26,3 +26,12 @@ def test_the_simulated_faces_have_the_gaps_that_are_claimed_for_them():
     assert method.grouping.sizes["Dark"] == 100_000
     for name, gap in (method.gaps | method.other_gaps).items():
         assert gap.value == pytest.approx(population.gap(name), abs=0.02)
+
+
+def test_the_interval_of_a_small_groups_macro_f1_allows_for_its_downward_bias():
+    population, rng = Population(), np.random.default_rng(0)
+    audits = (audit_cohort(population.sample(rng), Rules(), draws=99) for _ in range(200))
+    groups = (each.methods["hl"].uncertainty.by_group for each in audits)
+    low, high = np.transpose([each["Dark"].summary["macro_f1"] for each in groups])
+    truth = population.scores["f1"][2, 0]
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.93

@@ -105,7 +105,11 @@ def find_gaps(
     metrics = Metrics(cube)
     gaps = {}
     for name in names:
-        columns = [gap_between(column, groups) for column in gap_scores(name, metrics).T]
+        scores = gap_scores(name, metrics)
+        if name in ("fpr", "equalised_odds"):
+            # The last columns are false-positive rates, where the best group is the lowest.
+            scores[:, scores.shape[1] - len(classes) :] *= -1
+        columns = [gap_between(column, groups) for column in scores.T]
         gaps[name] = columns[0] if name in GROUP_SCORES else _over_classes(columns, classes)
     return gaps
 

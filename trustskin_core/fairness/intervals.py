@@ -79,9 +79,12 @@ def _mean(mean: str, metric: str, rates: Rates) -> np.ndarray:
 
 
 def _normal(spread: Spread, score: Callable[[Rates], np.ndarray]) -> np.ndarray:
-    value = score(spread.observed)
-    margin = spread.margin(score, ALPHA) if spread.cube.any() else 0
-    return np.clip([value - margin, value + margin], 0, 1)
+    """Around both the score and its bias-corrected value, as macro F1 runs low in few faces."""
+    if not spread.cube.any():
+        return np.full((2, len(spread.cube)), np.nan)
+    value, margin = score(spread.observed), spread.margin(score, ALPHA)
+    low, high = np.sort([value, value - spread.bias(score)], axis=0)
+    return np.clip([low - margin, high + margin], 0, 1)
 
 
 def _class_bounds(spread: Spread) -> dict[str, np.ndarray]:

@@ -40,6 +40,11 @@ class Spread:
             stretch = few_people_stretch(self.people.effective, alpha / 2)
         return -ndtri(alpha / 2) * stretch * np.sqrt(variance)
 
+    def bias(self, score: Callable[[Rates], np.ndarray]) -> np.ndarray:
+        """How far each group's score lies from the population's on average, at its size."""
+        resamples = self._by_face
+        return score(resamples).mean(axis=0) - score(Metrics(resamples.counts.mean(axis=0)))
+
     def bounds(self, fraction: Callable[[Rates], Fraction], alpha: float) -> np.ndarray:
         """Clopper–Pearson bounds as `[side, group, column]`, on counts over the design effect."""
         hits, trials = fraction(self.observed)

@@ -8,6 +8,7 @@ import pooch
 
 from trustskin_core.datasets.downloads import DownloadError, fetch
 from trustskin_core.errors import InputError
+from trustskin_core.files import StrPath
 
 
 @dataclass(frozen=True)
@@ -26,16 +27,23 @@ class ModelFile:
         folder = os.environ.get("TRUSTSKIN_MODELS")
         if folder and (supplied := Path(folder).expanduser() / self.name).is_file():
             return supplied.resolve()
-        mirror = os.environ.get("TRUSTSKIN_MIRROR")
+        return self.download(mirror=os.environ.get("TRUSTSKIN_MIRROR"), overwrite=True)
+
+    def download(
+        self, folder: StrPath | None = None, *, mirror: str | None = None, overwrite: bool = False
+    ) -> Path:
+        """Fetch it into `folder`, or the cache. Only `overwrite` replaces a file that is there."""
+        cache = os.environ.get("TRUSTSKIN_CACHE") or pooch.os_cache("trustskin")
+        target = Path(folder or cache).expanduser() / self.name
+        if target.exists() and not overwrite:
+            return target
         url = f"{mirror.rstrip('/')}/{self.name}" if mirror else self.url
-        cache = Path(os.environ.get("TRUSTSKIN_CACHE") or pooch.os_cache("trustskin"))
         try:
-            return fetch(url, cache / self.name, self.sha256)
+            return fetch(url, target, self.sha256)
         except DownloadError as cause:
-            searched = f"is not in {folder}, and" if folder else "could not be downloaded:"
             raise InputError(
-                f"{self.name} {searched} {cause}. To supply it by hand, save it in a folder and "
-                "set TRUSTSKIN_MODELS to that folder."
+                f"{self.name} could not be downloaded: {cause}. To supply it by hand, save it in a "
+                "folder and set TRUSTSKIN_MODELS to that folder."
             ) from None
 
 

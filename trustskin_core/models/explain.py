@@ -7,10 +7,11 @@ from pkgutil import resolve_name
 import numpy as np
 import pandas as pd
 
+from trustskin_core.datasets.photos import find_photos
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import StrPath, existing_file
 from trustskin_core.models.describe import file_digest
-from trustskin_core.models.inputs import batches, find_photos, scaled
+from trustskin_core.models.inputs import batches, scaled
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.manifest import recall
 from trustskin_core.study.maps import Map

@@ -31,7 +31,7 @@ def default_epochs(faces: int) -> int:
 def finetune(
     pixels: np.ndarray, targets: np.ndarray, width: float, weights: Path, epochs: int, seed: int
 ) -> Any:
-    """A classifier of 8-bit RGB faces. `pixels` may be mapped from disk: it is read by the batch."""
+    """A classifier of 8-bit RGB faces. `pixels` is read by the batch, so it may be on disk."""
     keras.utils.set_random_seed(seed)
     random = np.random.default_rng(seed)
     backbone = keras.applications.MobileNet(

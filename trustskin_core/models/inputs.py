@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trustskin_core.datasets.sources import Source, open_source
+from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.faces.decode import NotDecodedError, decode
-from trustskin_core.files import StrPath, digest
+from trustskin_core.files import digest
 from trustskin_core.progress import notice
 from trustskin_core.study.box import Box
-from trustskin_core.study.manifest import recall
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.study import Study
 
@@ -29,21 +28,6 @@ class Batch:
     pixels: np.ndarray
     boxes: list[Box]
     asked: int
-
-
-def find_photos(study: Study, photos: StrPath | None) -> Source:
-    if study.manifest.settings is None or study.folder is None:
-        raise InputError(
-            "This study was imported from a table, so it has no photos for a model to read. "
-            "Add predictions with `trustskin predict --table`."
-        )
-    path = photos or recall(study.manifest.photos, study.folder.path)
-    if path is None:
-        raise InputError(
-            f"The study's photos are no longer at {study.manifest.photos[-1]}. "
-            "Say where they are with --photos DIR."
-        )
-    return open_source(path)
 
 
 def decodable(study: Study) -> np.ndarray:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from trustskin_core.datasets.photos import find_photos
 from trustskin_core.errors import counted
 from trustskin_core.files import StrPath, existing_file
 from trustskin_core.models.card import Card
 from trustskin_core.models.describe import describe, file_digest
-from trustskin_core.models.inputs import batches, decodable, find_photos, scaled
+from trustskin_core.models.inputs import batches, decodable, scaled
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.manifest import remember, tool_versions
 from trustskin_core.study.model_store import ModelInfo, ModelStore

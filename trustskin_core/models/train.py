@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.datasets.model_files import MOBILENET_WEIGHTS
+from trustskin_core.datasets.photos import find_photos
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.files import StrPath, atomic, new_file
 from trustskin_core.models.card import Card
 from trustskin_core.models.holdout import training_rows
-from trustskin_core.models.inputs import batches, find_photos
+from trustskin_core.models.inputs import batches
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.model_store import ModelInput

@@ -1,0 +1,100 @@
+"""Downloading the Face Research Lab London Set: 102 people, each neutral and smiling."""
+
+import hashlib
+from importlib import resources
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+
+from trustskin_core.datasets.downloads import DownloadError, fetch
+from trustskin_core.errors import InputError, examples
+from trustskin_core.files import StrPath, atomic
+from trustskin_core.progress import progress
+
+SOURCE = (
+    "https://raw.githubusercontent.com/debruine/webmorphR.stim/"
+    "fa8b78fda2d659bb74ce62fcd99c4407551d2a77"
+)
+CREDIT = """\
+Face Research Lab London Set, version 5. DeBruine, L., & Jones, B. (2017).
+doi:10.6084/m9.figshare.5047666.v5
+Licence: CC BY 4.0, so credit the authors wherever you use or show it.
+The participants consented to use in studies, altered or not, and to illustrate research.
+Age, gender and ethnicity are self-reported.
+"""
+_INFO = "london_info.csv"
+_LABELS = {"neutral_front": "neutral", "smiling_front": "happy"}
+
+
+def checksums() -> dict[str, str]:
+    """Each file's SHA-256, by its path in the downloaded folder."""
+    lines = resources.files(__package__).joinpath("london.sha256").read_text(encoding="utf-8")
+    return {name: sha256 for sha256, name in map(str.split, lines.splitlines())}
+
+
+def download_london(output: StrPath, *, mirror: str | None = None, overwrite: bool = False) -> Path:
+    """Fetch the files that the folder lacks, and write `labels.csv`.
+
+    A mirror is laid out as the authors' repository is, or as the folder that this makes.
+    """
+    folder, wanted = Path(output).expanduser(), checksums()
+    if (
+        folder.exists()
+        and not (folder / "CREDIT.txt").exists()
+        and (folder.is_file() or any(folder.iterdir()))
+    ):
+        raise InputError(
+            f"{folder} already holds something else. Choose a new or empty folder with -o."
+        )
+    present = {name: _sha256(folder / name) for name in wanted if (folder / name).is_file()}
+    changed = [name for name, sha256 in present.items() if sha256 != wanted[name]]
+    if changed and not overwrite:
+        raise InputError(
+            f"{examples(changed)} in {folder} is not as published. Add --overwrite to replace it."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "CREDIT.txt").write_text(CREDIT, encoding="utf-8")
+    due = [name for name in wanted if present.get(name) != wanted[name]]
+    with progress("Downloading", len(due)) as advance:
+        for name in due:
+            _fetch(name, folder, wanted[name], mirror)
+            advance(1)
+    if overwrite or not (folder / "labels.csv").exists():
+        with atomic(folder / "labels.csv") as draft:
+            _labels(folder / _INFO, [*wanted]).to_csv(draft, index=False, lineterminator="\n")
+    return folder
+
+
+def _sha256(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def _fetch(name: str, folder: Path, sha256: str, mirror: str | None) -> None:
+    published = f"{'data-raw' if name == _INFO else 'inst'}/{name}"
+    urls = (
+        [f"{mirror.rstrip('/')}/{path}" for path in (published, name)]
+        if mirror
+        else [f"{SOURCE}/{published}"]
+    )
+    causes = []
+    for url in urls:
+        try:
+            fetch(url, folder / name, sha256)
+            return
+        except DownloadError as cause:
+            causes.append(str(cause))
+    raise InputError(
+        f"Could not download {name}: {', and '.join(causes)}. Run the command again to go on from "
+        "here, or name another source with --mirror URL."
+    )
+
+
+def _labels(info: Path, files: list[str]) -> pd.DataFrame:
+    people = pd.read_csv(info, dtype=str, keep_default_na=False)
+    people.columns = pd.Index(["subject", "age", "gender", "ethnicity"])
+    photos = pd.DataFrame(
+        {"image": str(path), "label": _LABELS[path.parent.name], "subject": path.name[:3]}
+        for path in map(PurePosixPath, files)
+        if path.name != _INFO
+    )
+    return photos.merge(people, on="subject").sort_values(["subject", "image"])

@@ -1,0 +1,23 @@
+"""Finding a study's photos again."""
+
+from trustskin_core.datasets.sources import Source, open_source
+from trustskin_core.errors import InputError
+from trustskin_core.files import StrPath
+from trustskin_core.study.manifest import recall
+from trustskin_core.study.study import Study
+
+
+def find_photos(study: Study, photos: StrPath | None) -> Source:
+    """Where they were when they were measured, unless `photos` says that they have moved."""
+    if study.manifest.settings is None or study.folder is None:
+        raise InputError(
+            "This study was imported from a table, so it has no photos to read. Make one with "
+            "`trustskin measure`, or add predictions with `trustskin predict --table`."
+        )
+    path = photos or recall(study.manifest.photos, study.folder.path)
+    if path is None:
+        raise InputError(
+            f"The study's photos are no longer at {study.manifest.photos[-1]}. "
+            "Say where they are with --photos DIR."
+        )
+    return open_source(path)

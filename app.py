@@ -18,9 +18,16 @@ NAVIGATION = {
         "skin_tone": "Skin tone",
         "fairness": "Fairness",
         "explanations": "Explanations",
+    },
+    "Check": {
+        "thresholds": "Threshold sensitivity",
+        "methods": "ITA against H\\*-L\\*",
+        "models": "Two models",
         "measurement": "Measurement",
+        "rules": "Rules and groups",
     },
     "Photos": {"left_out": "Who was left out", "face": "One face", "data": "Data"},
+    "Publish": {"report": "Report"},
 }
 
 

@@ -16,12 +16,15 @@ from trustskin_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from trustskin_core.faces.one_photo import measure_image as measure_image
+    from trustskin_core.faces.relight import lighting as lighting
     from trustskin_core.faces.run import measure as measure
     from trustskin_core.fairness.audit import Audit as Audit
     from trustskin_core.fairness.audit import audit as audit
+    from trustskin_core.fairness.compare import compare as compare
     from trustskin_core.models.explain import explain as explain
     from trustskin_core.models.predict import predict as predict
     from trustskin_core.models.train import train as train
+    from trustskin_core.reliability.check import check_measurement as check_measurement
     from trustskin_core.study.export import export as export
     from trustskin_core.study.from_tables import add_labels as add_labels
     from trustskin_core.study.from_tables import add_predictions as add_predictions
@@ -36,9 +39,12 @@ _HOMES = {
     "add_labels": "study.from_tables",
     "add_predictions": "study.from_tables",
     "audit": "fairness.audit",
+    "check_measurement": "reliability.check",
+    "compare": "fairness.compare",
     "explain": "models.explain",
     "export": "study.export",
     "import_table": "study.from_tables",
+    "lighting": "faces.relight",
     "measure": "faces.run",
     "measure_image": "faces.one_photo",
     "predict": "models.predict",

@@ -26,7 +26,7 @@ class Tile:
 
 
 def sample(members: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """Random members. Each face keeps its turn, so a slider changes only the faces that it moves."""
+    """Random members. Each face keeps its turn, so a slider changes only those it moves."""
     order = _order(len(members), seed)
     return order[np.flatnonzero(members[order])[:most]]
 

@@ -1,6 +1,7 @@
 """One viewer's study, model, split and rules, and the audit that follows from them."""
 
 import os
+from collections.abc import Sequence
 
 import streamlit as st
 
@@ -63,6 +64,16 @@ def change_rules(*settings: str) -> None:
         st.session_state["rules_refused"] = str(error)
 
 
+def groupings() -> tuple[str, ...]:
+    """The attributes and crossings that this viewer has added, as `--by` names them."""
+    return st.session_state.get("by", ())
+
+
+def set_groupings(by: Sequence[str]) -> None:
+    _audit(cohort(), rules(), tuple(by))
+    st.session_state["by"] = tuple(by)
+
+
 def cohort(model: str | None = None) -> Cohort:
     """The faces of the chosen split, for the chosen model or another."""
     return _cohort(study(), model or st.session_state["model"], st.session_state["split"])
@@ -70,7 +81,11 @@ def cohort(model: str | None = None) -> Cohort:
 
 def audit() -> Audit:
     """The same result that `trustskin audit` gives under the sidebar's rules."""
-    return _audit(cohort(), rules())
+    try:
+        return _audit(cohort(), rules(), groupings())
+    except InputError:  # another study, split or set of rules lacks what a grouping names
+        st.session_state["by"] = ()
+        return _audit(cohort(), rules(), ())
 
 
 def _first_split(opened: Study) -> str:
@@ -92,5 +107,5 @@ def _cohort(opened: Study, model: str | None, split: str) -> Cohort:
 
 
 @st.cache_resource(max_entries=16, show_spinner=False, hash_funcs={Cohort: id, Rules: repr})
-def _audit(faces: Cohort, chosen: Rules) -> Audit:
-    return audit_cohort(faces, chosen)
+def _audit(faces: Cohort, chosen: Rules, by: tuple[str, ...]) -> Audit:
+    return audit_cohort(faces, chosen, by=by)

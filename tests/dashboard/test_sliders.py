@@ -100,11 +100,11 @@ def test_one_slider_moves_counts_heatmap_and_galleries_to_the_audits_values(
 def test_override_bounds_switch_and_reset(page, serve, london_explained, audited):
     page.goto(serve(london_explained.folder.path))
     box = page.locator(".st-key-override-brown-box")
-    wide = audited("override.brown.max_r_minus_g=45")
+    wide = audited("override.brown.r=70,170")
     assert wide["counts"]["overrides"]["brown"] > audited()["counts"]["overrides"]["brown"]
 
     box.get_by_text("Bounds").click()
-    move(page, "override.brown.max_r_minus_g", 0, 15)
+    move(page, "override.brown.r", 0, -30)
     expect(box).to_contain_text(f"Catches {wide['counts']['overrides']['brown']} face")
     expect_counts(page, wide)
 
@@ -114,7 +114,7 @@ def test_override_bounds_switch_and_reset(page, serve, london_explained, audited
 
     page.get_by_role("button", name="Reset to the paper's values").click()
     expect_counts(page, audited())
-    expect(page.locator(".st-key-override-brown-max_r_minus_g")).to_contain_text("30")
+    expect(page.locator(".st-key-override-brown-r")).to_contain_text("100")
 
 
 def test_a_cold_link_opens_a_page_under_its_rules(page, serve, london_explained, audited):

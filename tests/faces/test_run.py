@@ -81,7 +81,7 @@ from trustskin_core.faces.settings import Options
 from trustskin_core.faces.task import Measurer
 measurer = Measurer.using("mediapipe", Options("mediapipe").settle())
 assert measurer.measure(open(sys.argv[1], "rb").read()).status == "ok"
-assert not any(name.startswith(("tensorflow", "keras")) and module for name, module in sys.modules.items())
+assert not sys.modules.get("tensorflow") and not sys.modules.get("keras")
 if sys.argv[2:]:
     import os
     os.environ["https_proxy"] = sys.argv[2]

@@ -30,7 +30,7 @@ def sequential(stack):
 @pytest.mark.parametrize("nested", [True, False])
 @pytest.mark.parametrize("ending", ["logits", "dense softmax", "softmax layer", "activation layer"])
 def test_with_a_pooled_linear_head_the_map_is_the_class_activation_map(outer, nested, ending):
-    """For this shape of network, Grad-CAM provably equals Zhou et al.'s CAM, which needs no gradient."""
+    """For such a network, Grad-CAM provably equals Zhou et al.'s CAM, which needs no gradient."""
     keras.utils.set_random_seed(1)
     body = convolutions()
     head = layers.Dense(3, activation="softmax" if ending == "dense softmax" else None)

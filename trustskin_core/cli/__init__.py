@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from trustskin_core.cli import auditing, measuring, modelling, viewing
+from trustskin_core.cli import auditing, checking, downloading, measuring, modelling, viewing
 from trustskin_core.errors import InputError
 from trustskin_core.progress import notice
 from trustskin_core.version import __version__
@@ -27,6 +27,9 @@ for name, command in {
     "explain": modelling.explain,
     "audit": auditing.audit,
     "export": auditing.export,
+    "check": checking.check,
+    "lighting": checking.lighting,
+    "download": downloading.download,
 }.items():
     app.command(name)(command)
 

@@ -1,37 +1,29 @@
 """An audit as tables for the terminal. They are drawn from the values that `--json` prints."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
+from trustskin_core.cli.terminal import print_line, print_table
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.gaps import GAP_TITLES
 
-UNDEFINED = "-"
 _METRICS = ("precision", "recall", "f1")
 
 
 def print_audit(result: Audit) -> None:
     values = result.to_dict()
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 120
     for line in _heading(result, values):
-        console.print(_plain(line))
+        print_line(line)
     audited = values["funnel"]["measured"] > 0
     if audited:
-        console.print(_overall(values["overall"]))
+        _print_overall(values["overall"])
     for name, method in values["methods"].items():
-        console.print(_groups(result.methods[name].grouping.title, method["groups"], audited))
+        _print_groups(result.methods[name].grouping.title, method["groups"], audited)
         if audited:
-            console.print(_gaps(method["gaps"]))
+            _print_gaps(method["gaps"])
+    print()
     for note in values["notes"]:
-        console.print(_plain(f"Note: {note}"))
+        print_line(f"Note: {note}")
 
 
 def _heading(result: Audit, values: dict[str, Any]) -> list[str]:
@@ -67,7 +59,7 @@ def _reasons(excluded: dict[str, int]) -> str:
     return f" ({', '.join(f'{n:,} {why}' for why, n in excluded.items())})" if excluded else ""
 
 
-def _overall(overall: dict[str, Any]) -> Table:
+def _print_overall(overall: dict[str, Any]) -> None:
     rows = [
         [name, each["n"], *(each[metric] for metric in _METRICS)]
         for name, each in overall["per_class"].items()
@@ -77,46 +69,25 @@ def _overall(overall: dict[str, Any]) -> Table:
         for mean in ("macro", "weighted")
     ]
     rows.append(["accuracy", overall["n"], "", "", overall["accuracy"]])
-    return _table(["Overall", "n", "Precision", "Recall", "F1"], rows)
+    print_table(["Overall", "n", "Precision", "Recall", "F1"], rows)
 
 
-def _groups(title: str, groups: dict[str, Any], audited: bool) -> Table:
+def _print_groups(title: str, groups: dict[str, Any], audited: bool) -> None:
     if not audited:
-        return _table([title, "Faces"], ([name, each["faces"]] for name, each in groups.items()))
+        print_table([title, "Faces"], ([name, each["faces"]] for name, each in groups.items()))
+        return
     keys = ("faces", "n", "accuracy", *(f"macro_{metric}" for metric in _METRICS))
-    return _table(
+    print_table(
         [title, "Faces", "Audited", "Accuracy", "Precision", "Recall", "Macro F1"],
         ([name, *(each[key] for key in keys)] for name, each in groups.items()),
     )
 
 
-def _gaps(gaps: dict[str, Any]) -> Table:
+def _print_gaps(gaps: dict[str, Any]) -> None:
     rows = []
     for name, title in GAP_TITLES.items():
         gap = gaps[name]
         which = f" ({gap['class']})" if gap.get("class") else ""
         ends = [gap["best"], gap["worst"]] if gap["value"] else [None, None]
         rows.append([title + which, gap["value"], *ends])
-    return _table(["Gap", "Value", "Best", "Worst"], rows)
-
-
-def _table(headings: list[str], rows: Iterable[list[Any]]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD)
-    for at, heading in enumerate(headings):
-        table.add_column(_plain(heading), justify="right" if at else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(_cell, row))
-    return table
-
-
-def _cell(value: object) -> Text:
-    if isinstance(value, float):
-        return Text(f"{value:.3f}")
-    if isinstance(value, int):
-        return Text(f"{value:,}")
-    return _plain(UNDEFINED if value is None else str(value))
-
-
-def _plain(text: str) -> Text:
-    """Labels are users' text, and must not be able to steer the terminal."""
-    return Text("".join(c if c.isprintable() else "?" for c in text))
+    print_table(["Gap", "Value", "Best", "Worst"], rows)

@@ -22,7 +22,7 @@ def audit(
     rules_file: options.RulesFile = None,
     settings: options.RuleSettings = None,
     seed: options.Seed = 0,
-    as_json: Annotated[bool, Option("--json", help="Print every figure as JSON.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Print each skin-tone group's metrics, and the gaps between groups."""
     from trustskin_core.cli.audit_text import print_audit

@@ -10,6 +10,7 @@ NewStudy = Annotated[
 ]
 TablePath = Annotated[str, Argument(metavar="TABLE", help="CSV, TSV, xlsx, Parquet or JSON Lines.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is already there.")]
+Json = Annotated[bool, Option("--json", help="Print every figure as JSON.")]
 ModelName = Annotated[
     str | None, Option(metavar="NAME", help="Which of the study's models. Default: the first.")
 ]

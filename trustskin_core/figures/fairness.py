@@ -6,11 +6,10 @@ import plotly.graph_objects as go
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit, MethodAudit
 from trustskin_core.fairness.gaps import GAP_TITLES
-from trustskin_core.figures.style import METHOD_COLOURS, figure, literal
+from trustskin_core.figures.style import METHOD_COLOURS, SHARE_SCALE, figure, literal
 
 METRIC_TITLES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 THIN_CELL = 10
-_SCALE = [[0, "#f3f7f7"], [0.5, "#8fc5cb"], [1, "#0b4f5c"]]
 _FADED_SCALE = [[0, "#f7f7f7"], [1, "#c9d3d5"]]
 
 
@@ -46,7 +45,7 @@ def metric_heatmap(method: MethodAudit, metric: str) -> go.Figure:
             hoverinfo="skip",
         )
         for name, cells, scale, font in (
-            ("solid", ~np.isnan(values) & (sizes >= THIN_CELL), _SCALE, {}),
+            ("solid", ~np.isnan(values) & (sizes >= THIN_CELL), SHARE_SCALE, {}),
             (
                 "thin",
                 ~np.isnan(values) & (sizes < THIN_CELL),

@@ -72,6 +72,10 @@ class StudyFolder:
         return self.path / "models"
 
     @property
+    def relit(self) -> Path:
+        return self.path / "relit"
+
+    @property
     def _labels(self) -> Path:
         return self.path / "labels.parquet"
 
@@ -92,7 +96,7 @@ class StudyFolder:
 
     def revision(self) -> tuple[int, ...]:
         """Changes whenever the study does, since every write renames a file into some folder."""
-        folders = [self.path, self.faces.folder]
+        folders = [self.path, self.faces.folder, self.relit]
         for pattern in ("", "*/", "*/*/", "*/maps/*/"):
             folders += sorted(self.models.glob(pattern)) if pattern else [self.models]
         return tuple(folder.stat().st_mtime_ns for folder in folders if folder.exists())
@@ -118,6 +122,6 @@ class StudyFolder:
     def clear(self) -> None:
         """Delete what the study stores, and nothing that a user put beside it."""
         self._labels.unlink(missing_ok=True)
-        for folder in (self.models, self.faces.folder):
+        for folder in (self.models, self.relit, self.faces.folder):
             if folder.exists():
                 shutil.rmtree(folder)

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ _MARKED_ENCODINGS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 
 
 def existing_file(path: StrPath, kind: str) -> Path:
@@ -62,15 +64,20 @@ def digest(content: bytes) -> str:
 
 
 def read_text(path: Path) -> str:
+    return decode_text(str(path), path.read_bytes())
+
+
+def decode_text(name: str, content: bytes) -> str:
     """Read text as editors and spreadsheets save it, with every line end as a line feed."""
-    content = path.read_bytes()
     try:
         text = content.decode(_encoding(content))
     except UnicodeDecodeError:
         text = content.decode("windows-1252", errors="replace")
     if "\0" in text:
-        raise InputError(f"{path} is not a text file. Check the path.")
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+        raise InputError(f"{name} is not a text file: it holds a NUL character. Check the path.")
+    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    # Text copied from a chat or a README. The lines stay, so that row numbers are still right.
+    return _FENCE.sub("", text) if text.lstrip().startswith("```") else text
 
 
 def _encoding(content: bytes) -> str:

@@ -14,10 +14,16 @@ if TYPE_CHECKING:
 
 
 def measure(
-    photos: Annotated[str, Argument(metavar="PHOTOS", help="A folder of face photos.")],
+    photos: Annotated[
+        str, Argument(metavar="PHOTOS", help="A folder or ZIP of face photos, or a Parquet file.")
+    ],
     output: options.NewStudy,
     labels: Annotated[
         str | None, Option(metavar="TABLE", help="Labels, splits, subjects and attributes.")
+    ] = None,
+    layout: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Default: recognised. `flat` takes no labels from the files."),
     ] = None,
     detector: Annotated[
         str | None,
@@ -36,6 +42,10 @@ def measure(
         list[str] | None,
         Option(metavar="h|cr|cb=LOW,HIGH", help="Change a chroma range of the paper's mask."),
     ] = None,
+    white_balance: Annotated[
+        bool,
+        Option("--white-balance", help="Correct the light's colour by what is white in a photo."),
+    ] = False,
     split: options.OnlySplit = None,
     classes: options.Classes = None,
     columns: options.Columns = None,
@@ -51,10 +61,12 @@ def measure(
         photos,
         output,
         labels=labels,
+        layout=layout,
         detector=detector,
         mask=mask,
         preset=preset,
         paper_ranges=paper_range or (),
+        white_balance=white_balance or None,
         split=split,
         classes=classes,
         columns=parse_choices(columns or ()),

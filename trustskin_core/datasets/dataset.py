@@ -1,32 +1,89 @@
 """The photos to measure, and what is known about them beforehand."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import pandas as pd
 
+from trustskin_core.datasets.layouts import LAYOUTS
+from trustskin_core.datasets.layouts.layout import NOT_LISTED, SET_ASIDE, Contents, Layout
 from trustskin_core.datasets.sources import Source, open_source
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, counted, examples, unknown
 from trustskin_core.files import StrPath
 from trustskin_core.progress import notice
+from trustskin_core.tables.names import in_usual_order, parse_classes
+from trustskin_core.tables.table import TableFile
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`labels` has a row for each image, indexed by its id, and any columns that are known."""
+    """`labels` has a row for each image, indexed by its id, and any columns that are known.
+
+    `boxes` has the faces whose place is known. `table` and `from_folders` are as in `Layout`.
+    """
 
     source: Source
     labels: pd.DataFrame
+    boxes: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
+    table: TableFile | None = None
+    from_folders: bool = False
 
 
-def open_dataset(photos: StrPath) -> Dataset:
+def open_dataset(
+    photos: StrPath,
+    *,
+    layout: str | None = None,
+    classes: str | Sequence[str] | None = None,
+    labelled: bool = False,
+) -> Dataset:
+    """Recognise the photos' layout. `labelled` says that the user has a table for them too."""
     source = open_source(photos)
     listing = source.listing()
-    others = listing.other_files
-    if not listing.photos:
+    found = _recognise(Contents(source.files, listing, parse_classes(classes), labelled), layout)
+    present = pd.Index(listing.photos, dtype=str)
+    rows = found.rows.reindex(present.union(found.rows.index)).astype(str)
+    if not len(present) and not any(map(source.stamp, rows.index)):
+        others = listing.other_files
         holds = f"It holds only {examples(others)}." if others else "It is empty."
         raise InputError(
             f"There are no photos in {photos}. {holds} Give a folder of JPEG, PNG or other images."
         )
-    passed_over = f" Not photos: {examples(others)}." if others else ""
-    notice(f"Found {counted(len(listing.photos), 'photo')} in {photos}.{passed_over}")
-    return Dataset(source, pd.DataFrame(index=pd.Index(listing.photos, dtype=str)))
+    if len(unlisted := present.difference(found.rows.index)):
+        rows.loc[unlisted, SET_ASIDE] = NOT_LISTED
+    boxes = rows.pop("box").dropna() if "box" in rows else pd.Series(dtype=str)
+    first = [name for name in ("label", "split", "subject") if name in rows]
+    rows = rows[[*first, *rows.columns.drop(first)]].dropna(axis=1, how="all")
+
+    notice(f"Found {counted(len(rows), 'image')} in {photos}: {found.name}.")
+    unread = listing.other_files if found.from_folders or rows.columns.empty else []
+    if unread and found.table is None:
+        notice(f"  Not photos: {examples(unread)}.")
+    for line in (*found.notes, *_summary(rows, found, labelled)):
+        notice(f"  {line}")
+    return Dataset(source, rows, boxes, found.table, found.from_folders)
+
+
+def _recognise(contents: Contents, name: str | None) -> Layout:
+    if name is not None and name not in LAYOUTS:
+        raise unknown("layout", name, LAYOUTS)
+    for read in LAYOUTS.values() if name is None else [LAYOUTS[name]]:
+        if found := read(contents):
+            return found
+    raise InputError(f"{contents.files.path} is not laid out as {name!r}. Leave out --layout.")
+
+
+def _summary(rows: pd.DataFrame, layout: Layout, labelled: bool) -> list[str]:
+    lines = []
+    if "label" in rows and not (layout.from_folders and (labelled or layout.table)):
+        sizes = rows["label"].value_counts()
+        classes = [f"{name} {sizes[name]:,}" for name in in_usual_order(sizes.index)]
+        lines.append(f"Classes: {', '.join(classes)}.")
+    if "split" in rows:
+        splits = [f"{name} {size:,}" for name, size in rows["split"].value_counts().items()]
+        lines.append(f"Splits: {', '.join(splits)}.")
+    if SET_ASIDE in rows:
+        for why, aside in rows.groupby(SET_ASIDE):
+            lines.append(
+                f"Set aside, with no label: {len(aside):,}, {why} ({examples(aside.index, 2)})."
+            )
+    return lines

@@ -1,110 +1,68 @@
-"""Reading photos by their id, which is their relative path with forward slashes."""
+"""Reading photos by their id, which is their relative path with forward slashes.
 
-import os
+Where a data set has several faces in one photo, the id of each after the first ends in `#N`.
+"""
+
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
-from urllib.parse import unquote_to_bytes
 
+from trustskin_core.datasets.archive import Archive
+from trustskin_core.datasets.embedded import place_of, read_embedded
+from trustskin_core.datasets.folder import Folder
+from trustskin_core.datasets.listing import Files, Listing, read_file
 from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
-from trustskin_core.tables.table import is_photo
 
-_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG")
-_NEVER_PHOTOS = (".csv", ".txt", ".npy", ".json", ".xml", ".yaml", ".parquet", ".md")
+_FURTHER_FACE = re.compile(r"#[0-9]+$")
 
 
-class Source(Protocol):
-    """Sent to worker processes, so it must pickle."""
+@dataclass(frozen=True)
+class Source:
+    """A folder, a ZIP archive or one Parquet file, whose `files` are those of its folder."""
 
-    @property
-    def path(self) -> Path: ...
+    path: Path
+    files: Files
 
     def read(self, image: str) -> bytes:
         """The photo's bytes. Raises FileNotFoundError if it is not there."""
+        file, row = self._place(image)
+        return read_file(self.files, file) if row is None else read_embedded(self.files, file, row)
 
     def stamp(self, image: str) -> str | None:
         """Something cheap that changes when the photo does. None if it is not there."""
-
-
-@dataclass(frozen=True)
-class Listing:
-    photos: list[str]
-    other_files: list[str]
-
-
-@dataclass(frozen=True)
-class Folder:
-    path: Path
-
-    def read(self, image: str) -> bytes:
-        file = self._file(image)
-        if file is None:
-            raise FileNotFoundError(image)
-        return file.read_bytes()
-
-    def stamp(self, image: str) -> str | None:
-        file = self._file(image)
-        if file is None:
-            return None
-        status = file.stat()
-        return f"{status.st_size}:{status.st_mtime_ns}"
+        return self.files.stamp(self._place(image)[0])
 
     def listing(self) -> Listing:
-        """Every file below the folder, less hidden ones and what archivers leave behind."""
-        listing = Listing([], [])
-        self._list(self.path, "", frozenset(), listing)
-        listing.photos.sort()
-        listing.other_files.sort()
-        return listing
+        if self.path != self.files.path:
+            return Listing([], [self.path.name])
+        return self.files.listing()
 
-    def _list(self, folder: Path, prefix: str, above: frozenset[Path], listing: Listing) -> None:
-        real = folder.resolve()
-        if real in above:  # a link back up the tree
-            return
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                if entry.name.startswith(".") or entry.name == "__MACOSX":
-                    continue
-                name = prefix + _storable(entry.name)
-                if entry.is_dir():
-                    self._list(Path(entry.path), f"{name}/", above | {real}, listing)
-                elif is_photo(name) or _starts_like_photo(entry):
-                    listing.photos.append(name)
-                else:
-                    listing.other_files.append(name)
-
-    def _file(self, image: str) -> Path | None:
-        # Ids come from tables and from other people's studies, and must stay inside the folder.
-        if Path(image).anchor or ".." in Path(image).parts:
-            return None
-        file = self.path / image
-        if "%" in image and not os.path.isfile(file):
-            file = self.path / os.fsdecode(unquote_to_bytes(image))
-        return file if os.path.isfile(file) else None
+    def _place(self, image: str) -> tuple[str, int | None]:
+        file, row = place_of(image) or (_FURTHER_FACE.sub("", image), None)
+        # A real file's name may look like either kind of id.
+        return (image, None) if file == image or self.files.stamp(image) else (file, row)
 
 
-def _storable(name: str) -> str:
-    """Bytes of a file name that are not UTF-8 cannot be stored as text, so they become %XX."""
-    if name.isascii():
-        return name
-    return "".join(f"%{ord(c) - 0xDC00:02X}" if "\udc80" <= c <= "\udcff" else c for c in name)
+def further_face(image: str, number: int) -> str:
+    return f"{image}#{number}"
 
 
-def _starts_like_photo(entry: os.DirEntry[str]) -> bool:
-    if entry.name.lower().endswith(_NEVER_PHOTOS) or not entry.is_file():
-        return False
-    try:
-        with open(entry.path, "rb") as file:
-            return file.read(4).startswith(_SIGNATURES)
-    except OSError:
-        return False
-
-
-def open_source(photos: StrPath) -> Folder:
-    path = Path(photos).expanduser()
-    if not path.exists():
-        raise InputError(f"The photo folder {path} does not exist. Check the path.")
-    if not path.is_dir():
-        raise InputError(f"{path} is a file. Give the folder that holds the photos.")
-    return Folder(path.resolve())
+def open_source(photos: StrPath) -> Source:
+    given = Path(photos).expanduser()
+    if not given.exists():
+        raise InputError(f"The photo folder {given} does not exist. Check the path.")
+    # Hugging Face's cache links each file to a blob whose name says nothing.
+    path = given.parent.resolve() / given.name if given.is_file() else given.resolve()
+    if path.is_dir():
+        return Source(path, Folder(path))
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"PAR1" and path.suffix.lower() == ".parquet":
+        return Source(path, Folder(path.parent))
+    if start.startswith(b"PK") and path.suffix.lower() != ".xlsx":
+        return Source(path, Archive(path))
+    raise InputError(
+        f"{given} is a file. Give the folder that holds the photos, a ZIP of it, or a .parquet "
+        "file of images."
+    )

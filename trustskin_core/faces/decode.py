@@ -9,7 +9,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from trustskin_core.faces.profiles import to_srgb
+from trustskin_core.faces.profiles import named_space, to_srgb
 from trustskin_core.study.box import Box
 from trustskin_core.study.schema import Status
 
@@ -102,7 +102,7 @@ def _decode(content: bytes, at_least: int) -> Picture:
     factor = max(1, min(image.size) // at_least)
     if factor > 1:
         image, alpha = image.reduce(factor), alpha and alpha.reduce(factor)
-    image, remark = to_srgb(image, opened.info, exif)
+    image, remark = to_srgb(image, named_space(content, opened.format) | opened.info, exif)
     if alpha is not None:
         # What lies under transparent pixels is arbitrary; blending would tint the rest.
         image.paste(GREY, mask=alpha.point(lambda opacity: 255 * (opacity < 16)))

@@ -22,6 +22,7 @@ OUTLINES = {
 }
 _ENDS = np.cumsum([5, *map(len, OUTLINES.values())])
 _SLICES = {name: slice(*_ENDS[at : at + 2]) for at, name in enumerate(OUTLINES)}
+_USUAL_POINTS = np.array([(0.32, 0.38), (0.68, 0.38), (0.5, 0.58), (0.35, 0.76), (0.65, 0.76)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,11 @@ class Face:
 
     box: Box
     landmarks: np.ndarray
+
+    @classmethod
+    def filling(cls, box: Box) -> "Face":
+        """An upright face that fills the box from brow to chin."""
+        return cls(box, _USUAL_POINTS * (box.width, box.height) + (box.x, box.y))
 
     @property
     def has_outlines(self) -> bool:
@@ -55,7 +61,7 @@ class Portrait:
     def within(self, share: float) -> np.ndarray:
         """The pixels in the middle `share` of the face box's width and height."""
         x, y, width, height = self.face.box
-        rows, columns = np.indices(self.covered.shape, sparse=True)
+        rows, columns = np.ogrid[: self.covered.shape[0], : self.covered.shape[1]]
         return (
             self.covered
             & (np.abs(columns + 0.5 - x - width / 2) <= share * width / 2)

@@ -9,6 +9,7 @@ from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.settings import Options
 from trustskin_core.faces.task import Measurer
 from trustskin_core.files import StrPath, existing_file
+from trustskin_core.study.box import Box
 from trustskin_core.study.manifest import Settings
 from trustskin_core.study.schema import Status
 from trustskin_core.workers import new_pool
@@ -22,16 +23,22 @@ def measure_image(
     detector: str | None = None,
     mask: str | None = None,
     preset: str | None = None,
+    white_balance: bool = False,
 ) -> Measurement:
     """Measure a file, or its bytes, exactly as `measure` would.
 
     The detector lives in a worker process, so the first call takes seconds and later ones do not.
     """
     content = photo if isinstance(photo, bytes) else existing_file(photo, "photo").read_bytes()
-    settings = _settled(Options(detector, mask, preset), os.environ.get("TRUSTSKIN_MODELS"))
-    measurement = _in_worker(content, settings.detector, settings)
+    options = Options(detector, mask, preset, white_balance=white_balance)
+    return measure_with(content, _settled(options, os.environ.get("TRUSTSKIN_MODELS")))
+
+
+def measure_with(content: bytes, settings: Settings, box: Box | None = None) -> Measurement:
+    """Measure a photo as a study with these settings does."""
+    measurement = _in_worker(content, settings.detector, settings, box)
     if measurement.status == Status.NO_FACE and settings.fallback:
-        return _in_worker(content, settings.fallback, settings)
+        return _in_worker(content, settings.fallback, settings, box)
     return measurement
 
 
@@ -51,9 +58,9 @@ def _measurer(detector: str, settings: Settings) -> Measurer:
     return Measurer.using(detector, settings)
 
 
-def _in_worker(content: bytes, detector: str, settings: Settings) -> Measurement:
+def _in_worker(content: bytes, detector: str, settings: Settings, box: Box | None) -> Measurement:
     try:
-        return _pool(detector).submit(_measurer(detector, settings).measure, content).result()
+        return _pool(detector).submit(_measurer(detector, settings).measure, content, box).result()
     except loky.BrokenProcessPool:
         _pool.cache_clear()
         return Measurement(Status.UNREADABLE, "reading it crashed")

@@ -7,29 +7,52 @@ import numpy as np
 from trustskin_core.faces.decode import NotDecodedError, Picture, decode
 from trustskin_core.faces.detectors import Detector
 from trustskin_core.faces.face import Face, Portrait
-from trustskin_core.faces.finding import FIRST_LOOK, find_faces
+from trustskin_core.faces.finding import (
+    FIRST_LOOK,
+    face_in,
+    find_faces,
+    in_pixels,
+    look_in,
+    shared_area,
+)
 from trustskin_core.faces.low_colour import Tint, is_grey, tint_of
 from trustskin_core.faces.masks import MASKS
-from trustskin_core.faces.measurement import Measurement
+from trustskin_core.faces.measurement import GIVEN_BOX, Measurement
 from trustskin_core.faces.quality import assess
+from trustskin_core.faces.white_balance import balanced
 from trustskin_core.files import digest
+from trustskin_core.study.box import Box
 from trustskin_core.study.manifest import Settings
 from trustskin_core.study.schema import Status
 
 PORTRAIT_SIDE = 128
 SCENE_SIDE = 32
 FEWEST_SKIN_PIXELS = 40
+NOT_BALANCED = "nothing white shows the light's colour, so white balance was not corrected"
 
 
-def measure_photo(content: bytes, detector: Detector, settings: Settings) -> Measurement:
+def measure_photo(
+    content: bytes,
+    detector: Detector,
+    settings: Settings,
+    box: Box | None = None,
+    *,
+    last_look: bool = True,
+) -> Measurement:
+    """Measure the face in `box`, or else the largest.
+
+    On the `last_look`, a box in which the detector finds no face is itself taken for the face.
+    """
     try:
-        measurement = _measure(content, detector, settings)
+        measurement = _measure(content, detector, settings, box, last_look)
     except NotDecodedError as failure:
         measurement = Measurement(failure.status, failure.reason)
     return replace(measurement, digest=digest(content))
 
 
-def _measure(content: bytes, detector: Detector, settings: Settings) -> Measurement:
+def _measure(
+    content: bytes, detector: Detector, settings: Settings, box: Box | None, last_look: bool
+) -> Measurement:
     picture = decode(content, FIRST_LOOK)
     scene = picture.crop(picture.whole, (SCENE_SIDE, SCENE_SIDE)).reshape(-1, 3)
     # Even a grey photo is searched: a model is still run on its face, to see who is left out.
@@ -37,19 +60,35 @@ def _measure(content: bytes, detector: Detector, settings: Settings) -> Measurem
     found = Measurement(
         Status.OK, picture.remark, size=(picture.width, picture.height), faces_found=len(faces)
     )
-    if not faces:
+    face, absent = faces[0] if faces else None, "no face was found"
+    if box is not None:
+        box, face = in_pixels(box, picture), None
+        if shared_area(box, picture.whole) < box.area / 4:
+            absent = "its face box lies outside the photo"
+        elif settings.detector != "none":
+            face = face_in(box, faces)
+            if face is None and (face := look_in(box, detector, content, picture)):
+                found = replace(found, faces_found=len(faces) + 1)
+        if face is None and last_look and shared_area(box, picture.whole) >= box.area / 4:
+            face, found = Face.filling(box), replace(found, detector=GIVEN_BOX)
+    if face is None:
         whole = replace(found, portrait=picture.crop(picture.whole.square(), (PORTRAIT_SIDE,) * 2))
         if is_grey(np.asarray(picture.image).reshape(-1, 3)[::7]) and np.ptp(scene) > 8:
             return replace(whole, status=Status.LOW_COLOUR, reason="the photo is greyscale")
-        return replace(whole, status=Status.NO_FACE, reason="no face was found")
+        return replace(whole, status=Status.NO_FACE, reason=absent)
 
-    portrait = _portrait(content, picture, faces[0])
-    found = replace(found, face=faces[0], portrait=portrait.pixels)
+    portrait = _portrait(content, picture, face)
+    found = replace(found, face=face, portrait=portrait.pixels)
     if is_grey(portrait.pixels[portrait.within(0.7)]):
         return replace(found, status=Status.LOW_COLOUR, reason="the face is grey")
     tint = tint_of(scene)
     if tint is Tint.ONE:
         return replace(found, status=Status.LOW_COLOUR, reason="the whole photo is in one tint")
+    if settings.white_balance:
+        if corrected := balanced(portrait, picture, face):
+            portrait, found = corrected, replace(found, portrait=corrected.pixels)
+        else:
+            found = replace(found, reason="; ".join(filter(None, (found.reason, NOT_BALANCED))))
 
     masks = {name: mask(portrait, settings) for name, mask in MASKS.items()}
     colours = {

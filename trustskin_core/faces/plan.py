@@ -1,30 +1,36 @@
 """Which images a measuring run covers, and what its table says about them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from trustskin_core.datasets.dataset import Dataset
+from trustskin_core.datasets.layouts.layout import SET_ASIDE
 from trustskin_core.errors import InputError, counted, unknown
 from trustskin_core.progress import notice
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.study import EVERY_SPLIT
 from trustskin_core.study.table_content import TableContent
+from trustskin_core.tables.boxes import BOX_ROLES
 from trustskin_core.tables.join import join, repeated_rows
 from trustskin_core.tables.labels import LABEL_ROLES
-from trustskin_core.tables.names import parse_classes, split_name
+from trustskin_core.tables.names import EMOTIONS, parse_classes, split_name
 from trustskin_core.tables.table import TableSource, is_photo, read_table
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`labels` has a row for each image. `model` predicts the images in `predicted_images`."""
+    """`labels` has a row for each image, and `boxes` for those whose face's place is known.
+
+    `model` predicts the images in `predicted_images`.
+    """
 
     labels: pd.DataFrame
     model: Predictions | None = None
     predicted_images: Sequence[str] = ()
+    boxes: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
 
 
 def plan_run(
@@ -37,14 +43,34 @@ def plan_run(
     unknown_labels: str | None,
 ) -> Plan:
     split = None if split is None or split == EVERY_SPLIT else split_name(split)
-    if table is None:
-        return Plan(_of_split(dataset.labels, split))
-    content = TableContent.read(read_table(table, LABEL_ROLES, columns), parse_classes(classes))
+    if table is not None:
+        return _with_table(dataset, table, split, classes, columns, unknown_labels)
+    if dataset.table is None:
+        return Plan(_of_split(dataset.labels, split), boxes=dataset.boxes)
+    try:
+        return _with_table(dataset, dataset.table, split, classes, columns, unknown_labels)
+    except InputError as error:
+        raise InputError(
+            f"{error} To leave {dataset.table.name} unread, add --layout flat."
+        ) from None
+
+
+def _with_table(
+    dataset: Dataset,
+    table: TableSource,
+    split: str | None,
+    classes: str | Sequence[str] | None,
+    columns: Mapping[str, str] | None,
+    unknown_labels: str | None,
+) -> Plan:
+    read = read_table(table, (*LABEL_ROLES, *BOX_ROLES), columns)
+    content = TableContent.read(read, parse_classes(classes), with_boxes=True)
     content.table.require("image")
     if content.values().columns.empty:
         raise content.table.lacks("label or attribute column", "Add a column named 'label'.")
-    images = dataset.labels.index
-    splits = dataset.labels.reindex(columns=["split"])["split"].tolist()
+    known = _without_other_folders(dataset, content.labels)
+    images = known.index
+    splits = known.reindex(columns=["split"])["split"].tolist()
     matched = join(content.table, content.values(), images.tolist(), splits, split)
     notice(matched.report())
 
@@ -56,18 +82,33 @@ def plan_run(
     rows = np.concatenate([matched.rows, content.labels.index.get_indexer(absent.index)])
     listed = [*images[matched.images], *absent]
     given = content.labels.iloc[rows].set_axis(pd.Index(listed, dtype=str))
-    if split is not None and "split" not in given and "split" not in dataset.labels:
+    if split is not None and "split" not in given and "split" not in known:
         given = given.assign(split=split)
-    order = list(dict.fromkeys([*dataset.labels.columns, *given.columns]))
-    labels = given.combine_first(dataset.labels).reindex(
-        index=images.union(given.index), columns=order
-    )
-    _report_disagreement(dataset.labels, given, content.table.name)
+    order = list(dict.fromkeys([*known.columns, *given.columns]))
+    labels = given.combine_first(known).reindex(index=images.union(given.index), columns=order)
+    if SET_ASIDE in known and "label" in given:
+        labels[SET_ASIDE] = labels[SET_ASIDE].where(labels["label"].isna())
+    _report_disagreement(known, given, content.table.name)
+    boxes = dataset.boxes
+    if content.boxes is not None:
+        boxes = content.boxes.iloc[rows].set_axis(given.index).dropna().combine_first(boxes)
 
     model = content.model(rows, listed, None, unknown_labels)
-    if model and "label" in given:
-        model.info.check_labels(given["label"].dropna().unique())
-    return Plan(_of_split(labels, split), model, listed)
+    if model and "label" in labels:
+        model.info.check_labels(labels["label"][listed].dropna().unique())
+    return Plan(_of_split(labels, split), model, listed, boxes)
+
+
+def _without_other_folders(dataset: Dataset, given: pd.DataFrame) -> pd.DataFrame:
+    """Beside a table of labels, a folder's name is a label only if it is one of its classes."""
+    known = dataset.labels
+    if not dataset.from_folders or "label" not in given:
+        return known
+    known = known.drop(columns="folder", errors="ignore")
+    if "label" not in known:
+        return known
+    classes = [*EMOTIONS, *given["label"].dropna().unique()]
+    return known.assign(label=known["label"].where(known["label"].isin(classes)))
 
 
 def _of_split(labels: pd.DataFrame, split: str | None) -> pd.DataFrame:

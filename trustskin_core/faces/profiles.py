@@ -1,6 +1,7 @@
 """From the colour space that a photo declares to sRGB."""
 
 import io
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -17,7 +18,20 @@ _HEIF_PRIMARIES = {
     12: ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),  # Display P3
 }
 _HEIF_HDR_CURVES = (16, 18)
+_NAMED_SPACE = {"AVIF": rb"colrnclx\x00(.)\x00(.)", "PNG": rb"\x00\x00\x00\x04cICP(.)(.)"}
+_HEADER_BYTES = 4096
 _LEVELS = np.arange(256)
+
+
+def named_space(content: bytes, file_format: str | None) -> dict[Any, Any]:
+    """AVIF and PNG name a colour space by HEIF's numbers, which Pillow does not pass on."""
+    pattern = _NAMED_SPACE.get(file_format or "")
+    found = pattern and re.search(pattern, content[:_HEADER_BYTES], re.DOTALL)
+    if not found:
+        return {}
+    return {
+        "nclx_profile": {"color_primaries": found[1][0], "transfer_characteristics": found[2][0]}
+    }
 
 
 def to_srgb(

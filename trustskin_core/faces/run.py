@@ -7,10 +7,10 @@ import pandas as pd
 
 from trustskin_core.datasets.dataset import open_dataset
 from trustskin_core.datasets.sources import Source
-from trustskin_core.errors import InputError, counted
+from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.faces.plan import Plan, plan_run
 from trustskin_core.faces.settings import Options
-from trustskin_core.faces.task import Measurer, MeasureTask, missing_row
+from trustskin_core.faces.task import Measurer, MeasureTask, Wanted, missing_row
 from trustskin_core.files import StrPath, digest
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.folder import StudyFolder
@@ -30,10 +30,12 @@ def measure(
     output: StrPath,
     *,
     labels: TableSource | None = None,
+    layout: str | None = None,
     detector: str | None = None,
     mask: str | None = None,
     preset: str | None = None,
     paper_ranges: Sequence[str] = (),
+    white_balance: bool | None = None,
     split: str | None = None,
     classes: str | Sequence[str] | None = None,
     columns: Mapping[str, str] | None = None,
@@ -45,7 +47,7 @@ def measure(
     """Measure photos into a study. Run again, it reads only the photos that are new or changed."""
     workers = worker_count(workers)
     folder = StudyFolder.for_output(output)
-    dataset = open_dataset(photos)
+    dataset = open_dataset(photos, layout=layout, classes=classes, labelled=labels is not None)
     earlier = Study.open(folder.path) if folder.is_study and not overwrite else None
     if earlier is not None:
         _check_same_photos(earlier, folder, dataset.source)
@@ -58,15 +60,18 @@ def measure(
         unknown_labels=unknown_labels,
     )
     stored = None if earlier is None else earlier.manifest
-    settings = Options(detector, mask, preset, paper_ranges).settle(stored and stored.settings)
+    options = Options(detector, mask, preset, paper_ranges, white_balance)
+    settings = options.settle(stored.settings if stored else None)
     measurer = Measurer.using(settings.detector, settings)
     if earlier is not None and plan.model:
         ModelStore.claim(folder, plan.model.info, overwrite=False)
+    if earlier is not None:
+        _check_same_faces(earlier, plan)
 
     with folder.locked():
         if overwrite:
             folder.clear()
-        known = folder.faces.read(["image", "stamp", "status"]).drop_duplicates(
+        known = folder.faces.read(["image", "stamp", "status", "given_box"]).drop_duplicates(
             "image", keep="last"
         )
         images = plan.labels.index.union(pd.Index(known["image"]))
@@ -80,7 +85,7 @@ def measure(
             )
         )
         _store_new_labels(folder, plan, given_table=labels is not None)
-        due = _due(folder, dataset.source, images, known)
+        due = _due(folder, dataset.source, images, known, plan.boxes)
         if len(known):
             notice(f"{counted(len(images) - len(due), 'image')} already in the study, unchanged.")
         _measure_all(folder, MeasureTask(measurer, dataset.source), due, settings, workers)
@@ -93,7 +98,7 @@ def measure(
 def _check_same_photos(study: Study, folder: StudyFolder, source: Source) -> None:
     """Photos in a new place are the study's own, moved, if their content says so."""
     if study.manifest.settings is not None:
-        if recall(study.manifest.photos, folder.path) == source.path:
+        if recall(study.manifest.photos, folder.path) == source.path.resolve():
             return
         read = study.faces[study.faces["digest"] != ""]
         sample = read.iloc[:: max(1, len(read) // 20)]
@@ -109,6 +114,18 @@ def _check_same_photos(study: Study, folder: StudyFolder, source: Source) -> Non
     )
 
 
+def _check_same_faces(study: Study, plan: Plan) -> None:
+    """A model's predictions are tied to the photo, so they would outlive a change of face."""
+    read = study.faces[study.faces["digest"] != ""].set_index("image")["given_box"]
+    given = plan.boxes.reindex(read.index)
+    moved = read.index[given.notna() & (given != read)]
+    if len(moved) and any(study.model_store(name).info.input for name in study.models):
+        raise InputError(
+            f"The face boxes of {examples(moved)} differ from those that the study's models were "
+            "run on. Choose another folder, or add --overwrite to start afresh."
+        )
+
+
 def _store_new_labels(folder: StudyFolder, plan: Plan, *, given_table: bool) -> None:
     """What the photos' layout says must not undo corrections made since with `labels`."""
     labels = plan.labels
@@ -118,24 +135,28 @@ def _store_new_labels(folder: StudyFolder, plan: Plan, *, given_table: bool) -> 
         store_labels(folder, labels)
 
 
-def _due(folder: StudyFolder, source: Source, images: pd.Index, known: pd.DataFrame) -> list[str]:
-    """The photos that are new or changed. Those that have gone are marked missing."""
+def _due(
+    folder: StudyFolder, source: Source, images: pd.Index, known: pd.DataFrame, boxes: pd.Series
+) -> list[Wanted]:
+    """The photos that are new, changed or newly boxed. Those that have gone are marked missing."""
+    was = known.set_index("image")["given_box"].dropna().to_dict()
+    now = was | boxes.to_dict()
     stamps = dict(zip(known["image"], known["stamp"], strict=True))
     missing = set(known["image"][known["status"] == Status.MISSING.value])
     due, gone = [], []
     for image in images:
-        stamp = source.stamp(image)
+        wanted, stamp = Wanted(image, now.get(image)), source.stamp(image)
         if stamp is None and image not in missing:
-            gone.append(missing_row(image))
-        elif stamp is not None and stamp != stamps.get(image):
-            due.append(image)
+            gone.append(missing_row(wanted))
+        elif stamp is not None and (stamp, wanted.given_box) != (stamps.get(image), was.get(image)):
+            due.append(wanted)
     if gone:
         folder.faces.append(gone)
     return due
 
 
 def _measure_all(
-    folder: StudyFolder, task: MeasureTask, images: list[str], settings: Settings, workers: int
+    folder: StudyFolder, task: MeasureTask, images: list[Wanted], settings: Settings, workers: int
 ) -> None:
     faceless = _measure_with(folder, task, images, workers, "Measuring", bool(settings.fallback))
     if faceless and settings.fallback:
@@ -148,20 +169,20 @@ def _measure_all(
 def _measure_with(
     folder: StudyFolder,
     task: MeasureTask,
-    images: list[str],
+    images: list[Wanted],
     workers: int,
     title: str,
     hold_faceless: bool,
-) -> list[str]:
+) -> list[Wanted]:
     """Store each image's row. With `hold_faceless`, return those with no face in place of that."""
-    held: list[str] = []
+    held: list[Wanted] = []
     if not images:
         return held
     with folder.faces.writer() as writer, progress(title, len(images)) as advance:
         for rows in run_all(task, images, workers):
             for row in rows:
                 if hold_faceless and row["status"] == Status.NO_FACE:
-                    held.append(row["image"])
+                    held.append(Wanted(row["image"], row["given_box"]))
                 else:
                     writer.add([row])
             advance(len(rows))

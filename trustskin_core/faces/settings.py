@@ -24,6 +24,7 @@ class Options:
     mask: str | None = None
     preset: str | None = None
     paper_ranges: Iterable[str] = ()
+    white_balance: bool | None = None
 
     def settle(self, stored: Settings | None = None) -> Settings:
         """`auto` is settled once: a study goes on with the detector that it began with."""
@@ -39,7 +40,10 @@ class Options:
             detectors = stored.detector, stored.fallback
         else:
             detectors = _best_available() if detector == "auto" else (detector, None)
-        settings = Settings(*detectors, mask, ranges)
+        balance = self.white_balance
+        if balance is None:
+            balance = bool(stored and stored.white_balance)
+        settings = Settings(*detectors, mask, ranges, balance)
         if stored and settings != stored:
             was, now = asdict(stored), asdict(settings)
             name = next(name for name in was if was[name] != now[name])

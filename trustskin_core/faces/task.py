@@ -3,14 +3,16 @@
 import io
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from PIL import Image
 
 from trustskin_core.datasets.sources import Source
 from trustskin_core.faces.detectors import DETECTORS, Detector, load_detector
 from trustskin_core.faces.measurement import Measurement
+from trustskin_core.faces.stored_masks import pack_masks
 from trustskin_core.heavy import loading
+from trustskin_core.study.box import Box
 from trustskin_core.study.manifest import Settings
 from trustskin_core.study.schema import Status
 
@@ -37,12 +39,20 @@ class Measurer:
         cv2.setNumThreads(1)
         return load_detector(self.detector, self.model_file)
 
-    def measure(self, content: bytes) -> Measurement:
+    def measure(self, content: bytes, box: Box | None = None) -> Measurement:
         detector = self.prepare()
         from trustskin_core.faces.pipeline import measure_photo
 
-        measurement = measure_photo(content, detector, self.settings)
-        return replace(measurement, detector=self.detector if measurement.face else None)
+        last_look = self.settings.fallback in (None, self.detector)
+        found = measure_photo(content, detector, self.settings, box, last_look=last_look)
+        return replace(found, detector=found.detector or (self.detector if found.face else None))
+
+
+class Wanted(NamedTuple):
+    """An image to measure, and which face in it, if that is known."""
+
+    image: str
+    given_box: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,25 +65,32 @@ class MeasureTask:
     def prepare(self) -> None:
         self.measurer.prepare()
 
-    def run(self, image: str) -> dict[str, Any]:
+    def run(self, wanted: Wanted) -> dict[str, Any]:
+        image, given_box = wanted
         try:
             stamp, content = self.source.stamp(image), self.source.read(image)
         except FileNotFoundError:
-            return missing_row(image)
-        measurement = self.measurer.measure(content)
-        row = {"image": image, "stamp": stamp, **measurement.to_row()}
+            return missing_row(wanted)
+        measurement = self.measurer.measure(content, parse_box(given_box))
+        row = {**wanted._asdict(), "stamp": stamp, **measurement.to_row()}
         if measurement.portrait is not None:
             thumbnail = io.BytesIO()
             Image.fromarray(measurement.portrait).save(
                 thumbnail, "JPEG", quality=THUMBNAIL_QUALITY, optimize=True
             )
             row["thumbnail"] = thumbnail.getvalue()
+        if measurement.masks:
+            row["masks"] = pack_masks(measurement.masks)
         return row
 
-    def failed(self, image: str, cause: str) -> dict[str, Any]:
+    def failed(self, wanted: Wanted, cause: str) -> dict[str, Any]:
         """With no stamp, the next run tries this photo again."""
-        return {"image": image, **Measurement(Status.UNREADABLE, cause).to_row()}
+        return {**wanted._asdict(), **Measurement(Status.UNREADABLE, cause).to_row()}
 
 
-def missing_row(image: str) -> dict[str, Any]:
-    return {"image": image, **Measurement(Status.MISSING, "there is no such file").to_row()}
+def missing_row(wanted: Wanted) -> dict[str, Any]:
+    return {**wanted._asdict(), **Measurement(Status.MISSING, "there is no such file").to_row()}
+
+
+def parse_box(given_box: object) -> Box | None:
+    return Box(*map(float, given_box.split())) if isinstance(given_box, str) else None

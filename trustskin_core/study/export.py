@@ -9,7 +9,9 @@ from trustskin_core.tables.labels import typed
 from trustskin_core.tone.groups import assign_groups
 from trustskin_core.tone.rules import Rules
 
-_INTERNAL = ("image", "status", "stamp", *schema.COLOUR, *schema.BULKY)
+_INTERNAL = ("image", "status", "stamp", "given_box", *schema.COLOUR, *schema.BULKY)
+# Empty cells turn these into floats and objects as they are read.
+_WHOLE = dict.fromkeys(("faces_found", "width", "height"), "Int32") | {"near_monochrome": "boolean"}
 
 
 def export(
@@ -51,5 +53,7 @@ def export(
         while name in table or name in details:
             name = f"table_{name}"
         table[name] = typed(labels[attribute])
-    table[details] = faces[details].convert_dtypes(convert_string=False, convert_floating=False)
+    table[details] = faces[details].astype(
+        {name: _WHOLE[name] for name in details if name in _WHOLE}
+    )
     return table[study.in_split(split)].reset_index(drop=True)

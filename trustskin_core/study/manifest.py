@@ -32,6 +32,7 @@ class Settings:
     fallback: str | None = None
     mask: str = "landmarks"
     paper_ranges: PaperRanges = PaperRanges()
+    white_balance: bool = False
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:

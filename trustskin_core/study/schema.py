@@ -43,12 +43,15 @@ FACES = pa.schema(
         ("width", pa.int32()),
         ("height", pa.int32()),
         *_floats(*BOX),
+        # The box that a table or data set gave for the face, as "x y width height".
+        ("given_box", pa.string()),
         ("landmarks", pa.list_(pa.float32())),
         ("thumbnail", pa.binary()),
+        ("masks", pa.binary()),
     ]
 )
 # Read only for the faces on screen.
-BULKY = ("landmarks", "thumbnail")
+BULKY = ("landmarks", "thumbnail", "masks")
 
 PREDICTIONS = pa.schema(
     [

@@ -12,9 +12,10 @@ from trustskin_core.files import digest
 from trustskin_core.study import schema
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.model_store import ModelInfo, Predictions
+from trustskin_core.tables.boxes import read_boxes
 from trustskin_core.tables.labels import read_labels
-from trustskin_core.tables.predictions import TablePredictions, read_predictions
-from trustskin_core.tables.table import Table
+from trustskin_core.tables.predictions import TablePredictions, as_probabilities, read_predictions
+from trustskin_core.tables.table import IN_MEMORY, Table
 
 # Columns that `export` derives. In a table that came from an export they would be stale copies.
 _DERIVED = {"ita", "hue", "ita_group", "hl_group", "override", "confidence", "trained_on"}
@@ -25,6 +26,7 @@ class TableContent:
     table: Table
     labels: pd.DataFrame
     predictions: TablePredictions | None
+    boxes: pd.Series | None = None
 
     @classmethod
     def read(
@@ -34,6 +36,7 @@ class TableContent:
         *,
         predictions_needed: bool = False,
         known_labels: Collection[str] = (),
+        with_boxes: bool = False,
     ) -> Self:
         predictions = None
         if predictions_needed or (
@@ -41,16 +44,21 @@ class TableContent:
         ):
             predictions = read_predictions(table, classes, known_labels)
         skip = set(predictions.score_columns if predictions else ())
+        boxes = None
         if {"status", "ita_group", "hl_group"} <= set(table.others):
             skip |= {*_DERIVED, *schema.FACES.names}
-        return cls(table, read_labels(table, classes, skip), predictions)
+        elif with_boxes:
+            boxes, columns = read_boxes(table)
+            boxes, skip = boxes if columns else None, skip | set(columns)
+        return cls(table, read_labels(table, classes, skip), predictions, boxes)
 
     def values(self) -> pd.DataFrame:
         """All that would be taken from each row."""
-        if self.predictions is None:
-            return self.labels
-        scores = self.table.cells[list(self.predictions.score_columns)]
-        return pd.concat([self.labels, self.predictions.predicted, scores], axis=1)
+        parts = [self.labels, self.boxes]
+        if self.predictions is not None:
+            scores = self.table.cells[list(self.predictions.score_columns)]
+            parts += [self.predictions.predicted, scores]
+        return pd.concat([part for part in parts if part is not None], axis=1)
 
     def model(
         self, rows: np.ndarray, images: Sequence[str], name: str | None, unknown_labels: str | None
@@ -60,12 +68,12 @@ class TableContent:
         if given is None:
             return None
         predicted = given.predicted.iloc[rows].reset_index(drop=True)
-        probabilities = None if given.probabilities is None else given.probabilities[rows]
+        probabilities = None if given.scores is None else as_probabilities(given.scores[rows])
         content = pd.DataFrame(probabilities, index=predicted.index).assign(
             image=list(images), predicted=predicted
         )
         hashes = np.sort(pd.util.hash_pandas_object(content, index=False).to_numpy())
-        default = Path(self.table.name).stem if Path(self.table.name).is_file() else "table"
+        default = "table" if self.table.name == IN_MEMORY else Path(self.table.name).stem
         info = ModelInfo(
             default if name is None else name,
             digest(hashes.tobytes()),

@@ -30,7 +30,7 @@ def read_colours(table: Table) -> Colours:
     return Colours.from_rgb(_hex(table) if rgb is None else rgb)
 
 
-def _channels(table: Table, limits: dict[str, tuple[float, float]], hint: str) -> np.ndarray:
+def _channels(table: Table, limits: dict[str, tuple[int, int]], hint: str) -> np.ndarray:
     channels = []
     for role, (low, high) in limits.items():
         numbers = table.numbers(role)
@@ -64,7 +64,7 @@ def _rgb(table: Table) -> np.ndarray:
 
 
 def _lab(table: Table) -> np.ndarray:
-    limits = {"lab_l": (0.0, 100.0), "lab_a": (-110.0, 110.0), "lab_b": (-110.0, 110.0)}
+    limits = {"lab_l": (0, 100), "lab_a": (-110, 110), "lab_b": (-110, 110)}
     return _channels(table, limits, " (OpenCV's 8-bit Lab is rescaled: convert it first)")
 
 

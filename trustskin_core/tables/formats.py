@@ -6,35 +6,32 @@ import json
 import re
 import zipfile
 from collections import Counter
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from trustskin_core.errors import InputError, examples
-from trustskin_core.files import read_text
+from trustskin_core.files import decode_text
 from trustskin_core.tables.columns import count_known
 
 HEADER_SEARCH_ROWS = 40
 _SEPARATORS = (",", ";", "\t", "|", " ")
 
 
-def read_grid(path: Path) -> pd.DataFrame:
+def read_grid(name: str, content: bytes) -> pd.DataFrame:
     """Every cell as text, with the header as a row like any other. The index is the row number."""
-    with path.open("rb") as file:
-        start = file.read(8)
-    if start.startswith(b"PAR1"):
-        return _parquet(path)
-    if start.startswith(b"PK\x03\x04"):
-        return _workbook(path)
-    if start.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{path} is an old or locked Excel file. Save it as .xlsx or CSV.")
-    text = read_text(path)
+    if content.startswith(b"PAR1"):
+        return _parquet(name, content)
+    if content.startswith(b"PK\x03\x04"):
+        return _workbook(name, content)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name} is an old or locked Excel file. Save it as .xlsx or CSV.")
+    text = decode_text(name, content)
     if not text.strip():
-        raise InputError(f"{path} is empty. It needs a header and a row for each image.")
-    if re.match(r'\s*(\[\s*)?\{\s*"', text):
-        return _json(path, text)
-    return _separated(path, text)
+        raise InputError(f"{name} is empty. It needs a header and a row for each image.")
+    if re.match(r'(\s*(#|//).*\n)*\s*(\[\s*)?\{\s*"', text):
+        return _json(name, re.sub(r"(?m)^[ \t]*(#|//).*", "", text))
+    return _separated(name, text)
 
 
 def frame_grid(frame: pd.DataFrame) -> pd.DataFrame:
@@ -60,34 +57,39 @@ def _numbered(grid: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({at: grid[at].str.strip(" \t\n\xa0\u200b\ufeff") for at in grid.columns})
 
 
-def _parquet(path: Path) -> pd.DataFrame:
+def _parquet(name: str, content: bytes) -> pd.DataFrame:
     try:
-        return frame_grid(pd.read_parquet(path))
+        return frame_grid(pd.read_parquet(io.BytesIO(content)))
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} cannot be read as a Parquet table: {error}") from None
+        raise InputError(f"{name} cannot be read as a Parquet table: {error}") from None
 
 
-def _workbook(path: Path) -> pd.DataFrame:
+def _workbook(name: str, content: bytes) -> pd.DataFrame:
     try:
         sheets = pd.read_excel(
-            path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+            io.BytesIO(content),
+            sheet_name=None,
+            header=None,
+            dtype=str,
+            na_filter=False,
+            engine="openpyxl",
         )
     except (zipfile.BadZipFile, KeyError, ValueError, OSError):
-        raise InputError(f"{path} is not a readable .xlsx file. Save it as CSV.") from None
-    grids = {name: _numbered(sheet) for name, sheet in sheets.items() if not sheet.empty}
+        raise InputError(f"{name} is not a readable .xlsx file. Save it as CSV.") from None
+    grids = {title: _numbered(sheet) for title, sheet in sheets.items() if not sheet.empty}
     headed = {
-        name: grid
-        for name, grid in grids.items()
+        title: grid
+        for title, grid in grids.items()
         if any(count_known(row) > 1 for row in grid.head(HEADER_SEARCH_ROWS).to_numpy())
     }
     candidates = headed or grids
     if len(candidates) != 1:
         found = f"tables on the sheets {examples(candidates)}" if candidates else "no table"
-        raise InputError(f"{path} has {found}. Save the one to use in a file of its own.")
+        raise InputError(f"{name} has {found}. Save the one to use in a file of its own.")
     return next(iter(candidates.values()))
 
 
-def _json(path: Path, text: str) -> pd.DataFrame:
+def _json(name: str, text: str) -> pd.DataFrame:
     decoder, records, at = json.JSONDecoder(), [], 0
     more = re.compile(r"\S")
     try:
@@ -95,13 +97,13 @@ def _json(path: Path, text: str) -> pd.DataFrame:
             value, at = decoder.raw_decode(text, found.start())
             records += value if isinstance(value, list) else [value]
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
+        raise InputError(f"{name}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
     if not all(isinstance(record, dict) for record in records):
-        raise InputError(f"{path} must hold one JSON object for each image.")
+        raise InputError(f"{name} must hold one JSON object for each image.")
     return frame_grid(pd.json_normalize(records, sep="_"))
 
 
-def _separated(path: Path, text: str) -> pd.DataFrame:
+def _separated(name: str, text: str) -> pd.DataFrame:
     sample = [line for line in text[:200_000].split("\n")[:200] if line.strip()]
     separator = max(_SEPARATORS, key=lambda candidate: _fit(sample, candidate))
     width = max(len(row) for row in _split(sample, separator))
@@ -119,7 +121,7 @@ def _separated(path: Path, text: str) -> pd.DataFrame:
         )
     except pd.errors.ParserError as error:
         cause = str(error).split("C error: ")[-1].strip()
-        raise InputError(f"{path} has a stray quote or separator: {cause}.") from None
+        raise InputError(f"{name} has a stray quote or separator: {cause}.") from None
     return _numbered(grid)
 
 

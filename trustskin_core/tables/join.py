@@ -1,5 +1,6 @@
 """Matching a table's rows to a study's images, however the table spells their paths."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.tables.names import split_name
+from trustskin_core.tables.names import SPLITS, split_name
 from trustskin_core.tables.table import Table, is_photo
 
 UNMATCHED = -1
+_ABSOLUTE = re.compile(r"/|~/|\w+:/")
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +96,7 @@ def join(
         found[kept],
         paths[wanted & (found == UNMATCHED)],
         paths.iloc[matched[repeated]].tolist(),
-        [images[at] for at in np.flatnonzero(in_scope)],
+        [images[at] for at in np.flatnonzero(in_scope).tolist()],
     )
 
 
@@ -124,7 +126,7 @@ def _may_be_in(split: str, path: str, own: object) -> bool:
     if isinstance(own, str):
         return own == split
     folders = {split_name(part) for part in _parts(path)[:-1]}
-    return split in folders or not folders & {"train", "validation", "test"}
+    return split in folders or not folders & set(SPLITS)
 
 
 class _Finder:
@@ -144,13 +146,26 @@ class _Finder:
         candidates = self._ending_with.get("/".join(parts), [])
         for depth in range(1, len(parts)):
             candidates = candidates or self._whole.get("/".join(parts[depth:]), [])
+        if not candidates and _ABSOLUTE.match(path):
+            candidates = self._below_another_root(parts)
         if len(candidates) > 1 and isinstance(split, str):
             candidates = [
                 at for at in candidates if _may_be_in(split, self._images[at], self._splits[at])
             ]
         if len(candidates) > 1:
+            could_be = examples(self._images[at] for at in candidates)
             raise InputError(
-                f"{self._table}: {path!r} could be {examples(self._images[at] for at in candidates)}. "
-                "Give its folder in the table, or say which split the table is about with --split."
+                f"{self._table}: {path!r} could be {could_be}. Give its folder in the table, or "
+                "say which split the table is about with --split."
             )
         return candidates[0] if candidates else UNMATCHED
+
+    def _below_another_root(self, parts: list[str]) -> list[int]:
+        """A name alone proves nothing here, so a folder must agree too, and any split."""
+        split = next((name for name in map(split_name, parts[-2::-1]) if name in SPLITS), None)
+        for depth in range(1, len(parts) - 1):
+            if found := self._ending_with.get("/".join(parts[depth:])):
+                return [
+                    at for at in found if not split or _may_be_in(split, self._images[at], None)
+                ]
+        return []

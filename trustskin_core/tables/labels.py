@@ -4,11 +4,13 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
+from trustskin_core.tables.ages import restore_bands
 from trustskin_core.tables.names import class_names, split_name
 from trustskin_core.tables.table import Table, parse_numbers
 
 REFERENCE = ("ref_l", "ref_a", "ref_b")
 LABEL_ROLES = ("image", "label", "prediction", "split", "subject", *REFERENCE)
+MOST_GROUPS = 50
 
 
 def read_labels(
@@ -23,7 +25,7 @@ def read_labels(
     if "split" in table:
         columns["split"] = table.cells["split"].map(split_name, na_action="ignore").astype(str)
     if "subject" in table:
-        columns["subject"] = table.cells["subject"]
+        columns["subject"] = _without_point_zero(table.cells["subject"])
     for role, (low, high) in zip(REFERENCE, ((0, 100), (-128, 128), (-128, 128)), strict=True):
         if role in table:
             numbers = table.numbers(role)
@@ -31,7 +33,9 @@ def read_labels(
             columns[role] = numbers.astype(str)
     for name in table.others:
         if name not in skip:
-            columns[name] = _with_decimal_points(table.cells[name])
+            text = table.cells[name]
+            text = restore_bands(table.name, text) if name.lower() == "age" else text
+            columns[name] = _one_case(_without_point_zero(_with_decimal_points(text)))
     return pd.DataFrame(columns, index=table.cells.index)
 
 
@@ -43,6 +47,25 @@ def _with_decimal_points(text: pd.Series) -> pd.Series:
     if decimal.any() and parse_numbers(known).notna().all():
         return text.str.replace(",", ".")
     return text
+
+
+def _without_point_zero(text: pd.Series) -> pd.Series:
+    """One empty cell makes pandas write 12 as 12.0, which is still the person or the group 12."""
+    if text.dropna().str.fullmatch(r"-?[0-9]+(\.0)?").all():
+        return text.str.removesuffix(".0")
+    return text
+
+
+def _one_case(text: pd.Series) -> pd.Series:
+    """Female and female are one group, under the commoner spelling. Ids keep their case."""
+    spellings = text.value_counts().index
+    if len(spellings) > MOST_GROUPS:
+        return text
+    usual = {spelling.casefold(): spelling for spelling in spellings[::-1]}
+    usual |= {"true": "true", "false": "false"}
+    # One-letter codes may differ in case on purpose, as grades and genotypes do.
+    folded = {each: usual[each.casefold()] if len(each) > 1 else each for each in spellings}
+    return text.map(folded).astype(str)
 
 
 def typed(text: pd.Series) -> pd.Series:

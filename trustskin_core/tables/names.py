@@ -1,5 +1,7 @@
 """One spelling for each emotion and each split."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
@@ -19,6 +21,7 @@ _EMOTION_SPELLINGS = {
     "angry": "anger",
     "contemptuous": "contempt",
 }
+SPLITS = ("train", "validation", "test")
 _SPLIT_SPELLINGS = {
     "training": "train",
     "val": "validation",
@@ -31,18 +34,29 @@ _SPLIT_SPELLINGS = {
 _CODE = r"-?[0-9]+(?:[.,]0+)?"
 
 
+def _plain(spelling: str) -> str:
+    name = " ".join(unicodedata.normalize("NFKC", spelling).lower().split())
+    return name.removesuffix(".") or name
+
+
 def class_name(spelling: str) -> str:
     """
     >>> class_name(" Happiness"), class_name("PAIN")
     ('happy', 'pain')
     """
-    name = " ".join(spelling.lower().split())
+    name = _plain(spelling)
     return _EMOTION_SPELLINGS.get(name, name)
 
 
 def split_name(spelling: str) -> str:
-    name = spelling.strip().lower()
-    return _SPLIT_SPELLINGS.get(name, name)
+    """
+    >>> split_name("Training"), split_name("val_set"), split_name("Site 2")
+    ('train', 'validation', 'site 2')
+    """
+    name = _plain(spelling)
+    word = re.sub(r"[ _-]?(set|data|split|images)$", "", name)
+    word = _SPLIT_SPELLINGS.get(word, word)
+    return word if word in SPLITS else name
 
 
 def in_usual_order(classes: Iterable[str]) -> tuple[str, ...]:
@@ -51,11 +65,26 @@ def in_usual_order(classes: Iterable[str]) -> tuple[str, ...]:
     return (*(name for name in EMOTIONS if name in present), *sorted(present - set(EMOTIONS)))
 
 
+class Classes(tuple[str, ...]):
+    """Class names in the order of their codes, which count up from `first`."""
+
+    first = 0
+
+
 def parse_classes(classes: str | Sequence[str] | None) -> tuple[str, ...] | None:
-    """Read `--classes A,B,…`: the class names, in the order of the codes or the model's outputs."""
-    if classes is None:
-        return None
-    names = tuple(map(class_name, classes.split(",") if isinstance(classes, str) else classes))
+    """Read `--classes`: A,B,… for codes from 0, or 1=A,2=B,… for codes from another number."""
+    if classes is None or isinstance(classes, Classes):
+        return classes
+    given = classes.split(",") if isinstance(classes, str) else list(classes)
+    numbered = [re.fullmatch(r"\s*([0-9]+)\s*=(.*)", each) for each in given]
+    by_code = dict(sorted((int(each[1]), each[2]) for each in numbered if each))
+    first = min(by_code, default=0)
+    if by_code and list(by_code) != list(range(first, first + len(given))):
+        raise InputError(
+            f"Give each of --classes its code, with none left out, as in 1=A,2=B, not {classes!r}."
+        )
+    names = Classes(map(class_name, by_code.values() or given))
+    names.first = first
     if len(names) < 2 or not all(names) or len(set(names)) < len(names):
         raise InputError(
             f"--classes takes two or more different names with commas between, not {classes!r}."
@@ -67,22 +96,24 @@ def class_names(where: str, column: pd.Series, classes: Sequence[str] | None) ->
     """Fold the spellings of a column, and decode its integer codes by `classes`."""
     spellings = column.dropna().drop_duplicates().astype(str)
     names = {spelling: class_name(spelling) for spelling in spellings}
-    codes = spellings[spellings.str.fullmatch(_CODE)]
+    codes = [spelling for spelling, name in names.items() if re.fullmatch(_CODE, name)]
     if len(codes) and classes is None:
         raise InputError(
             f"{where} holds the codes {examples(sorted(codes))}, and data sets number their "
             "classes differently. Name them in order from 0 with --classes A,B,…"
         )
+    first = classes.first if isinstance(classes, Classes) else 0
     for code in codes:
         assert classes is not None
-        number = int(float(code.replace(",", ".")))
+        number = int(float(names[code].replace(",", ".")))
         if str(number) in classes:
             names[code] = str(number)
-        elif 0 <= number < len(classes):
-            names[code] = classes[number]
+        elif 0 <= number - first < len(classes):
+            names[code] = classes[number - first]
         else:
             raise InputError(
-                f"{where} holds the code {code}, but --classes names only the codes 0 to "
-                f"{len(classes) - 1}. Give one name for every code, starting at 0."
+                f"{where} holds the code {code}, but --classes names only the codes {first} to "
+                f"{first + len(classes) - 1}. Give one name for every code; for codes that start "
+                "at 1, write --classes 1=A,2=B,…"
             )
     return column.map(names).astype(str)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ class TablePredictions:
 
     predicted: pd.Series
     classes: tuple[str, ...] | None
-    probabilities: np.ndarray | None
+    scores: np.ndarray | None
     score_columns: tuple[str, ...]
 
 
@@ -49,7 +49,7 @@ def read_predictions(
         return TablePredictions(stated, tuple(classes) if classes else None, None, ())
 
     names = tuple(columns.values())
-    scores = np.column_stack([table.numbers(column) for column in columns])
+    scores = np.column_stack([_score(table, column) for column in columns])
     complete = ~np.isnan(scores).any(axis=1)
     partial = ~complete & ~np.isnan(scores).all(axis=1)
     if partial.any():
@@ -59,19 +59,30 @@ def read_predictions(
         )
     if stated is None:
         best = np.array(names, dtype=object)[np.nan_to_num(scores).argmax(axis=1)]
-        stated = pd.Series(best, index=table.cells.index, dtype=str).where(complete)
+        # All zeros is how scripts mark an image that they failed on; it is not the first class.
+        decided = complete & (np.ptp(scores, axis=1) > 0)
+        stated = pd.Series(best, index=table.cells.index, dtype=str).where(decided)
     else:
         table.refuse("prediction", stated.notna() & ~stated.isin(names), "has no score column.")
-    return TablePredictions(stated, names, as_probabilities(scores), tuple(columns))
+    return TablePredictions(stated, names, scores, tuple(columns))
+
+
+def _score(table: Table, column: str) -> pd.Series:
+    text = table.cells[column]
+    bare = replace(table, cells=text.str.replace(r"\s*%$", "", regex=True).to_frame())
+    return bare.numbers(column) / np.where(text.str.endswith("%"), 100, 1)
 
 
 def as_probabilities(scores: np.ndarray) -> np.ndarray | None:
     """Probabilities from probabilities, percentages or logits; None from unrelated 0-1 scores."""
     known = scores[~np.isnan(scores).any(axis=1)]
     if len(known) and known.min() >= 0:
+        sums = scores.sum(axis=1, keepdims=True)
         for total in (1, 100):
-            if np.allclose(known.sum(axis=1), total, rtol=0.05):
-                return scores / scores.sum(axis=1, keepdims=True)
+            whole = np.isclose(sums, total, rtol=0.05)
+            # A few odd rows must not make logits of all the others.
+            if 2 * whole.sum() > len(known):
+                return scores / np.where(whole, sums, np.nan)
         if known.max() <= 1:
             return None
     powers = np.exp(scores - scores.max(axis=1, keepdims=True))

@@ -3,24 +3,35 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, examples
 from trustskin_core.files import StrPath, existing_file
+from trustskin_core.progress import notice
 from trustskin_core.tables.columns import count_known, find_roles, key
 from trustskin_core.tables.formats import HEADER_SEARCH_ROWS, frame_grid, read_grid
 
-TableSource = StrPath | pd.DataFrame
 
+class TableFile(NamedTuple):
+    """A table that is not a file on disk, such as one inside an archive."""
+
+    name: str
+    content: bytes
+
+
+TableSource: TypeAlias = StrPath | pd.DataFrame | TableFile
+
+IN_MEMORY = "The table"
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
     | {".avif", ".heic", ".heif", ".ppm", ".pgm", ".jp2"}
 )
 # "none" is not here: it is one of AffectNet's labels.
 _NO_VALUE = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "-", "\\N")
+_SUMMARY = r"(grand )?totals?:?|sum|mean|average|median|min|max|sd|std|stdev|count"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +56,14 @@ class Table:
     def where(self, keep: np.ndarray) -> Self:
         return replace(self, cells=self.cells[keep])
 
+    def renamed(self, name: str) -> Self:
+        return replace(self, name=name)
+
+    def without(self, column: str, *values: str) -> Self:
+        """The table with these values of a column emptied."""
+        cells = self.cells[column]
+        return replace(self, cells=self.cells.assign(**{column: cells.mask(cells.isin(values))}))
+
     def require(self, role: str) -> None:
         if role not in self:
             raise self.lacks(f"{role} column", f"Name it {role!r}, or add --column {role}=NAME.")
@@ -62,7 +81,7 @@ class Table:
             )
 
     def numbers(self, column: str) -> pd.Series:
-        """A column as floats. None that we read reaches 1,000, so a comma is a decimal comma."""
+        """A column as floats. Colours and scores stay below 1,000, so a comma is a decimal one."""
         text = self.cells[column]
         numbers = parse_numbers(text)
         self.refuse(column, numbers.isna() & text.notna(), "is not a number.")
@@ -71,7 +90,7 @@ class Table:
 
 def parse_numbers(text: pd.Series) -> pd.Series:
     """Floats, with NaN wherever the text is not a finite number."""
-    plain = text.astype(str).str.replace(",", ".").str.replace("−", "-")
+    plain = text.astype(str).str.normalize("NFKC").str.replace(",", ".").str.replace("−", "-")
     readable = plain.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
     numbers = plain.where(readable).astype(float)
     return numbers.where(np.isfinite(numbers))
@@ -90,10 +109,12 @@ def read_table(
     the first two. `columns` settles a role's column by its name or number.
     """
     if isinstance(source, pd.DataFrame):
-        name, grid = "The table", frame_grid(source)
+        name, grid = IN_MEMORY, frame_grid(source)
+    elif isinstance(source, TableFile):
+        name, grid = source.name, read_grid(*source)
     else:
         path = existing_file(source, "table")
-        name, grid = str(path), read_grid(path)
+        name, grid = str(path), read_grid(str(path), path.read_bytes())
     filled = grid != ""
     grid = grid.loc[filled.any(axis=1), filled.any(axis=0)]
     if grid.empty:
@@ -103,7 +124,19 @@ def read_table(
         raise InputError(f"{name} has a header but no rows. Add a row for each image.")
     found = find_roles(name, names, roles, columns or {})
     cells = _named(name, body, names, {at: role for role, at in found.items()})
-    return Table(name, cells, frozenset(found))
+    return Table(name, _without_summary(name, cells), frozenset(found))
+
+
+def _without_summary(table: str, cells: pd.DataFrame) -> pd.DataFrame:
+    """A spreadsheet's last rows may be its totals or means, which would pass for faces."""
+    if cells.columns.empty:
+        return cells
+    last = cells["image" if "image" in cells else cells.columns[0]].iloc[1:].tail(6)
+    summary = last.str.fullmatch(_SUMMARY, case=False)[::-1].cummin()
+    rows = summary.index[summary][::-1]
+    if len(rows):
+        notice(f"{table}: passed over {examples(last[rows])}, at its end, as not about one image.")
+    return cells.drop(rows)
 
 
 def _split_header(
@@ -118,6 +151,10 @@ def _split_header(
     wanted = {key(name) for name in chosen.values() if not name.isdecimal()}
     known = [count_known(row) + len(wanted & set(map(key, row))) for row in top[:first_data]]
     wide = [at for at in range(first_data) if widths[at] > 1 or max(widths) == 1]
+    by_number = bool(chosen) and all(name.isdecimal() for name in chosen.values())
+    # With columns chosen by number, a first row that names none that we know is a row of data.
+    if by_number and max(known, default=0) == 0:
+        first_data, wide = wide[0] if wide and not any(has_photo) else first_data, []
     if wide:
         at = max(wide, key=lambda row: (known[row], widths[row] if not any(known) else 0, -row))
         body = grid.iloc[at + 1 :]
@@ -152,7 +189,5 @@ def _named(table: str, body: pd.DataFrame, names: list[str], roles: dict[int, st
             name = f"table_{name}"
         # An apostrophe before a sign or formula is how exports keep it text in a spreadsheet.
         column = column.str.replace(r"^'([=+\-@])", r"\1", regex=True)
-        columns[name] = column.where(
-            ~column.isin(("",) if name in ("image", "subject") else _NO_VALUE)
-        )
+        columns[name] = column.mask(column.isin(("",) if name == "image" else _NO_VALUE))
     return pd.DataFrame(columns, index=body.index)

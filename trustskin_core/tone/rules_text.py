@@ -5,6 +5,7 @@ from typing import Any
 
 from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath, existing_file, read_text
+from trustskin_core.progress import notice
 
 # What word processors and PDFs put in place of the characters that were typed.
 _TYPED = str.maketrans({"“": '"', "”": '"', "\u2018": "'", "’": "'", "−": "-", "\xa0": " "})
@@ -15,16 +16,27 @@ _TEXT_KEYS = ("groups", "swatches", "override_order")
 
 def read_rules_file(path: StrPath) -> dict[str, Any]:
     text = read_text(existing_file(path, "rules file"))
+    if not text.strip():
+        notice(f"{path} is empty, so the default rules apply.")
     try:
-        return tomllib.loads(text)
+        return _unquoted(tomllib.loads(text))
     except tomllib.TOMLDecodeError:
         pass
     try:
-        return tomllib.loads(text.translate(_TYPED))
+        return _unquoted(tomllib.loads(text.translate(_TYPED)))
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. A line looks like: hl.dark = 37.5"
         ) from None
+
+
+def _unquoted(value: Any, key: str = "") -> Any:
+    """Numbers and switches that were written in quotes, as `--set` would read them."""
+    if isinstance(value, dict):
+        return {name: _unquoted(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_unquoted(each, key) for each in value]
+    return _value(value) if isinstance(value, str) and key not in (*_TEXT_KEYS, "title") else value
 
 
 def parse_setting(setting: str) -> tuple[list[str], Any]:

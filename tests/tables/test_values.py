@@ -1,0 +1,125 @@
+"""Colours, class codes, scores and face boxes."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
+
+from trustskin_core import InputError
+from trustskin_core.tables.boxes import BOX_ROLES, read_boxes
+from trustskin_core.tables.colours import COLOUR_ROLES, read_colours
+from trustskin_core.tables.names import parse_classes
+from trustskin_core.tables.predictions import as_probabilities, read_predictions
+from trustskin_core.tables.table import TableFile, read_table
+
+
+def table(text, roles, **columns):
+    return read_table(TableFile("t.csv", text.encode()), ("image", *roles), columns)
+
+
+def predictions(text, classes=None):
+    return read_predictions(table(text, ["prediction"]), parse_classes(classes))
+
+
+@given(st.tuples(st.integers(2, 255), st.integers(0, 255), st.integers(0, 255)))
+def test_a_colour_is_the_same_on_every_scale(rgb):
+    for header, cells in (
+        ("r;g;b", ";".join(map(str, rgb))),
+        ("Red;Green;Blue", ";".join(str(value / 255).replace(".", ",") for value in rgb)),
+        ("colour", f"#{bytes(rgb).hex().upper()}"),
+    ):
+        colours = read_colours(table(f"image;{header}\na.jpg;{cells}", COLOUR_ROLES))
+        assert colours.rgb[0] == pytest.approx(rgb)
+
+
+@pytest.mark.parametrize("header", ["L,a,b", "L*,a*,b*", "lab_l,lab_a,lab_b"])
+def test_b_beside_l_and_a_is_not_blue(header):
+    colours = read_colours(table(f"image,{header}\na.jpg,55.5,8,−2\n", COLOUR_ROLES))
+    assert colours.lab.tolist() == [[55.5, 8, -2]]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("r,g,b\n200,150,120\n0.5,0.4,0.3", "row 3.*one scale"),
+        ("r,g,b\n200,,120", "row 2.*part of a colour"),
+        ("r,g,b\n300,150,120", "row 2, column 'r': '300'"),
+        ("r,g,b\n#DIV/0!,150,120", "not a number"),
+        ("l,a,b\n160,140,145", "OpenCV"),
+        ("r,g,b,lab_l,lab_a,lab_b\n86,126,160,55.1,7.8,26.7", "different colours"),
+    ],
+)
+def test_a_doubtful_colour_is_refused(text, words):
+    with pytest.raises(InputError, match=words):
+        read_colours(table(text, COLOUR_ROLES))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "image,Sadness,HAPPY,anger\na.jpg,0.2,0.7,0.1",
+        "image,prob_sad,prob_happy,prob_anger\na.jpg,20,70,10",
+        "image,P(sad),P(happy),P(anger)\na.jpg,20%,70%,10%",
+        f"image,sad_logit,happy_logit,anger_logit\na.jpg,{np.log(2)},{np.log(7)},0",
+    ],
+)
+def test_probabilities_percentages_and_logits_agree(text):
+    read = predictions(text)
+    assert (read.classes, read.predicted.tolist()) == (("sad", "happy", "anger"), ["happy"])
+    assert as_probabilities(read.scores)[0] == pytest.approx([0.2, 0.7, 0.1])
+
+
+@given(st.lists(st.tuples(st.floats(-50, -1), *[st.floats(-50, 50)] * 2), min_size=1, max_size=5))
+def test_logits_become_their_softmax(logits):
+    assert as_probabilities(np.array(logits)) == pytest.approx(softmax(logits, axis=1))
+
+
+def test_a_row_of_zeros_is_no_prediction_and_spoils_no_other_row():
+    read = predictions("image,sad,happy\na.jpg,0.2,0.8\nb.jpg,0,0\nc.jpg,0.9,0.1")
+    assert read.predicted.fillna("").tolist() == ["happy", "", "sad"]
+    assert as_probabilities(read.scores)[0] == pytest.approx([0.2, 0.8])
+
+
+@pytest.mark.parametrize(
+    "text", ["image,prediction\na.jpg,2.0", "image,p0,p2,p1\na.jpg,0.1,0.8,0.1"]
+)
+def test_codes_and_unnamed_scores_need_classes(text):
+    with pytest.raises(InputError, match="--classes"):
+        predictions(text)
+    assert predictions(text, "sad,happy,fear").predicted.tolist() == ["fear"]
+
+
+def test_codes_from_one_must_be_said_to_be():
+    text = "image,prediction\na.jpg,1\nb.jpg,2"
+    with pytest.raises(InputError, match=r"code 2.*1=A"):
+        predictions(text, "sad,happy")
+    assert predictions(text, "1=sad,2=happy").predicted.tolist() == ["sad", "happy"]
+    with pytest.raises(InputError, match="none left out"):
+        parse_classes("1=sad,3=happy")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "Face X,Face Y,Face Width,Face Height\na.jpg,10,20,30,40",
+        "bbox_x,bbox_y,bbox_w,bbox_h\na.jpg,10,20,30,40",
+        "top,left,right,bottom\na.jpg,20,10,40,60",
+        "xmin,ymin,xmax,ymax\na.jpg,10,20,40,60",
+    ],
+)
+def test_a_box_is_read_by_its_columns_names(columns):
+    boxes, _ = read_boxes(table(f"image,{columns}\nb.jpg,-1,-1,-1,-1", BOX_ROLES))
+    assert boxes.fillna("").tolist() == ["10 20 30 40", ""]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("image;x;y;w;h\na.jpg;1.250;20;300;400", "thousands"),
+        ("image,face_x,face_y,face_width\na.jpg,1,2,3", "part of a face box.*face_height"),
+    ],
+)
+def test_a_doubtful_box_is_refused(text, words):
+    with pytest.raises(InputError, match=words):
+        read_boxes(table(text, BOX_ROLES))

@@ -1,0 +1,78 @@
+"""The files in a ZIP archive, read in place."""
+
+import io
+import lzma
+import zipfile
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import IO
+
+from trustskin_core.datasets.listing import Listing, is_hidden, list_files
+from trustskin_core.errors import InputError, examples
+
+LARGEST_FILE = 2**30
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+
+
+@dataclass(frozen=True)
+class Archive:
+    path: Path
+
+    def open(self, name: str) -> IO[bytes]:
+        archive, members = self._opened()
+        if name not in members:
+            raise FileNotFoundError(name)
+        if members[name].file_size > LARGEST_FILE:
+            raise OSError(None, "it unpacks to over 1 GB; unzip the archive first")
+        try:
+            return io.BytesIO(archive.read(members[name]))
+        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError):
+            raise OSError(None, "it is damaged inside the ZIP archive") from None
+
+    def stamp(self, name: str) -> str | None:
+        member = self._opened()[1].get(name)
+        return None if member is None else f"{member.file_size}:{member.CRC}"
+
+    def listing(self) -> Listing:
+        return list_files(self, list(self._opened()[1]))
+
+    def _opened(self) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
+        status = self.path.stat()
+        return _open(self.path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def _open(
+    path: Path, size: int, changed: int
+) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
+    """Kept open, since reading the directory of a large archive takes seconds."""
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
+        raise InputError(f"{path} is a damaged or incomplete ZIP. Copy it again.") from None
+    members: dict[str, zipfile.ZipInfo] = {}
+    for member in archive.infolist():
+        spelling = _spelling(member).replace("\\", "/")
+        parts = [part for part in spelling.split("/") if part not in ("", ".", "..")]
+        if spelling.endswith("/") or not parts or any(map(is_hidden, parts)):
+            continue
+        if member.flag_bits & _ENCRYPTED or member.compress_type not in (0, 8, 12, 14):
+            raise InputError(f"{path} has a password or a rare compression. Unzip it first.")
+        if members.setdefault("/".join(parts), member).CRC != member.CRC:
+            raise InputError(
+                f"{path} holds two different files named {examples([spelling])}. "
+                "Unzip it, and keep or rename each."
+            )
+    return archive, members
+
+
+def _spelling(member: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without saying so."""
+    if member.flag_bits & _UTF8_NAME:
+        return member.filename
+    try:
+        return member.filename.encode("cp437").decode("utf-8")
+    except UnicodeError:
+        return member.filename

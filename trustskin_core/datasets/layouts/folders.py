@@ -1,0 +1,79 @@
+"""A folder for each class, a folder for each split, or both, in either order."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+import pandas as pd
+
+from trustskin_core.datasets.layouts.layout import Contents, Layout
+from trustskin_core.errors import InputError, examples
+from trustskin_core.tables.names import EMOTIONS, SPLITS, class_name, class_names, split_name
+
+# More folders than this are people, videos or batches, unless --classes says otherwise.
+MOST_CLASSES = 30
+_CONTAINERS = {"images", "image", "img", "imgs", "photos", "data", "dataset"}
+
+
+def read(contents: Contents) -> Layout | None:
+    photos = pd.Index(contents.listing.photos, dtype=str)
+    folders = pd.Series([photo.rpartition("/")[0] for photo in photos], index=photos, dtype=str)
+    paths: dict[str, list[str]] = {
+        each: each.split("/") if each else [] for each in folders.unique()
+    }
+    if not paths:
+        return None
+    levels = zip(*paths.values(), strict=False)
+    shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
+    known = {*EMOTIONS, *(contents.classes or ())}
+    splits = {folder: _split(parts, shared) for folder, parts in paths.items()}
+    names = {folder: _class(parts, shared, known) for folder, parts in paths.items()}
+    rows = pd.DataFrame({"label": folders.map(names), "split": folders.map(splits)}).astype(str)
+    rows = rows.dropna(axis=1, how="all")
+    notes = []
+    if "label" in rows and _are_classes(sorted(rows["label"].dropna().unique()), contents):
+        rows["label"] = class_names("The set of folders", rows["label"], contents.classes)
+    elif "label" in rows:
+        notes.append("The folders' names do not look like classes, and are kept as `folder`.")
+        rows = rows.rename(columns={"label": "folder"})
+    if rows.columns.empty:
+        return None
+    by = [{"label": "class"}.get(column, column) for column in rows if column != "folder"]
+    name = f"folders by {' and '.join(by)}" if by else "photos in folders"
+    return Layout(name, rows, notes, from_folders=True)
+
+
+def _split(parts: list[str], shared: int) -> str | None:
+    """A folder that wraps every photo is a split only if no folder below it is one."""
+    for candidates in (parts[shared:], parts[:shared][::-1]):
+        for part in candidates:
+            if split_name(part) in SPLITS:
+                return split_name(part)
+    return None
+
+
+def _class(parts: list[str], shared: int, known: set[str]) -> str | None:
+    named = {class_name(part) for part in parts} & known
+    if len(named) == 1:
+        return named.pop()
+    own = [
+        part
+        for part in parts[shared:]
+        if split_name(part) not in SPLITS and part.lower() not in _CONTAINERS
+    ]
+    return "/".join(own) or None
+
+
+def _are_classes(names: Sequence[str], contents: Contents) -> bool:
+    numbers = [name for name in names if name.isdecimal()]
+    if contents.classes and (numbers or set(names) & set(contents.classes)):
+        return not (numbers and contents.labelled)
+    if len(names) > MOST_CLASSES or any("/" in name for name in names):
+        return not numbers and 2 * sum(name in EMOTIONS for name in names) > len(names)
+    codes = len(numbers) == len(names) and all(int(name) <= MOST_CLASSES for name in names)
+    if codes and not contents.labelled and not any(n[0] == "0" and len(n) > 1 for n in names):
+        raise InputError(
+            f"The photos are in the folders {examples(names, 8)}, and data sets number their "
+            "classes differently. Name them in order with --classes A,B,… (or 1=A,2=B,…), or add "
+            "--layout flat if they are not classes."
+        )
+    return not numbers

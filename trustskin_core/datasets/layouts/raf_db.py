@@ -1,0 +1,48 @@
+"""RAF-DB's basic emotions: list_patition_label.txt (sic), and each photo whole and aligned."""
+
+import pandas as pd
+
+from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, decoded
+from trustskin_core.errors import InputError
+from trustskin_core.tables.names import SPLITS
+
+_CLASSES = ("surprise", "fear", "disgust", "happy", "sad", "anger", "neutral")
+_LISTS = ("list_patition_label.txt", "list_partition_label.txt")
+
+
+def read(contents: Contents) -> Layout | None:
+    files = contents.listing.named(*_LISTS)
+    if not files:
+        return None
+    # The compound set has a list of the same name, whose codes 1 to 7 mean other things.
+    basic = [file for file in files if "compound" not in file.lower()]
+    lines = contents.lines((basic or files)[0])
+    for number, words in lines:
+        if len(words) != 2:
+            raise InputError(f"{files[0]}, line {number}, is not a file name and a code.")
+    listed = pd.DataFrame([words for _, words in lines], columns=["name", "code"], dtype=str)
+    if not basic or listed["code"].isin(["8", "9", "10", "11"]).any():
+        raise InputError(
+            f"{files[0]} is of RAF-DB's compound emotions, whose codes TrustSkin does not know. "
+            "Add --layout flat, and give the list by --labels with --classes 1=A,2=B,…"
+        )
+    stems = listed["name"].str.replace(r"(_aligned)?\.\w+$", "", regex=True)
+    aligned = [_photo(contents, f"{stem}_aligned.jpg") for stem in stems]
+    whole = [_photo(contents, f"{stem}.jpg") for stem in stems]
+    # Labelling both would count every face twice. The crop leaves no doubt which face is meant.
+    used, copies, usual = (aligned, whole, "Image/aligned/{}_aligned.jpg")
+    if not any(aligned):
+        used, copies, usual = whole, aligned, "Image/original/{}.jpg"
+    prefixes = stems.str.partition("_")[0].str.lower()
+    rows = decoded(listed["code"], _CLASSES, first=1).assign(
+        image=[photo or usual.format(stem) for photo, stem in zip(used, stems, strict=True)],
+        split=prefixes.where(prefixes.isin(SPLITS)),
+    )
+    spare = pd.DataFrame({"image": list(filter(None, copies))})
+    spare[SET_ASIDE] = "the original of an aligned crop"
+    return Layout.listed("RAF-DB", pd.concat([rows, spare]))
+
+
+def _photo(contents: Contents, name: str) -> str | None:
+    basic = [photo for photo in contents.listing.ending_with(name) if "compound" not in photo]
+    return basic[0] if len(basic) == 1 else contents.photo(name, "basic") if basic else None

@@ -1,0 +1,23 @@
+"""A face's skin masks as one small PNG, so that they can be shown without the photo or OpenCV."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+from trustskin_core.study.schema import MASKS
+
+
+def pack_masks(masks: dict[str, np.ndarray]) -> bytes:
+    """Each mask is one bit of a pixel's value, in the order of `MASKS`."""
+    bits = np.sum([masks[name] << at for at, name in enumerate(MASKS)], axis=0, dtype=np.uint8)
+    image = Image.fromarray(bits)
+    image.putpalette([0, 0, 0] * 2 ** len(MASKS))  # a short palette lets PNG pack the pixels
+    packed = io.BytesIO()
+    image.save(packed, "PNG")
+    return packed.getvalue()
+
+
+def unpack_masks(packed: bytes) -> dict[str, np.ndarray]:
+    bits = np.asarray(Image.open(io.BytesIO(packed), formats=["PNG"]))
+    return {name: (bits >> at & 1).astype(bool) for at, name in enumerate(MASKS)}

@@ -16,6 +16,8 @@ STOPS = 0.8
 # It also lies within this many typical deviations of the typical tint, or within the floor.
 TINT_DEVIATIONS = 3.0
 TINT_FLOOR = 0.15
+# Beyond this, a pixel is no shade or shine but something worn, and has no say in what is typical.
+OCCLUDER_STOPS = 2 * STOPS
 
 _LIGHT = srgb_to_linear(np.arange(256)).astype(np.float32)
 # The offset keeps sensor noise in near-black pixels from looking like a change of tint.
@@ -24,15 +26,17 @@ _LOG_LEVEL = np.log(np.arange(256, dtype=np.float32) + 8)
 
 def landmarks_mask(portrait: Portrait) -> np.ndarray:
     patches = find_patches(portrait)
-    # A fringe can cover the whole forehead, so the forehead has no say in what is typical.
-    core = patches.left_cheek | patches.right_cheek | patches.nose
+    # A fringe can cover the whole forehead, so the forehead only breaks a tie.
+    cheeks = patches.left_cheek | patches.right_cheek
+    core = cheeks | patches.nose
     if not core.any():
         return core
     seen = core | patches.forehead
     pixels, in_core = portrait.pixels[seen], core[seen]
 
     stops = np.log2(_LIGHT[pixels] @ LINEAR_TO_XYZ[1] + 0.002)
-    lit = np.abs(stops - np.quantile(stops[in_core], 0.5, method="nearest")) <= STOPS
+    regions = [region[seen] for region in (cheeks, patches.nose, patches.forehead)]
+    lit = np.abs(stops - _typical(stops, regions, in_core)) <= STOPS
     levels = _LOG_LEVEL[pixels]
     tint = levels[:, [0, 2]] - levels[:, [1]]
     deviation = np.linalg.norm(tint - np.median(tint[in_core & lit], axis=0), axis=1)
@@ -45,3 +49,18 @@ def landmarks_mask(portrait: Portrait) -> np.ndarray:
     mask = patches.skin & ~fringe
     unblended = patches.skin & ~rejected
     return mask if mask.sum() >= unblended.sum() / 4 else unblended
+
+
+def _typical(stops: np.ndarray, regions: list[np.ndarray], core: np.ndarray) -> float:
+    """The median luminance of the core's skin, without the frames or hair that would drag it."""
+    # Sunglasses or a fringe can fill any one region, so start from the middle one of the three.
+    medians = [_median(stops[region]) for region in regions if region.any()]
+    start = np.median(medians) if len(medians) == len(regions) else _median(stops[core])
+    own = stops[core]
+    near = own[np.abs(own - start) <= OCCLUDER_STOPS]
+    return _median(near if len(near) else own)
+
+
+def _median(values: np.ndarray) -> float:
+    """One of the values, never a midpoint between skin and hair."""
+    return float(np.quantile(values, 0.5, method="nearest"))

@@ -8,7 +8,7 @@ from trustskin_core.models.network import Network
 
 layers = keras.layers
 IMAGES = np.random.default_rng(0).random((4, 16, 16, 3), dtype=np.float32)
-TARGETS = np.array([0, 1, 2, 1])
+TARGETS = np.array([[0, 1], [1, 2], [2, 2], [1, 0]])
 
 
 def convolutions():
@@ -42,8 +42,10 @@ def test_with_a_pooled_linear_head_the_map_is_the_class_activation_map(outer, ne
     before = np.asarray(model(IMAGES))
 
     features = np.asarray(body[1](body[0](IMAGES)))
-    expected = np.maximum(0, np.einsum("nyxc,cn->nyx", features, head.get_weights()[0][:, TARGETS]))
-    expected /= expected.max(axis=(1, 2), keepdims=True)
+    expected = np.maximum(
+        0, np.einsum("nyxc,cnt->ntyx", features, head.get_weights()[0][:, TARGETS])
+    )
+    expected /= expected.max(axis=(2, 3), keepdims=True)
     assert GradCam(Network(model, "model"))(IMAGES, TARGETS) == pytest.approx(expected, abs=1e-4)
     assert np.array_equal(model(IMAGES), before)
 

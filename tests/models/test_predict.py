@@ -68,6 +68,8 @@ def test_a_changed_photo_loses_its_prediction_and_map_until_they_are_made_again(
     assert stale.maps().available.tolist() == [True, True, False]
     fresh = ts.explain(ts.predict(study, model), model)
     assert [heat.target for heat in fresh.maps().fetch(np.arange(3))] == ["blue", "green", "blue"]
+    of_labels = fresh.maps(of_label=True).fetch(np.arange(3))
+    assert [heat.target for heat in of_labels] == ["blue", "green", "red"]
 
 
 def test_moved_photos_and_models_are_asked_for_and_found_again(study, model, trustskin):

@@ -20,7 +20,7 @@ from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.tone import values
 from trustskin_core.workers import worker_count
 
-# Each is made from a network, and then called with images and their target classes.
+# Each is made from a network, and then called with images and target classes [image, target].
 METHODS = {"gradcam": "trustskin_core.models.gradcam:GradCam"}
 Explainer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -35,8 +35,9 @@ def explain(
     photos: StrPath | None = None,
     workers: int | None = None,
 ) -> Study:
-    """Map what led to each prediction in the audit split, and return the study as it then is.
+    """Map the evidence for each face's prediction and label, and return the study as it then is.
 
+    By default this covers the audit split.
     `model` is the file that `predict` ran, which is only needed if it has moved, or its name.
     """
     folder = stored_folder(study)
@@ -63,27 +64,45 @@ def explain(
             raise InputError(
                 f"The split {split!r} has no predictions. Run `trustskin predict` first."
             )
-        earlier = opened.maps(info.name, method)
-        rows = np.flatnonzero(wanted if earlier is None else wanted & ~earlier.available)
-        notice(f"Model {info.name!r}, split {split!r}: {counted(len(rows), 'map')} to make.")
+        due = _due(opened, info, method, wanted)
+        rows = np.flatnonzero((due >= 0).any(axis=1))
+        notice(f"Model {info.name!r}, split {split!r}: {counted(len(rows), 'face')} to explain.")
         if not len(rows):
             return opened
 
         from trustskin_core.models.network import Network
 
         explainer: Explainer = resolve_name(METHODS[method])(Network.load(file))
-        targets = pd.Index(info.classes).get_indexer(pd.Index(predicted))
         with store.maps(method).writer() as writer, progress("Explaining", len(rows)) as advance:
             for batch in batches(opened, rows, source, info.input, workers):
                 if len(batch.rows):
-                    maps = explainer(scaled(batch.pixels, info.input.scale), targets[batch.rows])
-                    made = map(Map, predicted.iloc[batch.rows], batch.boxes, maps)
+                    targets, keys = due[batch.rows], opened.keys(batch.rows)
+                    maps = explainer(scaled(batch.pixels, info.input.scale), targets.clip(0))
                     writer.add(
-                        key | each.to_row()
-                        for key, each in zip(opened.keys(batch.rows), made, strict=True)
+                        keys[face]
+                        | Map(
+                            info.classes[targets[face, at]], batch.boxes[face], maps[face, at]
+                        ).to_row()
+                        for face, at in np.argwhere(targets >= 0)
                     )
                 advance(batch.asked)
     return Study.open(folder.path)
+
+
+def _due(study: Study, info: ModelInfo, method: str, wanted: np.ndarray) -> np.ndarray:
+    """For each face, the codes of its prediction and of its label, or -1 where no map is needed."""
+    classes, predicted, labels = (
+        pd.Index(info.classes),
+        study.predictions(info.name).predicted,
+        study.labels["label"],
+    )
+    due = np.column_stack([classes.get_indexer(pd.Index(each)) for each in (predicted, labels)])
+    due[due[:, 0] == due[:, 1], 1] = -1
+    due[~wanted] = -1
+    for column, of_label in enumerate((False, True)):
+        if earlier := study.maps(info.name, method, of_label=of_label):
+            due[earlier.available, column] = -1
+    return due
 
 
 def _name_of(file: Path, study: Study) -> str:

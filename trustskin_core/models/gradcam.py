@@ -36,29 +36,34 @@ class GradCam:
         self._last = next(
             layer for layer, _ in reversed(called) if not isinstance(layer, _CHANGE_NOTHING)
         )
-        self._run = tf.function(
-            self._maps, input_signature=[*network.signature, tf.TensorSpec((None,), tf.int32)]
-        )
+        self._run = tf.function(self._maps)
 
     def __call__(self, images: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """Each image's map for its target class, scaled to a peak of 1, or all 0 if it is empty."""
-        maps = np.nan_to_num(np.asarray(self._run(images, targets.astype(np.int32))))
-        peaks = maps.max(axis=(1, 2), keepdims=True)
+        """A map for each of `targets[image, target]`, with a peak of 1, or all 0 if it is empty."""
+        run = self._run.get_concrete_function(
+            *self._network.signature, tf.TensorSpec((None, targets.shape[1]), tf.int32)
+        )
+        maps = np.nan_to_num(np.asarray(run(tf.constant(images), tf.constant(targets, tf.int32))))
+        peaks = maps.max(axis=(2, 3), keepdims=True)
         return np.divide(maps, peaks, out=np.zeros_like(maps), where=peaks > 0)
 
     def _maps(self, images: Any, targets: Any) -> Any:
         seen = {}
-        with tf.GradientTape(watch_accessed_variables=False) as tape:
+        with tf.GradientTape(persistent=True, watch_accessed_variables=False) as tape:
 
             def watch(layer: Any, given: Any, features: Any) -> None:
                 tape.watch(features)
                 seen["features"] = features
 
             with _listening(self._features, watch):
-                chosen = tf.gather(self._logits(images), targets, batch_dims=1)
-        features = seen["features"]
-        weights = tf.reduce_mean(tape.gradient(chosen, features), axis=(1, 2), keepdims=True)
-        return tf.nn.relu(tf.reduce_sum(tf.cast(weights * features, tf.float32), axis=-1))
+                logits = self._logits(images)
+            # One pass through the network serves every target.
+            chosen = [tf.gather(logits, each, batch_dims=1) for each in tf.unstack(targets, axis=1)]
+        features, maps = seen["features"], []
+        for scores in chosen:
+            weights = tf.reduce_mean(tape.gradient(scores, features), axis=(1, 2), keepdims=True)
+            maps.append(tf.nn.relu(tf.reduce_sum(tf.cast(weights * features, tf.float32), axis=-1)))
+        return tf.stack(maps, axis=1)
 
     def _logits(self, images: Any) -> Any:
         """The scores before any softmax, whose gradient vanishes for a confident prediction."""

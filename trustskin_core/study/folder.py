@@ -105,7 +105,9 @@ class StudyFolder:
     def locked(self) -> Iterator[None]:
         """Be the study's only writer. Readers need no lock."""
         if self.path.resolve() == DEMO:
-            raise InputError(f"The bundled demo is read-only. Work on a copy of {DEMO}.")
+            raise InputError(
+                "The bundled demo is read-only. Work on a copy: `trustskin copy demo -o STUDY`."
+            )
         self.path.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(self.path / _LOCK)
         try:

@@ -34,12 +34,12 @@ class Map:
 
 
 class Maps:
-    """One method's maps of the predicted class, in the order of the study's faces."""
+    """One method's map for each of the study's faces, of the class that `targets` gives it."""
 
-    def __init__(self, shards: Shards, faces: pd.DataFrame, predicted: pd.Series) -> None:
+    def __init__(self, shards: Shards, faces: pd.DataFrame, targets: pd.Series) -> None:
         self._shards = shards
         rows = shards.read(["image", "digest", "target"])
-        wanted = pd.DataFrame({"image": faces["image"], "target": predicted})
+        wanted = pd.DataFrame({"image": faces["image"], "target": targets})
         self._places = current_rows(rows.merge(wanted, on=["image", "target"]), faces)
         self.available: np.ndarray = self._places["shard"].notna().to_numpy()
 

@@ -39,7 +39,7 @@ class Study:
     _earlier_photos: pd.DataFrame | None = None
     _stores: dict[str, ModelStore] = field(default_factory=dict)
     _predictions: dict[str, Predictions] = field(default_factory=dict)
-    _maps: dict[tuple[str, str], Maps] = field(default_factory=dict)
+    _maps: dict[tuple[str, str, bool], Maps] = field(default_factory=dict)
 
     @classmethod
     def open(cls, path: StrPath) -> Self:
@@ -169,15 +169,18 @@ class Study:
         subjects = self.labels["subject"]
         return (seen | subjects.isin(subjects[seen].dropna())).to_numpy()
 
-    def maps(self, model: str | None = None, method: str = "gradcam") -> Maps | None:
-        """The model's maps, or None if it has none by this method."""
+    def maps(
+        self, model: str | None = None, method: str = "gradcam", *, of_label: bool = False
+    ) -> Maps | None:
+        """The maps of the predicted class, or of the label. None if this method made none."""
         name = self._model_name(model)
         if name not in self._stores or not self._stores[name].maps(method).numbers():
             return None
-        if (name, method) not in self._maps:
-            shards = self._stores[name].maps(method)
-            self._maps[name, method] = Maps(shards, self.faces, self.predictions(name).predicted)
-        return self._maps[name, method]
+        key = (name, method, of_label)
+        if key not in self._maps:
+            targets = self.labels["label"] if of_label else self.predictions(name).predicted
+            self._maps[key] = Maps(self._stores[name].maps(method), self.faces, targets)
+        return self._maps[key]
 
     def keys(self, rows: np.ndarray) -> list[dict[str, str]]:
         """What ties a stored result to these photos as they are now."""

@@ -92,7 +92,7 @@ class Reference:
         return found
 
     def agreement(self, rules: Rules) -> dict[str, Agreement]:
-        """For each method, the reference colour's group (rows) against the measured one (columns)."""
+        """For each method, the reference's group (rows) against the measured one (columns)."""
         measured = self.study.measured[self.rows]
         true = assign_groups(self.colours[measured], rules).methods
         found = assign_groups(self.study.colours[self.rows[measured]], rules).methods

@@ -6,7 +6,7 @@ THIRDS = ("Darkest third", "Middle third", "Lightest third")
 
 
 def thirds(lightness: np.ndarray) -> dict[str, np.ndarray]:
-    """Each third's members. Faces of equal lightness stay together, and an empty third is left out."""
+    """Each third's members. Equal faces stay together, and an empty third is left out."""
     if not len(lightness):
         return {}
     codes = np.searchsorted(np.quantile(lightness, (1 / 3, 2 / 3)), lightness)

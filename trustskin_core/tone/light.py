@@ -26,7 +26,7 @@ class Light(NamedTuple):
         return ", ".join(parts) or "reference"
 
     def gains(self) -> np.ndarray:
-        """The factor on each linear sRGB channel. Colour temperature alone keeps white's luminance."""
+        """The factor on each linear sRGB channel. Colour temperature keeps white's luminance."""
         tint = _daylight(self.kelvin) / _daylight(D65_KELVIN)
         return 2**self.exposure_ev * tint / (LINEAR_TO_XYZ[1] @ tint)
 

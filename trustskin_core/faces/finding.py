@@ -1,7 +1,9 @@
 """Finding the faces in a photo, trying harder before giving any up."""
 
+from dataclasses import replace
+
 import numpy as np
-from PIL import ImageOps
+from PIL import ImageFilter, ImageOps
 
 from trustskin_core.faces.decode import GREY, Picture, decode
 from trustskin_core.faces.detectors import Detector
@@ -11,6 +13,7 @@ from trustskin_core.study.box import Box
 FIRST_LOOK = 320
 CLOSER_LOOK = 960
 BORDER = 0.35
+SHARPENING = 0.06
 AROUND_BOX = 1 + 2 * BORDER
 # Intersection over union. Data sets box anything from brow-to-chin to the whole head and neck.
 SAME_FACE = 0.2
@@ -22,6 +25,10 @@ def find_faces(detector: Detector, content: bytes, picture: Picture) -> list[Fac
     faces = _look(detector, picture, 0) or _look(detector, picture, BORDER)
     if not faces and picture.scale < 1:
         faces = _look(detector, decode(content, CLOSER_LOOK), 0)
+    if not faces:
+        # Blur hides dark faces first. Only the detector sees this copy, never the skin mask.
+        unblur = ImageFilter.UnsharpMask(SHARPENING * min(picture.image.size), 200, 0)
+        faces = _look(detector, replace(picture, image=picture.image.filter(unblur)), BORDER)
     return sorted(faces, key=lambda face: -face.box.area)
 
 

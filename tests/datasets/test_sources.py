@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 import trustskin_core as ts
+from trustskin_core.datasets.dataset import open_dataset
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import open_source
 from trustskin_core.models.inputs import batches
@@ -48,6 +49,34 @@ def test_a_model_reads_the_same_photos_that_were_measured(tmp_path, kind):
     wanted = ModelInput((8, 8), (0, 1), "none")
     (batch,) = batches(study, np.arange(2), find_photos(study, None), wanted, workers=2)
     assert np.allclose(batch.pixels.mean(axis=(1, 2)), list(SKINS.values()), atol=2)
+
+
+def test_each_listed_face_and_each_other_photo_is_exported_once(tmp_path):
+    pair = np.hstack([Image.open(io.BytesIO(png(colour))) for colour in SKINS.values()])
+    saved = io.BytesIO()
+    Image.fromarray(pair).save(saved, "PNG")
+    listed = "two.png 0 0 0 64 64 9 3\ntwo.png 1 0 64 128 64 9 4\n"
+    listed += "gone.png 0 0 0 9 9 9 0\nempty.png 0 0 0 9 9 9 0\n"
+    files = {"two.png": saved.getvalue(), "empty.png": b"", "more.png": png((150, 110, 90))}
+    photos = zipped(tmp_path / "expw.zip", files | {"label.lst": listed})
+    table = ts.export(ts.measure(photos, tmp_path / "study", detector="none", workers=1))
+    assert table[["image", "status", "label"]].fillna("").to_numpy().tolist() == [
+        ["empty.png", "unreadable", "anger"],
+        ["image/origin/gone.png", "missing", "anger"],
+        ["more.png", "ok", ""],
+        ["two.png", "ok", "happy"],
+        ["two.png#1", "ok", "sad"],
+    ]
+    assert np.allclose(table[["r", "g", "b"]][3:], list(SKINS.values()), atol=2)
+
+
+def test_a_parquet_file_s_label_column_can_be_chosen(tmp_path):
+    image = {"bytes": b"photo", "path": None}
+    table = pd.DataFrame({"image": [image], "emotion": "sad", "expression": "frown"})
+    table.to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(ts.InputError, match="--column label="):
+        open_dataset(tmp_path)
+    assert open_dataset(tmp_path, columns={"label": "emotion"}).labels["label"].tolist() == ["sad"]
 
 
 def test_zip_names_from_windows_and_macos_are_read(tmp_path):

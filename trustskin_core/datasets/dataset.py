@@ -1,6 +1,6 @@
 """The photos to measure, and what is known about them beforehand."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -34,12 +34,15 @@ def open_dataset(
     *,
     layout: str | None = None,
     classes: str | Sequence[str] | None = None,
+    columns: Mapping[str, str] | None = None,
     labelled: bool = False,
 ) -> Dataset:
     """Recognise the photos' layout. `labelled` says that the user has a table for them too."""
     source = open_source(photos)
     listing = source.listing()
-    found = _recognise(Contents(source.files, listing, parse_classes(classes), labelled), layout)
+    own_columns = None if labelled else columns
+    contents = Contents(source.files, listing, parse_classes(classes), labelled, own_columns)
+    found = _recognise(contents, layout)
     present = pd.Index(listing.photos, dtype=str)
     rows = found.rows.reindex(present.union(found.rows.index)).astype(str)
     if not len(present) and not any(map(source.stamp, rows.index)):

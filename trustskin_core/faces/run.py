@@ -47,7 +47,9 @@ def measure(
     """Measure photos into a study. Run again, it reads only the photos that are new or changed."""
     workers = worker_count(workers)
     folder = StudyFolder.for_output(output)
-    dataset = open_dataset(photos, layout=layout, classes=classes, labelled=labels is not None)
+    dataset = open_dataset(
+        photos, layout=layout, classes=classes, columns=columns, labelled=labels is not None
+    )
     earlier = Study.open(folder.path) if folder.is_study and not overwrite else None
     if earlier is not None:
         _check_same_photos(earlier, folder, dataset.source)

@@ -18,6 +18,8 @@ from trustskin_core.tables.labels import LABEL_ROLES
 from trustskin_core.tables.names import parse_classes
 from trustskin_core.tables.table import Table, TableSource, read_table
 
+_STATUSES = [status.value for status in Status]
+
 
 @dataclass(frozen=True, eq=False)
 class Imported:
@@ -36,6 +38,11 @@ def read_imported(
     table = _with_images(read_table(source, ("image", *COLOUR_ROLES, *LABEL_ROLES[1:]), columns))
     faces = _faces(table)
     content = TableContent.read(table, parse_classes(classes))
+    if (
+        "status" in content.labels
+        and content.labels["status"].str.lower().dropna().isin(_STATUSES).all()
+    ):
+        content = replace(content, labels=content.labels.drop(columns="status"))
     values = pd.concat([faces, content.values()], axis=1)
     repeated = repeated_rows(table, values, faces["image"].to_numpy())
     if repeated.any():
@@ -74,7 +81,7 @@ def _faces(table: Table) -> pd.DataFrame:
     if blank.all():
         raise InputError(f"The colour columns of {table.name} are empty. Fill them in.")
     given = table.cells.get("status", pd.Series("", index=faces.index)).str.lower()
-    excluded = given.isin([status.value for status in Status if status != Status.OK])
+    excluded = given.isin(_STATUSES) & (given != Status.OK.value)
     faces[excluded] = np.nan
     faces["image"] = portable(table.cells["image"])
     faces["digest"] = ""

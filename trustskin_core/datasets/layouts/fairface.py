@@ -38,7 +38,7 @@ def _is_own(contents: Contents, file: str) -> bool:
 
 
 def _rows(contents: Contents, file: str) -> pd.DataFrame:
-    table = read_table(contents.table(file), LABEL_ROLES)
+    table = read_table(contents.table(file), LABEL_ROLES, contents.columns)
     table = table.where(table.cells["image"].notna().to_numpy())
     rows = read_labels(table, contents.classes, skip=("prediction",))
     paths = portable(table.cells["image"])

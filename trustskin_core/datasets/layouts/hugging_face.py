@@ -51,7 +51,7 @@ def _rows(contents: Contents, file: str, parquet: pq.ParquetFile) -> pd.DataFram
         frame[name] = _named(file, frame[name], _class_names(schema, name))
     images = _images(contents, file, parquet, column)
     frame = frame.rename(columns={"image": "table_image"}).assign(image=images)
-    table = read_table(frame, (*LABEL_ROLES, *BOX_ROLES))
+    table = read_table(frame, (*LABEL_ROLES, *BOX_ROLES), contents.columns)
     table = table.renamed(file)
     if "label" in table:
         table = table.without("label", str(_UNLABELLED))

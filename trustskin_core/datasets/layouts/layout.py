@@ -1,7 +1,7 @@
 """What a layout is given, and what it makes of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import pandas as pd
@@ -19,12 +19,16 @@ CONFLICT = "listed more than once, differently"
 
 @dataclass(frozen=True)
 class Contents:
-    """The files to recognise. `labelled` says that the user gives a table of their own too."""
+    """The files to recognise. `labelled` says that the user gives a table of their own too.
+
+    `columns` are the user's choices for the data set's own table.
+    """
 
     files: Files
     listing: Listing
     classes: Sequence[str] | None = None
     labelled: bool = False
+    columns: Mapping[str, str] | None = None
 
     def table(self, name: str) -> TableFile:
         return TableFile(name, read_file(self.files, name))
@@ -57,7 +61,7 @@ class Layout:
 
     name: str
     rows: pd.DataFrame
-    notes: Sequence[str] = field(default_factory=tuple)
+    notes: Sequence[str] = ()
     table: TableFile | None = None
     from_folders: bool = False
 

@@ -1,0 +1,108 @@
+"""One face, from the study or just measured: its masks, its colour and its groups."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from PIL import Image
+
+from pages.widgets import session
+from pages.widgets.gallery import Tile, gallery, group_heading
+from pages.widgets.text import plain
+from trustskin_core.faces.exclusion import REASONS
+from trustskin_core.faces.measurement import GIVEN_BOX, Measurement
+from trustskin_core.faces.signals import SIGNALS
+from trustskin_core.faces.stored_masks import unpack_masks
+from trustskin_core.figures.close_up import close_up, reasons
+from trustskin_core.study import schema
+from trustskin_core.study.study import Study
+from trustskin_core.tone.colour import Colours
+
+_MASK_TITLES = {"landmarks": "Landmarks mask", "paper": "The paper's mask"}
+
+
+def of_study(study: Study, row: int) -> None:
+    portrait, masks, settings = None, {}, study.manifest.settings
+    if study.folder and settings:
+        (stored,) = study.folder.faces.fetch(study.faces.iloc[[row]], ["thumbnail", "masks"])
+        if stored["thumbnail"]:
+            thumbnail = Image.open(io.BytesIO(stored["thumbnail"]), formats=["JPEG"])
+            portrait = np.asarray(thumbnail.convert("RGB"))
+        masks = unpack_masks(stored["masks"]) if stored["masks"] else {}
+    _draw(study.faces.iloc[row].to_dict(), portrait, masks, settings.mask if settings else None)
+
+
+def of_photo(measured: Measurement, mask: str) -> None:
+    _draw(measured.to_row(), measured.portrait, measured.masks, mask)
+
+
+def _draw(
+    row: Mapping[str, Any],
+    portrait: np.ndarray | None,
+    masks: Mapping[str, np.ndarray],
+    used: str | None,
+) -> None:
+    face = {name: value for name, value in row.items() if np.ndim(value) or pd.notna(value)}
+    colour, tiles = None, []
+    if portrait is not None:
+        tiles.append(Tile("The photo", close_up(portrait), "", ["The photo"]))
+        for name, mask in masks.items():
+            title = _MASK_TITLES.get(name, name) + (" (used)" if name == used else "")
+            tiles.append(Tile(title, close_up(portrait, mask), "", [title, _under(face, name)]))
+    if face["status"] == schema.Status.OK:
+        values = np.array([[face[name] for name in schema.COLOUR]], dtype=float)
+        colour = Colours(values[:, :3], values[:, 3:])
+        rgb = ", ".join(f"{value:.0f}" for value in colour.rgb[0])
+        tiles.append(Tile("The colour", None, colour.hex()[0], ["The colour", f"RGB {rgb}"]))
+    else:
+        why = face.get("reason") or REASONS[face["status"]].lower()
+        st.warning(plain(f"Not measured ({face['status']}): {why}."))
+    if tiles:
+        with st.container(key="close-up"):
+            gallery(tiles, len(schema.MASKS) + 2)
+    if colour is not None:
+        _colour(colour)
+        _quality(face)
+
+
+def _under(face: Mapping[str, Any], mask: str) -> str:
+    if schema.MASK_COLOURS[mask][0] not in face:
+        return "Found no skin"
+    colour = Colours.from_rgb([face[name] for name in schema.MASK_COLOURS[mask]])
+    return f"L* {colour.lightness[0]:.1f}, ITA {colour.ita(session.rules().ita.formula)[0]:.1f}°"
+
+
+def _colour(colour: Colours) -> None:
+    rules = session.rules()
+    with st.container(border=True, horizontal=True, key="colour"):
+        for name, value in zip(("L*", "a*", "b*"), colour.lab[0], strict=True):
+            st.metric(plain(name), f"{value:.1f}")
+        st.metric("ITA", f"{colour.ita(rules.ita.formula)[0]:.1f}°")
+        st.metric(plain("Hue H*"), f"{colour.hue[0]:.1f}°")
+    for at, reason in enumerate(reasons(colour, rules)):
+        if at % 2 == 0:
+            columns = st.columns(2, gap="medium")
+        with columns[at % 2].container(gap="xsmall", key=f"why-{at}"):
+            group_heading(reason.group, f"by {reason.method}", reason.groups)
+            st.write(plain(reason.why))
+
+
+def _quality(face: Mapping[str, Any]) -> None:
+    signals = {name: signal for name, signal in SIGNALS.items() if name in face}
+    if signals:
+        with st.container(border=True, horizontal=True, key="signals"):
+            for name, signal in signals.items():
+                st.metric(signal.title, signal.text(face[name]), help=plain(signal.meaning))
+    notes = [f"Note: {face['reason']}."] if "reason" in face else []
+    if face.get("faces_found", 1) > 1:
+        which = "the one in the given box" if "given_box" in face else "the largest"
+        notes.append(f"The photo has {face['faces_found']:.0f} faces, and this is {which}.")
+    if face.get("detector") == GIVEN_BOX:
+        notes.append("No detector found this face, so its given box was taken for it.")
+    if face.get("near_monochrome"):
+        notes.append("The photo is nearly all one tint, as sepia photos and dim, tight crops are.")
+    if notes:
+        st.caption(plain(" ".join(notes)))

@@ -1,0 +1,59 @@
+"""The quality signals as users meet them, and a study without the faces that fail them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.study.schema import Status
+from trustskin_core.study.study import Study
+
+
+@dataclass(frozen=True)
+class Signal:
+    """Values run from 0 to about `top`, once multiplied by `factor`."""
+
+    title: str
+    meaning: str
+    unit: str
+    top: int
+    factor: int = 1
+    high_is_good: bool = False
+
+    def text(self, value: float) -> str:
+        return f"{value * self.factor:.{0 if self.factor > 1 else 1}f}{self.unit}"
+
+    @property
+    def open_limit(self) -> int:
+        """The limit that lets every face through."""
+        return 0 if self.high_is_good else self.top
+
+
+SIGNALS = {
+    "skin_share": Signal(
+        "Skin share", "How much of the cheeks and forehead the mask kept.", "%", 100, 100, True
+    ),
+    "clipped_share": Signal(
+        "Clipped", "Cheek and forehead pixels with a channel at black or white.", "%", 100, 100
+    ),
+    "left_right_l": Signal("Left-right difference", "Between the two cheeks, in L*.", "", 50),
+    "colour_cast": Signal("Colour cast", "The chroma of the photo's whitest pixels.", "", 50),
+}
+
+
+def failing(faces: pd.DataFrame, limits: Mapping[str, float]) -> np.ndarray:
+    """The faces beyond any limit. A signal that a face lacks does not count against it."""
+    fails = np.zeros(len(faces), dtype=bool)
+    for name, limit in limits.items():
+        signal = SIGNALS[name]
+        if limit != signal.open_limit:
+            values = faces[name].to_numpy(dtype=float) * signal.factor
+            fails |= values < limit if signal.high_is_good else values > limit
+    return fails
+
+
+def without(study: Study, dropped: np.ndarray) -> Study:
+    """The study as if these faces' skin had not been found. Nothing on disk changes."""
+    status = study.faces["status"].mask(dropped & study.measured, Status.NO_SKIN.value)
+    return replace(study, faces=study.faces.assign(status=status))

@@ -29,8 +29,8 @@ def test_a_grey_card_takes_the_chromaticity_of_d50_and_d75_and_keeps_its_luminan
     assert xyz[1] == pytest.approx(rgb2xyz(np.full(3, 190 / 255))[1], rel=0.01)
 
 
-def photographed(people):
-    """Everyone is Medium. Exposure makes them Light under H*-L* only, and blue light under ITA only."""
+def recorded(people):
+    """All are Medium. Exposure makes them Light by H*-L* only, and blue light by ITA only."""
     shots = [(0, 6500, 66, 20), (0.5, 6504, 69, 20), (0, 9000, 66, 8), (-1, 6504, None, None)]
     table = pd.DataFrame(
         [(person, *shot) for person in range(people) for shot in shots],
@@ -40,7 +40,7 @@ def photographed(people):
 
 
 def test_the_verdict_goes_for_or_against_the_paper_as_the_faces_do():
-    result = ts.lighting(photographed(12))
+    result = ts.lighting(recorded(12))
     assert [(each.name, each.n, each.lost, each.ita, each.hl) for each in result.by_light] == [
         ("−1 EV", 0, 12, None, None),
         ("+0.5 EV", 12, 0, 0, 1),
@@ -52,7 +52,7 @@ def test_the_verdict_goes_for_or_against_the_paper_as_the_faces_do():
 
 
 def test_it_follows_the_rules_and_draws_no_conclusion_from_a_few_people():
-    result = ts.lighting(photographed(3), rules=ts.Rules().set("hl.light=75"))
+    result = ts.lighting(recorded(3), rules=ts.Rules().set("hl.light=75"))
     assert result.overall.hl == 0
     assert "Too few people" in result.overall.verdict
 

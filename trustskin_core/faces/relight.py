@@ -16,7 +16,7 @@ from trustskin_core.faces.task import Measurer
 from trustskin_core.files import StrPath, digest
 from trustskin_core.progress import notice, progress
 from trustskin_core.reliability.lighting import Lighting, judge_lighting
-from trustskin_core.reliability.trials import LIGHTING_SPLIT, PHOTOGRAPHED, SIMULATED, find_trials
+from trustskin_core.reliability.trials import LIGHTING_SPLIT, RECORDED, SIMULATED, find_trials
 from trustskin_core.study.box import Box
 from trustskin_core.study.relit import relit_shards
 from trustskin_core.study.study import Study, stored_folder
@@ -47,7 +47,7 @@ def lighting(
     """
     opened = study if isinstance(study, Study) else Study.open(study)
     found = find_trials(opened)
-    source = PHOTOGRAPHED if PHOTOGRAPHED in found and not simulate and faces is None else SIMULATED
+    source = RECORDED if RECORDED in found and not simulate and faces is None else SIMULATED
     if source == SIMULATED and (faces is not None or not _finished(opened)):
         wanted = int(values.number("--faces", USUAL_FACES if faces is None else faces, 1, 10**9))
         _relight(opened, wanted, photos, worker_count(workers))

@@ -12,7 +12,7 @@ from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.light import D65_KELVIN, REFERENCE_LIGHT, Light
 
 LIGHTING_SPLIT = "lighting"
-PHOTOGRAPHED, SIMULATED = "photographed", "simulated"
+RECORDED, SIMULATED = "recorded", "simulated"
 # D65 is written as 6500 K as often as 6504 K.
 _SAME_KELVIN = 10
 
@@ -35,12 +35,12 @@ class Trials:
 
 def find_trials(study: Study) -> dict[str, Trials]:
     """The experiments that the study holds, by source."""
-    shots = {PHOTOGRAPHED: _photographed(study), SIMULATED: _simulated(study)}
+    shots = {RECORDED: _recorded(study), SIMULATED: _simulated(study)}
     found = {source: _paired(source, each) for source, each in shots.items() if len(each)}
     return {source: trials for source, trials in found.items() if len(trials.light)}
 
 
-def _photographed(study: Study) -> pd.DataFrame:
+def _recorded(study: Study) -> pd.DataFrame:
     """The split `lighting`, in which a subject's photos differ in `exposure_ev` or `kelvin`."""
     if LIGHTING_SPLIT not in study.splits:
         return pd.DataFrame()

@@ -24,7 +24,6 @@ def audit_dict(result: Audit) -> dict[str, Any]:
     has_model = cohort.model is not None
     known_overlap = cohort.model is not None and cohort.model.trained_on is not None
     overall = _metrics(result.overall, result.overall_intervals)
-    tones, near = result.groups.methods, near_boundary(cohort.colours, result.groups)
     return {
         "version": __version__,
         "model": result.model,
@@ -51,11 +50,17 @@ def audit_dict(result: Audit) -> dict[str, Any]:
         "by_person": cohort.people is not None,
         "exploratory": result.exploratory,
         "under_paper_rules": _methods(result.under_paper_rules) if result.exploratory else None,
-        "agreement": agreement(tones["ita"], tones["hl"]).to_dict(),
-        "near_boundary": {"error": MEASUREMENT_ERROR}
-        | {name: each.by_group for name, each in near.items()},
+        **agreement_dict(result),
         "departures": [asdict(each) for each in departures(study, result.rules)],
         "notes": caveats(result),
+    }
+
+
+def agreement_dict(result: Audit, error: float = MEASUREMENT_ERROR) -> dict[str, Any]:
+    tones, near = result.groups.methods, near_boundary(result.cohort.colours, result.groups, error)
+    return {
+        "agreement": agreement(tones["ita"], tones["hl"]).to_dict(),
+        "near_boundary": {"error": error} | {name: each.by_group for name, each in near.items()},
     }
 
 
@@ -86,7 +91,7 @@ def _method(result: Audit, name: str, method: MethodAudit) -> dict[str, Any]:
         "gaps": gaps,
         "other_gaps": {gap: _gap(evidence) for gap, evidence in uncertainty.other_gaps.items()},
         "worst_group": worst and _lists(asdict(worst)),
-        "faces_needed": needed and asdict(needed) | {"more": needed.more},
+        "faces_needed": needed and needed.to_dict(),
         "absent_classes": method.absent_classes,
         "exploratory": method.exploratory,
     }

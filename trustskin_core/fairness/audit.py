@@ -37,6 +37,11 @@ class MethodAudit:
     draws: Draws
     exploratory: bool = False
 
+    @property
+    def title(self) -> str:
+        """For whatever may be quoted on its own, which must say if it is exploratory."""
+        return self.grouping.title + (" (exploratory)" if self.exploratory else "")
+
     @cached_property
     def metrics(self) -> Metrics:
         """Every group at once: the first axis follows `grouping.names`."""
@@ -77,6 +82,11 @@ class MethodAudit:
         """The same from the cube alone. It is `provisional` where people have several photos."""
         spread, provisional = Spread(self.cube, self.draws), self.cohort.people is not None
         return Uncertainty(self.grouping, self.classes, spread, self.exploratory, provisional)
+
+    @property
+    def empty_groups(self) -> list[str]:
+        """The groups that would take part in the gaps if they had audited faces."""
+        return [name for name in self.grouping.compared if not self.by_group[name].n]
 
     @cached_property
     def absent_classes(self) -> dict[str, list[str]]:

@@ -8,6 +8,10 @@ from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.metrics import ratio
 
 BINS = 10
+NO_PROBABILITIES = (
+    "These predictions have no probabilities. Add them with `trustskin predict --model`, or "
+    "with `trustskin predict --table` and a column of scores for each class."
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -59,6 +59,11 @@ def caveats(result: Audit) -> list[str]:
             faces = counted(int(method.by_group[MISSING].n), "face")
             notes.append(f"{title}: the gaps leave out {faces} with no value.")
         sizes = {name: int(method.by_group[name].n) for name in method.grouping.compared}
+        if method.empty_groups:
+            notes.append(
+                f"{title}: no audited face is in {', '.join(method.empty_groups)}, so the gaps "
+                "say nothing about such faces."
+            )
         if thin := [f"{name} ({n})" for name, n in sizes.items() if 0 < n < THIN_GROUP]:
             notes.append(
                 f"{title}: so few faces in {', '.join(thin)} that chance alone gives large gaps."

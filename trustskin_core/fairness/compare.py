@@ -18,6 +18,8 @@ from trustskin_core.fairness.people import People
 from trustskin_core.study.study import Study
 from trustskin_core.tone.rules import Rules
 
+ONE_MODEL = "A comparison needs two models. Add another with `trustskin predict`."
+
 
 @dataclass(frozen=True)
 class Change:
@@ -145,4 +147,18 @@ def compare(
         )
     return Comparison(
         *(audit_cohort(cohort, rules or Rules(), seed, by=by, draws=draws) for cohort in cohorts)
+    )
+
+
+def compare_with(result: Audit, other: str) -> Comparison:
+    """From an audit's model to another, under the same rules, split, groupings and seed."""
+    return compare(
+        result.cohort.study,
+        result.cohort.study.predictions(result.model).info.name,
+        other,
+        rules=result.rules,
+        split=result.split,
+        by=[name for name in result.methods if name not in result.groups.methods],
+        seed=result.seed,
+        draws=result.n_draws,
     )

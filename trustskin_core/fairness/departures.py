@@ -11,7 +11,7 @@ from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import assign_groups
 from trustskin_core.tone.rules import BROWN, Plausibility, Rules
 
-_DETECTORS = {"mediapipe": "MediaPipe", "mtcnn": "MTCNN", "none": "none, the whole image"}
+DETECTOR_TITLES = {"mediapipe": "MediaPipe", "mtcnn": "MTCNN", "none": "none, the whole image"}
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,10 @@ def _in_measuring(settings: Settings | None) -> Iterator[Departure]:
         return
     detectors = [name for name in (settings.detector, settings.fallback) if name]
     if set(detectors) != {"mtcnn"}:
-        used = ", then ".join(_DETECTORS.get(name, name) for name in detectors)
+        used = ", then ".join(DETECTOR_TITLES.get(name, name) for name in detectors)
         yield Departure("Face detector", "MTCNN", used)
+    if settings.white_balance:
+        yield Departure("White balance", "none is described", "corrected in each photo")
     if settings.mask == "paper":
         ranges = settings.paper_ranges
         whose = "TrustSkin's" if ranges == PaperRanges() else "custom"

@@ -8,6 +8,7 @@ from trustskin_core.fairness.gaps import Gap
 from trustskin_core.fairness.intervals import Interval
 
 THIN_GROUP = 30
+THIN_CELL = 10
 GAP_NOUNS = {
     "f1": "macro F1",
     "accuracy": "accuracy",
@@ -25,6 +26,10 @@ class ClassEvidence:
 
     ci: Interval | None = None
     p_adjusted: float | None = None
+
+    @property
+    def significant(self) -> bool:
+        return self.p_adjusted is not None and self.p_adjusted < ALPHA
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,9 @@ class Evidence:
         p = p_text(self.p_value)
         if self.significant and self.clearest:
             where = f" on {self.clearest.class_name}" if self.clearest.class_name else ""
+            # Unnamed, the gap's own ends would be taken for the pair that was just named.
+            if {self.clearest.higher, self.clearest.lower} != {self.gap.best, self.gap.worst}:
+                gap += f", which is between {self.gap.best} and {self.gap.worst},"
             sentence = (
                 f"The groups differ by more than chance and class mix explain ({p}), most clearly "
                 f"{self.clearest.higher} against {self.clearest.lower}{where}, and the {gap} has "

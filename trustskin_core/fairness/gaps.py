@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from trustskin_core.errors import unknown
 from trustskin_core.fairness.metrics import Metrics, Rates, ratio
 
 Fraction = tuple[np.ndarray, np.ndarray]
@@ -26,6 +27,11 @@ OTHER_GAP_TITLES = {
     "demographic_parity": "Demographic parity",
 }
 ALL_GAP_TITLES = GAP_TITLES | OTHER_GAP_TITLES
+
+
+def check_gap(name: str) -> None:
+    if name not in GAP_TITLES:
+        raise unknown("gap", name, GAP_TITLES)
 
 
 def true_positives(rates: Rates) -> Fraction:

@@ -58,6 +58,7 @@ class Check:
     judge: str
     judged: float | None
     most: float
+    empty_groups: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -72,10 +73,11 @@ class Check:
         digits = next(
             (at for at in range(3, 13) if (round(self.judged, at) <= self.most) == self.passed), 13
         )
+        empty = ", ".join(self.empty_groups)
         return (
             f"{outcome}: {subject}, judged by {JUDGES[self.judge]}, is {self.judged:.{digits}f}, "
             f"{relation} the limit of {self.most:g}."
-        )
+        ) + (f" It does not cover {empty}, where there are no faces." if empty else "")
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,10 @@ class Gate:
         return all(check.passed for check in self.checks)
 
     def to_dict(self) -> dict[str, Any]:
-        checks = [asdict(check) | {"passed": check.passed} for check in self.checks]
+        checks = [
+            asdict(check) | {"empty_groups": list(check.empty_groups), "passed": check.passed}
+            for check in self.checks
+        ]
         return {"passed": self.passed, "checks": checks}
 
 
@@ -98,8 +103,9 @@ def check_gaps(result: Audit, limits: str | Iterable[str | Limit], judge: str = 
     for given in [limits] if isinstance(limits, str) else limits:
         limit = Limit.parse(given) if isinstance(given, str) else given
         for method in [limit.method] if limit.method else result.methods:
-            judged = _figure(result.method(method), limit.gap, judge)
-            checks.append(Check(method, limit.gap, judge, judged, limit.most))
+            audited = result.method(method)
+            judged, empty = _figure(audited, limit.gap, judge), tuple(audited.empty_groups)
+            checks.append(Check(method, limit.gap, judge, judged, limit.most, empty))
     return Gate(tuple(checks))
 
 

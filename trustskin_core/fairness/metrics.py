@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+METRIC_TITLES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+
 
 def defined(value: np.ndarray | float) -> float | None:
     return None if np.isnan(value) else float(value)
@@ -44,6 +46,10 @@ class Rates:
         # Only sign-flipped counts can be negative, and they must not bring the divisor to 0.
         either = np.where(self.support > 0, self.support, np.nan) + np.maximum(self.predicted, 0)
         return 2 * self.correct / either
+
+    def behind(self, metric: str) -> np.ndarray:
+        """Precision rests on the faces predicted as a class, the others on those labelled so."""
+        return self.predicted if metric == "precision" else self.support
 
     def macro(self, per_class: np.ndarray) -> np.ndarray:
         """The mean over the classes that have true examples."""

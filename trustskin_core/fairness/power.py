@@ -1,16 +1,17 @@
 """How many more faces the smallest group needs before the test can see a gap of a chosen size."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from math import ceil
+from typing import Any
 
 import numpy as np
 
-from trustskin_core.errors import counted, unknown
+from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.draws import ALPHA
 from trustskin_core.fairness.evidence import GAP_NOUNS
-from trustskin_core.fairness.gaps import GAP_TITLES, gap_scores
+from trustskin_core.fairness.gaps import check_gap, gap_scores
 from trustskin_core.fairness.metrics import Margins, Metrics, ratio
 from trustskin_core.tone import values
 
@@ -38,9 +39,14 @@ class FacesNeeded:
     def more(self) -> int:
         return max(0, (self.needs or self.each_needs) - self.has)
 
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"more": self.more}
+
     @property
     def sentence(self) -> str:
-        aim = f"{self.size:g} in the {GAP_NOUNS[self.gap]} gap {self.power:.0%} of the time"
+        noun = GAP_NOUNS[self.gap]
+        article = "an" if noun[0] in "ae" else "a"
+        aim = f"{article} {noun} gap of {self.size:g} in {self.power:.0%} of studies"
         if not self.more:
             return f"{self.group} has enough faces ({self.has:,}) to detect {aim}."
         rest = "" if self.needs else ", and so does the group that it is compared with"
@@ -61,8 +67,7 @@ def faces_needed(
 
     size = values.number("The gap to detect", size, 0.001, 1)
     power = values.number("The power", power, 0.5, 0.999)
-    if gap not in GAP_TITLES:
-        raise unknown("gap", gap, GAP_TITLES)
+    check_gap(gap)
     audited = result.method(method)
     if audited.gaps[gap].value is None:
         return None

@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trustskin_core.errors import InputError, unknown
-from trustskin_core.fairness.draws import Draws
+from trustskin_core.fairness.draws import ALPHA, Draws
+from trustskin_core.fairness.evidence import p_text
 from trustskin_core.fairness.gaps import GAP_TITLES
 from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.significance import share_at_least
 from trustskin_core.fairness.sweep import Sweep, SweptFaces
 from trustskin_core.tone.rules import TONES
 
+THRESHOLD_UNITS = {"ita": "ITA (°)", "hl": "L*"}
 CURVE_POINTS = 80
 MAP_POINTS = 25
 _STEPS = (0.5, 1, 2, 2.5, 5, 10, 20)
@@ -67,6 +69,28 @@ class Searched:
     dark: float | None = None
     light: float | None = None
 
+    @property
+    def sentence(self) -> str:
+        if self.p_anywhere is None:
+            return "No thresholds give two groups with faces to compare."
+        if self.p_value is not None and self.p_value < ALPHA:
+            return (
+                "The groups differ by more than chance even if the thresholds were tuned "
+                f"({p_text(self.p_value)} after a search over both)."
+            )
+        here = "This gap is undefined at these thresholds"
+        if self.p_value is not None:
+            here = (
+                "A search over both thresholds could find this gap in a fair model "
+                f"({p_text(self.p_value)})"
+            )
+        if self.p_anywhere >= ALPHA:
+            return f"{here}, and no others show one ({p_text(self.p_anywhere)})."
+        return (
+            f"{here}, but others do show a gap ({p_text(self.p_anywhere)}), most clearly "
+            f"{self.dark:g} and {self.light:g}."
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Thresholds:
@@ -88,6 +112,11 @@ class Thresholds:
             raise InputError("A curve's thresholds must be a list of numbers.")
         dark, light = (moved, self.light) if threshold == "dark" else (self.dark, moved)
         return self._surface(threshold, *np.broadcast_arrays(dark, light))
+
+    @lazy
+    def curves(self) -> dict[str, GapSurface]:
+        """Both curves at their usual points, kept so that their chance bands are drawn once."""
+        return {threshold: self.curve(threshold) for threshold in ("dark", "light")}
 
     @lazy
     def map(self) -> GapSurface:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from trustskin_core.models.predict import predict as predict
     from trustskin_core.models.train import train as train
     from trustskin_core.reliability.check import check_measurement as check_measurement
+    from trustskin_core.report.report import Report as Report
+    from trustskin_core.study.copy import copy_study as copy_study
     from trustskin_core.study.export import export as export
     from trustskin_core.study.from_tables import add_labels as add_labels
     from trustskin_core.study.from_tables import add_predictions as add_predictions
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Audit": "fairness.audit",
+    "Report": "report.report",
     "Rules": "tone.rules",
     "Study": "study.study",
     "add_labels": "study.from_tables",
@@ -41,6 +44,7 @@ _HOMES = {
     "audit": "fairness.audit",
     "check_measurement": "reliability.check",
     "compare": "fairness.compare",
+    "copy_study": "study.copy",
     "explain": "models.explain",
     "export": "study.export",
     "import_table": "study.from_tables",

@@ -9,7 +9,16 @@ from typing import Annotated
 
 import typer
 
-from trustskin_core.cli import auditing, checking, downloading, measuring, modelling, viewing
+from trustskin_core.cli import (
+    auditing,
+    checking,
+    downloading,
+    measuring,
+    modelling,
+    probing,
+    publishing,
+    viewing,
+)
 from trustskin_core.errors import InputError
 from trustskin_core.progress import notice
 from trustskin_core.version import __version__
@@ -26,7 +35,14 @@ for name, command in {
     "predict": modelling.predict,
     "explain": modelling.explain,
     "audit": auditing.audit,
+    "thresholds": probing.thresholds,
+    "faces-needed": probing.faces_needed,
+    "calibration": probing.calibration,
+    "agreement": probing.agreement,
+    "compare": probing.compare,
+    "report": publishing.report,
     "export": auditing.export,
+    "copy": publishing.copy,
     "check": checking.check,
     "lighting": checking.lighting,
     "download": downloading.download,

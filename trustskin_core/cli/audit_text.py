@@ -1,93 +1,108 @@
-"""An audit as tables for the terminal. They are drawn from the values that `--json` prints."""
+"""An audit for the terminal, from the tables and sentences that the report has too."""
 
-from typing import Any
+from dataclasses import asdict
 
-from trustskin_core.cli.terminal import print_line, print_table
+from trustskin_core.cli.terminal import print_line, print_results
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.gaps import GAP_TITLES
+from trustskin_core.fairness.caveats import caveats
+from trustskin_core.fairness.departures import departures
+from trustskin_core.fairness.metrics import METRIC_TITLES
+from trustskin_core.fairness.power import faces_needed
+from trustskin_core.fairness.sweep import SWEPT_MEASURES
+from trustskin_core.report import gap_tables, metric_tables
+from trustskin_core.report.findings import agreement_sentence, worst_group_sentence
 
-_METRICS = ("precision", "recall", "f1")
+_STEPS = ("found", "in_split", "not_trained_on", "labelled", "predicted", "measured")
 
 
-def print_audit(result: Audit) -> None:
-    values = result.to_dict()
-    for line in _heading(result, values):
-        print_line(line)
-    audited = values["funnel"]["measured"] > 0
-    if audited:
-        _print_overall(values["overall"])
-    for name, method in values["methods"].items():
-        _print_groups(result.methods[name].grouping.title, method["groups"], audited)
-        if audited:
-            _print_gaps(method["gaps"])
+def print_audit(result: Audit, *, full: bool = False) -> None:
+    print_heading(result)
+    _print_funnel(result)
+    if result.overall.n:
+        print_results(metric_tables.overall_table(result))
+    for method in result.methods:
+        print_results(metric_tables.group_table(result, method), note=False)
+        if result.overall.n:
+            _print_gaps(result, method)
+            if full:
+                _print_details(result, method)
     print()
-    for note in values["notes"]:
+    if result.overall.n:
+        by_person = (
+            " People, not photos, are resampled." if result.cohort.people is not None else ""
+        )
+        print_line(gap_tables.GAP_NOTE + by_person)
+    print_line(agreement_sentence(result))
+    print("\nDepartures from the paper")
+    for each in departures(result.cohort.study, result.rules):
+        print_line(f"- {each.sentence}")
+    print()
+    for note in caveats(result):
         print_line(f"Note: {note}")
 
 
-def _heading(result: Audit, values: dict[str, Any]) -> list[str]:
-    counts, funnel = values["counts"], values["funnel"]
-    lines = [
-        f"Study    {result.cohort.study.name}: {counts['measured']:,} of "
-        f"{counted(counts['images'], 'image')} measured{_reasons(counts['excluded'])}",
-        f"Model    {result.model or 'none'}",
-        f"Split    {result.split}",
-        "Rules    " + (" ".join(result.rules.changes()) or "the paper's"),
+def print_heading(result: Audit, model: str | None = None) -> None:
+    """What every result must name. `model` stands in for the audit's own."""
+    study = result.cohort.study
+    print_line(
+        f"Study    {study.name}: {int(study.measured.sum()):,} of "
+        f"{counted(len(study), 'image')} measured{_reasons(result.cohort.study_exclusions)}"
+    )
+    if study.manifest.note:
+        print_line(f"         {' '.join(study.manifest.note.split())}")
+    print_line(f"Model    {model or result.model or 'none'}")
+    print_line(f"Split    {result.split}")
+    rules = " ".join(result.rules.changes()) or "the paper's"
+    print_line(f"Rules    {rules}{' (exploratory)' if result.exploratory else ''}")
+
+
+def _print_funnel(result: Audit) -> None:
+    for name, caught in result.groups.caught.items():
+        print_line(f"         the override {name} catches {counted(caught, 'face')}")
+    model, funnel = result.cohort.model, result.cohort.funnel
+    if model is None:
+        return
+    counts = asdict(funnel)
+    flow = [
+        f"{counts[step]:,} {step.replace('_', ' ')}"
+        for step in _STEPS
+        if step != "not_trained_on" or model.trained_on is not None
     ]
-    lines += [
-        f"         the override {name} catches {counted(caught, 'face')}"
-        for name, caught in counts["overrides"].items()
-    ]
-    if result.model is None:
-        return lines
-    steps = ("found", "in_split", "not_trained_on", "labelled", "predicted", "measured")
-    if values["training_overlap"] == "unknown":
-        steps = tuple(step for step in steps if step != "not_trained_on")
-    grouped = " / ".join(f"{count:,}" for count in funnel["grouped"].values())
-    flow = [f"{funnel[step]:,} {step.replace('_', ' ')}" for step in steps]
-    lines.append("Funnel   " + " > ".join([*flow, f"{grouped} grouped"]))
-    if funnel["excluded"]:
-        lines.append(
-            f"         accuracy on the {counted(sum(funnel['excluded'].values()), 'excluded face')}"
-            f"{_reasons(funnel['excluded'])}: {funnel['excluded_accuracy']:.3f}"
+    grouped = " / ".join(f"{each.compared_cube.sum():,}" for each in result.methods.values())
+    print_line("Funnel   " + " > ".join([*flow, f"{grouped} grouped"]))
+    if funnel.excluded:
+        print_line(
+            f"         accuracy on the {counted(sum(funnel.excluded.values()), 'excluded face')}"
+            f"{_reasons(funnel.excluded)}: {funnel.excluded_accuracy:.3f}"
         )
-    return lines
 
 
 def _reasons(excluded: dict[str, int]) -> str:
     return f" ({', '.join(f'{n:,} {why}' for why, n in excluded.items())})" if excluded else ""
 
 
-def _print_overall(overall: dict[str, Any]) -> None:
-    rows = [
-        [name, each["n"], *(each[metric] for metric in _METRICS)]
-        for name, each in overall["per_class"].items()
-    ]
-    rows += [
-        [f"{mean} mean", overall["n"], *(overall[f"{mean}_{metric}"] for metric in _METRICS)]
-        for mean in ("macro", "weighted")
-    ]
-    rows.append(["accuracy", overall["n"], "", "", overall["accuracy"]])
-    print_table(["Overall", "n", "Precision", "Recall", "F1"], rows)
+def _print_gaps(result: Audit, method: str) -> None:
+    audited = result.methods[method]
+    print_results(gap_tables.gap_table(result, method), note=False)
+    print()
+    for evidence in audited.uncertainty.gaps.values():
+        print_line(f"- {evidence.verdict}")
+    print_line(f"- {worst_group_sentence(audited.uncertainty)}")
+    if needed := faces_needed(result, method):
+        print_line(f"- {needed.sentence}")
+    if audited.exploratory and method in SWEPT_MEASURES:
+        print_results(gap_tables.exploratory_table(result, method))
 
 
-def _print_groups(title: str, groups: dict[str, Any], audited: bool) -> None:
-    if not audited:
-        print_table([title, "Faces"], ([name, each["faces"]] for name, each in groups.items()))
-        return
-    keys = ("faces", "n", "accuracy", *(f"macro_{metric}" for metric in _METRICS))
-    print_table(
-        [title, "Faces", "Audited", "Accuracy", "Precision", "Recall", "Macro F1"],
-        ([name, *(each[key] for key in keys)] for name, each in groups.items()),
-    )
-
-
-def _print_gaps(gaps: dict[str, Any]) -> None:
-    rows = []
-    for name, title in GAP_TITLES.items():
-        gap = gaps[name]
-        which = f" ({gap['class']})" if gap.get("class") else ""
-        ends = [gap["best"], gap["worst"]] if gap["value"] else [None, None]
-        rows.append([title + which, gap["value"], *ends])
-    print_table(["Gap", "Value", "Best", "Worst"], rows)
+def _print_details(result: Audit, method: str) -> None:
+    print_results(gap_tables.class_gap_table(result, method))
+    print_results(gap_tables.gap_table(result, method, others=True), note=False)
+    print()
+    for evidence in result.methods[method].uncertainty.other_gaps.values():
+        print_line(f"- {evidence.verdict}")
+    for metric in METRIC_TITLES:
+        table = metric_tables.class_table(result, metric, [method])
+        print_results(table if method in SWEPT_MEASURES else table.transposed("Group"))
+    for table in metric_tables.confusion_tables(result, method):
+        print_results(table)

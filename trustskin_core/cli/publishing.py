@@ -1,0 +1,74 @@
+"""The commands that make something to hand to others."""
+
+from typing import Annotated
+
+from typer import Option
+
+import trustskin_core as ts
+from trustskin_core.cli import options
+from trustskin_core.cli.auditing import By, run_audit
+from trustskin_core.cli.terminal import print_line
+from trustskin_core.errors import InputError, counted
+
+
+def report(
+    study: options.StudyPath,
+    output: Annotated[
+        str | None, Option("-o", "--output", metavar="FILE.html", help="The report to make.")
+    ] = None,
+    tables: Annotated[
+        str | None, Option(metavar="DIR", help="Save each table there, as CSV and LaTeX.")
+    ] = None,
+    figures: Annotated[
+        str | None, Option(metavar="DIR", help="Save each figure there, as SVG and PNG.")
+    ] = None,
+    faces: Annotated[
+        bool, Option("--faces", help="Include sample faces and the Grad-CAM grid.")
+    ] = False,
+    against: Annotated[
+        str | None, Option(metavar="NAME", help="Add a comparison with this other model.")
+    ] = None,
+    gap: Annotated[
+        str, Option(metavar="f1|accuracy|tpr|eod", help="The gap to draw over the thresholds.")
+    ] = "f1",
+    model_name: options.ModelName = None,
+    split: options.AuditSplit = None,
+    rules_file: options.RulesFile = None,
+    settings: options.RuleSettings = None,
+    by: By = None,
+    seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Save an audit as one HTML file that opens offline, and its tables and figures."""
+    if not (output or tables or figures):
+        raise InputError("Say what to save: -o FILE.html, --tables DIR or --figures DIR.")
+    result = run_audit(study, model_name, split, rules_file, settings, seed, by)
+    made = ts.Report(result, faces=faces, against=against, gap=gap)
+    made.save(output, tables=tables, figures=figures, overwrite=overwrite)
+    model = f"the model {result.model!r}" if result.model else "the tones"
+    if output:
+        print_line(f"Saved the report on {model}, split {result.split!r}, to {output}.")
+    if tables:
+        print_line(f"Saved {counted(len(made.tables), 'table')} on {model} to {tables}.")
+    if figures:
+        print_line(f"Saved {counted(len(made.plots), 'figure')} on {model} to {figures}.")
+
+
+def copy(
+    study: options.StudyPath,
+    output: options.NewStudy,
+    split: options.OnlySplit = None,
+    no_faces: Annotated[
+        bool,
+        Option("--no-faces", help="Leave out thumbnails, landmarks, maps, photos and their place."),
+    ] = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Copy a study, or one split of it, with or without its faces."""
+    made = ts.copy_study(study, output, split=split, faces=not no_faces, overwrite=overwrite)
+    print_line(f"Copied {counted(len(made), 'image')} to {output}.")
+    if no_faces:
+        print_line(
+            "It shows no face. It still holds each image's name, skin colour, labels and "
+            "attributes, which may identify people."
+        )

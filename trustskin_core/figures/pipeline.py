@@ -1,0 +1,49 @@
+"""The paper's figure 9, with what this study has at each step."""
+
+from textwrap import shorten, wrap
+
+import plotly.graph_objects as go
+
+from trustskin_core.errors import counted
+from trustskin_core.fairness.audit import Audit
+from trustskin_core.figures.marks import translucent, words
+from trustskin_core.figures.style import GUIDE_COLOUR, figure, literal
+
+_BOX = 0.86
+
+
+def pipeline_diagram(result: Audit) -> go.Figure:
+    cohort, study = result.cohort, result.cohort.study
+    has_maps = cohort.model is not None and study.maps(result.model) is not None
+    how = "from photos" if study.manifest.settings else "imported"
+    steps = {
+        "Measure": f"{counted(len(cohort.rows), 'skin colour')}, {how}",
+        "Stratify": ", ".join(each.grouping.title for each in result.methods.values()),
+        "Resample": "for training only: the audited faces are never rebalanced",
+        "Features and<br>transfer learning": result.model or "no model yet",
+        "Fairness<br>metrics": f"{counted(int(result.overall.n), 'face')} audited",
+        "Explanation": "Grad-CAM maps" if has_maps else "no maps",
+    }
+    labels, boxes = [], []
+    for at, (step, here) in enumerate(steps.items()):
+        detail = "<br>".join(map(literal, wrap(shorten(here, 70, placeholder="…"), 19)))
+        labels += [
+            words(f"<b>{step}</b>", at + _BOX / 2, 0.78),
+            words(detail, at + _BOX / 2, 0.33, 11),
+        ]
+        if at:
+            labels.append(words("→", at - (1 - _BOX) / 2, 0.5, 15))
+        boxes.append(
+            {"type": "rect", "x0": at, "x1": at + _BOX, "y0": 0, "y1": 1}
+            | {"fillcolor": translucent(GUIDE_COLOUR, 0.14), "line_width": 0}
+        )
+    return figure(
+        [],
+        "The pipeline",
+        "The paper's steps, and what this study has at each",
+        185,
+        annotations=labels,
+        shapes=boxes,
+        xaxis={"visible": False, "range": [0, len(steps) - 1 + _BOX]},
+        yaxis={"visible": False, "range": [0, 1]},
+    )

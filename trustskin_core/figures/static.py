@@ -1,0 +1,286 @@
+"""The dashboard's figures as SVG and PNG files.
+
+Plotly's own export needs a browser, so Matplotlib draws the same figure objects here. That covers
+what our figures use: bars, lines, points, areas and heatmaps on one pair of numeric axes.
+"""
+
+import io
+import re
+import threading
+import warnings
+from base64 import b64decode
+from collections.abc import Sequence
+from html import unescape
+from textwrap import fill
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+import plotly.graph_objects as go
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.transforms import blended_transform_factory
+from PIL import Image
+
+FORMATS = ("svg", "png")
+NARROW, WIDE = 500, 900
+PNG_DPI = 250
+
+_PIXELS_PER_INCH = 96
+_POINTS = 72 / _PIXELS_PER_INCH
+_INK, _FAINT = "#1b2528", "#5d686c"
+_MOST_VECTOR_POINTS = 1000
+_DASHES = {"dash": "--", "dot": ":"}
+_MARKERS = {"diamond": "D", "x": "x", "square": "s"}
+_STYLE = {
+    "font.size": 9,
+    "text.color": _INK,
+    # A label such as $5 is not a formula.
+    "text.parse_math": False,
+    "axes.edgecolor": _FAINT,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e6eaeb",
+    "svg.fonttype": "none",
+    # Otherwise an SVG's ids are random.
+    "svg.hashsalt": "trustskin",
+}
+# Matplotlib's settings are global, and each of the dashboard's viewers has a thread.
+_DRAWING = threading.Lock()
+
+
+def render(figure: go.Figure, kinds: Sequence[str] = FORMATS, width: int = NARROW) -> list[bytes]:
+    """One file's content for each of `svg` and `png`. The same figure gives the same bytes."""
+    with _DRAWING, matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
+        return [_saved(_drawn(figure, width), kind) for kind in kinds]
+
+
+def _saved(canvas: Figure, kind: str) -> bytes:
+    file = io.BytesIO()
+    undated = {"Date": None} if kind == "svg" else None
+    canvas.savefig(file, format=kind, dpi=PNG_DPI, metadata=undated)
+    return file.getvalue()
+
+
+def _drawn(figure: go.Figure, width: int) -> Figure:
+    layout = figure.layout
+    height = layout.height or 400
+    canvas = Figure((width / _PIXELS_PER_INCH, height / _PIXELS_PER_INCH), layout="constrained")
+    axes = canvas.add_subplot()
+    _heading(canvas, layout.title, width, height)
+    stacked: dict[float, float] | None = {} if layout.barmode == "stack" else None
+    legend = []
+    for order, trace in enumerate(figure.data):
+        if trace.type == "bar":
+            handle = _bar(axes, trace, stacked)
+        else:
+            handle = {"scatter": _scatter, "heatmap": _heatmap}[trace.type](axes, trace, 2 + order)
+        if handle is not None and trace.name and trace.showlegend is not False and len(trace.x):
+            legend.append((handle, as_text(trace.name)))
+    for image in layout.images:
+        pixels = Image.open(io.BytesIO(b64decode(image.source.partition(",")[2])))
+        extent = (image.x, image.x + image.sizex, image.y + image.sizey, image.y)
+        axes.imshow(pixels, extent=extent, interpolation="none")
+    for shape in layout.shapes:
+        _shape(axes, shape)
+    for note in layout.annotations:
+        _annotation(axes, note)
+    _axis(axes, "x", layout.xaxis, width)
+    _axis(axes, "y", layout.yaxis, width)
+    if layout.showlegend and legend:
+        handles, names = zip(*legend, strict=True)
+        lengths = sorted((len(name) + 6 for name in names), reverse=True)
+        across = max(1, int((np.cumsum(lengths) * 6.8 < width).sum()))
+        spacing = {"columnspacing": 1, "handlelength": 1.4, "handletextpad": 0.5}
+        canvas.legend(
+            handles, names, loc="outside lower center", ncols=across, frameon=False, **spacing
+        )
+    return canvas
+
+
+def _heading(canvas: Figure, title: Any, width: int, height: int) -> None:
+    top = 4.0
+    for text, size, weight, colour in (
+        (title.text, 13.5, "bold", _INK),
+        (title.subtitle.text, 11.5, "normal", _FAINT),
+    ):
+        wrapped = fill(as_text(text or ""), int(width / size / 0.62))
+        place = (4 / width, 1 - top / height)
+        canvas.text(*place, wrapped, va="top", size=size * _POINTS, weight=weight, color=colour)
+        top += 1.35 * size * len(wrapped.splitlines())
+    canvas.set_layout_engine("constrained", rect=(0, 0, 1, 1 - (top + 4) / height))
+
+
+def as_text(markup: str) -> str:
+    """What Plotly shows for this string."""
+    text = unescape(re.sub(r"</?\w+>", "", markup.replace("<br>", "\n")))
+    # A control character would make the SVG invalid XML.
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+def _colour(given: Any) -> Any:
+    if not isinstance(given, str):
+        return "none" if given is None else list(given)
+    if not given.startswith("rgb"):
+        return given
+    red, green, blue, *alpha = map(float, re.findall(r"[\d.]+", given))
+    return (red / 255, green / 255, blue / 255, *alpha)
+
+
+def _numbers(values: Any) -> np.ndarray:
+    return np.array(values, dtype=float)
+
+
+def _line(line: Any) -> dict[str, Any]:
+    return {
+        "color": _colour(line.color),
+        "linewidth": (2 if line.width is None else line.width) * _POINTS,
+        "linestyle": _DASHES.get(line.dash, "-"),
+    }
+
+
+def _bar(axes: Axes, trace: go.Bar, stacked: dict[float, float] | None) -> Any:
+    heights, bottoms = np.nan_to_num(_numbers(trace.y)), np.zeros(len(trace.x))
+    if stacked is not None:
+        bottoms += [stacked.get(x, 0) for x in trace.x]
+        stacked.update(zip(trace.x, bottoms + heights, strict=True))
+    return axes.bar(trace.x, heights, trace.width, bottoms, color=_colour(trace.marker.color))
+
+
+def _scatter(axes: Axes, trace: go.Scatter, order: int) -> Any:
+    x, y = _numbers(trace.x), _numbers(trace.y)
+    handle: Any = None
+    if trace.fill == "toself":
+        for run in np.split(np.arange(len(x)), np.flatnonzero(np.isnan(x))):
+            if len(kept := run[~np.isnan(x[run])]):
+                colour = _colour(trace.fillcolor)
+                (handle,) = axes.fill(x[kept], y[kept], color=colour, linewidth=0, zorder=order)
+        return handle
+    if "lines" in trace.mode:
+        (handle,) = axes.plot(x, y, zorder=order, **_line(trace.line))
+    if "markers" in trace.mode and len(x):
+        marker = trace.marker
+        symbol, colour = marker.symbol or "circle", _colour(marker.color)
+        shape = _MARKERS.get(symbol.split("-")[0], "o")
+        paint = {"facecolors": colour, "edgecolors": _colour(marker.line.color)}
+        if symbol.endswith("open"):
+            paint = (
+                {"color": colour} if shape == "x" else {"facecolors": "none", "edgecolors": colour}
+            )
+        points = axes.scatter(
+            x,
+            y,
+            (0.9 * marker.size * _POINTS) ** 2,
+            marker=shape,
+            linewidths=(marker.line.width or 0) * _POINTS,
+            zorder=order,
+            rasterized=len(x) > _MOST_VECTOR_POINTS,
+            **paint,
+        )
+        return handle or points
+    return handle
+
+
+def _heatmap(axes: Axes, trace: go.Heatmap, order: int) -> None:
+    z = _numbers(trace.z)
+    scale = LinearSegmentedColormap.from_list("", [tuple(stop) for stop in trace.colorscale])
+    x = np.arange(z.shape[1]) if trace.x is None else _numbers(trace.x)
+    y = np.arange(z.shape[0]) if trace.y is None else _numbers(trace.y)
+    mesh = axes.pcolormesh(_edges(x), _edges(y), z, cmap=scale, vmin=trace.zmin, vmax=trace.zmax)
+    if trace.xgap:
+        mesh.set(edgecolor="white", linewidth=trace.xgap * _POINTS / 2)
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+    if trace.showscale:
+        axes.figure.colorbar(mesh, ax=axes, label=trace.colorbar.title.text, aspect=30)
+    if trace.text is not None:
+        for row, column in np.argwhere(~np.isnan(z)):
+            dark = z[row, column] > trace.zmin + 0.7 * (trace.zmax - trace.zmin)
+            axes.text(
+                x[column],
+                y[row],
+                as_text(trace.text[row][column]),
+                ha="center",
+                va="center",
+                size=8,
+                color=trace.textfont.color or ("white" if dark else _INK),
+                style=trace.textfont.style or "normal",
+                in_layout=False,
+            )
+
+
+def _edges(middles: np.ndarray) -> np.ndarray:
+    if len(middles) == 1:
+        return middles + np.array([-0.5, 0.5])
+    padded = np.pad(middles, 1, "reflect", reflect_type="odd")
+    return (padded[1:] + padded[:-1]) / 2
+
+
+def _frame(axes: Axes, item: Any) -> Any:
+    frames = (
+        axes.transAxes if ref == "paper" else axes.transData for ref in (item.xref, item.yref)
+    )
+    return blended_transform_factory(*frames)
+
+
+def _shape(axes: Axes, shape: Any) -> None:
+    if shape.type == "line":
+        across = axes.axhline if shape.xref == "paper" else axes.axvline
+        across(shape.y0 if shape.xref == "paper" else shape.x0, zorder=90, **_line(shape.line))
+        return
+    axes.add_artist(
+        Rectangle(
+            (shape.x0, shape.y0),
+            shape.x1 - shape.x0,
+            shape.y1 - shape.y0,
+            transform=_frame(axes, shape),
+            facecolor=_colour(shape.fillcolor),
+            edgecolor=_colour(shape.line.color),
+            linewidth=(shape.line.width or 0) * _POINTS,
+            alpha=shape.opacity,
+            zorder=0 if shape.layer == "below" else 90,
+        )
+    )
+
+
+def _annotation(axes: Axes, note: Any) -> None:
+    bold = re.fullmatch("<b>.*</b>", note.text) is not None
+    axes.text(
+        note.x,
+        note.y,
+        as_text(note.text),
+        transform=_frame(axes, note),
+        ha=note.xanchor or "center",
+        va=note.yanchor or "center",
+        size=0.95 * (note.font.size or 12) * _POINTS,
+        color=note.font.color or _INK,
+        weight="bold" if bold else "normal",
+        zorder=100,
+        in_layout=False,
+    )
+
+
+def _axis(axes: Axes, name: str, given: Any, width: int) -> None:
+    axis, limit = getattr(axes, f"{name}axis"), getattr(axes, f"set_{name}lim")
+    span = given.range or getattr(axes, f"get_{name}lim")()
+    if given.tickvals is not None:
+        names = [as_text(each) for each in given.ticktext]
+        shown = sum(min(span) <= tick <= max(span) for tick in given.tickvals)
+        crowded = name == "x" and max(map(len, names), default=0) * shown * 7.2 > width - 60
+        slant = {"rotation": 35, "ha": "left" if given.side == "top" else "right"}
+        axis.set_ticks(
+            given.tickvals, names, **(slant | {"rotation_mode": "anchor"} if crowded else {})
+        )
+    low = 0 if given.rangemode == "tozero" else span[0]
+    limit((span[1], low) if given.autorange == "reversed" else (low, span[1]))
+    axis.set_label_text(as_text(given.title.text or ""))
+    if given.side == "top":
+        axis.tick_top()
+    if name == "y" and given.showgrid is not False:
+        axis.grid(True)
+    if given.visible is False:
+        axes.set_axis_off()

@@ -1,0 +1,144 @@
+"""The methods paragraph and the limits, written for one audit."""
+
+from trustskin_core.errors import counted
+from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.departures import DETECTOR_TITLES
+from trustskin_core.tone.rules import BROWN, IMPLAUSIBLE, ItaRule, LightnessRule
+from trustskin_core.version import __version__
+
+PAPER = "arXiv:2505.20637"
+
+
+def methods_paragraph(result: Audit) -> str:
+    """Says only what was done to this study, so that it can be pasted into a paper."""
+    parts = [_measuring(result), _grouping(result)]
+    if result.overall.n:
+        parts += [_faces(result), _statistics(result)]
+    if result.exploratory:
+        titles = [each.grouping.title for each in result.methods.values() if each.exploratory]
+        parts.append(
+            f"The rules for {', '.join(titles)} are not published ones, so those results are "
+            "exploratory."
+        )
+    return " ".join(parts)
+
+
+def _measuring(result: Audit) -> str:
+    settings = result.cohort.study.manifest.settings
+    start = f"We used TrustSkin {__version__}, which follows {PAPER}."
+    if settings is None:
+        return f"{start} Skin colours were measured outside it and taken as CIELAB (D65, 2°)."
+    finders = [
+        DETECTOR_TITLES.get(name, name)
+        for name in (settings.detector, settings.fallback)
+        if name and name != "none"
+    ]
+    found = f"Faces were found with {', or failing that '.join(finders)}"
+    region = "the cheeks and forehead"
+    if settings.mask == "paper":
+        region = "the pixels chosen by Otsu's threshold and chroma ranges"
+    return (
+        f"{start} {found if finders else 'No face detector was used'}, and low-colour images were "
+        f"excluded. Skin colour was the mean sRGB of {region}"
+        f"{', after white balancing where that was possible' if settings.white_balance else ''}, "
+        "converted to CIELAB (D65, 2°)."
+    )
+
+
+def _grouping(result: Audit) -> str:
+    rules, groups = result.rules, result.groups
+    formula = "atan2(L* − 50, b*)" if rules.ita.formula == "atan2" else "arctan((L* − 50) / b*)"
+    sentences = [
+        f"Faces were grouped by the individual typology angle, ITA = {formula} "
+        f"({_cuts(rules.ita, '°')}), and by the H*-L* method ({_cuts(rules.hl, '', 'L* ')})."
+    ]
+    for each in rules.overrides:
+        if each.enabled:
+            which = "the published brown-tone" if each == BROWN else f"our own {each.name!r}"
+            sentences.append(
+                f"Under H*-L*, {which} override assigned "
+                f"{counted(groups.caught[each.name], 'face')} to {each.group} regardless of L*."
+            )
+    if rules.plausible.enabled:
+        low, high = rules.plausible.hue
+        aside = counted(groups.methods["hl"].sizes[IMPLAUSIBLE], "face")
+        sentences.append(
+            f"Colours with a hue outside {low:g}–{high:g}° or a chroma under "
+            f"{rules.plausible.min_chroma:g} ({aside}) were left out of the H*-L* comparison."
+        )
+    if further := [each.grouping.title for each in result.methods.values()][2:]:
+        sentences.append(f"We also grouped by {', '.join(further)}.")
+    return " ".join(sentences)
+
+
+def _cuts(rule: ItaRule | LightnessRule, unit: str, measure: str = "") -> str:
+    return (
+        f"Light above {measure}{rule.light:g}{unit}, Dark below {rule.dark:g}{unit}, Medium between"
+    )
+
+
+def _faces(result: Audit) -> str:
+    funnel, model = result.cohort.funnel, result.cohort.model
+    assert model is not None
+    sizes = "; ".join(
+        f"by {each.grouping.title}: "
+        + ", ".join(f"{each.by_group[name].n:,} {name}" for name in each.grouping.compared)
+        for each in (result.methods["ita"], result.methods["hl"])
+    )
+    overlap = "Any overlap with its training data is unknown."
+    if model.trained_on is not None:
+        seen = counted(funnel.in_split - funnel.not_trained_on, "image")
+        overlap = (
+            f"Its training photos, and others known to show those people, were excluded ({seen})."
+        )
+    return (
+        f"The model {model.info.name!r} was audited, without rebalancing, on the "
+        f"{funnel.measured:,} of {counted(funnel.in_split, 'image')} in the split "
+        f"{result.split!r} that had a label, a prediction and a skin colour ({sizes}). {overlap}"
+    )
+
+
+def _statistics(result: Audit) -> str:
+    people = result.cohort.people
+    unit = "Images were treated as independent."
+    if people is not None:
+        unit = (
+            f"As the images show {counted(int(people.max()) + 1, 'person', 'people')}, intervals "
+            "were widened by resampling people, and we report the larger of that p-value and one "
+            "from flipping the sign of each person's residuals."
+        )
+    return (
+        "A gap is the highest minus the lowest value among the groups, for macro F1, accuracy, "
+        "macro recall (TPR) and each class's recall (equal opportunity, of which the largest is "
+        f"reported). P-values come from {result.n_draws:,} permutations of group membership within "
+        "each true class, with the largest studentised difference over pairs of groups (and over "
+        "classes, for equal opportunity) as the statistic. The 95% intervals for gaps derive from "
+        "Bonferroni-simultaneous intervals for all pairwise differences, by "
+        f"{result.n_draws:,} smoothed multinomial resamples or, for equal opportunity, by "
+        f"Clopper–Pearson bounds combined by Newcombe's method. {unit} No correction was made "
+        f"across gaps or groupings. The random seed was {result.seed}."
+    )
+
+
+def limits(result: Audit) -> list[str]:
+    found = [
+        "A photo's colour depends on the light and the camera as well as the skin. Groups are of "
+        "apparent tone, and say nothing about race or ethnicity.",
+        "Labels and colours are taken as true. No interval covers biased labels, uneven lighting "
+        "or the images that could not be measured.",
+        "A gap shows that groups differ, not that skin tone is the cause: they may also differ in "
+        "age, pose or image quality.",
+        "A large p-value does not show that a model is fair. The top of the interval says what "
+        "may remain.",
+        "The p-value allows for the groups' class mixes and the interval does not, so the two can "
+        "seem to disagree. Verdicts follow the p-value.",
+        "Nothing corrects for looking at several gaps, groupings or models. Among many tests, one "
+        "in twenty passes 0.05 by chance.",
+        "A facial expression's label is not the person's emotion.",
+    ]
+    if result.cohort.study.labels["subject"].isna().any():
+        found.append(
+            "Each image without a subject counts as a different person. If people repeat, the "
+            "intervals are too narrow and the p-values too small."
+        )
+    return found

@@ -1,0 +1,98 @@
+"""A table as CSV, with every digit, and as LaTeX, rounded as the report shows it."""
+
+import pandas as pd
+
+from trustskin_core.report.table import Cell, Estimate, Table, is_thin, lines, value_of
+from trustskin_core.tables.write import to_csv
+
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    # Bare, these two would be read as arguments of the \\ that ends the row above.
+    | {"[": "{[}", "*": "{*}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "]": "{]}",
+        "–": "--",
+        "−": "$-$",
+        "↓": r"$\downarrow$",
+        "→": r"$\rightarrow$",
+        "×": r"$\times$",
+        "Δ": r"$\Delta$",
+        "°": r"$^\circ$",
+    }
+)
+
+
+def as_csv(table: Table) -> str:
+    """An estimate's interval and n get columns of their own. Undefined cells are empty."""
+    columns = []
+    for at, title in enumerate(table.columns):
+        cells = [row[at] for row in table.rows]
+        columns.append(_column(title, [value_of(cell) for cell in cells]))
+        estimates = [cell if isinstance(cell, Estimate) else Estimate(None) for cell in cells]
+        if any(each.ci for each in estimates):
+            for side, name in enumerate(("low", "high")):
+                bounds = [each.ci[side] if each.ci else None for each in estimates]
+                columns.append(_column(f"{title} {name}", bounds))
+        if any(each.n is not None for each in estimates):
+            columns.append(_column(f"{title} n", [each.n for each in estimates]))
+    # A class may share its name with another column, and a frame needs them to differ.
+    frame = pd.concat(columns, axis=1, ignore_index=True)
+    heading = pd.DataFrame([[column.name for column in columns]])
+    return "".join(to_csv(part).partition("\n")[2] for part in (heading, frame))
+
+
+def _column(name: str, values: list) -> pd.Series:
+    known = [value for value in values if value is not None]
+    if any(isinstance(value, str) for value in known):
+        return pd.Series(values, name=name, dtype=str)
+    whole = not any(isinstance(value, float) for value in known)
+    return pd.Series(values, name=name, dtype="Int64" if whole else float)
+
+
+def as_latex(table: Table) -> str:
+    """A float to \\input. It needs the package booktabs."""
+    header = " & ".join(map(_escaped, table.columns))
+    rows = [" & ".join(map(_latex_cell, row)) + r" \\" for row in table.rows]
+    columns = "".join("r" if numeric else "l" for numeric in table.numeric)
+    return "\n".join(
+        [
+            r"% Needs \usepackage{booktabs}.",
+            r"\begin{table}",
+            r"\centering\footnotesize",
+            rf"\caption{{{_escaped(f'{table.title}. {table.note}')}}}",
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            header + r" \\",
+            r"\midrule",
+            *rows,
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table}",
+            "",
+        ]
+    )
+
+
+def _escaped(text: str) -> str:
+    return " ".join(text.split()).translate(_LATEX)
+
+
+def _latex_cell(cell: Cell) -> str:
+    shown = lines(cell)
+    if not shown:
+        return ""
+    if not isinstance(cell, str):
+        shown = [line.replace("-", "−") for line in shown]
+    first, *details = map(_escaped, shown)
+    if is_thin(cell):
+        first = rf"\textit{{{first}}}"
+    if not details:
+        return first
+    stack = r" \\ ".join([first, *(rf"{{\scriptsize {detail}}}" for detail in details)])
+    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{stack}\end{{tabular}}"

@@ -1,0 +1,182 @@
+"""A copy of a study to work on or to share: whole or one split, with or without its faces."""
+
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from trustskin_core.errors import InputError, examples
+from trustskin_core.files import StrPath
+from trustskin_core.study import schema
+from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.manifest import recall, remember
+from trustskin_core.study.model_store import ModelStore
+from trustskin_core.study.relit import relit_shards
+from trustskin_core.study.shards import Shards
+from trustskin_core.study.study import Study, stored_folder
+from trustskin_core.tables.names import split_name
+
+# Where a copy without faces looks for its photos, so that it need not say where they were.
+PHOTOS = "photos"
+_STORED = {"manifest.json", "labels.parquet", "faces", "models", "relit"}
+_ROWS_AT_ONCE = 4096
+
+
+def copy_study(
+    study: Study | StrPath,
+    output: StrPath,
+    *,
+    split: str | None = None,
+    faces: bool = True,
+    overwrite: bool = False,
+) -> Study:
+    """Copy a study. Photos and model files that lie inside it go along.
+
+    Without `faces` the copy has no thumbnails, landmarks, maps, photos or model files, and does
+    not say where any of them are. It audits as the original does.
+    """
+    source = stored_folder(study)
+    original = Study.open(source.path)
+    kept = original.faces[original.in_split(split)]
+    target = _target(source, output, overwrite)
+    with target.locked(), tempfile.TemporaryDirectory(".draft", ".", target.path) as scratch:
+        copy = _Copy(original, source, kept, StudyFolder(Path(scratch)), target.path, faces)
+        copy.write(split)
+        # Without its manifest a folder is no study, so a copy that is cut short misleads nobody.
+        (target.path / "manifest.json").unlink(missing_ok=True)
+        target.clear()
+        for part in sorted(Path(scratch).iterdir(), key=lambda path: path.name == "manifest.json"):
+            part.replace(target.path / part.name)
+    return Study.open(target.path)
+
+
+def _target(source: StudyFolder, output: StrPath, overwrite: bool) -> StudyFolder:
+    target = StudyFolder.for_output(output)
+    old, new = source.path.resolve(), target.path.resolve()
+    if new.is_relative_to(old) or old.is_relative_to(new):
+        raise InputError(f"{target.path} overlaps the study itself. Choose a folder outside it.")
+    if target.is_study:
+        if not overwrite:
+            raise InputError(
+                f"{target.path} is already a study. Choose another, or add --overwrite."
+            )
+        # These may be the only copy of someone's photos, and left in place they would be shared.
+        names = {path.name for path in target.path.iterdir() if not path.name.startswith(".")}
+        if others := sorted(names - _STORED):
+            raise InputError(
+                f"{target.path} also holds {examples(others)}, which --overwrite does not delete. "
+                "Remove that yourself, or choose another folder."
+            )
+    return target
+
+
+class _Copy:
+    """Writes into `draft` what will then be moved to `final`."""
+
+    def __init__(
+        self,
+        original: Study,
+        source: StudyFolder,
+        kept: pd.DataFrame,
+        draft: StudyFolder,
+        final: Path,
+        faces: bool,
+    ) -> None:
+        self._original, self._source, self._kept = original, source, kept
+        self._draft, self._final, self._faces = draft, final, faces
+        self._whole = len(kept) == len(original)
+
+    def write(self, split: str | None) -> None:
+        original, labels = self._original, self._source.read_labels()
+        unfinished = original.unfinished
+        if split is not None and split_name(split) in original.splits:
+            labels = labels[labels["split"] == split_name(split)]
+            waiting = int((~labels.index.isin(self._kept["image"])).sum())
+            unfinished = min(unfinished, waiting)
+        self._draft.write_labels(labels)
+        self._write_faces()
+        self._write_rows(relit_shards(self._source), relit_shards(self._draft))
+        for store in ModelStore.all_in(self._source):
+            self._write_model(store)
+        found, photos = len(self._kept) + unfinished, self._photos()
+        self._draft.write_manifest(replace(original.manifest, found=found, photos=photos))
+
+    def _write_faces(self) -> None:
+        if len(related := self._related_photos()):
+            self._draft.faces.append(related)
+        private = () if self._faces else (*schema.BULKY, "stamp")
+        columns = [name for name in schema.FACES.names if name not in private]
+        stored = self._kept.sort_values(["shard", "row"])
+        if self._original.manifest.settings is None:
+            self._draft.faces.append(stored)
+            return
+        for start in range(0, len(stored), _ROWS_AT_ONCE):
+            places = stored.iloc[start : start + _ROWS_AT_ONCE]
+            self._draft.faces.append(self._source.faces.fetch(places, columns))
+
+    def _related_photos(self) -> pd.DataFrame:
+        """The digests of other photos of the kept people, as earlier versions of a kept image.
+
+        A model knows its training photos only by digest, and the study links those to people. Cut
+        that link, and a person's test photos would pass as unseen, for models added later too.
+        """
+        original, kept = self._original, self._kept
+        history = self._source.faces.read(["image", "digest"])[["image", "digest"]].dropna()
+        subject_of = original.labels["subject"].set_axis(original.faces["image"])
+        named = subject_of[kept["image"]].dropna().drop_duplicates()
+        image_of = pd.Series(named.index, index=named.to_numpy())
+        stand_in = history["image"].map(subject_of).map(image_of)
+        history["image"] = history["image"].where(history["image"].isin(kept["image"]), stand_in)
+        rows = history[history["digest"] != ""].dropna().drop_duplicates()
+        return rows[~pd.MultiIndex.from_frame(rows).isin(self._keys())]
+
+    def _keys(self) -> pd.MultiIndex:
+        return pd.MultiIndex.from_frame(self._kept[["image", "digest"]])
+
+    def _write_rows(self, source: Shards, target: Shards) -> None:
+        """Those about the kept photos as they are now, in their order, since the latest counts."""
+        rows = source.read(["image", "digest"])
+        rows = rows[pd.MultiIndex.from_frame(rows[["image", "digest"]]).isin(self._keys())]
+        for _, places in rows.groupby("shard"):
+            target.append(source.fetch(places, source.schema.names))
+
+    def _write_model(self, store: ModelStore) -> None:
+        ways = store.info.file
+        if ways:
+            ways = self._carry(ways) if self._faces else (Path(ways[-1]).name,)
+        new = ModelStore(self._draft.models / store.path.name, replace(store.info, file=ways))
+        new.begin(store.training_digests())
+        self._write_rows(store.predictions, new.predictions)
+        if self._faces:
+            for method in sorted(path.name for path in (store.path / "maps").glob("*/")):
+                self._write_rows(store.maps(method), new.maps(method))
+
+    def _photos(self) -> tuple[str, ...]:
+        ways = self._original.manifest.photos
+        if not ways:
+            return ways
+        return self._carry(ways) if self._faces else (PHOTOS,)
+
+    def _carry(self, ways: tuple[str, ...]) -> tuple[str, ...]:
+        """Copy what these ways lead to if it lies inside the study, and give the ways to it."""
+        root, found = self._source.path.resolve(), recall(ways, self._source.path)
+        if found is None:
+            return ways[-1:]
+        if found == root or not found.is_relative_to(root):
+            return remember(found, self._final)
+        files = (
+            [found] if found.is_file() else [path for path in found.rglob("*") if path.is_file()]
+        )
+        if ways == self._original.manifest.photos and not self._whole:
+            files = [found / image for image in self._kept["image"][self._kept["digest"] != ""]]
+            # An archive or a table of photos cannot be divided, so it stays where it is.
+            if not all(file.is_file() for file in files):
+                return remember(found, self._final)
+        for file in files:
+            new = self._draft.path / file.relative_to(root)
+            new.parent.mkdir(parents=True, exist_ok=True)
+            # Not the permissions: an installed demo may be read-only.
+            shutil.copyfile(file, new)
+        return (found.relative_to(root).as_posix(),)

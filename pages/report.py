@@ -1,0 +1,53 @@
+"""The audit to take away: a report, and its tables and figures."""
+
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.results import bullets, choose_gap, show
+from pages.widgets.text import plain
+from trustskin_core.fairness.caveats import nothing_to_audit
+from trustskin_core.report.prose import limits, methods_paragraph
+from trustskin_core.report.report import Report, has_faces, zipped
+from trustskin_core.report.study_tables import departure_table
+
+result = session.audit()
+others = [name for name in result.cohort.study.models if name != result.model]
+
+st.title("Report", anchor=False)
+st.caption(plain("What `trustskin report` saves, for the sidebar's model, split and rules."))
+if reason := nothing_to_audit(result.cohort):
+    st.info(plain(f"The report will cover skin tone only. {reason}"))
+elif result.exploratory:
+    st.warning("These rules are exploratory. The report says so, with the paper's beside them.")
+
+with st.container(border=True):
+    gap, against = "f1", None
+    with st.container(horizontal=True, gap="medium"):
+        if not reason:
+            gap = choose_gap("Gap to draw over the thresholds")
+        if others and not reason:
+            against = st.selectbox("Compare with", others, None, placeholder="no model", width=200)
+    pictured = has_faces(result)
+    faces = st.toggle(
+        "Include faces",
+        disabled=not pictured,
+        help="Only if these people agreed to be shown." if pictured else "The study has none.",
+    )
+    report = Report(result, faces=faces and pictured, against=against, gap=gap)
+    downloads = {
+        "Report (HTML)": ("report.html", lambda: report.html().encode()),
+        "Tables (CSV and LaTeX)": ("tables.zip", lambda: zipped(report.table_files())),
+        "Figures (SVG and PNG)": ("figures.zip", lambda: zipped(report.figure_files())),
+    }
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for at, (label, (name, make)) in enumerate(downloads.items()):
+            st.download_button(
+                label, make, name, on_click="ignore", type="secondary" if at else "primary"
+            )
+        st.caption("Each is made when you ask for it, which can take half a minute.")
+
+st.header("Methods, to paste into a paper", anchor=False)
+st.code(methods_paragraph(result), language=None, wrap_lines=True)
+show(departure_table(result))
+st.header("Limits", anchor=False)
+st.markdown(bullets(limits(result)))

@@ -1,0 +1,57 @@
+"""Slow statistics follow the redraw: the page is drawn without them, and again once they exist.
+
+The work only fills its owner's own cache. One thread does it all, so that quick moves of a slider
+cannot pile up computations.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from weakref import WeakKeyDictionary
+
+import streamlit as st
+
+_WORKER = ThreadPoolExecutor(max_workers=1, thread_name_prefix="statistics")
+_JOBS: WeakKeyDictionary[object, dict[str, Future[None]]] = WeakKeyDictionary()
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+class Later:
+    """One run's slow work. Call `finish` last on the page."""
+
+    def __init__(self) -> None:
+        self._wanted: list[tuple[object, str, Callable[[], object]]] = []
+
+    def ready(self, owner: object, name: str, work: Callable[[], object]) -> bool:
+        """Whether `work` has been done for this owner. If not, `finish` will start it."""
+        job = _JOBS.get(owner, {}).get(name)
+        if job is not None and job.done() and not job.cancelled():
+            job.result()
+            return True
+        self._wanted.append((owner, name, work))
+        return False
+
+    def finish(self) -> None:
+        if not self._wanted:
+            return
+        jobs = [_started(*each) for each in self._wanted]
+        pulse = st.empty()
+        try:
+            while not all(job.done() for job in jobs):
+                wait(jobs, _SECONDS_BETWEEN_LOOKS)
+                # Streamlit can stop a run for a newer one only when it draws something.
+                pulse.empty()
+        finally:
+            for job in jobs:
+                job.cancel()
+        st.rerun()
+
+
+def _started(owner: object, name: str, work: Callable[[], object]) -> Future[None]:
+    def run() -> None:
+        # A result kept in the job could keep its owner alive for ever.
+        work()
+
+    jobs = _JOBS.setdefault(owner, {})
+    if name not in jobs or jobs[name].cancelled():
+        jobs[name] = _WORKER.submit(run)
+    return jobs[name]

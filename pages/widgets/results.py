@@ -1,0 +1,66 @@
+"""What the pages that show an audit's results have in common."""
+
+from collections.abc import Iterable, Iterator
+
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.choices import choose_method
+from pages.widgets.text import plain
+from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.caveats import nothing_to_audit
+from trustskin_core.fairness.gaps import GAP_TITLES
+from trustskin_core.figures.fairness import has_many_groups
+from trustskin_core.report.markup import table_html
+from trustskin_core.report.table import Table
+
+
+def audit_or_stop() -> Audit:
+    """The audit, or else the end of the page, with the command that would supply one."""
+    result = session.audit()
+    if reason := nothing_to_audit(result.cohort):
+        st.info(plain(reason))
+        st.stop()
+    return result
+
+
+def show(table: Table, *, note: bool = True) -> None:
+    """The same table that the report has."""
+    st.html(table_html(table, note=note))
+
+
+def bullets(sentences: Iterable[str]) -> str:
+    return "\n".join(f"- {plain(sentence)}" for sentence in sentences)
+
+
+def choose_gap(label: str = "Gap") -> str:
+    name = st.segmented_control(
+        label,
+        GAP_TITLES,
+        default="f1",
+        format_func=GAP_TITLES.__getitem__,
+        required=True,
+        size="medium",
+        key="gap",
+        persist_state="session",
+    )
+    return name or "f1"
+
+
+def choose_method_name(result: Audit) -> str:
+    chosen = choose_method(result)
+    return next(name for name, each in result.methods.items() if each is chosen)
+
+
+def each_method(result: Audit, *, wide: bool = True) -> Iterator[str]:
+    """Each grouping's name, while its column is the one being drawn in.
+
+    They go two to a row. With `wide`, one with many groups has a row to itself.
+    """
+    free: list = []
+    for name, method in result.methods.items():
+        if wide and has_many_groups(method):
+            free = [st.container()]
+        free = free or list(st.columns(2, gap="medium"))
+        with free.pop(0):
+            yield name

@@ -1,0 +1,133 @@
+"""What is installed: the pins, the wheel, and the commands run from outside the checkout."""
+
+import json
+import os
+import shutil
+import site
+import subprocess
+import sys
+import tomllib
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from playwright.sync_api import expect
+
+ROOT = Path(__file__).resolve().parents[1]
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+
+
+def run(*command, cwd):
+    finished = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout
+
+
+def test_requirements_pin_every_dependency_within_its_range():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    ranges = {each.name.lower(): each for each in map(Requirement, project["dependencies"])}
+    lines = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
+    pins = {
+        each.name.lower(): each for each in (Requirement(line) for line in lines if line[0] != "#")
+    }
+    assert pins.keys() == ranges.keys()
+    for name, pin in pins.items():
+        (exact,) = pin.specifier
+        assert exact.operator == "==" and exact.version in ranges[name].specifier
+        assert str(pin.marker) == str(ranges[name].marker)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder, cwd=ROOT)
+    return next(folder.iterdir())
+
+
+def test_the_wheel_carries_the_dashboard_and_the_demo_inside_the_package(wheel):
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {name.split("/")[0].split("-")[0] for name in names} == {"trustskin_core", "trustskin"}
+    bundled = {name.removeprefix("trustskin_core/bundled/") for name in names}
+    sources = [
+        ROOT / "app.py",
+        ROOT / ".streamlit" / "config.toml",
+        *(ROOT / "pages").rglob("*.py"),
+    ]
+    sources += [file for file in (ROOT / "data" / "demo").rglob("[!.]*") if file.is_file()]
+    assert {file.relative_to(ROOT).as_posix() for file in sources} <= bundled
+    assert wheel.stat().st_size < 25e6
+
+
+def test_installed_from_the_wheel_every_page_of_the_demo_is_full(wheel, tmp_path, serve, page):
+    """This environment borrows its dependencies from ours. The slow test below installs them."""
+    venv.create(tmp_path / "env")
+    python = tmp_path / "env" / SCRIPTS / "python"
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        tmp_path / "env",
+        "install",
+        "--no-deps",
+        "--no-index",
+        wheel,
+        cwd=tmp_path,
+    )
+    packages = Path(
+        run(
+            python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))", cwd=tmp_path
+        ).strip()
+    )
+    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    assert str(packages) in run(
+        python, "-c", "import trustskin_core as ts; print(ts.__file__)", cwd=tmp_path
+    )
+    audit = json.loads(run(python.with_name("trustskin"), "audit", "demo", "--json", cwd=tmp_path))
+    assert audit["overall"]["n"] >= 1200
+
+    url = serve(python=str(python), cwd=tmp_path)
+    main = page.get_by_test_id("stMain")
+    for name, content in PAGES.items():
+        page.goto(f"{url}/{name}")
+        expect(main.locator(content).first).to_be_visible()
+        expect(page.get_by_test_id("stApp")).to_have_attribute(
+            "data-test-script-state", "notRunning"
+        )
+        expect(main).to_contain_text("These faces are rendered")
+        assert (
+            main.locator("[data-testid=stAlertContentError], [data-testid=stException]").count()
+            == 0
+        )
+    assert {name or "skin_tone" for name in PAGES} == {
+        file.stem for file in (ROOT / "pages").glob("*.py")
+    }
+
+
+PLOT, FACE = ".js-plotly-plot .main-svg", "figure img"
+PAGES = {"": FACE, "fairness": PLOT, "explanations": FACE, "measurement": PLOT}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_main_job_works_in_a_fresh_environment(origin, wheel, shared, tmp_path, serve, page):
+    venv.create(tmp_path / "env", with_pip=True)
+    python = tmp_path / "env" / SCRIPTS / "python"
+    source = wheel if origin == "wheel" else f"git+{ROOT.as_uri()}"
+    run(python, "-m", "pip", "install", "--no-compile", source, cwd=tmp_path)
+    photos = shared / "london"
+    for command in (
+        ["measure", photos, "-o", "london", "--labels", photos / "labels.csv"],
+        ["train", "london", "-o", "mobilenet.keras", "--backbone", "mobilenet-0.25"],
+        ["predict", "london", "--model", "mobilenet.keras"],
+        ["explain", "london"],
+        ["audit", "london"],
+    ):
+        printed = run(python.with_name("trustskin"), *command, cwd=tmp_path)
+    assert "204 of 204" in printed
+    page.goto(serve(tmp_path / "london", python=str(python), cwd=tmp_path) + "/explanations")
+    expect(page.locator(FACE).first).to_be_visible()
+    page.close()
+    shutil.rmtree(tmp_path / "env" / "lib", ignore_errors=True)

@@ -56,7 +56,9 @@ with surface if surface.open else curves:
         st.info("Every colour is set aside as implausible. Loosen that filter in the sidebar.")
         st.stop()
 
-    searched = later.ready(method, "tests", lambda: (method.uncertainty.gaps, thresholds.searched))
+    searched = later.ready(
+        thresholds, "tests", lambda: (method.uncertainty.gaps, thresholds.searched)
+    )
     with st.container(border=True, key="searched"):
         st.markdown(
             plain(thresholds.searched[gap].sentence)
@@ -64,11 +66,11 @@ with surface if surface.open else curves:
             else "Shuffling, to see what a search finds in a fair model…"
         )
     if surface.open:
-        chance = later.ready(method, "map", lambda: thresholds.map.chance)
+        chance = later.ready(thresholds, "map", lambda: thresholds.map.chance)
         chart(sensitivity.threshold_map(result, name, gap, chance=chance), "map")
     else:
         chance = later.ready(
-            method, "curves", lambda: [each.chance for each in thresholds.curves.values()]
+            thresholds, "curves", lambda: [each.chance for each in thresholds.curves.values()]
         )
         for column, moved in zip(st.columns(2, gap="medium"), thresholds.curves, strict=True):
             with column:
@@ -78,10 +80,14 @@ with surface if surface.open else curves:
         "Each point is an audit at those thresholds. Among so many, even a fair model passes its "
         "95% band somewhere; the searched p-value allows for that."
     )
+    # Left empty until they are ready, so that no figure from earlier rules lingers.
+    tests, beside = st.empty(), st.empty()
     if searched:
-        show(searched_table(result, name))
-        if method.exploratory and later.ready(
-            method, "paper", lambda: exploratory_table(result, name)
-        ):
+        with tests:
+            show(searched_table(result, name))
+    if method.exploratory and later.ready(
+        thresholds, "paper", lambda: exploratory_table(result, name)
+    ):
+        with beside:
             show(exploratory_table(result, name))
 later.finish()

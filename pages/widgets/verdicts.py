@@ -59,7 +59,8 @@ def _card(method: MethodAudit, gaps: dict[str, Evidence], gap: str) -> None:
 
 def _beside(result: Audit, name: str, gap: str, later: Later) -> None:
     searched = "Allowing for a search over the thresholds…"
-    if later.ready(result.methods[name], "searched", lambda: result.thresholds(name).searched):
-        searched = result.thresholds(name).searched[gap].sentence
+    thresholds = result.thresholds(name)
+    if later.ready(thresholds, "searched", lambda: thresholds.searched):
+        searched = thresholds.searched[gap].sentence
     paper = _gaps(result.under_paper_rules.methods[name], later)[gap]
     st.caption(plain(f"{paper_rules_sentence(paper)} {searched}"))

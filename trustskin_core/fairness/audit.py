@@ -1,7 +1,7 @@
 """The audit: a study and rules in, every group's metrics and the gaps between them out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
 
@@ -218,22 +218,30 @@ def audit_cohort(
         if exploratory.intersection(parts):
             exploratory.add(CROSS.join(parts))
     methods = {
-        name: MethodAudit(
-            grouping,
-            cohort.classes,
-            count_cube(
-                grouping.codes[cohort.audited],
-                cohort.outcomes,
-                len(grouping.names),
-                len(cohort.classes),
-            ),
-            cohort,
-            Draws(seed, draws).of(name),
-            name in exploratory,
-        )
+        name: _method_audit(cohort, grouping, Draws(seed, draws).of(name), name in exploratory)
         for name, grouping in groupings.items()
     }
+    groups = replace(groups, methods={name: methods[name].grouping for name in groups.methods})
     return Audit(cohort, groups, methods, seed, draws)
+
+
+def _method_audit(
+    cohort: Cohort, grouping: Grouping, draws: Draws, exploratory: bool
+) -> MethodAudit:
+    """A slider moves one grouping. The others keep their last audit, with all it has resampled."""
+    latest = cohort.latest_audits.get((draws, exploratory))
+    if latest is not None and _same(latest.grouping, grouping):
+        return latest
+    codes, sizes = grouping.codes[cohort.audited], (len(grouping.names), len(cohort.classes))
+    cube = count_cube(codes, cohort.outcomes, *sizes)
+    made = MethodAudit(grouping, cohort.classes, cube, cohort, draws, exploratory)
+    cohort.latest_audits[draws, exploratory] = made
+    return made
+
+
+def _same(first: Grouping, second: Grouping) -> bool:
+    named = [(each.title, each.names, each.left_out) for each in (first, second)]
+    return named[0] == named[1] and np.array_equal(first.codes, second.codes)
 
 
 def _parts(wanted: str, cohort: Cohort, tones: Mapping[str, Grouping]) -> list[str]:

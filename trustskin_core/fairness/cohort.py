@@ -1,7 +1,9 @@
 """Which faces an audit covers. No rule changes this, so it is worked out once for all sliders."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,9 @@ from trustskin_core.study.study import Study
 from trustskin_core.tables.names import in_usual_order, split_name
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import Grouping
+
+if TYPE_CHECKING:
+    from trustskin_core.fairness.audit import MethodAudit
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,9 @@ class Cohort:
     funnel: Funnel
     dropped_labels: dict[str, int]
     people: np.ndarray | None = None
+    latest_audits: dict[Hashable, "MethodAudit"] = field(
+        default_factory=dict, init=False, repr=False
+    )
     _attributes: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property

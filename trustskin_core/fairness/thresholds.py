@@ -85,9 +85,9 @@ class Searched:
                 f"({p_text(self.p_value)})"
             )
         if self.p_anywhere >= ALPHA:
-            return f"{here}, and no others show one ({p_text(self.p_anywhere)})."
+            return f"{here}, and no other thresholds show a gap ({p_text(self.p_anywhere)})."
         return (
-            f"{here}, but others do show a gap ({p_text(self.p_anywhere)}), most clearly "
+            f"{here}, but other thresholds do show a gap ({p_text(self.p_anywhere)}), most clearly "
             f"{self.dark:g} and {self.light:g}."
         )
 

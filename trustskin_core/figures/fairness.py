@@ -32,8 +32,9 @@ from trustskin_core.figures.style import (
 
 GROUPS_ACROSS = 4
 CHANCE_COLOUR = "#d55e00"
-_FADED_SCALE = [[0, "#f7f7f7"], [1, "#c9d3d5"]]
-_FADED_FONT = {"color": "#5d686c", "style": "italic"}
+# See-through, so that thin cells recede on a dark page as on a light one.
+_FADED_SCALE = [[0, translucent(GUIDE_COLOUR, 0.06)], [1, translucent(GUIDE_COLOUR, 0.22)]]
+_FADED_FONT = {"color": "#7a858a", "style": "italic"}
 _GAP_AXIS = "Gap (0 to 1)"
 
 GapsByMethod = Mapping[str, Mapping[str, Evidence]]

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.gaps import GAP_TITLES
-from trustskin_core.fairness.smooth import SmoothCurves
+from trustskin_core.fairness.smooth import FEWEST_FACES, SmoothCurves
 from trustskin_core.fairness.thresholds import THRESHOLD_UNITS, GapSurface
 from trustskin_core.figures.fairness import CHANCE_COLOUR
 from trustskin_core.figures.marks import WITH_LEGEND, band
@@ -15,7 +15,8 @@ from trustskin_core.figures.style import GUIDE_COLOUR, METHOD_COLOURS, SHARE_SCA
 MEASURE_TITLES = {"lightness": "Lightness L*", "hue": "Hue H* (°)", "ita": "ITA (°)"}
 SMOOTH_NOTE = (
     "Each point averages the faces near it, and the dashed line is the value over all faces. The "
-    "bands hold point by point, and accuracy does not allow for class mix."
+    "bands hold point by point, and accuracy does not allow for class mix. A curve stops where "
+    f"fewer than {FEWEST_FACES} faces are near."
 )
 _SMOOTH_COLOUR = "#2a93a4"
 _SIZES = "<br>Light %{customdata[0]:,}, Medium %{customdata[1]:,}, Dark %{customdata[2]:,}"
@@ -128,6 +129,7 @@ def smooth_curve(result: Audit, curves: SmoothCurves, label: str | None = None) 
         curve, level, faces = curves.recall[label], overall.recall[at], overall.support[at]
     drawn = "with a 95% band" if np.isfinite(curve.value).any() else "too few for a curve"
     measure = MEASURE_TITLES[curves.measure]
+    span = curves.at[[0, -1]].tolist() if len(curves.at) > 1 else None
     return figure(
         [
             band(curves.at, curve.low, curve.high, _SMOOTH_COLOUR),
@@ -144,7 +146,8 @@ def smooth_curve(result: Audit, curves: SmoothCurves, label: str | None = None) 
         f"{counted(int(faces), 'face')}, {drawn}",
         320,
         margin={"l": 10, "r": 10, "t": 80, "b": 10},
-        xaxis={"title": measure, "zeroline": False},
+        # Over all the faces, so that it shows where they are too few for a curve.
+        xaxis={"title": measure, "zeroline": False, "range": span},
         yaxis={"title": "Share right", "range": [0, 1.02]},
         shapes=[guide("y", float(level))] if faces else [],
     )

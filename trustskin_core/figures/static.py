@@ -187,7 +187,9 @@ def _scatter(axes: Axes, trace: go.Scatter, order: int) -> Any:
 
 def _heatmap(axes: Axes, trace: go.Heatmap, order: int) -> None:
     z = _numbers(trace.z)
-    scale = LinearSegmentedColormap.from_list("", [tuple(stop) for stop in trace.colorscale])
+    scale = LinearSegmentedColormap.from_list(
+        "", [(at, _colour(colour)) for at, colour in trace.colorscale]
+    )
     x = np.arange(z.shape[1]) if trace.x is None else _numbers(trace.x)
     y = np.arange(z.shape[0]) if trace.y is None else _numbers(trace.y)
     mesh = axes.pcolormesh(_edges(x), _edges(y), z, cmap=scale, vmin=trace.zmin, vmax=trace.zmax)

@@ -85,6 +85,7 @@ class Report:
                 gap_titles=GAP_TITLES,
                 findings=findings,
                 caveats=caveats(result),
+                rules=_one_line_lists(result.rules.to_toml()),
                 limits=prose.limits(result),
                 methods=prose.methods_paragraph(result),
                 picture=_picture,
@@ -161,6 +162,10 @@ def _picture(plot: Plot) -> tuple[str, str]:
     (svg,) = render(figure, ["svg"], WIDE if plot.wide else NARROW)
     described = as_text(f"{title.text}. {title.subtitle.text}")
     return f"data:image/svg+xml;base64,{b64encode(svg).decode()}", described
+
+
+def _one_line_lists(toml: str) -> str:
+    return re.sub(r"\n +", " ", toml).replace("= [ ", "= [").replace(",\n]", "]")
 
 
 def _stems(names: Iterable[str]) -> list[str]:

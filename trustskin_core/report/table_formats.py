@@ -5,6 +5,7 @@ import pandas as pd
 from trustskin_core.report.table import Cell, Estimate, Table, is_thin, lines, value_of
 from trustskin_core.tables.write import to_csv
 
+_LONGEST_UNWRAPPED = 40
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     # Bare, these two would be read as arguments of the \\ that ends the row above.
@@ -59,12 +60,12 @@ def as_latex(table: Table) -> str:
     """A float to \\input. It needs the package booktabs."""
     header = " & ".join(map(_escaped, table.columns))
     rows = [" & ".join(map(_latex_cell, row)) + r" \\" for row in table.rows]
-    columns = "".join("r" if numeric else "l" for numeric in table.numeric)
+    columns = "".join(_alignment(table, at) for at in range(len(table.columns)))
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",
             r"\begin{table}",
-            r"\centering\footnotesize",
+            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
             rf"\caption{{{_escaped(f'{table.title}. {table.note}')}}}",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
@@ -77,6 +78,13 @@ def as_latex(table: Table) -> str:
             "",
         ]
     )
+
+
+def _alignment(table: Table, column: int) -> str:
+    if table.numeric[column]:
+        return "r"
+    longest = max((len(str(row[column])) for row in table.rows), default=0)
+    return "l" if longest <= _LONGEST_UNWRAPPED else r"p{0.36\linewidth}"
 
 
 def _escaped(text: str) -> str:

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 import trustskin_core as ts
+from tests.fairness.faces import random_faces
+from trustskin_core.fairness.audit import audit_cohort
 
 COLUMNS = ["lab_l", "lab_a", "lab_b", "label", "prediction", "split"]
 SKIN = (75, 10, 15)
@@ -71,3 +73,12 @@ def test_without_predictions_only_the_counts_are_filled():
     }
     assert result["model"] is result["overall"]["accuracy"] is None
     assert all(gap["value"] is None for gap in result["methods"]["ita"]["gaps"].values())
+
+
+def test_an_audit_does_not_depend_on_the_rules_that_were_tried_before_it():
+    study = ts.Study.from_table(random_faces())
+    cohort = ts.audit(study).cohort
+    for setting in ("hl.dark=45", "hl.dark=50", "ita.dark=10", "hl.dark=37.0"):
+        rules = ts.Rules().set(setting)
+        after_others = audit_cohort(cohort, rules, draws=39)
+        assert after_others.to_dict() == ts.audit(study, rules=rules, draws=39).to_dict()

@@ -68,6 +68,7 @@ def test_the_verdict_names_the_pair_that_differs_and_not_the_noisy_extreme():
     found = evidence(table)
     assert found.gap.worst == "Dark" and found.significant
     assert "Light against Medium" in found.verdict
+    assert f"between {found.gap.best} and Dark" in found.verdict
 
 
 def test_a_thin_class_is_named_with_its_n():

@@ -1,0 +1,132 @@
+"""The pages of the audit in a real browser, against the command line."""
+
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import trustskin_core as ts
+from pages.widgets.verdicts import FACES_AT_ONCE
+from tests.fairness.faces import random_faces
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """Large enough that resampling its people follows the redraw."""
+    table = random_faces(FACES_AT_ONCE + 200, dark_deficit=0.1)
+    rows = np.arange(len(table))
+    table = table.assign(image=rows.astype(str), subject=rows // 20)
+    table["site"] = np.where(rows % 2, "<b>north</b>", "south")
+    folder = tmp_path_factory.mktemp("pages") / "study"
+    ts.import_table(table, folder, model_name="old")
+    ts.add_predictions(folder, table[["image"]].assign(prediction=table["label"]), model_name="new")
+    return folder
+
+
+def open_page(page, section, title):
+    if section:
+        page.get_by_text(section, exact=True).click()
+    page.get_by_role("menuitem" if section else "link", name=title, exact=True).click()
+    expect(page.get_by_role("heading", name=title, exact=True)).to_be_visible()
+
+
+def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
+    page, serve, study, trustskin
+):
+    def printed(command, *options):
+        rules = ("--set", "hl.dark=40", "--set", "scale.thong=true")
+        return json.loads(trustskin(command, study, "--json", *rules, *options).out)
+
+    main = page.get_by_test_id("stMain")
+    page.goto(serve(study) + "/rules?set=hl.dark%3D40")
+    page.get_by_role("button", name="Add Thong").click()
+    expect(page.locator(".st-key-row-scale-thong")).to_be_visible()
+    page.get_by_role("button", name="Add grouping").click()
+    expect(main.locator("code")).to_contain_text("--set scale.thong=true --by site")
+
+    open_page(page, "", "Fairness")
+    audit = printed("audit", "--by", "site")
+    for name, method in audit["methods"].items():
+        expect(page.locator(f".st-key-verdict-{name}")).to_contain_text(
+            method["gaps"]["f1"]["verdict"]
+        )
+    card = page.locator(".st-key-verdict-hl")
+    paper = audit["under_paper_rules"]["hl"]["gaps"]["f1"]
+    expect(card).to_contain_text(f"Under the paper's rules this gap is {paper['value']:.3f}")
+    searched = f"p = {audit['methods']['hl']['gaps']['f1']['p_searched']:.3f}"
+    expect(card).to_contain_text(searched)
+    north = audit["methods"]["site"]["groups"]["<b>north</b>"]
+    for tab, wanted in {
+        "Groups": f"<b>north</b>{north['faces']:,}{north['n']:,}{north['accuracy']:.3f}",
+        "Overall": f"{audit['overall']['ci']['macro_f1'][0]:.3f}–",
+        "Confusion": "Confusion in Dark",
+        "Every gap": audit["methods"]["hl"]["other_gaps"]["fpr"]["verdict"],
+        "Calibration": "no probabilities",
+        "Faces needed": "Faces needed to detect a gap (Accuracy, by site)",
+    }.items():
+        page.get_by_role("tab", name=tab, exact=True).click()
+        expect(page.get_by_role("tabpanel", name=tab, exact=True)).to_contain_text(wanted)
+    expect(page.locator(".st-key-recall-hl")).to_have_count(0)
+
+    open_page(page, "Check", "Threshold sensitivity")
+    expect(page.locator(".st-key-searched")).to_contain_text(searched)
+    expect(page.locator(".st-key-curve-dark").first).to_contain_text("95% of fair models")
+    for tab, key in (("Both at once", "map"), ("Without thresholds", "smooth-hue")):
+        page.get_by_role("tab", name=tab).click()
+        expect(page.locator(f".st-key-{key}").first).to_contain_text("faces")
+
+    open_page(page, "Check", "ITA against H*-L*")
+    expect(main).to_contain_text(f"put {audit['agreement']['share']:.1%} of")
+
+    open_page(page, "Check", "Two models")
+    change = printed("compare")["methods"]["hl"]["gaps"]["tpr"]
+    expect(page.locator(".st-key-changes")).to_contain_text(change["verdict"])
+
+    open_page(page, "Publish", "Report")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Tables").click()
+    with zipfile.ZipFile(download.value.path()) as tables:
+        assert repr(audit["methods"]["site"]["gaps"]["f1"]["p_value"]) in (
+            tables.read("gaps-site.csv").decode()
+        )
+
+
+def test_overrides_and_scales_are_added_ordered_and_removed(page, serve, study):
+    main = page.get_by_test_id("stMain")
+    page.goto(serve(study) + "/rules")
+    main.get_by_text("Add an override").click()
+    page.locator(".st-key-new-override-name input").fill("brown")
+    page.get_by_role("button", name="Add override").click()
+    expect(main).to_contain_text("The name 'brown' is taken")
+    page.locator(".st-key-new-override-name input").fill("olive")
+    page.get_by_role("button", name="Add override").click()
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("Olive override")
+    page.locator(".st-key-up-olive button").click()
+    expect(main.locator("code")).to_contain_text("override_order=olive,brown")
+    page.locator(".st-key-remove-override-brown button").click()
+    expect(main.locator("code")).to_contain_text("override.brown.remove=true")
+
+    main.get_by_text("Add a scale of your own").click()
+    page.locator(".st-key-new-scale-name input").fill("halves")
+    page.get_by_label("Cuts, from").fill("50")
+    page.get_by_label("Groups, from").fill("Upper, Lower")
+    page.get_by_role("button", name="Add scale").click()
+    upper = (ts.Study.open(study).colours.lightness > 50).sum()
+    expect(page.locator(".st-key-row-scale-halves")).to_contain_text(f"Upper ({upper:,})")
+
+
+def test_pages_with_nothing_to_show_name_the_command_that_supplies_it(page, serve, tmp_path):
+    ts.import_table(random_faces(40).drop(columns=["label", "prediction"]), tmp_path / "tones")
+    main = page.get_by_test_id("stMain")
+    page.goto(serve(tmp_path / "tones") + "/fairness")
+    expect(main).to_contain_text("trustskin predict")
+    for section, title, wanted in (
+        ("Check", "Threshold sensitivity", "trustskin predict"),
+        ("Check", "Two models", "needs two models"),
+        ("Check", "Rules and groups", "trustskin labels"),
+        ("Publish", "Report", "skin tone only"),
+    ):
+        open_page(page, section, title)
+        expect(main).to_contain_text(wanted)

@@ -130,8 +130,8 @@ def limits(result: Audit) -> list[str]:
         "age, pose or image quality.",
         "A large p-value does not show that a model is fair. The top of the interval says what "
         "may remain.",
-        "The p-value allows for the groups' class mixes and the interval does not, so the two can "
-        "seem to disagree. Verdicts follow the p-value.",
+        "The p-value allows for the groups' class mixes and the interval does not, and the "
+        "interval is the more cautious, so a real gap's can reach 0. Verdicts follow the p-value.",
         "Nothing corrects for looking at several gaps, groupings or models. Among many tests, one "
         "in twenty passes 0.05 by chance.",
         "A facial expression's label is not the person's emotion.",

@@ -17,6 +17,7 @@ from trustskin_core.study.imported import read_imported
 from trustskin_core.study.manifest import Manifest
 from trustskin_core.study.maps import Maps
 from trustskin_core.study.model_store import ModelStore, Predictions
+from trustskin_core.study.stored_masks import unpack_masks
 from trustskin_core.tables.names import split_name
 from trustskin_core.tables.table import TableSource
 from trustskin_core.tone.colour import Colours
@@ -95,6 +96,10 @@ class Study:
     def unfinished(self) -> int:
         """How many of the images found are still to be measured."""
         return max(0, self.manifest.found - len(self))
+
+    @cached_property
+    def images(self) -> pd.Index:
+        return pd.Index(self.faces["image"])
 
     @cached_property
     def measured(self) -> np.ndarray:
@@ -194,6 +199,13 @@ class Study:
             return [None] * len(rows)
         stored = self.folder.faces.fetch(self.faces.iloc[rows], ["thumbnail"])
         return [row["thumbnail"] for row in stored]
+
+    def skin_mask(self, row: int) -> np.ndarray | None:
+        """Which pixels of the face's thumbnail gave its colour."""
+        if self.folder is None or self.manifest.settings is None:
+            return None
+        packed = self.folder.faces.fetch(self.faces.iloc[[row]], ["masks"])[0]["masks"]
+        return unpack_masks(packed)[self.manifest.settings.mask] if packed else None
 
     def boxes(self, rows: np.ndarray) -> list[Box | None]:
         """These faces' boxes, where a face was found."""

@@ -1,0 +1,50 @@
+"""Reviewers' marks on the command line."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import trustskin_core as ts
+from trustskin_core.cli import options
+from trustskin_core.cli.terminal import print_line, print_table
+from trustskin_core.errors import counted
+from trustskin_core.files import new_file
+
+if TYPE_CHECKING:
+    from trustskin_core.review.without import WithoutMarked
+
+LeaveOut = Annotated[
+    str | None,
+    Option(
+        metavar="KIND,…",
+        help="Also audit without the faces marked wrong_label, bad_mask or bad_lighting.",
+    ),
+]
+
+
+def marks(
+    study: options.StudyPath,
+    output: Annotated[
+        str, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")
+    ],
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Save the marks and notes that reviewers made on the dashboard's Review page."""
+    from trustskin_core.review.marks import marks_table
+    from trustskin_core.tables.write import write_table
+
+    file = new_file(output, overwrite=overwrite)
+    table = marks_table(ts.Study.open(study))
+    write_table(table, file)
+    print(f"Saved {counted(len(table), 'mark')} to {file}.")
+
+
+def print_without_marked(both: "WithoutMarked") -> None:
+    from trustskin_core.review.without import CAUTION
+
+    print()
+    print_line(f"Without {counted(both.removed, 'face')} marked {', '.join(both.kinds)}")
+    for table in (both.removals(), both.gaps()):
+        print_table(list(table.columns), table.itertuples(index=False))
+    print()
+    print_line(f"Note: {CAUTION}")

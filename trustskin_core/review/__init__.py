@@ -1,0 +1,1 @@
+"""Reviewing a model's mistakes: choosing faces, marking them, and auditing without the marked."""

@@ -4,20 +4,27 @@
 names, or else the demo.
 """
 
+import os
+from itertools import chain
 from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import session, sidebar, text
+from pages.widgets import access, server, session, sidebar, text
 from trustskin_core.errors import InputError
+from trustskin_core.serving import STUDY_VARIABLE
 
 PAGES = Path(__file__).parent / "pages"
 # Each page's file name, which is also its URL, and its title.
 NAVIGATION = {
     "": {
+        "start": "Start",
+        "tour": "Tour",
+        "tune": "Tune",
         "skin_tone": "Skin tone",
         "fairness": "Fairness",
         "explanations": "Explanations",
+        "review": "Review",
     },
     "Check": {
         "thresholds": "Threshold sensitivity",
@@ -44,6 +51,8 @@ def main() -> None:
     page = st.navigation(sections, position="top")
     try:
         sidebar.draw()
+        if STUDY_VARIABLE in os.environ and not access.has_token():
+            st.sidebar.info(access.NO_TOKEN_NOTE)
         if note := session.study().manifest.note:
             st.caption(text.plain(note))
         page.run()
@@ -57,4 +66,4 @@ def apologise(error: Exception) -> bool:
 
 
 # With a function, unlike a script, a link straight to a page still goes through `main`.
-app = st.App(main, on_script_error=apologise)
+app = st.App(main, routes=server.routes(chain(*NAVIGATION.values())), on_script_error=apologise)

@@ -5,10 +5,11 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.choices import choose_method, shuffle_button
+from pages.widgets.faces import prediction_tiles
 from pages.widgets.gallery import Tile, gallery, group_heading, sample
 from pages.widgets.text import plain
 from trustskin_core.fairness.caveats import nothing_to_audit
-from trustskin_core.figures.overlay import overlay
+from trustskin_core.figures.overlay import OPACITY
 
 COLUMNS, ROWS, GROUPS_ACROSS = 3, 2, 3
 EVERY_CLASS = "every emotion"
@@ -48,20 +49,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 def tiles(members: np.ndarray) -> list[Tile]:
     assert maps is not None
     shown = sample(members & maps.available[audited], COLUMNS * ROWS, seed)
-    rows = audited[shown]
-    made = []
-    for at, row, jpeg, box, heat in zip(
-        shown, rows, study.thumbnails(rows), study.boxes(rows), maps.fetch(rows), strict=True
-    ):
-        assert jpeg and box and heat
-        true, predicted = cohort.classes[cohort.true[at]], cohort.classes[cohort.predicted[at]]
-        caption = [true] if true == predicted else [f"{true},", f"read as {predicted}"]
-        if heat.empty:
-            caption.append("(empty map)")
-        elif show_maps:
-            jpeg = overlay(jpeg, box.portrait(), heat)
-        made.append(Tile(study.faces["image"].iloc[row], jpeg, "", caption))
-    return made
+    return prediction_tiles(result, audited[shown], OPACITY * show_maps)
 
 
 wanted = np.ones(len(audited), dtype=bool)

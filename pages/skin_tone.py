@@ -5,11 +5,11 @@ import streamlit as st
 from pages.widgets import session
 from pages.widgets.charts import chart
 from pages.widgets.choices import choose_method, shuffle_button
-from pages.widgets.gallery import Tile, gallery, group_heading, sample
+from pages.widgets.faces import tone_tiles
+from pages.widgets.gallery import gallery, group_heading, sample
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.figures.tone import hue_lightness_scatter, ita_histogram
-from trustskin_core.tone.groups import NO_OVERRIDE
 
 FACES_PER_GROUP = 10
 
@@ -51,26 +51,7 @@ for group, size in grouping.sizes.items():
     if not size and group not in grouping.compared:
         continue
     shown = sample(grouping.members(group), FACES_PER_GROUP, seed)
-    rows, colours = cohort.rows[shown], cohort.colours[shown]
-    caught = (result.groups.override[shown] != NO_OVERRIDE) & by_hl
-    tiles = [
-        Tile(
-            image,
-            jpeg,
-            colour,
-            [f"L* {lightness:.1f}", "override" if mark else f"ITA {ita:.1f}°"],
-            mark,
-        )
-        for image, jpeg, colour, lightness, ita, mark in zip(
-            study.faces["image"].iloc[rows],
-            study.thumbnails(rows),
-            colours.hex(),
-            colours.lightness,
-            colours.ita(result.rules.ita.formula),
-            caught,
-            strict=True,
-        )
-    ]
+    tiles = tone_tiles(result, shown, ring_overrides=by_hl)
     with st.container(gap="xsmall", key=f"faces-{group}"):
         group_heading(group, counted(size, "face"), grouping.names)
         gallery(tiles, FACES_PER_GROUP, "No faces under these rules")

@@ -15,8 +15,10 @@ from hypothesis import settings
 import trustskin_core as ts
 from start import BROWSERS
 from trustskin_core.cli import main
+from trustskin_core.serving import cookie_name
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+TOKEN = "the-tests-token"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -30,6 +32,8 @@ def _offline(tmp_path_factory):
         patch.setenv("TRUSTSKIN_MIRROR", f"http://127.0.0.1:{refusing.getsockname()[1]}")
         patch.setenv("TRUSTSKIN_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("TRUSTSKIN_MODELS", str(SHARED / "models"))
+        patch.setenv("TRUSTSKIN_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("TRUSTSKIN_TOKEN", TOKEN)
         patch.delenv("TRUSTSKIN_STUDY", raising=False)
         yield
 
@@ -93,7 +97,7 @@ def trustskin(capsys):
 
 @pytest.fixture(scope="session")
 def serve(tmp_path_factory):
-    """Start `trustskin view` on a study, once for each set of arguments, and give its URL."""
+    """Start `trustskin view` on a study, once for each set of arguments, and give its address."""
     servers, urls = [], {}
 
     def start(*arguments, python=sys.executable, cwd=None):
@@ -108,7 +112,7 @@ def serve(tmp_path_factory):
                     command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=cwd
                 )
             servers.append(server)
-            found = re.search(r"http://\S+", server.stdout.readline())
+            found = re.search(r"http://[^/]+", server.stdout.readline())
             assert found, log.read_text()
             urls[key] = found[0]
         return urls[key]
@@ -136,19 +140,37 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A tab. Its test fails if the page throws, or asks for anything beyond this machine."""
-    context = browser.new_context(viewport={"width": 1440, "height": 1000})
-    context.set_default_timeout(60_000)
-    faults = []
+def new_page(browser):
+    """Open a tab in a browser of its own, which has the token unless told otherwise.
+
+    The test fails on any error in the console, and on any request beyond this machine.
+    """
+    contexts, faults = [], []
 
     def refuse(route):
         faults.append(f"request to {route.request.url}")
         route.abort()
 
-    context.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), refuse)
-    tab = context.new_page()
-    tab.on("pageerror", lambda error: faults.append(str(error)))
-    yield tab
-    context.close()
-    assert faults == []
+    def open_tab(*, token=True, size=(1440, 1000)):
+        context = browser.new_context(viewport={"width": size[0], "height": size[1]})
+        contexts.append(context)
+        context.set_default_timeout(60_000)
+        context.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), refuse)
+        if token:
+            cookie = {"name": cookie_name(TOKEN), "value": TOKEN, "url": "http://127.0.0.1"}
+            context.add_cookies([cookie])
+        tab = context.new_page()
+        tab.on("pageerror", lambda error: faults.append(str(error)))
+        tab.on("console", lambda said: said.type == "error" and faults.append(said.text))
+        return tab
+
+    yield open_tab
+    found = list(faults)
+    for context in contexts:
+        context.close()
+    assert found == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

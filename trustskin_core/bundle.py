@@ -7,6 +7,3 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 
 APP = _ROOT / "app.py"
 DEMO = _ROOT / "data" / "demo"
-
-# The environment variable that tells the dashboard which study to show.
-STUDY_VARIABLE = "TRUSTSKIN_STUDY"

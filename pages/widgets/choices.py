@@ -1,13 +1,15 @@
 """Choices that several pages offer, and that keep their value from one page to the next."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit, MethodAudit
 
 
-def choose_method(result: Audit) -> MethodAudit:
-    names = list(result.methods)
+def choose_method(result: Audit, among: Sequence[str] = ()) -> MethodAudit:
+    names = list(among or result.methods)
     if st.session_state.get("method") not in names:
         st.session_state["method"] = "hl"
     name = st.segmented_control(

@@ -2,14 +2,15 @@
 
 import base64
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from html import escape
 
 import numpy as np
 import streamlit as st
 
-from trustskin_core.figures.style import group_colour
+from pages.widgets import session
+from trustskin_core.figures.style import GUIDE_COLOUR, group_colour
 
 _PICTURE = "display:block;width:100%;aspect-ratio:1;border-radius:6px"
 
@@ -47,7 +48,14 @@ def gallery(tiles: Sequence[Tile], columns: int, empty: str = "No faces") -> Non
     if not tiles:
         st.html(f'<div style="opacity:.6;padding:.5rem 0">{escape(empty)}</div>')
         return
-    st.html(
+    st.html(gallery_html(tiles, columns))
+
+
+def gallery_html(tiles: Sequence[Tile], columns: int) -> str:
+    """Every face on every page goes through here, so this is where the switch hides them."""
+    if session.faces_hidden():
+        tiles = [replace(tile, jpeg=None, colour=tile.colour or GUIDE_COLOUR) for tile in tiles]
+    return (
         f'<div style="display:grid;grid-template-columns:repeat({columns},minmax(0,1fr));gap:8px">'
         + "".join(map(_figure, tiles))
         + "</div>"

@@ -5,32 +5,73 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from trustskin_core.bundle import STUDY_VARIABLE
+from pages.widgets import access
+from trustskin_core.bundle import DEMO
 from trustskin_core.errors import InputError
 from trustskin_core.fairness.audit import Audit, audit_cohort
 from trustskin_core.fairness.cohort import Cohort, select_cohort
+from trustskin_core.serving import STUDY_VARIABLE
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.study import EVERY_SPLIT, Study
 from trustskin_core.tone.rules import Rules
+
+UNDO_STEPS = 100
 
 
 def refresh() -> None:
     """Take in what was written to the study. Once a run, so that a page never mixes two states."""
     folder = StudyFolder.find(study_path())
     opened = _open(str(folder.path.resolve()), folder.revision())
-    st.session_state["study"] = opened
-    if st.session_state.get("model") not in opened.models:
-        st.session_state["model"] = next(iter(opened.models), None)
-    if st.session_state.get("split") not in splits():
-        st.session_state["split"] = _first_split(opened)
+    state = st.session_state
+    if "study" not in state:
+        _follow_link()
+    elif state["study"].folder != opened.folder:
+        state["split"] = state["picked"] = None
+    state["study"] = opened
+    if state.get("model") not in opened.models:
+        state["model"] = next(iter(opened.models), None)
+    if state.get("split") not in splits():
+        state["split"] = _first_split(opened)
+
+
+def _follow_link() -> None:
+    link = st.query_params
+    st.session_state.update(
+        model=link.get("model"),
+        split=link.get("split"),
+        by=tuple(link.get_all("by")),
+        rules=Rules(),
+        hide_faces=link.get("faces") == "hidden",
+    )
+    change_rules(*link.get_all("set"))
+    st.session_state["undo"] = []
+
+
+def update_link() -> None:
+    """Keep in the address all that differs from the defaults, so that it can be shared."""
+    model, split = st.session_state["model"], st.session_state["split"]
+    wanted = {
+        "set": rules().changes(),
+        "by": list(groupings()),
+        "model": [model] if model in study().models[1:] else [],
+        "split": [split] if split != _first_split(study()) else [],
+        "faces": ["hidden"] if faces_hidden() else [],
+    }
+    for name, values in wanted.items():
+        if st.query_params.get_all(name) != values:
+            st.query_params[name] = values
 
 
 def study_path() -> str:
-    return st.session_state.get("study_path") or os.environ.get(STUDY_VARIABLE) or "demo"
+    if not access.has_token():
+        return str(DEMO)
+    return st.session_state.get("study_path") or os.environ.get(STUDY_VARIABLE) or str(DEMO)
 
 
 def switch_study(path: str) -> None:
     """Show this viewer another study. The rules stay as they are."""
+    if not access.is_private():
+        raise InputError(access.why_not_private())
     folder = StudyFolder.find(path)
     _open(str(folder.path.resolve()), folder.revision())
     st.session_state["study_path"] = str(folder.path.resolve())
@@ -45,15 +86,13 @@ def splits() -> list[str]:
 
 
 def rules() -> Rules:
-    """At first, the rules in the link that was followed."""
-    if "rules" not in st.session_state:
-        st.session_state["rules"] = Rules()
-        change_rules(*st.query_params.get_all("set"))
     return st.session_state["rules"]
 
 
 def set_rules(new: Rules) -> None:
-    st.session_state["rules"] = new
+    if new != rules():
+        st.session_state["undo"] = [*st.session_state.get("undo", []), rules()][-UNDO_STEPS:]
+        st.session_state["rules"] = new
 
 
 def change_rules(*settings: str) -> None:
@@ -64,9 +103,34 @@ def change_rules(*settings: str) -> None:
         st.session_state["rules_refused"] = str(error)
 
 
+def can_undo() -> bool:
+    return bool(st.session_state["undo"])
+
+
+def undo() -> None:
+    if can_undo():
+        st.session_state["rules"] = st.session_state["undo"].pop()
+
+
+def pinned() -> Rules | None:
+    return st.session_state.get("pinned")
+
+
+def pin(kept: Rules | None) -> None:
+    st.session_state["pinned"] = kept
+
+
+def faces_hidden() -> bool:
+    return st.session_state["hide_faces"]
+
+
+def hide_faces(hidden: bool) -> None:
+    st.session_state["hide_faces"] = hidden
+
+
 def groupings() -> tuple[str, ...]:
     """The attributes and crossings that this viewer has added, as `--by` names them."""
-    return st.session_state.get("by", ())
+    return st.session_state["by"]
 
 
 def set_groupings(by: Sequence[str]) -> None:
@@ -79,8 +143,10 @@ def cohort(model: str | None = None) -> Cohort:
     return _cohort(study(), model or st.session_state["model"], st.session_state["split"])
 
 
-def audit() -> Audit:
-    """The same result that `trustskin audit` gives under the sidebar's rules."""
+def audit(under: Rules | None = None) -> Audit:
+    """The same result that `trustskin audit` gives under the sidebar's rules, or under others."""
+    if under is not None:
+        return _audit(cohort(), under, ())
     try:
         return _audit(cohort(), rules(), groupings())
     except InputError:  # another study, split or set of rules lacks what a grouping names

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.rules_actions import rules_actions
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.tone.rules import IMPLAUSIBLE, Override, Rules
@@ -21,24 +22,9 @@ def draw() -> None:
         for override in rules.overrides:
             _override(override)
         _plausibility(rules)
-        st.button(
-            "Reset to the paper's values",
-            on_click=session.set_rules,
-            args=(Rules(),),
-            disabled=rules == Rules(),
-            width="stretch",
-        )
-        st.download_button(
-            "Download these rules",
-            rules.to_toml(),
-            "rules.toml",
-            help="For `trustskin audit --rules rules.toml`.",
-            on_click="ignore",
-            type="tertiary",
-            width="stretch",
-        )
-    if st.query_params.get_all("set") != rules.changes():
-        st.query_params["set"] = rules.changes()
+        rules_actions(rules)
+        st.toggle("Hide all faces", key="hide_faces", help="Shows each face as its skin colour.")
+    session.update_link()
 
 
 def _choose_faces() -> None:

@@ -64,7 +64,7 @@ def test_one_slider_moves_counts_heatmap_and_galleries_to_the_audits_values(
     before, after, last = audited(), audited("hl.light=62"), audited("hl.light=72")
     light = [each["methods"]["hl"]["groups"]["Light"]["n"] for each in (before, after, last)]
     assert len(set(light)) == 3
-    page.goto(serve(london_explained.folder.path))
+    page.goto(serve(london_explained.folder.path) + "/skin_tone")
     expect_counts(page, before)
 
     move(page, "hl", 1, -10)
@@ -98,7 +98,7 @@ def test_one_slider_moves_counts_heatmap_and_galleries_to_the_audits_values(
 
 
 def test_override_bounds_switch_and_reset(page, serve, london_explained, audited):
-    page.goto(serve(london_explained.folder.path))
+    page.goto(serve(london_explained.folder.path) + "/skin_tone")
     box = page.locator(".st-key-override-brown-box")
     wide = audited("override.brown.r=70,170")
     assert wide["counts"]["overrides"]["brown"] > audited()["counts"]["overrides"]["brown"]
@@ -123,7 +123,7 @@ def test_a_cold_link_opens_a_page_under_its_rules(page, serve, london_explained,
 
 
 def test_crossed_thresholds_in_a_link_get_a_message(page, serve, london_explained, audited):
-    page.goto(serve(london_explained.folder.path) + "/?set=hl.dark%3D90")
+    page.goto(serve(london_explained.folder.path) + "/skin_tone?set=hl.dark%3D90")
     expect(page.get_by_test_id("stSidebar")).to_contain_text("thresholds are crossed")
     expect_counts(page, audited())
 

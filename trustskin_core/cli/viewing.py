@@ -1,5 +1,6 @@
 """The command that serves the dashboard."""
 
+import getpass
 import os
 import socket
 import sys
@@ -7,16 +8,16 @@ import threading
 import time
 import webbrowser
 from typing import Annotated
+from urllib.parse import quote
 
 from typer import Argument, Option
 
 import trustskin_core as ts
-from trustskin_core.bundle import APP, STUDY_VARIABLE
+from trustskin_core.bundle import APP
 from trustskin_core.errors import InputError
 from trustskin_core.progress import notice
+from trustskin_core.serving import LOOPBACK, STUDY_VARIABLE, WRITABLE_VARIABLE, is_loopback, token
 
-LOOPBACK = "127.0.0.1"
-LOOPBACK_NAMES = (LOOPBACK, "localhost", "::1")
 USUAL_PORTS = range(8501, 8601)
 
 
@@ -26,22 +27,30 @@ def view(
         int | None, Option(metavar="N", min=1, max=65535, help="Default: the first free from 8501.")
     ] = None,
     host: Annotated[
-        str, Option(metavar="H", help="Whoever can reach this address can see the faces.")
+        str, Option(metavar="H", help="Beyond loopback, the dashboard is read-only.")
     ] = LOOPBACK,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
+    writable: Annotated[
+        bool, Option("--writable", help="With --host, let visitors mark faces.")
+    ] = False,
 ) -> None:
     """Open the dashboard on a study."""
     folder = ts.Study.open(study).folder
     assert folder is not None
     os.environ[STUDY_VARIABLE] = str(folder.path.resolve())
+    os.environ[WRITABLE_VARIABLE] = "1" if writable else "0"
     port = _free_port(host, port)
     flags = {"server.address": host, "server.port": port, "server.headless": "true"}
     arguments = ["run", str(APP), "--logger.hideWelcomeMessage=true"]
-    if host not in LOOPBACK_NAMES:
+    if not is_loopback(host):
         # The names by which others reach this machine are not known here.
         arguments.append("--server.allowedHosts=*")
-        notice(f"Listening on {host}: anyone who can reach it can see the study's faces.")
-    threading.Thread(target=_announce, args=(host, port, not no_browser), daemon=True).start()
+        notice(f"Listening on {host}: the token and the faces cross the network unencrypted.")
+    else:
+        arguments += [f"--server.allowedHosts={name}" for name in (host, LOOPBACK, "localhost")]
+    threading.Thread(
+        target=_announce, args=(host, port, token(), not no_browser), daemon=True
+    ).start()
 
     from streamlit.web.cli import main as streamlit
 
@@ -63,7 +72,7 @@ def _free_port(host: str, wanted: int | None) -> int:
     )
 
 
-def _announce(host: str, port: int, open_browser: bool) -> None:
+def _announce(host: str, port: int, secret: str, open_browser: bool) -> None:
     """Print the address once it answers."""
     address = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
     while True:
@@ -72,8 +81,13 @@ def _announce(host: str, port: int, open_browser: bool) -> None:
             break
         except OSError:
             time.sleep(0.05)
-    url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+    place = f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
+    url = f"http://{place}/?token={quote(secret)}"
     print(f"TrustSkin is at {url} (Ctrl-C stops it)", flush=True)
     has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
-    if open_browser and has_screen:
-        webbrowser.open(url)
+    if has_screen and "SSH_CONNECTION" not in os.environ:
+        if open_browser:
+            webbrowser.open(url)
+    elif is_loopback(host):
+        login = f"{getpass.getuser()}@{socket.gethostname()}"
+        print(f"From another computer, first run: ssh -N -L {port}:{place} {login}", flush=True)

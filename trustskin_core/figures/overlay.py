@@ -9,13 +9,14 @@ from plotly.colors import hex_to_rgb, sequential
 from trustskin_core.study.box import Box
 from trustskin_core.study.maps import Map
 
+OPACITY = 0.45
 _STOPS = np.array([hex_to_rgb(stop) for stop in sequential.Turbo[1:-1]], dtype=float)
 _COLOURS = np.column_stack(
     [np.interp(np.arange(256), np.linspace(0, 255, len(_STOPS)), each) for each in _STOPS.T]
 )
 
 
-def overlay(thumbnail: bytes, shown: Box, heat: Map, opacity: float = 0.45) -> bytes:
+def overlay(thumbnail: bytes, shown: Box, heat: Map, opacity: float = OPACITY) -> bytes:
     """The thumbnail, which shows the box `shown`, under the map. Weak evidence stays clear."""
     face = Image.open(io.BytesIO(thumbnail)).convert("RGB")
     rows, columns = heat.values.shape

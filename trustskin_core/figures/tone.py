@@ -10,6 +10,7 @@ from trustskin_core.figures.style import GROUP_COLOURS, GUIDE_COLOUR, OVERRIDE_C
 from trustskin_core.figures.thinning import drawn_faces
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import NO_OVERRIDE, Groups
+from trustskin_core.tone.regions import plotted_hue
 from trustskin_core.tone.rules import IMPLAUSIBLE
 
 HEIGHT = 420
@@ -71,8 +72,7 @@ def hue_lightness_scatter(colours: Colours, groups: Groups) -> go.Figure:
     rule = groups.rules.hl
     rows = drawn_faces(colours)
     drawn = colours[rows]
-    # Hues just under 360° are the neighbours of 0°, and would otherwise squash the plot.
-    hue = np.where(drawn.hue > 240, drawn.hue - 360, drawn.hue)
+    hue = plotted_hue(drawn.hue)
     traces = [
         go.Scatter(
             x=hue.round(2),

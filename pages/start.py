@@ -1,0 +1,29 @@
+"""The opening page: the finding, and the three ideas needed to read the other pages."""
+
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.headline import face_strip, headline
+from pages.widgets.primer import primer
+
+result = session.audit()
+
+st.title("Does the model read every skin tone equally well?", anchor=False)
+headline(result, 290)
+with st.container(horizontal=True):
+    for page, label in (
+        ("tour", "Take the tour"),
+        ("tune", "Tune the thresholds"),
+        ("review", "Review the mistakes"),
+    ):
+        if st.button(label, type="primary" if page == "tour" else "secondary"):
+            st.switch_page(f"pages/{page}.py")
+
+st.header("How a photo gets a skin tone", anchor=False)
+st.write(
+    "The colour of the cheeks and forehead is averaged, and thresholds on it make the groups "
+    "Light, Medium and Dark. It is a colour in a photo: it changes with the light, and it says "
+    "nothing about anyone's race."
+)
+face_strip(result, 12)
+primer()

@@ -1,0 +1,59 @@
+"""Tiles for faces of the study: by their colour, or by what the model made of them."""
+
+import numpy as np
+
+from pages.widgets.gallery import Tile
+from trustskin_core.fairness.audit import Audit
+from trustskin_core.figures.overlay import overlay
+from trustskin_core.tone.groups import NO_OVERRIDE
+
+
+def tone_tiles(
+    result: Audit, shown: np.ndarray, *, ring_overrides: bool = True, places: int = 1
+) -> list[Tile]:
+    """`shown` are positions in the cohort."""
+    cohort, study = result.cohort, result.cohort.study
+    rows, colours = cohort.rows[shown], cohort.colours[shown]
+    caught = (result.groups.override[shown] != NO_OVERRIDE) & ring_overrides
+    return [
+        Tile(
+            image,
+            jpeg,
+            colour,
+            [f"L* {level:.{places}f}", "override" if ring else f"ITA {ita:.{places}f}°"],
+            ring,
+        )
+        for image, jpeg, colour, level, ita, ring in zip(
+            study.images[rows],
+            study.thumbnails(rows),
+            colours.hex(),
+            colours.lightness,
+            colours.ita(result.rules.ita.formula),
+            caught,
+            strict=True,
+        )
+    ]
+
+
+def prediction_tiles(result: Audit, rows: np.ndarray, opacity: float = 0) -> list[Tile]:
+    """`rows` are the study's. With an `opacity`, the predicted class's map lies over each face."""
+    study, model = result.cohort.study, result.cohort.model
+    assert model is not None
+    maps = study.maps(result.model) if opacity else None
+    tiles = []
+    for row, jpeg, colour, box, heat in zip(
+        rows,
+        study.thumbnails(rows),
+        study.colours[rows].hex(),
+        study.boxes(rows),
+        maps.fetch(rows) if maps else [None] * len(rows),
+        strict=True,
+    ):
+        true, predicted = study.labels["label"][row], model.predicted[row]
+        caption = [true] if true == predicted else [f"{true},", f"read as {predicted}"]
+        if heat and heat.empty:
+            caption.append("(empty map)")
+        elif heat and jpeg and box:
+            jpeg = overlay(jpeg, box.portrait(), heat, opacity)
+        tiles.append(Tile(study.images[row], jpeg, colour, caption))
+    return tiles

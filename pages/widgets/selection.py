@@ -1,0 +1,81 @@
+"""Under the tuning view: the faces that were picked in it, and those beside each threshold."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from pages.widgets import tuner
+from pages.widgets.faces import prediction_tiles, tone_tiles
+from pages.widgets.gallery import gallery, group_heading
+from pages.widgets.text import plain
+from trustskin_core.errors import counted
+from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.steps import MEASURES
+from trustskin_core.tone.groups import NO_OVERRIDE, measure_of
+from trustskin_core.tone.regions import inside
+
+ACROSS, PER_PAGE, BESIDE = 10, 20, 5
+
+
+def picked_faces(result: Audit, metric: str) -> None:
+    choice = tuner.picked()
+    if choice is None:
+        st.caption("Lasso points, or click a point, a bar or a cell, to list those faces here.")
+        return
+    members, what = _members(result, choice, metric)
+    shown = np.flatnonzero(members)
+    with st.container(border=True, key="picked-faces"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.subheader(plain(f"{counted(len(shown), 'face')} {what}"), anchor=False)
+            pages = -(-len(shown) // PER_PAGE)
+            page = (
+                st.pagination(pages, key=f"picked-{hash((repr(choice), pages))}")
+                if pages > 1
+                else 1
+            )
+            st.button("Clear", on_click=tuner.forget_picked)
+        shown = shown[(page - 1) * PER_PAGE : page * PER_PAGE]
+        by_cell = choice["kind"] == "cell" and len(shown)
+        rows = result.cohort.rows[shown]
+        gallery(prediction_tiles(result, rows) if by_cell else tone_tiles(result, shown), ACROSS)
+
+
+def _members(result: Audit, choice: dict[str, Any], metric: str) -> tuple[np.ndarray, str]:
+    """Every face that the choice covers, whether or not the scatter drew it."""
+    cohort = result.cohort
+    if choice["kind"] == "lasso":
+        return inside(choice["polygon"], cohort.colours), "in the lasso"
+    if choice["kind"] == "face":
+        return cohort.rows == choice["row"], "at that point"
+    if choice["kind"] == "bar":
+        ita, low, high = cohort.colours.ita(result.rules.ita.formula), choice["low"], choice["high"]
+        return (low <= ita) & (ita < high), f"with ITA from {low:g}° to {high:g}°"
+    grouping, label = result.method(choice["method"]).grouping, choice["label"]
+    members = grouping.members(choice["group"]) & cohort.audited
+    what = f"in {choice['group']} by {grouping.title}"
+    if label is not None:
+        codes = cohort.predicted if metric == "precision" else cohort.true
+        members[cohort.audited] &= np.array(cohort.classes)[codes] == label
+        what += f", {'read as' if metric == 'precision' else 'labelled'} {label}"
+    return members, what
+
+
+def boundary_faces(result: Audit, method: str) -> None:
+    grouping, rule = result.methods[method].grouping, getattr(result.rules, method)
+    values = measure_of(result.cohort.colours, MEASURES[method], result.rules)
+    free = (result.groups.override == NO_OVERRIDE) | (method == "ita")
+    unit = "ITA {:g}°" if method == "ita" else "L* {:g}"
+    for threshold, sides in ((rule.dark, ("Dark", "Medium")), (rule.light, ("Medium", "Light"))):
+        for column, group, side in zip(
+            st.columns(2, gap="medium"), sides, ("under", "over"), strict=True
+        ):
+            members = np.flatnonzero(grouping.members(group) & free)
+            if len(members) > BESIDE:
+                members = members[
+                    np.argpartition(np.abs(values[members] - threshold), BESIDE)[:BESIDE]
+                ]
+            with column.container(gap="xsmall", key=f"{group}-{side}"):
+                group_heading(group, f"just {side} {unit.format(threshold)}")
+                nearest = members[np.argsort(values[members])]
+                gallery(tone_tiles(result, nearest, ring_overrides=False, places=2), BESIDE)

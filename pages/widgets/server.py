@@ -1,0 +1,62 @@
+"""The routes beside Streamlit's own: each page's address, and thumbnails for hovering."""
+
+import os
+import secrets
+from collections.abc import Iterable
+from functools import cache
+from importlib import resources
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from trustskin_core.progress import notice
+from trustskin_core.serving import TOKEN_VARIABLE, cookie_name, token
+from trustskin_core.study.study import Study
+
+# Without this, a link straight to a page first looks for the server under that page's path.
+_BASE = '<script>window.__streamlit={BACKEND_BASE_URL:new URL(".",location).href}</script>'
+_TICKETS: WeakKeyDictionary[Study, str] = WeakKeyDictionary()
+
+
+def routes(pages: Iterable[str]) -> list[Route]:
+    if not os.environ.get(TOKEN_VARIABLE):  # started by `streamlit run`, which prints no token
+        notice(f"For more than the demo, add this to the address: ?token={token()}")
+    return [
+        *(Route(f"/{page}", _page) for page in ("", *pages)),
+        Route("/thumbnails/{ticket}/{row:int}", _thumbnail),
+    ]
+
+
+def thumbnails_url(study: Study) -> str:
+    """A row's number completes it. Only a viewer who was shown the study can know this address."""
+    return f"thumbnails/{_TICKETS.setdefault(study, secrets.token_hex(16))}/"
+
+
+def _page(request: Request) -> Response:
+    given = request.query_params.get("token")
+    if given is None:
+        return HTMLResponse(_shell(), headers={"Cache-Control": "no-cache"})
+    # The token moves to a cookie, so that it shows on no projector and in no shared link.
+    query = request.url.remove_query_params("token").query
+    response = RedirectResponse(f".{request.url.path}{'?' if query else ''}{query}", 303)
+    if secrets.compare_digest(given.encode(), token().encode()):
+        response.set_cookie(cookie_name(given), given, httponly=True, samesite="lax")
+    return response
+
+
+@cache
+def _shell() -> str:
+    page = resources.files("streamlit").joinpath("static/index.html").read_text(encoding="utf-8")
+    return page.replace("<head>", f"<head>{_BASE}", 1)
+
+
+def _thumbnail(request: Request) -> Response:
+    ticket, row = request.path_params["ticket"].encode(), request.path_params["row"]
+    for study, own in list(_TICKETS.items()):
+        wanted = secrets.compare_digest(ticket, own.encode()) and row < len(study)
+        if wanted and (jpeg := study.thumbnails(np.array([row]))[0]):
+            return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})
+    return Response(status_code=404)

@@ -1,0 +1,84 @@
+"""The reviewer's job, in a real browser: going through mistakes and marking them."""
+
+import shutil
+
+import pandas as pd
+from playwright.sync_api import expect
+
+import trustskin_core as ts
+from trustskin_core.bundle import DEMO
+from trustskin_core.review.marks import marks_table
+
+NOTE = "=1+1 <b>too</b> **dim**"
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def press(page, key):
+    """A key pressed while the next face is still being drawn is ignored, on purpose."""
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    page.wait_for_timeout(300)
+    page.keyboard.press(key)
+
+
+def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(new_page, serve, tmp_path):
+    folder = shutil.copytree(
+        DEMO, tmp_path / "study", ignore=shutil.ignore_patterns("photos", "keras")
+    )
+    study = ts.Study.open(folder)
+    table = ts.export(study, split="test").query("status == 'ok'")
+    mistakes = table.query("label != prediction").sort_values("confidence", ascending=False)
+    dark = mistakes.query("hl_group == 'Dark'")["image"].tolist()
+
+    page, other = new_page(), new_page()
+    page.goto(serve(folder) + "/review")
+    face = page.locator(".st-key-open-face")
+    expect(page.locator(".st-key-review-bar")).to_contain_text(f"{len(mistakes)} faces")
+    choose(page, "Group", "Dark by H*-L*")
+    expect(face).to_contain_text(f"1 of {len(dark)}")
+    first = mistakes.set_index("image").loc[dark[0]]
+    for text in (
+        dark[0],
+        "Skin mask",
+        f"For {first['prediction']}",
+        f"For {first['label']}",
+        f"{first['confidence']:.2f}",
+    ):
+        expect(face).to_contain_text(text)
+
+    face.get_by_role("textbox").fill(NOTE)
+    face.get_by_role("textbox").press("Enter")
+    expect(page.get_by_test_id("stMain")).to_contain_text("1 mark:")
+    face.get_by_role("button", name="Bad lighting").click()
+    expect(face).to_contain_text(dark[1])
+    press(page, "1")
+    expect(face).to_contain_text(dark[2])
+    page.locator(".st-key-review-faces").get_by_alt_text(dark[14]).click()
+    expect(face).to_contain_text(dark[14])
+    press(page, "ArrowRight")
+    expect(page.locator(".st-key-review-faces img").first).to_have_attribute("alt", dark[15])
+
+    # Another server on the same study stands for both a colleague and a restart.
+    other.goto(serve(f"{folder}/") + "/review")
+    other.get_by_role("textbox", name="Your name").fill("second")
+    other.keyboard.press("Enter")
+    choose(other, "Group", "Dark by H*-L*")
+    expect(other.locator(".st-key-open-face")).to_contain_text(f"Bad lighting: {NOTE}")
+    other.get_by_role("button", name="True model error").click()
+    expect(other.get_by_test_id("stMain")).to_contain_text("3 marks:")
+    assert sorted(marks_table(study)["kind"]) == ["bad_lighting", "model_error", "wrong_label"]
+
+    leave_out = page.locator(".st-key-leave-out")
+    leave_out.get_by_text("Bad lighting").click()
+    expect(page.locator(".st-key-without-marked")).to_contain_text("Without 1 marked face")
+    leave_out.get_by_text("Wrong label").click()
+    right = len(table) - len(mistakes)
+    expect(page.locator(".st-key-without-marked")).to_contain_text(
+        f"from {right / len(table):.3f} to {right / (len(table) - 2):.3f}"
+    )
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download marks as CSV").click()
+    assert pd.read_csv(download.value.path())["note"].dropna().tolist() == [f"'{NOTE}"]

@@ -1,0 +1,80 @@
+"""The speaker's job, in a real browser: the opening page, the tour and the switch for faces."""
+
+from playwright.sync_api import expect
+
+import trustskin_core as ts
+
+STEPS = (
+    ("Each face gives one colour", "figure img"),
+    ("Thresholds turn colours into groups", ".js-plotly-plot .scatterlayer .point"),
+    ("Do the two methods agree?", ".js-plotly-plot .heatmap-label"),
+    ("Is the model equally accurate for all?", ".js-plotly-plot .errorbar"),
+    ("The gap depends on the lines: drag one", ".tuner dd"),
+    ("Where did the model look?", "figure img"),
+)
+
+
+def settled(page):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def test_the_opening_page_gives_the_audits_finding_in_three_sentences(page, serve):
+    audit = ts.audit(ts.Study.open("demo")).to_dict()
+    gap = audit["methods"]["hl"]["gaps"]["accuracy"]
+    page.goto(serve())
+    sentences = page.locator(".st-key-finding p")
+    expect(sentences).to_have_count(3)
+    expect(sentences.first).to_contain_text(
+        f"{audit['overall']['accuracy']:.0%} of {audit['overall']['n']:,}"
+    )
+    expect(sentences.nth(1)).to_contain_text(f"{100 * gap['value']:.1f} points")
+    expect(sentences.nth(1)).to_contain_text(
+        "more than chance" if gap["p_value"] < 0.05 else "could be chance"
+    )
+    page.get_by_role("button", name="Take the tour").click()
+    expect(page.get_by_role("heading", name=STEPS[0][0])).to_be_visible()
+
+
+def test_each_step_has_a_link_and_fits_a_1280_by_720_screen(new_page, serve):
+    page = new_page(size=(1280, 720))
+    page.goto(serve() + "/tour?present=1")
+    for number, (title, content) in enumerate(STEPS, 1):
+        expect(page.get_by_role("heading", name=title)).to_be_visible()
+        expect(page.locator(content).first).to_be_attached()
+        settled(page)
+        assert number == 1 or f"step={number}" in page.url
+        step, bar = (
+            page.locator(f".st-key-tour-{part}").bounding_box() for part in ("step", "bar")
+        )
+        assert step["y"] + step["height"] <= bar["y"] < 720 - bar["height"] + 1, title
+        assert page.get_by_test_id("stMain").evaluate(
+            "main => main.scrollHeight <= main.clientHeight"
+        )
+        assert (
+            page.evaluate("parseFloat(getComputedStyle(document.documentElement).fontSize)") >= 18
+        )
+        page.keyboard.press("ArrowRight")
+
+    page.keyboard.press("h")
+    expect(page.get_by_test_id("stMain").locator("img")).to_have_count(0)
+    page.keyboard.press("Escape")
+    expect(page.get_by_test_id("stSidebar")).to_be_visible()
+
+
+def test_the_switch_hides_faces_on_every_page_that_shows_them(page, serve):
+    for name in (
+        "",
+        "tour?step=6",
+        "tune",
+        "skin_tone",
+        "explanations",
+        "review",
+        "left_out",
+        "face",
+    ):
+        page.goto(f"{serve()}/{name}{'&' if '?' in name else '?'}faces=hidden")
+        expect(page.locator("figure").first).to_be_attached()
+        settled(page)
+        assert page.get_by_test_id("stMain").locator("img").count() == 0, name
+    page.get_by_text("Hide all faces").click()
+    expect(page.locator("figure img").first).to_be_visible()

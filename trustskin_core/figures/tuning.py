@@ -1,0 +1,68 @@
+"""What the browser's tuning view is sent. Its size does not grow with the study."""
+
+from typing import Any
+
+import numpy as np
+
+from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.steps import MEASURES, step_counts
+from trustskin_core.figures.thinning import drawn_faces
+from trustskin_core.tone.groups import NO_OVERRIDE, Groups, measure_of
+from trustskin_core.tone.regions import override_outline, plotted_hue
+from trustskin_core.tone.rules import IMPLAUSIBLE, Rules
+
+STEP = 0.5
+
+
+def slider_steps(cohort: Cohort, rules: Rules, method: str) -> tuple[float, ...]:
+    """Over the faces and the paper's thresholds, and taking in the current ones exactly."""
+    values = measure_of(cohort.colours, MEASURES[method], rules)
+    paper, own = getattr(Rules(), method), getattr(rules, method)
+    low = min(np.floor(min(values.min(), paper.dark) / 5 - 0.5) * 5, own.dark)
+    high = max(np.ceil(max(values.max(), paper.light) / 5 + 0.5) * 5, own.light)
+    low, high = np.clip((low, high), *((0, 100) if method == "hl" else (-180, 180)))
+    grid = np.arange(np.ceil(low / STEP), np.floor(high / STEP) + 1) * STEP
+    return tuple(np.union1d(grid, (own.dark, own.light)).tolist())
+
+
+def tuning_data(
+    cohort: Cohort, groups: Groups, steps: dict[str, tuple[float, ...]]
+) -> dict[str, Any]:
+    """All that no threshold changes. The points are only drawn: every number is from the counts."""
+    methods = {}
+    for name, own in steps.items():
+        counts = step_counts(cohort, groups, name, np.array(own))
+        filled = np.flatnonzero(counts.free[:, 0])
+        methods[name] = {
+            "title": groups.methods[name].title,
+            "groups": list(groups.methods[name].names),
+            "steps": list(own),
+            "free": np.column_stack([filled, counts.free[filled]]).tolist(),
+            "held": counts.held.tolist(),
+        }
+    shown = drawn_faces(cohort.colours)
+    colours = cohort.colours[shown]
+    return {
+        "faces": len(cohort.rows),
+        "classes": list(cohort.classes),
+        "methods": methods,
+        "points": {
+            "row": cohort.rows[shown].tolist(),
+            "hue": plotted_hue(colours.hue).round(2).tolist(),
+            "lightness": colours.lightness.round(2).tolist(),
+            "colour": colours.hex(),
+            "caught": np.flatnonzero(groups.override[shown] != NO_OVERRIDE).tolist(),
+            "implausible": np.flatnonzero(
+                groups.methods["hl"].members(IMPLAUSIBLE)[shown]
+            ).tolist(),
+        },
+        "overrides": [
+            {
+                "name": override.name,
+                "caught": groups.caught[override.name],
+                "outline": np.round(override_outline(override, groups.rules), 2).tolist(),
+            }
+            for override in groups.rules.overrides
+            if override.enabled
+        ],
+    }

@@ -21,7 +21,7 @@ st.caption(
 if study.unfinished:
     st.warning(f"Measuring is unfinished, with {counted(study.unfinished, 'image')} to go.")
 if not access.is_private():
-    st.info(plain(access.SHARED_NOTE))
+    st.info(plain(access.why_not_private()))
     st.stop()
 
 making, opening = st.columns((2, 1), gap="large")

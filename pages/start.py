@@ -4,12 +4,13 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.headline import face_strip, headline
+from pages.widgets.later import Later
 from pages.widgets.primer import primer
 
-result = session.audit()
+result, later = session.audit(), Later()
 
 st.title("Does the model read every skin tone equally well?", anchor=False)
-headline(result, 290)
+headline(result, 290, later)
 with st.container(horizontal=True):
     for page, label in (
         ("tour", "Take the tour"),
@@ -27,3 +28,4 @@ st.write(
 )
 face_strip(result, 12)
 primer()
+later.finish()

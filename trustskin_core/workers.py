@@ -97,7 +97,8 @@ def _prepare(pool: loky.ProcessPoolExecutor, task: Task[Item, Result], workers: 
     except loky.BrokenProcessPool:
         raise InputError(
             "A worker process crashed as it started, before it read any photo. The machine may be "
-            "out of memory (try --workers 1), or a library may not suit it (try another --detector)."
+            "out of memory (try --workers 1), or a library may not suit it "
+            "(try another --detector)."
         ) from None
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 from pages.widgets.charts import chart
 from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import gallery
+from pages.widgets.later import Later
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.caveats import nothing_to_audit
@@ -15,14 +16,13 @@ from trustskin_core.fairness.finding import finding
 from trustskin_core.figures.finding import accuracy_by_group
 
 
-def headline(result: Audit, height: int) -> None:
+def headline(result: Audit, height: int, later: Later) -> None:
     if reason := nothing_to_audit(result.cohort):
         st.info(plain(reason))
         return
     method = result.methods["hl"]
     left, right = st.columns((3, 2), gap="large", vertical_alignment="center")
-    with st.spinner("Resampling by person"):
-        uncertainty = method.uncertainty
+    uncertainty = later.uncertainty(method)
     with left.container(key="finding"):
         for sentence in finding(result, uncertainty):
             st.html(f'<p style="font-size:1.25rem;line-height:1.4;margin:0">{escape(sentence)}</p>')

@@ -10,9 +10,14 @@ from weakref import WeakKeyDictionary
 
 import streamlit as st
 
+from trustskin_core.fairness.audit import MethodAudit
+from trustskin_core.fairness.uncertainty import Uncertainty
+
 _WORKER = ThreadPoolExecutor(max_workers=1, thread_name_prefix="statistics")
 _JOBS: WeakKeyDictionary[object, dict[str, Future[None]]] = WeakKeyDictionary()
 _SECONDS_BETWEEN_LOOKS = 0.1
+# Up to this many faces, resampling people takes no longer than a redraw does.
+FACES_AT_ONCE = 5000
 
 
 class Later:
@@ -29,6 +34,13 @@ class Later:
             return True
         self._wanted.append((owner, name, work))
         return False
+
+    def uncertainty(self, method: MethodAudit) -> Uncertainty:
+        """By person if that is quick or done. Until then, provisional figures from the cube."""
+        slow = method.cohort.people is not None and len(method.cohort.true) > FACES_AT_ONCE
+        if slow and not self.ready(method, "gaps", lambda: method.uncertainty.gaps):
+            return method.quick_uncertainty
+        return method.uncertainty
 
     def finish(self) -> None:
         if not self._wanted:

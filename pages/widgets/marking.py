@@ -22,7 +22,7 @@ def reviewer() -> str:
 
 
 def mark_face(result: Audit, row: int, marks: pd.DataFrame, then: Callable[[], None]) -> None:
-    """The widgets' keys hold the row, so a key pressed during a redraw never marks an unseen face."""
+    """Widget keys hold the row, so a key pressed during a redraw never marks an unseen face."""
     on_face = marks[marks["row"] == row]
     own = on_face[on_face["reviewer"] == reviewer()]
     kind, note = (own["kind"].fillna("").iloc[0], own["note"].iloc[0]) if len(own) else ("", "")

@@ -6,11 +6,11 @@ from html import escape
 import numpy as np
 import streamlit as st
 from PIL import Image
-from trustskin_core.figures.close_up import close_up
 
 from pages.widgets.gallery import Tile, gallery
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit
+from trustskin_core.figures.close_up import close_up
 from trustskin_core.figures.overlay import overlay
 
 MOST_CLASSES = 5
@@ -56,6 +56,6 @@ def _probabilities(chances: dict[str, float], true: str) -> None:
         if not np.isnan(chances[name])
     ]
     st.html(
-        '<div style="display:grid;grid-template-columns:auto 1fr auto;gap:0 .6em;align-items:center;'
-        f'font-size:.85rem;line-height:1.3">{"".join(bars)}</div>'
+        '<div style="display:grid;grid-template-columns:auto 1fr auto;gap:0 .6em;'
+        f'align-items:center;font-size:.85rem;line-height:1.3">{"".join(bars)}</div>'
     )

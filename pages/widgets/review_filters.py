@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 import streamlit as st
-from trustskin_core.faces.signals import SIGNALS
 
 from pages.widgets.text import plain
+from trustskin_core.faces.signals import SIGNALS
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.review.queue import ORDERS, OUTCOMES, Bounds, Filters
 

@@ -10,6 +10,7 @@ from pages.widgets.charts import chart
 from pages.widgets.faces import prediction_tiles
 from pages.widgets.gallery import gallery, group_heading, sample
 from pages.widgets.headline import face_strip, headline
+from pages.widgets.later import Later
 from pages.widgets.primer import primer
 from pages.widgets.text import plain
 from pages.widgets.tuner import tuner
@@ -52,6 +53,12 @@ def _disagreement(result: Audit) -> None:
     chart(figure.update_layout(height=HEIGHT).update_traces(textfont_size=22), "disagreement")
 
 
+def _finding(result: Audit) -> None:
+    later = Later()
+    headline(result, HEIGHT - 20, later)
+    later.finish()
+
+
 def _attention(result: Audit) -> None:
     cohort = result.cohort
     if reason := nothing_to_audit(cohort):
@@ -83,7 +90,7 @@ STEPS = (
     Step(
         "Groups",
         "Thresholds turn colours into groups",
-        "Dashed lines divide Light, Medium and Dark: on ITA at the left, on lightness at the right.",
+        "Dashed lines divide Light, Medium and Dark: by ITA on the left, by L\\* on the right.",
         _groups,
     ),
     Step(
@@ -96,7 +103,7 @@ STEPS = (
         "Finding",
         "Is the model equally accurate for all?",
         "A gap counts only if it is larger than chance would give groups of these sizes.",
-        lambda result: headline(result, HEIGHT - 20),
+        _finding,
     ),
     Step(
         "Thresholds",

@@ -13,13 +13,10 @@ from trustskin_core.fairness.sweep import SWEPT_MEASURES
 from trustskin_core.figures.fairness import class_gap_bars, gap_bars
 from trustskin_core.report.findings import paper_rules_sentence, standing
 
-# Up to this many faces, resampling people takes no longer than a redraw does.
-FACES_AT_ONCE = 5000
-
 
 def draw(result: Audit, later: Later) -> None:
     gap = choose_gap()
-    gaps = {name: _gaps(method, later) for name, method in result.methods.items()}
+    gaps = {name: later.uncertainty(method).gaps for name, method in result.methods.items()}
     for name in each_method(result, wide=False):
         with st.container(border=True, gap="xsmall", height="stretch", key=f"verdict-{name}"):
             _card(result.methods[name], gaps[name], gap)
@@ -30,14 +27,6 @@ def draw(result: Audit, later: Later) -> None:
         chart(gap_bars(result, gaps), "gaps")
     with right:
         chart(class_gap_bars(result, gaps), "class-gaps")
-
-
-def _gaps(method: MethodAudit, later: Later) -> dict[str, Evidence]:
-    cohort = method.cohort
-    slow = cohort.people is not None and len(cohort.true) > FACES_AT_ONCE
-    if slow and not later.ready(method, "gaps", lambda: method.uncertainty.gaps):
-        return method.quick_uncertainty.gaps
-    return method.uncertainty.gaps
 
 
 def _card(method: MethodAudit, gaps: dict[str, Evidence], gap: str) -> None:
@@ -62,5 +51,5 @@ def _beside(result: Audit, name: str, gap: str, later: Later) -> None:
     thresholds = result.thresholds(name)
     if later.ready(thresholds, "searched", lambda: thresholds.searched):
         searched = thresholds.searched[gap].sentence
-    paper = _gaps(result.under_paper_rules.methods[name], later)[gap]
+    paper = later.uncertainty(result.under_paper_rules.methods[name]).gaps[gap]
     st.caption(plain(f"{paper_rules_sentence(paper)} {searched}"))

@@ -12,7 +12,8 @@ from trustskin_core.fairness.audit import audit_cohort
 from trustskin_core.fairness.cohort import select_cohort
 
 SHOWN = """section => ({
-    sizes: [...section.querySelectorAll('td.size')].map(cell => +cell.textContent.replaceAll(',', '')),
+    sizes: [...section.querySelectorAll('td.size')].map(
+        cell => +cell.textContent.replaceAll(',', '')),
     cells: [...section.querySelectorAll('.value')].map(cell => JSON.parse(cell.dataset.value)),
     gaps: Object.fromEntries([...section.querySelectorAll('dd')].map(
         cell => [cell.dataset.gap, JSON.parse(cell.dataset.value)])),
@@ -46,7 +47,7 @@ def grab(page, name):
 
 @pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
-    """Faces exactly on slider steps, overridden and implausible ones, and a class never predicted."""
+    """Faces exactly on slider steps, overridden and implausible ones, an unpredicted class."""
     random = np.random.default_rng(0)
     table = pd.DataFrame(
         {

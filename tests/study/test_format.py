@@ -85,3 +85,10 @@ def test_every_write_changes_the_revision_that_the_dashboard_watches(study):
     seen.append(folder.revision())
     ts.add_predictions(study, TABLE[["image", "prediction"]], model_name="second")
     assert len({*seen, folder.revision()}) == 3
+
+
+def test_a_study_given_to_a_command_is_not_left_stale(study):
+    opened = ts.Study.open(study)
+    assert ts.audit(opened).overall.accuracy == 0.5
+    ts.add_labels(opened, pd.DataFrame({"image": ["a.jpg"], "label": ["sad"]}))
+    assert ts.audit(opened).overall.accuracy == 1

@@ -4,7 +4,7 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -17,6 +17,7 @@ from trustskin_core.cli import (
     modelling,
     probing,
     publishing,
+    reviewing,
     viewing,
 )
 from trustskin_core.errors import InputError
@@ -26,7 +27,7 @@ from trustskin_core.version import __version__
 BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for name, command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "view": viewing.view,
     "measure": measuring.measure,
     "import": measuring.import_table,
@@ -42,11 +43,13 @@ for name, command in {
     "compare": probing.compare,
     "report": publishing.report,
     "export": auditing.export,
+    "marks": reviewing.marks,
     "copy": publishing.copy,
     "check": checking.check,
     "lighting": checking.lighting,
     "download": downloading.download,
-}.items():
+}
+for name, command in _COMMANDS.items():
     app.command(name)(command)
 
 

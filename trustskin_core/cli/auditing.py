@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 import trustskin_core as ts
-from trustskin_core.cli import options
+from trustskin_core.cli import options, reviewing
 from trustskin_core.cli.terminal import print_json, printable
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import new_file
@@ -49,6 +49,7 @@ def audit(
             help="What --max-gap judges: the gap (default), or a bound of its 95% interval.",
         ),
     ] = None,
+    leave_out: reviewing.LeaveOut = None,
     full: Annotated[
         bool, Option("--full", help="Add each emotion, the other gaps and confusion matrices.")
     ] = False,
@@ -57,6 +58,7 @@ def audit(
     """Print each skin-tone group's metrics, the gaps between groups, and whether they are real."""
     from trustskin_core.cli.audit_text import print_audit
     from trustskin_core.fairness.gate import check_gaps
+    from trustskin_core.review.without import without_marked
 
     if judge is not None and not max_gap:
         raise InputError(
@@ -64,10 +66,16 @@ def audit(
         )
     result = run_audit(study, model_name, split, rules_file, settings, seed, by)
     gate = check_gaps(result, max_gap, "value" if judge is None else judge) if max_gap else None
+    both = None if leave_out is None else without_marked(result, leave_out.split(","))
     if as_json:
-        print_json(result.to_dict() | ({"gate": gate.to_dict()} if gate else {}))
+        extras = {"gate": gate, "without_marked": both}
+        print_json(
+            result.to_dict() | {name: each.to_dict() for name, each in extras.items() if each}
+        )
     else:
         print_audit(result, full=full)
+        if both:
+            reviewing.print_without_marked(both)
     if gate:
         sys.stdout.flush()
         for check in gate.checks:

@@ -27,7 +27,8 @@ def fetch(url: str, target: Path, sha256: str | None) -> Path:
             downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS),
         )
     except requests.HTTPError as error:
-        raise DownloadError(f"{url} answered {error.response.status_code}") from None
+        status = getattr(error.response, "status_code", "an error")
+        raise DownloadError(f"{url} answered {status}") from None
     except requests.RequestException:
         raise DownloadError(f"{url} could not be reached") from None
     except ValueError:

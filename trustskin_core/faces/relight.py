@@ -131,7 +131,9 @@ def _relight(study: Study, faces: int, photos: StrPath | None, workers: int) -> 
         return
     chosen = study.faces.iloc[rows]
     sides = chosen[["width", "height"]].min(axis=1)
-    shots = list(map(Shot, chosen["image"], chosen["digest"], study.boxes(rows), sides))
+    shots = list(
+        map(Shot, chosen["image"], chosen["digest"], filter(None, study.boxes(rows)), sides)
+    )
     task = RelightTask(Measurer.using(settings.detector, settings), source)
     passed_over: Counter[str] = Counter()
     folder = stored_folder(study)

@@ -10,11 +10,11 @@ from PIL import Image
 from trustskin_core.datasets.sources import Source
 from trustskin_core.faces.detectors import DETECTORS, Detector, load_detector
 from trustskin_core.faces.measurement import Measurement
-from trustskin_core.faces.stored_masks import pack_masks
 from trustskin_core.heavy import loading
 from trustskin_core.study.box import Box
 from trustskin_core.study.manifest import Settings
 from trustskin_core.study.schema import Status
+from trustskin_core.study.stored_masks import pack_masks
 
 THUMBNAIL_QUALITY = 82
 

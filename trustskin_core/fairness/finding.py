@@ -36,8 +36,9 @@ def finding(result: Audit, uncertainty: Uncertainty) -> list[str]:
         )
     else:
         second = (
-            f"That gap of {_points(gap.value)} points could be chance ({p_text(evidence.p_value)}), "
-            f"though a true gap of up to {high} points is not ruled out"
+            f"That gap of {_points(gap.value)} points could be chance "
+            f"({p_text(evidence.p_value)}), though a true gap of up to {high} points "
+            "is not ruled out"
         )
     if evidence.exploratory:
         second += "; the rules are exploratory, so confirm this on other faces"

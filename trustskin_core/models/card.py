@@ -36,10 +36,9 @@ class Card:
             raise InputError(f"{model_file} is damaged. Restore it, or train it again.") from None
         if stored.get("format") != FORMAT:
             raise InputError(f"{model_file} was made by a newer TrustSkin. Upgrade to use it.")
-        given = stored["input"]
         return cls(
             tuple(stored["classes"]),
-            ModelInput(tuple(given["size"]), tuple(given["scale"]), given["crop"]),
+            ModelInput.from_dict(stored["input"]),
             tuple(stored["trained_on"]),
             stored["recipe"],
         )

@@ -16,7 +16,7 @@ from trustskin_core.progress import notice, progress
 from trustskin_core.study.manifest import recall
 from trustskin_core.study.maps import Map
 from trustskin_core.study.model_store import ModelInfo
-from trustskin_core.study.study import Study, stored_folder
+from trustskin_core.study.study import Study, stored_folder, updated
 from trustskin_core.tone import values
 from trustskin_core.workers import worker_count
 
@@ -48,7 +48,7 @@ def explain(
         if isinstance(model, str) and model in opened.models and not Path(model).is_file():
             model, model_name = None, model
         file = None if model is None else existing_file(model, "model")
-        store = opened.model_store(model_name or (file and _name_of(file, opened)))
+        store = opened.model_store(model_name or (_name_of(file, opened) if file else None))
         info = store.info
         if info.input is None or info.classes is None:
             raise InputError(
@@ -68,7 +68,7 @@ def explain(
         rows = np.flatnonzero((due >= 0).any(axis=1))
         notice(f"Model {info.name!r}, split {split!r}: {counted(len(rows), 'face')} to explain.")
         if not len(rows):
-            return opened
+            return updated(study)
 
         from trustskin_core.models.network import Network
 
@@ -86,7 +86,7 @@ def explain(
                         for face, at in np.argwhere(targets >= 0)
                     )
                 advance(batch.asked)
-    return Study.open(folder.path)
+    return updated(study)
 
 
 def _due(study: Study, info: ModelInfo, method: str, wanted: np.ndarray) -> np.ndarray:

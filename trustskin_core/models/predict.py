@@ -13,7 +13,7 @@ from trustskin_core.models.inputs import batches, decodable, scaled
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.manifest import remember, tool_versions
 from trustskin_core.study.model_store import ModelInfo, ModelStore
-from trustskin_core.study.study import Study, stored_folder
+from trustskin_core.study.study import Study, stored_folder, updated
 from trustskin_core.workers import worker_count
 
 
@@ -65,7 +65,7 @@ def predict(
             notice(f"Leaving out {counted(int(seen.sum()), 'photo')} of people it was trained on.")
             wanted &= ~seen
         store.info.check_labels(opened.labels["label"][wanted].dropna().unique())
-        store.begin(card and card.trained_on, afresh=overwrite)
+        store.begin(card.trained_on if card else None, afresh=overwrite)
 
         rows = np.flatnonzero(wanted & store.read(opened.faces, None).predicted.isna().to_numpy())
         with store.predictions.writer() as writer, progress("Predicting", len(rows)) as advance:
@@ -77,4 +77,4 @@ def predict(
                         for key, each in zip(opened.keys(batch.rows), probabilities, strict=True)
                     )
                 advance(batch.asked)
-    return Study.open(folder.path)
+    return updated(study)

@@ -12,7 +12,7 @@ from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.imported import read_imported
 from trustskin_core.study.manifest import Manifest, tool_versions
 from trustskin_core.study.model_store import ModelStore, Predictions
-from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
+from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder, updated
 from trustskin_core.study.table_content import TableContent
 from trustskin_core.tables.join import Join, join
 from trustskin_core.tables.labels import LABEL_ROLES
@@ -70,7 +70,7 @@ def add_labels(
         store_labels(folder, content.labels.iloc[matched.rows].set_axis(pd.Index(images)))
     if content.predictions:
         notice("Its predictions were not read. Add them with `trustskin predict --table`.")
-    return Study.open(folder.path)
+    return updated(study)
 
 
 def add_predictions(
@@ -105,7 +105,7 @@ def add_predictions(
         store.info.check_labels(labels.get("label", own["label"]).dropna().unique())
         store_labels(folder, labels)
         store_predictions(folder, model, faces, overwrite=overwrite)
-    return Study.open(folder.path)
+    return updated(study)
 
 
 def store_labels(folder: StudyFolder, labels: pd.DataFrame) -> None:

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,10 @@ class ModelInput:
     size: tuple[int, int]
     scale: tuple[float, float]
     crop: str
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return cls(tuple(stored["size"]), tuple(stored["scale"]), stored["crop"])
 
 
 @dataclass(frozen=True)
@@ -157,13 +161,13 @@ def _read_info(path: Path) -> ModelInfo:
     try:
         given = stored["input"]
         return ModelInfo(
-            **stored
-            | {
-                "classes": stored["classes"] and tuple(stored["classes"]),
-                "file": tuple(stored["file"]),
-                "input": given
-                and ModelInput(tuple(given["size"]), tuple(given["scale"]), given["crop"]),
-            }
+            stored["name"],
+            stored["digest"],
+            stored["classes"] and tuple(stored["classes"]),
+            given and ModelInput.from_dict(given),
+            tuple(stored["file"]),
+            stored["unknown_labels"],
+            stored["tools"],
         )
     except (KeyError, TypeError):
         raise damaged(path) from None

@@ -28,7 +28,7 @@ _FACE_COLUMNS = [name for name in schema.FACES.names if name not in schema.BULKY
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
-    """The study as it was when it was opened.
+    """The study as it was when it was opened, or last given to a command that changes it.
 
     `faces` and `labels` have one row for each image, excluded ones too, in the same order.
     """
@@ -226,3 +226,13 @@ def stored_folder(study: Study | StrPath) -> StudyFolder:
     if study.folder is None:
         raise InputError("This study is only in memory. Save it with `trustskin import` first.")
     return study.folder
+
+
+def updated(study: Study | StrPath) -> Study:
+    """The study after a command. One that was passed in is brought up to date, not left stale."""
+    fresh = Study.open(stored_folder(study).path)
+    if not isinstance(study, Study):
+        return fresh
+    vars(study).clear()
+    vars(study).update(vars(fresh))
+    return study

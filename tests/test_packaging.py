@@ -18,6 +18,16 @@ from playwright.sync_api import expect
 ROOT = Path(__file__).resolve().parents[1]
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 
+PLOT, FACE = ".js-plotly-plot .main-svg", "figure img"
+# What shows that each page is full.
+PAGES = (
+    dict.fromkeys(
+        ["start", "tour", "skin_tone", "explanations", "review", "left_out", "face"], FACE
+    )
+    | dict.fromkeys(["fairness", "thresholds", "methods", "models", "measurement"], PLOT)
+    | {"tune": ".tuner dd", "rules": "code", "report": "code", "data": "input[type=text]"}
+)
+
 
 def run(*command, cwd):
     finished = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
@@ -60,7 +70,9 @@ def test_the_wheel_carries_the_dashboard_and_the_demo_inside_the_package(wheel):
     assert wheel.stat().st_size < 25e6
 
 
-def test_installed_from_the_wheel_every_page_of_the_demo_is_full(wheel, tmp_path, serve, page):
+def test_installed_from_the_wheel_a_cold_link_to_every_page_of_the_demo_is_full(
+    wheel, tmp_path, serve, page
+):
     """This environment borrows its dependencies from ours. The slow test below installs them."""
     venv.create(tmp_path / "env")
     python = tmp_path / "env" / SCRIPTS / "python"
@@ -101,13 +113,7 @@ def test_installed_from_the_wheel_every_page_of_the_demo_is_full(wheel, tmp_path
             main.locator("[data-testid=stAlertContentError], [data-testid=stException]").count()
             == 0
         )
-    assert {name or "skin_tone" for name in PAGES} == {
-        file.stem for file in (ROOT / "pages").glob("*.py")
-    }
-
-
-PLOT, FACE = ".js-plotly-plot .main-svg", "figure img"
-PAGES = {"": FACE, "fairness": PLOT, "explanations": FACE, "measurement": PLOT}
+    assert set(PAGES) == {file.stem for file in (ROOT / "pages").glob("*.py")}
 
 
 @pytest.mark.slow

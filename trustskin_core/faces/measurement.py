@@ -17,7 +17,7 @@ GIVEN_BOX = "box"
 
 @dataclass(frozen=True)
 class Quality:
-    """The study's quality columns; docs/method.md defines them."""
+    """The study's quality columns; docs/data.md defines them."""
 
     skin_share: float | None
     clipped_share: float | None

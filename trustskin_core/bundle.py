@@ -3,7 +3,7 @@
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
-_ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+_ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled" / "app.py").is_file() else _PACKAGE.parent
 
 APP = _ROOT / "app.py"
 DEMO = _ROOT / "data" / "demo"

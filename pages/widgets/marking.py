@@ -10,7 +10,7 @@ from pages.widgets import access
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.review.marks import KINDS, add_mark, marks_table
+from trustskin_core.review.marks import KINDS, add_mark, marks_table, own_mark, read_marks
 from trustskin_core.review.without import CAUTION, FAULTS_OF_THE_DATA, without_marked
 from trustskin_core.tables.write import to_csv
 
@@ -23,28 +23,28 @@ def reviewer() -> str:
 
 def mark_face(result: Audit, row: int, marks: pd.DataFrame, then: Callable[[], None]) -> None:
     """Widget keys hold the row, so a key pressed during a redraw never marks an unseen face."""
-    on_face = marks[marks["row"] == row]
-    own = on_face[on_face["reviewer"] == reviewer()]
-    kind, note = (own["kind"].fillna("").iloc[0], own["note"].iloc[0]) if len(own) else ("", "")
-    note_key, locked = f"note-{row}-{reviewer()}", not access.may_mark()
+    study, name = result.cohort.study, reviewer()
+    kind, note = own_mark(marks, row, name)
+    note_key, locked = f"note-{row}-{name}", not access.may_mark()
 
-    def save(new: str, advance: bool) -> None:
-        if not access.may_mark():
-            return
-        text = st.session_state.get(note_key, note)
+    def save(new_kind: str | None) -> None:
+        """With None, only the note. It starts from what is stored and not from what was drawn,
+        because Streamlit can call a note's callback again after its face has been left."""
+        stored = own_mark(read_marks(study), row, name)
+        typed = st.session_state.get(note_key, note)
+        wanted = (
+            stored[0] if new_kind is None else new_kind,
+            stored[1] if typed == note else typed.strip(),
+        )
         try:
-            add_mark(
-                result.cohort.study,
-                row,
-                new or None,
-                reviewer=reviewer(),
-                note=text,
-                model=result.model,
-            )
+            if wanted != stored and access.may_mark():
+                add_mark(
+                    study, row, wanted[0] or None, reviewer=name, note=wanted[1], model=result.model
+                )
         except OSError as error:
             st.session_state["mark_refused"] = f"The mark was not saved: {error.strerror}."
         else:
-            if advance:
+            if new_kind:
                 then()
 
     if refused := st.session_state.pop("mark_refused", None):
@@ -57,25 +57,25 @@ def mark_face(result: Audit, row: int, marks: pd.DataFrame, then: Callable[[], N
         label_visibility="collapsed",
         disabled=locked,
         on_change=save,
-        args=(kind, False),
+        args=(None,),
     )
     columns = st.columns(2, gap="xsmall")
-    for number, (name, title) in enumerate(KINDS.items(), 1):
+    for number, (each, title) in enumerate(KINDS.items(), 1):
         columns[1 - number % 2].button(
             title,
-            key=f"mark-{name}-{row}",
-            type="primary" if name == kind else "secondary",
+            key=f"mark-{each}-{row}",
+            type="primary" if each == kind else "secondary",
             shortcut=str(number),
             disabled=locked,
             on_click=save,
-            args=("", False) if name == kind else (name, True),
+            args=("" if each == kind else each,),
             width="stretch",
         )
     if locked:
         st.caption("Marking needs the link with the token and, over a network, `--writable`.")
     elif kind:
         st.caption("Saved. Choose it again to withdraw it.")
-    for other in on_face[on_face["reviewer"] != reviewer()].itertuples():
+    for other in marks[(marks["row"] == row) & (marks["reviewer"] != name)].itertuples():
         said = ": ".join(filter(None, (KINDS.get(str(other.kind)), str(other.note))))
         st.caption(plain(f"{other.reviewer} marked this. {said}"))
 

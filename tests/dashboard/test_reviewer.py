@@ -69,7 +69,11 @@ def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(new_pag
     expect(other.locator(".st-key-open-face")).to_contain_text(f"Bad lighting: {NOTE}")
     other.get_by_role("button", name="True model error").click()
     expect(other.get_by_test_id("stMain")).to_contain_text("3 marks:")
-    assert sorted(marks_table(study)["kind"]) == ["bad_lighting", "model_error", "wrong_label"]
+    assert marks_table(study)[["image", "kind", "note"]].to_numpy().tolist() == [
+        [dark[0], "bad_lighting", NOTE],
+        [dark[1], "wrong_label", ""],
+        [dark[0], "model_error", ""],
+    ]
 
     leave_out = page.locator(".st-key-leave-out")
     leave_out.get_by_text("Bad lighting").click()

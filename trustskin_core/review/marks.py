@@ -129,6 +129,12 @@ def read_marks(study: Study) -> pd.DataFrame:
     )
 
 
+def own_mark(marks: pd.DataFrame, row: int, reviewer: str) -> tuple[str, str]:
+    """The kind and note of this reviewer's current mark on a face, or empty text."""
+    own = marks[marks["current"] & (marks["row"] == row) & (marks["reviewer"] == reviewer)]
+    return (own["kind"].fillna("").iloc[0], own["note"].iloc[0]) if len(own) else ("", "")
+
+
 def marks_table(study: Study) -> pd.DataFrame:
     """What `trustskin marks` saves."""
     return read_marks(study)[[*(name for name in COLUMNS if name != "digest"), "current"]]

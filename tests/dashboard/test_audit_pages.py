@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from pages.widgets.verdicts import FACES_AT_ONCE
+from pages.widgets.later import FACES_AT_ONCE
 from tests.fairness.faces import random_faces
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from benchmarks.robustness import ALTERATIONS, WARM, expected, lit
 from PIL import Image
 
 import trustskin_core as ts
+from benchmarks.robustness import ALTERATIONS, WARM, expected, lit
 from trustskin_core.study.manifest import Settings
 
 # One of the darkest faces of the London Set, and a light one.

@@ -137,3 +137,12 @@ def test_the_audit_gives_both_results_until_a_wrong_label_is_corrected(study, tr
 
     ts.add_labels(study, pd.DataFrame({"image": ["a.jpg"], "label": ["sad"]}))
     assert json.loads(trustskin(*command, "--json").out)["without_marked"]["removed"] == 0
+
+
+def test_a_copy_takes_the_marks_of_its_own_faces_unless_it_has_no_faces(study, tmp_path):
+    ts.add_labels(study, TABLE[["image"]].assign(split=["train", *["test"] * 4]))
+    for row in (0, 1):
+        add_mark(study, row, "bad_mask", reviewer="one")
+    copy = ts.copy_study(study, tmp_path / "test", split="test")
+    assert marks_table(copy)["image"].tolist() == ["b.jpg"]
+    assert marks_table(ts.copy_study(study, tmp_path / "bare", faces=False)).empty

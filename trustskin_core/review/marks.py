@@ -17,6 +17,7 @@ from trustskin_core.bundle import DEMO
 from trustskin_core.datasets.uploads import home
 from trustskin_core.errors import InputError
 from trustskin_core.files import digest
+from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.tone import values
 
@@ -58,7 +59,7 @@ def review_folders(study: Study) -> tuple[Path, Path]:
     """Where marks go: inside the study, or in the user's own data if the study is read-only."""
     path = stored_folder(study).path.resolve()
     name = "demo" if path == DEMO else f"{path.name}-{digest(os.fsencode(path))[:12]}"
-    return path / "reviews", home() / "reviews" / name
+    return StudyFolder(path).reviews, home() / "reviews" / name
 
 
 def add_mark(

@@ -1,5 +1,6 @@
 """A copy of a study to work on or to share: whole or one split, with or without its faces."""
 
+import json
 import shutil
 import tempfile
 from dataclasses import replace
@@ -34,8 +35,8 @@ def copy_study(
 ) -> Study:
     """Copy a study. Photos and model files that lie inside it go along.
 
-    Without `faces` the copy has no thumbnails, landmarks, maps, photos or model files, and does
-    not say where any of them are. It audits as the original does.
+    Without `faces` the copy has no thumbnails, landmarks, maps, marks, photos or model files, and
+    does not say where any of them are. It audits as the original does.
     """
     source = stored_folder(study)
     original = Study.open(source.path)
@@ -72,6 +73,13 @@ def _target(source: StudyFolder, output: StrPath, overwrite: bool) -> StudyFolde
     return target
 
 
+def _image_of(mark: bytes) -> str | None:
+    try:
+        return json.loads(mark)["image"]
+    except ValueError:  # blank, or still being written
+        return None
+
+
 class _Copy:
     """Writes into `draft` what will then be moved to `final`."""
 
@@ -100,6 +108,8 @@ class _Copy:
         self._write_rows(relit_shards(self._source), relit_shards(self._draft))
         for store in ModelStore.all_in(self._source):
             self._write_model(store)
+        if self._faces:
+            self._write_marks()
         found, photos = len(self._kept) + unfinished, self._photos()
         self._draft.write_manifest(replace(original.manifest, found=found, photos=photos))
 
@@ -115,6 +125,13 @@ class _Copy:
         for start in range(0, len(stored), _ROWS_AT_ONCE):
             places = stored.iloc[start : start + _ROWS_AT_ONCE]
             self._draft.faces.append(self._source.faces.fetch(places, columns))
+
+    def _write_marks(self) -> None:
+        images = set(self._kept["image"])
+        for file in self._source.reviews.glob("*.jsonl"):
+            lines = [line for line in file.read_bytes().splitlines() if _image_of(line) in images]
+            self._draft.reviews.mkdir(exist_ok=True)
+            (self._draft.reviews / file.name).write_bytes(b"\n".join(lines))
 
     def _related_photos(self) -> pd.DataFrame:
         """The digests of other photos of the kept people, as earlier versions of a kept image.

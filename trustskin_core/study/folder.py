@@ -76,6 +76,10 @@ class StudyFolder:
         return self.path / "relit"
 
     @property
+    def reviews(self) -> Path:
+        return self.path / "reviews"
+
+    @property
     def _labels(self) -> Path:
         return self.path / "labels.parquet"
 

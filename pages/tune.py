@@ -30,19 +30,18 @@ if not len(result.cohort.rows):
     st.stop()
 st.caption(
     "Drag a threshold, or tab to it and use the arrow keys. Under each cell's value is its n."
-    + (
-        " **These rules are exploratory:** moving thresholds can tune a gap into being, so test "
-        "it under Check, Threshold sensitivity."
-        if result.exploratory
-        else ""
-    )
 )
 
 tuner(metric or "recall")
 if reason := nothing_to_audit(result.cohort):
     st.info(plain(reason))
-compare_with_pinned(result)
+if result.exploratory:
+    st.warning(
+        "These rules are exploratory. Moving thresholds can tune a gap into being: test it under "
+        "Check, Threshold sensitivity."
+    )
 picked_faces(result, metric or "recall")
+compare_with_pinned(result)
 
 st.header("Either side of each boundary", anchor=False)
 boundary_faces(result, "ita" if choose_method(result, METHODS) is result.methods["ita"] else "hl")

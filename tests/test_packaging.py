@@ -19,6 +19,9 @@ ROOT = Path(__file__).resolve().parents[1]
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 
 PLOT, FACE = ".js-plotly-plot .main-svg", "figure img"
+BLOCK_HEAVY_LIBRARIES = (
+    "import sys; sys.modules.update(dict.fromkeys(['tensorflow', 'keras', 'mediapipe', 'cv2']))"
+)
 # What shows that each page is full.
 PAGES = (
     dict.fromkeys(
@@ -73,7 +76,7 @@ def test_the_wheel_carries_the_dashboard_and_the_demo_inside_the_package(wheel):
 def test_installed_from_the_wheel_a_cold_link_to_every_page_of_the_demo_is_full(
     wheel, tmp_path, serve, page
 ):
-    """This environment borrows its dependencies from ours. The slow test below installs them."""
+    """It borrows our dependencies, less the heavy ones. The slow test below installs them all."""
     venv.create(tmp_path / "env")
     python = tmp_path / "env" / SCRIPTS / "python"
     run(
@@ -93,7 +96,9 @@ def test_installed_from_the_wheel_a_cold_link_to_every_page_of_the_demo_is_full(
             python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))", cwd=tmp_path
         ).strip()
     )
-    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    (packages / "borrowed.pth").write_text(
+        "\n".join([*site.getsitepackages(), BLOCK_HEAVY_LIBRARIES])
+    )
     assert str(packages) in run(
         python, "-c", "import trustskin_core as ts; print(ts.__file__)", cwd=tmp_path
     )

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
-from trustskin_core import InputError, Study
+from trustskin_core import InputError, Rules, Study
 from trustskin_core.fairness.compare import compare
+from trustskin_core.report.gap_tables import change_table
 
 
 def two_models(table, answers, trained_on=None):
@@ -78,3 +79,14 @@ def test_models_with_no_face_in_common_or_the_same_name_are_refused():
         compare(study, "old", "new")
     with pytest.raises(InputError, match="two different"):
         compare(study, "old", "old")
+
+
+def test_an_exploratory_comparison_has_the_papers_beside_it():
+    demo = Study.open("demo")
+    paper = compare(demo, *demo.models, draws=99)
+    tuned = compare(demo, *demo.models, rules=Rules().set("hl.dark=50"), draws=99)
+    assert paper.to_dict()["under_paper_rules"] is None
+    assert tuned.to_dict()["under_paper_rules"]["methods"] == paper.to_dict()["methods"]
+    beside = [row[-1] for row in change_table(tuned, "hl").rows]
+    assert beside == [row[-1] for row in change_table(paper, "hl").rows]
+    assert beside != [row[-2] for row in change_table(tuned, "hl").rows]

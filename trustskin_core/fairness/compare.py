@@ -59,6 +59,11 @@ class Comparison:
         paired = self._paired("", np.zeros(len(self.first.cohort.true), dtype=int), 1)
         return Change("overall accuracy", first, second, second - first, paired.accuracy_change())
 
+    @lazy
+    def under_paper_rules(self) -> "Comparison":
+        """To show beside a comparison under exploratory rules."""
+        return Comparison(self.first.under_paper_rules, self.second.under_paper_rules)
+
     def gaps(self, method: str) -> dict[str, Change]:
         """The change in each of the paper's four gaps."""
         return self._changes(method, self.first.method(method).gaps)
@@ -86,6 +91,11 @@ class Comparison:
                 }
                 for method in self.first.methods
             },
+            "under_paper_rules": (
+                {"methods": self.under_paper_rules.to_dict()["methods"]}
+                if self.first.exploratory
+                else None
+            ),
         }
 
     @lazy

@@ -8,6 +8,7 @@ from trustskin_core.fairness.draws import ALPHA
 from trustskin_core.fairness.evidence import Evidence
 from trustskin_core.fairness.gaps import ALL_GAP_TITLES, GAP_TITLES
 from trustskin_core.fairness.power import POWER, FacesNeeded, faces_needed
+from trustskin_core.fairness.sweep import SWEPT_MEASURES
 from trustskin_core.fairness.thresholds import THRESHOLD_UNITS
 from trustskin_core.report.table import Cell, Estimate, PValue, Table
 
@@ -157,14 +158,22 @@ def change_table(both: Comparison, method: str, *, others: bool = False) -> Tabl
     changes: dict[str, Change] = {} if others else {"Overall accuracy": both.accuracy}
     changes |= {f"{ALL_GAP_TITLES[name]} gap": each for name, each in gaps.items()}
     audited = both.first.method(method)
+    columns = ["Figure", str(both.first.model), str(both.second.model), "Change"]
+    rows: list[list[Cell]] = [
+        [title, each.first, each.second, Estimate(each.change, each.ci, signed=True)]
+        for title, each in changes.items()
+    ]
+    if audited.exploratory and method in SWEPT_MEASURES:
+        paper = both.under_paper_rules
+        beside = paper.other_gaps(method) if others else {"": paper.accuracy} | paper.gaps(method)
+        columns.append("Change under the paper's rules")
+        for row, each in zip(rows, beside.values(), strict=True):
+            row.append(Estimate(each.change, each.ci, signed=True))
     return Table(
         f"two-models-{'other-' if others else ''}{method}",
         f"Two models, by {audited.title}",
-        ["Figure", str(both.first.model), str(both.second.model), "Change"],
-        [
-            [title, each.first, each.second, Estimate(each.change, each.ci, signed=True)]
-            for title, each in changes.items()
-        ],
+        columns,
+        rows,
         f"On the {int(both.first.overall.n):,} faces that both may be audited on. The change is "
         "the second minus the first, with a paired 95% interval.",
     )

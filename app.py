@@ -39,12 +39,12 @@ NAVIGATION = {
 
 
 def main() -> None:
+    session.follow_link()
     st.set_page_config(page_title="TrustSkin", layout="wide")
     sections = {
         section: [
             st.Page(PAGES / f"{name}.py", title=title, url_path=name)
             for name, title in pages.items()
-            if (PAGES / f"{name}.py").exists()
         ]
         for section, pages in NAVIGATION.items()
     }

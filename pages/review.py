@@ -8,6 +8,7 @@ import streamlit as st
 from pages.widgets import session
 from pages.widgets.faces import prediction_tiles
 from pages.widgets.marking import mark_face, marks_and_audit
+from pages.widgets.mirror import mirroring
 from pages.widgets.open_face import open_face
 from pages.widgets.picker import picker
 from pages.widgets.review_filters import choose_filters
@@ -85,8 +86,10 @@ if len(queue):
             )
         ]
         picker(tiles, rows.tolist(), row, ACROSS, open_row, "review-faces")
-        st.session_state["review-page"] = position // PER_PAGE + 1
-        st.pagination(-(-len(queue) // PER_PAGE), key="review-page", on_change=open_page)
+        page = mirroring("review-page", position // PER_PAGE + 1)
+        st.pagination(
+            -(-len(queue) // PER_PAGE), default=page["value"], key=page["key"], on_change=open_page
+        )
     with right.container(border=True, gap="xsmall", key="open-face"):
         open_face(result, row, opacity)
         mark_face(result, row, marks, then=lambda: open_at(position + 1))

@@ -24,9 +24,7 @@ BLOCK_HEAVY_LIBRARIES = (
 )
 # What shows that each page is full.
 PAGES = (
-    dict.fromkeys(
-        ["start", "tour", "skin_tone", "explanations", "review", "left_out", "face"], FACE
-    )
+    dict.fromkeys(["", "tour", "skin_tone", "explanations", "review", "left_out", "face"], FACE)
     | dict.fromkeys(["fairness", "thresholds", "methods", "models", "measurement"], PLOT)
     | {"tune": ".tuner dd", "rules": "code", "report": "code", "data": "input[type=text]"}
 )
@@ -118,7 +116,9 @@ def test_installed_from_the_wheel_a_cold_link_to_every_page_of_the_demo_is_full(
             main.locator("[data-testid=stAlertContentError], [data-testid=stException]").count()
             == 0
         )
-    assert set(PAGES) == {file.stem for file in (ROOT / "pages").glob("*.py")}
+    assert {name or "start" for name in PAGES} == {
+        file.stem for file in (ROOT / "pages").glob("*.py")
+    }
 
 
 @pytest.mark.slow

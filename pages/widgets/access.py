@@ -18,7 +18,7 @@ SHARED_NOTE = (
 
 
 def has_token() -> bool:
-    given = st.context.cookies.get(cookie_name(token()), "")
+    given = str(st.context.cookies.get(cookie_name(token()), ""))
     return secrets.compare_digest(given.encode(), token().encode())
 
 

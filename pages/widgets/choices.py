@@ -16,6 +16,7 @@ def choose_method(result: Audit, among: Sequence[str] = ()) -> MethodAudit:
         "Group by",
         names,
         format_func=lambda name: plain(result.methods[name].grouping.title),
+        default=st.session_state["method"],
         required=True,
         size="medium",
         key="method",

@@ -23,9 +23,7 @@ def refresh() -> None:
     folder = StudyFolder.find(study_path())
     opened = _open(str(folder.path.resolve()), folder.revision())
     state = st.session_state
-    if "study" not in state:
-        _follow_link()
-    elif state["study"].folder != opened.folder:
+    if "study" in state and state["study"].folder != opened.folder:
         state["split"] = state["picked"] = None
     state["study"] = opened
     if state.get("model") not in opened.models:
@@ -34,7 +32,10 @@ def refresh() -> None:
         state["split"] = _first_split(opened)
 
 
-def _follow_link() -> None:
+def follow_link() -> None:
+    """Begin with the settings in the address. It must come before anything clickable."""
+    if "rules" in st.session_state:
+        return
     link = st.query_params
     st.session_state.update(
         model=link.get("model"),

@@ -1,8 +1,11 @@
 """The sidebar of every page. The session's rules are the truth, and each widget mirrors one."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.mirror import mirroring
 from pages.widgets.rules_actions import rules_actions
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
@@ -23,7 +26,13 @@ def draw() -> None:
             _override(override)
         _plausibility(rules)
         rules_actions(rules)
-        st.toggle("Hide all faces", key="hide_faces", help="Shows each face as its skin colour.")
+        st.toggle(
+            "Hide all faces",
+            **mirroring("choose-hide_faces", session.faces_hidden()),
+            help="Shows each face as its skin colour.",
+            on_change=_keep,
+            args=("hide_faces",),
+        )
     session.update_link()
 
 
@@ -31,26 +40,35 @@ def _choose_faces() -> None:
     study = session.study()
     st.subheader(plain(f"Study: {study.name}"), anchor=False)
     if len(study.models) > 1:
-        st.selectbox("Model", study.models, key="model")
+        _select("model", study.models)
     if study.splits:
-        st.selectbox("Split", session.splits(), key="split")
+        _select("split", session.splits())
+
+
+def _select(name: str, options: Sequence[str]) -> None:
+    shown = mirroring(f"choose-{name}", st.session_state[name])
+    index = options.index(shown["value"])
+    st.selectbox(name.capitalize(), options, index, key=shown["key"], on_change=_keep, args=(name,))
+
+
+def _keep(name: str) -> None:
+    st.session_state[name] = st.session_state[f"choose-{name}"]
 
 
 def _thresholds(rules: Rules) -> None:
     hint = "Dark below the left handle, Light above the right one, Medium on or between them."
     for method, label, limits in (("ita", "ITA (°)", (-90, 90)), ("hl", "L*", (0, 100))):
         rule = getattr(rules, method)
-        key = _mirror(method, (float(rule.dark), float(rule.light)))
         st.slider(
             plain(f"{label} thresholds"),
             float(min(limits[0], rule.dark)),
             float(max(limits[1], rule.light)),
             step=0.5,
             format="%g",
-            key=key,
+            **mirroring(method, (float(rule.dark), float(rule.light))),
             help=hint,
             on_change=_move_thresholds,
-            args=(method, key),
+            args=(method,),
         )
 
 
@@ -92,7 +110,7 @@ def _slider(label: str, rule: str, value: float | Bounds, usual: Bounds, disable
         float(max(usual[1], *values)),
         step=1.0,
         format="%g",
-        key=_mirror(rule, values if isinstance(value, tuple) else values[0]),
+        **mirroring(rule, values if isinstance(value, tuple) else values[0]),
         disabled=disabled,
         on_change=_apply,
         args=(rule,),
@@ -101,15 +119,8 @@ def _slider(label: str, rule: str, value: float | Bounds, usual: Bounds, disable
 
 def _switch(label: str, rule: str, value: bool, disabled: bool = False) -> None:
     st.toggle(
-        plain(label), key=_mirror(rule, value), disabled=disabled, on_change=_apply, args=(rule,)
+        plain(label), **mirroring(rule, value), disabled=disabled, on_change=_apply, args=(rule,)
     )
-
-
-def _mirror(key: str, value: object) -> str:
-    """Make a widget show this value. Writing it every run would undo a drag in progress."""
-    if st.session_state.get(key) != value:
-        st.session_state[key] = value
-    return key
 
 
 def _apply(rule: str) -> None:
@@ -119,6 +130,6 @@ def _apply(rule: str) -> None:
     )
 
 
-def _move_thresholds(method: str, key: str) -> None:
-    dark, light = st.session_state[key]
+def _move_thresholds(method: str) -> None:
+    dark, light = st.session_state[method]
     session.change_rules(f"{method}.dark={dark}", f"{method}.light={light}")

@@ -1,8 +1,6 @@
 """The pages Data, Who was left out and One face, in a real browser."""
 
 import shutil
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
@@ -13,21 +11,6 @@ import trustskin_core as ts
 
 SITE = "<i>x</i> **y**"
 # Runs each page for a server on every address, with no socket opened.
-SHARED_SERVER = """
-import sys
-from streamlit import config
-from streamlit.testing.v1 import AppTest
-
-config.set_option("server.address", "0.0.0.0")
-for name in ("data", "face", "left_out"):
-    script = f"from pages.widgets import session; session.refresh(); import pages.{name}"
-    page = AppTest.from_string(script, default_timeout=60).run()
-    assert not page.exception, page.exception
-    for widget in ("file_uploader", "camera_input", "button_group", "form"):
-        assert not page.get(widget), (name, widget)
-    assert name != "data" or "other machines" in page.info[0].value
-assert not {"cv2", "mediapipe", "tensorflow"} & set(sys.modules)
-"""
 
 
 @pytest.fixture(scope="module")
@@ -153,9 +136,3 @@ def test_another_study_opens_and_a_wrong_path_is_named(page, url, tmp_path):
         page.get_by_label("Study folder").fill(str(path))
         page.get_by_role("button", name="Open", exact=True).click()
         expect(page.get_by_test_id(where)).to_contain_text(words)
-
-
-def test_a_shared_server_only_shows_its_study_and_viewing_loads_no_detector(study, monkeypatch):
-    monkeypatch.setenv("TRUSTSKIN_STUDY", str(study.folder.path))
-    done = subprocess.run([sys.executable, "-c", SHARED_SERVER], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr

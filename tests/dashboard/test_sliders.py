@@ -143,3 +143,18 @@ def test_labels_stay_text_and_pages_say_what_is_missing(page, serve, tmp_path):
     assert notes.locator("a, strong, b").count() == 0
     go_to(page, "Explanations")
     expect(page.get_by_test_id("stMain")).to_contain_text("trustskin predict --model")
+
+
+def test_clicking_through_pages_before_they_are_drawn_changes_no_setting(page, serve):
+    query = "?set=hl.dark%3D40&model=balanced&faces=hidden"
+    page.goto(f"{serve()}/tune{query}")
+    for turn, title in enumerate(["Review", "Fairness", "Skin tone", "Tune", "Start"] * 5):
+        page.get_by_role("link", name=title, exact=True).dispatch_event("click")
+        page.wait_for_timeout(turn * 7 % 90)
+    for title in ("Review", "Explanations"):
+        go_to(page, title)
+        expect(page.get_by_test_id("stApp")).to_have_attribute(
+            "data-test-script-state", "notRunning"
+        )
+    assert sorted(page.url.partition("?")[2].split("&")) == sorted(query[1:].split("&"))
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()

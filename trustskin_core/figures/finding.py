@@ -37,5 +37,6 @@ def accuracy_by_group(
         f"Accuracy by {method.grouping.title} group",
         "Lines are 95% intervals",
         height,
+        margin={"l": 10, "r": 10, "t": 85, "b": 10},
         yaxis={"title": "Read correctly", "tickformat": ".0%", "range": [0, 1.02]},
     )

@@ -10,7 +10,7 @@ from pages.widgets.primer import primer
 result, later = session.audit(), Later()
 
 st.title("Does the model read every skin tone equally well?", anchor=False)
-headline(result, 290, later)
+headline(result, 310, later)
 with st.container(horizontal=True):
     for page, label in (
         ("tour", "Take the tour"),

@@ -34,6 +34,12 @@ def finding(result: Audit, uncertainty: Uncertainty) -> list[str]:
             f"The groups differ by more than chance explains ({p_text(evidence.p_value)}), and the "
             f"gap of {_points(gap.value)} points may truly be from {low} to {high}"
         )
+    elif evidence.too_few_faces:
+        second = (
+            f"With only {counted(evidence.n or 0, 'face')} at one end, that gap of "
+            f"{_points(gap.value)} points could be chance ({p_text(evidence.p_value)}), or the "
+            "true gap far larger"
+        )
     else:
         second = (
             f"That gap of {_points(gap.value)} points could be chance "

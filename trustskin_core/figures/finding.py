@@ -17,12 +17,11 @@ def accuracy_by_group(
         for group, value in zip(groups, values, strict=True)
     ]
     bars = go.Bar(
-        x=[f"<b>{group}</b><br>n = {method.by_group[group].n:,}" for group in groups],
+        x=[
+            f"<b>{group}<br>{value:.0%}</b><br>n = {method.by_group[group].n:,}"
+            for group, value in zip(groups, values, strict=True)
+        ],
         y=values,
-        texttemplate="<b>%{y:.0%}</b>",
-        textposition="inside",
-        insidetextanchor="start",
-        textfont={"size": 20},
         marker_color=[group_colour(group) for group in groups],
         error_y={
             "array": [high - value for (_, high), value in zip(bounds, values, strict=True)],
@@ -38,5 +37,6 @@ def accuracy_by_group(
         "Lines are 95% intervals",
         height,
         margin={"l": 10, "r": 10, "t": 85, "b": 10},
+        xaxis={"tickfont": {"size": 15}},
         yaxis={"title": "Read correctly", "tickformat": ".0%", "range": [0, 1.02]},
     )

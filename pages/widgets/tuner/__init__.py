@@ -38,6 +38,7 @@ def tuner(metric: str = "recall", plot_height: int = 300) -> None:
         "thresholds": _thresholds(rules),
         "pinned": pinned and _thresholds(pinned),
         "metric": metric,
+        "lasso": (picked() or {}).get("polygon"),
         "plotHeight": plot_height,
         "thinCell": THIN_CELL,
         "colours": GROUP_COLOURS | {"override": OVERRIDE_COLOUR},

@@ -111,7 +111,7 @@ class Scatter extends Plot {
     const range = [Math.min(...hues) - 3, Math.max(...hues) + 3];
     super(canvas, range, [steps[0], steps.at(-1)], "Hue H* (°)", "Lightness L*", (hue) => (hue + 360) % 360);
     Object.assign(this, { data, along: "y" });
-    this.paint();
+    this.paint(data.lasso);
   }
 
   // No point depends on a threshold, so a drag leaves this canvas alone.

@@ -22,7 +22,7 @@ class Tuner {
       this.thresholds = structuredClone(data.thresholds);
     }
     if (before?.revision === data.revision) {
-      this.panels.forEach((panel) => panel.draw());
+      this.panels.forEach((panel) => panel.resize());
       return;
     }
     const focused = this.root.getRootNode().activeElement?.ariaLabel;

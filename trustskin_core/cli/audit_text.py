@@ -49,6 +49,8 @@ def print_heading(result: Audit, model: str | None = None) -> None:
         f"Study    {study.name}: {int(study.measured.sum()):,} of "
         f"{counted(len(study), 'image')} measured{_reasons(result.cohort.study_exclusions)}"
     )
+    if study.unfinished:
+        print_line(f"         UNFINISHED: {counted(study.unfinished, 'more image')} to measure")
     if study.manifest.note:
         print_line(f"         {' '.join(study.manifest.note.split())}")
     print_line(f"Model    {model or result.model or 'none'}")

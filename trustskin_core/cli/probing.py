@@ -199,4 +199,5 @@ def _about(result: "Audit") -> dict[str, Any]:
         "seed": result.seed,
         "rules": result.rules.to_dict(),
         "exploratory": result.exploratory,
+        "unfinished": result.cohort.study.unfinished,
     }

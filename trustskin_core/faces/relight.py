@@ -19,7 +19,7 @@ from trustskin_core.reliability.lighting import Lighting, judge_lighting
 from trustskin_core.reliability.trials import LIGHTING_SPLIT, RECORDED, SIMULATED, find_trials
 from trustskin_core.study.box import Box
 from trustskin_core.study.relit import relit_shards
-from trustskin_core.study.study import Study, stored_folder
+from trustskin_core.study.study import Study, as_study, stored_folder
 from trustskin_core.tone import values
 from trustskin_core.tone.light import CHANGED_LIGHTS, REFERENCE_LIGHT
 from trustskin_core.tone.rules import Rules
@@ -45,7 +45,7 @@ def lighting(
     A study's own split `lighting` is used if it has one, unless `simulate` or `faces` is given.
     Otherwise `faces` photos are relit, once: their colours are kept in the study.
     """
-    opened = study if isinstance(study, Study) else Study.open(study)
+    opened = as_study(study)
     found = find_trials(opened)
     source = RECORDED if RECORDED in found and not simulate and faces is None else SIMULATED
     if source == SIMULATED and (faces is not None or not _finished(opened)):

@@ -8,15 +8,14 @@ import pandas as pd
 from trustskin_core.datasets.dataset import open_dataset
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.faces.listed import check_listed_model, store_listed_labels, store_listed_model
 from trustskin_core.faces.plan import Plan, plan_run
 from trustskin_core.faces.settings import Options
 from trustskin_core.faces.task import Measurer, MeasureTask, Wanted, missing_row
 from trustskin_core.files import StrPath, digest
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.from_tables import store_labels, store_predictions
 from trustskin_core.study.manifest import Manifest, Settings, recall, remember, tool_versions
-from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.schema import Status
 from trustskin_core.study.study import Study
 from trustskin_core.tables.table import TableSource
@@ -65,9 +64,8 @@ def measure(
     options = Options(detector, mask, preset, paper_ranges, white_balance)
     settings = options.settle(stored.settings if stored else None)
     measurer = Measurer.using(settings.detector, settings)
-    if earlier is not None and plan.model:
-        ModelStore.claim(folder, plan.model.info, overwrite=False)
     if earlier is not None:
+        check_listed_model(earlier, plan)
         _check_same_faces(earlier, plan)
 
     with folder.locked():
@@ -86,14 +84,12 @@ def measure(
                 note=manifest.note if note is None else note,
             )
         )
-        _store_new_labels(folder, plan, given_table=labels is not None)
+        store_listed_labels(folder, plan, given_table=labels is not None)
         due = _due(folder, dataset.source, images, known, plan.boxes)
         if len(known):
             notice(f"{counted(len(images) - len(due), 'image')} already in the study, unchanged.")
         _measure_all(folder, MeasureTask(measurer, dataset.source), due, settings, workers)
-        if plan.model:
-            faces = Study.open(folder.path).faces.set_index("image").reindex(plan.predicted_images)
-            store_predictions(folder, plan.model, faces.reset_index(), overwrite=False)
+        store_listed_model(folder, plan)
     return Study.open(folder.path)
 
 
@@ -126,15 +122,6 @@ def _check_same_faces(study: Study, plan: Plan) -> None:
             f"The face boxes of {examples(moved)} differ from those that the study's models were "
             "run on. Choose another folder, or add --overwrite to start afresh."
         )
-
-
-def _store_new_labels(folder: StudyFolder, plan: Plan, *, given_table: bool) -> None:
-    """What the photos' layout says must not undo corrections made since with `labels`."""
-    labels = plan.labels
-    if not given_table:
-        labels = labels[~labels.index.isin(folder.read_labels().index)]
-    if not labels.empty:
-        store_labels(folder, labels)
 
 
 def _due(

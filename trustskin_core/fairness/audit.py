@@ -21,9 +21,10 @@ from trustskin_core.fairness.spread import Spread
 from trustskin_core.fairness.sweep import SWEPT_MEASURES, SweptFaces
 from trustskin_core.fairness.thresholds import Thresholds
 from trustskin_core.fairness.uncertainty import Uncertainty
-from trustskin_core.study.study import Study
+from trustskin_core.files import StrPath
+from trustskin_core.study.study import Study, as_study
 from trustskin_core.tone.groups import Grouping, Groups, assign_groups
-from trustskin_core.tone.rules import Rules
+from trustskin_core.tone.rules import Rules, as_rules
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,9 +184,9 @@ class Audit:
 
 
 def audit(
-    study: Study,
+    study: Study | StrPath,
     *,
-    rules: Rules | None = None,
+    rules: Rules | StrPath | None = None,
     model: str | None = None,
     split: str | None = None,
     by: str | Sequence[str] = (),
@@ -196,8 +197,8 @@ def audit(
 
     `by` adds groupings: an attribute such as `gender`, or a crossing such as `hl+gender`.
     """
-    cohort = select_cohort(study, model, split)
-    return audit_cohort(cohort, rules or Rules(), seed, by=by, draws=draws)
+    cohort = select_cohort(as_study(study), model, split)
+    return audit_cohort(cohort, as_rules(rules), int(seed), by=by, draws=draws)
 
 
 def audit_cohort(

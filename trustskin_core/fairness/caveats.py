@@ -1,6 +1,6 @@
 """What a reader must know before quoting an audit's numbers."""
 
-from trustskin_core.errors import counted
+from trustskin_core.errors import counted, examples
 from trustskin_core.fairness.attributes import MISSING
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort
@@ -46,6 +46,7 @@ def caveats(result: Audit) -> list[str]:
         )
     if unpredicted := funnel.labelled - funnel.predicted:
         notes.append(f"Left out: {counted(unpredicted, 'labelled image')} with no prediction.")
+    notes += _never_predicted(result)
     if not result.overall.correct.any():
         notes.append("No prediction equals its label. Check that both use the same class names.")
     for method in result.methods.values():
@@ -74,3 +75,20 @@ def caveats(result: Audit) -> list[str]:
                 "cover other classes than the other groups' do."
             )
     return notes
+
+
+def _never_predicted(result: Audit) -> list[str]:
+    """A column of predictions does not say what the model can predict, so this is the only sign."""
+    model, overall = result.cohort.model, result.overall
+    if model is None or model.info.classes or model.info.unknown_labels:
+        return []
+    sizes = list(zip(result.cohort.classes, overall.support, overall.predicted, strict=True))
+    unpredicted = [name for name, _, predicted in sizes if not predicted]
+    if not unpredicted:
+        return []
+    unlabelled = [name for name, labelled, _ in sizes if not labelled]
+    also = f", and no face is labelled {examples(unlabelled, 8)}" if unlabelled else ""
+    return [
+        f"The model never predicts {examples(unpredicted, 8)}{also}. Those faces count as errors: "
+        "check the class names, or give --unknown-labels drop if the model lacks such a class."
+    ]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from trustskin_core.errors import InputError
 from trustskin_core.fairness.attributes import attribute_grouping
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.study import Study
@@ -17,6 +18,8 @@ from trustskin_core.tone.groups import Grouping
 
 if TYPE_CHECKING:
     from trustskin_core.fairness.audit import MethodAudit
+
+MOST_CLASSES = 100
 
 
 @dataclass(frozen=True)
@@ -119,6 +122,11 @@ def select_cohort(
 
     columns = [labels, *(each.predicted for each in models)]
     classes = pd.Index(in_usual_order(name for each in columns for name in each[audited].unique()))
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"The labels and predictions hold {len(classes):,} different classes, and an audit "
+            f"takes at most {MOST_CLASSES}. Check that those columns hold classes and not ids."
+        )
     steps = (in_split, unseen, labelled, scored, audited)
     in_split_n, unseen_n, labelled_n, scored_n, audited_n = (int(step.sum()) for step in steps)
     rows = np.flatnonzero(in_split & study.measured)
@@ -155,6 +163,8 @@ def _beyond(model: Predictions, labels: pd.Series, labelled: np.ndarray) -> np.n
         model.info.check_labels(labels[labelled & model.predicted.notna()].unique())
         if model.info.unknown_labels == "drop":
             return labelled & ~labels.isin(model.info.classes).to_numpy()
+    elif model.info.unknown_labels == "drop":
+        return labelled & ~labels.isin(model.predicted.dropna().unique()).to_numpy()
     return np.zeros(len(labels), dtype=bool)
 
 

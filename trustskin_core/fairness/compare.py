@@ -15,8 +15,9 @@ from trustskin_core.fairness.intervals import Interval
 from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.paired import Paired
 from trustskin_core.fairness.people import People
-from trustskin_core.study.study import Study
-from trustskin_core.tone.rules import Rules
+from trustskin_core.files import StrPath
+from trustskin_core.study.study import Study, as_study
+from trustskin_core.tone.rules import Rules, as_rules
 
 ONE_MODEL = "A comparison needs two models. Add another with `trustskin predict`."
 
@@ -132,11 +133,11 @@ class Comparison:
 
 
 def compare(
-    study: Study,
+    study: Study | StrPath,
     first: str,
     second: str,
     *,
-    rules: Rules | None = None,
+    rules: Rules | StrPath | None = None,
     split: str | None = None,
     by: str | Sequence[str] = (),
     seed: int = 0,
@@ -145,6 +146,7 @@ def compare(
     """Compare two of a study's models. Faces that either was trained on are left out of both."""
     if first == second:
         raise InputError(f"Both models are {first!r}. Name two different ones.")
+    study, rules = as_study(study), as_rules(rules)
     cohorts = [
         select_cohort(study, model, split, beside=other)
         for model, other in ((first, second), (second, first))
@@ -156,7 +158,7 @@ def compare(
             "or choose another split."
         )
     return Comparison(
-        *(audit_cohort(cohort, rules or Rules(), seed, by=by, draws=draws) for cohort in cohorts)
+        *(audit_cohort(cohort, rules, int(seed), by=by, draws=draws) for cohort in cohorts)
     )
 
 

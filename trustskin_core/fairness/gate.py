@@ -99,6 +99,10 @@ class Gate:
 def check_gaps(result: Audit, limits: str | Iterable[str | Limit], judge: str = "value") -> Gate:
     """`lower` fails only gaps that are surely too large; `upper` passes only surely small ones."""
     judge = values.choice("figure to judge", judge, tuple(JUDGES))
+    if result.cohort.study.unfinished:
+        raise InputError(
+            "Measuring is unfinished, so no gap is final. Run `trustskin measure` again."
+        )
     checks = []
     for given in [limits] if isinstance(limits, str) else limits:
         limit = Limit.parse(given) if isinstance(given, str) else given

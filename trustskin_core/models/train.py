@@ -16,7 +16,7 @@ from trustskin_core.models.inputs import batches
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.model_store import ModelInput
-from trustskin_core.study.study import Study
+from trustskin_core.study.study import Study, as_study
 from trustskin_core.tables.names import in_usual_order
 from trustskin_core.tone import values
 from trustskin_core.workers import worker_count
@@ -38,7 +38,7 @@ def train(
     overwrite: bool = False,
 ) -> Path:
     """Fine-tune from ImageNet weights, and save a .keras file that says how it is to be run."""
-    opened = study if isinstance(study, Study) else Study.open(study)
+    opened = as_study(study)
     file = new_file(output, overwrite=overwrite)
     if file.suffix != ".keras":
         raise InputError(f"The name {file.name!r} must end in .keras.")

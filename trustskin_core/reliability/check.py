@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from trustskin_core.errors import unknown
+from trustskin_core.files import StrPath
 from trustskin_core.reliability.ratings import Ratings, find_ratings
 from trustskin_core.reliability.reference import Reference
 from trustskin_core.reliability.repeats import Repeats, find_repeats
-from trustskin_core.study.study import Study
+from trustskin_core.study.study import Study, as_study
 from trustskin_core.tables.names import split_name
 from trustskin_core.tone.rules import Rules
 from trustskin_core.version import __version__
@@ -76,9 +77,10 @@ class MeasurementCheck:
 
 
 def check_measurement(
-    study: Study, *, split: str | None = None, where: Mapping[str, str] | None = None
+    study: Study | StrPath, *, split: str | None = None, where: Mapping[str, str] | None = None
 ) -> MeasurementCheck:
     """Compare with reference colours and ratings, and one person's photos with each other."""
+    study = as_study(study)
     split = study.audit_split() if split is None else split_name(split)
     chosen = study.in_split(split)
     for attribute, value in (where or {}).items():

@@ -21,7 +21,7 @@ from trustskin_core.tables.names import split_name
 
 # Where a copy without faces looks for its photos, so that it need not say where they were.
 PHOTOS = "photos"
-_STORED = {"manifest.json", "labels.parquet", "faces", "models", "relit"}
+_STORED = {"manifest.json", "labels.parquet", "listed.parquet", "faces", "models", "relit"}
 _ROWS_AT_ONCE = 4096
 
 
@@ -104,6 +104,8 @@ class _Copy:
             waiting = int((~labels.index.isin(self._kept["image"])).sum())
             unfinished = min(unfinished, waiting)
         self._draft.write_labels(labels)
+        if len(listed := self._source.read_listed()):
+            self._draft.write_listed(listed[listed.index.isin(labels.index)])
         self._write_faces()
         self._write_rows(relit_shards(self._source), relit_shards(self._draft))
         for store in ModelStore.all_in(self._source):

@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from trustskin_core.files import StrPath
 from trustskin_core.study import schema
-from trustskin_core.study.study import Study
+from trustskin_core.study.study import Study, as_study
 from trustskin_core.tables.labels import typed
 from trustskin_core.tone.groups import assign_groups
-from trustskin_core.tone.rules import Rules
+from trustskin_core.tone.rules import Rules, as_rules
 
 _INTERNAL = ("image", "status", "stamp", "given_box", *schema.COLOUR, *schema.BULKY)
 # Empty cells turn these into floats and objects as they are read.
@@ -15,10 +16,14 @@ _WHOLE = dict.fromkeys(("faces_found", "width", "height"), "Int32") | {"near_mon
 
 
 def export(
-    study: Study, *, rules: Rules | None = None, model: str | None = None, split: str | None = None
+    study: Study | StrPath,
+    *,
+    rules: Rules | StrPath | None = None,
+    model: str | None = None,
+    split: str | None = None,
 ) -> pd.DataFrame:
     """What `trustskin export` saves. Groups follow `rules`; every split unless one is named."""
-    rules = rules or Rules()
+    study, rules = as_study(study), as_rules(rules)
     faces, labels = study.faces, study.labels
     measured = faces.index[study.measured]
     groups = assign_groups(study.colours[study.measured], rules)

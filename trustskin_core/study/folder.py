@@ -83,6 +83,10 @@ class StudyFolder:
     def _labels(self) -> Path:
         return self.path / "labels.parquet"
 
+    @property
+    def _listed(self) -> Path:
+        return self.path / "listed.parquet"
+
     def read_manifest(self) -> Manifest:
         return Manifest.read(self.path / _MANIFEST)
 
@@ -91,12 +95,17 @@ class StudyFolder:
 
     def read_labels(self) -> pd.DataFrame:
         """Labels and attributes as text, indexed by image."""
-        if not self._labels.exists():
-            return pd.DataFrame(index=pd.Index([], name="image", dtype=str))
-        return read_parquet(self._labels).to_pandas().set_index("image")
+        return _read_by_image(self._labels)
 
     def write_labels(self, labels: pd.DataFrame) -> None:
-        write_parquet(labels.astype(str).rename_axis("image").reset_index(), self._labels)
+        _write_by_image(labels, self._labels)
+
+    def read_listed(self) -> pd.DataFrame:
+        """The labels as `measure` was last given them, before any corrections."""
+        return _read_by_image(self._listed)
+
+    def write_listed(self, labels: pd.DataFrame) -> None:
+        _write_by_image(labels, self._listed)
 
     def revision(self) -> tuple[int, ...]:
         """Changes whenever the study does, since every write renames a file into some folder."""
@@ -128,6 +137,17 @@ class StudyFolder:
     def clear(self) -> None:
         """Delete what the study stores, and nothing that a user put beside it."""
         self._labels.unlink(missing_ok=True)
+        self._listed.unlink(missing_ok=True)
         for folder in (self.models, self.relit, self.faces.folder):
             if folder.exists():
                 shutil.rmtree(folder)
+
+
+def _read_by_image(file: Path) -> pd.DataFrame:
+    if not file.exists():
+        return pd.DataFrame(index=pd.Index([], name="image", dtype=str))
+    return read_parquet(file).to_pandas().set_index("image")
+
+
+def _write_by_image(table: pd.DataFrame, file: Path) -> None:
+    write_parquet(table.astype(str).rename_axis("image").reset_index(), file)

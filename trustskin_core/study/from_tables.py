@@ -132,7 +132,8 @@ def store_predictions(
         scores = [None if np.isnan(row[0]) else row for row in model.probabilities]
         rows["probabilities"] = pd.Series(scores, dtype=object)
     store.begin(afresh=overwrite)
-    store.predictions.append(rows[rows["prediction"].notna()])
+    if rows["prediction"].notna().any():
+        store.predictions.append(rows[rows["prediction"].notna()])
 
 
 def _join(study: Study, content: TableContent, split: str | None) -> Join:

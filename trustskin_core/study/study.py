@@ -236,3 +236,7 @@ def updated(study: Study | StrPath) -> Study:
     vars(study).clear()
     vars(study).update(vars(fresh))
     return study
+
+
+def as_study(study: Study | StrPath) -> Study:
+    return study if isinstance(study, Study) else Study.open(study)

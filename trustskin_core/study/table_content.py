@@ -1,20 +1,27 @@
 """What one table says about its images: labels, attributes, and perhaps a model's predictions."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from trustskin_core.errors import counted
 from trustskin_core.files import digest
+from trustskin_core.progress import notice
 from trustskin_core.study import schema
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.model_store import ModelInfo, Predictions
 from trustskin_core.tables.boxes import read_boxes
 from trustskin_core.tables.labels import read_labels
-from trustskin_core.tables.predictions import TablePredictions, as_probabilities, read_predictions
+from trustskin_core.tables.predictions import (
+    TablePredictions,
+    as_probabilities,
+    has_scores,
+    read_predictions,
+)
 from trustskin_core.tables.table import IN_MEMORY, Table
 
 # Columns that `export` derives. In a table that came from an export they would be stale copies.
@@ -43,6 +50,9 @@ class TableContent:
             "prediction" in table and table.cells["prediction"].notna().any()
         ):
             predictions = read_predictions(table, classes, known_labels)
+            predictions = _without_training_rows(table, predictions)
+        elif has_scores(table):
+            notice(f"{table.name}: to use its scores as a model, run `trustskin predict --table`.")
         skip = set(predictions.score_columns if predictions else ())
         boxes = None
         if {"status", "ita_group", "hl_group"} <= set(table.others):
@@ -82,3 +92,13 @@ class TableContent:
             tools=tool_versions(),
         )
         return Predictions(info, predicted, probabilities)
+
+
+def _without_training_rows(table: Table, predictions: TablePredictions) -> TablePredictions:
+    """`export` flags the faces that a model saw, and they must stay out of any later audit."""
+    if "trained_on" not in table.others:
+        return predictions
+    flagged = table.cells["trained_on"].str.lower().isin(("true", "1"))
+    if count := int((flagged & predictions.predicted.notna()).sum()):
+        notice(f"{table.name}: left out {counted(count, 'prediction')} marked trained_on.")
+    return replace(predictions, predicted=predictions.predicted.mask(flagged))

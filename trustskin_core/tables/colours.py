@@ -21,6 +21,8 @@ def read_colours(table: Table) -> Colours:
     if rgb is not None and lab is not None:
         return _both(table, Colours.from_rgb(rgb), Colours.from_lab(lab))
     if lab is not None:
+        if 0 < np.nan_to_num(lab[:, 0]).max() <= 1:
+            raise InputError(f"{table.name}: no L* is above 1. Give it from 0 to 100.")
         return Colours.from_lab(lab)
     if rgb is None and "hex" not in table:
         raise table.lacks(

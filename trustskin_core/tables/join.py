@@ -76,6 +76,7 @@ def join(
             finder.find(path, own)
             for path, own in zip(paths.iloc[loose], row_splits.iloc[loose], strict=True)
         ]
+        _check_one_split(table, paths.iloc[loose], found[loose], images)
     in_scope = np.ones(len(images), dtype=bool)
     if split is not None:
         in_scope = np.array([_may_be_in(split, *each) for each in zip(images, splits, strict=True)])
@@ -115,6 +116,24 @@ def repeated_rows(table: Table, values: pd.DataFrame, keys: np.ndarray) -> np.nd
                 "image; if the rows belong to different splits, add --split."
             )
     return repeated
+
+
+def _check_one_split(
+    table: Table, paths: pd.Series, found: np.ndarray, images: Sequence[str]
+) -> None:
+    """`train/1.jpg` and `test/2.jpg` are rarely both about one folder of photos, such as `test`."""
+    named: dict[str, str] = {}
+    for path, at in zip(paths, found.tolist(), strict=True):
+        if at != UNMATCHED:
+            above = _parts(path)[: -len(_parts(images[at]))]
+            if above and split_name(above[-1]) in SPLITS:
+                named.setdefault(split_name(above[-1]), path)
+    if len(named) > 1:
+        raise InputError(
+            f"{table.name} has rows of several splits ({examples(named.values())}), but the photos "
+            "are not in folders by split. Say which split they are with --split; if they are all "
+            "there, take the folders out of the table's paths."
+        )
 
 
 def _parts(path: str) -> list[str]:

@@ -12,6 +12,7 @@ EMOTIONS = ("neutral", "happy", "sad", "surprise", "fear", "disgust", "anger", "
 _EMOTION_SPELLINGS = {
     "neutrality": "neutral",
     "happiness": "happy",
+    "joy": "happy",
     "sadness": "sad",
     "surprised": "surprise",
     "suprise": "surprise",
@@ -31,6 +32,7 @@ _SPLIT_SPELLINGS = {
     "publictest": "validation",
     "privatetest": "test",
 }
+_NUMBER = r"-?[0-9]*[.,]?[0-9]+(?:e[+-]?[0-9]+)?"
 _CODE = r"-?[0-9]+(?:[.,]0+)?"
 
 
@@ -97,6 +99,12 @@ def class_names(where: str, column: pd.Series, classes: Sequence[str] | None) ->
     spellings = column.dropna().drop_duplicates().astype(str)
     names = {spelling: class_name(spelling) for spelling in spellings}
     codes = [spelling for spelling, name in names.items() if re.fullmatch(_CODE, name)]
+    numbers = [name for name in names.values() if re.fullmatch(_NUMBER, name)]
+    if fractions := [name for name in numbers if not re.fullmatch(_CODE, name)]:
+        raise InputError(
+            f"{where} holds numbers such as {examples(fractions, 2)}, but it must hold classes. "
+            "Give each row's class, or one column of scores for each class."
+        )
     if len(codes) and classes is None:
         raise InputError(
             f"{where} holds the codes {examples(sorted(codes))}, and data sets number their "

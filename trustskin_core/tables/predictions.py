@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, examples
+from trustskin_core.progress import notice
 from trustskin_core.tables.names import EMOTIONS, class_name, class_names
-from trustskin_core.tables.table import Table
+from trustskin_core.tables.table import Table, parse_numbers
 
 _SCORE_WORD = r"(?:probabilities|probability|probs?|proba|p|scores?|logits?|conf|class|output)"
 _MARKED = re.compile(
@@ -58,6 +59,9 @@ def read_predictions(
             "Fill them all in, or leave them all empty."
         )
     if stated is None:
+        if classes is None:
+            _check_scores_are_all_there(table, columns, scores[complete])
+        notice(f"{table.name}: predicting the highest of {examples(columns, 12)}.")
         best = np.array(names, dtype=object)[np.nan_to_num(scores).argmax(axis=1)]
         # All zeros is how scripts mark an image that they failed on; it is not the first class.
         decided = complete & (np.ptp(scores, axis=1) > 0)
@@ -65,6 +69,32 @@ def read_predictions(
     else:
         table.refuse("prediction", stated.notna() & ~stated.isin(names), "has no score column.")
     return TablePredictions(stated, names, scores, tuple(columns))
+
+
+def has_scores(table: Table) -> bool:
+    """Whether columns such as `prob_happy` and `prob_sad` are there."""
+    marked = filter(None, map(_MARKED.fullmatch, table.others))
+    return sum(class_name(each[1] or each[2]) in EMOTIONS for each in marked) > 1
+
+
+def _check_scores_are_all_there(table: Table, columns: Collection[str], scores: np.ndarray) -> None:
+    """Bare class names are known by their spelling alone, which can miss some or take labels."""
+    if any(map(_MARKED.fullmatch, columns)) or not len(scores):
+        return
+    if np.isin(scores, (0, 1)).all():
+        raise InputError(
+            f"{table.name}: {examples(columns)} hold only 0 and 1, so they may be the labels. Name "
+            "the model's column with --column prediction=NAME. If they are its answers, list them "
+            "with --classes A,B,…"
+        )
+    whole = any(np.isclose(scores.sum(axis=1), total, rtol=1e-3).mean() > 0.5 for total in (1, 100))
+    others = [name for name in table.others if name not in columns]
+    doubtful = [name for name in others if (parse_numbers(table.cells[name]) % 1 > 0).any()]
+    if doubtful and not whole:
+        raise InputError(
+            f"{table.name} has scores for {examples(columns, 12)}, and {examples(doubtful)} may be "
+            "a class too. List all of the model's classes with --classes A,B,…"
+        )
 
 
 def _score(table: Table, column: str) -> pd.Series:

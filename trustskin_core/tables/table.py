@@ -41,6 +41,7 @@ class Table:
     name: str
     cells: pd.DataFrame
     roles: frozenset[str]
+    headers: tuple[str, ...] = ()
 
     def __contains__(self, role: str) -> bool:
         return role in self.roles
@@ -69,7 +70,7 @@ class Table:
             raise self.lacks(f"{role} column", f"Name it {role!r}, or add --column {role}=NAME.")
 
     def lacks(self, what: str, fix: str) -> InputError:
-        found = examples(self.cells.columns, 12)
+        found = examples(self.headers or self.cells.columns, 12)
         return InputError(f"{self.name} has no {what}: its columns are {found}. {fix}")
 
     def refuse(self, column: str, bad: pd.Series, problem: str) -> None:
@@ -124,7 +125,7 @@ def read_table(
         raise InputError(f"{name} has a header but no rows. Add a row for each image.")
     found = find_roles(name, names, roles, columns or {})
     cells = _named(name, body, names, {at: role for role, at in found.items()})
-    return Table(name, _without_summary(name, cells), frozenset(found))
+    return Table(name, _without_summary(name, cells), frozenset(found), tuple(filter(None, names)))
 
 
 def _without_summary(table: str, cells: pd.DataFrame) -> pd.DataFrame:

@@ -269,6 +269,13 @@ class Rules:
         ]
 
 
+def as_rules(rules: Rules | StrPath | None) -> Rules:
+    """The rules, those in a file, or the paper's."""
+    if rules is None or isinstance(rules, Rules):
+        return rules or Rules()
+    return Rules.load(rules)
+
+
 def _table(key: str, value: object) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError(f"{key} holds several values. Name the one to set, as in hl.dark=40.")

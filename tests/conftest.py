@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -123,10 +124,33 @@ def serve(tmp_path_factory):
         server.communicate()
 
 
+def _outlasting_redraws(method):
+    """While it redraws, Streamlit briefly shows an element's old and new self side by side.
+
+    Playwright fails at once on that. An element that stays doubled still fails.
+    """
+
+    def patient(*args, **kwargs):
+        for _ in range(100):
+            try:
+                return method(*args, **kwargs)
+            except Exception as error:
+                if "strict mode violation" not in str(error):
+                    raise
+                time.sleep(0.1)
+        return method(*args, **kwargs)
+
+    return patient
+
+
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import expect, sync_playwright
+    from playwright.sync_api import Locator, LocatorAssertions, expect, sync_playwright
 
+    for owner in (Locator, LocatorAssertions):
+        for name, method in list(vars(owner).items()):
+            if callable(method) and not name.startswith("_"):
+                setattr(owner, name, _outlasting_redraws(method))
     expect.set_options(timeout=60_000)
     found = os.environ.get("TRUSTSKIN_BROWSER") or next(
         filter(None, map(shutil.which, BROWSERS)), None

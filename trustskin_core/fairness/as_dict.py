@@ -28,7 +28,7 @@ def audit_dict(result: Audit) -> dict[str, Any]:
         "version": __version__,
         "model": result.model,
         "split": result.split,
-        "seed": result.seed,
+        "seed": int(result.seed),
         "rules": result.rules.to_dict(),
         "settings": study.manifest.settings and _lists(asdict(study.manifest.settings)),
         "counts": {

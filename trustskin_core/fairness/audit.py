@@ -198,7 +198,7 @@ def audit(
     `by` adds groupings: an attribute such as `gender`, or a crossing such as `hl+gender`.
     """
     cohort = select_cohort(as_study(study), model, split)
-    return audit_cohort(cohort, as_rules(rules), int(seed), by=by, draws=draws)
+    return audit_cohort(cohort, as_rules(rules), seed, by=by, draws=draws)
 
 
 def audit_cohort(

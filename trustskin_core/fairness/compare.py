@@ -80,7 +80,7 @@ class Comparison:
         return {
             "models": [self.first.model, self.second.model],
             "split": self.first.split,
-            "seed": self.first.seed,
+            "seed": int(self.first.seed),
             "rules": self.first.rules.to_dict(),
             "exploratory": self.first.exploratory,
             "n": int(self.first.overall.n),
@@ -158,7 +158,7 @@ def compare(
             "or choose another split."
         )
     return Comparison(
-        *(audit_cohort(cohort, rules, int(seed), by=by, draws=draws) for cohort in cohorts)
+        *(audit_cohort(cohort, rules, seed, by=by, draws=draws) for cohort in cohorts)
     )
 
 

@@ -3,24 +3,19 @@
 import numpy as np
 import streamlit as st
 
-from pages.widgets import session
 from pages.widgets.choices import choose_method, shuffle_button
 from pages.widgets.faces import prediction_tiles
 from pages.widgets.gallery import Tile, gallery, group_heading, sample
+from pages.widgets.results import audit_or_stop
 from pages.widgets.text import plain
-from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.figures.overlay import OPACITY
 
 COLUMNS, ROWS, GROUPS_ACROSS = 3, 2, 3
 EVERY_CLASS = "every emotion"
 
-result = session.audit()
-cohort, study = result.cohort, result.cohort.study
-
 st.title("Explanations", anchor=False)
-if reason := nothing_to_audit(cohort):
-    st.info(plain(reason))
-    st.stop()
+result = audit_or_stop()
+cohort, study = result.cohort, result.cohort.study
 assert cohort.model is not None
 maps = study.maps(result.model)
 audited = cohort.rows[cohort.audited]

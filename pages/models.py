@@ -4,7 +4,8 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.charts import chart
-from pages.widgets.results import bullets, choose_method_name, show
+from pages.widgets.choices import choose_method_name
+from pages.widgets.results import bullets, show
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.compare import ONE_MODEL, Comparison, compare_with

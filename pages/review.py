@@ -5,27 +5,21 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
-from pages.widgets import session
 from pages.widgets.faces import prediction_tiles
 from pages.widgets.marking import mark_face, marks_and_audit
 from pages.widgets.mirror import mirroring
 from pages.widgets.open_face import open_face
 from pages.widgets.picker import picker
+from pages.widgets.results import audit_or_stop
 from pages.widgets.review_filters import choose_filters
-from pages.widgets.text import plain
 from trustskin_core.errors import counted
-from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.review.marks import KINDS, read_marks
 from trustskin_core.review.queue import review_queue
 
 ACROSS, PER_PAGE = 5, 15
 
-result = session.audit()
-
 st.title("Review", anchor=False)
-if reason := nothing_to_audit(result.cohort):
-    st.info(plain(reason))
-    st.stop()
+result = audit_or_stop()
 
 filters, unmarked = choose_filters(result)
 marks = read_marks(result.cohort.study)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.widgets import session
-from pages.widgets.choices import choose_method
+from pages.widgets.choices import choose_method_name
 from pages.widgets.pinned import compare_with_pinned
 from pages.widgets.selection import boundary_faces, picked_faces
 from pages.widgets.text import plain
@@ -44,4 +44,4 @@ picked_faces(result, metric or "recall")
 compare_with_pinned(result)
 
 st.header("Either side of each boundary", anchor=False)
-boundary_faces(result, "ita" if choose_method(result, METHODS) is result.methods["ita"] else "hl")
+boundary_faces(result, choose_method_name(result, METHODS))

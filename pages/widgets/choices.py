@@ -8,7 +8,11 @@ from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit, MethodAudit
 
 
-def choose_method(result: Audit, among: Sequence[str] = ()) -> MethodAudit:
+def choose_method(result: Audit) -> MethodAudit:
+    return result.methods[choose_method_name(result)]
+
+
+def choose_method_name(result: Audit, among: Sequence[str] = ()) -> str:
     names = list(among or result.methods)
     if st.session_state.get("method") not in names:
         st.session_state["method"] = "hl"
@@ -22,7 +26,7 @@ def choose_method(result: Audit, among: Sequence[str] = ()) -> MethodAudit:
         key="method",
         persist_state="session",
     )
-    return result.methods[name or "hl"]
+    return name or "hl"
 
 
 def shuffle_button() -> int:

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from pages.widgets.charts import chart
-from pages.widgets.results import bullets, choose_method_name, each_method, show
+from pages.widgets.choices import choose_method_name
+from pages.widgets.results import bullets, each_method, show
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.calibration import NO_PROBABILITIES, calibration

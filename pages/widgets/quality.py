@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import session
-from pages.widgets.choices import choose_method
+from pages.widgets.choices import choose_method_name
 from pages.widgets.gallery import Tile, gallery, sample
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
@@ -45,8 +45,8 @@ def draw(result: Audit) -> None:
         st.caption("These limits drop no face.")
         return
 
-    method = choose_method(result)
-    name = next(name for name, each in result.methods.items() if each is method)
+    name = choose_method_name(result)
+    method = result.methods[name]
     cohort = select_cohort(without(study, dropped), result.model, result.split)
     kept = audit_cohort(cohort, result.rules, by=session.groupings()).methods[name]
     with st.container(key="quality-effect"):

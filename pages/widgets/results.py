@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 import streamlit as st
 
 from pages.widgets import session
-from pages.widgets.choices import choose_method
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.caveats import nothing_to_audit
@@ -45,11 +44,6 @@ def choose_gap(label: str = "Gap") -> str:
         persist_state="session",
     )
     return name or "f1"
-
-
-def choose_method_name(result: Audit) -> str:
-    chosen = choose_method(result)
-    return next(name for name, each in result.methods.items() if each is chosen)
 
 
 def each_method(result: Audit, *, wide: bool = True) -> Iterator[str]:

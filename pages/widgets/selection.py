@@ -11,7 +11,7 @@ from pages.widgets.gallery import gallery, group_heading
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.steps import MEASURES
+from trustskin_core.fairness.sweep import SWEPT_MEASURES
 from trustskin_core.tone.groups import NO_OVERRIDE, measure_of
 from trustskin_core.tone.regions import inside
 
@@ -63,7 +63,7 @@ def _members(result: Audit, choice: dict[str, Any], metric: str) -> tuple[np.nda
 
 def boundary_faces(result: Audit, method: str) -> None:
     grouping, rule = result.methods[method].grouping, getattr(result.rules, method)
-    values = measure_of(result.cohort.colours, MEASURES[method], result.rules)
+    values = measure_of(result.cohort.colours, SWEPT_MEASURES[method], result.rules)
     free = (result.groups.override == NO_OVERRIDE) | (method == "ita")
     unit = "ITA {:g}°" if method == "ita" else "L* {:g}"
     for threshold, sides in ((rule.dark, ("Dark", "Medium")), (rule.light, ("Medium", "Light"))):

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.sweep import SWEPT_MEASURES
 from trustskin_core.tone.groups import NO_OVERRIDE, Groups, measure_of
 from trustskin_core.tone.rules import IMPLAUSIBLE
-
-MEASURES = {"ita": "ita", "hl": "lightness"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +25,7 @@ class StepCounts:
 
 def step_counts(cohort: Cohort, groups: Groups, method: str, steps: np.ndarray) -> StepCounts:
     grouping = groups.methods[method]
-    values = measure_of(cohort.colours, MEASURES[method], groups.rules)
+    values = measure_of(cohort.colours, SWEPT_MEASURES[method], groups.rules)
     slots = np.searchsorted(steps, values, "left") + np.searchsorted(steps, values, "right")
     n_free = 2 * len(steps) + 1
     if method == "hl":

@@ -28,6 +28,7 @@ from trustskin_core.figures.style import (
     figure,
     group_colour,
     literal,
+    share_cells,
 )
 
 GROUPS_ACROSS = 4
@@ -63,7 +64,7 @@ def metric_heatmap(method: MethodAudit, metric: str) -> go.Figure:
         values, sizes, across, down = values.T, sizes.T, down, across
         between, row_height = "<br>", 42
     traces = [
-        go.Heatmap(
+        share_cells(
             name=name,
             z=np.where(cells, values, np.array(None)).tolist(),
             text=[
@@ -73,15 +74,8 @@ def metric_heatmap(method: MethodAudit, metric: str) -> go.Figure:
                 ]
                 for row in zip(values, sizes, cells, strict=True)
             ],
-            texttemplate="%{text}",
             textfont={"size": 12} | font,
             colorscale=scale,
-            zmin=0,
-            zmax=1,
-            showscale=False,
-            xgap=3,
-            ygap=3,
-            hoverinfo="skip",
         )
         for name, cells, scale, font in (
             ("solid", ~np.isnan(values) & (sizes >= THIN_CELL), SHARE_SCALE, {}),

@@ -67,3 +67,17 @@ def guide(axis: str, at: float, **line: Any) -> dict[str, Any]:
         f"{other}1": 1,
         "line": {"color": GUIDE_COLOUR, "dash": "dash", "width": 1.5} | line,
     }
+
+
+def share_cells(**own: Any) -> go.Heatmap:
+    """Heatmap cells that show their `text`, shaded on one scale from 0 to 1."""
+    return go.Heatmap(
+        texttemplate="%{text}",
+        zmin=0,
+        zmax=1,
+        showscale=False,
+        xgap=3,
+        ygap=3,
+        hoverinfo="skip",
+        **own,
+    )

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from trustskin_core.fairness.cohort import Cohort
-from trustskin_core.fairness.steps import MEASURES, step_counts
+from trustskin_core.fairness.steps import step_counts
+from trustskin_core.fairness.sweep import SWEPT_MEASURES
 from trustskin_core.figures.thinning import drawn_faces
 from trustskin_core.tone.groups import NO_OVERRIDE, Groups, measure_of
 from trustskin_core.tone.regions import override_outline, plotted_hue
@@ -16,7 +17,7 @@ STEP = 0.5
 
 def slider_steps(cohort: Cohort, rules: Rules, method: str) -> tuple[float, ...]:
     """Over the faces and the paper's thresholds, and taking in the current ones exactly."""
-    values = measure_of(cohort.colours, MEASURES[method], rules)
+    values = measure_of(cohort.colours, SWEPT_MEASURES[method], rules)
     paper, own = getattr(Rules(), method), getattr(rules, method)
     low = min(np.floor(min(values.min(), paper.dark) / 5 - 0.5) * 5, own.dark)
     high = max(np.ceil(max(values.max(), paper.light) / 5 + 0.5) * 5, own.light)

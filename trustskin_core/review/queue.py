@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trustskin_core.fairness.audit import Audit
+from trustskin_core.tone.groups import within
 
 OUTCOMES = ("Mistakes", "Correct", "All")
 ORDERS = ("Most confidently wrong", "Least confident", "Darkest first", "By name")
@@ -40,13 +41,13 @@ def review_queue(result: Audit, filters: Filters) -> np.ndarray:
         if name is not None:
             keep &= codes == cohort.classes.index(name)
     if filters.confidence:
-        keep &= _within(cohort.confidence, filters.confidence)
+        keep &= within(cohort.confidence, filters.confidence)
     if filters.attribute:
         name, value = filters.attribute
         keep &= (study.labels[name] == value).to_numpy()[rows]
     if filters.quality:
         signal, bounds = filters.quality
-        keep &= _within(study.faces[signal].to_numpy(dtype=float)[rows], bounds)
+        keep &= within(study.faces[signal].to_numpy(dtype=float)[rows], bounds)
     if filters.methods_disagree:
         keep &= result.methods["ita"].audited_codes != result.methods["hl"].audited_codes
 
@@ -60,7 +61,3 @@ def review_queue(result: Audit, filters: Filters) -> np.ndarray:
         "Darkest first": study.colours.lightness[rows[kept]],
     }
     return rows[kept[np.argsort(keys[filters.order], kind="stable")]]
-
-
-def _within(values: np.ndarray, bounds: Bounds) -> np.ndarray:
-    return (bounds[0] <= values) & (values <= bounds[1])

@@ -44,7 +44,6 @@ _NAMES: dict[str, tuple[str, ...]] = {
     "ref_a": ("refa", "refastar referencea reflaba"),
     "ref_b": ("refb", "refbstar referenceb reflabb"),
 }
-ROLES = tuple(_NAMES)
 _KNOWN = {name for tiers in _NAMES.values() for tier in tiers for name in tier.split()}
 
 

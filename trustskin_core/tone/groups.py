@@ -18,6 +18,7 @@ from trustskin_core.tone.rules import (
 from trustskin_core.tone.scales import SWATCH, Scale
 
 NO_OVERRIDE = -1
+METHOD_TITLES = {"ita": "ITA", "hl": "H*-L*"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +79,10 @@ def assign_groups(colours: Colours, rules: Rules) -> Groups:
             by_lightness[rows] = TONES.index(override.group)
     by_lightness[implausible] = len(TONES)
     methods = {
-        "ita": Grouping("ITA", TONES, _by_thresholds(colours.ita(rules.ita.formula), rules.ita)),
-        "hl": Grouping("H*-L*", (*TONES, IMPLAUSIBLE), by_lightness),
+        "ita": Grouping(
+            METHOD_TITLES["ita"], TONES, _by_thresholds(colours.ita(rules.ita.formula), rules.ita)
+        ),
+        "hl": Grouping(METHOD_TITLES["hl"], (*TONES, IMPLAUSIBLE), by_lightness),
     }
     for scale in rules.scales:
         methods[scale.name] = _by_scale(colours, scale, rules, implausible)
@@ -117,24 +120,24 @@ def _by_thresholds(values: np.ndarray, rule: ItaRule | LightnessRule) -> np.ndar
     return (values <= rule.light).astype(np.int16) + (values < rule.dark)
 
 
-def _within(values: np.ndarray, bounds: tuple[float, float]) -> np.ndarray:
+def within(values: np.ndarray, bounds: tuple[float, float]) -> np.ndarray:
     return (bounds[0] <= values) & (values <= bounds[1])
 
 
 def _plausible(colours: Colours, rule: Plausibility) -> np.ndarray:
     if not rule.enabled:
         return np.ones(len(colours), dtype=bool)
-    return _within(colours.hue, rule.hue) & (colours.chroma >= rule.min_chroma)
+    return within(colours.hue, rule.hue) & (colours.chroma >= rule.min_chroma)
 
 
 def _matching(colours: Colours, rule: Override, open_to: np.ndarray) -> np.ndarray:
     rows = np.flatnonzero(
-        open_to & _within(colours.hue, rule.hue) & _within(colours.rgb[:, 0], rule.r)
+        open_to & within(colours.hue, rule.hue) & within(colours.rgb[:, 0], rule.r)
     )
     r, g, b = colours.rgb[rows].T
     matches = (
-        _within(g, rule.g)
-        & _within(b, rule.b)
+        within(g, rule.g)
+        & within(b, rule.b)
         & ((r - g).round(DECIMALS) < rule.max_r_minus_g)
         & ((g - b).round(DECIMALS) < rule.max_g_minus_b)
     )

@@ -33,6 +33,7 @@ NAVIGATION = {
         "measurement": "Measurement",
         "rules": "Rules and groups",
     },
+    "Improve": {"mitigation": "Mitigation"},
     "Photos": {"left_out": "Who was left out", "face": "One face", "data": "Data"},
     "Publish": {"report": "Report"},
 }

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from trustskin_core.fairness.compare import compare as compare
     from trustskin_core.models.explain import explain as explain
     from trustskin_core.models.predict import predict as predict
-    from trustskin_core.models.train import train as train
     from trustskin_core.reliability.check import check_measurement as check_measurement
     from trustskin_core.report.report import Report as Report
     from trustskin_core.study.copy import copy_study as copy_study
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
     from trustskin_core.study.from_tables import import_table as import_table
     from trustskin_core.study.study import Study as Study
     from trustskin_core.tone.rules import Rules as Rules
+    from trustskin_core.training.train import train as train
 
 _HOMES = {
     "Audit": "fairness.audit",
@@ -51,8 +51,11 @@ _HOMES = {
     "lighting": "faces.relight",
     "measure": "faces.run",
     "measure_image": "faces.one_photo",
+    "mitigate": "training.mitigate",
+    "faithfulness": "models.faithfulness",
+    "probe": "models.probe",
     "predict": "models.predict",
-    "train": "models.train",
+    "train": "training.train",
 }
 __all__ = ["InputError", "__version__"]
 __all__ += list(_HOMES)

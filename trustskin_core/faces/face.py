@@ -21,6 +21,7 @@ OUTLINES = {
     "face": (10, 297, 284, 389, 454, 361, 397, 379, 400, 152, 176, 150, 172, 132, 234, 162, 54, 67),
 }
 _ENDS = np.cumsum([5, *map(len, OUTLINES.values())])
+POINTS = int(_ENDS[-1])
 _SLICES = {name: slice(*_ENDS[at : at + 2]) for at, name in enumerate(OUTLINES)}
 _USUAL_POINTS = np.array([(0.32, 0.38), (0.68, 0.38), (0.5, 0.58), (0.35, 0.76), (0.65, 0.76)])
 

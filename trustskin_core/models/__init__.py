@@ -1,1 +1,1 @@
-"""Expression models: training, prediction and explanation."""
+"""Running expression models: prediction, explanation and probes."""

@@ -10,11 +10,12 @@ import numpy as np
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.faces.decode import NotDecodedError, decode
+from trustskin_core.faces.face import POINTS
 from trustskin_core.files import digest
 from trustskin_core.progress import notice
 from trustskin_core.study.box import Box
 from trustskin_core.study.model_store import ModelInput
-from trustskin_core.study.study import Study
+from trustskin_core.study.study import Study, stored_folder
 
 CROPS = ("face", "box", "none")
 BATCH = 32
@@ -22,11 +23,16 @@ BATCH = 32
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """The faces at `rows` of the study, as 8-bit RGB. `asked` counts those passed over too."""
+    """The faces at `rows` of the study, as 8-bit RGB. `asked` counts those passed over too.
+
+    `landmarks` [face, point, x or y] are those of `Face`, as shares of the crop's width and height.
+    They are NaN where the detector gave none.
+    """
 
     rows: np.ndarray
     pixels: np.ndarray
     boxes: list[Box]
+    landmarks: np.ndarray
     asked: int
 
 
@@ -85,7 +91,19 @@ def _collect(
         else:
             kept.append(at)
             pixels.append(result)
-    return Batch(rows[kept], np.array(pixels), [boxes[at] for at in kept], len(rows))
+    boxes = [boxes[at] for at in kept]
+    return Batch(
+        rows[kept], np.array(pixels), boxes, landmarks_in(study, rows[kept], boxes), len(rows)
+    )
+
+
+def landmarks_in(study: Study, rows: np.ndarray, boxes: list[Box]) -> np.ndarray:
+    points = np.full((len(rows), POINTS, 2), np.nan, dtype=np.float32)
+    stored = stored_folder(study).faces.fetch(study.faces.iloc[rows], ["landmarks"])
+    for face, row, box in zip(points, stored, boxes, strict=True):
+        found = np.reshape(row["landmarks"] or [], (-1, 2))
+        face[: len(found)] = (found - (box.x, box.y)) / (box.width, box.height)
+    return points
 
 
 def _region(face: Box | None, whole: Box, crop: str) -> Box:

@@ -10,9 +10,10 @@ from scipy.special import softmax
 
 from trustskin_core.errors import InputError
 from trustskin_core.models.backend import keras, tf
+from trustskin_core.models.classifier import Classifier
 
 
-class Network:
+class Network(Classifier):
     def __init__(self, model: Any, name: str) -> None:
         self.model, self.name = model, name
         try:
@@ -64,6 +65,9 @@ class Network:
         if self.model.input_shape[3] == 1:
             images = tf.image.rgb_to_grayscale(images)
         return self.model(images, training=False)
+
+    def scores(self, images: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+        return np.asarray(self._run(images))
 
     def probabilities(self, images: np.ndarray) -> np.ndarray:
         """Scores that do not already sum to 1 are taken as logits."""

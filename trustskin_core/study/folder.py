@@ -76,6 +76,10 @@ class StudyFolder:
         return self.path / "relit"
 
     @property
+    def mitigation(self) -> Path:
+        return self.path / "mitigation"
+
+    @property
     def reviews(self) -> Path:
         return self.path / "reviews"
 
@@ -109,7 +113,7 @@ class StudyFolder:
 
     def revision(self) -> tuple[int, ...]:
         """Changes whenever the study does, since every write renames a file into some folder."""
-        folders = [self.path, self.faces.folder, self.relit]
+        folders = [self.path, self.faces.folder, self.relit, self.mitigation]
         for pattern in ("", "*/", "*/*/", "*/maps/*/"):
             folders += sorted(self.models.glob(pattern)) if pattern else [self.models]
         return tuple(folder.stat().st_mtime_ns for folder in folders if folder.exists())
@@ -138,7 +142,7 @@ class StudyFolder:
         """Delete what the study stores, and nothing that a user put beside it."""
         self._labels.unlink(missing_ok=True)
         self._listed.unlink(missing_ok=True)
-        for folder in (self.models, self.relit, self.faces.folder):
+        for folder in (self.models, self.relit, self.mitigation, self.faces.folder):
             if folder.exists():
                 shutil.rmtree(folder)
 

@@ -20,15 +20,26 @@ UNKNOWN_LABEL_CHOICES = ("keep", "drop")
 
 @dataclass(frozen=True)
 class ModelInput:
-    """How a photo becomes a model's input: RGB, cropped, resized, and scaled from 0-255."""
+    """How a photo becomes a model's input.
+
+    It is cropped, resized, put in the order of `channels`, and scaled so that black and white have
+    the values of `scale`. Each channel then has its `mean` taken off and is divided by its `std`.
+    """
 
     size: tuple[int, int]
     scale: tuple[float, float]
     crop: str
+    channels: str = "rgb"
+    mean: tuple[float, ...] = (0.0, 0.0, 0.0)
+    std: tuple[float, ...] = (1.0, 1.0, 1.0)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(tuple(stored["size"]), tuple(stored["scale"]), stored["crop"])
+        plain: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in stored.items()
+        }
+        return cls(**plain)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from trustskin_core.datasets.photos import find_photos
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.files import StrPath, atomic, new_file
 from trustskin_core.models.card import Card
-from trustskin_core.models.holdout import training_rows
 from trustskin_core.models.inputs import batches
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.manifest import tool_versions
@@ -19,6 +18,7 @@ from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.tables.names import in_usual_order
 from trustskin_core.tone import values
+from trustskin_core.training.holdout import training_rows
 from trustskin_core.workers import worker_count
 
 BACKBONES = {"mobilenet": 1.0, "mobilenet-0.75": 0.75, "mobilenet-0.5": 0.5, "mobilenet-0.25": 0.25}
@@ -50,7 +50,7 @@ def train(
     _classes(opened, rows)
     weights = MOBILENET_WEIGHTS[BACKBONES[backbone]].locate()
 
-    from trustskin_core.models.finetune import default_epochs, finetune
+    from trustskin_core.training.finetune import default_epochs, finetune
 
     # On disk, so that memory does not grow with the set; unnamed, so that no face is left behind.
     with tempfile.TemporaryFile(dir=file.parent) as crops:

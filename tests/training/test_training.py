@@ -9,7 +9,7 @@ import pytest
 import trustskin_core as ts
 from benchmarks.london_accuracy import held_out_accuracies
 from trustskin_core.models.card import Card
-from trustskin_core.models.holdout import training_rows
+from trustskin_core.training.holdout import training_rows
 
 
 def people(n=40, **columns):

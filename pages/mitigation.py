@@ -1,0 +1,1 @@
+"""Accuracy against each gap, for the strategies that `trustskin mitigate` compared."""

@@ -1,0 +1,3 @@
+"""The commands that put numbers on explanations."""
+
+COMMANDS: dict = {}

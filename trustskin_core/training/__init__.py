@@ -1,0 +1,1 @@
+"""Training expression models, and comparing ways to make them fairer."""

@@ -38,6 +38,9 @@ UnknownLabels = Annotated[
 ]
 Photos = Annotated[str | None, Option(metavar="DIR", help="Where the photos are, if they moved.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Default: one for each core.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster, as in tcp://HOST:8786.")
+]
 Seed = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
 RulesFile = Annotated[
     str | None, Option("--rules", metavar="FILE", help="A TOML file. Default: the paper's rules.")

@@ -1,5 +1,6 @@
 """Worker processes, in which an item that fails, crashes or hangs costs only itself."""
 
+import math
 import os
 import signal
 import threading
@@ -8,7 +9,9 @@ import warnings
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from typing import Protocol, TypeVar
+from contextlib import closing
+from itertools import islice
+from typing import Generic, Protocol, TypeVar
 
 import loky
 
@@ -16,6 +19,8 @@ from trustskin_core.errors import InputError
 
 ITEMS_PER_BATCH = 8
 SECONDS_PER_BATCH = 180.0
+# For each worker: enough that none waits while a slow batch ends, or while a shard is written.
+BATCHES_AHEAD = 3
 # The workers already fill the cores, and must not each claim a GPU.
 _ENVIRONMENT = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"),
@@ -56,38 +61,76 @@ def run_all(
     items: Sequence[Item],
     workers: int,
     seconds_per_batch: float = SECONDS_PER_BATCH,
+    *,
+    per_batch: int = ITEMS_PER_BATCH,
+    scheduler: str | None = None,
 ) -> Iterator[list[Result]]:
-    """Yield a result for every item, a batch at a time."""
-    waiting = deque(
-        items[at : at + ITEMS_PER_BATCH] for at in range(0, len(items), ITEMS_PER_BATCH)
-    )
-    suspects: deque[Item] = deque()
-    while waiting or suspects:
-        size = 1 if suspects else min(workers, len(waiting))
-        pool = new_pool(size)
-        running: deque[tuple[Sequence[Item], Future[list[Result]]]] = deque()
-        alone = bool(suspects)
-        try:
-            _prepare(pool, task, size)
-            while suspects:
-                yield pool.submit(_run_batch, task, [suspects[0]]).result(seconds_per_batch)
-                suspects.popleft()
-            while not alone and (waiting or running):
-                while waiting and len(running) < 2 * size:
-                    running.append((waiting[0], pool.submit(_run_batch, task, waiting[0])))
-                    waiting.popleft()
-                yield running[0][1].result(seconds_per_batch)
-                running.popleft()
-        except (loky.BrokenProcessPool, TimeoutError) as error:
-            if alone:
-                cause = "took too long" if isinstance(error, TimeoutError) else "crashed"
-                yield [task.failed(suspects.popleft(), f"reading it {cause}")]
-            # Any item in flight may be to blame, so each now gets a turn by itself.
-            suspects.extend(item for batch, _ in running for item in batch)
-        finally:
+    """Yield a result for every item, in order, a batch at a time.
+
+    With a `scheduler`, the workers are those of that Dask cluster, however many it has.
+    """
+    if not len(items):
+        return
+    batches = (items[at : at + per_batch] for at in range(0, len(items), per_batch))
+    if scheduler is not None:
+        from trustskin_core.cluster import run_on_cluster
+
+        yield from run_on_cluster(task, batches, scheduler, seconds_per_batch)
+        return
+    with closing(Crew(task, min(workers, math.ceil(len(items) / per_batch)))) as crew:
+        yield from crew.run(batches, seconds_per_batch)
+
+
+class Crew(Generic[Item, Result]):
+    """The processes that run one task. They start when needed, and again after a crash."""
+
+    def __init__(
+        self, task: Task[Item, Result], size: int, idle_seconds: float | None = None
+    ) -> None:
+        self._task, self._size, self._idle_seconds = task, size, idle_seconds
+        self._pool: loky.ProcessPoolExecutor | None = None
+
+    def run(self, batches: Iterator[Sequence[Item]], seconds: float) -> Iterator[list[Result]]:
+        ahead: deque[Sequence[Item]] = deque()
+        running: deque[Future[list[Result]]] = deque()
+        while True:
+            ahead.extend(islice(batches, BATCHES_AHEAD * self._size - len(ahead)))
+            if not ahead:
+                return
+            try:
+                running.extend([self._submit(batch) for batch in list(ahead)[len(running) :]])
+                results = running[0].result(seconds)
+            except (loky.BrokenProcessPool, TimeoutError):
+                self.close()
+                # Any item in flight may be to blame, so each now gets a turn by itself.
+                yield from ([self._alone(item, seconds)] for batch in ahead for item in batch)
+                ahead.clear()
+                running.clear()
+                continue
+            ahead.popleft()
+            running.popleft()
+            yield results
+
+    def close(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool is not None:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 pool.shutdown(wait=True, kill_workers=True)
+
+    def _alone(self, item: Item, seconds: float) -> Result:
+        try:
+            return self._submit([item]).result(seconds)[0]
+        except (loky.BrokenProcessPool, TimeoutError) as error:
+            self.close()
+            cause = "took too long" if isinstance(error, TimeoutError) else "crashed"
+            return self._task.failed(item, f"reading it {cause}")
+
+    def _submit(self, batch: Sequence[Item]) -> Future[list[Result]]:
+        if self._pool is None:
+            self._pool = new_pool(self._size, self._idle_seconds)
+            _prepare(self._pool, self._task, self._size)
+        return self._pool.submit(_run_batch, self._task, batch)
 
 
 def _prepare(pool: loky.ProcessPoolExecutor, task: Task[Item, Result], workers: int) -> None:

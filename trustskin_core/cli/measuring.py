@@ -54,6 +54,7 @@ def measure(
         str | None, Option(metavar="TEXT", help="A line that every page of the dashboard shows.")
     ] = None,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Measure the skin colour in photos. Run it again to resume, or to take in new photos."""
@@ -73,6 +74,7 @@ def measure(
         unknown_labels=unknown_labels,
         note=note,
         workers=workers,
+        scheduler=scheduler,
         overwrite=overwrite,
     )
     _summarise(study, output)

@@ -9,17 +9,18 @@ from trustskin_core.datasets.dataset import open_dataset
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.faces.listed import check_listed_model, store_listed_labels, store_listed_model
+from trustskin_core.faces.looks import measure_all
 from trustskin_core.faces.plan import Plan, plan_run
 from trustskin_core.faces.settings import Options
 from trustskin_core.faces.task import Measurer, MeasureTask, Wanted, missing_row
 from trustskin_core.files import StrPath, digest
-from trustskin_core.progress import notice, progress
+from trustskin_core.progress import notice
 from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.manifest import Manifest, Settings, recall, remember, tool_versions
+from trustskin_core.study.manifest import Manifest, recall, remember, tool_versions
 from trustskin_core.study.schema import Status
 from trustskin_core.study.study import Study
 from trustskin_core.tables.table import TableSource
-from trustskin_core.workers import run_all, worker_count
+from trustskin_core.workers import worker_count
 
 _TOOLS = ("mediapipe", "mtcnn", "tensorflow", "opencv-contrib-python", "pillow", "numpy")
 
@@ -41,6 +42,7 @@ def measure(
     unknown_labels: str | None = None,
     note: str | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     overwrite: bool = False,
 ) -> Study:
     """Measure photos into a study. Run again, it reads only the photos that are new or changed."""
@@ -88,7 +90,7 @@ def measure(
         due = _due(folder, dataset.source, images, known, plan.boxes)
         if len(known):
             notice(f"{counted(len(images) - len(due), 'image')} already in the study, unchanged.")
-        _measure_all(folder, MeasureTask(measurer, dataset.source), due, settings, workers)
+        measure_all(folder, MeasureTask(measurer, dataset.source), due, workers, scheduler)
         store_listed_model(folder, plan)
     return Study.open(folder.path)
 
@@ -142,37 +144,3 @@ def _due(
     if gone:
         folder.faces.append(gone)
     return due
-
-
-def _measure_all(
-    folder: StudyFolder, task: MeasureTask, images: list[Wanted], settings: Settings, workers: int
-) -> None:
-    faceless = _measure_with(folder, task, images, workers, "Measuring", bool(settings.fallback))
-    if faceless and settings.fallback:
-        # A pool of its own keeps TensorFlow out of the MediaPipe workers.
-        second = MeasureTask(Measurer.using(settings.fallback, settings), task.source)
-        title = f"Looking again with {settings.fallback}"
-        _measure_with(folder, second, faceless, workers, title, False)
-
-
-def _measure_with(
-    folder: StudyFolder,
-    task: MeasureTask,
-    images: list[Wanted],
-    workers: int,
-    title: str,
-    hold_faceless: bool,
-) -> list[Wanted]:
-    """Store each image's row. With `hold_faceless`, return those with no face in place of that."""
-    held: list[Wanted] = []
-    if not images:
-        return held
-    with folder.faces.writer() as writer, progress(title, len(images)) as advance:
-        for rows in run_all(task, images, workers):
-            for row in rows:
-                if hold_faceless and row["status"] == Status.NO_FACE:
-                    held.append(Wanted(row["image"], row["given_box"]))
-                else:
-                    writer.add([row])
-            advance(len(rows))
-    return held

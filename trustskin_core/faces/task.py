@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 from PIL import Image
 
 from trustskin_core.datasets.sources import Source
+from trustskin_core.errors import InputError
 from trustskin_core.faces.detectors import DETECTORS, Detector, load_detector
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.heavy import loading
@@ -36,6 +37,11 @@ class Measurer:
         with loading("opencv-contrib-python"):
             import cv2
 
+        if self.model_file and not self.model_file.is_file():
+            raise InputError(
+                f"The detector's model {self.model_file} cannot be found. Set TRUSTSKIN_MODELS to "
+                "a folder that holds it, and that every worker can read."
+            )
         cv2.setNumThreads(1)
         return load_detector(self.detector, self.model_file)
 

@@ -9,6 +9,7 @@ from typing import Self
 
 import filelock
 import pandas as pd
+import pyarrow as pa
 
 from trustskin_core.bundle import DEMO
 from trustskin_core.errors import InputError
@@ -19,6 +20,7 @@ from trustskin_core.study.shards import Shards, read_parquet, write_parquet
 
 _MANIFEST = "manifest.json"
 _LOCK = ".lock"
+_FACELESS = pa.schema([schema.FACES.field(name) for name in ("image", "stamp", "given_box")])
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,11 @@ class StudyFolder:
     @property
     def faces(self) -> Shards:
         return Shards(self.path / "faces", schema.FACES)
+
+    @property
+    def faceless(self) -> Shards:
+        """Photos that await the second detector. Only an unfinished study has any."""
+        return Shards(self.path / ".faceless", _FACELESS)
 
     @property
     def models(self) -> Path:
@@ -142,7 +149,8 @@ class StudyFolder:
         """Delete what the study stores, and nothing that a user put beside it."""
         self._labels.unlink(missing_ok=True)
         self._listed.unlink(missing_ok=True)
-        for folder in (self.models, self.relit, self.mitigation, self.faces.folder):
+        shards = (self.faceless.folder, self.faces.folder)
+        for folder in (self.models, self.relit, self.mitigation, *shards):
             if folder.exists():
                 shutil.rmtree(folder)
 

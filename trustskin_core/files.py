@@ -1,10 +1,12 @@
 """Reading and writing files so that a failure names its cause and destroys nothing."""
 
 import codecs
+import errno
 import hashlib
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +21,8 @@ _MARKED_ENCODINGS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_DRAFT = re.compile(r"\.\w{8}\.draft(\.\w+)?")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 
 
@@ -48,14 +52,31 @@ def new_file(path: StrPath, *, overwrite: bool) -> Path:
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write to. It takes the place of `path` only once it is whole."""
-    draft = path.with_name(f".{secrets.token_hex(4)}.draft{path.suffix}")
+    draft = draft_of(path)
     try:
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
         draft.replace(path)
+    except OSError as error:
+        if error.errno in _NO_ROOM:  # the draft's name would mean nothing to the user
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
+        raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{secrets.token_hex(4)}.draft{path.suffix}")
+
+
+def remove_drafts(folder: Path) -> None:
+    """Delete what a killed process left unfinished here. Nothing else may be writing."""
+    for name in filter(_DRAFT.fullmatch, os.listdir(folder)):
+        if (folder / name).is_dir():
+            shutil.rmtree(folder / name)
+        else:
+            (folder / name).unlink()
 
 
 def digest(content: bytes) -> str:

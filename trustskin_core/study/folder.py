@@ -1,5 +1,6 @@
 """A study's folder: where each part lies, and who may write to it."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ import pyarrow as pa
 
 from trustskin_core.bundle import DEMO
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath
+from trustskin_core.files import StrPath, draft_of, remove_drafts
 from trustskin_core.study import schema
 from trustskin_core.study.manifest import Manifest
 from trustskin_core.study.shards import Shards, read_parquet, write_parquet
@@ -91,6 +92,11 @@ class StudyFolder:
         return self.path / "reviews"
 
     @property
+    def _parts(self) -> tuple[Path, ...]:
+        """The folders that only the holder of the lock writes to."""
+        return self.models, self.relit, self.mitigation, self.faceless.folder, self.faces.folder
+
+    @property
     def _labels(self) -> Path:
         return self.path / "labels.parquet"
 
@@ -141,6 +147,10 @@ class StudyFolder:
                 f"Another TrustSkin command is writing to {self.path}. Wait for it, or stop it."
             ) from None
         try:
+            remove_drafts(self.path)
+            for part in self._parts:
+                for folder, _, _ in os.walk(part):
+                    remove_drafts(Path(folder))
             yield
         finally:
             lock.release()
@@ -149,10 +159,9 @@ class StudyFolder:
         """Delete what the study stores, and nothing that a user put beside it."""
         self._labels.unlink(missing_ok=True)
         self._listed.unlink(missing_ok=True)
-        shards = (self.faceless.folder, self.faces.folder)
-        for folder in (self.models, self.relit, self.mitigation, *shards):
-            if folder.exists():
-                shutil.rmtree(folder)
+        for part in self._parts:
+            if part.exists():  # in one step, so that a kill cannot leave half of it
+                shutil.rmtree(part.rename(draft_of(part)))
 
 
 def _read_by_image(file: Path) -> pd.DataFrame:

@@ -1,3 +1,144 @@
 """The commands that put numbers on explanations."""
 
-COMMANDS: dict = {}
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import trustskin_core as ts
+from trustskin_core.cli import options
+from trustskin_core.cli.auditing import By, read_rules, run_audit
+from trustskin_core.cli.probing import _about, _print_heading, _with_faces
+from trustskin_core.cli.terminal import print_json, print_line, print_results
+from trustskin_core.errors import InputError
+
+if TYPE_CHECKING:
+    from trustskin_core.fairness.audit import Audit
+    from trustskin_core.report.table import Table
+
+Method = Annotated[
+    str | None, Option(metavar="M", help="Whose maps. Default: gradcam, else the study's first.")
+]
+Faces = Annotated[
+    str, Option(metavar="N|all", help="How many of the audited faces, spread over tones.")
+]
+MovedModel = Annotated[str | None, Option(metavar="FILE", help="Where the model is, if it moved.")]
+_USUAL_FACES = "500"
+
+
+def attention(
+    study: options.StudyPath,
+    method: Method = None,
+    label: Annotated[
+        str | None, Option(metavar="CLASS", help="Only the faces with this label.")
+    ] = None,
+    model_name: options.ModelName = None,
+    split: options.AuditSplit = None,
+    rules_file: options.RulesFile = None,
+    settings: options.RuleSettings = None,
+    by: By = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Show which parts of the face the maps point to, by group and by correct or wrong."""
+    from trustskin_core.attention.shares import Attention, no_maps
+    from trustskin_core.report.explanation_tables import attention_table
+
+    result = _with_faces(run_audit(study, model_name, split, rules_file, settings, seed, by))
+    found = Attention.of(result.cohort, method, label)
+    if not found.counts.mapped:
+        raise InputError(no_maps(result.cohort))
+    if as_json:
+        print_json(_about(result) | found.to_dict(result))
+    else:
+        tables = [attention_table(found, each) for each in result.methods.values()]
+        _print(result, tables, found.caveats)
+
+
+def faithfulness(
+    study: options.StudyPath,
+    method: Method = None,
+    faces: Faces = _USUAL_FACES,
+    model: MovedModel = None,
+    model_name: options.ModelName = None,
+    split: options.AuditSplit = None,
+    rules_file: options.RulesFile = None,
+    settings: options.RuleSettings = None,
+    by: By = None,
+    photos: options.Photos = None,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Test the maps: blur what they mark, against blurring as much at random."""
+    from trustskin_core.fairness.audit import audit_cohort
+    from trustskin_core.report.explanation_tables import faithfulness_table
+
+    rules = read_rules(rules_file, settings)
+    found = ts.faithfulness(
+        study,
+        model,
+        model_name=model_name,
+        method=method,
+        split=split,
+        faces=faces,
+        photos=photos,
+        workers=workers,
+    )
+    result = audit_cohort(found.readings.cohort, rules, by=by or ())
+    if as_json:
+        print_json(_about(result) | found.to_dict(result))
+    else:
+        tables = [faithfulness_table(found, each) for each in result.methods.values()]
+        _print(result, tables, [found.verdict])
+
+
+def probe(
+    study: options.StudyPath,
+    faces: Faces = _USUAL_FACES,
+    model: MovedModel = None,
+    model_name: options.ModelName = None,
+    split: options.AuditSplit = None,
+    rules_file: options.RulesFile = None,
+    settings: options.RuleSettings = None,
+    by: By = None,
+    photos: options.Photos = None,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+) -> None:
+    """Change only the skin's lightness and hue, and count the predictions that flip."""
+    from trustskin_core.fairness.audit import audit_cohort
+    from trustskin_core.report import explanation_tables as tables
+
+    rules = read_rules(rules_file, settings)
+    found = ts.probe(
+        study,
+        model,
+        model_name=model_name,
+        split=split,
+        faces=faces,
+        photos=photos,
+        workers=workers,
+    )
+    result = audit_cohort(found.cohort, rules, by=by or ())
+    if as_json:
+        print_json(_about(result) | found.to_dict(result))
+        return
+    by_group = [tables.flips_by_group(found, each) for each in result.methods.values()]
+    shown = [tables.probe_table(found), tables.flips_by_emotion(found), *by_group]
+    _print(result, shown, [found.verdict, *found.caveats])
+
+
+def _print(result: "Audit", tables: list["Table"], sentences: list[str]) -> None:
+    _print_heading(result)
+    for at, table in enumerate(tables):
+        print_results(table, note=all(table.note != later.note for later in tables[at + 1 :]))
+    for sentence in sentences:
+        print()
+        print_line(sentence)
+
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "attention": attention,
+    "faithfulness": faithfulness,
+    "probe": probe,
+}

@@ -63,6 +63,7 @@ def explanation_grid(result: Audit, maps: Maps) -> go.Figure:
                 if jpeg and box and heat:
                     answers = dict.fromkeys((cohort.true[face], cohort.predicted[face]))
                     caption = "<br>as ".join(literal(cohort.classes[code]) for code in answers)
+                    caption += "<br>(empty map)" * heat.empty
                     faces.append(_Face(overlay(jpeg, box.portrait(), heat), caption))
             heading = f"{group}, {outcome}: {members.sum():,}"
             blocks.append((heading, column * (each + 0.3), row, faces))

@@ -19,14 +19,7 @@ _COLOURS = np.column_stack(
 def overlay(thumbnail: bytes, shown: Box, heat: Map, opacity: float = OPACITY) -> bytes:
     """The thumbnail, which shows the box `shown`, under the map. Weak evidence stays clear."""
     face = Image.open(io.BytesIO(thumbnail)).convert("RGB")
-    rows, columns = heat.values.shape
-    per_x, per_y = columns / heat.box.width, rows / heat.box.height
-    left, top = (shown.x - heat.box.x) * per_x, (shown.y - heat.box.y) * per_y
-    extent = (left, top, left + shown.width * per_x, top + shown.height * per_y)
-    grid = Image.fromarray((heat.values * 255).astype(np.uint8))
-    levels = np.asarray(
-        grid.transform(face.size, Image.Transform.EXTENT, extent, Image.Resampling.BICUBIC)
-    )
+    levels = (255 * heat.over(shown, face.size).clip(0, 1)).astype(np.uint8)
     alpha = opacity * np.clip(levels / 128, 0, 1)[..., None]
     blended = np.asarray(face) * (1 - alpha) + _COLOURS[levels] * alpha
     jpeg = io.BytesIO()

@@ -6,6 +6,9 @@ from functools import partial
 
 import plotly.graph_objects as go
 
+from trustskin_core.attention.deletion import Faithfulness
+from trustskin_core.attention.flips import Probe
+from trustskin_core.attention.shares import Attention, methods_with_maps
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.calibration import calibration
 from trustskin_core.fairness.compare import Comparison
@@ -13,12 +16,12 @@ from trustskin_core.fairness.metrics import METRIC_TITLES
 from trustskin_core.fairness.power import faces_needed
 from trustskin_core.fairness.smooth import REACH, smooth_curves
 from trustskin_core.fairness.sweep import SWEPT_MEASURES
-from trustskin_core.figures import fairness, sensitivity, two_models
+from trustskin_core.figures import attention, fairness, sensitivity, two_models
 from trustskin_core.figures.face_grids import explanation_grid, group_faces
 from trustskin_core.figures.flow import flow_diagram
 from trustskin_core.figures.pipeline import pipeline_diagram
 from trustskin_core.figures.tone import hue_lightness_scatter, ita_histogram
-from trustskin_core.report import gap_tables, metric_tables, study_tables
+from trustskin_core.report import explanation_tables, gap_tables, metric_tables, study_tables
 from trustskin_core.report.findings import agreement_sentence, worst_group_sentence
 from trustskin_core.report.table import Table
 from trustskin_core.tone.agreement import agreement
@@ -55,6 +58,8 @@ def sections(result: Audit, gap: str, faces: bool, both: Comparison | None) -> l
         "Without thresholds": _smooth(result) if audited else (),
         "Two models": _two_models(both) if both else (),
         "Explanations": _explanations(result, faces) if audited else (),
+        "Attention and faithfulness": _attention(result) if audited else (),
+        "Skin-colour probe": _probe(result) if audited else (),
         "Faces audited": _exclusions(result),
         "Departures and versions": (
             study_tables.departure_table(result),
@@ -188,6 +193,38 @@ def _explanations(result: Audit, faces: bool) -> Iterator[Item]:
         yield "These faces have no Grad-CAM maps, so there is no Figure 8."
     else:
         yield Plot("gradcam", partial(explanation_grid, result, maps), 8, wide=True)
+
+
+def _attention(result: Audit) -> Iterator[Item]:
+    """In full for the first method of explanation, and as tables by H*-L* for the others."""
+    by_lightness = result.methods["hl"]
+    for place, name in enumerate(methods_with_maps(result.cohort)):
+        found, tested = Attention.of(result.cohort, name), Faithfulness.of(result.cohort, name)
+        if not found.counts.mapped:
+            continue
+        methods = [by_lightness] if place else list(result.methods.values())
+        if found.has_regions and not place:
+            groups = found.readings.by_group(by_lightness)
+            yield Plot(f"mean-maps-{name}", partial(attention.mean_maps, found, by_lightness))
+            draw = partial(attention.share_bars, found, by_lightness, groups)
+            yield Plot(f"attention-{name}", draw)
+        yield from (explanation_tables.attention_table(found, method) for method in methods)
+        yield from found.caveats
+        if len(tested.readings):
+            yield tested.verdict
+            yield from (explanation_tables.faithfulness_table(tested, each) for each in methods)
+
+
+def _probe(result: Audit) -> Iterator[Item]:
+    found = Probe.of(result.cohort)
+    if len(found.faces):
+        yield " ".join([found.verdict, *found.caveats])
+        yield Plot("probe", partial(attention.flip_bars, found))
+        yield explanation_tables.probe_table(found)
+        yield explanation_tables.flips_by_emotion(found)
+        yield from (
+            explanation_tables.flips_by_group(found, each) for each in result.methods.values()
+        )
 
 
 def _exclusions(result: Audit) -> Iterator[Item]:

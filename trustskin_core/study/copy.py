@@ -11,8 +11,10 @@ import pandas as pd
 from trustskin_core.errors import InputError, examples
 from trustskin_core.files import StrPath
 from trustskin_core.study import schema
+from trustskin_core.study.experiments import deletion_shards, probe_shards
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import recall, remember
+from trustskin_core.study.maps import map_methods
 from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.relit import relit_shards
 from trustskin_core.study.shards import Shards
@@ -21,7 +23,8 @@ from trustskin_core.tables.names import split_name
 
 # Where a copy without faces looks for its photos, so that it need not say where they were.
 PHOTOS = "photos"
-_STORED = {"manifest.json", "labels.parquet", "listed.parquet", "faces", "models", "relit"}
+_STORED = {"manifest.json", "labels.parquet", "listed.parquet"}
+_STORED |= {"faces", "models", "relit", "mitigation"}
 _ROWS_AT_ONCE = 4096
 
 
@@ -112,6 +115,9 @@ class _Copy:
             self._write_model(store)
         if self._faces:
             self._write_marks()
+        # Its results rest on several splits, so they would not describe a copy of one.
+        if self._whole:
+            self._write_mitigation()
         found, photos = len(self._kept) + unfinished, self._photos()
         self._draft.write_manifest(replace(original.manifest, found=found, photos=photos))
 
@@ -168,9 +174,22 @@ class _Copy:
         new = ModelStore(self._draft.models / store.path.name, replace(store.info, file=ways))
         new.begin(store.training_digests())
         self._write_rows(store.predictions, new.predictions)
+        self._write_rows(probe_shards(store), probe_shards(new))
         if self._faces:
-            for method in sorted(path.name for path in (store.path / "maps").glob("*/")):
+            for method in map_methods(store):
                 self._write_rows(store.maps(method), new.maps(method))
+                self._write_rows(deletion_shards(store, method), deletion_shards(new, method))
+
+    def _write_mitigation(self) -> None:
+        for file in self._source.mitigation.rglob("[!.]*"):
+            if file.is_file():
+                self._copy_file(file, self._source.path)
+
+    def _copy_file(self, file: Path, root: Path) -> None:
+        new = self._draft.path / file.relative_to(root)
+        new.parent.mkdir(parents=True, exist_ok=True)
+        # Not the permissions: an installed demo may be read-only.
+        shutil.copyfile(file, new)
 
     def _photos(self) -> tuple[str, ...]:
         ways = self._original.manifest.photos
@@ -194,8 +213,5 @@ class _Copy:
             if not all(file.is_file() for file in files):
                 return remember(found, self._final)
         for file in files:
-            new = self._draft.path / file.relative_to(root)
-            new.parent.mkdir(parents=True, exist_ok=True)
-            # Not the permissions: an installed demo may be read-only.
-            shutil.copyfile(file, new)
+            self._copy_file(file, root)
         return (found.relative_to(root).as_posix(),)

@@ -1,35 +1,76 @@
 """Explanation maps as a study stores them: small grids, each with the box that it covers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from trustskin_core.study import schema
 from trustskin_core.study.box import Box
+from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.shards import Shards, current_rows
+
+_NUMBERS = ("checksum", "empty", "outlined", "spread", *schema.SHARES, *schema.AREAS)
+_TITLES = {
+    "gradcam": "Grad-CAM",
+    "gradcam++": "Grad-CAM++",
+    "lrp": "LRP",
+    "minplus": "MinPlus",
+}
+
+
+def map_title(method: str) -> str:
+    return _TITLES.get(method, method)
+
+
+def map_methods(store: ModelStore) -> list[str]:
+    """The methods that have made maps for this model, the paper's first."""
+    found = [path.name for path in (store.path / "maps").glob("*/")]
+    made = [method for method in found if store.maps(method).numbers()]
+    return sorted(made, key=lambda method: (method != "gradcam", method))
 
 
 @dataclass(frozen=True, eq=False)
 class Map:
-    """Evidence for the class `target`, from 0 to 1, over `box`."""
+    """Evidence for the class `target`, from 0 to 1, over `box`.
+
+    `placing` takes (x, y, 1) on the aligned face to shares of the box, if there were landmarks.
+    """
 
     target: str
     box: Box
     values: np.ndarray
+    placing: np.ndarray | None = None
 
     @property
     def empty(self) -> bool:
         """No region spoke for the class, so there is nothing to draw."""
         return not self.values.any()
 
+    def over(self, shown: Box, size: tuple[int, int]) -> np.ndarray:
+        """The map on a picture of this width and height that shows another box. Beyond it, 0."""
+        rows, columns = self.values.shape
+        per_x, per_y = columns / self.box.width, rows / self.box.height
+        left, top = (shown.x - self.box.x) * per_x, (shown.y - self.box.y) * per_y
+        extent = (left, top, left + shown.width * per_x, top + shown.height * per_y)
+        grid = Image.fromarray(self.values.astype(np.float32))
+        smooth = grid.transform(size, Image.Transform.EXTENT, extent, Image.Resampling.BICUBIC)
+        return np.asarray(smooth)
+
     def to_row(self) -> dict[str, Any]:
+        levels = (self.values * 255).round().astype(np.uint8)
         return {
             "target": self.target,
             **self.box.to_row(),
-            "rows": len(self.values),
-            "values": (self.values * 255).round().astype(np.uint8).tobytes(),
+            "rows": len(levels),
+            "values": levels.tobytes(),
+            "checksum": crc32(levels.tobytes()),
+            "empty": not levels.any(),
+            "placing": None if self.placing is None else self.placing.ravel().tolist(),
         }
 
 
@@ -43,9 +84,18 @@ class Maps:
         self._places = current_rows(rows.merge(wanted, on=["image", "target"]), faces)
         self.available: np.ndarray = self._places["shard"].notna().to_numpy()
 
+    @cached_property
+    def numbers(self) -> pd.DataFrame:
+        """What was measured on each face's map when it was made. NaN where there is none."""
+        places = ["shard", "row"]
+        stored = self._shards.read(_NUMBERS)
+        return (
+            self._places[places].merge(stored, on=places, how="left")[list(_NUMBERS)].astype(float)
+        )
+
     def fetch(self, rows: np.ndarray) -> list[Map | None]:
         present = rows[self.available[rows]]
-        columns = ["target", *schema.BOX, "rows", "values"]
+        columns = ["target", *schema.BOX, "rows", "values", "placing"]
         stored = dict(
             zip(present, self._shards.fetch(self._places.iloc[present], columns), strict=True)
         )
@@ -54,4 +104,5 @@ class Maps:
 
 def _map(row: dict[str, Any]) -> Map:
     values = np.frombuffer(row["values"], dtype=np.uint8).reshape(row["rows"], -1) / 255
-    return Map(row["target"], Box(*(row[name] for name in schema.BOX)), values)
+    placing = None if row["placing"] is None else np.reshape(row["placing"], (3, 2))
+    return Map(row["target"], Box(*(row[name] for name in schema.BOX)), values, placing)

@@ -62,6 +62,10 @@ PREDICTIONS = pa.schema(
     ]
 )
 
+REGIONS = ("eyes", "nose", "mouth", "skin", "background")
+SHARES = tuple(f"share_{region}" for region in REGIONS)
+AREAS = tuple(f"area_{region}" for region in REGIONS)
+
 MAPS = pa.schema(
     [
         ("image", pa.string()),
@@ -70,5 +74,12 @@ MAPS = pa.schema(
         *_floats(*BOX),
         ("rows", pa.int16()),
         ("values", pa.binary()),
+        ("checksum", pa.uint32()),
+        ("empty", pa.bool_()),
+        # Whether the regions come from the face's own outlines, and not from five points.
+        ("outlined", pa.bool_()),
+        *((name, pa.float32()) for name in ("spread", *SHARES, *AREAS)),
+        # The affine map, 3 by 2, from (x, y, 1) on the aligned face to shares of the box.
+        ("placing", pa.list_(pa.float32())),
     ]
 )

@@ -1,0 +1,1 @@
+"""Numbers on explanations, by group: attention, faithfulness and the skin-colour probe."""

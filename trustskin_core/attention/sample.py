@@ -1,0 +1,25 @@
+"""Samples in which rare skin tones are as well covered as common ones."""
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.fairness.cohort import Cohort
+
+BAND = 10
+
+
+def tone_bands(cohort: Cohort, faces: np.ndarray) -> np.ndarray:
+    """The band of L* of these audited faces."""
+    return (cohort.colours.lightness[cohort.audited][faces] // BAND).clip(0).astype(int)
+
+
+def spread_over_tones(cohort: Cohort, faces: np.ndarray, most: int | None) -> np.ndarray:
+    """Of these positions among the audited faces, one from each band of L* in turn.
+
+    A band's order is that of its photos' digests, so a larger sample contains a smaller one.
+    """
+    digests = cohort.study.faces["digest"].iloc[cohort.rows[cohort.audited][faces]]
+    shuffled = faces[digests.argsort(kind="stable").to_numpy()]
+    bands = pd.Series(tone_bands(cohort, shuffled))
+    turns = bands.groupby(bands).cumcount().to_numpy()
+    return shuffled[np.argsort(turns, kind="stable")[:most]]

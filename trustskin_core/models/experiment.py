@@ -1,0 +1,92 @@
+"""What the deletion test and the probe share: choosing faces, and showing the model their edits."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from trustskin_core.attention.sample import spread_over_tones
+from trustskin_core.errors import InputError
+from trustskin_core.fairness.caveats import nothing_to_audit
+from trustskin_core.fairness.cohort import Cohort, select_cohort
+from trustskin_core.files import StrPath
+from trustskin_core.models.inputs import Batch
+from trustskin_core.models.model import Model
+from trustskin_core.models.runner import ModelSource, Runner
+from trustskin_core.progress import progress
+from trustskin_core.study.model_store import ModelStore
+from trustskin_core.study.shards import Shards
+from trustskin_core.study.study import Study, stored_folder
+
+USUAL_FACES = 500
+EVERY_FACE = "all"
+
+Trial = Callable[[Model, Batch], Iterator[dict[str, Any]]]
+
+
+def sample_size(faces: int | str) -> int | None:
+    if faces == EVERY_FACE:
+        return None
+    if not str(faces).isdecimal() or int(faces) < 1:
+        raise InputError(f"--faces must be a whole number from 1 up, or `all`, not {faces!r}.")
+    return int(faces)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Neither the model nor the photos are needed while every result is already stored."""
+
+    study: Study
+    model: ModelSource | None
+    model_name: str | None
+    split: str | None
+    photos: StrPath | None
+    workers: int | None
+
+    @cached_property
+    def _runner(self) -> Runner:
+        return Runner.of(
+            self.study,
+            self.model,
+            model_name=self.model_name,
+            photos=self.photos,
+            workers=self.workers,
+        )
+
+    @cached_property
+    def store(self) -> ModelStore:
+        stored_folder(self.study)
+        return self.study.model_store(self.model_name) if self.model is None else self._runner.store
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        cohort = select_cohort(self.study, self.store.info.name, self.split)
+        if reason := nothing_to_audit(cohort):
+            raise InputError(reason)
+        return cohort
+
+    def due(self, among: np.ndarray, most: int | None, done: np.ndarray) -> np.ndarray:
+        """The study's rows of a sample from these audited faces, less those that are done."""
+        wanted = spread_over_tones(self.cohort, among, most)
+        return self.cohort.rows[self.cohort.audited][np.setdiff1d(wanted, done)]
+
+    def run(self, title: str, rows: np.ndarray, trial: Trial, shards: Shards) -> None:
+        """`trial` gives one row to store for each face of a batch."""
+        runner = self._runner
+        with (
+            stored_folder(self.study).locked(),
+            shards.writer() as writer,
+            progress(title, len(rows)) as advance,
+        ):
+            for model, batch in runner.batches(rows):
+                for key, row in zip(self.study.keys(batch.rows), trial(model, batch), strict=True):
+                    writer.add([key | row])
+                    advance(1)
+                advance(batch.asked - len(batch.rows))
+
+
+def probabilities(model: Model, versions: list[np.ndarray], landmarks: np.ndarray) -> np.ndarray:
+    """[version, class], for several versions of one face."""
+    return model.probabilities(np.array(versions), np.repeat(landmarks[None], len(versions), 0))

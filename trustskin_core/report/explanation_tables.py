@@ -1,0 +1,126 @@
+"""Tables of attention, faithfulness and the probe."""
+
+from collections.abc import Iterator, Mapping
+
+from trustskin_core.attention.deletion import Faithfulness
+from trustskin_core.attention.flips import ByDirection, Probe
+from trustskin_core.attention.means import Mean
+from trustskin_core.attention.readings import ByOutcome, Means
+from trustskin_core.attention.shares import REGION_TITLES, Attention
+from trustskin_core.fairness.audit import MethodAudit
+from trustskin_core.report.table import Cell, Estimate, Table
+from trustskin_core.study.experiments import DELETED, DIRECTIONS, HUE_STEP, LIGHTNESS_STEP
+from trustskin_core.study.maps import map_title
+
+EVERYONE = "Everyone"
+_INTERVALS = "95% intervals allow for several photos of one person."
+
+
+def attention_table(
+    found: Attention, method: MethodAudit, groups: Mapping[str, ByOutcome] | None = None
+) -> Table:
+    """`groups` is `found.readings.by_group(method)`, for a caller who has it already."""
+    groups = groups or found.readings.by_group(method)
+    even, empty = found.even_by_group(method), found.empty_by_group(method)
+    everyone = {key: sum(each[key] for each in empty.values()) for key in found.readings.overall}
+    blocks = [(group, means, even[group], empty[group]) for group, means in groups.items()]
+    rows: list[list[Cell]] = []
+    for group, by_outcome, areas, blank in (
+        *blocks,
+        (EVERYONE, found.readings.overall, found.even, everyone),
+    ):
+        for outcome, name, means in _outcomes(group, by_outcome):
+            rows.append([name, means["spread"].n, blank[outcome], *map(_cell, means.values())])
+        if None not in areas.values():
+            rows.append([f"{group}, an even map", None, None, *areas.values(), 1.0])
+    return Table(
+        f"attention-{found.method}-{method.grouping.title}",
+        f"Attention by {method.title} group ({found.title})",
+        ["Faces", "Maps", "Empty", *REGION_TITLES.values(), "Spread"],
+        rows,
+        "Mean share of each map on each region. An even map's shares are the regions' areas. "
+        "Spread is the share of the crop that a map effectively covers. Empty maps are in no mean. "
+        f"{_INTERVALS} Attention differs by emotion, so groups can differ by class mix alone.",
+    )
+
+
+def faithfulness_table(found: Faithfulness, method: MethodAudit) -> Table:
+    blocks = [*found.readings.by_group(method).items(), (EVERYONE, found.readings.overall)]
+    return Table(
+        f"faithfulness-{found.method}-{method.grouping.title}",
+        f"Faithfulness by {method.title} group ({map_title(found.method)})",
+        ["Faces", "Tested", "Fall by the map", "Fall at random", "Gain"],
+        [
+            [name, means["gain"].n, *(_cell(each, signed=True) for each in means.values())]
+            for group, by_outcome in blocks
+            for _, name, means in _outcomes(group, by_outcome)
+        ],
+        f"The fall in the predicted class's probability, averaged over blurring {DELETED[0]}% to "
+        f"{DELETED[-1]}% of the crop. A faithful map has a gain above 0. {_INTERVALS}",
+    )
+
+
+def probe_table(found: Probe) -> Table:
+    rows: list[list[Cell]] = []
+    for way, means in found.overall.items():
+        flips = found.flips[way]
+        rows.append(
+            [
+                way.capitalize(),
+                _cell(means["skin"]),
+                _cell(means["control"]),
+                _cell(means["excess"], signed=True),
+                _cell(means["accuracy_change"], signed=True),
+                "{} to {} ({:,})".format(*flips[0]) if flips else None,
+                "{:.1f}, {:.1f}".format(
+                    *(found.sizes[f"{way}_{at}"] for at in ("skin", "control"))
+                ),
+            ]
+        )
+    return Table(
+        "probe",
+        f"Predictions flipped, of {len(found.faces):,}",
+        [
+            *("Direction", "Skin edit", "Control", "Excess", "Change in accuracy"),
+            *("Commonest flip", "ΔE: skin, control"),
+        ],
+        rows,
+        f"The skin is moved by {LIGHTNESS_STEP} L* or {HUE_STEP}° of hue, and the control is a "
+        f"change of that size outside the skin. {_INTERVALS} Those of the excess hold for all "
+        "directions together.",
+    )
+
+
+def flips_by_emotion(found: Probe) -> Table:
+    return _flips("probe-emotions", "the emotion first predicted", "Emotion", found.by_emotion)
+
+
+def flips_by_group(found: Probe, method: MethodAudit) -> Table:
+    name = f"probe-{method.grouping.title}"
+    return _flips(name, f"{method.title} group", "Group", found.by_group(method))
+
+
+def _flips(name: str, by: str, corner: str, found: Mapping[str, ByDirection]) -> Table:
+    places = ("skin", "control")
+    return Table(
+        name,
+        f"Predictions flipped, by {by}",
+        [corner, "Faces", *(f"{way.capitalize()} {at}" for way in DIRECTIONS for at in places)],
+        [
+            [
+                key,
+                ways["darker"]["skin"].n,
+                *(_cell(ways[way][at]) for way in DIRECTIONS for at in places),
+            ]
+            for key, ways in found.items()
+        ],
+    )
+
+
+def _outcomes(group: str, by_outcome: ByOutcome) -> Iterator[tuple[str, str, Means]]:
+    for outcome, means in by_outcome.items():
+        yield outcome, group if outcome == "all" else f"{group}, {outcome}", means
+
+
+def _cell(mean: Mean, *, signed: bool = False) -> Estimate:
+    return Estimate(mean.value, mean.ci, signed=signed)

@@ -1,0 +1,47 @@
+"""What a model made of edited faces, as the deletion test and the probe store it."""
+
+import pyarrow as pa
+
+from trustskin_core.study.model_store import ModelStore
+from trustskin_core.study.shards import Shards
+
+_KEYS = [("image", pa.string()), ("digest", pa.string())]
+
+# The percentages of the crop that are blurred, one after the other.
+DELETED = (10, 20, 30, 40, 50)
+BY_MAP = tuple(f"map_{share}" for share in DELETED)
+AT_RANDOM = tuple(f"random_{share}" for share in DELETED)
+# Probabilities of the predicted class. `checksum` is that of the map which was tested.
+DELETION = pa.schema(
+    [
+        *_KEYS,
+        ("checksum", pa.uint32()),
+        *((name, pa.float32()) for name in ("unedited", *BY_MAP, *AT_RANDOM)),
+    ]
+)
+
+LIGHTNESS_STEP, HUE_STEP = 10, 10
+# Each direction's change in L* and in degrees of hue.
+DIRECTIONS = {
+    "darker": (-LIGHTNESS_STEP, 0),
+    "lighter": (LIGHTNESS_STEP, 0),
+    "redder": (0, -HUE_STEP),
+    "yellower": (0, HUE_STEP),
+}
+EDITS = tuple(f"{direction}_{place}" for direction in DIRECTIONS for place in ("skin", "control"))
+# The class predicted after each edit, and the edit's size: its summed ΔE over the skin's area.
+PROBE = pa.schema(
+    [
+        *_KEYS,
+        *((name, pa.string()) for name in ("unedited", *EDITS)),
+        *((f"{name}_size", pa.float32()) for name in EDITS),
+    ]
+)
+
+
+def deletion_shards(store: ModelStore, method: str) -> Shards:
+    return Shards(store.path / f"deletion-{method}", DELETION)
+
+
+def probe_shards(store: ModelStore) -> Shards:
+    return Shards(store.path / "probe", PROBE)

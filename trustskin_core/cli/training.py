@@ -1,50 +1,205 @@
-"""The commands that train models."""
+"""The commands that train models, and that balance what they are trained on."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
+from trustskin_core.cli.auditing import GapName, read_rules
+from trustskin_core.cli.terminal import print_json, print_line, print_results
+from trustskin_core.errors import InputError, counted
+from trustskin_core.files import new_file
+from trustskin_core.progress import notice
+from trustskin_core.version import __version__
+
+if TYPE_CHECKING:
+    from trustskin_core.fairness.mitigation import Mitigation
+
+_STRATEGIES = "none,oversample,undersample,reweight,augment,dro"
+
+BackboneName = Annotated[
+    str,
+    Option(
+        metavar="NAME",
+        help="mobilenet (the paper's), mobilenet-0.75, -0.5 or -0.25, resnet18, resnet50, vit or "
+        "handcrafted.",
+    ),
+]
+Weights = Annotated[
+    str | None, Option(metavar="DIR", help="A folder of pretrained weights. Default: download.")
+]
+Balance = Annotated[
+    str, Option("--balance", metavar="HOW", help=f"One of {_STRATEGIES.replace(',', ', ')}.")
+]
+Groups = Annotated[str, Option(metavar="ita|hl|SCALE", help="The tone groups to balance.")]
+Holdout = Annotated[
+    float | None,
+    Option(metavar="SHARE", help="With no splits, the people kept for the audit. Default: 0.3."),
+]
 
 
 def train(
     study: options.StudyPath,
     output: Annotated[
-        str, Option("-o", "--output", metavar="MODEL.keras", help="The file to save.")
-    ],
-    backbone: Annotated[
         str,
-        Option(metavar="NAME", help="mobilenet (the paper's), mobilenet-0.75, -0.5 or -0.25."),
-    ] = "mobilenet",
+        Option("-o", "--output", metavar="MODEL.keras", help="The file, or with --folds a folder."),
+    ],
+    backbone: BackboneName = "mobilenet",
+    weights: Weights = None,
     epochs: Annotated[
         int | None,
-        Option(metavar="N", help="Default: 10 to 25, by the set's size. 0 fits only the head."),
-    ] = None,
-    holdout: Annotated[
-        float | None,
         Option(
-            metavar="SHARE", help="With no splits, the people kept for the audit. Default: 0.3."
+            metavar="N",
+            help="Default: 10 to 25, by the set's size. 0 is quick: a head on frozen features.",
         ),
+    ] = None,
+    strategy: Balance = "none",
+    groups: Groups = "hl",
+    rules_file: options.RulesFile = None,
+    settings: options.RuleSettings = None,
+    holdout: Holdout = None,
+    folds: Annotated[
+        int | None,
+        Option(metavar="K", help="Cross-validate: K models, and each person unseen by one."),
     ] = None,
     seed: options.Seed = 0,
     photos: options.Photos = None,
     workers: options.Workers = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Fine-tune a MobileNet from ImageNet weights on the study's labelled faces."""
-    file = ts.train(
+    """Train an expression model on the study's labelled faces. A stopped run resumes."""
+    saved = ts.train(
         study,
         output,
         backbone=backbone,
+        weights=weights,
         epochs=epochs,
+        balance=strategy,
+        groups=groups,
+        rules=read_rules(rules_file, settings),
         holdout=holdout,
+        folds=folds,
         seed=seed,
         photos=photos,
         workers=workers,
         overwrite=overwrite,
     )
-    print(f"Saved {file}. Next: trustskin predict {study} --model {file}")
+    print(f"Saved {saved}. Next: trustskin predict {study} --model {saved}")
 
 
-COMMANDS = {"train": train}
+def balance(
+    study: options.StudyPath,
+    output: Annotated[
+        str, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")
+    ],
+    strategy: Balance = "reweight",
+    groups: Groups = "hl",
+    rules_file: options.RulesFile = None,
+    settings: options.RuleSettings = None,
+    holdout: Holdout = None,
+    splits: Annotated[
+        str | None,
+        Option(metavar="FILE", help="With no splits, also save who is held out for the audit."),
+    ] = None,
+    seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Save the balanced list of training faces, with weights, for another framework."""
+    from trustskin_core.tables.write import write_table
+    from trustskin_core.training.balanced_list import balanced_list, split_list
+
+    file, opened = new_file(output, overwrite=overwrite), ts.Study.open(study)
+    splits_file = None if splits is None else new_file(splits, overwrite=overwrite)
+    if splits_file and opened.splits:
+        raise InputError("The study has its own splits, which are kept. Leave out --splits.")
+    if splits_file and splits_file.resolve() == file.resolve():
+        raise InputError("-o and --splits name the same file. Give each its own.")
+    rules = read_rules(rules_file, settings)
+    table = balanced_list(opened, strategy, groups=groups, rules=rules, holdout=holdout, seed=seed)
+    if splits_file:
+        write_table(split_list(opened, holdout=holdout, seed=seed), splits_file)
+    elif not opened.splits and holdout != 0:
+        notice("Some people are held out. To audit on them alone, save them with --splits FILE.")
+    write_table(table, file)
+    faces = counted(table["image"].nunique(), "face")
+    then = f" Before the audit: trustskin labels {study} {splits_file}" if splits_file else ""
+    print(f"Saved {counted(len(table), 'row')} for {faces} to {file}.{then}")
+
+
+def mitigate(
+    study: options.StudyPath,
+    train_on: Annotated[
+        str | None, Option(metavar="STUDY", help="Take the training faces from another study.")
+    ] = None,
+    strategies: Annotated[
+        str,
+        Option(
+            metavar="A,B,…", help="Those to compare with none. Default: all.", show_default=False
+        ),
+    ] = _STRATEGIES,
+    seeds: Annotated[int, Option(metavar="N", help="How often each is trained.")] = 5,
+    backbone: BackboneName = "mobilenet",
+    weights: Weights = None,
+    epochs: Annotated[
+        int, Option(metavar="N", help="Fine-tune each run. 0 fits heads on shared frozen features.")
+    ] = 0,
+    groups: Groups = "hl",
+    rules_file: options.RulesFile = None,
+    settings: options.RuleSettings = None,
+    holdout: Holdout = None,
+    seed: options.Seed = 0,
+    gap: GapName = "f1",
+    show: Annotated[
+        bool, Option("--show", help="Train nothing: print the stored runs, under these rules.")
+    ] = False,
+    as_json: options.Json = False,
+    photos: options.Photos = None,
+    workers: options.Workers = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Compare ways to balance training over several seeds. A stopped run resumes."""
+    from trustskin_core.fairness.gaps import check_gap
+    from trustskin_core.fairness.mitigation import Mitigation
+    from trustskin_core.fairness.runs import Runs
+
+    check_gap(gap)
+    rules = read_rules(rules_file, settings)
+    if show:
+        result = Mitigation(Runs.read(ts.Study.open(study)), rules, seed)
+    else:
+        result = ts.mitigate(
+            study,
+            train_on=train_on,
+            strategies=strategies,
+            seeds=seeds,
+            backbone=backbone,
+            weights=weights,
+            epochs=epochs,
+            groups=groups,
+            rules=rules,
+            holdout=holdout,
+            seed=seed,
+            photos=photos,
+            workers=workers,
+            overwrite=overwrite,
+        )
+    if as_json:
+        print_json({"version": __version__} | result.to_dict())
+    else:
+        _print_mitigation(result, groups, gap)
+
+
+def _print_mitigation(result: "Mitigation", method: str, gap: str) -> None:
+    from trustskin_core.report.mitigation_tables import gap_table, group_table
+
+    verdicts = result.verdicts(method, gap)
+    print_line(result.description)
+    print_results(gap_table(result, method, gap))
+    print_results(group_table(result, method))
+    print()
+    for sentence in (*verdicts, *result.caveats(method)):
+        print_line(f"- {sentence}")
+
+
+COMMANDS = {"train": train, "balance": balance, "mitigate": mitigate}

@@ -1,114 +1,152 @@
-"""Transfer learning on MobileNet: fit a head on frozen features, then tune the network."""
+"""Fine-tuning a pretrained network and its head, a batch at a time."""
 
 import math
-from pathlib import Path
+import time
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from PIL import Image
-from sklearn.linear_model import LogisticRegression
+from scipy.special import softmax
 
 from trustskin_core.errors import InputError
-from trustskin_core.faces.decode import GREY
 from trustskin_core.models.backend import keras, tf
-from trustskin_core.progress import progress
+from trustskin_core.progress import notice, progress
+from trustskin_core.training.backbones.pretrained import Pretrained
+from trustskin_core.training.balance import NO_CELL, Balanced
+from trustskin_core.training.checkpoint import Checkpoint
+from trustskin_core.training.head import Head
+from trustskin_core.training.jitter import augmented, jittered
+from trustskin_core.training.recipe import BATCH
 
-BATCH = 16
-LEARNING_RATE = 3e-4
 DROPOUT = 0.2
-# The three blocks before this find edges, which suit faces as they are, and cost half the time.
-FIRST_TUNED_LAYER = "conv_dw_4"
-FACES_FOR_HEAD = 4000
-# A small set gets more passes, up to a limit, so that it too is tuned for this many steps.
-USUAL_EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 10, 25, 200
+DRO_STEP = 0.01
+SECONDS_BETWEEN_CHECKPOINTS = 60
 
 
-def default_epochs(faces: int) -> int:
-    needed = math.ceil(FEWEST_STEPS / math.ceil(faces / BATCH))
-    return min(MOST_EPOCHS, max(USUAL_EPOCHS, needed))
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """What one model is tuned on. `pixels[places[face]]` is a face's crop, and may be on disk."""
+
+    pixels: np.ndarray
+    places: np.ndarray
+    targets: np.ndarray
+    cells: np.ndarray
+    shown: Balanced
+    epochs: int
+    seed: int
+
+    @property
+    def steps(self) -> int:
+        """The same for every strategy, so that none wins by training longer."""
+        return self.epochs * math.ceil(len(self.targets) / BATCH)
+
+    def order(self) -> np.ndarray:
+        """[step, place in the batch], as positions in `shown`."""
+        random, count = np.random.default_rng([self.seed, 0]), len(self.shown.faces)
+        rounds = [random.permutation(count) for _ in range(math.ceil(self.steps * BATCH / count))]
+        return np.resize(np.concatenate(rounds), (self.steps, BATCH))
+
+    def batch(self, step: int, drawn: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+        """Images and a dropout mask. Both follow from the step, so a resumed run is the same."""
+        random = np.random.default_rng([self.seed, 1, step])
+        images = [
+            (augmented if changed else jittered)(self.pixels[self.places[face]], random)
+            for face, changed in zip(
+                self.shown.faces[drawn], self.shown.changed[drawn], strict=True
+            )
+        ]
+        kept = random.random((BATCH, width)) >= DROPOUT
+        return np.array(images), (kept / (1 - DROPOUT)).astype(np.float32)
 
 
-def finetune(
-    pixels: np.ndarray, targets: np.ndarray, width: float, weights: Path, epochs: int, seed: int
-) -> Any:
-    """A classifier of 8-bit RGB faces. `pixels` is read by the batch, so it may be on disk."""
-    keras.utils.set_random_seed(seed)
-    random = np.random.default_rng(seed)
-    backbone = keras.applications.MobileNet(
-        input_shape=pixels.shape[1:], alpha=width, include_top=False, weights=None
-    )
-    try:
-        backbone.load_weights(weights)
-    except (OSError, ValueError):
-        raise InputError(f"{weights} does not hold these MobileNet weights. Replace it.") from None
-    first_tuned = backbone.layers.index(backbone.get_layer(FIRST_TUNED_LAYER))
-    for at, layer in enumerate(backbone.layers):
-        # Statistics from ImageNet are steadier than those of 16 faces.
-        normalises = isinstance(layer, keras.layers.BatchNormalization)
-        layer.trainable = at >= first_tuned and not normalises
+class Tuner:
+    """Tunes one network again and again, since building its training step takes seconds."""
 
-    images = keras.Input(pixels.shape[1:])
-    features = keras.layers.GlobalAveragePooling2D()(
-        backbone(keras.layers.Rescaling(1 / 127.5, offset=-1)(images))
-    )
-    head = keras.layers.Dense(int(targets.max()) + 1, activation="softmax")
-    outputs = head(keras.layers.Dropout(DROPOUT)(features))
-    head.set_weights(_fit_head(keras.Model(images, features), pixels, targets, random))
-    if epochs:
-        _tune(keras.Model(images, outputs), pixels, targets, epochs, random)
-    # A fresh wrapper around the same layers, so that the optimizer's state is not saved.
-    return keras.Model(images, outputs, name="mobilenet")
+    def __init__(self, extractor: Pretrained, n_classes: int, workers: int) -> None:
+        self._extractor, self._workers = extractor, workers
+        self._width = extractor.network.output_shape[1]
+        self._dense = keras.layers.Dense(n_classes)
+        self._dense.build((None, self._width))
+        self._tuned = [*extractor.network.trainable_variables, *self._dense.trainable_variables]
+        self._optimizer = keras.optimizers.Adam(extractor.learning_rate)
+        self._optimizer.build(self._tuned)
+        self._variables = [*self._tuned, *self._optimizer.variables]
+        self._pretrained = self._state()
+        self._step = tf.function(self._take_step)
 
+    def reset(self) -> None:
+        self._restore(self._pretrained)
 
-def _fit_head(
-    extractor: Any, pixels: np.ndarray, targets: np.ndarray, random: np.random.Generator
-) -> list[np.ndarray]:
-    """Tuning from a fitted head, not a random one, keeps early gradients from undoing ImageNet."""
-    one_of_each = np.unique(targets, return_index=True)[1]
-    rows = np.union1d(random.permutation(len(targets))[:FACES_FOR_HEAD], one_of_each)
-    run = tf.function(extractor, input_signature=[tf.TensorSpec((None, *pixels.shape[1:]))])
-    batches = np.array_split(rows, math.ceil(len(rows) / BATCH))
-    features = np.concatenate([run(pixels[some].astype(np.float32)) for some in batches])
-    fitted = LogisticRegression(C=0.01, max_iter=500).fit(features, targets[rows])
-    kernel, bias = fitted.coef_.T, fitted.intercept_
-    if kernel.shape[1] == 1:  # scikit-learn gives two classes one logit
-        kernel, bias = np.hstack([-kernel, kernel]) / 2, np.hstack([-bias, bias]) / 2
-    return [kernel, bias]
-
-
-def _tune(
-    model: Any, pixels: np.ndarray, targets: np.ndarray, epochs: int, random: np.random.Generator
-) -> None:
-    per_epoch = math.ceil(len(targets) / BATCH)
-    steps = epochs * per_epoch
-    warm_up = math.ceil(steps / 10)
-    rate = keras.optimizers.schedules.CosineDecay(
-        0.0, max(1, steps - warm_up), warmup_target=LEARNING_RATE, warmup_steps=warm_up
-    )
-    model.compile(keras.optimizers.Adam(rate), "sparse_categorical_crossentropy")
-    with progress("Training", steps) as advance:
-        for _ in range(epochs):
-            order = np.resize(random.permutation(len(targets)), (per_epoch, BATCH))
-            for rows in order:
-                model.train_on_batch(
-                    np.stack([_jittered(pixels[row], random) for row in rows]), targets[rows]
-                )
+    def tune(self, head: Head, lesson: Lesson, checkpoint: Checkpoint) -> Head:
+        """Tune the network in place, starting from this head, and give the head as it ends."""
+        self._dense.set_weights([head.kernel, head.bias])
+        present = np.unique(lesson.cells[lesson.cells != NO_CELL])
+        start, summed = 0, np.zeros(len(present))
+        if saved := checkpoint.load():
+            start, (summed, *state) = saved
+            self._restore(state)
+            notice(f"Resuming from step {start:,} of {lesson.steps:,}.")
+        saved_at = time.monotonic()
+        device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
+        with progress(f"Fine-tuning on the {device}", lesson.steps - start) as advance:
+            for step, drawn, (images, mask) in self._batches(lesson, start):
+                faces, weights = lesson.shown.faces[drawn], lesson.shown.weights[drawn]
+                robust = (lesson.cells[faces] != NO_CELL) & lesson.shown.robust
+                cell = np.searchsorted(present, lesson.cells[faces][robust])
+                if robust.any():
+                    weights[robust] = len(present) * softmax(DRO_STEP * summed)[cell]
+                rate = self._extractor.learning_rate * _schedule(step, lesson.steps)
+                self._optimizer.learning_rate.assign(rate)
+                given = images, mask, lesson.targets[faces], weights.astype(np.float32)
+                losses = np.asarray(self._step(*given))
+                if not np.isfinite(losses).all():
+                    raise InputError("Fine-tuning diverged. Try another --seed, or --epochs 0.")
+                # Cells are drawn equally often, so this adds each one's mean loss on average.
+                np.add.at(summed, cell, losses[robust] * len(present) / BATCH)
+                if time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
+                    checkpoint.save(step + 1, [summed, *self._state()])
+                    saved_at = time.monotonic()
                 advance(1)
+        kernel, bias = self._dense.get_weights()
+        return replace(head, kernel=kernel, bias=bias)
+
+    def _batches(
+        self, lesson: Lesson, start: int
+    ) -> Iterator[tuple[int, np.ndarray, tuple[np.ndarray, np.ndarray]]]:
+        """Prepared ahead, so that a GPU need not wait for them."""
+        order = lesson.order()
+        ahead: deque[Future[tuple[np.ndarray, np.ndarray]]] = deque()
+        with ThreadPoolExecutor(self._workers) as pool:
+            for step in range(start, lesson.steps):
+                while len(ahead) <= self._workers and (due := step + len(ahead)) < lesson.steps:
+                    ahead.append(pool.submit(lesson.batch, due, order[due], self._width))
+                yield step, order[step], ahead.popleft().result()
+
+    def _take_step(self, images: Any, mask: Any, targets: Any, weights: Any) -> Any:
+        with tf.GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch([variable.value for variable in self._tuned])
+            features = self._extractor.network(tf.cast(images, tf.float32), training=False)
+            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(
+                targets, self._dense(features * mask)
+            )
+            loss = tf.reduce_mean(losses * weights)
+        self._optimizer.apply(tape.gradient(loss, self._tuned), self._tuned)
+        return losses
+
+    def _state(self) -> list[np.ndarray]:
+        return [variable.numpy() for variable in self._variables]
+
+    def _restore(self, state: list[np.ndarray]) -> None:
+        for variable, value in zip(self._variables, state, strict=True):
+            variable.assign(value)
 
 
-def _jittered(face: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Mirror, turn, zoom and shift a little. Colour is left alone: it is what we audit."""
-    height, width = face.shape[:2]
-    angle, zoom = np.radians(random.uniform(-8, 8)), random.uniform(0.88, 1.05)
-    turn = zoom * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    turn[:, 0] *= random.choice((-1, 1))
-    centre = np.array([width, height]) / 2
-    shift = centre * (1 + random.uniform(-0.08, 0.08, 2)) - turn @ centre
-    moved = Image.fromarray(face).transform(
-        (width, height),
-        Image.Transform.AFFINE,
-        np.column_stack([turn, shift]).ravel().tolist(),
-        Image.Resampling.BILINEAR,
-        fillcolor=GREY,
-    )
-    return np.asarray(moved, dtype=np.float32)
+def _schedule(step: int, steps: int) -> float:
+    """Up in a line for the first tenth of the steps, then down along a cosine."""
+    warm_up = math.ceil(steps / 10)
+    if step < warm_up:
+        return (step + 1) / warm_up
+    return (1 + math.cos(math.pi * (step - warm_up) / (steps - warm_up))) / 2

@@ -6,6 +6,8 @@ import pandas as pd
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.progress import notice
 from trustskin_core.study.study import Study
+from trustskin_core.tone.groups import assign_groups
+from trustskin_core.tone.rules import Rules
 
 DEFAULT_HOLDOUT = 0.3
 
@@ -40,9 +42,42 @@ def training_rows(study: Study, holdout: float | None, seed: int) -> np.ndarray:
     share = DEFAULT_HOLDOUT if holdout is None else holdout
     if not 0 <= share < 1:
         raise InputError(f"--holdout is a share of the people, from 0 to below 1, not {share:g}.")
-    lightness = pd.Series(study.colours.lightness[usable]).groupby(people[usable]).mean()
-    held_out = _spread_over(lightness.sort_values().index.to_numpy(), share, seed)
+    held_out = _spread_over(_by_stratum(study, np.flatnonzero(usable), people), share, seed)
     return np.flatnonzero(usable & ~np.isin(people, held_out))
+
+
+def unshared_rows(study: Study, tested: Study, test_rows: np.ndarray) -> np.ndarray:
+    """A second study's training faces, less any person who is among the first's test faces."""
+    rows = training_rows(study, None if study.splits else 0, 0)
+    subjects = tested.labels["subject"].iloc[test_rows].dropna()
+    shared = study.seen_in(tested.faces["digest"].iloc[test_rows])
+    shared = shared | study.labels["subject"].isin(subjects).to_numpy()
+    people = _people(study)
+    left_out = np.isin(people[rows], people[shared])
+    if left_out.all():
+        raise InputError(
+            f"Every training face of {study.name!r} shares its photo or its subject with a test "
+            f"face of {tested.name!r}. Train on other people, with other names as subjects."
+        )
+    if left_out.any():
+        notice(
+            f"Leaving out {counted(int(left_out.sum()), 'training photo')} of people who are also "
+            f"among the test faces of {tested.name!r}."
+        )
+    return rows[~left_out]
+
+
+def fold_numbers(study: Study, rows: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """The fold, from 0, that leaves out each of these faces. Like people are dealt out in turn."""
+    people = _people(study)
+    ordered = _by_stratum(study, rows, people)
+    if folds > len(ordered):
+        raise InputError(
+            f"{folds:,} folds need as many people, and there are {len(ordered):,}. Lower --folds."
+        )
+    turns = np.tile(np.arange(folds), (len(ordered) // folds + 1, 1))
+    dealt = np.random.default_rng(seed).permuted(turns, axis=1).ravel()[: len(ordered)]
+    return pd.Series(dealt, index=ordered)[people[rows]].to_numpy()
 
 
 def _people(study: Study) -> np.ndarray:
@@ -57,10 +92,29 @@ def _people(study: Study) -> np.ndarray:
     return connected_components(coo_array(links, shape=(2 * size,) * 2), directed=False)[1][photo]
 
 
+def _by_stratum(study: Study, rows: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """These faces' people, by the tone group and class of their rarest photo, then by lightness.
+
+    The groups are the paper's H*-L*, so that a split stays the same under any rules.
+    """
+    colours = study.colours[rows]
+    faces = pd.DataFrame(
+        {
+            "person": people[rows],
+            "group": assign_groups(colours, Rules()).methods["hl"].codes,
+            "label": study.labels["label"].to_numpy()[rows],
+            "lightness": colours.lightness,
+        }
+    )
+    faces["alike"] = faces.groupby(["group", "label"])["person"].transform("size")
+    rarest = faces.sort_values(["alike", "group", "label"]).drop_duplicates("person")
+    return rarest.sort_values(["group", "label", "lightness"])["person"].to_numpy()
+
+
 def _spread_over(ordered: np.ndarray, share: float, seed: int) -> np.ndarray:
-    """One person from each run of similar tone, so that a rare tone is on both sides."""
-    random = np.random.default_rng(seed)
+    """One person from each run of like people, so that a rare tone or class is on both sides."""
     count = min(int(np.ceil(share * len(ordered))), len(ordered) - 1)
     if not count:
         return ordered[:0]
-    return np.array([random.choice(run) for run in np.array_split(ordered, count)])
+    edges = np.arange(count + 1) * len(ordered) // count
+    return ordered[np.random.default_rng(seed).integers(edges[:-1], edges[1:])]

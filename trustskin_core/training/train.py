@@ -1,28 +1,34 @@
 """Training an expression model on a study's faces. The study itself is left as it is."""
 
-import tempfile
+import re
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from trustskin_core.datasets.model_files import MOBILENET_WEIGHTS
 from trustskin_core.datasets.photos import find_photos
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, counted
 from trustskin_core.files import StrPath, atomic, new_file
 from trustskin_core.models.card import Card
-from trustskin_core.models.inputs import batches
-from trustskin_core.progress import notice, progress
+from trustskin_core.progress import notice
 from trustskin_core.study.manifest import tool_versions
-from trustskin_core.study.model_store import ModelInput
+from trustskin_core.study.mitigation import STRATEGIES
 from trustskin_core.study.study import Study, as_study
-from trustskin_core.tables.names import in_usual_order
 from trustskin_core.tone import values
-from trustskin_core.training.holdout import training_rows
+from trustskin_core.tone.rules import Rules
+from trustskin_core.training.examples import Examples
+from trustskin_core.training.holdout import fold_numbers, training_rows
+from trustskin_core.training.recipe import Recipe, whole
+from trustskin_core.training.trainer import training
 from trustskin_core.workers import worker_count
 
-BACKBONES = {"mobilenet": 1.0, "mobilenet-0.75": 0.75, "mobilenet-0.5": 0.5, "mobilenet-0.25": 0.25}
-INPUT = ModelInput(size=(224, 224), scale=(0.0, 255.0), crop="face")
+
+@dataclass(frozen=True)
+class _Wanted:
+    """One model to be saved, with what its card will say of it."""
+
+    file: Path
+    examples: Examples
+    recipe: dict[str, Any]
 
 
 def train(
@@ -30,63 +36,103 @@ def train(
     output: StrPath,
     *,
     backbone: str = "mobilenet",
+    weights: StrPath | None = None,
     epochs: int | None = None,
+    balance: str = "none",
+    groups: str = "hl",
+    rules: Rules | StrPath | None = None,
     holdout: float | None = None,
+    folds: int | None = None,
     seed: int = 0,
     photos: StrPath | None = None,
     workers: int | None = None,
     overwrite: bool = False,
 ) -> Path:
-    """Fine-tune from ImageNet weights, and save a .keras file that says how it is to be run."""
-    opened = as_study(study)
-    file = new_file(output, overwrite=overwrite)
-    if file.suffix != ".keras":
-        raise InputError(f"The name {file.name!r} must end in .keras.")
-    backbone = values.choice("--backbone", backbone, [*BACKBONES])
-    values.number("--seed", seed, 0, 2**32 - 1)
-    values.number("--epochs", epochs or 0, 0, 10_000)
-    source = find_photos(opened, photos)
-    rows = training_rows(opened, holdout, seed)
-    _classes(opened, rows)
-    weights = MOBILENET_WEIGHTS[BACKBONES[backbone]].locate()
+    """Save a .keras file that says how it is to be run, or with `folds` a folder of them.
 
-    from trustskin_core.training.finetune import default_epochs, finetune
+    With `epochs=0` only a head is fitted, on frozen features. A killed run resumes.
+    """
+    opened, target = as_study(study), _target(output, folds, overwrite)
+    balance, seed = values.choice("--balance", balance, [*STRATEGIES]), whole("--seed", seed, 0)
+    workers, source = worker_count(workers), find_photos(opened, photos)
+    if folds is not None and holdout is not None:
+        raise InputError("With --folds everyone is held out once. Leave out --holdout.")
+    rows = training_rows(opened, holdout if folds is None or opened.splits else 0, seed)
+    if folds is None:
+        parts = {target: rows}
+    else:
+        fold = fold_numbers(opened, rows, whole("--folds", folds, 2, 1000), seed)
+        parts = {target / f"fold-{at + 1}.keras": rows[fold != at] for at in range(folds)}
+    recipe = Recipe.of(backbone, weights, epochs, rules, groups, min(map(len, parts.values())))
+    everyone = Examples.of(opened, rows, recipe.rules, groups)
+    if balance != "none":
+        everyone.describe_cells()
+    wanted = []
+    for number, (file, some) in enumerate(parts.items(), 1):
+        examples = everyone.among(some)
+        about = recipe.to_dict() | {"balance": balance, "seed": seed}
+        about |= {"identity": recipe.identity(examples.identity, balance, seed)}
+        about |= {} if folds is None else {"fold": number, "folds": len(parts)}
+        wanted.append(_Wanted(file, examples, about))
+    if folds is not None and not (wanted := _still_due(target, wanted, overwrite)):
+        return target
 
-    # On disk, so that memory does not grow with the set; unnamed, so that no face is left behind.
-    with tempfile.TemporaryFile(dir=file.parent) as crops:
-        read: list[int] = []
-        with progress("Reading faces", len(rows)) as advance:
-            for batch in batches(opened, rows, source, INPUT, worker_count(workers)):
-                crops.write(batch.pixels.tobytes())
-                read.extend(batch.rows)
-                advance(batch.asked)
-        crops.flush()
-        rows = np.array(read)
-        classes = _classes(opened, rows)
-        epochs = default_epochs(len(rows)) if epochs is None else epochs
-        notice(
-            f"Training {backbone} on {counted(len(rows), 'face')} ({', '.join(classes)}) for "
-            f"{counted(epochs, 'epoch')}."
-        )
-        pixels = np.memmap(crops, np.uint8, "r", shape=(len(rows), *INPUT.size, 3))
-        targets = pd.Index(classes).get_indexer(pd.Index(opened.labels["label"].iloc[rows]))
-        model = finetune(pixels, targets, BACKBONES[backbone], weights, epochs, seed)
-
-    recipe = {"backbone": backbone, "epochs": epochs, "seed": seed, "faces": len(rows)}
-    trained_on = tuple(sorted(set(opened.faces["digest"].iloc[rows])))
-    with atomic(file) as draft:
-        model.save(draft)
-        tools = tool_versions("tensorflow", "keras")
-        Card(classes, INPUT, trained_on, recipe | {"tools": tools}).attach(draft)
-    return file
+    with training(recipe, wanted[0].file.parent, workers) as trainer:
+        faces = trainer.read(opened, source, rows)
+        for each in wanted:
+            examples = each.examples.among(faces.rows)
+            how = f"for {counted(recipe.epochs, 'epoch')}" if recipe.epochs else "with a new head"
+            notice(
+                f"{each.file.name}: training {recipe.backbone.name} {how} on "
+                f"{counted(len(examples.rows), 'face')} ({', '.join(examples.classes)})."
+            )
+            checkpoint = each.file.with_suffix(".checkpoint")
+            head = trainer.fit(faces, examples, balance, seed, checkpoint, overwrite=overwrite)
+            tools = tool_versions("tensorflow", "keras", "scikit-learn", *trainer.extractor.tools)
+            about = each.recipe | {"faces": len(examples.rows), "tools": tools}
+            # Faces that undersampling drops count too, so that every strategy has the same audit.
+            trained_on = tuple(sorted(set(examples.digests)))
+            with atomic(each.file) as draft:
+                trainer.extractor.with_head(head).save(draft)
+                Card(examples.classes, trainer.input, trained_on, about).attach(draft)
+            if recipe.epochs:
+                checkpoint.unlink(missing_ok=True)
+    return target
 
 
-def _classes(study: Study, rows: np.ndarray) -> tuple[str, ...]:
-    classes = in_usual_order(study.labels["label"].iloc[rows].unique())
-    if len(classes) < 2:
-        found = f"only {examples(classes)}" if classes else "none"
+def _target(output: StrPath, folds: int | None, overwrite: bool) -> Path:
+    path = Path(output).expanduser()
+    if folds is None:
+        if new_file(path, overwrite=overwrite).suffix != ".keras":
+            raise InputError(f"The name {path.name!r} must end in .keras.")
+    elif path.is_file() or path.suffix == ".keras":
+        raise InputError(f"With --folds, -o names a folder for the models, not the file {path}.")
+    elif not path.exists():
+        new_file(path, overwrite=False)
+    return path
+
+
+def _still_due(folder: Path, wanted: list[_Wanted], overwrite: bool) -> list[_Wanted]:
+    """Keep the folds that this same training has saved. Others must never mix with them."""
+    recipes = {each.file: each.recipe for each in wanted}
+    found = [path for path in folder.glob("*.keras") if re.fullmatch(r"fold-\d+", path.stem)]
+    others = [file for file in found if not _made_by(file, recipes.get(file))]
+    if others and not overwrite:
         raise InputError(
-            f"Training needs two or more classes, and the faces to train on have {found}. "
-            "Add labelled photos, or hold out fewer people."
+            f"{folder} holds folds from other faces or settings. Choose another folder, or add "
+            "--overwrite."
         )
-    return classes
+    for file in others:
+        file.unlink()
+    folder.mkdir(exist_ok=True)
+    if kept := len(found) - len(others):
+        notice(f"Keeping {counted(kept, 'fold')} already trained.")
+    return [each for each in wanted if not each.file.exists()]
+
+
+def _made_by(file: Path, recipe: dict[str, Any] | None) -> bool:
+    try:
+        card = Card.read(file)
+    except InputError:
+        return False
+    return bool(card and recipe and recipe.items() <= card.recipe.items())

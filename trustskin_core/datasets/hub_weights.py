@@ -1,0 +1,78 @@
+"""Pretrained weights from the Hugging Face Hub, as safetensors, which can hold no code."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from trustskin_core.errors import InputError
+from trustskin_core.files import StrPath, atomic
+
+TENSORS, CONFIG = "model.safetensors", "config.json"
+
+
+def from_hub_extra(module: str) -> Any:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(
+            f"This backbone needs {module.partition('.')[0]}, which is an optional install. Add it "
+            "with `pip install 'trustskin[hub]'`."
+        ) from None
+
+
+@dataclass(frozen=True)
+class HubWeights:
+    """`revision` is a commit, so that a publisher's later change cannot change a result."""
+
+    repository: str
+    revision: str
+
+    @property
+    def name(self) -> str:
+        return self.repository.partition("/")[2]
+
+    def locate(self) -> Path:
+        """The tensors' file, with its config beside it: in TRUSTSKIN_MODELS, or the hub's cache."""
+        folder = os.environ.get("TRUSTSKIN_MODELS")
+        if folder and (supplied := Path(folder).expanduser() / self.name / TENSORS).is_file():
+            return supplied
+        return self.download()
+
+    def download(self, folder: StrPath | None = None, *, overwrite: bool = False) -> Path:
+        """Fetch it into the hub's cache, and copy it into `folder` if one is given."""
+        hub = from_hub_extra("huggingface_hub")
+        # The variable is read only once, and the user's program may have imported the hub already.
+        hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+        try:
+            files = [
+                Path(
+                    hub.hf_hub_download(self.repository, name, revision=self.revision, token=False)
+                )
+                for name in (CONFIG, TENSORS)
+            ]
+        except Exception as error:  # the hub passes on whatever its HTTP client raises
+            cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")
+            raise InputError(
+                f"{self.repository} could not be downloaded: {cause}. To supply it by hand, save "
+                f"its {TENSORS} and {CONFIG} in a folder and give that with --weights DIR."
+            ) from None
+        if folder is None:
+            return files[-1]
+        target = Path(folder).expanduser() / self.name
+        target.mkdir(parents=True, exist_ok=True)
+        for file in files:
+            if overwrite or not (target / file.name).exists():
+                with atomic(target / file.name) as draft:
+                    shutil.copyfile(file, draft)
+        return target / TENSORS
+
+
+HUB_WEIGHTS = {
+    "resnet18": HubWeights("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"),
+    "resnet50": HubWeights("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19"),
+    "vit": HubWeights("google/vit-base-patch16-224", "3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3"),
+}

@@ -1,0 +1,179 @@
+"""A comparison of strategies under some rules, and what may be concluded from it."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from trustskin_core.errors import counted, unknown
+from trustskin_core.fairness.draws import DRAWS, Draws
+from trustskin_core.fairness.evidence import GAP_NOUNS, THIN_GROUP
+from trustskin_core.fairness.lazy import lazy
+from trustskin_core.fairness.runs import Runs
+from trustskin_core.fairness.strategies import Result, Strategy, strategies_by
+from trustskin_core.study.mitigation import BASELINE, STRATEGIES
+from trustskin_core.tone.groups import Grouping, assign_groups
+from trustskin_core.tone.rules import Rules
+
+_EVERYONE = "Everyone"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one strategy gave under one grouping. `accuracy` is that of all test faces."""
+
+    title: str
+    accuracy: Result
+    groups: dict[str, Result]
+    gaps: dict[str, Result]
+
+
+@dataclass(frozen=True, eq=False)
+class Mitigation:
+    runs: Runs
+    rules: Rules
+    seed: int = 0
+    draws: int = DRAWS
+
+    @lazy
+    def groupings(self) -> dict[str, Grouping]:
+        return assign_groups(self.runs.colours, self.rules).methods
+
+    def title(self, method: str) -> str:
+        exploratory = method in self.rules.exploratory_methods()
+        return self.groupings[method].title + (" (exploratory)" if exploratory else "")
+
+    def outcomes(self, method: str, *, intervals: bool = True) -> dict[str, Outcome]:
+        """By strategy. The intervals can take seconds."""
+        return {
+            name: self.outcome(method, name, intervals=intervals) for name in self.runs.predicted
+        }
+
+    def outcome(self, method: str, strategy: str, *, intervals: bool = True) -> Outcome:
+        if method not in self.groupings:
+            raise unknown("method", method, self.groupings)
+        overall, grouped = (
+            each[strategy].results if intervals else each[strategy].quick
+            for each in (self._overall, self._strategies[method])
+        )
+        groups = {name: grouped.accuracy[name] for name in self.groupings[method].compared}
+        return Outcome(STRATEGIES[strategy], overall.accuracy[_EVERYONE], groups, grouped.gaps)
+
+    def verdicts(self, method: str, gap: str) -> list[str]:
+        """The first answers the question. The others say what else is shown to have changed."""
+        outcomes, noun = self.outcomes(method), f"{GAP_NOUNS[gap]} gap"
+        start = outcomes.pop(BASELINE).gaps[gap]
+        if start.value is None or start.ci is None:
+            return [f"The {noun} is undefined, because no two groups have faces to compare."]
+        narrowing = [each.title for each in outcomes.values() if each.gaps[gap].direction < 0]
+        verb = "narrow" if narrowing[1:] else "narrows"
+        answer = f"{_listed(narrowing)} {verb}" if narrowing else "No strategy is shown to narrow"
+        doubt = ", so there may be none to close" if start.ci[0] == 0 else ""
+        sentences = [
+            f"{answer} the {noun} between {self.title(method)} groups.",
+            f"Without balancing it is {start.value:.3f} (95% interval {start.ci[0]:.3f} to "
+            f"{start.ci[1]:.3f}){doubt}.",
+        ]
+        unchanged = []
+        for each in outcomes.values():
+            subjects = {f"the {noun}": each.gaps[gap], "overall accuracy": each.accuracy}
+            subjects |= {f"accuracy for {name} faces": one for name, one in each.groups.items()}
+            shown = [
+                f"{'raises' if one.direction > 0 else 'lowers'} {subject} by "
+                f"{abs(one.change or 0):.3f}"
+                for subject, one in subjects.items()
+                if one.direction
+            ]
+            if shown:
+                sentences.append(f"{each.title} {_listed(shown)}.")
+            else:
+                unchanged.append(each.title)
+        if unchanged:
+            sentences.append(
+                f"No change in this gap or in any group's accuracy is shown for {_listed(unchanged)}."
+            )
+        return sentences
+
+    @property
+    def description(self) -> str:
+        runs, recipe = self.runs, self.runs.experiment.recipe
+        how = f"fine-tuned for {counted(recipe['epochs'], 'epoch')}"
+        sizes = runs.experiment.trained_on
+        groups = ", ".join(f"{name} {n:,}" for name, n in sizes.items() if n)
+        rules = " ".join(recipe["rules"]) or "the paper's rules"
+        return (
+            f"{recipe['backbone']}, {how if recipe['epochs'] else 'frozen, with a trained head'}, "
+            f"on {counted(sum(sizes.values()), 'face')} ({groups}), balanced by class and "
+            f"{recipe['groups']} group under {rules}. Each strategy ran with "
+            f"{counted(len(runs.seeds), 'seed')} and was tested on the same "
+            f"{counted(len(runs.true), 'face')} of other people."
+        )
+
+    def caveats(self, method: str) -> list[str]:
+        runs, grouping, notes = self.runs, self.groupings[method], []
+        if len(runs.seeds) < len(runs.experiment.seeds):
+            notes.append(
+                f"Only {len(runs.seeds)} of {len(runs.experiment.seeds)} seeds are finished. If the "
+                "command was stopped, run it again."
+            )
+        if len(runs.seeds) == 1:
+            notes.append("With one seed, the intervals leave out the luck of training.")
+        if runs.stale:
+            notes.append(
+                f"Left out: {counted(runs.stale, 'test face')} that could not be read, or changed "
+                "after the runs."
+            )
+        if self.rules.changes() != runs.experiment.recipe["rules"]:
+            notes.append(
+                "These rules regroup the test faces only. Training was balanced by others."
+            )
+        sizes = {name: grouping.sizes[name] for name in grouping.compared}
+        if thin := [f"{name} ({n})" for name, n in sizes.items() if n < THIN_GROUP]:
+            notes.append(f"{grouping.title}: too few test faces to judge {', '.join(thin)}.")
+        return notes
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `trustskin mitigate --json` prints."""
+        experiment = self.runs.experiment
+        return {
+            "recipe": experiment.recipe,
+            "trained_on": experiment.trained_on,
+            "seeds": list(self.runs.seeds),
+            "n": len(self.runs.true),
+            "seed": self.seed,
+            "rules": self.rules.to_dict(),
+            "methods": {
+                method: {
+                    "exploratory": method in self.rules.exploratory_methods(),
+                    "sizes": grouping.sizes,
+                    "strategies": {
+                        name: asdict(each) for name, each in self.outcomes(method).items()
+                    },
+                    "verdicts": {
+                        gap: self.verdicts(method, gap)
+                        for gap in self.outcome(method, BASELINE).gaps
+                    },
+                    "caveats": self.caveats(method),
+                }
+                for method, grouping in self.groupings.items()
+            },
+        }
+
+    @lazy
+    def _strategies(self) -> dict[str, dict[str, Strategy]]:
+        return {
+            method: strategies_by(self.runs, grouping, Draws(self.seed, self.draws).of(method))
+            for method, grouping in self.groupings.items()
+        }
+
+    @lazy
+    def _overall(self) -> dict[str, Strategy]:
+        everyone = Grouping(_EVERYONE, (_EVERYONE,), np.zeros(len(self.runs.true), dtype=np.int16))
+        draws = Draws(self.seed, self.draws)
+        return self.runs.overall.setdefault(draws, strategies_by(self.runs, everyone, draws))
+
+
+def _listed(items: Iterable[str]) -> str:
+    *most, last = items
+    return f"{', '.join(most)} and {last}" if most else last

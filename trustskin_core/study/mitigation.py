@@ -1,0 +1,97 @@
+"""What a study keeps of `trustskin mitigate`: the recipe, the test faces and each run's answers."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import InputError
+from trustskin_core.study.manifest import damaged, read_json, write_json
+from trustskin_core.study.shards import read_parquet, write_parquet
+
+FORMAT = 1
+BASELINE = "none"
+STRATEGIES = {
+    BASELINE: "None",
+    "oversample": "Oversample",
+    "undersample": "Undersample",
+    "reweight": "Reweight",
+    "augment": "Augment",
+    "dro": "Group DRO",
+}
+UNANSWERED = -1
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`identity` stands for all that its runs share. `strategies` and `seeds` are the latest asked.
+
+    `recipe` is as a model's card has it, and `trained_on` counts the training faces of each group.
+    """
+
+    identity: str
+    recipe: dict[str, Any]
+    classes: tuple[str, ...]
+    trained_on: dict[str, int]
+    strategies: tuple[str, ...]
+    seeds: tuple[int, ...]
+    tools: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class MitigationStore:
+    """A run's file has a class's number for each row of the faces' file, which holds the keys."""
+
+    path: Path
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "run.checkpoint"
+
+    def experiment(self) -> Experiment | None:
+        if not self._experiment_file.exists():
+            return None
+        stored = read_json(self._experiment_file)
+        if stored.pop("format", None) != FORMAT:
+            raise InputError(f"{self.path} was made by a newer TrustSkin. Upgrade to read it.")
+        try:
+            lists = {name: tuple(stored[name]) for name in ("classes", "strategies", "seeds")}
+            return Experiment(**stored | lists)
+        except (KeyError, TypeError):
+            raise damaged(self._experiment_file) from None
+
+    def clear(self) -> None:
+        # The recipe goes first, so that what a kill leaves behind is never read.
+        for file in (self._experiment_file, self.checkpoint, *self.path.glob("*.parquet")):
+            file.unlink(missing_ok=True)
+
+    def begin(self, experiment: Experiment, faces: pd.DataFrame) -> None:
+        self.path.mkdir(exist_ok=True)
+        write_parquet(faces[["image", "digest"]], self._faces_file)
+        write_json({"format": FORMAT, **asdict(experiment)}, self._experiment_file)
+
+    def faces(self) -> pd.DataFrame:
+        return read_parquet(self._faces_file).to_pandas()
+
+    def has(self, strategy: str, seed: int) -> bool:
+        return self._run_file(strategy, seed).exists()
+
+    def write(self, strategy: str, seed: int, predicted: np.ndarray) -> None:
+        frame = pd.DataFrame({"prediction": predicted.astype(np.int16)})
+        write_parquet(frame, self._run_file(strategy, seed))
+
+    def read(self, strategy: str, seed: int) -> np.ndarray:
+        return read_parquet(self._run_file(strategy, seed))["prediction"].to_numpy()
+
+    @property
+    def _experiment_file(self) -> Path:
+        return self.path / "recipe.json"
+
+    @property
+    def _faces_file(self) -> Path:
+        return self.path / "faces.parquet"
+
+    def _run_file(self, strategy: str, seed: int) -> Path:
+        return self.path / f"{strategy}-{seed}.parquet"

@@ -1,0 +1,70 @@
+"""What turns a face into features. Choosing a backbone loads nothing heavy; building it does."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Self
+
+from trustskin_core.datasets.hub_weights import HUB_WEIGHTS, TENSORS
+from trustskin_core.datasets.model_files import MOBILENET_WEIGHTS
+from trustskin_core.errors import InputError
+from trustskin_core.files import StrPath
+from trustskin_core.tone import values
+from trustskin_core.training.backbones.extractor import Extractor
+
+HANDCRAFTED = "handcrafted"
+MOBILENET_WIDTHS = {
+    "mobilenet": 1.0,
+    "mobilenet-0.75": 0.75,
+    "mobilenet-0.5": 0.5,
+    "mobilenet-0.25": 0.25,
+}
+# Each name's module, whose `build` takes a `Backbone` and gives an `Extractor`.
+BACKBONES = dict.fromkeys(MOBILENET_WIDTHS, "mobilenet") | {
+    "resnet18": "resnet",
+    "resnet50": "resnet",
+    "vit": "vit",
+    HANDCRAFTED: "handcrafted",
+}
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """`folder` holds the user's own copy of the pretrained weights."""
+
+    name: str
+    folder: Path | None = None
+
+    @classmethod
+    def named(cls, name: str, folder: StrPath | None = None) -> Self:
+        name = values.choice("--backbone", name, [*BACKBONES])
+        if name == HANDCRAFTED and folder is not None:
+            raise InputError(
+                "The handcrafted baseline has no weights to load. Leave out --weights."
+            )
+        return cls(name, None if folder is None else Path(folder).expanduser())
+
+    @cached_property
+    def weights(self) -> Path:
+        on_hub = HUB_WEIGHTS.get(self.name)
+        published = on_hub or MOBILENET_WEIGHTS[MOBILENET_WIDTHS[self.name]]
+        if self.folder is None:
+            return published.locate()
+        file = self.folder / (TENSORS if on_hub else published.name)
+        if not file.is_file():
+            raise InputError(
+                f"--weights must be a folder with {file.name}, and {self.folder} is not."
+            )
+        return file
+
+    @cached_property
+    def digest(self) -> str | None:
+        if self.name == HANDCRAFTED:
+            return None
+        with self.weights.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+    def build(self) -> Extractor:
+        return resolve_name(f"{__name__}.{BACKBONES[self.name]}:build")(self)

@@ -1,0 +1,77 @@
+"""Giving weights that were saved from PyTorch to Keras's own layers."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trustskin_core.datasets.hub_weights import CONFIG, from_hub_extra
+from trustskin_core.errors import InputError, examples
+from trustskin_core.models.backend import keras
+
+_HEADS = ("classifier.", "fc.", "pooler.")
+
+
+@dataclass(frozen=True)
+class Published:
+    """`tensors` holds those that no layer has taken yet."""
+
+    tensors: dict[str, np.ndarray]
+    config: dict[str, Any]
+
+    def take(self, layer: str, *parts: str) -> list[np.ndarray]:
+        return [self.tensors.pop(f"{layer}.{part}").astype(np.float32) for part in parts]
+
+    def normalised(self, images: Any, mean: Sequence[float], std: Sequence[float]) -> Any:
+        """`mean` and `std` are the family's usual ones, for a folder that states none."""
+        timm = self.config.get("pretrained_cfg", {})
+        mean = self.config.get("image_mean", timm.get("mean", mean))
+        std = self.config.get("image_std", timm.get("std", std))
+        standardise = keras.layers.Normalization(mean=list(mean), variance=np.square(std).tolist())
+        return standardise(keras.layers.Rescaling(1 / 255)(images))
+
+
+@contextmanager
+def porting(file: Path, family: str) -> Iterator[Published]:
+    """Build a network inside this. It must take every tensor, or it is not the published one."""
+    safetensors = from_hub_extra("safetensors")
+    try:
+        tensors = from_hub_extra("safetensors.numpy").load_file(file)
+        config: dict[str, Any] = {}
+        for name in (CONFIG, "preprocessor_config.json"):
+            if file.with_name(name).exists():
+                config |= json.loads(file.with_name(name).read_bytes())
+    except (safetensors.SafetensorError, ValueError, TypeError) as error:
+        raise InputError(
+            f"The weights in {file.parent} are damaged ({error}). Replace them."
+        ) from None
+    published = Published(
+        {
+            name.removeprefix(f"{family.lower()}."): tensor
+            for name, tensor in tensors.items()
+            if not name.removeprefix(f"{family.lower()}.").startswith(_HEADS)
+            and not name.endswith("num_batches_tracked")
+        },
+        config,
+    )
+    try:
+        yield published
+        cause = published.tensors and f"it also has {examples(published.tensors, 1)}"
+    except KeyError as error:
+        cause = f"it lacks {error}"
+    except ValueError:
+        cause = "its shapes or settings differ"
+    if cause:
+        raise InputError(
+            f"{file.parent} does not hold a plain {family}: {cause}. Check --weights and --backbone."
+        )
+
+
+def applied(layer: Any, weights: Sequence[np.ndarray], *inputs: Any) -> Any:
+    outputs = layer(*inputs)
+    layer.set_weights(weights)
+    return outputs

@@ -1,0 +1,51 @@
+"""The faces and weights that a strategy trains on, for use in another framework."""
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.files import StrPath
+from trustskin_core.study.mitigation import STRATEGIES
+from trustskin_core.study.study import Study, as_study
+from trustskin_core.tone import values
+from trustskin_core.tone.rules import Rules, as_rules
+from trustskin_core.training.examples import Examples
+from trustskin_core.training.holdout import training_rows
+from trustskin_core.training.recipe import whole
+
+
+def balanced_list(
+    study: Study | StrPath,
+    balance: str = "reweight",
+    *,
+    groups: str = "hl",
+    rules: Rules | StrPath | None = None,
+    holdout: float | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """One row for each time that `train` would show a face. It needs no photos."""
+    opened, seed = as_study(study), whole("--seed", seed, 0)
+    balance = values.choice("--balance", balance, [*STRATEGIES])
+    examples = Examples.of(opened, training_rows(opened, holdout, seed), as_rules(rules), groups)
+    if balance != "none":
+        examples.describe_cells()
+    shown = examples.balanced(balance, seed)
+    rows = examples.rows[shown.faces]
+    return pd.DataFrame(
+        {
+            "image": opened.faces["image"].array[rows],
+            "label": opened.labels["label"].array[rows],
+            "subject": opened.labels["subject"].array[rows],
+            "group": examples.grouping.labels()[shown.faces],
+            "cell": examples.cells[shown.faces],
+            "weight": shown.weights,
+            "augment": shown.changed,
+        }
+    )
+
+
+def split_list(study: Study, *, holdout: float | None = None, seed: int = 0) -> pd.DataFrame:
+    """Who is held out of a study with no splits, as a table that `trustskin labels` takes."""
+    trained = np.isin(np.arange(len(study)), training_rows(study, holdout, seed))
+    subjects = study.labels["subject"]
+    trained |= subjects.isin(subjects[trained].dropna()).to_numpy()
+    return study.faces[["image"]].assign(split=np.where(trained, "train", "test"))

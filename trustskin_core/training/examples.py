@@ -1,0 +1,99 @@
+"""The faces to learn from, each with its class and its tone group."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import InputError, counted, examples, unknown
+from trustskin_core.files import digest
+from trustskin_core.progress import notice
+from trustskin_core.study.study import Study
+from trustskin_core.tables.names import in_usual_order
+from trustskin_core.tone.groups import Grouping, assign_groups
+from trustskin_core.tone.rules import Rules
+from trustskin_core.training.balance import NO_CELL, Balanced, balance
+
+THIN_CELL = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """`rows` are ascending positions in the study, and `targets` index into `classes`."""
+
+    study: Study
+    rows: np.ndarray
+    classes: tuple[str, ...]
+    targets: np.ndarray
+    grouping: Grouping
+
+    @classmethod
+    def of(cls, study: Study, rows: np.ndarray, rules: Rules, groups: str) -> Self:
+        labels = study.labels["label"].iloc[rows]
+        classes = in_usual_order(labels.unique())
+        if len(classes) < 2:
+            found = f"only {examples(classes)}" if classes else "none"
+            raise InputError(
+                f"Training needs two or more classes, and the faces to train on have {found}. "
+                "Add labelled photos, or hold out fewer people."
+            )
+        methods = assign_groups(study.colours[rows], rules).methods
+        if groups not in methods:
+            raise unknown("--groups", groups, methods)
+        targets = pd.Index(classes).get_indexer(pd.Index(labels))
+        return cls(study, rows, classes, targets, methods[groups])
+
+    def among(self, rows: np.ndarray) -> Self:
+        """Those at these rows of the study, which must still show every class."""
+        kept = np.isin(self.rows, rows)
+        if lost := sorted(set(range(len(self.classes))) - set(self.targets[kept].tolist())):
+            raise InputError(
+                f"A model would have no photo of {examples(self.classes[at] for at in lost)} to "
+                "learn from. Each class needs readable photos, and with --folds of two or more "
+                "people. Add some, or remove that label."
+            )
+        grouping = replace(self.grouping, codes=self.grouping.codes[kept])
+        return replace(self, rows=self.rows[kept], targets=self.targets[kept], grouping=grouping)
+
+    @cached_property
+    def cells(self) -> np.ndarray:
+        """A number for each pair of a group and a class. An implausible colour has no cell."""
+        codes = self.grouping.codes.astype(int)
+        compared = np.isin(self.grouping.names, self.grouping.compared)[codes]
+        return np.where(compared, codes * len(self.classes) + self.targets, NO_CELL)
+
+    @cached_property
+    def digests(self) -> list[str]:
+        return self.study.faces["digest"].iloc[self.rows].tolist()
+
+    @cached_property
+    def identity(self) -> str:
+        """Changes with any photo, label or group."""
+        names = "\0".join([*self.digests, *self.classes]).encode()
+        return digest(names + np.array([self.targets, self.cells], dtype="<i4").tobytes())
+
+    def balanced(self, strategy: str, seed: int) -> Balanced:
+        if strategy != "none" and len(set(self.targets[self.cells != NO_CELL])) < len(self.classes):
+            raise InputError(
+                f"Some class has only faces of implausible colour by {self.grouping.title}, so it "
+                "cannot be balanced. Widen the rule `plausible`, or choose other --groups."
+            )
+        return balance(self.cells, strategy, seed)
+
+    def describe_cells(self) -> None:
+        """Balancing cannot make up for faces that are not there, so say where they are few."""
+        groups, title = self.grouping.compared, self.grouping.title
+        size = len(groups) * len(self.classes)
+        counts = np.bincount(self.cells[self.cells != NO_CELL], minlength=size)
+        sizes = ", ".join(f"{name} {n:,}" for name, n in self.grouping.sizes.items() if n)
+        notice(f"Balancing by {title} group ({sizes}) and class.")
+        names = np.array([f"{group} {name}" for group in groups for name in self.classes])
+        if (counts == 0).any():
+            notice(f"No face to balance with in {examples(names[counts == 0])}.")
+        if (thin := (counts > 0) & (counts < THIN_CELL)).any():
+            notice(
+                f"Fewer than {THIN_CELL} faces in {examples(names[thin])}. The smallest cell has "
+                f"{counted(int(counts[thin].min()), 'face')}, and undersampling cuts all to that."
+            )

@@ -1,0 +1,159 @@
+"""Training with each strategy over several seeds, and keeping every run's test predictions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.datasets.photos import find_photos
+from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.fairness.mitigation import Mitigation
+from trustskin_core.fairness.runs import Runs
+from trustskin_core.files import StrPath, digest
+from trustskin_core.progress import notice
+from trustskin_core.study.manifest import tool_versions
+from trustskin_core.study.mitigation import (
+    BASELINE,
+    STRATEGIES,
+    UNANSWERED,
+    Experiment,
+    MitigationStore,
+)
+from trustskin_core.study.study import Study, as_study, stored_folder
+from trustskin_core.tone import values
+from trustskin_core.tone.rules import Rules
+from trustskin_core.training.examples import Examples
+from trustskin_core.training.holdout import training_rows, unshared_rows
+from trustskin_core.training.recipe import Recipe, whole
+from trustskin_core.training.trainer import training
+from trustskin_core.workers import worker_count
+
+
+def mitigate(
+    study: Study | StrPath,
+    *,
+    train_on: Study | StrPath | None = None,
+    strategies: str | Sequence[str] = tuple(STRATEGIES),
+    seeds: int = 5,
+    backbone: str = "mobilenet",
+    weights: StrPath | None = None,
+    epochs: int = 0,
+    groups: str = "hl",
+    rules: Rules | StrPath | None = None,
+    holdout: float | None = None,
+    seed: int = 0,
+    photos: StrPath | None = None,
+    workers: int | None = None,
+    overwrite: bool = False,
+) -> Mitigation:
+    """Compare strategies on the same test faces. Runs that the study already has are kept.
+
+    Each run is the model that `train` would give on those training faces. The runs' seeds count
+    up from `seed`, which also chooses who is held out of a study with no splits.
+    """
+    folder, workers = stored_folder(study), worker_count(workers)
+    names, first = _strategies(strategies), whole("--seed", seed, 0)
+    numbers = tuple(range(first, first + whole("--seeds", seeds, 1, 100)))
+    with folder.locked():
+        tested = Study.open(folder.path)
+        taught = tested if train_on is None else as_study(train_on)
+        test_source = find_photos(tested, photos)
+        source = test_source if train_on is None else find_photos(taught, None)
+        rows, test_rows = _divided(tested, taught, holdout, first)
+        recipe = Recipe.of(backbone, weights, epochs, rules, groups, len(rows))
+        examples = Examples.of(taught, rows, recipe.rules, groups)
+        test_rows = _predictable(tested, test_rows, examples.classes)
+        keys = tested.faces.iloc[test_rows]
+        test_identity = digest("\0".join([*keys["image"], *keys["digest"]]).encode())
+        experiment = Experiment(
+            recipe.identity(examples.identity, test_identity),
+            recipe.to_dict(),
+            examples.classes,
+            examples.grouping.sizes,
+            names,
+            numbers,
+            tool_versions("tensorflow", "keras", "scikit-learn"),
+        )
+        store = MitigationStore(folder.mitigation)
+        fresh = _is_fresh(store, experiment, overwrite)
+        due = [(name, at) for at in numbers for name in names if fresh or not store.has(name, at)]
+        if not due:
+            store.begin(experiment, keys)
+            return Mitigation(Runs.read(tested), recipe.rules, first)
+
+        examples.describe_cells()
+        with training(recipe, folder.path, workers) as trainer:
+            faces = trainer.read(taught, source, rows)
+            test_faces = trainer.read(tested, test_source, test_rows)
+            # Only now, so that a mistake in the options cannot cost the earlier results.
+            if fresh:
+                store.clear()
+            store.begin(experiment, keys)
+            for number, (name, at) in enumerate(due, 1):
+                notice(f"Run {number} of {len(due)}: {name}, seed {at}.")
+                head = trainer.fit(faces, examples, name, at, store.checkpoint, overwrite=True)
+                predicted = np.full(len(test_rows), UNANSWERED)
+                predicted[np.isin(test_rows, test_faces.rows)] = trainer.predict(head, test_faces)
+                store.write(name, at, predicted)
+                store.checkpoint.unlink(missing_ok=True)
+    return Mitigation(Runs.read(tested), recipe.rules, first)
+
+
+def _strategies(asked: str | Sequence[str]) -> tuple[str, ...]:
+    parts = asked.split(",") if isinstance(asked, str) else asked
+    chosen = {values.choice("strategy", part.strip(), [*STRATEGIES]) for part in parts}
+    if not chosen - {BASELINE}:
+        raise InputError("--strategies needs one besides none to compare with it, as in reweight.")
+    return tuple(name for name in STRATEGIES if name in chosen | {BASELINE})
+
+
+def _divided(
+    tested: Study, taught: Study, holdout: float | None, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows to train on, and those to test on."""
+    usable = tested.measured & tested.labels["label"].notna().to_numpy()
+    if taught is not tested:
+        if holdout is not None:
+            raise InputError("With --train-on nobody needs to be held out. Leave out --holdout.")
+        test_rows = np.flatnonzero(usable & tested.in_split(tested.audit_split()))
+        return unshared_rows(taught, tested, test_rows), test_rows
+    if tested.splits and "train" not in tested.splits:
+        raise InputError(
+            f"The study has no split named train, only {examples(tested.splits, 8)}. Name a study "
+            "of training faces with --train-on, or mark some with `trustskin labels`."
+        )
+    rows = training_rows(tested, holdout, seed)
+    usable &= tested.in_split(tested.audit_split())
+    return rows, np.flatnonzero(usable & ~tested.seen_in(tested.faces["digest"].iloc[rows]))
+
+
+def _predictable(study: Study, rows: np.ndarray, classes: tuple[str, ...]) -> np.ndarray:
+    labels: pd.Series = study.labels["label"].iloc[rows]
+    known = labels.isin(classes).to_numpy()
+    if not known.any():
+        raise InputError(
+            f"No measured face is left to test on with a label among {examples(classes, 8)}. Mark "
+            "some as the split test with `trustskin labels`, or hold more people out."
+        )
+    if not known.all():
+        notice(
+            f"Leaving out {counted(int((~known).sum()), 'test face')} labelled "
+            f"{examples(labels[~known].unique(), 8)}, which no training face is."
+        )
+    return rows[known]
+
+
+def _is_fresh(store: MitigationStore, experiment: Experiment, overwrite: bool) -> bool:
+    """Whether the study has no runs that this experiment can keep."""
+    try:
+        earlier = store.experiment()
+    except InputError:
+        if overwrite:
+            return True
+        raise
+    if earlier is not None and earlier.identity != experiment.identity and not overwrite:
+        raise InputError(
+            "The study already holds a comparison with other faces or settings. Add --overwrite "
+            "to replace it, or work on a copy from `trustskin copy`."
+        )
+    return earlier is None or earlier.identity != experiment.identity

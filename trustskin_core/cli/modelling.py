@@ -1,7 +1,7 @@
 """The commands that run and explain a model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -13,14 +13,33 @@ from trustskin_core.tables.columns import parse_choices
 
 def predict(
     study: options.StudyPath,
-    model: Annotated[str | None, Option(metavar="FILE", help="A .keras model to run.")] = None,
+    model: Annotated[
+        str | None,
+        Option(
+            metavar="FILE",
+            help="A .keras, .h5 or .onnx file; the folder of a SavedModel, a Hugging Face model or "
+            "cross-validation's folds; or OWNER/NAME on the Hugging Face Hub.",
+        ),
+    ] = None,
     table: Annotated[
         str | None, Option("--table", metavar="TABLE", help="Predictions made by any framework.")
     ] = None,
     model_name: options.NewModelName = None,
     classes: options.Classes = None,
+    size: Annotated[
+        str | None, Option(metavar="HEIGHT,WIDTH", help="The input's size, if the file gives none.")
+    ] = None,
     scale: Annotated[
         str | None, Option(metavar="LOW,HIGH", help="The model's values for black and white.")
+    ] = None,
+    mean: Annotated[
+        str | None, Option(metavar="A,B,C", help="Taken off each channel after scaling.")
+    ] = None,
+    std: Annotated[
+        str | None, Option(metavar="A,B,C", help="What each channel is then divided by.")
+    ] = None,
+    channels: Annotated[
+        str | None, Option(metavar="rgb|bgr|grey", help="The model's channels. Default: rgb.")
     ] = None,
     crop: Annotated[
         str | None,
@@ -34,38 +53,37 @@ def predict(
     unknown_labels: options.UnknownLabels = None,
     photos: options.Photos = None,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Add a model's predictions to the study, by running it or from a table."""
+    shared: dict[str, Any] = {
+        "classes": classes,
+        "split": split,
+        "unknown_labels": unknown_labels,
+        "overwrite": overwrite,
+    }
+    running: dict[str, Any] = {
+        "size": size,
+        "scale": scale,
+        "mean": mean,
+        "std": std,
+        "channels": channels,
+        "crop": crop,
+        "photos": photos,
+        "scheduler": scheduler,
+    }
     if table is not None and model is None:
-        if scale or crop or photos:
-            raise InputError("--scale, --crop and --photos are for --model. Leave them out.")
+        if needless := [f"--{option}" for option, value in running.items() if value is not None]:
+            raise InputError(f"Only --model has a use for {', '.join(needless)}. Leave that out.")
         name = Path(table).stem if model_name is None else model_name
-        updated = ts.add_predictions(
-            study,
-            table,
-            model_name=name,
-            classes=classes,
-            columns=parse_choices(columns or ()),
-            split=split,
-            unknown_labels=unknown_labels,
-            overwrite=overwrite,
-        )
+        chosen = parse_choices(columns or ())
+        updated = ts.add_predictions(study, table, model_name=name, columns=chosen, **shared)
     elif model is not None and table is None:
-        name = Path(model).stem if model_name is None else model_name
-        updated = ts.predict(
-            study,
-            model,
-            model_name=name,
-            classes=classes,
-            scale=scale,
-            crop=crop,
-            split=split,
-            unknown_labels=unknown_labels,
-            photos=photos,
-            workers=workers,
-            overwrite=overwrite,
-        )
+        from trustskin_core.models.origin import default_name
+
+        name = default_name(model) if model_name is None else model_name
+        updated = ts.predict(study, model, model_name=name, workers=workers, **shared, **running)
     else:
         raise InputError("Give either --model FILE or --table TABLE.")
     predicted = int(updated.predictions(name).predicted.notna().sum())
@@ -77,13 +95,38 @@ def predict(
 def explain(
     study: options.StudyPath,
     model_name: options.ModelName = None,
-    method: Annotated[str, Option(metavar="gradcam", help="The kind of map.")] = "gradcam",
+    method: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="gradcam (default), gradcam++, lrp, rollout for transformers, or minplus for any "
+            "model.",
+        ),
+    ] = None,
+    layer: Annotated[
+        str | None, Option(metavar="NAME", help="For Grad-CAM. Default: the last that has places.")
+    ] = None,
+    passes: Annotated[
+        int | None, Option(metavar="N", help="For MinPlus: passes a map, from 50. Default: 400.")
+    ] = None,
+    per_group: Annotated[
+        int | None,
+        Option(metavar="N", help="So many faces of each H*-L* group. Default: 20 for MinPlus."),
+    ] = None,
+    seed: options.Seed = 0,
+    maps: Annotated[
+        str | None, Option(metavar="FILE.npz", help="Store maps that were computed elsewhere.")
+    ] = None,
+    crop: Annotated[
+        str | None, Option(metavar="face|box|none", help="What those maps cover.")
+    ] = None,
     split: options.AuditSplit = None,
     model: Annotated[
         str | None, Option(metavar="FILE", help="Where the model is, if it moved.")
     ] = None,
     photos: options.Photos = None,
     workers: options.Workers = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Map which parts of each face led to its prediction."""
     ts.explain(
@@ -91,8 +134,15 @@ def explain(
         model,
         model_name=model_name,
         method=method,
+        layer=layer,
+        passes=passes,
+        per_group=per_group,
+        seed=seed,
+        maps=maps,
+        crop=crop,
         split=split,
         photos=photos,
         workers=workers,
+        overwrite=overwrite,
     )
     print(f"{study}: the maps are ready. See them with: trustskin view {study}")

@@ -5,6 +5,7 @@ from trustskin_core.fairness.attributes import MISSING
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.evidence import THIN_GROUP as THIN_GROUP
+from trustskin_core.study.class_order import misordered
 
 
 def nothing_to_audit(cohort: Cohort) -> str | None:
@@ -47,6 +48,9 @@ def caveats(result: Audit) -> list[str]:
     if unpredicted := funnel.labelled - funnel.predicted:
         notes.append(f"Left out: {counted(unpredicted, 'labelled image')} with no prediction.")
     notes += _never_predicted(result)
+    stated = cohort.model.info.classes if cohort.model else None
+    if warning := misordered(result.overall.counts, cohort.classes, stated):
+        notes.insert(0, warning)
     if not result.overall.correct.any():
         notes.append("No prediction equals its label. Check that both use the same class names.")
     for method in result.methods.values():

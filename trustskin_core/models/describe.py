@@ -1,71 +1,103 @@
-"""How a model is to be run: from the card that it carries, or from what the user states."""
+"""How a model is to be run: from what its file says, what the study stored, and the user."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
 
 from trustskin_core.errors import InputError
-from trustskin_core.files import digest
 from trustskin_core.models.card import Card
+from trustskin_core.models.classifier import Classifier, Stated
 from trustskin_core.models.inputs import CROPS
+from trustskin_core.models.model import miscounted
+from trustskin_core.progress import notice
 from trustskin_core.study.model_store import ModelInfo, ModelInput
 from trustskin_core.tables.names import parse_classes
 from trustskin_core.tone import values
 
-if TYPE_CHECKING:
-    from trustskin_core.models.network import Network
+CHANNELS = ("rgb", "bgr", "grey")
+LARGEST_SIDE = 4096
+Numbers = str | float | Sequence[float] | None
 
 
-def file_digest(path: Path) -> str:
-    return digest(path.read_bytes())
+def stated_by_user(
+    classes: str | Sequence[str] | None,
+    size: Numbers,
+    scale: Numbers,
+    mean: Numbers,
+    std: Numbers,
+    channels: str | None,
+    crop: str | None,
+) -> Stated:
+    sides = _numbers("--size", size, 2, "the height and the width in pixels, as in 224 or 112,96")
+    levels = _numbers("--scale", scale, 2, "the values of black and white, as in 0,1")
+    spreads = _numbers("--std", std, 3, "a number for each channel, as in 0.229,0.224,0.225")
+    if sides and not all(side.is_integer() and 1 <= side <= LARGEST_SIDE for side in sides):
+        raise InputError(f"--size takes whole numbers from 1 to {LARGEST_SIDE}, not {size!r}.")
+    if levels and not levels[0] < levels[1]:
+        raise InputError(f"--scale takes the values of black and white, as in 0,1, not {scale!r}.")
+    if spreads and min(spreads) <= 0:
+        raise InputError(f"--std takes numbers above 0, not {std!r}.")
+    names = parse_classes(classes)
+    return Stated(
+        names and tuple(names),
+        (int(sides[0]), int(sides[1])) if sides else None,
+        (levels[0], levels[1]) if levels else None,
+        _numbers("--mean", mean, 3, "a number for each channel, as in 0.485,0.456,0.406"),
+        spreads,
+        channels and values.choice("--channels", channels.replace("gray", "grey"), CHANNELS),
+        crop and values.choice("--crop", crop, CROPS),
+    )
 
 
-def parse_scale(scale: str | Sequence[float] | None) -> tuple[float, float] | None:
-    if scale is None:
+def _numbers(option: str, given: Numbers, count: int, takes: str) -> tuple[float, ...] | None:
+    """One number stands for all of them."""
+    if given is None:
         return None
     try:
-        low, high = map(float, scale.split(",") if isinstance(scale, str) else scale)
-    except ValueError:
-        low = high = 0
-    if not low < high:
-        raise InputError(f"--scale takes the values of black and white, as in 0,1, not {scale!r}.")
-    return low, high
+        parts = given.replace("x", ",").split(",") if isinstance(given, str) else given
+        numbers = np.broadcast_to(np.array(parts, dtype=float), count)
+    except (ValueError, TypeError):
+        numbers = np.array([np.nan])
+    if not np.isfinite(numbers).all():
+        raise InputError(f"{option} takes {takes}, not {given!r}.")
+    return tuple(numbers.tolist())
 
 
 def describe(
-    network: "Network",
-    known: Card | ModelInfo | None,
-    classes: str | Sequence[str] | None,
-    scale: str | Sequence[float] | None,
-    crop: str | None,
+    classifier: Classifier, given: Stated, card: Card | None, earlier: ModelInfo | None
 ) -> tuple[tuple[str, ...], ModelInput]:
     """The classes and the input. Nothing is guessed: a wrong guess gives plausible numbers."""
-    names, levels = parse_classes(classes), parse_scale(scale)
-    crop = crop and values.choice("--crop", crop, CROPS)
-    if isinstance(known, Card):
-        for option, given, own in (
-            ("classes", names, known.classes),
-            ("scale", levels, known.input.scale),
-        ):
-            if given not in (None, own):
+    name = classifier.name
+    own = Stated(card.classes, **asdict(card.input)) if card else classifier.stated
+    for option, value in _said(given).items():
+        if (theirs := _said(own).get(option, value)) != value and option != "crop":
+            shown = theirs if isinstance(theirs, str) else ",".join(map(str, theirs[:12]))
+            if card:
                 raise InputError(
-                    f"{network.name} carries its own {option} ({','.join(map(str, own))}). "
-                    f"Leave out --{option}."
+                    f"{name} carries its own {option} ({shown}). Leave out --{option}."
                 )
-    if known and known.input:
-        names, levels, crop = (
-            names or known.classes,
-            levels or known.input.scale,
-            crop or known.input.crop,
-        )
-    if names is None or len(names) != network.n_classes:
+            notice(f"Using your --{option}, although {name} gives {shown}.")
+    if earlier and earlier.input:
+        own = Stated(earlier.classes, **asdict(earlier.input))
+    stated = replace(own, **_said(given))
+    if stated.classes is None or classifier.outputs not in (None, len(stated.classes)):
+        raise miscounted(name, classifier.outputs)
+    if stated.size is None:
         raise InputError(
-            f"{network.name} has {network.n_classes} outputs. Name them, in the model's own order, "
-            "with --classes A,B,…"
+            f"{name} does not say what size of image it takes. Give the one that it was trained "
+            "on, as in --size 224."
         )
-    if levels is None and not network.scales_its_input:
+    if stated.scale is None:
         raise InputError(
-            f"{network.name} does not say how its input is scaled. Give the values of black and "
-            "white that it was trained on: --scale 0,255 or --scale 0,1 or --scale=-1,1."
+            f"{name} does not say how its input is scaled. Give the values of black and white "
+            "that it was trained on: --scale 0,255 or --scale 0,1 or --scale=-1,1. If it also "
+            "normalises each channel, add --mean and --std."
         )
-    return names, ModelInput(network.size, levels or (0.0, 255.0), crop or CROPS[0])
+    settings = {"crop": CROPS[0]} | _said(replace(stated, classes=None))
+    return stated.classes, ModelInput.from_dict(settings)
+
+
+def _said(stated: Stated) -> dict[str, Any]:
+    return {name: value for name, value in asdict(stated).items() if value is not None}

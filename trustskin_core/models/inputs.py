@@ -1,9 +1,10 @@
 """From a study's photos to a model's input. Models read the photos, never the thumbnails."""
 
 from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -36,6 +37,58 @@ class Batch:
     asked: int
 
 
+class Cut(NamedTuple):
+    """One face to cut from its photo, which needs no study and so can be done on any machine."""
+
+    row: int
+    image: str
+    digest: str
+    box: Box
+    shorter_side: float
+    landmarks: np.ndarray
+
+    def pixels(self, source: Source, size: tuple[int, int]) -> np.ndarray | str:
+        """The pixels, or why there are none."""
+        height, width = size
+        finest = max(width / self.box.width, height / self.box.height)
+        try:
+            content = source.read(self.image)
+            if digest(content) != self.digest:
+                return "changed after measuring"
+            picture = decode(content, self.shorter_side * finest)
+        except (OSError, NotDecodedError):
+            return "could not be read"
+        return picture.crop(self.box, (width, height))
+
+
+@dataclass
+class PassedOver:
+    """The photos that a run could not read, by cause."""
+
+    images: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, cause: str, image: str) -> None:
+        self.images.setdefault(cause, []).append(image)
+
+    def merge(self, other: Self) -> None:
+        for cause, images in other.images.items():
+            self.images.setdefault(cause, []).extend(images)
+
+    def report(self, asked: int, source: Source) -> None:
+        if asked and sum(map(len, self.images.values())) == asked:
+            cause, images = next(iter(self.images.items()))
+            raise InputError(
+                f"None of the {counted(asked, 'photo')} to be read is in {source.path} as it was "
+                f"measured: {examples(images, 1)} {cause}. Give the right folder with "
+                "--photos DIR, or run `trustskin measure` again."
+            )
+        for cause, images in self.images.items():
+            notice(
+                f"Passed over {counted(len(images), 'photo')} that {cause} ({examples(images)}). "
+                "Run `trustskin measure` again to bring the study up to date."
+            )
+
+
 def decodable(study: Study) -> np.ndarray:
     """The images that a model can be shown, whether or not their skin could be measured."""
     return study.faces["width"].notna().to_numpy()
@@ -45,55 +98,56 @@ def batches(
     study: Study, rows: np.ndarray, source: Source, wanted: ModelInput, workers: int
 ) -> Iterator[Batch]:
     """Crop these faces, reading one batch ahead. Those that cannot be read are reported."""
-    passed_over: dict[str, list[str]] = {}
+    passed_over = PassedOver()
+    yield from read_ahead(cuts(study, rows, wanted.crop), source, wanted, workers, passed_over)
+    passed_over.report(len(rows), source)
+
+
+def read_ahead(
+    parts: Iterable[list[Cut]],
+    source: Source,
+    wanted: ModelInput,
+    workers: int,
+    passed_over: PassedOver,
+) -> Iterator[Batch]:
+    ahead: deque[tuple[list[Cut], Iterable[np.ndarray | str]]] = deque()
     with ThreadPoolExecutor(workers) as pool:
-        ahead: deque[tuple[np.ndarray, list[Box], list[Future[np.ndarray | str]]]] = deque()
-        for start in [*range(0, len(rows), BATCH), None]:
-            if start is not None:
-                some = rows[start : start + BATCH]
-                faces = study.faces.iloc[some]
-                sizes = faces[["width", "height"]].to_numpy(dtype=float)
-                boxes = [
-                    _region(box, Box(0, 0, *size), wanted.crop)
-                    for box, size in zip(study.boxes(some), sizes, strict=True)
-                ]
-                jobs = zip(faces["image"], faces["digest"], boxes, sizes.min(axis=1), strict=True)
-                ahead.append(
-                    (some, boxes, [pool.submit(_crop, source, wanted, *job) for job in jobs])
-                )
-            while len(ahead) > (start is not None):
-                yield _collect(study, *ahead.popleft(), passed_over)
-    if len(rows) and sum(map(len, passed_over.values())) == len(rows):
-        cause, images = next(iter(passed_over.items()))
-        raise InputError(
-            f"None of the {counted(len(rows), 'photo')} to be read is in {source.path} as it was "
-            f"measured: {examples(images, 1)} {cause}. Give the right folder with --photos DIR, or "
-            "run `trustskin measure` again."
-        )
-    for cause, images in passed_over.items():
-        notice(
-            f"Passed over {counted(len(images), 'photo')} that {cause} ({examples(images)}). "
-            "Run `trustskin measure` again to bring the study up to date."
-        )
+        for part in parts:
+            ahead.append((part, pool.map(lambda cut: cut.pixels(source, wanted.size), part)))
+            if len(ahead) > 1:
+                yield gathered(*ahead.popleft(), passed_over)
+        if ahead:
+            yield gathered(*ahead.popleft(), passed_over)
 
 
-def _collect(
-    study: Study,
-    rows: np.ndarray,
-    boxes: list[Box],
-    crops: list[Future[np.ndarray | str]],
-    passed_over: dict[str, list[str]],
-) -> Batch:
+def cuts(study: Study, rows: np.ndarray, crop: str) -> Iterator[list[Cut]]:
+    """What to cut for these faces, a batch at a time."""
+    for start in range(0, len(rows), BATCH):
+        some = rows[start : start + BATCH]
+        faces = study.faces.iloc[some]
+        sizes = faces[["width", "height"]].to_numpy(dtype=float)
+        boxes = [
+            _region(box, Box(0, 0, *size), crop)
+            for box, size in zip(study.boxes(some), sizes, strict=True)
+        ]
+        points = landmarks_in(study, some, boxes)
+        yield [*map(Cut, some, faces["image"], faces["digest"], boxes, sizes.min(axis=1), points)]
+
+
+def gathered(part: list[Cut], crops: Iterable[np.ndarray | str], passed_over: PassedOver) -> Batch:
     kept, pixels = [], []
-    for at, crop in enumerate(crops):
-        if isinstance(result := crop.result(), str):
-            passed_over.setdefault(result, []).append(study.faces["image"].iloc[rows[at]])
+    for cut, crop in zip(part, crops, strict=True):
+        if isinstance(crop, str):
+            passed_over.add(crop, cut.image)
         else:
-            kept.append(at)
-            pixels.append(result)
-    boxes = [boxes[at] for at in kept]
+            kept.append(cut)
+            pixels.append(crop)
     return Batch(
-        rows[kept], np.array(pixels), boxes, landmarks_in(study, rows[kept], boxes), len(rows)
+        np.array([cut.row for cut in kept], dtype=int),
+        np.array(pixels),
+        [cut.box for cut in kept],
+        np.array([cut.landmarks for cut in kept]).reshape(-1, POINTS, 2),
+        len(part),
     )
 
 
@@ -110,23 +164,3 @@ def _region(face: Box | None, whole: Box, crop: str) -> Box:
     if face is None or crop == "none":
         return whole
     return face.portrait() if crop == "face" and face != whole else face
-
-
-def _crop(
-    source: Source, wanted: ModelInput, image: str, measured: str, box: Box, shorter_side: float
-) -> np.ndarray | str:
-    """The pixels, or why there are none."""
-    height, width = wanted.size
-    try:
-        content = source.read(image)
-        if digest(content) != measured:
-            return "changed after measuring"
-        picture = decode(content, shorter_side * max(width / box.width, height / box.height))
-    except (OSError, NotDecodedError):
-        return "could not be read"
-    return picture.crop(box, (width, height))
-
-
-def scaled(pixels: np.ndarray, scale: tuple[float, float]) -> np.ndarray:
-    low, high = scale
-    return pixels.astype(np.float32) * np.float32((high - low) / 255) + np.float32(low)

@@ -1,17 +1,21 @@
 """Running a model over a study's photos, and keeping its predictions."""
 
 from collections.abc import Sequence
+from itertools import chain, islice
 
 import numpy as np
 
 from trustskin_core.datasets.photos import find_photos
-from trustskin_core.errors import counted
-from trustskin_core.files import StrPath, existing_file
-from trustskin_core.models.card import Card
-from trustskin_core.models.describe import describe, file_digest
-from trustskin_core.models.inputs import batches, decodable, scaled
+from trustskin_core.errors import InputError, counted
+from trustskin_core.files import StrPath
+from trustskin_core.models.answers import answers
+from trustskin_core.models.describe import Numbers, describe, stated_by_user
+from trustskin_core.models.inputs import decodable
+from trustskin_core.models.origin import ModelSource, Origin
+from trustskin_core.models.runner import Runner
 from trustskin_core.progress import notice, progress
-from trustskin_core.study.manifest import remember, tool_versions
+from trustskin_core.study.class_order import warn_of_class_order
+from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.model_store import ModelInfo, ModelStore
 from trustskin_core.study.study import Study, stored_folder, updated
 from trustskin_core.workers import worker_count
@@ -19,62 +23,86 @@ from trustskin_core.workers import worker_count
 
 def predict(
     study: Study | StrPath,
-    model: StrPath,
+    model: ModelSource,
     *,
     model_name: str | None = None,
     classes: str | Sequence[str] | None = None,
-    scale: str | Sequence[float] | None = None,
+    size: Numbers = None,
+    scale: Numbers = None,
+    mean: Numbers = None,
+    std: Numbers = None,
+    channels: str | None = None,
     crop: str | None = None,
     split: str | None = None,
     unknown_labels: str | None = None,
     photos: StrPath | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     overwrite: bool = False,
 ) -> Study:
     """Predict each image that has no prediction yet, and return the study as it then is.
 
-    Faces that the model was trained on get none, so no export or audit can count them.
+    `model` is a .keras, .h5 or .onnx file, the folder of a SavedModel, of a Hugging Face model or
+    of folds, or a name on the Hugging Face Hub; or a Keras model, a torch module or a function.
+    Faces that the model was trained on get no prediction, so no export or audit can count them.
     """
     folder = stored_folder(study)
-    file = existing_file(model, "model")
-    workers = worker_count(workers)
+    given = stated_by_user(classes, size, scale, mean, std, channels, crop)
+    origin, workers = Origin.of(model), worker_count(workers)
+    if scheduler is not None and origin.path is None:
+        raise InputError("A cluster's workers read the model from a file. Save it, and give that.")
+    name = origin.name if model_name is None else model_name
     with folder.locked():
         opened = Study.open(folder.path)
         source = find_photos(opened, photos)
         wanted = opened.in_split(split) & decodable(opened)
-        name = file.stem if model_name is None else model_name
-        card, identity = Card.read(file), file_digest(file)
         earlier = opened.model_store(name).info if name in opened.models else None
-
-        from trustskin_core.models.network import Network
-
-        network = Network.load(file)
-        known = card or (earlier if earlier and earlier.digest == identity else None)
-        names, model_input = describe(network, known, classes, scale, crop)
-        info = ModelInfo(
-            name,
-            identity,
-            names,
-            model_input,
-            remember(file, folder.path),
-            unknown_labels,
-            tool_versions("tensorflow", "keras"),
+        # A model in memory that replaces another has only its name in common with it.
+        same = earlier and earlier.digest == origin.digest and (origin.path or not overwrite)
+        classifier = origin.load()
+        names, model_input = describe(
+            classifier, given, next(iter(origin.cards), None), earlier if same else None
         )
+        tools = tool_versions(*classifier.tools)
+        ways = origin.ways(folder.path)
+        info = ModelInfo(name, origin.digest, names, model_input, ways, unknown_labels, tools)
         store = ModelStore.claim(folder, info, overwrite=overwrite)
-        if card and (seen := wanted & opened.seen_in(card.trained_on)).any():
-            notice(f"Leaving out {counted(int(seen.sum()), 'photo')} of people it was trained on.")
-            wanted &= ~seen
+        runner = Runner(opened, store, origin, source, workers, {0: classifier})
+        wanted &= ~_trained_on(runner, wanted)
         store.info.check_labels(opened.labels["label"][wanted].dropna().unique())
-        store.begin(card.trained_on if card else None, afresh=overwrite)
+        if earlier and not overwrite:
+            runner.check_unchanged()
+            wanted &= opened.predictions(name).predicted.isna().to_numpy()
+        _run(runner, np.flatnonzero(wanted), scheduler, afresh=overwrite)
+    result = updated(study)
+    warn_of_class_order(result, name)
+    return result
 
-        rows = np.flatnonzero(wanted & store.read(opened.faces, None).predicted.isna().to_numpy())
-        with store.predictions.writer() as writer, progress("Predicting", len(rows)) as advance:
-            for batch in batches(opened, rows, source, model_input, workers):
-                if len(batch.rows):
-                    probabilities = network.probabilities(scaled(batch.pixels, model_input.scale))
-                    writer.add(
-                        key | {"prediction": names[each.argmax()], "probabilities": each}
-                        for key, each in zip(opened.keys(batch.rows), probabilities, strict=True)
-                    )
-                advance(batch.asked)
-    return updated(study)
+
+def _trained_on(runner: Runner, wanted: np.ndarray) -> np.ndarray:
+    """The faces that every fold has seen, or the model's only one."""
+    if not runner.origin.cards:
+        return np.zeros_like(wanted)
+    seen = np.all([runner.study.seen_in(card.trained_on) for card in runner.origin.cards], axis=0)
+    if left_out := int((seen & wanted).sum()):
+        notice(f"Leaving out {counted(left_out, 'photo')} of people it was trained on.")
+    return seen
+
+
+def _run(runner: Runner, rows: np.ndarray, scheduler: str | None, *, afresh: bool) -> None:
+    seen = [set(card.trained_on) for card in runner.origin.cards]
+    with progress("Predicting", len(rows)) as advance:
+        results = answers(runner, rows, scheduler)
+        # A model that cannot answer must neither enter the study nor replace what is there.
+        first = list(islice(results, 1))
+        while first and not len(first[-1].rows) and (more := list(islice(results, 1))):
+            first += more
+        runner.store.begin(set.intersection(*seen) if seen else None, afresh=afresh)
+        with runner.store.predictions.writer() as writer:
+            for result in chain(first, results):
+                keys = runner.study.keys(result.rows)
+                writer.add(
+                    key | {"prediction": runner.classes[each.argmax()], "probabilities": each}
+                    for key, each in zip(keys, result.probabilities, strict=True)
+                )
+                advance(result.asked)

@@ -1,30 +1,39 @@
-"""A model that has made a study's predictions, ready to see the same faces again."""
+"""A study's model, ready to be shown the study's faces."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
+from trustskin_core.datasets.hub_models import HUB
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
+from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
-from trustskin_core.models.inputs import Batch, batches
+from trustskin_core.models.classifier import Classifier
+from trustskin_core.models.inputs import BATCH, Batch, PassedOver, cuts, read_ahead
 from trustskin_core.models.model import Model
+from trustskin_core.models.origin import IN_MEMORY, Origin
+from trustskin_core.models.origin import ModelSource as ModelSource
 from trustskin_core.study.manifest import recall
-from trustskin_core.study.model_store import ModelStore
-from trustskin_core.study.study import Study
+from trustskin_core.study.model_store import ModelInfo, ModelInput, ModelStore
+from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.workers import worker_count
 
-ModelSource = Any
+# More than rounding differs between devices, and far less than two models do.
+_SAME_PROBABILITY = 2e-3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Runner:
     study: Study
     store: ModelStore
+    origin: Origin
     source: Source
     workers: int
+    loaded: dict[int, Classifier] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -36,17 +45,107 @@ class Runner:
         photos: StrPath | None = None,
         workers: int | None = None,
     ) -> Self:
-        return cls(
-            study, study.model_store(model_name), find_photos(study, photos), worker_count(workers)
-        )
+        """A model that has predictions in the study.
+
+        `model` is its name, or what `predict` was given, if that has moved or was in memory.
+        """
+        if isinstance(model, str) and model in study.models and not Path(model).exists():
+            model, model_name = None, model
+        origin = None if model is None else Origin.of(model)
+        store = study.model_store(model_name or (origin and _name_of(origin, study)))
+        if store.info.input is None:
+            raise InputError(
+                f"The predictions {store.info.name!r} came from a table, and this needs the model "
+                "itself. Run `trustskin predict --model FILE` first."
+            )
+        origin = origin or _recalled(store.info, study)
+        runner = cls(study, store, origin, find_photos(study, photos), worker_count(workers))
+        runner.check_unchanged()
+        return runner
+
+    @property
+    def input(self) -> ModelInput:
+        assert self.store.info.input is not None
+        return self.store.info.input
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        assert self.store.info.classes is not None
+        return self.store.info.classes
+
+    def model(self, part: int = 0) -> Model:
+        if part not in self.loaded:
+            self.loaded.clear()
+            self.loaded[part] = self.origin.load(part)
+        return Model(self.loaded[part], self.classes, self.input)
+
+    def by_part(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """Under cross-validation, a face goes to the first fold that never saw its person."""
+        seen = [self.study.seen_in(card.trained_on)[rows] for card in self.origin.cards]
+        parts = np.argmin(seen, axis=0) if seen else np.zeros(len(rows), dtype=int)
+        for part in np.unique(parts):
+            yield int(part), rows[parts == part]
 
     def batches(self, rows: np.ndarray) -> Iterator[tuple[Model, Batch]]:
-        """These faces, each with the model that predicted it: under cross-validation, its fold."""
-        from trustskin_core.models.network import Network
+        """These faces, each with the model that predicts it."""
+        passed_over = PassedOver()
+        for part, some in self.by_part(rows):
+            model, wanted = self.model(part), cuts(self.study, some, self.input.crop)
+            for batch in read_ahead(wanted, self.source, self.input, self.workers, passed_over):
+                yield model, batch
+        passed_over.report(len(rows), self.source)
 
+    def check_unchanged(self) -> None:
+        """A model in memory has no file to compare, so it must repeat its stored answers."""
         info = self.store.info
-        model = Model(
-            Network.load(recall(info.file, self.study.folder.path)), info.classes, info.input
+        if self.origin.digest != info.digest or (
+            info.digest == IN_MEMORY and not self._repeats_itself()
+        ):
+            raise InputError(
+                f"{self.origin.path or self.origin.name} is not the model that made the "
+                f"predictions {info.name!r}. Give that one, or predict again under a new "
+                "--model-name or with --overwrite."
+            )
+
+    def _repeats_itself(self) -> bool:
+        stored = self.study.predictions(self.store.info.name).probabilities
+        if stored is None:
+            return True
+        rows = np.flatnonzero(~np.isnan(stored[:, 0]))
+        by_tone = rows[np.argsort(self.study.colours.lightness[rows], kind="stable")]
+        spread = np.unique(by_tone[np.linspace(0, len(rows) - 1, BATCH).astype(int)])
+        return all(
+            np.allclose(
+                model.probabilities(batch.pixels, batch.landmarks),
+                stored[batch.rows],
+                atol=_SAME_PROBABILITY,
+            )
+            for model, batch in self.batches(spread)
+            if len(batch.rows)
         )
-        for batch in batches(self.study, rows, self.source, info.input, self.workers):
-            yield model, batch
+
+
+def _name_of(origin: Origin, study: Study) -> str:
+    alike = [name for name in study.models if study.model_store(name).info.digest == origin.digest]
+    if not alike:
+        raise InputError(
+            f"The study has no predictions by {origin.path or origin.name}. Run "
+            "`trustskin predict` first."
+        )
+    return origin.name if origin.name in alike else alike[0]
+
+
+def _recalled(info: ModelInfo, study: Study) -> Origin:
+    if not info.file:
+        raise InputError(
+            f"The model {info.name!r} was given in Python, and a study stores no code. Give it "
+            "again there, as in `trustskin_core.explain(study, model)`."
+        )
+    on_hub = info.file[0].startswith(HUB)
+    found = info.file[0] if on_hub else recall(info.file, stored_folder(study).path)
+    if found is None:
+        raise InputError(
+            f"The model {info.name!r} is no longer at {info.file[-1]}. Say where it is with "
+            "--model FILE."
+        )
+    return Origin.of(found)

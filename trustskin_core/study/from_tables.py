@@ -8,6 +8,7 @@ import pandas as pd
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.files import StrPath
 from trustskin_core.progress import notice
+from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.imported import read_imported
 from trustskin_core.study.manifest import Manifest, tool_versions
@@ -46,7 +47,10 @@ def import_table(
         if imported.predictions:
             store_predictions(folder, imported.predictions, imported.faces, overwrite=False)
         folder.faces.append(imported.faces)
-    return Study.open(folder.path)
+    study = Study.open(folder.path)
+    if imported.predictions:
+        warn_of_class_order(study)
+    return study
 
 
 def add_labels(
@@ -105,7 +109,9 @@ def add_predictions(
         store.info.check_labels(labels.get("label", own["label"]).dropna().unique())
         store_labels(folder, labels)
         store_predictions(folder, model, faces, overwrite=overwrite)
-    return updated(study)
+    result = updated(study)
+    warn_of_class_order(result, model.info.name)
+    return result
 
 
 def store_labels(folder: StudyFolder, labels: pd.DataFrame) -> None:

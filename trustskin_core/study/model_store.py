@@ -15,6 +15,7 @@ from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import damaged, read_json, write_json
 from trustskin_core.study.shards import Shards, current_rows, read_parquet, write_parquet
 
+MAP_OPTIONS = "options.json"
 UNKNOWN_LABEL_CHOICES = ("keep", "drop")
 
 
@@ -151,6 +152,23 @@ class ModelStore:
     def maps(self, method: str) -> Shards:
         return Shards(self.path / "maps" / method, schema.MAPS)
 
+    def begin_maps(self, method: str, options: dict[str, Any], *, afresh: bool) -> None:
+        """One method's maps are compared with each other, so all are made with the same options."""
+        maps = self.maps(method)
+        file, given = maps.folder / MAP_OPTIONS, {key: x for key, x in options.items() if x}
+        if maps.numbers() and not afresh:
+            if (earlier := read_json(file) if file.exists() else {}) != given:
+                were = " ".join(f"--{key} {x}" for key, x in earlier.items()) or "the defaults"
+                raise InputError(
+                    f"The {method} maps of {self.info.name!r} were made with {were}. Use the same, "
+                    "or replace them all with --overwrite."
+                )
+            return
+        shutil.rmtree(maps.folder, ignore_errors=True)
+        if given:
+            maps.folder.mkdir(parents=True)
+            write_json(given, file)
+
     def training_digests(self) -> list[str] | None:
         if not self._training_file.exists():
             return None
@@ -161,7 +179,9 @@ class ModelStore:
         scored = rows["probabilities"].notna().to_numpy()
         probabilities = None
         if scored.any():
-            known = np.stack(rows["probabilities"][scored].tolist())
+            known = np.concatenate(rows["probabilities"].to_numpy()[scored]).reshape(
+                scored.sum(), -1
+            )
             probabilities = np.full((len(faces), known.shape[1]), np.nan, dtype=np.float32)
             probabilities[scored] = known
         return Predictions(self.info, rows["prediction"].astype(str), probabilities, trained_on)

@@ -1,0 +1,86 @@
+"""Grad-CAM (Selvaraju et al., 2017) and Grad-CAM++ (Chattopadhay et al., 2018)."""
+
+import numpy as np
+
+from trustskin_core.errors import InputError, unknown
+from trustskin_core.models.classifier import Differentiable, Layer
+from trustskin_core.models.explainers import Options
+from trustskin_core.models.explainers.grids import token_grid
+from trustskin_core.models.model import Model
+
+
+class GradCam:
+    """Maps from the last layer with a height and a width, or from a transformer's last tokens."""
+
+    def __init__(self, model: Model, options: Options) -> None:
+        if not isinstance(model.classifier, Differentiable):
+            raise InputError(
+                f"Grad-CAM needs gradients, which {model.classifier.name} does not give. Use "
+                "--method minplus, or bring maps with --maps."
+            )
+        self._model, self._network = model, model.classifier
+        noise = np.random.default_rng(0).integers(0, 256, (1, *model.input.size, 3))
+        self._layer = self._find_layer(model.prepared(noise), options.layer)
+        rows, columns = self._grid(self._layer) or (0, 0)
+        self.about = f"Maps of {rows} by {columns}, from the layer {self._layer.name!r}."
+
+    def __call__(
+        self, pixels: np.ndarray, landmarks: np.ndarray, targets: np.ndarray
+    ) -> np.ndarray:
+        features, gradients = self._patches(self._layer, self._model.prepared(pixels), targets)
+        maps = self.weights(features[:, None], gradients) @ features.transpose(0, 2, 1)
+        return maps.reshape(*targets.shape, *(self._grid(self._layer) or ()))
+
+    @staticmethod
+    def weights(features: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+        """Each channel's weight, from arrays of [face, target, place, channel]."""
+        return gradients.mean(axis=2)
+
+    def _find_layer(self, probe: np.ndarray, name: str | None) -> Layer:
+        spatial = [layer for layer in self._network.layers(probe) if self._grid(layer)]
+        if name is not None:
+            named = {layer.name: layer for layer in reversed(spatial)}
+            if name not in named:
+                raise unknown("--layer", name, named)
+            return named[name]
+        images = [layer for layer in spatial if len(layer.shape) == 3]
+        tokens = [layer for layer in spatial if len(layer.shape) == 2 and layer.is_layer_norm]
+        if tokens and (not images or spatial.index(images[-1]) < spatial.index(tokens[-1])):
+            # After the last attention, a class token no longer depends on the patches.
+            for layer in reversed(tokens):
+                if self._patches(layer, probe, np.zeros((1, 1), int))[1].any():
+                    return layer
+            return tokens[-1]
+        if not any(layer.has_weights for layer in images):
+            raise InputError(
+                f"Grad-CAM needs a convolutional layer or a transformer's patches, and finds none "
+                f"in {self._network.name}. Use --method minplus."
+            )
+        return images[-1]
+
+    def _grid(self, layer: Layer) -> tuple[int, int] | None:
+        if len(layer.shape) == 2:
+            return token_grid(layer.shape[0], self._model.input.size)
+        spatial = len(layer.shape) == 3 and min(layer.shape[:2]) > 1
+        return (layer.shape[0], layer.shape[1]) if spatial else None
+
+    def _patches(
+        self, layer: Layer, images: np.ndarray, targets: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Features [face, place, channel] and their gradients [face, target, place, channel]."""
+        features, gradients = self._network.gradients(layer, images, targets.clip(0))
+        places, channels = int(np.prod(self._grid(layer) or ())), layer.shape[-1]
+        return (
+            features.reshape(len(images), -1, channels)[:, -places:],
+            gradients.reshape(*targets.shape, -1, channels)[:, :, -places:],
+        )
+
+
+class GradCamPlusPlus(GradCam):
+    @staticmethod
+    def weights(features: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+        """The closed form for an exponential score, with the squared gradient cancelled."""
+        rising = gradients.clip(0)
+        below = 2 + features.sum(axis=2, keepdims=True) * rising
+        # Only features below 0, which the method does not provide for, can bring it under 2.
+        return (rising / np.maximum(below, 2)).sum(axis=2)

@@ -1,0 +1,1 @@
+"""One file for each framework. Each imports its library, so import it only for such a model."""

@@ -1,0 +1,188 @@
+"""A Keras image classifier: from a .keras or .h5 file, or in memory."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from trustskin_core.errors import InputError
+from trustskin_core.models.backend import keras, tf
+from trustskin_core.models.classifier import Differentiable, Layer, not_loaded
+from trustskin_core.models.frameworks.signature import Signature
+
+_CHANGE_NOTHING = (keras.layers.Reshape, keras.layers.Flatten, keras.layers.Dropout)
+_SQUASHING = (keras.activations.softmax, keras.activations.log_softmax, keras.activations.sigmoid)
+
+
+class KerasNetwork(Differentiable):
+    """Layers are listened to as the model runs.
+
+    Unlike a second model cut at a layer, this works for a nested backbone and for `Sequential`.
+    """
+
+    tools = ("tensorflow", "keras")
+
+    def __init__(self, model: Any, name: str) -> None:
+        self.model, self.name = model, name
+        try:
+            inputs, outputs = model.inputs, model.outputs
+        except (AttributeError, ValueError):
+            raise InputError(f"{name} has no fixed input. Build it with keras.Input.") from None
+        self._signature = Signature.of(name, [each.shape for each in inputs], inputs[0].dtype)
+        if len(outputs) != 1:
+            raise InputError(
+                f"{name} has {len(outputs)} outputs. Save it with only the classes' scores."
+            )
+        self.outputs = outputs[0].shape[-1]
+        self.leaves = dict(_leaves(model))
+        self.stated = self._signature.stated
+        if isinstance(next(iter(self.leaves.values()), None), keras.layers.Rescaling):
+            self.stated = replace(self.stated, scale=(0.0, 255.0))
+        self._traced: dict[tuple[Any, ...], Any] = {}
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            model = keras.saving.load_model(path, compile=False, safe_mode=True)
+        except Exception as error:
+            if "safe_mode" in str(error) or "Could not locate" in str(error):
+                raise InputError(
+                    f"Keras could not load {path} without running code, since it has a Lambda or "
+                    "a custom layer. If you trust it, load it in Python and give it to "
+                    "`trustskin_core.predict`."
+                ) from None
+            raise not_loaded("Keras", path, error) from None
+        return cls(model, str(path))
+
+    def scores(self, images: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+        return self.traced("scores", self.forward, images)
+
+    def forward(self, images: Any) -> Any:
+        if self._signature.channels_first:
+            images = tf.transpose(images, (0, 3, 1, 2))
+        return keras.tree.flatten(self.model(images, training=False))[0]
+
+    def traced(self, key: str, function: Callable[..., Any], *arrays: np.ndarray) -> Any:
+        """Run `function` as a graph, which is made once for batches of any length."""
+        specs = [tf.TensorSpec((None, *each.shape[1:]), each.dtype) for each in arrays]
+        if (key, *specs) not in self._traced:
+            self._traced[key, *specs] = tf.function(function, specs, autograph=False)
+        return keras.tree.map_structure(np.asarray, self._traced[key, *specs](*arrays))
+
+    def calls(self, images: Any) -> list[tuple[Any, Any, Any]]:
+        """Each layer with its input and its output, in the order in which they run."""
+        called: list[tuple[Any, Any, Any]] = []
+        with listening(self.leaves.values(), lambda *call: called.append(call)):
+            self.forward(tf.convert_to_tensor(images))
+        return called
+
+    def layers(self, images: np.ndarray) -> list[Layer]:
+        names = {id(layer): name for name, layer in self.leaves.items()}
+        return [
+            Layer(
+                names[id(layer)],
+                tuple(self._channels_last(output).shape[1:]),
+                bool(layer.weights),
+                isinstance(layer, keras.layers.LayerNormalization),
+            )
+            for layer, _, output in self.calls(images)
+            if tf.is_tensor(output)
+        ]
+
+    def gradients(
+        self, layer: Layer, images: np.ndarray, targets: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        def run(images: Any, targets: Any) -> Any:
+            features, gradients = self._watching([self.leaves[layer.name]], images, targets)[-1]
+            stacked = tf.stack([*map(self._channels_last, gradients)], axis=1)
+            return tf.cast(self._channels_last(features), tf.float32), tf.cast(stacked, tf.float32)
+
+        return self.traced(f"gradients of {layer.name}", run, images, targets)
+
+    def attention(
+        self, images: np.ndarray, targets: np.ndarray
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        kind = keras.layers.MultiHeadAttention
+        blocks = [layer for layer in self.leaves.values() if isinstance(layer, kind)]
+
+        def with_weights(layer: Any, call: Any, *args: Any, **kwargs: Any) -> Any:
+            # Unless it is asked for the weights, the layer takes a fused path that has none.
+            both = call(*args, **kwargs | {"return_attention_scores": True})
+            return both if kwargs.get("return_attention_scores") else both[0]
+
+        def run(images: Any, targets: Any) -> Any:
+            with replacing(blocks, with_weights):
+                found = self._watching([block._softmax for block in blocks], images, targets)
+            return [(weights, tf.stack(gradients, axis=1)) for weights, gradients in found]
+
+        return self.traced("attention", run, images, targets) if blocks else []
+
+    def _watching(self, layers: list[Any], images: Any, targets: Any) -> list[tuple[Any, Any]]:
+        """Each output of these layers, with its gradient for each target, from one pass."""
+        seen = []
+        with tf.GradientTape(persistent=True, watch_accessed_variables=False) as tape:
+
+            def watch(layer: Any, given: Any, output: Any) -> None:
+                tape.watch(output)
+                seen.append(output)
+
+            with listening(layers, watch):
+                logits = self._logits(images)
+            chosen = [tf.gather(logits, each, batch_dims=1) for each in tf.unstack(targets, axis=1)]
+        by_target = [tape.gradient(each, seen, unconnected_gradients="zero") for each in chosen]
+        return list(zip(seen, zip(*by_target, strict=True), strict=True))
+
+    def _logits(self, images: Any) -> Any:
+        """The scores before any softmax, whose gradient vanishes for a confident prediction."""
+        last = next(
+            layer
+            for layer in reversed(self.leaves.values())
+            if not isinstance(layer, _CHANGE_NOTHING)
+        )
+        with ExitStack() as stack:
+            if type(last).__name__ in ("Softmax", "LogSoftmax"):  # a layer or a bare operation
+                stack.enter_context(replacing([last], lambda _, __, logits, **___: logits))
+            elif getattr(last, "activation", None) in _SQUASHING:
+                stack.callback(setattr, last, "activation", last.activation)
+                last.activation = keras.activations.linear
+            return tf.reshape(self.forward(images), (-1, self.outputs))
+
+    def _channels_last(self, output: Any) -> Any:
+        first = self._signature.channels_first and len(output.shape) == 4
+        return tf.transpose(output, (0, 2, 3, 1)) if first else output
+
+
+def _leaves(model: Any, within: str = "") -> Iterator[tuple[str, Any]]:
+    """The layers that compute, by name, with nested models opened up."""
+    for layer in getattr(model, "operations", model.layers):
+        if isinstance(layer, keras.Model):
+            yield from _leaves(layer, f"{within}{layer.name}/")
+        elif not isinstance(layer, keras.layers.InputLayer):
+            yield within + layer.name, layer
+
+
+@contextmanager
+def replacing(layers: Iterable[Any], substitute: Callable[..., Any]) -> Iterator[None]:
+    """Have each layer run `substitute(layer, its own call, *arguments)`."""
+    with ExitStack() as stack:
+        for layer in layers:
+            stack.callback(setattr, layer, "call", layer.call)
+            layer.call = partial(substitute, layer, layer.call)
+        yield
+
+
+@contextmanager
+def listening(layers: Iterable[Any], listener: Callable[[Any, Any, Any], None]) -> Iterator[None]:
+    """Tell `listener` the layer, its input and its output, each time that one is called."""
+
+    def tell(layer: Any, call: Any, *args: Any, **kwargs: Any) -> Any:
+        output = call(*args, **kwargs)
+        listener(layer, args[0] if args else None, output)
+        return output
+
+    with replacing(layers, tell):
+        yield

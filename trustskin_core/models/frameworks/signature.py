@@ -1,0 +1,72 @@
+"""Feeding images to a model whose file declares the shape of its input."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from trustskin_core.errors import InputError, examples
+from trustskin_core.models.classifier import Stated
+
+Shape = Sequence[int | None]
+
+
+@dataclass(frozen=True)
+class Signature:
+    """`batch` and `size` are None where the model takes any."""
+
+    name: str
+    batch: int | None
+    size: tuple[int, int] | None
+    channels: int
+    channels_first: bool
+    dtype: np.dtype
+
+    @classmethod
+    def of(cls, name: str, inputs: Sequence[Shape], dtype: str) -> Self:
+        shape = tuple(inputs[0]) if len(inputs) == 1 else ()
+        if len(shape) != 4 or not {shape[1], shape[3]} & {1, 3}:
+            raise InputError(
+                f"{name} takes input of shape {', '.join(map(str, map(tuple, inputs)))}, but it "
+                "must take one batch of images with 3 channels or 1. Wrap it in a function for "
+                "`trustskin_core.predict`, or give its predictions with --table."
+            )
+        first = shape[3] not in (1, 3)
+        channels, height, width = shape[1:] if first else (shape[3], *shape[1:3])
+        size = (height, width) if height and width else None
+        return cls(name, shape[0], size, channels or 3, first, np.dtype(dtype))
+
+    @property
+    def stated(self) -> Stated:
+        return Stated(
+            size=self.size,
+            scale=(0.0, 255.0) if self.dtype == np.uint8 else None,
+            channels="grey" if self.channels == 1 else None,
+        )
+
+    def arranged(self, images: np.ndarray) -> np.ndarray:
+        images = images.transpose(0, 3, 1, 2) if self.channels_first else images
+        return np.ascontiguousarray(
+            images.round() if self.dtype.kind in "iu" else images, self.dtype
+        )
+
+    def run(self, model: Callable[[np.ndarray], np.ndarray], images: np.ndarray) -> np.ndarray:
+        """Scores for any number of images, also from a model that was exported for just one."""
+        arranged, batch = self.arranged(images), self.batch or len(images)
+        parts = (arranged[start : start + batch] for start in range(0, len(images), batch))
+        scores = [np.asarray(model(np.resize(part, (batch, *part.shape[1:])))) for part in parts]
+        return np.concatenate(scores)[: len(images)]
+
+
+def scores_output(name: str, outputs: Mapping[str, Shape]) -> str:
+    """Which output holds the classes' scores. A label or a feature map beside it is passed over."""
+    rows = [key for key, shape in outputs.items() if len(shape) == 2 and shape[1] != 1]
+    named = [key for key in rows if key.lower() in ("logits", "probabilities")]
+    chosen = named[:1] or rows or [*outputs]
+    if len(chosen) != 1:
+        raise InputError(
+            f"{name} has several outputs ({examples(chosen)}), and none is named logits. Export it "
+            "with only the classes' scores."
+        )
+    return chosen[0]

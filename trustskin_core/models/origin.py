@@ -1,0 +1,163 @@
+"""Where a model comes from, and which framework loads it. Loading runs no code from a file."""
+
+import hashlib
+import os
+import re
+import sys
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Self
+
+from trustskin_core.datasets.hub_models import HUB, fetch_classifier
+from trustskin_core.errors import InputError
+from trustskin_core.files import StrPath
+from trustskin_core.models.card import Card
+from trustskin_core.models.classifier import Classifier
+from trustskin_core.study.manifest import remember
+
+# A file, a folder or a name on the Hugging Face Hub; or a Keras model, torch module or function.
+ModelSource = StrPath | Callable[..., Any]
+IN_MEMORY = "in memory"
+
+_FRAMEWORKS = "trustskin_core.models.frameworks"
+# By a file's suffix, or by a file that marks a folder.
+_LOADERS = {
+    ".keras": "keras_network:KerasNetwork.load",
+    ".h5": "keras_network:KerasNetwork.load",
+    ".hdf5": "keras_network:KerasNetwork.load",
+    ".onnx": "onnx_session:OnnxSession.load",
+    "saved_model.pb": "saved_model:SavedModel.load",
+    "config.json": "hugging_face:load",
+}
+_PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".ckpt", ".joblib", ".bin", ".safetensors")
+_HELD_IN_FOLDERS = ("*.pb", "variables/*", "*config.json", "*.safetensors", "pytorch_model*.bin")
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """`parts` are the model's files or objects: one, or one for each fold of a cross-validation."""
+
+    name: str
+    parts: tuple[Any, ...]
+    path: Path | None = None
+    on_hub: str | None = None
+
+    @classmethod
+    def of(cls, model: ModelSource) -> Self:
+        if callable(model):
+            return cls(default_name(model), (model,))
+        if not isinstance(model, str | os.PathLike):
+            raise InputError(
+                "The model must be a file, a folder, a name on the Hugging Face Hub, a Keras "
+                f"model, a torch.nn.Module or a function, not a {type(model).__name__}."
+            )
+        path = Path(model).expanduser()
+        if isinstance(model, str) and _names_the_hub(model):
+            name = model.removeprefix(HUB)
+            folder = fetch_classifier(name)
+            return cls(default_name(model), (folder,), folder, HUB + name)
+        if not path.exists():
+            raise InputError(f"The model {path} does not exist. Check the path.")
+        parts = _folds(path) or (path,)
+        _loader(parts[0])
+        return cls(default_name(model), parts, path)
+
+    @cached_property
+    def digest(self) -> str:
+        if self.path is None:
+            return IN_MEMORY
+        hashed = hashlib.sha256()
+        for file in (file for part in self.parts for file in _files(part)):
+            with file.open("rb") as content:
+                hashlib.file_digest(content, lambda: hashed)
+        return hashed.hexdigest()[:32]
+
+    @cached_property
+    def cards(self) -> tuple[Card, ...]:
+        """None at all for a model from elsewhere."""
+        if self.path is None:
+            return ()
+        cards = tuple(filter(None, map(Card.read, self.parts)))
+        alike = len({(card.classes, card.input) for card in cards}) == 1
+        if len(self.parts) > 1 and not (alike and len(cards) == len(self.parts)):
+            raise InputError(
+                f"The folds in {self.path} are not from one run of `trustskin train --folds`. "
+                "Train them again, into an empty folder."
+            )
+        return cards
+
+    def ways(self, study: Path) -> tuple[str, ...]:
+        """How a study finds the model again."""
+        if self.path is None:
+            return ()
+        return (self.on_hub,) if self.on_hub else remember(self.path, study)
+
+    def load(self, part: int = 0) -> Classifier:
+        model = self.parts[part]
+        if self.path is None:
+            return resolve_name(f"{_FRAMEWORKS}.{_wrapper(model)}")(model, self.name)
+        if self.cards and self.cards[part].recipe.get("backbone") == "handcrafted":
+            return resolve_name("trustskin_core.models.handcrafted:Handcrafted.load")(model)
+        classifier = resolve_name(f"{_FRAMEWORKS}.{_loader(model)}")(model)
+        classifier.name = self.on_hub or classifier.name
+        return classifier
+
+
+def default_name(model: ModelSource) -> str:
+    if callable(model):
+        return getattr(model, "__name__", type(model).__name__).strip("<>")
+    path = Path(model).expanduser()
+    return path.stem if path.is_file() else path.resolve().name
+
+
+def _names_the_hub(model: str) -> bool:
+    """A mistyped path must not be sent to the hub, so anything that looks like one is one."""
+    path = Path(model)
+    local = path.parent.exists() or path.suffix.lower() in (*_LOADERS, *_PICKLES)
+    return model.startswith(HUB) or (bool(_HUB_NAME.fullmatch(model)) and not local)
+
+
+def _folds(path: Path) -> tuple[Path, ...]:
+    return tuple(sorted(path.glob("fold-*.keras"), key=lambda file: (len(file.name), file.name)))
+
+
+def _loader(path: Path) -> str:
+    if path.is_dir():
+        known = [mark for mark in _LOADERS if (path / mark).is_file()]
+    else:
+        known = [path.suffix] if path.suffix.startswith(".") and path.suffix in _LOADERS else []
+    if path.suffix == ".keras" and not zipfile.is_zipfile(path):
+        raise InputError(f"{path} is not a .keras model. Save it in that format with Keras 3.")
+    if known:
+        return _LOADERS[known[0]]
+    if path.suffix.lower() in _PICKLES:
+        raise InputError(
+            f"{path} needs code to load, and TrustSkin runs none from a file. Load it in Python "
+            "and give the model to `trustskin_core.predict`, or export it to ONNX."
+        )
+    raise InputError(
+        f"{path} is not a model that TrustSkin can run. Give a .keras, .h5 or .onnx file, the "
+        "folder of a SavedModel or a Hugging Face model, or its predictions with --table."
+    )
+
+
+def _wrapper(model: object) -> str:
+    """The model's own framework is already imported, and no other need be."""
+    if "keras" in sys.modules and isinstance(model, sys.modules["keras"].Model):
+        return "keras_network:KerasNetwork"
+    if "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module):
+        return "torch_module:TorchModule"
+    return "function:Function"
+
+
+def _files(part: Path) -> list[Path]:
+    if part.is_dir():
+        return sorted(file for pattern in _HELD_IN_FOLDERS for file in part.glob(pattern))
+    # A large ONNX model keeps its weights in a second file.
+    beside = (part.with_name(part.name + ending) for ending in (".data", "_data"))
+    return [part, *(file for file in beside if file.is_file())]

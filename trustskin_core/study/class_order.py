@@ -1,0 +1,58 @@
+"""Noticing that a model's classes were named in the wrong order."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.progress import notice
+from trustskin_core.study.study import Study
+
+# By so much must another order beat both the present accuracy and chance.
+CLEARLY_BETTER = 0.1
+
+
+def misordered(
+    counts: np.ndarray, classes: Sequence[str], stated: Sequence[str] | None
+) -> str | None:
+    """A warning if renaming the predictions in `counts[true, predicted]` would fit far better.
+
+    `stated` is the order in which the model's outputs were named, where that is known.
+    """
+    right, total = np.trace(counts), counts.sum()
+    if counts.max(axis=0, initial=0).sum() - right <= CLEARLY_BETTER * total:
+        return None
+    from scipy.optimize import linear_sum_assignment
+
+    # The half keeps a class's own name where no other does better.
+    keeping = np.eye(len(counts)) / (2 * len(counts))
+    predicted, true = linear_sum_assignment(counts.T + keeping, maximize=True)
+    moved = predicted != true
+    gained, lost = counts[true, predicted][moved].sum(), np.diag(counts)[moved].sum()
+    best = right + gained - lost
+    chance = counts.sum(axis=1)[true] @ counts.sum(axis=0)[predicted] / total
+    # The best of all orders beats the present one by luck alone, by about this many SD.
+    luck = max(3, math.sqrt(2 * math.lgamma(len(counts) + 1)))
+    if best - max(right, chance) < CLEARLY_BETTER * total or best - right < luck * math.sqrt(
+        gained + lost
+    ):
+        return None
+    meant = {classes[was]: classes[now] for was, now in zip(predicted, true, strict=True)}
+    changes = ", ".join(f"{was} meant {now}" for was, now in meant.items() if was != now)
+    order = ",".join(meant.get(name, name) for name in stated or ())
+    fix = f"--classes {order} --overwrite" if order else "the class names put right"
+    return (
+        f"Check the class order: accuracy is {right / total:.1%}, but would be {best / total:.1%} "
+        f"if the prediction {changes}. If so, predict again with {fix}. If it is the labels' "
+        "codes that are in another order, give those again with `trustskin labels`."
+    )
+
+
+def warn_of_class_order(study: Study, model: str | None = None) -> None:
+    predictions = study.predictions(model)
+    table = pd.crosstab(study.labels["label"], predictions.predicted)
+    classes = table.index.union(table.columns)
+    counts = table.reindex(index=classes, columns=classes, fill_value=0).to_numpy()
+    if warning := misordered(counts, classes.tolist(), predictions.info.classes):
+        notice(warning)

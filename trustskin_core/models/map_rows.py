@@ -1,6 +1,7 @@
 """From an explanation's maps to the rows that a study stores, with the numbers on each."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -43,10 +44,17 @@ def _spread(values: np.ndarray) -> float:
 
 def _by_region(values: np.ndarray, landmarks: np.ndarray) -> dict[str, Any]:
     codes = region_codes(outlines(landmarks), _SIDE).ravel().astype(np.intp)
-    grid = Image.fromarray(values.astype(np.float32))
-    fine = np.asarray(grid.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)).ravel()
+    down, across = map(_resizing, values.shape)
+    fine = (down @ values @ across.T).ravel()
     row: dict[str, Any] = {"outlined": has_outlines(landmarks)}
     for names, weights in ((SHARES, fine), (AREAS, None)):
         sums = np.bincount(codes, weights, len(REGIONS))
         row |= zip(names, (sums / sums.sum()).round(_DECIMALS).tolist(), strict=True)
     return row
+
+
+@cache
+def _resizing(cells: int) -> np.ndarray:
+    """Bilinear resampling of one axis to the regions' grid, as a matrix."""
+    identity = Image.fromarray(np.eye(cells, dtype=np.float32))
+    return np.asarray(identity.resize((cells, _SIDE), Image.Resampling.BILINEAR), dtype=float)

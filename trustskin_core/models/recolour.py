@@ -1,9 +1,9 @@
-"""The probe's edits: the skin's lightness or hue, and a change of the same size outside the skin."""
+"""The probe's edits: the skin's lightness or hue, and as large a change outside the skin."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt, gaussian_filter
+from scipy.ndimage import distance_transform_edt, gaussian_filter, grey_closing
 
 from trustskin_core.models.regions import Outlines, grown, outlines, painted
 from trustskin_core.study.experiments import DIRECTIONS, LIGHTNESS_STEP
@@ -17,7 +17,7 @@ _AROUND = 1.3
 _SHOULDER = 2 * LIGHTNESS_STEP
 # The sizes of edits are fitted and measured on about this many pixels.
 _SAMPLED = 600
-_STRONGEST_CONTROL = 3.0
+_STRONGEST_CONTROL = 5.0
 _UNSEEN = 0.01
 
 
@@ -85,8 +85,11 @@ def _weights(lab: np.ndarray, parts: Outlines) -> tuple[np.ndarray, np.ndarray]:
     sure = painted([(face, 1), *brows, *features], size).astype(bool)
     # Around the outline and under the brows, only the colour can tell skin from hair and clothes.
     perhaps = painted([(grown(face, _AROUND), 1), (neck, 1), *features], size)
-    skin = np.maximum(sure, perhaps * _likeness(lab, sure))
-    free = (skin < 0.1) & (painted([(face, 1)], size) == 0)
+    around, alike = painted([(face, 1)], size) == 0, _likeness(lab, sure)
+    # Closing fills in highlights, but would fill in the brows too.
+    alike = np.where(around, grey_closing(alike, 1 + round(4 * softness)), alike)
+    skin = np.maximum(sure, perhaps * alike)
+    free = around & (skin < 0.1)
     distance = distance_transform_edt(free)
     if free.sum() > skin.sum() >= 1:
         free &= distance <= np.sort(distance[free])[int(skin.sum())]
@@ -100,11 +103,13 @@ def _likeness(lab: np.ndarray, skin: np.ndarray) -> np.ndarray:
     if not skin.any():
         return np.zeros(skin.shape)
     level = lab[..., 0] + 16
-    tint = lab[..., 1:] / level[..., None]
-    usual = np.median(tint[skin], axis=0)
-    off_tint = np.linalg.norm(tint - usual, axis=-1) / max(np.linalg.norm(usual), 0.1)
+    tint = (lab[..., 1] + 1j * lab[..., 2]) / level
+    usual = complex(np.median(tint[skin].real), np.median(tint[skin].imag))
+    # Sheen makes dark skin vary far more in saturation than in hue.
+    relative = tint * usual.conjugate() / max(abs(usual) ** 2, 1e-4)
     off_level = np.abs(np.log(level / np.median(level[skin])))
-    return np.clip((0.55 - off_tint) / 0.2, 0, 1) * np.clip((0.6 - off_level) / 0.2, 0, 1)
+    margins = (relative.real - 0.35, 0.6 - np.abs(np.angle(relative)), 0.7 - off_level)
+    return (np.minimum.reduce(margins) / 0.2).clip(0, 1)
 
 
 def _moves(lab: np.ndarray, lightness: float, hue: float) -> np.ndarray:
@@ -119,6 +124,8 @@ def _in_gamut(lab: np.ndarray) -> np.ndarray:
     """A colour that sRGB lacks gives up chroma. Clipping it would change its lightness and hue."""
     rgb = lab_to_srgb(lab)
     outside = np.flatnonzero(_clipped(rgb))
+    if not len(outside):
+        return rgb
     beyond, kept = lab[outside], np.zeros((len(outside), 1))
     for step in 0.5 ** np.arange(1, 7):
         trial = np.column_stack([beyond[:, 0], beyond[:, 1:] * (kept + step)])
@@ -140,7 +147,7 @@ def _matched(control: _Area, move: np.ndarray, wanted: float) -> np.ndarray:
     reached = {}
     for sign in (1, -1):
         strength = 1.0
-        for _ in range(3):
+        for _ in range(4):
             change = control.change(lab_to_srgb(lab + sign * strength * move * weights))
             tried, strength = strength, strength * wanted / max(change, 1e-9)
             strength = min(strength, _STRONGEST_CONTROL)

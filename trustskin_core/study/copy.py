@@ -15,7 +15,7 @@ from trustskin_core.study.experiments import deletion_shards, probe_shards
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import recall, remember
 from trustskin_core.study.maps import map_methods
-from trustskin_core.study.model_store import ModelStore
+from trustskin_core.study.model_store import MAP_OPTIONS, ModelStore
 from trustskin_core.study.relit import relit_shards
 from trustskin_core.study.shards import Shards
 from trustskin_core.study.study import Study, stored_folder
@@ -178,6 +178,8 @@ class _Copy:
         if self._faces:
             for method in map_methods(store):
                 self._write_rows(store.maps(method), new.maps(method))
+                if (options := store.maps(method).folder / MAP_OPTIONS).exists():
+                    self._copy_file(options, self._source.path)
                 self._write_rows(deletion_shards(store, method), deletion_shards(new, method))
 
     def _write_mitigation(self) -> None:

@@ -20,6 +20,8 @@ _TITLES = {
     "gradcam++": "Grad-CAM++",
     "lrp": "LRP",
     "minplus": "MinPlus",
+    "rollout": "Rollout",
+    "imported": "Imported",
 }
 
 

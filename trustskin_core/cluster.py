@@ -31,6 +31,7 @@ SECONDS_WITHOUT_WORKERS = 120.0
 _SECONDS_BETWEEN_COUNTS = 2.0
 # After this long, the processes of a run that was killed end by themselves.
 _IDLE_SECONDS = 60.0
+_LOGS = ("distributed", "distributed.client")
 _KEPT = "What was finished is kept, so run the command again"
 
 # On a worker: each thread's processes, by run and thread.
@@ -133,9 +134,9 @@ def _connected(address: str) -> Iterator["Client"]:
             "`pip install 'trustskin[cluster]'`."
         ) from None
     # Dask logs a traceback for each connection that fails, and our message says it in a line.
-    log = logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL)
+    levels = {log: log.level for log in map(logging.getLogger, _LOGS)}
+    for log in levels:
+        log.setLevel(logging.CRITICAL)
     try:
         try:
             if not address.strip():  # Dask would start a cluster of its own
@@ -149,7 +150,8 @@ def _connected(address: str) -> Iterator["Client"]:
         with client:
             yield client
     finally:
-        log.setLevel(level)
+        for log, level in levels.items():
+            log.setLevel(level)
 
 
 def _check_python(client: "Client") -> None:

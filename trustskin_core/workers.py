@@ -1,5 +1,6 @@
 """Worker processes, in which an item that fails, crashes or hangs costs only itself."""
 
+import gc
 import math
 import os
 import signal
@@ -147,6 +148,8 @@ def _prepare(pool: loky.ProcessPoolExecutor, task: Task[Item, Result], workers: 
 
 def _run_batch(task: Task[Item, Result], batch: Sequence[Item]) -> list[Result]:
     task.prepare()
+    if not len(batch):
+        gc.freeze()  # the libraries' objects are here to stay, so collections need not visit them
     results = []
     for item in batch:
         try:

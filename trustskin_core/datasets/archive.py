@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -9,11 +10,19 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
-from trustskin_core.datasets.listing import Listing, is_hidden, list_files
+from trustskin_core.datasets.listing import (
+    LARGEST_FILE,
+    Listing,
+    TooLargeError,
+    is_hidden,
+    list_files,
+)
 from trustskin_core.errors import InputError, examples
 
-LARGEST_FILE = 2**30
+# Every process keeps the directory of an archive in memory.
+MOST_MEMBERS = 5_000_000
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_ZIP64_END = re.compile(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07.{16}PK\x05\x06", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -25,7 +34,7 @@ class Archive:
         if name not in members:
             raise FileNotFoundError(name)
         if members[name].file_size > LARGEST_FILE:
-            raise OSError(None, "it unpacks to over 1 GB; unzip the archive first")
+            raise TooLargeError(None, "it unpacks to over 1 GB; unzip the archive first")
         try:
             return io.BytesIO(archive.read(members[name]))
         except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError):
@@ -36,7 +45,7 @@ class Archive:
         return None if member is None else f"{member.file_size}:{member.CRC}"
 
     def listing(self) -> Listing:
-        return list_files(self, list(self._opened()[1]))
+        return list_files(self, self._opened()[1])
 
     def _opened(self) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
         status = self.path.stat()
@@ -48,6 +57,10 @@ def _open(
     path: Path, size: int, changed: int
 ) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
     """Kept open, since reading the directory of a large archive takes seconds."""
+    if (count := _large_count(path, size)) > MOST_MEMBERS:
+        raise InputError(
+            f"{path} holds {count:,} files, and a ZIP may hold {MOST_MEMBERS:,}. Unzip it first."
+        )
     try:
         archive = zipfile.ZipFile(path)
     except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
@@ -66,6 +79,14 @@ def _open(
                 "Unzip it, and keep or rename each."
             )
     return archive, members
+
+
+def _large_count(path: Path, size: int) -> int:
+    """How many members a ZIP64 archive says that it has. Others hold 65,535 at most, and give 0."""
+    with path.open("rb") as file:
+        file.seek(max(0, size - 2**17))
+        end = _ZIP64_END.search(file.read())
+    return int.from_bytes(end[1], "little") if end else 0
 
 
 def _spelling(member: zipfile.ZipInfo) -> str:

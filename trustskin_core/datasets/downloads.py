@@ -3,9 +3,6 @@
 import logging
 from pathlib import Path
 
-import pooch
-import requests
-
 from trustskin_core.errors import InputError
 
 TIMEOUT_SECONDS = 15
@@ -17,6 +14,9 @@ class DownloadError(InputError):
 
 def fetch(url: str, target: Path, sha256: str | None) -> Path:
     """Download unless `target` is already there and right. A wrong or partial file is not kept."""
+    import pooch
+    import requests
+
     pooch.get_logger().setLevel(logging.ERROR)
     try:
         pooch.retrieve(

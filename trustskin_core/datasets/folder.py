@@ -18,24 +18,26 @@ class Folder:
         file = self._file(name)
         if file is None:
             raise FileNotFoundError(name)
-        return file.open("rb")
+        return open(file, "rb")
 
     def stamp(self, name: str) -> str | None:
         file = self._file(name)
         if file is None:
             return None
-        status = file.stat()
+        status = os.stat(file)
         return f"{status.st_size}:{status.st_mtime_ns}"
 
     def listing(self) -> Listing:
-        return list_files(self, list(_walk(self.path, "", frozenset())))
+        return list_files(self, _walk(self.path, "", frozenset()))
 
-    def _file(self, name: str) -> Path | None:
+    def _file(self, name: str) -> str | None:
+        """As text, since making a `Path` takes longer than asking the disk."""
         for spelling in (name, os.fsdecode(unquote_to_bytes(name))) if "%" in name else (name,):
             # Ids come from tables and from other people's studies, and must stay inside the folder.
-            inside = not Path(spelling).anchor and ".." not in Path(spelling).parts
-            if inside and os.path.isfile(self.path / spelling):
-                return self.path / spelling
+            parts = spelling.replace(os.sep, "/").split("/")
+            inside = parts[0] and ".." not in parts and not os.path.splitdrive(spelling)[0]
+            if inside and os.path.isfile(file := os.path.join(self.path, spelling)):
+                return file
         return None
 
 

@@ -2,14 +2,17 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import IO, Protocol
 
-from trustskin_core.tables.table import is_photo
+from trustskin_core.errors import InputError
 
+MOST_FILES = 10_000_000
+LARGEST_FILE = 2**30
 _SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG")
 _NEVER_PHOTOS = (".csv", ".txt", ".npy", ".json", ".xml", ".yaml", ".parquet", ".md")
 
@@ -38,6 +41,10 @@ class Listing:
         return by_name
 
 
+class TooLargeError(OSError):
+    """A file over `LARGEST_FILE`, which is never read into memory."""
+
+
 class Files(Hashable, Protocol):
     """Sent to worker processes, so it must pickle."""
 
@@ -54,9 +61,18 @@ class Files(Hashable, Protocol):
         """Every file, less hidden ones and what archivers leave behind."""
 
 
-def list_files(files: Files, names: list[str]) -> Listing:
+def list_files(files: Files, names: Iterable[str]) -> Listing:
+    # Here, since it brings pandas, and workers only read files.
+    from trustskin_core.tables.table import is_photo
+
+    found = list(islice(names, MOST_FILES + 1))
+    if len(found) > MOST_FILES:
+        raise InputError(
+            f"{files.path} holds over {MOST_FILES:,} files, which is more than a study can take. "
+            "Check the path, or measure its folders into separate studies."
+        )
     listing = Listing([], [])
-    for name in sorted(names):
+    for name in sorted(found):
         photo = is_photo(name) or _starts_like_photo(files, name)
         (listing.photos if photo else listing.other_files).append(name)
     return listing

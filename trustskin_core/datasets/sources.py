@@ -3,6 +3,7 @@
 Where a data set has several faces in one photo, the id of each after the first ends in `#N`.
 """
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from trustskin_core.datasets.archive import Archive
 from trustskin_core.datasets.embedded import place_of, read_embedded
 from trustskin_core.datasets.folder import Folder
-from trustskin_core.datasets.listing import Files, Listing, read_file
+from trustskin_core.datasets.listing import LARGEST_FILE, Files, Listing, TooLargeError
 from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
 
@@ -27,7 +28,13 @@ class Source:
     def read(self, image: str) -> bytes:
         """The photo's bytes. Raises FileNotFoundError if it is not there."""
         file, row = self._place(image)
-        return read_file(self.files, file) if row is None else read_embedded(self.files, file, row)
+        if row is not None:
+            return read_embedded(self.files, file, row)
+        with self.files.open(file) as opened:
+            if opened.seek(0, os.SEEK_END) > LARGEST_FILE:
+                raise TooLargeError(None, "the file is over 1 GB")
+            opened.seek(0)
+            return opened.read()
 
     def stamp(self, image: str) -> str | None:
         """Something cheap that changes when the photo does. None if it is not there."""

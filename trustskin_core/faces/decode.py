@@ -47,13 +47,13 @@ class Picture:
         """The pixels of a box in the full-size photo, resized. Outside the photo they are grey."""
         x, y, width, height = box.scaled(self.scale)
         left, top = math.floor(x), math.floor(y)
-        area = Image.new(
-            "RGB", (math.ceil(x + width) - left + 1, math.ceil(y + height) - top + 1), GREY
-        )
-        area.paste(self.image, (-left, -top))
         region = (x - left, y - top, x - left + width, y - top + height)
         # Cut first, or resampling would blend grey into the edge of a whole photo.
-        area = area.crop((0, 0, max(1, math.ceil(region[2])), max(1, math.ceil(region[3]))))
+        cut = (max(1, math.ceil(region[2])), max(1, math.ceil(region[3])))
+        area = self.image
+        if (left, top, *cut) != (0, 0, *area.size):
+            area = Image.new("RGB", cut, GREY)
+            area.paste(self.image, (-left, -top))
         return np.asarray(area.resize(size, Image.Resampling.BILINEAR, box=region))
 
     def covered(self, box: Box, side: int) -> np.ndarray:
@@ -98,7 +98,8 @@ def _decode(content: bytes, at_least: int) -> Picture:
     exif = opened.getexif()
     if exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
         width, height = height, width
-    image, alpha = _without_alpha(ImageOps.exif_transpose(opened))
+    turned = exif.get(ExifTags.Base.Orientation, 1) != 1
+    image, alpha = _without_alpha(ImageOps.exif_transpose(opened) if turned else opened)
     factor = max(1, min(image.size) // at_least)
     if factor > 1:
         image, alpha = image.reduce(factor), alpha and alpha.reduce(factor)

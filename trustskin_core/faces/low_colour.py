@@ -4,6 +4,8 @@ from enum import Enum, auto
 
 import numpy as np
 
+from trustskin_core.faces.quick import highest, lowest
+
 # Levels between a pixel's highest and lowest channel that compression alone can produce.
 GREY_SPREAD = 2
 # In one tint, colour follows from brightness. Each pair limits how far pixels stray from that: as
@@ -26,14 +28,15 @@ class Tint(Enum):
 
 def is_grey(pixels: np.ndarray) -> bool:
     """Whether nearly all of these pixels (n by 3) are grey."""
-    spread = pixels.max(axis=1) - pixels.min(axis=1)
+    spread = highest(pixels) - lowest(pixels)
     return bool(len(pixels)) and float(np.mean(spread <= GREY_SPREAD)) >= 0.95
 
 
 def tint_of(pixels: np.ndarray) -> Tint:
     """Whether these pixels (n by 3), sampled from a whole photo, are all of one tint."""
     # Clipping bends a tint, and pure black is usually a border.
-    values = pixels[(pixels.max(axis=1) < 250) & pixels.any(axis=1)].astype(float)
+    top = highest(pixels)
+    values = pixels[(top < 250) & (top > 0)].astype(float)
     if len(values) < 10 * _KNOTS:
         return Tint.IN_DOUBT
     luma = values @ _LUMA

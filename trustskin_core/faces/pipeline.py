@@ -19,6 +19,7 @@ from trustskin_core.faces.low_colour import Tint, is_grey, tint_of
 from trustskin_core.faces.masks import MASKS
 from trustskin_core.faces.measurement import GIVEN_BOX, Measurement
 from trustskin_core.faces.quality import assess
+from trustskin_core.faces.quick import pick
 from trustskin_core.faces.white_balance import balanced
 from trustskin_core.files import digest
 from trustskin_core.study.box import Box
@@ -79,7 +80,7 @@ def _measure(
 
     portrait = _portrait(content, picture, face)
     found = replace(found, face=face, portrait=portrait.pixels)
-    if is_grey(portrait.pixels[portrait.within(0.7)]):
+    if is_grey(pick(portrait.pixels, portrait.within(0.7))):
         return replace(found, status=Status.LOW_COLOUR, reason="the face is grey")
     tint = tint_of(scene)
     if tint is Tint.ONE:
@@ -92,9 +93,9 @@ def _measure(
 
     masks = {name: mask(portrait, settings) for name, mask in MASKS.items()}
     colours = {
-        name: tuple(portrait.pixels[mask].mean(axis=0).tolist())
+        name: tuple(pick(portrait.pixels, mask).mean(axis=0).tolist())
         for name, mask in masks.items()
-        if mask.sum() >= FEWEST_SKIN_PIXELS
+        if np.count_nonzero(mask) >= FEWEST_SKIN_PIXELS
     }
     found = replace(
         found,

@@ -51,9 +51,9 @@ def measure(
     dataset = open_dataset(
         photos, layout=layout, classes=classes, columns=columns, labelled=labels is not None
     )
-    earlier = Study.open(folder.path) if folder.is_study and not overwrite else None
-    if earlier is not None:
-        _check_same_photos(earlier, folder, dataset.source)
+    stored = folder.read_manifest() if folder.is_study and not overwrite else None
+    if stored is not None:
+        _check_same_photos(stored, folder, dataset.source)
     plan = plan_run(
         dataset,
         labels,
@@ -62,49 +62,62 @@ def measure(
         columns=columns,
         unknown_labels=unknown_labels,
     )
-    stored = None if earlier is None else earlier.manifest
     options = Options(detector, mask, preset, paper_ranges, white_balance)
     settings = options.settle(stored.settings if stored else None)
-    measurer = Measurer.using(settings.detector, settings)
-    if earlier is not None:
-        check_listed_model(earlier, plan)
-        _check_same_faces(earlier, plan)
+    task = MeasureTask(Measurer.using(settings.detector, settings), dataset.source)
 
     with folder.locked():
         if overwrite:
             folder.clear()
-        known = folder.faces.read(["image", "stamp", "status", "given_box"]).drop_duplicates(
-            "image", keep="last"
-        )
-        images = plan.labels.index.union(pd.Index(known["image"]))
-        manifest = stored or Manifest(0, settings, tools=tool_versions(*_TOOLS))
-        folder.write_manifest(
-            replace(
-                manifest,
-                found=len(images),
-                photos=remember(dataset.source.path, folder.path),
-                note=manifest.note if note is None else note,
+        elif stored != (folder.read_manifest() if folder.is_study else None):
+            raise InputError(
+                f"Another TrustSkin command changed {folder.path} while this one was listing the "
+                "photos. Run it again."
             )
+        elif stored is not None and (plan.model is not None or len(plan.boxes)):
+            _check_same_models(Study.open(folder.path), plan)
+        manifest = stored or Manifest(0, settings, tools=tool_versions(*_TOOLS))
+        manifest = replace(
+            manifest,
+            photos=remember(task.source.path, folder.path),
+            note=manifest.note if note is None else note,
         )
-        store_listed_labels(folder, plan, given_table=labels is not None)
-        due = _due(folder, dataset.source, images, known, plan.boxes)
-        if len(known):
-            notice(f"{counted(len(images) - len(due), 'image')} already in the study, unchanged.")
-        measure_all(folder, MeasureTask(measurer, dataset.source), due, workers, scheduler)
+        due = _begin(folder, manifest, task.source, plan, given_table=labels is not None)
+        measure_all(folder, task, due, workers, scheduler)
         store_listed_model(folder, plan)
     return Study.open(folder.path)
 
 
-def _check_same_photos(study: Study, folder: StudyFolder, source: Source) -> None:
+def _begin(
+    folder: StudyFolder, manifest: Manifest, source: Source, plan: Plan, *, given_table: bool
+) -> list[Wanted]:
+    """Store all that is known without reading a photo, and say which must be read."""
+    known = _latest(folder, "stamp", "status", "given_box")
+    images = plan.labels.index.union(known.index)
+    folder.write_manifest(replace(manifest, found=len(images)))
+    store_listed_labels(folder, plan, given_table=given_table)
+    due = _due(folder, source, known.reindex(images), plan.boxes)
+    if len(known):
+        notice(f"{counted(len(images) - len(due), 'image')} already in the study, unchanged.")
+    return due
+
+
+def _latest(folder: StudyFolder, *columns: str) -> pd.DataFrame:
+    rows = folder.faces.read(["image", *columns]).drop_duplicates("image", keep="last")
+    return rows.set_index("image")[list(columns)]
+
+
+def _check_same_photos(stored: Manifest, folder: StudyFolder, source: Source) -> None:
     """Photos in a new place are the study's own, moved, if their content says so."""
-    if study.manifest.settings is not None:
-        if recall(study.manifest.photos, folder.path) == source.path.resolve():
+    if stored.settings is not None:
+        if recall(stored.photos, folder.path) == source.path.resolve():
             return
-        read = study.faces[study.faces["digest"] != ""]
+        digests = _latest(folder, "digest")["digest"].dropna()
+        read = digests[digests != ""].sort_index()
         sample = read.iloc[:: max(1, len(read) // 20)]
         same = sum(
-            source.stamp(image) is not None and digest(source.read(image)) == stored
-            for image, stored in zip(sample["image"], sample["digest"], strict=True)
+            source.stamp(image) is not None and digest(source.read(image)) == was
+            for image, was in zip(sample.index, sample, strict=True)
         )
         if 2 * same > len(sample) or not len(sample):
             return
@@ -114,8 +127,9 @@ def _check_same_photos(study: Study, folder: StudyFolder, source: Source) -> Non
     )
 
 
-def _check_same_faces(study: Study, plan: Plan) -> None:
-    """A model's predictions are tied to the photo, so they would outlive a change of face."""
+def _check_same_models(study: Study, plan: Plan) -> None:
+    check_listed_model(study, plan)
+    # A model's predictions are tied to the photo, so they would outlive a change of face.
     read = study.faces[study.faces["digest"] != ""].set_index("image")["given_box"]
     given = plan.boxes.reindex(read.index)
     moved = read.index[given.notna() & (given != read)]
@@ -127,20 +141,18 @@ def _check_same_faces(study: Study, plan: Plan) -> None:
 
 
 def _due(
-    folder: StudyFolder, source: Source, images: pd.Index, known: pd.DataFrame, boxes: pd.Series
+    folder: StudyFolder, source: Source, known: pd.DataFrame, boxes: pd.Series
 ) -> list[Wanted]:
     """The photos that are new, changed or newly boxed. Those that have gone are marked missing."""
-    was = known.set_index("image")["given_box"].dropna().to_dict()
+    was = known["given_box"].dropna().to_dict()
     now = was | boxes.to_dict()
-    stamps = dict(zip(known["image"], known["stamp"], strict=True))
-    missing = set(known["image"][known["status"] == Status.MISSING.value])
-    due, gone = [], []
-    for image in images:
-        wanted, stamp = Wanted(image, now.get(image)), source.stamp(image)
-        if stamp is None and image not in missing:
-            gone.append(missing_row(wanted))
-        elif stamp is not None and (stamp, wanted.given_box) != (stamps.get(image), was.get(image)):
-            due.append(wanted)
-    if gone:
-        folder.faces.append(gone)
+    missing = (known["status"] == Status.MISSING.value).to_numpy()
+    due = []
+    with folder.faces.writer() as gone:
+        for image, old, was_missing in zip(known.index, known["stamp"], missing, strict=True):
+            wanted, stamp = Wanted(image, now.get(image)), source.stamp(image)
+            if stamp is None and not was_missing:
+                gone.add([missing_row(wanted)])
+            elif stamp is not None and (stamp, wanted.given_box) != (old, was.get(image)):
+                due.append(wanted)
     return due

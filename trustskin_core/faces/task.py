@@ -7,11 +7,10 @@ from typing import Any, NamedTuple, Self
 
 from PIL import Image
 
+from trustskin_core.datasets.listing import TooLargeError
 from trustskin_core.datasets.sources import Source
-from trustskin_core.errors import InputError
 from trustskin_core.faces.detectors import DETECTORS, Detector, load_detector
 from trustskin_core.faces.measurement import Measurement
-from trustskin_core.heavy import loading
 from trustskin_core.study.box import Box
 from trustskin_core.study.manifest import Settings
 from trustskin_core.study.schema import Status
@@ -34,15 +33,6 @@ class Measurer:
         return cls(settings, detector, model_file.locate() if model_file else None)
 
     def prepare(self) -> Detector:
-        with loading("opencv-contrib-python"):
-            import cv2
-
-        if self.model_file and not self.model_file.is_file():
-            raise InputError(
-                f"The detector's model {self.model_file} cannot be found. Set TRUSTSKIN_MODELS to "
-                "a folder that holds it, and that every worker can read."
-            )
-        cv2.setNumThreads(1)
         return load_detector(self.detector, self.model_file)
 
     def measure(self, content: bytes, box: Box | None = None) -> Measurement:
@@ -77,6 +67,9 @@ class MeasureTask:
             stamp, content = self.source.stamp(image), self.source.read(image)
         except FileNotFoundError:
             return missing_row(wanted)
+        except TooLargeError as error:
+            refusal = Measurement(Status.TOO_LARGE, error.strerror).to_row()
+            return {**wanted._asdict(), "stamp": self.source.stamp(image), **refusal}
         measurement = self.measurer.measure(content, parse_box(given_box))
         row = {**wanted._asdict(), "stamp": stamp, **measurement.to_row()}
         if measurement.portrait is not None:

@@ -112,7 +112,8 @@ class Shards:
             if table.schema.equals(wanted):
                 return table
             # A column that is newer than this shard reads as null. One that is misspelt must not.
-            if not set(file.schema_arrow.names) <= set(self.schema.names):
+            lacking = table.num_columns < len(wanted)
+            if lacking and not set(file.schema_arrow.names) <= set(self.schema.names):
                 raise _damaged(path)
             stored = dict(zip(table.column_names, table.columns, strict=True))
             return pa.table(

@@ -8,7 +8,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from trustskin_core.datasets.model_files import FACE_LANDMARKER, ModelFile
+from trustskin_core.errors import InputError
 from trustskin_core.faces.face import Face
+from trustskin_core.heavy import loading
 
 
 class Detector(Protocol):
@@ -31,5 +33,14 @@ DETECTORS = {
 @cache
 def load_detector(name: str, model_file: Path | None) -> Detector:
     """For worker processes only: a detector changes the process that it is loaded into."""
+    with loading("opencv-contrib-python"):
+        import cv2
+
+    cv2.setNumThreads(1)
+    if model_file and not model_file.is_file():
+        raise InputError(
+            f"The detector's model {model_file} cannot be found. Set TRUSTSKIN_MODELS to a folder "
+            "that holds it, and that every worker can read."
+        )
     module = import_module(f"{__name__}.{DETECTORS[name].module}")
     return module.Detector(model_file) if model_file else module.Detector()

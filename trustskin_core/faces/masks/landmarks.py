@@ -9,6 +9,7 @@ import numpy as np
 
 from trustskin_core.faces.face import Portrait
 from trustskin_core.faces.masks.patches import find_patches
+from trustskin_core.faces.quick import median, middle_value, pick
 from trustskin_core.tone.colour import LINEAR_TO_XYZ, srgb_to_linear
 
 # Skin lies within this many stops of the typical luminance, on either side so as to add no bias.
@@ -32,15 +33,15 @@ def landmarks_mask(portrait: Portrait) -> np.ndarray:
     if not core.any():
         return core
     seen = core | patches.forehead
-    pixels, in_core = portrait.pixels[seen], core[seen]
+    pixels, in_core = pick(portrait.pixels, seen), core[seen]
 
-    stops = np.log2(_LIGHT[pixels] @ LINEAR_TO_XYZ[1] + 0.002)
+    stops = np.log2(_LIGHT.take(pixels) @ LINEAR_TO_XYZ[1] + 0.002)
     regions = [region[seen] for region in (cheeks, patches.nose, patches.forehead)]
     lit = np.abs(stops - _typical(stops, regions, in_core)) <= STOPS
-    levels = _LOG_LEVEL[pixels]
+    levels = _LOG_LEVEL.take(pixels)
     tint = levels[:, [0, 2]] - levels[:, [1]]
-    deviation = np.linalg.norm(tint - np.median(tint[in_core & lit], axis=0), axis=1)
-    limit = max(TINT_FLOOR, TINT_DEVIATIONS * float(np.median(deviation[in_core & lit])))
+    deviation = np.linalg.norm(tint - median(tint[in_core & lit]), axis=1)
+    limit = max(TINT_FLOOR, TINT_DEVIATIONS * float(median(deviation[in_core & lit])))
 
     rejected = np.zeros_like(seen)
     rejected[seen] = ~(lit & (deviation <= limit))
@@ -54,13 +55,8 @@ def landmarks_mask(portrait: Portrait) -> np.ndarray:
 def _typical(stops: np.ndarray, regions: list[np.ndarray], core: np.ndarray) -> float:
     """The median luminance of the core's skin, without the frames or hair that would drag it."""
     # Sunglasses or a fringe can fill any one region, so start from the middle one of the three.
-    medians = [_median(stops[region]) for region in regions if region.any()]
-    start = np.median(medians) if len(medians) == len(regions) else _median(stops[core])
+    medians = [middle_value(stops[region]) for region in regions if region.any()]
+    start = sorted(medians)[1] if len(medians) == len(regions) else middle_value(stops[core])
     own = stops[core]
     near = own[np.abs(own - start) <= OCCLUDER_STOPS]
-    return _median(near if len(near) else own)
-
-
-def _median(values: np.ndarray) -> float:
-    """One of the values, never a midpoint between skin and hair."""
-    return float(np.quantile(values, 0.5, method="nearest"))
+    return middle_value(near if len(near) else own)

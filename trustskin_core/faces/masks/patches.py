@@ -1,6 +1,7 @@
 """Where the cheeks, forehead and nose are, from a full mesh or from five points."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -24,6 +25,7 @@ class Patches:
         return self.left_cheek | self.right_cheek | self.forehead
 
 
+@lru_cache(maxsize=1)  # the mask and the quality signals ask in turn
 def find_patches(portrait: Portrait) -> Patches:
     face = portrait.face
     names = ("left_cheek", "right_cheek", "forehead", "nose")
@@ -32,8 +34,8 @@ def find_patches(portrait: Portrait) -> Patches:
     if face.has_outlines:
         inside = _filled(face.outline("face"), portrait.covered.shape)
         left, right = left & inside & ~nose, right & inside & ~nose
-    larger = max(left.sum(), right.sum())
-    left, right = (cheek & (cheek.sum() >= _HIDDEN_CHEEK * larger) for cheek in (left, right))
+    least = _HIDDEN_CHEEK * max(np.count_nonzero(left), np.count_nonzero(right))
+    left, right = (cheek & (np.count_nonzero(cheek) >= least) for cheek in (left, right))
     return Patches(*(patch & portrait.covered for patch in (left, right, forehead, nose)))
 
 

@@ -1,0 +1,19 @@
+"""The quick forms give exactly what NumPy's general ones do."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from trustskin_core.faces import quick
+
+PIXELS = arrays(np.uint8, st.tuples(st.integers(1, 40), st.just(3)), fill=st.nothing())
+
+
+@given(PIXELS)
+def test_medians_and_extremes_equal_numpys(pixels):
+    assert np.array_equal(quick.highest(pixels), pixels.max(axis=1))
+    assert np.array_equal(quick.lowest(pixels), pixels.min(axis=1))
+    for values in (pixels, np.log(pixels + np.float32(8)), np.log(pixels[:, 0] + 0.5)):
+        assert np.array_equal(quick.median(values), np.median(values, axis=0))
+    assert quick.middle_value(pixels[:, 0]) == np.quantile(pixels[:, 0], 0.5, method="nearest")

@@ -1,6 +1,7 @@
 """Runs on a real Dask cluster."""
 
 import os
+import shutil
 import signal
 import socket
 import sys
@@ -8,13 +9,12 @@ import threading
 import time
 from contextlib import contextmanager
 
-import pandas as pd
 import psutil
 import pytest
 
 import trustskin_core as ts
 from trustskin_core import cluster as on_cluster
-from trustskin_core.study import schema, shards
+from trustskin_core.study import shards
 from trustskin_core.workers import run_all
 
 
@@ -47,14 +47,9 @@ def results(task, items, cluster, **options):
     return [each for batch in batches for each in batch]
 
 
-def everything(table):
-    rows = table.fetch(table.read(["image"]), table.schema.names)
-    return pd.DataFrame(rows).map(repr)
-
-
 @contextmanager
 def killing(worker, folder):
-    """Kill the worker once it is at work and the first shard is in, and check that this happened."""
+    """Kill the worker once it is at work and a shard is in. Check that more came afterwards."""
     written = []
 
     def watch():
@@ -78,7 +73,7 @@ def two_workers(cluster):
 
 
 def test_a_study_measured_by_two_workers_of_which_one_is_killed_equals_the_local_one(
-    cluster, small_photos, tmp_path, trustskin, monkeypatch
+    cluster, small_photos, stored, tmp_path, trustskin, monkeypatch
 ):
     monkeypatch.setattr(shards, "ROWS_PER_SHARD", 8)
     doomed, other = two_workers(cluster)
@@ -89,11 +84,25 @@ def test_a_study_measured_by_two_workers_of_which_one_is_killed_equals_the_local
         )
     assert "96 of 96 images measured" in outcome.out, outcome.err
     study = ts.Study.open(tmp_path / "study")
-    assert list(everything(study.folder.faces)) == schema.FACES.names
-    assert everything(study.folder.faces).equals(everything(local.folder.faces))
+    assert stored(tmp_path / "study") == stored(tmp_path / "local")
     assert ts.export(study).equals(ts.export(local))
     # MediaPipe ran in a process that had its reports blocked, and never in the worker itself.
     assert not any("mediapipe" in part.path for part in other.memory_maps())
+
+
+@pytest.mark.slow
+def test_predictions_by_two_workers_of_which_one_is_killed_equal_the_local_ones(
+    cluster, noise_study, noise_model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(shards, "ROWS_PER_SHARD", 32)
+    doomed, _ = two_workers(cluster)
+    local, study = (shutil.copytree(noise_study, tmp_path / name) for name in ("local", "study"))
+    stated = {"classes": "happy,sad", "scale": "0,1"}
+    expected = ts.predict(local, noise_model, **stated).predictions()
+    with killing(doomed, study / "models" / "001" / "predictions"):
+        found = ts.predict(study, noise_model, scheduler=cluster.address, **stated).predictions()
+    assert found.predicted.notna().all() and found.predicted.equals(expected.predicted)
+    assert (found.probabilities == expected.probabilities).all()
 
 
 @pytest.mark.slow

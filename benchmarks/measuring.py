@@ -1,0 +1,115 @@
+"""`measure` beside `stone`, beside the least that any such tool must do, and beside itself.
+
+The input is 2,040 JPEGs: copies of the given photos, each with a comment of its own, so that no two
+files are alike. Every figure is the wall time of a whole process with two workers, from its start
+to its end, after a small run of the same command has warmed the disk cache.
+
+- `stone` runs with its defaults, in an environment of its own that is made on first use.
+- The floor is benchmarks/floor.py: reduced JPEG decoding and MediaPipe's detector, and no more.
+- The second run finds nothing changed. Its figure is the median of five.
+"""
+
+import csv
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+import venv
+from collections.abc import Iterator
+from itertools import cycle, islice
+from pathlib import Path
+
+import trustskin_core as ts
+from benchmarks.row import Row
+from trustskin_core.datasets.model_files import FACE_LANDMARKER
+from trustskin_core.datasets.sources import open_source
+
+PHOTOS = 2040
+WARM_UP = 16
+WORKERS = 2
+STONE = ("skin-tone-classifier==1.2.6", "opencv-python<5")
+TRUSTSKIN = (sys.executable, "-m", "trustskin_core")
+
+
+def rows(photos: Path, work: Path) -> Iterator[Row]:
+    many, few = distinct_photos(photos, work, PHOTOS), distinct_photos(photos, work, WARM_UP)
+    study, stone = work / "measured", _install_stone(work / "stone")
+    _stone(stone, few, work)
+    theirs = PHOTOS / _stone(stone, many, work)
+    _floor(few)
+    floor = PHOTOS / _floor(many)
+    for folder in (few, many):
+        shutil.rmtree(study, ignore_errors=True)
+        first = measure(folder, study)
+    assert ts.Study.open(study).measured.sum() == PHOTOS, "some photos were not measured"
+    again = statistics.median(measure(many, study) for _ in range(5))
+
+    ours, task, unit = PHOTOS / first, f"`measure`, {PHOTOS:,} photos", "photos/s"
+    yield _at_least(5, task, "`stone` 1.2.6", ours, theirs, unit, ours / theirs)
+    yield _at_least(0.7, task, "decoding and the detector alone", ours, floor, unit, ours / floor)
+    task = "`measure` again, nothing changed"
+    yield _at_least(20, task, "the first run", again, first, "s", first / again)
+
+
+def distinct_photos(photos: Path, work: Path, count: int) -> Path:
+    source, folder = open_source(photos), work / f"photos-{count}"
+    names = [name for name in source.listing().photos if name.lower().endswith((".jpg", ".jpeg"))]
+    if not names:
+        raise ts.InputError(f"There are no JPEG photos in {photos}.")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    for number, name in enumerate(islice(cycle(names), count)):
+        content = source.read(name)
+        after_header = 4 + int.from_bytes(content[4:6])
+        comment = b"\xff\xfe\x00\x08%06d" % number
+        copy = content[:after_header] + comment + content[after_header:]
+        (folder / f"{number:06d}.jpg").write_bytes(copy)
+    return folder
+
+
+def measure(photos: Path, study: Path) -> float:
+    return seconds(*TRUSTSKIN, "measure", photos, "-o", study, "--workers", WORKERS)
+
+
+def seconds(*command: object, **environment: str) -> float:
+    started = time.perf_counter()
+    ran = subprocess.run(
+        [*map(str, command)], capture_output=True, input=b"", env=os.environ | environment
+    )
+    if ran.returncode:
+        raise RuntimeError(f"{command} failed:\n{ran.stderr.decode(errors='replace')}")
+    return time.perf_counter() - started
+
+
+def _at_least(
+    target: float, work: str, beside: str, ours: float, theirs: float, unit: str, ratio: float
+) -> Row:
+    return Row(work, beside, ours, theirs, unit, ratio, f"at least {target}", ratio >= target)
+
+
+def _floor(photos: Path) -> float:
+    script = Path(__file__).with_name("floor.py")
+    return seconds(sys.executable, "-P", script, photos, FACE_LANDMARKER.locate(), WORKERS)
+
+
+def _install_stone(folder: Path) -> Path:
+    programs = folder / ("Scripts" if sys.platform == "win32" else "bin")
+    if not shutil.which("stone", path=programs):
+        venv.create(folder, clear=True, with_pip=True)
+        seconds(programs / "python", "-m", "pip", "install", *STONE)
+    return programs / "stone"
+
+
+def _stone(stone: Path, photos: Path, work: Path) -> float:
+    output = work / "stone-output"
+    shutil.rmtree(output, ignore_errors=True)
+    output.mkdir()
+    # Without this flag it asks the internet for its latest version, which would count as its time.
+    offline = {"STONE_UPGRADE_FLAG": "1"}
+    taken = seconds(stone, "-i", photos, "-o", output, "--n_workers", WORKERS, **offline)
+    with (output / "result.csv").open(encoding="utf-8") as results:
+        done = {row[0] for row in csv.reader(results) if row}
+    assert len(done) > len(list(photos.iterdir())), "stone left photos out"
+    return taken

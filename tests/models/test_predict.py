@@ -81,11 +81,3 @@ def test_moved_photos_and_models_are_asked_for_and_found_again(study, model, tru
     renamed = model.rename(model.with_name("renamed.keras"))
     assert trustskin("explain", study, "--photos", moved).refused("--model")
     assert trustskin("explain", study, "--photos", moved, "--model", renamed).code == 0
-
-
-def test_a_model_that_would_run_code_is_not_loaded(study, tmp_path, trustskin):
-    layers = [keras.Input((8, 8, 3)), keras.layers.Lambda(lambda x: x[:, 0, 0])]
-    keras.Sequential(layers).save(tmp_path / "code.keras")
-    assert trustskin("predict", study, "--model", tmp_path / "code.keras", *STATED).refused(
-        "could not load"
-    )

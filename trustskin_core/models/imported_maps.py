@@ -107,7 +107,7 @@ def _read(arrays: Any, file: Path) -> _Given:
     for key, each in names.items():
         if len(each) != len(maps):
             raise InputError(
-                f"{file} has {len(each):,} {key} but {counted(len(maps), 'map')}. Give one for each."
+                f"{file} has {len(each):,} {key} but {counted(len(maps), 'map')}. Give one of each."
             )
     return _Given(names["images"], names.get("targets"), maps, [*range(len(maps))])
 

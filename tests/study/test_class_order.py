@@ -1,0 +1,42 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import trustskin_core as ts
+from trustskin_core.study.class_order import misordered
+from trustskin_core.tables.names import EMOTIONS
+
+
+def test_a_table_in_alphabetical_order_read_in_affectnets_is_flagged(tmp_path, trustskin):
+    random = np.random.default_rng(0)
+    labels = random.choice(EMOTIONS, 400)
+    meant = np.where(random.random(400) < 0.6, labels, random.choice(EMOTIONS, 400))
+    codes = [sorted(EMOTIONS).index(name) for name in meant]
+    table = pd.DataFrame({"r": 150, "g": 110, "b": 90, "label": labels, "prediction": codes})
+    table.rename_axis("image").to_csv(tmp_path / "table.csv")
+    command = ("import", tmp_path / "table.csv", "-o", tmp_path / "study", "--overwrite")
+
+    fix = f"--classes {','.join(sorted(EMOTIONS))}"
+    assert fix in trustskin(*command, "--classes", ",".join(EMOTIONS)).err
+    assert fix in " ".join(ts.audit(tmp_path / "study").to_dict()["notes"])
+    assert "class order" not in trustskin(*command, *fix.split()).err
+
+
+@pytest.mark.parametrize("faces", [16, 60, 400, 5000])
+@pytest.mark.parametrize("classes", [2, 8])
+def test_a_model_that_only_guesses_is_not_blamed_on_the_order(faces, classes):
+    random, warnings = np.random.default_rng(0), 0
+    for _ in range(200):
+        labelled, answered = random.dirichlet(np.ones(classes), 2)
+        counts = random.multinomial(faces, np.outer(labelled, answered).ravel())
+        warnings += bool(misordered(counts.reshape(classes, -1), EMOTIONS[:classes], None))
+    assert warnings <= 4
+
+
+def test_two_swapped_classes_are_named_and_the_others_left():
+    counts = np.array([[90, 5, 5], [5, 10, 85], [5, 80, 15]])
+    warning = misordered(counts, ["neutral", "happy", "sad"], ["sad", "neutral", "happy"])
+    assert (
+        "38.3%, but would be 85.0% if the prediction happy meant sad, sad meant happy." in warning
+    )
+    assert "--classes happy,neutral,sad" in warning

@@ -43,9 +43,10 @@ def show_counts(exclusion: Exclusion) -> Grouping | None:
 
 
 def show_images(study: Study, in_split: np.ndarray, grouping: Grouping | None) -> None:
-    wanted = ~study.measured[in_split]
+    rows = np.flatnonzero(in_split & ~study.measured)
+    wanted = np.ones(len(rows), dtype=bool)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        statuses = study.faces["status"][in_split]
+        statuses = study.faces["status"].iloc[rows]
         present = [status for status in REASONS if (statuses == status).any()]
         reason = st.selectbox(
             "Reason", present, None, REASONS.__getitem__, placeholder="Any", width=240
@@ -53,11 +54,12 @@ def show_images(study: Study, in_split: np.ndarray, grouping: Grouping | None) -
         if reason is not None:
             wanted &= (statuses == reason).to_numpy()
         if grouping is not None:
-            names = [grouping.names[code] for code in np.unique(grouping.codes[wanted])]
+            codes = grouping.codes[~study.measured[in_split]]
+            names = [grouping.names[code] for code in np.unique(codes[wanted])]
             group = st.selectbox(plain(grouping.title), names, None, placeholder="Any", width=240)
             if group is not None:
-                wanted &= grouping.members(group)
-        rows = np.flatnonzero(in_split)[wanted]
+                wanted &= codes == grouping.names.index(group)
+        rows = rows[wanted]
         pages = math.ceil(len(rows) / PER_PAGE)
         page = st.number_input(f"Page, of {pages:,}", 1, pages, width=160) if pages > 1 else 1
     shown = rows[(page - 1) * PER_PAGE : page * PER_PAGE]

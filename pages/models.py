@@ -1,10 +1,13 @@
 """Two models on the same faces, and whether a gap really changed between them."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.charts import chart
 from pages.widgets.choices import choose_method_name
+from pages.widgets.later import Later, is_slow
 from pages.widgets.results import bullets, show
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit
@@ -13,13 +16,15 @@ from trustskin_core.figures.two_models import accuracy_bars, change_plot
 from trustskin_core.report.gap_tables import change_table
 
 
-# The audit is kept with the result, so that no other can take its id.
-@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={Audit: id})
-def compared(result: Audit, other: str) -> tuple[Comparison, Audit]:
-    return compare_with(result, other), result
+def compared(result: Audit, other: str) -> tuple[Comparison, Comparison]:
+    """In full, and provisionally. The viewer keeps them, since the work on them takes seconds."""
+    if st.session_state.get("compared", (None,))[0] != (result, other):
+        full = compare_with(result, other)
+        st.session_state["compared"] = (result, other), full, replace(full, provisional=True)
+    return st.session_state["compared"][1:]
 
 
-result = session.audit()
+result, later = session.audit(), Later()
 
 st.title("Two models", anchor=False)
 others = [name for name in result.cohort.study.models if name != result.model]
@@ -31,12 +36,19 @@ st.caption(plain(f"From {result.model!r}, the sidebar's model, to another on the
 with st.container(horizontal=True, gap="medium"):
     other = st.selectbox("Second model", others, width=240)
     method = choose_method_name(result)
-both, _ = compared(result, other)
+full, quick = compared(result, other)
+waiting = is_slow(full.first.cohort) and not later.ready(
+    full, method, lambda: (change_table(full, method), accuracy_bars(full, method))
+)
+both = quick if waiting else full
 
-with st.container(border=True, key="changes"), st.spinner("Resampling both models"):
+with st.container(border=True, key="changes"):
     st.markdown(bullets(each.verdict for each in (both.accuracy, *both.gaps(method).values())))
-    if result.methods[method].exploratory:
-        st.badge("Exploratory rules", color="orange")
+    with st.container(horizontal=True):
+        if both.provisional:
+            st.badge("Provisional: as if each photo were of another person", color="gray")
+        if result.methods[method].exploratory:
+            st.badge("Exploratory rules", color="orange")
 left, right = st.columns(2, gap="medium")
 with left:
     chart(accuracy_bars(both, method), "models-accuracy")
@@ -48,3 +60,4 @@ more = st.expander("Other gaps", on_change="rerun")
 if more.open:
     with more:
         show(change_table(both, method, others=True), note=False)
+later.finish()

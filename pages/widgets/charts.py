@@ -1,14 +1,52 @@
 """Showing a figure."""
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
 import plotly.graph_objects as go
+import plotly.io
 import streamlit as st
 
-_CONFIG = {
-    "displaylogo": False,
-    "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
-}
+from pages.widgets.server import PLOTLY_ADDRESS
+
+_USUAL_HEIGHT = 450
+_KEPT: WeakKeyDictionary[object, dict[str, dict[str, Any]]] = WeakKeyDictionary()
+
+# The browser applies the page's theme. A template would be copied into every figure for nothing.
+plotly.io.templates.default = None
+
+_component = st.components.v2.component(
+    "trustskin_chart",
+    html='<div class="chart" aria-busy="true"><div></div></div>',
+    css="""
+    .chart { color: var(--st-text-color); background: var(--st-background-color);
+             font-family: var(--st-font); transition: color 1ms; contain: size layout; }
+    """,
+    js=Path(__file__).with_name("chart.js").read_text(encoding="utf-8"),
+    isolate_styles=False,
+)
 
 
 def chart(figure: go.Figure, key: str) -> None:
     """With a stable key, the browser updates the chart in place when a slider moves."""
-    st.plotly_chart(figure, key=key, config=_CONFIG | {"toImageButtonOptions": {"filename": key}})
+    _show(_packed(figure), key)
+
+
+def kept_chart(owner: object, make: Callable[..., go.Figure], key: str, *more: Any) -> None:
+    """Show `make(owner, *more)`, which is made only once for each owner and key."""
+    kept = _KEPT.setdefault(owner, {})
+    if key not in kept:
+        kept[key] = _packed(make(owner, *more))
+    _show(kept[key], key)
+
+
+def _packed(figure: go.Figure) -> dict[str, Any]:
+    return {"figure": figure.to_json(), "height": figure.layout.height or _USUAL_HEIGHT}
+
+
+def _show(packed: dict[str, Any], key: str) -> None:
+    data = packed | {"name": key, "library": PLOTLY_ADDRESS}
+    # Streamlit refuses a double underscore in a component's key, and keys hold users' names.
+    _component(key=key.replace("__", "_-_"), data=data, height=packed["height"])

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets.charts import chart
+from pages.widgets.charts import chart, kept_chart
 from pages.widgets.choices import choose_method_name
 from pages.widgets.results import bullets, each_method, show
 from pages.widgets.text import plain
@@ -45,7 +45,7 @@ def _heatmaps(result: Audit) -> None:
     for metric in METRIC_TITLES:
         if not intervals:
             for name in each_method(result):
-                chart(metric_heatmap(result.methods[name], metric), f"{metric}-{name}")
+                kept_chart(result.methods[name], metric_heatmap, f"{metric}-{name}", metric)
             continue
         show(metric_tables.class_table(result, metric))
         for name in [name for name in result.methods if name not in SWEPT_MEASURES]:

@@ -11,13 +11,23 @@ from weakref import WeakKeyDictionary
 import streamlit as st
 
 from trustskin_core.fairness.audit import MethodAudit
+from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.uncertainty import Uncertainty
 
 _WORKER = ThreadPoolExecutor(max_workers=1, thread_name_prefix="statistics")
 _JOBS: WeakKeyDictionary[object, dict[str, Future[None]]] = WeakKeyDictionary()
-_SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_BETWEEN_LOOKS = 0.01
+_FOLLOWING = (
+    '<small class="following" role="status" style="opacity:.6">Still resampling. The page will '
+    "be drawn again with the results.</small>"
+)
 # Up to this many faces, resampling people takes no longer than a redraw does.
 FACES_AT_ONCE = 5000
+
+
+def is_slow(cohort: Cohort) -> bool:
+    """Whether resampling its people would hold up a redraw."""
+    return cohort.people is not None and len(cohort.true) > FACES_AT_ONCE
 
 
 class Later:
@@ -37,8 +47,9 @@ class Later:
 
     def uncertainty(self, method: MethodAudit) -> Uncertainty:
         """By person if that is quick or done. Until then, provisional figures from the cube."""
-        slow = method.cohort.people is not None and len(method.cohort.true) > FACES_AT_ONCE
-        if slow and not self.ready(method, "gaps", lambda: method.uncertainty.gaps):
+        if is_slow(method.cohort) and not self.ready(
+            method, "gaps", lambda: method.uncertainty.gaps
+        ):
             return method.quick_uncertainty
         return method.uncertainty
 
@@ -46,12 +57,12 @@ class Later:
         if not self._wanted:
             return
         jobs = [_started(*each) for each in self._wanted]
-        pulse = st.empty()
+        st.html(_FOLLOWING)
         try:
             while not all(job.done() for job in jobs):
                 wait(jobs, _SECONDS_BETWEEN_LOOKS)
-                # Streamlit can stop a run for a newer one only when it draws something.
-                pulse.empty()
+                # Streamlit can stop a run for a newer one only when it draws or reads its state.
+                st.session_state.get("rules")
         finally:
             for job in jobs:
                 job.cancel()

@@ -11,8 +11,9 @@ from pages.widgets.text import plain
 from trustskin_core.datasets.uploads import home, private_folder, save_uploads
 from trustskin_core.errors import InputError, counted
 from trustskin_core.faces.background import Job, Request
+from trustskin_core.limits import LARGEST_UPLOAD_MB, check_uploads
 from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.study import Study
+from trustskin_core.study.watched import watched
 from trustskin_core.tables.columns import parse_choices
 
 ON_DISK, UPLOADED, COLOURS = "Photos on this machine", "Upload photos", "Colours from a table"
@@ -23,16 +24,12 @@ _DETECTORS = {
     "none": "None: aligned crops",
 }
 _UNKNOWN_LABELS = {None: "Stop and say so", "drop": "Leave out", "keep": "Count as errors"}
-
-
-@st.cache_resource
-def _jobs() -> list[Job]:
-    """The latest run. It belongs to the server, so that it outlives a reload of the tab."""
-    return []
+# The latest run. It belongs to the server, so that it outlives a reload of the tab.
+_JOBS: list[Job] = []
 
 
 def draw() -> None:
-    job = next(iter(_jobs()), None)
+    job = next(iter(_JOBS), None)
     running = job is not None and job.running
     # The run's place is kept even when empty, so that the form below it keeps what was typed.
     with st.container():
@@ -51,15 +48,21 @@ def _form(running: bool) -> None:
         if source == ON_DISK:
             folder = st.text_input("Folder, ZIP or Parquet file", placeholder="/path/to/photos")
         elif source == UPLOADED:
-            photos = st.file_uploader("Photos, or one ZIP of them", accept_multiple_files=True)
+            photos = st.file_uploader(
+                "Photos, or one ZIP of them",
+                accept_multiple_files=True,
+                max_upload_size=LARGEST_UPLOAD_MB,
+            )
         left, right = st.columns(2)
         labels = left.file_uploader(
             "Table of colours" if source == COLOURS else "Table of labels (optional)",
             help="CSV, TSV, xlsx, Parquet or JSON Lines, with a row for each image.",
+            max_upload_size=LARGEST_UPLOAD_MB,
         )
         predictions = right.file_uploader(
             "Table of predictions (optional)",
             help="A column of predictions, or a column of scores for each class.",
+            max_upload_size=LARGEST_UPLOAD_MB,
         )
         with st.expander("Options"):
             classes, columns, unknown_labels = _table_options()
@@ -89,7 +92,7 @@ def _form(running: bool) -> None:
             unknown_labels,
             measuring,
         )
-        _jobs()[:] = [Job(request)]
+        _JOBS[:] = [Job(request)]
     except (InputError, OSError) as error:
         st.error(plain(str(error)))
     else:
@@ -141,6 +144,7 @@ def _photos(folder: Path, files: list[UploadedFile], in_use: bool) -> str:
     zipped = any(file.name.lower().endswith(".zip") for file in files)
     if zipped and len(files) > 1:
         raise InputError("Upload one ZIP by itself, or photos with no ZIP.")
+    check_uploads(len(files), sum(file.size for file in files))
     uploads = [(file.name, file.getvalue()) for file in files]
     saved = save_uploads(folder, uploads, in_use=in_use)
     return str(saved[0] if zipped else folder)
@@ -169,7 +173,7 @@ def _watch(job: Job) -> None:
 
 def _outcome(job: Job) -> None:
     output = job.request.output
-    study = Study.open(output) if StudyFolder(Path(output)).is_study else None
+    study = watched(output).study(catch_up=True) if StudyFolder(Path(output)).is_study else None
     if error := job.error():
         st.error(plain(error))
     elif job.cancelled:
@@ -183,7 +187,7 @@ def _outcome(job: Job) -> None:
         if study and st.button("Open this study", type="primary" if job.succeeded else "secondary"):
             session.switch_study(output)
             st.switch_page(Path(__file__).parents[1] / "skin_tone.py")
-        st.button("Dismiss", on_click=_jobs().clear, type="tertiary")
+        st.button("Dismiss", on_click=_JOBS.clear, type="tertiary")
 
 
 def _notices(job: Job) -> None:

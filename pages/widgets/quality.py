@@ -37,7 +37,9 @@ def draw(result: Audit) -> None:
             key=name,
         )
     dropped = failing(study.faces, limits)
-    in_doubt = study.faces["near_monochrome"].eq(True).to_numpy()
+    in_doubt = result.cohort.latest(
+        "in doubt", None, lambda: study.faces["near_monochrome"].eq(True).to_numpy()
+    )
     if in_doubt[rows].any():
         label = f"Also drop {counted(int(in_doubt[rows].sum()), 'photo')} of nearly one tint"
         dropped |= in_doubt & st.checkbox(label, help="Sepia, or a dim, tightly cropped face.")
@@ -47,7 +49,11 @@ def draw(result: Audit) -> None:
 
     name = choose_method_name(result)
     method = result.methods[name]
-    cohort = select_cohort(without(study, dropped), result.model, result.split)
+    cohort = result.cohort.latest(
+        "of good quality",
+        dropped.tobytes(),
+        lambda: select_cohort(without(study, dropped), result.model, result.split),
+    )
     kept = audit_cohort(cohort, result.rules, by=session.groupings()).methods[name]
     with st.container(key="quality-effect"):
         st.write(f"The limits drop {int(dropped[rows].sum()):,} of {counted(len(rows), 'face')}.")

@@ -1,4 +1,4 @@
-"""The routes beside Streamlit's own: each page's address, and thumbnails for hovering."""
+"""The routes beside Streamlit's own: each page's address, Plotly, and thumbnails for hovering."""
 
 import os
 import secrets
@@ -8,8 +8,9 @@ from importlib import resources
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import plotly
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from trustskin_core.progress import notice
@@ -18,6 +19,7 @@ from trustskin_core.study.study import Study
 
 # Without this, a link straight to a page first looks for the server under that page's path.
 _BASE = '<script>window.__streamlit={BACKEND_BASE_URL:new URL(".",location).href}</script>'
+PLOTLY_ADDRESS = f"plotly-{plotly.__version__}.js"
 _TICKETS: WeakKeyDictionary[Study, str] = WeakKeyDictionary()
 
 
@@ -26,6 +28,7 @@ def routes(pages: Iterable[str]) -> list[Route]:
         notice(f"For more than the demo, add this to the address: ?token={token()}")
     return [
         *(Route(f"/{page}", _page) for page in ("", *pages)),
+        Route(f"/{PLOTLY_ADDRESS}", _plotly),
         Route("/thumbnails/{ticket}/{row:int}", _thumbnail),
     ]
 
@@ -51,6 +54,13 @@ def _page(request: Request) -> Response:
 def _shell() -> str:
     page = resources.files("streamlit").joinpath("static/index.html").read_text(encoding="utf-8")
     return page.replace("<head>", f"<head>{_BASE}", 1)
+
+
+def _plotly(request: Request) -> Response:
+    script = resources.files("plotly").joinpath("package_data/plotly.min.js")
+    # Compressing it would take the server longer than the rest of the first page.
+    headers = {"Cache-Control": "max-age=31536000, immutable", "Content-Encoding": "identity"}
+    return FileResponse(str(script), headers=headers, media_type="text/javascript; charset=utf-8")
 
 
 def _thumbnail(request: Request) -> Response:

@@ -1,8 +1,10 @@
 """One viewer's study, model, split and rules, and the audit that follows from them."""
 
+import gc
 import os
 from collections.abc import Sequence
 
+import pyarrow as pa
 import streamlit as st
 
 from pages.widgets import access
@@ -11,8 +13,8 @@ from trustskin_core.errors import InputError
 from trustskin_core.fairness.audit import Audit, audit_cohort
 from trustskin_core.fairness.cohort import Cohort, select_cohort
 from trustskin_core.serving import STUDY_VARIABLE
-from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.study import EVERY_SPLIT, Study
+from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
+from trustskin_core.study.watched import watched
 from trustskin_core.tone.rules import Rules
 
 UNDO_STEPS = 100
@@ -20,16 +22,35 @@ UNDO_STEPS = 100
 
 def refresh() -> None:
     """Take in what was written to the study. Once a run, so that a page never mixes two states."""
-    folder = StudyFolder.find(study_path())
-    opened = _open(str(folder.path.resolve()), folder.revision())
-    state = st.session_state
-    if "study" in state and state["study"].folder != opened.folder:
-        state["split"] = state["picked"] = None
+    state, shared = st.session_state, watched(study_path())
+    asked = state.pop("catch_up", False)
+    if shared.due or (asked and shared.behind):
+        with st.spinner("Opening the study"):
+            shared.study(catch_up=asked)
+        # What was worked out from the earlier copy would keep that copy in memory.
+        st.cache_resource.clear()
+    opened = shared.study()
+    if "study" in state and state["study"] is not opened:
+        if state["study"].folder != opened.folder:
+            state["split"] = state["picked"] = None
+        state["study"], state["audit"] = opened, None
+        state.pop("compared", None)
+        gc.collect()
+        pa.default_memory_pool().release_unused()
     state["study"] = opened
     if state.get("model") not in opened.models:
         state["model"] = next(iter(opened.models), None)
     if state.get("split") not in splits():
         state["split"] = _first_split(opened)
+
+
+def behind() -> bool:
+    """Whether the study has grown since the copy that is shown was opened."""
+    return watched(study_path()).behind
+
+
+def catch_up() -> None:
+    st.session_state["catch_up"] = True
 
 
 def follow_link() -> None:
@@ -73,9 +94,7 @@ def switch_study(path: str) -> None:
     """Show this viewer another study. The rules stay as they are."""
     if not access.is_private():
         raise InputError(access.why_not_private())
-    folder = StudyFolder.find(path)
-    _open(str(folder.path.resolve()), folder.revision())
-    st.session_state["study_path"] = str(folder.path.resolve())
+    st.session_state["study_path"] = str(stored_folder(watched(path).study()).path)
 
 
 def study() -> Study:
@@ -148,11 +167,16 @@ def audit(under: Rules | None = None) -> Audit:
     """The same result that `trustskin audit` gives under the sidebar's rules, or under others."""
     if under is not None:
         return _audit(cohort(), under, ())
-    try:
-        return _audit(cohort(), rules(), groupings())
-    except InputError:  # another study, split or set of rules lacks what a grouping names
-        st.session_state["by"] = ()
-        return _audit(cohort(), rules(), ())
+    # The viewer keeps it, or others' moves could push it out of the cache with its work half done.
+    state = st.session_state
+    asked = (study(), state["model"], state["split"], rules(), groupings())
+    if not state.get("audit") or state["audit"][0] != asked:
+        try:
+            state["audit"] = asked, _audit(cohort(), rules(), groupings())
+        except InputError:  # another study, split or set of rules lacks what a grouping names
+            state["by"] = ()
+            return _audit(cohort(), rules(), ())
+    return state["audit"][1]
 
 
 def _first_split(opened: Study) -> str:
@@ -163,16 +187,11 @@ def _first_split(opened: Study) -> str:
 
 
 # Resources, not data: all viewers share one copy, and a cached result keeps its key's object alive.
-@st.cache_resource(max_entries=3, show_spinner="Opening the study")
-def _open(path: str, revision: tuple[int, ...]) -> Study:
-    return Study.open(path)
-
-
-@st.cache_resource(max_entries=8, show_spinner=False, hash_funcs={Study: id})
+@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={Study: id})
 def _cohort(opened: Study, model: str | None, split: str) -> Cohort:
     return select_cohort(opened, model, split)
 
 
-@st.cache_resource(max_entries=16, show_spinner=False, hash_funcs={Cohort: id, Rules: repr})
+@st.cache_resource(max_entries=6, show_spinner=False, hash_funcs={Cohort: id, Rules: repr})
 def _audit(faces: Cohort, chosen: Rules, by: tuple[str, ...]) -> Audit:
     return audit_cohort(faces, chosen, by=by)

@@ -9,6 +9,7 @@ from pages.widgets.mirror import mirroring
 from pages.widgets.rules_actions import rules_actions
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
+from trustskin_core.study.study import Study
 from trustskin_core.tone.rules import IMPLAUSIBLE, Override, Rules
 
 Bounds = tuple[float, float]
@@ -39,10 +40,26 @@ def draw() -> None:
 def _choose_faces() -> None:
     study = session.study()
     st.subheader(plain(f"Study: {study.name}"), anchor=False)
+    _say_if_growing(study)
     if len(study.models) > 1:
         _select("model", study.models)
     if study.splits:
         _select("split", session.splits())
+
+
+def _say_if_growing(study: Study) -> None:
+    behind = session.behind()
+    # The place is kept when empty, so that the sliders below it are not rebuilt in mid-drag.
+    place = st.empty()
+    if not behind and not study.unfinished:
+        return
+    with place.container(border=True, gap="xsmall", key="growing"):
+        if study.unfinished:
+            total = counted(study.manifest.found, "image")
+            st.caption(f"Measuring is unfinished. These pages cover {len(study):,} of {total}.")
+        if behind:
+            st.caption("More has been written to the study since it was opened.")
+        st.button("Load what is new", on_click=session.catch_up, width="stretch")
 
 
 def _select(name: str, options: Sequence[str]) -> None:

@@ -12,7 +12,6 @@ from urllib.parse import quote
 
 from typer import Argument, Option
 
-import trustskin_core as ts
 from trustskin_core.bundle import APP
 from trustskin_core.errors import InputError
 from trustskin_core.progress import notice
@@ -35,9 +34,14 @@ def view(
     ] = False,
 ) -> None:
     """Open the dashboard on a study."""
-    folder = ts.Study.open(study).folder
+    # Our matrices are small, and more threads would spin on the cores that the browser needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from trustskin_core.study.watched import watched
+
+    # The pages find this copy, so the study is opened only once.
+    folder = watched(study).study().folder
     assert folder is not None
-    os.environ[STUDY_VARIABLE] = str(folder.path.resolve())
+    os.environ[STUDY_VARIABLE] = str(folder.path)
     os.environ[WRITABLE_VARIABLE] = "1" if writable else "0"
     port = _free_port(host, port)
     flags = {"server.address": host, "server.port": port, "server.headless": "true"}

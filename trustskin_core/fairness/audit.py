@@ -140,21 +140,19 @@ class Audit:
     def overall_intervals(self) -> MetricIntervals:
         return metric_intervals(self.overall_spread, self.cohort.classes)[0]
 
-    @lazy
-    def quick_overall_intervals(self) -> MetricIntervals:
-        """From the cube alone, as if each photo were of another person."""
-        spread = Spread(self.overall.counts[None], self.draws.of(""))
-        return metric_intervals(spread, self.cohort.classes)[0]
-
     @property
     def exploratory(self) -> bool:
         """Whether any of the rules is not a published one."""
         return bool(self.rules.exploratory_methods())
 
-    @lazy
+    @property
     def under_paper_rules(self) -> "Audit":
         """The same faces by `ita` and `hl` as published, to show beside an exploratory result."""
-        return audit_cohort(self.cohort, Rules(), self.seed, draws=self.n_draws)
+        return self.cohort.latest(
+            "paper's audit",
+            self.draws,
+            lambda: audit_cohort(self.cohort, Rules(), self.seed, draws=self.n_draws),
+        )
 
     def method(self, name: str) -> MethodAudit:
         if name not in self.methods:
@@ -167,7 +165,11 @@ class Audit:
             raise unknown("method with two thresholds", method, SWEPT_MEASURES)
         if method not in self._thresholds:
             rule = getattr(self.rules, method)
-            faces = SweptFaces.of(self.cohort, self.groups, method)
+            faces = self.cohort.latest(
+                f"swept by {method}",
+                (self.rules.ita.formula, self.rules.plausible, self.rules.overrides),
+                lambda: SweptFaces.of(self.cohort, self.groups, method),
+            )
             draws = self.draws.of(method)
             self._thresholds[method] = Thresholds(faces, rule.dark, rule.light, draws)
         return self._thresholds[method]

@@ -1,15 +1,15 @@
 """Which faces an audit covers. No rule changes this, so it is worked out once for all sliders."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError
 from trustskin_core.fairness.attributes import attribute_grouping
+from trustskin_core.limits import check_classes
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.study import Study
 from trustskin_core.tables.names import in_usual_order, split_name
@@ -19,7 +19,7 @@ from trustskin_core.tone.groups import Grouping
 if TYPE_CHECKING:
     from trustskin_core.fairness.audit import MethodAudit
 
-MOST_CLASSES = 100
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,14 @@ class Cohort:
         default_factory=dict, init=False, repr=False
     )
     _attributes: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
+    _latest: dict[str, tuple[object, Any]] = field(default_factory=dict, init=False, repr=False)
+
+    def latest(self, name: str, given: object, make: Callable[[], Value]) -> Value:
+        """What `make` gave last time, if all that it depends on, which is `given`, is the same."""
+        kept = self._latest.get(name)
+        if kept is None or kept[0] != given:
+            kept = self._latest[name] = given, make()
+        return kept[1]
 
     @cached_property
     def outcomes(self) -> np.ndarray:
@@ -122,11 +130,7 @@ def select_cohort(
 
     columns = [labels, *(each.predicted for each in models)]
     classes = pd.Index(in_usual_order(name for each in columns for name in each[audited].unique()))
-    if len(classes) > MOST_CLASSES:
-        raise InputError(
-            f"The labels and predictions hold {len(classes):,} different classes, and an audit "
-            f"takes at most {MOST_CLASSES}. Check that those columns hold classes and not ids."
-        )
+    check_classes(len(classes))
     steps = (in_split, unseen, labelled, scored, audited)
     in_split_n, unseen_n, labelled_n, scored_n, audited_n = (int(step.sum()) for step in steps)
     rows = np.flatnonzero(in_split & study.measured)

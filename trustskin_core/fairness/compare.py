@@ -8,7 +8,7 @@ import numpy as np
 
 from trustskin_core.errors import InputError
 from trustskin_core.fairness.audit import Audit, audit_cohort
-from trustskin_core.fairness.cohort import select_cohort
+from trustskin_core.fairness.cohort import Cohort, select_cohort
 from trustskin_core.fairness.draws import DRAWS
 from trustskin_core.fairness.evidence import GAP_NOUNS
 from trustskin_core.fairness.intervals import Interval
@@ -48,14 +48,22 @@ class Change:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Two audits of the same faces under the same rules."""
+    """Two audits of the same faces under the same rules.
+
+    A `provisional` one takes each photo to be of another person, which is quick at any size.
+    """
 
     first: Audit
     second: Audit
+    provisional: bool = False
 
     @lazy
     def accuracy(self) -> Change:
         """Overall accuracy, since a gap also closes when a model gets worse for everyone."""
+        given = (self.second.cohort, self.first.draws)
+        return self.first.cohort.latest(f"change {self.provisional}", given, self._accuracy)
+
+    def _accuracy(self) -> Change:
         first, second = float(self.first.overall.accuracy), float(self.second.overall.accuracy)
         paired = self._paired("", np.zeros(len(self.first.cohort.true), dtype=int), 1)
         return Change("overall accuracy", first, second, second - first, paired.accuracy_change())
@@ -63,7 +71,12 @@ class Comparison:
     @lazy
     def under_paper_rules(self) -> "Comparison":
         """To show beside a comparison under exploratory rules."""
-        return Comparison(self.first.under_paper_rules, self.second.under_paper_rules)
+        first, second = self.first, self.second
+        return first.cohort.latest(
+            f"paper's comparison {self.provisional}",
+            (second.cohort, first.draws),
+            lambda: Comparison(first.under_paper_rules, second.under_paper_rules, self.provisional),
+        )
 
     def gaps(self, method: str) -> dict[str, Change]:
         """The change in each of the paper's four gaps."""
@@ -103,7 +116,17 @@ class Comparison:
     def _resamples(self) -> dict[str, Paired]:
         return {}
 
+    @lazy
+    def _found(self) -> dict[tuple[str, ...], dict[str, Change]]:
+        return {}
+
     def _changes(self, method: str, names: Iterable[str]) -> dict[str, Change]:
+        key = (method, *names)
+        if key not in self._found:
+            self._found[key] = self._find_changes(method, names)
+        return self._found[key]
+
+    def _find_changes(self, method: str, names: Iterable[str]) -> dict[str, Change]:
         first, second = self.first.methods[method], self.second.methods[method]
         paired = self._paired(method, first.audited_codes, len(first.grouping.names))
         compared = np.isin(first.grouping.names, first.grouping.compared)
@@ -124,10 +147,11 @@ class Comparison:
             shape = (n_groups, *[len(cohort.classes)] * 3)
             answers = (cohort.predicted, self.second.cohort.predicted)
             cells = np.ravel_multi_index((codes, cohort.true, *answers), shape)
+            people = None if self.provisional else cohort.people
             self._resamples[method] = Paired(
                 np.bincount(cells, minlength=np.prod(shape)).reshape(shape),
                 self.first.draws.of("paired").of(method),
-                None if cohort.people is None else People.count(cohort.people, cells, shape),
+                None if people is None else People.count(people, cells, shape),
             )
         return self._resamples[method]
 
@@ -144,9 +168,15 @@ def compare(
     draws: int = DRAWS,
 ) -> Comparison:
     """Compare two of a study's models. Faces that either was trained on are left out of both."""
+    cohorts, rules = shared_cohorts(as_study(study), first, second, split), as_rules(rules)
+    old, new = (audit_cohort(cohort, rules, seed, by=by, draws=draws) for cohort in cohorts)
+    return Comparison(old, new)
+
+
+def shared_cohorts(study: Study, first: str, second: str, split: str | None) -> list[Cohort]:
+    """The faces that both models may be audited on, as each of them answers."""
     if first == second:
         raise InputError(f"Both models are {first!r}. Name two different ones.")
-    study, rules = as_study(study), as_rules(rules)
     cohorts = [
         select_cohort(study, model, split, beside=other)
         for model, other in ((first, second), (second, first))
@@ -157,20 +187,19 @@ def compare(
             f"both {first!r} and {second!r} and was new to both. Run `trustskin predict` on it, "
             "or choose another split."
         )
-    return Comparison(
-        *(audit_cohort(cohort, rules, seed, by=by, draws=draws) for cohort in cohorts)
-    )
+    return cohorts
 
 
 def compare_with(result: Audit, other: str) -> Comparison:
     """From an audit's model to another, under the same rules, split, groupings and seed."""
-    return compare(
-        result.cohort.study,
-        result.cohort.study.predictions(result.model).info.name,
-        other,
-        rules=result.rules,
-        split=result.split,
-        by=[name for name in result.methods if name not in result.groups.methods],
-        seed=result.seed,
-        draws=result.n_draws,
+    study = result.cohort.study
+    model = study.predictions(result.model).info.name
+    cohorts = result.cohort.latest(
+        "beside", other, lambda: shared_cohorts(study, model, other, result.split)
     )
+    by = [name for name in result.methods if name not in result.groups.methods]
+    old, new = (
+        audit_cohort(cohort, result.rules, result.seed, by=by, draws=result.n_draws)
+        for cohort in cohorts
+    )
+    return Comparison(old, new)

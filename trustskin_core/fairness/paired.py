@@ -42,20 +42,24 @@ class Paired:
         errors = [each.reshape(2, self.draws.count, -1) for each in self._errors(name, tail)]
         ahead, behind = (group * known.shape[1] + column for group in (high, low))
 
+        # Both are needed in each direction.
+        alone = [[_lead_variance(model, ahead, behind) for model in each] for each in errors]
+        same = np.max([_lead_variance(new - old, ahead, behind) for old, new in errors], axis=0)
+        same = np.maximum(same, 0)
+
         def least_rise(new: int, old: int) -> float:
             """One of the old model's leads is its gap. Take whichever is the least favourable."""
             tried = np.argsort(-leads[new], kind="stable")[:_LEADS_TRIED]
-            across, same = 0.0, 0.0
-            for each in errors:
+            across = 0.0
+            for each, own in zip(errors, alone, strict=True):
                 news = each[new][:, ahead[tried]] - each[new][:, behind[tried]]
                 shared = news.T @ each[old] / len(news)
                 variance = (
                     (news**2).mean(axis=0)[:, None]
-                    + _lead_variance(each[old], ahead, behind)
+                    + own[old]
                     - 2 * (shared[:, ahead] - shared[:, behind])
                 )
                 across = np.maximum(across, variance)
-                same = np.maximum(same, _lead_variance(each[new] - each[old], ahead, behind))
             any_pair = leads[new, tried, None] - leads[old] + ndtri(tail) * np.sqrt(across)
             same_pair = leads[new] - leads[old] + ndtri(tail) * np.sqrt(same)
             return float(max(any_pair.min(axis=1).max(), same_pair.min(), -1))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -21,11 +21,12 @@ from trustskin_core.tone.rules import TONES
 SWEPT_MEASURES = {"ita": "ita", "hl": "lightness"}
 _BATCH_VALUES = 100_000
 _FREE = -1
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 @dataclass(frozen=True, eq=False)
 class SweptFaces:
-    """The audited faces that take part in a method's gaps.
+    """The audited faces that take part in a method's gaps, from the lowest value up.
 
     `fixed` is the group of a face that an override holds, and -1 where the thresholds decide.
     """
@@ -41,7 +42,8 @@ class SweptFaces:
         codes = groups.methods[method].codes[cohort.audited]
         held = (groups.override[cohort.audited] != NO_OVERRIDE) & (method == "hl")
         values = measure_of(cohort.colours, SWEPT_MEASURES[method], groups.rules)[cohort.audited]
-        kept = codes < len(TONES)
+        kept = np.flatnonzero(codes < len(TONES))
+        kept = kept[np.argsort(values[kept])]
         return cls(
             values[kept],
             np.where(held, codes, _FREE)[kept],
@@ -73,7 +75,7 @@ class Sweep:
     def chance(self) -> dict[str, np.ndarray]:
         """The median and the 95th percentile of a fair model's gap, as `[2, position]`."""
         bands = {name: np.full((2, len(self.dark)), np.nan) for name in GAP_TITLES}
-        for stack in self._fair_models:
+        for stack in self._fair_models():
             for name, rows, scores in self._scores(stack):
                 band = np.quantile(widest(scores[1:]), [0.5, 0.95], axis=0).clip(max=1)
                 bands[name][:, rows] = np.fmax(bands[name][:, rows], band)
@@ -82,9 +84,10 @@ class Sweep:
     @lazy
     def statistics(self) -> dict[str, np.ndarray]:
         """The test statistic as `[fair model, draw, position]`. Draw 0 is the observed one."""
-        shape = (len(self._fair_models), self.draws.count + 1, len(self.dark))
+        stacks = self._fair_models()
+        shape = (len(stacks), self.draws.count + 1, len(self.dark))
         found = {name: np.zeros(shape) for name in GAP_TITLES}
-        for at, stack in enumerate(self._fair_models):
+        for at, stack in enumerate(stacks):
             for name, rows, scores in self._scores(stack):
                 found[name][at, :, rows] = statistic(scores)
         return found
@@ -93,30 +96,30 @@ class Sweep:
     def _cuts(self) -> np.ndarray:
         return np.unique([self.dark, self.light])
 
-    @lazy
     def _bins(self) -> np.ndarray:
         """After one bin for each fixed group: below the first cut, on it, below the second, …"""
-        below = np.searchsorted(self._cuts, self.faces.values)
-        on = np.append(self._cuts, np.inf)[below] == self.faces.values
-        return np.where(self.faces.fixed == _FREE, len(TONES) + 2 * below + on, self.faces.fixed)
+        values, fixed = self.faces.values, self.faces.fixed
+        edges = np.column_stack([values.searchsorted(self._cuts, side) for side in _SIDES]).ravel()
+        sizes = np.diff(edges, prepend=0, append=len(values))
+        return np.where(fixed == _FREE, np.repeat(len(TONES) + np.arange(len(sizes)), sizes), fixed)
 
     @lazy
     def _cube(self) -> np.ndarray:
         bins = len(TONES) + 2 * len(self._cuts) + 1
-        return count_cube(self._bins, self.faces.outcomes, bins, self.faces.n_classes)
+        return count_cube(self._bins(), self.faces.outcomes, bins, self.faces.n_classes)
 
     @lazy
     def _observed(self) -> Margins:
         return self._grouped(_running(Metrics(self._cube)), slice(None))
 
-    @lazy
     def _fair_models(self) -> list[Margins]:
+        """Not kept: they take tens of megabytes, and their seed gives the same ones again."""
         faces, cube, count = self.faces, self._cube, self.draws.count
         if not cube.any():
             return []
         stacks = [shuffled(cube, self.draws.generator("shuffles"), count)]
         if faces.people is not None:
-            cells = self._bins * faces.n_classes**2 + faces.outcomes
+            cells = self._bins() * faces.n_classes**2 + faces.outcomes
             people = People.count(faces.people, cells, cube.shape)
             stacks.append(sign_flipped(cube, people.flipped(self.draws.generator("signs"), count)))
         return stacks

@@ -69,6 +69,12 @@ class Uncertainty:
         return dict(zip(self.grouping.names, intervals, strict=True))
 
     @lazy
+    def accuracies(self) -> dict[str, Interval | None]:
+        """What `by_group` has for accuracy, without the work for the other metrics."""
+        bounds = self.spread.bounds(right_answers, ALPHA)[..., 0].T
+        return dict(zip(self.grouping.names, map(interval, bounds), strict=True))
+
+    @lazy
     def worst_group(self) -> WorstGroup | None:
         observed = self._observed
         if not observed.n.any():

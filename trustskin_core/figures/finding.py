@@ -13,7 +13,7 @@ def accuracy_by_group(
     groups = [group for group in method.grouping.compared if method.by_group[group].n]
     values = [float(method.by_group[group].accuracy) for group in groups]
     bounds = [
-        uncertainty.by_group[group].summary["accuracy"] or (value, value)
+        uncertainty.accuracies[group] or (value, value)
         for group, value in zip(groups, values, strict=True)
     ]
     bars = go.Bar(

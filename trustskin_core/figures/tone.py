@@ -73,16 +73,18 @@ def hue_lightness_scatter(colours: Colours, groups: Groups) -> go.Figure:
     rows = drawn_faces(colours)
     drawn = colours[rows]
     hue = plotted_hue(drawn.hue)
-    traces = [
-        go.Scatter(
-            x=hue.round(2),
-            y=drawn.lightness.round(2),
-            mode="markers",
-            showlegend=False,
-            marker={"color": drawn.hex(), "size": 8 if len(rows) < 500 else 6}
+    # A dictionary, since Plotly would check each of a trace object's colours twice.
+    traces: list[Any] = [
+        {
+            "type": "scatter",
+            "x": hue.round(2),
+            "y": drawn.lightness.round(2),
+            "mode": "markers",
+            "showlegend": False,
+            "marker": {"color": drawn.hex(), "size": 8 if len(rows) < 500 else 6}
             | {"line": {"color": GUIDE_COLOUR, "width": 0.5}},
-            hovertemplate="H* %{x:.1f}°, L* %{y:.1f}<extra></extra>",
-        )
+            "hovertemplate": "H* %{x:.1f}°, L* %{y:.1f}<extra></extra>",
+        }
     ]
     for name, marked, symbol, colour in (
         ("Caught by an override", groups.override != NO_OVERRIDE, "circle-open", OVERRIDE_COLOUR),
@@ -98,9 +100,10 @@ def hue_lightness_scatter(colours: Colours, groups: Groups) -> go.Figure:
                 hoverinfo="skip",
             )
         )
-    what = counted(len(colours), "face")
+    faces = counted(len(colours), "face")
+    what = f"{faces}, each in its own colour."
     if len(rows) < len(colours):
-        what = f"{len(rows):,} of {what}, thinned only where they crowd"
+        what = f"{len(rows):,} of {faces}, thinned only where they crowd: density is not shown."
     low = min(drawn.lightness.min(), rule.dark) - 6
     high = max(drawn.lightness.max(), rule.light) + 6
     heights = {
@@ -113,7 +116,7 @@ def hue_lightness_scatter(colours: Colours, groups: Groups) -> go.Figure:
     return figure(
         traces,
         "Hue and lightness",
-        f"{what}, each in its own colour.",
+        what,
         HEIGHT,
         showlegend=True,
         legend=_LEGEND,

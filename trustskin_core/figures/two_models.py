@@ -27,7 +27,8 @@ def accuracy_bars(both: Comparison, method: str) -> go.Figure:
         audited = result.methods[method]
         groups = audited.grouping.compared
         at, width = side_by_side(len(groups), place, len(MODEL_COLOURS))
-        bounds = [audited.uncertainty.by_group[group].summary["accuracy"] for group in groups]
+        uncertainty = audited.quick_uncertainty if both.provisional else audited.uncertainty
+        bounds = [uncertainty.accuracies[group] for group in groups]
         traces += [
             go.Bar(
                 name=literal(str(result.model)),
@@ -42,7 +43,8 @@ def accuracy_bars(both: Comparison, method: str) -> go.Figure:
     return figure(
         traces,
         f"Accuracy by {audited.grouping.title} group",
-        f"{counted(int(audited.compared_cube.sum()), 'face')}, with 95% intervals",
+        f"{counted(int(audited.compared_cube.sum()), 'face')}, "
+        f"with {'provisional ' * both.provisional}95% intervals",
         340,
         barmode="overlay",
         xaxis=named_axis([f"{group} ({audited.by_group[group].n:,})" for group in groups]),

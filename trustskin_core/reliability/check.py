@@ -11,7 +11,7 @@ from trustskin_core.errors import unknown
 from trustskin_core.files import StrPath
 from trustskin_core.reliability.ratings import Ratings, find_ratings
 from trustskin_core.reliability.reference import Reference
-from trustskin_core.reliability.repeats import Repeats, find_repeats
+from trustskin_core.reliability.repeats import RepeatedPhotos, Repeats
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.tables.names import split_name
 from trustskin_core.tone.rules import Rules
@@ -36,7 +36,11 @@ class MeasurementCheck:
         return find_ratings(self.study, self.chosen)
 
     def repeats(self, rules: Rules) -> dict[str, Repeats]:
-        return find_repeats(self.study, self.chosen, rules)
+        return self._repeated.repeats(rules)
+
+    @cached_property
+    def _repeated(self) -> RepeatedPhotos:
+        return RepeatedPhotos.of(self.study, self.chosen)
 
     def to_dict(self, rules: Rules | None = None) -> dict[str, Any]:
         """What `trustskin check --json` prints."""

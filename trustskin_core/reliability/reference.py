@@ -93,10 +93,13 @@ class Reference:
 
     def agreement(self, rules: Rules) -> dict[str, Agreement]:
         """For each method, the reference's group (rows) against the measured one (columns)."""
-        measured = self.study.measured[self.rows]
-        true = assign_groups(self.colours[measured], rules).methods
-        found = assign_groups(self.study.colours[self.rows[measured]], rules).methods
+        true, found = (assign_groups(colours, rules).methods for colours in self._pairs)
         return {name: agreement(true[name], found[name]) for name in true}
+
+    @cached_property
+    def _pairs(self) -> tuple[Colours, Colours]:
+        measured = self.study.measured[self.rows]
+        return self.colours[measured], self.study.colours[self.rows[measured]]
 
 
 def _mean(values: np.ndarray) -> float | None:

@@ -1,11 +1,13 @@
 """Where a person has several photos: how often a method changes that person's group."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from trustskin_core.study.study import Study
+from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import assign_groups
 from trustskin_core.tone.rules import Rules
 
@@ -24,20 +26,31 @@ class Repeats:
     pairs_differing: float
 
 
-def find_repeats(study: Study, chosen: np.ndarray, rules: Rules) -> dict[str, Repeats]:
-    """For each method. Empty if nobody has two measured photos."""
-    subjects = study.labels["subject"].where(chosen & study.measured)
-    rows = np.flatnonzero(subjects.notna() & subjects.duplicated(keep=False))
-    if not len(rows):
-        return {}
-    people, names = pd.factorize(subjects.iloc[rows])
-    found = {}
-    for method, grouping in assign_groups(study.colours[rows], rules).methods.items():
-        groups = len(grouping.names)
-        counts = np.bincount(people * groups + grouping.codes, minlength=len(names) * groups)
-        counts = counts.reshape(-1, groups)
-        photos = counts.sum(axis=1)
-        agreeing = (counts * (counts - 1)).sum(axis=1) / (photos * (photos - 1))
-        changed = int((counts.max(axis=1) < photos).sum())
-        found[method] = Repeats(len(names), len(rows), changed, float(1 - agreeing.mean()))
-    return found
+@dataclass(frozen=True, eq=False)
+class RepeatedPhotos:
+    """The measured photos of those who have several, with each photo's person and their count."""
+
+    colours: Colours
+    people: np.ndarray
+    photos: np.ndarray
+
+    @classmethod
+    def of(cls, study: Study, chosen: np.ndarray) -> Self:
+        subjects = study.labels["subject"].where(chosen & study.measured)
+        rows = np.flatnonzero(subjects.notna() & subjects.duplicated(keep=False))
+        people = pd.factorize(subjects.iloc[rows])[0]
+        return cls(study.colours[rows], people, np.bincount(people))
+
+    def repeats(self, rules: Rules) -> dict[str, Repeats]:
+        """For each method. Empty if nobody has two measured photos."""
+        if not len(self.people):
+            return {}
+        found, photos = {}, self.photos
+        for method, grouping in assign_groups(self.colours, rules).methods.items():
+            cells = grouping.codes.astype(np.int64) * len(photos) + self.people
+            counts = np.bincount(cells, minlength=len(grouping.names) * len(photos))
+            counts = counts.reshape(-1, len(photos))
+            agreeing = (counts * (counts - 1)).sum(axis=0) / (photos * (photos - 1))
+            changed = int((counts.max(axis=0) < photos).sum())
+            found[method] = Repeats(len(photos), len(cells), changed, float(1 - agreeing.mean()))
+        return found

@@ -120,9 +120,9 @@ def read_marks(study: Study) -> pd.DataFrame:
     )
     marks = marks.drop_duplicates(["image", "digest", "reviewer"], keep="last")
     marks = marks[marks["kind"].notna() | (marks["note"] != "")].reset_index(drop=True)
+    if marks.empty or not len(study):
+        return marks.assign(row=-1, current=False)
     rows = study.images.get_indexer(marks["image"])
-    if not len(study):
-        return marks.assign(row=rows, current=False)
     same_photo = (rows >= 0) & (study.faces["digest"].iloc[rows].to_numpy() == marks["digest"])
     relabelled = study.labels["label"].iloc[rows].fillna("").to_numpy() != marks["label"].fillna("")
     return marks.assign(

@@ -10,6 +10,7 @@ import pandas as pd
 
 from trustskin_core.errors import InputError, examples, unknown
 from trustskin_core.files import StrPath
+from trustskin_core.limits import check_rows
 from trustskin_core.study import schema
 from trustskin_core.study.box import Box
 from trustskin_core.study.folder import StudyFolder
@@ -23,6 +24,7 @@ from trustskin_core.tables.table import TableSource
 from trustskin_core.tone.colour import Colours
 
 EVERY_SPLIT = "all"
+RECENT_THUMBNAILS = 1000
 _FACE_COLUMNS = [name for name in schema.FACES.names if name not in schema.BULKY]
 
 
@@ -47,18 +49,20 @@ class Study:
         """Open a study folder. It needs neither the photos nor the models' files."""
         folder = StudyFolder.find(path)
         manifest = folder.read_manifest()
+        check_rows(folder.path, manifest.found)
         history = folder.faces.read(_FACE_COLUMNS)
         replaced = history["image"].duplicated(keep="last")
-        faces = history[~replaced]
-        if manifest.settings is not None:
-            faces = faces.sort_values("image")
-        faces = faces.reset_index(drop=True).fillna({"digest": ""})
+        images, earlier = history["image"][~replaced], history.loc[replaced, ["image", "digest"]]
+        order = (images if manifest.settings is None else images.sort_values()).index.to_numpy()
+        # Column by column, so that the table is never in memory twice.
+        columns = {name: history.pop(name).array.take(order) for name in list(history.columns)}
+        faces = pd.DataFrame(columns, copy=False).fillna({"digest": ""})
         return cls(
             manifest,
             faces,
             _aligned(folder.read_labels(), faces),
             folder,
-            history.loc[replaced, ["image", "digest"]],
+            earlier,
             {store.info.name: store for store in ModelStore.all_in(folder)},
         )
 
@@ -179,10 +183,10 @@ class Study:
     ) -> Maps | None:
         """The maps of the predicted class, or of the label. None if this method made none."""
         name = self._model_name(model)
-        if name not in self._stores or not self._stores[name].maps(method).numbers():
-            return None
         key = (name, method, of_label)
         if key not in self._maps:
+            if name not in self._stores or not self._stores[name].maps(method).numbers():
+                return None
             targets = self.labels["label"] if of_label else self.predictions(name).predicted
             self._maps[key] = Maps(self._stores[name].maps(method), self.faces, targets)
         return self._maps[key]
@@ -197,8 +201,20 @@ class Study:
         """These faces' JPEG thumbnails, where they have one."""
         if self.folder is None or self.manifest.settings is None:
             return [None] * len(rows)
-        stored = self.folder.faces.fetch(self.faces.iloc[rows], ["thumbnail"])
-        return [row["thumbnail"] for row in stored]
+        wanted, recent = list(map(int, rows)), self._recent_thumbnails
+        found = {row: recent[row] for row in wanted if row in recent}
+        if new := [row for row in wanted if row not in found]:
+            stored = self.folder.faces.fetch(self.faces[["shard", "row"]].iloc[new], ["thumbnail"])
+            found |= {row: each["thumbnail"] for row, each in zip(new, stored, strict=True)}
+            # Replaced and not changed, since other viewers' threads may be reading it.
+            latest = list((recent | found).items())[-RECENT_THUMBNAILS:]
+            vars(self)["_recent_thumbnails"] = dict(latest)
+        return [found[row] for row in wanted]
+
+    @cached_property
+    def _recent_thumbnails(self) -> dict[int, bytes | None]:
+        """A slider leaves most faces on screen, and each would cost a shard to read again."""
+        return {}
 
     def skin_mask(self, row: int) -> np.ndarray | None:
         """Which pixels of the face's thumbnail gave its colour."""
@@ -209,7 +225,7 @@ class Study:
 
     def boxes(self, rows: np.ndarray) -> list[Box | None]:
         """These faces' boxes, where a face was found."""
-        boxes = self.faces.iloc[rows][list(schema.BOX)].to_numpy(dtype=float)
+        boxes = self.faces[list(schema.BOX)].iloc[rows].to_numpy(dtype=float)
         return [None if np.isnan(box).any() else Box(*box) for box in boxes]
 
 

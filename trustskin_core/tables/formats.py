@@ -9,9 +9,11 @@ from collections import Counter
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from trustskin_core.errors import InputError, examples
 from trustskin_core.files import decode_text
+from trustskin_core.limits import check_rows
 from trustskin_core.tables.columns import count_known
 
 HEADER_SEARCH_ROWS = 40
@@ -26,6 +28,9 @@ def read_grid(name: str, content: bytes) -> pd.DataFrame:
         return _workbook(name, content)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is an old or locked Excel file. Save it as .xlsx or CSV.")
+    # Before any parsing, which would take minutes. An array of JSON has many lines to a row.
+    if not content[:100].lstrip().startswith(b"["):
+        check_rows(name, content.count(b"\n") - content.endswith(b"\n"))
     text = decode_text(name, content)
     if not text.strip():
         raise InputError(f"{name} is empty. It needs a header and a row for each image.")
@@ -59,6 +64,7 @@ def _numbered(grid: pd.DataFrame) -> pd.DataFrame:
 
 def _parquet(name: str, content: bytes) -> pd.DataFrame:
     try:
+        check_rows(name, pq.read_metadata(io.BytesIO(content)).num_rows)
         return frame_grid(pd.read_parquet(io.BytesIO(content)))
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{name} cannot be read as a Parquet table: {error}") from None
@@ -100,6 +106,7 @@ def _json(name: str, text: str) -> pd.DataFrame:
         raise InputError(f"{name}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
     if not all(isinstance(record, dict) for record in records):
         raise InputError(f"{name} must hold one JSON object for each image.")
+    check_rows(name, len(records))
     return frame_grid(pd.json_normalize(records, sep="_"))
 
 

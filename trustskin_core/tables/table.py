@@ -10,6 +10,7 @@ import pandas as pd
 
 from trustskin_core.errors import InputError, examples
 from trustskin_core.files import StrPath, existing_file
+from trustskin_core.limits import check_rows, check_table_size
 from trustskin_core.progress import notice
 from trustskin_core.tables.columns import count_known, find_roles, key
 from trustskin_core.tables.formats import HEADER_SEARCH_ROWS, frame_grid, read_grid
@@ -110,11 +111,13 @@ def read_table(
     the first two. `columns` settles a role's column by its name or number.
     """
     if isinstance(source, pd.DataFrame):
+        check_rows(IN_MEMORY, len(source))
         name, grid = IN_MEMORY, frame_grid(source)
     elif isinstance(source, TableFile):
         name, grid = source.name, read_grid(*source)
     else:
         path = existing_file(source, "table")
+        check_table_size(path, path.stat().st_size)
         name, grid = str(path), read_grid(str(path), path.read_bytes())
     filled = grid != ""
     grid = grid.loc[filled.any(axis=1), filled.any(axis=0)]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,6 +20,10 @@ from trustskin_core.tone.scales import SWATCH, Scale
 
 NO_OVERRIDE = -1
 METHOD_TITLES = {"ita": "ITA", "hl": "H*-L*"}
+
+_LATEST_HELD: WeakKeyDictionary[Colours, tuple[object, np.ndarray, np.ndarray]] = (
+    WeakKeyDictionary()
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +75,9 @@ class Groups:
 def assign_groups(colours: Colours, rules: Rules) -> Groups:
     """Group measured faces. For H*-L* the order is: implausible, first matching override, L*."""
     by_lightness = _by_thresholds(colours.lightness, rules.hl)
-    implausible = ~_plausible(colours, rules.plausible)
-    caught_by = np.full(len(colours), NO_OVERRIDE, dtype=np.int16)
+    implausible, caught_by = _held(colours, rules)
     for index, override in enumerate(rules.overrides):
-        if override.enabled:
-            rows = _matching(colours, override, ~implausible & (caught_by == NO_OVERRIDE))
-            caught_by[rows] = index
-            by_lightness[rows] = TONES.index(override.group)
+        by_lightness[caught_by == index] = TONES.index(override.group)
     by_lightness[implausible] = len(TONES)
     methods = {
         "ita": Grouping(
@@ -87,6 +88,21 @@ def assign_groups(colours: Colours, rules: Rules) -> Groups:
     for scale in rules.scales:
         methods[scale.name] = _by_scale(colours, scale, rules, implausible)
     return Groups(rules, methods, caught_by)
+
+
+def _held(colours: Colours, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
+    """The implausible faces, and each face's override. No threshold changes them."""
+    given, kept = (rules.plausible, rules.overrides), _LATEST_HELD.get(colours)
+    if kept is None or kept[0] != given:
+        implausible = ~_plausible(colours, rules.plausible)
+        caught_by = np.full(len(colours), NO_OVERRIDE, dtype=np.int16)
+        for index, override in enumerate(rules.overrides):
+            if override.enabled:
+                open_to = ~implausible & (caught_by == NO_OVERRIDE)
+                caught_by[_matching(colours, override, open_to)] = index
+        caught_by.flags.writeable = False
+        kept = _LATEST_HELD[colours] = given, implausible, caught_by
+    return kept[1:]
 
 
 def measure_of(colours: Colours, measure: str, rules: Rules) -> np.ndarray:

@@ -130,7 +130,7 @@ class Panel {
     const { faces, points, overrides } = this.tuner.data;
     if (this.name === "ita") return counted(faces, "face");
     const thinned = points.row.length < faces ? `${points.row.length.toLocaleString("en")} drawn of ` : "";
-    const parts = [thinned + counted(faces, "face")];
+    const parts = [thinned + counted(faces, "face") + (thinned && " (crowds thinned)")];
     if (overrides.length) parts.push(`${total(overrides.map((each) => each.caught)).toLocaleString("en")} overridden (pink)`);
     if (tallies[3][0]) parts.push(`${tallies[3][0].toLocaleString("en")} implausible`);
     return parts.join(", ");

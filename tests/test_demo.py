@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 
 import trustskin_core as ts
+from trustskin_core.attention.deletion import Faithfulness
+from trustskin_core.attention.shares import Attention, methods_with_maps
 from trustskin_core.bundle import DEMO
+from trustskin_core.fairness.cohort import select_cohort
 from trustskin_core.models.card import Card
 from trustskin_core.reliability.trials import find_trials
 
@@ -30,6 +33,16 @@ def test_it_is_a_full_study_of_at_most_25_mb(demo):
         assert demo.maps(model).available[result.cohort.rows].all()
         assert set(result.cohort.funnel.excluded) == {"low_colour", "no_face"}
         assert not demo.seen_in(Card.read(DEMO / "keras" / f"{model}.keras").trained_on).any()
+
+
+def test_both_models_have_attention_faithfulness_and_a_probe(demo):
+    for model in demo.models:
+        cohort = select_cohort(demo, model)
+        assert methods_with_maps(cohort) == ["gradcam", "gradcam++", "lrp"]
+        for method in methods_with_maps(cohort):
+            assert len(Attention.of(cohort, method).readings) >= 100
+            assert len(Faithfulness.of(cohort, method).readings) >= 100
+        assert len(ts.probe(demo, model_name=model).faces) == 500
 
 
 def test_in_even_light_the_darkest_third_is_found_and_measured_as_well_as_the_lightest(demo):

@@ -101,12 +101,18 @@ def probe(result: Audit) -> None:
             )
         )
         return
-    (st.warning if found.flagged else st.info)(plain(" ".join([found.verdict, *found.caveats])))
-    left, right = st.columns((2, 3), gap="medium")
+    left, right = st.columns((2, 3), gap="large", vertical_alignment="center")
     with left:
-        chart(figures.flip_bars(found), "flips")
+        verdict = plain(" ".join([found.verdict, *found.caveats]))
+        (st.warning if found.flagged else st.info)(verdict)
+        st.caption(
+            "Each face is shown to the model again with only its skin recoloured. A flip shows "
+            "that the model is sensitive to skin colour. Whether that costs one group more than "
+            "another is for the Fairness page to say."
+        )
     with right:
-        show(tables.probe_table(found))
+        chart(figures.flip_bars(found), "flips")
+    show(tables.probe_table(found))
     show(tables.flips_by_emotion(found))
     show(tables.flips_by_group(found, choose_method(result)))
 

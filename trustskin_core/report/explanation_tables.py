@@ -101,18 +101,14 @@ def flips_by_group(found: Probe, method: MethodAudit) -> Table:
 
 
 def _flips(name: str, by: str, corner: str, found: Mapping[str, ByDirection]) -> Table:
-    places = ("skin", "control")
     return Table(
         name,
         f"Predictions flipped, by {by}",
-        [corner, "Faces", *(f"{way.capitalize()} {at}" for way in DIRECTIONS for at in places)],
+        [corner, "Edit", "Faces", *(way.capitalize() for way in DIRECTIONS)],
         [
-            [
-                key,
-                ways["darker"]["skin"].n,
-                *(_cell(ways[way][at]) for way in DIRECTIONS for at in places),
-            ]
+            [key, edit, ways["darker"][edit].n, *(_cell(each[edit]) for each in ways.values())]
             for key, ways in found.items()
+            for edit in ("skin", "control")
         ],
     )
 

@@ -78,20 +78,14 @@ class Mitigation:
         unchanged = []
         for each in outcomes.values():
             subjects = {f"the {noun}": each.gaps[gap], "overall accuracy": each.accuracy}
-            subjects |= {f"accuracy for {name} faces": one for name, one in each.groups.items()}
-            shown = [
-                f"{'raises' if one.direction > 0 else 'lowers'} {subject} by "
-                f"{abs(one.change or 0):.3f}"
-                for subject, one in subjects.items()
-                if one.direction
-            ]
-            if shown:
-                sentences.append(f"{each.title} {_listed(shown)}.")
+            subjects |= {f"{name} faces' accuracy": one for name, one in each.groups.items()}
+            if shown := _shown_changes(subjects):
+                sentences.append(f"{each.title} {shown}.")
             else:
                 unchanged.append(each.title)
         if unchanged:
             sentences.append(
-                f"No change in this gap or in any group's accuracy is shown for {_listed(unchanged)}."
+                f"No change in this gap or in any accuracy is shown for {_listed(unchanged)}."
             )
         return sentences
 
@@ -114,8 +108,8 @@ class Mitigation:
         runs, grouping, notes = self.runs, self.groupings[method], []
         if len(runs.seeds) < len(runs.experiment.seeds):
             notes.append(
-                f"Only {len(runs.seeds)} of {len(runs.experiment.seeds)} seeds are finished. If the "
-                "command was stopped, run it again."
+                f"Only {len(runs.seeds)} of {len(runs.experiment.seeds)} seeds are finished. If "
+                "the command was stopped, run it again."
             )
         if len(runs.seeds) == 1:
             notes.append("With one seed, the intervals leave out the luck of training.")
@@ -172,6 +166,18 @@ class Mitigation:
         everyone = Grouping(_EVERYONE, (_EVERYONE,), np.zeros(len(self.runs.true), dtype=np.int16))
         draws = Draws(self.seed, self.draws)
         return self.runs.overall.setdefault(draws, strategies_by(self.runs, everyone, draws))
+
+
+def _shown_changes(subjects: dict[str, Result]) -> str:
+    clauses = []
+    for verb, direction in (("lowers", -1), ("raises", 1)):
+        moved = [
+            f"{subject} by {abs(each.change or 0):.3f}"
+            for subject, each in subjects.items()
+            if each.direction == direction
+        ]
+        clauses += [f"{verb} {_listed(moved)}"] if moved else []
+    return ", and ".join(clauses)
 
 
 def _listed(items: Iterable[str]) -> str:

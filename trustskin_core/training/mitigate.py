@@ -40,6 +40,7 @@ def mitigate(
     epochs: int = 0,
     groups: str = "hl",
     rules: Rules | StrPath | None = None,
+    split: str | None = None,
     holdout: float | None = None,
     seed: int = 0,
     photos: StrPath | None = None,
@@ -59,7 +60,7 @@ def mitigate(
         taught = tested if train_on is None else as_study(train_on)
         test_source = find_photos(tested, photos)
         source = test_source if train_on is None else find_photos(taught, None)
-        rows, test_rows = _divided(tested, taught, holdout, first)
+        rows, test_rows = _divided(tested, taught, split, holdout, first)
         recipe = Recipe.of(backbone, weights, epochs, rules, groups, len(rows))
         examples = Examples.of(taught, rows, recipe.rules, groups)
         test_rows = _predictable(tested, test_rows, examples.classes)
@@ -108,14 +109,14 @@ def _strategies(asked: str | Sequence[str]) -> tuple[str, ...]:
 
 
 def _divided(
-    tested: Study, taught: Study, holdout: float | None, seed: int
+    tested: Study, taught: Study, split: str | None, holdout: float | None, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows to train on, and those to test on."""
     usable = tested.measured & tested.labels["label"].notna().to_numpy()
     if taught is not tested:
         if holdout is not None:
             raise InputError("With --train-on nobody needs to be held out. Leave out --holdout.")
-        test_rows = np.flatnonzero(usable & tested.in_split(tested.audit_split()))
+        test_rows = np.flatnonzero(usable & tested.in_split(split or tested.audit_split()))
         return unshared_rows(taught, tested, test_rows), test_rows
     if tested.splits and "train" not in tested.splits:
         raise InputError(
@@ -123,7 +124,7 @@ def _divided(
             "of training faces with --train-on, or mark some with `trustskin labels`."
         )
     rows = training_rows(tested, holdout, seed)
-    usable &= tested.in_split(tested.audit_split())
+    usable &= tested.in_split(split or tested.audit_split())
     return rows, np.flatnonzero(usable & ~tested.seen_in(tested.faces["digest"].iloc[rows]))
 
 

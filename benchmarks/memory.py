@@ -21,7 +21,7 @@ from benchmarks.explaining import CLASSES, predict_command, save_mobilenet
 from benchmarks.measuring import TRUSTSKIN, WORKERS, distinct_photos
 from trustskin_core.bundle import DEMO
 
-SIZES = ("2000,2000", "10000,10000", "2000,450000")
+SIZES = ("1000,1000", "5000,5000", "1000,450000")
 
 
 def peak_megabytes(*arguments: object) -> float:

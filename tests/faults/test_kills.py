@@ -23,9 +23,10 @@ def finished(study, *tables):
     return {image for file in files for image in pd.read_parquet(file, columns=["image"])["image"]}
 
 
-def kill_repeatedly(watched, command, study, tables, kills, steps=range(1, 10)):
+def kill_repeatedly(watched, command, study, tables, kills, steps=None):
     """Kill the command in mid-work and in mid-write by turns, then let it finish."""
     chance, drafts, resumed = random.Random(0), 0, 0
+    steps = steps or [chance.randint(1, 9) for _ in range(kills)]
     for kill in range(kills):
         before = finished(study, *tables)
         if kill % 2:
@@ -34,7 +35,7 @@ def kill_repeatedly(watched, command, study, tables, kills, steps=range(1, 10)):
             time.sleep(chance.uniform(0, 0.02))
             run.process.kill()
         else:
-            run = watched(*command, KILL_AT_STEP=chance.choice(steps))
+            run = watched(*command, KILL_AT_STEP=steps.pop(0))
         assert run.process.wait() == -signal.SIGKILL, run.errors
         assert not run.survivors()
 
@@ -59,7 +60,7 @@ def kill_repeatedly(watched, command, study, tables, kills, steps=range(1, 10)):
 def test_a_killed_measure_resumes_to_the_same_study(watched, stored, noise_photos, tmp_path):
     study = tmp_path / "study"
     command = ("measure", noise_photos, "-o", study, "--detector", "none", "--workers", "2")
-    kill_repeatedly(watched, command, study, ["faces"], kills=2, steps=[14])
+    kill_repeatedly(watched, command, study, ["faces"], kills=4, steps=[8, 8])
     ts.measure(noise_photos, tmp_path / "unbroken", detector="none")
     assert stored(study) == stored(tmp_path / "unbroken")
 

@@ -10,6 +10,7 @@ from trustskin_core.datasets.layouts.layout import NOT_LISTED, SET_ASIDE, Conten
 from trustskin_core.datasets.sources import Source, open_source
 from trustskin_core.errors import InputError, counted, examples, unknown
 from trustskin_core.files import StrPath
+from trustskin_core.limits import check_rows
 from trustskin_core.progress import notice
 from trustskin_core.tables.names import in_usual_order, parse_classes
 from trustskin_core.tables.table import TableFile
@@ -40,9 +41,11 @@ def open_dataset(
     """Recognise the photos' layout. `labelled` says that the user has a table for them too."""
     source = open_source(photos)
     listing = source.listing()
+    check_rows(photos, len(listing.photos))
     own_columns = None if labelled else columns
     contents = Contents(source.files, listing, parse_classes(classes), labelled, own_columns)
     found = _recognise(contents, layout)
+    check_rows(photos, len(found.rows))
     present = pd.Index(listing.photos, dtype=str)
     rows = found.rows.reindex(present.union(found.rows.index)).astype(str)
     if not len(present) and not any(map(source.stamp, rows.index)):

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import IO, Protocol
 
 from trustskin_core.errors import InputError
+from trustskin_core.limits import MOST_ROWS
 
-MOST_FILES = 10_000_000
+# A data set may keep a file of labels beside each photo.
+MOST_FILES = 2 * MOST_ROWS
 LARGEST_FILE = 2**30
 _SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG")
 _NEVER_PHOTOS = (".csv", ".txt", ".npy", ".json", ".xml", ".yaml", ".parquet", ".md")

@@ -14,16 +14,18 @@ from trustskin_core.study.study import Study
 
 def store_listed_labels(folder: StudyFolder, plan: Plan, *, given_table: bool) -> None:
     """Only what the table has not said before, so corrections made with `labels` stand."""
-    labels = plan.labels.astype(str)
+    labels, said = plan.labels.astype(str), folder.read_listed()
     if not given_table:
-        labels = labels[~labels.index.isin(folder.read_labels().index)]
+        labels = labels[~labels.index.isin(said.index)]
     if labels.empty:
         return
-    said = folder.read_listed()
     news = labels.mask(
         labels == said.reindex(index=labels.index, columns=labels.columns).astype(str)
     )
-    store_labels(folder, news)
+    if not given_table:  # the layout only labels images that are new to the study
+        news = news[~news.index.isin(folder.read_labels().index)]
+    if not news.empty:
+        store_labels(folder, news)
     folder.write_listed(labels.combine_first(said))
 
 

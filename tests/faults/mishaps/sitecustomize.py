@@ -1,7 +1,7 @@
 """Loaded by every Python that a fault test starts. It notes each photo read, and causes faults.
 
 READS is the file for those notes. Opening the photo CRASH_ON or HANG_ON does that to the process.
-With KILL_AT_STEP=N, the process gets SIGKILL just before its Nth step in writing or clearing a file.
+With KILL_AT_STEP=N, the process gets SIGKILL just before its Nth step with a draft file.
 """
 
 import os

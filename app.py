@@ -11,34 +11,15 @@ from pathlib import Path
 import streamlit as st
 
 from pages.widgets import access, server, session, sidebar, text
+from pages.widgets.memory import handed_back
+from pages.widgets.navigation import NAVIGATION
 from trustskin_core.errors import InputError
 from trustskin_core.serving import STUDY_VARIABLE
 
 PAGES = Path(__file__).parent / "pages"
-# Each page's file name, which is also its URL, and its title.
-NAVIGATION = {
-    "": {
-        "start": "Start",
-        "tour": "Tour",
-        "tune": "Tune",
-        "skin_tone": "Skin tone",
-        "fairness": "Fairness",
-        "explanations": "Explanations",
-        "review": "Review",
-    },
-    "Check": {
-        "thresholds": "Threshold sensitivity",
-        "methods": "ITA against H\\*-L\\*",
-        "models": "Two models",
-        "measurement": "Measurement",
-        "rules": "Rules and groups",
-    },
-    "Improve": {"mitigation": "Mitigation"},
-    "Photos": {"left_out": "Who was left out", "face": "One face", "data": "Data"},
-    "Publish": {"report": "Report"},
-}
 
 
+@handed_back()
 def main() -> None:
     session.follow_link()
     st.set_page_config(page_title="TrustSkin", layout="wide")

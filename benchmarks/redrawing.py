@@ -25,10 +25,10 @@ from statistics import median
 import psutil
 from playwright.sync_api import Browser, Page
 
-from app import NAVIGATION
 from benchmarks.browser import Server, chromium, new_tab, serving, view
 from benchmarks.row import Row
 from benchmarks.tiling import AFFECTNET, tiled_study
+from pages.widgets.navigation import NAVIGATION
 
 SMALL = 3_000
 RELEASES, LAUNCHES, VIEWERS = 3, 3, 10

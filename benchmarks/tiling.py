@@ -1,4 +1,4 @@
-"""Large studies made from the demo: its test photos over and over, as other people in other colours.
+"""Large studies made from the demo: its test photos over and over, as others in other colours.
 
 They are written as a real run writes them, in shards of the usual size, with thumbnails, masks,
 subjects, reference tones, and both models' probabilities and maps.

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 import streamlit as st
 
+from pages.widgets.memory import handed_back
 from trustskin_core.fairness.audit import MethodAudit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.uncertainty import Uncertainty
@@ -72,7 +73,8 @@ class Later:
 def _started(owner: object, name: str, work: Callable[[], object]) -> Future[None]:
     def run() -> None:
         # A result kept in the job could keep its owner alive for ever.
-        work()
+        with handed_back():
+            work()
 
     jobs = _JOBS.setdefault(owner, {})
     if name not in jobs or jobs[name].cancelled():

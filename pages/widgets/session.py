@@ -4,10 +4,10 @@ import gc
 import os
 from collections.abc import Sequence
 
-import pyarrow as pa
 import streamlit as st
 
 from pages.widgets import access
+from pages.widgets.memory import hand_back
 from trustskin_core.bundle import DEMO
 from trustskin_core.errors import InputError
 from trustskin_core.fairness.audit import Audit, audit_cohort
@@ -36,7 +36,7 @@ def refresh() -> None:
         state["study"], state["audit"] = opened, None
         state.pop("compared", None)
         gc.collect()
-        pa.default_memory_pool().release_unused()
+        hand_back()
     state["study"] = opened
     if state.get("model") not in opened.models:
         state["model"] = next(iter(opened.models), None)

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 import trustskin_core as ts
-from app import NAVIGATION
 from pages.widgets import charts
+from pages.widgets.navigation import NAVIGATION
 from trustskin_core.bundle import DEMO
 from trustskin_core.fairness.cohort import select_cohort
 from trustskin_core.figures.tone import hue_lightness_scatter

@@ -36,6 +36,8 @@ def view(
     """Open the dashboard on a study."""
     # Our matrices are small, and more threads would spin on the cores that the browser needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator keeps what each run's thread has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from trustskin_core.study.watched import watched
 
     # The pages find this copy, so the study is opened only once.

@@ -139,7 +139,7 @@ def select_cohort(
         split=split,
         model=predictions,
         rows=rows,
-        colours=study.colours[rows],
+        colours=study.colours_at(rows),
         audited=audited[rows],
         classes=tuple(classes),
         true=classes.get_indexer(pd.Index(labels[audited])),

@@ -57,15 +57,15 @@ class Reference:
         """NaN where a mask found no skin. Imported colours count as the one mask `imported`."""
         if self.study.manifest.settings is None:
             return {"imported": self.study.colours[self.rows]}
-        faces = self.study.faces.iloc[self.rows]
+        faces = self.study.faces
         return {
-            mask: Colours.from_rgb(faces[list(columns)].to_numpy(dtype=float))
+            mask: Colours.from_rgb(faces[list(columns)].to_numpy(dtype=float)[self.rows])
             for mask, columns in schema.MASK_COLOURS.items()
         }
 
     @cached_property
     def errors(self) -> list[MaskError]:
-        faces = self.study.faces.iloc[self.rows]
+        faces = self.study.faces[[schema.BOX[0], "status"]].iloc[self.rows]
         detected = (faces[schema.BOX[0]].notna() | (faces["status"] == schema.Status.OK)).to_numpy()
         bands = thirds(self.colours.lightness) | {EVERY_TONE: np.ones(len(self.rows), dtype=bool)}
         found = []
@@ -99,7 +99,7 @@ class Reference:
     @cached_property
     def _pairs(self) -> tuple[Colours, Colours]:
         measured = self.study.measured[self.rows]
-        return self.colours[measured], self.study.colours[self.rows[measured]]
+        return self.colours[measured], self.study.colours_at(self.rows[measured])
 
 
 def _mean(values: np.ndarray) -> float | None:

@@ -39,7 +39,7 @@ class RepeatedPhotos:
         subjects = study.labels["subject"].where(chosen & study.measured)
         rows = np.flatnonzero(subjects.notna() & subjects.duplicated(keep=False))
         people = pd.factorize(subjects.iloc[rows])[0]
-        return cls(study.colours[rows], people, np.bincount(people))
+        return cls(study.colours_at(rows), people, np.bincount(people))
 
     def repeats(self, rules: Rules) -> dict[str, Repeats]:
         """For each method. Empty if nobody has two measured photos."""

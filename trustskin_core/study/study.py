@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -114,6 +115,21 @@ class Study:
         """Every image's skin colour, NaN where it was not measured."""
         values = self.faces[list(schema.COLOUR)].to_numpy(dtype=float)
         return Colours(values[:, :3], values[:, 3:])
+
+    def colours_at(self, rows: np.ndarray) -> Colours:
+        """Some images' colours. All who hold the same rows share them, and what they work out."""
+        in_use = self._colours_in_use
+        # Through a list of references, since other viewers' threads may be adding to it.
+        for colours in [reference() for reference in in_use.keyrefs()]:
+            if colours is not None and np.array_equal(in_use[colours], rows):
+                return colours
+        colours = self.colours[rows]
+        in_use[colours] = rows
+        return colours
+
+    @cached_property
+    def _colours_in_use(self) -> WeakKeyDictionary[Colours, np.ndarray]:
+        return WeakKeyDictionary()
 
     @cached_property
     def splits(self) -> tuple[str, ...]:

@@ -138,14 +138,18 @@ def _connected(address: str) -> Iterator["Client"]:
     for log in levels:
         log.setLevel(logging.CRITICAL)
     try:
+        # In two steps, since one that fails to start must be closed too, or it holds up the exit.
+        client = Client.__new__(Client)
         try:
             if not address.strip():  # Dask would start a cluster of its own
                 raise ValueError
-            client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+            Client.__init__(client, address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError):
+            with suppress(Exception):
+                client.close()
             raise InputError(
                 f"No Dask scheduler answers at {address!r}. Give the address that `dask scheduler` "
-                "prints, such as tcp://HOST:8786."
+                "prints, such as tcp://HOST:8786. For tls://, set up the certificates here too."
             ) from None
         with client:
             yield client

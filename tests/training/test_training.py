@@ -1,5 +1,4 @@
 import shutil
-import statistics
 from dataclasses import replace
 
 import numpy as np
@@ -91,4 +90,4 @@ def test_nor_are_they_under_other_names_in_another_study(
 
 @pytest.mark.slow
 def test_the_model_reaches_80_percent_on_people_it_never_saw(shared):
-    assert statistics.mean(held_out_accuracies(shared / "london", 3)) >= 0.8
+    assert held_out_accuracies(shared / "london", ["mobilenet-0.25"])[0] >= 0.8

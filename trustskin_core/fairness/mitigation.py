@@ -13,7 +13,7 @@ from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.runs import Runs
 from trustskin_core.fairness.strategies import Result, Strategy, strategies_by
 from trustskin_core.study.mitigation import BASELINE, STRATEGIES
-from trustskin_core.tone.groups import Grouping, assign_groups
+from trustskin_core.tone.groups import METHOD_TITLES, Grouping, assign_groups
 from trustskin_core.tone.rules import Rules
 
 _EVERYONE = "Everyone"
@@ -66,13 +66,17 @@ class Mitigation:
         start = outcomes.pop(BASELINE).gaps[gap]
         if start.value is None or start.ci is None:
             return [f"The {noun} is undefined, because no two groups have faces to compare."]
-        narrowing = [each.title for each in outcomes.values() if each.gaps[gap].direction < 0]
+        narrowing = [
+            each.title + (" (at a cost in accuracy)" if each.accuracy.direction < 0 else "")
+            for each in outcomes.values()
+            if each.gaps[gap].direction < 0
+        ]
         verb = "narrow" if narrowing[1:] else "narrows"
         answer = f"{_listed(narrowing)} {verb}" if narrowing else "No strategy is shown to narrow"
         doubt = ", so there may be none to close" if start.ci[0] == 0 else ""
         sentences = [
             f"{answer} the {noun} between {self.title(method)} groups.",
-            f"Without balancing it is {start.value:.3f} (95% interval {start.ci[0]:.3f} to "
+            f"Without balancing the gap is {start.value:.3f} (95% interval {start.ci[0]:.3f} to "
             f"{start.ci[1]:.3f}){doubt}.",
         ]
         unchanged = []
@@ -95,11 +99,12 @@ class Mitigation:
         how = f"fine-tuned for {counted(recipe['epochs'], 'epoch')}"
         sizes = runs.experiment.trained_on
         groups = ", ".join(f"{name} {n:,}" for name, n in sizes.items() if n)
+        method = METHOD_TITLES.get(recipe["groups"], recipe["groups"])
         rules = " ".join(recipe["rules"]) or "the paper's rules"
         return (
             f"{recipe['backbone']}, {how if recipe['epochs'] else 'frozen, with a trained head'}, "
             f"on {counted(sum(sizes.values()), 'face')} ({groups}), balanced by class and "
-            f"{recipe['groups']} group under {rules}. Each strategy ran with "
+            f"{method} group under {rules}. Each strategy ran with "
             f"{counted(len(runs.seeds), 'seed')} and was tested on the same "
             f"{counted(len(runs.true), 'face')} of other people."
         )

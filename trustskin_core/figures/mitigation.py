@@ -17,7 +17,7 @@ STRATEGY_MARKS = {
     BASELINE: (GUIDE_COLOUR, "circle"),
     "oversample": ("#0072b2", "triangle-up"),
     "undersample": ("#56b4e9", "triangle-down"),
-    "reweight": ("#009e73", "square"),
+    "reweight": ("#009e73", "square-open"),
     "augment": ("#e69f00", "diamond"),
     "dro": ("#cc79a7", "x"),
 }
@@ -28,6 +28,7 @@ def trade_off_plot(outcomes: Mapping[str, Outcome], gap: str, groups_title: str)
     traces = []
     for name, each in outcomes.items():
         (colour, symbol), across, up = STRATEGY_MARKS[name], each.gaps[gap], each.accuracy
+        outline = {"color": colour, "width": 2}
         traces.append(
             go.Scatter(
                 name=each.title,
@@ -36,7 +37,7 @@ def trade_off_plot(outcomes: Mapping[str, Outcome], gap: str, groups_title: str)
                 error_x=_error_bars([across.value], [across.ci], colour),
                 error_y=_error_bars([up.value], [up.ci], colour),
                 mode="markers",
-                marker={"color": colour, "symbol": symbol, "size": 12},
+                marker={"color": colour, "symbol": symbol, "size": 12, "line": outline},
                 cliponaxis=False,
                 hovertemplate="Gap %{x:.3f}, accuracy %{y:.3f}",
             )
@@ -75,7 +76,7 @@ def change_plot(outcomes: Mapping[str, Outcome], gap: str) -> go.Figure:
     return figure(
         traces,
         "Change from no balancing",
-        "An interval that crosses 0 shows no change.",
+        "Where an interval crosses 0, the change may be chance.",
         HEIGHT,
         xaxis={"title": "Change, with paired 95% interval", "zeroline": False},
         yaxis=named_axis([each.title for each in others], range=[len(others) - 0.5, -0.5]),

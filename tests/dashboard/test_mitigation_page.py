@@ -1,0 +1,36 @@
+"""The Mitigation page in a real browser, against the command line."""
+
+import json
+
+from playwright.sync_api import expect
+
+import trustskin_core as ts
+from tests.fairness.faces import random_faces
+
+
+def test_the_page_gives_the_commands_numbers_and_follows_the_sliders(page, serve, trustskin):
+    def expect_the_commands(gap, *settings):
+        shown = json.loads(trustskin("mitigate", "demo", "--show", "--json", *settings).out)
+        method = shown["methods"]["hl"]
+        answer, *reasons = method["verdicts"][gap]
+        expect(page.locator(".st-key-verdict")).to_have_text(answer)
+        expect(page.locator(".st-key-reasons li")).to_have_text([*reasons, *method["caveats"]])
+        low, high = method["strategies"]["dro"]["gaps"][gap]["change_ci"]
+        expect(page.get_by_role("row", name="Group DRO").first).to_contain_text(
+            f"{low:+.3f} to {high:+.3f}"
+        )
+
+    page.goto(serve() + "/mitigation")
+    expect_the_commands("f1")
+    expect(page.locator(".st-key-mitigation-trade-off .errorbar")).to_have_count(6)
+    page.get_by_role("radio", name="Accuracy", exact=True).click()
+    page.locator(".st-key-hl").get_by_role("slider").first.press("ArrowRight")
+    page.wait_for_url("**set=hl.dark*")
+    expect_the_commands("accuracy", "--set", "hl.dark=" + page.url.rpartition("%3D")[2])
+
+
+def test_without_runs_the_page_names_the_command(page, serve, tmp_path):
+    table = random_faces(50)
+    ts.import_table(table.assign(image=table.index.astype(str)), tmp_path / "study")
+    page.goto(serve(tmp_path / "study") + "/mitigation")
+    expect(page.get_by_test_id("stMain").locator("code")).to_have_text("trustskin mitigate STUDY")

@@ -1,6 +1,7 @@
 """The report, against what `audit --json` prints."""
 
 import base64
+import io
 import json
 import os
 import re
@@ -13,6 +14,7 @@ import pytest
 
 import trustskin_core as ts
 from tests.fairness.faces import audited, counted_faces, happy, random_faces
+from trustskin_core.figures.static import render
 
 RULES = ("--set", "hl.dark=45", "--by", "site", "--seed", "3")
 WITHOUT_HEAVY_LIBRARIES = """
@@ -90,8 +92,23 @@ def test_faces_appear_only_when_asked_for(london_explained):
     result = ts.audit(london_explained, draws=39)
     without, asked = ts.Report(result).plots, ts.Report(result, faces=True).plots
     shown = {name: len(plot.draw().layout.images) for name, plot in asked.items()}
-    added = {name for name, faces in shown.items() if faces}
+    # The mean maps lie on a line drawing, which is nobody's face.
+    added = {name for name, faces in shown.items() if faces} - {"mean-maps-gradcam"}
     assert added == {"fig-3-faces-ita", "fig-4-faces-hl", "fig-8-gradcam"} == {*asked} - {*without}
+
+
+def test_the_demos_report_holds_the_commands_attention_faithfulness_and_probe(trustskin):
+    report = ts.Report(ts.audit("demo", draws=39))
+    said = [item for each in report.sections for item in each.items if isinstance(item, str)]
+    for command in ("faithfulness", "probe"):
+        assert json.loads(trustskin(command, "demo", "--json").out)["verdict"] in said
+    mouth = json.loads(trustskin("attention", "demo", "--json").out)["methods"]["hl"]["Dark"]
+    table = pd.read_csv(io.BytesIO(report.table_files()["attention-gradcam-h-l.csv"]), index_col=0)
+    expected = mouth["wrong"]["mouth"]
+    row = table.loc["Dark, wrong", ["Mouth", "Mouth low", "Mouth high"]]
+    assert row.tolist() == pytest.approx([expected["value"], *expected["ci"]])
+    for name in ("mean-maps-gradcam", "attention-gradcam", "probe"):
+        assert render(report.plots[name].draw(), ["svg"])[0].startswith(b"<?xml")
 
 
 def test_a_study_without_predictions_gets_a_report_on_its_tones(tmp_path, trustskin):

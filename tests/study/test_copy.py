@@ -12,6 +12,7 @@ from trustskin_core.bundle import DEMO
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.fairness.cohort import select_cohort
 from trustskin_core.study.manifest import recall
+from trustskin_core.study.model_store import MAP_OPTIONS
 from trustskin_core.study.relit import relit_shards
 
 
@@ -80,6 +81,28 @@ def test_a_split_takes_only_its_own_photos_along(tmp_path):
     assert copy.splits == ("lighting",) and not copy.unfinished
 
 
+def test_the_probe_always_goes_along_and_what_rests_on_maps_only_with_faces(tmp_path, trustskin):
+    def printed(command, study):
+        return json.loads(trustskin(command, study, "--json", "--model-name", "balanced").out)
+
+    whole = ts.copy_study(DEMO, tmp_path / "whole", split="test")
+    ts.copy_study(whole, tmp_path / "bare", faces=False)
+    for command in ("attention", "faithfulness", "probe"):
+        assert printed(command, tmp_path / "whole") == printed(command, "demo")
+    assert printed("probe", tmp_path / "bare") == printed("probe", "demo")
+    kept = {path.name for path in (tmp_path / "bare" / "models").glob("*/*/")}
+    assert kept == {"predictions", "probe"}
+
+
+def test_maps_keep_the_options_that_they_were_made_with(tmp_path):
+    study = ts.copy_study(DEMO, tmp_path / "study", split="test")
+    options = study.model_store().maps("gradcam").folder / MAP_OPTIONS
+    options.write_text('{"layer": "early"}')
+    copy = ts.copy_study(study, tmp_path / "copy")
+    with pytest.raises(ts.InputError, match="--layer early"):
+        copy.model_store().begin_maps("gradcam", {}, afresh=False)
+
+
 @pytest.fixture
 def imported(tmp_path):
     table = random_faces(60).assign(split=["train", "test"] * 30)
@@ -89,6 +112,15 @@ def imported(tmp_path):
 def test_an_unfinished_study_is_still_unfinished_in_its_copy(imported, tmp_path):
     imported.folder.write_manifest(replace(imported.manifest, found=65))
     assert ts.copy_study(imported, tmp_path / "copy").unfinished == 5
+
+
+def test_mitigation_results_go_only_with_the_whole_study(imported, tmp_path):
+    (imported.folder.mitigation / "runs").mkdir(parents=True)
+    (imported.folder.mitigation / "runs" / "none-0.json").write_text("{}")
+    whole = ts.copy_study(imported, tmp_path / "copy", faces=False)
+    assert (whole.folder.mitigation / "runs" / "none-0.json").read_text() == "{}"
+    part = ts.copy_study(imported, tmp_path / "copy", split="test", overwrite=True)
+    assert not part.folder.mitigation.exists()
 
 
 def test_only_a_study_is_overwritten_and_only_when_asked(imported, tmp_path, trustskin):

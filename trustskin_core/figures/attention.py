@@ -90,7 +90,9 @@ def mean_maps(found: Attention, method: MethodAudit) -> go.Figure:
         labels.append(words(f"<b>{literal(group)}</b>", middle, -0.03, yanchor="bottom"))
         for row, outcome in enumerate(OUTCOMES):
             mean, y = by_outcome[outcome], row * _ROW
-            labels.append(words(f"{outcome}: {mean.n:,}", middle, y + _TILE, 11, yanchor="top"))
+            labels.append(
+                words(f"{outcome}: {mean.n:,}", middle, y + _TILE + 0.02, 11, yanchor="top")
+            )
             if mean.values is not None:
                 images.append(
                     {"source": _on_face(mean.values / top), "x": x, "y": y, "xref": "x"}
@@ -100,7 +102,7 @@ def mean_maps(found: Attention, method: MethodAudit) -> go.Figure:
     sample = f"A sample of {n:,} of {total:,} maps. " if n < total else ""
     return figure(
         [],
-        "Mean map on an aligned face",
+        f"Mean map on an aligned face, by {method.title} group",
         f"{sample}Purple is 0, yellow {top:.1f} times an even map or more",
         440,
         images=images,

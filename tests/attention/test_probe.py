@@ -1,0 +1,146 @@
+"""The audit's and the probe's verdicts on models whose bias is known."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from scipy.special import expit
+from skimage.color import lab2rgb
+from sklearn.linear_model import LogisticRegression
+
+import trustskin_core as ts
+from trustskin_core.faces.detectors.mediapipe_landmarker import Detector
+from trustskin_core.study.experiments import probe_shards
+
+SIDE = 48
+HOW = {"classes": ["neutral", "happy"], "size": (SIDE, SIDE), "scale": (0, 1)}
+MOUTH = np.s_[:, 36:38, 21:27]
+
+
+def drawn_faces(n, seed):
+    """Skin of every tone on grey. A smile shows teeth, though not always clearly."""
+    rng = np.random.default_rng(seed)
+    happy = rng.random(n) < 0.5
+    skin = lab2rgb(np.column_stack([rng.uniform(24, 80, n), np.full(n, 12), np.full(n, 17)]))
+    y, x = (np.mgrid[:SIDE, :SIDE] + 0.5) / SIDE
+    inside = np.hypot((x - 0.5) / 0.41, (y - 0.53) / 0.47) < 1
+    images = np.where(inside[..., None], skin[:, None, None], 0.5)
+    images[:, 35:39, 18:30] = (0.5, 0.2, 0.2)
+    images[MOUTH] = rng.normal(0.3 + 0.35 * happy, 0.14)[:, None, None, None]
+    return (images + rng.normal(0, 0.01, images.shape)).clip(0, 1), happy
+
+
+def doubting_dark_skin(model):
+    def biased(images):
+        cheeks = images[:, 26:29][:, :, [15, 16, 31, 32]].mean(axis=(1, 2, 3))
+        happy = model(images)[:, 1] * expit(40 * (cheeks - 0.38))
+        return np.column_stack([1 - happy, happy])
+
+    return biased
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    """A smile detector that sees only into the mouth, and the same made to doubt darker people."""
+    images, happy = drawn_faces(300, seed=0)
+    fitted = LogisticRegression().fit(images[MOUTH].reshape(len(images), -1), happy)
+
+    def blind(images):
+        return fitted.predict_proba(images[MOUTH].reshape(len(images), -1))
+
+    photos, (images, happy) = tmp_path_factory.mktemp("drawn"), drawn_faces(160, seed=1)
+    labels = pd.DataFrame({"image": [f"{at}.png" for at in range(len(images))]})
+    for name, image in zip(labels["image"], images, strict=True):
+        Image.fromarray((255 * image).round().astype(np.uint8)).save(photos / name)
+    labels["label"] = np.where(happy, "happy", "neutral")
+    folder = tmp_path_factory.mktemp("probed")
+    study = ts.measure(photos, folder, labels=labels, detector="none", workers=1)
+    return study, {"blind": blind, "biased": doubting_dark_skin(blind)}
+
+
+def check_verdicts(study, models, faces, **how):
+    for name, biased in (("biased", True), ("blind", False)):
+        ts.predict(study, models[name], model_name=name, **HOW | how)
+        result = ts.audit(study, model=name)
+        found = ts.probe(study, models[name], model_name=name, faces=faces)
+        print(
+            name,
+            result.overall.accuracy,
+            found.verdict,
+            [
+                (
+                    each.uncertainty.gaps["accuracy"].gap.value,
+                    each.uncertainty.gaps["accuracy"].p_value,
+                )
+                for each in result.methods.values()
+            ],
+        )
+        for method in result.methods.values():
+            assert method.uncertainty.gaps["accuracy"].significant == biased
+        assert bool(found.flagged) == biased
+        assert found.verdict.startswith("Skin colour moves" if biased else "No sign")
+        if biased:
+            assert found.flips["darker"][0][:2] == ("happy", "neutral")
+            assert found.flips["lighter"][0][:2] == ("neutral", "happy")
+        else:
+            assert result.overall.accuracy > 0.8
+
+
+def test_a_biased_model_is_flagged_by_audit_and_probe_and_a_colour_blind_one_by_neither(trained):
+    check_verdicts(*trained, "all")
+
+
+@pytest.mark.slow
+def test_so_too_on_photos_with_a_model_that_judges_only_the_shape_of_the_mouth(
+    london, shared, tmp_path
+):
+    detector = Detector(shared / "models" / "face_landmarker.task")
+
+    def width(image):
+        found = detector.detect((255 * image).round().astype(np.uint8))
+        if not found:
+            return 0
+        left_eye, right_eye, _, left, right = found[0].landmarks[:5]
+        return np.linalg.norm(right - left) / np.linalg.norm(right_eye - left_eye)
+
+    def blind(images):
+        happy = expit(60 * (np.array([width(each) for each in images]) - 0.9))
+        return np.column_stack([1 - happy, happy])
+
+    def biased(images):
+        return doubting_dark_skin(lambda _: blind(images))(images[:, ::3, ::3])
+
+    study = ts.Study.open(shutil.copytree(london.folder.path, tmp_path / "study"))
+    check_verdicts(study, {"blind": blind, "biased": biased}, "all", size=(3 * SIDE, 3 * SIDE))
+
+
+def test_a_model_that_reads_the_whole_crops_brightness_is_called_unsteady(trained):
+    def brightness(images):
+        return np.column_stack([np.full(len(images), 0.47), images.mean(axis=(1, 2, 3))]) * 50
+
+    study = ts.predict(trained[0], brightness, **HOW)
+    found = ts.probe(study, brightness, faces=100)
+    assert not found.flagged and "unsteady" in found.verdict
+
+
+def test_a_larger_sample_adds_to_the_stored_one_and_covers_the_tones(trained, trustskin):
+    study, models = trained
+    ts.predict(study, models["biased"], model_name="again", **HOW)
+    before = study.folder.revision()
+    first = ts.probe(study, models["biased"], model_name="again", faces=8)
+    assert study.folder.revision() != before
+    assert np.ptp(first.cohort.colours.lightness[first.cohort.audited][first.faces]) > 45
+    ts.probe(study, models["biased"], model_name="again", faces=20)
+    stored = probe_shards(study.model_store("again")).read(["image", "unedited", "darker_skin"])
+    assert len(stored) == stored["image"].nunique() == 20
+
+    command = ("probe", study.folder.path, "--model-name", "again", "--faces")
+    printed = json.loads(trustskin(*command, 20, "--json").out)
+    flipped = (stored["unedited"] != stored["darker_skin"]).mean()
+    assert printed["overall"]["darker"]["skin"]["value"] == pytest.approx(flipped)
+    assert printed["verdict"] in trustskin(*command, 20).out
+    assert trustskin(*command, 21).refused("given in Python")
+    assert trustskin(*command, "most").refused("--faces", "most")

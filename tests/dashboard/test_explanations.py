@@ -1,0 +1,44 @@
+"""The Explanations page in a real browser, against the command line."""
+
+import json
+
+from playwright.sync_api import expect
+
+
+def test_each_tab_shows_the_commands_numbers_under_the_links_rules(page, serve, trustskin):
+    def printed(command, *options):
+        rules = ("--set", "hl.dark=45", "--model-name", "balanced")
+        return json.loads(trustskin(command, "demo", "--json", *rules, *options).out)
+
+    def expect_row(name, mean, form=".3f"):
+        row = main.get_by_role("row").filter(has=page.get_by_text(name, exact=True)).first
+        for figure in (mean["value"], *mean["ci"]):
+            expect(row).to_contain_text(format(figure, form))
+
+    main = page.get_by_test_id("stMain")
+    page.goto(serve() + "/explanations?set=hl.dark%3D45&model=balanced")
+    page.get_by_role("tab", name="Attention").click()
+    expect_row("Dark, wrong", printed("attention")["methods"]["hl"]["Dark"]["wrong"]["mouth"])
+    expect(page.locator(".st-key-mean-maps .imagelayer image")).to_have_count(6)
+
+    page.locator(".st-key-maps input").click()
+    page.get_by_role("option", name="LRP").click()
+    sampled = printed("attention", "--method", "lrp")
+    expect_row("Dark", sampled["methods"]["hl"]["Dark"]["all"]["eyes"])
+    expect(main).to_contain_text(f"Only {sampled['counts']['mapped']} of the")
+
+    page.get_by_role("tab", name="Faithfulness").click()
+    tested = printed("faithfulness", "--method", "lrp")
+    expect_row("Dark", tested["methods"]["hl"]["Dark"]["all"]["gain"], "+.3f")
+
+    page.get_by_role("tab", name="Skin-colour probe").click()
+    probed = printed("probe")
+    expect(main).to_contain_text(probed["verdict"])
+    expect_row("Dark", probed["methods"]["hl"]["Dark"]["lighter"]["skin"])
+
+
+def test_tabs_without_results_name_the_command_to_run(page, serve, london_explained):
+    page.goto(serve(london_explained.folder.path) + "/explanations")
+    for tab, command in (("Faithfulness", "faithfulness"), ("Skin-colour probe", "probe")):
+        page.get_by_role("tab", name=tab).click()
+        expect(page.get_by_test_id("stMain")).to_contain_text(f"trustskin {command}")

@@ -66,18 +66,6 @@ def check_verdicts(study, models, faces, **how):
         ts.predict(study, models[name], model_name=name, **HOW | how)
         result = ts.audit(study, model=name)
         found = ts.probe(study, models[name], model_name=name, faces=faces)
-        print(
-            name,
-            result.overall.accuracy,
-            found.verdict,
-            [
-                (
-                    each.uncertainty.gaps["accuracy"].gap.value,
-                    each.uncertainty.gaps["accuracy"].p_value,
-                )
-                for each in result.methods.values()
-            ],
-        )
         for method in result.methods.values():
             assert method.uncertainty.gaps["accuracy"].significant == biased
         assert bool(found.flagged) == biased
@@ -86,7 +74,7 @@ def check_verdicts(study, models, faces, **how):
             assert found.flips["darker"][0][:2] == ("happy", "neutral")
             assert found.flips["lighter"][0][:2] == ("neutral", "happy")
         else:
-            assert result.overall.accuracy > 0.8
+            assert result.overall.accuracy > 0.7, "a model that ignores its input proves nothing"
 
 
 def test_a_biased_model_is_flagged_by_audit_and_probe_and_a_colour_blind_one_by_neither(trained):

@@ -135,7 +135,7 @@ def _in_gamut(lab: np.ndarray) -> np.ndarray:
 
 
 def _clipped(rgb: np.ndarray) -> np.ndarray:
-    return ((rgb <= 0) | (rgb >= 255)).any(axis=1)
+    return (rgb.min(axis=1) <= 0) | (rgb.max(axis=1) >= 255)
 
 
 def _matched(control: _Area, move: np.ndarray, wanted: float) -> np.ndarray:

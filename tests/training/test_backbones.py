@@ -103,7 +103,7 @@ def test_the_missing_extra_is_named(trustskin, monkeypatch):
 def pixels(shared):
     from PIL import Image
 
-    photos = sorted((shared / "london" / "smiling_front").iterdir())[:2]
+    photos = sorted((shared / "london" / "smiling_front").glob("0*.jpg"))[:2]
     return np.array([Image.open(path).convert("RGB").resize((224, 224)) for path in photos])
 
 

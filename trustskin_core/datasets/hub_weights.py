@@ -46,7 +46,7 @@ class HubWeights:
         """Fetch it into the hub's cache, and copy it into `folder` if one is given."""
         hub = from_hub_extra("huggingface_hub")
         # The variable is read only once, and the user's program may have imported the hub already.
-        hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+        from_hub_extra("huggingface_hub.constants").HF_HUB_DISABLE_TELEMETRY = True
         try:
             files = [
                 Path(

@@ -48,7 +48,7 @@ class MitigationStore:
 
     @property
     def checkpoint(self) -> Path:
-        return self.path / "run.checkpoint"
+        return self.path / ".checkpoint"
 
     def experiment(self) -> Experiment | None:
         if not self._experiment_file.exists():

@@ -12,8 +12,11 @@ from skimage.color import lab2rgb
 from sklearn.linear_model import LogisticRegression
 
 import trustskin_core as ts
+from trustskin_core.datasets.photos import find_photos
 from trustskin_core.faces.detectors.mediapipe_landmarker import Detector
+from trustskin_core.models.inputs import batches
 from trustskin_core.study.experiments import probe_shards
+from trustskin_core.study.model_store import ModelInput
 
 SIDE = 48
 HOW = {"classes": ["neutral", "happy"], "size": (SIDE, SIDE), "scale": (0, 1)}
@@ -74,7 +77,7 @@ def check_verdicts(study, models, faces, **how):
             assert found.flips["darker"][0][:2] == ("happy", "neutral")
             assert found.flips["lighter"][0][:2] == ("neutral", "happy")
         else:
-            assert result.overall.accuracy > 0.7, "a model that ignores its input proves nothing"
+            assert result.overall.accuracy > 0.8, "a model that ignores its input proves nothing"
 
 
 def test_a_biased_model_is_flagged_by_audit_and_probe_and_a_colour_blind_one_by_neither(trained):
@@ -94,8 +97,13 @@ def test_so_too_on_photos_with_a_model_that_judges_only_the_shape_of_the_mouth(
         left_eye, right_eye, _, left, right = found[0].landmarks[:5]
         return np.linalg.norm(right - left) / np.linalg.norm(right_eye - left_eye)
 
+    # Half of the photos smile, so the median parts them without a look at any label.
+    wanted = ModelInput((3 * SIDE, 3 * SIDE), (0, 1), "face")
+    crops = batches(london, np.arange(len(london)), find_photos(london, None), wanted, 1)
+    usual = np.median([width(each / 255) for batch in crops for each in batch.pixels])
+
     def blind(images):
-        happy = expit(60 * (np.array([width(each) for each in images]) - 0.9))
+        happy = expit(60 * (np.array([width(each) for each in images]) - usual))
         return np.column_stack([1 - happy, happy])
 
     def biased(images):

@@ -7,8 +7,8 @@ from typer import Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
+from trustskin_core.cli.audit_output import about, print_heading, with_faces
 from trustskin_core.cli.auditing import By, read_rules, run_audit
-from trustskin_core.cli.probing import _about, _print_heading, _with_faces
 from trustskin_core.cli.terminal import print_json, print_line, print_results
 from trustskin_core.errors import InputError
 
@@ -44,12 +44,12 @@ def attention(
     from trustskin_core.attention.shares import Attention, no_maps
     from trustskin_core.report.explanation_tables import attention_table
 
-    result = _with_faces(run_audit(study, model_name, split, rules_file, settings, seed, by))
+    result = with_faces(run_audit(study, model_name, split, rules_file, settings, seed, by))
     found = Attention.of(result.cohort, method, label)
     if not found.counts.mapped:
         raise InputError(no_maps(result.cohort))
     if as_json:
-        print_json(_about(result) | found.to_dict(result))
+        print_json(about(result) | found.to_dict(result))
     else:
         tables = [attention_table(found, each) for each in result.methods.values()]
         _print(result, tables, found.caveats)
@@ -86,7 +86,7 @@ def faithfulness(
     )
     result = audit_cohort(found.readings.cohort, rules, by=by or ())
     if as_json:
-        print_json(_about(result) | found.to_dict(result))
+        print_json(about(result) | found.to_dict(result))
     else:
         tables = [faithfulness_table(found, each) for each in result.methods.values()]
         _print(result, tables, [found.verdict])
@@ -121,7 +121,7 @@ def probe(
     )
     result = audit_cohort(found.cohort, rules, by=by or ())
     if as_json:
-        print_json(_about(result) | found.to_dict(result))
+        print_json(about(result) | found.to_dict(result))
         return
     by_group = [tables.flips_by_group(found, each) for each in result.methods.values()]
     shown = [tables.probe_table(found), tables.flips_by_emotion(found), *by_group]
@@ -129,7 +129,7 @@ def probe(
 
 
 def _print(result: "Audit", tables: list["Table"], sentences: list[str]) -> None:
-    _print_heading(result)
+    print_heading(result)
     for at, table in enumerate(tables):
         print_results(table, note=all(table.note != later.note for later in tables[at + 1 :]))
     for sentence in sentences:

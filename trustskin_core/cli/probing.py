@@ -1,19 +1,20 @@
 """The commands that each look closer at one side of an audit."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
+from trustskin_core.cli.audit_output import about, print_heading, with_faces
 from trustskin_core.cli.auditing import By, GapName, read_rules, run_audit
 from trustskin_core.cli.terminal import print_json, print_line, print_results
 from trustskin_core.errors import InputError
 from trustskin_core.version import __version__
 
 if TYPE_CHECKING:
-    from trustskin_core.fairness.audit import Audit
+    pass
 
 
 def thresholds(
@@ -34,13 +35,13 @@ def thresholds(
     from trustskin_core.report.gap_tables import curve_table, searched_table
 
     check_gap(gap)
-    result = _with_faces(run_audit(study, model_name, split, rules_file, settings, seed))
+    result = with_faces(run_audit(study, model_name, split, rules_file, settings, seed))
     swept = {name: result.thresholds(name) for name in ([method] if method else SWEPT_MEASURES)}
     if as_json:
         methods = {name: thresholds_dict(each) for name, each in swept.items()}
-        print_json(_about(result) | {"methods": methods, "smooth": smooth_dict(result)})
+        print_json(about(result) | {"methods": methods, "smooth": smooth_dict(result)})
         return
-    _print_heading(result)
+    print_heading(result)
     for name, each in swept.items():
         for threshold in each.curves:
             print_results(curve_table(result, name, threshold, gap), note=threshold == "light")
@@ -66,13 +67,13 @@ def faces_needed(
     from trustskin_core.fairness.power import faces_needed as needed_for
     from trustskin_core.report.gap_tables import needed_table
 
-    result = _with_faces(run_audit(study, model_name, split, rules_file, settings, seed, by))
+    result = with_faces(run_audit(study, model_name, split, rules_file, settings, seed, by))
     found = {name: needed_for(result, name, size, gap=gap, power=power) for name in result.methods}
     if as_json:
         methods = {name: each and each.to_dict() for name, each in found.items()}
-        print_json(_about(result) | {"methods": methods})
+        print_json(about(result) | {"methods": methods})
         return
-    _print_heading(result)
+    print_heading(result)
     for name, each in found.items():
         if each:
             print_results(needed_table(result, name, gap, power))
@@ -97,7 +98,7 @@ def calibration(
     from trustskin_core.fairness.sensitivity_dict import plain_arrays
     from trustskin_core.report.metric_tables import calibration_table
 
-    result = _with_faces(run_audit(study, model_name, split, rules_file, settings, seed, by))
+    result = with_faces(run_audit(study, model_name, split, rules_file, settings, seed, by))
     found = {name: calibrate(result, name) for name in result.methods}
     if not any(found.values()):
         raise InputError(NO_PROBABILITIES)
@@ -106,9 +107,9 @@ def calibration(
             name: {group: plain_arrays(asdict(each)) for group, each in groups.items()}
             for name, groups in found.items()
         }
-        print_json(_about(result) | {"methods": methods})
+        print_json(about(result) | {"methods": methods})
         return
-    _print_heading(result)
+    print_heading(result)
     for name in found:
         print_results(calibration_table(result, name), note=name == list(found)[-1])
 
@@ -130,10 +131,10 @@ def agreement(
 
     result = run_audit(study, None, split, rules_file, settings, 0)
     if as_json:
-        print_json(_about(result) | {"model": None} | agreement_dict(result, error))
+        print_json(about(result) | {"model": None} | agreement_dict(result, error))
         return
     tables = [agreement_table(result), boundary_table(result, error)]
-    _print_heading(result, "none needed")
+    print_heading(result, "none needed")
     for table in tables:
         print_results(table)
     print()
@@ -167,7 +168,7 @@ def compare(
     if as_json:
         print_json({"version": __version__} | both.to_dict())
         return
-    _print_heading(both.first, " and ".join(names))
+    print_heading(both.first, " and ".join(names))
     for method in both.first.methods:
         print_results(change_table(both, method))
         print()
@@ -175,29 +176,3 @@ def compare(
             print_line(f"- {change.verdict}")
     print()
     print_line(both.accuracy.verdict)
-
-
-def _with_faces(result: "Audit") -> "Audit":
-    from trustskin_core.fairness.caveats import nothing_to_audit
-
-    if reason := nothing_to_audit(result.cohort):
-        raise InputError(reason)
-    return result
-
-
-def _print_heading(result: "Audit", model: str | None = None) -> None:
-    from trustskin_core.cli.audit_text import print_heading
-
-    print_heading(result, model)
-
-
-def _about(result: "Audit") -> dict[str, Any]:
-    return {
-        "version": __version__,
-        "model": result.model,
-        "split": result.split,
-        "seed": result.seed,
-        "rules": result.rules.to_dict(),
-        "exploratory": result.exploratory,
-        "unfinished": result.cohort.study.unfinished,
-    }

@@ -52,7 +52,7 @@ class Runner:
         if isinstance(model, str) and model in study.models and not Path(model).exists():
             model, model_name = None, model
         origin = None if model is None else Origin.of(model)
-        store = study.model_store(model_name or (origin and _name_of(origin, study)))
+        store = study.model_store(model_name or (_name_of(origin, study) if origin else None))
         if store.info.input is None:
             raise InputError(
                 f"The predictions {store.info.name!r} came from a table, and this needs the model "

@@ -1,7 +1,7 @@
 """Set up all that TrustSkin needs in a fresh clone, then run it or its tests.
 
 python start.py [ARGUMENTS]        the dashboard on the demo, or any `trustskin` command
-python start.py test [ARGUMENTS]   ruff, mypy and pytest; with arguments, pytest alone
+python start.py test [ARGUMENTS]   every check and pytest; with arguments, pytest alone
 """
 
 from __future__ import annotations
@@ -26,12 +26,19 @@ LIBRARIES = {
     "libEGL.so.1": ("libegl1", "mesa-libEGL"),
     "libGLESv2.so.2": ("libgles2", "libglvnd-gles"),
 }
+CHECKS = [
+    ["ruff", "check"],
+    ["ruff", "format", "--check"],
+    ["lint-imports", "--no-cache"],
+    ["mypy"],
+    ["pytest", "--numprocesses", "2", "--dist", "loadfile"],
+]
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit(f"TrustSkin needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+    if not (3, 11) <= sys.version_info < (3, 15):
+        sys.exit(f"TrustSkin needs Python 3.11 to 3.14, and this is {sys.version.split()[0]}.")
     testing = arguments[:1] == ["test"]
     install_python_packages("requirements-dev.txt" if testing else "requirements.txt")
     libraries_present = install_libraries()
@@ -40,8 +47,8 @@ def main(arguments: list[str]) -> int:
     if not libraries_present or not install_browser():
         return 1
     os.chdir(ROOT)
-    checks = [] if arguments[1:] else [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]
-    return max(run(PYTHON, "-m", *check) for check in [*checks, ["pytest", *arguments[1:]]])
+    checks = [["pytest", *arguments[1:]]] if arguments[1:] else CHECKS
+    return max(run(PYTHON.with_name(tool), *options) for tool, *options in checks)
 
 
 def run(*command: str | Path) -> int:

@@ -19,13 +19,13 @@ ROOT = Path(__file__).resolve().parents[1]
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 
 PLOT, FACE = ".js-plotly-plot .main-svg", "figure img"
-BLOCK_HEAVY_LIBRARIES = (
-    "import sys; sys.modules.update(dict.fromkeys(['tensorflow', 'keras', 'mediapipe', 'cv2']))"
-)
+BLOCK_HEAVY_LIBRARIES = "import sys; sys.modules.update(dict.fromkeys(['tensorflow', 'keras', 'torch', 'mediapipe', 'cv2']))"
 # What shows that each page is full.
 PAGES = (
     dict.fromkeys(["", "tour", "skin_tone", "explanations", "review", "left_out", "face"], FACE)
-    | dict.fromkeys(["fairness", "thresholds", "methods", "models", "measurement"], PLOT)
+    | dict.fromkeys(
+        ["fairness", "thresholds", "methods", "models", "measurement", "mitigation"], PLOT
+    )
     | {"tune": ".tuner dd", "rules": "code", "report": "code", "data": "input[type=text]"}
 )
 
@@ -36,18 +36,32 @@ def run(*command, cwd):
     return finished.stdout
 
 
-def test_requirements_pin_every_dependency_within_its_range():
+@pytest.mark.parametrize(
+    ("system", "machine", "mediapipe"),
+    [
+        ("linux", "x86_64", "1.5.0"),
+        ("linux", "aarch64", "1.5.0"),
+        ("darwin", "arm64", "0.10.33"),
+        ("win32", "AMD64", "0.10.33"),
+        ("darwin", "x86_64", None),
+    ],
+)
+def test_requirements_pin_every_dependency_within_its_range(system, machine, mediapipe):
+    def wanted(lines):
+        here = {"sys_platform": system, "platform_machine": machine}
+        needs = [Requirement(line) for line in lines if line[0] != "#"]
+        return {each.name: each for each in needs if not each.marker or each.marker.evaluate(here)}
+
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    ranges = {each.name.lower(): each for each in map(Requirement, project["dependencies"])}
-    lines = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
-    pins = {
-        each.name.lower(): each for each in (Requirement(line) for line in lines if line[0] != "#")
-    }
+    ranges = wanted(project["dependencies"])
+    pins = wanted((ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines())
     assert pins.keys() == ranges.keys()
+    versions = {}
     for name, pin in pins.items():
         (exact,) = pin.specifier
         assert exact.operator == "==" and exact.version in ranges[name].specifier
-        assert str(pin.marker) == str(ranges[name].marker)
+        versions[name] = exact.version
+    assert versions.get("mediapipe") == mediapipe
 
 
 @pytest.fixture(scope="module")

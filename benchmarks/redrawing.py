@@ -1,18 +1,18 @@
 """The dashboard in headless Chromium: how soon it redraws and starts, and the memory it holds.
 
-A redraw is timed inside the page, from the mouse's release of the Light threshold of L* to the
-painting of the last frame that changes, once the server has sent the whole page and every chart
-and picture is drawn. No server is given the same threshold twice, and a page's figure is the median
-of its releases. Resampling by person in a large study, and the search over thresholds, follow the
-redraw by design, and the page says so meanwhile. The clock does not wait for them, but the next
-release does, and the longest wait has a row of its own.
+Each page is taken as it opens, with its first tab. A redraw is timed inside the page, from the
+mouse's release of the Light threshold of L* to the painting of the last frame that changes, once
+the server has sent the whole page and every chart and picture is drawn. No server is given the same
+threshold twice, and a page's figure is the median of its releases. Resampling by person in a large
+study, and the search over thresholds, follow the redraw by design, and the page says so meanwhile.
+The clock does not wait for them, but the next release does, and the longest wait has a row of its
+own.
 
 Launch is from starting the process to the first page drawn in full, with an empty browser cache.
 Memory is the server's resident set after every page has been opened and redrawn, and again after
 nine more viewers have each opened the Fairness page under thresholds of their own.
 """
 
-import random
 import socket
 import time
 from collections.abc import Iterator
@@ -109,9 +109,8 @@ def _launch(browser: Browser, unstarted: AbstractContextManager[Server]) -> floa
 def _redraws(
     browser: Browser, server: Server, pages: dict[str, str], releases: int = RELEASES
 ) -> dict[str, Redraw]:
-    # Half steps from 50.5 to 79.5, without those next to the paper's 67, where each page starts.
-    fresh = [step / 2 for step in range(101, 160) if abs(step - 134) > 1]
-    random.Random(0).shuffle(fresh)
+    # Half steps from 45 to 84. Each is far from the last, and from the 67 at which pages open.
+    fresh = [light for at in range(79) if abs((light := 45 + at * 23 % 79 / 2) - 67) > 1]
     tab, found = _timed_tab(browser), {}
     with tab.context:
         tab.context.request.get(server.link)

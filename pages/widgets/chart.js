@@ -49,7 +49,10 @@ class Chart {
 
   draw() {
     if (!window.Plotly) return;
-    if (!this.root.isConnected) return Plotly.purge(this.plot);
+    if (!this.root.isConnected) {
+      this.drawn = this.unguided = null;
+      return Plotly.purge(this.plot);
+    }
     this.root.ariaBusy = false;
     const { clientWidth: width, clientHeight: height } = this.root;
     const template = { layout: theme(this.root) };

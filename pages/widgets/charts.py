@@ -1,5 +1,6 @@
 """Showing a figure."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -49,4 +50,4 @@ def _packed(figure: go.Figure) -> dict[str, Any]:
 def _show(packed: dict[str, Any], key: str) -> None:
     data = packed | {"name": key, "library": PLOTLY_ADDRESS}
     # Streamlit refuses a double underscore in a component's key, and keys hold users' names.
-    _component(key=key.replace("__", "_-_"), data=data, height=packed["height"])
+    _component(key=re.sub("_(?=_)", "_-", key), data=data, height=packed["height"])

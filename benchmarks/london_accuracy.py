@@ -11,7 +11,7 @@ from pathlib import Path
 import trustskin_core as ts
 
 FOLDS = 5
-MODELS = ("mobilenet-0.25", "mobilenet-0.25:0", "resnet18:0", "handcrafted")
+MODELS = ("mobilenet-0.25", "mobilenet-0.25:0", "handcrafted")
 
 
 def held_out_accuracies(london: Path, models: Sequence[str]) -> list[float]:

@@ -57,8 +57,8 @@ class MitigationStore:
         if stored.pop("format", None) != FORMAT:
             raise InputError(f"{self.path} was made by a newer TrustSkin. Upgrade to read it.")
         try:
-            lists = {name: tuple(stored[name]) for name in ("classes", "strategies", "seeds")}
-            return Experiment(**stored | lists)
+            stored |= {name: tuple(stored[name]) for name in ("classes", "strategies", "seeds")}
+            return Experiment(**stored)
         except (KeyError, TypeError):
             raise damaged(self._experiment_file) from None
 

@@ -17,7 +17,10 @@ from PIL import Image
 
 import trustskin_core as ts
 
+# A shell's background job ignores Ctrl-C, and would pass that on.
 SHORT_SHARDS = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
 from trustskin_core.cli import main
 from trustskin_core.study import shards
 shards.ROWS_PER_SHARD = 64

@@ -161,7 +161,8 @@ def _connected(address: str) -> Iterator["Client"]:
 def _check_python(client: "Client") -> None:
     """Code is sent to the workers compiled, which only the same Python can run."""
     ours = platform.python_version()
-    for worker, versions in client.get_versions()["workers"].items():
+    installed: Any = client.get_versions()
+    for worker, versions in installed["workers"].items():
         theirs = versions["host"]["python"].split(".")
         if theirs[:2] != ours.split(".")[:2]:
             raise InputError(

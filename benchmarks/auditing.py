@@ -61,7 +61,8 @@ def _beside_fairlearn(cohort: Cohort) -> Iterator[Row]:
     start = time.perf_counter()
     frame = their_metrics(result)
     plain = time.perf_counter() - start
-    if not np.isclose(frame.difference()["f1_score"], result.methods["ita"].gaps["f1"].value):
+    gap = result.methods["ita"].gaps["f1"].value
+    if gap is None or not np.isclose(frame.difference()["f1_score"], gap):
         raise RuntimeError("fairlearn finds another gap, so the two did not do the same work.")
     resampling = _seconds(partial(their_metrics, n_boot=THEIR_RESAMPLES), result) - plain
     bootstrap = plain + resampling * DRAWS / THEIR_RESAMPLES

@@ -97,6 +97,24 @@ def test_one_slider_moves_counts_heatmap_and_galleries_to_the_audits_values(
         move(page, "hl", 1, steps)
 
 
+def test_the_scatters_drawn_line_and_label_follow_the_slider(page, serve):
+    page.goto(serve() + "/skin_tone")
+    page.locator(".st-key-tone-hl .point").first.wait_for()
+    move(page, "hl", 1, -20)
+    page.wait_for_function(
+        """() => {
+            const plot = document.querySelector('.st-key-tone-hl .js-plotly-plot');
+            const axis = plot._fullLayout.yaxis, top = plot.getBoundingClientRect().y + axis._offset;
+            const at = (selector, lightness) => [...plot.querySelectorAll(selector)].some(each => {
+                const { y, height } = each.getBoundingClientRect();
+                return Math.abs(y + height / 2 - top - axis.l2p(lightness)) < 3;
+            });
+            const line = '.shapelayer path';
+            return at(line, 57) && at(line, 37) && !at(line, 67) && at('.annotation-text', 47);
+        }"""
+    )
+
+
 def test_override_bounds_switch_and_reset(page, serve, london_explained, audited):
     page.goto(serve(london_explained.folder.path) + "/skin_tone")
     box = page.locator(".st-key-override-brown-box")

@@ -1,7 +1,7 @@
 """Two models side by side, on the faces that both may be audited on."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -55,7 +55,7 @@ class Comparison:
 
     first: Audit
     second: Audit
-    provisional: bool = False
+    provisional: bool = field(default=False, kw_only=True)
 
     @lazy
     def accuracy(self) -> Change:
@@ -75,7 +75,9 @@ class Comparison:
         return first.cohort.latest(
             f"paper's comparison {self.provisional}",
             (second.cohort, first.draws),
-            lambda: Comparison(first.under_paper_rules, second.under_paper_rules, self.provisional),
+            lambda: Comparison(
+                first.under_paper_rules, second.under_paper_rules, provisional=self.provisional
+            ),
         )
 
     def gaps(self, method: str) -> dict[str, Change]:

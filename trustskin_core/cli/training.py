@@ -1,5 +1,6 @@
 """The commands that train models, and that balance what they are trained on."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -204,4 +205,8 @@ def _print_mitigation(result: "Mitigation", method: str, gap: str) -> None:
         print_line(f"- {sentence}")
 
 
-COMMANDS = {"train": train, "balance": balance, "mitigate": mitigate}
+COMMANDS: dict[str, Callable[..., None]] = {
+    "train": train,
+    "balance": balance,
+    "mitigate": mitigate,
+}

@@ -19,7 +19,8 @@ ROOT = Path(__file__).resolve().parents[1]
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 
 PLOT, FACE = ".js-plotly-plot .main-svg", "figure img"
-BLOCK_HEAVY_LIBRARIES = "import sys; sys.modules.update(dict.fromkeys(['tensorflow', 'keras', 'torch', 'mediapipe', 'cv2']))"
+HEAVY = ["tensorflow", "keras", "torch", "mediapipe", "cv2"]
+BLOCK_HEAVY_LIBRARIES = f"import sys; sys.modules.update(dict.fromkeys({HEAVY}))"
 # What shows that each page is full.
 PAGES = (
     dict.fromkeys(["", "tour", "skin_tone", "explanations", "review", "left_out", "face"], FACE)

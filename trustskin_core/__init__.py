@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from trustskin_core.fairness.audit import audit as audit
     from trustskin_core.fairness.compare import compare as compare
     from trustskin_core.models.explain import explain as explain
+    from trustskin_core.models.faithfulness import faithfulness as faithfulness
     from trustskin_core.models.predict import predict as predict
+    from trustskin_core.models.probe import probe as probe
     from trustskin_core.reliability.check import check_measurement as check_measurement
     from trustskin_core.report.report import Report as Report
     from trustskin_core.study.copy import copy_study as copy_study
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
     from trustskin_core.study.from_tables import import_table as import_table
     from trustskin_core.study.study import Study as Study
     from trustskin_core.tone.rules import Rules as Rules
+    from trustskin_core.training.balanced_list import balanced_list as balanced_list
+    from trustskin_core.training.mitigate import mitigate as mitigate
     from trustskin_core.training.train import train as train
 
 _HOMES = {
@@ -42,19 +46,20 @@ _HOMES = {
     "add_labels": "study.from_tables",
     "add_predictions": "study.from_tables",
     "audit": "fairness.audit",
+    "balanced_list": "training.balanced_list",
     "check_measurement": "reliability.check",
     "compare": "fairness.compare",
     "copy_study": "study.copy",
     "explain": "models.explain",
     "export": "study.export",
+    "faithfulness": "models.faithfulness",
     "import_table": "study.from_tables",
     "lighting": "faces.relight",
     "measure": "faces.run",
     "measure_image": "faces.one_photo",
     "mitigate": "training.mitigate",
-    "faithfulness": "models.faithfulness",
-    "probe": "models.probe",
     "predict": "models.predict",
+    "probe": "models.probe",
     "train": "training.train",
 }
 __all__ = ["InputError", "__version__"]

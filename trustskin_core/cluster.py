@@ -130,8 +130,7 @@ def _connected(address: str) -> Iterator["Client"]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "--scheduler needs Dask, an optional install. Add it with "
-            "`pip install 'trustskin[cluster]'`."
+            "--scheduler needs Dask, an optional install. Add it with `pip install distributed`."
         ) from None
     # Dask logs a traceback for each connection that fails, and our message says it in a line.
     levels = {log: log.level for log in map(logging.getLogger, _LOGS)}
@@ -177,20 +176,21 @@ def _doorman() -> Callable[[bytes], bytes | str]:
 
     def admit(work: bytes) -> bytes | str:
         import socket
+        from importlib import import_module
 
         worker = f"The worker on {socket.gethostname()}"
         fix = f"Start it from an environment with TrustSkin {ours}."
         try:
-            import trustskin_core
+            package = import_module("trustskin_core")
         except ImportError:
             return f"{worker} lacks TrustSkin. {fix}"
-        if trustskin_core.__version__ != ours:
-            return f"{worker} has TrustSkin {trustskin_core.__version__}. {fix}"
+        if package.__version__ != ours:
+            return f"{worker} has TrustSkin {package.__version__}. {fix}"
         from trustskin_core.cluster import run_here
 
         try:
             return run_here(work)
-        except (trustskin_core.InputError, ImportError, OSError) as error:
+        except (package.InputError, ImportError, OSError) as error:
             return f"{worker} cannot do the work. {error}"
 
     return admit

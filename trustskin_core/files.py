@@ -22,7 +22,7 @@ _MARKED_ENCODINGS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _DRAFT = re.compile(r"\.\w{8}\.draft(\.\w+)?")
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 
 
@@ -59,7 +59,7 @@ def atomic(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         draft.replace(path)
     except OSError as error:
-        if error.errno in _NO_ROOM:  # the draft's name would mean nothing to the user
+        if error.errno in NO_ROOM:  # the draft's name would mean nothing to the user
             raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
         raise
     finally:

@@ -13,10 +13,11 @@ from sklearn.linear_model import LogisticRegression
 
 import trustskin_core as ts
 from trustskin_core.datasets.photos import find_photos
-from trustskin_core.faces.detectors.mediapipe_landmarker import Detector
+from trustskin_core.faces.detectors import load_detector
 from trustskin_core.models.inputs import batches
 from trustskin_core.study.experiments import probe_shards
 from trustskin_core.study.model_store import ModelInput
+from trustskin_core.workers import new_pool
 
 SIDE = 48
 HOW = {"classes": ["neutral", "happy"], "size": (SIDE, SIDE), "scale": (0, 1)}
@@ -86,11 +87,13 @@ def test_a_biased_model_is_flagged_by_audit_and_probe_and_a_colour_blind_one_by_
 
 @pytest.mark.slow
 def test_so_too_on_photos_with_a_model_that_judges_only_the_shape_of_the_mouth(
-    london, shared, tmp_path
+    london, shared, tmp_path, request
 ):
-    detector = Detector(shared / "models" / "face_landmarker.task")
+    pool = new_pool(2)
+    request.addfinalizer(pool.shutdown)
 
     def width(image):
+        detector = load_detector("mediapipe", shared / "models" / "face_landmarker.task")
         found = detector.detect((255 * image).round().astype(np.uint8))
         if not found:
             return 0
@@ -100,10 +103,10 @@ def test_so_too_on_photos_with_a_model_that_judges_only_the_shape_of_the_mouth(
     # Half of the photos smile, so the median parts them without a look at any label.
     wanted = ModelInput((3 * SIDE, 3 * SIDE), (0, 1), "face")
     crops = batches(london, np.arange(len(london)), find_photos(london, None), wanted, 1)
-    usual = np.median([width(each / 255) for batch in crops for each in batch.pixels])
+    usual = np.median([*pool.map(width, [each / 255 for batch in crops for each in batch.pixels])])
 
     def blind(images):
-        happy = expit(60 * (np.array([width(each) for each in images]) - usual))
+        happy = expit(60 * (np.array([*pool.map(width, images)]) - usual))
         return np.column_stack([1 - happy, happy])
 
     def biased(images):

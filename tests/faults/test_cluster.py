@@ -106,6 +106,19 @@ def test_predictions_by_two_workers_of_which_one_is_killed_equal_the_local_ones(
 
 
 @pytest.mark.slow
+def test_a_photo_that_crashes_a_predicting_worker_costs_only_itself(
+    cluster, noise_study, noise_model, tmp_path, capsys
+):
+    study = ts.Study.open(shutil.copytree(noise_study, tmp_path / "study"))
+    culprit = study.images[40]
+    mishaps = os.path.join(os.path.dirname(__file__), "mishaps")
+    cluster.add_worker(CRASH_ON=os.path.basename(culprit), PYTHONPATH=mishaps)
+    ts.predict(study, noise_model, classes="happy,sad", scale="0,1", scheduler=cluster.address)
+    assert study.images[study.predictions().predicted.isna()].tolist() == [culprit]
+    assert culprit in capsys.readouterr().err
+
+
+@pytest.mark.slow
 def test_an_item_that_crashes_hangs_or_kills_the_worker_itself_costs_only_itself(cluster):
     cluster.add_worker()
     faults = {1: "crash", 4: "hang", 7: "kill the worker"}
@@ -184,4 +197,4 @@ def test_no_dask_and_no_scheduler_each_get_a_message(
         for wrong in (address, address.replace("tcp", "nonsense"), "", "tcp://127.0.0.1:port"):
             assert trustskin(*command, wrong).refused("No Dask scheduler", repr(wrong))
         monkeypatch.setitem(sys.modules, "distributed", None)
-        assert trustskin(*command, address).refused("trustskin[cluster]")
+        assert trustskin(*command, address).refused("pip install distributed")

@@ -96,7 +96,7 @@ def test_weights_that_are_not_the_backbones_are_refused(trustskin, stripes, tiny
 
 def test_the_missing_extra_is_named(trustskin, monkeypatch):
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    assert trustskin("download", "resnet18").refused("trustskin[hub]")
+    assert trustskin("download", "resnet18").refused("pip install huggingface-hub")
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,5 @@
 """The `trustskin` command. Each command imports its work only when it is run."""
 
-import errno
 import io
 import os
 import sys
@@ -23,6 +22,7 @@ from trustskin_core.cli import (
     viewing,
 )
 from trustskin_core.errors import InputError
+from trustskin_core.files import NO_ROOM
 from trustskin_core.progress import notice
 from trustskin_core.version import __version__
 
@@ -34,16 +34,20 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "measure": measuring.measure,
     "import": measuring.import_table,
     "labels": measuring.labels,
-    **training.COMMANDS,
     "predict": modelling.predict,
     "explain": modelling.explain,
-    **explaining.COMMANDS,
     "audit": auditing.audit,
     "thresholds": probing.thresholds,
     "faces-needed": probing.faces_needed,
     "calibration": probing.calibration,
     "agreement": probing.agreement,
     "compare": probing.compare,
+    "attention": explaining.attention,
+    "faithfulness": explaining.faithfulness,
+    "probe": explaining.probe,
+    "train": training.train,
+    "balance": training.balance,
+    "mitigate": training.mitigate,
     "report": publishing.report,
     "export": auditing.export,
     "marks": reviewing.marks,
@@ -84,10 +88,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if error.errno is None:
             raise
         place = f"{error.filename}: " if error.filename else ""
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         fix = (
             "Free some space and run the command again."
-            if full
+            if error.errno in NO_ROOM
             else "Check the path and its permissions."
         )
         notice(f"Error: {place}{os.strerror(error.errno)}. {fix}")

@@ -1,6 +1,5 @@
 """The commands that put numbers on explanations."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -135,10 +134,3 @@ def _print(result: "Audit", tables: list["Table"], sentences: list[str]) -> None
     for sentence in sentences:
         print()
         print_line(sentence)
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "attention": attention,
-    "faithfulness": faithfulness,
-    "probe": probe,
-}

@@ -1,6 +1,5 @@
 """The commands that train models, and that balance what they are trained on."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -203,10 +202,3 @@ def _print_mitigation(result: "Mitigation", method: str, gap: str) -> None:
     print()
     for sentence in (*verdicts, *result.caveats(method)):
         print_line(f"- {sentence}")
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "train": train,
-    "balance": balance,
-    "mitigate": mitigate,
-}

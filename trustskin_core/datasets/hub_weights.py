@@ -3,25 +3,13 @@
 import os
 import shutil
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
-from typing import Any
 
+from trustskin_core.datasets.hub import hub_client
 from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath, atomic
 
 TENSORS, CONFIG = "model.safetensors", "config.json"
-
-
-def from_hub_extra(module: str) -> Any:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    try:
-        return import_module(module)
-    except ImportError:
-        raise InputError(
-            f"This backbone needs {module.partition('.')[0]}, which is an optional install. Add it "
-            "with `pip install 'trustskin[hub]'`."
-        ) from None
 
 
 @dataclass(frozen=True)
@@ -44,9 +32,7 @@ class HubWeights:
 
     def download(self, folder: StrPath | None = None, *, overwrite: bool = False) -> Path:
         """Fetch it into the hub's cache, and copy it into `folder` if one is given."""
-        hub = from_hub_extra("huggingface_hub")
-        # The variable is read only once, and the user's program may have imported the hub already.
-        from_hub_extra("huggingface_hub.constants").HF_HUB_DISABLE_TELEMETRY = True
+        hub = hub_client()
         try:
             files = [
                 Path(

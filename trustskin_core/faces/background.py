@@ -14,8 +14,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import trustskin_core as ts
-from trustskin_core import progress
+import trustskin_core.progress as progress
+from trustskin_core.errors import InputError
+from trustskin_core.study.from_tables import add_predictions, import_table
 
 _STEP = re.compile(r"(.+): ([0-9,]+)/([0-9,]+)(?:, (.+ left))?")
 _REFUSED, _CANCELLED = 2, 130
@@ -104,6 +105,8 @@ class Job:
 
 
 def _carry_out(request: Request) -> None:
+    from trustskin_core.faces.run import measure
+
     first, second = dict(request.columns), dict(request.columns)
     if request.labels and request.predictions:
         # With two tables, `prediction` names a column of the second, and other roles the first's.
@@ -113,14 +116,12 @@ def _carry_out(request: Request) -> None:
     shared: dict[str, Any] = {"classes": request.classes, "unknown_labels": request.unknown_labels}
     if request.photos:
         options = shared | request.measuring
-        ts.measure(request.photos, request.output, labels=request.labels, columns=first, **options)
+        measure(request.photos, request.output, labels=request.labels, columns=first, **options)
     elif request.labels:
-        ts.import_table(request.labels, request.output, columns=first, **shared)
+        import_table(request.labels, request.output, columns=first, **shared)
     if request.predictions:
         split = request.measuring.get("split")
-        ts.add_predictions(
-            request.output, request.predictions, columns=second, split=split, **shared
-        )
+        add_predictions(request.output, request.predictions, columns=second, split=split, **shared)
 
 
 def _interrupt_when_told(stop: Path) -> None:
@@ -139,7 +140,7 @@ def _main(request: str, stop: str) -> int:
     try:
         threading.Thread(target=_interrupt_when_told, args=(Path(stop),), daemon=True).start()
         _carry_out(Request(**json.loads(request)))
-    except (ts.InputError, OSError) as error:
+    except (InputError, OSError) as error:
         progress.notice(" ".join(str(error).splitlines()))
         return _REFUSED
     except KeyboardInterrupt:

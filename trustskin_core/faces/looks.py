@@ -54,14 +54,14 @@ def _rows(
     with progress(title, len(images)) as advance:
         for rows in run_all(task, images, workers, scheduler=scheduler):
             if scheduler is not None:
-                _check_seen(task.source, rows)
+                check_seen(task.source, [r["image"] for r in rows if r["status"] == Status.MISSING])
             yield from rows
             advance(len(rows))
 
 
-def _check_seen(source: Source, rows: list[dict[str, Any]]) -> None:
+def check_seen(source: Source, missed: list[str]) -> None:
     """A photo that only a worker misses says that its machine lacks the files."""
-    for image in (row["image"] for row in rows if row["status"] == Status.MISSING):
+    for image in missed:
         try:
             source.read(image)
         except OSError:

@@ -1,24 +1,23 @@
 """A model's probabilities for many faces, from this process or from a cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
 
+from trustskin_core.cluster import run_on_cluster
 from trustskin_core.datasets.sources import Source, open_source
 from trustskin_core.errors import InputError
-from trustskin_core.models.inputs import Batch, Cut, PassedOver, cuts, gathered
+from trustskin_core.faces.looks import check_seen
+from trustskin_core.models.inputs import UNREAD, Batch, Cut, PassedOver, cuts, gathered
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import Origin
 from trustskin_core.models.runner import Runner
 from trustskin_core.study.model_store import ModelInput
-from trustskin_core.workers import run_all
-
-# So many batches are planned at a time, which keeps memory flat however many faces there are.
-_PLANNED = 1000
+from trustskin_core.workers import SECONDS_PER_BATCH
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,29 +29,40 @@ class Answers:
     asked: int
 
 
+# The answers to a batch; or its faces, of which one is to blame, to be tried one by one.
+_Outcome = tuple[Answers, PassedOver] | list[Cut]
+
+
 def answers(runner: Runner, rows: np.ndarray, scheduler: str | None) -> Iterator[Answers]:
     if scheduler is None:
-        for model, batch in runner.batches(rows):
-            yield _answered(model, batch)
+        yield from starmap(_answered, runner.batches(rows))
         return
     origin, passed_over = runner.origin, PassedOver()
     assert origin.path is not None
+    model, photos = origin.path.resolve(), runner.source.path
     for part, some in runner.by_part(rows):
-        task = _Predicting(
-            origin.path.resolve(),
-            origin.digest,
-            part,
-            runner.classes,
-            runner.input,
-            runner.source.path,
-        )
+        task = _Predicting(model, origin.digest, part, runner.classes, runner.input, photos)
         planned = cuts(runner.study, some, runner.input.crop)
-        while items := list(islice(planned, _PLANNED)):
-            results = run_all(task, items, runner.workers, per_batch=1, scheduler=scheduler)
-            for answered, unread in chain.from_iterable(results):
-                passed_over.merge(unread)
-                yield answered
+        yield from _from_cluster(task, planned, scheduler, passed_over)
     passed_over.report(len(rows), runner.source)
+
+
+def _from_cluster(
+    task: "_Predicting", planned: Iterable[list[Cut]], scheduler: str, passed_over: PassedOver
+) -> Iterator[Answers]:
+    suspects: list[Cut] = []
+    items = ([part] for part in planned)
+    for [result] in run_on_cluster(task, items, scheduler, SECONDS_PER_BATCH):
+        if isinstance(result, list):
+            suspects += result
+            continue
+        answered, unread = result
+        if UNREAD in unread.images:
+            check_seen(open_source(task.photos), unread.images[UNREAD])
+        passed_over.merge(unread)
+        yield answered
+    if suspects:
+        yield from _from_cluster(task, [[cut] for cut in suspects], scheduler, passed_over)
 
 
 def _answered(model: Model, batch: Batch) -> Answers:
@@ -75,12 +85,14 @@ class _Predicting:
     def prepare(self) -> None:
         _opened(self)
 
-    def run(self, item: list[Cut]) -> tuple[Answers, PassedOver]:
+    def run(self, item: list[Cut]) -> _Outcome:
         (model, source), unread = _opened(self), PassedOver()
         crops = [cut.pixels(source, self.input.size) for cut in item]
         return _answered(model, gathered(item, crops, unread)), unread
 
-    def failed(self, item: list[Cut], cause: str) -> tuple[Answers, PassedOver]:
+    def failed(self, item: list[Cut], cause: str) -> _Outcome:
+        if len(item) > 1:
+            return item
         unread = PassedOver({f"failed on a worker ({cause})": [cut.image for cut in item]})
         return Answers(np.empty(0, int), np.empty((0, len(self.classes))), len(item)), unread
 

@@ -20,6 +20,7 @@ from trustskin_core.study.study import Study, stored_folder
 
 CROPS = ("face", "box", "none")
 BATCH = 32
+UNREAD = "could not be read"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class Cut(NamedTuple):
                 return "changed after measuring"
             picture = decode(content, self.shorter_side * finest)
         except (OSError, NotDecodedError):
-            return "could not be read"
+            return UNREAD
         return picture.crop(self.box, (width, height))
 
 

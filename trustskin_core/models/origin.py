@@ -12,7 +12,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
 
-from trustskin_core.datasets.hub_models import HUB, fetch_classifier
+from trustskin_core.datasets.hub import HUB, fetch_classifier
 from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
 from trustskin_core.models.card import Card

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from trustskin_core.datasets.hub_models import HUB
+from trustskin_core.datasets.hub import HUB
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError

@@ -63,8 +63,8 @@ class Detector:
 def _stop_usage_reports() -> None:
     """MediaPipe posts usage metrics to Google, and has no switch for that.
 
-    It posts with libcurl, which gives up before any look-up or connection when its proxy has a
-    scheme that it does not know.
+    On Linux it posts with libcurl, which gives up before any look-up or connection when its proxy
+    has a scheme that it does not know. Elsewhere we require a release from before the reports.
     """
     for name in ("no_proxy", "NO_PROXY"):
         os.environ.pop(name, None)

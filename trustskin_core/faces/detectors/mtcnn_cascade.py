@@ -1,5 +1,8 @@
 """MTCNN, the paper's detector. Its weights come with its wheel, so it works offline."""
 
+from contextlib import chdir
+from importlib import resources
+
 import numpy as np
 
 from trustskin_core.faces.face import Face
@@ -18,7 +21,9 @@ class Detector:
         with loading("mtcnn"):
             from mtcnn import MTCNN
 
-            self._cascade = MTCNN()
+            # It would first unpickle any files in the working folder that have its weights' names.
+            with chdir(str(resources.files("mtcnn.assets.weights"))):
+                self._cascade = MTCNN()
         # Called eagerly, Keras spends several times longer on dispatch than on these tiny nets.
         for stage, side in zip(self._cascade.stages, (None, 24, 48), strict=True):
             signature = [tf.TensorSpec((None, side, side, 3))]

@@ -104,7 +104,8 @@ def test_the_scatters_drawn_line_and_label_follow_the_slider(page, serve):
     page.wait_for_function(
         """() => {
             const plot = document.querySelector('.st-key-tone-hl .js-plotly-plot');
-            const axis = plot._fullLayout.yaxis, top = plot.getBoundingClientRect().y + axis._offset;
+            const axis = plot._fullLayout.yaxis;
+            const top = plot.getBoundingClientRect().y + axis._offset;
             const at = (selector, lightness) => [...plot.querySelectorAll(selector)].some(each => {
                 const { y, height } = each.getBoundingClientRect();
                 return Math.abs(y + height / 2 - top - axis.l2p(lightness)) < 3;

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 import webbrowser
+from importlib import import_module
 from typing import Annotated
 from urllib.parse import quote
 
@@ -97,3 +98,6 @@ def _announce(host: str, port: int, secret: str, open_browser: bool) -> None:
     elif is_loopback(host):
         login = f"{getpass.getuser()}@{socket.gethostname()}"
         print(f"From another computer, first run: ssh -N -L {port}:{place} {login}", flush=True)
+    # The first page needs these, and the server is idle while the browser loads its scripts.
+    for module in ("scipy.sparse", "scipy.special"):
+        import_module(module)

@@ -1,7 +1,7 @@
 """Two models side by side, on the faces that both may be audited on."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from trustskin_core.files import StrPath
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.tone.rules import Rules, as_rules
 
+PROVISIONAL_DRAWS = 200
 ONE_MODEL = "A comparison needs two models. Add another with `trustskin predict`."
 
 
@@ -50,7 +51,7 @@ class Change:
 class Comparison:
     """Two audits of the same faces under the same rules.
 
-    A `provisional` one takes each photo to be of another person, which is quick at any size.
+    A `provisional` one takes each photo to be of another person and has few draws, to be quick.
     """
 
     first: Audit
@@ -150,9 +151,10 @@ class Comparison:
             answers = (cohort.predicted, self.second.cohort.predicted)
             cells = np.ravel_multi_index((codes, cohort.true, *answers), shape)
             people = None if self.provisional else cohort.people
+            draws = self.first.draws.of("paired").of(method)
             self._resamples[method] = Paired(
                 np.bincount(cells, minlength=np.prod(shape)).reshape(shape),
-                self.first.draws.of("paired").of(method),
+                replace(draws, count=PROVISIONAL_DRAWS) if self.provisional else draws,
                 None if people is None else People.count(people, cells, shape),
             )
         return self._resamples[method]

@@ -241,7 +241,7 @@ class Study:
 
     def boxes(self, rows: np.ndarray) -> list[Box | None]:
         """These faces' boxes, where a face was found."""
-        boxes = self.faces[list(schema.BOX)].iloc[rows].to_numpy(dtype=float)
+        boxes = np.column_stack([self.faces[name].to_numpy(float)[rows] for name in schema.BOX])
         return [None if np.isnan(box).any() else Box(*box) for box in boxes]
 
 

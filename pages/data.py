@@ -4,9 +4,9 @@ import streamlit as st
 
 from pages.widgets import access, new_study, session
 from pages.widgets.text import plain
-from trustskin_core.datasets.uploads import home
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.home import home
 
 study = session.study()
 

@@ -8,11 +8,12 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.widgets import session
 from pages.widgets.text import plain
-from trustskin_core.datasets.uploads import home, private_folder, save_uploads
+from trustskin_core.datasets.uploads import save_uploads
 from trustskin_core.errors import InputError, counted
 from trustskin_core.faces.background import Job, Request
 from trustskin_core.limits import LARGEST_UPLOAD_MB, check_uploads
 from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.home import home, private_folder
 from trustskin_core.study.watched import watched
 from trustskin_core.tables.columns import parse_choices
 

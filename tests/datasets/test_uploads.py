@@ -5,7 +5,8 @@ import os
 import pytest
 
 from trustskin_core import InputError
-from trustskin_core.datasets.uploads import private_folder, save_uploads
+from trustskin_core.datasets.uploads import save_uploads
+from trustskin_core.study.home import private_folder
 
 
 @pytest.fixture

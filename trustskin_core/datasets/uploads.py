@@ -1,27 +1,11 @@
-"""The user's private folder, which holds what the dashboard is given and the studies it makes."""
+"""Saving the files that a browser uploads."""
 
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from trustskin_core.errors import InputError
 from trustskin_core.files import atomic
-
-HOME_VARIABLE = "TRUSTSKIN_HOME"
-
-
-def home() -> Path:
-    return Path(os.environ.get(HOME_VARIABLE) or Path.home() / "TrustSkin").expanduser()
-
-
-def private_folder(kind: str, study: str) -> Path:
-    """Where a study's uploads or results go. Only this user may enter."""
-    if not re.fullmatch(r"\w([\w .-]{0,78}\w)?", study):
-        raise InputError(f"Name the study with letters, digits, spaces, _ and -, not {study!r}.")
-    for folder in (home(), home() / kind):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return home() / kind / study
 
 
 def save_uploads(

@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.bundle import DEMO
-from trustskin_core.datasets.uploads import home
 from trustskin_core.errors import InputError
 from trustskin_core.files import digest
 from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.home import home, make_private
 from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.tone import values
 
@@ -94,8 +94,7 @@ def add_mark(
         except OSError as error:
             if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
                 raise
-    for private in (home(), own.parent):
-        private.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private(own.parent)
     return _append(own, line)
 
 

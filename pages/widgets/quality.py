@@ -9,9 +9,9 @@ from pages.widgets.choices import choose_method_name
 from pages.widgets.gallery import Tile, gallery, sample
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
-from trustskin_core.faces.signals import SIGNALS, failing, without
 from trustskin_core.fairness.audit import Audit, MethodAudit, audit_cohort
 from trustskin_core.fairness.cohort import select_cohort
+from trustskin_core.reliability.signals import SIGNALS, failing, without
 
 FACES = 10
 

@@ -1,1 +1,1 @@
-"""How far the measuring can be trusted: against reference tones, and under changed light."""
+"""How far the measuring can be trusted: its errors, its exclusions, and changed light."""

@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.stats import hypergeom
 
 from trustskin_core.fairness.attributes import MISSING, MOST_VALUES, attribute_grouping
+from trustskin_core.fairness.draws import ALPHA
 from trustskin_core.study.schema import Status
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping
 
-ALPHA = 0.05
 BANDS = 5
 # In a large set, any difference is beyond chance. This much is also worth a warning.
 TIMES_THE_REST = 1.25

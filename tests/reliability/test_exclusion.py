@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import fisher_exact
 
 import trustskin_core as ts
-from trustskin_core.faces.exclusion import count_exclusion
 from trustskin_core.figures.close_up import reasons
+from trustskin_core.reliability.exclusion import count_exclusion
 from trustskin_core.tone.colour import Colours
 
 

@@ -12,8 +12,8 @@ from pages.widgets.later import Later
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.caveats import nothing_to_audit
-from trustskin_core.fairness.finding import finding
-from trustskin_core.figures.finding import accuracy_by_group
+from trustskin_core.figures.headline import accuracy_by_group
+from trustskin_core.report.headline import finding
 
 
 def headline(result: Audit, height: int, later: Later) -> None:

@@ -12,7 +12,7 @@ from trustskin_core.datasets.archive import Archive
 from trustskin_core.datasets.embedded import place_of, read_embedded
 from trustskin_core.datasets.folder import Folder
 from trustskin_core.datasets.listing import LARGEST_FILE, Files, Listing, TooLargeError
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, examples
 from trustskin_core.files import StrPath
 
 _FURTHER_FACE = re.compile(r"#[0-9]+$")
@@ -73,3 +73,16 @@ def open_source(photos: StrPath) -> Source:
         f"{given} is a file. Give the folder that holds the photos, a ZIP of it, or a .parquet "
         "file of images."
     )
+
+
+def check_seen(source: Source, missed: list[str]) -> None:
+    """A photo that only a worker misses says that its machine lacks the files."""
+    for image in missed:
+        try:
+            source.read(image)
+        except OSError:
+            continue
+        raise InputError(
+            f"A worker of the cluster cannot see {examples([image])} in {source.path}. Put the "
+            "photos where every machine finds them under the same path."
+        )

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from trustskin_core.faces.quick import highest, lowest
+from trustskin_core.faces.pixels import highest, lowest
 
 # Levels between a pixel's highest and lowest channel that compression alone can produce.
 GREY_SPREAD = 2

@@ -7,7 +7,12 @@ import numpy as np
 from trustskin_core.faces.decode import NotDecodedError, Picture, decode
 from trustskin_core.faces.detectors import Detector
 from trustskin_core.faces.face import Face, Portrait
-from trustskin_core.faces.finding import (
+from trustskin_core.faces.low_colour import Tint, is_grey, tint_of
+from trustskin_core.faces.masks import MASKS
+from trustskin_core.faces.measurement import GIVEN_BOX, Measurement
+from trustskin_core.faces.pixels import pick
+from trustskin_core.faces.quality import assess
+from trustskin_core.faces.search import (
     FIRST_LOOK,
     face_in,
     find_faces,
@@ -15,11 +20,6 @@ from trustskin_core.faces.finding import (
     look_in,
     shared_area,
 )
-from trustskin_core.faces.low_colour import Tint, is_grey, tint_of
-from trustskin_core.faces.masks import MASKS
-from trustskin_core.faces.measurement import GIVEN_BOX, Measurement
-from trustskin_core.faces.quality import assess
-from trustskin_core.faces.quick import pick
 from trustskin_core.faces.white_balance import balanced
 from trustskin_core.files import digest
 from trustskin_core.study.box import Box

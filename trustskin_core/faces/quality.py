@@ -5,7 +5,7 @@ import numpy as np
 from trustskin_core.faces.face import Portrait
 from trustskin_core.faces.masks.patches import find_patches
 from trustskin_core.faces.measurement import Quality
-from trustskin_core.faces.quick import highest, lowest, median, pick
+from trustskin_core.faces.pixels import highest, lowest, median, pick
 from trustskin_core.tone.colour import chroma, srgb_to_lab
 
 

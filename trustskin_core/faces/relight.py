@@ -11,7 +11,7 @@ from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted
 from trustskin_core.faces.decode import decode
-from trustskin_core.faces.finding import FIRST_LOOK
+from trustskin_core.faces.search import FIRST_LOOK
 from trustskin_core.faces.task import Measurer
 from trustskin_core.files import StrPath, digest
 from trustskin_core.progress import notice, progress

@@ -9,7 +9,7 @@ from trustskin_core.datasets.dataset import open_dataset
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.faces.listed import check_listed_model, store_listed_labels, store_listed_model
-from trustskin_core.faces.looks import measure_all
+from trustskin_core.faces.passes import measure_all
 from trustskin_core.faces.plan import Plan, plan_run
 from trustskin_core.faces.settings import Options
 from trustskin_core.faces.task import Measurer, MeasureTask, Wanted, missing_row

@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from trustskin_core.cluster import run_on_cluster
-from trustskin_core.datasets.sources import Source, open_source
+from trustskin_core.datasets.sources import Source, check_seen, open_source
 from trustskin_core.errors import InputError
-from trustskin_core.faces.looks import check_seen
 from trustskin_core.models.inputs import UNREAD, Batch, Cut, PassedOver, cuts, gathered
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import Origin

@@ -9,7 +9,7 @@ import numpy as np
 
 from trustskin_core.faces.face import Portrait
 from trustskin_core.faces.masks.patches import find_patches
-from trustskin_core.faces.quick import median, middle_value, pick
+from trustskin_core.faces.pixels import median, middle_value, pick
 from trustskin_core.tone.colour import LINEAR_TO_XYZ, srgb_to_linear
 
 # Skin lies within this many stops of the typical luminance, on either side so as to add no bias.

@@ -1,11 +1,10 @@
-"""Handing photos to the workers: a first look, then a second where the first found no face."""
+"""Handing photos to the workers: one pass, then a second where the first found no face."""
 
 import shutil
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from trustskin_core.datasets.sources import Source
-from trustskin_core.errors import InputError, examples
+from trustskin_core.datasets.sources import Source, check_seen
 from trustskin_core.faces.task import Measurer, MeasureTask, Wanted
 from trustskin_core.progress import progress
 from trustskin_core.study.folder import StudyFolder
@@ -57,16 +56,3 @@ def _rows(
                 check_seen(task.source, [r["image"] for r in rows if r["status"] == Status.MISSING])
             yield from rows
             advance(len(rows))
-
-
-def check_seen(source: Source, missed: list[str]) -> None:
-    """A photo that only a worker misses says that its machine lacks the files."""
-    for image in missed:
-        try:
-            source.read(image)
-        except OSError:
-            continue
-        raise InputError(
-            f"A worker of the cluster cannot see {examples([image])} in {source.path}. Put the "
-            "photos where every machine finds them under the same path."
-        )

@@ -5,15 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from trustskin_core.faces import quick
+from trustskin_core.faces.pixels import highest, lowest, median, middle_value
 
 PIXELS = arrays(np.uint8, st.tuples(st.integers(1, 40), st.just(3)), fill=st.nothing())
 
 
 @given(PIXELS)
 def test_medians_and_extremes_equal_numpys(pixels):
-    assert np.array_equal(quick.highest(pixels), pixels.max(axis=1))
-    assert np.array_equal(quick.lowest(pixels), pixels.min(axis=1))
+    assert np.array_equal(highest(pixels), pixels.max(axis=1))
+    assert np.array_equal(lowest(pixels), pixels.min(axis=1))
     for values in (pixels, np.log(pixels + np.float32(8)), np.log(pixels[:, 0] + 0.5)):
-        assert np.array_equal(quick.median(values), np.median(values, axis=0))
-    assert quick.middle_value(pixels[:, 0]) == np.quantile(pixels[:, 0], 0.5, method="nearest")
+        assert np.array_equal(median(values), np.median(values, axis=0))
+    assert middle_value(pixels[:, 0]) == np.quantile(pixels[:, 0], 0.5, method="nearest")

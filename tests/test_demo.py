@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import trustskin_core as ts
+from trustskin_core.attention.choice import methods_with_maps
 from trustskin_core.attention.deletion import Faithfulness
-from trustskin_core.attention.shares import Attention, methods_with_maps
+from trustskin_core.attention.shares import Attention
 from trustskin_core.bundle import DEMO
 from trustskin_core.fairness.cohort import select_cohort
 from trustskin_core.models.card import Card

@@ -7,9 +7,10 @@ from pages.widgets.charts import chart
 from pages.widgets.choices import choose_method, shuffle_button
 from pages.widgets.results import bullets, show
 from pages.widgets.text import plain
+from trustskin_core.attention.choice import chosen_maps, methods_with_maps, no_maps
 from trustskin_core.attention.deletion import Faithfulness
 from trustskin_core.attention.flips import Probe
-from trustskin_core.attention.shares import Attention, chosen_maps, methods_with_maps, no_maps
+from trustskin_core.attention.shares import Attention
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.figures import attention as figures

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from trustskin_core.attention.choice import chosen_maps
 from trustskin_core.attention.means import of_difference, of_share
 from trustskin_core.attention.readings import Means, Readings, as_dict
-from trustskin_core.attention.shares import chosen_maps
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort

@@ -40,7 +40,8 @@ def attention(
     as_json: options.Json = False,
 ) -> None:
     """Show which parts of the face the maps point to, by group and by correct or wrong."""
-    from trustskin_core.attention.shares import Attention, no_maps
+    from trustskin_core.attention.choice import no_maps
+    from trustskin_core.attention.shares import Attention
     from trustskin_core.report.explanation_tables import attention_table
 
     result = with_faces(run_audit(study, model_name, split, rules_file, settings, seed, by))

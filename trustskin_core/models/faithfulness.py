@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageFilter
 
+from trustskin_core.attention.choice import chosen_maps
 from trustskin_core.attention.deletion import Faithfulness
-from trustskin_core.attention.shares import chosen_maps
 from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
 from trustskin_core.models.experiment import USUAL_FACES, Experiment, probabilities, sample_size

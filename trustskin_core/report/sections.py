@@ -6,9 +6,10 @@ from functools import partial
 
 import plotly.graph_objects as go
 
+from trustskin_core.attention.choice import methods_with_maps
 from trustskin_core.attention.deletion import Faithfulness
 from trustskin_core.attention.flips import Probe
-from trustskin_core.attention.shares import Attention, methods_with_maps
+from trustskin_core.attention.shares import Attention
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.calibration import calibration
 from trustskin_core.fairness.compare import Comparison

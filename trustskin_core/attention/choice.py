@@ -1,0 +1,35 @@
+"""Which maps a model has, and what to say when it lacks them."""
+
+from trustskin_core.errors import InputError, unknown
+from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.study.maps import Maps, map_methods
+
+
+def methods_with_maps(cohort: Cohort) -> list[str]:
+    if cohort.model is None or cohort.study.folder is None:
+        return []
+    return map_methods(cohort.study.model_store(cohort.model.info.name))
+
+
+def no_maps(cohort: Cohort) -> str:
+    if cohort.model is not None and cohort.model.info.input is None:
+        return (
+            "These predictions came from a table. Maps need the model itself: run "
+            "`trustskin predict --model FILE`, then `trustskin explain`. For maps made elsewhere, "
+            "run `trustskin explain --maps FILE`."
+        )
+    return "These faces have no maps yet. Make them with `trustskin explain`."
+
+
+def chosen_maps(cohort: Cohort, method: str | None) -> tuple[str, Maps]:
+    """By default Grad-CAM, or else the first method that the model has."""
+    known = methods_with_maps(cohort)
+    if not known or cohort.model is None:
+        raise InputError(no_maps(cohort))
+    if method is not None and method not in known:
+        raise InputError(
+            f"{unknown('maps', method, known)} Make others with `trustskin explain --method M`."
+        )
+    maps = cohort.study.maps(cohort.model.info.name, method or known[0])
+    assert maps is not None
+    return method or known[0], maps

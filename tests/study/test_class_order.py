@@ -1,9 +1,11 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import trustskin_core as ts
-from trustskin_core.study.class_order import misordered
+from trustskin_core.study.class_order import misordered, warn_of_class_order
 from trustskin_core.tables.names import EMOTIONS
 
 
@@ -40,3 +42,15 @@ def test_two_swapped_classes_are_named_and_the_others_left():
         "38.3%, but would be 85.0% if the prediction happy meant sad, sad meant happy." in warning
     )
     assert "--classes happy,neutral,sad" in warning
+
+
+def test_columns_of_ids_are_not_crossed_with_each_other():
+    ids = [f"face {number}" for number in range(2000)]
+    table = pd.DataFrame({"r": 150, "g": 110, "b": 90, "label": ids, "prediction": ids})
+    study = ts.Study.from_table(table)
+    tracemalloc.start()
+    try:
+        warn_of_class_order(study)
+        assert tracemalloc.get_traced_memory()[1] < len(ids) ** 2
+    finally:
+        tracemalloc.stop()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from trustskin_core.limits import MOST_CLASSES
 from trustskin_core.progress import notice
 from trustskin_core.study.study import Study
 
@@ -51,7 +52,12 @@ def misordered(
 
 def warn_of_class_order(study: Study, model: str | None = None) -> None:
     predictions = study.predictions(model)
-    table = pd.crosstab(study.labels["label"], predictions.predicted)
+    labels, predicted = study.labels["label"], predictions.predicted
+    both = labels.notna() & predicted.notna()
+    # Columns of ids, which an audit refuses. Crossing them could take all the memory.
+    if max(labels[both].nunique(), predicted[both].nunique()) > MOST_CLASSES:
+        return
+    table = pd.crosstab(labels, predicted)
     classes = table.index.union(table.columns)
     counts = table.reindex(index=classes, columns=classes, fill_value=0).to_numpy()
     if warning := misordered(counts, classes.tolist(), predictions.info.classes):

@@ -43,3 +43,20 @@ def test_other_answers_are_not_mixed_into_the_stored_model(measure):
     measure(ROWS, a=150, b=160)
     with pytest.raises(ts.InputError, match=r"'b\.png'.*predict --table"):
         measure(ROWS.replace("sad", "fear"))
+
+
+def test_a_bare_name_means_the_photo_that_is_there_and_not_the_place_that_it_left(tmp_path):
+    photos, study = tmp_path / "photos", tmp_path / "study"
+    (photos / "sad").mkdir(parents=True)
+    Image.new("RGB", (64, 64), (150, 100, 80)).save(photos / "sad" / "a.png")
+    ts.measure(photos, study, detector="none")
+    (photos / "sad").rename(photos / "happy")
+    ts.measure(photos, study, detector="none")
+    ts.add_labels(study, pd.DataFrame({"image": ["a.png"], "site": ["north"]}))
+    ts.add_predictions(study, pd.DataFrame({"image": ["a.png"], "prediction": ["happy"]}))
+    assert ts.export(study)[["image", "status", "site", "prediction"]].fillna(
+        ""
+    ).values.tolist() == [
+        ["happy/a.png", "ok", "north", "happy"],
+        ["sad/a.png", "missing", "", ""],
+    ]

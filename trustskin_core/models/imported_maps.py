@@ -1,40 +1,26 @@
-"""Maps that were computed elsewhere, from an .npz file."""
+"""Matching maps from elsewhere to a study's faces, and storing them."""
 
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+import shutil
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.models.explainers.grids import stored_form
-from trustskin_core.models.inputs import BATCH, CROPS, cuts, decodable
+from trustskin_core.models.inputs import CROPS, cuts, decodable
+from trustskin_core.models.map_file import MapFile, open_maps
 from trustskin_core.models.map_rows import map_rows
 from trustskin_core.progress import notice, progress
+from trustskin_core.study.experiments import deletion_shards
+from trustskin_core.study.from_tables import join_to_study
 from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.study import Study
-from trustskin_core.tables.join import join
 from trustskin_core.tables.names import class_names
 from trustskin_core.tables.table import read_table
 from trustskin_core.tone import values
 
 METHOD = "imported"
-MOST_BYTES = 8 * 2**30
-_FORMS = "It needs the arrays `images` and `maps`, or one array for each image under its name."
-
-
-@dataclass(frozen=True, eq=False)
-class _Given:
-    """`maps[keys[i]]` belongs to `images[i]`."""
-
-    images: list[str]
-    targets: list[str] | None
-    maps: Any
-    keys: list[Any]
 
 
 def import_maps(
@@ -54,91 +40,58 @@ def import_maps(
             "face for the square around it."
         )
     crop = values.choice("--crop", crop or (info.input and info.input.crop), CROPS)
-    with _opened(file) as given:
-        rows, entries, targets = _matched(study, store, given, str(file), split)
+    with open_maps(file) as given:
+        entries = _located(_entries(given, info.classes), study, file)
+        entries = entries[(study.in_split(split) & decodable(study))[entries["row"]]]
+        entries = _for_prediction_or_label(entries, study, info.name, file)
         # All are read before any is stored, so that a bad one changes nothing.
-        maps = [_checked(given, entry, file) for entry in entries]
-    held = pd.MultiIndex.from_frame(
-        store.maps(METHOD).read(["image", "digest", "target"]).iloc[:, :3]
-    )
-    new = study.faces.iloc[rows][["image", "digest"]].assign(target=targets)
-    if not overwrite and (again := pd.MultiIndex.from_frame(new).isin(held)).any():
-        raise InputError(
-            f"{info.name!r} already has imported maps of {examples(new['image'][again])}. Replace "
-            "all its imported maps with --overwrite."
-        )
+        maps = [given.map(entry) for entry in entries["entry"]]
+    if overwrite:
+        # The deletion test knows a map by its values, which another --crop leaves the same.
+        shutil.rmtree(deletion_shards(store, METHOD).folder, ignore_errors=True)
+    else:
+        _check_new(entries, study, store)
     store.begin_maps(METHOD, {}, afresh=overwrite)
-    with store.maps(METHOD).writer() as writer, progress("Storing maps", len(rows)) as advance:
-        for start, part in zip(range(0, len(rows), BATCH), cuts(study, rows, crop), strict=True):
-            for at, cut in enumerate(part, start):
-                [row] = map_rows(maps[at][None], [targets[at]], [cut.box], cut.landmarks[None])
-                writer.add([{"image": cut.image, "digest": cut.digest} | row])
-            advance(len(part))
+    faces = chain.from_iterable(cuts(study, entries["row"].to_numpy(), crop))
+    with store.maps(METHOD).writer() as writer, progress("Storing maps", len(maps)) as advance:
+        for cut, heat, target in zip(faces, maps, entries["target"], strict=True):
+            [row] = map_rows(heat[None], [target], [cut.box], cut.landmarks[None])
+            writer.add([{"image": cut.image, "digest": cut.digest} | row])
+            advance(1)
 
 
-@contextmanager
-def _opened(file: Path) -> Iterator[_Given]:
-    if not zipfile.is_zipfile(file):
-        raise InputError(f"{file} is not an .npz file. Save it with numpy.savez. {_FORMS}")
-    try:
-        with np.load(file, allow_pickle=False) as arrays:
-            if any(entry.file_size > MOST_BYTES for entry in arrays.zip.infolist()):
-                raise InputError(
-                    f"{file} holds an array of over {MOST_BYTES >> 30} GB. Make the maps smaller, "
-                    "or import them in several files."
-                )
-            yield _read(arrays, file)
-    except InputError:
-        raise
-    except (ValueError, zipfile.BadZipFile, EOFError) as error:
-        cause = "Python objects, which could run code" if "pickle" in str(error) else "damage"
-        raise InputError(f"{file} holds {cause}. Save it again as plain arrays.") from None
-
-
-def _read(arrays: Any, file: Path) -> _Given:
-    if not {"images", "maps"} & {*arrays.files}:
-        return _Given(arrays.files, None, arrays, arrays.files)
-    if not {"images", "maps"} <= {*arrays.files}:
-        raise InputError(f"{file} holds {examples(arrays.files)}. {_FORMS}")
-    names = {
-        key: arrays[key].astype(str).ravel().tolist() for key in {"images", "targets"} & {*arrays}
-    }
-    maps = np.atleast_1d(arrays["maps"])
-    for key, each in names.items():
-        if len(each) != len(maps):
-            raise InputError(
-                f"{file} has {len(each):,} {key} but {counted(len(maps), 'map')}. Give one of each."
-            )
-    return _Given(names["images"], names.get("targets"), maps, [*range(len(maps))])
-
-
-def _matched(
-    study: Study, store: ModelStore, given: _Given, name: str, split: str | None
-) -> tuple[np.ndarray, list[int], list[str]]:
-    """For each map to store: its row in the study, its place in the file, and its class."""
-    if not given.images:
-        raise InputError(f"{name} holds no maps. {_FORMS}")
-    entries = pd.DataFrame({"image": given.images, "entry": range(len(given.images))})
+def _entries(given: MapFile, classes: tuple[str, ...] | None) -> pd.DataFrame:
+    """Each map's `image`, its place in the file as `entry`, and its `target` if the file has one."""
+    entries = pd.DataFrame({"image": given.images})
     if given.targets is not None:
-        where = f"{name}'s targets"
-        entries["target"] = class_names(where, pd.Series(given.targets), store.info.classes)
-    if (twice := entries.drop(columns="entry").duplicated()).any():
+        where = f"{given.path}'s targets"
+        entries["target"] = class_names(where, pd.Series(given.targets), classes)
+    if (twice := entries.duplicated()).any():
         raise InputError(
-            f"{name} has several maps for {examples(entries['image'][twice])}. Keep one."
+            f"{given.path} has several maps for {examples(entries['image'][twice])}. Keep one."
         )
+    return entries.assign(entry=range(len(entries)))
+
+
+def _located(entries: pd.DataFrame, study: Study, file: Path) -> pd.DataFrame:
+    """Those whose image the study has, with its `row` there. Names match as a table's do."""
     images = entries[["image"]].drop_duplicates()
-    table = replace(read_table(images, ["image"]), name=name)
-    found = join(table, table.cells[[]], study.images.tolist(), study.labels["split"].tolist())
-    notice(found.report())
-    entries = entries.merge(images.iloc[found.rows].assign(row=found.images)).sort_values("row")
-    entries = entries[(study.in_split(split) & decodable(study))[entries["row"]]]
+    table = replace(read_table(images, ["image"]), name=str(file))
+    found = join_to_study(study, table, table.cells[[]])
+    return entries.merge(images.iloc[found.rows].assign(row=found.images)).sort_values("row")
+
+
+def _for_prediction_or_label(
+    entries: pd.DataFrame, study: Study, model: str, file: Path
+) -> pd.DataFrame:
+    """No other map is ever shown. One with no `target` is taken to be of the prediction."""
     labels = study.labels["label"].to_numpy()[entries["row"]]
-    predicted = study.predictions(store.info.name).predicted.to_numpy()[entries["row"]]
+    predicted = study.predictions(model).predicted.to_numpy()[entries["row"]]
     entries = entries.assign(target=entries.get("target", predicted))
     shown = pd.notna(predicted) & ((entries["target"] == predicted) | (entries["target"] == labels))
     if not shown.any():
         raise InputError(
-            f"No map in {name} is for a prediction of {store.info.name!r} or for its label. Check "
+            f"No map in {file} is for a prediction of {model!r} or for its label. Check "
             "--model-name and the file's targets."
         )
     if passed := entries["image"][~shown].tolist():
@@ -146,18 +99,15 @@ def _matched(
             f"Passed over {counted(len(passed), 'map')} for neither the prediction nor the label "
             f"({examples(passed)})."
         )
-    kept = entries[shown]
-    return kept["row"].to_numpy(), kept["entry"].tolist(), kept["target"].tolist()
+    return entries[shown]
 
 
-def _checked(given: _Given, entry: int, file: Path) -> np.ndarray:
-    values = np.squeeze(given.maps[given.keys[entry]])
-    which = f"{file}: the map of {given.images[entry]!r}"
-    if values.ndim != 2 or not values.size or values.dtype.kind not in "biuf":
+def _check_new(entries: pd.DataFrame, study: Study, store: ModelStore) -> None:
+    keys = ["image", "digest", "target"]
+    new = study.faces.iloc[entries["row"].to_numpy()].assign(target=entries["target"].tolist())
+    again = new[keys].merge(store.maps(METHOD).read(keys))
+    if len(again):
         raise InputError(
-            f"{which} has shape {values.shape} and type {values.dtype}, but must be rows and "
-            "columns of numbers. If it has colour channels, add them up."
+            f"{store.info.name!r} already has imported maps of {examples(again['image'])}. "
+            "Replace all its imported maps with --overwrite."
         )
-    if not np.isfinite(values).all():
-        raise InputError(f"{which} holds values that are not numbers. Give an empty map as zeros.")
-    return stored_form(values)

@@ -13,12 +13,13 @@ from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.imported import read_imported
 from trustskin_core.study.manifest import Manifest, tool_versions
 from trustskin_core.study.model_store import ModelStore, Predictions
+from trustskin_core.study.schema import Status
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder, updated
 from trustskin_core.study.table_content import TableContent
 from trustskin_core.tables.join import Join, join
 from trustskin_core.tables.labels import LABEL_ROLES
 from trustskin_core.tables.names import parse_classes, split_name
-from trustskin_core.tables.table import TableSource, read_table
+from trustskin_core.tables.table import Table, TableSource, read_table
 
 _PREDICTION_ROLES = ("image", "prediction", "label", "split", "subject")
 
@@ -69,7 +70,7 @@ def add_labels(
         raise content.table.lacks("label or attribute column", "Add a column named 'label'.")
     with folder.locked():
         opened = Study.open(folder.path)
-        matched = _join(opened, content, split)
+        matched = join_to_study(opened, content.table, content.values(), split)
         images = opened.faces["image"].iloc[matched.images]
         store_labels(folder, content.labels.iloc[matched.rows].set_axis(pd.Index(images)))
     if content.predictions:
@@ -98,7 +99,7 @@ def add_predictions(
             predictions_needed=True,
             known_labels=opened.labels["label"].dropna().unique(),
         )
-        matched = _join(opened, content, split)
+        matched = join_to_study(opened, content.table, content.values(), split)
         faces = opened.faces.iloc[matched.images]
         model = content.model(matched.rows, faces["image"].tolist(), model_name, unknown_labels)
         assert model is not None
@@ -142,13 +143,17 @@ def store_predictions(
         store.predictions.append(rows[rows["prediction"].notna()])
 
 
-def _join(study: Study, content: TableContent, split: str | None) -> Join:
+def join_to_study(
+    study: Study, table: Table, values: pd.DataFrame, split: str | None = None
+) -> Join:
+    """Match the table's rows to the study's images, and say how that went."""
     matched = join(
-        content.table,
-        content.values(),
-        study.faces["image"].tolist(),
+        table,
+        values,
+        study.images.tolist(),
         study.labels["split"].tolist(),
         None if split in (None, EVERY_SPLIT) else split_name(str(split)),
+        missing=np.flatnonzero(study.faces["status"] == Status.MISSING.value).tolist(),
     )
     notice(matched.report())
     return matched

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,11 +52,14 @@ def join(
     images: Sequence[str],
     splits: Sequence[str | None],
     split: str | None = None,
+    *,
+    missing: Collection[int] = (),
 ) -> Join:
     """Match by the longest run of path parts that a row and an image end with.
 
     `values` are what will be taken from each row: rows for one image must agree on them.
-    With `split`, only that split's rows and images are matched.
+    With `split`, only that split's rows and images are matched. Where a path fits several images,
+    those at the positions `missing` give way, since a photo that moves leaves one behind.
     """
     table.require("image")
     paths = portable(table.cells["image"].fillna(""))
@@ -71,7 +74,7 @@ def join(
     found = pd.Index(images).get_indexer(pd.Index(paths))
     loose = np.flatnonzero((found == UNMATCHED) & wanted)
     if len(loose):
-        finder = _Finder(table.name, images, splits)
+        finder = _Finder(table.name, images, splits, missing)
         found[loose] = [
             finder.find(path, own)
             for path, own in zip(paths.iloc[loose], row_splits.iloc[loose], strict=True)
@@ -149,8 +152,15 @@ def _may_be_in(split: str, path: str, own: object) -> bool:
 
 
 class _Finder:
-    def __init__(self, table: str, images: Sequence[str], splits: Sequence[str | None]) -> None:
+    def __init__(
+        self,
+        table: str,
+        images: Sequence[str],
+        splits: Sequence[str | None],
+        missing: Collection[int],
+    ) -> None:
         self._table, self._images, self._splits = table, images, splits
+        self._missing = set(missing)
         self._ending_with: dict[str, list[int]] = defaultdict(list)
         self._whole: dict[str, list[int]] = defaultdict(list)
         for at, image in enumerate(images):
@@ -171,6 +181,7 @@ class _Finder:
             candidates = [
                 at for at in candidates if _may_be_in(split, self._images[at], self._splits[at])
             ]
+        candidates = [at for at in candidates if at not in self._missing] or candidates
         if len(candidates) > 1:
             could_be = examples(self._images[at] for at in candidates)
             raise InputError(

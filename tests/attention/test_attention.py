@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 import trustskin_core as ts
@@ -14,6 +15,7 @@ from trustskin_core.attention.shares import Attention
 from trustskin_core.models.faithfulness import deletions
 from trustskin_core.models.inputs import cuts
 from trustskin_core.study.experiments import deletion_shards
+from trustskin_core.study.schema import MAPS
 
 EMPTY = 5
 
@@ -153,3 +155,11 @@ def test_true_maps_beat_random_ones_false_ones_lose_and_replaced_ones_are_tested
     assert len(deletion_shards(study.model_store("mouth"), "imported").read(["image"])) == 80
     command = ("faithfulness", study.folder.path, "--model-name", "mouth", "--faces", 40)
     assert json.loads(trustskin(*command, "--json").out)["verdict"] == verdicts[1]
+
+
+def test_maps_stored_without_their_numbers_say_how_to_make_them_again(planted, tmp_path, trustskin):
+    study = ts.copy_study(planted, tmp_path / "study")
+    for shard in study.model_store("mouth").maps("imported").folder.glob("*.parquet"):
+        pq.write_table(pq.read_table(shard).select([*MAPS.names[:9]]), shard)
+    outcome = trustskin("attention", study.folder.path, "--model-name", "mouth")
+    assert outcome.refused("explain --overwrite", "imported")

@@ -1,6 +1,6 @@
 """Which maps a model has, and what to say when it lacks them."""
 
-from trustskin_core.errors import InputError, unknown
+from trustskin_core.errors import InputError, examples, unknown
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.study.maps import Maps, map_methods
 
@@ -12,6 +12,11 @@ def methods_with_maps(cohort: Cohort) -> list[str]:
 
 
 def no_maps(cohort: Cohort) -> str:
+    if unmeasured := [name for name in methods_with_maps(cohort) if _lack_numbers(cohort, name)]:
+        return (
+            f"The maps by {examples(unmeasured, 6)} were stored without their attention shares. "
+            "Make them again with `trustskin explain --overwrite`, and the same --method or --maps."
+        )
     if cohort.model is not None and cohort.model.info.input is None:
         return (
             "These predictions came from a table. Maps need the model itself: run "
@@ -33,3 +38,8 @@ def chosen_maps(cohort: Cohort, method: str | None) -> tuple[str, Maps]:
     maps = cohort.study.maps(cohort.model.info.name, method or known[0])
     assert maps is not None
     return method or known[0], maps
+
+
+def _lack_numbers(cohort: Cohort, method: str) -> bool:
+    _, maps = chosen_maps(cohort, method)
+    return bool(maps.numbers["empty"][maps.available].isna().any())

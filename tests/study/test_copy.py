@@ -137,3 +137,12 @@ def test_only_a_study_is_overwritten_and_only_when_asked(imported, tmp_path, tru
     assert trustskin("copy", study, "-o", copy, "--split", "test", "--overwrite").code == 0
     assert json.loads(trustskin("audit", copy, "--json").out)["counts"]["images"] == 30
     assert len(pd.read_parquet(copy / "labels.parquet")) == 30
+
+
+def test_what_a_stopped_run_left_is_the_studys_own_and_is_overwritten(imported, tmp_path):
+    earlier = ts.copy_study(imported, tmp_path / "copy").folder
+    earlier.faceless.append([{"image": "a.jpg"}])
+    earlier.mitigation.mkdir()
+    (earlier.mitigation / ".checkpoint").touch()
+    ts.copy_study(imported, tmp_path / "copy", overwrite=True)
+    assert not earlier.faceless.folder.exists() and not earlier.mitigation.exists()

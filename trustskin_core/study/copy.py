@@ -23,8 +23,6 @@ from trustskin_core.tables.names import split_name
 
 # Where a copy without faces looks for its photos, so that it need not say where they were.
 PHOTOS = "photos"
-_STORED = {"manifest.json", "labels.parquet", "listed.parquet"}
-_STORED |= {"faces", "models", "relit", "mitigation"}
 _ROWS_AT_ONCE = 4096
 
 
@@ -67,8 +65,7 @@ def _target(source: StudyFolder, output: StrPath, overwrite: bool) -> StudyFolde
                 f"{target.path} is already a study. Choose another, or add --overwrite."
             )
         # These may be the only copy of someone's photos, and left in place they would be shared.
-        names = {path.name for path in target.path.iterdir() if not path.name.startswith(".")}
-        if others := sorted(names - _STORED):
+        if others := target.kept_on_clearing():
             raise InputError(
                 f"{target.path} also holds {examples(others)}, which --overwrite does not delete. "
                 "Remove that yourself, or choose another folder."

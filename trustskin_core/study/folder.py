@@ -155,6 +155,12 @@ class StudyFolder:
         finally:
             lock.release()
 
+    def kept_on_clearing(self) -> list[str]:
+        """The names of the marks, and of whatever a user put here, less hidden files."""
+        own = {self.path / _MANIFEST, self._labels, self._listed, *self._parts}
+        others = [path.name for path in self.path.iterdir() if path not in own]
+        return sorted(name for name in others if not name.startswith("."))
+
     def clear(self) -> None:
         """Delete what the study stores, and nothing that a user put beside it."""
         self._labels.unlink(missing_ok=True)

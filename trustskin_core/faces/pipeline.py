@@ -61,22 +61,20 @@ def _measure(
     found = Measurement(
         Status.OK, picture.remark, size=(picture.width, picture.height), faces_found=len(faces)
     )
-    face, absent = faces[0] if faces else None, "no face was found"
+    face = faces[0] if faces else None
     if box is not None:
-        box, face = in_pixels(box, picture), None
+        box = in_pixels(box, picture)
         if shared_area(box, picture.whole) < box.area / 4:
-            absent = "its face box lies outside the photo"
-        elif settings.detector != "none":
+            return _faceless(found, picture, scene, "its face box lies outside the photo")
+        face = None
+        if settings.detector != "none":
             face = face_in(box, faces)
             if face is None and (face := look_in(box, detector, content, picture)):
                 found = replace(found, faces_found=len(faces) + 1)
-        if face is None and last_look and shared_area(box, picture.whole) >= box.area / 4:
+        if face is None and last_look:
             face, found = Face.filling(box), replace(found, detector=GIVEN_BOX)
     if face is None:
-        whole = replace(found, portrait=picture.crop(picture.whole.square(), (PORTRAIT_SIDE,) * 2))
-        if is_grey(np.asarray(picture.image).reshape(-1, 3)[::7]) and np.ptp(scene) > 8:
-            return replace(whole, status=Status.LOW_COLOUR, reason="the photo is greyscale")
-        return replace(whole, status=Status.NO_FACE, reason=absent)
+        return _faceless(found, picture, scene, "no face was found")
 
     portrait = _portrait(content, picture, face)
     found = replace(found, face=face, portrait=portrait.pixels)
@@ -85,25 +83,34 @@ def _measure(
     tint = tint_of(scene)
     if tint is Tint.ONE:
         return replace(found, status=Status.LOW_COLOUR, reason="the whole photo is in one tint")
+    found = replace(found, near_monochrome=tint is Tint.IN_DOUBT)
+
     if settings.white_balance:
         if corrected := balanced(portrait, picture, face):
             portrait, found = corrected, replace(found, portrait=corrected.pixels)
         else:
             found = replace(found, reason="; ".join(filter(None, (found.reason, NOT_BALANCED))))
+    return _with_skin_colour(found, portrait, scene, settings)
 
+
+def _faceless(found: Measurement, picture: Picture, scene: np.ndarray, why: str) -> Measurement:
+    whole = replace(found, portrait=picture.crop(picture.whole.square(), (PORTRAIT_SIDE,) * 2))
+    if is_grey(np.asarray(picture.image).reshape(-1, 3)[::7]) and np.ptp(scene) > 8:
+        return replace(whole, status=Status.LOW_COLOUR, reason="the photo is greyscale")
+    return replace(whole, status=Status.NO_FACE, reason=why)
+
+
+def _with_skin_colour(
+    found: Measurement, portrait: Portrait, scene: np.ndarray, settings: Settings
+) -> Measurement:
     masks = {name: mask(portrait, settings) for name, mask in MASKS.items()}
     colours = {
         name: tuple(pick(portrait.pixels, mask).mean(axis=0).tolist())
         for name, mask in masks.items()
         if np.count_nonzero(mask) >= FEWEST_SKIN_PIXELS
     }
-    found = replace(
-        found,
-        masks=masks,
-        mask_colours=colours,
-        near_monochrome=tint is Tint.IN_DOUBT,
-        quality=assess(portrait, masks[settings.mask], scene),
-    )
+    quality = assess(portrait, masks[settings.mask], scene)
+    found = replace(found, masks=masks, mask_colours=colours, quality=quality)
     if settings.mask not in colours:
         reason = f"the mask {settings.mask!r} found no skin"
         return replace(found, status=Status.NO_SKIN, reason=reason)

@@ -9,8 +9,7 @@ from trustskin_core.fairness.caveats import caveats
 from trustskin_core.fairness.departures import departures
 from trustskin_core.fairness.evidence import Evidence
 from trustskin_core.fairness.gaps import CLASS_RATES
-from trustskin_core.fairness.intervals import CLASS_METRICS as CLASS_METRICS
-from trustskin_core.fairness.intervals import MetricIntervals
+from trustskin_core.fairness.intervals import CLASS_METRICS, MetricIntervals
 from trustskin_core.fairness.metrics import Metrics, defined
 from trustskin_core.fairness.power import faces_needed
 from trustskin_core.fairness.sweep import SWEPT_MEASURES

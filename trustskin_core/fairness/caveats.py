@@ -4,7 +4,7 @@ from trustskin_core.errors import counted, examples
 from trustskin_core.fairness.attributes import MISSING
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort
-from trustskin_core.fairness.evidence import THIN_GROUP as THIN_GROUP
+from trustskin_core.fairness.evidence import THIN_GROUP
 from trustskin_core.study.class_order import misordered
 
 

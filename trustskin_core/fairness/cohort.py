@@ -173,11 +173,14 @@ def _beyond(model: Predictions, labels: pd.Series, labelled: np.ndarray) -> np.n
 
 
 def _people(subjects: pd.Series) -> np.ndarray | None:
+    people = person_numbers(subjects)
+    return people if people.max(initial=-1) + 1 < len(people) else None
+
+
+def person_numbers(subjects: pd.Series) -> np.ndarray:
     """A face without a subject is its own person. Sorted, so that row order changes no result."""
     codes, known = pd.factorize(subjects, sort=True)
     unnamed = codes < 0
-    if len(known) + unnamed.sum() == len(codes):
-        return None
     return np.where(unnamed, len(known) + np.cumsum(unnamed) - 1, codes)
 
 

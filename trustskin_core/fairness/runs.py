@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError
+from trustskin_core.fairness.cohort import person_numbers
 from trustskin_core.fairness.draws import Draws
 from trustskin_core.study.mitigation import UNANSWERED, Experiment, MitigationStore
 from trustskin_core.study.shards import current_rows
@@ -82,6 +83,5 @@ class Runs:
 
 
 def _blocks(subjects: pd.Series) -> np.ndarray:
-    codes, known = pd.factorize(subjects, sort=True)
-    people = np.where(codes < 0, len(known) + np.cumsum(codes < 0) - 1, codes)
+    people = person_numbers(subjects)
     return np.random.default_rng(0).permutation(people.max() + 1)[people] % MOST_BLOCKS

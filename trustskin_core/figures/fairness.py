@@ -9,10 +9,9 @@ import plotly.graph_objects as go
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit, MethodAudit
 from trustskin_core.fairness.calibration import Calibration
-from trustskin_core.fairness.evidence import THIN_CELL as THIN_CELL
-from trustskin_core.fairness.evidence import Evidence, p_text
+from trustskin_core.fairness.evidence import THIN_CELL, Evidence, p_text
 from trustskin_core.fairness.gaps import GAP_TITLES, GROUP_SCORES
-from trustskin_core.fairness.metrics import METRIC_TITLES as METRIC_TITLES
+from trustskin_core.fairness.metrics import METRIC_TITLES
 from trustskin_core.figures.marks import (
     WITH_LEGEND,
     named_axis,

@@ -9,7 +9,7 @@ import streamlit as st
 
 from pages.widgets import server, session
 from trustskin_core.fairness.cohort import Cohort
-from trustskin_core.figures.fairness import THIN_CELL
+from trustskin_core.fairness.evidence import THIN_CELL
 from trustskin_core.figures.style import GROUP_COLOURS, OVERRIDE_COLOUR
 from trustskin_core.figures.tuning import slider_steps, tuning_data
 from trustskin_core.tone.groups import assign_groups

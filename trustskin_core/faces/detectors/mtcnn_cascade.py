@@ -1,7 +1,7 @@
 """MTCNN, the paper's detector. Its weights come with its wheel, so it works offline."""
 
 from contextlib import chdir
-from importlib import resources
+from pathlib import Path
 
 import numpy as np
 
@@ -19,11 +19,11 @@ class Detector:
         with loading("tensorflow"):
             import tensorflow as tf
         with loading("mtcnn"):
-            from mtcnn import MTCNN
+            import mtcnn
 
             # It would first unpickle any files in the working folder that have its weights' names.
-            with chdir(str(resources.files("mtcnn.assets.weights"))):
-                self._cascade = MTCNN()
+            with chdir(Path(mtcnn.__file__).parent / "assets" / "weights"):
+                self._cascade = mtcnn.MTCNN()
         # Called eagerly, Keras spends several times longer on dispatch than on these tiny nets.
         for stage, side in zip(self._cascade.stages, (None, 24, 48), strict=True):
             signature = [tf.TensorSpec((None, side, side, 3))]

@@ -55,9 +55,9 @@ if len(queue):
     with left:
         with st.container(horizontal=True, vertical_alignment="center", key="review-bar"):
             st.markdown(f"**{counted(len(queue), 'face')}**")
-            has_maps = result.cohort.study.maps(result.model) is not None
+            maps = result.cohort.study.maps(result.model)
             overlaid = st.toggle(
-                "Maps", disabled=not has_maps, key="review-maps", persist_state="session"
+                "Maps", disabled=maps is None, key="review-maps", persist_state="session"
             )
             opacity = st.slider(
                 "Opacity",
@@ -67,7 +67,7 @@ if len(queue):
                 0.05,
                 "opacity %.2f",
                 "review-opacity",
-                disabled=not has_maps,
+                disabled=maps is None,
                 width=130,
                 label_visibility="collapsed",
             )
@@ -76,7 +76,9 @@ if len(queue):
             if each in kinds
             else tile
             for each, tile in zip(
-                rows, prediction_tiles(result, rows, opacity * overlaid), strict=True
+                rows,
+                prediction_tiles(result, rows, maps if overlaid else None, opacity),
+                strict=True,
             )
         ]
         picker(tiles, rows.tolist(), row, ACROSS, open_row, "review-faces")

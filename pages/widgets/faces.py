@@ -4,7 +4,8 @@ import numpy as np
 
 from pages.widgets.gallery import Tile
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.figures.overlay import overlay
+from trustskin_core.figures.overlay import OPACITY, overlay
+from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE
 
 
@@ -35,11 +36,12 @@ def tone_tiles(
     ]
 
 
-def prediction_tiles(result: Audit, rows: np.ndarray, opacity: float = 0) -> list[Tile]:
-    """`rows` are the study's. With an `opacity`, the predicted class's map lies over each face."""
+def prediction_tiles(
+    result: Audit, rows: np.ndarray, maps: Maps | None = None, opacity: float = OPACITY
+) -> list[Tile]:
+    """`rows` are the study's. With `maps`, each face lies under its own."""
     study, model = result.cohort.study, result.cohort.model
     assert model is not None
-    maps = study.maps(result.model) if opacity else None
     tiles = []
     for row, jpeg, colour, box, heat in zip(
         rows,

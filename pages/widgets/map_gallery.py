@@ -1,14 +1,11 @@
 """Faces under their maps, by group, with correct predictions above mistakes."""
 
-from dataclasses import replace
-
 import numpy as np
 import streamlit as st
 
 from pages.widgets.faces import prediction_tiles
-from pages.widgets.gallery import Tile, gallery, group_heading, sample
+from pages.widgets.gallery import gallery, group_heading, sample
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.figures.overlay import overlay
 from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import Grouping
 
@@ -36,17 +33,7 @@ def draw(
                 share = f"{members.sum():,} of {in_group.sum():,} faces"
                 group_heading(group, share, grouping.names)
                 gallery(
-                    _tiles(result, rows, maps) if show_maps else prediction_tiles(result, rows),
+                    prediction_tiles(result, rows, maps if show_maps else None),
                     COLUMNS,
                     "None with a map" if members.any() else "None",
                 )
-
-
-def _tiles(result: Audit, rows: np.ndarray, maps: Maps) -> list[Tile]:
-    tiles, boxes = prediction_tiles(result, rows), result.cohort.study.boxes(rows)
-    for at, (tile, box, heat) in enumerate(zip(tiles, boxes, maps.fetch(rows), strict=True)):
-        if heat and heat.empty:
-            tiles[at] = replace(tile, caption=[*tile.caption, "(empty map)"])
-        elif heat and tile.jpeg and box:
-            tiles[at] = replace(tile, jpeg=overlay(tile.jpeg, box.portrait(), heat))
-    return tiles

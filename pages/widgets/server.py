@@ -12,6 +12,7 @@ import plotly
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
+from streamlit import net_util
 
 from trustskin_core.progress import notice
 from trustskin_core.serving import TOKEN_VARIABLE, cookie_name, token
@@ -21,6 +22,9 @@ from trustskin_core.study.study import Study
 _BASE = '<script>window.__streamlit={BACKEND_BASE_URL:new URL(".",location).href}</script>'
 PLOTLY_ADDRESS = f"plotly-{plotly.__version__}.js"
 _TICKETS: WeakKeyDictionary[Study, str] = WeakKeyDictionary()
+
+# When another site's page knocks, Streamlit would ask a web service for this machine's address.
+net_util.get_external_ip = lambda: None
 
 
 def routes(pages: Iterable[str]) -> list[Route]:

@@ -16,7 +16,6 @@ from pages.widgets.text import plain
 from pages.widgets.tuner import tuner
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.caveats import nothing_to_audit
-from trustskin_core.figures.overlay import OPACITY
 from trustskin_core.figures.reliability import agreement_heatmap
 from trustskin_core.figures.tone import hue_lightness_scatter, ita_histogram
 from trustskin_core.tone.agreement import agreement
@@ -77,7 +76,7 @@ def _attention(result: Audit) -> None:
             )
             for outcome in (right, ~right):
                 shown = rows[sample(members & outcome & maps.available[rows], 3, 0)]
-                gallery(prediction_tiles(result, shown, OPACITY), 3, "None")
+                gallery(prediction_tiles(result, shown, maps), 3, "None")
 
 
 STEPS = (

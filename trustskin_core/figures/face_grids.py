@@ -68,7 +68,7 @@ def explanation_grid(result: Audit, maps: Maps) -> go.Figure:
             heading = f"{group}, {outcome}: {members.sum():,}"
             blocks.append((heading, column * (each + 0.3), row, faces))
     subtitle = "Random faces of each H*-L* group. Red is the strongest evidence for the prediction"
-    return _grid(blocks, "Grad-CAM", subtitle, ACROSS + 0.6)
+    return _grid(blocks, maps.title, subtitle, ACROSS + 0.6)
 
 
 def _sample(result: Audit, members: np.ndarray, most: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A map drawn over a face."""
 
 import io
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -16,6 +17,8 @@ _COLOURS = np.column_stack(
 )
 
 
+# A slider leaves most faces on screen.
+@lru_cache(maxsize=256)
 def overlay(thumbnail: bytes, shown: Box, heat: Map, opacity: float = OPACITY) -> bytes:
     """The thumbnail, which shows the box `shown`, under the map. Weak evidence stays clear."""
     face = Image.open(io.BytesIO(thumbnail)).convert("RGB")

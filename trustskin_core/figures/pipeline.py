@@ -14,7 +14,7 @@ _BOX = 0.86
 
 def pipeline_diagram(result: Audit) -> go.Figure:
     cohort, study = result.cohort, result.cohort.study
-    has_maps = cohort.model is not None and study.maps(result.model) is not None
+    maps = study.maps(result.model) if cohort.model else None
     how = "from photos" if study.manifest.settings else "imported"
     steps = {
         "Measure": f"{counted(len(cohort.rows), 'skin colour')}, {how}",
@@ -22,7 +22,7 @@ def pipeline_diagram(result: Audit) -> go.Figure:
         "Resample": "for training only: the audited faces are never rebalanced",
         "Features and<br>transfer learning": result.model or "no model yet",
         "Fairness<br>metrics": f"{counted(int(result.overall.n), 'face')} audited",
-        "Explanation": "Grad-CAM maps" if has_maps else "no maps",
+        "Explanation": f"{maps.title} maps" if maps else "no maps",
     }
     labels, boxes = [], []
     for at, (step, here) in enumerate(steps.items()):

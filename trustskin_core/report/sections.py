@@ -187,11 +187,11 @@ def _two_models(both: Comparison) -> Iterator[Item]:
 def _explanations(result: Audit, faces: bool) -> Iterator[Item]:
     cohort = result.cohort
     if not faces:
-        yield "Figure 8, the Grad-CAM grid, shows faces and is left out."
+        yield "Figure 8, the grid of maps, shows faces and is left out."
         return
     maps = cohort.study.maps(result.model)
     if maps is None or not maps.available[cohort.rows[cohort.audited]].any():
-        yield "These faces have no Grad-CAM maps, so there is no Figure 8."
+        yield "These faces have no maps, so there is no Figure 8."
     else:
         yield Plot("gradcam", partial(explanation_grid, result, maps), 8, wide=True)
 

@@ -12,6 +12,7 @@ from PIL import Image
 from trustskin_core.study import schema
 from trustskin_core.study.box import Box
 from trustskin_core.study.model_store import ModelStore
+from trustskin_core.study.recent import Recent
 from trustskin_core.study.shards import Shards, current_rows
 
 _NUMBERS = ("checksum", "empty", "outlined", "spread", *schema.SHARES, *schema.AREAS)
@@ -19,6 +20,8 @@ _TITLES = {
     "gradcam": "Grad-CAM",
     "gradcam++": "Grad-CAM++",
     "lrp": "LRP",
+    "rollout": "Attention rollout",
+    "imported": "Imported",
     "minplus": "MinPlus",
     "rollout": "Rollout",
     "imported": "Imported",
@@ -81,10 +84,15 @@ class Maps:
 
     def __init__(self, shards: Shards, faces: pd.DataFrame, targets: pd.Series) -> None:
         self._shards = shards
-        rows = shards.read(["image", "digest", "target"])
-        wanted = pd.DataFrame({"image": faces["image"], "target": targets})
-        self._places = current_rows(rows.merge(wanted, on=["image", "target"]), faces)
+        self._recent: Recent[Map] = Recent()
+        keys = ("image", "digest", "target")
+        wanted = faces[["image", "digest"]].assign(target=targets)
+        self._places = current_rows(shards.read(keys), wanted, keys)[["shard", "row"]]
         self.available: np.ndarray = self._places["shard"].notna().to_numpy()
+
+    @property
+    def title(self) -> str:
+        return map_title(self._shards.folder.name)
 
     @cached_property
     def numbers(self) -> pd.DataFrame:
@@ -96,12 +104,12 @@ class Maps:
         )
 
     def fetch(self, rows: np.ndarray) -> list[Map | None]:
-        present = rows[self.available[rows]]
+        present = iter(self._recent.get(rows[self.available[rows]], self._read))
+        return [next(present) if available else None for available in self.available[rows]]
+
+    def _read(self, rows: list[int]) -> list[Map]:
         columns = ["target", *schema.BOX, "rows", "values", "placing"]
-        stored = dict(
-            zip(present, self._shards.fetch(self._places.iloc[present], columns), strict=True)
-        )
-        return [_map(stored[row]) if row in stored else None for row in rows]
+        return [*map(_map, self._shards.fetch(self._places.iloc[rows], columns))]
 
 
 def _map(row: dict[str, Any]) -> Map:

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from trustskin_core.errors import InputError
@@ -178,7 +179,17 @@ def write_parquet(frame: pd.DataFrame, path: Path) -> None:
         pq.write_table(table, draft, **_WRITING)
 
 
-def current_rows(rows: pd.DataFrame, faces: pd.DataFrame) -> pd.DataFrame:
+def current_rows(
+    rows: pd.DataFrame, faces: pd.DataFrame, keys: Sequence[str] = ("image", "digest")
+) -> pd.DataFrame:
     """For each face, the latest row that was made from the photo as it is now; else NaN."""
-    keys = ["image", "digest"]
-    return faces[keys].merge(rows.drop_duplicates(keys, keep="last"), on=keys, how="left")
+    newest_first = rows.iloc[::-1].reset_index(drop=True)
+    found = pc.index_in(_joined(faces, keys), _joined(newest_first, keys), skip_nulls=True)
+    current = newest_first.drop(columns=[*keys]).reindex(found.fill_null(-1).to_numpy())
+    return faces[[*keys]].reset_index(drop=True).join(current.reset_index(drop=True))
+
+
+def _joined(table: pd.DataFrame, keys: Sequence[str]) -> pa.Array:
+    """One string for each row, which Arrow matches several times faster than pandas merges."""
+    columns = [pa.array(table[key].astype(str), pa.large_string()) for key in keys]
+    return pc.binary_join_element_wise(*columns, pa.scalar("\0", pa.large_string()))

@@ -17,15 +17,15 @@ from trustskin_core.study.box import Box
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.imported import read_imported
 from trustskin_core.study.manifest import Manifest
-from trustskin_core.study.maps import Maps
+from trustskin_core.study.maps import Maps, map_methods
 from trustskin_core.study.model_store import ModelStore, Predictions
+from trustskin_core.study.recent import Recent
 from trustskin_core.study.stored_masks import unpack_masks
 from trustskin_core.tables.names import split_name
 from trustskin_core.tables.table import TableSource
 from trustskin_core.tone.colour import Colours
 
 EVERY_SPLIT = "all"
-RECENT_THUMBNAILS = 1000
 _FACE_COLUMNS = [name for name in schema.FACES.names if name not in schema.BULKY]
 
 
@@ -44,6 +44,7 @@ class Study:
     _stores: dict[str, ModelStore] = field(default_factory=dict)
     _predictions: dict[str, Predictions] = field(default_factory=dict)
     _maps: dict[tuple[str, str, bool], Maps] = field(default_factory=dict)
+    _thumbnails: Recent[bytes | None] = field(default_factory=Recent)
 
     @classmethod
     def open(cls, path: StrPath) -> Self:
@@ -195,10 +196,17 @@ class Study:
         return (seen | subjects.isin(subjects[seen].dropna())).to_numpy()
 
     def maps(
-        self, model: str | None = None, method: str = "gradcam", *, of_label: bool = False
+        self, model: str | None = None, method: str | None = None, *, of_label: bool = False
     ) -> Maps | None:
-        """The maps of the predicted class, or of the label. None if this method made none."""
+        """The maps of the predicted class, or of the label. None if this method made none.
+
+        The default method is Grad-CAM, or failing that, the first that has maps.
+        """
         name = self._model_name(model)
+        if method is None and (name, "gradcam", of_label) not in self._maps:
+            made = map_methods(self._stores[name]) if name in self._stores else []
+            method = next(iter(made), None)
+        method = method or "gradcam"
         key = (name, method, of_label)
         if key not in self._maps:
             if name not in self._stores or not self._stores[name].maps(method).numbers():
@@ -217,20 +225,13 @@ class Study:
         """These faces' JPEG thumbnails, where they have one."""
         if self.folder is None or self.manifest.settings is None:
             return [None] * len(rows)
-        wanted, recent = list(map(int, rows)), self._recent_thumbnails
-        found = {row: recent[row] for row in wanted if row in recent}
-        if new := [row for row in wanted if row not in found]:
-            stored = self.folder.faces.fetch(self.faces[["shard", "row"]].iloc[new], ["thumbnail"])
-            found |= {row: each["thumbnail"] for row, each in zip(new, stored, strict=True)}
-            # Replaced and not changed, since other viewers' threads may be reading it.
-            latest = list((recent | found).items())[-RECENT_THUMBNAILS:]
-            vars(self)["_recent_thumbnails"] = dict(latest)
-        return [found[row] for row in wanted]
+        return self._thumbnails.get(rows, self._read_thumbnails)
 
-    @cached_property
-    def _recent_thumbnails(self) -> dict[int, bytes | None]:
-        """A slider leaves most faces on screen, and each would cost a shard to read again."""
-        return {}
+    def _read_thumbnails(self, rows: list[int]) -> list[bytes | None]:
+        places = self.faces[["shard", "row"]].iloc[rows]
+        return [
+            each["thumbnail"] for each in stored_folder(self).faces.fetch(places, ["thumbnail"])
+        ]
 
     def skin_mask(self, row: int) -> np.ndarray | None:
         """Which pixels of the face's thumbnail gave its colour."""

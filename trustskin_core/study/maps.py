@@ -20,8 +20,6 @@ _TITLES = {
     "gradcam": "Grad-CAM",
     "gradcam++": "Grad-CAM++",
     "lrp": "LRP",
-    "rollout": "Attention rollout",
-    "imported": "Imported",
     "minplus": "MinPlus",
     "rollout": "Rollout",
     "imported": "Imported",

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import trustskin_core as ts
+from trustskin_core.models.backend import keras
 from trustskin_core.tone.groups import assign_groups
 
 STATED = {"classes": "red,green,blue", "size": 32, "scale": (0, 1), "crop": "none"}
@@ -108,3 +109,30 @@ def test_a_bad_file_of_maps_stores_nothing(arrays, words, from_table, tmp_path, 
         words
     )
     assert ts.Study.open(path).maps(method="imported") is None
+
+
+def test_overwrite_keeps_the_maps_when_no_new_one_can_be_made(noise, tmp_path):
+    keras.Sequential(
+        [keras.Input((32, 32, 3)), keras.layers.Conv2D(3, 1), keras.layers.GlobalAveragePooling2D()]
+    ).save(tmp_path / "model.keras")
+    ts.explain(ts.predict(noise, tmp_path / "model.keras", **STATED))
+    (tmp_path / "others").mkdir()
+    for image in noise.images:
+        (tmp_path / "others" / image).write_bytes(b"another photo")
+    with pytest.raises(ts.InputError, match="--photos"):
+        ts.explain(noise, photos=tmp_path / "others", overwrite=True)
+    assert ts.Study.open(noise.folder.path).maps().available.all()
+
+
+def test_maps_imported_again_over_another_crop_are_tested_again(london, tmp_path):
+    def mouth(images):
+        return 20 * images[:, 20:26, 10:22].mean(axis=(1, 2))[:, :2]
+
+    study = ts.copy_study(london, tmp_path / "study")
+    ts.predict(study, mouth, classes="neutral,happy", size=32, scale=(0, 1))
+    np.savez(tmp_path / "maps.npz", images=study.images[:3].tolist(), maps=[np.eye(4)] * 3)
+    found = []
+    for crop in ("none", "face"):
+        ts.explain(study, maps=tmp_path / "maps.npz", crop=crop, overwrite=True)
+        found.append(ts.faithfulness(study, mouth).readings.values)
+    assert not np.array_equal(*found, equal_nan=True)

@@ -1,5 +1,7 @@
 """Running a model from elsewhere, on photos that can move and change."""
 
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,3 +83,21 @@ def test_moved_photos_and_models_are_asked_for_and_found_again(study, model, tru
     renamed = model.rename(model.with_name("renamed.keras"))
     assert trustskin("explain", study, "--photos", moved).refused("--model")
     assert trustskin("explain", study, "--photos", moved, "--model", renamed).code == 0
+
+
+@pytest.mark.parametrize(("factor", "says"), [(1 / 255, True), (1 / 127.5, True), (2, False)])
+def test_only_a_rescaling_from_bytes_says_what_the_scale_is(study, factor, says):
+    layers = [keras.layers.Rescaling(factor), keras.layers.GlobalAveragePooling2D()]
+    network = keras.Sequential([keras.Input((8, 8, 3)), *layers])
+    if says:
+        predicted = ts.predict(study, network, classes=[*COLOURS])
+        assert predicted.model_store().info.input.scale == (0, 255)
+    else:
+        with pytest.raises(ts.InputError, match="--scale"):
+            ts.predict(study, network, classes=[*COLOURS])
+
+
+def test_a_damaged_card_is_named(study, model, trustskin):
+    with zipfile.ZipFile(model, "a") as archive:
+        archive.writestr("trustskin.json", '{"format": 1}')
+    assert trustskin("predict", study, "--model", model).refused(model, "damaged")

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,3 +60,46 @@ def test_finished_folds_are_kept_and_never_mixed_with_others(trustskin, stripes,
     assert trustskin(*command, 1).refused("--folds", "from 2")
     assert trustskin(*command, 13).refused("there are 12")
     assert trustskin(*command, 2, "--holdout", 0.2).refused("Leave out --holdout")
+
+
+QUICK = {"backbone": "handcrafted", "folds": 2}
+
+
+def test_overwrite_keeps_the_folds_until_a_new_one_is_ready(stripes, tmp_path):
+    folder = ts.train(stripes, tmp_path / "folds", **QUICK)
+    before = {path.name: path.read_bytes() for path in folder.iterdir()}
+    photos = shutil.copytree(stripes.folder.path.with_name("photos"), tmp_path / "photos")
+    for photo in photos.glob("train-*-sad.png"):
+        photo.write_bytes(b"")
+    with pytest.raises(ts.InputError, match="no photo of 'sad'"):
+        ts.train(stripes, folder, seed=1, photos=photos, overwrite=True, **QUICK)
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_folds_from_two_runs_are_refused_and_missing_ones_are_named(unsplit, tmp_path, trustskin):
+    first = ts.train(unsplit, tmp_path / "first", **QUICK)
+    second = ts.train(unsplit, tmp_path / "second", balance="undersample", **QUICK)
+    (second / "fold-2.keras").replace(first / "fold-2.keras")
+    predict = ("predict", unsplit.folder.path, "--model")
+    assert trustskin(*predict, first).refused("not from one run")
+    assert "only 1 of its 2 folds" in trustskin(*predict, second).err
+
+
+def test_people_who_turn_out_to_span_the_folds_leave_the_audit(unsplit, tmp_path):
+    folder = ts.train(unsplit, tmp_path / "folds", **QUICK)
+    ts.predict(unsplit, folder)
+    seen = unsplit.seen_in(Card.read(folder / "fold-1.keras").trained_on)
+    subjects = unsplit.labels["subject"]
+    merged = subjects.replace(subjects[seen].iloc[0], subjects[~seen].iloc[0])
+    ts.add_labels(unsplit, pd.DataFrame({"image": unsplit.images, "subject": merged}))
+    with pytest.raises(ts.InputError, match="every fold of folds has seen"):
+        ts.explain(unsplit, method="minplus")
+    assert ts.audit(ts.predict(unsplit, folder)).overall.n == 36
+
+
+def test_overwrite_with_nothing_to_predict_keeps_the_predictions(own_stripes, tmp_path):
+    model = ts.train(own_stripes, tmp_path / "model.keras", backbone="handcrafted")
+    ts.predict(own_stripes, model)
+    with pytest.raises(ts.InputError, match="No photo is left"):
+        ts.predict(own_stripes, model, split="train", overwrite=True)
+    assert ts.Study.open(own_stripes).predictions().predicted.notna().sum() == 16

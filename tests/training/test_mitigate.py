@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -64,3 +65,16 @@ def test_a_second_study_gives_the_training_faces_less_the_test_people(own_stripe
         tested, train_on=second, backbone="handcrafted", strategies=["reweight"], seeds=1
     ).runs
     assert (sum(runs.experiment.trained_on.values()), len(runs.true)) == (10, 16)
+
+
+def test_overwrite_keeps_the_runs_when_the_new_ones_cannot_be_trained(
+    stripes, own_stripes, tmp_path
+):
+    options = {"backbone": "handcrafted", "strategies": "reweight", "seeds": 1}
+    ts.mitigate(own_stripes, **options)
+    photos = shutil.copytree(stripes.folder.path.with_name("photos"), tmp_path / "photos")
+    for photo in photos.glob("train-*-sad.png"):
+        photo.write_bytes(b"")
+    with pytest.raises(ts.InputError, match="no photo of 'sad'"):
+        ts.mitigate(own_stripes, groups="ita", photos=photos, overwrite=True, **options)
+    assert MitigationStore(own_stripes / "mitigation").has("reweight", 0)

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +12,7 @@ from trustskin_core.study.model_store import ModelInput
 
 FORMAT = 1
 _ENTRY = "trustskin.json"
+_OF_ONE_FOLD = {"fold", "identity", "faces", "tools"}
 
 
 @dataclass(frozen=True)
@@ -32,15 +34,22 @@ class Card:
                 if _ENTRY not in archive.namelist():
                     return None
                 stored = json.loads(archive.read(_ENTRY))
-        except (zipfile.BadZipFile, ValueError):
+            if stored["format"] == FORMAT:
+                return cls(
+                    tuple(stored["classes"]),
+                    ModelInput.from_dict(stored["input"]),
+                    tuple(stored["trained_on"]),
+                    stored["recipe"],
+                )
+        except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError):
             raise InputError(f"{model_file} is damaged. Restore it, or train it again.") from None
-        if stored.get("format") != FORMAT:
-            raise InputError(f"{model_file} was made by a newer TrustSkin. Upgrade to use it.")
-        return cls(
-            tuple(stored["classes"]),
-            ModelInput.from_dict(stored["input"]),
-            tuple(stored["trained_on"]),
-            stored["recipe"],
+        raise InputError(f"{model_file} was made by a newer TrustSkin. Upgrade to use it.")
+
+    def same_run_as(self, other: Self) -> bool:
+        """Whether the two can be folds of one cross-validation."""
+        shared = {*self.recipe, *other.recipe} - _OF_ONE_FOLD
+        return (self.classes, self.input) == (other.classes, other.input) and all(
+            self.recipe.get(key) == other.recipe.get(key) for key in shared
         )
 
     def attach(self, model_file: Path) -> None:

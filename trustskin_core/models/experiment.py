@@ -14,7 +14,8 @@ from trustskin_core.fairness.cohort import Cohort, select_cohort
 from trustskin_core.files import StrPath
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.model import Model
-from trustskin_core.models.runner import ModelSource, Runner
+from trustskin_core.models.origin import ModelSource
+from trustskin_core.models.runner import Runner
 from trustskin_core.progress import progress
 from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.shards import Shards

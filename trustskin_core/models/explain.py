@@ -1,30 +1,23 @@
 """Explaining a model's predictions, and keeping the maps in the study."""
 
-import time
-from dataclasses import asdict
-from datetime import timedelta
-from operator import or_
-
 import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import StrPath, existing_file
-from trustskin_core.models.explainers import METHODS, Explainer, Options, explainer
-from trustskin_core.models.explainers.grids import stored_form
+from trustskin_core.models.explainers import METHODS, SLOW_METHOD, Options
 from trustskin_core.models.explainers.minplus import FEWEST_PASSES, MOST_PASSES
 from trustskin_core.models.imported_maps import import_maps
-from trustskin_core.models.inputs import BATCH
-from trustskin_core.models.map_rows import map_rows
-from trustskin_core.models.runner import ModelSource, Runner
-from trustskin_core.progress import notice, progress
+from trustskin_core.models.make_maps import make_maps
+from trustskin_core.models.origin import ModelSource
+from trustskin_core.models.runner import Runner
+from trustskin_core.progress import notice
 from trustskin_core.study.study import Study, stored_folder, updated
 from trustskin_core.tone import values
 from trustskin_core.tone.groups import assign_groups
 from trustskin_core.tone.rules import Rules
 
-# This one takes seconds a face, so it goes face by face, over so many of each group.
-SLOW_METHOD, USUAL_PER_GROUP = "minplus", 20
+USUAL_PER_GROUP = 20
 
 
 def explain(
@@ -69,20 +62,13 @@ def explain(
         opened = Study.open(folder.path)
         runner = Runner.of(opened, model, model_name=model_name, photos=photos, workers=workers)
         name, split = runner.store.info.name, split or opened.audit_split()
-        wanted = opened.in_split(split) & opened.predictions(name).predicted.notna().to_numpy()
-        if not wanted.any():
-            raise InputError(
-                f"The split {split!r} has no predictions. Run `trustskin predict` first."
-            )
+        wanted = _predicted(opened, name, split)
         if per_group is not None:
             wanted = _sample(opened, wanted, per_group, seed)
         due = _due(runner, None if overwrite else method, wanted)
         faces = counted(int((due >= 0).any(axis=1).sum()), "face")
         notice(f"Model {name!r}, split {split!r}: {faces} to explain.")
-        if not (due >= 0).any():
-            runner.store.begin_maps(method, asdict(options), afresh=False)
-        else:
-            _run(runner, method, options, due, afresh=overwrite)
+        make_maps(runner, method, options, due, afresh=overwrite)
     return updated(study)
 
 
@@ -97,6 +83,16 @@ def _options(method: str, layer: str | None, passes: int | None, crop: str | Non
     if passes is not None:
         values.number("--passes", passes, FEWEST_PASSES, MOST_PASSES)
     return Options(layer, passes)
+
+
+def _predicted(study: Study, model: str, split: str) -> np.ndarray:
+    predictions = study.predictions(model)
+    found = study.in_split(split) & predictions.predicted.notna().to_numpy()
+    if predictions.trained_on is not None:
+        found &= ~predictions.trained_on
+    if not found.any():
+        raise InputError(f"The split {split!r} has no predictions. Run `trustskin predict` first.")
+    return found
 
 
 def _sample(study: Study, wanted: np.ndarray, per_group: int, seed: int) -> np.ndarray:
@@ -120,34 +116,3 @@ def _due(runner: Runner, made_by: str | None, wanted: np.ndarray) -> np.ndarray:
         if made_by and (earlier := study.maps(name, made_by, of_label=of_label)):
             due[earlier.available, column] = -1
     return due
-
-
-def _run(runner: Runner, method: str, options: Options, due: np.ndarray, *, afresh: bool) -> None:
-    rows = np.flatnonzero((due >= 0).any(axis=1))
-    explaining: Explainer = explainer(method, model := runner.model(), options)
-    notice(explaining.about)
-    runner.store.begin_maps(method, asdict(options), afresh=afresh)
-    at_once, empty, started = 1 if method == SLOW_METHOD else BATCH, 0, None
-    with runner.store.maps(method).writer() as writer, progress("Explaining", len(rows)) as advance:
-        for fold, batch in runner.batches(rows):
-            if fold.classifier is not model.classifier:
-                explaining = explainer(method, model := fold, options)
-            for start in range(0, len(batch.rows), at_once):
-                part = slice(start, start + at_once)
-                targets, began = due[batch.rows[part]], time.monotonic()
-                maps = stored_form(explaining(batch.pixels[part], batch.landmarks[part], targets))
-                faces, columns = np.nonzero(targets >= 0)
-                if method == SLOW_METHOD and started is None:
-                    started = began
-                    seconds = (time.monotonic() - began) / len(faces) * (due >= 0).sum()
-                    notice(f"This will take about {timedelta(seconds=round(seconds))}.")
-                names = [runner.classes[code] for code in targets[faces, columns]]
-                maps, faces = maps[faces, columns], faces + start
-                boxes = [batch.boxes[face] for face in faces]
-                stored = map_rows(maps, names, boxes, batch.landmarks[faces])
-                writer.add(map(or_, runner.study.keys(batch.rows[faces]), stored))
-                empty += int((~maps.any(axis=(1, 2))).sum())
-                advance(len(targets))
-            advance(batch.asked - len(batch.rows))
-    if empty:
-        notice(f"No region spoke for the class in {counted(empty, 'map')}, flagged as empty.")

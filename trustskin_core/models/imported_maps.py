@@ -61,7 +61,7 @@ def import_maps(
 
 
 def _entries(given: MapFile, classes: tuple[str, ...] | None) -> pd.DataFrame:
-    """Each map's `image`, its place in the file as `entry`, and its `target` if the file has one."""
+    """Each map's `image`, its place in the file as `entry`, and its `target`, if given."""
     entries = pd.DataFrame({"image": given.images})
     if given.targets is not None:
         where = f"{given.path}'s targets"

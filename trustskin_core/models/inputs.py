@@ -37,6 +37,15 @@ class Batch:
     landmarks: np.ndarray
     asked: int
 
+    def singly(self) -> Iterator["Batch"]:
+        """A batch for each face, and an empty one for those that were passed over."""
+        count = len(self.rows)
+        for at in range(count + 1):
+            one, asked = slice(at, at + 1), 1 if at < count else self.asked - count
+            yield Batch(
+                self.rows[one], self.pixels[one], self.boxes[one], self.landmarks[one], asked
+            )
+
 
 class Cut(NamedTuple):
     """One face to cut from its photo, which needs no study and so can be done on any machine."""
@@ -131,7 +140,7 @@ def cuts(study: Study, rows: np.ndarray, crop: str) -> Iterator[list[Cut]]:
             _region(box, Box(0, 0, *size), crop)
             for box, size in zip(study.boxes(some), sizes, strict=True)
         ]
-        points = landmarks_in(study, some, boxes)
+        points = _landmarks_in(study, some, boxes)
         yield [*map(Cut, some, faces["image"], faces["digest"], boxes, sizes.min(axis=1), points)]
 
 
@@ -152,7 +161,7 @@ def gathered(part: list[Cut], crops: Iterable[np.ndarray | str], passed_over: Pa
     )
 
 
-def landmarks_in(study: Study, rows: np.ndarray, boxes: list[Box]) -> np.ndarray:
+def _landmarks_in(study: Study, rows: np.ndarray, boxes: list[Box]) -> np.ndarray:
     points = np.full((len(rows), POINTS, 2), np.nan, dtype=np.float32)
     stored = stored_folder(study).faces.fetch(study.faces.iloc[rows], ["landmarks"])
     for face, row, box in zip(points, stored, boxes, strict=True):

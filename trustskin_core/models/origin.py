@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,7 @@ from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
 from trustskin_core.models.card import Card
 from trustskin_core.models.classifier import Classifier
+from trustskin_core.progress import notice
 from trustskin_core.study.manifest import remember
 
 # A file, a folder or a name on the Hugging Face Hub; or a Keras model, torch module or function.
@@ -63,7 +64,7 @@ class Origin:
             return cls(default_name(model), (folder,), folder, HUB + name)
         if not path.exists():
             raise InputError(f"The model {path} does not exist. Check the path.")
-        parts = _folds(path) or (path,)
+        parts = fold_files(path) or (path,)
         _loader(parts[0])
         return cls(default_name(model), parts, path)
 
@@ -71,11 +72,7 @@ class Origin:
     def digest(self) -> str:
         if self.path is None:
             return IN_MEMORY
-        hashed = hashlib.sha256()
-        for file in (file for part in self.parts for file in _files(part)):
-            with file.open("rb") as content:
-                hashlib.file_digest(content, lambda: hashed)
-        return hashed.hexdigest()[:32]
+        return digest_of_files(file for part in self.parts for file in _files(part))
 
     @cached_property
     def cards(self) -> tuple[Card, ...]:
@@ -83,11 +80,16 @@ class Origin:
         if self.path is None:
             return ()
         cards = tuple(filter(None, map(Card.read, self.parts)))
-        alike = len({(card.classes, card.input) for card in cards}) == 1
+        alike = all(card.same_run_as(cards[0]) for card in cards)
         if len(self.parts) > 1 and not (alike and len(cards) == len(self.parts)):
             raise InputError(
                 f"The folds in {self.path} are not from one run of `trustskin train --folds`. "
                 "Train them again, into an empty folder."
+            )
+        if cards and self.path.is_dir() and len(cards) < cards[0].recipe.get("folds", 0):
+            notice(
+                f"{self.path} holds only {len(cards)} of its {cards[0].recipe['folds']} folds. Run "
+                "the same `trustskin train` again to finish them."
             )
         return cards
 
@@ -115,15 +117,25 @@ def default_name(model: ModelSource) -> str:
     return path.stem if path.is_file() else path.resolve().name
 
 
+def fold_files(folder: Path) -> tuple[Path, ...]:
+    found = [file for file in folder.glob("*.keras") if re.fullmatch(r"fold-[0-9]+", file.stem)]
+    return tuple(sorted(found, key=lambda file: (len(file.name), file.name)))
+
+
+def digest_of_files(files: Iterable[Path]) -> str:
+    """`files.digest` of their joined content, which need not fit in memory."""
+    hashed = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as content:
+            hashlib.file_digest(content, lambda: hashed)
+    return hashed.hexdigest()[:32]
+
+
 def _names_the_hub(model: str) -> bool:
     """A mistyped path must not be sent to the hub, so anything that looks like one is one."""
     path = Path(model)
     local = path.parent.exists() or path.suffix.lower() in (*_LOADERS, *_PICKLES)
     return model.startswith(HUB) or (bool(_HUB_NAME.fullmatch(model)) and not local)
-
-
-def _folds(path: Path) -> tuple[Path, ...]:
-    return tuple(sorted(path.glob("fold-*.keras"), key=lambda file: (len(file.name), file.name)))
 
 
 def _loader(path: Path) -> str:

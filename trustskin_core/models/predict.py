@@ -1,7 +1,6 @@
 """Running a model over a study's photos, and keeping its predictions."""
 
 from collections.abc import Sequence
-from itertools import chain, islice
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from trustskin_core.models.answers import answers
 from trustskin_core.models.describe import Numbers, describe, stated_by_user
 from trustskin_core.models.inputs import decodable
 from trustskin_core.models.origin import ModelSource, Origin
-from trustskin_core.models.runner import Runner
+from trustskin_core.models.runner import Runner, under_way
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.manifest import tool_versions
@@ -68,7 +67,13 @@ def predict(
         info = ModelInfo(name, origin.digest, names, model_input, ways, unknown_labels, tools)
         store = ModelStore.claim(folder, info, overwrite=overwrite)
         runner = Runner(opened, store, origin, source, workers, {0: classifier})
-        wanted &= ~_trained_on(runner, wanted)
+        if left_out := int((wanted & runner.trained_on).sum()):
+            notice(f"Leaving out {counted(left_out, 'photo')} of people it was trained on.")
+        wanted &= ~runner.trained_on
+        if earlier and overwrite and not wanted.any():
+            raise InputError(
+                f"No photo is left to predict, so the predictions {name!r} are kept. Check --split."
+            )
         store.info.check_labels(opened.labels["label"][wanted].dropna().unique())
         if earlier and not overwrite:
             runner.check_unchanged()
@@ -79,30 +84,24 @@ def predict(
     return result
 
 
-def _trained_on(runner: Runner, wanted: np.ndarray) -> np.ndarray:
-    """The faces that every fold has seen, or the model's only one."""
-    if not runner.origin.cards:
-        return np.zeros_like(wanted)
-    seen = np.all([runner.study.seen_in(card.trained_on) for card in runner.origin.cards], axis=0)
-    if left_out := int((seen & wanted).sum()):
-        notice(f"Leaving out {counted(left_out, 'photo')} of people it was trained on.")
-    return seen
-
-
 def _run(runner: Runner, rows: np.ndarray, scheduler: str | None, *, afresh: bool) -> None:
-    seen = [set(card.trained_on) for card in runner.origin.cards]
     with progress("Predicting", len(rows)) as advance:
-        results = answers(runner, rows, scheduler)
-        # A model that cannot answer must neither enter the study nor replace what is there.
-        first = list(islice(results, 1))
-        while first and not len(first[-1].rows) and (more := list(islice(results, 1))):
-            first += more
-        runner.store.begin(set.intersection(*seen) if seen else None, afresh=afresh)
+        results = under_way(answers(runner, rows, scheduler))
+        runner.store.begin(_never_audited(runner), afresh=afresh)
         with runner.store.predictions.writer() as writer:
-            for result in chain(first, results):
+            for result in results:
                 keys = runner.study.keys(result.rows)
                 writer.add(
                     key | {"prediction": runner.classes[each.argmax()], "probabilities": each}
                     for key, each in zip(keys, result.probabilities, strict=True)
                 )
                 advance(result.asked)
+
+
+def _never_audited(runner: Runner) -> set[str] | None:
+    """The digests that every fold was trained on, if that is known."""
+    by_fold = [set(card.trained_on) for card in runner.origin.cards]
+    if len(by_fold) < 2:
+        return next(iter(by_fold), None)
+    # Subjects that were named after training can tie together photos from different folds.
+    return set.intersection(*by_fold) | set(runner.study.faces["digest"][runner.trained_on])

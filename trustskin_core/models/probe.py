@@ -10,8 +10,8 @@ from trustskin_core.files import StrPath
 from trustskin_core.models.experiment import USUAL_FACES, Experiment, probabilities, sample_size
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.model import Model
+from trustskin_core.models.origin import ModelSource
 from trustskin_core.models.recolour import edits
-from trustskin_core.models.runner import ModelSource
 from trustskin_core.study.experiments import probe_shards
 from trustskin_core.study.study import Study, as_study
 

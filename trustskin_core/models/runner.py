@@ -1,22 +1,23 @@
 """A study's model, ready to be shown the study's faces."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
 from trustskin_core.datasets.hub import HUB
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, examples
 from trustskin_core.files import StrPath
 from trustskin_core.models.classifier import Classifier
 from trustskin_core.models.inputs import BATCH, Batch, PassedOver, cuts, read_ahead
 from trustskin_core.models.model import Model
-from trustskin_core.models.origin import IN_MEMORY, Origin
-from trustskin_core.models.origin import ModelSource as ModelSource
+from trustskin_core.models.origin import IN_MEMORY, ModelSource, Origin
 from trustskin_core.study.manifest import recall
 from trustskin_core.study.model_store import ModelInfo, ModelInput, ModelStore
 from trustskin_core.study.study import Study, stored_folder
@@ -24,6 +25,14 @@ from trustskin_core.workers import worker_count
 
 # More than rounding differs between devices, and far less than two models do.
 _SAME_PROBABILITY = 2e-3
+
+
+class _HasRows(Protocol):
+    @property
+    def rows(self) -> Sized: ...
+
+
+Result = TypeVar("Result", bound=_HasRows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +88,26 @@ class Runner:
             self.loaded[part] = self.origin.load(part)
         return Model(self.loaded[part], self.classes, self.input)
 
+    @cached_property
+    def trained_on(self) -> np.ndarray:
+        """The faces whose person every fold has seen, or the model's only one."""
+        return self._seen.all(axis=0)
+
+    @cached_property
+    def _seen(self) -> np.ndarray:
+        """[fold, face]. Of a model from elsewhere nothing is known."""
+        seen = [self.study.seen_in(card.trained_on) for card in self.origin.cards]
+        return np.array(seen or [np.zeros(len(self.study), dtype=bool)])
+
     def by_part(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Under cross-validation, a face goes to the first fold that never saw its person."""
-        seen = [self.study.seen_in(card.trained_on)[rows] for card in self.origin.cards]
-        parts = np.argmin(seen, axis=0) if seen else np.zeros(len(rows), dtype=int)
+        if len(seen := rows[self.trained_on[rows]]):
+            raise InputError(
+                f"By the study's subjects as they now are, every fold of {self.origin.name} has "
+                f"seen the person in {examples(self.study.images[seen])}. Train the folds again, "
+                "or run `trustskin predict` again to leave those photos out."
+            )
+        parts = self._seen[:, rows].argmin(axis=0)
         for part in np.unique(parts):
             yield int(part), rows[parts == part]
 
@@ -123,6 +148,19 @@ class Runner:
             for model, batch in self.batches(spread)
             if len(batch.rows)
         )
+
+
+def under_way(results: Iterator[Result]) -> Iterator[Result]:
+    """The same results, worked out as far as the first that has a face.
+
+    A run that cannot succeed then fails before it enters the study, or replaces what is there.
+    """
+    first = []
+    for result in results:
+        first.append(result)
+        if len(result.rows):
+            break
+    return chain(first, results)
 
 
 def _name_of(origin: Origin, study: Study) -> str:

@@ -75,12 +75,16 @@ class Examples:
         return digest(names + np.array([self.targets, self.cells], dtype="<i4").tobytes())
 
     def balanced(self, strategy: str, seed: int) -> Balanced:
-        if strategy != "none" and len(set(self.targets[self.cells != NO_CELL])) < len(self.classes):
+        if strategy != "none":
+            self.check_balanceable()
+        return balance(self.cells, strategy, seed)
+
+    def check_balanceable(self) -> None:
+        if len(set(self.targets[self.cells != NO_CELL])) < len(self.classes):
             raise InputError(
                 f"Some class has only faces of implausible colour by {self.grouping.title}, so it "
                 "cannot be balanced. Widen the rule `plausible`, or choose other --groups."
             )
-        return balance(self.cells, strategy, seed)
 
     def describe_cells(self) -> None:
         """Balancing cannot make up for faces that are not there, so say where they are few."""

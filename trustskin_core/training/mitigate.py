@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.errors import InputError, counted, examples
@@ -86,7 +85,8 @@ def mitigate(
         with training(recipe, folder.path, workers) as trainer:
             faces = trainer.read(taught, source, rows)
             test_faces = trainer.read(tested, test_source, test_rows)
-            # Only now, so that a mistake in the options cannot cost the earlier results.
+            # Whatever can be refused is refused first, so that it cannot cost the earlier results.
+            examples.among(faces.rows).check_balanceable()
             if fresh:
                 store.clear()
             store.begin(experiment, keys)
@@ -129,7 +129,7 @@ def _divided(
 
 
 def _predictable(study: Study, rows: np.ndarray, classes: tuple[str, ...]) -> np.ndarray:
-    labels: pd.Series = study.labels["label"].iloc[rows]
+    labels = study.labels["label"].iloc[rows]
     known = labels.isin(classes).to_numpy()
     if not known.any():
         raise InputError(

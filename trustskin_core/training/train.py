@@ -1,6 +1,5 @@
 """Training an expression model on a study's faces. The study itself is left as it is."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from trustskin_core.datasets.photos import find_photos
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import StrPath, atomic, new_file
 from trustskin_core.models.card import Card
+from trustskin_core.models.origin import fold_files
 from trustskin_core.progress import notice
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.mitigation import STRATEGIES
@@ -18,7 +18,7 @@ from trustskin_core.tone.rules import Rules
 from trustskin_core.training.examples import Examples
 from trustskin_core.training.holdout import fold_numbers, training_rows
 from trustskin_core.training.recipe import Recipe, whole
-from trustskin_core.training.trainer import training
+from trustskin_core.training.trainer import Faces, Trainer, training
 from trustskin_core.workers import worker_count
 
 
@@ -29,6 +29,10 @@ class _Wanted:
     file: Path
     examples: Examples
     recipe: dict[str, Any]
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.file.with_suffix(".checkpoint")
 
 
 def train(
@@ -74,30 +78,46 @@ def train(
         about |= {"identity": recipe.identity(examples.identity, balance, seed)}
         about |= {} if folds is None else {"fold": number, "folds": len(parts)}
         wanted.append(_Wanted(file, examples, about))
-    if folds is not None and not (wanted := _still_due(target, wanted, overwrite)):
+    replaced = [] if folds is None else _other_folds(target, wanted, overwrite)
+    if folds is not None:
+        target.mkdir(exist_ok=True)
+        wanted = [each for each in wanted if each.file in replaced or not each.file.exists()]
+        if kept := len(parts) - len(wanted):
+            notice(f"Keeping {counted(kept, 'fold')} already trained.")
+    if not wanted:
+        _delete(replaced)
         return target
 
     with training(recipe, wanted[0].file.parent, workers) as trainer:
         faces = trainer.read(opened, source, rows)
         for each in wanted:
-            examples = each.examples.among(faces.rows)
-            how = f"for {counted(recipe.epochs, 'epoch')}" if recipe.epochs else "with a new head"
-            notice(
-                f"{each.file.name}: training {recipe.backbone.name} {how} on "
-                f"{counted(len(examples.rows), 'face')} ({', '.join(examples.classes)})."
-            )
-            checkpoint = each.file.with_suffix(".checkpoint")
-            head = trainer.fit(faces, examples, balance, seed, checkpoint, overwrite=overwrite)
-            tools = tool_versions("tensorflow", "keras", "scikit-learn", *trainer.extractor.tools)
-            about = each.recipe | {"faces": len(examples.rows), "tools": tools}
-            # Faces that undersampling drops count too, so that every strategy has the same audit.
-            trained_on = tuple(sorted(set(examples.digests)))
             with atomic(each.file) as draft:
-                trainer.extractor.with_head(head).save(draft)
-                Card(examples.classes, trainer.input, trained_on, about).attach(draft)
+                _train_one(trainer, faces, each, draft, overwrite)
+                # Only once there is a model to take their place, and before it can mix with them.
+                _delete(replaced)
+                replaced = []
             if recipe.epochs:
-                checkpoint.unlink(missing_ok=True)
+                each.checkpoint.unlink(missing_ok=True)
     return target
+
+
+def _train_one(
+    trainer: Trainer, faces: Faces, wanted: _Wanted, draft: Path, overwrite: bool
+) -> None:
+    recipe, examples = trainer.recipe, wanted.examples.among(faces.rows)
+    how = f"for {counted(recipe.epochs, 'epoch')}" if recipe.epochs else "with a new head"
+    notice(
+        f"{wanted.file.name}: training {recipe.backbone.name} {how} on "
+        f"{counted(len(examples.rows), 'face')} ({', '.join(examples.classes)})."
+    )
+    balance, seed = wanted.recipe["balance"], wanted.recipe["seed"]
+    head = trainer.fit(faces, examples, balance, seed, wanted.checkpoint, overwrite=overwrite)
+    tools = tool_versions("tensorflow", "keras", "scikit-learn", *trainer.extractor.tools)
+    about = wanted.recipe | {"faces": len(examples.rows), "tools": tools}
+    # Faces that undersampling drops count too, so that every strategy has the same audit.
+    trained_on = tuple(sorted(set(examples.digests)))
+    trainer.extractor.with_head(head).save(draft)
+    Card(examples.classes, trainer.input, trained_on, about).attach(draft)
 
 
 def _target(output: StrPath, folds: int | None, overwrite: bool) -> Path:
@@ -112,22 +132,21 @@ def _target(output: StrPath, folds: int | None, overwrite: bool) -> Path:
     return path
 
 
-def _still_due(folder: Path, wanted: list[_Wanted], overwrite: bool) -> list[_Wanted]:
-    """Keep the folds that this same training has saved. Others must never mix with them."""
+def _other_folds(folder: Path, wanted: list[_Wanted], overwrite: bool) -> list[Path]:
+    """Those in the folder that this same training did not save."""
     recipes = {each.file: each.recipe for each in wanted}
-    found = [path for path in folder.glob("*.keras") if re.fullmatch(r"fold-\d+", path.stem)]
-    others = [file for file in found if not _made_by(file, recipes.get(file))]
+    others = [file for file in fold_files(folder) if not _made_by(file, recipes.get(file))]
     if others and not overwrite:
         raise InputError(
             f"{folder} holds folds from other faces or settings. Choose another folder, or add "
             "--overwrite."
         )
-    for file in others:
+    return others
+
+
+def _delete(files: list[Path]) -> None:
+    for file in files:
         file.unlink()
-    folder.mkdir(exist_ok=True)
-    if kept := len(found) - len(others):
-        notice(f"Keeping {counted(kept, 'fold')} already trained.")
-    return [each for each in wanted if not each.file.exists()]
 
 
 def _made_by(file: Path, recipe: dict[str, Any] | None) -> bool:

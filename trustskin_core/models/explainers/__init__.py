@@ -15,6 +15,8 @@ METHODS = {
     "rollout": "rollout:Rollout",
     "minplus": "minplus:MinPlus",
 }
+# This one takes seconds a face, so it goes face by face, and by default over a sample.
+SLOW_METHOD = "minplus"
 
 
 @dataclass(frozen=True)

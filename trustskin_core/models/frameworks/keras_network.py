@@ -40,7 +40,7 @@ class KerasNetwork(Differentiable):
         self.outputs = outputs[0].shape[-1]
         self.leaves = dict(_leaves(model))
         self.stated = self._signature.stated
-        if isinstance(next(iter(self.leaves.values()), None), keras.layers.Rescaling):
+        if _takes_bytes(next(iter(self.leaves.values()), None)):
             self.stated = replace(self.stated, scale=(0.0, 255.0))
         self._traced: dict[tuple[Any, ...], Any] = {}
 
@@ -154,6 +154,11 @@ class KerasNetwork(Differentiable):
     def _channels_last(self, output: Any) -> Any:
         first = self._signature.channels_first and len(output.shape) == 4
         return tf.transpose(output, (0, 2, 3, 1)) if first else output
+
+
+def _takes_bytes(first: Any) -> bool:
+    """Only a layer that divides by 255 or about 128 says so. Others rescale from 0 to 1."""
+    return isinstance(first, keras.layers.Rescaling) and bool(np.max(np.abs(first.scale)) < 0.01)
 
 
 def _leaves(model: Any, within: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,6 +1,5 @@
 """What turns a face into features. Choosing a backbone loads nothing heavy; building it does."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from trustskin_core.datasets.hub_weights import HUB_WEIGHTS, TENSORS
 from trustskin_core.datasets.model_files import MOBILENET_WEIGHTS
 from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
+from trustskin_core.models.origin import digest_of_files
 from trustskin_core.tone import values
 from trustskin_core.training.backbones.extractor import Extractor
 
@@ -61,10 +61,7 @@ class Backbone:
 
     @cached_property
     def digest(self) -> str | None:
-        if self.name == HANDCRAFTED:
-            return None
-        with self.weights.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        return None if self.name == HANDCRAFTED else digest_of_files([self.weights])
 
     def build(self) -> Extractor:
         return resolve_name(f"{__name__}.{BACKBONES[self.name]}:build")(self)

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -19,6 +20,7 @@ def files(tmp_path, monkeypatch, trustskin):
     Path("predictions.csv").write_text("file,pred\na.jpg,happy\nb.jpg,sad\nc.jpg,happy\n")
     Path("useless.csv").write_text("foo,bar\n1,2\n")
     Path("crossed.toml").write_text("ita.dark = 60")
+    Path("model.onnx").touch()
     Path("empty").mkdir()
     Path("photos").mkdir()
     Path("photos/a.jpg").write_bytes(b"")
@@ -63,7 +65,9 @@ def test_someone_with_only_tables_can_audit_correct_and_export(trustskin):
         ("predict study", "--model FILE or --table"),
         ("predict study --table colours.csv", "no prediction column"),
         ("predict study --model nowhere.keras", "does not exist"),
-        ("predict study --model colours.csv", "no photos"),
+        ("predict study --model colours.csv", "not a model"),
+        ("predict study --model model.onnx", "no photos"),
+        ("predict study --model a.keras --column image=file", "--column"),
         ("explain study", "trustskin predict"),
         ("train study -o colours.csv", "already exists"),
         ("train study -o new.keras", "no photos"),
@@ -86,6 +90,12 @@ def test_bad_input_gets_one_clear_message_and_changes_nothing(trustskin, command
     before = contents()
     assert trustskin(*command.split()).refused(words)
     assert contents() == before
+
+
+def test_the_list_of_commands_cuts_no_line_short(trustskin, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = trustskin("--help").out.partition("Commands:\n")[2].splitlines()
+    assert lines and [line for line in lines if not re.search(r"\w\.$", line)] == []
 
 
 def test_a_port_in_use_is_named(trustskin):

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from trustskin_core.cli.audit_output import print_heading, reasons
 from trustskin_core.cli.terminal import print_line, print_results
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
@@ -42,23 +43,6 @@ def print_audit(result: Audit, *, full: bool = False) -> None:
         print_line(f"Note: {note}")
 
 
-def print_heading(result: Audit, model: str | None = None) -> None:
-    """What every result must name. `model` stands in for the audit's own."""
-    study = result.cohort.study
-    print_line(
-        f"Study    {study.name}: {int(study.measured.sum()):,} of "
-        f"{counted(len(study), 'image')} measured{_reasons(result.cohort.study_exclusions)}"
-    )
-    if study.unfinished:
-        print_line(f"         UNFINISHED: {counted(study.unfinished, 'more image')} to measure")
-    if study.manifest.note:
-        print_line(f"         {' '.join(study.manifest.note.split())}")
-    print_line(f"Model    {model or result.model or 'none'}")
-    print_line(f"Split    {result.split}")
-    rules = " ".join(result.rules.changes()) or "the paper's"
-    print_line(f"Rules    {rules}{' (exploratory)' if result.exploratory else ''}")
-
-
 def _print_funnel(result: Audit) -> None:
     for name, caught in result.groups.caught.items():
         print_line(f"         the override {name} catches {counted(caught, 'face')}")
@@ -76,12 +60,8 @@ def _print_funnel(result: Audit) -> None:
     if funnel.excluded:
         print_line(
             f"         accuracy on the {counted(sum(funnel.excluded.values()), 'excluded face')}"
-            f"{_reasons(funnel.excluded)}: {funnel.excluded_accuracy:.3f}"
+            f"{reasons(funnel.excluded)}: {funnel.excluded_accuracy:.3f}"
         )
-
-
-def _reasons(excluded: dict[str, int]) -> str:
-    return f" ({', '.join(f'{n:,} {why}' for why, n in excluded.items())})" if excluded else ""
 
 
 def _print_gaps(result: Audit, method: str) -> None:

@@ -1,4 +1,4 @@
-"""The commands that put numbers on explanations."""
+"""The commands that make maps, put numbers on them, and test what a prediction rests on."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,8 +6,8 @@ from typer import Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
-from trustskin_core.cli.audit_output import about, print_heading, with_faces
-from trustskin_core.cli.auditing import By, read_rules, run_audit
+from trustskin_core.cli.audit_input import read_rules, run_audit, with_faces
+from trustskin_core.cli.audit_output import about, print_heading
 from trustskin_core.cli.terminal import print_json, print_line, print_results
 from trustskin_core.errors import InputError
 
@@ -21,8 +21,61 @@ Method = Annotated[
 Faces = Annotated[
     str, Option(metavar="N|all", help="How many of the audited faces, spread over tones.")
 ]
-MovedModel = Annotated[str | None, Option(metavar="FILE", help="Where the model is, if it moved.")]
 _USUAL_FACES = "500"
+
+
+def explain(
+    study: options.StudyPath,
+    model_name: options.ModelName = None,
+    method: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="gradcam (default), gradcam++, lrp, rollout for transformers, or minplus for any "
+            "model.",
+        ),
+    ] = None,
+    layer: Annotated[
+        str | None, Option(metavar="NAME", help="For Grad-CAM. Default: the last that has places.")
+    ] = None,
+    passes: Annotated[
+        int | None, Option(metavar="N", help="For MinPlus: passes a map, from 50. Default: 400.")
+    ] = None,
+    per_group: Annotated[
+        int | None,
+        Option(metavar="N", help="So many faces of each H*-L* group. Default: 20 for MinPlus."),
+    ] = None,
+    seed: options.Seed = 0,
+    maps: Annotated[
+        str | None, Option(metavar="FILE.npz", help="Store maps that were computed elsewhere.")
+    ] = None,
+    crop: Annotated[
+        str | None, Option(metavar="face|box|none", help="What those maps cover.")
+    ] = None,
+    split: options.AuditSplit = None,
+    model: options.MovedModel = None,
+    photos: options.Photos = None,
+    workers: options.Workers = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Map which parts of each face led to its prediction."""
+    ts.explain(
+        study,
+        model,
+        model_name=model_name,
+        method=method,
+        layer=layer,
+        passes=passes,
+        per_group=per_group,
+        seed=seed,
+        maps=maps,
+        crop=crop,
+        split=split,
+        photos=photos,
+        workers=workers,
+        overwrite=overwrite,
+    )
+    print(f"{study}: the maps are ready. See them with: trustskin view {study}")
 
 
 def attention(
@@ -35,11 +88,14 @@ def attention(
     split: options.AuditSplit = None,
     rules_file: options.RulesFile = None,
     settings: options.RuleSettings = None,
-    by: By = None,
+    by: options.By = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Show which parts of the face the maps point to, by group and by correct or wrong."""
+    """Show which parts of the face the maps point to.
+
+    The shares are given by group, and by correct or wrong.
+    """
     from trustskin_core.attention.choice import no_maps
     from trustskin_core.attention.shares import Attention
     from trustskin_core.report.explanation_tables import attention_table
@@ -59,17 +115,20 @@ def faithfulness(
     study: options.StudyPath,
     method: Method = None,
     faces: Faces = _USUAL_FACES,
-    model: MovedModel = None,
+    model: options.MovedModel = None,
     model_name: options.ModelName = None,
     split: options.AuditSplit = None,
     rules_file: options.RulesFile = None,
     settings: options.RuleSettings = None,
-    by: By = None,
+    by: options.By = None,
     photos: options.Photos = None,
     workers: options.Workers = None,
     as_json: options.Json = False,
 ) -> None:
-    """Test the maps: blur what they mark, against blurring as much at random."""
+    """Test whether the maps mark what predictions rest on.
+
+    It blurs what they mark, against blurring as much at random.
+    """
     from trustskin_core.fairness.audit import audit_cohort
     from trustskin_core.report.explanation_tables import faithfulness_table
 
@@ -95,17 +154,20 @@ def faithfulness(
 def probe(
     study: options.StudyPath,
     faces: Faces = _USUAL_FACES,
-    model: MovedModel = None,
+    model: options.MovedModel = None,
     model_name: options.ModelName = None,
     split: options.AuditSplit = None,
     rules_file: options.RulesFile = None,
     settings: options.RuleSettings = None,
-    by: By = None,
+    by: options.By = None,
     photos: options.Photos = None,
     workers: options.Workers = None,
     as_json: options.Json = False,
 ) -> None:
-    """Change only the skin's lightness and hue, and count the predictions that flip."""
+    """Count the predictions that flip with the skin's colour.
+
+    Only the skin's lightness and hue are changed.
+    """
     from trustskin_core.fairness.audit import audit_cohort
     from trustskin_core.report import explanation_tables as tables
 

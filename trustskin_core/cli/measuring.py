@@ -109,7 +109,10 @@ def labels(
     classes: options.Classes = None,
     columns: options.Columns = None,
 ) -> None:
-    """Add or correct labels and attributes without measuring again."""
+    """Add or correct labels and attributes.
+
+    Nothing is measured again.
+    """
     updated = ts.add_labels(
         study, table, split=split, classes=classes, columns=parse_choices(columns or ())
     )

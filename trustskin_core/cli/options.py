@@ -49,3 +49,12 @@ RuleSettings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change one rule, as in hl.dark=40. Repeatable."),
 ]
+By = Annotated[
+    list[str] | None,
+    Option(
+        metavar="ATTRIBUTE", help="Also group by a column, or a crossing as hl+gender. Repeatable."
+    ),
+]
+GapName = Annotated[str, Option("--gap", metavar="f1|accuracy|tpr|eod", help="Which gap.")]
+MovedModel = Annotated[str | None, Option(metavar="FILE", help="Where the model is, if it moved.")]
+NewTable = Annotated[str, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")]

@@ -6,9 +6,11 @@ from typer import Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
-from trustskin_core.cli.auditing import By, run_audit
+from trustskin_core.cli.audit_input import read_rules, run_audit
 from trustskin_core.cli.terminal import print_line
 from trustskin_core.errors import InputError, counted
+from trustskin_core.files import new_file
+from trustskin_core.progress import notice
 
 
 def report(
@@ -35,11 +37,14 @@ def report(
     split: options.AuditSplit = None,
     rules_file: options.RulesFile = None,
     settings: options.RuleSettings = None,
-    by: By = None,
+    by: options.By = None,
     seed: options.Seed = 0,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Save an audit as one HTML file that opens offline, and its tables and figures."""
+    """Save an audit as an HTML file, tables and figures.
+
+    The HTML file stands alone, and opens offline.
+    """
     if not (output or tables or figures):
         raise InputError("Say what to save: -o FILE.html, --tables DIR or --figures DIR.")
     result = run_audit(study, model_name, split, rules_file, settings, seed, by)
@@ -52,6 +57,29 @@ def report(
         print_line(f"Saved {counted(len(made.tables), 'table')} on {model} to {tables}.")
     if figures:
         print_line(f"Saved {counted(len(made.plots), 'figure')} on {model} to {figures}.")
+
+
+def export(
+    study: options.StudyPath,
+    output: options.NewTable,
+    model_name: options.ModelName = None,
+    split: options.OnlySplit = None,
+    rules_file: options.RulesFile = None,
+    settings: options.RuleSettings = None,
+    seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Save each image's colour, groups, label and prediction."""
+    from trustskin_core.tables.write import write_table
+
+    file = new_file(output, overwrite=overwrite)
+    opened = ts.Study.open(study)
+    table = ts.export(opened, rules=read_rules(rules_file, settings), model=model_name, split=split)
+    write_table(table, file)
+    if opened.unfinished:
+        notice(f"Measuring is unfinished: {counted(opened.unfinished, 'image')} not yet listed.")
+    model = f", with the predictions of {model_name or opened.models[0]!r}" if opened.models else ""
+    print(f"Saved {counted(len(table), 'row')} to {file}{model}.")
 
 
 def copy(

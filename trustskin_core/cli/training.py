@@ -6,7 +6,7 @@ from typer import Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
-from trustskin_core.cli.auditing import GapName, read_rules
+from trustskin_core.cli.audit_input import read_rules
 from trustskin_core.cli.terminal import print_json, print_line, print_results
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import new_file
@@ -90,9 +90,7 @@ def train(
 
 def balance(
     study: options.StudyPath,
-    output: Annotated[
-        str, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")
-    ],
+    output: options.NewTable,
     strategy: Balance = "reweight",
     groups: Groups = "hl",
     rules_file: options.RulesFile = None,
@@ -105,7 +103,7 @@ def balance(
     seed: options.Seed = 0,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Save the balanced list of training faces, with weights, for another framework."""
+    """Save a balanced training list, for another framework."""
     from trustskin_core.tables.write import write_table
     from trustskin_core.training.balanced_list import balanced_list, split_list
 
@@ -150,7 +148,7 @@ def mitigate(
     split: options.AuditSplit = None,
     holdout: Holdout = None,
     seed: options.Seed = 0,
-    gap: GapName = "f1",
+    gap: options.GapName = "f1",
     show: Annotated[
         bool, Option("--show", help="Train nothing: print the stored runs, under these rules.")
     ] = False,

@@ -1,26 +1,23 @@
 """The commands that each look closer at one side of an audit."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
-from trustskin_core.cli.audit_output import about, print_heading, with_faces
-from trustskin_core.cli.auditing import By, GapName, read_rules, run_audit
+from trustskin_core.cli.audit_input import read_rules, run_audit, with_faces
+from trustskin_core.cli.audit_output import about, print_heading
 from trustskin_core.cli.terminal import print_json, print_line, print_results
 from trustskin_core.errors import InputError
 from trustskin_core.version import __version__
-
-if TYPE_CHECKING:
-    pass
 
 
 def thresholds(
     study: options.StudyPath,
     method: Annotated[str | None, Option(metavar="ita|hl", help="Default: both.")] = None,
-    gap: GapName = "f1",
+    gap: options.GapName = "f1",
     model_name: options.ModelName = None,
     split: options.AuditSplit = None,
     rules_file: options.RulesFile = None,
@@ -28,7 +25,10 @@ def thresholds(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Show how a gap depends on the thresholds, with a p-value that allows for searching them."""
+    """Show how a gap depends on the thresholds.
+
+    Its p-value allows for searching them.
+    """
     from trustskin_core.fairness.gaps import check_gap
     from trustskin_core.fairness.sensitivity_dict import smooth_dict, thresholds_dict
     from trustskin_core.fairness.sweep import SWEPT_MEASURES
@@ -53,17 +53,20 @@ def thresholds(
 def faces_needed(
     study: options.StudyPath,
     size: Annotated[float, Option(metavar="X", help="The gap to detect.")] = 0.1,
-    gap: GapName = "accuracy",
+    gap: options.GapName = "accuracy",
     power: Annotated[float, Option(metavar="X", help="How often it must be found.")] = 0.8,
     model_name: options.ModelName = None,
     split: options.AuditSplit = None,
     rules_file: options.RulesFile = None,
     settings: options.RuleSettings = None,
-    by: By = None,
+    by: options.By = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Say how many more faces the smallest group needs to detect a gap of some size."""
+    """Say how many more faces it takes to detect a gap.
+
+    The count is for the smallest group.
+    """
     from trustskin_core.fairness.power import faces_needed as needed_for
     from trustskin_core.report.gap_tables import needed_table
 
@@ -88,11 +91,11 @@ def calibration(
     split: options.AuditSplit = None,
     rules_file: options.RulesFile = None,
     settings: options.RuleSettings = None,
-    by: By = None,
+    by: options.By = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Show whether the model's confidence means the same in every group."""
+    """Show whether confidence means the same in every group."""
     from trustskin_core.fairness.calibration import NO_PROBABILITIES
     from trustskin_core.fairness.calibration import calibration as calibrate
     from trustskin_core.fairness.sensitivity_dict import plain_arrays
@@ -124,7 +127,10 @@ def agreement(
     settings: options.RuleSettings = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show who ITA and H*-L* group differently, and who is near a threshold."""
+    """Show who ITA and H*-L* group differently.
+
+    It also counts the faces that are near a threshold.
+    """
     from trustskin_core.fairness.as_dict import agreement_dict
     from trustskin_core.report.findings import agreement_sentence
     from trustskin_core.report.study_tables import agreement_table, boundary_table
@@ -150,11 +156,14 @@ def compare(
     split: options.AuditSplit = None,
     rules_file: options.RulesFile = None,
     settings: options.RuleSettings = None,
-    by: By = None,
+    by: options.By = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Put two models side by side, with a paired interval for the change in each gap."""
+    """Put two models side by side.
+
+    The change in each gap has a paired interval.
+    """
     from trustskin_core.fairness.compare import ONE_MODEL
     from trustskin_core.report.gap_tables import change_table
 

@@ -1,4 +1,4 @@
-"""The commands that run and explain a model."""
+"""The command that adds a model's predictions."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -56,7 +56,7 @@ def predict(
     scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Add a model's predictions to the study, by running it or from a table."""
+    """Add a model's predictions, by running it or from a table."""
     shared: dict[str, Any] = {
         "classes": classes,
         "split": split,
@@ -82,6 +82,8 @@ def predict(
     elif model is not None and table is None:
         from trustskin_core.models.origin import default_name
 
+        if columns:
+            raise InputError("Only --table has a use for --column. Leave that out.")
         name = default_name(model) if model_name is None else model_name
         updated = ts.predict(study, model, model_name=name, workers=workers, **shared, **running)
     else:
@@ -90,59 +92,3 @@ def predict(
     print(
         f"{study}: {name!r} has predictions for {predicted:,} of {counted(len(updated), 'image')}."
     )
-
-
-def explain(
-    study: options.StudyPath,
-    model_name: options.ModelName = None,
-    method: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="gradcam (default), gradcam++, lrp, rollout for transformers, or minplus for any "
-            "model.",
-        ),
-    ] = None,
-    layer: Annotated[
-        str | None, Option(metavar="NAME", help="For Grad-CAM. Default: the last that has places.")
-    ] = None,
-    passes: Annotated[
-        int | None, Option(metavar="N", help="For MinPlus: passes a map, from 50. Default: 400.")
-    ] = None,
-    per_group: Annotated[
-        int | None,
-        Option(metavar="N", help="So many faces of each H*-L* group. Default: 20 for MinPlus."),
-    ] = None,
-    seed: options.Seed = 0,
-    maps: Annotated[
-        str | None, Option(metavar="FILE.npz", help="Store maps that were computed elsewhere.")
-    ] = None,
-    crop: Annotated[
-        str | None, Option(metavar="face|box|none", help="What those maps cover.")
-    ] = None,
-    split: options.AuditSplit = None,
-    model: Annotated[
-        str | None, Option(metavar="FILE", help="Where the model is, if it moved.")
-    ] = None,
-    photos: options.Photos = None,
-    workers: options.Workers = None,
-    overwrite: options.Overwrite = False,
-) -> None:
-    """Map which parts of each face led to its prediction."""
-    ts.explain(
-        study,
-        model,
-        model_name=model_name,
-        method=method,
-        layer=layer,
-        passes=passes,
-        per_group=per_group,
-        seed=seed,
-        maps=maps,
-        crop=crop,
-        split=split,
-        photos=photos,
-        workers=workers,
-        overwrite=overwrite,
-    )
-    print(f"{study}: the maps are ready. See them with: trustskin view {study}")

@@ -152,7 +152,7 @@ def test_true_maps_beat_random_ones_false_ones_lose_and_replaced_ones_are_tested
         found = ts.faithfulness(study, detail_at_the_mouth, model_name="mouth", faces=40)
         verdicts.append(found.verdict)
     assert "more faithful" in verdicts[0] and "less faithful" in verdicts[1]
-    assert len(deletion_shards(study.model_store("mouth"), "imported").read(["image"])) == 80
+    assert len(deletion_shards(study.model_store("mouth"), "imported").read(["image"])) == 40
     command = ("faithfulness", study.folder.path, "--model-name", "mouth", "--faces", 40)
     assert json.loads(trustskin(*command, "--json").out)["verdict"] == verdicts[1]
 
@@ -163,3 +163,5 @@ def test_maps_stored_without_their_numbers_say_how_to_make_them_again(planted, t
         pq.write_table(pq.read_table(shard).select([*MAPS.names[:9]]), shard)
     outcome = trustskin("attention", study.folder.path, "--model-name", "mouth")
     assert outcome.refused("explain --overwrite", "imported")
+    (caveat,) = Attention.of(ts.audit(study, model="mouth").cohort).caveats
+    assert "explain --overwrite" in caveat

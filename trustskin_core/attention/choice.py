@@ -1,6 +1,6 @@
 """Which maps a model has, and what to say when it lacks them."""
 
-from trustskin_core.errors import InputError, examples, unknown
+from trustskin_core.errors import InputError, unknown
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.study.maps import Maps, map_methods
 
@@ -11,12 +11,20 @@ def methods_with_maps(cohort: Cohort) -> list[str]:
     return map_methods(cohort.study.model_store(cohort.model.info.name))
 
 
+def lacking_shares(method: str, maps: Maps) -> str | None:
+    """What to do about maps that were stored without their numbers, if any were."""
+    if maps.numbers["empty"][maps.available].notna().all():
+        return None
+    return (
+        f"The {method} maps were stored without their attention shares. Make them again with "
+        "`trustskin explain --overwrite`, and the same --method or --maps."
+    )
+
+
 def no_maps(cohort: Cohort) -> str:
-    if unmeasured := [name for name in methods_with_maps(cohort) if _lack_numbers(cohort, name)]:
-        return (
-            f"The maps by {examples(unmeasured, 6)} were stored without their attention shares. "
-            "Make them again with `trustskin explain --overwrite`, and the same --method or --maps."
-        )
+    for method in methods_with_maps(cohort):
+        if fix := lacking_shares(*chosen_maps(cohort, method)):
+            return fix
     if cohort.model is not None and cohort.model.info.input is None:
         return (
             "These predictions came from a table. Maps need the model itself: run "
@@ -38,8 +46,3 @@ def chosen_maps(cohort: Cohort, method: str | None) -> tuple[str, Maps]:
     maps = cohort.study.maps(cohort.model.info.name, method or known[0])
     assert maps is not None
     return method or known[0], maps
-
-
-def _lack_numbers(cohort: Cohort, method: str) -> bool:
-    _, maps = chosen_maps(cohort, method)
-    return bool(maps.numbers["empty"][maps.available].isna().any())

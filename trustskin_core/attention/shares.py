@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from trustskin_core.attention.choice import chosen_maps
+from trustskin_core.attention.choice import chosen_maps, lacking_shares
 from trustskin_core.attention.mean_maps import MapSample
 from trustskin_core.attention.means import of_share, summed
 from trustskin_core.attention.readings import Readings, as_dict
@@ -107,6 +107,8 @@ class Attention:
     @property
     def caveats(self) -> list[str]:
         counts = self.counts
+        if not counts.mapped and (fix := lacking_shares(self.method, self.maps)):
+            return [fix]
         said = {
             f"Only {counts.mapped:,} of the {counted(counts.faces, 'face')} have a map by this "
             "method.": counts.mapped < counts.faces,

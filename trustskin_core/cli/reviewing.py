@@ -24,12 +24,10 @@ LeaveOut = Annotated[
 
 def marks(
     study: options.StudyPath,
-    output: Annotated[
-        str, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")
-    ],
+    output: options.NewTable,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Save the marks and notes that reviewers made on the dashboard's Review page."""
+    """Save the marks and notes made on the Review page."""
     from trustskin_core.review.marks import marks_table
     from trustskin_core.tables.write import write_table
 

@@ -91,7 +91,7 @@ class Runner:
     @cached_property
     def trained_on(self) -> np.ndarray:
         """The faces whose person every fold has seen, or the model's only one."""
-        return self._seen.all(axis=0)
+        return np.logical_and.reduce(self._seen)
 
     @cached_property
     def _seen(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -82,6 +82,15 @@ def remove_drafts(folder: Path) -> None:
 def digest(content: bytes) -> str:
     """What identifies a photo, table or model: the first 128 bits of its SHA-256."""
     return hashlib.sha256(content).hexdigest()[:32]
+
+
+def digest_of_files(files: Iterable[Path]) -> str:
+    """The `digest` of their joined content, which need not fit in memory."""
+    hashed = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as content:
+            hashlib.file_digest(content, lambda: hashed)
+    return hashed.hexdigest()[:32]
 
 
 def read_text(path: Path) -> str:

@@ -43,7 +43,7 @@ def test_a_split_copy_still_leaves_out_people_seen_in_the_other_split(london_exp
     faces, neutral = london_explained.faces, london_explained.labels["label"] == "neutral"
     splits = pd.DataFrame({"image": faces["image"], "split": np.where(neutral, "train", "test")})
     seen = faces["digest"][neutral].iloc[:70].tolist()
-    ts.add_labels(folder, splits).model_store().begin(seen)
+    ts.add_labels(folder, splits).model_store().begin([seen])
 
     copy = ts.copy_study(folder, tmp_path / "test", split="test")
     again = ts.copy_study(copy, tmp_path / "again", faces=False)

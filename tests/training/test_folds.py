@@ -92,8 +92,7 @@ def test_people_who_turn_out_to_span_the_folds_leave_the_audit(unsplit, tmp_path
     subjects = unsplit.labels["subject"]
     merged = subjects.replace(subjects[seen].iloc[0], subjects[~seen].iloc[0])
     ts.add_labels(unsplit, pd.DataFrame({"image": unsplit.images, "subject": merged}))
-    with pytest.raises(ts.InputError, match="every fold of folds has seen"):
-        ts.explain(unsplit, method="minplus")
+    assert ts.audit(unsplit).overall.n == 36
     assert ts.audit(ts.predict(unsplit, folder)).overall.n == 36
 
 

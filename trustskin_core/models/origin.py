@@ -1,11 +1,10 @@
 """Where a model comes from, and which framework loads it. Loading runs no code from a file."""
 
-import hashlib
 import os
 import re
 import sys
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import Any, Self
 
 from trustskin_core.datasets.hub import HUB, fetch_classifier
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath
+from trustskin_core.files import StrPath, digest_of_files
 from trustskin_core.models.card import Card
 from trustskin_core.models.classifier import Classifier
 from trustskin_core.progress import notice
@@ -120,15 +119,6 @@ def default_name(model: ModelSource) -> str:
 def fold_files(folder: Path) -> tuple[Path, ...]:
     found = [file for file in folder.glob("*.keras") if re.fullmatch(r"fold-[0-9]+", file.stem)]
     return tuple(sorted(found, key=lambda file: (len(file.name), file.name)))
-
-
-def digest_of_files(files: Iterable[Path]) -> str:
-    """`files.digest` of their joined content, which need not fit in memory."""
-    hashed = hashlib.sha256()
-    for file in files:
-        with file.open("rb") as content:
-            hashlib.file_digest(content, lambda: hashed)
-    return hashed.hexdigest()[:32]
 
 
 def _names_the_hub(model: str) -> bool:

@@ -66,10 +66,13 @@ def predict(
         ways = origin.ways(folder.path)
         info = ModelInfo(name, origin.digest, names, model_input, ways, unknown_labels, tools)
         store = ModelStore.claim(folder, info, overwrite=overwrite)
-        runner = Runner(opened, store, origin, source, workers, {0: classifier})
-        if left_out := int((wanted & runner.trained_on).sum()):
+        # A face goes to the first fold that never saw its person.
+        seen = [opened.seen_in(card.trained_on) for card in origin.cards] or [np.zeros_like(wanted)]
+        folds, trained_on = np.argmin(seen, axis=0), np.all(seen, axis=0)
+        runner = Runner(opened, store, origin, source, workers, folds, {0: classifier})
+        if left_out := int((wanted & trained_on).sum()):
             notice(f"Leaving out {counted(left_out, 'photo')} of people it was trained on.")
-        wanted &= ~runner.trained_on
+        wanted &= ~trained_on
         if earlier and overwrite and not wanted.any():
             raise InputError(
                 f"No photo is left to predict, so the predictions {name!r} are kept. Check --split."
@@ -87,21 +90,14 @@ def predict(
 def _run(runner: Runner, rows: np.ndarray, scheduler: str | None, *, afresh: bool) -> None:
     with progress("Predicting", len(rows)) as advance:
         results = under_way(answers(runner, rows, scheduler))
-        runner.store.begin(_never_audited(runner), afresh=afresh)
+        runner.store.begin([card.trained_on for card in runner.origin.cards], afresh=afresh)
         with runner.store.predictions.writer() as writer:
             for result in results:
-                keys = runner.study.keys(result.rows)
+                keys, folds = runner.study.keys(result.rows), runner.folds[result.rows]
                 writer.add(
-                    key | {"prediction": runner.classes[each.argmax()], "probabilities": each}
-                    for key, each in zip(keys, result.probabilities, strict=True)
+                    dict(
+                        key, prediction=runner.classes[each.argmax()], probabilities=each, fold=fold
+                    )
+                    for key, each, fold in zip(keys, result.probabilities, folds, strict=True)
                 )
                 advance(result.asked)
-
-
-def _never_audited(runner: Runner) -> set[str] | None:
-    """The digests that every fold was trained on, if that is known."""
-    by_fold = [set(card.trained_on) for card in runner.origin.cards]
-    if len(by_fold) < 2:
-        return next(iter(by_fold), None)
-    # Subjects that were named after training can tie together photos from different folds.
-    return set.intersection(*by_fold) | set(runner.study.faces["digest"][runner.trained_on])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
@@ -12,7 +11,7 @@ import numpy as np
 from trustskin_core.datasets.hub import HUB
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
 from trustskin_core.models.classifier import Classifier
 from trustskin_core.models.inputs import BATCH, Batch, PassedOver, cuts, read_ahead
@@ -37,11 +36,14 @@ Result = TypeVar("Result", bound=_HasRows)
 
 @dataclass(frozen=True, eq=False)
 class Runner:
+    """`folds` gives each face the part of the model that answers for it."""
+
     study: Study
     store: ModelStore
     origin: Origin
     source: Source
     workers: int
+    folds: np.ndarray
     loaded: dict[int, Classifier] = field(default_factory=dict)
 
     @classmethod
@@ -68,7 +70,9 @@ class Runner:
                 "itself. Run `trustskin predict --model FILE` first."
             )
         origin = origin or _recalled(store.info, study)
-        runner = cls(study, store, origin, find_photos(study, photos), worker_count(workers))
+        folds = study.predictions(store.info.name).fold
+        assert folds is not None
+        runner = cls(study, store, origin, find_photos(study, photos), worker_count(workers), folds)
         runner.check_unchanged()
         return runner
 
@@ -88,26 +92,8 @@ class Runner:
             self.loaded[part] = self.origin.load(part)
         return Model(self.loaded[part], self.classes, self.input)
 
-    @cached_property
-    def trained_on(self) -> np.ndarray:
-        """The faces whose person every fold has seen, or the model's only one."""
-        return np.logical_and.reduce(self._seen)
-
-    @cached_property
-    def _seen(self) -> np.ndarray:
-        """[fold, face]. Of a model from elsewhere nothing is known."""
-        seen = [self.study.seen_in(card.trained_on) for card in self.origin.cards]
-        return np.array(seen or [np.zeros(len(self.study), dtype=bool)])
-
     def by_part(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-        """Under cross-validation, a face goes to the first fold that never saw its person."""
-        if len(seen := rows[self.trained_on[rows]]):
-            raise InputError(
-                f"By the study's subjects as they now are, every fold of {self.origin.name} has "
-                f"seen the person in {examples(self.study.images[seen])}. Train the folds again, "
-                "or run `trustskin predict` again to leave those photos out."
-            )
-        parts = self._seen[:, rows].argmin(axis=0)
+        parts = self.folds[rows]
         for part in np.unique(parts):
             yield int(part), rows[parts == part]
 

@@ -1,7 +1,7 @@
 """What a study keeps of each model: how it was run, its predictions and its maps."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -79,13 +79,15 @@ class ModelInfo:
 class Predictions:
     """One model's output, in the order of the study's faces. NaN where there is none.
 
-    `trained_on` is None where it is unknown which faces the model has seen.
+    `trained_on` is None where it is unknown which faces the model has seen. `fold` says which of a
+    cross-validation's models answered.
     """
 
     info: ModelInfo
     predicted: pd.Series
     probabilities: np.ndarray | None = None
     trained_on: np.ndarray | None = None
+    fold: np.ndarray | None = None
 
     def confidence(self) -> np.ndarray:
         """The probability of the predicted class."""
@@ -127,14 +129,15 @@ class ModelStore:
                 )
         return cls(path, info)
 
-    def begin(self, trained_on: Collection[str] | None = None, *, afresh: bool = False) -> None:
-        """Make the model known to the study. `trained_on` are the digests of the photos it saw."""
+    def begin(self, trained_on: Sequence[Collection[str]] = (), *, afresh: bool = False) -> None:
+        """Make the model known to the study, with the digests of the photos that each fold saw."""
         if self.path.exists() and (afresh or not self._info_file.exists()):
             self._info_file.unlink(missing_ok=True)
             shutil.rmtree(self.path)
         self.path.mkdir(parents=True, exist_ok=True)
-        if trained_on is not None:
-            write_parquet(pd.DataFrame({"digest": sorted(trained_on)}), self._training_file)
+        if trained_on:
+            seen = [(each, fold) for fold, own in enumerate(trained_on) for each in sorted(own)]
+            write_parquet(pd.DataFrame(seen, columns=["digest", "fold"]), self._training_file)
         write_json(asdict(self.info), self._info_file)
 
     @property
@@ -169,22 +172,30 @@ class ModelStore:
             maps.folder.mkdir(parents=True)
             write_json(given, file)
 
-    def training_digests(self) -> list[str] | None:
+    def training_digests(self) -> list[list[str]]:
+        """One list for each fold, or for the only model. None at all if they are unknown."""
         if not self._training_file.exists():
-            return None
-        return read_parquet(self._training_file)["digest"].to_pylist()
+            return []
+        seen = read_parquet(self._training_file).to_pandas()
+        folds = seen.get("fold", np.zeros(len(seen)))
+        return [digests.tolist() for _, digests in seen["digest"].groupby(folds)]
 
-    def read(self, faces: pd.DataFrame, trained_on: np.ndarray | None) -> Predictions:
+    def read(self, faces: pd.DataFrame, seen: Sequence[np.ndarray]) -> Predictions:
+        """`seen` are the faces whose person each fold was trained on."""
         rows = current_rows(self.predictions.read(schema.PREDICTIONS.names), faces)
         scored = rows["probabilities"].notna().to_numpy()
         probabilities = None
         if scored.any():
-            known = np.concatenate(rows["probabilities"].to_numpy()[scored]).reshape(
-                scored.sum(), -1
-            )
-            probabilities = np.full((len(faces), known.shape[1]), np.nan, dtype=np.float32)
-            probabilities[scored] = known
-        return Predictions(self.info, rows["prediction"].astype(str), probabilities, trained_on)
+            known = np.concatenate(rows["probabilities"].to_numpy()[scored])
+            probabilities = np.full((len(faces), len(known) // scored.sum()), np.nan, np.float32)
+            probabilities[scored] = known.reshape(scored.sum(), -1)
+        predicted, fold = rows["prediction"].astype(str), rows["fold"].fillna(0).to_numpy(np.int16)
+        trained_on = None
+        if seen:
+            # By the fold that answered, since subjects named later can link a face to its photos.
+            by_own_fold = np.array(seen)[fold, np.arange(len(fold))]
+            trained_on = np.where(predicted.notna(), by_own_fold, np.all(seen, axis=0))
+        return Predictions(self.info, predicted, probabilities, trained_on, fold)
 
 
 def _read_info(path: Path) -> ModelInfo:

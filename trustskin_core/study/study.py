@@ -168,8 +168,7 @@ class Study:
         name = self._model_name(model)
         if name not in self._predictions:
             store = self._stores[name]
-            digests = store.training_digests()
-            seen = None if digests is None else self.seen_in(digests)
+            seen = [self.seen_in(digests) for digests in store.training_digests()]
             self._predictions[name] = store.read(self.faces, seen)
         return self._predictions[name]
 

@@ -9,8 +9,7 @@ from typing import Self
 from trustskin_core.datasets.hub_weights import HUB_WEIGHTS, TENSORS
 from trustskin_core.datasets.model_files import MOBILENET_WEIGHTS
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath
-from trustskin_core.models.origin import digest_of_files
+from trustskin_core.files import StrPath, digest_of_files
 from trustskin_core.tone import values
 from trustskin_core.training.backbones.extractor import Extractor
 

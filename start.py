@@ -76,6 +76,7 @@ def install_python_packages(requirements: str) -> None:
         if run(sys.executable, "-m", "venv", VENV):
             sys.exit(f"Could not make a virtual environment in {VENV}.")
     say(f"Installing Python packages into {VENV}. The first time takes a few minutes.")
+    say("pip then shows nothing while it unpacks about 3 GB.")
     install = [str(PYTHON), "-m", "pip", "install", "-r", str(sources[-1]), "-e", str(ROOT)]
     if subprocess.call(install, stdout=sys.stderr):
         sys.exit("pip could not install the packages; its message is above.")

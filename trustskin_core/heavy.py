@@ -26,9 +26,11 @@ def loading(package: str) -> Iterator[None]:
                 f"{package} needs the system library {library[0]}. On Debian or Ubuntu run "
                 f"`{_DEBIAN}`; on Fedora, `{_FEDORA}`."
             ) from None
+        fix = "Install" if isinstance(error, ModuleNotFoundError) else "Try to repair"
+        again = "" if isinstance(error, ModuleNotFoundError) else "--force-reinstall --no-deps "
         raise InputError(
-            f"This step needs {package}, which could not be loaded ({error}). Install it with "
-            f"`pip install {package}`. Viewing and auditing work without it."
+            f"This step needs {package}, which could not be loaded ({error}). {fix} it with "
+            f"`pip install {again}{package}`. Viewing and auditing work without it."
         ) from None
 
 

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.widgets import map_gallery
 from pages.widgets.charts import chart
 from pages.widgets.choices import choose_method, shuffle_button
-from pages.widgets.results import bullets, show
+from pages.widgets.results import show
 from pages.widgets.text import plain
 from trustskin_core.attention.choice import chosen_maps, methods_with_maps, no_maps
 from trustskin_core.attention.deletion import Faithfulness
@@ -53,8 +53,10 @@ def attention(result: Audit) -> None:
             required=True,
             size="medium",
         )
+    if found.headline:
+        st.markdown(plain(found.headline))
     if found.caveats:
-        st.info(bullets(found.caveats))
+        st.info(plain(" ".join(found.caveats)))
     groups = found.readings.by_group(method)
     if found.has_regions:
         places = [st.container(), st.container()] if has_many_groups(method) else st.columns(2)
@@ -72,12 +74,8 @@ def faithfulness(result: Audit) -> None:
         method = choose_method(result)
         found = _faithfulness(result.cohort, _choose_maps(methods))
     if not len(found.readings):
-        st.info(
-            plain(
-                "To see whether these maps mark what the predictions rest on, run `trustskin "
-                f"faithfulness` on this study, with --method {found.method}{_naming(result)}."
-            )
-        )
+        command = f"faithfulness STUDY --method {found.method}"
+        _invite(result, "whether these maps mark what the predictions rest on", command)
         return
     st.markdown(plain(found.verdict))
     left, right = st.columns(2, gap="medium")
@@ -89,18 +87,9 @@ def faithfulness(result: Audit) -> None:
 
 
 def probe(result: Audit) -> None:
-    found, model = _probe(result.cohort), result.cohort.model
-    assert model is not None
+    found = _probe(result.cohort)
     if not len(found.faces):
-        st.info(
-            plain(
-                "To see how often a prediction flips when only the skin's lightness or hue "
-                f"changes, run `trustskin probe` on this study{_naming(result, ', with')}."
-                if model.info.input
-                else "These predictions came from a table. The probe needs the model itself: run "
-                "`trustskin predict --model FILE`, then `trustskin probe`."
-            )
-        )
+        _invite(result, "how often a change of skin colour alone flips a prediction", "probe STUDY")
         return
     left, right = st.columns((2, 3), gap="large", vertical_alignment="center")
     with left:
@@ -114,14 +103,16 @@ def probe(result: Audit) -> None:
     with right:
         chart(figures.flip_bars(found), "flips")
     show(tables.probe_table(found))
-    show(tables.flips_by_emotion(found))
     show(tables.flips_by_group(found, choose_method(result)))
+    show(tables.flips_by_emotion(found))
 
 
-def _naming(result: Audit, joint: str = " and") -> str:
-    """The option that names this model, where a command would not take it by default."""
-    first = result.model == result.cohort.study.models[0]
-    return "" if first else f"{joint} --model-name {result.model}"
+def _invite(result: Audit, question: str, command: str) -> None:
+    """In place of results that only running the model can give."""
+    study, model = result.cohort.study, str(result.model)
+    named = "" if model == study.models[0] else f" --model-name {model}"
+    how = f"To see {question}, run `trustskin {command}{named}`."
+    st.info(plain(study.why_not_runnable(model) or how))
 
 
 def _mapped(cohort: Cohort) -> list[str]:

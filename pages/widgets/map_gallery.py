@@ -31,6 +31,8 @@ def draw(
             rows = audited[sample(members & mapped, COLUMNS * ROWS, seed)]
             with columns[at % GROUPS_ACROSS].container(gap="xsmall", key=f"{outcome}-{group}"):
                 share = f"{members.sum():,} of {in_group.sum():,} faces"
+                if (with_maps := (members & mapped).sum()) < members.sum():
+                    share += f", {with_maps:,} with maps"
                 group_heading(group, share, grouping.names)
                 gallery(
                     prediction_tiles(result, rows, maps if show_maps else None),

@@ -36,8 +36,16 @@ def test_minplus_samples_each_group_and_says_how_long_it_will_take(london, tmp_p
         "Medium": 3,
         "Dark": 3,
     }
+    assert not study.labels["subject"][sample & (groups == "Dark")].duplicated().any()
     ts.explain(study, mouth, method="minplus", passes=50, per_group=4)
     assert "3 faces to explain" in capsys.readouterr().err
+
+
+def test_a_table_that_comes_first_points_to_the_model_that_can_be_run(from_table, trustskin):
+    path = from_table.folder.path
+    assert trustskin("explain", path).refused("came from a table", "predict --model FILE")
+    ts.predict(path, strongest, **STATED)
+    assert trustskin("explain", path).refused("--model-name strongest")
 
 
 def test_maps_made_with_other_options_are_never_mixed(noise):
@@ -99,6 +107,7 @@ def test_imported_maps_can_name_their_class(from_table, tmp_path, capsys):
         ({"00.png": np.full((4, 4), np.nan)}, "not numbers"),
         ({"images": np.array(["00.png"], dtype=object), "maps": np.ones((1, 4, 4))}, "objects"),
         ({"nobody.png": np.ones((4, 4))}, "nobody.png"),
+        ({"paths": ["00.png"], "cams": np.ones((1, 4, 4))}, "`images` and `maps`"),
         ({}, "no maps"),
     ],
 )

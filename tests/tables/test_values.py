@@ -1,11 +1,13 @@
 """Colours, class codes, scores and face boxes."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
+import trustskin_core as ts
 from trustskin_core import InputError
 from trustskin_core.tables.boxes import BOX_ROLES, read_boxes
 from trustskin_core.tables.colours import COLOUR_ROLES, read_colours
@@ -123,3 +125,12 @@ def test_a_box_is_read_by_its_columns_names(columns):
 def test_a_doubtful_box_is_refused(text, words):
     with pytest.raises(InputError, match=words):
         read_boxes(table(text, BOX_ROLES))
+
+
+def test_codes_as_pytorch_and_numpy_print_them_are_codes():
+    printed = ["tensor(1)", "tensor([0], device='cuda:0')", "np.int64(2)", "tensor(1.)"]
+    table = pd.DataFrame({"r": 150, "g": 110, "b": 90, "label": "sad", "prediction": printed})
+    study = ts.Study.from_table(table, classes="happy,sad,fear")
+    assert study.predictions().predicted.tolist() == ["sad", "happy", "fear", "sad"]
+    with pytest.raises(ts.InputError, match="--classes"):
+        ts.Study.from_table(table)

@@ -25,12 +25,8 @@ def no_maps(cohort: Cohort) -> str:
     for method in methods_with_maps(cohort):
         if fix := lacking_shares(*chosen_maps(cohort, method)):
             return fix
-    if cohort.model is not None and cohort.model.info.input is None:
-        return (
-            "These predictions came from a table. Maps need the model itself: run "
-            "`trustskin predict --model FILE`, then `trustskin explain`. For maps made elsewhere, "
-            "run `trustskin explain --maps FILE`."
-        )
+    if cohort.model and (reason := cohort.study.why_not_runnable(cohort.model.info.name)):
+        return f"There are no maps. {reason} Or bring maps with `trustskin explain --maps FILE`."
     return "These faces have no maps yet. Make them with `trustskin explain`."
 
 

@@ -105,6 +105,20 @@ class Attention:
         }
 
     @property
+    def headline(self) -> str | None:
+        """The region that draws the most attention for its size."""
+        means = self.readings.overall["all"]
+        shares = {name: (means[name].value, self.even[name]) for name in REGION_TITLES}
+        ratios = {name: share / area for name, (share, area) in shares.items() if share and area}
+        if not ratios:
+            return None
+        most = max(ratios, key=ratios.__getitem__)
+        return (
+            f"For its size, the maps favour one region most: {REGION_TITLES[most].lower()}, with "
+            f"{shares[most][0]:.1%} of the attention on {shares[most][1]:.1%} of the crop."
+        )
+
+    @property
     def caveats(self) -> list[str]:
         counts = self.counts
         if not counts.mapped and (fix := lacking_shares(self.method, self.maps)):

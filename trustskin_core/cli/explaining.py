@@ -108,7 +108,7 @@ def attention(
         print_json(about(result) | found.to_dict(result))
     else:
         tables = [attention_table(found, each) for each in result.methods.values()]
-        _print(result, tables, found.caveats)
+        _print(result, tables, [*filter(None, [found.headline]), *found.caveats])
 
 
 def faithfulness(

@@ -49,6 +49,7 @@ def report(
         raise InputError("Say what to save: -o FILE.html, --tables DIR or --figures DIR.")
     result = run_audit(study, model_name, split, rules_file, settings, seed, by)
     made = ts.Report(result, faces=faces, against=against, gap=gap)
+    notice("Drawing the report.")
     made.save(output, tables=tables, figures=figures, overwrite=overwrite)
     model = f"the model {result.model!r}" if result.model else "the tones"
     if output:

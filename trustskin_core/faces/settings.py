@@ -38,6 +38,11 @@ class Options:
         ranges = _ranges(stored.paper_ranges if stored else PaperRanges(), self.paper_ranges)
         if stored and detector in ("auto", stored.detector):
             detectors = stored.detector, stored.fallback
+            if (detector, stored.detector) == ("auto", "mtcnn"):
+                notice(
+                    "This study began with MTCNN, and goes on with it. For MediaPipe, measure it "
+                    "afresh with --overwrite."
+                )
         else:
             detectors = _best_available() if detector == "auto" else (detector, None)
         balance = self.white_balance
@@ -60,7 +65,7 @@ def _best_available() -> tuple[str, str | None]:
             raise InputError("MediaPipe is not installed.")
         FACE_LANDMARKER.locate()
     except InputError as error:
-        notice(f"Using MTCNN, which is slower than MediaPipe: {error}")
+        notice(f"Using MTCNN, which is slower than MediaPipe, for all of this study: {error}")
         return "mtcnn", None
     return "mediapipe", "mtcnn" if find_spec("mtcnn") and find_spec("tensorflow") else None
 

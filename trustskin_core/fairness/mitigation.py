@@ -74,8 +74,14 @@ class Mitigation:
         verb = "narrow" if narrowing[1:] else "narrows"
         answer = f"{_listed(narrowing)} {verb}" if narrowing else "No strategy is shown to narrow"
         doubt = ", so there may be none to close" if start.ci[0] == 0 else ""
+        answer += f" the {noun} between {self.title(method)} groups."
+        grouping = self.groupings[method]
+        thin = [name for name in grouping.compared if 0 < grouping.sizes[name] < THIN_GROUP]
+        if thin and not narrowing:
+            sizes = ", ".join(f"{name} {grouping.sizes[name]}" for name in thin)
+            answer, doubt = f"Too few test faces to tell ({sizes}). {answer}", ""
         sentences = [
-            f"{answer} the {noun} between {self.title(method)} groups.",
+            answer,
             f"Without balancing the gap is {start.value:.3f} (95% interval {start.ci[0]:.3f} to "
             f"{start.ci[1]:.3f}){doubt}.",
         ]
@@ -97,12 +103,13 @@ class Mitigation:
     def description(self) -> str:
         runs, recipe = self.runs, self.runs.experiment.recipe
         how = f"fine-tuned for {counted(recipe['epochs'], 'epoch')}"
+        how = how if recipe["epochs"] else "frozen, and a head was trained"
         sizes = runs.experiment.trained_on
         groups = ", ".join(f"{name} {n:,}" for name, n in sizes.items() if n)
         method = METHOD_TITLES.get(recipe["groups"], recipe["groups"])
         rules = " ".join(recipe["rules"]) or "the paper's rules"
         return (
-            f"{recipe['backbone']}, {how if recipe['epochs'] else 'frozen, with a trained head'}, "
+            f"The backbone {recipe['backbone']} was {how} "
             f"on {counted(sum(sizes.values()), 'face')} ({groups}), balanced by class and "
             f"{method} group under {rules}. Each strategy ran with "
             f"{counted(len(runs.seeds), 'seed')} and was tested on the same "

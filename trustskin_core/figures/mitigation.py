@@ -76,7 +76,7 @@ def change_plot(outcomes: Mapping[str, Outcome], gap: str) -> go.Figure:
     return figure(
         traces,
         "Change from no balancing",
-        "Where an interval crosses 0, the change may be chance.",
+        "A gap should fall and accuracy rise. An interval across 0 may be chance.",
         HEIGHT,
         xaxis={"title": "Change, with paired 95% interval", "zeroline": False},
         yaxis=named_axis([each.title for each in others], range=[len(others) - 0.5, -0.5]),

@@ -83,7 +83,7 @@ def describe(
         own = Stated(earlier.classes, **asdict(earlier.input))
     stated = replace(own, **_said(given))
     if stated.classes is None or classifier.outputs not in (None, len(stated.classes)):
-        raise miscounted(name, classifier.outputs)
+        raise miscounted(name, classifier.outputs, stated.classes)
     if stated.size is None:
         raise InputError(
             f"{name} does not say what size of image it takes. Give the one that it was trained "

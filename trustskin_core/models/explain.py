@@ -96,12 +96,18 @@ def _predicted(study: Study, model: str, split: str) -> np.ndarray:
 
 
 def _sample(study: Study, wanted: np.ndarray, per_group: int, seed: int) -> np.ndarray:
-    """So many of each of the paper's H*-L* groups. A larger sample includes a smaller one."""
+    """So many of each of the paper's H*-L* groups, of different people as far as they go.
+
+    A larger sample includes a smaller one.
+    """
     values.number("--per-group", per_group, 1, np.inf)
     grouping = assign_groups(study.colours, Rules()).methods["hl"]
     order, chosen = np.random.default_rng(seed).permutation(len(study)), np.zeros_like(wanted)
     for group in grouping.compared:
-        chosen[order[(wanted & grouping.members(group))[order]][:per_group]] = True
+        members = order[(wanted & grouping.members(group))[order]]
+        subjects = study.labels["subject"].iloc[members]
+        turns = subjects.groupby(subjects).cumcount().fillna(0).to_numpy()
+        chosen[members[np.argsort(turns, kind="stable")[:per_group]]] = True
     return chosen
 
 

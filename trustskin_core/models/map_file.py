@@ -65,7 +65,10 @@ def open_maps(file: Path) -> Iterator[MapFile]:
 
 
 def _read(arrays: Any, file: Path) -> MapFile:
-    if not {"images", "maps"} & {*arrays.files}:
+    # An array of names shows that the first form was meant.
+    if not {"images", "maps"} & {*arrays.files} and all(
+        arrays[key].dtype.kind not in "US" for key in arrays.files[:3]
+    ):
         return MapFile(file, arrays.files, None, arrays, arrays.files)
     if not {"images", "maps"} <= {*arrays.files}:
         raise InputError(f"{file} holds {examples(arrays.files)}. {_FORMS}")

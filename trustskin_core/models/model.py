@@ -1,5 +1,6 @@
 """A classifier together with how it is run: from 8-bit faces to probabilities."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,7 +52,7 @@ class Model:
                 "must give each image one score for each of two or more classes."
             )
         if scores.shape[1] != len(self.classes):
-            raise miscounted(name, scores.shape[1])
+            raise miscounted(name, scores.shape[1], self.classes)
         if np.isnan(scores).any() or not np.isfinite(scores.max(axis=1)).all():
             raise InputError(f"{name} gives scores that are not numbers. Check it and --scale.")
         sums = scores.sum(axis=1, keepdims=True)
@@ -60,6 +61,7 @@ class Model:
         return softmax(scores, axis=1)
 
 
-def miscounted(name: str, outputs: int | None) -> InputError:
+def miscounted(name: str, outputs: int | None, named: Sequence[str] | None) -> InputError:
     has = f"has {outputs} outputs" if outputs else "does not name its outputs"
-    return InputError(f"{name} {has}. Name them, in the model's own order, with --classes A,B,…")
+    but = f", but {len(named)} are named" if named else ""
+    return InputError(f"{name} {has}{but}. Name each, in the model's order, with --classes A,B,…")

@@ -64,11 +64,8 @@ class Runner:
             model, model_name = None, model
         origin = None if model is None else Origin.of(model)
         store = study.model_store(model_name or (_name_of(origin, study) if origin else None))
-        if store.info.input is None:
-            raise InputError(
-                f"The predictions {store.info.name!r} came from a table, and this needs the model "
-                "itself. Run `trustskin predict --model FILE` first."
-            )
+        if reason := study.why_not_runnable(store.info.name):
+            raise InputError(reason)
         origin = origin or _recalled(store.info, study)
         folds = study.predictions(store.info.name).fold
         assert folds is not None

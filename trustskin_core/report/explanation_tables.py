@@ -79,7 +79,7 @@ def probe_table(found: Probe) -> Table:
         )
     return Table(
         "probe",
-        f"Predictions flipped, of {len(found.faces):,}",
+        f"Share of {len(found.faces):,} predictions that flip",
         [
             *("Direction", "Skin edit", "Control", "Excess", "Change in accuracy"),
             *("Commonest flip", "ΔE: skin, control"),
@@ -103,7 +103,7 @@ def flips_by_group(found: Probe, method: MethodAudit) -> Table:
 def _flips(name: str, by: str, corner: str, found: Mapping[str, ByDirection]) -> Table:
     return Table(
         name,
-        f"Predictions flipped, by {by}",
+        f"Share that flip, by {by}",
         [corner, "Edit", "Faces", *(way.capitalize() for way in DIRECTIONS)],
         [
             [key, edit, ways["darker"][edit].n, *(_cell(each[edit]) for each in ways.values())]

@@ -172,6 +172,18 @@ class Study:
             self._predictions[name] = store.read(self.faces, seen)
         return self._predictions[name]
 
+    def why_not_runnable(self, model: str) -> str | None:
+        """What to do if these predictions came from a table, and the model itself is needed."""
+        runnable = [name for name, store in self._stores.items() if store.info.input]
+        if model in runnable:
+            return None
+        fix = "Run `trustskin predict --model FILE` first."
+        if runnable:
+            fix = f"Choose one that TrustSkin ran, as with --model-name {runnable[0]}."
+        return (
+            f"The predictions {model!r} came from a table, and this needs the model itself. {fix}"
+        )
+
     def model_store(self, model: str | None = None) -> ModelStore:
         return self._stores[self._model_name(model)]
 

@@ -34,6 +34,8 @@ _SPLIT_SPELLINGS = {
 }
 _NUMBER = r"-?[0-9]*[.,]?[0-9]+(?:e[+-]?[0-9]+)?"
 _CODE = r"-?[0-9]+(?:[.,]0+)?"
+# A number as PyTorch or NumPy prints it: tensor(1), tensor([1], device='cuda:0'), np.int64(1).
+_PRINTED = re.compile(r"^(?:tensor|np\.\w+)\(\[?(-?[0-9.]+?)\.?\]?(?:, \w+=.*)?\)$")
 
 
 def _plain(spelling: str) -> str:
@@ -97,7 +99,7 @@ def parse_classes(classes: str | Sequence[str] | None) -> tuple[str, ...] | None
 def class_names(where: str, column: pd.Series, classes: Sequence[str] | None) -> pd.Series:
     """Fold the spellings of a column, and decode its integer codes by `classes`."""
     spellings = column.dropna().drop_duplicates().astype(str)
-    names = {spelling: class_name(spelling) for spelling in spellings}
+    names = {spelling: class_name(_PRINTED.sub(r"\1", spelling)) for spelling in spellings}
     codes = [spelling for spelling, name in names.items() if re.fullmatch(_CODE, name)]
     numbers = [name for name in names.values() if re.fullmatch(_NUMBER, name)]
     if fractions := [name for name in numbers if not re.fullmatch(_CODE, name)]:

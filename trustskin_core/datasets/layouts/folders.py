@@ -32,8 +32,12 @@ def read(contents: Contents) -> Layout | None:
     notes = []
     if "label" in rows and _are_classes(sorted(rows["label"].dropna().unique()), contents):
         rows["label"] = class_names("The set of folders", rows["label"], contents.classes)
+        expected = {*EMOTIONS, *(contents.classes or ())}
+        if not contents.labelled and not expected & {*rows["label"].dropna()}:
+            notes.append("If the folders are people or batches and not classes, add --layout flat.")
     elif "label" in rows:
-        notes.append("The folders' names do not look like classes, and are kept as `folder`.")
+        if not contents.labelled:
+            notes.append("The folders' names do not look like classes, and are kept as `folder`.")
         rows = rows.rename(columns={"label": "folder"})
     if rows.columns.empty:
         return None

@@ -21,37 +21,49 @@ from trustskin_core.study.stored_masks import unpack_masks
 from trustskin_core.study.study import Study
 from trustskin_core.tone.colour import Colours
 
+# JPEGs of the photo, and of it under each mask.
+Pictures = dict[str, bytes]
+_PHOTO = "The photo"
 _MASK_TITLES = {"landmarks": "Landmarks mask", "paper": "The paper's mask"}
 
 
 def of_study(study: Study, row: int) -> None:
-    portrait, masks, settings = None, {}, study.manifest.settings
-    if study.folder and settings:
-        (stored,) = study.folder.faces.fetch(study.faces.iloc[[row]], ["thumbnail", "masks"])
-        if stored["thumbnail"]:
-            thumbnail = Image.open(io.BytesIO(stored["thumbnail"]), formats=["JPEG"])
-            portrait = np.asarray(thumbnail.convert("RGB"))
-        masks = unpack_masks(stored["masks"]) if stored["masks"] else {}
-    _draw(study.faces.iloc[row].to_dict(), portrait, masks, settings.mask if settings else None)
+    settings = study.manifest.settings
+    _draw(
+        study.faces.iloc[row].to_dict(), _stored(study, row)[1], settings.mask if settings else None
+    )
+
+
+@st.cache_resource(max_entries=8, show_spinner=False, hash_funcs={Study: id})
+def _stored(study: Study, row: int) -> tuple[Study, Pictures]:
+    """The study is returned too, which keeps its id from being reused while it is a key."""
+    if not (study.folder and study.manifest.settings):
+        return study, {}
+    (stored,) = study.folder.faces.fetch(study.faces.iloc[[row]], ["thumbnail", "masks"])
+    if not stored["thumbnail"]:
+        return study, {}
+    thumbnail = Image.open(io.BytesIO(stored["thumbnail"]), formats=["JPEG"])
+    masks = unpack_masks(stored["masks"]) if stored["masks"] else {}
+    return study, _pictures(np.asarray(thumbnail.convert("RGB")), masks)
+
+
+def _pictures(portrait: np.ndarray | None, masks: Mapping[str, np.ndarray]) -> Pictures:
+    if portrait is None:
+        return {}
+    return {name: close_up(portrait, mask) for name, mask in {_PHOTO: None, **masks}.items()}
 
 
 def of_photo(measured: Measurement, mask: str) -> None:
-    _draw(measured.to_row(), measured.portrait, measured.masks, mask)
+    _draw(measured.to_row(), _pictures(measured.portrait, measured.masks), mask)
 
 
-def _draw(
-    row: Mapping[str, Any],
-    portrait: np.ndarray | None,
-    masks: Mapping[str, np.ndarray],
-    used: str | None,
-) -> None:
+def _draw(row: Mapping[str, Any], pictures: Pictures, used: str | None) -> None:
     face = {name: value for name, value in row.items() if np.ndim(value) or pd.notna(value)}
     colour, tiles = None, []
-    if portrait is not None:
-        tiles.append(Tile("The photo", close_up(portrait), "", ["The photo"]))
-        for name, mask in masks.items():
-            title = _MASK_TITLES.get(name, name) + (" (used)" if name == used else "")
-            tiles.append(Tile(title, close_up(portrait, mask), "", [title, _under(face, name)]))
+    for name, jpeg in pictures.items():
+        title = _MASK_TITLES.get(name, name) + (" (used)" if name == used else "")
+        caption = [title] if name == _PHOTO else [title, _under(face, name)]
+        tiles.append(Tile(title, jpeg, "", caption))
     if face["status"] == schema.Status.OK:
         values = np.array([[face[name] for name in schema.COLOUR]], dtype=float)
         colour = Colours(values[:, :3], values[:, 3:])

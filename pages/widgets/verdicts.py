@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.widgets.charts import chart
-from pages.widgets.later import Later
+from pages.widgets.later import Later, is_slow
 from pages.widgets.results import choose_gap, each_method
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit, MethodAudit
@@ -49,7 +49,8 @@ def _card(method: MethodAudit, gaps: dict[str, Evidence], gap: str) -> None:
 def _beside(result: Audit, name: str, gap: str, later: Later) -> None:
     searched = "Allowing for a search over the thresholds…"
     thresholds = result.thresholds(name)
-    if later.ready(thresholds, "searched", lambda: thresholds.searched):
+    quick = thresholds.search.done and not is_slow(result.cohort)
+    if quick or later.ready(thresholds, "searched", lambda: thresholds.searched):
         searched = thresholds.searched[gap].sentence
     paper = later.uncertainty(result.under_paper_rules.methods[name]).gaps[gap]
     st.caption(plain(f"{paper_rules_sentence(paper)} {searched}"))

@@ -12,8 +12,8 @@ from trustskin_core.fairness.gaps import CLASS_RATES
 from trustskin_core.fairness.intervals import CLASS_METRICS, MetricIntervals
 from trustskin_core.fairness.metrics import Metrics, defined
 from trustskin_core.fairness.power import faces_needed
+from trustskin_core.fairness.search import Searched
 from trustskin_core.fairness.sweep import SWEPT_MEASURES
-from trustskin_core.fairness.thresholds import Searched
 from trustskin_core.tone.agreement import MEASUREMENT_ERROR, agreement, near_boundary
 from trustskin_core.version import __version__
 

@@ -17,6 +17,7 @@ from trustskin_core.fairness.intervals import MetricIntervals, metric_intervals
 from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.metrics import Metrics
 from trustskin_core.fairness.people import People
+from trustskin_core.fairness.search import Search
 from trustskin_core.fairness.spread import Spread
 from trustskin_core.fairness.sweep import SWEPT_MEASURES, SweptFaces
 from trustskin_core.fairness.thresholds import Thresholds
@@ -164,14 +165,18 @@ class Audit:
         if method not in SWEPT_MEASURES:
             raise unknown("method with two thresholds", method, SWEPT_MEASURES)
         if method not in self._thresholds:
-            rule = getattr(self.rules, method)
-            faces = self.cohort.latest(
-                f"swept by {method}",
-                (self.rules.ita.formula, self.rules.plausible, self.rules.overrides),
-                lambda: SweptFaces.of(self.cohort, self.groups, method),
-            )
+            rule, usual = getattr(self.rules, method), getattr(Rules(), method)
             draws = self.draws.of(method)
-            self._thresholds[method] = Thresholds(faces, rule.dark, rule.light, draws)
+            search = self.cohort.latest(
+                f"swept by {method}",
+                (self.rules.ita.formula, self.rules.plausible, self.rules.overrides, draws),
+                lambda: Search(
+                    SweptFaces.of(self.cohort, self.groups, method),
+                    (usual.dark, usual.light),
+                    draws.of("search"),
+                ),
+            )
+            self._thresholds[method] = Thresholds(search, rule.dark, rule.light, draws)
         return self._thresholds[method]
 
     @lazy

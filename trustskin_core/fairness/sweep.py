@@ -21,6 +21,8 @@ from trustskin_core.tone.rules import TONES
 SWEPT_MEASURES = {"ita": "ita", "hl": "lightness"}
 _BATCH_VALUES = 100_000
 _FREE = -1
+_STEPS = (0.5, 1, 2, 2.5, 5, 10, 20)
+_TAIL = 0.001
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
@@ -51,6 +53,14 @@ class SweptFaces:
             None if cohort.people is None else cohort.people[kept],
             len(cohort.classes),
         )
+
+    def grid(self, most: int) -> np.ndarray:
+        """Round thresholds across the faces, whatever the current ones are."""
+        if not len(self.values):
+            return np.array([])
+        low, high = np.quantile(self.values, [_TAIL, 1 - _TAIL])
+        step = next((step for step in _STEPS if high - low <= step * (most - 1)), _STEPS[-1])
+        return step * np.arange(np.floor(low / step), np.ceil(high / step) + 1)
 
 
 @dataclass(frozen=True, eq=False)

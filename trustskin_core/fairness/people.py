@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _BATCH_VALUES = 4_000_000
+# Each batch walks every person, so with fewer draws in it, time would grow faster than the study.
+_FEWEST_DRAWS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +84,7 @@ class People:
         weights: Callable[[tuple[int, ...]], np.ndarray],
         of_singles: Callable[[np.ndarray, tuple[int, int]], np.ndarray],
     ) -> Iterator[np.ndarray]:
-        step = max(1, _BATCH_VALUES // max(self.repeated.shape))
+        step = max(_FEWEST_DRAWS, _BATCH_VALUES // max(self.repeated.shape))
         cells = np.flatnonzero(self.singles)
         # Person by person, the weights are read once and in order, which is four times quicker.
         repeated = self.repeated.tocsc()

@@ -184,12 +184,16 @@ def current_rows(
 ) -> pd.DataFrame:
     """For each face, the latest row that was made from the photo as it is now; else NaN."""
     newest_first = rows.iloc[::-1].reset_index(drop=True)
-    found = pc.index_in(_joined(faces, keys), _joined(newest_first, keys), skip_nulls=True)
-    current = newest_first.drop(columns=[*keys]).reindex(found.fill_null(-1).to_numpy())
+    current = newest_first.drop(columns=[*keys]).reindex(places_in(newest_first, faces, keys))
     return faces[[*keys]].reset_index(drop=True).join(current.reset_index(drop=True))
 
 
+def places_in(rows: pd.DataFrame, faces: pd.DataFrame, keys: Sequence[str]) -> np.ndarray:
+    """Each face's first row with the same keys, or -1. Arrow does this faster than pandas."""
+    found = pc.index_in(_joined(faces, keys), _joined(rows, keys), skip_nulls=True)
+    return found.fill_null(-1).to_numpy()
+
+
 def _joined(table: pd.DataFrame, keys: Sequence[str]) -> pa.Array:
-    """One string for each row, which Arrow matches several times faster than pandas merges."""
     columns = [pa.array(table[key].astype(str), pa.large_string()) for key in keys]
     return pc.binary_join_element_wise(*columns, pa.scalar("\0", pa.large_string()))

@@ -20,6 +20,7 @@ from trustskin_core.study.manifest import Manifest
 from trustskin_core.study.maps import Maps, map_methods
 from trustskin_core.study.model_store import ModelStore, Predictions
 from trustskin_core.study.recent import Recent
+from trustskin_core.study.shards import places_in
 from trustskin_core.study.stored_masks import unpack_masks
 from trustskin_core.tables.names import split_name
 from trustskin_core.tables.table import TableSource
@@ -259,7 +260,8 @@ class Study:
 
 def _aligned(labels: pd.DataFrame, faces: pd.DataFrame) -> pd.DataFrame:
     columns = list(dict.fromkeys(["label", "split", "subject", *labels.columns]))
-    aligned = labels.reindex(index=faces["image"], columns=columns)
+    rows = places_in(labels.index.to_frame(name="image"), faces, ["image"])
+    aligned = labels.reset_index(drop=True).reindex(index=rows, columns=columns)
     return aligned.astype(str).reset_index(drop=True)
 
 

@@ -51,7 +51,13 @@ def test_a_gap_tuned_into_being_does_not_survive_the_searched_p_value():
     tuned = min(tried, key=lambda each: each.methods["hl"].uncertainty.gaps["eod"].p_value)
     assert tuned.methods["hl"].uncertainty.gaps["eod"].significant
     search = tuned.thresholds("hl").searched["eod"]
-    assert search.p_value >= search.p_anywhere > 0.05
+    assert search.p_value > 0.05 and search.p_value >= search.p_anywhere
+
+
+def test_a_search_rarely_finds_a_gap_in_a_fair_model():
+    """One study cannot show this, since one in twenty is flagged by design."""
+    fair = (audited(random_faces(seed=seed), draws=99) for seed in range(20))
+    assert sum(each.thresholds("hl").searched["eod"].p_anywhere < 0.05 for each in fair) <= 3
 
 
 def test_a_real_gap_survives_the_search_which_finds_its_threshold():

@@ -24,7 +24,7 @@ PLOTLY_ADDRESS = f"plotly-{plotly.__version__}.js"
 _TICKETS: WeakKeyDictionary[Study, str] = WeakKeyDictionary()
 
 # When another site's page knocks, Streamlit would ask a web service for this machine's address.
-net_util.get_external_ip = lambda: None
+net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 
 
 def routes(pages: Iterable[str]) -> list[Route]:

@@ -20,6 +20,7 @@ SHOTS = {
     "skin_tone": ("skin_tone", (1440, 1000), "dark"),
     "fairness": ("fairness", (1440, 1000), "light"),
     "explanations": ("explanations", (1440, 1000), "dark"),
+    "mitigation": ("mitigation", (1440, 1000), "light"),
     "review": ("review", (1440, 900), "light"),
     "measurement": ("measurement", (1440, 1000), "light"),
     "presenting": ("tour?step=4&present=1", (1280, 720), "dark"),

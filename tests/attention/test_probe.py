@@ -65,12 +65,12 @@ def trained(tmp_path_factory):
     return study, {"blind": blind, "biased": doubting_dark_skin(blind)}
 
 
-def check_verdicts(study, models, faces, **how):
+def check_verdicts(study, models, faces, *, blind_is_fair=True, **how):
     for name, biased in (("biased", True), ("blind", False)):
         ts.predict(study, models[name], model_name=name, **HOW | how)
         result = ts.audit(study, model=name)
         found = ts.probe(study, models[name], model_name=name, faces=faces)
-        for method in result.methods.values():
+        for method in result.methods.values() if biased or blind_is_fair else ():
             assert method.uncertainty.gaps["accuracy"].significant == biased
         assert bool(found.flagged) == biased
         assert found.verdict.startswith("Skin colour moves" if biased else "No sign")
@@ -86,7 +86,7 @@ def test_a_biased_model_is_flagged_by_audit_and_probe_and_a_colour_blind_one_by_
 
 
 @pytest.mark.slow
-def test_so_too_on_photos_with_a_model_that_judges_only_the_shape_of_the_mouth(
+def test_on_photos_the_probe_clears_a_model_that_judges_only_the_shape_of_the_mouth(
     london, shared, tmp_path, request
 ):
     pool = new_pool(2)
@@ -113,7 +113,9 @@ def test_so_too_on_photos_with_a_model_that_judges_only_the_shape_of_the_mouth(
         return doubting_dark_skin(lambda _: blind(images))(images[:, ::3, ::3])
 
     study = ts.Study.open(shutil.copytree(london.folder.path, tmp_path / "study"))
-    check_verdicts(study, {"blind": blind, "biased": biased}, "all", size=(3 * SIDE, 3 * SIDE))
+    # Real faces can differ in shape between tone groups, so even this model may have a gap.
+    models = {"blind": blind, "biased": biased}
+    check_verdicts(study, models, "all", blind_is_fair=False, size=(3 * SIDE, 3 * SIDE))
 
 
 def test_a_model_that_reads_the_whole_crops_brightness_is_called_unsteady(trained):

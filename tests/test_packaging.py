@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 
 PLOT, FACE = ".js-plotly-plot .main-svg", "figure img"
-HEAVY = ["tensorflow", "keras", "torch", "mediapipe", "cv2"]
+HEAVY = ["tensorflow", "keras", "mediapipe", "cv2"]
 BLOCK_HEAVY_LIBRARIES = f"import sys; sys.modules.update(dict.fromkeys({HEAVY}))"
 # What shows that each page is full.
 PAGES = (
@@ -112,6 +112,8 @@ def test_installed_from_the_wheel_a_cold_link_to_every_page_of_the_demo_is_full(
     (packages / "borrowed.pth").write_text(
         "\n".join([*site.getsitepackages(), BLOCK_HEAVY_LIBRARIES])
     )
+    # SciPy would trip over a None in sys.modules for this one.
+    (packages / "torch.py").write_text("raise ImportError")
     assert str(packages) in run(
         python, "-c", "import trustskin_core as ts; print(ts.__file__)", cwd=tmp_path
     )

@@ -20,6 +20,9 @@ def spread_over_tones(cohort: Cohort, faces: np.ndarray, most: int | None) -> np
     """
     digests = cohort.study.faces["digest"].iloc[cohort.rows[cohort.audited][faces]]
     shuffled = faces[digests.argsort(kind="stable").to_numpy()]
-    bands = pd.Series(tone_bands(cohort, shuffled))
-    turns = bands.groupby(bands).cumcount().to_numpy()
-    return shuffled[np.argsort(turns, kind="stable")[:most]]
+    return shuffled[in_turns(pd.Series(tone_bands(cohort, shuffled)))[:most]]
+
+
+def in_turns(kinds: pd.Series) -> np.ndarray:
+    """Positions: the first of each kind, then the second, and so on. One of no kind is a first."""
+    return np.argsort(kinds.groupby(kinds).cumcount().fillna(0).to_numpy(), kind="stable")

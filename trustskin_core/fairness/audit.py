@@ -237,19 +237,14 @@ def _method_audit(
     cohort: Cohort, grouping: Grouping, draws: Draws, exploratory: bool
 ) -> MethodAudit:
     """A slider moves one grouping. The others keep their last audit, with all it has resampled."""
-    latest = cohort.latest_audits.get((draws, exploratory))
-    if latest is not None and _same(latest.grouping, grouping):
-        return latest
-    codes, sizes = grouping.codes[cohort.audited], (len(grouping.names), len(cohort.classes))
-    cube = count_cube(codes, cohort.outcomes, *sizes)
-    made = MethodAudit(grouping, cohort.classes, cube, cohort, draws, exploratory)
-    cohort.latest_audits[draws, exploratory] = made
-    return made
 
+    def make() -> MethodAudit:
+        codes, sizes = grouping.codes[cohort.audited], (len(grouping.names), len(cohort.classes))
+        cube = count_cube(codes, cohort.outcomes, *sizes)
+        return MethodAudit(grouping, cohort.classes, cube, cohort, draws, exploratory)
 
-def _same(first: Grouping, second: Grouping) -> bool:
-    named = [(each.title, each.names, each.left_out) for each in (first, second)]
-    return named[0] == named[1] and np.array_equal(first.codes, second.codes)
+    given = (grouping.title, grouping.names, grouping.left_out, grouping.codes.tobytes())
+    return cohort.latest((draws, exploratory), given, make)
 
 
 def _parts(wanted: str, cohort: Cohort, tones: Mapping[str, Grouping]) -> list[str]:

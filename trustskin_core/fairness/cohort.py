@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,6 @@ from trustskin_core.study.study import Study
 from trustskin_core.tables.names import in_usual_order, split_name
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import Grouping
-
-if TYPE_CHECKING:
-    from trustskin_core.fairness.audit import MethodAudit
 
 Value = TypeVar("Value")
 
@@ -57,13 +54,12 @@ class Cohort:
     funnel: Funnel
     dropped_labels: dict[str, int]
     people: np.ndarray | None = None
-    latest_audits: dict[Hashable, "MethodAudit"] = field(
+    _attributes: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
+    _latest: dict[Hashable, tuple[object, Any]] = field(
         default_factory=dict, init=False, repr=False
     )
-    _attributes: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
-    _latest: dict[str, tuple[object, Any]] = field(default_factory=dict, init=False, repr=False)
 
-    def latest(self, name: str, given: object, make: Callable[[], Value]) -> Value:
+    def latest(self, name: Hashable, given: object, make: Callable[[], Value]) -> Value:
         """What `make` gave last time, if all that it depends on, which is `given`, is the same."""
         kept = self._latest.get(name)
         if kept is None or kept[0] != given:

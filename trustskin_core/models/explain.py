@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from trustskin_core.attention.sample import in_turns
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import StrPath, existing_file
 from trustskin_core.models.explainers import METHODS, SLOW_METHOD, Options
@@ -105,9 +106,7 @@ def _sample(study: Study, wanted: np.ndarray, per_group: int, seed: int) -> np.n
     order, chosen = np.random.default_rng(seed).permutation(len(study)), np.zeros_like(wanted)
     for group in grouping.compared:
         members = order[(wanted & grouping.members(group))[order]]
-        subjects = study.labels["subject"].iloc[members]
-        turns = subjects.groupby(subjects).cumcount().fillna(0).to_numpy()
-        chosen[members[np.argsort(turns, kind="stable")[:per_group]]] = True
+        chosen[members[in_turns(study.labels["subject"].iloc[members])[:per_group]]] = True
     return chosen
 
 

@@ -1,6 +1,5 @@
 """An image classifier saved by Transformers, with the classes and scaling that its files give."""
 
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -8,13 +7,12 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from trustskin_core.datasets.hub import hub_client
 from trustskin_core.errors import InputError, examples
 from trustskin_core.heavy import loading
 from trustskin_core.models.classifier import Stated, not_loaded
 from trustskin_core.models.frameworks.torch_module import TorchModule
 from trustskin_core.tables.names import class_name
-
-os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 with loading("transformers"):
     import transformers
@@ -23,6 +21,7 @@ _FROM_THE_FOLDER_ALONE: dict[str, Any] = {"local_files_only": True, "trust_remot
 
 
 def load(folder: Path) -> TorchModule:
+    hub_client()  # Transformers shares it, and so has its usage reports off too
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

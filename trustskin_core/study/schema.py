@@ -59,6 +59,8 @@ PREDICTIONS = pa.schema(
         ("digest", pa.string()),
         ("prediction", pa.string()),
         ("probabilities", pa.list_(pa.float32())),
+        # A table's own probability of the prediction, where it gives no others.
+        ("confidence", pa.float32()),
         # Which of a cross-validation's models answered, from 0. Null is 0.
         ("fold", pa.int16()),
     ]

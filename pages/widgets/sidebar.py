@@ -11,6 +11,7 @@ from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.study.study import Study
 from trustskin_core.tone.rules import IMPLAUSIBLE, Override, Rules
+from trustskin_core.tone.swapped import SWAPPED
 
 Bounds = tuple[float, float]
 
@@ -20,6 +21,8 @@ def draw() -> None:
     rules = session.rules()
     with st.sidebar:
         _choose_faces()
+        if session.cohort().swapped:
+            st.warning(SWAPPED)
         if refused := st.session_state.pop("rules_refused", None):
             st.error(plain(refused))
         _thresholds(rules)

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 def print_heading(result: "Audit", model: str | None = None) -> None:
     """What every result must name. `model` stands in for the audit's own."""
+    from trustskin_core.tone.swapped import SWAPPED
+
     study = result.cohort.study
     print_line(
         f"Study    {study.name}: {int(study.measured.sum()):,} of "
@@ -25,6 +27,8 @@ def print_heading(result: "Audit", model: str | None = None) -> None:
     print_line(f"Split    {result.split}")
     rules = " ".join(result.rules.changes()) or "the paper's"
     print_line(f"Rules    {rules}{' (exploratory)' if result.exploratory else ''}")
+    if result.cohort.swapped:
+        print_line(f"Warning  {SWAPPED}")
 
 
 def reasons(excluded: dict[str, int]) -> str:

@@ -6,6 +6,7 @@ from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.evidence import THIN_GROUP
 from trustskin_core.study.class_order import misordered
+from trustskin_core.tone.swapped import SWAPPED
 
 
 def nothing_to_audit(cohort: Cohort) -> str | None:
@@ -28,7 +29,7 @@ def nothing_to_audit(cohort: Cohort) -> str | None:
 
 def caveats(result: Audit) -> list[str]:
     cohort, funnel = result.cohort, result.cohort.funnel
-    notes = []
+    notes = [SWAPPED] if cohort.swapped else []
     if cohort.study.unfinished:
         notes.append(
             f"Measuring is unfinished, with {counted(cohort.study.unfinished, 'image')} to go. "

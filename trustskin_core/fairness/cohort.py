@@ -15,6 +15,7 @@ from trustskin_core.study.study import Study
 from trustskin_core.tables.names import in_usual_order, split_name
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import Grouping
+from trustskin_core.tone.swapped import looks_swapped
 
 Value = TypeVar("Value")
 
@@ -69,6 +70,11 @@ class Cohort:
     @cached_property
     def outcomes(self) -> np.ndarray:
         return self.true * len(self.classes) + self.predicted
+
+    @cached_property
+    def swapped(self) -> bool:
+        """Whether red and blue seem to have changed places in the colours."""
+        return looks_swapped(self.colours)
 
     @cached_property
     def study_exclusions(self) -> dict[str, int]:

@@ -51,7 +51,10 @@ class Limit:
 
 @dataclass(frozen=True)
 class Check:
-    """`judged` is the figure that was held against `most`, and None if the gap is undefined."""
+    """`judged` is the figure that was held against `most`, and None if the gap is undefined.
+
+    `swapped` colours fail every check.
+    """
 
     method: str
     gap: str
@@ -59,14 +62,17 @@ class Check:
     judged: float | None
     most: float
     empty_groups: tuple[str, ...] = ()
+    swapped: bool = False
 
     @property
     def passed(self) -> bool:
-        return self.judged is not None and self.judged <= self.most + _ROUNDING
+        return not self.swapped and self.judged is not None and self.judged <= self.most + _ROUNDING
 
     @property
     def sentence(self) -> str:
         subject = f"the {GAP_NOUNS[self.gap]} gap by {self.method}"
+        if self.swapped:
+            return f"Failed: {subject} cannot be judged, because red and blue seem to be swapped."
         if self.judged is None:
             return f"Failed: {subject} is undefined, so it cannot be shown to be within its limit."
         outcome, relation = ("Passed", "within") if self.passed else ("Failed", "above")
@@ -103,13 +109,13 @@ def check_gaps(result: Audit, limits: str | Iterable[str | Limit], judge: str = 
         raise InputError(
             "Measuring is unfinished, so no gap is final. Run `trustskin measure` again."
         )
-    checks = []
+    checks, swapped = [], result.cohort.swapped
     for given in [limits] if isinstance(limits, str) else limits:
         limit = Limit.parse(given) if isinstance(given, str) else given
         for method in [limit.method] if limit.method else result.methods:
             audited = result.method(method)
             judged, empty = _figure(audited, limit.gap, judge), tuple(audited.empty_groups)
-            checks.append(Check(method, limit.gap, judge, judged, limit.most, empty))
+            checks.append(Check(method, limit.gap, judge, judged, limit.most, empty, swapped))
     return Gate(tuple(checks))
 
 

@@ -94,7 +94,7 @@ def _held(colours: Colours, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
     """The implausible faces, and each face's override. No threshold changes them."""
     given, kept = (rules.plausible, rules.overrides), _LATEST_HELD.get(colours)
     if kept is None or kept[0] != given:
-        implausible = ~_plausible(colours, rules.plausible)
+        implausible = ~plausible(colours, rules.plausible)
         caught_by = np.full(len(colours), NO_OVERRIDE, dtype=np.int16)
         for index, override in enumerate(rules.overrides):
             if override.enabled:
@@ -140,7 +140,7 @@ def within(values: np.ndarray, bounds: tuple[float, float]) -> np.ndarray:
     return (bounds[0] <= values) & (values <= bounds[1])
 
 
-def _plausible(colours: Colours, rule: Plausibility) -> np.ndarray:
+def plausible(colours: Colours, rule: Plausibility) -> np.ndarray:
     if not rule.enabled:
         return np.ones(len(colours), dtype=bool)
     return within(colours.hue, rule.hue) & (colours.chroma >= rule.min_chroma)

@@ -9,6 +9,7 @@ from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import gallery, group_heading, sample
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
+from trustskin_core.fairness.caveats import implausible_note
 from trustskin_core.figures.tone import hue_lightness_scatter, ita_histogram
 
 FACES_PER_GROUP = 10
@@ -38,6 +39,8 @@ for column, (name, figure) in zip(st.columns(2, gap="medium"), figures.items(), 
                     by = f" by {method.grouping.title}" if group in method.grouping.compared else ""
                     st.metric(plain(group + by), f"{size:,}", delta_description=audited)
         chart(figure(cohort.colours, result.groups), f"tone-{name}")
+        if kept := implausible_note(result, name):
+            st.caption(plain(kept))
 
 st.header("Faces of each group", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):

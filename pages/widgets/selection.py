@@ -12,7 +12,7 @@ from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.sweep import SWEPT_MEASURES
-from trustskin_core.tone.groups import NO_OVERRIDE, measure_of
+from trustskin_core.tone.groups import measure_of
 from trustskin_core.tone.regions import inside
 
 ACROSS, PER_PAGE, BESIDE = 10, 20, 5
@@ -50,7 +50,8 @@ def _members(result: Audit, choice: dict[str, Any], metric: str) -> tuple[np.nda
         return cohort.rows == choice["row"], "at that point"
     if choice["kind"] == "bar":
         ita, low, high = cohort.colours.ita(result.rules.ita.formula), choice["low"], choice["high"]
-        return (low <= ita) & (ita < high), f"with ITA from {low:g}° to {high:g}°"
+        members = (low <= ita) & (ita < high) & ~result.groups.held("ita")
+        return members, f"with ITA from {low:g}° to {high:g}°"
     grouping, label = result.method(choice["method"]).grouping, choice["label"]
     members = grouping.members(choice["group"]) & cohort.audited
     what = f"in {choice['group']} by {grouping.title}"
@@ -64,7 +65,7 @@ def _members(result: Audit, choice: dict[str, Any], metric: str) -> tuple[np.nda
 def boundary_faces(result: Audit, method: str) -> None:
     grouping, rule = result.methods[method].grouping, getattr(result.rules, method)
     values = measure_of(result.cohort.colours, SWEPT_MEASURES[method], result.rules)
-    free = (result.groups.override == NO_OVERRIDE) | (method == "ita")
+    free = ~result.groups.held(method)
     unit = "ITA {:g}°" if method == "ita" else "L* {:g}"
     for threshold, sides in ((rule.dark, ("Dark", "Medium")), (rule.light, ("Medium", "Light"))):
         for column, group, side in zip(

@@ -176,6 +176,7 @@ def audit(under: Rules | None = None) -> Audit:
         except InputError:  # another study, split or set of rules lacks what a grouping names
             state["by"] = ()
             return _audit(cohort(), rules(), ())
+        state["by"] = state["audit"][1].by  # as the study spells them
     return state["audit"][1]
 
 

@@ -112,8 +112,10 @@ def _plausibility(rules: Rules) -> None:
     rule = rules.plausible
     with st.container(border=True, gap="xsmall", key="plausible.box"):
         _switch("Plausibility filter", "plausible.enabled", rule.enabled)
+        _switch("Apply it to ITA too", "ita.plausible", rules.ita.plausible, not rule.enabled)
         aside = session.audit().groups.methods["hl"].sizes[IMPLAUSIBLE]
-        st.caption(plain(f"Sets aside {counted(aside, 'face')} under H*-L*"))
+        also = " and ITA" if rules.ita.plausible else ". ITA keeps them" if aside else ""
+        st.caption(plain(f"Sets aside {counted(aside, 'face')} under H*-L*{also}"))
         with st.expander("Bounds", type="compact"):
             _slider("Skin hue H* (°)", "plausible.hue", rule.hue, (0, 180), not rule.enabled)
             _slider(

@@ -84,6 +84,24 @@ def test_during_a_drag_every_number_is_pythons(page, serve, awkward, metric):
     assert len(seen) > 25
 
 
+def test_setting_implausible_colours_aside_under_ita_gives_pythons_numbers(page, serve, awkward):
+    cohort, rules = select_cohort(awkward), ts.Rules().set("ita.plausible=true")
+    aside = audit_cohort(cohort, rules).methods["ita"].grouping.sizes["Implausible"]
+    page.goto(serve(awkward.folder.path) + "/tune")
+    expect(page.locator("section.ita .about")).to_contain_text(f"{aside} implausible (kept)")
+    page.get_by_text("Apply it to ITA too").click()
+    page.wait_for_url("**/tune?set=ita.plausible%3Dtrue")
+    page.reload()
+    expect(page.locator("section.ita .about")).to_contain_text(f"{aside} implausible (set aside)")
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    x, y = grab(page, "ITA light threshold")
+    seen = set()
+    for pixels in range(-40, 161, 40):
+        page.mouse.move(x + pixels, y)
+        seen.add(agrees_with_python(page, cohort, "ita", rules=rules))
+    assert len(seen) > 3
+
+
 def test_keys_release_pin_undo_and_the_rules_file(page, serve, tmp_path):
     demo = ts.Study.open("demo")
     page.goto(serve() + "/tune")

@@ -6,7 +6,7 @@ from trustskin_core.cli.audit_output import print_heading, reasons
 from trustskin_core.cli.terminal import print_line, print_results
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.caveats import caveats
+from trustskin_core.fairness.caveats import caveats, unpredicted_by_group
 from trustskin_core.fairness.departures import departures
 from trustskin_core.fairness.metrics import METRIC_TITLES
 from trustskin_core.fairness.power import faces_needed
@@ -57,6 +57,8 @@ def _print_funnel(result: Audit) -> None:
     ]
     grouped = " / ".join(f"{each.compared_cube.sum():,}" for each in result.methods.values())
     print_line("Funnel   " + " > ".join([*flow, f"{grouped} grouped"]))
+    if unpredicted := unpredicted_by_group(result):
+        print_line(f"         no prediction, {unpredicted}")
     if funnel.excluded:
         print_line(
             f"         accuracy on the {counted(sum(funnel.excluded.values()), 'excluded face')}"

@@ -40,7 +40,8 @@ def audit_dict(result: Audit) -> dict[str, Any]:
         | {
             "grouped": {
                 name: int(each.compared_cube.sum()) for name, each in result.methods.items()
-            }
+            },
+            "no_prediction": {name: each.unpredicted for name, each in result.methods.items()},
         },
         "training_overlap": "excluded" if known_overlap else "unknown",
         "overall": overall if has_model else overall | {"n": len(cohort.rows)},
@@ -69,10 +70,11 @@ def _methods(result: Audit) -> dict[str, Any]:
 
 def _method(result: Audit, name: str, method: MethodAudit) -> dict[str, Any]:
     uncertainty, calibrated = method.uncertainty, calibration(result, name)
-    groups = {}
+    groups, implausible = {}, result.implausible(name)
     for group, faces in method.grouping.sizes.items():
         groups[group] = _metrics(method.by_group[group], uncertainty.by_group[group]) | {
             "faces": faces,
+            "implausible": implausible[group],
             "calibration": _calibration(calibrated.get(group)),
         }
         if result.cohort.model is None:

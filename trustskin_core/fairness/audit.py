@@ -1,6 +1,6 @@
 """The audit: a study and rules in, every group's metrics and the gaps between them out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
@@ -24,6 +24,7 @@ from trustskin_core.fairness.thresholds import Thresholds
 from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.files import StrPath
 from trustskin_core.study.study import Study, as_study
+from trustskin_core.tone import values
 from trustskin_core.tone.groups import Grouping, Groups, assign_groups
 from trustskin_core.tone.rules import Rules, as_rules
 
@@ -86,6 +87,11 @@ class MethodAudit:
         return Uncertainty(self.grouping, self.classes, spread, self.exploratory, provisional)
 
     @property
+    def unpredicted(self) -> dict[str, int]:
+        """Each group's labelled faces that have no prediction."""
+        return self.grouping.tally(self.cohort.unpredicted)
+
+    @property
     def empty_groups(self) -> list[str]:
         """The groups that would take part in the gaps if they had audited faces."""
         return [name for name in self.grouping.compared if not self.by_group[name].n]
@@ -123,6 +129,11 @@ class Audit:
         return self.cohort.model.info.name if self.cohort.model else None
 
     @property
+    def by(self) -> tuple[str, ...]:
+        """The groupings that were added to those of the rules."""
+        return tuple(name for name in self.methods if name not in self.groups.methods)
+
+    @property
     def split(self) -> str:
         return self.cohort.split
 
@@ -156,9 +167,11 @@ class Audit:
         )
 
     def method(self, name: str) -> MethodAudit:
-        if name not in self.methods:
-            raise unknown("method", name, self.methods)
-        return self.methods[name]
+        return self.methods[_spelt(name, self.methods, "method")]
+
+    def implausible(self, method: str) -> dict[str, int]:
+        """How many of each group's faces have a colour that the plausibility filter rejects."""
+        return self.method(method).grouping.tally(self.groups.implausible)
 
     def thresholds(self, method: str) -> Thresholds:
         """How the gaps of `ita` or `hl` depend on its thresholds."""
@@ -169,7 +182,7 @@ class Audit:
             draws = self.draws.of(method)
             search = self.cohort.latest(
                 f"swept by {method}",
-                (self.rules.ita.formula, self.rules.plausible, self.rules.overrides, draws),
+                (self.rules.without_thresholds(), draws),
                 lambda: Search(
                     SweptFaces.of(self.cohort, self.groups, method),
                     (usual.dark, usual.light),
@@ -249,13 +262,19 @@ def _method_audit(
 
 def _parts(wanted: str, cohort: Cohort, tones: Mapping[str, Grouping]) -> list[str]:
     known = list(dict.fromkeys([*tones, *cohort.attributes]))
-    parts = [wanted] if wanted in known else [part.strip() for part in wanted.split(CROSS)]
-    for part in parts:
-        if part not in known:
-            raise unknown("attribute or method to group by", part, known)
+    whole = wanted.casefold() in map(str.casefold, known)
+    parts = [
+        _spelt(part.strip(), known, "attribute or method to group by")
+        for part in ([wanted] if whole else wanted.split(CROSS))
+    ]
     if len(set(parts)) < len(parts):
         raise InputError(f"{wanted!r} crosses a grouping with itself. Name two different ones.")
     return parts
+
+
+def _spelt(name: str, known: Collection[str], kind: str) -> str:
+    """The known name, whatever the letter case."""
+    return name if name in known else values.choice(kind, name, tuple(known))
 
 
 def _spread_by_person(cohort: Cohort, codes: np.ndarray, cube: np.ndarray, draws: Draws) -> Spread:

@@ -3,7 +3,7 @@
 from trustskin_core.errors import counted, examples
 from trustskin_core.fairness.attributes import MISSING
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.cohort import Cohort, model_classes
 from trustskin_core.fairness.evidence import THIN_GROUP
 from trustskin_core.study.class_order import misordered
 from trustskin_core.tone.swapped import SWAPPED
@@ -18,6 +18,13 @@ def nothing_to_audit(cohort: Cohort) -> str | None:
         return "The study has no predictions. Add them with `trustskin predict`."
     if not funnel.not_trained_on:
         return "The model was trained on every face of this split. Choose another split."
+    if not funnel.labelled and cohort.dropped_labels:
+        return (
+            "No label is a class of the model, so there is no accuracy to give. The labels are "
+            f"{examples(cohort.dropped_labels, 8)}, and its classes are "
+            f"{examples(model_classes(cohort.model), 8)}. Give the right labels with `trustskin "
+            "labels`, or the right class names with --classes."
+        )
     if not funnel.labelled:
         return (
             "No face of this split has a label to audit against. Add them with `trustskin labels`."
@@ -35,6 +42,7 @@ def caveats(result: Audit) -> list[str]:
             f"Measuring is unfinished, with {counted(cohort.study.unfinished, 'image')} to go. "
             "Run `trustskin measure` again to finish."
         )
+    notes += filter(None, (implausible_note(result, name) for name in result.groups.methods))
     if empty := nothing_to_audit(cohort):
         return [*notes, empty]
     if cohort.model and cohort.model.trained_on is None:
@@ -47,8 +55,12 @@ def caveats(result: Audit) -> list[str]:
             "predict."
         )
     if unpredicted := funnel.labelled - funnel.predicted:
-        notes.append(f"Left out: {counted(unpredicted, 'labelled image')} with no prediction.")
-    notes += _never_predicted(result)
+        where = f" ({groups})" if (groups := unpredicted_by_group(result)) else ""
+        notes.append(
+            f"Left out: {counted(unpredicted, 'labelled image')} with no prediction{where}. If the "
+            "model fails on one group more often, the gaps do not show it."
+        )
+    notes += _never_predicted(result) + _never_labelled(result)
     stated = cohort.model.info.classes if cohort.model else None
     if warning := misordered(result.overall.counts, cohort.classes, stated):
         notes.insert(0, warning)
@@ -82,18 +94,55 @@ def caveats(result: Audit) -> list[str]:
     return notes
 
 
+def implausible_note(result: Audit, method: str) -> str | None:
+    """For a way of grouping colours that keeps some which are no skin's."""
+    grouping, found = result.groups.methods[method], result.implausible(method)
+    kept = {name: found[name] for name in grouping.compared if found[name]}
+    if not kept:
+        return None
+    each = ", ".join(f"{n:,} of {grouping.sizes[name]:,} in {name}" for name, n in kept.items())
+    by_ita = ["ita", *(scale.name for scale in result.rules.scales if scale.measure == "ita")]
+    return (
+        f"{grouping.title}: the groups hold {counted(sum(kept.values()), 'face')} whose colour is "
+        f"implausible for skin, as under blue light ({each})."
+    ) + (" The rule ita.plausible=true sets such faces aside." if method in by_ita else "")
+
+
+def unpredicted_by_group(result: Audit) -> str:
+    """Where the measured faces with a label and no prediction are. Empty if there are none."""
+    if not len(result.cohort.unpredicted):
+        return ""
+    return "; ".join(
+        f"by {method.grouping.title}: "
+        + ", ".join(f"{n:,} {group}" for group, n in method.unpredicted.items() if n)
+        for method in result.methods.values()
+    )
+
+
+def _never_labelled(result: Audit) -> list[str]:
+    overall = result.overall
+    sizes = zip(result.cohort.classes, overall.support, overall.predicted, strict=True)
+    unlabelled = {name: int(predicted) for name, labelled, predicted in sizes if not labelled}
+    if not unlabelled:
+        return []
+    names = sorted(unlabelled, key=lambda name: -unlabelled[name])
+    return [
+        f"The model predicts {examples(names, 8)} for {counted(sum(unlabelled.values()), 'face')}, "
+        "but no face has such a label. Those count as errors: check the class names, and leave "
+        "the cell empty where a prediction failed."
+    ]
+
+
 def _never_predicted(result: Audit) -> list[str]:
     """A column of predictions does not say what the model can predict, so this is the only sign."""
     model, overall = result.cohort.model, result.overall
     if model is None or model.info.classes or model.info.unknown_labels:
         return []
-    sizes = list(zip(result.cohort.classes, overall.support, overall.predicted, strict=True))
-    unpredicted = [name for name, _, predicted in sizes if not predicted]
+    sizes = zip(result.cohort.classes, overall.predicted, strict=True)
+    unpredicted = [name for name, predicted in sizes if not predicted]
     if not unpredicted:
         return []
-    unlabelled = [name for name, labelled, _ in sizes if not labelled]
-    also = f", and no face is labelled {examples(unlabelled, 8)}" if unlabelled else ""
     return [
-        f"The model never predicts {examples(unpredicted, 8)}{also}. Those faces count as errors: "
+        f"The model never predicts {examples(unpredicted, 8)}. Those faces count as errors: "
         "check the class names, or give --unknown-labels drop if the model lacks such a class."
     ]

@@ -12,7 +12,7 @@ from trustskin_core.fairness.attributes import attribute_grouping
 from trustskin_core.limits import check_classes
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.study import Study
-from trustskin_core.tables.names import in_usual_order, split_name
+from trustskin_core.tables.names import EMOTIONS, in_usual_order, split_name
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import Grouping
 from trustskin_core.tone.swapped import looks_swapped
@@ -40,7 +40,7 @@ class Cohort:
 
     `rows` are their positions in the study. `true` and `predicted` index into `classes`, for the
     audited faces only. `people` numbers the person in each of those, and is None where nobody has
-    two.
+    two. `unpredicted` are the places in `rows` of the labelled faces that have no prediction.
     """
 
     study: Study
@@ -54,6 +54,7 @@ class Cohort:
     predicted: np.ndarray
     funnel: Funnel
     dropped_labels: dict[str, int]
+    unpredicted: np.ndarray
     people: np.ndarray | None = None
     _attributes: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
     _latest: dict[Hashable, tuple[object, Any]] = field(
@@ -159,6 +160,7 @@ def select_cohort(
             else None,
         ),
         dropped_labels=_tally(labels[dropped]),
+        unpredicted=np.flatnonzero((labelled & ~answered)[rows] & bool(models)),
         people=_people(study.labels["subject"][audited]),
     )
 
@@ -167,11 +169,19 @@ def _beyond(model: Predictions, labels: pd.Series, labelled: np.ndarray) -> np.n
     """The faces to leave out because the model cannot predict their label."""
     if model.info.classes:
         model.info.check_labels(labels[labelled & model.predicted.notna()].unique())
-        if model.info.unknown_labels == "drop":
-            return labelled & ~labels.isin(model.info.classes).to_numpy()
-    elif model.info.unknown_labels == "drop":
-        return labelled & ~labels.isin(model.predicted.dropna().unique()).to_numpy()
-    return np.zeros(len(labels), dtype=bool)
+    classes = model_classes(model)
+    beyond = labelled & ~labels.isin(classes).to_numpy()
+    # With no class in common, an accuracy of 0 would say nothing about the model.
+    unrelated = bool(classes) and np.array_equal(beyond, labelled)
+    if unrelated and not model.info.classes and set(classes) <= set(EMOTIONS):
+        # A few answers that are all wrong: emotions that it never gave may still be its classes.
+        unrelated = not labels[labelled].isin(EMOTIONS).any()
+    return beyond & (unrelated or model.info.unknown_labels == "drop")
+
+
+def model_classes(model: Predictions) -> tuple[str, ...]:
+    """A column of predictions shows only those that were given."""
+    return model.info.classes or in_usual_order(model.predicted.dropna().unique())
 
 
 def _people(subjects: pd.Series) -> np.ndarray | None:

@@ -12,7 +12,6 @@ from trustskin_core.fairness.people import design_effect, few_people_variance, t
 from trustskin_core.fairness.spread import clopper_pearson
 from trustskin_core.tone import values as checks
 from trustskin_core.tone.groups import measure_of
-from trustskin_core.tone.rules import IMPLAUSIBLE
 
 # How far a face's weight reaches to either side, in L* or degrees.
 REACH = {"lightness": 8.0, "hue": 10.0, "ita": 20.0}
@@ -56,7 +55,8 @@ def smooth_curves(result: Audit, measure: str, *, reach: float | None = None) ->
     kept = np.ones(len(values), dtype=bool)
     if measure == "hue":
         values = np.where(values > _HUE_SEAM, values - 360, values)
-        kept = ~result.groups.methods["hl"].members(IMPLAUSIBLE)[cohort.audited]
+    if measure == "hue" or (measure == "ita" and result.rules.ita.plausible):
+        kept = ~result.groups.implausible[cohort.audited]
     at = np.array([])
     if kept.any():
         low, high = np.quantile(values[kept], [_TAIL, 1 - _TAIL])

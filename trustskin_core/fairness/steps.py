@@ -6,8 +6,7 @@ import numpy as np
 
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.sweep import SWEPT_MEASURES
-from trustskin_core.tone.groups import NO_OVERRIDE, Groups, measure_of
-from trustskin_core.tone.rules import IMPLAUSIBLE
+from trustskin_core.tone.groups import Groups, measure_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +27,8 @@ def step_counts(cohort: Cohort, groups: Groups, method: str, steps: np.ndarray) 
     values = measure_of(cohort.colours, SWEPT_MEASURES[method], groups.rules)
     slots = np.searchsorted(steps, values, "left") + np.searchsorted(steps, values, "right")
     n_free = 2 * len(steps) + 1
-    if method == "hl":
-        held = (groups.override != NO_OVERRIDE) | grouping.members(IMPLAUSIBLE)
-        slots[held] = n_free + grouping.codes[held]
+    held = groups.held(method)
+    slots[held] = n_free + grouping.codes[held]
 
     size, n_classes = n_free + len(grouping.names), len(cohort.classes)
     audited, right = slots[cohort.audited] * n_classes, cohort.true == cohort.predicted

@@ -15,7 +15,7 @@ from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.metrics import Margins, Metrics, Rates
 from trustskin_core.fairness.people import People
 from trustskin_core.fairness.significance import statistic
-from trustskin_core.tone.groups import NO_OVERRIDE, Groups, measure_of
+from trustskin_core.tone.groups import Groups, measure_of
 from trustskin_core.tone.rules import TONES
 
 SWEPT_MEASURES = {"ita": "ita", "hl": "lightness"}
@@ -42,7 +42,7 @@ class SweptFaces:
     @classmethod
     def of(cls, cohort: Cohort, groups: Groups, method: str) -> Self:
         codes = groups.methods[method].codes[cohort.audited]
-        held = (groups.override[cohort.audited] != NO_OVERRIDE) & (method == "hl")
+        held = groups.held(method)[cohort.audited]
         values = measure_of(cohort.colours, SWEPT_MEASURES[method], groups.rules)[cohort.audited]
         kept = np.flatnonzero(codes < len(TONES))
         kept = kept[np.argsort(values[kept])]

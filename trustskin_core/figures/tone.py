@@ -88,7 +88,7 @@ def hue_lightness_scatter(colours: Colours, groups: Groups) -> go.Figure:
     ]
     for name, marked, symbol, colour in (
         ("Caught by an override", groups.override != NO_OVERRIDE, "circle-open", OVERRIDE_COLOUR),
-        (IMPLAUSIBLE, groups.methods["hl"].members(IMPLAUSIBLE), "x-thin-open", GUIDE_COLOUR),
+        (IMPLAUSIBLE, groups.implausible, "x-thin-open", GUIDE_COLOUR),
     ):
         traces.append(
             go.Scatter(

@@ -10,7 +10,7 @@ from trustskin_core.fairness.sweep import SWEPT_MEASURES
 from trustskin_core.figures.thinning import drawn_faces
 from trustskin_core.tone.groups import NO_OVERRIDE, Groups, measure_of
 from trustskin_core.tone.regions import override_outline, plotted_hue
-from trustskin_core.tone.rules import IMPLAUSIBLE, Rules
+from trustskin_core.tone.rules import Rules
 
 STEP = 0.5
 
@@ -45,6 +45,7 @@ def tuning_data(
     colours = cohort.colours[shown]
     return {
         "faces": len(cohort.rows),
+        "implausible": int(groups.implausible.sum()),
         "classes": list(cohort.classes),
         "methods": methods,
         "points": {
@@ -53,9 +54,7 @@ def tuning_data(
             "lightness": colours.lightness.round(2).tolist(),
             "colour": colours.hex(),
             "caught": np.flatnonzero(groups.override[shown] != NO_OVERRIDE).tolist(),
-            "implausible": np.flatnonzero(
-                groups.methods["hl"].members(IMPLAUSIBLE)[shown]
-            ).tolist(),
+            "implausible": np.flatnonzero(groups.implausible[shown]).tolist(),
         },
         "overrides": [
             {

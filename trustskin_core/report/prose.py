@@ -62,9 +62,13 @@ def _grouping(result: Audit) -> str:
     if rules.plausible.enabled:
         low, high = rules.plausible.hue
         aside = counted(groups.methods["hl"].sizes[IMPLAUSIBLE], "face")
+        where = "both comparisons" if rules.ita.plausible else "the H*-L* comparison"
+        held = {} if rules.ita.plausible else result.implausible("ita")
+        kept = ", ".join(f"{n:,} {group}" for group, n in held.items() if n)
         sentences.append(
             f"Colours with a hue outside {low:g}–{high:g}° or a chroma under "
-            f"{rules.plausible.min_chroma:g} ({aside}) were left out of the H*-L* comparison."
+            f"{rules.plausible.min_chroma:g} ({aside}) were left out of {where}"
+            + (f", and kept under ITA ({kept})." if kept else ".")
         )
     if further := [each.grouping.title for each in result.methods.values()][2:]:
         sentences.append(f"We also grouped by {', '.join(further)}.")

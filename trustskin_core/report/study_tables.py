@@ -1,6 +1,7 @@
 """Which faces an audit covers, how they were grouped, and with what."""
 
 from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.caveats import unpredicted_by_group
 from trustskin_core.fairness.departures import departures
 from trustskin_core.report.table import Cell, Share, Table
 from trustskin_core.study.manifest import tool_versions
@@ -22,13 +23,16 @@ def funnel_table(result: Audit) -> Table:
         }
         for each in result.methods.values():
             steps[f"Grouped by {each.grouping.title}"] = int(each.compared_cube.sum())
-    note = ""
+    notes = []
+    if unpredicted := unpredicted_by_group(result):
+        notes.append(f"Measured faces with a label and no prediction, {unpredicted}.")
     if funnel.excluded_accuracy is not None:
-        note = (
+        notes.append(
             f"On the {funnel.predicted - funnel.measured:,} that were predicted but not measured, "
             f"the model's accuracy is {funnel.excluded_accuracy:.3f}."
         )
-    return Table("funnel", "From images to groups", ["Step", "Images"], list(steps.items()), note)
+    rows = list(steps.items())
+    return Table("funnel", "From images to groups", ["Step", "Images"], rows, " ".join(notes))
 
 
 def exclusion_table(result: Audit) -> Table:

@@ -7,8 +7,8 @@ import numpy as np
 
 from trustskin_core.tone import values
 from trustskin_core.tone.colour import DECIMALS, Colours
-from trustskin_core.tone.groups import NO_OVERRIDE, Grouping, Groups
-from trustskin_core.tone.rules import IMPLAUSIBLE, TONES
+from trustskin_core.tone.groups import Grouping, Groups
+from trustskin_core.tone.rules import TONES
 
 # In CIELAB units (ΔE*ab). An assumption, and a mild one: a change of lighting moves skin further.
 MEASUREMENT_ERROR = 2.0
@@ -79,14 +79,10 @@ def near_boundary(
     error = values.number("The measurement error", error, 0, 100)
     rule = groups.rules.hl
     by_lightness = np.abs(colours.lightness - [[rule.light], [rule.dark]]).min(axis=0)
-    held = (groups.override != NO_OVERRIDE) | groups.methods["hl"].members(IMPLAUSIBLE)
-    distances = {
-        "ita": _from_ita_edges(colours, groups),
-        "hl": np.where(held, np.inf, by_lightness),
-    }
+    distances = {"ita": _from_ita_edges(colours, groups), "hl": by_lightness}
     found = {}
     for method, distance in distances.items():
-        near = distance.round(DECIMALS) <= error
+        near = (distance.round(DECIMALS) <= error) & ~groups.held(method)
         counts = np.bincount(groups.methods[method].codes[near], minlength=len(TONES))
         found[method] = NearBoundary(error, near, dict(zip(TONES, counts.tolist(), strict=True)))
     return found

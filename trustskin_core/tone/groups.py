@@ -45,6 +45,11 @@ class Grouping:
         """The groups that take part in gaps."""
         return tuple(name for name in self.names if name not in self.left_out)
 
+    def tally(self, faces: np.ndarray) -> dict[str, int]:
+        """How many of these faces are in each group."""
+        counts = np.bincount(self.codes[faces], minlength=len(self.names))
+        return dict(zip(self.names, counts.tolist(), strict=True))
+
     def members(self, name: str) -> np.ndarray:
         return self.codes == self.names.index(name)
 
@@ -61,11 +66,22 @@ class Groups:
     override: np.ndarray
 
     @cached_property
+    def implausible(self) -> np.ndarray:
+        """The faces that the plausibility filter rejects, whether or not a method keeps them."""
+        return self.methods["hl"].members(IMPLAUSIBLE)
+
+    @cached_property
     def caught(self) -> dict[str, int]:
         return {
             override.name: int(np.count_nonzero(self.override == index))
             for index, override in enumerate(self.rules.overrides)
         }
+
+    def held(self, method: str) -> np.ndarray:
+        """The faces of `ita` or `hl` that no threshold moves."""
+        if method == "hl":
+            return self.implausible | (self.override != NO_OVERRIDE)
+        return self.implausible & self.rules.ita.plausible
 
     def override_names(self) -> np.ndarray:
         names = [override.name for override in self.rules.overrides]
@@ -78,15 +94,20 @@ def assign_groups(colours: Colours, rules: Rules) -> Groups:
     implausible, caught_by = _held(colours, rules)
     for index, override in enumerate(rules.overrides):
         by_lightness[caught_by == index] = TONES.index(override.group)
-    by_lightness[implausible] = len(TONES)
+
+    def grouping(title: str, names: tuple[str, ...], codes: np.ndarray, filtered: bool) -> Grouping:
+        if filtered:
+            codes[implausible] = len(names)
+        return Grouping(title, (*names, IMPLAUSIBLE) if filtered else names, codes)
+
+    by_angle = _by_thresholds(colours.ita(rules.ita.formula), rules.ita)
     methods = {
-        "ita": Grouping(
-            METHOD_TITLES["ita"], TONES, _by_thresholds(colours.ita(rules.ita.formula), rules.ita)
-        ),
-        "hl": Grouping(METHOD_TITLES["hl"], (*TONES, IMPLAUSIBLE), by_lightness),
+        "ita": grouping(METHOD_TITLES["ita"], TONES, by_angle, rules.ita.plausible),
+        "hl": grouping(METHOD_TITLES["hl"], TONES, by_lightness, True),
     }
     for scale in rules.scales:
-        methods[scale.name] = _by_scale(colours, scale, rules, implausible)
+        codes = _by_scale(colours, scale, rules)
+        methods[scale.name] = grouping(scale.title, scale.groups, codes, rules.filters(scale))
     return Groups(rules, methods, caught_by)
 
 
@@ -110,19 +131,16 @@ def measure_of(colours: Colours, measure: str, rules: Rules) -> np.ndarray:
     return colours.ita(rules.ita.formula) if measure == "ita" else getattr(colours, measure)
 
 
-def _by_scale(colours: Colours, scale: Scale, rules: Rules, implausible: np.ndarray) -> Grouping:
+def _by_scale(colours: Colours, scale: Scale, rules: Rules) -> np.ndarray:
     if scale.measure == SWATCH:
         swatches = Colours.from_rgb([list(bytes.fromhex(each)) for each in scale.swatches]).lab
         # The squared distance, less the face's own length, which is the same for every swatch.
         distances = (swatches**2).sum(axis=1) - 2 * colours.lab @ swatches.T
-        return Grouping(scale.title, scale.groups, distances.argmin(axis=1).astype(np.int16))
+        return distances.argmin(axis=1).astype(np.int16)
     codes = _bands(measure_of(colours, scale.measure, rules), scale.cuts)
     if not scale.uses_hue:
-        return Grouping(scale.title, scale.groups, codes)
-    codes = codes * (len(scale.hue_cuts) + 1) + _bands(colours.hue, scale.hue_cuts)
-    # A grey has no hue to speak of, and a purple's 350° would count as the yellowest skin.
-    codes[implausible] = len(scale.groups)
-    return Grouping(scale.title, (*scale.groups, IMPLAUSIBLE), codes)
+        return codes
+    return codes * (len(scale.hue_cuts) + 1) + _bands(colours.hue, scale.hue_cuts)
 
 
 def _bands(values: np.ndarray, cuts: tuple[float, ...]) -> np.ndarray:

@@ -32,17 +32,22 @@ def _thresholds(key: str, light: object, dark: object, low: float, high: float) 
 
 @dataclass(frozen=True)
 class ItaRule:
-    """Light above `light`, Dark below `dark`, and Medium on or between them. In degrees."""
+    """Light above `light`, Dark below `dark`, and Medium on or between them. In degrees.
+
+    `plausible` sets aside the colours that the plausibility filter rejects. The paper keeps them.
+    """
 
     light: float = 55
     dark: float = 30
     formula: str = "atan2"
+    plausible: bool = False
 
     def __post_init__(self) -> None:
         values.store(
             self,
             **_thresholds("ita", self.light, self.dark, -180, 180),
             formula=values.choice("ita.formula", self.formula, ITA_FORMULAS),
+            plausible=values.switch("ita.plausible", self.plausible),
         )
 
 
@@ -223,6 +228,18 @@ class Rules:
                 scales[name] = _changed(start, key, table)
         return tuple(scales.values())
 
+    def without_thresholds(self) -> Self:
+        """What stays the same while the sliders of `ita` and `hl` move."""
+        ita = replace(self.ita, light=ItaRule.light, dark=ItaRule.dark)
+        return replace(self, ita=ita, hl=LightnessRule(), scales=())
+
+    def filters(self, scale: Scale) -> bool:
+        """Whether the scale sets implausible colours aside.
+
+        A grey has no hue to speak of, and a purple's 350° would count as the yellowest skin.
+        """
+        return scale.uses_hue or (scale.measure == "ita" and self.ita.plausible)
+
     def exploratory_methods(self) -> tuple[str, ...]:
         """The methods whose rules nobody published, so that they may have been tuned by eye."""
         paper = Rules()
@@ -233,7 +250,8 @@ class Rules:
             "hl": self.hl == paper.hl and same_filter and applied == [BROWN],
         }
         for scale in self.scales:
-            published[scale.name] = scale.published and (same_filter or not scale.uses_hue)
+            as_published = same_filter if scale.uses_hue else not self.filters(scale)
+            published[scale.name] = scale.published and as_published
         return tuple(name for name, fixed in published.items() if not fixed)
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The tuning view. It runs in the browser, because a Streamlit slider reports only on release."""
 
 import secrets
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from trustskin_core.fairness.evidence import THIN_CELL
 from trustskin_core.figures.style import GROUP_COLOURS, OVERRIDE_COLOUR
 from trustskin_core.figures.tuning import slider_steps, tuning_data
 from trustskin_core.tone.groups import assign_groups
-from trustskin_core.tone.rules import ItaRule, LightnessRule, Rules
+from trustskin_core.tone.rules import Rules
 
 KEY = "tuner"
 METHODS = ("ita", "hl")
@@ -32,9 +32,8 @@ def tuner(metric: str = "recall", plot_height: int = 300) -> None:
     """Moves reach the session's rules. What was clicked or lassoed is then in `picked()`."""
     cohort, rules, pinned = session.cohort(), session.rules(), session.pinned()
     steps = {method: slider_steps(cohort, rules, method) for method in METHODS}
-    others = replace(rules, ita=ItaRule(formula=rules.ita.formula), hl=LightnessRule(), scales=())
     show_faces = cohort.study.manifest.settings is not None and not session.faces_hidden()
-    data = _counts(cohort, others, steps)[1] | {
+    data = _counts(cohort, rules.without_thresholds(), steps)[1] | {
         "thresholds": _thresholds(rules),
         "pinned": pinned and _thresholds(pinned),
         "metric": metric,

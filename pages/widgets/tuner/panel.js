@@ -127,13 +127,13 @@ class Panel {
   }
 
   describe(tallies) {
-    const { faces, points, overrides } = this.tuner.data;
-    if (this.name === "ita") return counted(faces, "face");
+    const { faces, implausible, points, overrides } = this.tuner.data;
+    const aside = implausible ? `, ${implausible.toLocaleString("en")} implausible` : "";
+    if (this.name === "ita") return counted(faces, "face") + aside + (aside && (tallies[3] ? " (set aside)" : " (kept)"));
     const thinned = points.row.length < faces ? `${points.row.length.toLocaleString("en")} drawn of ` : "";
     const parts = [thinned + counted(faces, "face") + (thinned && " (crowds thinned)")];
     if (overrides.length) parts.push(`${total(overrides.map((each) => each.caught)).toLocaleString("en")} overridden (pink)`);
-    if (tallies[3][0]) parts.push(`${tallies[3][0].toLocaleString("en")} implausible`);
-    return parts.join(", ");
+    return parts.join(", ") + aside;
   }
 
   hover(event) {

@@ -76,7 +76,7 @@ class Histogram extends Plot {
       const bar = Math.floor(steps[Math.max(0, (slot - 1) >> 1)] / BAR_DEGREES) * BAR_DEGREES;
       bars.set(bar, (bars.get(bar) ?? 0) + faces);
     }
-    super(canvas, [steps[0], steps.at(-1)], [0, 1.08 * Math.max(...bars.values())], "ITA (°)", "Faces");
+    super(canvas, [steps[0], steps.at(-1)], [0, 1.08 * Math.max(1, ...bars.values())], "ITA (°)", "Faces");
     Object.assign(this, { bars, data, along: "x" });
   }
 

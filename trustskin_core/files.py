@@ -1,26 +1,27 @@
 """Reading and writing files so that a failure names its cause and destroys nothing."""
 
-import codecs
 import errno
 import hashlib
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from trustskin_core.errors import InputError
+from trustskin_core.progress import notice
 
 StrPath = str | os.PathLike[str]
 
-_MARKED_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Left to choose among all, a detector takes Western European text for Central European.
+_UNICODE = ("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32")
+_CODE_PAGES = ("cp1252", "cp1251", "cp932", "gb18030")
+# The default suits prose. Tables mix scripts, digits and signs far more.
+_MOST_MESS = 2.0
+_SECONDS_BETWEEN_TRIES = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 1, 2)
 _DRAFT = re.compile(r"\.\w{8}\.draft(\.\w+)?")
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
@@ -57,13 +58,26 @@ def atomic(path: Path) -> Iterator[Path]:
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
-        draft.replace(path)
+        patiently(path, lambda: draft.replace(path))
     except OSError as error:
         if error.errno in NO_ROOM:  # the draft's name would mean nothing to the user
             raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def patiently(path: Path, change: Callable[[], object]) -> None:
+    """Windows will not replace, move or delete what a viewer or a virus scanner is reading."""
+    for seconds in _SECONDS_BETWEEN_TRIES:
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(seconds)
+    raise InputError(
+        f"{path} cannot be replaced. Close any program that has it open, check its permissions, "
+        "and run the command again."
+    )
 
 
 def draft_of(path: Path) -> Path:
@@ -99,24 +113,19 @@ def read_text(path: Path) -> str:
 
 def decode_text(name: str, content: bytes) -> str:
     """Read text as editors and spreadsheets save it, with every line end as a line feed."""
-    try:
-        text = content.decode(_encoding(content))
-    except UnicodeDecodeError:
-        text = content.decode("windows-1252", errors="replace")
-    if "\0" in text:
-        raise InputError(f"{name} is not a text file: it holds a NUL character. Check the path.")
+    encoding = encoding_of(content)
+    if encoding is None or "\0" in (text := content.decode(encoding)):
+        raise InputError(f"{name} is not readable text. Check the path, or save it as UTF-8.")
+    if encoding in _CODE_PAGES:
+        notice(f"{name} was read as {encoding}. If its letters come out wrong, save it as UTF-8.")
     text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
     # Text copied from a chat or a README. The lines stay, so that row numbers are still right.
     return _FENCE.sub("", text) if text.lstrip().startswith("```") else text
 
 
-def _encoding(content: bytes) -> str:
-    for mark, name in _MARKED_ENCODINGS:
-        if content.startswith(mark):
-            return name
-    start = content[:400]
-    if start[1::2].count(0) > len(start) / 4:
-        return "utf-16-le"
-    if start[::2].count(0) > len(start) / 4:
-        return "utf-16-be"
-    return "utf-8"
+def encoding_of(content: bytes) -> str | None:
+    from charset_normalizer import from_bytes
+
+    fitting = from_bytes(content, cp_isolation=[*_UNICODE, *_CODE_PAGES], threshold=_MOST_MESS)
+    # Text is not UTF-8 by accident, however much more like prose it looks in a code page.
+    return min((each.encoding for each in fitting), key=lambda name: name != "utf_8", default=None)

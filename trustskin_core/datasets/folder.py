@@ -8,6 +8,7 @@ from typing import IO
 from urllib.parse import unquote_to_bytes
 
 from trustskin_core.datasets.listing import Listing, is_hidden, list_files
+from trustskin_core.progress import notice
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,14 @@ def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[str]:
             if is_hidden(entry.name):
                 continue
             name = prefix + _storable(entry.name)
-            if entry.is_dir():
+            try:
+                is_folder = entry.is_dir()
+            except OSError:
+                if not entry.is_symlink():
+                    raise
+                notice(f"Passed over the link {name!r}, which cannot be followed.")
+                continue
+            if is_folder:
                 yield from _walk(Path(entry.path), f"{name}/", above | {real})
             else:
                 yield name

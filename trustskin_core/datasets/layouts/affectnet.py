@@ -1,9 +1,12 @@
 """AffectNet as first released: training.csv and validation.csv, with a face box for each photo."""
 
+import re
+
 import pandas as pd
 
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, beside, decoded
 from trustskin_core.errors import InputError
+from trustskin_core.files import encoding_of
 from trustskin_core.tables.boxes import box_text
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.join import portable
@@ -28,7 +31,10 @@ def read(contents: Contents) -> Layout | None:
 def _table(contents: Contents, file: str) -> pd.DataFrame | None:
     """Not read as users' tables are: its landmarks would take gigabytes, and go unused."""
     with contents.files.open(file) as opened:
-        first = opened.readline(20_000).decode("utf-8-sig", errors="replace").strip()
+        start = opened.read(20_000)
+        if (encoding := encoding_of(start)) is None:
+            return None
+        first = re.split(r"[\r\n]", start.decode(encoding))[0].strip("\ufeff ")
         separator = next((character for character in first if character in ",;\t"), ",")
         cells = [cell.strip('"') for cell in first.split(separator)]
         names = [key(cell) for cell in cells]
@@ -46,6 +52,7 @@ def _table(contents: Contents, file: str) -> pd.DataFrame | None:
                 names=names,
                 usecols=[name for name in _COLUMNS if name in names and name != "faciallandmarks"],
                 dtype=str,
+                encoding=encoding.replace("_", "-"),
                 encoding_errors="replace",
             ).dropna(subset=[_COLUMNS[0]])
         except ValueError as error:

@@ -1,9 +1,10 @@
 """FairFace and its like: CSV files of `file, age, gender, race`, with no emotions."""
 
+import re
+
 import pandas as pd
 
 from trustskin_core.datasets.layouts.layout import Contents, Layout, beside
-from trustskin_core.tables.columns import key
 from trustskin_core.tables.join import portable
 from trustskin_core.tables.labels import LABEL_ROLES, read_labels
 from trustskin_core.tables.names import SPLITS, split_name
@@ -32,9 +33,9 @@ def read(contents: Contents) -> Layout | None:
 
 def _is_own(contents: Contents, file: str) -> bool:
     with contents.files.open(file) as opened:
-        header = opened.readline(2000).decode("latin-1").replace("\0", "").lstrip("ï»¿ÿþ")
-    names = {key(name) for name in header.replace(";", ",").replace("\t", ",").split(",")}
-    return "file" in names and len(names & {"age", "gender", "race"}) > 1
+        header = re.split(rb"[,;\t\r]", opened.readline(2000).lower())
+    names = {re.sub(rb"[\W_]", b"", name) for name in header}
+    return b"file" in names and len(names & {b"age", b"gender", b"race"}) > 1
 
 
 def _rows(contents: Contents, file: str) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -42,35 +41,21 @@ def copy_study(
     source = stored_folder(study)
     original = Study.open(source.path)
     kept = original.faces[original.in_split(split)]
-    target = _target(source, output, overwrite)
-    with target.locked(), tempfile.TemporaryDirectory(".draft", ".", target.path) as scratch:
-        copy = _Copy(original, source, kept, StudyFolder(Path(scratch)), target.path, faces)
-        copy.write(split)
-        # Without its manifest a folder is no study, so a copy that is cut short misleads nobody.
-        (target.path / "manifest.json").unlink(missing_ok=True)
-        target.clear()
-        for part in sorted(Path(scratch).iterdir(), key=lambda path: path.name == "manifest.json"):
-            part.replace(target.path / part.name)
-    return Study.open(target.path)
-
-
-def _target(source: StudyFolder, output: StrPath, overwrite: bool) -> StudyFolder:
     target = StudyFolder.for_output(output)
     old, new = source.path.resolve(), target.path.resolve()
     if new.is_relative_to(old) or old.is_relative_to(new):
         raise InputError(f"{target.path} overlaps the study itself. Choose a folder outside it.")
-    if target.is_study:
-        if not overwrite:
-            raise InputError(
-                f"{target.path} is already a study. Choose another, or add --overwrite."
-            )
+    with target.locked():
+        target.check_free(overwrite=overwrite)
         # These may be the only copy of someone's photos, and left in place they would be shared.
         if others := target.kept_on_clearing():
             raise InputError(
                 f"{target.path} also holds {examples(others)}, which --overwrite does not delete. "
                 "Remove that yourself, or choose another folder."
             )
-    return target
+        with target.replaced() as draft:
+            _Copy(original, source, kept, draft, target.path, faces).write(split)
+        return Study.open(target.path)
 
 
 def _image_of(mark: bytes) -> str | None:

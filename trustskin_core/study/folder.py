@@ -1,10 +1,12 @@
 """A study's folder: where each part lies, and who may write to it."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -14,13 +16,15 @@ import pyarrow as pa
 
 from trustskin_core.bundle import DEMO
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath, draft_of, remove_drafts
+from trustskin_core.files import StrPath, atomic, draft_of, patiently, remove_drafts
 from trustskin_core.study import schema
 from trustskin_core.study.manifest import Manifest
 from trustskin_core.study.shards import Shards, read_parquet, write_parquet
 
 _MANIFEST = "manifest.json"
 _LOCK = ".lock"
+# The names of the parts that are being moved in, for as long as that lasts.
+_ARRIVING = ".arriving"
 _FACELESS = pa.schema([schema.FACES.field(name) for name in ("image", "stamp", "given_box")])
 
 
@@ -40,6 +44,11 @@ class StudyFolder:
                 "`trustskin measure` or `trustskin import`."
             )
         found = cls(folder)
+        if found._half_replaced:
+            raise InputError(
+                f"The `trustskin import` or `trustskin copy` that makes {folder} has not "
+                "finished. If it was stopped, run it again."
+            )
         if not found.is_study:
             raise InputError(
                 f"{folder} is not a study: it has no {_MANIFEST}. Make one from photos with "
@@ -53,9 +62,8 @@ class StudyFolder:
         folder = cls(Path(path).expanduser())
         if folder.is_study:
             folder.read_manifest()
-        elif folder.path.exists() and (
-            folder.path.is_file()
-            or any(not entry.name.startswith(".") for entry in folder.path.iterdir())
+        elif folder.path.is_file() or (
+            any(folder.path.glob("[!.]*")) and not folder._half_replaced
         ):
             raise InputError(
                 f"{folder.path} already exists and is not a study. Choose a new or empty folder."
@@ -65,6 +73,14 @@ class StudyFolder:
     @property
     def is_study(self) -> bool:
         return (self.path / _MANIFEST).is_file()
+
+    @property
+    def _half_replaced(self) -> bool:
+        return (self.path / _ARRIVING).is_file() and not self.is_study
+
+    def check_free(self, *, overwrite: bool) -> None:
+        if self.is_study and not overwrite:
+            raise InputError(f"{self.path} is already a study. Choose another, or add --overwrite.")
 
     @property
     def faces(self) -> Shards:
@@ -151,9 +167,40 @@ class StudyFolder:
             for part in self._parts:
                 for folder, _, _ in os.walk(part):
                     remove_drafts(Path(folder))
+            self._undo_half_replacement()
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def replaced(self) -> Iterator[Self]:
+        """Yield a hidden folder to write a study in, which takes this one's place once it is whole.
+
+        The caller holds the lock.
+        """
+        draft = draft_of(self.path / "study")
+        draft.mkdir()
+        try:
+            yield type(self)(draft)
+            # Without its manifest a folder is no study, so one that is cut short misleads nobody.
+            names = sorted(os.listdir(draft), key=lambda name: name == _MANIFEST)
+            with atomic(self.path / _ARRIVING) as listing:
+                listing.write_text(json.dumps(names), encoding="utf-8")
+            _remove(self.path / _MANIFEST)
+            self.clear()
+            for name in names:
+                patiently(self.path / name, partial((draft / name).replace, self.path / name))
+            _remove(self.path / _ARRIVING)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def _undo_half_replacement(self) -> None:
+        if self._half_replaced:
+            arriving = json.loads((self.path / _ARRIVING).read_bytes())
+            self.clear()
+            for name in set(os.listdir(self.path)).intersection(arriving):
+                _remove(self.path / name)
+        _remove(self.path / _ARRIVING)
 
     def kept_on_clearing(self) -> list[str]:
         """The names of the marks, and of whatever a user put here, less hidden files."""
@@ -163,11 +210,17 @@ class StudyFolder:
 
     def clear(self) -> None:
         """Delete what the study stores, and nothing that a user put beside it."""
-        self._labels.unlink(missing_ok=True)
-        self._listed.unlink(missing_ok=True)
-        for part in self._parts:
-            if part.exists():  # in one step, so that a kill cannot leave half of it
-                shutil.rmtree(part.rename(draft_of(part)))
+        for part in (self._labels, self._listed, *self._parts):
+            _remove(part)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():  # in one step, so that a kill cannot leave half of it
+        aside = draft_of(path)
+        patiently(path, lambda: path.rename(aside))
+        shutil.rmtree(aside)
+    elif path.exists():
+        patiently(path, path.unlink)
 
 
 def _read_by_image(file: Path) -> pd.DataFrame:

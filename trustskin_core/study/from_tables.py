@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import counted, examples
 from trustskin_core.files import StrPath
 from trustskin_core.progress import notice
 from trustskin_core.study.class_order import warn_of_class_order
@@ -36,19 +36,20 @@ def import_table(
 ) -> Study:
     """Make a study from colours that were measured elsewhere. It needs no photos."""
     folder = StudyFolder.for_output(output)
-    if folder.is_study and not overwrite:
-        raise InputError(f"{folder.path} is already a study. Choose another, or add --overwrite.")
+    folder.check_free(overwrite=overwrite)
     imported = read_imported(table, classes, columns, unknown_labels, model_name)
     if imported.predictions and "label" in imported.labels:
         imported.predictions.info.check_labels(imported.labels["label"].dropna().unique())
     with folder.locked():
-        folder.clear()
-        folder.write_manifest(Manifest(len(imported.faces), tools=tool_versions()))
-        folder.write_labels(imported.labels)
-        if imported.predictions:
-            store_predictions(folder, imported.predictions, imported.faces, overwrite=False)
-        folder.faces.append(imported.faces)
-    study = Study.open(folder.path)
+        # Again, since another command may have made a study here while the table was being read.
+        folder.check_free(overwrite=overwrite)
+        with folder.replaced() as draft:
+            draft.write_manifest(Manifest(len(imported.faces), tools=tool_versions()))
+            draft.write_labels(imported.labels)
+            if imported.predictions:
+                store_predictions(draft, imported.predictions, imported.faces, overwrite=False)
+            draft.faces.append(imported.faces)
+        study = Study.open(folder.path)
     if imported.predictions:
         warn_of_class_order(study)
     return study

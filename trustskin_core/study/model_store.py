@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, examples, unknown
+from trustskin_core.files import patiently
 from trustskin_core.study import schema
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import damaged, read_json, write_json
@@ -132,8 +133,8 @@ class ModelStore:
     def begin(self, trained_on: Sequence[Collection[str]] = (), *, afresh: bool = False) -> None:
         """Make the model known to the study, with the digests of the photos that each fold saw."""
         if self.path.exists() and (afresh or not self._info_file.exists()):
-            self._info_file.unlink(missing_ok=True)
-            shutil.rmtree(self.path)
+            patiently(self._info_file, lambda: self._info_file.unlink(missing_ok=True))
+            patiently(self.path, lambda: shutil.rmtree(self.path))
         self.path.mkdir(parents=True, exist_ok=True)
         if trained_on:
             seen = [(each, fold) for fold, own in enumerate(trained_on) for each in sorted(own)]

@@ -41,8 +41,8 @@ def test_pairing_sees_a_change_that_the_separate_intervals_would_hide():
         each.methods["hl"].uncertainty.gaps["accuracy"] for each in (found.first, found.second)
     )
     assert new.ci[1] > old.ci[0]
-    change, margin = found.gaps("hl")["accuracy"], 2.241 * np.sqrt(0.04 * 0.96 / 1000)
-    assert change.ci == pytest.approx((-0.04 - margin, -0.04 + margin), abs=0.002)
+    change, margin = found.gaps("hl")["accuracy"], 1.96 * np.sqrt(0.04 * 0.96 / 1000)
+    assert change.ci == pytest.approx((-0.04 - margin, -0.04 + margin), abs=0.001)
     assert "falls" in change.verdict and "rises" in found.accuracy.verdict
 
 

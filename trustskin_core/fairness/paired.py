@@ -4,7 +4,8 @@ A gap is the largest lead of one group over another, and the two models need not
 same pair. So the change is bounded without choosing a pair.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from trustskin_core.fairness.draws import ALPHA, Draws
 from trustskin_core.fairness.gaps import gap_scores
 from trustskin_core.fairness.intervals import Interval
 from trustskin_core.fairness.lazy import lazy
-from trustskin_core.fairness.metrics import Metrics
+from trustskin_core.fairness.metrics import Metrics, ratio
 from trustskin_core.fairness.people import People, few_people_stretch, few_people_variance
 from trustskin_core.fairness.spread import resampled
 
@@ -31,38 +32,24 @@ class Paired:
 
     def gap_change(self, name: str, compared: np.ndarray) -> Interval:
         """Second minus first, for a gap that is defined."""
-        from scipy.special import ndtri
-
         scores = np.array([gap_scores(name, each) for each in _apart(self.cube)])
         known = ~np.isnan(scores[0]) & compared[:, None]
         pairs = known[:, None] & known & ~np.eye(len(known), dtype=bool)[..., None]
         high, low, column = np.nonzero(pairs)
-        leads = scores[:, high, column] - scores[:, low, column]
-        tail = ALPHA / 2 / len(column)
-        errors = [each.reshape(2, self.draws.count, -1) for each in self._errors(name, tail)]
         ahead, behind = (group * known.shape[1] + column for group in (high, low))
+        values = scores[:, high, column] - scores[:, low, column]
 
-        # Both are needed in each direction.
-        alone = [[_lead_variance(model, ahead, behind) for model in each] for each in errors]
-        same = np.max([_lead_variance(new - old, ahead, behind) for old, new in errors], axis=0)
-        same = np.maximum(same, 0)
+        @cache
+        def leads(tail: float) -> list[_Leads]:
+            errors = np.stack(self._errors(name, tail), axis=1)
+            errors = errors.reshape(*errors.shape[:3], -1)
+            return [_Leads(*each, ahead, behind) for each in zip(values, errors, strict=True)]
 
         def least_rise(new: int, old: int) -> float:
-            """One of the old model's leads is its gap. Take whichever is the least favourable."""
-            tried = np.argsort(-leads[new], kind="stable")[:_LEADS_TRIED]
-            across = 0.0
-            for each, own in zip(errors, alone, strict=True):
-                news = each[new][:, ahead[tried]] - each[new][:, behind[tried]]
-                shared = news.T @ each[old] / len(news)
-                variance = (
-                    (news**2).mean(axis=0)[:, None]
-                    + own[old]
-                    - 2 * (shared[:, ahead] - shared[:, behind])
-                )
-                across = np.maximum(across, variance)
-            any_pair = leads[new, tried, None] - leads[old] + ndtri(tail) * np.sqrt(across)
-            same_pair = leads[new] - leads[old] + ndtri(tail) * np.sqrt(same)
-            return float(max(any_pair.min(axis=1).max(), same_pair.min(), -1))
+            strictest = ALPHA / 2 / len(column)
+            rivals = leads(strictest)[new].rivals(strictest)
+            both = leads(ALPHA / 2 / len(rivals))
+            return max(_least_rise(both[new], both[old], rivals), -1)
 
         return least_rise(1, 0), -least_rise(0, 1)
 
@@ -104,6 +91,77 @@ class Paired:
         return _joined([_apart(batch) for batch in batches], 0)
 
 
+@dataclass(frozen=True, eq=False)
+class _Leads:
+    """One model's leads, each of the score `ahead` over the score `behind`.
+
+    `errors` are the scores', as `[resampling, draw, score]`. The largest variance counts.
+    """
+
+    values: np.ndarray
+    errors: np.ndarray
+    ahead: np.ndarray
+    behind: np.ndarray
+
+    def rivals(self, tail: float) -> np.ndarray:
+        """The leads that are not clearly below the largest, which comes first."""
+        from scipy.special import ndtri
+
+        order = np.argsort(-self.values, kind="stable")
+        reach = -ndtri(tail) * np.sqrt(self.variance_less(order[:1], self)[0])
+        return order[(self.values + reach >= self.values.max())[order]]
+
+    def variance_less(self, chosen: np.ndarray, other: "_Leads") -> np.ndarray:
+        """Of each chosen lead less each of the other's, as `[chosen, other's]`."""
+        own = self.errors[..., self.ahead[chosen]] - self.errors[..., self.behind[chosen]]
+        shared = own.mT @ other.errors / own.shape[1]
+        covariance = shared[..., other.ahead] - shared[..., other.behind]
+        variance = (own**2).mean(axis=1)[..., None] + other.variances[:, None] - 2 * covariance
+        return variance.max(axis=0, initial=0)
+
+    @lazy
+    def variances(self) -> np.ndarray:
+        """As `[resampling, lead]`."""
+        covariance = self.errors.mT @ self.errors / self.errors.shape[1]
+        ahead, behind = self.ahead, self.behind
+        own = covariance[:, ahead, ahead] + covariance[:, behind, behind]
+        return own - 2 * covariance[:, ahead, behind]
+
+
+def _least_rise(new: _Leads, old: _Leads, rivals: np.ndarray) -> float:
+    """A lower bound on the new gap less the old.
+
+    One of the old leads is the old gap, so the least favourable of them gives the bound, and that
+    needs no allowance for their number. Against each, the best of the new leads may be chosen, and
+    that needs an allowance, but only for the `rivals`: no other has a real chance of being best.
+    """
+    from scipy.special import ndtri
+
+    tried = rivals[:_LEADS_TRIED]
+    variance = new.variance_less(tried, old)
+    chances = _chances(variance, new.variance_less(tried[:1], new)[0, tried], len(rivals))
+    reach = -ndtri(ALPHA / 2 / chances)
+    any_pair = new.values[tried, None] - reach * np.sqrt(variance)
+    paired = replace(new, errors=new.errors - old.errors).variances.max(axis=0, initial=0)
+    same_pair = new.values - reach * np.sqrt(paired)
+    return float((np.maximum(any_pair.max(axis=0), same_pair) - old.values).min())
+
+
+def _chances(variance: np.ndarray, from_first: np.ndarray, count: int) -> np.ndarray:
+    """How many separate chances of an error `count` rivals amount to, against each old lead.
+
+    This is Hunter's bound: a rival counts only for its errors that the first does not make too.
+    Those beyond the rows of `variance[rival, old lead]` count in full.
+    """
+    from scipy.special import ndtri, owens_t
+
+    covariance = (variance[0] + variance[1:] - from_first[1:, None]) / 2
+    correlation = np.nan_to_num(ratio(covariance, np.sqrt(variance[0] * variance[1:]))).clip(0, 1)
+    tail = ALPHA / 2 / count
+    alone = 2 * owens_t(ndtri(tail), np.sqrt((1 - correlation) / (1 + correlation))) / tail
+    return count - (1 - alone).sum(axis=0)
+
+
 def _apart(joint: np.ndarray) -> Both:
     return Metrics(np.einsum("...ab->...a", joint)), Metrics(np.einsum("...ab->...b", joint))
 
@@ -119,8 +177,3 @@ def _centred(name: str, models: Both) -> np.ndarray:
     kept = np.maximum((~np.isnan(scores)).sum(axis=1, keepdims=True), 1)
     centred = np.nan_to_num(scores - np.nansum(scores, axis=1, keepdims=True) / kept)
     return centred * np.sqrt(scores.shape[1] / kept)
-
-
-def _lead_variance(errors: np.ndarray, ahead: np.ndarray, behind: np.ndarray) -> np.ndarray:
-    covariance = errors.T @ errors / len(errors)
-    return covariance[ahead, ahead] + covariance[behind, behind] - 2 * covariance[ahead, behind]

@@ -13,7 +13,7 @@ from pages.widgets.picker import picker
 from pages.widgets.results import audit_or_stop
 from pages.widgets.review_filters import choose_filters
 from trustskin_core.errors import counted
-from trustskin_core.review.marks import KINDS, read_marks
+from trustskin_core.review.marks import KINDS, holding_for, read_marks
 from trustskin_core.review.queue import review_queue
 
 ACROSS, PER_PAGE = 5, 15
@@ -24,7 +24,7 @@ result = audit_or_stop()
 filters, unmarked = choose_filters(result)
 marks = read_marks(result.cohort.study)
 marks = marks[marks["current"]]
-kinds = marks.dropna(subset="kind").set_index("row")["kind"].to_dict()
+kinds = holding_for(marks, result.model).dropna(subset="kind").set_index("row")["kind"].to_dict()
 queue = review_queue(result, filters)
 if unmarked:
     queue = queue[~np.isin(queue, list(kinds))]

@@ -10,8 +10,17 @@ from pages.widgets import access
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.review.marks import KINDS, add_mark, marks_table, own_mark, read_marks
-from trustskin_core.review.without import CAUTION, FAULTS_OF_THE_DATA, without_marked
+from trustskin_core.review.marks import (
+    FAULTS_OF_THE_DATA,
+    KINDS,
+    add_mark,
+    holding_for,
+    marks_table,
+    own_marks,
+    read_marks,
+    withdraw_fault,
+)
+from trustskin_core.review.without import CAUTION, without_marked
 from trustskin_core.tables.write import to_csv
 
 
@@ -22,29 +31,29 @@ def reviewer() -> str:
 
 
 def mark_face(result: Audit, row: int, marks: pd.DataFrame, then: Callable[[], None]) -> None:
-    """Widget keys hold the row, so a key pressed during a redraw never marks an unseen face."""
-    study, name = result.cohort.study, reviewer()
-    kind, note = own_mark(marks, row, name)
-    note_key, locked = f"note-{row}-{name}", not access.may_mark()
+    """Widget keys hold the row and model, so a key pressed during a redraw marks nothing unseen."""
+    study, model, name = result.cohort.study, result.model, reviewer()
+    kind, note, fault = own_marks(marks, row, name, model)
+    note_key, locked = f"note-{row}-{name!r}-{model}", not access.may_mark()
 
-    def save(new_kind: str | None) -> None:
+    def save(pressed: str | None) -> None:
         """With None, only the note. It starts from what is stored and not from what was drawn,
         because Streamlit can call a note's callback again after its face has been left."""
-        stored = own_mark(read_marks(study), row, name)
+        if not access.may_mark():
+            return
+        stored = own_marks(read_marks(study), row, name, model)[:2]
         typed = st.session_state.get(note_key, note)
-        wanted = (
-            stored[0] if new_kind is None else new_kind,
-            stored[1] if typed == note else typed.strip(),
-        )
+        new_kind = {None: stored[0], fault: stored[0], kind: ""}.get(pressed, pressed)
+        wanted = new_kind, stored[1] if typed == note else typed.strip()
         try:
-            if wanted != stored and access.may_mark():
-                add_mark(
-                    study, row, wanted[0] or None, reviewer=name, note=wanted[1], model=result.model
-                )
+            if pressed == fault:
+                withdraw_fault(study, row, reviewer=name, besides=model)
+            if wanted != stored:
+                add_mark(study, row, wanted[0] or None, reviewer=name, note=wanted[1], model=model)
         except OSError as error:
             st.session_state["mark_refused"] = f"The mark was not saved: {error.strerror}."
         else:
-            if new_kind:
+            if pressed not in (None, kind, fault):
                 then()
 
     if refused := st.session_state.pop("mark_refused", None):
@@ -63,27 +72,35 @@ def mark_face(result: Audit, row: int, marks: pd.DataFrame, then: Callable[[], N
     for number, (each, title) in enumerate(KINDS.items(), 1):
         columns[1 - number % 2].button(
             title,
-            key=f"mark-{each}-{row}",
-            type="primary" if each == kind else "secondary",
+            key=f"mark-{each}-{row}-{model}",
+            type="primary" if each in (kind, fault) else "secondary",
             shortcut=str(number),
             disabled=locked,
             on_click=save,
-            args=("" if each == kind else each,),
+            args=(each,),
             width="stretch",
         )
     if locked:
         st.caption("Marking needs the link with the token and, over a network, `--writable`.")
-    elif kind:
+    elif kind or fault:
         st.caption("Saved. Choose it again to withdraw it.")
-    for other in marks[(marks["row"] == row) & (marks["reviewer"] != name)].itertuples():
+    elsewhere = (marks["reviewer"] != name) | (marks["model"] != model)
+    for other in marks[(marks["row"] == row) & elsewhere].fillna("").itertuples():
+        who = "You" if other.reviewer == name else other.reviewer
+        under = f" under {other.model!r}" if other.model not in ("", model) else ""
         said = ": ".join(filter(None, (KINDS.get(str(other.kind)), str(other.note))))
-        st.caption(plain(f"{other.reviewer} marked this. {said}"))
+        st.caption(plain(f"{who} marked this{under}. {said}"))
 
 
 def marks_and_audit(result: Audit, marks: pd.DataFrame) -> None:
     st.header("Marks", anchor=False)
-    tally = [f"{(marks['kind'] == kind).sum():,} {title.lower()}" for kind, title in KINDS.items()]
-    st.caption(f"{counted(len(marks), 'mark')}: {', '.join(tally)}.")
+    held = holding_for(marks, result.model)["kind"]
+    tally = [f"{(held == kind).sum():,} {title.lower()}" for kind, title in KINDS.items()]
+    others = len(marks) - len(held)
+    st.caption(
+        f"{counted(len(held), 'mark')}: {', '.join(tally)}."
+        + (f" Other models have {others:,} of their own." if others else "")
+    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input(
             "Your name", key="reviewer", placeholder=reviewer(), width=180, persist_state="session"

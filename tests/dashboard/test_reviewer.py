@@ -86,3 +86,52 @@ def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(new_pag
     with page.expect_download() as download:
         page.get_by_role("button", name="Download marks as CSV").click()
     assert pd.read_csv(download.value.path())["note"].dropna().tolist() == [f"'{NOTE}"]
+
+
+def test_under_a_second_model_a_reviewer_keeps_the_first_models_marks(page, serve, tmp_path):
+    folder = shutil.copytree(
+        DEMO, tmp_path / "study", ignore=shutil.ignore_patterns("photos", "keras")
+    )
+    study = ts.Study.open(folder)
+    first, second = study.models
+    one, two = sorted(ts.export(study, split="test").query("status == 'ok'")["image"])[:2]
+    face, main = page.locator(".st-key-open-face"), page.get_by_test_id("stMain")
+
+    def note_and_mark(note, kind):
+        face.get_by_role("textbox").fill(note)
+        face.get_by_role("button", name=kind).click()
+
+    page.goto(serve(folder) + "/review")
+    choose(page, "Show", "All")
+    choose(page, "Order", "By name")
+    expect(face).to_contain_text(one)
+    note_and_mark("of the first", "True model error")
+    expect(face).to_contain_text(two)
+    note_and_mark("in shade", "Bad lighting")
+    expect(main).to_contain_text("2 marks:")
+    page.locator(".st-key-review-faces").get_by_alt_text(one).click()
+    expect(face.get_by_role("textbox")).to_have_value("of the first")
+
+    choose(page, "Model", second)
+    expect(face).to_contain_text(f"You marked this under '{first}'. True model error: of the first")
+    expect(face.get_by_role("textbox")).to_have_value("")
+    expect(main).to_contain_text("1 bad lighting, 0 true model error. Other models have 1")
+    expect(page.locator(".st-key-review-faces")).not_to_contain_text("true model error")
+    note_and_mark("of the second", "True model error")
+    expect(face).to_contain_text("Bad lighting: in shade")
+    press(page, "4")
+    expect(main).to_contain_text("3 marks:")
+    assert marks_table(study)[["image", "model", "kind", "note"]].to_numpy().tolist() == [
+        [one, first, "model_error", "of the first"],
+        [two, first, "bad_lighting", "in shade"],
+        [one, second, "model_error", "of the second"],
+        [two, second, "model_error", ""],
+    ]
+
+    page.locator(".st-key-review-faces").get_by_alt_text(two).click()
+    expect(face).to_contain_text(two)
+    press(page, "3")
+    expect(main).to_contain_text("0 bad lighting, 2 true model error")
+    press(page, "4")
+    expect(main).to_contain_text("0 bad lighting, 1 true model error")
+    assert marks_table(study)["note"].tolist() == ["of the first", "of the second", "in shade"]

@@ -1,11 +1,16 @@
-"""Reviewers' marks. Each process appends to a file of its own, so reviewers need no lock."""
+"""Reviewers' marks. Each process appends to a file of its own, so reviewers need no lock.
+
+A reviewer has one mark on a face under each model. A model error or a note is about that model. A
+fault of the data is about the photo, so it holds under every model, and a reviewer gives only one.
+"""
 
 import errno
 import json
 import os
 import secrets
 import threading
-from dataclasses import asdict, dataclass, fields
+from collections import defaultdict
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -29,6 +34,7 @@ KINDS = {
     "bad_lighting": "Bad lighting",
     MODEL_ERROR: "True model error",
 }
+FAULTS_OF_THE_DATA = tuple(kind for kind in KINDS if kind != MODEL_ERROR)
 
 _WRITER = secrets.token_hex(8)
 _WRITING = threading.Lock()
@@ -71,7 +77,7 @@ def add_mark(
     note: str = "",
     model: str | None = None,
 ) -> None:
-    """Save at once. It replaces this reviewer's earlier mark on the face, and nobody else's."""
+    """Save at once. It replaces this reviewer's mark on the face under this model."""
     if not reviewer.strip():
         raise InputError("A mark needs the reviewer's name.")
     seen = study.labels["label"][row], study.predictions(model).predicted[row] if model else None
@@ -81,12 +87,27 @@ def add_mark(
         kind=kind and values.choice("mark", kind, [*KINDS]),
         note=note.strip(),
         reviewer=reviewer.strip(),
-        time=datetime.now(UTC).isoformat(timespec="microseconds"),
+        time="",
         label=label,
         model=model,
         prediction=prediction,
     )
-    line = json.dumps({"format": FORMAT, **asdict(mark)})
+    if mark.kind in FAULTS_OF_THE_DATA:
+        withdraw_fault(study, row, reviewer=mark.reviewer, besides=model)
+    _save(study, mark)
+
+
+def withdraw_fault(study: Study, row: int, *, reviewer: str, besides: str | None) -> None:
+    """Withdraw a fault that this reviewer marked under any other model. Its note stays."""
+    face = study.keys(np.array([row]))[0]
+    for mark in _standing(study)[face["image"], face["digest"], reviewer].values():
+        if mark.kind in FAULTS_OF_THE_DATA and mark.model != besides:
+            _save(study, replace(mark, kind=None))
+
+
+def _save(study: Study, mark: Mark) -> None:
+    now = datetime.now(UTC).isoformat(timespec="microseconds")
+    line = json.dumps({"format": FORMAT, **asdict(mark), "time": now, "per_model": True})
     inside, own = review_folders(study)
     if inside.parent != DEMO:
         try:
@@ -108,31 +129,62 @@ def _append(folder: Path, line: str) -> None:
 
 
 def read_marks(study: Study) -> pd.DataFrame:
-    """Each reviewer's latest mark on each face, oldest first, with the face's `row` in the study.
+    """The marks and notes under all models, oldest first, with the face's `row` in the study.
 
-    `current` is False once the photo has changed, or a label marked as wrong has been corrected.
+    `current` is False once the photo has changed, a label marked as wrong has been corrected, or a
+    model marked as wrong no longer gives that answer.
     """
-    files = [file for folder in review_folders(study) for file in sorted(folder.glob("*.jsonl"))]
-    events = [mark for file in files for mark in _read(file, file.stat().st_size)]
-    marks = pd.DataFrame(map(vars, events), columns=COLUMNS, dtype=str).sort_values(
-        "time", kind="stable"
-    )
-    marks = marks.drop_duplicates(["image", "digest", "reviewer"], keep="last")
+    standing = [vars(mark) for own in _standing(study).values() for mark in own.values()]
+    marks = pd.DataFrame(standing, columns=COLUMNS, dtype=str).sort_values("time", kind="stable")
     marks = marks[marks["kind"].notna() | (marks["note"] != "")].reset_index(drop=True)
     if marks.empty or not len(study):
         return marks.assign(row=-1, current=False)
     rows = study.images.get_indexer(marks["image"])
-    same_photo = (rows >= 0) & (study.faces["digest"].iloc[rows].to_numpy() == marks["digest"])
-    relabelled = study.labels["label"].iloc[rows].fillna("").to_numpy() != marks["label"].fillna("")
-    return marks.assign(
-        row=rows, current=same_photo & ~(relabelled & (marks["kind"] == "wrong_label"))
-    )
+
+    def same(column: str, now: pd.Series) -> pd.Series:
+        return marks[column].fillna("") == now.iloc[rows].fillna("").to_numpy()
+
+    errors = marks["model"].where(marks["kind"] == MODEL_ERROR)
+    lapsed = errors.notna()
+    for model in set(errors) & set(study.models):
+        lapsed &= ~((errors == model) & same("prediction", study.predictions(model).predicted))
+    lapsed |= (marks["kind"] == "wrong_label") & ~same("label", study.labels["label"])
+    same_photo = (rows >= 0) & same("digest", study.faces["digest"])
+    return marks.assign(row=rows, current=same_photo & ~lapsed)
 
 
-def own_mark(marks: pd.DataFrame, row: int, reviewer: str) -> tuple[str, str]:
-    """The kind and note of this reviewer's current mark on a face, or empty text."""
-    own = marks[marks["current"] & (marks["row"] == row) & (marks["reviewer"] == reviewer)]
-    return (own["kind"].fillna("").iloc[0], own["note"].iloc[0]) if len(own) else ("", "")
+def _standing(study: Study) -> dict[tuple[str, str, str], dict[str | None, Mark]]:
+    """The latest marks, by image, digest and reviewer, and then by model."""
+    files = [file for folder in review_folders(study) for file in sorted(folder.glob("*.jsonl"))]
+    events = [event for file in files for event in _read(file, file.stat().st_size)]
+    standing: dict[tuple[str, str, str], dict[str | None, Mark]] = defaultdict(dict)
+    for mark, per_model in sorted(events, key=lambda event: event[0].time):
+        own = standing[mark.image, mark.digest, mark.reviewer]
+        # Version 1.0.0 changed or withdrew a fault without naming the model it was marked under.
+        if not per_model and mark.kind != MODEL_ERROR:
+            for model in [name for name in own if own[name].kind in FAULTS_OF_THE_DATA]:
+                del own[model]
+        own[mark.model] = mark
+    return standing
+
+
+def holding_for(marks: pd.DataFrame, model: str | None) -> pd.DataFrame:
+    """The current marks that were made under this model, or are about the photo."""
+    ours = marks["model"].isna() | (marks["model"] == model)
+    return marks[marks["current"] & (ours | marks["kind"].isin(FAULTS_OF_THE_DATA))]
+
+
+def own_marks(
+    marks: pd.DataFrame, row: int, reviewer: str, model: str | None
+) -> tuple[str, str, str]:
+    """This reviewer's kind and note on a face under a model, and their fault under any other.
+
+    Each is empty text where there is none.
+    """
+    own = holding_for(marks[(marks["row"] == row) & (marks["reviewer"] == reviewer)], model)
+    here, others = own[own["model"] == model].fillna(""), own[own["model"] != model]
+    kind, note = here[["kind", "note"]].iloc[0] if len(here) else ("", "")
+    return kind, note, next((each for each in others["kind"] if each in FAULTS_OF_THE_DATA), "")
 
 
 def marks_table(study: Study) -> pd.DataFrame:
@@ -141,7 +193,7 @@ def marks_table(study: Study) -> pd.DataFrame:
 
 
 @lru_cache(maxsize=256)
-def _read(file: Path, size: int) -> tuple[Mark, ...]:
+def _read(file: Path, size: int) -> tuple[tuple[Mark, bool], ...]:
     """The files only grow, so their size tells whether there is anything new."""
     marks = []
     for line in file.read_bytes().splitlines():
@@ -151,5 +203,5 @@ def _read(file: Path, size: int) -> tuple[Mark, ...]:
             continue
         if not isinstance(stored, dict) or stored.get("format") != FORMAT:
             raise InputError(f"{file} holds marks in a newer format. Upgrade TrustSkin to read it.")
-        marks.append(Mark(**{name: stored[name] for name in COLUMNS}))
+        marks.append((Mark(**{name: stored[name] for name in COLUMNS}), "per_model" in stored))
     return tuple(marks)

@@ -11,10 +11,9 @@ from trustskin_core.fairness.audit import Audit, audit_cohort
 from trustskin_core.fairness.cohort import select_cohort
 from trustskin_core.fairness.gaps import GAP_TITLES
 from trustskin_core.fairness.metrics import defined
-from trustskin_core.review.marks import KINDS, MODEL_ERROR, read_marks
+from trustskin_core.review.marks import FAULTS_OF_THE_DATA, read_marks
 from trustskin_core.tone import values
 
-FAULTS_OF_THE_DATA = tuple(kind for kind in KINDS if kind != MODEL_ERROR)
 CAUTION = (
     "Reviewers mostly look at mistakes, so leaving marked faces out flatters the model, and most "
     "for the group that was reviewed most. Report both results."
@@ -79,7 +78,7 @@ class WithoutMarked:
 
 
 def without_marked(result: Audit, kinds: Sequence[str] = FAULTS_OF_THE_DATA) -> WithoutMarked:
-    """Leave out each face that any reviewer has marked as one of these kinds."""
+    """Leave out each face that any reviewer has marked as one of these kinds, under any model."""
     chosen = tuple(values.choice("mark", kind.strip(), FAULTS_OF_THE_DATA) for kind in kinds)
     study = result.cohort.study
     marks = read_marks(study)

@@ -16,7 +16,7 @@ from benchmarks.populations import PAPER_SIZES, Population
 from trustskin_core.fairness.audit import audit_cohort
 from trustskin_core.fairness.compare import Comparison
 from trustskin_core.fairness.draws import ALPHA
-from trustskin_core.fairness.gaps import ALL_GAP_TITLES, GAP_TITLES
+from trustskin_core.fairness.gaps import ALL_GAP_TITLES, GAP_TITLES, PARITY
 from trustskin_core.fairness.intervals import Interval
 from trustskin_core.tone.rules import Rules
 
@@ -74,7 +74,8 @@ def one_model(population: Population, rng: np.random.Generator, draws: int) -> O
     result = audit_cohort(population.sample(rng), Rules(), _seed(rng), draws=draws)
     uncertainty = result.methods["hl"].uncertainty
     for name, evidence in (uncertainty.gaps | uncertainty.other_gaps).items():
-        if not any(population.deficits):
+        # Groups with other shares of each emotion truly get other answers, even from a fair model.
+        if not any(population.deficits) and not (name == PARITY and population.uneven_mix):
             yield "False alarms", name, _alarm(evidence.p_value)
         yield "Coverage", name, _covers(evidence.ci, population.gap(name))
 

@@ -9,6 +9,7 @@ from pages.widgets.charts import chart
 from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import gallery
 from pages.widgets.later import Later
+from pages.widgets.results import beside_verdict
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.caveats import nothing_to_audit
@@ -26,6 +27,8 @@ def headline(result: Audit, height: int, later: Later) -> None:
     with left.container(key="finding"):
         for sentence in finding(result, uncertainty):
             st.html(f'<p style="font-size:1.25rem;line-height:1.4;margin:0">{escape(sentence)}</p>')
+    with left:
+        beside_verdict(method, uncertainty)
     with right:
         chart(accuracy_by_group(method, uncertainty, height), "accuracy")
 

@@ -49,7 +49,7 @@ class Later:
     def uncertainty(self, method: MethodAudit) -> Uncertainty:
         """By person if that is quick or done. Until then, provisional figures from the cube."""
         if is_slow(method.cohort) and not self.ready(
-            method, "gaps", lambda: method.uncertainty.gaps
+            method, "gaps", lambda: method.uncertainty.p_all_gaps
         ):
             return method.quick_uncertainty
         return method.uncertainty

@@ -6,10 +6,12 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.text import plain
-from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.caveats import nothing_to_audit
+from trustskin_core.fairness.audit import Audit, MethodAudit
+from trustskin_core.fairness.caveats import independence, nothing_to_audit
 from trustskin_core.fairness.gaps import GAP_TITLES
+from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.figures.fairness import has_many_groups
+from trustskin_core.report.findings import all_gaps_sentences
 from trustskin_core.report.markup import table_html
 from trustskin_core.report.table import Table
 
@@ -30,6 +32,13 @@ def show(table: Table, *, note: bool = True) -> None:
 
 def bullets(sentences: Iterable[str]) -> str:
     return "\n".join(f"- {plain(sentence)}" for sentence in sentences)
+
+
+def beside_verdict(method: MethodAudit, uncertainty: Uncertainty) -> None:
+    """The other gaps that stand out, and whether photos had to be taken as independent."""
+    others = [] if uncertainty.provisional else all_gaps_sentences(uncertainty)
+    for sentence in filter(None, (*others, independence(method.cohort))):
+        st.caption(plain(sentence))
 
 
 def choose_gap(label: str = "Gap") -> str:

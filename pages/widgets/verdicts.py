@@ -4,22 +4,22 @@ import streamlit as st
 
 from pages.widgets.charts import chart
 from pages.widgets.later import Later, is_slow
-from pages.widgets.results import choose_gap, each_method
+from pages.widgets.results import beside_verdict, choose_gap, each_method
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit, MethodAudit
-from trustskin_core.fairness.evidence import Evidence
-from trustskin_core.fairness.gaps import GAP_TITLES
 from trustskin_core.fairness.sweep import SWEPT_MEASURES
+from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.figures.fairness import class_gap_bars, gap_bars
 from trustskin_core.report.findings import paper_rules_sentence, standing
 
 
 def draw(result: Audit, later: Later) -> None:
     gap = choose_gap()
-    gaps = {name: later.uncertainty(method).gaps for name, method in result.methods.items()}
+    found = {name: later.uncertainty(method) for name, method in result.methods.items()}
+    gaps = {name: each.gaps for name, each in found.items()}
     for name in each_method(result, wide=False):
         with st.container(border=True, gap="xsmall", height="stretch", key=f"verdict-{name}"):
-            _card(result.methods[name], gaps[name], gap)
+            _card(result.methods[name], found[name], gap)
             if result.methods[name].exploratory and name in SWEPT_MEASURES:
                 _beside(result, name, gap, later)
     left, right = st.columns(2, gap="medium")
@@ -29,10 +29,10 @@ def draw(result: Audit, later: Later) -> None:
         chart(class_gap_bars(result, gaps), "class-gaps")
 
 
-def _card(method: MethodAudit, gaps: dict[str, Evidence], gap: str) -> None:
-    evidence = gaps[gap]
+def _card(method: MethodAudit, uncertainty: Uncertainty, gap: str) -> None:
+    evidence = uncertainty.gaps[gap]
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        value = "" if evidence.gap.value is None else f": {evidence.gap.value:.3f}"
+        value = "" if evidence.headline is None else f": {abs(evidence.headline.value):.3f}"
         st.subheader(plain(f"By {method.grouping.title}{value}"), anchor=False, width="content")
         if evidence.provisional:
             st.badge("Provisional", color="gray")
@@ -41,9 +41,7 @@ def _card(method: MethodAudit, gaps: dict[str, Evidence], gap: str) -> None:
         if method.exploratory:
             st.badge("Exploratory", color="orange")
     st.markdown(plain(evidence.verdict))
-    others = [GAP_TITLES[name] for name, each in gaps.items() if each.significant]
-    if others and not evidence.significant and not evidence.provisional:
-        st.caption(plain(f"Other gaps are more than chance: {', '.join(others)}."))
+    beside_verdict(method, uncertainty)
 
 
 def _beside(result: Audit, name: str, gap: str, later: Later) -> None:

@@ -67,8 +67,9 @@ def test_the_verdict_names_the_pair_that_differs_and_not_the_noisy_extreme():
     table = counted_faces(Light=happy(1400, 2000), Medium=happy(1200, 2000), Dark=happy(5, 10))
     found = evidence(table)
     assert found.gap.worst == "Dark" and found.significant
-    assert "Light against Medium" in found.verdict
-    assert f"between {found.gap.best} and Dark" in found.verdict
+    first, second = found.verdict.split(". ")
+    assert first.startswith("Light does better than Medium") and "gap of 0.100" in first
+    assert "0.200" in second and "Light does better than Dark" in second
 
 
 def test_a_thin_class_is_named_with_its_n():

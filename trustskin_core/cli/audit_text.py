@@ -6,13 +6,17 @@ from trustskin_core.cli.audit_output import print_heading, reasons
 from trustskin_core.cli.terminal import print_line, print_results
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.caveats import caveats, unpredicted_by_group
+from trustskin_core.fairness.caveats import caveats, independence, unpredicted_by_group
 from trustskin_core.fairness.departures import departures
 from trustskin_core.fairness.metrics import METRIC_TITLES
 from trustskin_core.fairness.power import faces_needed
 from trustskin_core.fairness.sweep import SWEPT_MEASURES
 from trustskin_core.report import gap_tables, metric_tables
-from trustskin_core.report.findings import agreement_sentence, worst_group_sentence
+from trustskin_core.report.findings import (
+    agreement_sentence,
+    all_gaps_sentences,
+    worst_group_sentence,
+)
 
 _STEPS = ("found", "in_split", "not_trained_on", "labelled", "predicted", "measured")
 
@@ -57,6 +61,8 @@ def _print_funnel(result: Audit) -> None:
     ]
     grouped = " / ".join(f"{each.compared_cube.sum():,}" for each in result.methods.values())
     print_line("Funnel   " + " > ".join([*flow, f"{grouped} grouped"]))
+    if people := result.cohort.headcount.of_people:
+        print_line(f"         {counted(funnel.measured, 'face')}{people}")
     if unpredicted := unpredicted_by_group(result):
         print_line(f"         no prediction, {unpredicted}")
     if funnel.excluded:
@@ -72,6 +78,9 @@ def _print_gaps(result: Audit, method: str) -> None:
     print()
     for evidence in audited.uncertainty.gaps.values():
         print_line(f"- {evidence.verdict}")
+    for sentence in (*all_gaps_sentences(audited.uncertainty), independence(result.cohort)):
+        if sentence:
+            print_line(f"- {sentence}")
     print_line(f"- {worst_group_sentence(audited.uncertainty)}")
     if needed := faces_needed(result, method):
         print_line(f"- {needed.sentence}")

@@ -14,6 +14,7 @@ from trustskin_core.fairness.metrics import Metrics, defined
 from trustskin_core.fairness.power import faces_needed
 from trustskin_core.fairness.search import Searched
 from trustskin_core.fairness.sweep import SWEPT_MEASURES
+from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.tone.agreement import MEASUREMENT_ERROR, agreement, near_boundary
 from trustskin_core.version import __version__
 
@@ -48,6 +49,8 @@ def audit_dict(result: Audit) -> dict[str, Any]:
         "methods": _methods(result),
         "draws": result.n_draws,
         "by_person": cohort.people is not None,
+        "subjects": asdict(cohort.headcount)
+        | {"people_by_names": cohort.names_like_people and cohort.names_like_people.people},
         "exploratory": result.exploratory,
         "under_paper_rules": _methods(result.under_paper_rules) if result.exploratory else None,
         **agreement_dict(result),
@@ -74,12 +77,13 @@ def _method(result: Audit, name: str, method: MethodAudit) -> dict[str, Any]:
     for group, faces in method.grouping.sizes.items():
         groups[group] = _metrics(method.by_group[group], uncertainty.by_group[group]) | {
             "faces": faces,
+            **asdict(method.headcounts[group]),
             "implausible": implausible[group],
             "calibration": _calibration(calibrated.get(group)),
         }
         if result.cohort.model is None:
             groups[group]["n"] = faces
-    gaps = {gap: _gap(evidence) for gap, evidence in uncertainty.gaps.items()}
+    gaps = {gap: _gap(evidence, uncertainty) for gap, evidence in uncertainty.gaps.items()}
     # Only thresholds that were moved can have been searched.
     searched = {}
     if method.exploratory and name in SWEPT_MEASURES:
@@ -90,7 +94,9 @@ def _method(result: Audit, name: str, method: MethodAudit) -> dict[str, Any]:
     return {
         "groups": groups,
         "gaps": gaps,
-        "other_gaps": {gap: _gap(evidence) for gap, evidence in uncertainty.other_gaps.items()},
+        "other_gaps": {
+            gap: _gap(each, uncertainty) for gap, each in uncertainty.other_gaps.items()
+        },
         "worst_group": worst and _lists(asdict(worst)),
         "faces_needed": needed and needed.to_dict(),
         "absent_classes": method.absent_classes,
@@ -98,7 +104,7 @@ def _method(result: Audit, name: str, method: MethodAudit) -> dict[str, Any]:
     }
 
 
-def _gap(evidence: Evidence) -> dict[str, Any]:
+def _gap(evidence: Evidence, uncertainty: Uncertainty) -> dict[str, Any]:
     gap = evidence.gap
     plain = {
         "value": gap.value,
@@ -110,6 +116,8 @@ def _gap(evidence: Evidence) -> dict[str, Any]:
         "n": evidence.n,
         "common_mix": evidence.common_mix,
         "verdict": evidence.verdict,
+        "headline": evidence.headline and _lists(asdict(evidence.headline)),
+        "p_all_gaps": uncertainty.p_all_gaps.get(evidence.name),
     }
     if evidence.name in CLASS_RATES:
         by_class = evidence.per_class.items()

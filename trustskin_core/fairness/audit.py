@@ -19,6 +19,7 @@ from trustskin_core.fairness.metrics import Metrics
 from trustskin_core.fairness.people import People
 from trustskin_core.fairness.search import Search
 from trustskin_core.fairness.spread import Spread
+from trustskin_core.fairness.subjects import Headcount
 from trustskin_core.fairness.sweep import SWEPT_MEASURES, SweptFaces
 from trustskin_core.fairness.thresholds import Thresholds
 from trustskin_core.fairness.uncertainty import Uncertainty
@@ -85,6 +86,14 @@ class MethodAudit:
         """The same from the cube alone. It is `provisional` where people have several photos."""
         spread, provisional = Spread(self.cube, self.draws), self.cohort.people is not None
         return Uncertainty(self.grouping, self.classes, spread, self.exploratory, provisional)
+
+    @cached_property
+    def headcounts(self) -> dict[str, Headcount]:
+        """Of each group's audited faces. A person may be in several groups."""
+        subjects, codes = self.cohort.subjects, self.audited_codes
+        return {
+            name: Headcount.of(subjects[codes == at]) for at, name in enumerate(self.grouping.names)
+        }
 
     @property
     def unpredicted(self) -> dict[str, int]:

@@ -8,6 +8,8 @@ from trustskin_core.fairness.evidence import THIN_GROUP
 from trustskin_core.study.class_order import misordered
 from trustskin_core.tone.swapped import SWAPPED
 
+_FEW_PEOPLE = 10
+
 
 def nothing_to_audit(cohort: Cohort) -> str | None:
     """Why no face is audited, and what supplies some. None if there are faces to audit."""
@@ -45,6 +47,8 @@ def caveats(result: Audit) -> list[str]:
     notes += filter(None, (implausible_note(result, name) for name in result.groups.methods))
     if empty := nothing_to_audit(cohort):
         return [*notes, empty]
+    if cohort.headcount.without_subject:
+        notes.append(_subjects_wanted(cohort))
     if cohort.model and cohort.model.trained_on is None:
         notes.append("It is unknown whether the model was trained on any of these faces.")
     if seen := funnel.in_split - funnel.not_trained_on:
@@ -86,12 +90,46 @@ def caveats(result: Audit) -> list[str]:
             notes.append(
                 f"{title}: so few faces in {', '.join(thin)} that chance alone gives large gaps."
             )
+        large = [name for name in sizes if sizes[name] >= THIN_GROUP and cohort.people is not None]
+        counts = {name: method.headcounts[name] for name in large}
+        if few := [
+            f"{name} ({each.people})"
+            for name, each in counts.items()
+            if not each.without_subject and each.people < _FEW_PEOPLE
+        ]:
+            notes.append(f"{title}: so few people in {', '.join(few)} that more photos add little.")
         for group, classes in method.absent_classes.items():
             notes.append(
                 f"{title}: {group} has no face labelled {', '.join(classes)}, so its macro means "
                 "cover other classes than the other groups' do."
             )
     return notes
+
+
+def independence(cohort: Cohort) -> str | None:
+    """What must stand beside a verdict if some of its faces have no subject."""
+    count, names = cohort.headcount, cohort.names_like_people
+    if not count.without_subject:
+        return None
+    sentence = "Photos were taken as independent, since none has a subject"
+    if count.people:
+        photos = counted(count.without_subject, "photo")
+        sentence = f"The {photos} with no subject counted as independent"
+    if names:
+        sentence += f", but their names suggest only {counted(names.people, 'person', 'people')}"
+    return f"{sentence}."
+
+
+def _subjects_wanted(cohort: Cohort) -> str:
+    names = cohort.names_like_people
+    hint = "If people repeat"
+    if names:
+        hint = f"{examples(names.example[:1])} and {examples(names.example[1:])} look like one "
+        hint += "person's. If so"
+    return (
+        f"{independence(cohort)} {hint}, the p-values are too small and the intervals too narrow. "
+        "Put the columns image and subject in a table, and add it with `trustskin labels`."
+    )
 
 
 def implausible_note(result: Audit, method: str) -> str | None:

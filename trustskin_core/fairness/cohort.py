@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.fairness.attributes import attribute_grouping
+from trustskin_core.fairness.subjects import Headcount, NamesLikePeople, names_like_people
 from trustskin_core.limits import check_classes
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.study import Study
@@ -76,6 +77,22 @@ class Cohort:
     def swapped(self) -> bool:
         """Whether red and blue seem to have changed places in the colours."""
         return looks_swapped(self.colours)
+
+    @cached_property
+    def subjects(self) -> np.ndarray:
+        """A number for each audited face's subject, and -1 where it has none."""
+        return pd.factorize(self.study.labels["subject"].iloc[self.rows[self.audited]])[0]
+
+    @cached_property
+    def headcount(self) -> Headcount:
+        return Headcount.of(self.subjects)
+
+    @cached_property
+    def names_like_people(self) -> NamesLikePeople | None:
+        """Among the audited faces that have no subject."""
+        rows = self.rows[self.audited][self.subjects < 0]
+        images, labels = self.study.faces["image"], self.study.labels["label"]
+        return names_like_people(images.iloc[rows], labels.iloc[rows])
 
     @cached_property
     def study_exclusions(self) -> dict[str, int]:

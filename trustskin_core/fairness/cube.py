@@ -2,6 +2,14 @@
 
 import numpy as np
 
+_MANY_CLASSES = 16
+_FACES_PER_CELL = 4
+
+
+def is_sparse(cube: np.ndarray) -> bool:
+    """Whether drawing its faces one by one is quicker than drawing each cell's count."""
+    return cube.shape[-2] > _MANY_CLASSES and cube.sum() < _FACES_PER_CELL * cube.size
+
 
 def count_cube(
     groups: np.ndarray, outcomes: np.ndarray, n_groups: int, n_classes: int

@@ -1,10 +1,10 @@
-"""What the data say about one gap, and the sentence that says it."""
+"""What the data say about one gap, and the sentences that say it."""
 
 from dataclasses import dataclass, field
 
 from trustskin_core.errors import counted
 from trustskin_core.fairness.draws import ALPHA
-from trustskin_core.fairness.gaps import Gap
+from trustskin_core.fairness.gaps import PARITY, Gap
 from trustskin_core.fairness.intervals import Interval
 
 THIN_GROUP = 30
@@ -34,16 +34,36 @@ class ClassEvidence:
 
 @dataclass(frozen=True)
 class Contrast:
-    """The two groups that differ most clearly, which need not be the two furthest apart."""
+    """Two groups, on one class if the gap has classes, with the figures that belong to them.
 
-    higher: str
-    lower: str
-    class_name: str | None = None
+    `value` is how far `better` leads. It is negative where that group leads only once class mix is
+    allowed for. `n` counts the faces behind the thinner of the two.
+    """
+
+    better: str
+    worse: str
+    class_name: str | None
+    value: float
+    ci: Interval
+    p_value: float
+    n: int
+    false_positives: bool = False
+
+    @property
+    def higher(self) -> str:
+        return self.worse if self.false_positives else self.better
+
+    @property
+    def lower(self) -> str:
+        return self.better if self.false_positives else self.worse
 
 
 @dataclass(frozen=True)
 class Evidence:
     """A gap with its uncertainty. The numbers are None where the gap is undefined.
+
+    `p_value` is for any two groups, on any class, and comes from `clearest`. `headline` is what
+    the verdict is about, and is None where every class is too thin for one.
 
     `chance` is a fair model's median gap, and `common_mix` the gap if all groups had one class
     mix. `n` counts the faces behind the thinner of the gap's two ends. `provisional` means that
@@ -58,55 +78,108 @@ class Evidence:
     common_mix: float | None = None
     n: int | None = None
     clearest: Contrast | None = None
+    headline: Contrast | None = None
     per_class: dict[str, ClassEvidence] = field(default_factory=dict)
     exploratory: bool = False
     provisional: bool = False
 
     @property
     def significant(self) -> bool:
-        return self.p_value is not None and self.p_value < ALPHA
+        return self.headline is not None and self.headline.p_value < ALPHA
 
     @property
     def too_few_faces(self) -> bool:
-        return self.n is not None and self.n < THIN_GROUP
+        return self.n is not None and (self.headline is None or self.headline.n < THIN_GROUP)
 
     @property
     def verdict(self) -> str:
-        """One sentence. It follows the p-value, which unlike the interval allows for class mix."""
-        noun = GAP_NOUNS[self.name]
+        """It follows the p-value, which unlike the interval allows for class mix."""
         if self.ci is None or self.p_value is None:
+            noun = GAP_NOUNS[self.name]
             return f"The {noun} gap is undefined, because no two groups have faces to compare."
-        low, high = self.ci
-        gap = f"{noun} gap of {self.gap.value:.3f}"
-        if self.gap.class_name is not None:
-            gap += f" (on {self.gap.class_name}, n = {self.n:,})"
-        p = p_text(self.p_value)
-        if self.significant and self.clearest:
-            where = f" on {self.clearest.class_name}" if self.clearest.class_name else ""
-            # Unnamed, the gap's own ends would be taken for the pair that was just named.
-            if {self.clearest.higher, self.clearest.lower} != {self.gap.best, self.gap.worst}:
-                gap += f", which is between {self.gap.best} and {self.gap.worst},"
-            sentence = (
-                f"The groups differ by more than chance and class mix explain ({p}), most clearly "
-                f"{self.clearest.higher} against {self.clearest.lower}{where}, and the {gap} has "
-                f"a 95% interval of {low:.3f} to {high:.3f}"
+        if self.headline is None:
+            first = (
+                f"There are too few faces to judge the {GAP_NOUNS[self.name]} gap: no two groups "
+                f"have {THIN_CELL} behind the same emotion's rate"
             )
-            if self.exploratory:
-                sentence += ", but these rules are exploratory, so confirm it on other faces"
+        elif self.significant:
+            first = self._real(self.headline)
         else:
-            cause = "chance or the groups' class mixes" if low > 0 else "chance"
-            thin = ""
-            if self.too_few_faces and self.n is not None:
-                thin = (
-                    f"with {counted(self.n, 'face')} at one end there are too few faces to tell: "
-                )
-            sentence = (
-                f"The {gap} could be due to {cause} ({p}; a fair model typically shows "
-                f"{self.chance:.3f}), and {thin}the true gap may be as large as {high:.3f}"
-            )
+            first = self._doubtful(self.headline)
         if self.provisional:
-            sentence += " (provisional: photos of one person still count as independent)"
-        return sentence + "."
+            first += " (provisional: photos of one person still count as independent)"
+        return " ".join(f"{each}." for each in (first, *self._asides()))
+
+    def ranking(self, pair: Contrast) -> str:
+        """Which group does better, as a clause."""
+        if not pair.value and pair.p_value >= ALPHA:
+            return f"{pair.better} and {pair.worse} are level"
+        return self._ranking(pair.better, pair.worse, pair.class_name)
+
+    def _ranking(self, better: str | None, worse: str | None, class_name: str | None) -> str:
+        if self.name == PARITY:
+            return f"{better} is given {class_name} more often than {worse}"
+        return f"{better} does better than {worse}"
+
+    def _gap_of(self, pair: Contrast) -> str:
+        where = ""
+        if pair.class_name is not None:
+            rate = "false " if pair.false_positives and self.name != "fpr" else ""
+            where = f" (on {rate}{pair.class_name}, n = {pair.n:,})"
+        turned = ", which runs the other way before class mix is allowed for," * (pair.value < 0)
+        return f"{GAP_NOUNS[self.name]} gap of {abs(pair.value):.3f}{where}{turned}"
+
+    def _real(self, pair: Contrast) -> str:
+        cause = "chance explains" if self.name == PARITY else "chance and class mix explain"
+        low, high = pair.ci
+        sentence = (
+            f"{self.ranking(pair)}, by more than {cause} ({p_text(pair.p_value)}): their "
+            f"{self._gap_of(pair)} has a 95% interval of {low:.3f} to {high:.3f}"
+        )
+        if self.exploratory:
+            sentence += ", but these rules are exploratory, so confirm it on other faces"
+        return sentence
+
+    def _doubtful(self, pair: Contrast) -> str:
+        assert self.ci is not None
+        mixed = pair.ci[0] > 0 and self.name != PARITY
+        cause = "chance or the groups' class mixes" if mixed else "chance"
+        usual = f"; a fair model typically shows {self.chance:.3f}" * self._is_widest(pair)
+        thin = f"with {counted(pair.n, 'face')} at one end there are too few faces to tell: "
+        return (
+            f"On these faces {self.ranking(pair)}{', but' if pair.value else ':'} the "
+            f"{self._gap_of(pair)} could be due to {cause} ({p_text(pair.p_value)}{usual}), and "
+            f"{thin * self.too_few_faces}the true gap{' on some emotion' * bool(pair.class_name)} "
+            f"may be as large as {self.ci[1]:.3f}"
+        )
+
+    def _is_widest(self, pair: Contrast | None) -> bool:
+        return pair is not None and abs(pair.value) == self.gap.value
+
+    def _asides(self) -> list[str]:
+        """What the tables show and the headline does not, each with its own figures."""
+        gap, clearest, found = self.gap, self.clearest, []
+        assert self.n is not None
+        if self.significant or not clearest or clearest.p_value >= ALPHA:
+            clearest = None
+        else:
+            found.append(
+                f"{self.ranking(clearest)} in the {self._gap_of(clearest)}, with "
+                f"{p_text(clearest.p_value)}, but that is too few faces to rely on"
+            )
+        if gap.value and not self._is_widest(self.headline) and not self._is_widest(clearest):
+            where = f"on {gap.class_name}, " if gap.class_name else ""
+            thin = ", but that is too few faces to tell" * (self.n < THIN_CELL)
+            found.append(
+                f"The widest gap is {gap.value:.3f} ({where}n = {self.n:,}), where "
+                f"{self._ranking(gap.best, gap.worst, gap.class_name)}{thin}"
+            )
+        if self.name == PARITY and self.significant and self.common_mix is not None:
+            found.append(
+                "Even a perfect model has such a gap if the groups' class mixes differ: at a "
+                f"common mix the widest is {self.common_mix:.3f}"
+            )
+        return found
 
 
 def p_text(p_value: float) -> str:

@@ -27,6 +27,7 @@ OTHER_GAP_TITLES = {
     "demographic_parity": "Demographic parity",
 }
 ALL_GAP_TITLES = GAP_TITLES | OTHER_GAP_TITLES
+PARITY = "demographic_parity"
 
 
 def check_gap(name: str) -> None:
@@ -90,6 +91,12 @@ def gap_scores(name: str, rates: Rates) -> np.ndarray:
     return ratio(*CLASS_RATES[name](rates))
 
 
+def higher_is_better(name: str, n_classes: int) -> np.ndarray:
+    """For each column of the scores. It is not so for false-positive rates."""
+    kinds = {"fpr": [False], "equalised_odds": [True, False]}.get(name, [True])
+    return np.repeat(kinds, n_classes if name in CLASS_RATES else 1)
+
+
 def widest(scores: np.ndarray) -> np.ndarray:
     """The gap of each `[group, column]` table in a stack. NaN where it is undefined."""
     ranges = np.fmax.reduce(scores, axis=-2) - np.fmin.reduce(scores, axis=-2)
@@ -111,10 +118,7 @@ def find_gaps(
     metrics = Metrics(cube)
     gaps = {}
     for name in names:
-        scores = gap_scores(name, metrics)
-        if name in ("fpr", "equalised_odds"):
-            # The last columns are false-positive rates, where the best group is the lowest.
-            scores[:, scores.shape[1] - len(classes) :] *= -1
+        scores = gap_scores(name, metrics) * np.where(higher_is_better(name, len(classes)), 1, -1)
         columns = [gap_between(column, groups) for column in scores.T]
         gaps[name] = columns[0] if name in GROUP_SCORES else _over_classes(columns, classes)
     return gaps

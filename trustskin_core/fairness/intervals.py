@@ -58,6 +58,11 @@ def gap_bounds(name: str, spread: Spread, compared: np.ndarray) -> np.ndarray:
 
     They follow from simultaneous intervals for the differences between every two groups.
     """
+    return np.fmax.reduce(lead_bounds(name, spread, compared), axis=(1, 2))
+
+
+def lead_bounds(name: str, spread: Spread, compared: np.ndarray) -> np.ndarray:
+    """Bounds on how far one group is above another, as `[side, group, other, column]`."""
     scores = gap_scores(name, spread.observed)[compared]
     having = (~np.isnan(scores)).sum(axis=0)
     alpha = ALPHA / (having * (having - 1) / 2).sum()
@@ -66,11 +71,10 @@ def gap_bounds(name: str, spread: Spread, compared: np.ndarray) -> np.ndarray:
     else:
         low, high = spread.bounds(CLASS_RATES[name], alpha)[:, compared]
         below, above = scores - low, high - scores
-    first, second = np.nonzero(~np.eye(len(scores), dtype=bool))
-    leads = scores[first] - scores[second]
+    leads = np.where(np.eye(len(scores))[..., None], np.nan, scores[:, None] - scores)
     # Newcombe's square-and-add. With both orders of each pair, -U is among the lower bounds.
-    lower = np.fmax.reduce(leads - np.hypot(below[first], above[second]))
-    upper = np.fmax.reduce(leads + np.hypot(above[first], below[second]))
+    lower = leads - np.hypot(below[:, None], above)
+    upper = leads + np.hypot(above[:, None], below)
     return np.clip([lower, upper], 0, 1)
 
 

@@ -45,24 +45,33 @@ class People:
         )
         return cls(tally(cells[shared], columns, (prod(shape), width)), singles, effective)
 
-    def reweighted(self, rng: np.random.Generator, draws: int) -> Iterator[np.ndarray]:
+    def without_labels(self) -> Self:
+        """The same people, with each group's true classes merged into one row."""
+        singles, cells = self.singles.sum(axis=1, keepdims=True), np.arange(self.singles.size)
+        group, _, said = np.unravel_index(cells, self.singles.shape)
+        merged = tally(group * singles.shape[-1] + said, cells, (singles.size, len(cells)))
+        return replace(self, repeated=merged @ self.repeated, singles=singles)
+
+    def reweighted(
+        self, rng: np.random.Generator, draws: int, sums: "csr_array | None" = None
+    ) -> Iterator[np.ndarray]:
         """Batches of cubes in which each person counts with an Exp(1) weight."""
-        return self._batches(
-            draws,
-            rng.standard_exponential,
-            rng.standard_gamma,
-        )
+        return self._batches(draws, rng.standard_exponential, rng.standard_gamma, sums)
 
     def flipped(
-        self, rng: np.random.Generator, draws: int, groups: np.ndarray | slice = slice(None)
+        self,
+        rng: np.random.Generator,
+        draws: int,
+        groups: np.ndarray | slice = slice(None),
+        sums: "csr_array | None" = None,
     ) -> Iterator[np.ndarray]:
-        """Batches of these groups' cubes in which each person counts with a random sign."""
-        batches = replace(self, repeated=self._unshrunk(groups))._batches(
+        """Batches of cubes in which each person counts with a random sign, to compare `groups`."""
+        return replace(self, repeated=self._unshrunk(groups))._batches(
             draws,
             lambda size: 2 * rng.integers(2, size=size, dtype=np.int8) - 1,
             lambda faces, size: 2 * rng.binomial(faces, 0.5, size) - faces,
+            sums,
         )
-        return (batch[:, groups] for batch in batches)
 
     def _unshrunk(self, groups: np.ndarray | slice) -> "csr_array":
         """Each person's counts over 1 - h, where h is their share of the true class.
@@ -83,16 +92,23 @@ class People:
         draws: int,
         weights: Callable[[tuple[int, ...]], np.ndarray],
         of_singles: Callable[[np.ndarray, tuple[int, int]], np.ndarray],
+        sums: "csr_array | None" = None,
     ) -> Iterator[np.ndarray]:
+        """Many classes make cubes bulky. `sums[sum, cell]` gives `[sum, draw]` in their place."""
         step = max(_FEWEST_DRAWS, _BATCH_VALUES // max(self.repeated.shape))
         cells = np.flatnonzero(self.singles)
         # Person by person, the weights are read once and in order, which is four times quicker.
-        repeated = self.repeated.tocsc()
+        repeated = (self.repeated if sums is None else sums @ self.repeated).tocsc()
+        summed = None if sums is None else sums.tocsc()[:, cells]
         for start in range(0, draws, step):
             size = min(step, draws - start)
             totals = repeated @ weights((repeated.shape[1], size))
-            totals[cells] += of_singles(self.singles.reshape(-1, 1)[cells], (len(cells), size))
-            yield totals.T.reshape(size, *self.singles.shape)
+            singles = of_singles(self.singles.reshape(-1, 1)[cells], (len(cells), size))
+            if summed is None:
+                totals[cells] += singles
+                yield totals.T.reshape(size, *self.singles.shape)
+            else:
+                yield totals + summed @ singles
 
 
 def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> "csr_array":
@@ -100,6 +116,22 @@ def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> "csr
     from scipy.sparse import csr_array
 
     return csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+
+
+def margin_sums(
+    places: tuple[np.ndarray, ...], shape: tuple[int, ...], columns: np.ndarray, width: int
+) -> list["csr_array"]:
+    """Tallies of the labelled, the predicted and the correct, by group and class, and by column.
+
+    `places` are the group, true class and predicted class of each entry in a cube of that `shape`.
+    """
+    (group, true, said), (n_groups, rows, answers) = places, shape
+    labelled, right = group * rows + true, true == said
+    return [
+        tally(labelled, columns, (n_groups * rows, width)),
+        tally(group * answers + said, columns, (n_groups * answers, width)),
+        tally(labelled[right], columns[right], (n_groups * rows, width)),
+    ]
 
 
 def few_people_variance(effective: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ the smallest group's noise would hide a real gap between the large ones.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -20,12 +20,15 @@ _TIE = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Significance:
-    """`adjusted` allows for having tested every column. `clearest` is (higher, lower, column)."""
+    """`deviations[group, other, column]` is the observed lead, and `largest` each draw's statistic.
 
-    p_value: float
+    `adjusted` has a p-value for each column, which allows for having tested them all.
+    """
+
     chance: float
     adjusted: np.ndarray
-    clearest: tuple[int, int, int]
+    deviations: np.ndarray
+    largest: np.ndarray
 
     @classmethod
     def of(cls, scores: np.ndarray) -> Self:
@@ -35,22 +38,21 @@ class Significance:
             by_column = np.maximum(by_column, np.abs(deviations).max(axis=-2))
             observed[group, group + 1 :] = deviations[0]
             observed[group + 1 :, group] = -deviations[0]
-        adjusted = share_at_least(by_column.max(axis=1), by_column[0])
-        higher, lower, column = map(int, np.unravel_index(observed.argmax(), observed.shape))
+        largest = by_column.max(axis=1)
         return cls(
-            float(adjusted.min()),
             min(float(np.median(widest(scores[1:]))), 1.0),
-            np.where(comparable(scores[0]), adjusted, np.nan),
-            (higher, lower, column),
+            np.where(comparable(scores[0]), share_at_least(largest, by_column[0]), np.nan),
+            observed,
+            largest,
         )
 
-    def or_weaker(self, other: Self) -> Self:
-        """Claim only what both tests support."""
-        return replace(
-            self if self.p_value > other.p_value else other,
-            chance=max(self.chance, other.chance),
-            adjusted=np.maximum(self.adjusted, other.adjusted),
-        )
+    @property
+    def p_value(self) -> float:
+        return float(np.nanmin(self.adjusted))
+
+    def among(self, pairs: np.ndarray) -> np.ndarray:
+        """Each column's p-value for the clearest of these pairs, still allowing for all pairs."""
+        return share_at_least(self.largest, (np.abs(self.deviations) * pairs).max(axis=(0, 1)))
 
 
 def statistic(scores: np.ndarray) -> np.ndarray:
@@ -61,6 +63,17 @@ def statistic(scores: np.ndarray) -> np.ndarray:
 def share_at_least(statistics: np.ndarray, observed: np.ndarray) -> np.ndarray:
     """The p-value of each observed value. Draw 0 is among `statistics`, so none is 0."""
     return (statistics >= observed[..., None] - _TIE).mean(axis=-1)
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """P-values that allow for one another, however their tests are related.
+
+    >>> holm(np.array([0.04, 0.01, 0.03])).round(2).tolist()
+    [0.06, 0.03, 0.06]
+    """
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(stepped, 1)[np.argsort(order)]
 
 
 def _studentised(scores: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

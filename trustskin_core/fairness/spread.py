@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trustskin_core.fairness.cube import is_sparse
 from trustskin_core.fairness.draws import Draws
 from trustskin_core.fairness.gaps import Fraction
 from trustskin_core.fairness.lazy import lazy
-from trustskin_core.fairness.metrics import Metrics, Rates, ratio
+from trustskin_core.fairness.metrics import Margins, Metrics, Rates, ratio
 from trustskin_core.fairness.people import (
     People,
     design_effect,
     few_people_stretch,
     few_people_variance,
+    margin_sums,
 )
 
 
@@ -43,7 +45,8 @@ class Spread:
     def bias(self, score: Callable[[Rates], np.ndarray]) -> np.ndarray:
         """How far each group's score lies from the population's on average, at its size."""
         resamples = self._by_face
-        return score(resamples).mean(axis=0) - score(Metrics(resamples.counts.mean(axis=0)))
+        usual = Margins(*(each.mean(axis=0) for each in _margins(resamples)))
+        return score(resamples).mean(axis=0) - score(usual)
 
     def bounds(self, fraction: Callable[[Rates], Fraction], alpha: float) -> np.ndarray:
         """Clopper–Pearson bounds as `[side, group, column]`, on counts over the design effect."""
@@ -74,19 +77,26 @@ class Spread:
         return (variance.T * few_people_variance(self.people.effective)).T
 
     @lazy
-    def _by_face(self) -> Metrics:
+    def _by_face(self) -> Margins:
         # With one class there would be no error to draw, and so no spread.
         extra = int(self.cube.shape[-1] == 1)
         cube = np.pad(self.cube, ((0, 0), (0, extra), (0, extra)))
         right = np.eye(cube.shape[-1])
         prior = (right + (1 - right) / (len(right) - 1)) / 2
-        return Metrics(resampled(cube, prior, self.draws.generator("faces"), self.draws.count))
+        rng, count = self.draws.generator("faces"), self.draws.count
+        groups = [_resampled_margins(each[None], prior, rng, count) for each in cube]
+        return Margins(*(np.concatenate(each, axis=1) for each in zip(*groups, strict=True)))
 
     @lazy
-    def _by_person(self) -> Metrics:
+    def _by_person(self) -> Margins:
+        from scipy.sparse import vstack
+
         assert self.people is not None
-        batches = self.people.reweighted(self.draws.generator("people"), self.draws.count)
-        return Metrics(np.concatenate(list(batches)))
+        shape, cells = self.cube.shape, np.arange(self.cube.size)
+        sums = vstack(margin_sums(np.unravel_index(cells, shape), shape, cells, len(cells)))
+        batches = self.people.reweighted(self.draws.generator("people"), self.draws.count, sums)
+        margins = np.hstack(list(batches)).reshape(3, *shape[:2], self.draws.count)
+        return Margins(*np.moveaxis(margins, -1, 1))
 
 
 def right_answers(rates: Rates) -> Fraction:
@@ -101,14 +111,40 @@ def resampled(
     Each class row first gains `prior[true]`, which sums to 1, and is scaled back to its total.
     Without that, three faces that are all right would seem to leave no doubt.
     """
-    rows = cube.sum(axis=-1, keepdims=True)
-    smoothed = (cube + prior) * rows / (rows + 1)
     stack = np.zeros((draws, *cube.shape), dtype=np.int32)
-    for group, (n, counts) in enumerate(zip(rows.sum(axis=(1, 2)), smoothed, strict=True)):
+    for group, (n, counts) in enumerate(
+        zip(cube.sum(axis=(1, 2)), _smoothed(cube, prior), strict=True)
+    ):
         if n:
             possible = counts > 0
             stack[:, group, possible] = rng.multinomial(n, counts[possible] / counts.sum(), draws)
     return stack
+
+
+def _smoothed(cube: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    rows = cube.sum(axis=-1, keepdims=True)
+    return (cube + prior) * rows / (rows + 1)
+
+
+def _resampled_margins(
+    cube: np.ndarray, prior: np.ndarray, rng: np.random.Generator, draws: int
+) -> list[np.ndarray]:
+    """As `resampled`, for a cube of one group."""
+    n = int(cube.sum())
+    if not is_sparse(cube) or not 0 < n < cube.size:
+        return _margins(Metrics(resampled(cube, prior, rng, draws)))
+    drawn = rng.choice(cube.size, (draws, n), p=_smoothed(cube, prior).ravel() / n)
+    margins = np.zeros((3, draws, *cube.shape[:2]))
+    for draw, cells in enumerate(drawn):
+        true, said = np.divmod(cells, len(prior))
+        for counts, classes in zip(margins, (true, said, true[true == said]), strict=True):
+            counts[draw] = np.bincount(classes, minlength=len(prior))
+    return list(margins)
+
+
+def _margins(rates: Rates) -> list[np.ndarray]:
+    # A copy, as the diagonal would keep every whole matrix in memory.
+    return [rates.support, rates.predicted, rates.correct.copy()]
 
 
 def clopper_pearson(hits: np.ndarray, trials: np.ndarray, alpha: float) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
@@ -94,10 +95,10 @@ class Sweep:
     @lazy
     def statistics(self) -> dict[str, np.ndarray]:
         """The test statistic as `[fair model, draw, position]`. Draw 0 is the observed one."""
-        stacks = self._fair_models()
-        shape = (len(stacks), self.draws.count + 1, len(self.dark))
+        models = 1 + (self.faces.people is not None) if self._cube.any() else 0
+        shape = (models, self.draws.count + 1, len(self.dark))
         found = {name: np.zeros(shape) for name in GAP_TITLES}
-        for at, stack in enumerate(stacks):
+        for at, stack in enumerate(self._fair_models()):
             for name, rows, scores in self._scores(stack):
                 found[name][at, :, rows] = statistic(scores)
         return found
@@ -122,20 +123,18 @@ class Sweep:
     def _observed(self) -> Margins:
         return self._grouped(_running(Metrics(self._cube)), slice(None))
 
-    def _fair_models(self) -> list[Margins]:
-        """Not kept: they take tens of megabytes, and their seed gives the same ones again."""
+    def _fair_models(self) -> Iterator[Margins]:
+        """As running totals. Not kept: they are bulky, and their seed gives the same ones again."""
         faces, cube, count = self.faces, self._cube, self.draws.count
         if not cube.any():
-            return []
-        stacks = [shuffled(cube, self.draws.generator("shuffles"), count)]
+            return
+        yield _running(shuffled(cube, self.draws.generator("shuffles"), count))
         if faces.people is not None:
             cells = self._bins() * faces.n_classes**2 + faces.outcomes
             people = People.count(faces.people, cells, cube.shape)
-            stacks.append(sign_flipped(cube, people.flipped(self.draws.generator("signs"), count)))
-        return stacks
+            yield _running(sign_flipped(cube, people, self.draws.generator("signs"), count))
 
-    def _scores(self, stack: Margins) -> Iterator[tuple[str, slice, np.ndarray]]:
-        running = _running(stack)
+    def _scores(self, running: Margins) -> Iterator[tuple[str, slice, np.ndarray]]:
         step = max(1, _BATCH_VALUES // (self.draws.count * len(TONES) * self.faces.n_classes))
         for start in range(0, len(self.dark), step):
             rows = slice(start, start + step)
@@ -147,17 +146,31 @@ class Sweep:
         """From running totals `[bin, class, ...]` to `[..., position, group, class]`."""
         last_dark = len(TONES) + 2 * np.searchsorted(self._cuts, self.dark[rows])
         last_medium = len(TONES) + 2 * np.searchsorted(self._cuts, self.light[rows]) + 1
-        ends = np.stack(np.broadcast_arrays(-1, last_medium, last_dark, len(TONES) - 1), axis=-1)
 
         def split(totals: np.ndarray) -> np.ndarray:
-            edges = totals[ends]
-            counts = edges[:, :-1] - edges[:, 1:] + np.diff(totals[: len(TONES)], axis=0, prepend=0)
+            # The first bins hold what overrides fix as Light, Medium and Dark.
+            as_light, not_dark = totals[:2]
+            counts = np.empty((len(last_dark), len(TONES), *totals.shape[1:]), totals.dtype)
+            for (light, medium, dark), low, high in zip(
+                counts, last_dark, last_medium, strict=True
+            ):
+                np.subtract(totals[-1], totals[high], out=light)
+                np.subtract(totals[high], totals[low], out=medium)
+                np.subtract(totals[low], not_dark, out=dark)
+            if running.support[1].any():
+                counts[:, 0] += as_light
+                counts[:, 1] += not_dark - as_light
             return np.moveaxis(counts, (0, 1, 2), (-3, -2, -1))
 
         return Margins(split(running.support), split(running.predicted), split(running.correct))
 
 
 def _running(bins: Rates) -> Margins:
-    """Draws go innermost in memory, where sums over a few classes or groups run much faster."""
+    """Running totals as `[bin, class, draw]`. A stack is so in memory, and is summed in place."""
     counts = (bins.support, bins.predicted, bins.correct)
-    return Margins(*(np.moveaxis(each, (-2, -1), (0, 1)).copy().cumsum(axis=0) for each in counts))
+    moved = [np.moveaxis(each, (-2, -1), (0, 1)) for each in counts]
+    running = [each.copy() if each.ndim == 2 else each for each in moved]
+    for totals in running:
+        for earlier, later in pairwise(totals):
+            later += earlier
+    return Margins(*running)

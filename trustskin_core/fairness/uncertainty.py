@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from trustskin_core.fairness.class_mix import at_common_mix
+from trustskin_core.fairness.contrasts import Contrasts
 from trustskin_core.fairness.draws import ALPHA
-from trustskin_core.fairness.evidence import ClassEvidence, Contrast, Evidence
+from trustskin_core.fairness.evidence import ClassEvidence, Evidence
 from trustskin_core.fairness.fair_model import shuffled, sign_flipped
 from trustskin_core.fairness.gaps import (
     CLASS_RATES,
     GAP_TITLES,
     OTHER_GAP_TITLES,
+    PARITY,
     Gap,
     find_gaps,
     gap_scores,
@@ -21,13 +23,14 @@ from trustskin_core.fairness.gaps import (
 from trustskin_core.fairness.intervals import (
     Interval,
     MetricIntervals,
-    gap_bounds,
     interval,
+    lead_bounds,
     metric_intervals,
 )
 from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.metrics import Margins, Metrics, defined
-from trustskin_core.fairness.significance import Significance
+from trustskin_core.fairness.people import People
+from trustskin_core.fairness.significance import Significance, holm
 from trustskin_core.fairness.spread import Spread, right_answers
 from trustskin_core.tone.groups import Grouping
 
@@ -64,6 +67,13 @@ class Uncertainty:
         return self._evidence(OTHER_GAP_TITLES)
 
     @lazy
+    def p_all_gaps(self) -> dict[str, float]:
+        """Each verdict's p-value once all this grouping's verdicts are allowed for, by Holm."""
+        every = self.gaps | self.other_gaps
+        tested = {name: each.headline.p_value for name, each in every.items() if each.headline}
+        return dict(zip(tested, holm(np.array(list(tested.values()))).tolist(), strict=True))
+
+    @lazy
     def by_group(self) -> dict[str, MetricIntervals]:
         intervals = metric_intervals(self.spread, self.classes)
         return dict(zip(self.grouping.names, intervals, strict=True))
@@ -98,12 +108,24 @@ class Uncertainty:
 
     @lazy
     def _fair_models(self) -> list[Margins]:
-        cube, draws, people = self._observed.counts, self.spread.draws, self.spread.people
+        return self._blind(self._observed.counts, self.spread.people)
+
+    def _blind(self, cube: np.ndarray, people: People | None) -> list[Margins]:
+        draws = self.spread.draws
         stacks = [shuffled(cube, draws.generator("shuffles"), draws.count)]
         if people is not None:
-            signed = people.flipped(draws.generator("signs"), draws.count, self._compared)
-            stacks.append(sign_flipped(cube, signed))
+            signs = draws.generator("signs")
+            stacks.append(sign_flipped(cube, people, signs, draws.count, self._compared))
         return stacks
+
+    def _tests(self, name: str) -> list[Significance]:
+        """Parity asks for answers blind to the group whatever the label, so labels are merged."""
+        if name == PARITY:
+            people = self.spread.people and self.spread.people.without_labels()
+            stacks = self._blind(self._observed.counts.sum(axis=1, keepdims=True), people)
+        else:
+            stacks = self._fair_models
+        return [Significance.of(gap_scores(name, stack)) for stack in stacks]
 
     def _evidence(self, names: Iterable[str]) -> dict[str, Evidence]:
         gaps = find_gaps(self._observed.counts, self.grouping.compared, self.classes, names)
@@ -113,26 +135,26 @@ class Uncertainty:
         if gap.value is None:
             unknown = dict.fromkeys(gap.per_class, ClassEvidence())
             return Evidence(name, gap, per_class=unknown, exploratory=self.exploratory)
-        tests = [Significance.of(gap_scores(name, stack)) for stack in self._fair_models]
-        test = tests[0].or_weaker(tests[-1])
-        bounds = gap_bounds(name, self.spread, self._compared)
-        groups, step = self.grouping.compared, len(self.classes)
-        higher, lower, column = test.clearest
-        label = self.classes[column % step] if name in CLASS_RATES else None
+        tests, leads = self._tests(name), lead_bounds(name, self.spread, self._compared)
+        pairs = Contrasts(name, self._observed, self.grouping.compared, self.classes, tests, leads)
+        bounds, step = np.fmax.reduce(leads, axis=(1, 2)), len(self.classes)
+        # Claim only what the test by face and the test by person both support.
+        adjusted = np.max([test.adjusted for test in tests], axis=0)
         common = Metrics(at_common_mix(self._observed.counts))
         return Evidence(
             name,
             gap,
             ci=interval(np.fmax.reduce(bounds, axis=1)),
-            p_value=test.p_value,
-            chance=test.chance,
+            p_value=max(test.p_value for test in tests),
+            chance=max(test.chance for test in tests),
             common_mix=defined(widest(gap_scores(name, common))),
             n=self._thinner_end(name, gap),
-            clearest=Contrast(groups[higher], groups[lower], label) if higher != lower else None,
+            clearest=pairs.clearest(),
+            headline=pairs.headline(),
             per_class={
                 each: ClassEvidence(
                     interval(np.fmax.reduce(bounds[:, at::step], axis=1)),
-                    defined(np.fmin.reduce(test.adjusted[at::step])),
+                    defined(np.fmin.reduce(adjusted[at::step])),
                 )
                 for at, each in enumerate(gap.per_class)
             },

@@ -2,7 +2,9 @@
 
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.evidence import Evidence, p_text
+from trustskin_core.fairness.draws import ALPHA
+from trustskin_core.fairness.evidence import GAP_NOUNS, Evidence, p_text
+from trustskin_core.fairness.gaps import PARITY
 from trustskin_core.fairness.sweep import SWEPT_MEASURES
 from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.tone.agreement import agreement
@@ -20,8 +22,32 @@ def standing(evidence: Evidence) -> str:
 def model_sentence(result: Audit) -> str:
     return (
         f"The model {result.model!r} has an accuracy of {result.overall.accuracy:.3f} on "
-        f"{counted(int(result.overall.n), 'face')} of the split {result.split!r}."
+        f"{counted(int(result.overall.n), 'face')}{result.cohort.headcount.of_people} in the "
+        f"split {result.split!r}."
     )
+
+
+def all_gaps_sentences(uncertainty: Uncertainty) -> list[str]:
+    """Every gap with p < 0.05, shown or not, and what is left of it among so many."""
+    every, adjusted = uncertainty.gaps | uncertainty.other_gaps, uncertainty.p_all_gaps
+    real: list[str] = []
+    doubtful: list[str] = []
+    for name, each in every.items():
+        if each.significant and (pair := each.headline):
+            where = f" on {pair.class_name}" if pair.class_name and name != PARITY else ""
+            (real if adjusted[name] < ALPHA else doubtful).append(
+                f"the {GAP_NOUNS[name]} gap{where} ({each.ranking(pair)}, {p_text(pair.p_value)}, "
+                f"adjusted {p_text(adjusted[name])})"
+            )
+    tested = f"after allowing for the {counted(len(adjusted), 'gap')} tested"
+    return [
+        f"{outcome} {tested}: {'; '.join(found)}."
+        for outcome, found in (
+            ("More than chance even", real),
+            ("Stands out, but could be chance", doubtful),
+        )
+        if found
+    ]
 
 
 def exploratory_sentences(result: Audit, method: str, gap: str) -> list[str]:
@@ -36,10 +62,15 @@ def paper_rules_sentence(evidence: Evidence) -> str:
     """For the same gap under the paper's rules, to stand beside an exploratory verdict."""
     if evidence.ci is None or evidence.p_value is None:
         return "Under the paper's rules this gap is undefined."
-    low, high = evidence.ci
+    pair = evidence.headline
+    if pair is None:
+        return "Under the paper's rules there are too few faces to judge this gap."
+    low, high = pair.ci
+    where = f" on {pair.class_name}" if pair.class_name else ""
     return (
-        f"Under the paper's rules this gap is {evidence.gap.value:.3f} (95% interval {low:.3f} to "
-        f"{high:.3f}, {p_text(evidence.p_value)}{', provisional' if evidence.provisional else ''})."
+        f"Under the paper's rules this gap is {abs(pair.value):.3f}{where}, and "
+        f"{evidence.ranking(pair)} (95% interval {low:.3f} to {high:.3f}, {p_text(pair.p_value)}"
+        f"{', provisional' if evidence.provisional else ''})."
     )
 
 

@@ -15,7 +15,13 @@ from trustskin_core.report.table import Cell, Estimate, PValue, Table
 GAP_NOTE = (
     "A gap is the best group's value against the worst's, with its 95% interval. Chance is a fair "
     "model's median gap at these group sizes. Common mix is the gap if all groups had the same "
-    "shares of each emotion. n counts the faces at the gap's thinner end."
+    "shares of each emotion. p is for the two groups that differ most clearly. n counts the "
+    "faces at the gap's thinner end."
+)
+_ANY_CLASS = "Equal opportunity has its widest emotion's value, and p-values for any emotion."
+_PARITY_NOTE = (
+    "For demographic parity, best means most often given that emotion, and p and chance do not "
+    "allow for class mix."
 )
 SIZES = (0.02, 0.05, 0.1, 0.15, 0.2)
 _CURVE_ROWS = 10
@@ -28,7 +34,7 @@ def gap_table(result: Audit, method: str, *, others: bool = False) -> Table:
     rows: list[list[Cell]] = []
     for name, each in gaps.items():
         gap = each.gap
-        title = ALL_GAP_TITLES[name] + (f" ({gap.class_name})" if gap.class_name else "")
+        title = ALL_GAP_TITLES[name] + _classes_of(each)
         ends = [gap.best, gap.worst] if gap.value else [None, None]
         rows.append([title, *_tested(each), each.chance, each.common_mix, *ends, each.n])
     kind = "Other gaps" if others else "Gaps"
@@ -37,9 +43,18 @@ def gap_table(result: Audit, method: str, *, others: bool = False) -> Table:
         f"{kind} by {audited.title}",
         ["Gap", "Value", "p", "Chance", "Common mix", "Best", "Worst", "n"],
         rows,
-        GAP_NOTE
-        + (" For demographic parity, best means most often given that emotion." if others else ""),
+        f"{GAP_NOTE} {_PARITY_NOTE}" if others else GAP_NOTE,
     )
+
+
+def _classes_of(evidence: Evidence) -> str:
+    """The class with the widest gap need not be the one with the smallest p."""
+    widest, clearest = evidence.gap.class_name, evidence.clearest
+    if widest is None or clearest is None:
+        return ""
+    if evidence.per_class[widest].p_adjusted == clearest.p_value:
+        return f" ({widest})"
+    return f" ({widest}; p is for {clearest.class_name})"
 
 
 def _tested(evidence: Evidence) -> list[Cell]:
@@ -81,7 +96,7 @@ def exploratory_table(result: Audit, method: str) -> Table:
             for name, each in audited.uncertainty.gaps.items()
         ],
         "The searched p allows for having tried every pair of thresholds, but not for tuned "
-        "overrides.",
+        f"overrides. {_ANY_CLASS}",
     )
 
 
@@ -102,7 +117,8 @@ def searched_table(result: Audit, method: str) -> Table:
         rows,
         f"The thresholds of {THRESHOLD_UNITS[method]} stand at {thresholds.dark:g} and "
         f"{thresholds.light:g}. Quote p if they were fixed in advance, and the searched p if they "
-        "were moved after seeing results. The last p asks whether any thresholds show a gap.",
+        "were moved after seeing results. The last p asks whether any thresholds show a gap. "
+        f"{_ANY_CLASS}",
     )
 
 

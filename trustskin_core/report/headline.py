@@ -20,6 +20,7 @@ def finding(result: Audit, uncertainty: Uncertainty) -> list[str]:
     first = (
         f"The model {result.model!r} reads the expression correctly in "
         f"{result.overall.accuracy:.0%} of {counted(int(result.overall.n), 'face')}"
+        f"{result.cohort.headcount.of_people}"
     )
     if gap.value is None or evidence.p_value is None or evidence.ci is None:
         return [
@@ -29,10 +30,11 @@ def finding(result: Audit, uncertainty: Uncertainty) -> list[str]:
         ]
     first += f": {_accuracy(method, gap.best)}, and {_accuracy(method, gap.worst)}."
     low, high = (_points(bound) for bound in evidence.ci)
-    if evidence.significant:
+    if evidence.significant and (pair := evidence.headline):
+        ends = "" if pair.value == gap.value else f" between {gap.best} and {gap.worst}"
         second = (
-            f"The groups differ by more than chance explains ({p_text(evidence.p_value)}), and the "
-            f"gap of {_points(gap.value)} points may truly be from {low} to {high}"
+            f"{evidence.ranking(pair)} by more than chance explains ({p_text(pair.p_value)}), and "
+            f"the gap of {_points(gap.value)} points{ends} may truly be from {low} to {high}"
         )
     elif evidence.too_few_faces:
         second = (

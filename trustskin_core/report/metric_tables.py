@@ -40,17 +40,23 @@ def group_table(result: Audit, method: str) -> Table:
     if not result.overall.n:
         return Table(name, title, ["Group", "Faces"], list(audited.grouping.sizes.items()))
     rows: list[list[Cell]] = []
+    known = result.cohort.headcount
     for group, faces in audited.grouping.sizes.items():
         metrics, bounds = audited.by_group[group], audited.uncertainty.by_group[group].summary
         scores = {"accuracy": metrics.accuracy} | {
             f"macro_{metric}": metrics.macro(getattr(metrics, metric)) for metric in METRIC_TITLES
         }
         estimates = [Estimate(defined(score), bounds[key]) for key, score in scores.items()]
-        rows.append([group, faces, int(metrics.n), *estimates])
+        people = [audited.headcounts[group].people] if known.people else []
+        rows.append([group, faces, int(metrics.n), *people, *estimates])
     aside = [group for group in audited.grouping.names if group not in audited.grouping.compared]
     note = _INTERVALS + (f" Outside the gaps: {', '.join(aside)}." if aside else "")
-    columns = ["Group", "Faces", "Audited", "Accuracy", "Macro precision", "Macro recall"]
-    return Table(name, title, [*columns, "Macro F1"], rows, note)
+    columns = ["Group", "Faces", "Audited"]
+    if known.people:
+        columns.append("Known people" if known.without_subject else "People")
+        note += " A person is counted in each group that has a photo of them."
+    columns += ["Accuracy", "Macro precision", "Macro recall", "Macro F1"]
+    return Table(name, title, columns, rows, note)
 
 
 def class_table(result: Audit, metric: str, methods: Sequence[str] = ("ita", "hl")) -> Table:

@@ -103,24 +103,30 @@ def _faces(result: Audit) -> str:
 
 
 def _statistics(result: Audit) -> str:
-    people = result.cohort.people
+    count = result.cohort.headcount
     unit = "Images were treated as independent."
-    if people is not None:
+    if result.cohort.people is not None:
+        named = counted(int(result.overall.n) - count.without_subject, "image")
         unit = (
-            f"As the images show {counted(int(people.max()) + 1, 'person', 'people')}, intervals "
-            "were widened by resampling people, and we report the larger of that p-value and one "
-            "from flipping the sign of each person's residuals."
+            f"As {named} show {counted(count.people, 'person', 'people')}, intervals were widened "
+            "by resampling people, and we report the larger of that p-value and one from flipping "
+            "the sign of each person's residuals."
         )
+        if count.without_subject:
+            unknown = counted(count.without_subject, "image")
+            unit += f" We treated {unknown} with no known subject as independent."
     return (
         "A gap is the highest minus the lowest value among the groups, for macro F1, accuracy, "
         "macro recall (TPR) and each class's recall (equal opportunity, of which the largest is "
         f"reported). P-values come from {result.n_draws:,} permutations of group membership within "
-        "each true class, with the largest studentised difference over pairs of groups (and over "
-        "classes, for equal opportunity) as the statistic. The 95% intervals for gaps derive from "
+        "each true class (across classes, for demographic parity), with the largest studentised "
+        "difference over pairs of groups (and over classes, for equal opportunity) as the "
+        "statistic. The 95% intervals for gaps derive from "
         "Bonferroni-simultaneous intervals for all pairwise differences, by "
         f"{result.n_draws:,} smoothed multinomial resamples or, for equal opportunity, by "
-        f"Clopper–Pearson bounds combined by Newcombe's method. {unit} No correction was made "
-        f"across gaps or groupings. The random seed was {result.seed}."
+        f"Clopper–Pearson bounds combined by Newcombe's method. {unit} Adjusted p-values allow "
+        "for all of a grouping's gaps by Holm's method, and no correction was made across "
+        f"groupings. The random seed was {result.seed}."
     )
 
 
@@ -136,11 +142,11 @@ def limits(result: Audit) -> list[str]:
         "may remain.",
         "The p-value allows for the groups' class mixes and the interval does not, and the "
         "interval is the more cautious, so a real gap's can reach 0. Verdicts follow the p-value.",
-        "Nothing corrects for looking at several gaps, groupings or models. Among many tests, one "
-        "in twenty passes 0.05 by chance.",
+        "Adjusted p-values allow for a grouping's gaps, but nothing corrects for looking at "
+        "several groupings or models. Among many tests, one in twenty passes 0.05 by chance.",
         "A facial expression's label is not the person's emotion.",
     ]
-    if result.cohort.study.labels["subject"].isna().any():
+    if result.cohort.headcount.without_subject:
         found.append(
             "Each image without a subject counts as a different person. If people repeat, the "
             "intervals are too narrow and the p-values too small."

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from trustskin_core.errors import InputError
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.caveats import caveats
+from trustskin_core.fairness.caveats import caveats, independence
 from trustskin_core.fairness.compare import Comparison, compare_with
 from trustskin_core.fairness.gaps import GAP_TITLES, check_gap
 from trustskin_core.fairness.lazy import lazy
@@ -85,6 +85,7 @@ class Report:
                 gap_titles=GAP_TITLES,
                 findings=findings,
                 caveats=caveats(result),
+                independence=independence(result.cohort),
                 rules=_one_line_lists(result.rules.to_toml()),
                 limits=prose.limits(result),
                 methods=prose.methods_paragraph(result),

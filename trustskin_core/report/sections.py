@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import plotly.graph_objects as go
 
 from trustskin_core.attention.choice import methods_with_maps
@@ -23,9 +24,15 @@ from trustskin_core.figures.flow import flow_diagram
 from trustskin_core.figures.pipeline import pipeline_diagram
 from trustskin_core.figures.tone import hue_lightness_scatter, ita_histogram
 from trustskin_core.report import explanation_tables, gap_tables, metric_tables, study_tables
-from trustskin_core.report.findings import agreement_sentence, worst_group_sentence
+from trustskin_core.report.findings import (
+    agreement_sentence,
+    all_gaps_sentences,
+    worst_group_sentence,
+)
 from trustskin_core.report.table import Table
 from trustskin_core.tone.agreement import agreement
+
+_MOST_CURVES = 16
 
 
 @dataclass(frozen=True)
@@ -144,6 +151,7 @@ def _further(result: Audit) -> Iterator[Item]:
     for name, method in result.methods.items():
         yield gap_tables.gap_table(result, name, others=True)
         yield from (each.verdict for each in method.uncertainty.other_gaps.values())
+        yield from all_gaps_sentences(method.uncertainty)
     for name, method in result.methods.items():
         if groups := calibration(result, name):
             draw = partial(fairness.reliability_diagram, method, groups)
@@ -169,10 +177,13 @@ def _smooth(result: Audit) -> Iterator[Item]:
     curves = {measure: smooth_curves(result, measure) for measure in REACH}
     for measure, each in curves.items():
         yield Plot(f"accuracy-over-{measure}", partial(sensitivity.smooth_curve, result, each))
-    for label, faces in zip(result.cohort.classes, result.overall.support, strict=True):
-        if faces:
-            draw = partial(sensitivity.smooth_curve, result, curves["lightness"], label)
-            yield Plot(f"recall-of-{label}-over-lightness", draw)
+    support = result.overall.support
+    drawn = np.argsort(-support, kind="stable")[: min(_MOST_CURVES, np.count_nonzero(support))]
+    for label in (result.cohort.classes[at] for at in sorted(drawn)):
+        draw = partial(sensitivity.smooth_curve, result, curves["lightness"], label)
+        yield Plot(f"recall-of-{label}-over-lightness", draw)
+    if np.count_nonzero(support) > _MOST_CURVES:
+        yield f"These are the {_MOST_CURVES} commonest classes. The dashboard draws any other."
 
 
 def _two_models(both: Comparison) -> Iterator[Item]:

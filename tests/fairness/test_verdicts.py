@@ -1,0 +1,118 @@
+"""Each sentence's groups, class, gap and p-value belong together."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
+from trustskin_core.fairness.evidence import p_text
+from trustskin_core.report.findings import all_gaps_sentences, standing
+from trustskin_core.report.gap_tables import gap_table
+
+
+def uncertainty(table, **options):
+    return audited(table, **options).methods["hl"].uncertainty
+
+
+def with_one_fearful_dark_face(dark_right):
+    fear = {"fear>fear": 8, "fear>sad": 8}
+    return counted_faces(
+        Light=happy(160, 200) | fear, Dark=happy(dark_right, 200) | {"fear>sad": 1}
+    )
+
+
+@pytest.mark.parametrize(("right", "gap", "real"), [(110, "0.250", True), (156, "0.020", False)])
+def test_a_cell_of_one_face_is_no_headline_and_borrows_no_p_value(right, gap, real):
+    result = audited(with_one_fearful_dark_face(right))
+    found = result.methods["hl"].uncertainty.gaps["eod"]
+    assert (found.gap.class_name, found.gap.value, found.n) == ("fear", 0.5, 1)
+    first, second = found.verdict.split(". ")
+    assert f"gap of {gap} (on happy, n = 200)" in first and "fear" not in first
+    assert p_text(found.per_class["happy"].p_adjusted) in first and found.significant is real
+    assert "(on fear, n = 1)" in second and "too few faces" in second and "p =" not in second
+    # With little between the groups on happy, the smallest p is fear's own.
+    title = gap_table(result, "hl").rows[-1][0]
+    assert title.endswith("(fear; p is for happy)" if real else "(fear)")
+
+
+def test_one_rare_miss_is_reported_but_decides_nothing():
+    table = counted_faces(Light=happy(200, 200), Dark=happy(0, 1))
+    found = uncertainty(table).gaps["eod"]
+    assert found.p_value < 0.05 and standing(found) == "Too few faces"
+    assert found.verdict.startswith("There are too few faces")
+    assert p_text(found.p_value) in found.verdict
+
+
+@pytest.mark.parametrize("right", [30, 75])
+@pytest.mark.parametrize(("better", "worse"), [("Light", "Dark"), ("Dark", "Light")])
+def test_every_verdict_names_the_better_and_the_worse_group(better, worse, right):
+    sad = {"sad>sad": 90, "sad>happy": 10}
+    table = counted_faces(**{better: happy(80, 100) | sad, worse: happy(right, 100) | sad})
+    found = uncertainty(table)
+    for name, each in (found.gaps | found.other_gaps).items():
+        assert each.significant is (right == 30)
+        said = f"{better} does better than {worse}"
+        if name == "demographic_parity":
+            more, less = (better, worse) if each.headline.class_name == "happy" else (worse, better)
+            said = f"{more} is given {each.headline.class_name} more often than {less}"
+        assert said in each.verdict
+
+
+def test_a_group_that_leads_only_at_a_like_class_mix_is_said_to():
+    table = counted_faces(
+        Light=happy(640, 800) | {"sad>sad": 40, "sad>happy": 160},
+        Dark=happy(190, 200) | {"sad>sad": 320, "sad>happy": 480},
+    )
+    found = uncertainty(table).gaps["accuracy"]
+    assert found.gap.best == "Light" and found.verdict.startswith("Dark does better than Light")
+    assert "runs the other way" in found.verdict
+
+
+def test_parity_tests_whether_answers_depend_on_the_group_whatever_the_label():
+    """A perfect model, on groups with different shares of happy faces."""
+    table = counted_faces(
+        Light={"happy>happy": 29, "sad>sad": 11}, Dark={"happy>happy": 19, "sad>sad": 24}
+    )
+    once = uncertainty(table, draws=20_000).other_gaps["demographic_parity"]
+    law, counts = stats.hypergeom(83, 48, 40), np.arange(41)
+    as_far = np.abs(counts - law.mean()) >= 29 - law.mean()
+    assert once.p_value == pytest.approx(law.pmf(counts[as_far]).sum(), abs=0.003)
+    assert once.common_mix == 0 and "perfect model" in once.verdict
+    copies = uncertainty(repeated(table, 10), draws=5000).other_gaps["demographic_parity"]
+    assert copies.p_value == pytest.approx(once.p_value, abs=0.01)
+
+
+def test_a_gap_beyond_the_papers_is_shown_with_allowance_for_all_seven(tmp_path, trustskin):
+    """Every recall is the same. Only where the mistakes go differs."""
+
+    def group(as_fear):
+        rest = {"sad>sad": 100, "fear>fear": 100}
+        return {"happy>happy": 40, "happy>fear": as_fear, "happy>sad": 60 - as_fear} | rest
+
+    table = counted_faces(Light=group(22), Dark=group(37))
+    found = uncertainty(table)
+    fpr = found.other_gaps["fpr"]
+    assert not any(each.significant for each in found.gaps.values()) and fpr.significant
+    assert fpr.p_value < 0.05 < found.p_all_gaps["fpr"] <= 7 * fpr.p_value
+    (sentence,) = all_gaps_sentences(found)
+    assert "could be chance after allowing for the 7 gaps" in sentence
+    assert f"{p_text(fpr.p_value)}, adjusted {p_text(found.p_all_gaps['fpr'])}" in sentence
+    table.to_csv(tmp_path / "faces.csv", index=False)
+    trustskin("import", tmp_path / "faces.csv", "-o", tmp_path / "study")
+    assert sentence in trustskin("audit", tmp_path / "study").out
+
+    clear = uncertainty(counted_faces(Light=group(5), Dark=group(55)))
+    assert all_gaps_sentences(clear)[0].startswith("More than chance even after")
+    assert all_gaps_sentences(uncertainty(counted_faces(Light=group(30), Dark=group(30)))) == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_headlines_gap_is_that_of_the_faces_that_it_names(seed):
+    table = random_faces(150, seed, dark_deficit=0.4)
+    method = audited(table, draws=199).methods["hl"]
+    pair = method.uncertainty.gaps["eod"].headline
+    right = (table.prediction == table.label)[table.label == pair.class_name]
+    groups = right.groupby(method.grouping.labels()[right.index])
+    assert pair.value == pytest.approx(groups.mean()[pair.better] - groups.mean()[pair.worse])
+    assert pair.n == groups.size()[[pair.better, pair.worse]].min() >= 10
+    assert np.all(np.diff([pair.ci[0], pair.value, pair.ci[1]]) >= 0)

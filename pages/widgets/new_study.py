@@ -1,5 +1,6 @@
 """The form that makes a study, and the run that it starts."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from trustskin_core.datasets.uploads import save_uploads
 from trustskin_core.errors import InputError, counted
 from trustskin_core.faces.background import Job, Request
 from trustskin_core.limits import LARGEST_UPLOAD_MB, check_uploads
+from trustskin_core.study.class_order import unrelated_classes
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import home, private_folder
 from trustskin_core.study.watched import watched
@@ -175,6 +177,7 @@ def _watch(job: Job) -> None:
 def _outcome(job: Job) -> None:
     output = job.request.output
     study = watched(output).study(catch_up=True) if StudyFolder(Path(output)).is_study else None
+    doubts: list[str] = []
     if error := job.error():
         st.error(plain(error))
     elif job.cancelled:
@@ -182,8 +185,10 @@ def _outcome(job: Job) -> None:
         st.info(f"Cancelled with {kept} done. Start it again under the same name to go on.")
     elif study:
         found = counted(len(study), "image")
-        st.success(plain(f"{study.name}: {int(study.measured.sum()):,} of {found} measured."))
-    _notices(job)
+        done = f"{study.name}: {int(study.measured.sum()):,} of {found} measured."
+        doubts = [doubt for model in study.models if (doubt := unrelated_classes(study, model))]
+        (st.warning if doubts else st.success)(plain(" ".join([done, *doubts])))
+    _notices(job, doubts)
     with st.container(horizontal=True):
         if study and st.button("Open this study", type="primary" if job.succeeded else "secondary"):
             session.switch_study(output)
@@ -191,6 +196,6 @@ def _outcome(job: Job) -> None:
         st.button("Dismiss", on_click=_JOBS.clear, type="tertiary")
 
 
-def _notices(job: Job) -> None:
-    if notices := job.notices():
+def _notices(job: Job, shown: Collection[str] = ()) -> None:
+    if notices := [line for line in job.notices() if line not in shown]:
         st.text("\n".join(notices))

@@ -109,6 +109,28 @@ def test_uploads_become_a_study_that_opens(page, url, home, shared, tmp_path):
     assert ts.Study.open(home / "studies" / "my-study").labels["label"].tolist() == ["sad", "happy"]
 
 
+def test_labels_in_the_predictions_box_outrank_the_folders(page, url, home, shared, tmp_path):
+    images = [f"{folder}_front/{number}.jpg" for folder in ("plain", "smiling") for number in "12"]
+    for image in images:
+        (tmp_path / image).parent.mkdir(exist_ok=True)
+        shutil.copy(shared / "photos-as-saved" / "dim.jpg", tmp_path / image)
+    table = pd.DataFrame({"image": images, "prediction": ["neutral", *["happy"] * 3]})
+    labelled = table.assign(label=["neutral"] * 2 + ["happy"] * 2, confidence=0.75, site="York")
+    page.goto(f"{url}/data")
+    page.get_by_label("Folder, ZIP or Parquet file").fill(str(tmp_path))
+    run = page.locator(".st-key-run")
+    for name, given, alert in (("bare", table, "Warning"), ("labelled", labelled, "Success")):
+        given.to_csv(tmp_path / "model.csv", index=False)
+        upload(page, "Table of predictions", tmp_path / "model.csv")
+        page.get_by_label("Name of the study").fill(name)
+        page.get_by_role("button", name="Measure", exact=True).click()
+        expect(run.get_by_test_id(f"stAlertContent{alert}")).to_contain_text(f"{name}: 4 of 4")
+        expect(run).not_to_contain_text("accuracy")
+    made = home / "studies" / "labelled"
+    assert ts.audit(made).overall.accuracy == 0.75
+    assert ts.export(made)[["confidence", "site"]].to_numpy().tolist() == [[0.75, "York"]] * 4
+
+
 def test_a_run_shows_progress_outlives_a_reload_and_can_be_cancelled(
     page, url, home, shared, tmp_path
 ):

@@ -1,9 +1,12 @@
 """A table gives the same cells however it was saved, or a message that names the trouble."""
 
 import csv
+import gzip
 import io
 import json
+import zipfile
 from contextlib import suppress
+from unittest.mock import ANY
 
 import pandas as pd
 import pytest
@@ -60,6 +63,22 @@ SAVED = {
     "Parquet": saved("to_parquet"),
     "JSON Lines": saved("to_json", orient="records", lines=True),
     "JSON Lines with a comment": b"# wave 2\n" + saved("to_json", orient="records", lines=True),
+    "JSON by column": saved("to_json"),
+    "JSON by image": FRAME.set_index("image").to_json(orient="index"),
+    "JSON by column and image": FRAME.set_index("image").to_json(),
+    "JSON, split": saved("to_json", orient="split"),
+    "JSON with a schema": saved("to_json", orient="table"),
+    "JSON lists": json.dumps(EXPECTED),
+    "JSON under a key": json.dumps({"wave": 2, "rows": FRAME.to_dict("records")}),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+    "bzip2": saved("to_csv", compression="bz2"),
+    "xz": saved("to_csv", compression="xz"),
+    "images as the index": FRAME.set_index("image").rename_axis(None).to_csv(),
+    "Parquet, images as the index": FRAME.set_index("image").rename_axis(None).to_parquet(),
+    "NumPy": "# wave 2\n# " + FRAME.to_csv(sep=" ", index=False),
+    "R": FRAME.set_axis([1, 2]).to_csv(sep=" ", index_label=False, quoting=csv.QUOTE_ALL),
+    "R, filtered": FRAME.set_axis([4, 9])[[*EXPECTED][::-1]].to_csv(sep="\t", index_label=False),
+    "R, images as row names": FRAME.set_index("image").to_csv(sep=" ", index_label=False),
     "JSON": saved("to_json", orient="records", indent=2),
 }
 
@@ -76,7 +95,7 @@ def test_two_columns_need_no_header_and_lose_no_row(text):
 
 def test_a_column_is_chosen_by_name_or_number():
     assert read("a.jpg,x,sad\n", label="3")["label"] == ["sad"]
-    assert read("image,emotion,class\na.jpg,sad,B\n", label="Emotion")["label"] == ["sad"]
+    assert read("image,emotion,class\na.jpg,sad,B\n", LABEL="Emotion")["label"] == ["sad"]
 
 
 def test_ids_with_no_header_lose_no_row():
@@ -95,6 +114,12 @@ def test_ids_with_no_header_lose_no_row():
         ("image,label\na.jpg,3\n", "codes '3'.*--classes"),
         ('{"image": "a.jpg"}\n{"image": \n', "line 3.*not valid JSON"),
         (b"\xd0\xcf\x11\xe0", "old or locked Excel"),
+        ('image,label,note\na.jpg,sad,"dim\nb.jpg,sad,\nc.jpg,sad,5"\n', "line 2.*quote.*line 4"),
+        ("image age label\na.jpg 30 sad\nb.jpg sad\n", "line 3.*fewer cells"),
+        ("image,label\na.jpg,sad,0.9\nb.jpg,sad,0.8\n", "row 2.*no column name"),
+        ('[[{"label": "sad", "score": 0.6}, {"label": "fear", "score": 0.4}]]', "no image names"),
+        ('["sad", "fear"]', "no image names"),
+        pytest.param(SAVED["gzip"][:-9], "compressed and damaged", id="gzip cut short"),
         (b"PAR1 cut short", "Parquet"),
         (b"PK\x03\x04 cut short", "xlsx"),
     ],
@@ -102,6 +127,46 @@ def test_ids_with_no_header_lose_no_row():
 def test_what_cannot_be_inferred_is_named(text, words):
     with pytest.raises(InputError, match=words):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("part", "damaged"),
+    [
+        ("xl/worksheets/sheet1.xml", lambda xml: xml[:-40]),
+        ("xl/styles.xml", lambda xml: xml.replace(b"</fills>", b"<fill/></fills>")),
+    ],
+)
+def test_a_damaged_part_of_a_workbook_is_one_message(part, damaged):
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(SAVED["xlsx"])) as whole, zipfile.ZipFile(file, "w") as copy:
+        for name in whole.namelist():
+            copy.writestr(name, damaged(whole.read(name)) if name == part else whole.read(name))
+    with pytest.raises(InputError, match="not a readable"):
+        read(file.getvalue())
+
+
+def test_a_note_may_have_several_lines():
+    table = read('image,label,note\na.jpg,sad,"dim, and\nblurred"\nb.jpg,sad,\n')
+    assert table["note"][0] == "dim, and\nblurred"
+
+
+def test_photos_and_lists_in_parquet_spoil_no_other_column():
+    frame = FRAME.assign(photo=b"\xff\xd8\x00", scores=[[0.1, 0.9]] * 2)
+    assert read(frame.to_parquet()) == EXPECTED | {"scores": ["[0.1, 0.9]"] * 2, "photo": ANY}
+
+
+def test_a_stray_byte_in_a_name_is_spelt_as_a_folder_s_listing_spells_it():
+    names = [b"caf\xe9.jpg".decode(errors="surrogateescape"), "😢.jpg", "a\\udce9.jpg"]
+    table = read("\n".join(json.dumps({"image": name, "label": "sad"}) for name in names))
+    assert table["image"] == ["caf%E9.jpg", *names[1:]]
+
+
+def test_na_is_a_group_among_codes_and_otherwise_no_value(capsys):
+    table = read("image,region,age,site,glasses\na.jpg,NA,NA,NA,NA\nb.jpg,EU,30,York,TRUE\n")
+    assert table["region"] == ["NA", "EU"]
+    assert pd.isna([table[name][0] for name in ("age", "site", "glasses")]).all()
+    said = capsys.readouterr().err
+    assert "'region' is read as a group" in said and "'site' is read as no value" in said
 
 
 def test_one_group_or_person_is_not_split_by_its_spelling():

@@ -134,3 +134,41 @@ def test_codes_as_pytorch_and_numpy_print_them_are_codes():
     assert study.predictions().predicted.tolist() == ["sad", "happy", "fear", "sad"]
     with pytest.raises(ts.InputError, match="--classes"):
         ts.Study.from_table(table)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["(181, 148, 131)", "[181. 148. 131.]", "rgb(181,148,131)", str((np.uint8(181), 148, 131))],
+)
+def test_a_colour_may_be_three_numbers_in_one_cell(cell):
+    colours = read_colours(table(f"image;rgb\na.jpg;{cell}", COLOUR_ROLES))
+    assert colours.rgb.tolist() == [[181, 148, 131]]
+
+
+@pytest.mark.parametrize(
+    "text", ["r,g,b\n0,0,0\n9,4,0", "l,a,b\n0,0,0\n9,4,0", "hex\n#000000\n#090400"]
+)
+def test_pure_black_is_no_colour(text):
+    study = ts.Study.from_table(TableFile("t.csv", text.encode()))
+    assert study.faces["status"].tolist() == ["no_skin", "ok"]
+
+
+@pytest.mark.parametrize(("header", "warned"), [("r,g,b", False), ("b,g,r", True)])
+def test_import_warns_of_swapped_channels(header, warned, capsys):
+    ts.Study.from_table(TableFile("t.csv", f"{header}\n181,148,131\n115,91,79".encode()))
+    assert ("red and blue" in capsys.readouterr().err) == warned
+
+
+def test_votes_give_the_majority_s_label_and_ratings_do_not(capsys):
+    votes = pd.DataFrame(
+        [[7, 2, 1], [4, 6, 0], [5, 5, 0], [1, 1, 8]], columns=["happiness", "sadness", "NF"]
+    ).assign(hex="#825c43")
+    assert ts.Study.from_table(votes).labels["label"].fillna("").tolist() == [
+        "happy",
+        "sad",
+        "",
+        "",
+    ]
+    assert ts.Study.from_table(votes.assign(sadness=3)).labels["label"].isna().all()
+    assert "add a column 'label'" in capsys.readouterr().err
+    assert ts.Study.from_table(votes.assign(prediction="sad")).labels["label"].isna().all()

@@ -8,6 +8,7 @@ from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.faces.plan import Plan
 from trustskin_core.progress import notice
 from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.folder_labels import folder_labels, give_way
 from trustskin_core.study.from_tables import store_labels, store_predictions
 from trustskin_core.study.study import Study
 
@@ -24,9 +25,21 @@ def store_listed_labels(folder: StudyFolder, plan: Plan, *, given_table: bool) -
     )
     if not given_table:  # the layout only labels images that are new to the study
         news = news[~news.index.isin(folder.read_labels().index)]
+    names = pd.Series(dtype=str)
+    if "label" in news:
+        named = news.index.isin(plan.from_folders)
+        # Nor may a folder's name take the place of what some table has said since.
+        news["label"] = news["label"].mask(named & news.index.isin(_labelled(folder)))
+        give_way(folder, labels["label"].mask(labels.index.isin(plan.from_folders)), "The table")
+        names = news["label"][named].dropna()
+    folder.write_folder_labels(names.combine_first(folder_labels(folder)))
     if not news.empty:
         store_labels(folder, news)
     folder.write_listed(labels.combine_first(said))
+
+
+def _labelled(folder: StudyFolder) -> pd.Index:
+    return folder.read_labels().reindex(columns=["label"]).dropna().index
 
 
 def check_listed_model(study: Study, plan: Plan) -> None:

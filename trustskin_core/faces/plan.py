@@ -24,13 +24,15 @@ from trustskin_core.tables.table import TableSource, is_photo, read_table
 class Plan:
     """`labels` has a row for each image, and `boxes` for those whose face's place is known.
 
-    `model` predicts the images in `predicted_images`.
+    `model` predicts the images in `predicted_images`. The labels of the images `from_folders` are
+    only their folders' names.
     """
 
     labels: pd.DataFrame
     model: Predictions | None = None
     predicted_images: Sequence[str] = ()
     boxes: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
+    from_folders: pd.Index = field(default_factory=lambda: pd.Index([], dtype=str))
 
 
 def plan_run(
@@ -46,7 +48,8 @@ def plan_run(
     if table is not None:
         return _with_table(dataset, table, split, classes, columns, unknown_labels)
     if dataset.table is None:
-        return Plan(_of_split(dataset.labels, split), boxes=dataset.boxes)
+        labels = _of_split(dataset.labels, split)
+        return Plan(labels, boxes=dataset.boxes, from_folders=_named_by_folder(dataset, labels[[]]))
     try:
         return _with_table(dataset, dataset.table, split, classes, columns, unknown_labels)
     except InputError as error:
@@ -96,7 +99,12 @@ def _with_table(
     model = content.model(rows, listed, None, unknown_labels)
     if model and "label" in labels:
         model.info.check_labels(labels["label"][listed].dropna().unique())
-    return Plan(_of_split(labels, split), model, listed, boxes)
+    return Plan(_of_split(labels, split), model, listed, boxes, _named_by_folder(dataset, given))
+
+
+def _named_by_folder(dataset: Dataset, given: pd.DataFrame) -> pd.Index:
+    images = dataset.labels.index if dataset.from_folders else dataset.labels.index[:0]
+    return images.difference(given["label"].dropna().index) if "label" in given else images
 
 
 def _without_other_folders(dataset: Dataset, given: pd.DataFrame) -> pd.DataFrame:

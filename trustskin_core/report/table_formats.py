@@ -1,11 +1,15 @@
 """A table as CSV, with every digit, and as LaTeX, rounded as the report shows it."""
 
+import re
+
 import pandas as pd
 
 from trustskin_core.report.table import Cell, Estimate, Table, is_thin, lines, value_of
 from trustskin_core.tables.write import to_csv
 
 _LONGEST_UNWRAPPED = 40
+# All but Latin letters and common punctuation, which pdfLaTeX sets with no further package.
+_BEYOND_PDFLATEX = re.compile(r"[^\x00-\u017f\u2010-\u2015\u2018-\u201e\u2020-\u2022\u2026\u20ac]")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     # Bare, these two would be read as arguments of the \\ that ends the row above.
@@ -61,9 +65,8 @@ def as_latex(table: Table) -> str:
     header = " & ".join(map(_escaped, table.columns))
     rows = [" & ".join(map(_latex_cell, row)) + r" \\" for row in table.rows]
     columns = "".join(_alignment(table, at) for at in range(len(table.columns)))
-    return "\n".join(
+    text = "\n".join(
         [
-            r"% Needs \usepackage{booktabs}.",
             r"\begin{table}",
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
             rf"\caption{{{_escaped(f'{table.title}. {table.note}')}}}",
@@ -78,6 +81,13 @@ def as_latex(table: Table) -> str:
             "",
         ]
     )
+    needs = "% Needs \\usepackage{booktabs}.\n"
+    if beyond := "".join(dict.fromkeys(_BEYOND_PDFLATEX.findall(text))):
+        needs += (
+            f"% Needs XeLaTeX or LuaLaTeX, with fontspec and a font that has {beyond[:20]}: "
+            "pdfLaTeX cannot set these.\n"
+        )
+    return needs + text
 
 
 def _alignment(table: Table, column: int) -> str:

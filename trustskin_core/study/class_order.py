@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from trustskin_core.errors import examples
 from trustskin_core.limits import MOST_CLASSES
 from trustskin_core.progress import notice
 from trustskin_core.study.study import Study
@@ -21,6 +22,9 @@ def misordered(
 
     `stated` is the order in which the model's outputs were named, where that is known.
     """
+    labelled, answered = (np.array(classes)[counts.any(axis=axis)] for axis in (1, 0))
+    if not set(labelled) & {*answered, *(stated or ())}:
+        return None
     right, total = np.trace(counts), counts.sum()
     if counts.max(axis=0, initial=0).sum() - right <= CLEARLY_BETTER * total:
         return None
@@ -50,7 +54,24 @@ def misordered(
     )
 
 
+def unrelated_classes(study: Study, model: str | None = None) -> str | None:
+    """A warning if no label is a class of the model, in which case it has no accuracy."""
+    predictions = study.predictions(model)
+    labels = sorted(study.labels["label"][predictions.predicted.notna()].dropna().unique())
+    classes = predictions.info.classes or sorted(predictions.predicted.dropna().unique())
+    if not labels or set(labels) & set(classes):
+        return None
+    return (
+        f"No label ({examples(labels)}) is a class of {predictions.info.name!r} "
+        f"({examples(classes)}), so it cannot be audited. Give a table of labels that names the "
+        "classes as the model does."
+    )
+
+
 def warn_of_class_order(study: Study, model: str | None = None) -> None:
+    if warning := unrelated_classes(study, model):
+        notice(warning)
+        return
     predictions = study.predictions(model)
     labels, predicted = study.labels["label"], predictions.predicted
     both = labels.notna() & predicted.notna()

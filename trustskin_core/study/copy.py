@@ -91,6 +91,8 @@ class _Copy:
         self._draft.write_labels(labels)
         if len(listed := self._source.read_listed()):
             self._draft.write_listed(listed[listed.index.isin(labels.index)])
+        if (named := self._source.read_folder_labels()) is not None:
+            self._draft.write_folder_labels(named[named.index.isin(labels.index)])
         self._write_faces()
         self._write_rows(relit_shards(self._source), relit_shards(self._draft))
         for store in ModelStore.all_in(self._source):

@@ -47,7 +47,7 @@ def export(
     if study.models or model is not None:
         predictions = study.predictions(model)
         table["prediction"] = predictions.predicted
-        if predictions.probabilities is not None:
+        if not np.isnan(predictions.confidence()).all():
             table["confidence"] = predictions.confidence().astype(float).round(6)
         if predictions.trained_on is not None:
             table["trained_on"] = predictions.trained_on

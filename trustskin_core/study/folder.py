@@ -120,6 +120,14 @@ class StudyFolder:
     def _listed(self) -> Path:
         return self.path / "listed.parquet"
 
+    @property
+    def _folder_labels(self) -> Path:
+        return self.path / "folder_labels.parquet"
+
+    @property
+    def _tables(self) -> tuple[Path, ...]:
+        return self._labels, self._listed, self._folder_labels
+
     def read_manifest(self) -> Manifest:
         return Manifest.read(self.path / _MANIFEST)
 
@@ -139,6 +147,15 @@ class StudyFolder:
 
     def write_listed(self, labels: pd.DataFrame) -> None:
         _write_by_image(labels, self._listed)
+
+    def read_folder_labels(self) -> pd.Series | None:
+        """The labels that came from folders' names. None for a study that kept no record."""
+        if not self._folder_labels.exists():
+            return None
+        return _read_by_image(self._folder_labels)["label"]
+
+    def write_folder_labels(self, labels: pd.Series) -> None:
+        _write_by_image(labels.to_frame("label"), self._folder_labels)
 
     def revision(self) -> tuple[int, ...]:
         """Changes whenever the study does, since every write renames a file into some folder."""
@@ -204,13 +221,13 @@ class StudyFolder:
 
     def kept_on_clearing(self) -> list[str]:
         """The names of the marks, and of whatever a user put here, less hidden files."""
-        own = {self.path / _MANIFEST, self._labels, self._listed, *self._parts}
+        own = {self.path / _MANIFEST, *self._tables, *self._parts}
         others = [path.name for path in self.path.iterdir() if path not in own]
         return sorted(name for name in others if not name.startswith("."))
 
     def clear(self) -> None:
         """Delete what the study stores, and nothing that a user put beside it."""
-        for part in (self._labels, self._listed, *self._parts):
+        for part in (*self._tables, *self._parts):
             _remove(part)
 
 

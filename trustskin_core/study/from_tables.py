@@ -10,18 +10,19 @@ from trustskin_core.files import StrPath
 from trustskin_core.progress import notice
 from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.folder_labels import give_way, outranked
 from trustskin_core.study.imported import read_imported
 from trustskin_core.study.manifest import Manifest, tool_versions
 from trustskin_core.study.model_store import ModelStore, Predictions
-from trustskin_core.study.schema import Status
+from trustskin_core.study.schema import COLOUR, Status
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder, updated
 from trustskin_core.study.table_content import TableContent
 from trustskin_core.tables.join import Join, join
-from trustskin_core.tables.labels import LABEL_ROLES
+from trustskin_core.tables.labels import LABEL_ROLES, REFERENCE
 from trustskin_core.tables.names import parse_classes, split_name
 from trustskin_core.tables.table import Table, TableSource, read_table
 
-_PREDICTION_ROLES = ("image", "prediction", "label", "split", "subject")
+_PREDICTION_ROLES = ("image", "prediction", "label", "split", "subject", "confidence", *REFERENCE)
 
 
 def import_table(
@@ -73,7 +74,10 @@ def add_labels(
         opened = Study.open(folder.path)
         matched = join_to_study(opened, content.table, content.values(), split)
         images = opened.faces["image"].iloc[matched.images]
-        store_labels(folder, content.labels.iloc[matched.rows].set_axis(pd.Index(images)))
+        given = content.labels.iloc[matched.rows].set_axis(pd.Index(images))
+        if "label" in given:
+            give_way(folder, given["label"].reindex(opened.images), content.table.name)
+        store_labels(folder, given)
     if content.predictions:
         notice("Its predictions were not read. Add them with `trustskin predict --table`.")
     return updated(study)
@@ -90,12 +94,17 @@ def add_predictions(
     unknown_labels: str | None = None,
     overwrite: bool = False,
 ) -> Study:
-    """Add a model from a table of its predictions. Its labels fill in those the study lacks."""
+    """Add a model from a table of its predictions.
+
+    Its labels take the place of folders' names. Otherwise its columns only fill in what is lacking.
+    """
     folder = stored_folder(study)
     with folder.locked():
         opened = Study.open(folder.path)
+        read = read_table(table, _PREDICTION_ROLES, columns)
+        read.require("image")
         content = TableContent.read(
-            read_table(table, _PREDICTION_ROLES, columns),
+            read,
             parse_classes(classes),
             predictions_needed=True,
             known_labels=opened.labels["label"].dropna().unique(),
@@ -104,11 +113,17 @@ def add_predictions(
         faces = opened.faces.iloc[matched.images]
         model = content.model(matched.rows, faces["image"].tolist(), model_name, unknown_labels)
         assert model is not None
-        given = content.labels.iloc[matched.rows].filter(["label", "split", "subject"])
-        own = opened.labels.iloc[matched.images].set_axis(pd.Index(faces["image"]))
-        labels = _filled_in(own[given.columns], given.set_axis(own.index), content.table.name)
+        images = pd.Index(faces["image"])
+        own = opened.labels.iloc[matched.images].set_axis(images)
+        given = _spelt_as(own, content.labels.iloc[matched.rows].set_axis(images))
+        given = given.drop(columns=["trained_on", *COLOUR], errors="ignore")
+        if "label" in given:
+            own["label"] = own["label"].mask(images.isin(outranked(folder, given["label"]).index))
+        labels = _filled_in(own.reindex(columns=given.columns).astype(str), given, read.name)
         store = ModelStore.claim(folder, model.info, overwrite=overwrite)
         store.info.check_labels(labels.get("label", own["label"]).dropna().unique())
+        if "label" in given:
+            give_way(folder, given["label"], read.name)
         store_labels(folder, labels)
         store_predictions(folder, model, faces, overwrite=overwrite)
     result = updated(study)
@@ -119,15 +134,19 @@ def add_predictions(
 def store_labels(folder: StudyFolder, labels: pd.DataFrame) -> None:
     """Lay these labels, indexed by image, over the stored ones."""
     stored = folder.read_labels()
-    spelt = {name.casefold(): name for name in stored.columns}
-    labels = labels.rename(columns=lambda name: spelt.get(name.casefold(), name))
-    labels = labels.loc[:, ~labels.columns.duplicated()]
+    labels = _spelt_as(stored, labels)
     was = stored.reindex(index=labels.index, columns=labels.columns).astype(str)
     changed = (was.notna() & labels.notna() & (was != labels)).sum()
     for column, count in changed[changed > 0].items():
         notice(f"Changed {column!r} for {counted(count, 'image')}.")
     order = list(dict.fromkeys([*stored.columns, *labels.columns]))
     folder.write_labels(labels.combine_first(stored).reindex(columns=order))
+
+
+def _spelt_as(stored: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    spelt = {name.casefold(): name for name in stored.columns}
+    labels = labels.rename(columns=lambda name: spelt.get(name.casefold(), name))
+    return labels.loc[:, ~labels.columns.duplicated()]
 
 
 def store_predictions(
@@ -139,6 +158,7 @@ def store_predictions(
     if model.probabilities is not None:
         scores = [None if np.isnan(row[0]) else row for row in model.probabilities]
         rows["probabilities"] = pd.Series(scores, dtype=object)
+    rows["confidence"] = model.stated_confidence
     store.begin(afresh=overwrite)
     if rows["prediction"].notna().any():
         store.predictions.append(rows[rows["prediction"].notna()])

@@ -17,6 +17,7 @@ from trustskin_core.tables.join import portable, repeated_rows
 from trustskin_core.tables.labels import LABEL_ROLES
 from trustskin_core.tables.names import parse_classes
 from trustskin_core.tables.table import Table, TableSource, read_table
+from trustskin_core.tone.swapped import SWAPPED, looks_swapped
 
 _STATUSES = [status.value for status in Status]
 
@@ -37,7 +38,7 @@ def read_imported(
 ) -> Imported:
     table = _with_images(read_table(source, ("image", *COLOUR_ROLES, *LABEL_ROLES[1:]), columns))
     faces = _faces(table)
-    content = TableContent.read(table, parse_classes(classes))
+    content = TableContent.read(table, parse_classes(classes), with_scores=True)
     if (
         "status" in content.labels
         and content.labels["status"].str.lower().dropna().isin(_STATUSES).all()
@@ -74,6 +75,8 @@ def _with_images(table: Table) -> Table:
 
 def _faces(table: Table) -> pd.DataFrame:
     colours = read_colours(table)
+    if looks_swapped(colours):
+        notice(f"{table.name}: {SWAPPED}")
     faces = pd.DataFrame(
         np.hstack([colours.rgb, colours.lab]), columns=schema.COLOUR, index=table.cells.index
     )

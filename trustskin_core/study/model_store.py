@@ -81,7 +81,7 @@ class Predictions:
     """One model's output, in the order of the study's faces. NaN where there is none.
 
     `trained_on` is None where it is unknown which faces the model has seen. `fold` says which of a
-    cross-validation's models answered.
+    cross-validation's models answered. `stated_confidence` is a table's own column of it.
     """
 
     info: ModelInfo
@@ -89,9 +89,12 @@ class Predictions:
     probabilities: np.ndarray | None = None
     trained_on: np.ndarray | None = None
     fold: np.ndarray | None = None
+    stated_confidence: np.ndarray | None = None
 
     def confidence(self) -> np.ndarray:
         """The probability of the predicted class."""
+        if self.stated_confidence is not None:
+            return self.stated_confidence
         if self.probabilities is None or self.info.classes is None:
             return np.full(len(self.predicted), np.nan)
         columns = pd.Index(self.info.classes).get_indexer(pd.Index(self.predicted))
@@ -196,7 +199,10 @@ class ModelStore:
             # By the fold that answered, since subjects named later can link a face to its photos.
             by_own_fold = np.array(seen)[fold, np.arange(len(fold))]
             trained_on = np.where(predicted.notna(), by_own_fold, np.all(seen, axis=0))
-        return Predictions(self.info, predicted, probabilities, trained_on, fold)
+        stated = (
+            rows["confidence"].to_numpy(np.float32) if rows["confidence"].notna().any() else None
+        )
+        return Predictions(self.info, predicted, probabilities, trained_on, fold, stated)
 
 
 def _read_info(path: Path) -> ModelInfo:

@@ -14,8 +14,10 @@ from trustskin_core.progress import notice
 from trustskin_core.study import schema
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.model_store import ModelInfo, Predictions
+from trustskin_core.tables.answers import with_plain_answers
 from trustskin_core.tables.boxes import read_boxes
 from trustskin_core.tables.labels import read_labels
+from trustskin_core.tables.names import class_name, class_names
 from trustskin_core.tables.predictions import (
     TablePredictions,
     as_probabilities,
@@ -23,6 +25,7 @@ from trustskin_core.tables.predictions import (
     read_predictions,
 )
 from trustskin_core.tables.table import IN_MEMORY, Table
+from trustskin_core.tables.votes import with_majority_label
 
 # Columns that `export` derives. In a table that came from an export they would be stale copies.
 _DERIVED = {"ita", "hue", "ita_group", "hl_group", "override", "confidence", "trained_on"}
@@ -44,14 +47,24 @@ class TableContent:
         predictions_needed: bool = False,
         known_labels: Collection[str] = (),
         with_boxes: bool = False,
+        with_scores: bool = False,
     ) -> Self:
+        """`with_scores` takes a column of scores for each class as a model, if they are there."""
+        table = with_plain_answers(table)
+        if not predictions_needed:
+            table = with_majority_label(table)
+        known = set(known_labels)
+        if "label" in table:
+            where = f"{table.name}'s label column"
+            known.update(class_names(where, table.cells["label"], classes).dropna().unique())
+        stated = "prediction" in table and table.cells["prediction"].notna().any()
+        scored = "prediction" not in table and has_scores(table, classes or known)
         predictions = None
-        if predictions_needed or (
-            "prediction" in table and table.cells["prediction"].notna().any()
-        ):
-            predictions = read_predictions(table, classes, known_labels)
-            predictions = _without_training_rows(table, predictions)
-        elif has_scores(table):
+        if predictions_needed or stated or (scored and with_scores):
+            predictions = _without_training_rows(table, read_predictions(table, classes, known))
+            if not known:
+                _point_at_labels(table, predictions)
+        elif scored:
             notice(f"{table.name}: to use its scores as a model, run `trustskin predict --table`.")
         skip = set(predictions.score_columns if predictions else ())
         boxes = None
@@ -82,6 +95,9 @@ class TableContent:
         content = pd.DataFrame(probabilities, index=predicted.index).assign(
             image=list(images), predicted=predicted
         )
+        confidence = None
+        if given.confidence is not None and probabilities is None:
+            content["confidence"] = confidence = given.confidence[rows]
         hashes = np.sort(pd.util.hash_pandas_object(content, index=False).to_numpy())
         default = "table" if self.table.name == IN_MEMORY else Path(self.table.name).stem
         info = ModelInfo(
@@ -91,7 +107,20 @@ class TableContent:
             unknown_labels=unknown_labels,
             tools=tool_versions(),
         )
-        return Predictions(info, predicted, probabilities)
+        return Predictions(info, predicted, probabilities, stated_confidence=confidence)
+
+
+def _point_at_labels(table: Table, predictions: TablePredictions) -> None:
+    """Labels under a name that we do not know are a column that shares the predictions' values."""
+    answers = table.cells.get("prediction", predictions.predicted).dropna().unique()
+    classes = {*map(class_name, answers), *predictions.predicted.dropna().unique()}
+    for column in table.others:
+        values = table.cells[column].dropna().head(1000)
+        if len(values) and values.map(class_name).isin(classes).mean() > 0.5:
+            notice(
+                f"{table.name} has no label column. If {column!r} holds the true classes, give it "
+                f"again with --column label={column}"
+            )
 
 
 def _without_training_rows(table: Table, predictions: TablePredictions) -> TablePredictions:

@@ -1,8 +1,10 @@
 """Skin colours that were measured elsewhere."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, counted
 from trustskin_core.progress import notice
 from trustskin_core.tables.table import Table
 from trustskin_core.tone.colour import Colours
@@ -10,12 +12,24 @@ from trustskin_core.tone.colour import Colours
 RGB = ("r", "g", "b")
 LAB = ("lab_l", "lab_a", "lab_b")
 COLOUR_ROLES = (*RGB, *LAB, "hex")
+_TRIPLE = r"^(?:rgb)?[(\[]?\s*([0-9.]+)[,;\s]+([0-9.]+)[,;\s]+([0-9.]+)\s*[)\]]?$"
 # Wide enough for RGB rounded to whole numbers, and too narrow for swapped channels.
 _SAME_COLOUR_DELTA_E = 2.0
 
 
 def read_colours(table: Table) -> Colours:
-    """Each row's colour, or NaN where its colour cells are empty."""
+    """Each row's colour, or NaN where its colour cells are empty or all zero."""
+    colours = _given(table)
+    black = (np.abs(colours.lab) < 1e-6).all(axis=1, keepdims=True)
+    if black.any():
+        notice(
+            f"{table.name}: pure black is how scripts mark a failure, so it is read as no colour, "
+            f"in {counted(int(black.sum()), 'row')}."
+        )
+    return Colours(np.where(black, np.nan, colours.rgb), np.where(black, np.nan, colours.lab))
+
+
+def _given(table: Table) -> Colours:
     rgb = _rgb(table) if all(role in table for role in RGB) else None
     lab = _lab(table) if all(role in table for role in LAB) else None
     if rgb is not None and lab is not None:
@@ -53,7 +67,7 @@ def _channels(table: Table, limits: dict[str, tuple[int, int]], hint: str) -> np
 def _rgb(table: Table) -> np.ndarray:
     rgb = _channels(table, dict.fromkeys(RGB, (0, 255)), "")
     known = rgb[~np.isnan(rgb[:, 0])]
-    if len(known) and known.max() <= 1:
+    if len(known) and 0 < known.max() <= 1:
         notice(f"{table.name}: no value of r, g, b is above 1, so they are read as 0 to 1.")
         return (rgb * 255).round(9)
     fractions = (rgb.max(axis=1) <= 1) & (rgb % 1 > 0).any(axis=1)
@@ -72,6 +86,13 @@ def _lab(table: Table) -> np.ndarray:
 
 def _hex(table: Table) -> np.ndarray:
     text = table.cells["hex"]
+    triples = text.str.replace(r"np\.\w+\(([^()]*)\)", r"\1", regex=True).str.extract(_TRIPLE)
+    if triples[0].notna().any():
+        table.refuse(
+            "hex", triples[0].isna() & text.notna(), "is not a colour such as (160, 126, 86)."
+        )
+        notice(f"{table.name}: the three numbers of each colour are read as red, green and blue.")
+        return _rgb(replace(table, cells=triples.set_axis(RGB, axis=1)))
     digits = text.str.extract(r"^(?:#|0x)?([0-9a-fA-F]{6})(?:[fF]{2})?$")[0]
     table.refuse("hex", digits.isna() & text.notna(), "is not a colour such as #a07e56.")
     return np.array(

@@ -23,7 +23,10 @@ _NAMES: dict[str, tuple[str, ...]] = {
         "prediction",
         "predicted pred preds predictions ypred yhat predlabel predictedlabel predclass "
         "predictedclass predemotion predictedemotion predictedexpression",
+        "dominantemotion topemotion predictionlabel predictionslabel",
     ),
+    # Only beside predictions is a column of that name a model's: see answers.py.
+    "confidence": (),
     "split": ("split", "set subset partition usage"),
     "subject": (
         "subject",
@@ -78,9 +81,9 @@ def find_roles(
     """The position of each role's column. `chosen` gives a role's column by name or number."""
     found = {}
     for role, name in chosen.items():
-        if role not in roles:
+        if role.lower() not in roles:
             raise unknown("column role", role, roles)
-        found[role] = _position(table, names, name)
+        found[role.lower()] = _position(table, names, name)
     keys = _keys(names)
     for role in roles:
         for tier in () if role in found else _NAMES[role]:

@@ -1,27 +1,38 @@
 """From a file to a grid of text cells. The content decides the format, not the extension."""
 
+import bz2
 import csv
+import gzip
 import io
-import json
+import lzma
 import re
-import zipfile
+import zlib
 from collections import Counter
+from functools import partial
+from statistics import mode
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from trustskin_core.errors import InputError, examples
 from trustskin_core.files import decode_text
-from trustskin_core.limits import check_rows
+from trustskin_core.limits import check_rows, check_table_size
 from trustskin_core.tables.columns import count_known
+from trustskin_core.tables.json_rows import is_json, json_frame
 
 HEADER_SEARCH_ROWS = 40
 _SEPARATORS = (",", ";", "\t", "|", " ")
+_COMPRESSED = {b"\x1f\x8b\x08": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
 
 
-def read_grid(name: str, content: bytes) -> pd.DataFrame:
-    """Every cell as text, with the header as a row like any other. The index is the row number."""
+def read_grid(name: str, content: bytes, value_column: str = "label") -> pd.DataFrame:
+    """Every cell as text, with the header as a row like any other. The index is the row number.
+
+    `value_column` names the values of a file that only maps each image to one.
+    """
+    content = _unpacked(name, content)
     if content.startswith(b"PAR1"):
         return _parquet(name, content)
     if content.startswith(b"PK\x03\x04"):
@@ -34,15 +45,31 @@ def read_grid(name: str, content: bytes) -> pd.DataFrame:
     text = decode_text(name, content)
     if not text.strip():
         raise InputError(f"{name} is empty. It needs a header and a row for each image.")
-    if re.match(r'(\s*(#|//).*\n)*\s*(\[\s*)?\{\s*"', text):
-        return _json(name, re.sub(r"(?m)^[ \t]*(#|//).*", "", text))
+    if is_json(text):
+        return frame_grid(json_frame(name, text, value_column))
     return _separated(name, text)
 
 
+def _unpacked(name: str, content: bytes) -> bytes:
+    for start, library in _COMPRESSED.items():
+        if content.startswith(start):
+            whole = io.BytesIO()
+            try:
+                with library.open(io.BytesIO(content)) as file:
+                    while whole.write(file.read(2**24)):
+                        check_table_size(name, whole.tell())
+            except (OSError, EOFError, zlib.error, lzma.LZMAError):
+                raise InputError(f"{name} is compressed and damaged. Copy it again.") from None
+            return whole.getvalue()
+    return content
+
+
 def frame_grid(frame: pd.DataFrame) -> pd.DataFrame:
-    """The grid of a table that is already in memory. A named index counts as a column."""
+    """The grid of a table that is already in memory. An index of names counts as a column."""
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
+    elif frame.index.names == [None] and frame.index.inferred_type == "string":
+        frame = frame.reset_index(names="", allow_duplicates=True)
     cells = pd.DataFrame({at: _as_text(frame.iloc[:, at]) for at in range(frame.shape[1])})
     header = pd.DataFrame([[str(name) for name in frame.columns]], dtype=str)
     return _numbered(pd.concat([header, cells]))
@@ -54,7 +81,18 @@ def _as_text(column: pd.Series) -> pd.Series:
         known = column.dropna()
         if ((known % 1 == 0) & (known.abs() < 2**53)).all():
             column = column.astype("Int64")
+    elif column.dtype == object:
+        column = column.map(_cell_text, na_action="ignore")
     return column.astype(str).where(column.notna(), "").reset_index(drop=True)
+
+
+def _cell_text(cell: object) -> str:
+    """Bytes are a name that NumPy stored, or else something like a photo, which is no value."""
+    if isinstance(cell, dict) and "bytes" in cell:  # an image, as Hugging Face keeps it
+        return str(cell.get("path") or "")
+    if isinstance(cell, bytes):
+        return "" if b"\0" in cell else cell.decode(errors="replace")
+    return str(cell.tolist() if isinstance(cell, np.ndarray) else cell)
 
 
 def _numbered(grid: pd.DataFrame) -> pd.DataFrame:
@@ -80,8 +118,12 @@ def _workbook(name: str, content: bytes) -> pd.DataFrame:
             na_filter=False,
             engine="openpyxl",
         )
-    except (zipfile.BadZipFile, KeyError, ValueError, OSError):
-        raise InputError(f"{name} is not a readable .xlsx file. Save it as CSV.") from None
+    except MemoryError:
+        raise
+    except Exception:  # openpyxl lets through whatever a damaged part makes its parsers raise
+        raise InputError(
+            f"{name} is not a readable .xlsx file. Save it as CSV, or unpack it if it is a ZIP."
+        ) from None
     grids = {title: _numbered(sheet) for title, sheet in sheets.items() if not sheet.empty}
     headed = {
         title: grid
@@ -95,25 +137,14 @@ def _workbook(name: str, content: bytes) -> pd.DataFrame:
     return next(iter(candidates.values()))
 
 
-def _json(name: str, text: str) -> pd.DataFrame:
-    decoder, records, at = json.JSONDecoder(), [], 0
-    more = re.compile(r"\S")
-    try:
-        while found := more.search(text, at):
-            value, at = decoder.raw_decode(text, found.start())
-            records += value if isinstance(value, list) else [value]
-    except json.JSONDecodeError as error:
-        raise InputError(f"{name}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
-    if not all(isinstance(record, dict) for record in records):
-        raise InputError(f"{name} must hold one JSON object for each image.")
-    check_rows(name, len(records))
-    return frame_grid(pd.json_normalize(records, sep="_"))
-
-
 def _separated(name: str, text: str) -> pd.DataFrame:
-    sample = [line for line in text[:200_000].split("\n")[:200] if line.strip()]
-    separator = max(_SEPARATORS, key=lambda candidate: _fit(sample, candidate))
-    width = max(len(row) for row in _split(sample, separator))
+    separator = max(_SEPARATORS, key=partial(_fit, _first_lines(text)))
+    if separator == " ":  # NumPy writes "# " before a header, which would count as a column
+        text = re.sub(
+            r"\A(?:\s*[#%]+ .*)+", lambda top: re.sub(r"(?m)^\s*?[#%]+ ", "", top[0]), text
+        )
+    widths = [len(row) for row in _split(_first_lines(text), separator)]
+    width = max(widths, default=1)
     try:
         grid = pd.read_csv(
             io.StringIO(text),
@@ -129,7 +160,48 @@ def _separated(name: str, text: str) -> pd.DataFrame:
     except pd.errors.ParserError as error:
         cause = str(error).split("C error: ")[-1].strip()
         raise InputError(f"{name} has a stray quote or separator: {cause}.") from None
-    return _numbered(grid)
+    grid = _numbered(grid)
+    if '"' in text:
+        _check_quotes(name, grid, separator, mode(widths))
+    if separator == " ":
+        _check_no_gaps(name, grid, text)
+    return grid
+
+
+def _first_lines(text: str) -> list[str]:
+    return [line for line in text[:200_000].split("\n")[:200] if line.strip()]
+
+
+def _check_quotes(name: str, grid: pd.DataFrame, separator: str, width: int) -> None:
+    """Two stray quotes make one cell of all the rows between them."""
+    for column in grid.columns:
+        cells = grid[column][grid[column].str.contains("\n", regex=False)]
+        rows_worth = cells.str.count(re.escape(separator)) / max(width - 1, 1)
+        swallowed = (rows_worth >= 1) & (2 * rows_worth >= cells.str.count(r"\n+"))
+        if swallowed.any():
+            row = int(swallowed.idxmax())
+            line = row + sum(grid[at][: row - 1].str.count("\n").sum() for at in grid.columns)
+            end = line + cells[row].count("\n")
+            raise InputError(
+                f"{name}, line {line}, has a stray quote that takes in all up to line {end}. "
+                "Remove it, or close it on its own line."
+            )
+
+
+def _check_no_gaps(name: str, grid: pd.DataFrame, text: str) -> None:
+    """Between spaces an empty cell leaves no trace, so the cells after it would move left."""
+    top = grid.head(HEADER_SEARCH_ROWS)
+    known = top.apply(count_known, axis=1)
+    if known.max() > 1:
+        header = int(known.idxmax())
+        lines = pd.Series(text.split("\n"), dtype=str).set_axis(range(1, text.count("\n") + 2))
+        cells = (grid != "").sum(axis=1) + lines.str.count('""').reindex(grid.index)
+        short = cells.between(1, cells[header] - 1).loc[header + 1 :]
+        if short.any():
+            raise InputError(
+                f"{name}, line {short.idxmax()}, has fewer cells than the header, and spaces do "
+                "not show which is empty. Write NA there, or separate the cells with commas."
+            )
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:

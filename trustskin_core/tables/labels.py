@@ -9,7 +9,7 @@ from trustskin_core.tables.names import class_names, split_name
 from trustskin_core.tables.table import Table, parse_numbers
 
 REFERENCE = ("ref_l", "ref_a", "ref_b")
-LABEL_ROLES = ("image", "label", "prediction", "split", "subject", *REFERENCE)
+LABEL_ROLES = ("image", "label", "prediction", "split", "subject", "confidence", *REFERENCE)
 MOST_GROUPS = 50
 
 
@@ -31,7 +31,7 @@ def read_labels(
             numbers = table.numbers(role)
             table.refuse(role, (numbers < low) | (numbers > high), f"is not from {low} to {high}.")
             columns[role] = numbers.astype(str)
-    for name in table.others:
+    for name in [*table.others, *table.roles & {"confidence"}]:
         if name not in skip:
             text = table.cells[name]
             text = restore_bands(table.name, text) if name.lower() == "age" else text

@@ -33,7 +33,8 @@ _SPLIT_SPELLINGS = {
     "privatetest": "test",
 }
 _NUMBER = r"-?[0-9]*[.,]?[0-9]+(?:e[+-]?[0-9]+)?"
-_CODE = r"-?[0-9]+(?:[.,]0+)?"
+# What Hugging Face calls the outputs of a model whose classes have no names.
+UNNAMED_OUTPUT = re.compile(r"label_([0-9]+)")
 # A number as PyTorch or NumPy prints it: tensor(1), tensor([1], device='cuda:0'), np.int64(1).
 _PRINTED = re.compile(r"^(?:tensor|np\.\w+)\(\[?(-?[0-9.]+?)\.?\]?(?:, \w+=.*)?\)$")
 
@@ -100,29 +101,33 @@ def class_names(where: str, column: pd.Series, classes: Sequence[str] | None) ->
     """Fold the spellings of a column, and decode its integer codes by `classes`."""
     spellings = column.dropna().drop_duplicates().astype(str)
     names = {spelling: class_name(_PRINTED.sub(r"\1", spelling)) for spelling in spellings}
-    codes = [spelling for spelling, name in names.items() if re.fullmatch(_CODE, name)]
-    numbers = [name for name in names.values() if re.fullmatch(_NUMBER, name)]
-    if fractions := [name for name in numbers if not re.fullmatch(_CODE, name)]:
+    numbers = {}
+    for spelling, name in names.items():
+        if classes and name not in classes and (output := UNNAMED_OUTPUT.fullmatch(name)):
+            numbers[spelling] = float(output[1])
+        elif re.fullmatch(_NUMBER, name):
+            numbers[spelling] = float(name.replace(",", "."))
+    codes = {spelling: int(number) for spelling, number in numbers.items() if number.is_integer()}
+    if fractions := [names[spelling] for spelling in numbers if spelling not in codes]:
         raise InputError(
             f"{where} holds numbers such as {examples(fractions, 2)}, but it must hold classes. "
             "Give each row's class, or one column of scores for each class."
         )
     if len(codes) and classes is None:
         raise InputError(
-            f"{where} holds the codes {examples(sorted(codes))}, and data sets number their "
-            "classes differently. Name them in order from 0 with --classes A,B,…"
+            f"{where} holds the codes {examples(sorted(set(codes.values())))}, and data sets "
+            "number their classes differently. Name them in order from 0 with --classes A,B,…"
         )
     first = classes.first if isinstance(classes, Classes) else 0
-    for code in codes:
+    for code, number in codes.items():
         assert classes is not None
-        number = int(float(names[code].replace(",", ".")))
         if str(number) in classes:
             names[code] = str(number)
         elif 0 <= number - first < len(classes):
             names[code] = classes[number - first]
         else:
             raise InputError(
-                f"{where} holds the code {code}, but --classes names only the codes {first} to "
+                f"{where} holds the code {number}, but --classes names only the codes {first} to "
                 f"{first + len(classes) - 1}. Give one name for every code; for codes that start "
                 "at 1, write --classes 1=A,2=B,…"
             )

@@ -7,35 +7,46 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.progress import notice
-from trustskin_core.tables.names import EMOTIONS, class_name, class_names
+from trustskin_core.tables.answers import parse_shares, read_confidence, without_failures
+from trustskin_core.tables.names import EMOTIONS, UNNAMED_OUTPUT, class_name, class_names
 from trustskin_core.tables.table import Table, parse_numbers
 
 _SCORE_WORD = r"(?:probabilities|probability|probs?|proba|p|scores?|logits?|conf|class|output)"
 _MARKED = re.compile(
     rf"{_SCORE_WORD}(?:[ _.:(\[]+|(?=[0-9]))(.+?)[)\]]?|(.+?)[ _.]{_SCORE_WORD}", re.IGNORECASE
 )
+# Another order of the classes is the cause if it leaves no more of the disagreements than this.
+_LEFT_UNEXPLAINED = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class TablePredictions:
-    """`classes` is None where the table does not reveal all that the model can predict."""
+    """`classes` is None where the table does not reveal all that the model can predict.
+
+    `score_columns` are those that gave the scores or the confidence.
+    """
 
     predicted: pd.Series
     classes: tuple[str, ...] | None
     scores: np.ndarray | None
     score_columns: tuple[str, ...]
+    confidence: np.ndarray | None = None
 
 
 def read_predictions(
     table: Table, classes: Sequence[str] | None, labels: Collection[str] = ()
 ) -> TablePredictions:
     """Read predictions. `labels` are the study's classes, by which score columns are known."""
-    stated = None
+    stated, confidence, used = None, None, tuple[str, ...]()
     if "prediction" in table:
-        where = f"{table.name}'s prediction column"
-        stated = class_names(where, table.cells["prediction"], classes)
+        scored = [_scored_class(column)[0] for column in table.others if _MARKED.fullmatch(column)]
+        answers = without_failures(table, {*labels, *(classes or ()), *scored})
+        table = replace(table, cells=table.cells.assign(prediction=answers))
+        stated = class_names(f"{table.name}'s prediction column", answers, classes)
+        _check_outputs_are_named(table, stated, labels)
+        confidence, used = read_confidence(table)
     known = {*EMOTIONS, *labels, *(classes or ()), *(() if stated is None else stated.dropna())}
     columns = _score_columns(table, classes, known, needed=stated is None)
     if not columns:
@@ -47,34 +58,89 @@ def read_predictions(
         if classes:
             outside = stated.notna() & ~stated.isin(classes)
             table.refuse("prediction", outside, "is not one of --classes.")
-        return TablePredictions(stated, tuple(classes) if classes else None, None, ())
+        return TablePredictions(stated, tuple(classes) if classes else None, None, used, confidence)
 
     names = tuple(columns.values())
     scores = np.column_stack([_score(table, column) for column in columns])
     complete = ~np.isnan(scores).any(axis=1)
     partial = ~complete & ~np.isnan(scores).all(axis=1)
-    if partial.any():
+    given = (~np.isnan(scores)).sum(axis=1)
+    only_highest = partial.any() and len(set(given[given > 0])) == 1
+    if partial.any() and not only_highest:
         raise InputError(
-            f"{table.name}, row {table.cells.index[partial][0]}, lacks some of its scores. "
-            "Fill them all in, or leave them all empty."
+            f"{table.name}, row {table.cells.index[partial][0]}, lacks some of its scores. Fill "
+            "them all in, give every row as many of its highest, or leave them all empty."
         )
+    ranked = np.nan_to_num(scores, nan=-np.inf)
     if stated is None:
         if classes is None:
             _check_scores_are_all_there(table, columns, scores[complete])
         notice(f"{table.name}: predicting the highest of {examples(columns, 12)}.")
-        best = np.array(names, dtype=object)[np.nan_to_num(scores).argmax(axis=1)]
+        best = np.array(names, dtype=object)[ranked.argmax(axis=1)]
         # All zeros is how scripts mark an image that they failed on; it is not the first class.
-        decided = complete & (np.ptp(scores, axis=1) > 0)
+        decided = ranked.max(axis=1) > ranked.min(axis=1)
         stated = pd.Series(best, index=table.cells.index, dtype=str).where(decided)
-    else:
+    elif not only_highest:
         table.refuse("prediction", stated.notna() & ~stated.isin(names), "has no score column.")
-    return TablePredictions(stated, names, scores, tuple(columns))
+        _check_scores_agree(table, stated, columns, ranked)
+    if only_highest:
+        own = np.where(stated.to_numpy()[:, None] == np.array(names), ranked, -np.inf).max(axis=1)
+        if confidence is None and np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1:
+            confidence = np.where(own >= 0, own, np.nan).astype(np.float32)
+        all_classes = tuple(classes) if classes else None
+        return TablePredictions(stated, all_classes, None, (*columns, *used), confidence)
+    return TablePredictions(stated, names, scores, (*columns, *used), confidence)
 
 
-def has_scores(table: Table) -> bool:
-    """Whether columns such as `prob_happy` and `prob_sad` are there."""
-    marked = filter(None, map(_MARKED.fullmatch, table.others))
-    return sum(class_name(each[1] or each[2]) in EMOTIONS for each in marked) > 1
+def has_scores(table: Table, classes: Collection[str] = ()) -> bool:
+    """Whether columns such as `prob_happy` and `prob_sad` are there, and are not one-hot labels."""
+    known = {*EMOTIONS, *classes, *map(str, range(len(classes)))}
+    marked = filter(_MARKED.fullmatch, table.others)
+    columns = [column for column in marked if _scored_class(column)[0] in known]
+    return len(columns) > 1 and any(
+        not parse_shares(table.cells[column]).dropna().isin((0, 1)).all() for column in columns
+    )
+
+
+def _check_outputs_are_named(table: Table, stated: pd.Series, labels: Collection[str]) -> None:
+    unnamed = sorted(filter(UNNAMED_OUTPUT.fullmatch, stated.dropna().unique()))
+    if unnamed and len(labels) and not set(unnamed) & set(labels):
+        raise InputError(
+            f"{table.name}'s predictions, such as {examples(unnamed, 2)}, number the model's "
+            "classes. Name them in order from 0 with --classes A,B,…"
+        )
+
+
+def _check_scores_agree(
+    table: Table, stated: pd.Series, columns: dict[str, str], scores: np.ndarray
+) -> None:
+    """A prediction is nearly always the highest score. If not, the scores have the wrong names."""
+    names = list(columns.values())
+    rows = stated.notna().to_numpy() & (scores.max(axis=1) > scores.min(axis=1))
+    scores, said = scores[rows], pd.Index(names).get_indexer(pd.Index(stated[rows]))
+    differ = scores[np.arange(len(said)), said] < scores.max(axis=1)
+    if not differ.any():
+        return
+    from scipy.optimize import linear_sum_assignment
+
+    counts = np.zeros((len(names), len(names)))
+    np.add.at(counts, (scores.argmax(axis=1), said), 1)
+    # The fraction keeps a column's own name where no other does better.
+    own, meant = linear_sum_assignment(counts + np.eye(len(names)) / (2 * len(names)), True)
+    found = (
+        f"{table.name}: in {int(differ.sum()):,} of {counted(len(said), 'row')}, such as row "
+        f"{table.cells.index[rows][differ][0]}, the prediction is not the highest score."
+    )
+    explained = len(said) - counts[own, meant].sum() <= _LEFT_UNEXPLAINED * differ.sum()
+    # Some other order fits any one or two odd rows of a rare class.
+    if explained and (differ.sum() > 2 or differ.mean() > 0.5):
+        order = ",".join(names[at] for at in meant)
+        numbered = _scored_class(next(iter(columns)))[0].isdecimal()
+        fix = f"--classes {order}" if numbered else f"the score columns renamed to {order}"
+        raise InputError(f"{found} They agree with {fix}")
+    if differ.mean() > 0.5:
+        raise InputError(f"{found} Remove the scores or the predictions, whichever is wrong.")
+    notice(f"{found} The prediction column is used.")
 
 
 def _check_scores_are_all_there(table: Table, columns: Collection[str], scores: np.ndarray) -> None:
@@ -98,9 +164,9 @@ def _check_scores_are_all_there(table: Table, columns: Collection[str], scores: 
 
 
 def _score(table: Table, column: str) -> pd.Series:
-    text = table.cells[column]
-    bare = replace(table, cells=text.str.replace(r"\s*%$", "", regex=True).to_frame())
-    return bare.numbers(column) / np.where(text.str.endswith("%"), 100, 1)
+    scores = parse_shares(table.cells[column])
+    table.refuse(column, scores.isna() & table.cells[column].notna(), "is not a number.")
+    return scores
 
 
 def as_probabilities(scores: np.ndarray) -> np.ndarray | None:
@@ -119,18 +185,25 @@ def as_probabilities(scores: np.ndarray) -> np.ndarray | None:
     return powers / powers.sum(axis=1, keepdims=True)
 
 
+def _scored_class(column: str) -> tuple[str, str]:
+    """The class or number that a column would score, and the rest of its name."""
+    marked = _MARKED.fullmatch(column)
+    part = (marked[1] or marked[2]) if marked else column
+    name = class_name(part)
+    output = UNNAMED_OUTPUT.fullmatch(name) if part.isupper() else None
+    return output[1] if output else name, column.replace(part, "", 1).lower()
+
+
 def _score_columns(
     table: Table, classes: Sequence[str] | None, known: Collection[str], *, needed: bool
 ) -> dict[str, str]:
     """Each score column's class. Columns count as one set only if they are named alike."""
     sets: dict[str, dict[str, str]] = {}
     for column in table.others:
-        marked = _MARKED.fullmatch(column)
-        part = (marked[1] or marked[2]) if marked else column
-        name = class_name(part)
+        name, pattern = _scored_class(column)
         # Beside a prediction column, bare class names are more often votes than scores.
-        if marked or (needed and (name in known or name.isdecimal())):
-            sets.setdefault(column.replace(part, "", 1).lower(), {})[column] = name
+        if _MARKED.fullmatch(column) or (needed and (name in known or name.isdecimal())):
+            sets.setdefault(pattern, {})[column] = name
     usable = [
         columns
         for columns in sets.values()

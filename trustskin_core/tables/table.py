@@ -32,6 +32,8 @@ PHOTO_SUFFIXES = frozenset(
 )
 # "none" is not here: it is one of AffectNet's labels.
 _NO_VALUE = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "-", "\\N")
+_SWITCHES = ("TRUE", "FALSE", "YES", "NO")
+_INDEX = r"|Unnamed: 0|index|\.\.\.1"
 _SUMMARY = r"(grand )?totals?:?|sum|mean|average|median|min|max|sd|std|stdev|count"
 
 
@@ -114,11 +116,11 @@ def read_table(
         check_rows(IN_MEMORY, len(source))
         name, grid = IN_MEMORY, frame_grid(source)
     elif isinstance(source, TableFile):
-        name, grid = source.name, read_grid(*source)
+        name, grid = source.name, read_grid(*source, value_column=roles[:2][-1])
     else:
         path = existing_file(source, "table")
         check_table_size(path, path.stat().st_size)
-        name, grid = str(path), read_grid(str(path), path.read_bytes())
+        name, grid = str(path), read_grid(str(path), path.read_bytes(), roles[:2][-1])
     filled = grid != ""
     grid = grid.loc[filled.any(axis=1), filled.any(axis=0)]
     if grid.empty:
@@ -126,9 +128,42 @@ def read_table(
     names, body = _split_header(name, grid, roles, columns or {})
     if body.empty:
         raise InputError(f"{name} has a header but no rows. Add a row for each image.")
+    if _lacks_row_names_title(name, names, body):
+        names = ["", *names[:-1]]
     found = find_roles(name, names, roles, columns or {})
+    if _indexed_by_image(names, body, found) and "image" not in map(str.lower, columns or ()):
+        found["image"] = 0
     cells = _named(name, body, names, {at: role for role, at in found.items()})
     return Table(name, _without_summary(name, cells), frozenset(found), tuple(filter(None, names)))
+
+
+def _lacks_row_names_title(table: str, names: list[str], body: pd.DataFrame) -> bool:
+    """R's header is one cell short, since it leaves out the column of row names."""
+    if len(names) < 2 or names[-1] or not all(names[:-1]) or (body.iloc[:, -1] == "").any():
+        return False
+    first, second = body.iloc[:, 0], body.iloc[:, 1]
+    if find_roles(table, names[:1], ["image"], {}):
+        return _are_photos(second) and not _are_photos(first)
+    counting = first.str.isdecimal().all() and parse_numbers(first).diff().iloc[1:].gt(0).all()
+    # Rows that were filtered keep their numbers, which then prove less than a column's place does.
+    image = find_roles(table, names, ["image"], {}).get("image") if counting else None
+    moved = image is not None and _are_photos(body.iloc[:, image + 1])
+    return _are_photos(first) or moved or bool(counting and first.iloc[0] == "1")
+
+
+def _indexed_by_image(names: list[str], body: pd.DataFrame, found: dict[str, int]) -> bool:
+    """An unnamed first column holds the images' names, unless it only numbers the rows."""
+    if not re.fullmatch(_INDEX, names[0]) or 0 in found.values():
+        return False
+    first = body.iloc[:, 0]
+    if "image" in found:
+        return _are_photos(first) and not _are_photos(body.iloc[:, found["image"]])
+    numbers_rows = first.str.fullmatch(r"0|[1-9][0-9]*|").all()
+    return _are_photos(first) or (first.is_unique and not numbers_rows)
+
+
+def _are_photos(column: pd.Series) -> bool:
+    return any(map(is_photo, column.head(HEADER_SEARCH_ROWS)))
 
 
 def _without_summary(table: str, cells: pd.DataFrame) -> pd.DataFrame:
@@ -182,7 +217,7 @@ def _named(table: str, body: pd.DataFrame, names: list[str], roles: dict[int, st
     for at, given in enumerate(names):
         column = body.iloc[:, at]
         name = roles.get(at, given)
-        if at == 0 and re.fullmatch(r"|Unnamed: 0|index|\.\.\.1", name):
+        if at == 0 and re.fullmatch(_INDEX, name):
             continue
         if not name:
             raise InputError(
@@ -193,5 +228,24 @@ def _named(table: str, body: pd.DataFrame, names: list[str], roles: dict[int, st
             name = f"table_{name}"
         # An apostrophe before a sign or formula is how exports keep it text in a spreadsheet.
         column = column.str.replace(r"^'([=+\-@])", r"\1", regex=True)
-        columns[name] = column.mask(column.isin(("",) if name == "image" else _NO_VALUE))
+        empty = column.isin(("",) if name == "image" else _NO_VALUE)
+        if (
+            at not in roles
+            and (column == "NA").any()
+            and _na_is_a_code(table, name, column[~empty])
+        ):
+            empty &= column != "NA"
+        columns[name] = column.mask(empty)
     return pd.DataFrame(columns, index=body.index)
+
+
+def _na_is_a_code(table: str, column: str, others: pd.Series) -> bool:
+    """Among EU and AS it is North America. Among words it could be either, so that is said."""
+    values = others.drop_duplicates()
+    if parse_numbers(values).notna().all() or values.str.upper().isin(_SWITCHES).all():
+        return False
+    if values.str.fullmatch("[A-Z]{2,5}").all():
+        notice(f"{table}: 'NA' in {column!r} is read as a group. If it is no value, empty it.")
+        return True
+    notice(f"{table}: 'NA' in {column!r} is read as no value. If it is a group, spell it out.")
+    return False

@@ -1,0 +1,110 @@
+"""From JSON, in the shapes that pandas and the usual expression tools write, to a row an image."""
+
+import json
+import re
+from typing import Any
+
+import pandas as pd
+
+from trustskin_core.errors import InputError
+from trustskin_core.limits import check_rows
+from trustskin_core.tables.columns import count_known
+
+_START = re.compile(r'(?:\s*(?:#|//).*\n)*\s*(?:\{\s*["}]|\[\s*(?:[\[\]{]|"[^"\n]*"\s*[,\]]))')
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|\\u(d[89a-f][0-9a-f]{2})", re.IGNORECASE)
+
+
+def is_json(text: str) -> bool:
+    return _START.match(text) is not None
+
+
+def json_frame(name: str, text: str, value_column: str) -> pd.DataFrame:
+    """`value_column` names the values of an object that gives just one for each image."""
+    values = _values(name, _ESCAPES.sub(_storable, re.sub(r"(?m)^[ \t]*(#|//).*", "", text)))
+    match values:
+        case [{"columns": list(columns), "data": list(rows)} as split]:
+            try:
+                return pd.DataFrame(rows, split.get("index"), columns)
+            except (ValueError, TypeError):
+                raise InputError(f"{name} has rows that do not fit its columns.") from None
+        case [{"schema": _, "data": list(records)}]:
+            return _records(name, records)
+        case [dict(whole)] if whole:
+            return _object(name, whole, value_column)
+    rows = [row for value in values for row in (value if isinstance(value, list) else [value])]
+    return _records(name, rows)
+
+
+def _storable(escape: re.Match[str]) -> str:
+    """Python escapes a file name's stray byte as half a character. A study spells it %XX."""
+    if escape[1] is None:
+        return escape[0]
+    return f"%{escape[1][2:].upper()}" if 0xDC80 <= int(escape[1], 16) <= 0xDCFF else "\ufffd"
+
+
+def _values(name: str, text: str) -> list[Any]:
+    decoder, values, at = json.JSONDecoder(), [], 0
+    more = re.compile(r"\S")
+    try:
+        while found := more.search(text, at):
+            value, at = decoder.raw_decode(text, found.start())
+            values.append(value)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{name}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{name} is JSON, but no table. Give one object for each image.") from None
+    return values
+
+
+def _object(name: str, whole: dict[str, Any], value_column: str) -> pd.DataFrame:
+    """One object holds the columns, a list of the rows, the rows by image, or a single row."""
+    kinds = {type(value) for value in whole.values()}
+    if count_known(whole) > 1 and kinds == {dict}:
+        return pd.DataFrame(whole).pipe(_counted_rows_unnamed)
+    if count_known(whole) > 1 and kinds == {list}:
+        if len({len(column) for column in whole.values()}) > 1:
+            raise InputError(f"{name} has lists of different lengths. Give a value for each image.")
+        return pd.DataFrame(whole)
+    tables = [value for value in whole.values() if _is_table(value)]
+    if len(tables) == 1 and count_known(whole) < 2:
+        return _records(name, tables[0])
+    if count_known(whole):
+        return _records(name, [whole])
+    rows = [_only(value) for value in whole.values()]
+    records = [row if _is_row(row) else {value_column: row} for row in rows]
+    return _counted_rows_unnamed(_records(name, records).set_axis(list(whole)))
+
+
+def _counted_rows_unnamed(frame: pd.DataFrame) -> pd.DataFrame:
+    """JSON's keys are text, even those that only number the rows."""
+    counted = frame.index.tolist() == [str(row) for row in range(len(frame))]
+    return frame.reset_index(drop=True) if counted else frame
+
+
+def _only(value: Any) -> Any:
+    """Tools give a list of the faces or answers in a photo, which mostly holds one."""
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, dict) and set(value) != {"label", "score"}
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(map(_is_row, value))
+
+
+def _records(name: str, rows: list[Any]) -> pd.DataFrame:
+    rows = [_only(row) for row in rows]
+    if not all(isinstance(row, dict) for row in rows):
+        raise InputError(
+            f"{name} is a bare list, with no image names to match it by. Give one object for each "
+            'image, as in {"image": "1.jpg", "prediction": …}.'
+        )
+    check_rows(name, len(rows))
+    for row in rows:
+        # Where DeepFace and fer put a score for each class.
+        for column in ("emotion", "emotions"):
+            if isinstance(row.get(column), dict) and not count_known(row[column]):
+                row["score"] = row.pop(column)
+    return pd.json_normalize(rows, sep="_")

@@ -45,7 +45,7 @@ def test_rows_of_two_splits_do_not_both_land_on_one_folder(study):
 def test_a_label_that_is_never_predicted_is_noted_or_dropped():
     table = FACES.assign(prediction=["hap", "sad", "sad"])
     notes = " ".join(ts.audit(ts.Study.from_table(table)).to_dict()["notes"])
-    assert "never predicts 'happy', 'anger', and no face is labelled 'hap'" in notes
+    assert "never predicts 'happy', 'anger'" in notes and "predicts 'hap' for 1 face" in notes
     assert ts.audit(ts.Study.from_table(table, unknown_labels="drop")).overall.n == 1
 
 
@@ -61,7 +61,7 @@ def test_faces_that_an_export_marks_as_trained_on_stay_out():
         (pd.DataFrame({"lab_l": [0.3, 0.7], "lab_a": 10, "lab_b": 15}), "from 0 to 100"),
         (
             pd.DataFrame(
-                {"hex": "#825c43", "label": [f"id{n}" for n in range(101)], "prediction": "x"}
+                {"hex": "#825c43", "label": [f"id{n}" for n in range(101)], "prediction": "id0"}
             ),
             "at most 100",
         ),

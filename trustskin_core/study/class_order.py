@@ -10,6 +10,7 @@ from trustskin_core.errors import examples
 from trustskin_core.limits import MOST_CLASSES
 from trustskin_core.progress import notice
 from trustskin_core.study.study import Study
+from trustskin_core.tables.names import EMOTIONS
 
 # By so much must another order beat both the present accuracy and chance.
 CLEARLY_BETTER = 0.1
@@ -60,6 +61,13 @@ def unrelated_classes(study: Study, model: str | None = None) -> str | None:
     labels = sorted(study.labels["label"][predictions.predicted.notna()].dropna().unique())
     classes = predictions.info.classes or sorted(predictions.predicted.dropna().unique())
     if not labels or set(labels) & set(classes):
+        return None
+    # A few answers that are all wrong: emotions that it never gave may still be its classes.
+    if (
+        not predictions.info.classes
+        and set(classes) <= set(EMOTIONS)
+        and set(labels) & set(EMOTIONS)
+    ):
         return None
     return (
         f"No label ({examples(labels)}) is a class of {predictions.info.name!r} "

@@ -24,7 +24,7 @@ from trustskin_core.study.mitigation import BASELINE, Experiment
 from trustskin_core.tone.rules import Rules
 
 LEAST_COVERAGE, LEAST_POWER = 0.93, 0.80
-# The power target is for the gaps that rest on all of a group's faces.
+# The power target is for 500 Dark faces in the paper's total, and the gaps that use them all.
 POWERED = ("f1", "accuracy", "tpr")
 MANY_DARK = (1100, 1264, 500)
 Deficits = tuple[float, float, float]
@@ -80,7 +80,7 @@ _BETTER = (-0.2, -0.2, -0.05), (-0.2, -0.2, -0.2)
 CASES = [
     *(_target(f"0.15 to 0, r = {r}", alike=r) for r in (0, 0.4, 0.7, 0.9, 1)),
     Case("0.15 to 0, accuracy 0.6", *_BETTER, needs_power=True),
-    _target("0.15 to 0, 500 in each group", sizes=(500, 500, 500)),
+    _closing("0.15 to 0, 500 in each group", sizes=(500, 500, 500)),
     Case("0.15 to 0, accuracy 0.6, 500 in each, r = 1", *_BETTER, 1, (500, 500, 500)),
     _closing("0.15 to 0, 5 photos a person", photos=5),
     _closing("0.15 to 0, 20 photos a person", photos=20),

@@ -11,6 +11,7 @@ from pages.widgets.later import Later, is_slow
 from pages.widgets.results import bullets, show
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.caveats import independence
 from trustskin_core.fairness.compare import ONE_MODEL, Comparison, compare_with
 from trustskin_core.figures.two_models import accuracy_bars, change_plot
 from trustskin_core.report.gap_tables import change_table
@@ -44,6 +45,7 @@ both = quick if waiting else full
 
 with st.container(border=True, key="changes"):
     st.markdown(bullets(each.verdict for each in (both.accuracy, *both.gaps(method).values())))
+    st.caption(plain(" ".join(filter(None, (both.sizes(method), independence(both.first.cohort))))))
     with st.container(horizontal=True):
         if both.provisional:
             st.badge("Provisional: as if each photo were of another person", color="gray")

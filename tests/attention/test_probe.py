@@ -145,3 +145,23 @@ def test_a_larger_sample_adds_to_the_stored_one_and_covers_the_tones(trained, tr
     assert printed["verdict"] in trustskin(*command, 20).out
     assert trustskin(*command, 21).refused("given in Python")
     assert trustskin(*command, "most").refused("--faces", "most")
+
+
+def test_the_verdict_counts_known_people_and_says_when_they_are_few(trained, tmp_path):
+    study, blind = shutil.copytree(trained[0].folder.path, tmp_path / "study"), trained[1]["blind"]
+    ts.predict(study, blind, model_name="counted", **HOW)
+    images = pd.DataFrame({"image": [f"{at}.png" for at in range(160)]})
+
+    def probed(named):
+        if named:
+            ts.add_labels(study, images.assign(subject=images.index % 8)[:named])
+        found = ts.probe(study, blind, model_name="counted", faces="all")
+        return " ".join([found.verdict, *found.caveats])
+
+    nobody, some, everyone = map(probed, (0, 100, 160))
+    assert "people" not in nobody and "160 photos with no subject counted as independent" in nobody
+    assert "160 faces (8 known people, and 60 faces with no subject)." in some
+    assert (
+        "160 faces of 8 people, which is too few people" in everyone and "rare person" in everyone
+    )
+    assert "independent" not in everyone

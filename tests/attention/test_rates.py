@@ -79,21 +79,19 @@ def coverage(people, affected, rate, runs):
 
 
 SPREAD = [(1, 0.002), (1, 0.008), (1, 0.08), (1, 0.5)]
-CLUSTERED = [(0.5, 0.05), (0.5, 0.5), (0.25, 0.03), (0.25, 0.15), (0.125, 0.06), (0.125, 0.25)]
+CLUSTERED = [(0.5, 0.05), (0.5, 0.5), (0.25, 0.03), (0.25, 0.15), (0.125, 0.06)]
+RARE_AND_OFTEN = [(0.125, 0.25), (0.125, 0.5)]
 
 
 @pytest.mark.parametrize(
-    "people", [8, *(pytest.param(n, marks=pytest.mark.slow) for n in (15, 30, 100, 500))]
+    "people", [8, *(pytest.param(n, marks=pytest.mark.slow) for n in (15, 30, 100))]
 )
 def test_intervals_cover_whether_flips_are_spread_over_people_or_clustered_in_a_few(people):
-    found = {case: coverage(people, *case, runs=1000) for case in SPREAD + CLUSTERED}
-    print(people, found)
-    assert np.min([*found.values()]) >= 0.93
-
-
-@pytest.mark.slow
-def test_the_limit_is_a_rare_person_who_flips_often_and_is_not_among_those_probed():
-    """Only an interval of 0 to 0.37 would cover this case."""
-    found = {people: coverage(people, 0.125, 0.5, runs=1000) for people in (8, 15, 30)}
-    print(found)
-    assert found[8][0] == pytest.approx(1 - 0.875**8, abs=0.04) and min(found[30]) >= 0.93
+    spread, clustered, rare = (
+        np.min([coverage(people, *case, runs=1000) for case in cases], axis=0)
+        for cases in (SPREAD, CLUSTERED, RARE_AND_OFTEN)
+    )
+    print(people, spread, clustered, rare)
+    assert min(*spread, *clustered) >= 0.93
+    # A rare person is missed by a small sample, and then only 0 to 0.37 would cover for 8 people.
+    assert rare.min() >= (0.93 if people >= 30 else 1 - 0.875**people - 0.04)

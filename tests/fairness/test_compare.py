@@ -90,3 +90,55 @@ def test_an_exploratory_comparison_has_the_papers_beside_it():
     beside = [row[-1] for row in change_table(tuned, "hl").rows]
     assert beside == [row[-1] for row in change_table(paper, "hl").rows]
     assert beside != [row[-2] for row in change_table(tuned, "hl").rows]
+
+
+def test_a_verdict_names_the_better_and_the_worse_group_under_each_model():
+    table = counted_faces(Light=happy(400, 500), Dark=happy(200, 500))
+    for answers, ending in (
+        (table.prediction, "Under both models Light does better than Dark."),
+        (table.label, "Light does better than Dark, and under the second the groups are level."),
+        (np.roll(table.prediction, 500), "and under the second Dark does better than Light."),
+    ):
+        change = compare(two_models(table, answers), "old", "new", draws=99).gaps("hl")["accuracy"]
+        assert change.verdict.endswith(ending) and "too few" not in change.verdict
+
+
+def test_with_false_positives_the_better_group_is_the_one_with_fewer():
+    table = counted_faces(
+        Light={"happy>happy": 50, "sad>sad": 50},
+        Dark={"happy>happy": 50, "sad>sad": 30, "sad>happy": 20},
+    )
+    found = compare(two_models(table, table.prediction), "old", "new", draws=99).other_gaps("hl")
+    assert found["fpr"].verdict.endswith("Light does better than Dark on false happy.")
+    assert "is given" in found["demographic_parity"].verdict
+
+
+@pytest.mark.parametrize(("dark", "thin"), [(29, True), (30, False)])
+def test_a_thin_group_has_too_few_faces_whether_or_not_a_change_is_shown(dark, thin):
+    table = counted_faces(Light=happy(500, 500), Dark=happy(0, dark))
+    for answers, words in ((table.prediction, "tell"), (table.label, "rely on that")):
+        plain = compare(two_models(table, answers), "old", "new", draws=99).to_dict()
+        gap = plain["methods"]["hl"]["gaps"]["accuracy"]
+        assert (gap["n"], gap["too_few_faces"]) == (dark, thin)
+        assert (f"too few faces to {words}: Dark has 29 faces." in gap["verdict"]) == thin
+
+
+def test_a_gap_on_a_class_of_one_face_says_so():
+    table = counted_faces(
+        Light={"happy>happy": 100, "sad>sad": 100}, Dark={"happy>happy": 100, "sad>happy": 1}
+    )
+    gaps = compare(two_models(table, table.label), "old", "new", draws=99).gaps("hl")
+    assert "too few faces to tell: Dark has 1 face labelled sad." in gaps["eod"].verdict
+    assert "Light does better than Dark on sad" in gaps["eod"].verdict
+
+
+def test_people_are_counted_and_photos_with_no_subject_are_not_among_them():
+    table = counted_faces(Light=happy(30, 40), Dark=happy(10, 20))
+    table["subject"] = [f"p{row // 4}" for row in range(40)] + [None] * 20
+    both = compare(two_models(table, table.label), "old", "new", draws=99)
+    assert both.to_dict()["subjects"] == {"people": 10, "without_subject": 20}
+    assert "60 faces (10 known people, and 20 faces with no subject)" in both.accuracy.verdict
+    assert (
+        both.sizes("hl")
+        == "Light has 40 faces of 10 people; Medium has 0 faces; Dark has 20 faces."
+    )

@@ -39,6 +39,25 @@ def test_the_verdict_names_what_works_and_what_only_levels_down(study):
     assert nothing.endswith("is shown for Reweight.")
 
 
+def test_the_verdict_names_the_better_and_the_worse_group_and_counts_people(study):
+    result = Mitigation(Runs.read(study), ts.Rules(), draws=99)
+    answer, start, _, dro, _ = result.verdicts("hl", "accuracy")
+    assert "does better than Dark" in answer and "does better than Dark" in start
+    assert "With it, " in dro and "does better than" in dro
+    assert "3,000 unseen faces of 1,500 people" in result.description
+
+
+def test_a_thin_class_is_counted_in_faces_and_not_once_for_each_seed(tmp_path):
+    study = study_with_runs(tmp_path / "study", 180, {"none": (0.3, 0.9), "dro": (0.3, 0.9)})
+    result = Mitigation(Runs.read(study), ts.Rules(), draws=99)
+    name = result.outcome("hl", "none").ends["eod"].class_name
+    faces = ((study.colours.lightness < 37) & (study.labels["label"] == name)).sum()
+    assert result.verdicts("hl", "eod")[0].startswith(
+        f"Too few test faces to tell (Dark has {faces} faces labelled {name})"
+    )
+    assert "Too few" not in result.verdicts("hl", "accuracy")[0]
+
+
 def test_the_figures_are_those_of_the_stored_answers_under_any_rules(trustskin, study):
     shown = trustskin("mitigate", study.folder.path, "--show", "--json", "--set", "hl.dark=45")
     method = json.loads(shown.out)["methods"]["hl"]

@@ -1,6 +1,6 @@
 """Faithfulness: does deleting what a map marks cost the prediction more than deleting at random?"""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from trustskin_core.attention.choice import chosen_maps
 from trustskin_core.attention.means import of_difference, of_share
 from trustskin_core.attention.readings import Means, Readings, as_dict
-from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.lazy import lazy
@@ -69,17 +68,19 @@ class Faithfulness:
             standing = "are more faithful than random ones"
         elif high < 0:
             standing = "are less faithful than random ones, so do not rely on them"
-        return (
-            f"The {title} maps {standing}. On {counted(gain.n, 'face')}, blurring what they mark "
+        verdict = (
+            f"The {title} maps {standing}. On {self.readings.size}, blurring what they mark "
             f"lowers the predicted class's probability by {means['by_map'].value:.3f}, against "
             f"{means['at_random'].value:.3f} at random (a gain of {gain.value:+.3f}, 95% interval "
             f"{low:+.3f} to {high:+.3f})."
         )
+        return " ".join(filter(None, (verdict, self.readings.independence)))
 
     def to_dict(self, result: Audit) -> dict[str, Any]:
         by_group = {name: self.readings.by_group(each) for name, each in result.methods.items()}
         return {
             "maps": self.method,
+            "subjects": asdict(self.readings.headcount),
             "verdict": self.verdict,
             "deleted": [share / 100 for share in DELETED],
             "curves": as_dict(self.curves),

@@ -1,6 +1,6 @@
 """The probe's result: how often a prediction flips when only the skin's colour changes."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -9,7 +9,6 @@ import pandas as pd
 
 from trustskin_core.attention.means import IntervalRule, of_rate, of_rate_difference
 from trustskin_core.attention.readings import Means, Readings, as_dict
-from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit, MethodAudit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.draws import ALPHA
@@ -67,8 +66,13 @@ class Probe:
         return cls(cohort, stored, readings)
 
     @property
+    def sample(self) -> Readings:
+        """Every direction has the same faces."""
+        return self.readings["darker"]
+
+    @property
     def faces(self) -> np.ndarray:
-        return self.readings["darker"].faces
+        return self.sample.faces
 
     @lazy
     def overall(self) -> ByDirection:
@@ -112,7 +116,7 @@ class Probe:
 
     @property
     def verdict(self) -> str:
-        overall, faces = self.overall, counted(len(self.faces), "face")
+        overall, faces = self.overall, self.sample.size
         bounds = [means["excess"].ci for means in overall.values() if means["excess"].ci]
         if not bounds:
             return "Too few people were probed to say whether skin colour moves the predictions."
@@ -135,7 +139,8 @@ class Probe:
                 f"This model is unsteady under changes of colour, on the skin or off it. On "
                 f"{faces}, {rates}, and no direction clearly exceeds its control."
             )
-        thin = ", which is too few to tell" if len(self.faces) < THIN_GROUP else ""
+        few = "faces" if len(self.faces) < THIN_GROUP else "people"
+        thin = f", which is too few {few} to tell" if self._few_people else ""
         return (
             f"No sign that skin colour moves this model's predictions on {faces}{thin}. No "
             f"direction flips more than {skin.value:.1%} of them or clearly exceeds its control, "
@@ -150,16 +155,25 @@ class Probe:
             for way in DIRECTIONS
             if sizes[f"{way}_control"] < _WEAK_CONTROL * sizes[f"{way}_skin"]
         ]
-        if not weak:
-            return []
-        return [
+        said = {
             "The crop leaves too little room outside the skin for a control of full size, which "
-            f"can overstate the excess: {', '.join(weak)}."
-        ]
+            f"can overstate the excess: {', '.join(weak)}.": weak,
+            "With so few people, the intervals do not rule out a rare person whose predictions "
+            "flip often.": self._few_people and len(self.faces) >= THIN_GROUP,
+        }
+        found = [sentence for sentence, applies in said.items() if applies]
+        return [*found, *filter(None, [self.sample.independence])]
+
+    @property
+    def _few_people(self) -> bool:
+        """Even if each face with no subject shows another."""
+        count = self.sample.headcount
+        return count.people + count.without_subject < THIN_GROUP
 
     def to_dict(self, result: Audit) -> dict[str, Any]:
         return {
             "faces": len(self.faces),
+            "subjects": asdict(self.sample.headcount),
             "flagged": self.flagged,
             "verdict": self.verdict,
             "caveats": self.caveats,

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from trustskin_core.attention.means import IntervalRule, Mean, cell_means
+from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import MethodAudit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.lazy import lazy
+from trustskin_core.fairness.subjects import Headcount
 
 OUTCOMES = ("correct", "wrong")
 Means = dict[str, Mean]
@@ -31,6 +33,23 @@ class Readings:
     @lazy
     def wrong(self) -> np.ndarray:
         return (self.cohort.true != self.cohort.predicted)[self.faces].astype(np.int32)
+
+    @lazy
+    def headcount(self) -> Headcount:
+        return Headcount.of(self.cohort.subjects[self.faces])
+
+    @property
+    def size(self) -> str:
+        """Such as "500 faces of 8 people"."""
+        return counted(len(self), "face") + self.headcount.of_people
+
+    @property
+    def independence(self) -> str | None:
+        """What must stand beside a verdict if some of these faces have no subject."""
+        unnamed = self.headcount.without_subject
+        if not unnamed:
+            return None
+        return f"{counted(unnamed, 'photo')} with no subject counted as independent."
 
     @lazy
     def _people(self) -> np.ndarray | None:

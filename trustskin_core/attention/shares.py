@@ -150,6 +150,7 @@ class Attention:
             "maps": self.method,
             "label": self.label,
             "counts": asdict(self.counts),
+            "subjects": asdict(self.readings.headcount),
             "overall": as_dict(self.readings.overall | {"even": self.even}),
             "methods": as_dict(methods),
         }

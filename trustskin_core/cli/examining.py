@@ -164,6 +164,7 @@ def compare(
 
     The change in each gap has a paired interval.
     """
+    from trustskin_core.fairness.caveats import independence
     from trustskin_core.fairness.compare import ONE_MODEL
     from trustskin_core.report.gap_tables import change_table
 
@@ -183,5 +184,6 @@ def compare(
         print()
         for change in both.gaps(method).values():
             print_line(f"- {change.verdict}")
+        print_line(f"- {both.sizes(method)}")
     print()
-    print_line(both.accuracy.verdict)
+    print_line(" ".join(filter(None, (both.accuracy.verdict, independence(both.first.cohort)))))

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, counted
 from trustskin_core.fairness.audit import Audit, audit_cohort
 from trustskin_core.fairness.cohort import Cohort, select_cohort
 from trustskin_core.fairness.draws import DRAWS
-from trustskin_core.fairness.evidence import GAP_NOUNS
+from trustskin_core.fairness.ends import Ends
+from trustskin_core.fairness.evidence import GAP_NOUNS, THIN_GROUP
 from trustskin_core.fairness.intervals import Interval
 from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.paired import Paired
@@ -25,26 +26,48 @@ ONE_MODEL = "A comparison needs two models. Add another with `trustskin predict`
 
 @dataclass(frozen=True)
 class Change:
-    """`change` is `second` minus `first`, with its paired 95% interval. None where undefined."""
+    """`change` is `second` minus `first`, with its paired 95% interval. None where undefined.
+
+    A gap has its `ends` under each model. `n` counts the fewest faces that either figure rests on,
+    and `on` says in words which faces the overall accuracy covers.
+    """
 
     subject: str
     first: float | None = None
     second: float | None = None
     change: float | None = None
     ci: Interval | None = None
+    n: int | None = None
+    ends: tuple[Ends, Ends] | None = None
+    on: str = ""
+
+    @property
+    def too_few_faces(self) -> bool:
+        return self.n is not None and self.n < THIN_GROUP
 
     @property
     def verdict(self) -> str:
         if self.ci is None:
             return f"The {self.subject} is undefined, so its change is too."
         low, high = self.ci
-        figures = (
-            f"from {self.first:.3f} to {self.second:.3f} "
+        shown = low > 0 or high < 0
+        sentence = (
+            f"The {self.subject} {'rises' if low > 0 else 'falls' if shown else 'goes'} "
+            f"from {self.first:.3f} to {self.second:.3f}{self.on} "
             f"(95% interval of the change {low:+.3f} to {high:+.3f})"
         )
-        if low <= 0 <= high:
-            return f"The {self.subject} goes {figures}, which does not show a real change."
-        return f"The {self.subject} {'rises' if low > 0 else 'falls'} {figures}."
+        if self.too_few_faces:
+            sentence += f", but there are too few faces to {'rely on that' if shown else 'tell'}"
+            if self.ends:
+                sentence += f": {min(self.ends, key=lambda each: each.n).thinnest}"
+        elif not shown:
+            sentence += ", which does not show a real change"
+        if not self.ends:
+            return f"{sentence}."
+        old, new = (each.ranking for each in self.ends)
+        if old == new:
+            return f"{sentence}. Under both models {old}."
+        return f"{sentence}. Under the first model {old}, and under the second {new}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +90,9 @@ class Comparison:
     def _accuracy(self) -> Change:
         first, second = float(self.first.overall.accuracy), float(self.second.overall.accuracy)
         paired = self._paired("", np.zeros(len(self.first.cohort.true), dtype=int), 1)
-        return Change("overall accuracy", first, second, second - first, paired.accuracy_change())
+        ci, n = paired.accuracy_change(), int(self.first.overall.n)
+        on = f" on {counted(n, 'face')}{self.first.cohort.headcount.of_people}"
+        return Change("overall accuracy", first, second, second - first, ci, n, on=on)
 
     @lazy
     def under_paper_rules(self) -> "Comparison":
@@ -88,10 +113,26 @@ class Comparison:
     def other_gaps(self, method: str) -> dict[str, Change]:
         return self._changes(method, self.first.method(method).other_gaps)
 
+    def sizes(self, method: str) -> str:
+        """A sentence that counts each group's faces and people."""
+        audited = self.first.method(method)
+        counts = [
+            f"{name} has {counted(int(audited.by_group[name].n), 'face')}"
+            + audited.headcounts[name].of_people
+            for name in audited.grouping.compared
+        ]
+        return f"{'; '.join(counts)}."
+
     def to_dict(self) -> dict[str, Any]:
         def plain(change: Change) -> dict[str, Any]:
-            fields = {name: each for name, each in asdict(change).items() if name != "subject"}
-            return fields | {"ci": change.ci and list(change.ci), "verdict": change.verdict}
+            fields = asdict(change)
+            del fields["subject"], fields["on"]
+            return fields | {
+                "ci": change.ci and list(change.ci),
+                "ends": fields["ends"] and list(fields["ends"]),
+                "too_few_faces": change.too_few_faces,
+                "verdict": change.verdict,
+            }
 
         return {
             "models": [self.first.model, self.second.model],
@@ -100,13 +141,20 @@ class Comparison:
             "rules": self.first.rules.to_dict(),
             "exploratory": self.first.exploratory,
             "n": int(self.first.overall.n),
+            "subjects": asdict(self.first.cohort.headcount),
             "accuracy": plain(self.accuracy),
             "methods": {
                 method: {
                     key: {name: plain(change) for name, change in changes(method).items()}
                     for key, changes in (("gaps", self.gaps), ("other_gaps", self.other_gaps))
                 }
-                for method in self.first.methods
+                | {
+                    "groups": {
+                        name: {"n": int(each.n), **asdict(audited.headcounts[name])}
+                        for name, each in audited.by_group.items()
+                    }
+                }
+                for method, audited in self.first.methods.items()
             },
             "under_paper_rules": (
                 {"methods": self.under_paper_rules.to_dict()["methods"]}
@@ -137,11 +185,15 @@ class Comparison:
         for name in names:
             subject = f"{GAP_NOUNS[name]} gap"
             old, new = ((each.gaps | each.other_gaps)[name].value for each in (first, second))
-            if old is None or new is None:
+            was, now = (
+                Ends.of(name, each.compared_cube, each.grouping.compared, each.classes)
+                for each in (first, second)
+            )
+            if old is None or new is None or was is None or now is None:
                 changes[name] = Change(subject)
             else:
-                ci = paired.gap_change(name, compared)
-                changes[name] = Change(subject, old, new, new - old, ci)
+                ci, n = paired.gap_change(name, compared), min(was.n, now.n)
+                changes[name] = Change(subject, old, new, new - old, ci, n, (was, now))
         return changes
 
     def _paired(self, method: str, codes: np.ndarray, n_groups: int) -> Paired:
@@ -201,9 +253,8 @@ def compare_with(result: Audit, other: str) -> Comparison:
     cohorts = result.cohort.latest(
         "beside", other, lambda: shared_cohorts(study, model, other, result.split)
     )
-    by = [name for name in result.methods if name not in result.groups.methods]
     old, new = (
-        audit_cohort(cohort, result.rules, result.seed, by=by, draws=result.n_draws)
+        audit_cohort(cohort, result.rules, result.seed, by=result.by, draws=result.n_draws)
         for cohort in cohorts
     )
     return Comparison(old, new)

@@ -8,6 +8,7 @@ import numpy as np
 
 from trustskin_core.errors import counted, unknown
 from trustskin_core.fairness.draws import DRAWS, Draws
+from trustskin_core.fairness.ends import Ends
 from trustskin_core.fairness.evidence import GAP_NOUNS, THIN_GROUP
 from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.runs import Runs
@@ -27,6 +28,7 @@ class Outcome:
     accuracy: Result
     groups: dict[str, Result]
     gaps: dict[str, Result]
+    ends: dict[str, Ends | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +60,17 @@ class Mitigation:
             for each in (self._overall, self._strategies[method])
         )
         groups = {name: grouped.accuracy[name] for name in self.groupings[method].compared}
-        return Outcome(STRATEGIES[strategy], overall.accuracy[_EVERYONE], groups, grouped.gaps)
+        ends = self._strategies[method][strategy].ends
+        return Outcome(
+            STRATEGIES[strategy], overall.accuracy[_EVERYONE], groups, grouped.gaps, ends
+        )
 
     def verdicts(self, method: str, gap: str) -> list[str]:
         """The first answers the question. The others say what else is shown to have changed."""
         outcomes, noun = self.outcomes(method), f"{GAP_NOUNS[gap]} gap"
-        start = outcomes.pop(BASELINE).gaps[gap]
-        if start.value is None or start.ci is None:
+        baseline = outcomes.pop(BASELINE)
+        start, ends = baseline.gaps[gap], baseline.ends[gap]
+        if start.value is None or start.ci is None or ends is None:
             return [f"The {noun} is undefined, because no two groups have faces to compare."]
         narrowing = [
             each.title + (" (at a cost in accuracy)" if each.accuracy.direction < 0 else "")
@@ -73,24 +79,35 @@ class Mitigation:
         ]
         verb = "narrow" if narrowing[1:] else "narrows"
         answer = f"{_listed(narrowing)} {verb}" if narrowing else "No strategy is shown to narrow"
-        doubt = ", so there may be none to close" if start.ci[0] == 0 else ""
-        answer += f" the {noun} between {self.title(method)} groups."
-        grouping = self.groupings[method]
-        thin = [name for name in grouping.compared if 0 < grouping.sizes[name] < THIN_GROUP]
-        if thin and not narrowing:
-            sizes = ", ".join(f"{name} {grouping.sizes[name]}" for name in thin)
-            answer, doubt = f"Too few test faces to tell ({sizes}). {answer}", ""
+        doubt = ", but there may be no gap to close" if start.ci[0] == 0 else ""
+        answer += f" the {noun} between {self.title(method)} groups"
+        sizes = self.groupings[method].sizes
+        thin = [
+            f"{name} {sizes[name]}"
+            for name in self.groupings[method].compared
+            if 0 < sizes[name] < THIN_GROUP
+        ]
+        # Where a whole group is too thin for anything to be shown, no group is called the better.
+        ranking = "" if thin and not narrowing else f", where {ends.ranking}"
+        answer += f"{ranking}."
+        if ends.n < THIN_GROUP and narrowing:
+            answer += f" But {ends.thinnest}, which is too few faces to rely on."
+        elif ends.n < THIN_GROUP:
+            answer = f"Too few test faces to tell ({', '.join(thin) or ends.thinnest}). {answer}"
+            doubt = ""
         sentences = [
             answer,
             f"Without balancing the gap is {start.value:.3f} (95% interval {start.ci[0]:.3f} to "
-            f"{start.ci[1]:.3f}){doubt}.",
+            f"{start.ci[1]:.3f}){ranking}{doubt}.",
         ]
         unchanged = []
         for each in outcomes.values():
             subjects = {f"the {noun}": each.gaps[gap], "overall accuracy": each.accuracy}
             subjects |= {f"{name} faces' accuracy": one for name, one in each.groups.items()}
             if shown := _shown_changes(subjects):
-                sentences.append(f"{each.title} {shown}.")
+                after = each.ends[gap] if each.gaps[gap].direction else None
+                then = f" With it, {after.ranking}." if after else ""
+                sentences.append(f"{each.title} {shown}.{then}")
             else:
                 unchanged.append(each.title)
         if unchanged:
@@ -113,7 +130,7 @@ class Mitigation:
             f"on {counted(sum(sizes.values()), 'face')} ({groups}), balanced by class and "
             f"{method} group under {rules}. Each strategy ran with "
             f"{counted(len(runs.seeds), 'seed')} and was tested on the same "
-            f"{counted(len(runs.true), 'face')} of other people."
+            f"{counted(len(runs.true), 'unseen face')}{runs.headcount().of_people}."
         )
 
     def caveats(self, method: str) -> list[str]:
@@ -125,6 +142,8 @@ class Mitigation:
             )
         if len(runs.seeds) == 1:
             notes.append("With one seed, the intervals leave out the luck of training.")
+        if unnamed := runs.headcount().without_subject:
+            notes.append(f"{counted(unnamed, 'test face')} with no subject counted as independent.")
         if runs.stale:
             notes.append(
                 f"Left out: {counted(runs.stale, 'test face')} that could not be read, or changed "
@@ -147,12 +166,17 @@ class Mitigation:
             "trained_on": experiment.trained_on,
             "seeds": list(self.runs.seeds),
             "n": len(self.runs.true),
+            "subjects": asdict(self.runs.headcount()),
             "seed": self.seed,
             "rules": self.rules.to_dict(),
             "methods": {
                 method: {
                     "exploratory": method in self.rules.exploratory_methods(),
                     "sizes": grouping.sizes,
+                    "subjects": {
+                        name: asdict(self.runs.headcount(grouping.members(name)))
+                        for name in grouping.names
+                    },
                     "strategies": {
                         name: asdict(each) for name, each in self.outcomes(method).items()
                     },

@@ -9,6 +9,7 @@ import pandas as pd
 from trustskin_core.errors import InputError
 from trustskin_core.fairness.cohort import person_numbers
 from trustskin_core.fairness.draws import Draws
+from trustskin_core.fairness.subjects import Headcount
 from trustskin_core.study.mitigation import UNANSWERED, Experiment, MitigationStore
 from trustskin_core.study.shards import current_rows
 from trustskin_core.study.study import Study
@@ -31,6 +32,7 @@ class Runs:
 
     `seeds` are those that every strategy has finished. `people` numbers each face's person or
     block. `stale` counts the test faces left out for a changed photo or label, or an unread photo.
+    `subjects` numbers each face's subject, with -1 for none.
     """
 
     experiment: Experiment
@@ -40,6 +42,7 @@ class Runs:
     predicted: dict[str, np.ndarray]
     people: np.ndarray
     stale: int = 0
+    subjects: np.ndarray | None = None
     # No rule changes these, so they outlast a slider's move.
     overall: dict[Draws, dict[str, "Strategy"]] = field(
         default_factory=dict, init=False, repr=False
@@ -79,7 +82,12 @@ class Runs:
             dict(zip(names, np.ascontiguousarray(answers[..., answered]), strict=True)),
             _blocks(study.labels["subject"].iloc[rows]),
             len(stored) - len(rows),
+            pd.factorize(study.labels["subject"].iloc[rows])[0],
         )
+
+    def headcount(self, among: np.ndarray | slice = slice(None)) -> Headcount:
+        subjects = np.full(len(self.true), -1) if self.subjects is None else self.subjects
+        return Headcount.of(subjects[among])
 
 
 def _blocks(subjects: pd.Series) -> np.ndarray:

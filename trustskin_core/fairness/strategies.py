@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 
 from trustskin_core.fairness.draws import ALPHA, Draws
+from trustskin_core.fairness.ends import Ends
 from trustskin_core.fairness.gaps import GAP_TITLES, gap_scores, widest
 from trustskin_core.fairness.intervals import Interval, gap_bounds, interval
 from trustskin_core.fairness.lazy import lazy
@@ -93,6 +94,16 @@ class Strategy:
                 for each, ci, change in zip(quick, cis, changes, strict=True)
             ]
         )
+
+    @lazy
+    def ends(self) -> dict[str, Ends | None]:
+        cube, runs = self._pooled.counts[self._compared], self.runs
+        return {
+            name: Ends.of(
+                name, cube, self.grouping.compared, runs.experiment.classes, len(runs.seeds)
+            )
+            for name in GAP_TITLES
+        }
 
     @lazy
     def _compared(self) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from trustskin_core.attention.deletion import Faithfulness
 from trustskin_core.attention.flips import ByDirection, Probe
 from trustskin_core.attention.means import Mean
-from trustskin_core.attention.readings import ByOutcome, Means
+from trustskin_core.attention.readings import ByOutcome, Means, Readings
 from trustskin_core.attention.shares import REGION_TITLES, Attention
 from trustskin_core.fairness.audit import MethodAudit
 from trustskin_core.report.table import Cell, Estimate, Table
@@ -13,7 +13,6 @@ from trustskin_core.study.experiments import DELETED, DIRECTIONS, HUE_STEP, LIGH
 from trustskin_core.study.maps import map_title
 
 EVERYONE = "Everyone"
-_INTERVALS = "95% intervals allow for several photos of one person."
 
 
 def attention_table(
@@ -40,7 +39,8 @@ def attention_table(
         rows,
         "Mean share of each map on each region. An even map's shares are the regions' areas. "
         "Spread is the share of the crop that a map effectively covers. Empty maps are in no mean. "
-        f"{_INTERVALS} Attention differs by emotion, so groups can differ by class mix alone.",
+        f"{_intervals(found.readings)} Attention differs by emotion, so groups can differ by class "
+        "mix alone.",
     )
 
 
@@ -56,7 +56,8 @@ def faithfulness_table(found: Faithfulness, method: MethodAudit) -> Table:
             for _, name, means in _outcomes(group, by_outcome)
         ],
         f"The fall in the predicted class's probability, averaged over blurring {DELETED[0]}% to "
-        f"{DELETED[-1]}% of the crop. A faithful map has a gain above 0. {_INTERVALS}",
+        f"{DELETED[-1]}% of the crop. A faithful map has a gain above 0. "
+        + _intervals(found.readings),
     )
 
 
@@ -86,8 +87,8 @@ def probe_table(found: Probe) -> Table:
         ],
         rows,
         f"The skin is moved by {LIGHTNESS_STEP} L* or {HUE_STEP}° of hue, and the control is a "
-        f"change of that size outside the skin. {_INTERVALS} Those of the excess hold for all "
-        "directions together.",
+        f"change of that size outside the skin. {_intervals(found.sample)} Those of the excess "
+        "hold for all directions together.",
     )
 
 
@@ -111,6 +112,13 @@ def _flips(name: str, by: str, corner: str, found: Mapping[str, ByDirection]) ->
             for edit in ("skin", "control")
         ],
     )
+
+
+def _intervals(readings: Readings) -> str:
+    count, how = readings.headcount, "allow for several photos of one person"
+    if count.without_subject:
+        how = f"{how} where a subject is given" if count.people else "take photos as independent"
+    return f"The 95% intervals rest on {readings.size}, and {how}."
 
 
 def _outcomes(group: str, by_outcome: ByOutcome) -> Iterator[tuple[str, str, Means]]:

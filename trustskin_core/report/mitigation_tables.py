@@ -1,5 +1,6 @@
 """The tables of a comparison of strategies."""
 
+from trustskin_core.errors import counted
 from trustskin_core.fairness.gaps import GAP_TITLES
 from trustskin_core.fairness.mitigation import Mitigation
 from trustskin_core.fairness.strategies import Result
@@ -24,6 +25,11 @@ def gap_table(result: Mitigation, method: str, gap: str, *, intervals: bool = Tr
 def group_table(result: Mitigation, method: str, *, intervals: bool = True) -> Table:
     grouping = result.groupings[method]
     named = [f"{name} ({grouping.sizes[name]:,})" for name in grouping.compared]
+    sizes = "; ".join(
+        f"{name} has {counted(grouping.sizes[name], 'face')}"
+        + result.runs.headcount(grouping.members(name)).of_people
+        for name in grouping.compared
+    )
     return Table(
         f"mitigation-{method}-groups",
         f"Accuracy by {result.title(method)} group",
@@ -32,7 +38,7 @@ def group_table(result: Mitigation, method: str, *, intervals: bool = True) -> T
             [each.title, *(cell for one in each.groups.values() for cell in _cells(one))]
             for each in result.outcomes(method, intervals=intervals).values()
         ],
-        "A gap also closes when the best group gets worse, so look at who gains.",
+        f"A gap also closes when the best group gets worse, so look at who gains. {sizes}.",
     )
 
 

@@ -89,6 +89,5 @@ def without_marked(result: Audit, kinds: Sequence[str] = FAULTS_OF_THE_DATA) -> 
         study, labels=study.labels.assign(label=study.labels["label"].mask(marked))
     )
     cohort = select_cohort(unlabelled, result.model, result.split)
-    by = [name for name in result.methods if name not in result.groups.methods]
-    after = audit_cohort(cohort, result.rules, result.seed, by=by, draws=result.n_draws)
+    after = audit_cohort(cohort, result.rules, result.seed, by=result.by, draws=result.n_draws)
     return WithoutMarked(chosen, result, after)

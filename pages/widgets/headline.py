@@ -28,7 +28,8 @@ def headline(result: Audit, height: int, later: Later) -> None:
         for sentence in finding(result, uncertainty):
             st.html(f'<p style="font-size:1.25rem;line-height:1.4;margin:0">{escape(sentence)}</p>')
     with left:
-        beside_verdict(method, uncertainty)
+        # A slide has little room, and a finding of a real gap hides nothing.
+        beside_verdict(method, uncertainty, others=not uncertainty.gaps["accuracy"].significant)
     with right:
         chart(accuracy_by_group(method, uncertainty, height), "accuracy")
 

@@ -34,10 +34,10 @@ def bullets(sentences: Iterable[str]) -> str:
     return "\n".join(f"- {plain(sentence)}" for sentence in sentences)
 
 
-def beside_verdict(method: MethodAudit, uncertainty: Uncertainty) -> None:
+def beside_verdict(method: MethodAudit, uncertainty: Uncertainty, *, others: bool = True) -> None:
     """The other gaps that stand out, and whether photos had to be taken as independent."""
-    others = [] if uncertainty.provisional else all_gaps_sentences(uncertainty)
-    for sentence in filter(None, (*others, independence(method.cohort))):
+    gaps = all_gaps_sentences(uncertainty) if others and not uncertainty.provisional else []
+    for sentence in filter(None, (*gaps, independence(method.cohort))):
         st.caption(plain(sentence))
 
 

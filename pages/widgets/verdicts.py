@@ -32,7 +32,11 @@ def draw(result: Audit, later: Later) -> None:
 def _card(method: MethodAudit, uncertainty: Uncertainty, gap: str) -> None:
     evidence = uncertainty.gaps[gap]
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        value = "" if evidence.headline is None else f": {abs(evidence.headline.value):.3f}"
+        value = ""
+        if (pair := evidence.headline) and pair.class_name:
+            value = f": {abs(pair.value):.3f} on {pair.class_name}"
+        elif pair:
+            value = f": {evidence.gap.value:.3f}"
         st.subheader(plain(f"By {method.grouping.title}{value}"), anchor=False, width="content")
         if evidence.provisional:
             st.badge("Provisional", color="gray")

@@ -72,7 +72,7 @@ class Contrasts:
         if p_value < ALPHA:
             ranked = np.min([sign * test.deviations[..., column] for test in self.tests], axis=0)
         ranked = np.where(among[..., column], ranked, -np.inf)
-        better, worse = np.unravel_index(ranked.argmax(), ranked.shape)
+        better, worse = divmod(int(ranked.argmax()), len(ranked))
         value, step = float(self._leads[better, worse, column]), len(self.classes)
         bounds = self.bounds[:, [better, worse], [worse, better], column]
         if value == np.nanmax(self._leads[..., column % step :: step]):

@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from trustskin_core.errors import counted
 from trustskin_core.tables.names import EMOTIONS, SPLITS, class_name, split_name
@@ -66,18 +68,26 @@ def names_like_people(images: pd.Series, labels: pd.Series) -> NamesLikePeople |
     if some.empty or some.str.replace(r".*/", "", regex=True).str.contains(_RANDOM).mean() > _SOME:
         return None
     for pattern in _WHO:
-        if some.str.extract(pattern)["who"].notna().mean() < _MOST:
+        if _who(some, pattern).notna().mean() < _MOST:
             continue
-        faces = pd.DataFrame({"image": images, "label": labels}).join(images.str.extract(pattern))
+        faces = pd.DataFrame({"image": images, "label": labels, "who": _who(images, pattern)})
         faces = faces.dropna()
+        if not _are_people(faces):
+            continue
         if pattern != _WHO[-1]:
             # Class folders that each count from 1 repeat whole names, and no person.
             faces = faces[~faces["image"].str.replace(r".*/", "", regex=True).duplicated()]
         again = faces[faces["who"].duplicated(keep=False)]
-        if len(again) > _SOME * len(images) and _are_people(faces):
+        if len(again) > _SOME * len(images):
             first, second = again["image"][again["who"] == again["who"].iloc[0]].iloc[:2]
             return NamesLikePeople(faces["who"].nunique(), (first, second))
     return None
+
+
+def _who(images: pd.Series, pattern: str) -> pd.Series:
+    """Arrow's matcher is several times quicker than the one in pandas."""
+    found = pc.struct_field(pc.extract_regex(pa.array(images, pa.large_string()), pattern), "who")
+    return found.to_pandas().set_axis(images.index)
 
 
 def _are_people(faces: pd.DataFrame) -> bool:

@@ -48,14 +48,14 @@ def group_table(result: Audit, method: str) -> Table:
         }
         estimates = [Estimate(defined(score), bounds[key]) for key, score in scores.items()]
         people = [audited.headcounts[group].people] if known.people else []
-        rows.append([group, faces, int(metrics.n), *people, *estimates])
+        rows.append([group, faces, int(metrics.n), *estimates, *people])
     aside = [group for group in audited.grouping.names if group not in audited.grouping.compared]
     note = _INTERVALS + (f" Outside the gaps: {', '.join(aside)}." if aside else "")
     columns = ["Group", "Faces", "Audited"]
+    columns += ["Accuracy", "Macro precision", "Macro recall", "Macro F1"]
     if known.people:
         columns.append("Known people" if known.without_subject else "People")
         note += " A person is counted in each group that has a photo of them."
-    columns += ["Accuracy", "Macro precision", "Macro recall", "Macro F1"]
     return Table(name, title, columns, rows, note)
 
 

@@ -65,6 +65,18 @@ def lit(photo: Image.Image, face: Face, gains: tuple[float, ...]) -> Image.Image
     return photo.point(levels.round().astype(int).ravel().tolist())
 
 
+def side_lit(photo: Image.Image, face: Face, stops: float) -> Image.Image:
+    """The viewer's left of the nose is in shade, with a soft edge."""
+    from_nose = (np.arange(photo.width) - face.landmarks[2, 0]) / face.box.width
+    gains = 2 ** (-stops * np.clip(0.5 - from_nose / 0.15, 0, 1))
+    shaded = linear_to_srgb(srgb_to_linear(np.asarray(photo)) * gains[:, None])
+    return Image.fromarray(shaded.round().astype(np.uint8))
+
+
+def upside_down(photo: Image.Image, face: Face) -> Image.Image:
+    return photo.rotate(180)
+
+
 def dim_crop(photo: Image.Image, face: Face, gains: tuple[float, ...]) -> Image.Image:
     return lit(cropped(photo, face, 96), face, gains)
 
@@ -130,6 +142,8 @@ ALTERATIONS: dict[str, Alteration] = {
     "glasses": partial(glasses, lens_opacity=0),
     "sunglasses": partial(glasses, lens_opacity=225),
     **{name: partial(dim_crop, gains=gains) for name, gains in DIM_LIGHTS.items()},
+    **{f"side light, {stops} stops": partial(side_lit, stops=stops) for stops in (2, 3)},
+    "upside down": upside_down,
     "sepia": sepia,
     **{name: partial(lit, gains=gains) for name, gains in LIGHTS.items()},
 }

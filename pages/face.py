@@ -7,7 +7,7 @@ from pages.widgets import access, close_up, session
 from pages.widgets.gallery import sample
 from pages.widgets.text import plain
 from trustskin_core.faces.measurement import Measurement
-from trustskin_core.faces.one_photo import measure_image
+from trustskin_core.faces.one_photo import measure_image, measure_with
 from trustskin_core.study.schema import MASKS
 from trustskin_core.study.study import Study
 
@@ -48,11 +48,10 @@ def describe(study: Study, row: int, model: str | None) -> str:
 def measured(photo: bytes, key: str, study: Study) -> Measurement:
     """Kept in this viewer's memory only, so that a slider does not measure it again."""
     settings = study.manifest.settings
-    options = (settings.mask, settings.white_balance) if settings else (None, False)
-    if st.session_state.get("own_photo", (None,))[0] != (key, options):
+    if st.session_state.get("own_photo", (None,))[0] != (key, settings):
         with st.spinner("Measuring. The first photo takes a few seconds."):
-            result = measure_image(photo, mask=options[0], white_balance=options[1])
-        st.session_state["own_photo"] = (key, options), result
+            result = measure_with(photo, settings) if settings else measure_image(photo)
+        st.session_state["own_photo"] = (key, settings), result
     return st.session_state["own_photo"][1]
 
 
@@ -74,7 +73,8 @@ if source == STUDY:
         close_up.of_study(study, row)
 else:
     st.caption(
-        "The photo is measured on this machine. It is not saved, and not added to the study."
+        "The photo is measured on this machine, with the study's settings. It is not saved, and "
+        "not added to the study."
     )
     photo = st.file_uploader("Photo") if source == UPLOAD else st.camera_input("Photo", width=420)
 if photo is None:

@@ -110,8 +110,9 @@ def _quality(face: Mapping[str, Any]) -> None:
                 st.metric(signal.title, signal.text(face[name]), help=plain(signal.meaning))
     notes = [f"Note: {face['reason']}."] if "reason" in face else []
     if face.get("faces_found", 1) > 1:
-        which = "the one in the given box" if "given_box" in face else "the largest"
-        notes.append(f"The photo has {face['faces_found']:.0f} faces, and this is {which}.")
+        notes.append(f"The photo has {face['faces_found']:.0f} faces.")
+    if face.get("close_call"):
+        notes.append("Another of them could be the one that was meant. A face box settles it.")
     if face.get("detector") == GIVEN_BOX:
         notes.append("No detector found this face, so its given box was taken for it.")
     if face.get("near_monochrome"):

@@ -28,19 +28,29 @@ _USUAL_POINTS = np.array([(0.32, 0.38), (0.68, 0.38), (0.5, 0.58), (0.35, 0.76),
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """`landmarks` are x, y: both eyes, the nose tip, both mouth corners, then any `OUTLINES`."""
+    """`landmarks` are x, y: both eyes, the nose tip, both mouth corners, then any `OUTLINES`.
+
+    `certain` is set by a detector whose own score leaves no need for a second look.
+    """
 
     box: Box
     landmarks: np.ndarray
+    certain: bool = False
 
     @classmethod
     def filling(cls, box: Box) -> "Face":
         """An upright face that fills the box from brow to chin."""
-        return cls(box, _USUAL_POINTS * (box.width, box.height) + (box.x, box.y))
+        return cls(box, _USUAL_POINTS * (box.width, box.height) + (box.x, box.y), True)
 
     @property
     def has_outlines(self) -> bool:
         return len(self.landmarks) > 5
+
+    @property
+    def roll(self) -> float:
+        """How far the face is turned clockwise, in degrees from -180 to 180."""
+        across, down = self.landmarks[3:5].mean(axis=0) - self.landmarks[:2].mean(axis=0)
+        return float(np.degrees(np.arctan2(-across, down)))
 
     def outline(self, name: str) -> np.ndarray:
         return self.landmarks[_SLICES[name]]
@@ -48,7 +58,13 @@ class Face:
     def moved(self, x: float, y: float, scale: float) -> "Face":
         """The face in a picture whose origin is at (x, y), and which is `scale` times as large."""
         box = Box(self.box.x - x, self.box.y - y, self.box.width, self.box.height)
-        return Face(box.scaled(scale), (self.landmarks - (x, y)) * scale)
+        return Face(box.scaled(scale), (self.landmarks - (x, y)) * scale, self.certain)
+
+    def turned_clockwise(self, height: float) -> "Face":
+        """The face once its picture, which is this high, has had a quarter turn."""
+        x, y, wide, high = self.box
+        landmarks = self.landmarks[:, ::-1] * (-1, 1) + (height, 0)
+        return Face(Box(height - y - high, x, high, wide), landmarks, self.certain)
 
 
 @dataclass(frozen=True, eq=False)

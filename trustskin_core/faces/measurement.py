@@ -1,7 +1,7 @@
 """What measuring one photo gives."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -30,7 +30,8 @@ class Measurement:
     """`rgb` and `mask` are those of the chosen mask, and None unless `status` is "ok".
 
     `mask_colours` and `masks` have every mask's. A mask covers `portrait`, the square around the
-    face. `face` is in pixels of the upright photo.
+    face. `face` is in pixels of the upright photo. `close_call` says that another face could be
+    the one that was meant.
     """
 
     status: Status
@@ -47,6 +48,10 @@ class Measurement:
     size: tuple[int, int] | None = None
     near_monochrome: bool | None = None
     quality: Quality | None = None
+    close_call: bool | None = None
+
+    def noting(self, remark: str | None) -> Self:
+        return replace(self, reason="; ".join(filter(None, (self.reason, remark))) or None)
 
     @property
     def lab(self) -> Triple | None:
@@ -68,6 +73,7 @@ class Measurement:
             "reason": self.reason,
             "detector": self.detector,
             "faces_found": self.faces_found,
+            "close_call": self.close_call,
             "near_monochrome": self.near_monochrome,
         }
         if self.rgb and self.lab:

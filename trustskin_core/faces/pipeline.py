@@ -12,24 +12,20 @@ from trustskin_core.faces.masks import MASKS
 from trustskin_core.faces.measurement import GIVEN_BOX, Measurement
 from trustskin_core.faces.pixels import pick
 from trustskin_core.faces.quality import assess
-from trustskin_core.faces.search import (
-    FIRST_LOOK,
-    face_in,
-    find_faces,
-    in_pixels,
-    look_in,
-    shared_area,
-)
+from trustskin_core.faces.search import FIRST_LOOK, Search
+from trustskin_core.faces.subject import Subject, find_subject
 from trustskin_core.faces.white_balance import balanced
 from trustskin_core.files import digest
 from trustskin_core.study.box import Box
 from trustskin_core.study.manifest import Settings
-from trustskin_core.study.schema import Status
+from trustskin_core.study.schema import NOT_BALANCED, Status
 
 PORTRAIT_SIDE = 128
 SCENE_SIDE = 32
 FEWEST_SKIN_PIXELS = 40
-NOT_BALANCED = "nothing white shows the light's colour, so white balance was not corrected"
+# Tools give a box of the whole photo when they find no face, so it says nothing of where one is.
+WHOLE_PHOTO = 0.9
+NO_FACE_IN_WHOLE = "no face was found, and its box is the whole photo"
 
 
 def measure_photo(
@@ -38,46 +34,52 @@ def measure_photo(
     settings: Settings,
     box: Box | None = None,
     *,
+    first_look: bool = True,
     last_look: bool = True,
 ) -> Measurement:
-    """Measure the face in `box`, or else the largest.
+    """Measure the face in `box`, or else the photo's subject.
 
-    On the `last_look`, a box in which the detector finds no face is itself taken for the face.
+    Only the detector with the `first_look` tries the photo on its sides. On the `last_look`, a
+    box in which the detector finds no face is itself taken for the face.
     """
     try:
-        measurement = _measure(content, detector, settings, box, last_look)
+        measurement = _measure(content, detector, settings, box, first_look, last_look)
     except NotDecodedError as failure:
         measurement = Measurement(failure.status, failure.reason)
     return replace(measurement, digest=digest(content))
 
 
 def _measure(
-    content: bytes, detector: Detector, settings: Settings, box: Box | None, last_look: bool
+    content: bytes,
+    detector: Detector,
+    settings: Settings,
+    box: Box | None,
+    first_look: bool,
+    last_look: bool,
 ) -> Measurement:
     picture = decode(content, FIRST_LOOK)
     scene = picture.crop(picture.whole, (SCENE_SIDE, SCENE_SIDE)).reshape(-1, 3)
-    # Even a grey photo is searched: a model is still run on its face, to see who is left out.
-    faces = find_faces(detector, content, picture)
-    found = Measurement(
-        Status.OK, picture.remark, size=(picture.width, picture.height), faces_found=len(faces)
-    )
-    face = faces[0] if faces else None
+    found = Measurement(Status.OK, picture.remark, size=(picture.width, picture.height))
+    failure, detects = "no face was found", settings.detector != "none"
     if box is not None:
-        box = in_pixels(box, picture)
-        if shared_area(box, picture.whole) < box.area / 4:
+        box = _in_pixels(box, picture)
+        if box.shared(picture.whole) < box.area / 4:
             return _faceless(found, picture, scene, "its face box lies outside the photo")
-        face = None
-        if settings.detector != "none":
-            face = face_in(box, faces)
-            if face is None and (face := look_in(box, detector, content, picture)):
-                found = replace(found, faces_found=len(faces) + 1)
-        if face is None and last_look:
-            face, found = Face.filling(box), replace(found, detector=GIVEN_BOX)
+        if detects and box.shared(picture.whole) >= WHOLE_PHOTO * picture.whole.area:
+            box, failure = None, NO_FACE_IN_WHOLE
+    subject = Subject(among=1)
+    if detects or box is None:
+        # Even a grey photo is searched: a model is still run on its face, to see who is left out.
+        subject = find_subject(Search(detector, content, picture), box, turn=first_look)
+    face = subject.face
+    found = replace(found.noting(subject.remark), faces_found=subject.among)
+    if face is None and box is not None and last_look:
+        face, found = Face.filling(box), replace(found, detector=GIVEN_BOX)
     if face is None:
-        return _faceless(found, picture, scene, "no face was found")
+        return _faceless(found, picture, scene, failure)
 
     portrait = _portrait(content, picture, face)
-    found = replace(found, face=face, portrait=portrait.pixels)
+    found = replace(found, face=face, portrait=portrait.pixels, close_call=subject.close_call)
     if is_grey(pick(portrait.pixels, portrait.within(0.7))):
         return replace(found, status=Status.LOW_COLOUR, reason="the face is grey")
     tint = tint_of(scene)
@@ -89,8 +91,16 @@ def _measure(
         if corrected := balanced(portrait, picture, face):
             portrait, found = corrected, replace(found, portrait=corrected.pixels)
         else:
-            found = replace(found, reason="; ".join(filter(None, (found.reason, NOT_BALANCED))))
+            found = found.noting(NOT_BALANCED)
     return _with_skin_colour(found, portrait, scene, settings)
+
+
+def _in_pixels(box: Box, picture: Picture) -> Box:
+    """No face is one pixel wide, so such a box is in fractions of the photo."""
+    if max(box.width, box.height) > 1:
+        return box
+    width, height = picture.width, picture.height
+    return Box(box.x * width, box.y * height, box.width * width, box.height * height)
 
 
 def _faceless(found: Measurement, picture: Picture, scene: np.ndarray, why: str) -> Measurement:

@@ -19,9 +19,9 @@ def median(values: np.ndarray) -> np.ndarray:
     return (low + high * 1.0) / 2
 
 
-def middle_value(values: np.ndarray) -> float:
-    """A median that is one of the values, never a midpoint between skin and hair."""
-    return float(np.sort(values)[round((len(values) - 1) / 2)])
+def ranked(values: np.ndarray, share: float) -> float:
+    """A quantile that is one of the values, never a midpoint between skin and hair."""
+    return float(np.sort(values)[int(share * (len(values) - 1))])
 
 
 def pick(image: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -12,11 +13,12 @@ from trustskin_core.datasets.sources import Source
 from trustskin_core.faces.detectors import DETECTORS, Detector, load_detector
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.study.box import Box
-from trustskin_core.study.manifest import Settings
-from trustskin_core.study.schema import Status
+from trustskin_core.study.manifest import Settings, tool_versions, tools_text
+from trustskin_core.study.schema import MEASURE_VERSION, Status
 from trustskin_core.study.stored_masks import pack_masks
 
 THUMBNAIL_QUALITY = 82
+TOOLS = ("mediapipe", "mtcnn", "tensorflow", "opencv-contrib-python", "pillow", "numpy")
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,14 @@ class Measurer:
         detector = self.prepare()
         from trustskin_core.faces.pipeline import measure_photo
 
-        last_look = self.settings.fallback in (None, self.detector)
-        found = measure_photo(content, detector, self.settings, box, last_look=last_look)
+        found = measure_photo(
+            content,
+            detector,
+            self.settings,
+            box,
+            first_look=self.detector == self.settings.detector,
+            last_look=self.settings.fallback in (None, self.detector),
+        )
         return replace(found, detector=found.detector or (self.detector if found.face else None))
 
 
@@ -69,9 +77,9 @@ class MeasureTask:
             return missing_row(wanted)
         except TooLargeError as error:
             refusal = Measurement(Status.TOO_LARGE, error.strerror).to_row()
-            return {**wanted._asdict(), "stamp": self.source.stamp(image), **refusal}
+            return {**wanted._asdict(), "stamp": self.source.stamp(image), **refusal, **_way()}
         measurement = self.measurer.measure(content, parse_box(given_box))
-        row = {**wanted._asdict(), "stamp": stamp, **measurement.to_row()}
+        row = {**wanted._asdict(), "stamp": stamp, **measurement.to_row(), **_way()}
         if measurement.portrait is not None:
             thumbnail = io.BytesIO()
             Image.fromarray(measurement.portrait).save(
@@ -85,6 +93,12 @@ class MeasureTask:
     def failed(self, wanted: Wanted, cause: str) -> dict[str, Any]:
         """With no stamp, the next run tries this photo again."""
         return {**wanted._asdict(), **Measurement(Status.UNREADABLE, cause).to_row()}
+
+
+@cache
+def _way() -> dict[str, Any]:
+    """Asked of the worker, since on a cluster its packages are not the command's."""
+    return {"measure_version": MEASURE_VERSION, "measured_with": tools_text(tool_versions(*TOOLS))}
 
 
 def missing_row(wanted: Wanted) -> dict[str, Any]:

@@ -18,6 +18,21 @@ class Box(NamedTuple):
     def area(self) -> float:
         return self.width * self.height
 
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    def shared(self, other: "Box") -> float:
+        """The area that lies in both."""
+        width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        height = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        return max(0, width) * max(0, height)
+
+    def overlap(self, other: "Box") -> float:
+        """Intersection over union."""
+        shared = self.shared(other)
+        return shared / (self.area + other.area - shared)
+
     def scaled(self, factor: float) -> "Box":
         return Box(*(factor * value for value in self))
 

@@ -42,7 +42,10 @@ class Settings:
 
 @dataclass(frozen=True)
 class Manifest:
-    """`settings` is None for imported colours. `found` counts the images, measured yet or not."""
+    """`settings` is None for imported colours. `found` counts the images, measured yet or not.
+
+    `tools` are those of the last run that finished measuring. Each row has its own.
+    """
 
     found: int
     settings: Settings | None = None
@@ -79,6 +82,10 @@ def tool_versions(*packages: str) -> dict[str, str]:
         except metadata.PackageNotFoundError:
             continue
     return versions
+
+
+def tools_text(versions: dict[str, str]) -> str:
+    return ", ".join(f"{tool} {version}" for tool, version in versions.items())
 
 
 def remember(target: Path, study: Path) -> tuple[str, ...]:

@@ -5,6 +5,10 @@ from enum import StrEnum
 import pyarrow as pa
 
 MASKS = ("landmarks", "paper")
+# Raise it with any change that moves a photo's face or colour: `measure` then redoes older rows.
+MEASURE_VERSION = 2
+# A remark in `reason`, by which such photos are counted.
+NOT_BALANCED = "nothing white shows the light's colour, so white balance was not corrected"
 
 
 class Status(StrEnum):
@@ -40,6 +44,10 @@ FACES = pa.schema(
         ("near_monochrome", pa.bool_()),
         ("detector", pa.string()),
         ("faces_found", pa.int32()),
+        ("close_call", pa.bool_()),
+        # Null in the rows of TrustSkin 1.0.0, whose version is 1 and whose tools the manifest has.
+        ("measure_version", pa.int8()),
+        ("measured_with", pa.dictionary(pa.int32(), pa.string())),
         ("width", pa.int32()),
         ("height", pa.int32()),
         *_floats(*BOX),

@@ -14,8 +14,20 @@ from trustskin_core.heavy import loading
 
 
 class Detector(Protocol):
+    """Pictures of things score under `likely`, and faces that are not upright under `certain`.
+
+    `surroundings` is the side of the view that `score` takes, in face sizes.
+    """
+
+    likely: float
+    certain: float
+    surroundings: float
+
     def detect(self, pixels: np.ndarray) -> list[Face]:
         """Every face in these RGB pixels."""
+
+    def score(self, view: np.ndarray) -> float:
+        """How surely this small square shows one upright face, from 0 to 1."""
 
 
 class Entry(NamedTuple):

@@ -2,7 +2,9 @@
 
 import os
 import sys
+import zipfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +24,8 @@ _VERTICES = [
 
 
 class Detector:
+    likely, certain, surroundings = 0.75, 0.89, 1.8
+
     def __init__(self, model_file: Path) -> None:
         _stop_usage_reports()
         # MediaPipe imports TensorFlow, if it can, only to decorate its own docstrings.
@@ -29,35 +33,41 @@ class Detector:
         with loading("mediapipe"):
             import mediapipe
 
-            options = mediapipe.tasks.vision.FaceLandmarkerOptions(
-                # As bytes, since its native code cannot open every path on Windows.
-                base_options=mediapipe.tasks.BaseOptions(
-                    model_asset_buffer=model_file.read_bytes()
-                ),
-                num_faces=MOST_FACES,
-            )
+            vision, model = mediapipe.tasks.vision, mediapipe.tasks.BaseOptions
             try:
-                self._landmarker = mediapipe.tasks.vision.FaceLandmarker.create_from_options(
-                    options
+                # As bytes, since its native code cannot open every path on Windows.
+                whole = model(model_asset_buffer=model_file.read_bytes())
+                self._landmarker = vision.FaceLandmarker.create_from_options(
+                    vision.FaceLandmarkerOptions(whole, num_faces=MOST_FACES)
                 )
-            except (RuntimeError, ValueError):
+                # The landmarker keeps the scores of its first stage to itself.
+                with zipfile.ZipFile(model_file) as bundle:
+                    first_stage = model(model_asset_buffer=bundle.read("face_detector.tflite"))
+                self._scorer = vision.FaceDetector.create_from_options(
+                    vision.FaceDetectorOptions(first_stage, min_detection_confidence=0.3)
+                )
+            except (RuntimeError, ValueError, KeyError, zipfile.BadZipFile):
                 raise InputError(
                     f"{model_file} is not a Face Landmarker model. Replace or delete it."
                 ) from None
         self._mediapipe = mediapipe
 
     def detect(self, pixels: np.ndarray) -> list[Face]:
-        image = self._mediapipe.Image(
-            self._mediapipe.ImageFormat.SRGB, np.ascontiguousarray(pixels)
-        )
         height, width = pixels.shape[:2]
         faces = []
-        for mesh in self._landmarker.detect(image).face_landmarks:
+        for mesh in self._landmarker.detect(self._image(pixels)).face_landmarks:
             points = np.array([(mesh[at].x * width, mesh[at].y * height) for at in _VERTICES])
             eyes = points[:4].reshape(2, 2, 2).mean(axis=1)
             low, high = points.min(axis=0), points.max(axis=0)
             faces.append(Face(Box(*low, *(high - low)), np.vstack([eyes, points[4:]])))
         return faces
+
+    def score(self, view: np.ndarray) -> float:
+        found = self._scorer.detect(self._image(view)).detections
+        return max((each.categories[0].score for each in found), default=0.0)
+
+    def _image(self, pixels: np.ndarray) -> Any:
+        return self._mediapipe.Image(self._mediapipe.ImageFormat.SRGB, np.ascontiguousarray(pixels))
 
 
 def _stop_usage_reports() -> None:

@@ -2,19 +2,24 @@
 
 from contextlib import chdir
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from trustskin_core.faces.face import Face
 from trustskin_core.heavy import loading
 from trustskin_core.study.box import Box
 
 _POINTS = ("left_eye", "right_eye", "nose", "mouth_left", "mouth_right")
-# Patterns in clothes and hair score up to here, and must not outrank a smaller, real face.
-_SURE = 0.95
+# Asked for a larger smallest face, the package builds too deep a pyramid, fails, and reports no
+# faces. So large pictures are reduced instead.
+_SMALLEST_FACE, _LARGEST_SIDE = 20, 500
 
 
 class Detector:
+    likely, certain, surroundings = 0.96, 0.998, 2.4
+
     def __init__(self) -> None:
         with loading("tensorflow"):
             import tensorflow as tf
@@ -30,11 +35,27 @@ class Detector:
             stage._model = tf.function(stage.model.call, input_signature=signature)
 
     def detect(self, pixels: np.ndarray) -> list[Face]:
-        smallest = max(20, min(pixels.shape[:2]) // 25)
-        if min(pixels.shape[:2]) < smallest:
-            return []
-        found = self._cascade.detect_faces(pixels, min_face_size=smallest, fit_to_image=False)
+        scale = min(1, _LARGEST_SIDE / min(pixels.shape[:2]))
+        if scale < 1:
+            size = round(pixels.shape[1] * scale), round(pixels.shape[0] * scale)
+            pixels = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
         return [
-            Face(Box(*face["box"]), np.array([face["keypoints"][name] for name in _POINTS], float))
-            for face in [face for face in found if face["confidence"] >= _SURE] or found
+            Face(
+                Box(*face["box"]),
+                np.array([face["keypoints"][name] for name in _POINTS], float),
+                face["confidence"] >= self.certain,
+            ).moved(0, 0, 1 / scale)
+            for face in self._found(pixels)
         ]
+
+    def score(self, view: np.ndarray) -> float:
+        """The cascade's boxes shift with the least change, so it sees the view's mirror too."""
+        found = [face for each in (view, view[:, ::-1]) for face in self._found(each)]
+        return max((face["confidence"] for face in found), default=0.0)
+
+    def _found(self, pixels: np.ndarray) -> list[dict[str, Any]]:
+        if min(pixels.shape[:2]) < _SMALLEST_FACE:
+            return []
+        return self._cascade.detect_faces(
+            np.ascontiguousarray(pixels), min_face_size=_SMALLEST_FACE, fit_to_image=False
+        )

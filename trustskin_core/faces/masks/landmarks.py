@@ -1,7 +1,7 @@
-"""The default mask: cheeks and forehead, less hair, highlights and deep shadow.
+"""The default mask: the lit skin of the cheeks and forehead, less hair, shine and shade.
 
-Every limit is a ratio to this face's own typical colour. A fixed range of colours would reject
-the darkest skin.
+Every limit but that of burning out is a ratio to this face's own colour. A fixed range of colours
+would reject the darkest skin.
 """
 
 import cv2
@@ -9,16 +9,22 @@ import numpy as np
 
 from trustskin_core.faces.face import Portrait
 from trustskin_core.faces.masks.patches import find_patches
-from trustskin_core.faces.pixels import median, middle_value, pick
+from trustskin_core.faces.pixels import highest, median, pick, ranked
 from trustskin_core.tone.colour import LINEAR_TO_XYZ, srgb_to_linear
 
-# Skin lies within this many stops of the typical luminance, on either side so as to add no bias.
-STOPS = 0.8
-# It also lies within this many typical deviations of the typical tint, or within the floor.
+# In stops from the bright end of the cheeks and nose. Beyond lies what is worn, or black shadow.
+BRIGHT_END = 0.9
+SKIN_STOPS = (-2.5, 0.8)
+# Skin lies within this many typical deviations of the typical tint, or within the floor.
 TINT_DEVIATIONS = 3.0
 TINT_FLOOR = 0.15
-# Beyond this, a pixel is no shade or shine but something worn, and has no say in what is typical.
-OCCLUDER_STOPS = 2 * STOPS
+# The quantile that is a cheek's level: under the median, since its bright end is shine.
+CHEEK_LEVEL = 0.4
+# In stops from the lit level. Shine adds the same light to any skin, so it is dark skin that a
+# looser upper limit would lighten. Half-shade stays, since cameras expose for the whole face.
+LIT_STOPS = (-1.5, 0.6)
+# A channel at this level has lost its colour. Such pixels go, if this share of skin is left.
+BURNT, UNBURNT_SHARE = 250, 0.2
 
 _LIGHT = srgb_to_linear(np.arange(256)).astype(np.float32)
 # The offset keeps sensor noise in near-black pixels from looking like a change of tint.
@@ -27,24 +33,24 @@ _LOG_LEVEL = np.log(np.arange(256, dtype=np.float32) + 8)
 
 def landmarks_mask(portrait: Portrait) -> np.ndarray:
     patches = find_patches(portrait)
-    # A fringe can cover the whole forehead, so the forehead only breaks a tie.
-    cheeks = patches.left_cheek | patches.right_cheek
-    core = cheeks | patches.nose
+    # A fringe can cover the whole forehead, so the cheeks and nose say what skin looks like.
+    core = patches.left_cheek | patches.right_cheek | patches.nose
     if not core.any():
         return core
     seen = core | patches.forehead
-    pixels, in_core = pick(portrait.pixels, seen), core[seen]
-
+    pixels = pick(portrait.pixels, seen)
     stops = np.log2(_LIGHT.take(pixels) @ LINEAR_TO_XYZ[1] + 0.002)
-    regions = [region[seen] for region in (cheeks, patches.nose, patches.forehead)]
-    lit = np.abs(stops - _typical(stops, regions, in_core)) <= STOPS
-    levels = _LOG_LEVEL.take(pixels)
-    tint = levels[:, [0, 2]] - levels[:, [1]]
-    deviation = np.linalg.norm(tint - median(tint[in_core & lit]), axis=1)
-    limit = max(TINT_FLOOR, TINT_DEVIATIONS * float(median(deviation[in_core & lit])))
+    skin = _like_skin(pixels, stops, core[seen])
+    unburnt = skin & (highest(pixels) < BURNT)
+    if np.count_nonzero(unburnt) > UNBURNT_SHARE * len(pixels):
+        skin = unburnt
+    # Under side light most of the skin can be in shade, and the better-lit cheek sets the level.
+    cheeks = [stops[cheek[seen]] for cheek in (patches.left_cheek, patches.right_cheek)]
+    levels = [ranked(cheek, CHEEK_LEVEL) for cheek in cheeks if len(cheek)]
+    level = min(max([ranked(stops[skin], 0.5), *levels]), ranked(stops[skin], BRIGHT_END))
 
     rejected = np.zeros_like(seen)
-    rejected[seen] = ~(lit & (deviation <= limit))
+    rejected[seen] = ~(skin & _within(stops - level, LIT_STOPS))
     # The pixels beside hair or a frame are blends of it and skin.
     fringe = cv2.dilate(rejected.astype(np.uint8), np.ones((3, 3), np.uint8)).astype(bool)
     mask = patches.skin & ~fringe
@@ -52,11 +58,15 @@ def landmarks_mask(portrait: Portrait) -> np.ndarray:
     return mask if mask.sum() >= unblended.sum() / 4 else unblended
 
 
-def _typical(stops: np.ndarray, regions: list[np.ndarray], core: np.ndarray) -> float:
-    """The median luminance of the core's skin, without the frames or hair that would drag it."""
-    # Sunglasses or a fringe can fill any one region, so start from the middle one of the three.
-    medians = [middle_value(stops[region]) for region in regions if region.any()]
-    start = sorted(medians)[1] if len(medians) == len(regions) else middle_value(stops[core])
-    own = stops[core]
-    near = own[np.abs(own - start) <= OCCLUDER_STOPS]
-    return middle_value(near if len(near) else own)
+def _like_skin(pixels: np.ndarray, stops: np.ndarray, core: np.ndarray) -> np.ndarray:
+    """The pixels whose brightness and tint are those of the core, in light or in shade."""
+    near = _within(stops - ranked(stops[core], BRIGHT_END), SKIN_STOPS)
+    levels = _LOG_LEVEL.take(pixels)
+    tint = levels[:, [0, 2]] - levels[:, [1]]
+    deviation = np.linalg.norm(tint - median(tint[core & near]), axis=1)
+    limit = max(TINT_FLOOR, TINT_DEVIATIONS * float(median(deviation[core & near])))
+    return near & (deviation <= limit)
+
+
+def _within(values: np.ndarray, bounds: tuple[float, float]) -> np.ndarray:
+    return (bounds[0] <= values) & (values <= bounds[1])

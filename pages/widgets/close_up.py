@@ -12,7 +12,7 @@ from PIL import Image
 from pages.widgets import session
 from pages.widgets.gallery import Tile, gallery, group_heading
 from pages.widgets.text import plain
-from trustskin_core.faces.measurement import GIVEN_BOX, Measurement
+from trustskin_core.faces.measurement import Measurement
 from trustskin_core.figures.close_up import close_up, reasons
 from trustskin_core.reliability.exclusion import REASONS
 from trustskin_core.reliability.signals import SIGNALS
@@ -113,7 +113,7 @@ def _quality(face: Mapping[str, Any]) -> None:
         notes.append(f"The photo has {face['faces_found']:.0f} faces.")
     if face.get("close_call"):
         notes.append("Another of them could be the one that was meant. A face box settles it.")
-    if face.get("detector") == GIVEN_BOX:
+    if face.get("detector") == schema.GIVEN_BOX:
         notes.append("No detector found this face, so its given box was taken for it.")
     if face.get("near_monochrome"):
         notes.append("The photo is nearly all one tint, as sepia photos and dim, tight crops are.")

@@ -47,7 +47,8 @@ class Picture:
         """The pixels of a box in the full-size photo, resized. Outside the photo they are grey."""
         x, y, width, height = box.scaled(self.scale)
         left, top = math.floor(x), math.floor(y)
-        region = (x - left, y - top, x - left + width, y - top + height)
+        # Rounded, or a box that ends on the photo's edge could take in a line of grey.
+        region = (x - left, y - top, round(x - left + width, 6), round(y - top + height, 6))
         # Cut first, or resampling would blend grey into the edge of a whole photo.
         cut = (max(1, math.ceil(region[2])), max(1, math.ceil(region[3])))
         area = self.image

@@ -11,8 +11,6 @@ from trustskin_core.study.schema import Status
 from trustskin_core.tone import colour
 
 Triple = tuple[float, float, float]
-# In place of a detector's name, for a face that is only known by the box that came with it.
-GIVEN_BOX = "box"
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from trustskin_core.datasets.sources import Source, check_seen
+from trustskin_core.faces.remeasuring import ShownFaces
 from trustskin_core.faces.task import Measurer, MeasureTask, Wanted
 from trustskin_core.progress import progress
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.schema import Status
+from trustskin_core.study.shards import ShardWriter
 from trustskin_core.workers import run_all
 
 
@@ -19,20 +21,33 @@ def measure_all(
     settings = task.measurer.settings
     faceless = _still_faceless(folder, task.source, due)
     first = [wanted for wanted in due if wanted not in faceless]
+    shown = ShownFaces(folder)
+    changed: list[dict[str, Any]] = []
+
+    def store(row: dict[str, Any], writer: ShardWriter) -> None:
+        # Held back, so that no kill leaves a new face beside the old face's predictions.
+        if shown.differs(row):
+            changed.append(row)
+        else:
+            writer.add([row])
+
     with folder.faces.writer() as writer, folder.faceless.writer() as held:
         for row in _rows("Measuring", task, first, workers, scheduler):
             if settings.fallback and row["status"] == Status.NO_FACE:
                 faceless.add(Wanted(row["image"], row["given_box"]))
                 held.add([{name: row[name] for name in folder.faceless.schema.names}])
             else:
-                writer.add([row])
+                store(row, writer)
     if faceless and settings.fallback:
         # Processes of its own keep TensorFlow out of the MediaPipe workers.
         task = MeasureTask(Measurer.using(settings.fallback, settings), task.source)
         title = f"Looking again with {settings.fallback}"
         with folder.faces.writer() as writer:
             for row in _rows(title, task, sorted(faceless), workers, scheduler):
-                writer.add([row])
+                store(row, writer)
+    if changed:
+        shown.outdate([row["image"] for row in changed])
+        folder.faces.append(changed)
     shutil.rmtree(folder.faceless.folder, ignore_errors=True)
 
 

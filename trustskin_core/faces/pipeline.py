@@ -9,7 +9,7 @@ from trustskin_core.faces.detectors import Detector
 from trustskin_core.faces.face import Face, Portrait
 from trustskin_core.faces.low_colour import Tint, is_grey, tint_of
 from trustskin_core.faces.masks import MASKS
-from trustskin_core.faces.measurement import GIVEN_BOX, Measurement
+from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.pixels import pick
 from trustskin_core.faces.quality import assess
 from trustskin_core.faces.search import FIRST_LOOK, Search
@@ -18,7 +18,7 @@ from trustskin_core.faces.white_balance import balanced
 from trustskin_core.files import digest
 from trustskin_core.study.box import Box
 from trustskin_core.study.manifest import Settings
-from trustskin_core.study.schema import NOT_BALANCED, Status
+from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, Status
 
 PORTRAIT_SIDE = 128
 SCENE_SIDE = 32

@@ -1,6 +1,7 @@
 """Running the lighting experiment: photos are relit in linear light and measured all over again."""
 
 import io
+import shutil
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from trustskin_core.reliability.lighting import Lighting, judge_lighting
 from trustskin_core.reliability.trials import LIGHTING_SPLIT, RECORDED, SIMULATED, find_trials
 from trustskin_core.study.box import Box
 from trustskin_core.study.relit import relit_shards
+from trustskin_core.study.schema import MEASURE_VERSION
 from trustskin_core.study.study import Study, as_study, stored_folder
 from trustskin_core.tone import values
 from trustskin_core.tone.light import CHANGED_LIGHTS, REFERENCE_LIGHT
@@ -112,6 +114,7 @@ class RelightTask:
             found = self.measurer.measure(relit.getvalue(), face)
             rows.append(
                 {"image": shot.image, "digest": shot.digest, "status": found.status.value}
+                | {"measure_version": MEASURE_VERSION}
                 | light._asdict()
                 | dict(zip("rgb", found.rgb or (), strict=False))
             )
@@ -129,6 +132,13 @@ def _relight(study: Study, faces: int, photos: StrPath | None, workers: int) -> 
     rows = wanted[~np.isin(wanted, _relit(study))]
     if not len(rows):
         return
+    folder = stored_folder(study)
+    versions = relit_shards(folder).read(["measure_version"])["measure_version"]
+    if (versions != MEASURE_VERSION).any():
+        notice("The faces relit so far were measured with an earlier mask, and are relit again.")
+        rows = wanted
+        with folder.locked():
+            shutil.rmtree(folder.relit)
     chosen = study.faces.iloc[rows]
     sides = chosen[["width", "height"]].min(axis=1)
     shots = list(
@@ -136,7 +146,6 @@ def _relight(study: Study, faces: int, photos: StrPath | None, workers: int) -> 
     )
     task = RelightTask(Measurer.using(settings.detector, settings), source)
     passed_over: Counter[str] = Counter()
-    folder = stored_folder(study)
     with (
         folder.locked(),
         relit_shards(folder).writer() as writer,

@@ -11,18 +11,18 @@ from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.faces.listed import check_listed_model, store_listed_labels, store_listed_model
 from trustskin_core.faces.passes import measure_all
 from trustskin_core.faces.plan import Plan, plan_run
+from trustskin_core.faces.remeasuring import announce_remeasuring, measured_earlier
 from trustskin_core.faces.settings import Options
-from trustskin_core.faces.task import Measurer, MeasureTask, Wanted, missing_row
+from trustskin_core.faces.task import TOOLS, Measurer, MeasureTask, Wanted, missing_row
 from trustskin_core.files import StrPath, digest
 from trustskin_core.progress import notice
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import Manifest, recall, remember, tool_versions
+from trustskin_core.study.provenance import mixture, ways_measured
 from trustskin_core.study.schema import Status
 from trustskin_core.study.study import Study
 from trustskin_core.tables.table import TableSource
 from trustskin_core.workers import worker_count
-
-_TOOLS = ("mediapipe", "mtcnn", "tensorflow", "opencv-contrib-python", "pillow", "numpy")
 
 
 def measure(
@@ -45,7 +45,10 @@ def measure(
     scheduler: str | None = None,
     overwrite: bool = False,
 ) -> Study:
-    """Measure photos into a study. Run again, it reads only the photos that are new or changed."""
+    """Measure photos into a study. Run again, it reads only the photos that are new or changed.
+
+    Photos that an earlier release measured in another way are measured again.
+    """
     workers = worker_count(workers)
     folder = StudyFolder.for_output(output)
     dataset = open_dataset(
@@ -76,7 +79,7 @@ def measure(
             )
         elif stored is not None and (plan.model is not None or len(plan.boxes)):
             _check_same_models(Study.open(folder.path), plan)
-        manifest = stored or Manifest(0, settings, tools=tool_versions(*_TOOLS))
+        manifest = stored or Manifest(0, settings, tools=tool_versions(*TOOLS))
         manifest = replace(
             manifest,
             photos=remember(task.source.path, folder.path),
@@ -84,20 +87,29 @@ def measure(
         )
         due = _begin(folder, manifest, task.source, plan, given_table=labels is not None)
         measure_all(folder, task, due, workers, scheduler)
+        if due:
+            folder.write_manifest(replace(folder.read_manifest(), tools=tool_versions(*TOOLS)))
         store_listed_model(folder, plan)
-    return Study.open(folder.path)
+    study = Study.open(folder.path)
+    if warning := mixture(ways_measured(study)):
+        notice(warning)
+    return study
 
 
 def _begin(
     folder: StudyFolder, manifest: Manifest, source: Source, plan: Plan, *, given_table: bool
 ) -> list[Wanted]:
     """Store all that is known without reading a photo, and say which must be read."""
-    known = _latest(folder, "stamp", "status", "given_box")
+    known = _latest(folder, "stamp", "status", "given_box", "measure_version")
+    earlier = measured_earlier(folder, known)
+    if earlier.any():
+        announce_remeasuring(folder, int(earlier.sum()))
+        known["stamp"] = known["stamp"].mask(earlier)
     images = plan.labels.index.union(known.index)
     folder.write_manifest(replace(manifest, found=len(images)))
     store_listed_labels(folder, plan, given_table=given_table)
     due = _due(folder, source, known.reindex(images), plan.boxes)
-    if len(known):
+    if len(known) and len(images) > len(due):
         notice(f"{counted(len(images) - len(due), 'image')} already in the study, unchanged.")
     return due
 

@@ -12,6 +12,7 @@ from trustskin_core.faces.face import Face
 from trustskin_core.faces.low_colour import GREY_SPREAD
 from trustskin_core.faces.search import Search
 from trustskin_core.study.box import Box
+from trustskin_core.study.schema import TOO_BLURRED
 
 # Intersection over union. Data sets box anything from brow-to-chin to the whole head and neck.
 SAME_FACE = 0.2
@@ -21,7 +22,6 @@ CLOSE_CALL = 0.6
 FILLS_PHOTO = 0.5
 # The finest detail, as a share of the photo's contrast, under which it is all blur.
 BLURRED = 0.1
-TOO_BLURRED = "the photo is too blurred to confirm that this is a face"
 TURNED = "the face is upside down or on its side"
 
 

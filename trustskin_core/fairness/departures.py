@@ -41,7 +41,9 @@ def _in_measuring(settings: Settings | None) -> Iterator[Departure]:
         used = ", then ".join(DETECTOR_TITLES.get(name, name) for name in detectors)
         yield Departure("Face detector", "MTCNN", used)
     if settings.white_balance:
-        yield Departure("White balance", "none is described", "corrected in each photo")
+        yield Departure(
+            "White balance", "none is described", "corrected where something white showed the light"
+        )
     if settings.mask == "paper":
         ranges = settings.paper_ranges
         whose = "TrustSkin's" if ranges == PaperRanges() else "custom"
@@ -51,7 +53,7 @@ def _in_measuring(settings: Settings | None) -> Iterator[Departure]:
         yield Departure(
             "Skin mask",
             f"{paper_mask}; its thresholds were chosen with that mask",
-            "cheeks and forehead, placed by landmarks",
+            "the lit skin of the cheeks and forehead, placed by landmarks",
         )
 
 

@@ -41,7 +41,7 @@ def answers(runner: Runner, rows: np.ndarray, scheduler: str | None) -> Iterator
     model, photos = origin.path.resolve(), runner.source.path
     for part, some in runner.by_part(rows):
         task = _Predicting(model, origin.digest, part, runner.classes, runner.input, photos)
-        planned = cuts(runner.study, some, runner.input.crop)
+        planned = cuts(runner.study, some, *runner.input.framing)
         yield from _from_cluster(task, planned, scheduler, passed_over)
     passed_over.report(len(rows), runner.source)
 

@@ -19,6 +19,7 @@ class Stated:
     std: tuple[float, ...] | None = None
     channels: str | None = None
     crop: str | None = None
+    padded: bool | None = None
 
 
 class Classifier(ABC):

@@ -9,7 +9,7 @@ import numpy as np
 from trustskin_core.errors import InputError
 from trustskin_core.models.card import Card
 from trustskin_core.models.classifier import Classifier, Stated
-from trustskin_core.models.inputs import CROPS
+from trustskin_core.models.inputs import CROPS, PADDED
 from trustskin_core.models.model import miscounted
 from trustskin_core.progress import notice
 from trustskin_core.study.model_store import ModelInfo, ModelInput
@@ -18,6 +18,7 @@ from trustskin_core.tone import values
 
 CHANNELS = ("rgb", "bgr", "grey")
 LARGEST_SIDE = 4096
+_FRAMING = ("crop", "padded")
 Numbers = str | float | Sequence[float] | None
 
 
@@ -40,6 +41,7 @@ def stated_by_user(
     if spreads and min(spreads) <= 0:
         raise InputError(f"--std takes numbers above 0, not {std!r}.")
     names = parse_classes(classes)
+    crop = crop and values.choice("--crop", crop, (*CROPS, PADDED))
     return Stated(
         names and tuple(names),
         (int(sides[0]), int(sides[1])) if sides else None,
@@ -47,7 +49,8 @@ def stated_by_user(
         _numbers("--mean", mean, 3, "a number for each channel, as in 0.485,0.456,0.406"),
         spreads,
         channels and values.choice("--channels", channels.replace("gray", "grey"), CHANNELS),
-        crop and values.choice("--crop", crop, CROPS),
+        CROPS[0] if crop == PADDED else crop,
+        crop == PADDED if crop else None,
     )
 
 
@@ -66,13 +69,18 @@ def _numbers(option: str, given: Numbers, count: int, takes: str) -> tuple[float
 
 
 def describe(
-    classifier: Classifier, given: Stated, card: Card | None, earlier: ModelInfo | None
+    classifier: Classifier,
+    given: Stated,
+    card: Card | None,
+    earlier: ModelInfo | None,
+    *,
+    afresh: bool = False,
 ) -> tuple[tuple[str, ...], ModelInput]:
     """The classes and the input. Nothing is guessed: a wrong guess gives plausible numbers."""
     name = classifier.name
     own = Stated(card.classes, **asdict(card.input)) if card else classifier.stated
     for option, value in _said(given).items():
-        if (theirs := _said(own).get(option, value)) != value and option != "crop":
+        if (theirs := _said(own).get(option, value)) != value and option not in _FRAMING:
             shown = theirs if isinstance(theirs, str) else ",".join(map(str, theirs[:12]))
             if card:
                 raise InputError(
@@ -81,6 +89,8 @@ def describe(
             notice(f"Using your --{option}, although {name} gives {shown}.")
     if earlier and earlier.input:
         own = Stated(earlier.classes, **asdict(earlier.input))
+        if own.padded and own.crop == given.crop and not afresh:
+            given = replace(given, padded=None)  # the command that stored it must still resume it
     stated = replace(own, **_said(given))
     if stated.classes is None or classifier.outputs not in (None, len(stated.classes)):
         raise miscounted(name, classifier.outputs, stated.classes)
@@ -95,7 +105,7 @@ def describe(
             "that it was trained on: --scale 0,255 or --scale 0,1 or --scale=-1,1. If it also "
             "normalises each channel, add --mean and --std."
         )
-    settings = {"crop": CROPS[0]} | _said(replace(stated, classes=None))
+    settings = {"crop": CROPS[0], "padded": False} | _said(replace(stated, classes=None))
     return stated.classes, ModelInput.from_dict(settings)
 
 

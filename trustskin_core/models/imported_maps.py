@@ -8,11 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.models.inputs import CROPS, cuts, decodable
+from trustskin_core.models.inputs import CROPS, PADDED, cuts, decodable
 from trustskin_core.models.map_file import MapFile, open_maps
 from trustskin_core.models.map_rows import map_rows
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.experiments import deletion_shards
+from trustskin_core.study.framing import Framing
 from trustskin_core.study.from_tables import join_to_study
 from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.study import Study
@@ -39,7 +40,12 @@ def import_maps(
             "Say what the maps cover: --crop none for the whole photo, box for the face's box, or "
             "face for the square around it."
         )
-    crop = values.choice("--crop", crop or (info.input and info.input.crop), CROPS)
+    crop = crop and values.choice("--crop", crop, (*CROPS, PADDED))
+    if info.input and crop in (None, info.input.crop):
+        framing = info.input.framing
+    else:
+        # Maps from elsewhere cover the region as it is defined, wherever the photo ends.
+        framing = Framing(CROPS[0] if crop == PADDED else str(crop), padded=True)
     with open_maps(file) as given:
         entries = _located(_entries(given, info.classes), study, file)
         entries = entries[(study.in_split(split) & decodable(study))[entries["row"]]]
@@ -52,7 +58,7 @@ def import_maps(
     else:
         _check_new(entries, study, store)
     store.begin_maps(METHOD, {}, afresh=overwrite)
-    faces = chain.from_iterable(cuts(study, entries["row"].to_numpy(), crop))
+    faces = chain.from_iterable(cuts(study, entries["row"].to_numpy(), *framing))
     with store.maps(METHOD).writer() as writer, progress("Storing maps", len(maps)) as advance:
         for cut, heat, target in zip(faces, maps, entries["target"], strict=True):
             [row] = map_rows(heat[None], [target], [cut.box], cut.landmarks[None])

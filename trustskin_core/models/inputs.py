@@ -15,10 +15,13 @@ from trustskin_core.faces.face import POINTS
 from trustskin_core.files import digest
 from trustskin_core.progress import notice
 from trustskin_core.study.box import Box
+from trustskin_core.study.framing import Framing
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.study import Study, stored_folder
 
 CROPS = ("face", "box", "none")
+# As a value of --crop, it asks for `face` with padding.
+PADDED = "padded"
 BATCH = 32
 UNREAD = "could not be read"
 
@@ -109,7 +112,7 @@ def batches(
 ) -> Iterator[Batch]:
     """Crop these faces, reading one batch ahead. Those that cannot be read are reported."""
     passed_over = PassedOver()
-    yield from read_ahead(cuts(study, rows, wanted.crop), source, wanted, workers, passed_over)
+    yield from read_ahead(cuts(study, rows, *wanted.framing), source, wanted, workers, passed_over)
     passed_over.report(len(rows), source)
 
 
@@ -130,14 +133,14 @@ def read_ahead(
             yield gathered(*ahead.popleft(), passed_over)
 
 
-def cuts(study: Study, rows: np.ndarray, crop: str) -> Iterator[list[Cut]]:
+def cuts(study: Study, rows: np.ndarray, crop: str, padded: bool = False) -> Iterator[list[Cut]]:
     """What to cut for these faces, a batch at a time."""
     for start in range(0, len(rows), BATCH):
         some = rows[start : start + BATCH]
         faces = study.faces.iloc[some]
         sizes = faces[["width", "height"]].to_numpy(dtype=float)
         boxes = [
-            _region(box, Box(0, 0, *size), crop)
+            Framing(crop, padded).region(box, Box(0, 0, *size))
             for box, size in zip(study.boxes(some), sizes, strict=True)
         ]
         points = _landmarks_in(study, some, boxes)
@@ -168,9 +171,3 @@ def _landmarks_in(study: Study, rows: np.ndarray, boxes: list[Box]) -> np.ndarra
         found = np.reshape(row["landmarks"] or [], (-1, 2))
         face[: len(found)] = (found - (box.x, box.y)) / (box.width, box.height)
     return points
-
-
-def _region(face: Box | None, whole: Box, crop: str) -> Box:
-    if face is None or crop == "none":
-        return whole
-    return face.portrait() if crop == "face" and face != whole else face

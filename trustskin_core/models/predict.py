@@ -14,6 +14,7 @@ from trustskin_core.models.origin import ModelSource, Origin
 from trustskin_core.models.runner import Runner, under_way
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.class_order import warn_of_class_order
+from trustskin_core.study.framing import padding_warning
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.model_store import ModelInfo, ModelStore
 from trustskin_core.study.study import Study, stored_folder, updated
@@ -60,7 +61,11 @@ def predict(
         same = earlier and earlier.digest == origin.digest and (origin.path or not overwrite)
         classifier = origin.load()
         names, model_input = describe(
-            classifier, given, next(iter(origin.cards), None), earlier if same else None
+            classifier,
+            given,
+            next(iter(origin.cards), None),
+            earlier if same else None,
+            afresh=overwrite,
         )
         tools = tool_versions(*classifier.tools)
         ways = origin.ways(folder.path)
@@ -81,6 +86,8 @@ def predict(
         if earlier and not overwrite:
             runner.check_unchanged()
             wanted &= opened.predictions(name).predicted.isna().to_numpy()
+        if warning := padding_warning(model_input.framing, opened.faces[wanted]):
+            notice(warning)
         _run(runner, np.flatnonzero(wanted), scheduler, afresh=overwrite)
     result = updated(study)
     warn_of_class_order(result, name)

@@ -98,7 +98,7 @@ class Runner:
         """These faces, each with the model that predicts it."""
         passed_over = PassedOver()
         for part, some in self.by_part(rows):
-            model, wanted = self.model(part), cuts(self.study, some, self.input.crop)
+            model, wanted = self.model(part), cuts(self.study, some, *self.input.framing)
             for batch in read_ahead(wanted, self.source, self.input, self.workers, passed_over):
                 yield model, batch
         passed_over.report(len(rows), self.source)

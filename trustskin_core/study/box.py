@@ -44,5 +44,12 @@ class Box(NamedTuple):
         """The square around a face box that its thumbnail shows."""
         return self.square(PORTRAIT_MARGIN)
 
+    def fitted(self, frame: "Box") -> "Box":
+        """Moved into the frame, and cut only where it is the larger."""
+        width, height = min(self.width, frame.width), min(self.height, frame.height)
+        x = min(max(self.x, frame.x), frame.x + frame.width - width)
+        y = min(max(self.y, frame.y), frame.y + frame.height - height)
+        return Box(x, y, width, height)
+
     def to_row(self) -> dict[str, float]:
         return dict(zip(BOX, map(float, self), strict=True))

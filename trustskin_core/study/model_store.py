@@ -13,6 +13,7 @@ from trustskin_core.errors import InputError, examples, unknown
 from trustskin_core.files import patiently
 from trustskin_core.study import schema
 from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.framing import Framing
 from trustskin_core.study.manifest import damaged, read_json, write_json
 from trustskin_core.study.shards import Shards, current_rows, read_parquet, write_parquet
 
@@ -26,6 +27,7 @@ class ModelInput:
 
     It is cropped, resized, put in the order of `channels`, and scaled so that black and white have
     the values of `scale`. Each channel then has its `mean` taken off and is divided by its `std`.
+    A crop that reaches beyond the photo is `padded` with grey, or else moved and cut to fit.
     """
 
     size: tuple[int, int]
@@ -34,6 +36,7 @@ class ModelInput:
     channels: str = "rgb"
     mean: tuple[float, ...] = (0.0, 0.0, 0.0)
     std: tuple[float, ...] = (1.0, 1.0, 1.0)
+    padded: bool = False
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
@@ -41,7 +44,12 @@ class ModelInput:
             name: tuple(value) if isinstance(value, list) else value
             for name, value in stored.items()
         }
-        return cls(**plain)
+        # TrustSkin 1.0.0 always padded, and did not say so.
+        return cls(**{"padded": plain["crop"] != "none"} | plain)
+
+    @property
+    def framing(self) -> Framing:
+        return Framing(self.crop, self.padded)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ RELIT = pa.schema(
         ("kelvin", pa.float64()),
         ("status", pa.string()),
         *((channel, pa.float64()) for channel in "rgb"),
+        ("measure_version", pa.int8()),
     ]
 )
 

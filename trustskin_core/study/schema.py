@@ -7,7 +7,10 @@ import pyarrow as pa
 MASKS = ("landmarks", "paper")
 # Raise it with any change that moves a photo's face or colour: `measure` then redoes older rows.
 MEASURE_VERSION = 2
-# A remark in `reason`, by which such photos are counted.
+# In place of a detector's name, for a face that is only known by the box that came with it.
+GIVEN_BOX = "box"
+# Remarks in `reason`, by which such photos are counted.
+TOO_BLURRED = "the photo is too blurred to confirm that this is a face"
 NOT_BALANCED = "nothing white shows the light's colour, so white balance was not corrected"
 
 

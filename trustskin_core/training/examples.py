@@ -10,6 +10,7 @@ import pandas as pd
 from trustskin_core.errors import InputError, counted, examples, unknown
 from trustskin_core.files import digest
 from trustskin_core.progress import notice
+from trustskin_core.study.framing import Framing
 from trustskin_core.study.study import Study
 from trustskin_core.tables.names import in_usual_order
 from trustskin_core.tone.groups import Grouping, assign_groups
@@ -72,6 +73,8 @@ class Examples:
     def identity(self) -> str:
         """Changes with any photo, label or group."""
         names = "\0".join([*self.digests, *self.classes]).encode()
+        if Framing("face", padded=True).padding(self.study.faces.iloc[self.rows]).max() > 1e-6:
+            names += b"\0unpadded"  # so that no run of TrustSkin 1.0.0, which padded, is resumed
         return digest(names + np.array([self.targets, self.cells], dtype="<i4").tobytes())
 
     def balanced(self, strategy: str, seed: int) -> Balanced:

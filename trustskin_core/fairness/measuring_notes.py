@@ -1,0 +1,73 @@
+"""What an audit's reader must know of how its faces were measured and shown to the model."""
+
+import numpy as np
+
+from trustskin_core.errors import counted
+from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.study.framing import padding_warning
+from trustskin_core.study.provenance import mixture, ways_measured
+from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, TOO_BLURRED
+
+
+def measuring_notes(result: Audit) -> list[str]:
+    cohort = result.cohort
+    if cohort.study.manifest.settings is None:
+        return []
+    notes = list(cohort.latest("measuring notes", None, lambda: _of_the_study(cohort)))
+    flags = _flags(cohort)
+    if flags["uncorrected"].any():
+        notes.append(f"White balance left {uncorrected(result)} uncorrected.")
+    if flags["close call"].any():
+        notes.append(
+            f"Another face could be the one meant in {_by_group(result, flags['close call'])}. "
+            "Face boxes settle it."
+        )
+    if flags["unconfirmed"].any():
+        notes.append(
+            f"No detector confirmed a face in {_by_group(result, flags['unconfirmed'])}, which "
+            "were kept for their given box or their blur."
+        )
+    return notes
+
+
+def uncorrected(result: Audit) -> str | None:
+    """The photos in which white balance found nothing white, counted by group."""
+    flagged = _flags(result.cohort)["uncorrected"]
+    return _by_group(result, flagged) if flagged.any() else None
+
+
+def _of_the_study(cohort: Cohort) -> list[str]:
+    notes = [mixture(ways_measured(cohort.study))]
+    shown = cohort.model and cohort.model.info.input
+    if shown and shown.padded:
+        notes.append(padding_warning(shown.framing, cohort.study.faces.iloc[cohort.rows]))
+    return [note for note in notes if note]
+
+
+def _flags(cohort: Cohort) -> dict[str, np.ndarray]:
+    def find() -> dict[str, np.ndarray]:
+        faces = cohort.study.faces[["reason", "detector", "close_call"]].iloc[cohort.rows]
+        reason = faces["reason"].astype(str)
+        flags = {
+            "uncorrected": reason.str.contains(NOT_BALANCED, regex=False),
+            "close call": faces["close_call"].eq(True),
+            "unconfirmed": reason.str.contains(TOO_BLURRED, regex=False)
+            | faces["detector"].eq(GIVEN_BOX),
+        }
+        return {name: flag.to_numpy(dtype=bool) for name, flag in flags.items()}
+
+    return cohort.latest("measuring flags", None, find)
+
+
+def _by_group(result: Audit, flagged: np.ndarray) -> str:
+    parts = []
+    for grouping in (result.groups.methods[name] for name in ("ita", "hl")):
+        counts = np.bincount(grouping.codes[flagged], minlength=len(grouping.names))
+        each = [
+            f"{count:,} of {grouping.sizes[name]:,} {name}"
+            for name, count in zip(grouping.names, counts, strict=True)
+            if grouping.sizes[name]
+        ]
+        parts.append(f"by {grouping.title}: {', '.join(each)}")
+    return f"{counted(int(flagged.sum()), 'photo')} ({'; '.join(parts)})"

@@ -1,0 +1,60 @@
+"""Which part of a photo a model is shown."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import counted
+from trustskin_core.study import schema
+from trustskin_core.study.box import PORTRAIT_MARGIN, Box
+
+_CROPS = {
+    "face": f"a square {PORTRAIT_MARGIN:g} times the face's box",
+    "box": "the face's box",
+    "none": "the whole photo",
+}
+# The mean share of grey in the inputs from which it is worth a warning.
+_NOTICEABLE = 0.01
+_SIZE = ("width", "height")
+
+
+class Framing(NamedTuple):
+    crop: str
+    padded: bool
+
+    def region(self, face: Box | None, whole: Box) -> Box:
+        if face is None or face == whole or self.crop == "none":
+            return whole
+        region = face.portrait() if self.crop == "face" else face
+        return region if self.padded else region.fitted(whole)
+
+    def padding(self, faces: pd.DataFrame) -> np.ndarray:
+        """The share of each face's crop that is grey padding."""
+        if not self.padded:
+            return np.zeros(len(faces))
+        boxes, sizes = (faces[[*names]].to_numpy(float) for names in (schema.BOX, _SIZE))
+        sides = boxes[:, 2:]
+        if self.crop == "face":
+            square = PORTRAIT_MARGIN * sides.max(axis=1, keepdims=True)
+            sides = np.where((sides == sizes).all(axis=1, keepdims=True), sides, square)
+        start = boxes[:, :2] + (boxes[:, 2:] - sides) / 2
+        inside = (np.minimum(start + sides, sizes) - np.maximum(start, 0)).clip(0) / sides
+        return np.nan_to_num(1 - inside.prod(axis=1))
+
+    def __str__(self) -> str:
+        if self.crop == "none":
+            return _CROPS[self.crop]
+        edges = "padded with grey beyond" if self.padded else "moved and cut to lie within"
+        return f"{_CROPS[self.crop]}, {edges} the photo"
+
+
+def padding_warning(framing: Framing, faces: pd.DataFrame) -> str | None:
+    shares = framing.padding(faces)
+    if not len(shares) or shares.mean() < _NOTICEABLE:
+        return None
+    return (
+        f"The model's crop is padded with grey in {counted(int((shares > 1e-6).sum()), 'photo')}, "
+        f"{shares.mean():.0%} of its input on average, which can change the gaps. Unless it was "
+        "trained so, run `trustskin predict` with --crop face --overwrite."
+    )

@@ -130,7 +130,7 @@ class Mitigation:
             f"on {counted(sum(sizes.values()), 'face')} ({groups}), balanced by class and "
             f"{method} group under {rules}. Each strategy ran with "
             f"{counted(len(runs.seeds), 'seed')} and was tested on the same "
-            f"{counted(len(runs.true), 'unseen face')}{runs.headcount().of_people}."
+            f"{counted(len(runs.true), 'face')}{runs.headcount().of_people}, which no run had seen."
         )
 
     def caveats(self, method: str) -> list[str]:

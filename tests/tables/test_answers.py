@@ -83,9 +83,13 @@ def test_every_form_gives_the_class_and_its_confidence(study, form, classes):
     assert exported["confidence"].tolist() == pytest.approx(CONFIDENCE)
 
 
-def test_an_object_gives_each_image_s_class(study):
-    table = as_json(dict(zip(IMAGES, PREDICTED, strict=True)))
-    assert predicted(ts.add_predictions(study, table)) == PREDICTED
+@pytest.mark.parametrize("suffix", [".jpg", ""])
+def test_an_object_gives_each_image_s_class(tmp_path, suffix):
+    names = [f"face-{number}" for number in range(4)]
+    study = ts.import_table(FACES.assign(image=[f"{name}.jpg" for name in names]), tmp_path / "s")
+    answers = zip(names, [None, *PREDICTED[1:]], strict=True)
+    table = as_json({name + suffix: answer for name, answer in answers})
+    assert predicted(ts.add_predictions(study, table)) == ["", *PREDICTED[1:]]
 
 
 def test_ranks_are_no_classes_when_the_first_is_chosen_by_hand(study):
@@ -140,6 +144,12 @@ def test_a_mark_of_failure_is_no_prediction(mark, capsys):
     study = ts.Study.from_table(FACES.assign(prediction=[mark, *PREDICTED[1:]]))
     assert predicted(study) == ["", *PREDICTED[1:]]
     assert "no prediction, in 1 row" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("cell", ["(1)", "[0.1, 0.9]", "['sad', 'happy']", "[sad"])
+def test_what_is_not_one_class_is_refused(cell):
+    with pytest.raises(ts.InputError, match=r"row 2.*is not one class"):
+        ts.Study.from_table(FACES.assign(prediction=cell), classes=CLASSES)
 
 
 def test_a_mark_that_is_a_label_or_a_stated_class_is_a_class():

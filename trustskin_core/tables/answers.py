@@ -19,7 +19,7 @@ from trustskin_core.tables.table import Table, parse_numbers
 _FAILED = re.compile(
     r"none|null|nil|nan|na|\?+|unknown|undefined|undetected|skipped|missing|error|err|fail(ed|ure)?"
     r"|error:.*|(no|non|not)[ _-]?(a[ _-])?(faces?|detect(ed|ion)|found|prediction|result).*"
-    r"|face[ _-]?not[ _-]?(found|detected)|-[1-9][0-9]*"
+    r"|face[ _-]?not[ _-]?(found|detected)|[-−][1-9][0-9]*"
 )
 _CONFIDENCE = re.compile(
     r"(pred|predicted|predictions?|top|max)?conf(idence)?(score)?|(pred|predicted|predictions?|top|max)(score|prob|proba|probability)"
@@ -60,8 +60,11 @@ def _answer(printed: str) -> tuple[str | None, str | None]:
     (('sad', '0.6'), ('sad', '0.6'), ('3', None))
     """
     try:
-        best, score = _best(ast.literal_eval(re.sub(r"np\.\w+\(([^()]*)\)", r"\1", printed)))
+        value = ast.literal_eval(re.sub(r"np\.\w+\(([^()]*)\)", r"\1", printed))
+        best, score = _best(value)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None, None
+    if isinstance(value, int):  # a spreadsheet may show -1 as (1)
         return None, None
     return str(best), None if score is None else str(score)
 

@@ -58,10 +58,10 @@ def _values(name: str, text: str) -> list[Any]:
 
 def _object(name: str, whole: dict[str, Any], value_column: str) -> pd.DataFrame:
     """One object holds the columns, a list of the rows, the rows by image, or a single row."""
-    kinds = {type(value) for value in whole.values()}
-    if count_known(whole) > 1 and kinds == {dict}:
-        return pd.DataFrame(whole).pipe(_counted_rows_unnamed)
-    if count_known(whole) > 1 and kinds == {list}:
+    by_row = {column: value for column, value in whole.items() if isinstance(value, dict)}
+    if count_known(by_row) > 1:
+        return _counted_rows_unnamed(pd.DataFrame(by_row))
+    if count_known(whole) > 1 and all(isinstance(value, list) for value in whole.values()):
         if len({len(column) for column in whole.values()}) > 1:
             raise InputError(f"{name} has lists of different lengths. Give a value for each image.")
         return pd.DataFrame(whole)

@@ -131,8 +131,8 @@ def read_table(
     if _lacks_row_names_title(name, names, body):
         names = ["", *names[:-1]]
     found = find_roles(name, names, roles, columns or {})
-    if _indexed_by_image(names, body, found) and "image" not in map(str.lower, columns or ()):
-        found["image"] = 0
+    if "image" not in map(str.lower, columns or ()):
+        found |= _unnamed_images(names, body, found)
     cells = _named(name, body, names, {at: role for role, at in found.items()})
     return Table(name, _without_summary(name, cells), frozenset(found), tuple(filter(None, names)))
 
@@ -151,15 +151,17 @@ def _lacks_row_names_title(table: str, names: list[str], body: pd.DataFrame) -> 
     return _are_photos(first) or moved or bool(counting and first.iloc[0] == "1")
 
 
-def _indexed_by_image(names: list[str], body: pd.DataFrame, found: dict[str, int]) -> bool:
-    """An unnamed first column holds the images' names, unless it only numbers the rows."""
-    if not re.fullmatch(_INDEX, names[0]) or 0 in found.values():
-        return False
-    first = body.iloc[:, 0]
-    if "image" in found:
-        return _are_photos(first) and not _are_photos(body.iloc[:, found["image"]])
-    numbers_rows = first.str.fullmatch(r"0|[1-9][0-9]*|").all()
-    return _are_photos(first) or (first.is_unique and not numbers_rows)
+def _unnamed_images(names: list[str], body: pd.DataFrame, found: dict[str, int]) -> dict[str, int]:
+    """An index, which has no name, holds the images' names unless it only numbers the rows."""
+    if "image" in found and _are_photos(body.iloc[:, found["image"]]):
+        return {}
+    for at, name in enumerate(names):
+        if re.fullmatch(_INDEX, name) and at not in found.values():
+            column = body.iloc[:, at]
+            ids = column.is_unique and not column.str.fullmatch(r"0|[1-9][0-9]*|").all()
+            if _are_photos(column) or (ids and at == 0 and "image" not in found):
+                return {"image": at}
+    return {}
 
 
 def _are_photos(column: pd.Series) -> bool:
@@ -189,7 +191,9 @@ def _split_header(
     first_data = has_photo.index(True) if any(has_photo) else len(top)
     wanted = {key(name) for name in chosen.values() if not name.isdecimal()}
     known = [count_known(row) + len(wanted & set(map(key, row))) for row in top[:first_data]]
-    wide = [at for at in range(first_data) if widths[at] > 1 or max(widths) == 1]
+    # One name is a title, unless it stands over the only column beside an unnamed index.
+    indexed = [len(row) == 2 and not row[0] and count_known(row) > 0 for row in top]
+    wide = [at for at in range(first_data) if widths[at] > 1 or max(widths) == 1 or indexed[at]]
     by_number = bool(chosen) and all(name.isdecimal() for name in chosen.values())
     # With columns chosen by number, a first row that names none that we know is a row of data.
     if by_number and max(known, default=0) == 0:

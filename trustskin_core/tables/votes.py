@@ -21,7 +21,7 @@ def with_majority_label(table: Table) -> Table:
     if "label" in table or "prediction" in table or len(emotions) < 2:
         return table
     votes = pd.DataFrame({name: parse_numbers(table.cells[name].fillna("0")) for name in columns})
-    totals = votes.sum(axis=1)
+    totals = votes[table.cells.get("image", votes[columns[0]]).notna()].sum(axis=1)
     same_total = totals[totals > 0].value_counts(normalize=True).max() >= _SHARE_WITH_ALL_VOTES
     if not (same_total and ((votes % 1 == 0) & (votes >= 0)).all(axis=None)):
         notice(

@@ -120,8 +120,8 @@ def test_labels_in_the_predictions_box_outrank_the_folders(page, url, home, shar
     page.get_by_label("Folder, ZIP or Parquet file").fill(str(tmp_path))
     run = page.locator(".st-key-run")
     for name, given, alert in (("bare", table, "Warning"), ("labelled", labelled, "Success")):
-        given.to_csv(tmp_path / "model.csv", index=False)
-        upload(page, "Table of predictions", tmp_path / "model.csv")
+        given.to_csv(tmp_path / f"{name}.csv", index=False)
+        upload(page, "Table of predictions", tmp_path / f"{name}.csv")
         page.get_by_label("Name of the study").fill(name)
         page.get_by_role("button", name="Measure", exact=True).click()
         expect(run.get_by_test_id(f"stAlertContent{alert}")).to_contain_text(f"{name}: 4 of 4")

@@ -120,6 +120,18 @@ def test_affectnet_keeps_headerless_rows_null_boxes_and_absent_files(planned):
     }
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_affectnet_s_list_is_read_as_a_spreadsheet_saves_it(planned, encoding):
+    text = f"{AFFECTNET}a.jpg,1,1,9,9,NULL,2,0,0\nTotal,1,1,9,9,,2,0,0\n".replace(",", ", ")
+    rows = planned({"training.csv": text.encode(encoding)}, "a.jpg")
+    assert rows[["label", "box"]].T.to_dict("list") == {"a.jpg": ["sad", "1 1 9 9"]}
+
+
+def test_raf_db_s_empty_list_is_named(planned):
+    with pytest.raises(InputError, match=r"list_patition_label\.txt is empty"):
+        planned({"list_patition_label.txt": "\n"}, "train_1.jpg")
+
+
 def test_a_photo_listed_with_two_labels_gets_neither(planned, capsys):
     lines = [f"{name}.jpg,1,1,9,9,NULL,{code},0,0\n" for name, code in ("a1", "a2", "b1", "b1")]
     rows = planned({"training.csv": AFFECTNET + "".join(lines)}, "a.jpg", "b.jpg")

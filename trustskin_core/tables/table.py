@@ -34,7 +34,7 @@ PHOTO_SUFFIXES = frozenset(
 _NO_VALUE = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "-", "\\N")
 _SWITCHES = ("TRUE", "FALSE", "YES", "NO")
 _INDEX = r"|Unnamed: 0|index|\.\.\.1"
-_SUMMARY = r"(grand )?totals?:?|sum|mean|average|median|min|max|sd|std|stdev|count"
+SUMMARY = r"(grand )?totals?:?|sum|mean|average|median|min|max|sd|std|stdev|count"
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +173,7 @@ def _without_summary(table: str, cells: pd.DataFrame) -> pd.DataFrame:
     if cells.columns.empty:
         return cells
     last = cells["image" if "image" in cells else cells.columns[0]].iloc[1:].tail(6)
-    summary = last.str.fullmatch(_SUMMARY, case=False)[::-1].cummin()
+    summary = last.str.fullmatch(SUMMARY, case=False)[::-1].cummin()
     rows = summary.index[summary][::-1]
     if len(rows):
         notice(f"{table}: passed over {examples(last[rows])}, at its end, as not about one image.")

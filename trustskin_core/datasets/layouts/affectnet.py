@@ -11,7 +11,7 @@ from trustskin_core.tables.boxes import box_text
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.join import portable
 from trustskin_core.tables.names import EMOTIONS
-from trustskin_core.tables.table import is_photo, parse_numbers
+from trustskin_core.tables.table import SUMMARY, is_photo, parse_numbers
 
 _LISTS = {"training.csv": "train", "validation.csv": "validation"}
 _BOX = ("facex", "facey", "facewidth", "faceheight")
@@ -45,18 +45,21 @@ def _table(contents: Contents, file: str) -> pd.DataFrame | None:
             names = list(_COLUMNS)
         opened.seek(0)
         try:
-            return pd.read_csv(
+            table = pd.read_csv(
                 opened,
                 sep=separator,
                 header=0 if has_header else None,
                 names=names,
                 usecols=[name for name in _COLUMNS if name in names and name != "faciallandmarks"],
                 dtype=str,
+                skipinitialspace=True,
                 encoding=encoding.replace("_", "-"),
                 encoding_errors="replace",
             ).dropna(subset=[_COLUMNS[0]])
         except ValueError as error:
             raise InputError(f"{file} cannot be read as AffectNet's list: {error}") from None
+    # A spreadsheet's row of totals names no photo, and its sum of codes is no label.
+    return table[~table[_COLUMNS[0]].str.fullmatch(SUMMARY, case=False)]
 
 
 def _rows(contents: Contents, file: str, table: pd.DataFrame) -> pd.DataFrame:

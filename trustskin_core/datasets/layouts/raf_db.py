@@ -17,6 +17,8 @@ def read(contents: Contents) -> Layout | None:
     # The compound set has a list of the same name, whose codes 1 to 7 mean other things.
     basic = [file for file in files if "compound" not in file.lower()]
     lines = contents.lines((basic or files)[0])
+    if not lines:
+        raise InputError(f"{files[0]} is empty. Copy it again, or add --layout flat to ignore it.")
     for number, words in lines:
         if len(words) != 2:
             raise InputError(f"{files[0]}, line {number}, is not a file name and a code.")

@@ -14,9 +14,8 @@ import numpy as np
 
 from benchmarks.populations import PAPER_SIZES, Population
 from trustskin_core.fairness.audit import audit_cohort
-from trustskin_core.fairness.compare import Comparison
 from trustskin_core.fairness.draws import ALPHA
-from trustskin_core.fairness.gaps import ALL_GAP_TITLES, GAP_TITLES, PARITY
+from trustskin_core.fairness.gaps import ALL_GAP_TITLES, PARITY
 from trustskin_core.fairness.intervals import Interval
 from trustskin_core.tone.rules import Rules
 
@@ -92,19 +91,6 @@ def searched(population: Population, rng: np.random.Generator, draws: int) -> Ou
         yield "False alarms", name, _alarm(search.p_anywhere)
 
 
-def two_models(*deficits: float) -> Trial:
-    def trial(population: Population, rng: np.random.Generator, draws: int) -> Outcomes:
-        second = replace(population, deficits=deficits)
-        cohorts, seed = population.samples(rng, population, second), _seed(rng)
-        both = Comparison(*(audit_cohort(each, Rules(), seed, draws=draws) for each in cohorts))
-        changes = both.gaps("hl")
-        for name in GAP_TITLES:
-            truth = second.gap(name) - population.gap(name)
-            yield "Coverage", name, _covers(changes[name].ci, truth)
-
-    return trial
-
-
 def scenarios(scale: int) -> list[Scenario]:
     fair = Population(tuple(scale * size for size in PAPER_SIZES))
     people = replace(fair, photos=20)
@@ -122,9 +108,6 @@ def scenarios(scale: int) -> list[Scenario]:
         Scenario("gap 0.15, 20 photos a person", one_model, unfair_people),
         Scenario("0.15 lower in 500 Dark", planted, many_dark),
         Scenario("0.08 lower in Medium, 52 Dark", planted, few_dark),
-        Scenario("paired change, 0 to 0", two_models(0, 0, 0), fair),
-        Scenario("paired change, 0.15 to 0.05", two_models(0, 0, 0.05), unfair),
-        Scenario("paired change, 0.15 to 0, 20 photos", two_models(0, 0, 0), unfair_people),
         Scenario("searched thresholds", searched, fair),
         Scenario("searched thresholds, 20 photos", searched, people),
     ]

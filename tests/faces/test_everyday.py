@@ -56,6 +56,12 @@ def test_shine_does_not_lighten_dark_skin(people):
     assert measured(shiny).lab[0] < plain.lab[0] + 1
 
 
+@pytest.mark.parametrize("stops", np.arange(0.5, 2, 0.125))
+def test_an_overexposed_face_is_not_lost(people, stops):
+    photo, plain = people[LIGHT]
+    assert measured(lit(photo, plain.face, (2**stops,) * 3)).lab[0] > plain.lab[0]
+
+
 def head(person, side):
     photo, plain = person
     x, y, width, _ = plain.face.box.square(1.3)

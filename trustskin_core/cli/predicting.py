@@ -44,8 +44,9 @@ def predict(
     crop: Annotated[
         str | None,
         Option(
-            metavar="face|box|none",
-            help="A square around the face (default), the detector's box, or the whole photo.",
+            metavar="face|box|none|padded",
+            help="A square around the face (default), the detector's box, the whole photo, or the "
+            "square with grey where it leaves the photo.",
         ),
     ] = None,
     split: options.OnlySplit = None,

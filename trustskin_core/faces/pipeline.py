@@ -9,6 +9,7 @@ from trustskin_core.faces.detectors import Detector
 from trustskin_core.faces.face import Face, Portrait
 from trustskin_core.faces.low_colour import Tint, is_grey, tint_of
 from trustskin_core.faces.masks import MASKS
+from trustskin_core.faces.masks.patches import FEWEST_SKIN_PIXELS
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.pixels import pick
 from trustskin_core.faces.quality import assess
@@ -22,7 +23,6 @@ from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, Status
 
 PORTRAIT_SIDE = 128
 SCENE_SIDE = 32
-FEWEST_SKIN_PIXELS = 40
 # Tools give a box of the whole photo when they find no face, so it says nothing of where one is.
 WHOLE_PHOTO = 0.9
 NO_FACE_IN_WHOLE = "no face was found, and its box is the whole photo"

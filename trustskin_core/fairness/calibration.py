@@ -35,7 +35,7 @@ class Calibration:
 def calibration(result: Audit, method: str) -> dict[str, Calibration]:
     """Each group that has faces with probabilities. Empty for a model that gives none."""
     cohort, audited = result.cohort, result.method(method)
-    if cohort.model is None or cohort.model.probabilities is None:
+    if cohort.model is None:
         return {}
     confidence = cohort.confidence
     known = ~np.isnan(confidence)

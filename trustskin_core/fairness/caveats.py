@@ -5,6 +5,7 @@ from trustskin_core.fairness.attributes import MISSING
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort, model_classes
 from trustskin_core.fairness.evidence import THIN_GROUP
+from trustskin_core.fairness.measuring_notes import measuring_notes
 from trustskin_core.study.class_order import misordered
 from trustskin_core.tone.swapped import SWAPPED
 
@@ -44,6 +45,7 @@ def caveats(result: Audit) -> list[str]:
             f"Measuring is unfinished, with {counted(cohort.study.unfinished, 'image')} to go. "
             "Run `trustskin measure` again to finish."
         )
+    notes += measuring_notes(result)
     notes += filter(None, (implausible_note(result, name) for name in result.groups.methods))
     if empty := nothing_to_audit(cohort):
         return [*notes, empty]

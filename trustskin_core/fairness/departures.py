@@ -58,6 +58,8 @@ def _in_measuring(settings: Settings | None) -> Iterator[Departure]:
 
 
 def _in_ita(study: Study, rules: Rules) -> Iterator[Departure]:
+    if rules.ita.plausible and rules.plausible.enabled:
+        yield Departure("Implausible colours under ITA", "kept", "left out, as under H*-L*")
     if rules.ita.formula == "arctan":
         return
     colours = study.colours[study.colours.lab[:, 2] < 0]

@@ -3,6 +3,9 @@
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.departures import DETECTOR_TITLES
+from trustskin_core.fairness.measuring_notes import uncorrected
+from trustskin_core.study.model_store import ModelInput
+from trustskin_core.study.provenance import FIRST_VERSION, ways_measured
 from trustskin_core.tone.rules import BROWN, IMPLAUSIBLE, ItaRule, LightnessRule
 from trustskin_core.version import __version__
 
@@ -24,7 +27,8 @@ def methods_paragraph(result: Audit) -> str:
 
 
 def _measuring(result: Audit) -> str:
-    settings = result.cohort.study.manifest.settings
+    study = result.cohort.study
+    settings = study.manifest.settings
     start = f"We used TrustSkin {__version__}, which follows {PAPER}."
     if settings is None:
         return f"{start} Skin colours were measured outside it and taken as CIELAB (D65, 2°)."
@@ -34,14 +38,43 @@ def _measuring(result: Audit) -> str:
         if name and name != "none"
     ]
     found = f"Faces were found with {', or failing that '.join(finders)}"
+    ways = ways_measured(study)
+    versions = {way.version for way in ways}
     region = "the cheeks and forehead"
     if settings.mask == "paper":
         region = "the pixels chosen by Otsu's threshold and chroma ranges"
+    elif FIRST_VERSION not in versions:
+        region = f"the lit skin of {region}"
+    balanced = ""
+    if settings.white_balance:
+        but = uncorrected(result)
+        balanced = ", after white balancing" + (f" in all but {but}" if but else "")
+    earlier = ""
+    if FIRST_VERSION in versions:
+        share = "The" if len(versions) == 1 else "Some of the"
+        earlier = f" {share} colours were measured by TrustSkin 1.0.0."
     return (
         f"{start} {found if finders else 'No face detector was used'}, and low-colour images were "
-        f"excluded. Skin colour was the mean sRGB of {region}"
-        f"{', after white balancing where that was possible' if settings.white_balance else ''}, "
-        "converted to CIELAB (D65, 2°)."
+        f"excluded. Skin colour was the mean sRGB of {region}{balanced}, converted to CIELAB "
+        f"(D65, 2°).{earlier}"
+    )
+
+
+def _model_input(shown: ModelInput | None) -> str:
+    if shown is None:
+        return "Its predictions came from a table, which does not say what it was shown."
+    channels = 1 if shown.channels == "grey" else 3
+
+    def listed(values: tuple[float, ...]) -> str:
+        own = values[:channels]
+        return f"{own[0]:g}" if len(set(own)) == 1 else f"({', '.join(f'{x:g}' for x in own)})"
+
+    steps = f", less {listed(shown.mean)}" if any(shown.mean[:channels]) else ""
+    steps += f", divided by {listed(shown.std)}" if set(shown.std[:channels]) != {1} else ""
+    (height, width), (black, white) = shown.size, shown.scale
+    return (
+        f"It was shown {shown.framing}, resized bilinearly to {height} × {width} pixels, in "
+        f"{'grey' if channels == 1 else shown.channels.upper()} from {black:g} to {white:g}{steps}."
     )
 
 
@@ -98,7 +131,8 @@ def _faces(result: Audit) -> str:
     return (
         f"The model {model.info.name!r} was audited, without rebalancing, on the "
         f"{funnel.measured:,} of {counted(funnel.in_split, 'image')} in the split "
-        f"{result.split!r} that had a label, a prediction and a skin colour ({sizes}). {overlap}"
+        f"{result.split!r} that had a label, a prediction and a skin colour ({sizes}). {overlap} "
+        f"{_model_input(model.info.input)}"
     )
 
 

@@ -191,6 +191,7 @@ def _two_models(both: Comparison) -> Iterator[Item]:
     for name in both.first.methods:
         yield gap_tables.change_table(both, name)
         yield from (each.verdict for each in both.gaps(name).values())
+        yield both.sizes(name)
         yield Plot(f"two-models-{name}", partial(two_models.accuracy_bars, both, name))
         yield Plot(f"change-{name}", partial(two_models.change_plot, both, name))
 

@@ -1,10 +1,12 @@
 """Which faces an audit covers, how they were grouped, and with what."""
 
+from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.caveats import unpredicted_by_group
 from trustskin_core.fairness.departures import departures
 from trustskin_core.report.table import Cell, Share, Table
-from trustskin_core.study.manifest import tool_versions
+from trustskin_core.study.manifest import tool_versions, tools_text
+from trustskin_core.study.provenance import ways_measured
 from trustskin_core.tone.agreement import MEASUREMENT_ERROR, agreement, near_boundary
 
 
@@ -97,16 +99,17 @@ def departure_table(result: Audit) -> Table:
 
 def version_table(result: Audit) -> Table:
     model = result.cohort.model
+    ways = ways_measured(result.cohort.study)
+    rows = [
+        ["Measuring" + (f" {counted(way.faces, 'face')}" if len(ways) > 1 else ""), way.tools]
+        for way in ways
+    ]
     steps = {
-        "Measuring": result.cohort.study.manifest.tools,
+        "Importing": {} if ways else result.cohort.study.manifest.tools,
         "Predicting": model.info.tools if model else {},
         "This audit": tool_versions("numpy", "scipy", "pandas"),
     }
-    rows = [
-        [step, ", ".join(f"{tool} {version}" for tool, version in tools.items())]
-        for step, tools in steps.items()
-        if tools
-    ]
+    rows += [[step, tools_text(tools)] for step, tools in steps.items() if tools]
     if model:
         rows.append(["Model", f"{model.info.name}, digest {model.info.digest}"])
     return Table("versions", "Versions", ["Step", "Made with"], rows)

@@ -16,13 +16,12 @@ from trustskin_core.study.manifest import recall, remember
 from trustskin_core.study.maps import map_methods
 from trustskin_core.study.model_store import MAP_OPTIONS, ModelStore
 from trustskin_core.study.relit import relit_shards
-from trustskin_core.study.shards import Shards
+from trustskin_core.study.shards import ROWS_PER_SHARD, Shards
 from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.tables.names import split_name
 
 # Where a copy without faces looks for its photos, so that it need not say where they were.
 PHOTOS = "photos"
-_ROWS_AT_ONCE = 4096
 
 
 def copy_study(
@@ -114,8 +113,8 @@ class _Copy:
         if self._original.manifest.settings is None:
             self._draft.faces.append(stored)
             return
-        for start in range(0, len(stored), _ROWS_AT_ONCE):
-            places = stored.iloc[start : start + _ROWS_AT_ONCE]
+        for start in range(0, len(stored), ROWS_PER_SHARD):
+            places = stored.iloc[start : start + ROWS_PER_SHARD]
             self._draft.faces.append(self._source.faces.fetch(places, columns))
 
     def _write_marks(self) -> None:

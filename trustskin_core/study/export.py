@@ -12,7 +12,11 @@ from trustskin_core.tone.rules import Rules, as_rules
 
 _INTERNAL = ("image", "status", "stamp", "given_box", *schema.COLOUR, *schema.BULKY)
 # Empty cells turn these into floats and objects as they are read.
-_WHOLE = dict.fromkeys(("faces_found", "width", "height"), "Int32") | {"near_monochrome": "boolean"}
+_WHOLE = {
+    **dict.fromkeys(("faces_found", "width", "height", "measure_version"), "Int32"),
+    **dict.fromkeys(("near_monochrome", "close_call"), "boolean"),
+    "measured_with": "str",
+}
 
 
 def export(

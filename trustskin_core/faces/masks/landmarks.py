@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from trustskin_core.faces.face import Portrait
-from trustskin_core.faces.masks.patches import find_patches
+from trustskin_core.faces.masks.patches import FEWEST_SKIN_PIXELS, find_patches
 from trustskin_core.faces.pixels import highest, median, pick, ranked
 from trustskin_core.tone.colour import LINEAR_TO_XYZ, srgb_to_linear
 
@@ -42,7 +42,7 @@ def landmarks_mask(portrait: Portrait) -> np.ndarray:
     stops = np.log2(_LIGHT.take(pixels) @ LINEAR_TO_XYZ[1] + 0.002)
     skin = _like_skin(pixels, stops, core[seen])
     unburnt = skin & (highest(pixels) < BURNT)
-    if np.count_nonzero(unburnt) > UNBURNT_SHARE * len(pixels):
+    if np.count_nonzero(unburnt & patches.skin[seen]) > UNBURNT_SHARE * patches.skin.sum():
         skin = unburnt
     # Under side light most of the skin can be in shade, and the better-lit cheek sets the level.
     cheeks = [stops[cheek[seen]] for cheek in (patches.left_cheek, patches.right_cheek)]
@@ -55,7 +55,11 @@ def landmarks_mask(portrait: Portrait) -> np.ndarray:
     fringe = cv2.dilate(rejected.astype(np.uint8), np.ones((3, 3), np.uint8)).astype(bool)
     mask = patches.skin & ~fringe
     unblended = patches.skin & ~rejected
-    return mask if mask.sum() >= unblended.sum() / 4 else unblended
+    if mask.sum() >= max(unblended.sum() / 4, FEWEST_SKIN_PIXELS):
+        return mask
+    if unblended.sum() < FEWEST_SKIN_PIXELS:  # a sliver of light is no reason to lose the face
+        unblended[seen] = skin & patches.skin[seen]
+    return unblended
 
 
 def _like_skin(pixels: np.ndarray, stops: np.ndarray, core: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 
 from trustskin_core.faces.face import Face, Portrait
 
+FEWEST_SKIN_PIXELS = 40
 # On a turned head, a cheek this much smaller than the other is mostly hidden behind the nose.
 _HIDDEN_CHEEK = 0.35
 _CIRCLE = np.exp(2j * np.pi * np.arange(16) / 16)

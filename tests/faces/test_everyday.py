@@ -2,6 +2,7 @@
 
 import io
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,23 @@ def test_shine_does_not_lighten_dark_skin(people):
         middle = outline.mean(axis=0)
         draw.polygon((middle + (outline - middle) / 2).ravel().tolist(), (255, 255, 255, 70))
     assert measured(shiny).lab[0] < plain.lab[0] + 1
+
+
+@pytest.mark.parametrize("worn", ["frames", "mask"])
+def test_something_white_on_dark_skin_is_not_taken_for_its_lit_side(people, worn):
+    photo, plain = people[DARK]
+    (x, _, width, height), nose = plain.face.box, plain.face.landmarks[2, 1]
+    top, depth = (-0.15, 0.05) if worn == "frames" else (-0.05, 0.45)
+    covered = photo.copy()
+    corners = (x, nose + top * height, x + width, nose + (top + depth) * height)
+    ImageDraw.Draw(covered).rectangle(corners, (228, 232, 238))
+    found = measured(covered)
+    assert found.status == "ok" and found.portrait[found.mask][:, 2].max() < 200
+
+
+def test_the_wall_behind_a_dark_profile_is_not_taken_for_its_lit_side():
+    profile = Image.open(Path(__file__).parent / "profile.jpg")  # rendered, with L* 26
+    assert measured(profile).lab[0] == pytest.approx(26, abs=3)
 
 
 @pytest.mark.parametrize("stops", np.arange(0.5, 2, 0.125))

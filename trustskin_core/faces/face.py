@@ -30,17 +30,17 @@ _USUAL_POINTS = np.array([(0.32, 0.38), (0.68, 0.38), (0.5, 0.58), (0.35, 0.76),
 class Face:
     """`landmarks` are x, y: both eyes, the nose tip, both mouth corners, then any `OUTLINES`.
 
-    `certain` is set by a detector whose own score leaves no need for a second look.
+    `confidence` is the detector's own, where it gives one.
     """
 
     box: Box
     landmarks: np.ndarray
-    certain: bool = False
+    confidence: float | None = None
 
     @classmethod
     def filling(cls, box: Box) -> "Face":
         """An upright face that fills the box from brow to chin."""
-        return cls(box, _USUAL_POINTS * (box.width, box.height) + (box.x, box.y), True)
+        return cls(box, _USUAL_POINTS * (box.width, box.height) + (box.x, box.y), 1.0)
 
     @property
     def has_outlines(self) -> bool:
@@ -58,13 +58,13 @@ class Face:
     def moved(self, x: float, y: float, scale: float) -> "Face":
         """The face in a picture whose origin is at (x, y), and which is `scale` times as large."""
         box = Box(self.box.x - x, self.box.y - y, self.box.width, self.box.height)
-        return Face(box.scaled(scale), (self.landmarks - (x, y)) * scale, self.certain)
+        return Face(box.scaled(scale), (self.landmarks - (x, y)) * scale, self.confidence)
 
     def turned_clockwise(self, height: float) -> "Face":
         """The face once its picture, which is this high, has had a quarter turn."""
         x, y, wide, high = self.box
         landmarks = self.landmarks[:, ::-1] * (-1, 1) + (height, 0)
-        return Face(Box(height - y - high, x, high, wide), landmarks, self.certain)
+        return Face(Box(height - y - high, x, high, wide), landmarks, self.confidence)
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,8 +51,9 @@ class Search:
 
     def score(self, face: Face, quarters: int = 0) -> float:
         """The detector's second opinion of the face alone, set upright and then turned left."""
-        if face.certain and not quarters:
-            return 1.0
+        likely, certain = self.detector.likely, self.detector.certain
+        if not quarters and (own := face.confidence) is not None and not likely <= own < certain:
+            return own  # its first opinion leaves no doubt, for the face or against it
         if (face, quarters) not in self._scores:
             around = self.detector.surroundings
             view = Image.fromarray(self._crop(face.box.square(around), round(VIEWED_FACE * around)))

@@ -18,7 +18,7 @@ _SMALLEST_FACE, _LARGEST_SIDE = 20, 500
 
 
 class Detector:
-    likely, certain, surroundings = 0.96, 0.998, 2.4
+    likely, certain, surroundings = 0.95, 0.998, 2.4
 
     def __init__(self) -> None:
         with loading("tensorflow"):
@@ -43,7 +43,7 @@ class Detector:
             Face(
                 Box(*face["box"]),
                 np.array([face["keypoints"][name] for name in _POINTS], float),
-                face["confidence"] >= self.certain,
+                float(face["confidence"]),
             ).moved(0, 0, 1 / scale)
             for face in self._found(pixels)
         ]

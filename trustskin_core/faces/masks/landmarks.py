@@ -1,6 +1,6 @@
 """The default mask: the lit skin of the cheeks and forehead, less hair, shine and shade.
 
-Every limit but that of burning out is a ratio to this face's own colour. A fixed range of colours
+The limits on brightness and tint are ratios to this face's own colour. A fixed range of colours
 would reject the darkest skin.
 """
 
@@ -12,9 +12,12 @@ from trustskin_core.faces.masks.patches import FEWEST_SKIN_PIXELS, find_patches
 from trustskin_core.faces.pixels import highest, median, pick, ranked
 from trustskin_core.tone.colour import LINEAR_TO_XYZ, srgb_to_linear
 
-# In stops from the bright end of the cheeks and nose. Beyond lies what is worn, or black shadow.
+# Skin of any tone has more red than green. If this share of the core does, only that has a say in
+# what skin looks like, and so a white frame, a face mask or the wall behind a profile has none.
+REDDER, RED_SHARE = 1.05, 0.15
+# In stops from the bright end of the cheeks. Beyond lies what is worn, or black shadow.
 BRIGHT_END = 0.9
-SKIN_STOPS = (-2.5, 0.8)
+SKIN_STOPS = (-2.5, 1.2)
 # Skin lies within this many typical deviations of the typical tint, or within the floor.
 TINT_DEVIATIONS = 3.0
 TINT_FLOOR = 0.15
@@ -34,13 +37,14 @@ _LOG_LEVEL = np.log(np.arange(256, dtype=np.float32) + 8)
 def landmarks_mask(portrait: Portrait) -> np.ndarray:
     patches = find_patches(portrait)
     # A fringe can cover the whole forehead, so the cheeks and nose say what skin looks like.
-    core = patches.left_cheek | patches.right_cheek | patches.nose
+    both = patches.left_cheek | patches.right_cheek
+    core = both | patches.nose
     if not core.any():
         return core
     seen = core | patches.forehead
     pixels = pick(portrait.pixels, seen)
     stops = np.log2(_LIGHT.take(pixels) @ LINEAR_TO_XYZ[1] + 0.002)
-    skin = _like_skin(pixels, stops, core[seen])
+    skin = _like_skin(pixels, stops, core[seen], both[seen])
     unburnt = skin & (highest(pixels) < BURNT)
     if np.count_nonzero(unburnt & patches.skin[seen]) > UNBURNT_SHARE * patches.skin.sum():
         skin = unburnt
@@ -62,9 +66,15 @@ def landmarks_mask(portrait: Portrait) -> np.ndarray:
     return unblended
 
 
-def _like_skin(pixels: np.ndarray, stops: np.ndarray, core: np.ndarray) -> np.ndarray:
+def _like_skin(
+    pixels: np.ndarray, stops: np.ndarray, core: np.ndarray, cheeks: np.ndarray
+) -> np.ndarray:
     """The pixels whose brightness and tint are those of the core, in light or in shade."""
-    near = _within(stops - ranked(stops[core], BRIGHT_END), SKIN_STOPS)
+    red = core & (pixels[:, 0] > REDDER * pixels[:, 1])
+    if np.count_nonzero(red) >= RED_SHARE * np.count_nonzero(core):
+        core = red
+    cheeks = cheeks & core
+    near = _within(stops - ranked(stops[cheeks if cheeks.any() else core], BRIGHT_END), SKIN_STOPS)
     levels = _LOG_LEVEL.take(pixels)
     tint = levels[:, [0, 2]] - levels[:, [1]]
     deviation = np.linalg.norm(tint - median(tint[core & near]), axis=1)

@@ -11,6 +11,7 @@ from pages.widgets.gallery import Tile, gallery
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.figures.exclusion import exclusion_bars
+from trustskin_core.memo import memoised
 from trustskin_core.reliability.exclusion import REASONS, Exclusion, count_exclusion
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping
@@ -19,10 +20,9 @@ COLUMNS, PER_PAGE, MOST_WARNINGS = 8, 24, 5
 NO_PICTURE = "#8884"
 
 
-@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={Study: id})
-def exclusion_of(study: Study, split: str) -> tuple[Study, Exclusion]:
-    """The study is returned too, which keeps its id from being reused while it is a key."""
-    return study, count_exclusion(study, np.flatnonzero(study.in_split(split)))
+@memoised(4)
+def exclusion_of(study: Study, split: str) -> Exclusion:
+    return count_exclusion(study, np.flatnonzero(study.in_split(split)))
 
 
 def show_counts(exclusion: Exclusion) -> Grouping | None:
@@ -98,7 +98,7 @@ else:
     with st.container(border=True, horizontal=True, key="reasons"):
         for status, title in REASONS.items():
             st.metric(title, f"{sizes.get(status, 0):,}", help=f"The status `{status}` in exports.")
-    counted_by = show_counts(exclusion_of(study, result.split)[1])
+    counted_by = show_counts(exclusion_of(study, result.split))
     st.header("The images", anchor=False)
     show_images(study, in_split, counted_by)
 if study.unfinished:

@@ -14,25 +14,27 @@ from trustskin_core.errors import InputError
 from trustskin_core.fairness.mitigation import Mitigation
 from trustskin_core.fairness.runs import Runs
 from trustskin_core.figures.mitigation import change_plot, trade_off_plot
+from trustskin_core.memo import memoised
 from trustskin_core.report.mitigation_tables import gap_table, group_table
 from trustskin_core.study.study import Study
 from trustskin_core.tone.rules import Rules
 
 
 # The study is kept with the result, so that no other can take its id.
-@st.cache_resource(max_entries=3, show_spinner="Reading the runs", hash_funcs={Study: id})
-def stored(study: Study) -> tuple[Runs, Study]:
-    return Runs.read(study), study
+@memoised()
+def stored(study: Study) -> Runs:
+    return Runs.read(study)
 
 
-@st.cache_resource(max_entries=8, show_spinner=False, hash_funcs={Runs: id, Rules: repr})
+@memoised(8)
 def compared(runs: Runs, rules: Rules) -> Mitigation:
     return Mitigation(runs, rules)
 
 
 st.title("Mitigation", anchor=False)
 try:
-    runs, _ = stored(session.study())
+    with st.spinner("Reading the runs"):
+        runs = stored(session.study())
 except InputError as absent:
     st.info(plain(str(absent)))
     st.stop()

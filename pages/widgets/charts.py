@@ -4,16 +4,15 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import plotly.graph_objects as go
 import plotly.io
 import streamlit as st
 
 from pages.widgets.server import PLOTLY_ADDRESS
+from trustskin_core.memo import memo_of
 
 _USUAL_HEIGHT = 450
-_KEPT: WeakKeyDictionary[object, dict[str, dict[str, Any]]] = WeakKeyDictionary()
 
 # The browser applies the page's theme. A template would be copied into every figure for nothing.
 plotly.io.templates.default = None
@@ -37,10 +36,7 @@ def chart(figure: go.Figure, key: str) -> None:
 
 def kept_chart(owner: object, make: Callable[..., go.Figure], key: str, *more: Any) -> None:
     """Show `make(owner, *more)`, which is made only once for each owner and key."""
-    kept = _KEPT.setdefault(owner, {})
-    if key not in kept:
-        kept[key] = _packed(make(owner, *more))
-    _show(kept[key], key)
+    _show(memo_of(owner).get(("chart", key), None, lambda: _packed(make(owner, *more))), key)
 
 
 def _packed(figure: go.Figure) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from pages.widgets.gallery import Tile, gallery, group_heading
 from pages.widgets.text import plain
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.figures.close_up import close_up, reasons
+from trustskin_core.memo import memoised
 from trustskin_core.reliability.exclusion import REASONS
 from trustskin_core.reliability.signals import SIGNALS
 from trustskin_core.study import schema
@@ -29,22 +30,19 @@ _MASK_TITLES = {"landmarks": "Landmarks mask", "paper": "The paper's mask"}
 
 def of_study(study: Study, row: int) -> None:
     settings = study.manifest.settings
-    _draw(
-        study.faces.iloc[row].to_dict(), _stored(study, row)[1], settings.mask if settings else None
-    )
+    _draw(study.faces.iloc[row].to_dict(), _stored(study, row), settings.mask if settings else None)
 
 
-@st.cache_resource(max_entries=8, show_spinner=False, hash_funcs={Study: id})
-def _stored(study: Study, row: int) -> tuple[Study, Pictures]:
-    """The study is returned too, which keeps its id from being reused while it is a key."""
+@memoised(8)
+def _stored(study: Study, row: int) -> Pictures:
     if not (study.folder and study.manifest.settings):
-        return study, {}
+        return {}
     (stored,) = study.folder.faces.fetch(study.faces.iloc[[row]], ["thumbnail", "masks"])
     if not stored["thumbnail"]:
-        return study, {}
+        return {}
     thumbnail = Image.open(io.BytesIO(stored["thumbnail"]), formats=["JPEG"])
     masks = unpack_masks(stored["masks"]) if stored["masks"] else {}
-    return study, _pictures(np.asarray(thumbnail.convert("RGB")), masks)
+    return _pictures(np.asarray(thumbnail.convert("RGB")), masks)
 
 
 def _pictures(portrait: np.ndarray | None, masks: Mapping[str, np.ndarray]) -> Pictures:

@@ -15,6 +15,7 @@ from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.figures import attention as figures
 from trustskin_core.figures.fairness import has_many_groups
+from trustskin_core.memo import memoised
 from trustskin_core.report import explanation_tables as tables
 from trustskin_core.study.maps import map_title
 
@@ -146,16 +147,17 @@ def _choose_label(cohort: Cohort) -> str | None:
 
 
 # Each result holds its cohort, which keeps the cohort's id from being reused while it is a key.
-@st.cache_resource(max_entries=4, show_spinner="Reading the maps", hash_funcs={Cohort: id})
+@memoised(4)
 def _attention(cohort: Cohort, method: str, label: str | None) -> Attention:
-    return Attention.of(cohort, method, label)
+    with st.spinner("Reading the maps"):
+        return Attention.of(cohort, method, label)
 
 
-@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={Cohort: id})
+@memoised(4)
 def _faithfulness(cohort: Cohort, method: str) -> Faithfulness:
     return Faithfulness.of(cohort, method)
 
 
-@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={Cohort: id})
+@memoised(4)
 def _probe(cohort: Cohort) -> Probe:
     return Probe.of(cohort)

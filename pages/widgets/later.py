@@ -5,8 +5,7 @@ cannot pile up computations.
 """
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from weakref import WeakKeyDictionary
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import streamlit as st
 
@@ -14,9 +13,9 @@ from pages.widgets.memory import handed_back
 from trustskin_core.fairness.audit import MethodAudit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.uncertainty import Uncertainty
+from trustskin_core.memo import memoised
 
 _WORKER = ThreadPoolExecutor(max_workers=1, thread_name_prefix="statistics")
-_JOBS: WeakKeyDictionary[object, dict[str, Future[None]]] = WeakKeyDictionary()
 _SECONDS_BETWEEN_LOOKS = 0.01
 _FOLLOWING = (
     '<small class="following" role="status" style="opacity:.6">Still resampling. The page will '
@@ -39,9 +38,7 @@ class Later:
 
     def ready(self, owner: object, name: str, work: Callable[[], object]) -> bool:
         """Whether `work` has been done for this owner. If not, `finish` will start it."""
-        job = _JOBS.get(owner, {}).get(name)
-        if job is not None and job.done() and not job.cancelled():
-            job.result()
+        if name in _done(owner):
             return True
         self._wanted.append((owner, name, work))
         return False
@@ -57,7 +54,7 @@ class Later:
     def finish(self) -> None:
         if not self._wanted:
             return
-        jobs = [_started(*each) for each in self._wanted]
+        jobs = [_WORKER.submit(_do, *each) for each in self._wanted]
         st.html(_FOLLOWING)
         try:
             while not all(job.done() for job in jobs):
@@ -67,16 +64,18 @@ class Later:
         finally:
             for job in jobs:
                 job.cancel()
+        for job in jobs:
+            job.result()  # a failure is this viewer's alone, and the next one tries again
         st.rerun()
 
 
-def _started(owner: object, name: str, work: Callable[[], object]) -> Future[None]:
-    def run() -> None:
-        # A result kept in the job could keep its owner alive for ever.
+@memoised()
+def _done(owner: object) -> set[str]:
+    return set()
+
+
+def _do(owner: object, name: str, work: Callable[[], object]) -> None:
+    if name not in _done(owner):  # another viewer may have asked first
         with handed_back():
             work()
-
-    jobs = _JOBS.setdefault(owner, {})
-    if name not in jobs or jobs[name].cancelled():
-        jobs[name] = _WORKER.submit(run)
-    return jobs[name]
+        _done(owner).add(name)

@@ -11,6 +11,7 @@ from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit, MethodAudit, audit_cohort
 from trustskin_core.fairness.cohort import select_cohort
+from trustskin_core.memo import memo_of
 from trustskin_core.reliability.signals import SIGNALS, failing, without
 
 FACES = 10
@@ -37,7 +38,7 @@ def draw(result: Audit) -> None:
             key=name,
         )
     dropped = failing(study.faces, limits)
-    in_doubt = result.cohort.latest(
+    in_doubt = memo_of(result.cohort).get(
         "in doubt", None, lambda: study.faces["near_monochrome"].eq(True).to_numpy()
     )
     if in_doubt[rows].any():
@@ -49,7 +50,7 @@ def draw(result: Audit) -> None:
 
     name = choose_method_name(result)
     method = result.methods[name]
-    cohort = result.cohort.latest(
+    cohort = memo_of(result.cohort).get(
         "of good quality",
         dropped.tobytes(),
         lambda: select_cohort(without(study, dropped), result.model, result.split),

@@ -12,6 +12,7 @@ from trustskin_core.bundle import DEMO
 from trustskin_core.errors import InputError
 from trustskin_core.fairness.audit import Audit, audit_cohort
 from trustskin_core.fairness.cohort import Cohort, select_cohort
+from trustskin_core.memo import memo_of, memoised
 from trustskin_core.serving import STUDY_VARIABLE
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
 from trustskin_core.study.watched import watched
@@ -27,8 +28,6 @@ def refresh() -> None:
     if shared.due or (asked and shared.behind):
         with st.spinner("Opening the study"):
             shared.study(catch_up=asked)
-        # What was worked out from the earlier copy would keep that copy in memory.
-        st.cache_resource.clear()
     opened = shared.study()
     if "study" in state and state["study"] is not opened:
         if state["study"].folder != opened.folder:
@@ -187,12 +186,13 @@ def _first_split(opened: Study) -> str:
         return EVERY_SPLIT
 
 
-# Resources, not data: all viewers share one copy, and a cached result keeps its key's object alive.
-@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={Study: id})
+@memoised(4)
 def _cohort(opened: Study, model: str | None, split: str) -> Cohort:
     return select_cohort(opened, model, split)
 
 
-@st.cache_resource(max_entries=6, show_spinner=False, hash_funcs={Cohort: id, Rules: repr})
 def _audit(faces: Cohort, chosen: Rules, by: tuple[str, ...]) -> Audit:
-    return audit_cohort(faces, chosen, by=by)
+    """All viewers of a study share one copy."""
+    return memo_of(faces.study).get(
+        "audit", (faces, chosen, by), lambda: audit_cohort(faces, chosen, by=by), keep=6
+    )

@@ -151,3 +151,15 @@ def test_every_page_draws_a_half_made_study(page, serve, tmp_path, parts):
         page.locator(".st-key-growing").wait_for()
         page.locator("[data-test-script-state=notRunning]").wait_for()
         assert not page.get_by_test_id("stAlertContentError").all_inner_texts(), name
+
+
+def test_one_viewers_failed_job_is_tried_again_for_the_next():
+    from pages.widgets.later import Later
+
+    owner, first, second = Later(), Later(), Later()
+    assert not first.ready(owner, "gaps", lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        first.finish()
+    assert not second.ready(owner, "gaps", lambda: 1)
+    second.finish()
+    assert Later().ready(owner, "gaps", lambda: 1 / 0)

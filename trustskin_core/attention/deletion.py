@@ -10,7 +10,7 @@ from trustskin_core.attention.means import of_difference, of_share
 from trustskin_core.attention.readings import Means, Readings, as_dict
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort
-from trustskin_core.fairness.lazy import lazy
+from trustskin_core.memo import lazy
 from trustskin_core.study.experiments import AT_RANDOM, BY_MAP, DELETED, DELETION, deletion_shards
 from trustskin_core.study.maps import map_title
 from trustskin_core.study.shards import current_rows

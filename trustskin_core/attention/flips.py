@@ -13,7 +13,7 @@ from trustskin_core.fairness.audit import Audit, MethodAudit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.draws import ALPHA
 from trustskin_core.fairness.evidence import THIN_GROUP
-from trustskin_core.fairness.lazy import lazy
+from trustskin_core.memo import lazy
 from trustskin_core.study.experiments import DIRECTIONS, EDITS, PROBE, probe_shards
 from trustskin_core.study.shards import current_rows
 from trustskin_core.tables.names import in_usual_order

@@ -9,8 +9,8 @@ from trustskin_core.attention.means import IntervalRule, Mean, cell_means
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import MethodAudit
 from trustskin_core.fairness.cohort import Cohort
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.subjects import Headcount
+from trustskin_core.memo import lazy
 
 OUTCOMES = ("correct", "wrong")
 Means = dict[str, Mean]

@@ -12,7 +12,7 @@ from trustskin_core.attention.readings import Readings, as_dict
 from trustskin_core.errors import counted, unknown
 from trustskin_core.fairness.audit import Audit, MethodAudit
 from trustskin_core.fairness.cohort import Cohort
-from trustskin_core.fairness.lazy import lazy
+from trustskin_core.memo import lazy
 from trustskin_core.study.maps import Maps, map_title
 from trustskin_core.study.schema import AREAS, REGIONS, SHARES
 

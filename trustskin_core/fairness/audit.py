@@ -14,7 +14,6 @@ from trustskin_core.fairness.cube import count_cube
 from trustskin_core.fairness.draws import DRAWS, Draws
 from trustskin_core.fairness.gaps import OTHER_GAP_TITLES, Gap, find_gaps
 from trustskin_core.fairness.intervals import MetricIntervals, metric_intervals
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.metrics import Metrics
 from trustskin_core.fairness.people import People
 from trustskin_core.fairness.search import Search
@@ -24,6 +23,7 @@ from trustskin_core.fairness.sweep import SWEPT_MEASURES, SweptFaces
 from trustskin_core.fairness.thresholds import Thresholds
 from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.files import StrPath
+from trustskin_core.memo import lazy, memo_of
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.tone import values
 from trustskin_core.tone.groups import Grouping, Groups, assign_groups
@@ -169,7 +169,7 @@ class Audit:
     @property
     def under_paper_rules(self) -> "Audit":
         """The same faces by `ita` and `hl` as published, to show beside an exploratory result."""
-        return self.cohort.latest(
+        return memo_of(self.cohort).get(
             "paper's audit",
             self.draws,
             lambda: audit_cohort(self.cohort, Rules(), self.seed, draws=self.n_draws),
@@ -189,7 +189,7 @@ class Audit:
         if method not in self._thresholds:
             rule, usual = getattr(self.rules, method), getattr(Rules(), method)
             draws = self.draws.of(method)
-            search = self.cohort.latest(
+            search = memo_of(self.cohort).get(
                 f"swept by {method}",
                 (self.rules.without_thresholds(), draws),
                 lambda: Search(
@@ -266,7 +266,7 @@ def _method_audit(
         return MethodAudit(grouping, cohort.classes, cube, cohort, draws, exploratory)
 
     given = (grouping.title, grouping.names, grouping.left_out, grouping.codes.tobytes())
-    return cohort.latest((draws, exploratory), given, make)
+    return memo_of(cohort).get((draws, exploratory), given, make)
 
 
 def _parts(wanted: str, cohort: Cohort, tones: Mapping[str, Grouping]) -> list[str]:

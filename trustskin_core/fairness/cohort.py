@@ -1,9 +1,7 @@
 """Which faces an audit covers. No rule changes this, so it is worked out once for all sliders."""
 
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,8 +15,6 @@ from trustskin_core.tables.names import EMOTIONS, in_usual_order, split_name
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import Grouping
 from trustskin_core.tone.swapped import looks_swapped
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -58,16 +54,6 @@ class Cohort:
     unpredicted: np.ndarray
     people: np.ndarray | None = None
     _attributes: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
-    _latest: dict[Hashable, tuple[object, Any]] = field(
-        default_factory=dict, init=False, repr=False
-    )
-
-    def latest(self, name: Hashable, given: object, make: Callable[[], Value]) -> Value:
-        """What `make` gave last time, if all that it depends on, which is `given`, is the same."""
-        kept = self._latest.get(name)
-        if kept is None or kept[0] != given:
-            kept = self._latest[name] = given, make()
-        return kept[1]
 
     @cached_property
     def outcomes(self) -> np.ndarray:
@@ -125,6 +111,7 @@ def select_cohort(
 
     `beside` names a second model, and keeps only the faces that both may be audited on.
     """
+    study = study.snapshot
     split = study.audit_split() if split is None else split_name(split)
     predictions = study.predictions(model) if study.models or model is not None else None
     labels = study.labels["label"]

@@ -13,10 +13,10 @@ from trustskin_core.fairness.draws import DRAWS
 from trustskin_core.fairness.ends import Ends
 from trustskin_core.fairness.evidence import GAP_NOUNS, THIN_GROUP
 from trustskin_core.fairness.intervals import Interval
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.paired import Paired
 from trustskin_core.fairness.people import People
 from trustskin_core.files import StrPath
+from trustskin_core.memo import lazy, memo_of
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.tone.rules import Rules, as_rules
 
@@ -85,7 +85,7 @@ class Comparison:
     def accuracy(self) -> Change:
         """Overall accuracy, since a gap also closes when a model gets worse for everyone."""
         given = (self.second.cohort, self.first.draws)
-        return self.first.cohort.latest(f"change {self.provisional}", given, self._accuracy)
+        return memo_of(self.first.cohort).get(f"change {self.provisional}", given, self._accuracy)
 
     def _accuracy(self) -> Change:
         first, second = float(self.first.overall.accuracy), float(self.second.overall.accuracy)
@@ -98,7 +98,7 @@ class Comparison:
     def under_paper_rules(self) -> "Comparison":
         """To show beside a comparison under exploratory rules."""
         first, second = self.first, self.second
-        return first.cohort.latest(
+        return memo_of(first.cohort).get(
             f"paper's comparison {self.provisional}",
             (second.cohort, first.draws),
             lambda: Comparison(
@@ -250,7 +250,7 @@ def compare_with(result: Audit, other: str) -> Comparison:
     """From an audit's model to another, under the same rules, split, groupings and seed."""
     study = result.cohort.study
     model = study.predictions(result.model).info.name
-    cohorts = result.cohort.latest(
+    cohorts = memo_of(result.cohort).get(
         "beside", other, lambda: shared_cohorts(study, model, other, result.split)
     )
     old, new = (

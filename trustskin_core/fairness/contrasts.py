@@ -8,9 +8,9 @@ import numpy as np
 from trustskin_core.fairness.draws import ALPHA
 from trustskin_core.fairness.evidence import THIN_CELL, Contrast
 from trustskin_core.fairness.gaps import CLASS_RATES, gap_scores, higher_is_better
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.metrics import Metrics
 from trustskin_core.fairness.significance import Significance
+from trustskin_core.memo import lazy
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ import numpy as np
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.memo import memoised
 from trustskin_core.study.framing import padding_warning
 from trustskin_core.study.provenance import mixture, ways_measured
 from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, TOO_BLURRED
@@ -14,7 +15,7 @@ def measuring_notes(result: Audit) -> list[str]:
     cohort = result.cohort
     if cohort.study.manifest.settings is None:
         return []
-    notes = list(cohort.latest("measuring notes", None, lambda: _of_the_study(cohort)))
+    notes = list(_of_the_study(cohort))
     flags = _flags(cohort)
     if flags["uncorrected"].any():
         notes.append(f"White balance left {uncorrected(result)} uncorrected.")
@@ -37,6 +38,7 @@ def uncorrected(result: Audit) -> str | None:
     return _by_group(result, flagged) if flagged.any() else None
 
 
+@memoised()
 def _of_the_study(cohort: Cohort) -> list[str]:
     notes = [mixture(ways_measured(cohort.study))]
     shown = cohort.model and cohort.model.info.input
@@ -45,19 +47,16 @@ def _of_the_study(cohort: Cohort) -> list[str]:
     return [note for note in notes if note]
 
 
+@memoised()
 def _flags(cohort: Cohort) -> dict[str, np.ndarray]:
-    def find() -> dict[str, np.ndarray]:
-        faces = cohort.study.faces[["reason", "detector", "close_call"]].iloc[cohort.rows]
-        reason = faces["reason"].astype(str)
-        flags = {
-            "uncorrected": reason.str.contains(NOT_BALANCED, regex=False),
-            "close call": faces["close_call"].eq(True),
-            "unconfirmed": reason.str.contains(TOO_BLURRED, regex=False)
-            | faces["detector"].eq(GIVEN_BOX),
-        }
-        return {name: flag.to_numpy(dtype=bool) for name, flag in flags.items()}
-
-    return cohort.latest("measuring flags", None, find)
+    faces = cohort.study.faces[["reason", "detector", "close_call"]].iloc[cohort.rows]
+    remarks = faces["reason"].astype(str).str
+    flags = {
+        "uncorrected": remarks.contains(NOT_BALANCED, regex=False),
+        "close call": faces["close_call"].eq(True),
+        "unconfirmed": remarks.contains(TOO_BLURRED, regex=False) | faces["detector"].eq(GIVEN_BOX),
+    }
+    return {name: flag.to_numpy(dtype=bool) for name, flag in flags.items()}
 
 
 def _by_group(result: Audit, flagged: np.ndarray) -> str:

@@ -10,9 +10,9 @@ from trustskin_core.errors import counted, unknown
 from trustskin_core.fairness.draws import DRAWS, Draws
 from trustskin_core.fairness.ends import Ends
 from trustskin_core.fairness.evidence import GAP_NOUNS, THIN_GROUP
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.runs import Runs
 from trustskin_core.fairness.strategies import Result, Strategy, strategies_by
+from trustskin_core.memo import lazy, memo_of
 from trustskin_core.study.mitigation import BASELINE, STRATEGIES
 from trustskin_core.tone.groups import METHOD_TITLES, Grouping, assign_groups
 from trustskin_core.tone.rules import Rules
@@ -201,7 +201,10 @@ class Mitigation:
     def _overall(self) -> dict[str, Strategy]:
         everyone = Grouping(_EVERYONE, (_EVERYONE,), np.zeros(len(self.runs.true), dtype=np.int16))
         draws = Draws(self.seed, self.draws)
-        return self.runs.overall.setdefault(draws, strategies_by(self.runs, everyone, draws))
+        # No rule changes these, so they outlast a slider's move.
+        return memo_of(self.runs).get(
+            "overall", draws, lambda: strategies_by(self.runs, everyone, draws)
+        )
 
 
 def _shown_changes(subjects: dict[str, Result]) -> str:

@@ -13,11 +13,11 @@ import numpy as np
 from trustskin_core.fairness.draws import ALPHA
 from trustskin_core.fairness.gaps import Fraction, gap_scores
 from trustskin_core.fairness.intervals import Interval, interval
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.metrics import Metrics, Rates, ratio
 from trustskin_core.fairness.paired import Both, Paired
 from trustskin_core.fairness.people import few_people_stretch
 from trustskin_core.fairness.spread import Spread
+from trustskin_core.memo import lazy
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

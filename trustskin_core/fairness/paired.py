@@ -12,10 +12,10 @@ import numpy as np
 from trustskin_core.fairness.draws import ALPHA, Draws
 from trustskin_core.fairness.gaps import gap_scores
 from trustskin_core.fairness.intervals import Interval
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.metrics import Metrics, ratio
 from trustskin_core.fairness.people import People, few_people_stretch, few_people_variance
 from trustskin_core.fairness.spread import resampled
+from trustskin_core.memo import lazy
 
 # Any lead gives a valid bound, and only the largest give a useful one.
 _LEADS_TRIED = 24

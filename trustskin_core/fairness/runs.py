@@ -1,22 +1,18 @@
 """The runs that `trustskin mitigate` stored, matched to the study as it now is."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError
 from trustskin_core.fairness.cohort import person_numbers
-from trustskin_core.fairness.draws import Draws
 from trustskin_core.fairness.subjects import Headcount
 from trustskin_core.study.mitigation import UNANSWERED, Experiment, MitigationStore
 from trustskin_core.study.shards import current_rows
 from trustskin_core.study.study import Study
 from trustskin_core.tone.colour import Colours
-
-if TYPE_CHECKING:
-    from trustskin_core.fairness.strategies import Strategy
 
 NO_RUNS = (
     "This study has no comparison of ways to make a model fairer. Make one with "
@@ -43,10 +39,6 @@ class Runs:
     people: np.ndarray
     stale: int = 0
     subjects: np.ndarray | None = None
-    # No rule changes these, so they outlast a slider's move.
-    overall: dict[Draws, dict[str, "Strategy"]] = field(
-        default_factory=dict, init=False, repr=False
-    )
 
     @classmethod
     def read(cls, study: Study) -> Self:

@@ -7,9 +7,9 @@ import numpy as np
 from trustskin_core.fairness.draws import ALPHA, Draws
 from trustskin_core.fairness.evidence import p_text
 from trustskin_core.fairness.gaps import GAP_TITLES
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.significance import share_at_least
 from trustskin_core.fairness.sweep import Sweep, SweptFaces
+from trustskin_core.memo import lazy
 
 MAP_POINTS = 25
 

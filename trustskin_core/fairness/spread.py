@@ -8,7 +8,6 @@ import numpy as np
 from trustskin_core.fairness.cube import is_sparse
 from trustskin_core.fairness.draws import Draws
 from trustskin_core.fairness.gaps import Fraction
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.metrics import Margins, Metrics, Rates, ratio
 from trustskin_core.fairness.people import (
     People,
@@ -17,6 +16,7 @@ from trustskin_core.fairness.people import (
     few_people_variance,
     margin_sums,
 )
+from trustskin_core.memo import lazy
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,12 +9,12 @@ from trustskin_core.fairness.draws import ALPHA, Draws
 from trustskin_core.fairness.ends import Ends
 from trustskin_core.fairness.gaps import GAP_TITLES, gap_scores, widest
 from trustskin_core.fairness.intervals import Interval, gap_bounds, interval
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.metrics import Metrics, defined
 from trustskin_core.fairness.over_seeds import PairedOverSeeds, SpreadOverSeeds
 from trustskin_core.fairness.people import People
 from trustskin_core.fairness.runs import Runs
 from trustskin_core.fairness.spread import right_answers
+from trustskin_core.memo import lazy
 from trustskin_core.study.mitigation import BASELINE
 from trustskin_core.tone.groups import Grouping
 

@@ -12,10 +12,10 @@ from trustskin_core.fairness.cube import count_cube
 from trustskin_core.fairness.draws import Draws
 from trustskin_core.fairness.fair_model import shuffled, sign_flipped
 from trustskin_core.fairness.gaps import GAP_TITLES, gap_scores, widest
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.metrics import Margins, Metrics, Rates
 from trustskin_core.fairness.people import People
 from trustskin_core.fairness.significance import statistic
+from trustskin_core.memo import lazy
 from trustskin_core.tone.groups import Groups, measure_of
 from trustskin_core.tone.rules import TONES
 

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from trustskin_core.errors import InputError, unknown
 from trustskin_core.fairness.draws import Draws
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.search import MAP_POINTS, Search, Searched
 from trustskin_core.fairness.sweep import Sweep, SweptFaces
+from trustskin_core.memo import lazy
 from trustskin_core.tone.rules import TONES
 
 THRESHOLD_UNITS = {"ita": "ITA (°)", "hl": "L*"}

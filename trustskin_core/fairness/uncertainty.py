@@ -27,11 +27,11 @@ from trustskin_core.fairness.intervals import (
     lead_bounds,
     metric_intervals,
 )
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.fairness.metrics import Margins, Metrics, defined
 from trustskin_core.fairness.people import People
 from trustskin_core.fairness.significance import Significance, holm
 from trustskin_core.fairness.spread import Spread, right_answers
+from trustskin_core.memo import lazy
 from trustskin_core.tone.groups import Grouping
 
 

@@ -1,21 +1,17 @@
 """Choosing which points of a large scatter to draw."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
+from trustskin_core.memo import memoised
 from trustskin_core.tone.colour import Colours
 
 MOST_POINTS = 3000
 
-_CHOSEN: WeakKeyDictionary[Colours, np.ndarray] = WeakKeyDictionary()
 
-
+@memoised()
 def drawn_faces(colours: Colours) -> np.ndarray:
     """All faces if they are few. Otherwise crowded cells are thinned and rare colours are kept."""
-    if colours not in _CHOSEN:
-        _CHOSEN[colours] = thin(colours.hue, colours.lightness)
-    return _CHOSEN[colours]
+    return thin(colours.hue, colours.lightness)
 
 
 def thin(x: np.ndarray, y: np.ndarray, most: int = MOST_POINTS) -> np.ndarray:

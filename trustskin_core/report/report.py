@@ -14,8 +14,8 @@ from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.caveats import caveats, independence
 from trustskin_core.fairness.compare import Comparison, compare_with
 from trustskin_core.fairness.gaps import GAP_TITLES, check_gap
-from trustskin_core.fairness.lazy import lazy
 from trustskin_core.files import StrPath, atomic, new_file
+from trustskin_core.memo import lazy
 from trustskin_core.report import findings, prose
 from trustskin_core.report.markup import templates
 from trustskin_core.report.sections import Plot, Section, sections

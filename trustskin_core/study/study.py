@@ -12,6 +12,7 @@ import pandas as pd
 from trustskin_core.errors import InputError, examples, unknown
 from trustskin_core.files import StrPath
 from trustskin_core.limits import check_rows
+from trustskin_core.memo import lazy
 from trustskin_core.study import schema
 from trustskin_core.study.box import Box
 from trustskin_core.study.folder import StudyFolder
@@ -94,6 +95,13 @@ class Study:
 
     def __repr__(self) -> str:
         return f"<Study {self.name!r}: {len(self):,} images, models {list(self.models)}>"
+
+    @lazy
+    def snapshot(self) -> Self:
+        """This state of the study for good. It shares all its data, and no command updates it."""
+        twin = object.__new__(type(self))
+        object.__setattr__(twin, "__dict__", vars(self))
+        return twin
 
     @property
     def name(self) -> str:
@@ -277,12 +285,12 @@ def stored_folder(study: Study | StrPath) -> StudyFolder:
 def updated(study: Study | StrPath) -> Study:
     """The study after a command. One that was passed in is brought up to date, not left stale."""
     fresh = Study.open(stored_folder(study).path)
-    if not isinstance(study, Study):
+    if not isinstance(study, Study) or study is study.snapshot:
         return fresh
-    vars(study).clear()
-    vars(study).update(vars(fresh))
+    object.__setattr__(study, "__dict__", vars(fresh))
     return study
 
 
 def as_study(study: Study | StrPath) -> Study:
-    return study if isinstance(study, Study) else Study.open(study)
+    """For an analysis, which must not see the study change under it."""
+    return (study if isinstance(study, Study) else Study.open(study)).snapshot

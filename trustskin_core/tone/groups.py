@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from trustskin_core.memo import memoised
 from trustskin_core.tone.colour import DECIMALS, Colours
 from trustskin_core.tone.rules import (
     IMPLAUSIBLE,
@@ -20,10 +20,6 @@ from trustskin_core.tone.scales import SWATCH, Scale
 
 NO_OVERRIDE = -1
 METHOD_TITLES = {"ita": "ITA", "hl": "H*-L*"}
-
-_LATEST_HELD: WeakKeyDictionary[Colours, tuple[object, np.ndarray, np.ndarray]] = (
-    WeakKeyDictionary()
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +87,7 @@ class Groups:
 def assign_groups(colours: Colours, rules: Rules) -> Groups:
     """Group measured faces. For H*-L* the order is: implausible, first matching override, L*."""
     by_lightness = _by_thresholds(colours.lightness, rules.hl)
-    implausible, caught_by = _held(colours, rules)
+    implausible, caught_by = _held(colours, rules.plausible, rules.overrides)
     for index, override in enumerate(rules.overrides):
         by_lightness[caught_by == index] = TONES.index(override.group)
 
@@ -111,19 +107,19 @@ def assign_groups(colours: Colours, rules: Rules) -> Groups:
     return Groups(rules, methods, caught_by)
 
 
-def _held(colours: Colours, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
+@memoised()
+def _held(
+    colours: Colours, limits: Plausibility, overrides: tuple[Override, ...]
+) -> tuple[np.ndarray, np.ndarray]:
     """The implausible faces, and each face's override. No threshold changes them."""
-    given, kept = (rules.plausible, rules.overrides), _LATEST_HELD.get(colours)
-    if kept is None or kept[0] != given:
-        implausible = ~plausible(colours, rules.plausible)
-        caught_by = np.full(len(colours), NO_OVERRIDE, dtype=np.int16)
-        for index, override in enumerate(rules.overrides):
-            if override.enabled:
-                open_to = ~implausible & (caught_by == NO_OVERRIDE)
-                caught_by[_matching(colours, override, open_to)] = index
-        caught_by.flags.writeable = False
-        kept = _LATEST_HELD[colours] = given, implausible, caught_by
-    return kept[1:]
+    implausible = ~plausible(colours, limits)
+    caught_by = np.full(len(colours), NO_OVERRIDE, dtype=np.int16)
+    for index, override in enumerate(overrides):
+        if override.enabled:
+            open_to = ~implausible & (caught_by == NO_OVERRIDE)
+            caught_by[_matching(colours, override, open_to)] = index
+    caught_by.flags.writeable = False
+    return implausible, caught_by
 
 
 def measure_of(colours: Colours, measure: str, rules: Rules) -> np.ndarray:

@@ -12,6 +12,7 @@ from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.evidence import THIN_CELL
 from trustskin_core.figures.style import GROUP_COLOURS, OVERRIDE_COLOUR
 from trustskin_core.figures.tuning import slider_steps, tuning_data
+from trustskin_core.memo import memoised
 from trustskin_core.tone.groups import assign_groups
 from trustskin_core.tone.rules import Rules
 
@@ -33,7 +34,7 @@ def tuner(metric: str = "recall", plot_height: int = 300) -> None:
     cohort, rules, pinned = session.cohort(), session.rules(), session.pinned()
     steps = {method: slider_steps(cohort, rules, method) for method in METHODS}
     show_faces = cohort.study.manifest.settings is not None and not session.faces_hidden()
-    data = _counts(cohort, rules.without_thresholds(), steps)[1] | {
+    data = _counts(cohort, rules.without_thresholds(), steps) | {
         "thresholds": _thresholds(rules),
         "pinned": pinned and _thresholds(pinned),
         "metric": metric,
@@ -71,12 +72,7 @@ def _picked() -> None:
         st.session_state["picked"] = choice
 
 
-@st.cache_resource(
-    max_entries=8, show_spinner=False, hash_funcs={Cohort: id, Rules: repr, dict: repr}
-)
-def _counts(
-    cohort: Cohort, rules: Rules, steps: dict[str, tuple[float, ...]]
-) -> tuple[Cohort, dict[str, Any]]:
-    """The cohort is returned too, which keeps its id from being reused while it is a key."""
+@memoised(8)
+def _counts(cohort: Cohort, rules: Rules, steps: dict[str, tuple[float, ...]]) -> dict[str, Any]:
     data = tuning_data(cohort, assign_groups(cohort.colours, rules), steps)
-    return cohort, data | {"revision": secrets.token_hex(8)}
+    return data | {"revision": secrets.token_hex(8)}

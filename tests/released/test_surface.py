@@ -2,8 +2,10 @@
 
 import inspect
 import re
+from operator import attrgetter
 from pathlib import Path
 from pkgutil import resolve_name
+from types import SimpleNamespace
 
 import pytest
 import typer
@@ -11,9 +13,17 @@ import typer
 import trustskin_core as ts
 from pages.widgets.navigation import NAVIGATION
 from trustskin_core.cli import app
+from trustskin_core.fairness.calibration import calibration
+from trustskin_core.fairness.departures import departures
+from trustskin_core.fairness.gate import check_gaps
+from trustskin_core.fairness.power import faces_needed
+from trustskin_core.fairness.smooth import smooth_curves
+from trustskin_core.tone.agreement import agreement, near_boundary
 
 HERE = Path(__file__).parent
 DOCS = HERE.parents[1] / "docs"
+RELEASED = (HERE / "surface.txt").read_text("utf-8").splitlines()
+ATTRIBUTE = "attribute "
 METHODS = (
     *("Study.open", "Study.from_table", "Study.predictions", "Audit.to_dict", "Audit.thresholds"),
     *("Rules.load", "Rules.set", "Rules.changes", "Rules.to_dict", "Rules.to_toml", "Report.save"),
@@ -37,6 +47,10 @@ def functions():
         imports = re.findall(
             r"^from (trustskin_core\S+) import (.+)", page.read_text("utf-8"), re.M
         )
+        in_prose = re.findall(
+            r"`(\w+)\(.*?\)`, from `(trustskin_core\S+)`", page.read_text("utf-8")
+        )
+        names += [f"{module}:{name}" for name, module in in_prose]
         names += [f"{module}:{name}" for module, listed in imports for name in listed.split(", ")]
     for name in names:
         yield name
@@ -50,9 +64,46 @@ def functions():
 def test_every_released_command_flag_function_and_page_is_still_there():
     pages = (f"page /{name}" for section in NAVIGATION.values() for name in section)
     present = {*commands(), *functions(), *pages}
-    released = set((HERE / "surface.txt").read_text("utf-8").splitlines())
+    released = {line for line in RELEASED if not line.startswith(ATTRIBUTE)}
     assert sorted(released - present) == [], "these were released, and must keep working"
     assert sorted(present - released) == [], "add these to surface.txt"
+
+
+def test_every_released_attribute_is_still_there(shared):
+    """A line is `attribute NAME.PATH`, where NAME is one of these results."""
+    study = ts.Study.open("demo")
+    audit = ts.audit(study, draws=99)
+    method, thresholds = audit.methods["hl"], audit.thresholds("hl")
+    comparison = ts.compare(study, "skewed", "balanced")
+    gate, probe = check_gaps(audit, ["f1=0.05"]), ts.probe(study)
+    results = {
+        "audit": audit,
+        "method": method,
+        "evidence": method.uncertainty.gaps["eod"],
+        "class_evidence": method.uncertainty.gaps["eod"].per_class["happy"],
+        "group_intervals": method.uncertainty.by_group["Dark"],
+        "faces_needed": faces_needed(audit, "hl"),
+        "thresholds": thresholds,
+        "curve": thresholds.curve("dark"),
+        "searched": thresholds.searched["f1"],
+        "smooth_curves": smooth_curves(audit, "lightness"),
+        "agreement": agreement(*(audit.groups.methods[name] for name in ("ita", "hl"))),
+        "near_boundary": near_boundary(audit.cohort.colours, audit.groups)["ita"],
+        "calibration": calibration(audit, "hl")["Dark"],
+        "comparison": comparison,
+        "change": comparison.gaps("hl")["f1"],
+        "gate": gate,
+        "check": gate.checks[0],
+        "departure": departures(study)[0],
+        "probe": probe,
+        "flips": probe.overall["darker"]["skin"],
+        "faithfulness": ts.faithfulness(study, method="lrp"),
+        "measurement": ts.measure_image(DOCS.parent / "data/demo/photos/test_s0000_0.jpg"),
+        "rules": ts.Rules(),
+    }
+    paths = [line.removeprefix(ATTRIBUTE) for line in RELEASED if line.startswith(ATTRIBUTE)]
+    assert {path.split(".")[0] for path in paths} == set(results)
+    attrgetter(*paths)(SimpleNamespace(**results))
 
 
 @pytest.mark.parametrize("page", ["audit", "commands", "explanations", "rules", "statistics"])

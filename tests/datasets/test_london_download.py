@@ -61,6 +61,7 @@ def test_models_that_can_be_had_are_saved_and_the_rest_are_named(
         "download", "models", "-o", tmp_path, "--mirror", mirror(shared / "models")[0]
     )
     assert {file.name for file in tmp_path.iterdir()} == {
-        file.name for file in (shared / "models").iterdir()
+        "face_landmarker.task",
+        "mobilenet_2_5_224_tf_no_top.h5",
     }
     assert outcome.code == 2 and "mobilenet_1_0" in outcome.err

@@ -18,6 +18,8 @@ def draw_stripes(folder, people, seed):
     for at, (tone, split) in enumerate(people):
         for label in ("happy", "sad"):
             stripes = (np.arange(64) // 4 % 2 - 0.5)[:, None, None] * (label == "happy")
+            # Not on the cheeks and forehead, where they would pass for shine and shade.
+            stripes = stripes * ~np.isin(np.arange(64) // 4, (1, 2, 3, 8, 9))[:, None, None]
             pixels = SKINS[tone] + 70 * stripes + random.normal(0, 2, (64, 64, 1))
             # A backdrop, or the picture would be dropped as all of one tint.
             pixels[:, :6], pixels[:, -6:] = (40, 120, 220), (220, 60, 60)

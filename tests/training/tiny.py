@@ -7,13 +7,15 @@ from safetensors.numpy import save_file
 
 
 def tiny_resnet(folder):
-    shapes = {"conv1.weight": (8, 3, 7, 7)}
-    norms = {"bn1": 8}
-    for block, (given, made) in {"layer1.0": (8, 8), "layer2.0": (8, 16)}.items():
+    # On AVX-512, TensorFlow 2.22 crashes in the gradient of a strided 1 × 1 convolution that has
+    # under 16 channels. No published ResNet is so narrow.
+    shapes = {"conv1.weight": (16, 3, 7, 7)}
+    norms = {"bn1": 16}
+    for block, (given, made) in {"layer1.0": (16, 16), "layer2.0": (16, 16)}.items():
         shapes[f"{block}.conv1.weight"] = (made, given, 3, 3)
         shapes[f"{block}.conv2.weight"] = (made, made, 3, 3)
         norms |= {f"{block}.bn1": made, f"{block}.bn2": made}
-    shapes["layer2.0.downsample.0.weight"] = (16, 8, 1, 1)
+    shapes["layer2.0.downsample.0.weight"] = (16, 16, 1, 1)
     norms["layer2.0.downsample.1"] = 16
     parts = ("weight", "bias", "running_mean", "running_var")
     shapes |= {f"{name}.{part}": (width,) for name, width in norms.items() for part in parts}

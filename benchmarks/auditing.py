@@ -31,7 +31,7 @@ from benchmarks.row import Row
 from benchmarks.tiling import AFFECTNET, tiled_study
 from trustskin_core.fairness.audit import Audit, audit_cohort
 from trustskin_core.fairness.cohort import Cohort, select_cohort
-from trustskin_core.fairness.draws import DRAWS
+from trustskin_core.stats.draws import DRAWS
 
 THEIR_RESAMPLES = 3
 GROWTH = 10

@@ -16,10 +16,10 @@ from benchmarks.populations import PAPER_SIZES, PERSON_SHARE, RECALLS, Populatio
 from trustskin_core.fairness.audit import audit_cohort
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.compare import Comparison
-from trustskin_core.fairness.gaps import ALL_GAP_TITLES
-from trustskin_core.fairness.intervals import Interval
-from trustskin_core.fairness.mitigation import Mitigation
-from trustskin_core.fairness.runs import MOST_BLOCKS, Runs
+from trustskin_core.mitigation.mitigation import Mitigation
+from trustskin_core.mitigation.stored_runs import MOST_BLOCKS, StoredRuns
+from trustskin_core.stats.gaps import GAPS
+from trustskin_core.stats.intervals import Interval
 from trustskin_core.study.mitigation import BASELINE, Experiment
 from trustskin_core.tone.rules import Rules
 
@@ -136,7 +136,7 @@ def _intervals(
         return {name: each.ci for name, each in (both.gaps("hl") | both.other_gaps("hl")).items()}
     names, seeds = (BASELINE, "dro"), tuple(range(answers.shape[1]))
     people = np.arange(len(faces.true)) if faces.people is None else faces.people
-    runs = Runs(
+    runs = StoredRuns(
         Experiment("", {}, faces.classes, {}, names, seeds),
         seeds,
         faces.colours,
@@ -171,7 +171,7 @@ def _row(found: Found) -> str:
         " / ".join(
             f"{100 * each[name]:.1f}" for each in (found.coverage, found.power) if name in each
         )
-        for name in ALL_GAP_TITLES
+        for name in GAPS
     ]
     return f"| {' | '.join([found.case.title, *cells, 'met' if found.met else '**missed**'])} |"
 
@@ -183,7 +183,7 @@ def main() -> int:
     parser.add_argument("--only", default="", help="run the cases whose title has this text")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    columns = ["Coverage / power, %", *ALL_GAP_TITLES, "Result"]
+    columns = ["Coverage / power, %", *GAPS, "Result"]
     print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     met = True
     for case in CASES:

@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
+from trustskin_core.dispatch import run_all
 from trustskin_core.faces.face import Face
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.settings import Options
@@ -31,7 +32,7 @@ from trustskin_core.tone.colour import (
     srgb_to_lab,
     srgb_to_linear,
 )
-from trustskin_core.workers import run_all, worker_count
+from trustskin_core.workers import worker_count
 
 SIDE = 450
 THIRDS = ("darkest", "middle", "lightest")

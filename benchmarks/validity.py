@@ -14,9 +14,9 @@ import numpy as np
 
 from benchmarks.populations import PAPER_SIZES, Population
 from trustskin_core.fairness.audit import audit_cohort
-from trustskin_core.fairness.draws import ALPHA
-from trustskin_core.fairness.gaps import ALL_GAP_TITLES, PARITY
-from trustskin_core.fairness.intervals import Interval
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.gaps import GAPS, PARITY
+from trustskin_core.stats.intervals import Interval
 from trustskin_core.tone.rules import Rules
 
 TARGETS = {"False alarms": (0, 0.07), "Coverage": (0.93, 1), "Power": (0.90, 1)}
@@ -49,7 +49,7 @@ class Row:
             self.check,
             self.scenario.title,
             f"{sum(self.scenario.population.sizes):,}",
-            *(f"{self.shares[name]:.1%}" if name in self.shares else "" for name in ALL_GAP_TITLES),
+            *(f"{self.shares[name]:.1%}" if name in self.shares else "" for name in GAPS),
             f"≥ {low:.0%}" if low else f"≤ {high:.0%}",
             "met" if self.met else "**missed**",
         ]
@@ -134,7 +134,7 @@ def main() -> int:
     parser.add_argument("--only", default="", help="run the scenarios whose title has this text")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    columns = ["Check", "Scenario", "Faces", *ALL_GAP_TITLES, "Target", "Result"]
+    columns = ["Check", "Scenario", "Faces", *GAPS, "Target", "Result"]
     print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     met = True
     for scale in options.scales:

@@ -10,9 +10,8 @@ from pages.widgets.charts import chart
 from pages.widgets.gallery import Tile, gallery
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
-from trustskin_core.figures.exclusion import exclusion_bars
+from trustskin_core.measurement.exclusion import REASONS, Exclusion, count_exclusion, exclusion_bars
 from trustskin_core.memo import memoised
-from trustskin_core.reliability.exclusion import REASONS, Exclusion, count_exclusion
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping
 

@@ -11,10 +11,10 @@ from pages.widgets.later import Later
 from pages.widgets.results import bullets, choose_gap, show
 from pages.widgets.text import plain
 from trustskin_core.errors import InputError
-from trustskin_core.fairness.mitigation import Mitigation
-from trustskin_core.fairness.runs import Runs
-from trustskin_core.figures.mitigation import change_plot, trade_off_plot
 from trustskin_core.memo import memoised
+from trustskin_core.mitigation.mitigation import Mitigation
+from trustskin_core.mitigation.plots import change_plot, trade_off_plot
+from trustskin_core.mitigation.stored_runs import StoredRuns
 from trustskin_core.report.mitigation_tables import gap_table, group_table
 from trustskin_core.study.study import Study
 from trustskin_core.tone.rules import Rules
@@ -22,12 +22,12 @@ from trustskin_core.tone.rules import Rules
 
 # The study is kept with the result, so that no other can take its id.
 @memoised()
-def stored(study: Study) -> Runs:
-    return Runs.read(study)
+def stored(study: Study) -> StoredRuns:
+    return StoredRuns.read(study)
 
 
 @memoised(8)
-def compared(runs: Runs, rules: Rules) -> Mitigation:
+def compared(runs: StoredRuns, rules: Rules) -> Mitigation:
     return Mitigation(runs, rules)
 
 

@@ -10,7 +10,7 @@ from pages.widgets.gallery import gallery, group_heading, sample
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.fairness.caveats import implausible_note
-from trustskin_core.figures.tone import hue_lightness_scatter, ita_histogram
+from trustskin_core.measurement.tone_plots import hue_lightness_scatter, ita_histogram
 
 FACES_PER_GROUP = 10
 

@@ -6,11 +6,11 @@ from pages.widgets.charts import chart
 from pages.widgets.later import Later
 from pages.widgets.results import audit_or_stop, choose_gap, show
 from pages.widgets.text import plain
-from trustskin_core.fairness.smooth import REACH, smooth_curves
-from trustskin_core.fairness.sweep import SWEPT_MEASURES
-from trustskin_core.figures import sensitivity
 from trustskin_core.report.findings import model_sentence
 from trustskin_core.report.gap_tables import exploratory_table, searched_table
+from trustskin_core.thresholds import plots as sensitivity
+from trustskin_core.thresholds.smooth import REACH, smooth_curves
+from trustskin_core.tone.groups import SWEPT_MEASURES
 
 st.title("Threshold sensitivity", anchor=False)
 result, later = audit_or_stop(), Later()

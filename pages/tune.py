@@ -9,7 +9,7 @@ from pages.widgets.selection import boundary_faces, picked_faces
 from pages.widgets.text import plain
 from pages.widgets.tuner import METHODS, tuner
 from trustskin_core.fairness.caveats import nothing_to_audit
-from trustskin_core.fairness.metrics import METRIC_TITLES
+from trustskin_core.stats.metrics import METRIC_TITLES
 
 result = session.audit()
 

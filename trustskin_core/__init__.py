@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from trustskin_core.fairness.audit import Audit as Audit
     from trustskin_core.fairness.audit import audit as audit
     from trustskin_core.fairness.compare import compare as compare
+    from trustskin_core.measurement.check import check_measurement as check_measurement
     from trustskin_core.models.explain import explain as explain
     from trustskin_core.models.faithfulness import faithfulness as faithfulness
     from trustskin_core.models.predict import predict as predict
     from trustskin_core.models.probe import probe as probe
-    from trustskin_core.reliability.check import check_measurement as check_measurement
     from trustskin_core.report.report import Report as Report
     from trustskin_core.study.copy import copy_study as copy_study
     from trustskin_core.study.export import export as export
@@ -47,7 +47,7 @@ _HOMES = {
     "add_predictions": "study.from_tables",
     "audit": "fairness.audit",
     "balanced_list": "training.balanced_list",
-    "check_measurement": "reliability.check",
+    "check_measurement": "measurement.check",
     "compare": "fairness.compare",
     "copy_study": "study.copy",
     "explain": "models.explain",

@@ -186,7 +186,6 @@ def _doorman() -> Callable[[bytes], bytes | str]:
             return f"{worker} lacks TrustSkin. {fix}"
         if package.__version__ != ours:
             return f"{worker} has TrustSkin {package.__version__}. {fix}"
-        from trustskin_core.cluster import run_here
 
         try:
             return run_here(work)

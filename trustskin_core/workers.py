@@ -1,7 +1,6 @@
 """Worker processes, in which an item that fails, crashes or hangs costs only itself."""
 
 import gc
-import math
 import os
 import signal
 import threading
@@ -10,7 +9,6 @@ import warnings
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import closing
 from itertools import islice
 from typing import Generic, Protocol, TypeVar
 
@@ -55,31 +53,6 @@ def new_pool(workers: int, idle_seconds: float | None = None) -> loky.ProcessPoo
     return loky.ProcessPoolExecutor(
         workers, timeout=idle_seconds, initializer=_start, initargs=(os.getpid(),), env=_ENVIRONMENT
     )
-
-
-def run_all(
-    task: Task[Item, Result],
-    items: Sequence[Item],
-    workers: int,
-    seconds_per_batch: float = SECONDS_PER_BATCH,
-    *,
-    per_batch: int = ITEMS_PER_BATCH,
-    scheduler: str | None = None,
-) -> Iterator[list[Result]]:
-    """Yield a result for every item, in order, a batch at a time.
-
-    With a `scheduler`, the workers are those of that Dask cluster, however many it has.
-    """
-    if not len(items):
-        return
-    batches = (items[at : at + per_batch] for at in range(0, len(items), per_batch))
-    if scheduler is not None:
-        from trustskin_core.cluster import run_on_cluster
-
-        yield from run_on_cluster(task, batches, scheduler, seconds_per_batch)
-        return
-    with closing(Crew(task, min(workers, math.ceil(len(items) / per_batch)))) as crew:
-        yield from crew.run(batches, seconds_per_batch)
 
 
 class Crew(Generic[Item, Result]):

@@ -13,10 +13,10 @@ from pages.widgets import session
 from pages.widgets.gallery import Tile, gallery, group_heading
 from pages.widgets.text import plain
 from trustskin_core.faces.measurement import Measurement
-from trustskin_core.figures.close_up import close_up, reasons
+from trustskin_core.measurement.close_up import close_up, reasons
+from trustskin_core.measurement.exclusion import REASONS
+from trustskin_core.measurement.signals import SIGNALS
 from trustskin_core.memo import memoised
-from trustskin_core.reliability.exclusion import REASONS
-from trustskin_core.reliability.signals import SIGNALS
 from trustskin_core.study import schema
 from trustskin_core.study.stored_masks import unpack_masks
 from trustskin_core.study.study import Study

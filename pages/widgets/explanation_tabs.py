@@ -7,14 +7,14 @@ from pages.widgets.charts import chart
 from pages.widgets.choices import choose_method, shuffle_button
 from pages.widgets.results import show
 from pages.widgets.text import plain
-from trustskin_core.attention.choice import chosen_maps, methods_with_maps, no_maps
-from trustskin_core.attention.deletion import Faithfulness
-from trustskin_core.attention.flips import Probe
-from trustskin_core.attention.shares import Attention
+from trustskin_core.explanations.attention import Attention
+from trustskin_core.explanations.faithfulness import Faithfulness
+from trustskin_core.explanations.probe import Probe
+from trustskin_core.explanations.stored_maps import chosen_maps, methods_with_maps, no_maps
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.plots import has_many_groups
 from trustskin_core.figures import attention as figures
-from trustskin_core.figures.fairness import has_many_groups
 from trustskin_core.memo import memoised
 from trustskin_core.report import explanation_tables as tables
 from trustskin_core.study.maps import map_title

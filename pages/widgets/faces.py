@@ -3,8 +3,8 @@
 import numpy as np
 
 from pages.widgets.gallery import Tile
+from trustskin_core.explanations.overlay import OPACITY, overlay
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.figures.overlay import OPACITY, overlay
 from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE
 

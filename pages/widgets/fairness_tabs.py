@@ -8,14 +8,14 @@ from pages.widgets.results import bullets, each_method, show
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.calibration import NO_PROBABILITIES, calibration
-from trustskin_core.fairness.evidence import THIN_CELL
-from trustskin_core.fairness.gaps import GAP_TITLES
-from trustskin_core.fairness.metrics import METRIC_TITLES
+from trustskin_core.fairness.plots import class_counts, metric_heatmap, reliability_diagram
 from trustskin_core.fairness.power import faces_needed
-from trustskin_core.fairness.sweep import SWEPT_MEASURES
-from trustskin_core.figures.fairness import class_counts, metric_heatmap, reliability_diagram
+from trustskin_core.output.table import THIN_CELL
 from trustskin_core.report import gap_tables, metric_tables, study_tables
 from trustskin_core.report.findings import worst_group_sentence
+from trustskin_core.stats.gaps import GAP_TITLES
+from trustskin_core.stats.metrics import METRIC_TITLES
+from trustskin_core.tone.groups import SWEPT_MEASURES
 
 
 def draw(result: Audit) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import streamlit as st
 
 from pages.widgets import session
-from trustskin_core.figures.style import GUIDE_COLOUR, group_colour
+from trustskin_core.output.style import GUIDE_COLOUR, group_colour
 
 _PICTURE = "display:block;width:100%;aspect-ratio:1;border-radius:6px"
 

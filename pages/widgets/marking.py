@@ -10,6 +10,7 @@ from pages.widgets import access
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
+from trustskin_core.review.leave_out import CAUTION, without_marked
 from trustskin_core.review.marks import (
     FAULTS_OF_THE_DATA,
     KINDS,
@@ -20,7 +21,6 @@ from trustskin_core.review.marks import (
     read_marks,
     withdraw_fault,
 )
-from trustskin_core.review.without import CAUTION, without_marked
 from trustskin_core.tables.write import to_csv
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 from pages.widgets import session
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.gaps import GAP_TITLES
+from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.tone.rules import Rules
 
 

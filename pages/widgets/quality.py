@@ -11,8 +11,8 @@ from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit, MethodAudit, audit_cohort
 from trustskin_core.fairness.cohort import select_cohort
+from trustskin_core.measurement.signals import SIGNALS, failing, without
 from trustskin_core.memo import memo_of
-from trustskin_core.reliability.signals import SIGNALS, failing, without
 
 FACES = 10
 

@@ -8,12 +8,12 @@ from pages.widgets import session
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit, MethodAudit
 from trustskin_core.fairness.caveats import independence, nothing_to_audit
-from trustskin_core.fairness.gaps import GAP_TITLES
+from trustskin_core.fairness.plots import has_many_groups
 from trustskin_core.fairness.uncertainty import Uncertainty
-from trustskin_core.figures.fairness import has_many_groups
+from trustskin_core.output.markup import table_html
+from trustskin_core.output.table import Table
 from trustskin_core.report.findings import all_gaps_sentences
-from trustskin_core.report.markup import table_html
-from trustskin_core.report.table import Table
+from trustskin_core.stats.gaps import GAP_TITLES
 
 
 def audit_or_stop() -> Audit:

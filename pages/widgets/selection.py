@@ -11,8 +11,8 @@ from pages.widgets.gallery import gallery, group_heading
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.sweep import SWEPT_MEASURES
-from trustskin_core.tone.groups import measure_of
+from trustskin_core.stats.metrics import METRICS
+from trustskin_core.tone.groups import SWEPT_MEASURES, measure_of
 from trustskin_core.tone.regions import inside
 
 ACROSS, PER_PAGE, BESIDE = 10, 20, 5
@@ -56,9 +56,10 @@ def _members(result: Audit, choice: dict[str, Any], metric: str) -> tuple[np.nda
     members = grouping.members(choice["group"]) & cohort.audited
     what = f"in {choice['group']} by {grouping.title}"
     if label is not None:
-        codes = cohort.predicted if metric == "precision" else cohort.true
+        read = METRICS[metric].by_prediction
+        codes = cohort.predicted if read else cohort.true
         members[cohort.audited] &= np.array(cohort.classes)[codes] == label
-        what += f", {'read as' if metric == 'precision' else 'labelled'} {label}"
+        what += f", {'read as' if read else 'labelled'} {label}"
     return members, what
 
 

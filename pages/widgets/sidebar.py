@@ -10,7 +10,8 @@ from pages.widgets.rules_actions import rules_actions
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.study.study import Study
-from trustskin_core.tone.rules import IMPLAUSIBLE, Override, Rules
+from trustskin_core.tone.rules import Override, Rules
+from trustskin_core.tone.scales import IMPLAUSIBLE
 from trustskin_core.tone.swapped import SWAPPED
 
 Bounds = tuple[float, float]

@@ -17,7 +17,7 @@ from pages.widgets.tuner import tuner
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.figures.reliability import agreement_heatmap
-from trustskin_core.figures.tone import hue_lightness_scatter, ita_histogram
+from trustskin_core.measurement.tone_plots import hue_lightness_scatter, ita_histogram
 from trustskin_core.tone.agreement import agreement
 from trustskin_core.tone.rules import TONES
 

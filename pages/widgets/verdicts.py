@@ -7,10 +7,10 @@ from pages.widgets.later import Later, is_slow
 from pages.widgets.results import beside_verdict, choose_gap, each_method
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import Audit, MethodAudit
-from trustskin_core.fairness.sweep import SWEPT_MEASURES
+from trustskin_core.fairness.plots import class_gap_bars, gap_bars
 from trustskin_core.fairness.uncertainty import Uncertainty
-from trustskin_core.figures.fairness import class_gap_bars, gap_bars
 from trustskin_core.report.findings import paper_rules_sentence, standing
+from trustskin_core.tone.groups import SWEPT_MEASURES
 
 
 def draw(result: Audit, later: Later) -> None:

@@ -14,12 +14,12 @@ from pages.widgets import charts
 from pages.widgets.navigation import NAVIGATION
 from trustskin_core.bundle import DEMO
 from trustskin_core.fairness.cohort import select_cohort
-from trustskin_core.figures.tone import hue_lightness_scatter
-from trustskin_core.figures.tuning import slider_steps, tuning_data
+from trustskin_core.measurement.tone_plots import hue_lightness_scatter
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import Manifest
 from trustskin_core.study.shards import Shards
 from trustskin_core.study.watched import FOLLOWED_IMAGES
+from trustskin_core.thresholds.tuning import slider_steps, tuning_data
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import assign_groups
 

@@ -8,10 +8,10 @@ import pytest
 
 from tests.fairness.faces import audited
 from trustskin_core import Rules
-from trustskin_core.fairness.cube import is_sparse
-from trustskin_core.fairness.draws import Draws
-from trustskin_core.fairness.fair_model import shuffled
-from trustskin_core.fairness.spread import Spread
+from trustskin_core.stats.cube import is_sparse
+from trustskin_core.stats.draws import Draws
+from trustskin_core.stats.fair_model import shuffled
+from trustskin_core.stats.resampling import Resamples
 
 
 def faces(classes, n=900):
@@ -47,7 +47,7 @@ def test_resampled_accuracy_has_a_binomial_spread(cube):
     support, hits = cube.sum(axis=2), np.diagonal(cube, axis1=1, axis2=2)
     n = support.sum(axis=1)
     smoothed = ((hits + 0.5) * support / (support + 1)).sum(axis=1) / n
-    found = Spread(cube, Draws(0, 3000)).margin(lambda rates: rates.accuracy, 0.05)
+    found = Resamples(cube, Draws(0, 3000)).margin(lambda rates: rates.accuracy, 0.05)
     assert found == pytest.approx(1.96 * np.sqrt(smoothed * (1 - smoothed) / n), rel=0.04)
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 import trustskin_core as ts
-from trustskin_core.fairness.gaps import find_gaps
+from trustskin_core.stats.gaps import find_gaps
 
 LIGHTNESS = {"Light": 75, "Medium": 55, "Dark": 30}
 CLASSES = ["happy", "sad", "fear", "anger"]

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
-from trustskin_core.fairness.evidence import p_text
+from trustskin_core.output.table import p_text
 from trustskin_core.report.findings import all_gaps_sentences, standing
 from trustskin_core.report.gap_tables import gap_table
 

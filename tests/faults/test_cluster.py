@@ -14,8 +14,8 @@ import pytest
 
 import trustskin_core as ts
 from trustskin_core import cluster as on_cluster
+from trustskin_core.dispatch import run_all
 from trustskin_core.study import shards
-from trustskin_core.workers import run_all
 
 
 def squaring(faults=(), begun=None):

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import trustskin_core as ts
-from trustskin_core.faces import passes
+from trustskin_core.faces import detector_rounds
 
 WORKERS, SHARD = 2, 64
 STATED = ("--classes", "happy,sad", "--scale", "0,1")
@@ -112,7 +112,7 @@ def test_photos_that_await_the_second_detector_get_no_second_first_look(
         def using(detector, settings):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(passes, "Measurer", Stopping)
+    monkeypatch.setattr(detector_rounds, "Measurer", Stopping)
     command = ("measure", tmp_path / "photos", "-o", tmp_path / "study")
     first, second = trustskin(*command), trustskin(*command)
     assert (first.code, second.code) == (130, 130)

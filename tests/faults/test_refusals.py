@@ -12,7 +12,7 @@ import pytest
 
 import trustskin_core as ts
 from trustskin_core.datasets import archive, listing
-from trustskin_core.faces import passes, run
+from trustskin_core.faces import detector_rounds, run
 from trustskin_core.study.folder import StudyFolder
 
 QUICK = ("--detector", "none", "--workers", "2")
@@ -38,7 +38,9 @@ def test_a_photo_that_crashes_or_hangs_its_worker_is_named_and_tried_again_next_
 ):
     command = ("measure", noise_photos, "-o", tmp_path / "study", *QUICK)
     with monkeypatch.context() as patch:
-        patch.setattr(passes, "run_all", partial(passes.run_all, seconds_per_batch=10))
+        patch.setattr(
+            detector_rounds, "run_all", partial(detector_rounds.run_all, seconds_per_batch=10)
+        )
         patch.setenv("PYTHONPATH", str(Path(__file__).with_name("mishaps")))
         patch.setenv(fault, "0100.jpg")
         assert "unreadable: 1 ('happy/0100.jpg')" in trustskin(*command).out

@@ -2,8 +2,8 @@
 
 import pytest
 
-from trustskin_core.report.table import Table
-from trustskin_core.report.table_formats import as_latex
+from trustskin_core.output.table import Table
+from trustskin_core.output.table_files import as_latex
 
 
 @pytest.mark.parametrize(

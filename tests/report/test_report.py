@@ -14,7 +14,7 @@ import pytest
 
 import trustskin_core as ts
 from tests.fairness.faces import audited, counted_faces, happy, random_faces
-from trustskin_core.figures.static import render
+from trustskin_core.output.static import render
 
 RULES = ("--set", "hl.dark=45", "--by", "site", "--seed", "3")
 WITHOUT_HEAVY_LIBRARIES = """

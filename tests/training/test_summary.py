@@ -8,8 +8,8 @@ import pytest
 
 import trustskin_core as ts
 from tests.training.runs import CLASSES, RECIPE, answers, study_with_runs
-from trustskin_core.fairness.mitigation import Mitigation
-from trustskin_core.fairness.runs import Runs
+from trustskin_core.mitigation.mitigation import Mitigation
+from trustskin_core.mitigation.stored_runs import StoredRuns
 from trustskin_core.study.mitigation import Experiment, MitigationStore
 from trustskin_core.tone.colour import Colours
 
@@ -27,7 +27,7 @@ def study(tmp_path):
 
 
 def test_the_verdict_names_what_works_and_what_only_levels_down(study):
-    answer, _, undersample, dro, nothing = Mitigation(Runs.read(study), ts.Rules()).verdicts(
+    answer, _, undersample, dro, nothing = Mitigation(StoredRuns.read(study), ts.Rules()).verdicts(
         "hl", "accuracy"
     )
     assert answer.startswith(
@@ -40,7 +40,7 @@ def test_the_verdict_names_what_works_and_what_only_levels_down(study):
 
 
 def test_the_verdict_names_the_better_and_the_worse_group_and_counts_people(study):
-    result = Mitigation(Runs.read(study), ts.Rules(), draws=99)
+    result = Mitigation(StoredRuns.read(study), ts.Rules(), draws=99)
     answer, start, _, dro, _ = result.verdicts("hl", "accuracy")
     assert "does better than Dark" in answer and "does better than Dark" in start
     assert "With it, " in dro and "does better than" in dro
@@ -49,7 +49,7 @@ def test_the_verdict_names_the_better_and_the_worse_group_and_counts_people(stud
 
 def test_a_thin_class_is_counted_in_faces_and_not_once_for_each_seed(tmp_path):
     study = study_with_runs(tmp_path / "study", 180, {"none": (0.3, 0.9), "dro": (0.3, 0.9)})
-    result = Mitigation(Runs.read(study), ts.Rules(), draws=99)
+    result = Mitigation(StoredRuns.read(study), ts.Rules(), draws=99)
     name = result.outcome("hl", "none").ends["eod"].class_name
     faces = ((study.colours.lightness < 37) & (study.labels["label"] == name)).sum()
     assert result.verdicts("hl", "eod")[0].startswith(
@@ -76,7 +76,7 @@ def test_the_figures_are_those_of_the_stored_answers_under_any_rules(trustskin, 
 def test_unfinished_seeds_and_changed_labels_are_left_out_and_said(study):
     (study.folder.mitigation / "dro-4.parquet").unlink()
     ts.add_labels(study, pd.DataFrame({"image": ["7"], "label": ["fear"]}))
-    result = Mitigation(Runs.read(study), ts.Rules())
+    result = Mitigation(StoredRuns.read(study), ts.Rules())
     assert (result.runs.seeds, len(result.runs.true)) == ((0, 1, 2, 3), 2999)
     assert [note[:21] for note in result.caveats("hl")] == [
         "Only 4 of 5 seeds are",
@@ -118,7 +118,9 @@ def covered(trials, luck):
             )
             for name in experiment.strategies
         }
-        runs = Runs(experiment, experiment.seeds, colours, true, predicted, np.arange(900) // 3)
+        runs = StoredRuns(
+            experiment, experiment.seeds, colours, true, predicted, np.arange(900) // 3
+        )
         dro = Mitigation(runs, ts.Rules(), draws=200).outcome("hl", "dro")
         gap, group = dro.gaps["accuracy"], dro.groups["Dark"]
         truths = ((gap.ci, 0.1), (gap.change_ci, 0), (group.ci, 0.65), (group.change_ci, 0))

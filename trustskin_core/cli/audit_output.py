@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from trustskin_core.cli.terminal import print_line
 from trustskin_core.errors import counted
+from trustskin_core.output.terminal import print_line
 from trustskin_core.version import __version__
 
 if TYPE_CHECKING:

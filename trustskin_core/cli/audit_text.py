@@ -3,20 +3,20 @@
 from dataclasses import asdict
 
 from trustskin_core.cli.audit_output import print_heading, reasons
-from trustskin_core.cli.terminal import print_line, print_results
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.caveats import caveats, independence, unpredicted_by_group
 from trustskin_core.fairness.departures import departures
-from trustskin_core.fairness.metrics import METRIC_TITLES
 from trustskin_core.fairness.power import faces_needed
-from trustskin_core.fairness.sweep import SWEPT_MEASURES
+from trustskin_core.output.terminal import print_line, print_results
 from trustskin_core.report import gap_tables, metric_tables
 from trustskin_core.report.findings import (
     agreement_sentence,
     all_gaps_sentences,
     worst_group_sentence,
 )
+from trustskin_core.stats.metrics import METRIC_TITLES
+from trustskin_core.tone.groups import SWEPT_MEASURES
 
 _STEPS = ("found", "in_split", "not_trained_on", "labelled", "predicted", "measured")
 

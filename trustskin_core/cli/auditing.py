@@ -7,8 +7,8 @@ from typer import Exit, Option
 
 from trustskin_core.cli import options, reviewing
 from trustskin_core.cli.audit_input import run_audit
-from trustskin_core.cli.terminal import print_json, printable
 from trustskin_core.errors import InputError
+from trustskin_core.output.terminal import print_json, printable
 from trustskin_core.progress import notice
 
 GAP_TOO_LARGE = 1
@@ -48,7 +48,7 @@ def audit(
     """
     from trustskin_core.cli.audit_text import print_audit
     from trustskin_core.fairness.gate import check_gaps
-    from trustskin_core.review.without import without_marked
+    from trustskin_core.review.leave_out import without_marked
 
     if judge is not None and not max_gap:
         raise InputError(

@@ -9,8 +9,8 @@ import trustskin_core as ts
 from trustskin_core.cli import options
 from trustskin_core.cli.audit_input import read_rules, run_audit, with_faces
 from trustskin_core.cli.audit_output import about, print_heading
-from trustskin_core.cli.terminal import print_json, print_line, print_results
 from trustskin_core.errors import InputError
+from trustskin_core.output.terminal import print_json, print_line, print_results
 from trustskin_core.version import __version__
 
 
@@ -29,10 +29,10 @@ def thresholds(
 
     Its p-value allows for searching them.
     """
-    from trustskin_core.fairness.gaps import check_gap
     from trustskin_core.fairness.sensitivity_dict import smooth_dict, thresholds_dict
-    from trustskin_core.fairness.sweep import SWEPT_MEASURES
     from trustskin_core.report.gap_tables import curve_table, searched_table
+    from trustskin_core.stats.gaps import check_gap
+    from trustskin_core.tone.groups import SWEPT_MEASURES
 
     check_gap(gap)
     result = with_faces(run_audit(study, model_name, split, rules_file, settings, seed))

@@ -8,12 +8,12 @@ import trustskin_core as ts
 from trustskin_core.cli import options
 from trustskin_core.cli.audit_input import read_rules, run_audit, with_faces
 from trustskin_core.cli.audit_output import about, print_heading
-from trustskin_core.cli.terminal import print_json, print_line, print_results
 from trustskin_core.errors import InputError
+from trustskin_core.output.terminal import print_json, print_line, print_results
 
 if TYPE_CHECKING:
     from trustskin_core.fairness.audit import Audit
-    from trustskin_core.report.table import Table
+    from trustskin_core.output.table import Table
 
 Method = Annotated[
     str | None, Option(metavar="M", help="Whose maps. Default: gradcam, else the study's first.")
@@ -96,8 +96,8 @@ def attention(
 
     The shares are given by group, and by correct or wrong.
     """
-    from trustskin_core.attention.choice import no_maps
-    from trustskin_core.attention.shares import Attention
+    from trustskin_core.explanations.attention import Attention
+    from trustskin_core.explanations.stored_maps import no_maps
     from trustskin_core.report.explanation_tables import attention_table
 
     result = with_faces(run_audit(study, model_name, split, rules_file, settings, seed, by))

@@ -7,9 +7,9 @@ from typer import Option
 import trustskin_core as ts
 from trustskin_core.cli import options
 from trustskin_core.cli.audit_input import read_rules, run_audit
-from trustskin_core.cli.terminal import print_line
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import new_file
+from trustskin_core.output.terminal import print_line
 from trustskin_core.progress import notice
 
 

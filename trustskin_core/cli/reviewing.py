@@ -6,12 +6,12 @@ from typer import Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
-from trustskin_core.cli.terminal import print_line, print_table
 from trustskin_core.errors import counted
 from trustskin_core.files import new_file
+from trustskin_core.output.terminal import print_line, print_table
 
 if TYPE_CHECKING:
-    from trustskin_core.review.without import WithoutMarked
+    from trustskin_core.review.leave_out import WithoutMarked
 
 LeaveOut = Annotated[
     str | None,
@@ -38,7 +38,7 @@ def marks(
 
 
 def print_without_marked(both: "WithoutMarked") -> None:
-    from trustskin_core.review.without import CAUTION
+    from trustskin_core.review.leave_out import CAUTION
 
     print()
     print_line(f"Without {counted(both.removed, 'face')} marked {', '.join(both.kinds)}")

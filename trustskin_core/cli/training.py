@@ -7,14 +7,14 @@ from typer import Option
 import trustskin_core as ts
 from trustskin_core.cli import options
 from trustskin_core.cli.audit_input import read_rules
-from trustskin_core.cli.terminal import print_json, print_line, print_results
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import new_file
+from trustskin_core.output.terminal import print_json, print_line, print_results
 from trustskin_core.progress import notice
 from trustskin_core.version import __version__
 
 if TYPE_CHECKING:
-    from trustskin_core.fairness.mitigation import Mitigation
+    from trustskin_core.mitigation.mitigation import Mitigation
 
 _STRATEGIES = "none,oversample,undersample,reweight,augment,dro"
 
@@ -158,14 +158,14 @@ def mitigate(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Compare ways to balance training over several seeds. A stopped run resumes."""
-    from trustskin_core.fairness.gaps import check_gap
-    from trustskin_core.fairness.mitigation import Mitigation
-    from trustskin_core.fairness.runs import Runs
+    from trustskin_core.mitigation.mitigation import Mitigation
+    from trustskin_core.mitigation.stored_runs import StoredRuns
+    from trustskin_core.stats.gaps import check_gap
 
     check_gap(gap)
     rules = read_rules(rules_file, settings)
     if show:
-        result = Mitigation(Runs.read(ts.Study.open(study)), rules, seed)
+        result = Mitigation(StoredRuns.read(ts.Study.open(study)), rules, seed)
     else:
         result = ts.mitigate(
             study,

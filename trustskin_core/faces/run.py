@@ -8,11 +8,15 @@ import pandas as pd
 from trustskin_core.datasets.dataset import open_dataset
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.faces.listed import check_listed_model, store_listed_labels, store_listed_model
-from trustskin_core.faces.passes import measure_all
+from trustskin_core.faces.detector_rounds import measure_all
 from trustskin_core.faces.plan import Plan, plan_run
 from trustskin_core.faces.remeasuring import announce_remeasuring, measured_earlier
 from trustskin_core.faces.settings import Options
+from trustskin_core.faces.store_table import (
+    check_listed_model,
+    store_listed_labels,
+    store_listed_model,
+)
 from trustskin_core.faces.task import TOOLS, Measurer, MeasureTask, Wanted, missing_row
 from trustskin_core.files import StrPath, digest
 from trustskin_core.progress import notice

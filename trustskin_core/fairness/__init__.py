@@ -1,1 +1,1 @@
-"""From groups to fairness. Every figure comes from the count cube."""
+"""Is there a gap between the groups?"""

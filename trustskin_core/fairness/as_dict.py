@@ -8,14 +8,14 @@ from trustskin_core.fairness.calibration import Calibration, calibration
 from trustskin_core.fairness.caveats import caveats
 from trustskin_core.fairness.departures import departures
 from trustskin_core.fairness.evidence import Evidence
-from trustskin_core.fairness.gaps import CLASS_RATES
-from trustskin_core.fairness.intervals import CLASS_METRICS, MetricIntervals
-from trustskin_core.fairness.metrics import Metrics, defined
 from trustskin_core.fairness.power import faces_needed
-from trustskin_core.fairness.search import Searched
-from trustskin_core.fairness.sweep import SWEPT_MEASURES
 from trustskin_core.fairness.uncertainty import Uncertainty
+from trustskin_core.stats.gaps import CLASS_RATES
+from trustskin_core.stats.intervals import MetricIntervals
+from trustskin_core.stats.metrics import METRICS, Metrics, defined
+from trustskin_core.thresholds.search import Searched
 from trustskin_core.tone.agreement import MEASUREMENT_ERROR, agreement, near_boundary
+from trustskin_core.tone.groups import SWEPT_MEASURES
 from trustskin_core.version import __version__
 
 
@@ -131,7 +131,7 @@ def _gap(evidence: Evidence, uncertainty: Uncertainty) -> dict[str, Any]:
 
 
 def _metrics(metrics: Metrics, intervals: MetricIntervals) -> dict[str, Any]:
-    values = {name: getattr(metrics, name) for name in CLASS_METRICS}
+    values = {name: getattr(metrics, name) for name in METRICS}
     return {
         "n": int(metrics.n),
         "accuracy": defined(metrics.accuracy),

@@ -10,23 +10,23 @@ import numpy as np
 from trustskin_core.errors import InputError, unknown
 from trustskin_core.fairness.attributes import CROSS, crossed
 from trustskin_core.fairness.cohort import Cohort, select_cohort
-from trustskin_core.fairness.cube import count_cube
-from trustskin_core.fairness.draws import DRAWS, Draws
-from trustskin_core.fairness.gaps import OTHER_GAP_TITLES, Gap, find_gaps
-from trustskin_core.fairness.intervals import MetricIntervals, metric_intervals
-from trustskin_core.fairness.metrics import Metrics
-from trustskin_core.fairness.people import People
-from trustskin_core.fairness.search import Search
-from trustskin_core.fairness.spread import Spread
 from trustskin_core.fairness.subjects import Headcount
-from trustskin_core.fairness.sweep import SWEPT_MEASURES, SweptFaces
-from trustskin_core.fairness.thresholds import Thresholds
 from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.files import StrPath
 from trustskin_core.memo import lazy, memo_of
+from trustskin_core.stats.cube import count_cube
+from trustskin_core.stats.draws import DRAWS, Draws
+from trustskin_core.stats.gaps import OTHER_GAPS, Gap, find_gaps
+from trustskin_core.stats.intervals import MetricIntervals, metric_intervals
+from trustskin_core.stats.metrics import Metrics
+from trustskin_core.stats.people import People
+from trustskin_core.stats.resampling import Resamples
 from trustskin_core.study.study import Study, as_study
+from trustskin_core.thresholds.search import Search
+from trustskin_core.thresholds.sensitivity import Thresholds
+from trustskin_core.thresholds.sweep import SweptFaces
 from trustskin_core.tone import values
-from trustskin_core.tone.groups import Grouping, Groups, assign_groups
+from trustskin_core.tone.groups import SWEPT_MEASURES, Grouping, Groups, assign_groups
 from trustskin_core.tone.rules import Rules, as_rules
 
 
@@ -67,7 +67,7 @@ class MethodAudit:
     @cached_property
     def other_gaps(self) -> dict[str, Gap]:
         """False-positive rate, equalised odds and demographic parity, which the paper lacks."""
-        return find_gaps(self.compared_cube, self.grouping.compared, self.classes, OTHER_GAP_TITLES)
+        return find_gaps(self.compared_cube, self.grouping.compared, self.classes, OTHER_GAPS)
 
     @property
     def audited_codes(self) -> np.ndarray:
@@ -78,14 +78,14 @@ class MethodAudit:
         """Intervals and tests. Where people have several photos, these can take seconds."""
         if self.cohort.people is None:
             return self.quick_uncertainty
-        spread = _spread_by_person(self.cohort, self.audited_codes, self.cube, self.draws)
-        return Uncertainty(self.grouping, self.classes, spread, self.exploratory)
+        resamples = _resampled_by_person(self.cohort, self.audited_codes, self.cube, self.draws)
+        return Uncertainty(self.grouping, self.classes, resamples, self.exploratory)
 
     @lazy
     def quick_uncertainty(self) -> Uncertainty:
         """The same from the cube alone. It is `provisional` where people have several photos."""
-        spread, provisional = Spread(self.cube, self.draws), self.cohort.people is not None
-        return Uncertainty(self.grouping, self.classes, spread, self.exploratory, provisional)
+        resamples, provisional = Resamples(self.cube, self.draws), self.cohort.people is not None
+        return Uncertainty(self.grouping, self.classes, resamples, self.exploratory, provisional)
 
     @cached_property
     def headcounts(self) -> dict[str, Headcount]:
@@ -151,15 +151,15 @@ class Audit:
         return Metrics(self.methods["hl"].cube.sum(axis=0))
 
     @lazy
-    def overall_spread(self) -> Spread:
+    def overall_resamples(self) -> Resamples:
         cube, draws = self.overall.counts[None], self.draws.of("")
         if self.cohort.people is None:
-            return Spread(cube, draws)
-        return _spread_by_person(self.cohort, np.zeros_like(self.cohort.true), cube, draws)
+            return Resamples(cube, draws)
+        return _resampled_by_person(self.cohort, np.zeros_like(self.cohort.true), cube, draws)
 
     @lazy
     def overall_intervals(self) -> MetricIntervals:
-        return metric_intervals(self.overall_spread, self.cohort.classes)[0]
+        return metric_intervals(self.overall_resamples, self.cohort.classes)[0]
 
     @property
     def exploratory(self) -> bool:
@@ -286,7 +286,9 @@ def _spelt(name: str, known: Collection[str], kind: str) -> str:
     return name if name in known else values.choice(kind, name, tuple(known))
 
 
-def _spread_by_person(cohort: Cohort, codes: np.ndarray, cube: np.ndarray, draws: Draws) -> Spread:
+def _resampled_by_person(
+    cohort: Cohort, codes: np.ndarray, cube: np.ndarray, draws: Draws
+) -> Resamples:
     assert cohort.people is not None
     cells = np.ravel_multi_index((codes, cohort.true, cohort.predicted), cube.shape)
-    return Spread(cube, draws, People.count(cohort.people, cells, cube.shape))
+    return Resamples(cube, draws, People.count(cohort.people, cells, cube.shape))

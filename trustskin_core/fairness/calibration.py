@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.metrics import ratio
+from trustskin_core.stats.metrics import ratio
 
 BINS = 10
 NO_PROBABILITIES = (

@@ -9,14 +9,15 @@ import numpy as np
 from trustskin_core.errors import InputError, counted
 from trustskin_core.fairness.audit import Audit, audit_cohort
 from trustskin_core.fairness.cohort import Cohort, select_cohort
-from trustskin_core.fairness.draws import DRAWS
 from trustskin_core.fairness.ends import Ends
-from trustskin_core.fairness.evidence import GAP_NOUNS, THIN_GROUP
-from trustskin_core.fairness.intervals import Interval
-from trustskin_core.fairness.paired import Paired
-from trustskin_core.fairness.people import People
+from trustskin_core.fairness.evidence import THIN_GROUP
 from trustskin_core.files import StrPath
 from trustskin_core.memo import lazy, memo_of
+from trustskin_core.stats.draws import DRAWS
+from trustskin_core.stats.gaps import GAPS
+from trustskin_core.stats.intervals import Interval
+from trustskin_core.stats.paired import Paired
+from trustskin_core.stats.people import People
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.tone.rules import Rules, as_rules
 
@@ -183,7 +184,7 @@ class Comparison:
         compared = np.isin(first.grouping.names, first.grouping.compared)
         changes = {}
         for name in names:
-            subject = f"{GAP_NOUNS[name]} gap"
+            subject = f"{GAPS[name].noun} gap"
             old, new = ((each.gaps | each.other_gaps)[name].value for each in (first, second))
             was, now = (
                 Ends.of(name, each.compared_cube, each.grouping.compared, each.classes)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trustskin_core.fairness.draws import ALPHA
-from trustskin_core.fairness.evidence import THIN_CELL, Contrast
-from trustskin_core.fairness.gaps import CLASS_RATES, gap_scores, higher_is_better
-from trustskin_core.fairness.metrics import Metrics
-from trustskin_core.fairness.significance import Significance
+from trustskin_core.fairness.evidence import Contrast
 from trustskin_core.memo import lazy
+from trustskin_core.output.table import THIN_CELL
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.gaps import CLASS_RATES, gap_scores, higher_is_better
+from trustskin_core.stats.metrics import Metrics
+from trustskin_core.stats.significance import Significance
 
 
 @dataclass(frozen=True, eq=False)

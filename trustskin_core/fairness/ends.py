@@ -7,14 +7,8 @@ from typing import Self
 import numpy as np
 
 from trustskin_core.errors import counted
-from trustskin_core.fairness.gaps import (
-    CLASS_RATES,
-    PARITY,
-    find_gaps,
-    gap_scores,
-    higher_is_better,
-)
-from trustskin_core.fairness.metrics import Metrics
+from trustskin_core.stats.gaps import CLASS_RATES, PARITY, find_gaps, gap_scores, higher_is_better
+from trustskin_core.stats.metrics import Metrics
 
 
 @dataclass(frozen=True)

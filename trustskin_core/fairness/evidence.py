@@ -3,21 +3,12 @@
 from dataclasses import dataclass, field
 
 from trustskin_core.errors import counted
-from trustskin_core.fairness.draws import ALPHA
-from trustskin_core.fairness.gaps import PARITY, Gap
-from trustskin_core.fairness.intervals import Interval
+from trustskin_core.output.table import THIN_CELL, p_text
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.gaps import GAPS, PARITY, Gap
+from trustskin_core.stats.intervals import Interval
 
 THIN_GROUP = 30
-THIN_CELL = 10
-GAP_NOUNS = {
-    "f1": "macro F1",
-    "accuracy": "accuracy",
-    "tpr": "TPR",
-    "eod": "equal-opportunity",
-    "fpr": "false-positive-rate",
-    "equalised_odds": "equalised-odds",
-    "demographic_parity": "demographic-parity",
-}
 
 
 @dataclass(frozen=True)
@@ -95,11 +86,11 @@ class Evidence:
     def verdict(self) -> str:
         """It follows the p-value, which unlike the interval allows for class mix."""
         if self.ci is None or self.p_value is None:
-            noun = GAP_NOUNS[self.name]
+            noun = GAPS[self.name].noun
             return f"The {noun} gap is undefined, because no two groups have faces to compare."
         if self.headline is None:
             first = (
-                f"There are too few faces to judge the {GAP_NOUNS[self.name]} gap: no two groups "
+                f"There are too few faces to judge the {GAPS[self.name].noun} gap: no two groups "
                 f"have {THIN_CELL} behind the same emotion's rate"
             )
         elif self.significant:
@@ -127,7 +118,7 @@ class Evidence:
             rate = "false " if pair.false_positives and self.name != "fpr" else ""
             where = f" (on {rate}{pair.class_name}, n = {pair.n:,})"
         turned = ", which runs the other way before class mix is allowed for," * (pair.value < 0)
-        return f"{GAP_NOUNS[self.name]} gap of {abs(pair.value):.3f}{where}{turned}"
+        return f"{GAPS[self.name].noun} gap of {abs(pair.value):.3f}{where}{turned}"
 
     def _real(self, pair: Contrast) -> str:
         cause = "chance explains" if self.name == PARITY else "chance and class mix explain"
@@ -180,13 +171,3 @@ class Evidence:
                 f"common mix the widest is {self.common_mix:.3f}"
             )
         return found
-
-
-def p_text(p_value: float) -> str:
-    """A p-value that is never rounded across the 0.05 line, nor to 0.
-
-    >>> p_text(0.04995), p_text(1 / 1001), p_text(0.4)
-    ('p = 0.049', 'p = 0.001', 'p = 0.400')
-    """
-    shown = min(p_value, ALPHA - 0.001) if p_value < ALPHA else p_value
-    return "p < 0.001" if shown < 0.0005 else f"p = {shown:.3f}"

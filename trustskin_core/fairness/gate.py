@@ -6,8 +6,7 @@ from typing import Any, Self
 
 from trustskin_core.errors import InputError
 from trustskin_core.fairness.audit import Audit, MethodAudit
-from trustskin_core.fairness.evidence import GAP_NOUNS
-from trustskin_core.fairness.gaps import ALL_GAP_TITLES, GAP_TITLES
+from trustskin_core.stats.gaps import GAP_TITLES, GAPS
 from trustskin_core.tone import values
 
 JUDGES = {
@@ -30,7 +29,7 @@ class Limit:
     def __post_init__(self) -> None:
         values.store(
             self,
-            gap=values.choice("gap", self.gap, tuple(ALL_GAP_TITLES)),
+            gap=values.choice("gap", self.gap, tuple(GAPS)),
             most=values.number(f"--max-gap {self.gap}", self.most, 0, 1),
         )
 
@@ -70,7 +69,7 @@ class Check:
 
     @property
     def sentence(self) -> str:
-        subject = f"the {GAP_NOUNS[self.gap]} gap by {self.method}"
+        subject = f"the {GAPS[self.gap].noun} gap by {self.method}"
         if self.swapped:
             return f"Failed: {subject} cannot be judged, because red and blue seem to be swapped."
         if self.judged is None:

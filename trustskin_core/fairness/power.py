@@ -9,10 +9,9 @@ import numpy as np
 
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.draws import ALPHA
-from trustskin_core.fairness.evidence import GAP_NOUNS
-from trustskin_core.fairness.gaps import check_gap, gap_scores
-from trustskin_core.fairness.metrics import Margins, Metrics, ratio
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.gaps import GAPS, check_gap, gap_scores
+from trustskin_core.stats.metrics import Margins, Metrics, ratio
 from trustskin_core.tone import values
 
 POWER = 0.8
@@ -44,7 +43,7 @@ class FacesNeeded:
 
     @property
     def sentence(self) -> str:
-        noun = GAP_NOUNS[self.gap]
+        noun = GAPS[self.gap].noun
         article = "an" if noun[0] in "ae" else "a"
         aim = f"{article} {noun} gap of {self.size:g} in {self.power:.0%} of studies"
         if not self.more:
@@ -78,7 +77,7 @@ def faces_needed(
     # The spare class gives a model with only one class somewhere to go wrong.
     pooled = np.pad(audited.compared_cube.sum(axis=0), (0, 1)) / sum(sizes.values())
     worse = _worse(pooled, size)
-    effect = result.overall_spread.design_effect[0]
+    effect = result.overall_resamples.design_effect[0]
     fair, unfair = (effect * _variance(gap, each) for each in (pooled, worse))
     tests = len(sizes) * (len(sizes) - 1) / 2 * len(fair)
     z_test, z_power = -ndtri(ALPHA / 2 / tests), ndtri(power)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.smooth import REACH, SmoothCurves, smooth_curves
-from trustskin_core.fairness.thresholds import GapSurface, Thresholds
+from trustskin_core.thresholds.sensitivity import GapSurface, Thresholds
+from trustskin_core.thresholds.smooth import REACH, SmoothCurves, smooth_curves
 
 
 def thresholds_dict(thresholds: Thresholds) -> dict[str, Any]:

@@ -5,33 +5,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trustskin_core.fairness.class_mix import at_common_mix
 from trustskin_core.fairness.contrasts import Contrasts
-from trustskin_core.fairness.draws import ALPHA
 from trustskin_core.fairness.evidence import ClassEvidence, Evidence
-from trustskin_core.fairness.fair_model import shuffled, sign_flipped
-from trustskin_core.fairness.gaps import (
+from trustskin_core.memo import lazy
+from trustskin_core.stats.cube import at_common_mix
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.fair_model import shuffled, sign_flipped
+from trustskin_core.stats.gaps import (
     CLASS_RATES,
     GAP_TITLES,
-    OTHER_GAP_TITLES,
+    OTHER_GAPS,
     PARITY,
     Gap,
     find_gaps,
     gap_scores,
     widest,
 )
-from trustskin_core.fairness.intervals import (
+from trustskin_core.stats.intervals import (
     Interval,
     MetricIntervals,
     interval,
     lead_bounds,
     metric_intervals,
 )
-from trustskin_core.fairness.metrics import Margins, Metrics, defined
-from trustskin_core.fairness.people import People
-from trustskin_core.fairness.significance import Significance, holm
-from trustskin_core.fairness.spread import Spread, right_answers
-from trustskin_core.memo import lazy
+from trustskin_core.stats.metrics import Margins, Metrics, defined
+from trustskin_core.stats.people import People
+from trustskin_core.stats.resampling import Resamples, right_answers
+from trustskin_core.stats.significance import Significance, holm
 from trustskin_core.tone.groups import Grouping
 
 
@@ -49,13 +49,13 @@ class WorstGroup:
 class Uncertainty:
     grouping: Grouping
     classes: tuple[str, ...]
-    spread: Spread
+    resamples: Resamples
     exploratory: bool = False
     provisional: bool = False
 
     @property
     def by_person(self) -> bool:
-        return self.spread.people is not None
+        return self.resamples.people is not None
 
     @lazy
     def gaps(self) -> dict[str, Evidence]:
@@ -64,7 +64,7 @@ class Uncertainty:
 
     @lazy
     def other_gaps(self) -> dict[str, Evidence]:
-        return self._evidence(OTHER_GAP_TITLES)
+        return self._evidence(OTHER_GAPS)
 
     @lazy
     def p_all_gaps(self) -> dict[str, float]:
@@ -75,13 +75,13 @@ class Uncertainty:
 
     @lazy
     def by_group(self) -> dict[str, MetricIntervals]:
-        intervals = metric_intervals(self.spread, self.classes)
+        intervals = metric_intervals(self.resamples, self.classes)
         return dict(zip(self.grouping.names, intervals, strict=True))
 
     @lazy
     def accuracies(self) -> dict[str, Interval | None]:
         """What `by_group` has for accuracy, without the work for the other metrics."""
-        bounds = self.spread.bounds(right_answers, ALPHA)[..., 0].T
+        bounds = self.resamples.bounds(right_answers, ALPHA)[..., 0].T
         return dict(zip(self.grouping.names, map(interval, bounds), strict=True))
 
     @lazy
@@ -90,7 +90,7 @@ class Uncertainty:
         if not observed.n.any():
             return None
         at = int(np.nanargmin(observed.accuracy))
-        bounds = self.spread.bounds(right_answers, ALPHA / np.count_nonzero(observed.n))
+        bounds = self.resamples.bounds(right_answers, ALPHA / np.count_nonzero(observed.n))
         return WorstGroup(
             self.grouping.compared[at],
             float(observed.accuracy[at]),
@@ -104,14 +104,14 @@ class Uncertainty:
 
     @lazy
     def _observed(self) -> Metrics:
-        return Metrics(self.spread.cube[self._compared])
+        return Metrics(self.resamples.cube[self._compared])
 
     @lazy
     def _fair_models(self) -> list[Margins]:
-        return self._blind(self._observed.counts, self.spread.people)
+        return self._blind(self._observed.counts, self.resamples.people)
 
     def _blind(self, cube: np.ndarray, people: People | None) -> list[Margins]:
-        draws = self.spread.draws
+        draws = self.resamples.draws
         stacks = [shuffled(cube, draws.generator("shuffles"), draws.count)]
         if people is not None:
             signs = draws.generator("signs")
@@ -121,7 +121,7 @@ class Uncertainty:
     def _tests(self, name: str) -> list[Significance]:
         """Parity asks for answers blind to the group whatever the label, so labels are merged."""
         if name == PARITY:
-            people = self.spread.people and self.spread.people.without_labels()
+            people = self.resamples.people and self.resamples.people.without_labels()
             stacks = self._blind(self._observed.counts.sum(axis=1, keepdims=True), people)
         else:
             stacks = self._fair_models
@@ -135,7 +135,7 @@ class Uncertainty:
         if gap.value is None:
             unknown = dict.fromkeys(gap.per_class, ClassEvidence())
             return Evidence(name, gap, per_class=unknown, exploratory=self.exploratory)
-        tests, leads = self._tests(name), lead_bounds(name, self.spread, self._compared)
+        tests, leads = self._tests(name), lead_bounds(name, self.resamples, self._compared)
         pairs = Contrasts(name, self._observed, self.grouping.compared, self.classes, tests, leads)
         bounds, step = np.fmax.reduce(leads, axis=(1, 2)), len(self.classes)
         # Claim only what the test by face and the test by person both support.

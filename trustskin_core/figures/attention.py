@@ -11,23 +11,16 @@ import plotly.graph_objects as go
 from PIL import Image, ImageDraw
 from plotly.colors import hex_to_rgb, sequential
 
-from trustskin_core.attention import aligned
-from trustskin_core.attention.deletion import Faithfulness
-from trustskin_core.attention.flips import Probe
-from trustskin_core.attention.means import Mean
-from trustskin_core.attention.readings import OUTCOMES, ByOutcome
-from trustskin_core.attention.shares import REGION_TITLES, Attention
 from trustskin_core.errors import counted
+from trustskin_core.explanations import aligned_face
+from trustskin_core.explanations.attention import REGION_TITLES, Attention
+from trustskin_core.explanations.faithfulness import Faithfulness
+from trustskin_core.explanations.probe import Probe
+from trustskin_core.explanations.readings import OUTCOMES, ByOutcome
 from trustskin_core.fairness.audit import MethodAudit
-from trustskin_core.figures.marks import (
-    WITH_LEGEND,
-    band,
-    named_axis,
-    side_by_side,
-    whiskers,
-    words,
-)
-from trustskin_core.figures.style import GUIDE_COLOUR, figure, group_colour, literal
+from trustskin_core.output.marks import WITH_LEGEND, band, named_axis, side_by_side, whiskers, words
+from trustskin_core.output.style import GUIDE_COLOUR, figure, group_colour, literal
+from trustskin_core.stats.means import Mean
 from trustskin_core.study.experiments import AT_RANDOM, BY_MAP, DELETED, DIRECTIONS
 from trustskin_core.study.maps import map_title
 
@@ -127,7 +120,7 @@ def _on_face(levels: np.ndarray) -> str:
 @cache
 def _drawing() -> Image.Image:
     large = Image.new("L", (4 * _PICTURE, 4 * _PICTURE))
-    for outline in aligned.OUTLINES.values():
+    for outline in aligned_face.OUTLINES.values():
         points = np.vstack([outline, outline[:1]]) * large.width
         ImageDraw.Draw(large).line(points.ravel().tolist(), 210, width=5, joint="curve")
     return large.reduce(4)

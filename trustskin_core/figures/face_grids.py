@@ -9,10 +9,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from trustskin_core.errors import counted
+from trustskin_core.explanations.overlay import overlay
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.figures.marks import words
-from trustskin_core.figures.overlay import overlay
-from trustskin_core.figures.style import OVERRIDE_COLOUR, figure, literal
+from trustskin_core.output.marks import words
+from trustskin_core.output.style import OVERRIDE_COLOUR, figure, literal
 from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE
 

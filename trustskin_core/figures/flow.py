@@ -4,8 +4,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from trustskin_core.errors import counted
-from trustskin_core.figures.marks import band, words
-from trustskin_core.figures.style import GROUP_COLOURS, figure
+from trustskin_core.output.marks import band, words
+from trustskin_core.output.style import GROUP_COLOURS, figure
 from trustskin_core.tone.agreement import Agreement
 
 _SPACE = 0.06

@@ -4,7 +4,7 @@ import plotly.graph_objects as go
 
 from trustskin_core.fairness.audit import MethodAudit
 from trustskin_core.fairness.uncertainty import Uncertainty
-from trustskin_core.figures.style import figure, group_colour
+from trustskin_core.output.style import figure, group_colour
 
 
 def accuracy_by_group(

@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.figures.marks import translucent, words
-from trustskin_core.figures.style import GUIDE_COLOUR, figure, literal
+from trustskin_core.output.marks import translucent, words
+from trustskin_core.output.style import GUIDE_COLOUR, figure, literal
 
 _BOX = 0.86
 

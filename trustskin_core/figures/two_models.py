@@ -4,16 +4,10 @@ import plotly.graph_objects as go
 
 from trustskin_core.errors import counted
 from trustskin_core.fairness.compare import Comparison
-from trustskin_core.fairness.gaps import GAP_TITLES
-from trustskin_core.fairness.metrics import defined
-from trustskin_core.figures.marks import (
-    WITH_LEGEND,
-    named_axis,
-    side_by_side,
-    translucent,
-    whiskers,
-)
-from trustskin_core.figures.style import figure, guide, literal
+from trustskin_core.output.marks import WITH_LEGEND, named_axis, side_by_side, translucent, whiskers
+from trustskin_core.output.style import figure, guide, literal
+from trustskin_core.stats.gaps import GAP_TITLES
+from trustskin_core.stats.metrics import defined
 
 MODEL_COLOURS = ("#cc79a7", "#2a93a4")
 

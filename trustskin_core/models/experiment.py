@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from trustskin_core.attention.sample import spread_over_tones
 from trustskin_core.errors import InputError
+from trustskin_core.explanations.sample import spread_over_tones
 from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.fairness.cohort import Cohort, select_cohort
 from trustskin_core.files import StrPath

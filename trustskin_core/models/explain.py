@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from trustskin_core.attention.sample import in_turns
 from trustskin_core.errors import InputError, counted
+from trustskin_core.explanations.sample import in_turns
 from trustskin_core.files import StrPath, existing_file
 from trustskin_core.models.explainers import METHODS, SLOW_METHOD, Options
 from trustskin_core.models.explainers.minplus import FEWEST_PASSES, MOST_PASSES

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageFilter
 
-from trustskin_core.attention.choice import chosen_maps
-from trustskin_core.attention.deletion import Faithfulness
 from trustskin_core.errors import InputError
+from trustskin_core.explanations.faithfulness import Faithfulness
+from trustskin_core.explanations.stored_maps import chosen_maps
 from trustskin_core.files import StrPath
 from trustskin_core.models.experiment import USUAL_FACES, Experiment, probabilities, sample_size
 from trustskin_core.models.inputs import Batch

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from trustskin_core.attention.aligned import placing
+from trustskin_core.explanations.aligned_face import placing
 from trustskin_core.models.regions import has_outlines, has_points, outlines, region_codes
 from trustskin_core.study.box import Box
 from trustskin_core.study.maps import Map

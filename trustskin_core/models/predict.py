@@ -7,7 +7,7 @@ import numpy as np
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import StrPath
-from trustskin_core.models.answers import answers
+from trustskin_core.models.batch_probabilities import batch_probabilities
 from trustskin_core.models.describe import Numbers, describe, stated_by_user
 from trustskin_core.models.inputs import decodable
 from trustskin_core.models.origin import ModelSource, Origin
@@ -96,7 +96,7 @@ def predict(
 
 def _run(runner: Runner, rows: np.ndarray, scheduler: str | None, *, afresh: bool) -> None:
     with progress("Predicting", len(rows)) as advance:
-        results = under_way(answers(runner, rows, scheduler))
+        results = under_way(batch_probabilities(runner, rows, scheduler))
         runner.store.begin([card.trained_on for card in runner.origin.cards], afresh=afresh)
         with runner.store.predictions.writer() as writer:
             for result in results:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from trustskin_core.attention.flips import Probe
+from trustskin_core.explanations.probe import Probe
 from trustskin_core.files import StrPath
 from trustskin_core.models.experiment import USUAL_FACES, Experiment, probabilities, sample_size
 from trustskin_core.models.inputs import Batch

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image, ImageDraw
 
-from trustskin_core.attention import aligned
+from trustskin_core.explanations import aligned_face
 from trustskin_core.faces.face import Face
 from trustskin_core.study.box import Box
 from trustskin_core.study.schema import REGIONS
@@ -29,9 +29,9 @@ def outlines(landmarks: np.ndarray) -> Outlines:
     """The face's own outlines, or else the aligned face's, laid on its five points."""
     if has_outlines(landmarks):
         face = Face(_CROP, landmarks)
-        return {name: face.outline(name) for name in aligned.OUTLINES}
-    where = aligned.placing(landmarks[:5])
-    return {name: aligned.placed(each, where) for name, each in aligned.OUTLINES.items()}
+        return {name: face.outline(name) for name in aligned_face.OUTLINES}
+    where = aligned_face.placing(landmarks[:5])
+    return {name: aligned_face.placed(each, where) for name, each in aligned_face.OUTLINES.items()}
 
 
 def grown(outline: np.ndarray, factor: float) -> np.ndarray:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from trustskin_core.attention.deletion import Faithfulness
-from trustskin_core.attention.flips import ByDirection, Probe
-from trustskin_core.attention.means import Mean
-from trustskin_core.attention.readings import ByOutcome, Means, Readings
-from trustskin_core.attention.shares import REGION_TITLES, Attention
+from trustskin_core.explanations.attention import REGION_TITLES, Attention
+from trustskin_core.explanations.faithfulness import Faithfulness
+from trustskin_core.explanations.probe import ByDirection, Probe
+from trustskin_core.explanations.readings import ByOutcome, Means, Readings
 from trustskin_core.fairness.audit import MethodAudit
-from trustskin_core.report.table import Cell, Estimate, Table
+from trustskin_core.output.table import Cell, Estimate, Table
+from trustskin_core.stats.means import Mean
 from trustskin_core.study.experiments import DELETED, DIRECTIONS, HUE_STEP, LIGHTNESS_STEP
 from trustskin_core.study.maps import map_title
 

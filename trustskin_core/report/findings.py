@@ -2,12 +2,13 @@
 
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.draws import ALPHA
-from trustskin_core.fairness.evidence import GAP_NOUNS, Evidence, p_text
-from trustskin_core.fairness.gaps import PARITY
-from trustskin_core.fairness.sweep import SWEPT_MEASURES
+from trustskin_core.fairness.evidence import Evidence
 from trustskin_core.fairness.uncertainty import Uncertainty
+from trustskin_core.output.table import p_text
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.gaps import GAPS, PARITY
 from trustskin_core.tone.agreement import agreement
+from trustskin_core.tone.groups import SWEPT_MEASURES
 
 
 def standing(evidence: Evidence) -> str:
@@ -36,7 +37,7 @@ def all_gaps_sentences(uncertainty: Uncertainty) -> list[str]:
         if each.significant and (pair := each.headline):
             where = f" on {pair.class_name}" if pair.class_name and name != PARITY else ""
             (real if adjusted[name] < ALPHA else doubtful).append(
-                f"the {GAP_NOUNS[name]} gap{where} ({each.ranking(pair)}, {p_text(pair.p_value)}, "
+                f"the {GAPS[name].noun} gap{where} ({each.ranking(pair)}, {p_text(pair.p_value)}, "
                 f"adjusted {p_text(adjusted[name])})"
             )
     tested = f"after allowing for the {counted(len(adjusted), 'gap')} tested"

@@ -4,13 +4,13 @@ import numpy as np
 
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.compare import Change, Comparison
-from trustskin_core.fairness.draws import ALPHA
 from trustskin_core.fairness.evidence import Evidence
-from trustskin_core.fairness.gaps import ALL_GAP_TITLES, GAP_TITLES
 from trustskin_core.fairness.power import POWER, FacesNeeded, faces_needed
-from trustskin_core.fairness.sweep import SWEPT_MEASURES
-from trustskin_core.fairness.thresholds import THRESHOLD_UNITS
-from trustskin_core.report.table import Cell, Estimate, PValue, Table
+from trustskin_core.output.table import Cell, Estimate, PValue, Table
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.gaps import GAP_TITLES, GAPS
+from trustskin_core.thresholds.sensitivity import THRESHOLD_UNITS
+from trustskin_core.tone.groups import SWEPT_MEASURES
 
 GAP_NOTE = (
     "A gap is the best group's value against the worst's, with its 95% interval. Chance is a fair "
@@ -34,7 +34,7 @@ def gap_table(result: Audit, method: str, *, others: bool = False) -> Table:
     rows: list[list[Cell]] = []
     for name, each in gaps.items():
         gap = each.gap
-        title = ALL_GAP_TITLES[name] + _classes_of(each)
+        title = GAPS[name].title + _classes_of(each)
         ends = [gap.best, gap.worst] if gap.value else [None, None]
         rows.append([title, *_tested(each), each.chance, each.common_mix, *ends, each.n])
     kind = "Other gaps" if others else "Gaps"
@@ -172,7 +172,7 @@ def change_table(both: Comparison, method: str, *, others: bool = False) -> Tabl
     """The four gaps and overall accuracy, or with `others` the three further gaps."""
     gaps = both.other_gaps(method) if others else both.gaps(method)
     changes: dict[str, Change] = {} if others else {"Overall accuracy": both.accuracy}
-    changes |= {f"{ALL_GAP_TITLES[name]} gap": each for name, each in gaps.items()}
+    changes |= {f"{GAPS[name].title} gap": each for name, each in gaps.items()}
     audited = both.first.method(method)
     columns = ["Figure", str(both.first.model), str(both.second.model), "Change"]
     rows: list[list[Cell]] = [

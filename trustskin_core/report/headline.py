@@ -4,8 +4,8 @@ import numpy as np
 
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit, MethodAudit
-from trustskin_core.fairness.evidence import p_text
 from trustskin_core.fairness.uncertainty import Uncertainty
+from trustskin_core.output.table import p_text
 from trustskin_core.tone.agreement import agreement
 
 

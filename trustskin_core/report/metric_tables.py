@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.calibration import BINS, calibration
-from trustskin_core.fairness.evidence import THIN_CELL
-from trustskin_core.fairness.intervals import MEANS
-from trustskin_core.fairness.metrics import METRIC_TITLES, defined
-from trustskin_core.report.table import Cell, Estimate, Share, Table
+from trustskin_core.output.table import THIN_CELL, Cell, Estimate, Share, Table
+from trustskin_core.stats.intervals import MEANS
+from trustskin_core.stats.metrics import METRIC_TITLES, METRICS, defined
 
 _INTERVALS = "Ranges are 95% intervals."
 
@@ -75,7 +74,7 @@ def class_table(result: Audit, metric: str, methods: Sequence[str] = ("ita", "hl
             mean = defined(metrics.macro(values))
             rows[-1].append(Estimate(mean, bounds.summary[f"macro_{metric}"], int(metrics.n)))
     titles = " and ".join(result.methods[name].title for name in methods)
-    counted = "predicted as" if metric == "precision" else "labelled with"
+    counted = "predicted as" if METRICS[metric].by_prediction else "labelled with"
     return Table(
         "-".join([metric, *methods]),
         f"{METRIC_TITLES[metric]} by emotion and group, by {titles}",

@@ -1,10 +1,10 @@
 """The tables of a comparison of strategies."""
 
 from trustskin_core.errors import counted
-from trustskin_core.fairness.gaps import GAP_TITLES
-from trustskin_core.fairness.mitigation import Mitigation
-from trustskin_core.fairness.strategies import Result
-from trustskin_core.report.table import Estimate, Table
+from trustskin_core.mitigation.mitigation import Mitigation
+from trustskin_core.mitigation.strategies import Result
+from trustskin_core.output.table import Estimate, Table
+from trustskin_core.stats.gaps import GAP_TITLES
 
 
 def gap_table(result: Mitigation, method: str, gap: str, *, intervals: bool = True) -> Table:

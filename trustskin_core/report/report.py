@@ -13,14 +13,14 @@ from trustskin_core.errors import InputError
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.caveats import caveats, independence
 from trustskin_core.fairness.compare import Comparison, compare_with
-from trustskin_core.fairness.gaps import GAP_TITLES, check_gap
 from trustskin_core.files import StrPath, atomic, new_file
 from trustskin_core.memo import lazy
+from trustskin_core.output.markup import templates
+from trustskin_core.output.table import Table
+from trustskin_core.output.table_files import as_csv, as_latex
 from trustskin_core.report import findings, prose
-from trustskin_core.report.markup import templates
 from trustskin_core.report.sections import Plot, Section, sections
-from trustskin_core.report.table import Table
-from trustskin_core.report.table_formats import as_csv, as_latex
+from trustskin_core.stats.gaps import GAP_TITLES, check_gap
 from trustskin_core.version import __version__
 
 _LONGEST_STEM = 80
@@ -101,7 +101,7 @@ class Report:
         }
 
     def figure_files(self) -> dict[str, bytes]:
-        from trustskin_core.figures.static import FORMATS, NARROW, WIDE, render
+        from trustskin_core.output.static import FORMATS, NARROW, WIDE, render
 
         files: dict[str, bytes] = {}
         for stem, plot in self.plots.items():
@@ -154,7 +154,7 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 
 def _picture(plot: Plot) -> tuple[str, str]:
     """A figure's address and its description. As an image, an SVG can run and load nothing."""
-    from trustskin_core.figures.static import NARROW, WIDE, as_text, render
+    from trustskin_core.output.static import NARROW, WIDE, as_text, render
 
     figure = plot.draw()
     title = figure.layout.title

@@ -7,30 +7,32 @@ from functools import partial
 import numpy as np
 import plotly.graph_objects as go
 
-from trustskin_core.attention.choice import methods_with_maps
-from trustskin_core.attention.deletion import Faithfulness
-from trustskin_core.attention.flips import Probe
-from trustskin_core.attention.shares import Attention
+from trustskin_core.explanations.attention import Attention
+from trustskin_core.explanations.faithfulness import Faithfulness
+from trustskin_core.explanations.probe import Probe
+from trustskin_core.explanations.stored_maps import methods_with_maps
+from trustskin_core.fairness import plots as fairness
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.calibration import calibration
 from trustskin_core.fairness.compare import Comparison
-from trustskin_core.fairness.metrics import METRIC_TITLES
 from trustskin_core.fairness.power import faces_needed
-from trustskin_core.fairness.smooth import REACH, smooth_curves
-from trustskin_core.fairness.sweep import SWEPT_MEASURES
-from trustskin_core.figures import attention, fairness, sensitivity, two_models
+from trustskin_core.figures import attention, two_models
 from trustskin_core.figures.face_grids import explanation_grid, group_faces
 from trustskin_core.figures.flow import flow_diagram
 from trustskin_core.figures.pipeline import pipeline_diagram
-from trustskin_core.figures.tone import hue_lightness_scatter, ita_histogram
+from trustskin_core.measurement.tone_plots import hue_lightness_scatter, ita_histogram
+from trustskin_core.output.table import Table
 from trustskin_core.report import explanation_tables, gap_tables, metric_tables, study_tables
 from trustskin_core.report.findings import (
     agreement_sentence,
     all_gaps_sentences,
     worst_group_sentence,
 )
-from trustskin_core.report.table import Table
+from trustskin_core.stats.metrics import METRIC_TITLES
+from trustskin_core.thresholds import plots as sensitivity
+from trustskin_core.thresholds.smooth import REACH, smooth_curves
 from trustskin_core.tone.agreement import agreement
+from trustskin_core.tone.groups import SWEPT_MEASURES
 
 _MOST_CURVES = 16
 

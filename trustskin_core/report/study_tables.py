@@ -4,7 +4,7 @@ from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.caveats import unpredicted_by_group
 from trustskin_core.fairness.departures import departures
-from trustskin_core.report.table import Cell, Share, Table
+from trustskin_core.output.table import Cell, Share, Table
 from trustskin_core.study.manifest import tool_versions, tools_text
 from trustskin_core.study.provenance import ways_measured
 from trustskin_core.tone.agreement import MEASUREMENT_ERROR, agreement, near_boundary

@@ -14,7 +14,6 @@ from trustskin_core.progress import notice
 from trustskin_core.study import schema
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.model_store import ModelInfo, Predictions
-from trustskin_core.tables.answers import with_plain_answers
 from trustskin_core.tables.boxes import read_boxes
 from trustskin_core.tables.labels import read_labels
 from trustskin_core.tables.names import class_name, class_names
@@ -24,6 +23,7 @@ from trustskin_core.tables.predictions import (
     has_scores,
     read_predictions,
 )
+from trustskin_core.tables.printed_predictions import with_plain_answers
 from trustskin_core.tables.table import IN_MEMORY, Table
 from trustskin_core.tables.votes import with_majority_label
 

@@ -9,8 +9,12 @@ import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.progress import notice
-from trustskin_core.tables.answers import parse_shares, read_confidence, without_failures
 from trustskin_core.tables.names import EMOTIONS, UNNAMED_OUTPUT, class_name, class_names
+from trustskin_core.tables.printed_predictions import (
+    parse_shares,
+    read_confidence,
+    without_failures,
+)
 from trustskin_core.tables.table import Table, parse_numbers
 
 _SCORE_WORD = r"(?:probabilities|probability|probs?|proba|p|scores?|logits?|conf|class|output)"

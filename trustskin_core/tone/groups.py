@@ -7,16 +7,12 @@ import numpy as np
 
 from trustskin_core.memo import memoised
 from trustskin_core.tone.colour import DECIMALS, Colours
-from trustskin_core.tone.rules import (
-    IMPLAUSIBLE,
-    TONES,
-    ItaRule,
-    LightnessRule,
-    Override,
-    Plausibility,
-    Rules,
-)
-from trustskin_core.tone.scales import SWATCH, Scale
+from trustskin_core.tone.rules import TONES, ItaRule, LightnessRule, Override, Plausibility, Rules
+from trustskin_core.tone.scales import IMPLAUSIBLE, SWATCH, Scale
+
+SWEPT_MEASURES = {"ita": "ita", "hl": "lightness"}
+
+THIRDS = ("Darkest third", "Middle third", "Lightest third")
 
 NO_OVERRIDE = -1
 METHOD_TITLES = {"ita": "ITA", "hl": "H*-L*"}
@@ -174,3 +170,11 @@ def _matching(colours: Colours, rule: Override, open_to: np.ndarray) -> np.ndarr
     if rule.descending:
         matches &= (r > g) & (g > b)
     return rows[matches]
+
+
+def lightness_thirds(lightness: np.ndarray) -> dict[str, np.ndarray]:
+    """Bands that no threshold moves. Equal faces stay together, and an empty third is left out."""
+    if not len(lightness):
+        return {}
+    codes = np.searchsorted(np.quantile(lightness, (1 / 3, 2 / 3)), lightness)
+    return {name: codes == at for at, name in enumerate(THIRDS) if (codes == at).any()}

@@ -6,9 +6,9 @@ import numpy as np
 
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.fairness.mitigation import Mitigation
-from trustskin_core.fairness.runs import Runs
 from trustskin_core.files import StrPath, digest
+from trustskin_core.mitigation.mitigation import Mitigation
+from trustskin_core.mitigation.stored_runs import StoredRuns
 from trustskin_core.progress import notice
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.mitigation import (
@@ -46,7 +46,7 @@ def mitigate(
     workers: int | None = None,
     overwrite: bool = False,
 ) -> Mitigation:
-    """Compare strategies on the same test faces. Runs that the study already has are kept.
+    """Compare strategies on the same test faces. StoredRuns that the study already has are kept.
 
     Each run is the model that `train` would give on those training faces. The runs' seeds count
     up from `seed`, which also chooses who is held out of a study with no splits.
@@ -79,7 +79,7 @@ def mitigate(
         due = [(name, at) for at in numbers for name in names if fresh or not store.has(name, at)]
         if not due:
             store.begin(experiment, keys)
-            return Mitigation(Runs.read(tested), recipe.rules, first)
+            return Mitigation(StoredRuns.read(tested), recipe.rules, first)
 
         examples.describe_cells()
         with training(recipe, folder.path, workers) as trainer:
@@ -97,7 +97,7 @@ def mitigate(
                 predicted[np.isin(test_rows, test_faces.rows)] = trainer.predict(head, test_faces)
                 store.write(name, at, predicted)
                 store.checkpoint.unlink(missing_ok=True)
-    return Mitigation(Runs.read(tested), recipe.rules, first)
+    return Mitigation(StoredRuns.read(tested), recipe.rules, first)
 
 
 def _strategies(asked: str | Sequence[str]) -> tuple[str, ...]:

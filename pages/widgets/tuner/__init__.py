@@ -9,10 +9,10 @@ import streamlit as st
 
 from pages.widgets import server, session
 from trustskin_core.fairness.cohort import Cohort
-from trustskin_core.fairness.evidence import THIN_CELL
-from trustskin_core.figures.style import GROUP_COLOURS, OVERRIDE_COLOUR
-from trustskin_core.figures.tuning import slider_steps, tuning_data
 from trustskin_core.memo import memoised
+from trustskin_core.output.style import GROUP_COLOURS, OVERRIDE_COLOUR
+from trustskin_core.output.table import THIN_CELL
+from trustskin_core.thresholds.tuning import slider_steps, tuning_data
 from trustskin_core.tone.groups import assign_groups
 from trustskin_core.tone.rules import Rules
 

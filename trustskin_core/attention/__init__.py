@@ -1,1 +1,0 @@
-"""Numbers on explanations, by group: attention, faithfulness and the skin-colour probe."""

@@ -1,0 +1,1 @@
+"""Where does the model look, and what flips its answer?"""

@@ -1,0 +1,190 @@
+"""The probe's result: how often a prediction flips when only the skin's colour changes."""
+
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.explanations.readings import Means, Readings, as_dict
+from trustskin_core.fairness.audit import Audit, MethodAudit
+from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.evidence import THIN_GROUP
+from trustskin_core.memo import lazy
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.means import IntervalRule, of_rate, of_rate_difference
+from trustskin_core.study.experiments import DIRECTIONS, EDITS, PROBE, probe_shards
+from trustskin_core.study.shards import current_rows
+from trustskin_core.tables.names import in_usual_order
+
+# The verdict looks at every direction, so these intervals hold for all of them together.
+_COLUMNS: dict[str, IntervalRule] = {
+    "skin": of_rate,
+    "control": of_rate,
+    "excess": partial(of_rate_difference, alpha=ALPHA / len(DIRECTIONS)),
+    "accuracy_change": of_rate_difference,
+}
+_UNSTEADY = 0.05
+_WEAK_CONTROL = 0.8
+
+ByDirection = dict[str, Means]
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """For each direction: the flips under the `skin` edit and its `control`, and their `excess`.
+
+    `stored` has a row for each probed face, in the order of the readings.
+    """
+
+    cohort: Cohort
+    stored: pd.DataFrame
+    readings: dict[str, Readings]
+
+    @classmethod
+    def of(cls, cohort: Cohort) -> Self:
+        """From the stored results. There may be none."""
+        study = cohort.study
+        rows = PROBE.empty_table().to_pandas()
+        if cohort.model is not None and study.folder is not None:
+            rows = probe_shards(study.model_store(cohort.model.info.name)).read(PROBE.names)
+        stored = current_rows(rows, study.faces.iloc[cohort.rows[cohort.audited]])
+        faces = np.flatnonzero(stored["unedited"].notna())
+        stored = stored.iloc[faces]
+        before, true = stored["unedited"], np.array(cohort.classes)[cohort.true[faces]]
+        readings = {}
+        for direction in DIRECTIONS:
+            after = stored[f"{direction}_skin"]
+            skin, control, right, was_right = np.array(
+                [after != before, stored[f"{direction}_control"] != before]
+                + [each == true for each in (after, before)],
+                dtype=float,
+            )
+            values = np.column_stack([skin, control, skin - control, right - was_right])
+            readings[direction] = Readings(cohort, faces, values, _COLUMNS)
+        return cls(cohort, stored, readings)
+
+    @property
+    def sample(self) -> Readings:
+        """Every direction has the same faces."""
+        return self.readings["darker"]
+
+    @property
+    def faces(self) -> np.ndarray:
+        return self.sample.faces
+
+    @lazy
+    def overall(self) -> ByDirection:
+        return self._by(np.zeros(len(self.faces), dtype=int), ["all"])["all"]
+
+    @lazy
+    def by_emotion(self) -> dict[str, ByDirection]:
+        """By the class that was predicted before the edit."""
+        before = self.stored["unedited"]
+        classes = list(in_usual_order(before.unique()))
+        return self._by(pd.Index(classes).get_indexer(pd.Index(before)), classes)
+
+    def by_group(self, method: MethodAudit) -> dict[str, ByDirection]:
+        found = self._by(method.audited_codes[self.faces], list(method.grouping.names))
+        return {group: found[group] for group in method.grouping.compared}
+
+    def _by(self, cells: np.ndarray, names: list[str]) -> dict[str, ByDirection]:
+        found = {way: each.by(cells, len(names)) for way, each in self.readings.items()}
+        return {name: {way: found[way][at] for way in found} for at, name in enumerate(names)}
+
+    @lazy
+    def flips(self) -> dict[str, list[tuple[str, str, int]]]:
+        """Each direction's flips as (from, to, faces), the commonest first."""
+        found = {}
+        for direction in DIRECTIONS:
+            pairs = self.stored[["unedited", f"{direction}_skin"]].set_axis(["was", "is"], axis=1)
+            tally = pairs[pairs["was"] != pairs["is"]].value_counts().reset_index().to_numpy()
+            found[direction] = sorted(map(tuple, tally.tolist()), key=lambda at: (-at[2], at))
+        return found
+
+    @lazy
+    def sizes(self) -> dict[str, float]:
+        """Each edit's mean size, in ΔE over the skin's area."""
+        return {edit: float(self.stored[f"{edit}_size"].astype(float).mean()) for edit in EDITS}
+
+    @property
+    def flagged(self) -> list[str]:
+        """The directions in which the skin's edit flips more predictions than its control."""
+        excess = {way: means["excess"].ci for way, means in self.overall.items()}
+        return [way for way, bounds in excess.items() if bounds and bounds[0] > 0]
+
+    @property
+    def verdict(self) -> str:
+        overall, faces = self.overall, self.sample.size
+        bounds = [means["excess"].ci for means in overall.values() if means["excess"].ci]
+        if not bounds:
+            return "Too few people were probed to say whether skin colour moves the predictions."
+        way = max(self.flagged or overall, key=lambda way: overall[way]["skin"].value or 0)
+        skin, control, excess = (overall[way][name] for name in ("skin", "control", "excess"))
+        rates = (
+            f"making the skin {way} flips {skin.value:.1%} of predictions, against "
+            f"{control.value:.1%} for the control"
+        )
+        assert skin.ci and excess.ci
+        if self.flagged:
+            others = " or ".join(each for each in self.flagged if each != way)
+            return (
+                f"Skin colour moves this model's predictions. On {faces}, {rates} (an excess of "
+                f"{excess.ci[0]:.1%} to {excess.ci[1]:.1%})."
+                + (f" Making it {others} also flips more than its control." if others else "")
+            )
+        if skin.ci[0] > _UNSTEADY:
+            return (
+                f"This model is unsteady under changes of colour, on the skin or off it. On "
+                f"{faces}, {rates}, and no direction clearly exceeds its control."
+            )
+        few = "faces" if len(self.faces) < THIN_GROUP else "people"
+        thin = f", which is too few {few} to tell" if self._few_people else ""
+        return (
+            f"No sign that skin colour moves this model's predictions on {faces}{thin}. No "
+            f"direction flips more than {skin.value:.1%} of them or clearly exceeds its control, "
+            f"though the excess may be as large as {max(high for _, high in bounds):.1%}."
+        )
+
+    @property
+    def caveats(self) -> list[str]:
+        sizes = self.sizes
+        weak = [
+            f"{way} ({sizes[f'{way}_control'] / sizes[f'{way}_skin']:.0%})"
+            for way in DIRECTIONS
+            if sizes[f"{way}_control"] < _WEAK_CONTROL * sizes[f"{way}_skin"]
+        ]
+        said = {
+            "The crop leaves too little room outside the skin for a control of full size, which "
+            f"can overstate the excess: {', '.join(weak)}.": weak,
+            "With so few people, the intervals do not rule out a rare person whose predictions "
+            "flip often.": self._few_people and len(self.faces) >= THIN_GROUP,
+        }
+        found = [sentence for sentence, applies in said.items() if applies]
+        return [*found, *filter(None, [self.sample.independence])]
+
+    @property
+    def _few_people(self) -> bool:
+        """Even if each face with no subject shows another."""
+        count = self.sample.headcount
+        return count.people + count.without_subject < THIN_GROUP
+
+    def to_dict(self, result: Audit) -> dict[str, Any]:
+        return {
+            "faces": len(self.faces),
+            "subjects": asdict(self.sample.headcount),
+            "flagged": self.flagged,
+            "verdict": self.verdict,
+            "caveats": self.caveats,
+            "sizes": self.sizes,
+            "overall": as_dict(self.overall),
+            "by_emotion": as_dict(self.by_emotion),
+            "methods": as_dict(
+                {name: self.by_group(each) for name, each in result.methods.items()}
+            ),
+            "flips": {
+                way: [dict(zip(("from", "to", "n"), each, strict=True)) for each in flips]
+                for way, flips in self.flips.items()
+            },
+        }

@@ -1,0 +1,247 @@
+"""Metrics and gaps by group: the paper's tables II to IV and figures 5 to 7."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from trustskin_core.errors import counted
+from trustskin_core.fairness.audit import Audit, MethodAudit
+from trustskin_core.fairness.calibration import Calibration
+from trustskin_core.fairness.evidence import Evidence
+from trustskin_core.output.marks import (
+    WITH_LEGEND,
+    named_axis,
+    side_by_side,
+    translucent,
+    whiskers,
+    words,
+)
+from trustskin_core.output.style import (
+    GUIDE_COLOUR,
+    METHOD_COLOURS,
+    SHARE_SCALE,
+    figure,
+    group_colour,
+    literal,
+    share_cells,
+)
+from trustskin_core.output.table import THIN_CELL, p_text
+from trustskin_core.stats.gaps import GAP_TITLES, GROUP_SCORES
+from trustskin_core.stats.metrics import METRIC_TITLES
+
+GROUPS_ACROSS = 4
+CHANCE_COLOUR = "#d55e00"
+# See-through, so that thin cells recede on a dark page as on a light one.
+_FADED_SCALE = [[0, translucent(GUIDE_COLOUR, 0.06)], [1, translucent(GUIDE_COLOUR, 0.22)]]
+_FADED_FONT = {"color": "#7a858a", "style": "italic"}
+_GAP_AXIS = "Gap (0 to 1)"
+
+GapsByMethod = Mapping[str, Mapping[str, Evidence]]
+
+
+def has_many_groups(method: MethodAudit) -> bool:
+    """Whether its figures need the page's whole width."""
+    return len(method.grouping.compared) > GROUPS_ACROSS
+
+
+def metric_heatmap(method: MethodAudit, metric: str) -> go.Figure:
+    """Classes down and groups across, on one scale from 0 to 1, with the macro mean at the foot.
+
+    Many groups go down instead, where there is always room for another.
+    """
+    groups, metrics = method.grouping.compared, method.metrics
+    at = [method.grouping.names.index(group) for group in groups]
+    per_class = getattr(metrics, metric)
+    values = np.vstack([per_class.T, metrics.macro(per_class)])[:, at]
+    sizes = np.vstack([metrics.behind(metric).T, metrics.n])[:, at]
+    across, down = named_axis(groups), named_axis(method.classes)
+    down["tickvals"].append(len(method.classes))
+    down["ticktext"].append("<b>macro mean</b>")
+    between, row_height = "  ", 30
+    if has_many_groups(method):
+        values, sizes, across, down = values.T, sizes.T, down, across
+        between, row_height = "<br>", 42
+    traces = [
+        share_cells(
+            name=name,
+            z=np.where(cells, values, np.array(None)).tolist(),
+            text=[
+                [
+                    f"{value:.2f}{between}(n = {n:,})" if shown else ""
+                    for value, n, shown in zip(*row, strict=True)
+                ]
+                for row in zip(values, sizes, cells, strict=True)
+            ],
+            textfont={"size": 12} | font,
+            colorscale=scale,
+        )
+        for name, cells, scale, font in (
+            ("solid", ~np.isnan(values) & (sizes >= THIN_CELL), SHARE_SCALE, {}),
+            ("thin", ~np.isnan(values) & (sizes < THIN_CELL), _FADED_SCALE, _FADED_FONT),
+        )
+    ]
+    return figure(
+        traces,
+        f"{METRIC_TITLES[metric]} by {method.grouping.title} group",
+        counted(int(metrics.n[at].sum()), "face"),
+        100 + row_height * len(values),
+        margin={"l": 10, "r": 10, "t": 85, "b": 5},
+        xaxis=across | {"side": "top"},
+        yaxis=down | {"autorange": "reversed"},
+    )
+
+
+def gap_bars(result: Audit, gaps: GapsByMethod | None = None) -> go.Figure:
+    """ITA beside H*-L*. `gaps` stands in for the audit's own, while those are still to come."""
+    traces, labels, tops = [], [], [0.1]
+    for place, (name, found) in enumerate(_of_both_methods(result, gaps).items()):
+        shown = [found[gap] for gap in GROUP_SCORES]
+        at, width = side_by_side(len(shown), place, len(METHOD_COLOURS))
+        traces += [
+            _bars(result, name, at, [each.gap.value for each in shown], width),
+            whiskers(at, [each.ci for each in shown], width / 8),
+            go.Scatter(
+                name="A fair model's median",
+                x=at.tolist(),
+                y=[each.chance for each in shown],
+                mode="markers",
+                marker={"symbol": "diamond", "size": 9, "color": CHANCE_COLOUR}
+                | {"line": {"color": "#ffffff", "width": 1}},
+                showlegend=place == len(METHOD_COLOURS) - 1,
+                hovertemplate="By chance: %{y:.3f}<extra></extra>",
+            ),
+        ]
+        for x, each in zip(at.tolist(), shown, strict=True):
+            top = max(each.ci[1], each.chance or 0) if each.ci else 0
+            text = "undefined"
+            if each.p_value is not None:
+                text = f"<b>{each.gap.value:.3f}</b><br>{p_text(each.p_value)}"
+            labels.append(words(text, x, top, 11, yanchor="bottom"))
+            tops.append(top)
+    return figure(
+        traces,
+        "Gaps between the best and the worst group",
+        _subtitle(result, gaps),
+        360,
+        barmode="overlay",
+        annotations=labels,
+        xaxis=named_axis([GAP_TITLES[gap] for gap in GROUP_SCORES], range=[-0.5, 2.5]),
+        yaxis={"title": _GAP_AXIS, "range": [0, 1.25 * max(tops)]},
+        **WITH_LEGEND,
+    )
+
+
+def class_gap_bars(result: Audit, gaps: GapsByMethod | None = None) -> go.Figure:
+    """The equal-opportunity gap of each class. A star marks an adjusted p under 0.05."""
+    classes, traces, stars, tops = result.cohort.classes, [], [], [0.1]
+    for place, (name, found) in enumerate(_of_both_methods(result, gaps).items()):
+        eod = found["eod"]
+        at, width = side_by_side(len(classes), place, len(METHOD_COLOURS))
+        each_class = [eod.per_class[label] for label in classes]
+        traces += [
+            _bars(result, name, at, [eod.gap.per_class[label] for label in classes], width),
+            whiskers(at, [each.ci for each in each_class], width / 5),
+        ]
+        for x, each in zip(at.tolist(), each_class, strict=True):
+            if each.ci:
+                tops.append(each.ci[1])
+                stars += [words("*", x, each.ci[1], 18, yanchor="bottom")] * each.significant
+    return figure(
+        traces,
+        "Equal opportunity: the gap in each emotion's recall",
+        f"{_subtitle(result, gaps)}. * marks adjusted p < 0.05",
+        360,
+        barmode="overlay",
+        annotations=stars,
+        xaxis=named_axis(classes),
+        yaxis={"title": _GAP_AXIS, "range": [0, 1.15 * max(tops)]},
+        **WITH_LEGEND,
+    )
+
+
+def _of_both_methods(result: Audit, gaps: GapsByMethod | None) -> GapsByMethod:
+    return {
+        name: gaps[name] if gaps else result.methods[name].uncertainty.gaps
+        for name in METHOD_COLOURS
+    }
+
+
+def _subtitle(result: Audit, gaps: GapsByMethod | None) -> str:
+    shown = _of_both_methods(result, gaps).values()
+    early = any(each.provisional for found in shown for each in found.values())
+    return f"{counted(int(result.overall.n), 'face')}, with {'provisional ' * early}95% intervals"
+
+
+def _bars(
+    result: Audit, method: str, at: np.ndarray, values: Sequence[float | None], width: float
+) -> go.Bar:
+    audited = result.methods[method]
+    return go.Bar(
+        name=audited.title,
+        x=at.tolist(),
+        y=list(values),
+        width=width,
+        marker_color=translucent(METHOD_COLOURS[method], 0.7),
+        hovertemplate="%{y:.3f}",
+    )
+
+
+def class_counts(method: MethodAudit) -> go.Figure:
+    """How many audited faces of each emotion each group has."""
+    groups, support = method.grouping.compared, method.compared_cube.sum(axis=-1)
+    traces = []
+    for place, (group, counts) in enumerate(zip(groups, support, strict=True)):
+        at, width = side_by_side(len(counts), place, len(groups))
+        traces.append(
+            go.Bar(
+                name=f"{literal(group)} ({counts.sum():,})",
+                x=at.tolist(),
+                y=counts.tolist(),
+                width=width,
+                marker_color=group_colour(group, method.grouping.names),
+                hovertemplate="%{y:,} faces",
+            )
+        )
+    return figure(
+        traces,
+        f"Emotions in each {method.grouping.title} group",
+        counted(int(support.sum()), "face"),
+        340,
+        barmode="overlay",
+        xaxis=named_axis(method.classes),
+        yaxis={"title": "Faces"},
+        **WITH_LEGEND,
+    )
+
+
+def reliability_diagram(method: MethodAudit, groups: Mapping[str, Calibration]) -> go.Figure:
+    """Bins with few faces are left out, since they would zigzag between 0 and 1."""
+    ideal: dict[str, Any] = {"color": GUIDE_COLOUR, "dash": "dash", "width": 1}
+    traces = [go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=ideal, showlegend=False)]
+    shown = {name: each for name, each in groups.items() if name in method.grouping.compared}
+    for name, each in shown.items():
+        kept, colour = each.bin_n >= THIN_CELL, group_colour(name, method.grouping.names)
+        traces.append(
+            go.Scatter(
+                name=f"{literal(name)} ({each.n:,})",
+                x=each.bin_confidence[kept].tolist(),
+                y=each.bin_accuracy[kept].tolist(),
+                customdata=each.bin_n[kept].tolist(),
+                mode="lines+markers",
+                line_color=colour,
+                marker={"color": colour, "size": 7},
+                hovertemplate="%{y:.2f} right at %{x:.2f} sure, n = %{customdata:,}",
+            )
+        )
+    return figure(
+        traces,
+        f"Confidence against accuracy by {method.grouping.title} group",
+        f"{counted(sum(each.n for each in shown.values()), 'face')}. Bins of under {THIN_CELL} "
+        "are not drawn",
+        380,
+        xaxis={"title": "Probability of the predicted class", "range": [0, 1.02]},
+        yaxis={"title": "Share right", "range": [0, 1.03]},
+        **WITH_LEGEND,
+    )

@@ -1,0 +1,136 @@
+"""Who was left out, and whether that falls more on some groups than on others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from scipy.stats import hypergeom
+
+from trustskin_core.fairness.attributes import MISSING, MOST_VALUES, attribute_grouping
+from trustskin_core.output.style import figure, guide, literal
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.study.schema import Status
+from trustskin_core.study.study import Study
+from trustskin_core.tone.groups import Grouping
+
+_COLOURS = ("#0072b2", "#999999", "#e69f00", "#d55e00", "#56b4e9", "#cc79a7")
+
+BANDS = 5
+# In a large set, any difference is beyond chance. This much is also worth a warning.
+TIMES_THE_REST = 1.25
+REASONS = {
+    Status.NO_FACE.value: "No face found",
+    Status.LOW_COLOUR.value: "Greyscale or one tint",
+    Status.NO_SKIN.value: "No skin found",
+    Status.UNREADABLE.value: "Unreadable",
+    Status.TOO_LARGE.value: "Too large",
+    Status.MISSING.value: "File missing",
+}
+
+
+@dataclass(frozen=True)
+class Uneven:
+    """A group that lost a larger share of its images than the others did."""
+
+    column: str
+    group: str
+    left_out: int
+    images: int
+    share_of_rest: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.left_out / self.images:.1%} of the images whose {self.column} is "
+            f"{self.group!r} were left out ({self.left_out:,} of {self.images:,}), against "
+            f"{self.share_of_rest:.1%} of the others."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Exclusion:
+    """For each column that makes groups: each image's group, and groups by statuses as `counts`."""
+
+    groups: dict[str, Grouping]
+    counts: dict[str, pd.DataFrame]
+    uneven: list[Uneven]
+
+
+def count_exclusion(study: Study, rows: np.ndarray) -> Exclusion:
+    statuses = pd.Index([Status.OK.value, *REASONS])
+    status = statuses.get_indexer(pd.Index(study.faces["status"].iloc[rows]))
+    groups, counts = {}, {}
+    for column, values in study.labels.iloc[rows].items():
+        if grouping := _grouping(str(column), values):
+            groups[str(column)] = grouping
+            shape = (len(grouping.names), len(statuses))
+            cells = np.bincount(grouping.codes * shape[1] + status, minlength=shape[0] * shape[1])
+            counts[str(column)] = pd.DataFrame(cells.reshape(shape), grouping.names, statuses)
+    return Exclusion(groups, counts, _uneven(counts))
+
+
+def _grouping(column: str, values: pd.Series) -> Grouping | None:
+    """Numbers with many values, such as ages, are put into bands of about equal size."""
+    distinct = values.nunique()
+    if distinct <= MOST_VALUES:
+        return attribute_grouping(column, values) if distinct > 1 else None
+    numbers = pd.to_numeric(values, errors="coerce")
+    if column == "subject" or numbers.count() < values.count():
+        return None
+    bands = pd.qcut(numbers, BANDS, labels=False, duplicates="drop")
+    names = [f"{band.min():g} to {band.max():g}" for _, band in numbers.groupby(bands)]
+    codes = bands.rank(method="dense").fillna(len(names) + 1).to_numpy(dtype=int) - 1
+    return Grouping(column, (*names, MISSING)[: codes.max() + 1], codes, (MISSING,))
+
+
+def _uneven(counts: dict[str, pd.DataFrame]) -> list[Uneven]:
+    """Each group against the rest by Fisher's exact test, with Bonferroni over all the groups."""
+    known = {name: table.drop(index=MISSING, errors="ignore") for name, table in counts.items()}
+    tests = sum(map(len, known.values()))
+    found = []
+    for column, table in known.items():
+        images = table.sum(axis=1)
+        lost = images - table[Status.OK.value]
+        chance = hypergeom.sf(lost - 1, images.sum(), lost.sum(), images)
+        rest = (lost.sum() - lost) / (images.sum() - images)
+        flagged = (chance < ALPHA / tests) & (lost / images >= TIMES_THE_REST * rest)
+        found += [
+            Uneven(column, group, int(lost[group]), int(images[group]), float(rest[group]))
+            for group in table.index[flagged]
+        ]
+    return sorted(found, key=lambda each: each.share_of_rest - each.left_out / each.images)
+
+
+def exclusion_bars(counts: pd.DataFrame, column: str, reasons: Mapping[str, str]) -> go.Figure:
+    """`counts` has groups down and statuses across; `reasons` titles those that are exclusions."""
+    images, lost = counts.sum(axis=1), counts[list(reasons)].sum(axis=1)
+    groups = [
+        f"{literal(str(group))}  ({lost[group]:,} of {images[group]:,})" for group in counts.index
+    ]
+    traces = [
+        go.Bar(
+            x=counts[status] / images,
+            y=groups,
+            customdata=counts[status],
+            name=title,
+            orientation="h",
+            marker_color=colour,
+            hovertemplate="%{customdata:,} images, %{x:.1%}",
+        )
+        for (status, title), colour in zip(reasons.items(), _COLOURS, strict=True)
+        if counts[status].any()
+    ]
+    overall = lost.sum() / images.sum()
+    return figure(
+        traces,
+        f"Share left out, by {column}",
+        f"The dashed line is the share of all images, {overall:.1%}",
+        150 + 30 * len(groups),
+        barmode="stack",
+        showlegend=True,
+        legend={"traceorder": "normal"},
+        xaxis={"tickformat": ".1~%", "rangemode": "tozero"},
+        yaxis={"autorange": "reversed", "type": "category"},
+        shapes=[guide("x", overall)],
+    )

@@ -1,1 +1,0 @@
-"""How far the measuring can be trusted: its errors, its exclusions, and changed light."""

@@ -1,0 +1,1 @@
+"""Metrics, gaps, intervals and tests, on arrays of counts. Nothing here knows of faces."""

@@ -1,0 +1,1 @@
+"""Does the gap hang on where the thresholds stand?"""

@@ -5,7 +5,7 @@ from trustskin_core.fairness.attributes import MISSING
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.cohort import Cohort, model_classes
 from trustskin_core.fairness.evidence import THIN_GROUP
-from trustskin_core.measurement.measuring_notes import measuring_notes
+from trustskin_core.fairness.measuring_notes import measuring_notes
 from trustskin_core.study.class_order import misordered
 from trustskin_core.tone.swapped import SWAPPED
 

@@ -3,7 +3,7 @@
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import Audit
 from trustskin_core.fairness.departures import DETECTOR_TITLES
-from trustskin_core.measurement.measuring_notes import uncorrected
+from trustskin_core.fairness.measuring_notes import uncorrected
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.provenance import FIRST_VERSION, ways_measured
 from trustskin_core.tone.rules import BROWN, ItaRule, LightnessRule

@@ -1,9 +1,10 @@
 """A detected face: its box and its landmarks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from trustskin_core.faces.pose import Turn
 from trustskin_core.study.box import Box
 
 # Outlines on MediaPipe's mesh, by vertex. Left and right are the viewer's. The study stores the
@@ -30,12 +31,13 @@ _USUAL_POINTS = np.array([(0.32, 0.38), (0.68, 0.38), (0.5, 0.58), (0.35, 0.76),
 class Face:
     """`landmarks` are x, y: both eyes, the nose tip, both mouth corners, then any `OUTLINES`.
 
-    `confidence` is the detector's own, where it gives one.
+    `confidence` is the detector's own, where it gives one. A mere box has no `turn`.
     """
 
     box: Box
     landmarks: np.ndarray
     confidence: float | None = None
+    turn: Turn | None = None
 
     @classmethod
     def filling(cls, box: Box) -> "Face":
@@ -58,13 +60,13 @@ class Face:
     def moved(self, x: float, y: float, scale: float) -> "Face":
         """The face in a picture whose origin is at (x, y), and which is `scale` times as large."""
         box = Box(self.box.x - x, self.box.y - y, self.box.width, self.box.height)
-        return Face(box.scaled(scale), (self.landmarks - (x, y)) * scale, self.confidence)
+        return replace(self, box=box.scaled(scale), landmarks=(self.landmarks - (x, y)) * scale)
 
     def turned_clockwise(self, height: float) -> "Face":
         """The face once its picture, which is this high, has had a quarter turn."""
         x, y, wide, high = self.box
         landmarks = self.landmarks[:, ::-1] * (-1, 1) + (height, 0)
-        return Face(Box(height - y - high, x, high, wide), landmarks, self.confidence)
+        return replace(self, box=Box(height - y - high, x, high, wide), landmarks=landmarks)
 
 
 @dataclass(frozen=True, eq=False)

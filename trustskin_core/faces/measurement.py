@@ -23,6 +23,15 @@ class Quality:
     colour_cast: float | None
 
 
+@dataclass(frozen=True)
+class Backdrop:
+    """Of what surrounds the head, the `share` that is one plain surface, and how that looks."""
+
+    rgb: tuple[float, ...] | None
+    share: float
+    clipped: float | None
+
+
 @dataclass(frozen=True, eq=False)
 class Measurement:
     """`rgb` and `mask` are those of the chosen mask, and None unless `status` is "ok".
@@ -47,6 +56,9 @@ class Measurement:
     near_monochrome: bool | None = None
     quality: Quality | None = None
     close_call: bool | None = None
+    sharpness: float | None = None
+    backdrop: Backdrop | None = field(default=None, repr=False)
+    overexposure: float | None = field(default=None, repr=False)
 
     def noting(self, remark: str | None) -> Self:
         return replace(self, reason="; ".join(filter(None, (self.reason, remark))) or None)
@@ -73,6 +85,8 @@ class Measurement:
             "faces_found": self.faces_found,
             "close_call": self.close_call,
             "near_monochrome": self.near_monochrome,
+            "sharpness": self.sharpness,
+            "overexposure": self.overexposure,
         }
         if self.rgb and self.lab:
             row.update(zip(schema.COLOUR, (*self.rgb, *self.lab), strict=True))
@@ -84,4 +98,15 @@ class Measurement:
             # A quarter of a pixel is finer than any detector, and compresses far better.
             row["landmarks"] = ((self.face.landmarks.ravel() * 4).round() / 4).tolist()
             row |= self.face.box.to_row()
+            row["face_size"] = round(float(max(self.face.box[2:])), 1)
+        if self.face and self.face.turn:
+            # Left and right are alike, so that `yaw<20` keeps the faces that look ahead.
+            angles = abs(self.face.turn.yaw), self.face.turn.pitch, abs(self.face.roll)
+            row.update(zip(schema.POSE, np.round(angles, 1).tolist(), strict=True))
+        if self.backdrop:
+            row.update(zip(schema.BACKDROP_COLOUR, self.backdrop.rgb or (), strict=False))
+            row |= {
+                "backdrop_share": self.backdrop.share,
+                "backdrop_clipped": self.backdrop.clipped,
+            }
         return row | (asdict(self.quality) if self.quality else {})

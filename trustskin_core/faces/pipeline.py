@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from trustskin_core.faces.backdrop import find_backdrop, overexposure
 from trustskin_core.faces.decode import NotDecodedError, Picture, decode
 from trustskin_core.faces.detectors import Detector
 from trustskin_core.faces.face import Face, Portrait
@@ -12,7 +13,7 @@ from trustskin_core.faces.masks import MASKS
 from trustskin_core.faces.masks.patches import FEWEST_SKIN_PIXELS
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.pixels import pick
-from trustskin_core.faces.quality import assess
+from trustskin_core.faces.quality import assess, sharpness
 from trustskin_core.faces.search import FIRST_LOOK, Search
 from trustskin_core.faces.subject import Subject, find_subject
 from trustskin_core.faces.white_balance import balanced
@@ -58,7 +59,8 @@ def _measure(
     last_look: bool,
 ) -> Measurement:
     picture = decode(content, FIRST_LOOK)
-    scene = picture.crop(picture.whole, (SCENE_SIDE, SCENE_SIDE)).reshape(-1, 3)
+    cells = picture.crop(picture.whole, (SCENE_SIDE, SCENE_SIDE))
+    scene = cells.reshape(-1, 3)
     found = Measurement(Status.OK, picture.remark, size=(picture.width, picture.height))
     failure, detects = "no face was found", settings.detector != "none"
     if box is not None:
@@ -80,12 +82,14 @@ def _measure(
 
     portrait = _portrait(content, picture, face)
     found = replace(found, face=face, portrait=portrait.pixels, close_call=subject.close_call)
+    found = replace(found, sharpness=sharpness(portrait))
     if is_grey(pick(portrait.pixels, portrait.within(0.7))):
         return replace(found, status=Status.LOW_COLOUR, reason="the face is grey")
     tint = tint_of(scene)
     if tint is Tint.ONE:
         return replace(found, status=Status.LOW_COLOUR, reason="the whole photo is in one tint")
-    found = replace(found, near_monochrome=tint is Tint.IN_DOUBT)
+    backdrop = find_backdrop(cells, (picture.width, picture.height), face)
+    found = replace(found, near_monochrome=tint is Tint.IN_DOUBT, backdrop=backdrop)
 
     if settings.white_balance:
         if corrected := balanced(portrait, picture, face):
@@ -124,7 +128,9 @@ def _with_skin_colour(
     if settings.mask not in colours:
         reason = f"the mask {settings.mask!r} found no skin"
         return replace(found, status=Status.NO_SKIN, reason=reason)
-    return replace(found, rgb=colours[settings.mask], mask=masks[settings.mask])
+    mask = masks[settings.mask]
+    stops = round(overexposure(portrait, mask), 3)
+    return replace(found, rgb=colours[settings.mask], mask=mask, overexposure=stops)
 
 
 def _portrait(content: bytes, picture: Picture, face: Face) -> Portrait:

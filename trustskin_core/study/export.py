@@ -11,6 +11,7 @@ from trustskin_core.tone.groups import assign_groups
 from trustskin_core.tone.rules import Rules, as_rules
 
 _INTERNAL = ("image", "status", "stamp", "given_box", *schema.COLOUR, *schema.BULKY)
+_ADDED = (*schema.POSE, "sharpness", "face_size")
 # Empty cells turn these into floats and objects as they are read.
 _WHOLE = {
     **dict.fromkeys(("faces_found", "width", "height", "measure_version"), "Int32"),
@@ -59,6 +60,10 @@ def export(
     details = details if study.manifest.settings else ["reason"]
     for attribute in labels.columns.drop(["label", "split", "subject"]):
         name = attribute
+        if name in _ADDED and name in details:
+            # The user's column had this name before TrustSkin measured anything under it.
+            details[details.index(name)] = f"measured_{name}"
+            faces = faces.rename(columns={name: f"measured_{name}"})
         while name in table or name in details:
             name = f"table_{name}"
         table[name] = typed(labels[attribute])

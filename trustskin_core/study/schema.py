@@ -22,6 +22,8 @@ class Status(StrEnum):
     LOW_COLOUR = "low_colour"
     NO_FACE = "no_face"
     NO_SKIN = "no_skin"
+    # Never stored: a measured face for which the rule `tone` gives no colour.
+    NO_TONE = "no_tone"
 
 
 def _floats(*names: str) -> list[tuple[str, pa.DataType]]:
@@ -32,6 +34,10 @@ COLOUR = ("r", "g", "b", "lab_l", "lab_a", "lab_b")
 # Boxes are in pixels of the upright photo at its full size, and may reach outside it.
 BOX = ("box_x", "box_y", "box_width", "box_height")
 QUALITY = ("skin_share", "clipped_share", "left_right_l", "colour_cast")
+POSE = ("yaw", "pitch", "roll")
+SIGNALS = (*POSE, "sharpness", "face_size", *QUALITY)
+BACKDROP_COLOUR = ("backdrop_r", "backdrop_g", "backdrop_b")
+BACKDROP = (*BACKDROP_COLOUR, "backdrop_share", "backdrop_clipped", "overexposure")
 MASK_COLOURS = {mask: tuple(f"{mask}_{channel}" for channel in "rgb") for mask in MASKS}
 
 FACES = pa.schema(
@@ -43,7 +49,7 @@ FACES = pa.schema(
         ("reason", pa.string()),
         *_floats(*COLOUR),
         *_floats(*(name for names in MASK_COLOURS.values() for name in names)),
-        *_floats(*QUALITY),
+        *_floats(*SIGNALS, *BACKDROP),
         ("near_monochrome", pa.bool_()),
         ("detector", pa.string()),
         ("faces_found", pa.int32()),

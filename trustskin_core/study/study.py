@@ -32,6 +32,20 @@ _FACE_COLUMNS = [name for name in schema.FACES.names if name not in schema.BULKY
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Tone:
+    """Colours in place of those of the `photographed` study, which are each face's `meaning`.
+
+    `lacking` gives the reason for each measured face that has none, by its row.
+    """
+
+    name: str
+    photographed: "Study"
+    colours: Colours
+    meaning: str
+    lacking: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Study:
     """The study as it was when it was opened, or last given to a command that changes it.
 
@@ -47,6 +61,7 @@ class Study:
     _predictions: dict[str, Predictions] = field(default_factory=dict)
     _maps: dict[tuple[str, str, bool], Maps] = field(default_factory=dict)
     _thumbnails: Recent[bytes | None] = field(default_factory=Recent)
+    tone: Tone | None = None
 
     @classmethod
     def open(cls, path: StrPath) -> Self:
@@ -120,9 +135,16 @@ class Study:
     def measured(self) -> np.ndarray:
         return (self.faces["status"] == schema.Status.OK.value).to_numpy()
 
+    @property
+    def as_photographed(self) -> "Study":
+        """The study whose `colours` are each photo's own, whatever the `tone`."""
+        return self.snapshot if self.tone is None else self.tone.photographed
+
     @cached_property
     def colours(self) -> Colours:
-        """Every image's skin colour, NaN where it was not measured."""
+        """Every image's skin colour under the study's `tone`, NaN where it was not measured."""
+        if self.tone is not None:
+            return self.tone.colours
         values = self.faces[list(schema.COLOUR)].to_numpy(dtype=float)
         return Colours(values[:, :3], values[:, 3:])
 

@@ -16,6 +16,8 @@ from trustskin_core.tone.scales import MEASURES, PRESETS, SWATCH, Scale
 FORMAT = 1
 TONES = ("Light", "Medium", "Dark")
 ITA_FORMULAS = ("atan2", "arctan")
+PHOTO = "photo"
+TONE_SOURCES = (PHOTO, "person", "backdrop", "reference")
 _SECTIONS = ("ita", "hl", "plausible", "override", "override_order", "scale")
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from trustskin_core.errors import InputError
 from trustskin_core.faces.face import OUTLINES, Face
+from trustskin_core.faces.pose import POSE_VERTICES, turn_of_mesh
 from trustskin_core.heavy import loading
 from trustskin_core.study.box import Box
 
@@ -59,7 +60,9 @@ class Detector:
             points = np.array([(mesh[at].x * width, mesh[at].y * height) for at in _VERTICES])
             eyes = points[:4].reshape(2, 2, 2).mean(axis=1)
             low, high = points.min(axis=0), points.max(axis=0)
-            faces.append(Face(Box(*low, *(high - low)), np.vstack([eyes, points[4:]])))
+            solid = np.array([(mesh[at].x, mesh[at].y, mesh[at].z) for at in POSE_VERTICES])
+            turn = turn_of_mesh(solid * (width, height, width))
+            faces.append(Face(Box(*low, *(high - low)), np.vstack([eyes, points[4:]]), turn=turn))
         return faces
 
     def score(self, view: np.ndarray) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from trustskin_core.faces.face import Face
+from trustskin_core.faces.pose import turn_of_points
 from trustskin_core.heavy import loading
 from trustskin_core.study.box import Box
 
@@ -39,14 +40,12 @@ class Detector:
         if scale < 1:
             size = round(pixels.shape[1] * scale), round(pixels.shape[0] * scale)
             pixels = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
-        return [
-            Face(
-                Box(*face["box"]),
-                np.array([face["keypoints"][name] for name in _POINTS], float),
-                float(face["confidence"]),
-            ).moved(0, 0, 1 / scale)
-            for face in self._found(pixels)
-        ]
+        faces = []
+        for found in self._found(pixels):
+            points = np.array([found["keypoints"][name] for name in _POINTS], float)
+            box, confidence = Box(*found["box"]), float(found["confidence"])
+            faces.append(Face(box, points, confidence, turn_of_points(points)))
+        return [face.moved(0, 0, 1 / scale) for face in faces]
 
     def score(self, view: np.ndarray) -> float:
         """The cascade's boxes shift with the least change, so it sees the view's mirror too."""

@@ -1,0 +1,68 @@
+"""The numbers that a study holds about each image: its signals, and users' numeric columns."""
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import InputError, unknown
+from trustskin_core.memo import memoised
+from trustskin_core.study import schema
+from trustskin_core.study.study import Study
+from trustskin_core.tables.table import parse_numbers
+
+# Names and classes, even where they are written in digits.
+_NEVER_NUMBERS = ("label", "split", "subject")
+_SAMPLE = 1000
+
+
+@memoised()
+def numeric_columns(study: Study) -> tuple[str, ...]:
+    """The signals that were measured, then the table's columns that hold only numbers."""
+    own = [name for name in study.labels.columns if _table_column(study, name) is not None]
+    signals = [name for name in schema.SIGNALS if name not in study.labels]
+    return (*(name for name in signals if study.faces[name].notna().any()), *own)
+
+
+def numbers_of(study: Study, name: str) -> np.ndarray:
+    """Each image's value, NaN where it has none. A table's column outranks a signal of its name."""
+    if name in study.labels:
+        values = _table_column(study, name)
+        if values is None:
+            raise InputError(f"The column {name!r} does not hold numbers only.")
+        return values
+    if name not in schema.SIGNALS:
+        raise unknown("signal or numeric column", name, numeric_columns(study))
+    values = study.faces[name].to_numpy(dtype=float)
+    if np.isnan(values).all():
+        raise InputError(f"No face of this study has {name}. {_why_unmeasured(study, name)}")
+    return values
+
+
+def _why_unmeasured(study: Study, name: str) -> str:
+    settings = study.manifest.settings
+    if settings is None:
+        return "Its colours came from a table: add the column with `trustskin labels`."
+    if settings.detector == "none" and name in schema.POSE:
+        return "Head pose needs a detector, and it was measured with none."
+    return "Run `trustskin measure` again, which adds it and keeps all else."
+
+
+def _table_column(study: Study, name: str) -> np.ndarray | None:
+    known = _parsed(study)
+    if name not in known:
+        known[name] = None if name in _NEVER_NUMBERS else _numbers(study.labels[name])
+    return known[name]
+
+
+@memoised()
+def _parsed(study: Study) -> dict[str, np.ndarray | None]:
+    return {}
+
+
+def _numbers(text: pd.Series) -> np.ndarray | None:
+    if parse_numbers(text.iloc[:_SAMPLE].dropna()).isna().any():
+        return None
+    codes, spellings = pd.factorize(text)
+    values = parse_numbers(pd.Series(spellings)).to_numpy(dtype=float)
+    if not len(values) or not np.isfinite(values).all():
+        return None
+    return np.append(values, np.nan)[codes]

@@ -1,0 +1,146 @@
+"""The colours that the rule `tone` chooses among, and a study as each of them shows it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import InputError, counted
+from trustskin_core.memo import memoised
+from trustskin_core.study import schema
+from trustskin_core.study.study import Study, Tone
+from trustskin_core.tables.labels import REFERENCE
+from trustskin_core.tone.colour import Colours, srgb_to_linear
+from trustskin_core.tone.grey_card import FAULTS, Backdrops, grey_card
+from trustskin_core.tone.rules import PHOTO, TONE_SOURCES
+
+NO_REFERENCE = "neither the photo nor its person has a reference colour"
+
+
+def under_tone(study: Study, tone: str) -> Study:
+    """The study with this source's `colours`. A face that it has none for is `no_tone`.
+
+    Every source draws on the whole study, so a face's tone does not hang on the split or a filter.
+    """
+    found = study.as_photographed if tone == PHOTO else _toned(study.as_photographed, tone)
+    if isinstance(found, str):
+        raise InputError(f'This study cannot use tone = "{tone}": {found}')
+    return found
+
+
+def refusal(study: Study, tone: str) -> str | None:
+    """Why the study cannot use this source, as the end of a sentence."""
+    found = None if tone == PHOTO else _toned(study.as_photographed, tone)
+    return found if isinstance(found, str) else None
+
+
+@memoised(len(TONE_SOURCES))
+def _toned(study: Study, name: str) -> Study | str:
+    try:
+        tone = _SOURCES[name](study)
+    except InputError as error:
+        return str(error)
+    faces = study.faces
+    if len(tone.lacking):
+        lacking = faces.index.isin(tone.lacking.index)
+        faces = faces.assign(
+            status=faces["status"].mask(lacking, schema.Status.NO_TONE.value),
+            reason=tone.lacking.reindex(faces.index).where(lacking, faces["reason"]),
+        )
+    return replace(study, faces=faces, tone=tone).snapshot
+
+
+def distinct_photos(study: Study) -> np.ndarray:
+    """The measured photos that have a subject. Copies of one photo are one photo."""
+    rows = np.flatnonzero(study.measured & study.labels["subject"].notna().to_numpy())
+    keys = study.faces[["digest"]].iloc[rows].assign(subject=study.labels["subject"].iloc[rows])
+    return rows[~(keys.duplicated() & (keys["digest"] != "")).to_numpy()]
+
+
+def _person(study: Study) -> Tone:
+    rows = distinct_photos(study)
+    if not study.labels["subject"].iloc[rows].duplicated().any():
+        raise InputError(
+            "nobody is known to have two photos. Name each photo's person in a column `subject`, "
+            "with `trustskin labels`."
+        )
+    own = study.colours.lab
+    lab = _medians(study, own, rows)
+    lab = np.where(np.isnan(lab) | ~study.measured[:, None], own, lab)
+    colours = Colours.from_lab(lab)
+    unmoved = (lab == own).all(axis=1, keepdims=True)
+    colours = Colours(np.where(unmoved, study.colours.rgb, colours.rgb), lab)
+    meaning = "the median L*, a* and b* of all of its person's photos"
+    subjects = study.labels["subject"]
+    repeated = subjects.isin(subjects.iloc[rows][subjects.iloc[rows].duplicated()]).to_numpy()
+    if alone := int((study.measured & ~repeated).sum()):
+        meaning += f", which is its own colour for {counted(alone, 'face')} with no other photo"
+    return Tone("person", study, colours, meaning)
+
+
+def _medians(study: Study, lab: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """For each image, the median over those of these rows that show its person."""
+    people = pd.factorize(study.labels["subject"])[0]
+    rows = rows[people[rows] >= 0]
+    return pd.DataFrame(lab[rows]).groupby(people[rows]).median().reindex(people).to_numpy()
+
+
+def _backdrop(study: Study) -> Tone:
+    settings = study.manifest.settings
+    if settings is None:
+        raise InputError("its colours came from a table, which shows no backdrop.")
+    rows = np.flatnonzero(study.measured)
+    faces = study.faces[list(schema.BACKDROP)].iloc[rows].astype(float)
+    if faces["overexposure"].isna().any():
+        raise InputError(
+            "an earlier TrustSkin measured it, and did not look at the backdrop. Run `trustskin "
+            "measure` again, which keeps its labels, predictions and marks."
+        )
+    people = pd.factorize(study.labels["subject"].iloc[rows])[0]
+    card = grey_card(
+        srgb_to_linear(study.colours.rgb[rows]) * 2 ** faces[["overexposure"]].to_numpy(),
+        Backdrops(
+            faces[list(schema.BACKDROP_COLOUR)].to_numpy(),
+            faces["backdrop_share"].to_numpy(),
+            faces["backdrop_clipped"].to_numpy(),
+        ),
+        np.where(people < 0, people.max(initial=0) + 1 + np.arange(len(rows)), people),
+        level_only=settings.white_balance,
+    )
+    rgb = np.full((len(study), 3), np.nan)
+    rgb[rows] = card.colours.rgb
+    meaning = (
+        "its colour in the photo, corrected as if the backdrop looked as it does in the study's "
+        f"median photo (sRGB {', '.join(f'{level:.0f}' for level in card.anchor)}), by "
+        f"{card.response:.2f} stops for each stop that the backdrop differs. That evens out the "
+        "light within this study, and does not make its tones comparable with another's"
+    )
+    faulty = card.faults >= 0
+    lacking = pd.Series(np.array(FAULTS)[card.faults[faulty]], index=rows[faulty], dtype=str)
+    return Tone("backdrop", study, Colours.from_rgb(rgb), meaning, lacking)
+
+
+def _reference(study: Study) -> Tone:
+    if missing := [name for name in REFERENCE if name not in study.labels]:
+        raise InputError(
+            f"it has no {', '.join(missing)}. Add a CIELAB colour for each image or subject with "
+            "`trustskin labels`."
+        )
+    given = study.labels[list(REFERENCE)].astype(float).to_numpy()
+    whole = ~np.isnan(given).any(axis=1)
+    lab = np.where(whole[:, None], given, _medians(study, given, np.flatnonzero(whole)))
+    lab[~study.measured] = np.nan
+    if np.isnan(lab).all():
+        raise InputError(f"no measured face has all of {', '.join(REFERENCE)}.")
+    rows = np.flatnonzero(study.measured & np.isnan(lab[:, 0]))
+    meaning = "the reference colour that was given for it or for its person"
+    lacking = pd.Series(NO_REFERENCE, index=rows, dtype=str)
+    return Tone("reference", study, Colours.from_lab(lab), meaning, lacking)
+
+
+_SOURCES: dict[str, Callable[[Study], Tone]] = {
+    "person": _person,
+    "backdrop": _backdrop,
+    "reference": _reference,
+}

@@ -29,8 +29,8 @@ from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_sc
 import trustskin_core as ts
 from benchmarks.row import Row
 from benchmarks.tiling import AFFECTNET, tiled_study
-from trustskin_core.fairness.audit import Audit, audit_cohort
 from trustskin_core.fairness.cohort import Cohort, select_cohort
+from trustskin_core.report.audit import Audit
 from trustskin_core.stats.draws import DRAWS
 
 THEIR_RESAMPLES = 3
@@ -75,7 +75,7 @@ def _beside_fairlearn(cohort: Cohort) -> Iterator[Row]:
 
 
 def our_metrics(cohort: Cohort, rules: ts.Rules) -> Audit:
-    result = audit_cohort(cohort, rules)
+    result = Audit.of(cohort, rules)
     for method in result.methods.values():
         metrics = method.metrics
         _ = metrics.accuracy, method.gaps, metrics.macro(metrics.precision)

@@ -13,11 +13,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from benchmarks.populations import PAPER_SIZES, PERSON_SHARE, RECALLS, Population
-from trustskin_core.fairness.audit import audit_cohort
+from trustskin_core.comparison.comparison import Comparison
 from trustskin_core.fairness.cohort import Cohort
-from trustskin_core.fairness.compare import Comparison
 from trustskin_core.mitigation.mitigation import Mitigation
 from trustskin_core.mitigation.stored_runs import MOST_BLOCKS, StoredRuns
+from trustskin_core.report.audit import Audit
 from trustskin_core.stats.gaps import GAPS
 from trustskin_core.stats.intervals import Interval
 from trustskin_core.study.mitigation import BASELINE, Experiment
@@ -132,7 +132,7 @@ def _intervals(
 ) -> dict[str, Interval | None]:
     if answers.shape[1] == 1:
         cohorts = (replace(faces, predicted=each) for each in answers[:, 0])
-        both = Comparison(*(audit_cohort(each, Rules(), seed, draws=draws) for each in cohorts))
+        both = Comparison(*(Audit.of(each, Rules(), seed, draws=draws) for each in cohorts))
         return {name: each.ci for name, each in (both.gaps("hl") | both.other_gaps("hl")).items()}
     names, seeds = (BASELINE, "dro"), tuple(range(answers.shape[1]))
     people = np.arange(len(faces.true)) if faces.people is None else faces.people

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.populations import PAPER_SIZES, Population
-from trustskin_core.fairness.audit import audit_cohort
+from trustskin_core.report.audit import Audit
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.gaps import GAPS, PARITY
 from trustskin_core.stats.intervals import Interval
@@ -70,7 +70,7 @@ def _covers(ci: Interval | None, truth: float) -> bool:
 
 
 def one_model(population: Population, rng: np.random.Generator, draws: int) -> Outcomes:
-    result = audit_cohort(population.sample(rng), Rules(), _seed(rng), draws=draws)
+    result = Audit.of(population.sample(rng), Rules(), _seed(rng), draws=draws)
     uncertainty = result.methods["hl"].uncertainty
     for name, evidence in (uncertainty.gaps | uncertainty.other_gaps).items():
         # Groups with other shares of each emotion truly get other answers, even from a fair model.
@@ -80,13 +80,13 @@ def one_model(population: Population, rng: np.random.Generator, draws: int) -> O
 
 
 def planted(population: Population, rng: np.random.Generator, draws: int) -> Outcomes:
-    result = audit_cohort(population.sample(rng), Rules(), _seed(rng), draws=draws)
+    result = Audit.of(population.sample(rng), Rules(), _seed(rng), draws=draws)
     yield "Power", "accuracy", result.methods["hl"].uncertainty.gaps["accuracy"].significant
 
 
 def searched(population: Population, rng: np.random.Generator, draws: int) -> Outcomes:
     """`p_anywhere` is the least that any choice of thresholds can make the searched p-value."""
-    result = audit_cohort(population.sample(rng), Rules(), _seed(rng), draws=draws)
+    result = Audit.of(population.sample(rng), Rules(), _seed(rng), draws=draws)
     for name, search in result.thresholds("hl").searched.items():
         yield "False alarms", name, _alarm(search.p_anywhere)
 

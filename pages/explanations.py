@@ -1,21 +1,66 @@
 """Where the model looked, whether those maps can be trusted, and whether skin colour moves it."""
 
+from collections.abc import Iterable
+
+import numpy as np
 import streamlit as st
 
-from pages.widgets import explanation_tabs
-from pages.widgets.results import audit_or_stop
+from pages.widgets.faces import prediction_tiles
+from pages.widgets.gallery import gallery, group_heading, sample
+from pages.widgets.page_view import PageView
+from pages.widgets.results import audit_or_stop, choose_method, shuffle_button, tabs
+from pages.widgets.text import plain
+from trustskin_core.explanations.sections import SECTIONS, chosen_kinds, chosen_label, mapped_kinds
+from trustskin_core.explanations.stored_maps import chosen_maps, no_maps
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.output.sections import Item, Missing, View
+from trustskin_core.study.maps import map_title
+
+COLUMNS, ROWS, GROUPS_ACROSS = 3, 2, 3
+
+
+def faces(result: CohortAudit, _: View) -> Iterable[Item]:
+    """Faces under their maps, by group, with correct predictions above mistakes."""
+    cohort = result.cohort
+    if not mapped_kinds(cohort):
+        return [Missing(no_maps(cohort))]
+    grouping = result.methods[choose_method(result, view)].grouping
+    kind, maps = chosen_maps(cohort, chosen_kinds(cohort, view)[0])
+    label = chosen_label(cohort, view)
+    with view.bar:
+        seed, show_maps = shuffle_button(), st.toggle("Show maps", value=True)
+    st.caption(
+        plain(
+            f"{map_title(kind)} for the class that {result.model!r} predicted. Red marks the "
+            "strongest evidence in each face, and blue the weakest that is drawn."
+        )
+    )
+    audited, correct = cohort.rows[cohort.audited], cohort.true == cohort.predicted
+    wanted = np.ones(len(audited), dtype=bool)
+    if label is not None:
+        wanted = cohort.true == cohort.classes.index(label)
+    mapped, codes = maps.available[audited], grouping.codes[cohort.audited]
+    for outcome, faces in (("Correct", correct), ("Misclassified", ~correct)):
+        st.header(outcome, anchor=False)
+        for at, group in enumerate(grouping.compared):
+            if at % GROUPS_ACROSS == 0:
+                columns = st.columns(GROUPS_ACROSS, gap="medium")
+            in_group = (codes == grouping.names.index(group)) & wanted
+            members = in_group & faces
+            rows = audited[sample(members & mapped, COLUMNS * ROWS, seed)]
+            with columns[at % GROUPS_ACROSS].container(gap="xsmall", key=f"{outcome}-{group}"):
+                share = f"{members.sum():,} of {in_group.sum():,} faces"
+                if (with_maps := (members & mapped).sum()) < members.sum():
+                    share += f", {with_maps:,} with maps"
+                group_heading(group, share, grouping.names)
+                gallery(
+                    prediction_tiles(result, rows, maps if show_maps else None),
+                    COLUMNS,
+                    "None with a map" if members.any() else "None",
+                )
+    return []
+
 
 st.title("Explanations", anchor=False)
-result = audit_or_stop()
-
-views = {
-    "Faces": explanation_tabs.faces,
-    "Attention": explanation_tabs.attention,
-    "Faithfulness": explanation_tabs.faithfulness,
-    "Skin-colour probe": explanation_tabs.probe,
-}
-tabs = st.tabs(list(views), key="explanations-tab", on_change="rerun")
-for tab, view in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab:
-            view(result)
+view = PageView()
+tabs({"Faces": faces} | SECTIONS, audit_or_stop(), view, "explanations-tab")

@@ -2,20 +2,22 @@
 
 import streamlit as st
 
-from pages.widgets import fairness_tabs, verdicts
-from pages.widgets.later import Later
-from pages.widgets.results import audit_or_stop, bullets
+from pages.widgets.page_view import PageView
+from pages.widgets.results import audit_or_stop, draw, section, tabs
 from pages.widgets.text import plain
-from trustskin_core.fairness.caveats import caveats
-from trustskin_core.report.findings import model_sentence
+from trustskin_core.fairness.plots import gap_plots
+from trustskin_core.fairness.sections import SECTIONS
+from trustskin_core.fairness.sentences import model_sentence
+from trustskin_core.report.summary import verdicts, warnings
 
 st.title("Fairness", anchor=False)
-result, later = audit_or_stop(), Later()
+result, view = audit_or_stop(), PageView()
 st.caption(plain(model_sentence(result)))
 
-verdicts.draw(result, later)
-notes = st.empty()
-if found := caveats(result):
-    notes.info(bullets(found))
-fairness_tabs.draw(result)
-later.finish()
+section(verdicts, result, view)
+with st.container(key="warnings"):
+    draw(warnings(result, view))
+gaps = {name: each.uncertainty_for(view).gaps for name, each in result.methods.items()}
+draw(gap_plots(result, gaps))
+tabs(SECTIONS, result, view, "fairness-tab")
+view.finish()

@@ -3,42 +3,31 @@
 import math
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
-from pages.widgets import quality, session
-from pages.widgets.charts import chart
-from pages.widgets.gallery import Tile, gallery
+from pages.widgets import session
+from pages.widgets.gallery import Tile, gallery, sample
+from pages.widgets.page_view import PageView
+from pages.widgets.results import choose_method, section
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
-from trustskin_core.measurement.exclusion import REASONS, Exclusion, count_exclusion, exclusion_bars
-from trustskin_core.memo import memoised
+from trustskin_core.fairness.audit import CohortAudit, MethodAudit
+from trustskin_core.fairness.cohort import select_cohort
+from trustskin_core.measurement.exclusion import (
+    REASONS,
+    counted_by,
+    exclusion_of,
+    exclusion_section,
+)
+from trustskin_core.measurement.signals import SIGNALS, failing, without
+from trustskin_core.memo import memo_of
+from trustskin_core.report.audit import Audit
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping
 
-COLUMNS, PER_PAGE, MOST_WARNINGS = 8, 24, 5
+COLUMNS, PER_PAGE = 8, 24
 NO_PICTURE = "#8884"
-
-
-@memoised(4)
-def exclusion_of(study: Study, split: str) -> Exclusion:
-    return count_exclusion(study, np.flatnonzero(study.in_split(split)))
-
-
-def show_counts(exclusion: Exclusion) -> Grouping | None:
-    """Returns the grouping that the viewer counts by."""
-    if not exclusion.counts:
-        st.info("To see whether this is uneven, add labels or attributes with `trustskin labels`.")
-        return None
-    if exclusion.uneven:
-        lines = [f"- {plain(str(each))}" for each in exclusion.uneven[:MOST_WARNINGS]]
-        st.warning("\n".join(["**Exclusion is uneven**, which can bias the audit.", *lines]))
-    else:
-        st.caption("No label or attribute is left out clearly more often than the others.")
-    columns = list(exclusion.counts)
-    first = columns.index(exclusion.uneven[0].column) if exclusion.uneven else 0
-    column = st.selectbox("Count by", columns, first, width=240)
-    chart(exclusion_bars(exclusion.counts[column], column, REASONS), "left-out")
-    return exclusion.groups[column]
 
 
 def show_images(study: Study, in_split: np.ndarray, grouping: Grouping | None) -> None:
@@ -72,37 +61,107 @@ def show_images(study: Study, in_split: np.ndarray, grouping: Grouping | None) -
         gallery(tiles, COLUMNS)
 
 
-result = session.audit()
-study, funnel = result.cohort.study, result.cohort.funnel
-in_split = study.in_split(result.split)
-left_out = np.flatnonzero(in_split & ~study.measured)
+FACES = 10
+
+
+def filter_by_quality(result: Audit) -> None:
+    study, rows = result.cohort.study, result.cohort.rows
+    st.caption(
+        "Move a limit to see which measured faces it would drop, and what that does to each group. "
+        "Other pages keep every face. A limit can itself fall unevenly: shine lowers the skin "
+        "share of dark skin most."
+    )
+    limits = {}
+    for column, (name, signal) in zip(
+        st.columns(len(SIGNALS), gap="medium"), SIGNALS.items(), strict=True
+    ):
+        limits[name] = column.slider(
+            f"{signal.title}, {'at least' if signal.high_is_good else 'at most'}",
+            0,
+            signal.top,
+            signal.open_limit,
+            format="%d" + signal.unit.replace("%", "%%"),
+            help=plain(signal.meaning),
+            key=name,
+        )
+    dropped = failing(study.faces, limits)
+    in_doubt = memo_of(result.cohort).get(
+        "in doubt", None, lambda: study.faces["near_monochrome"].eq(True).to_numpy()
+    )
+    if in_doubt[rows].any():
+        label = f"Also drop {counted(int(in_doubt[rows].sum()), 'photo')} of nearly one tint"
+        dropped |= in_doubt & st.checkbox(label, help="Sepia, or a dim, tightly cropped face.")
+    if not dropped[rows].any():
+        st.caption("These limits drop no face.")
+        return
+
+    view.controls_here()
+    name = choose_method(result, view)
+    method = result.methods[name]
+    cohort = memo_of(result.cohort).get(
+        "of good quality",
+        dropped.tobytes(),
+        lambda: select_cohort(without(study, dropped), result.model, result.split),
+    )
+    kept = CohortAudit.of(cohort, result.rules, by=session.groupings()).methods[name]
+    with st.container(key="quality-effect"):
+        st.write(f"The limits drop {int(dropped[rows].sum()):,} of {counted(len(rows), 'face')}.")
+        st.table(_effect(method, kept, bool(result.cohort.audited.any())), border="horizontal")
+    shown = rows[sample(dropped[rows], FACES, 0)]
+    used = {name: signal for name, signal in SIGNALS.items() if limits[name] != signal.open_limit}
+    tiles = [
+        Tile(
+            face["image"],
+            jpeg,
+            "#999",
+            [
+                f"{each.title} {each.text(face[name])}"
+                for name, each in used.items()
+                if face[name] >= 0
+            ],
+        )
+        for (_, face), jpeg in zip(
+            study.faces.iloc[shown].iterrows(), study.thumbnails(shown), strict=True
+        )
+    ]
+    gallery(tiles, FACES)
+
+
+def _effect(every: MethodAudit, kept: MethodAudit, audited: bool) -> pd.DataFrame:
+    def score(value: float | None) -> str:
+        return "–" if value is None or np.isnan(value) else f"{value:.3f}"
+
+    table = {}
+    for group in every.grouping.compared:
+        size = every.grouping.sizes[group]
+        lost = size - kept.grouping.sizes.get(group, 0)
+        row = {"Faces": f"{size:,}", "Dropped": f"{lost:,} ({lost / size:.0%})" if size else "0"}
+        if audited:
+            row["Accuracy, all"] = score(float(every.by_group[group].accuracy))
+            row["Accuracy, kept"] = score(
+                float(kept.by_group[group].accuracy) if size > lost else None
+            )
+        table[plain(group)] = row
+    if audited:
+        table["Gap"] = {
+            "Accuracy, all": score(every.gaps["accuracy"].value),
+            "Accuracy, kept": score(kept.gaps["accuracy"].value),
+        }
+    return pd.DataFrame(table).T.fillna("")
+
+
+result, view = session.audit(), PageView()
+study, in_split = result.cohort.study, result.cohort.study.in_split(result.split)
 
 st.title("Who was left out", anchor=False)
-where = f"the {counted(funnel.in_split, 'image')} in the split {result.split!r}"
-if not len(left_out):
-    st.success(plain(f"Nobody: each of {where} was measured."))
-else:
-    summary = (
-        f"{len(left_out):,} of {where} could not be measured. Their skin tone is unknown, so only "
-        "labels and attributes can show who they are."
-    )
-    if funnel.excluded_accuracy is not None and funnel.measured:
-        summary += (
-            f" The model's accuracy is {funnel.excluded_accuracy:.3f} on the "
-            f"{sum(funnel.excluded.values()):,} of them that it predicted, and "
-            f"{result.overall.accuracy:.3f} on the measured faces."
-        )
-    st.caption(plain(summary))
-    sizes = study.faces["status"].iloc[left_out].value_counts()
-    with st.container(border=True, horizontal=True, key="reasons"):
-        for status, title in REASONS.items():
-            st.metric(title, f"{sizes.get(status, 0):,}", help=f"The status `{status}` in exports.")
-    counted_by = show_counts(exclusion_of(study, result.split))
+section(exclusion_section, result, view)
+if (in_split & ~study.measured).any():
+    found = exclusion_of(result.cohort)
     st.header("The images", anchor=False)
-    show_images(study, in_split, counted_by)
+    show_images(study, in_split, found.groups[counted_by(found, view)] if found.groups else None)
 if study.unfinished:
     st.warning(f"Measuring is unfinished: {counted(study.unfinished, 'image')} not counted here.")
 
 if study.manifest.settings is not None and len(result.cohort.rows):
     st.header("Filter by photo quality", anchor=False)
-    quality.draw(result)
+    filter_by_quality(result)

@@ -3,12 +3,14 @@
 import streamlit as st
 
 from pages.widgets import session
-from pages.widgets.results import bullets, choose_gap, show
+from pages.widgets.page_view import PageView
+from pages.widgets.results import bullets, draw
 from pages.widgets.text import plain
 from trustskin_core.fairness.caveats import nothing_to_audit
+from trustskin_core.fairness.departures import departure_table
 from trustskin_core.report.prose import limits, methods_paragraph
 from trustskin_core.report.report import Report, has_faces, zipped
-from trustskin_core.report.study_tables import departure_table
+from trustskin_core.stats.gaps import GAP_TITLES
 
 result = session.audit()
 others = [name for name in result.cohort.study.models if name != result.model]
@@ -24,7 +26,7 @@ with st.container(border=True):
     gap, against = "f1", None
     with st.container(horizontal=True, gap="medium"):
         if not reason:
-            gap = choose_gap("Gap to draw over the thresholds")
+            gap = PageView().one("gap", "Gap to draw over the thresholds", GAP_TITLES, "f1")
         if others and not reason:
             against = st.selectbox("Compare with", others, None, placeholder="no model", width=200)
     pictured = has_faces(result)
@@ -33,11 +35,12 @@ with st.container(border=True):
         disabled=not pictured,
         help="Only if these people agreed to be shown." if pictured else "The study has none.",
     )
-    report = Report(result, faces=faces and pictured, against=against, gap=gap)
+    compact = st.toggle("Compact LaTeX tables", help="Values alone, one column wide.")
+    report = Report(result, faces=faces and pictured, against=against, gap=gap, compact=compact)
     downloads = {
         "Report (HTML)": ("report.html", lambda: report.html().encode()),
         "Tables (CSV and LaTeX)": ("tables.zip", lambda: zipped(report.table_files())),
-        "Figures (SVG and PNG)": ("figures.zip", lambda: zipped(report.figure_files())),
+        "Figures (SVG, PNG and PDF)": ("figures.zip", lambda: zipped(report.figure_files())),
     }
     with st.container(horizontal=True, vertical_alignment="center"):
         for at, (label, (name, make)) in enumerate(downloads.items()):
@@ -48,6 +51,6 @@ with st.container(border=True):
 
 st.header("Methods, to paste into a paper", anchor=False)
 st.code(methods_paragraph(result), language=None, wrap_lines=True)
-show(departure_table(result))
+draw([departure_table(result)])
 st.header("Limits", anchor=False)
 st.markdown(bullets(limits(result)))

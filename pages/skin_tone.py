@@ -4,13 +4,13 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.charts import chart
-from pages.widgets.choices import choose_method, shuffle_button
 from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import gallery, group_heading, sample
+from pages.widgets.page_view import PageView
+from pages.widgets.results import audit_or_stop, choose_method, shuffle_button
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
-from trustskin_core.fairness.caveats import implausible_note
-from trustskin_core.measurement.tone_plots import hue_lightness_scatter, ita_histogram
+from trustskin_core.measurement.tones import hue_lightness_scatter, implausible_note, ita_histogram
 
 FACES_PER_GROUP = 10
 
@@ -24,9 +24,7 @@ st.caption(
         f"the split {cohort.split!r}. A photo's colour depends on the light as well as the skin."
     )
 )
-if not len(cohort.rows):
-    st.info("No face of this split was measured. `trustskin export` gives each image's reason.")
-    st.stop()
+audit_or_stop(predictions=False)
 
 figures = {"ita": ita_histogram, "hl": hue_lightness_scatter}
 for column, (name, figure) in zip(st.columns(2, gap="medium"), figures.items(), strict=True):
@@ -40,11 +38,11 @@ for column, (name, figure) in zip(st.columns(2, gap="medium"), figures.items(), 
                     st.metric(plain(group + by), f"{size:,}", delta_description=audited)
         chart(figure(cohort.colours, result.groups), f"tone-{name}")
         if kept := implausible_note(result, name):
-            st.caption(plain(kept))
+            st.caption(plain(kept.text))
 
 st.header("Faces of each group", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    grouping = choose_method(result).grouping
+    grouping = result.methods[choose_method(result, PageView())].grouping
     seed = shuffle_button()
 by_hl = grouping is result.groups.methods["hl"]
 if study.manifest.settings is None:

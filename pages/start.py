@@ -3,14 +3,16 @@
 import streamlit as st
 
 from pages.widgets import session
-from pages.widgets.headline import face_strip, headline
-from pages.widgets.later import Later
-from pages.widgets.primer import primer
+from pages.widgets.headline import face_strip, headline, primer
+from pages.widgets.page_view import PageView
+from pages.widgets.results import draw
+from trustskin_core.output.sections import Level
+from trustskin_core.report.summary import warnings
 
-result, later = session.audit(), Later()
+result, view = session.audit(), PageView()
 
 st.title("Does the model read every skin tone equally well?", anchor=False)
-headline(result, 310, later)
+headline(result, 310, view)
 with st.container(horizontal=True):
     for page, label in (
         ("tour", "Take the tour"),
@@ -20,6 +22,10 @@ with st.container(horizontal=True):
         if st.button(label, type="primary" if page == "tour" else "secondary"):
             st.switch_page(f"pages/{page}.py")
 
+with st.container(key="warnings"):
+    if result.overall.n:
+        draw(each for each in warnings(result, view) if each.level < Level.NOTE)
+
 st.header("How a photo gets a skin tone", anchor=False)
 st.write(
     "The colour of the cheeks and forehead is averaged, and thresholds on it make the groups "
@@ -28,4 +34,4 @@ st.write(
 )
 face_strip(result, 12)
 primer()
-later.finish()
+view.finish()

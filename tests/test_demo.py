@@ -9,7 +9,7 @@ import trustskin_core as ts
 from trustskin_core.bundle import DEMO
 from trustskin_core.explanations.attention import Attention
 from trustskin_core.explanations.faithfulness import Faithfulness
-from trustskin_core.explanations.stored_maps import methods_with_maps
+from trustskin_core.explanations.stored_maps import map_kinds
 from trustskin_core.fairness.cohort import select_cohort
 from trustskin_core.measurement.trials import find_trials
 from trustskin_core.models.card import Card
@@ -39,8 +39,8 @@ def test_it_is_a_full_study_of_at_most_25_mb(demo):
 def test_both_models_have_attention_faithfulness_and_a_probe(demo):
     for model in demo.models:
         cohort = select_cohort(demo, model)
-        assert methods_with_maps(cohort) == ["gradcam", "gradcam++", "lrp"]
-        for method in methods_with_maps(cohort):
+        assert map_kinds(cohort) == ["gradcam", "gradcam++", "lrp"]
+        for method in map_kinds(cohort):
             assert len(Attention.of(cohort, method).readings) >= 100
             assert len(Faithfulness.of(cohort, method).readings) >= 100
         assert len(ts.probe(demo, model_name=model).faces) == 500

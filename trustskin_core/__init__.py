@@ -18,15 +18,21 @@ if TYPE_CHECKING:
     from trustskin_core.faces.one_photo import measure_image as measure_image
     from trustskin_core.faces.relight import lighting as lighting
     from trustskin_core.faces.run import measure as measure
-    from trustskin_core.fairness.audit import Audit as Audit
-    from trustskin_core.fairness.audit import audit as audit
-    from trustskin_core.fairness.compare import compare as compare
     from trustskin_core.measurement.check import check_measurement as check_measurement
     from trustskin_core.models.explain import explain as explain
     from trustskin_core.models.faithfulness import faithfulness as faithfulness
     from trustskin_core.models.predict import predict as predict
     from trustskin_core.models.probe import probe as probe
+    from trustskin_core.report.audit import Audit as Audit
+    from trustskin_core.report.audit import audit as audit
+    from trustskin_core.report.audit import compare as compare
+    from trustskin_core.report.questions import agreement as agreement
+    from trustskin_core.report.questions import attention as attention
+    from trustskin_core.report.questions import calibration as calibration
+    from trustskin_core.report.questions import faces_needed as faces_needed
+    from trustskin_core.report.questions import threshold_sensitivity as threshold_sensitivity
     from trustskin_core.report.report import Report as Report
+    from trustskin_core.review.marks import marks_table as marks_table
     from trustskin_core.study.copy import copy_study as copy_study
     from trustskin_core.study.export import export as export
     from trustskin_core.study.from_tables import add_labels as add_labels
@@ -39,27 +45,33 @@ if TYPE_CHECKING:
     from trustskin_core.training.train import train as train
 
 _HOMES = {
-    "Audit": "fairness.audit",
+    "Audit": "report.audit",
     "Report": "report.report",
     "Rules": "tone.rules",
     "Study": "study.study",
     "add_labels": "study.from_tables",
     "add_predictions": "study.from_tables",
-    "audit": "fairness.audit",
+    "agreement": "report.questions",
+    "attention": "report.questions",
+    "audit": "report.audit",
     "balanced_list": "training.balanced_list",
+    "calibration": "report.questions",
     "check_measurement": "measurement.check",
-    "compare": "fairness.compare",
+    "compare": "report.audit",
     "copy_study": "study.copy",
     "explain": "models.explain",
     "export": "study.export",
+    "faces_needed": "report.questions",
     "faithfulness": "models.faithfulness",
     "import_table": "study.from_tables",
     "lighting": "faces.relight",
+    "marks_table": "review.marks",
     "measure": "faces.run",
     "measure_image": "faces.one_photo",
     "mitigate": "training.mitigate",
     "predict": "models.predict",
     "probe": "models.probe",
+    "threshold_sensitivity": "report.questions",
     "train": "training.train",
 }
 __all__ = ["InputError", "__version__"]

@@ -1,7 +1,6 @@
 """Showing a figure."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import streamlit as st
 
 from pages.widgets.server import PLOTLY_ADDRESS
 from trustskin_core.memo import memo_of
+from trustskin_core.output.sections import Plot
 
 _USUAL_HEIGHT = 450
 
@@ -34,9 +34,9 @@ def chart(figure: go.Figure, key: str) -> None:
     _show(_packed(figure), key)
 
 
-def kept_chart(owner: object, make: Callable[..., go.Figure], key: str, *more: Any) -> None:
-    """Show `make(owner, *more)`, which is made only once for each owner and key."""
-    _show(memo_of(owner).get(("chart", key), None, lambda: _packed(make(owner, *more))), key)
+def show_plot(plot: Plot) -> None:
+    owner = plot if plot.owner is None else plot.owner
+    _show(memo_of(owner).get(("chart", plot.name), None, lambda: _packed(plot.draw())), plot.name)
 
 
 def _packed(figure: go.Figure) -> dict[str, Any]:

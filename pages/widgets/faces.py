@@ -4,13 +4,13 @@ import numpy as np
 
 from pages.widgets.gallery import Tile
 from trustskin_core.explanations.overlay import OPACITY, overlay
-from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE
 
 
 def tone_tiles(
-    result: Audit, shown: np.ndarray, *, ring_overrides: bool = True, places: int = 1
+    result: CohortAudit, shown: np.ndarray, *, ring_overrides: bool = True, places: int = 1
 ) -> list[Tile]:
     """`shown` are positions in the cohort."""
     cohort, study = result.cohort, result.cohort.study
@@ -37,7 +37,7 @@ def tone_tiles(
 
 
 def prediction_tiles(
-    result: Audit, rows: np.ndarray, maps: Maps | None = None, opacity: float = OPACITY
+    result: CohortAudit, rows: np.ndarray, maps: Maps | None = None, opacity: float = OPACITY
 ) -> list[Tile]:
     """`rows` are the study's. With `maps`, each face lies under its own."""
     study, model = result.cohort.study, result.cohort.model

@@ -7,10 +7,11 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import access
+from pages.widgets.results import draw
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
-from trustskin_core.fairness.audit import Audit
-from trustskin_core.review.leave_out import CAUTION, without_marked
+from trustskin_core.report.audit import Audit
+from trustskin_core.review.leave_out import without_marked
 from trustskin_core.review.marks import (
     FAULTS_OF_THE_DATA,
     KINDS,
@@ -124,18 +125,5 @@ def marks_and_audit(result: Audit, marks: pd.DataFrame) -> None:
         )
     if not kinds:
         return
-    both = without_marked(result, kinds)
     with st.container(key="without-marked"):
-        after = f"{both.without.overall.accuracy:.3f}" if both.without.overall.n else "undefined"
-        st.warning(
-            f"Without {counted(both.removed, 'marked face')}, accuracy goes from "
-            f"{result.overall.accuracy:.3f} to {after}. {CAUTION}"
-        )
-        for column, table in zip(
-            st.columns((3, 2), gap="medium"), (both.removals(), both.gaps()), strict=True
-        ):
-            shown = table.map(
-                lambda cell: f"{cell:.3f}" if isinstance(cell, float) else str(cell),
-                na_action="ignore",
-            )
-            column.table(shown.fillna("undefined").map(plain), hide_index=True, border="horizontal")
+        draw(without_marked(result, kinds).items())

@@ -10,8 +10,8 @@ from PIL import Image
 from pages.widgets.gallery import Tile, gallery
 from pages.widgets.text import plain
 from trustskin_core.explanations.overlay import overlay
-from trustskin_core.fairness.audit import Audit
 from trustskin_core.measurement.close_up import close_up
+from trustskin_core.report.audit import Audit
 
 MOST_CLASSES = 5
 _BAR = "height:.7em;border-radius:2px;background:#3aa9bb"

@@ -1,69 +1,124 @@
-"""What the pages that show an audit's results have in common."""
+"""Drawing sections on a page."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import groupby
+from typing import Literal
 
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.charts import show_plot
+from pages.widgets.page_view import PageView
 from pages.widgets.text import plain
-from trustskin_core.fairness.audit import Audit, MethodAudit
-from trustskin_core.fairness.caveats import independence, nothing_to_audit
-from trustskin_core.fairness.plots import has_many_groups
-from trustskin_core.fairness.uncertainty import Uncertainty
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.output.markup import table_html
+from trustskin_core.output.sections import Caveat, Item, Level, Missing, Note, Plot, Verdict, View
 from trustskin_core.output.table import Table
-from trustskin_core.report.findings import all_gaps_sentences
-from trustskin_core.stats.gaps import GAP_TITLES
+from trustskin_core.report.audit import Audit
+
+_BOXES = {Level.ERROR: st.error, Level.WARNING: st.warning, Level.NOTE: st.info}
+
+Maker = Callable[[CohortAudit, View], Iterable[Item]]
 
 
-def audit_or_stop() -> Audit:
-    """The audit, or else the end of the page, with the command that would supply one."""
+def audit_or_stop(*, predictions: bool = True) -> Audit:
+    """The audit, or else the end of the page, with what would supply one."""
     result = session.audit()
-    if reason := nothing_to_audit(result.cohort):
+    reason = nothing_to_audit(result.cohort)
+    if not predictions:
+        unmeasured = (
+            "No face of this split was measured. `trustskin export` gives each image's reason."
+        )
+        reason = None if len(result.cohort.rows) else unmeasured
+    if reason:
         st.info(plain(reason))
         st.stop()
     return result
 
 
-def show(table: Table, *, note: bool = True) -> None:
-    """The same table that the report has."""
-    st.html(table_html(table, note=note))
+def section(make: Maker, result: CohortAudit, view: PageView) -> None:
+    view.controls_here()
+    draw(make(result, view))
+
+
+def tabs(parts: Mapping[str, Maker], result: CohortAudit, view: PageView, key: str) -> None:
+    """Only the open tab computes anything."""
+    drawn = st.tabs([plain(title) for title in parts], key=key, on_change="rerun")
+    for tab, make in zip(drawn, parts.values(), strict=True):
+        if tab.open:
+            with tab:
+                section(make, result, view)
+
+
+def draw(items: Iterable[Item]) -> None:
+    """Neighbours that need only half the width go side by side."""
+    for kind, run in groupby(list(items), _kind):
+        alike = list(run)
+        if isinstance(kind, Level):
+            texts = [each.text for each in alike if isinstance(each, Caveat)]
+            _BOXES[kind](bullets(texts) if texts[1:] else plain(texts[0]))
+            continue
+        across = 1 if kind == "wide" or len(alike) == 1 else 3 if len(alike) == 3 else 2
+        for at, item in enumerate(alike):
+            if across == 1:
+                _draw(item)
+                continue
+            if at % across == 0:
+                columns = st.columns(across, gap="medium")
+            with columns[at % across]:
+                _draw(item)
+
+
+def _kind(item: Item) -> Level | str:
+    if isinstance(item, Caveat):
+        return item.level
+    if isinstance(item, Verdict) and item.title:
+        return "card"
+    half = (isinstance(item, Plot) and not item.wide) or (
+        isinstance(item, Table) and item.is_matrix
+    )
+    return "half" if half else "wide"
+
+
+def _draw(item: Item) -> None:
+    if isinstance(item, Plot):
+        show_plot(item)
+    elif isinstance(item, Table):
+        if item.rows:
+            st.html(table_html(item))
+    elif isinstance(item, Verdict):
+        _verdict(item)
+    elif isinstance(item, Missing):
+        st.info(plain(item))
+    else:
+        (st.caption if isinstance(item, Note) else st.markdown)(plain(str(item)))
+
+
+def _verdict(item: Verdict) -> None:
+    height: Literal["stretch", "content"] = "stretch" if item.title else "content"
+    with st.container(border=True, gap="xsmall", height=height, key=item.name):
+        if item.title or item.badges:
+            with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+                if item.title:
+                    st.subheader(plain(item.title), anchor=False, width="content")
+                for badge, colour in item.badges.items():
+                    st.badge(plain(badge), color=colour)
+        st.markdown(bullets(item.sentences) if item.sentences[1:] else plain(item.sentences[0]))
+        for aside in item.asides:
+            st.caption(plain(aside))
 
 
 def bullets(sentences: Iterable[str]) -> str:
     return "\n".join(f"- {plain(sentence)}" for sentence in sentences)
 
 
-def beside_verdict(method: MethodAudit, uncertainty: Uncertainty, *, others: bool = True) -> None:
-    """The other gaps that stand out, and whether photos had to be taken as independent."""
-    gaps = all_gaps_sentences(uncertainty) if others and not uncertainty.provisional else []
-    for sentence in filter(None, (*gaps, independence(method.cohort))):
-        st.caption(plain(sentence))
+def choose_method(result: CohortAudit, view: View, among: Collection[str] = ()) -> str:
+    return result.shown(view, among)[0]
 
 
-def choose_gap(label: str = "Gap") -> str:
-    name = st.segmented_control(
-        label,
-        GAP_TITLES,
-        default="f1",
-        format_func=GAP_TITLES.__getitem__,
-        required=True,
-        size="medium",
-        key="gap",
-        persist_state="session",
-    )
-    return name or "f1"
-
-
-def each_method(result: Audit, *, wide: bool = True) -> Iterator[str]:
-    """Each grouping's name, while its column is the one being drawn in.
-
-    They go two to a row. With `wide`, one with many groups has a row to itself.
-    """
-    free: list = []
-    for name, method in result.methods.items():
-        if wide and has_many_groups(method):
-            free = [st.container()]
-        free = free or list(st.columns(2, gap="medium"))
-        with free.pop(0):
-            yield name
+def shuffle_button() -> int:
+    """The seed of the random faces, which the button changes."""
+    if st.button("Other faces"):
+        st.session_state["shuffle"] = st.session_state.get("shuffle", 0) + 1
+    return st.session_state.get("shuffle", 0)

@@ -6,8 +6,8 @@ import numpy as np
 import streamlit as st
 
 from pages.widgets.text import plain
-from trustskin_core.fairness.audit import Audit
 from trustskin_core.measurement.signals import SIGNALS
+from trustskin_core.report.audit import Audit
 from trustskin_core.review.queue import ORDERS, OUTCOMES, Bounds, Filters
 
 _MOST_VALUES = 500

@@ -10,9 +10,9 @@ from pages.widgets import access
 from pages.widgets.memory import hand_back
 from trustskin_core.bundle import DEMO
 from trustskin_core.errors import InputError
-from trustskin_core.fairness.audit import Audit, audit_cohort
 from trustskin_core.fairness.cohort import Cohort, select_cohort
 from trustskin_core.memo import memo_of, memoised
+from trustskin_core.report.audit import Audit
 from trustskin_core.serving import STUDY_VARIABLE
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
 from trustskin_core.study.watched import watched
@@ -33,7 +33,6 @@ def refresh() -> None:
         if state["study"].folder != opened.folder:
             state["split"] = state["picked"] = None
         state["study"], state["audit"] = opened, None
-        state.pop("compared", None)
         gc.collect()
         hand_back()
     state["study"] = opened
@@ -194,5 +193,5 @@ def _cohort(opened: Study, model: str | None, split: str) -> Cohort:
 def _audit(faces: Cohort, chosen: Rules, by: tuple[str, ...]) -> Audit:
     """All viewers of a study share one copy."""
     return memo_of(faces.study).get(
-        "audit", (faces, chosen, by), lambda: audit_cohort(faces, chosen, by=by), keep=6
+        "audit", (faces, chosen, by), lambda: Audit.of(faces, chosen, by=by), keep=6
     )

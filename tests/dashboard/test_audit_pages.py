@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from pages.widgets.later import FACES_AT_ONCE
 from tests.fairness.faces import random_faces
+from trustskin_core.fairness.cohort import FACES_AT_ONCE
 
 
 @pytest.fixture(scope="module")

@@ -12,9 +12,10 @@ from streamlit.testing.v1 import AppTest
 import trustskin_core as ts
 from pages.widgets import charts
 from pages.widgets.navigation import NAVIGATION
+from pages.widgets.page_view import PageView
 from trustskin_core.bundle import DEMO
 from trustskin_core.fairness.cohort import select_cohort
-from trustskin_core.measurement.tone_plots import hue_lightness_scatter
+from trustskin_core.measurement.tones import hue_lightness_scatter
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import Manifest
 from trustskin_core.study.shards import Shards
@@ -154,12 +155,11 @@ def test_every_page_draws_a_half_made_study(page, serve, tmp_path, parts):
 
 
 def test_one_viewers_failed_job_is_tried_again_for_the_next():
-    from pages.widgets.later import Later
 
-    owner, first, second = Later(), Later(), Later()
+    owner, first, second = PageView(), PageView(), PageView()
     assert not first.ready(owner, "gaps", lambda: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         first.finish()
     assert not second.ready(owner, "gaps", lambda: 1)
     second.finish()
-    assert Later().ready(owner, "gaps", lambda: 1 / 0)
+    assert PageView().ready(owner, "gaps", lambda: 1 / 0)

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from trustskin_core.fairness.audit import audit_cohort
 from trustskin_core.fairness.cohort import select_cohort
+from trustskin_core.report.audit import Audit
 
 SHOWN = """section => ({
     sizes: [...section.querySelectorAll('td.size')].map(
@@ -28,7 +28,7 @@ def agrees_with_python(page, cohort, method, metric="recall", rules=None):
     dark, light = shown["thresholds"]
     rules = rules or ts.Rules()
     rules = replace(rules, **{method: replace(getattr(rules, method), dark=dark, light=light)})
-    audit = audit_cohort(cohort, rules).methods[method]
+    audit = Audit.of(cohort, rules).methods[method]
     scores = getattr(audit.metrics, metric)
     cells = np.column_stack([scores, audit.metrics.macro(scores)])[:3].ravel()
     assert shown["sizes"] == list(audit.grouping.sizes.values())[:3]
@@ -64,7 +64,7 @@ def awkward(tmp_path_factory):
 @pytest.mark.parametrize("metric", ["recall", "precision", "f1"])
 def test_during_a_drag_every_number_is_pythons(page, serve, awkward, metric):
     cohort, rules = select_cohort(awkward), ts.Rules().set("hl.dark=36.77")
-    groups = audit_cohort(cohort, rules).groups
+    groups = Audit.of(cohort, rules).groups
     assert groups.caught["brown"] and groups.methods["hl"].sizes["Implausible"]
     page.goto(serve(awkward.folder.path) + "/tune?set=hl.dark%3D36.77")
     page.get_by_role("radio", name=metric).click()
@@ -86,7 +86,7 @@ def test_during_a_drag_every_number_is_pythons(page, serve, awkward, metric):
 
 def test_setting_implausible_colours_aside_under_ita_gives_pythons_numbers(page, serve, awkward):
     cohort, rules = select_cohort(awkward), ts.Rules().set("ita.plausible=true")
-    aside = audit_cohort(cohort, rules).methods["ita"].grouping.sizes["Implausible"]
+    aside = Audit.of(cohort, rules).methods["ita"].grouping.sizes["Implausible"]
     page.goto(serve(awkward.folder.path) + "/tune")
     expect(page.locator("section.ita .about")).to_contain_text(f"{aside} implausible (kept)")
     page.get_by_text("Apply it to ITA too").click()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core import Study
-from trustskin_core.fairness.audit import Audit, audit
+from trustskin_core.report.audit import Audit, audit
 
 CLASSES = np.array(["neutral", "happy", "sad"])
 # Both of the paper's methods put these in the same group.

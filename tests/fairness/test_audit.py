@@ -5,7 +5,7 @@ import pytest
 
 import trustskin_core as ts
 from tests.fairness.faces import random_faces
-from trustskin_core.fairness.audit import audit_cohort
+from trustskin_core.report.audit import Audit
 
 COLUMNS = ["lab_l", "lab_a", "lab_b", "label", "prediction", "split"]
 SKIN = (75, 10, 15)
@@ -80,5 +80,5 @@ def test_an_audit_does_not_depend_on_the_rules_that_were_tried_before_it():
     cohort = ts.audit(study).cohort
     for setting in ("hl.dark=45", "hl.dark=50", "ita.dark=10", "hl.dark=37.0"):
         rules = ts.Rules().set(setting)
-        after_others = audit_cohort(cohort, rules, draws=39)
+        after_others = Audit.of(cohort, rules, draws=39)
         assert after_others.to_dict() == ts.audit(study, rules=rules, draws=39).to_dict()

@@ -6,7 +6,7 @@ import pytest
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces
 from trustskin_core import InputError, Rules
-from trustskin_core.fairness.audit import audit_cohort
+from trustskin_core.report.audit import Audit
 from trustskin_core.report.prose import methods_paragraph
 from trustskin_core.thresholds.smooth import smooth_curves
 
@@ -52,7 +52,7 @@ def test_curves_equal_those_of_a_table_without_such_faces():
     table = random_faces()
     before = audited(table, draws=39)
     before.thresholds("ita")
-    result = audit_cohort(before.cohort, FILTERED, draws=39)
+    result = Audit.of(before.cohort, FILTERED, draws=39)
     skin = (table.lab_b >= 0) & (np.hypot(table.lab_a, table.lab_b) >= 2)
     assert not skin.all()
     clean = audited(table[skin], draws=39)

@@ -6,7 +6,7 @@ import trustskin_core as ts
 from tests.fairness.faces import audited, counted_faces, happy
 from trustskin_core.fairness.caveats import caveats
 from trustskin_core.fairness.gate import check_gaps
-from trustskin_core.report.study_tables import funnel_table
+from trustskin_core.fairness.tables import funnel_table
 
 
 def test_faces_with_no_prediction_are_counted_by_group(tmp_path, trustskin):

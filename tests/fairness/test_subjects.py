@@ -9,9 +9,9 @@ import pytest
 
 from tests.fairness.faces import audited, counted_faces, happy
 from trustskin_core.fairness.caveats import caveats, independence
+from trustskin_core.fairness.sentences import model_sentence
 from trustskin_core.fairness.subjects import names_like_people
-from trustskin_core.report.findings import model_sentence
-from trustskin_core.report.metric_tables import group_table
+from trustskin_core.fairness.tables import group_table
 from trustskin_core.report.prose import methods_paragraph
 from trustskin_core.tables.names import EMOTIONS
 

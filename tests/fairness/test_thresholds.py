@@ -4,7 +4,7 @@ from scipy import stats
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
 from trustskin_core import InputError, Rules
-from trustskin_core.fairness.audit import audit_cohort
+from trustskin_core.report.audit import Audit
 from trustskin_core.thresholds.smooth import smooth_curves
 
 WITH_OVERRIDES = Rules().set(
@@ -26,7 +26,7 @@ def test_curves_and_the_map_equal_an_audit_at_each_point(method):
                 assert np.isnan(surface.gaps["f1"][at])
                 continue
             rules = WITH_OVERRIDES.update({method: {"dark": dark, "light": light}})
-            there = audit_cohort(result.cohort, rules).methods[method]
+            there = Audit.of(result.cohort, rules).methods[method]
             assert surface.sizes["Medium"][at] == there.by_group["Medium"].n
             for name, gap in there.gaps.items():
                 expected = np.nan if gap.value is None else gap.value
@@ -44,7 +44,7 @@ def test_the_chance_band_agrees_with_the_audit_and_widens_as_a_group_thins():
 def test_a_gap_tuned_into_being_does_not_survive_the_searched_p_value():
     cohort = audited(random_faces(seed=3)).cohort
     tried = [
-        audit_cohort(cohort, Rules().set(f"hl.dark={dark}", f"hl.light={light}"), draws=199)
+        Audit.of(cohort, Rules().set(f"hl.dark={dark}", f"hl.light={light}"), draws=199)
         for dark in range(24, 50, 4)
         for light in range(52, 84, 4)
     ]

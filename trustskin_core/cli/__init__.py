@@ -12,9 +12,9 @@ from trustskin_core.cli import (
     auditing,
     checking,
     downloading,
-    examining,
     explaining,
     measuring,
+    options,
     predicting,
     publishing,
     reviewing,
@@ -42,23 +42,23 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "explain": explaining.explain,
     "view": viewing.view,
     "audit": auditing.audit,
-    "thresholds": examining.thresholds,
-    "agreement": examining.agreement,
-    "faces-needed": examining.faces_needed,
-    "calibration": examining.calibration,
+    "thresholds": auditing.thresholds,
+    "agreement": auditing.agreement,
+    "faces-needed": auditing.faces_needed,
+    "calibration": auditing.calibration,
     "attention": explaining.attention,
     "faithfulness": explaining.faithfulness,
     "probe": explaining.probe,
     "balance": training.balance,
     "mitigate": training.mitigate,
-    "compare": examining.compare,
+    "compare": auditing.compare,
     "report": publishing.report,
     "export": publishing.export,
     "marks": reviewing.marks,
     "copy": publishing.copy,
 }
 for name, command in _COMMANDS.items():
-    app.command(name)(command)
+    app.command(name)(options.expanded(command))
 
 
 @app.callback(invoke_without_command=True)

@@ -1,27 +1,25 @@
-"""The command that prints an audit, and fails on a gap that is too large."""
+"""The commands that print an audit, or look closer at one side of it."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
+import trustskin_core as ts
 from trustskin_core.cli import options, reviewing
-from trustskin_core.cli.audit_input import run_audit
 from trustskin_core.errors import InputError
-from trustskin_core.output.terminal import print_json, printable
+from trustskin_core.output.terminal import print_items, print_json, print_sections, printable
 from trustskin_core.progress import notice
+
+if TYPE_CHECKING:
+    from trustskin_core.report.questions import Answer
 
 GAP_TOO_LARGE = 1
 
 
 def audit(
     study: options.StudyPath,
-    model_name: options.ModelName = None,
-    split: options.AuditSplit = None,
-    rules_file: options.RulesFile = None,
-    settings: options.RuleSettings = None,
-    by: options.By = None,
-    seed: options.Seed = 0,
+    given: options.AuditOptions,
     max_gap: Annotated[
         list[str] | None,
         Option(
@@ -38,37 +36,134 @@ def audit(
     ] = None,
     leave_out: reviewing.LeaveOut = None,
     full: Annotated[
-        bool, Option("--full", help="Add each emotion, the other gaps and confusion matrices.")
+        bool,
+        Option("--full", help="Add each emotion, the other gaps, confusion, calibration and more."),
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Print each group's metrics, and the gaps between groups.
+    """Print the finding, each group's metrics, and the gaps between groups.
 
     Each gap has an interval, and a verdict on whether it is real.
     """
-    from trustskin_core.cli.audit_text import print_audit
     from trustskin_core.fairness.gate import check_gaps
+    from trustskin_core.report.audit_json import audit_dict
+    from trustskin_core.report.sections import audit_sections
     from trustskin_core.review.leave_out import without_marked
 
     if judge is not None and not max_gap:
         raise InputError(
             "--judge needs a limit to judge against. Add one, as in --max-gap f1=0.05."
         )
-    result = run_audit(study, model_name, split, rules_file, settings, seed, by)
+    result = given.audit(study)
     gate = check_gaps(result, max_gap, "value" if judge is None else judge) if max_gap else None
     both = None if leave_out is None else without_marked(result, leave_out.split(","))
     if as_json:
-        extras = {"gate": gate, "without_marked": both}
+        values = result.to_dict() | ({"gate": gate.to_dict()} if gate else {})
         print_json(
-            result.to_dict() | {name: each.to_dict() for name, each in extras.items() if each}
+            values | ({"without_marked": both.to_dict(audit_dict(both.without))} if both else {})
         )
     else:
-        print_audit(result, full=full)
-        if both:
-            reviewing.print_without_marked(both)
+        print_sections(audit_sections(result, full=full), result.about)
+        print_items(both.items() if both else ())
     if gate:
         sys.stdout.flush()
         for check in gate.checks:
             notice(printable(check.sentence))
         if not gate.passed:
             raise Exit(GAP_TOO_LARGE)
+
+
+def thresholds(
+    study: options.StudyPath,
+    given: Annotated[options.AuditOptions, options.without("by")],
+    method: Annotated[str | None, Option(metavar="ita|hl", help="Default: both.")] = None,
+    gap: options.GapName = "f1",
+    as_json: options.Json = False,
+) -> None:
+    """Show how a gap depends on the thresholds.
+
+    Its p-value allows for searching them.
+    """
+    print_answer(ts.threshold_sensitivity(given.audit(study), method=method, gap=gap), as_json)
+
+
+def faces_needed(
+    study: options.StudyPath,
+    given: options.AuditOptions,
+    size: Annotated[float, Option(metavar="X", help="The gap to detect.")] = 0.1,
+    gap: options.GapName = "accuracy",
+    power: Annotated[float, Option(metavar="X", help="How often it must be found.")] = 0.8,
+    as_json: options.Json = False,
+) -> None:
+    """Say how many more faces it takes to detect a gap.
+
+    The count is for the smallest group.
+    """
+    print_answer(ts.faces_needed(given.audit(study), size, gap=gap, power=power), as_json)
+
+
+def calibration(
+    study: options.StudyPath,
+    given: options.AuditOptions,
+    as_json: options.Json = False,
+) -> None:
+    """Show whether confidence means the same in every group."""
+    print_answer(ts.calibration(given.audit(study)), as_json)
+
+
+def agreement(
+    study: options.StudyPath,
+    given: Annotated[options.AuditOptions, options.without("model_name", "by", "seed")],
+    error: Annotated[
+        float, Option(metavar="X", help="The colour error to allow for, in CIELAB units.")
+    ] = 2.0,
+    as_json: options.Json = False,
+) -> None:
+    """Show who ITA and H*-L* group differently.
+
+    It also counts the faces that are near a threshold.
+    """
+    print_answer(ts.agreement(given.audit(study), error=error), as_json, Model="none needed")
+
+
+def compare(
+    study: options.StudyPath,
+    given: Annotated[options.AuditOptions, options.without("model_name")],
+    models: Annotated[
+        list[str] | None,
+        Argument(metavar="[FIRST SECOND]", help="Two of its models. Default: the first two."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Put two models side by side.
+
+    The change in each gap has a paired interval.
+    """
+    from trustskin_core.comparison.comparison import ONE_MODEL
+
+    rules, opened = given.rules, ts.Study.open(study)
+    if len(opened.models) < 2:
+        raise InputError(ONE_MODEL)
+    names = models or opened.models[:2]
+    if len(names) != 2:
+        raise InputError(f"Name two models, as in: {' '.join(opened.models[:2])}")
+    both = ts.compare(
+        opened,
+        names[0],
+        names[1],
+        rules=rules,
+        split=given.split,
+        by=given.by or (),
+        seed=given.seed,
+    )
+    if as_json:
+        print_json(both.to_dict())
+    else:
+        print_sections(both.sections, both.first.about | {"Model": " and ".join(names)})
+
+
+def print_answer(answer: "Answer", as_json: bool, **about: str) -> None:
+    if as_json:
+        print_json(answer.to_dict())
+    else:
+        print_sections(answer.sections, answer.audit.about | about)

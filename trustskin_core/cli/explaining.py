@@ -6,14 +6,11 @@ from typer import Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
-from trustskin_core.cli.audit_input import read_rules, run_audit, with_faces
-from trustskin_core.cli.audit_output import about, print_heading
-from trustskin_core.errors import InputError
-from trustskin_core.output.terminal import print_json, print_line, print_results
+from trustskin_core.cli.auditing import print_answer
 
 if TYPE_CHECKING:
-    from trustskin_core.fairness.audit import Audit
-    from trustskin_core.output.table import Table
+    from trustskin_core.explanations.faithfulness import Faithfulness
+    from trustskin_core.explanations.probe import Probe
 
 Method = Annotated[
     str | None, Option(metavar="M", help="Whose maps. Default: gradcam, else the study's first.")
@@ -80,47 +77,26 @@ def explain(
 
 def attention(
     study: options.StudyPath,
+    given: options.AuditOptions,
     method: Method = None,
     label: Annotated[
         str | None, Option(metavar="CLASS", help="Only the faces with this label.")
     ] = None,
-    model_name: options.ModelName = None,
-    split: options.AuditSplit = None,
-    rules_file: options.RulesFile = None,
-    settings: options.RuleSettings = None,
-    by: options.By = None,
-    seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
     """Show which parts of the face the maps point to.
 
     The shares are given by group, and by correct or wrong.
     """
-    from trustskin_core.explanations.attention import Attention
-    from trustskin_core.explanations.stored_maps import no_maps
-    from trustskin_core.report.explanation_tables import attention_table
-
-    result = with_faces(run_audit(study, model_name, split, rules_file, settings, seed, by))
-    found = Attention.of(result.cohort, method, label)
-    if not found.counts.mapped:
-        raise InputError(no_maps(result.cohort))
-    if as_json:
-        print_json(about(result) | found.to_dict(result))
-    else:
-        tables = [attention_table(found, each) for each in result.methods.values()]
-        _print(result, tables, [*filter(None, [found.headline]), *found.caveats])
+    print_answer(ts.attention(given.audit(study), method=method, label=label), as_json)
 
 
 def faithfulness(
     study: options.StudyPath,
+    given: options.AuditOptions,
     method: Method = None,
     faces: Faces = _USUAL_FACES,
     model: options.MovedModel = None,
-    model_name: options.ModelName = None,
-    split: options.AuditSplit = None,
-    rules_file: options.RulesFile = None,
-    settings: options.RuleSettings = None,
-    by: options.By = None,
     photos: options.Photos = None,
     workers: options.Workers = None,
     as_json: options.Json = False,
@@ -129,37 +105,25 @@ def faithfulness(
 
     It blurs what they mark, against blurring as much at random.
     """
-    from trustskin_core.fairness.audit import audit_cohort
-    from trustskin_core.report.explanation_tables import faithfulness_table
-
-    rules = read_rules(rules_file, settings)
+    _ = given.rules  # a bad rule is refused before the slow work
     found = ts.faithfulness(
         study,
         model,
-        model_name=model_name,
+        model_name=given.model_name,
         method=method,
-        split=split,
+        split=given.split,
         faces=faces,
         photos=photos,
         workers=workers,
     )
-    result = audit_cohort(found.readings.cohort, rules, by=by or ())
-    if as_json:
-        print_json(about(result) | found.to_dict(result))
-    else:
-        tables = [faithfulness_table(found, each) for each in result.methods.values()]
-        _print(result, tables, [found.verdict])
+    _print(found, given.audit(study), as_json)
 
 
 def probe(
     study: options.StudyPath,
+    given: options.AuditOptions,
     faces: Faces = _USUAL_FACES,
     model: options.MovedModel = None,
-    model_name: options.ModelName = None,
-    split: options.AuditSplit = None,
-    rules_file: options.RulesFile = None,
-    settings: options.RuleSettings = None,
-    by: options.By = None,
     photos: options.Photos = None,
     workers: options.Workers = None,
     as_json: options.Json = False,
@@ -168,32 +132,23 @@ def probe(
 
     Only the skin's lightness and hue are changed.
     """
-    from trustskin_core.fairness.audit import audit_cohort
-    from trustskin_core.report import explanation_tables as tables
-
-    rules = read_rules(rules_file, settings)
+    _ = given.rules  # a bad rule is refused before the slow work
     found = ts.probe(
         study,
         model,
-        model_name=model_name,
-        split=split,
+        model_name=given.model_name,
+        split=given.split,
         faces=faces,
         photos=photos,
         workers=workers,
     )
-    result = audit_cohort(found.cohort, rules, by=by or ())
-    if as_json:
-        print_json(about(result) | found.to_dict(result))
-        return
-    by_group = [tables.flips_by_group(found, each) for each in result.methods.values()]
-    shown = [tables.probe_table(found), tables.flips_by_emotion(found), *by_group]
-    _print(result, shown, [found.verdict, *found.caveats])
+    _print(found, given.audit(study), as_json)
 
 
-def _print(result: "Audit", tables: list["Table"], sentences: list[str]) -> None:
-    print_heading(result)
-    for at, table in enumerate(tables):
-        print_results(table, note=all(table.note != later.note for later in tables[at + 1 :]))
-    for sentence in sentences:
-        print()
-        print_line(sentence)
+def _print(found: "Faithfulness | Probe", result: "ts.Audit", as_json: bool) -> None:
+    from trustskin_core.output.sections import View
+    from trustskin_core.report.questions import Answer
+
+    print_answer(
+        Answer(result, lambda: found.items(result, View()), lambda: found.to_dict(result)), as_json
+    )

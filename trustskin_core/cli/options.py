@@ -1,8 +1,15 @@
 """Arguments and options that several commands share."""
 
+import inspect
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
 from typing import Annotated
 
 from typer import Argument, Option
+
+import trustskin_core as ts
 
 StudyPath = Annotated[str, Argument(metavar="STUDY", help="A study folder, or `demo`.")]
 NewStudy = Annotated[
@@ -58,3 +65,61 @@ By = Annotated[
 GapName = Annotated[str, Option("--gap", metavar="f1|accuracy|tpr|eod", help="Which gap.")]
 MovedModel = Annotated[str | None, Option(metavar="FILE", help="Where the model is, if it moved.")]
 NewTable = Annotated[str, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")]
+
+
+@dataclass(frozen=True)
+class RuleOptions:
+    rules_file: RulesFile = None
+    settings: RuleSettings = None
+
+    @property
+    def rules(self) -> "ts.Rules":
+        rules = ts.Rules() if self.rules_file is None else ts.Rules.load(self.rules_file)
+        return rules.set(*self.settings or ())
+
+
+@dataclass(frozen=True)
+class AuditOptions(RuleOptions):
+    model_name: ModelName = None
+    split: AuditSplit = None
+    by: By = None
+    seed: Seed = 0
+
+    def audit(self, study: "str | ts.Study") -> "ts.Audit":
+        return ts.audit(
+            study,
+            rules=self.rules,
+            model=self.model_name,
+            split=self.split,
+            by=self.by or (),
+            seed=self.seed,
+        )
+
+
+def without(*names: str) -> frozenset[str]:
+    """For `Annotated[AuditOptions, without("by")]`, where a command has no use for some."""
+    return frozenset(names)
+
+
+def expanded(command: Callable[..., None]) -> Callable[..., None]:
+    """The command with an option for each field of its parameter `given`, if it has one."""
+    own = dict(inspect.signature(command).parameters)
+    if "given" not in own:
+        return command
+    annotation = own.pop("given").annotation
+    kind, unused = typing.get_args(annotation) or (annotation, ())
+    shared = {
+        name: each
+        for name, each in inspect.signature(kind).parameters.items()
+        if name not in unused
+    }
+
+    @wraps(command)
+    def run(**values: object) -> None:
+        given = kind(**{name: values.pop(name) for name in shared})
+        command(given=given, **values)
+
+    parameters = [*own.values(), *shared.values()]
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

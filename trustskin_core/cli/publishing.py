@@ -6,7 +6,6 @@ from typer import Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
-from trustskin_core.cli.audit_input import read_rules, run_audit
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import new_file
 from trustskin_core.output.terminal import print_line
@@ -15,6 +14,7 @@ from trustskin_core.progress import notice
 
 def report(
     study: options.StudyPath,
+    given: options.AuditOptions,
     output: Annotated[
         str | None, Option("-o", "--output", metavar="FILE.html", help="The report to make.")
     ] = None,
@@ -22,7 +22,7 @@ def report(
         str | None, Option(metavar="DIR", help="Save each table there, as CSV and LaTeX.")
     ] = None,
     figures: Annotated[
-        str | None, Option(metavar="DIR", help="Save each figure there, as SVG and PNG.")
+        str | None, Option(metavar="DIR", help="Save each figure there, as SVG, PNG and PDF.")
     ] = None,
     faces: Annotated[
         bool, Option("--faces", help="Include sample faces and the Grad-CAM grid.")
@@ -33,12 +33,9 @@ def report(
     gap: Annotated[
         str, Option(metavar="f1|accuracy|tpr|eod", help="The gap to draw over the thresholds.")
     ] = "f1",
-    model_name: options.ModelName = None,
-    split: options.AuditSplit = None,
-    rules_file: options.RulesFile = None,
-    settings: options.RuleSettings = None,
-    by: options.By = None,
-    seed: options.Seed = 0,
+    compact: Annotated[
+        bool, Option("--compact", help="LaTeX tables of values alone, one column wide.")
+    ] = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Save an audit as an HTML file, tables and figures.
@@ -47,8 +44,8 @@ def report(
     """
     if not (output or tables or figures):
         raise InputError("Say what to save: -o FILE.html, --tables DIR or --figures DIR.")
-    result = run_audit(study, model_name, split, rules_file, settings, seed, by)
-    made = ts.Report(result, faces=faces, against=against, gap=gap)
+    result = given.audit(study)
+    made = ts.Report(result, faces=faces, against=against, gap=gap, compact=compact)
     notice("Drawing the report.")
     made.save(output, tables=tables, figures=figures, overwrite=overwrite)
     model = f"the model {result.model!r}" if result.model else "the tones"
@@ -63,10 +60,12 @@ def report(
 def export(
     study: options.StudyPath,
     output: options.NewTable,
+    given: options.RuleOptions,
     model_name: options.ModelName = None,
     split: options.OnlySplit = None,
-    rules_file: options.RulesFile = None,
-    settings: options.RuleSettings = None,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add a column p_CLASS for each class.")
+    ] = False,
     seed: options.Seed = 0,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -75,7 +74,9 @@ def export(
 
     file = new_file(output, overwrite=overwrite)
     opened = ts.Study.open(study)
-    table = ts.export(opened, rules=read_rules(rules_file, settings), model=model_name, split=split)
+    table = ts.export(
+        opened, rules=given.rules, model=model_name, split=split, probabilities=probabilities
+    )
     write_table(table, file)
     if opened.unfinished:
         notice(f"Measuring is unfinished: {counted(opened.unfinished, 'image')} not yet listed.")

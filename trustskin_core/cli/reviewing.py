@@ -1,6 +1,6 @@
 """Reviewers' marks on the command line."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -8,10 +8,6 @@ import trustskin_core as ts
 from trustskin_core.cli import options
 from trustskin_core.errors import counted
 from trustskin_core.files import new_file
-from trustskin_core.output.terminal import print_line, print_table
-
-if TYPE_CHECKING:
-    from trustskin_core.review.leave_out import WithoutMarked
 
 LeaveOut = Annotated[
     str | None,
@@ -35,14 +31,3 @@ def marks(
     table = marks_table(ts.Study.open(study))
     write_table(table, file)
     print(f"Saved {counted(len(table), 'mark')} to {file}.")
-
-
-def print_without_marked(both: "WithoutMarked") -> None:
-    from trustskin_core.review.leave_out import CAUTION
-
-    print()
-    print_line(f"Without {counted(both.removed, 'face')} marked {', '.join(both.kinds)}")
-    for table in (both.removals(), both.gaps()):
-        print_table(list(table.columns), table.itertuples(index=False))
-    print()
-    print_line(f"Note: {CAUTION}")

@@ -1,20 +1,15 @@
 """The commands that train models, and that balance what they are trained on."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
-from trustskin_core.cli.audit_input import read_rules
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import new_file
-from trustskin_core.output.terminal import print_json, print_line, print_results
+from trustskin_core.output.terminal import print_items, print_json
 from trustskin_core.progress import notice
-from trustskin_core.version import __version__
-
-if TYPE_CHECKING:
-    from trustskin_core.mitigation.mitigation import Mitigation
 
 _STRATEGIES = "none,oversample,undersample,reweight,augment,dro"
 
@@ -45,6 +40,7 @@ def train(
         str,
         Option("-o", "--output", metavar="MODEL.keras", help="The file, or with --folds a folder."),
     ],
+    given: options.RuleOptions,
     backbone: BackboneName = "mobilenet",
     weights: Weights = None,
     epochs: Annotated[
@@ -56,8 +52,6 @@ def train(
     ] = None,
     strategy: Balance = "none",
     groups: Groups = "hl",
-    rules_file: options.RulesFile = None,
-    settings: options.RuleSettings = None,
     holdout: Holdout = None,
     folds: Annotated[
         int | None,
@@ -77,7 +71,7 @@ def train(
         epochs=epochs,
         balance=strategy,
         groups=groups,
-        rules=read_rules(rules_file, settings),
+        rules=given.rules,
         holdout=holdout,
         folds=folds,
         seed=seed,
@@ -91,10 +85,9 @@ def train(
 def balance(
     study: options.StudyPath,
     output: options.NewTable,
+    given: options.RuleOptions,
     strategy: Balance = "reweight",
     groups: Groups = "hl",
-    rules_file: options.RulesFile = None,
-    settings: options.RuleSettings = None,
     holdout: Holdout = None,
     splits: Annotated[
         str | None,
@@ -113,7 +106,7 @@ def balance(
         raise InputError("The study has its own splits, which are kept. Leave out --splits.")
     if splits_file and splits_file.resolve() == file.resolve():
         raise InputError("-o and --splits name the same file. Give each its own.")
-    rules = read_rules(rules_file, settings)
+    rules = given.rules
     table = balanced_list(opened, strategy, groups=groups, rules=rules, holdout=holdout, seed=seed)
     if splits_file:
         write_table(split_list(opened, holdout=holdout, seed=seed), splits_file)
@@ -127,6 +120,7 @@ def balance(
 
 def mitigate(
     study: options.StudyPath,
+    given: options.RuleOptions,
     train_on: Annotated[
         str | None, Option(metavar="STUDY", help="Take the training faces from another study.")
     ] = None,
@@ -143,8 +137,6 @@ def mitigate(
         int, Option(metavar="N", help="Fine-tune each run. 0 fits heads on shared frozen features.")
     ] = 0,
     groups: Groups = "hl",
-    rules_file: options.RulesFile = None,
-    settings: options.RuleSettings = None,
     split: options.AuditSplit = None,
     holdout: Holdout = None,
     seed: options.Seed = 0,
@@ -160,10 +152,11 @@ def mitigate(
     """Compare ways to balance training over several seeds. A stopped run resumes."""
     from trustskin_core.mitigation.mitigation import Mitigation
     from trustskin_core.mitigation.stored_runs import StoredRuns
+    from trustskin_core.output.sections import View
     from trustskin_core.stats.gaps import check_gap
 
     check_gap(gap)
-    rules = read_rules(rules_file, settings)
+    rules = given.rules
     if show:
         result = Mitigation(StoredRuns.read(ts.Study.open(study)), rules, seed)
     else:
@@ -185,18 +178,6 @@ def mitigate(
             overwrite=overwrite,
         )
     if as_json:
-        print_json({"version": __version__} | result.to_dict())
+        print_json(result.to_dict())
     else:
-        _print_mitigation(result, groups, gap)
-
-
-def _print_mitigation(result: "Mitigation", method: str, gap: str) -> None:
-    from trustskin_core.report.mitigation_tables import gap_table, group_table
-
-    verdicts = result.verdicts(method, gap)
-    print_line(result.description)
-    print_results(gap_table(result, method, gap))
-    print_results(group_table(result, method))
-    print()
-    for sentence in (*verdicts, *result.caveats(method)):
-        print_line(f"- {sentence}")
+        print_items(result.items(View(method=groups, gap=gap)))

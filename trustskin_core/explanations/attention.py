@@ -1,17 +1,39 @@
-"""Where a method's maps put their weight: the share on each part of the face, and the spread."""
+"""Where the maps put their weight: the share on each part of the face, and the spread."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import plotly.graph_objects as go
 
 from trustskin_core.errors import counted, unknown
-from trustskin_core.explanations.mean_maps import MapSample
-from trustskin_core.explanations.readings import Readings, as_dict
+from trustskin_core.explanations.mean_maps import MapSample, mean_maps
+from trustskin_core.explanations.readings import (
+    EVERYONE,
+    OUTCOMES,
+    Readings,
+    mean_bars,
+    mean_cell,
+    outcome_rows,
+)
 from trustskin_core.explanations.stored_maps import chosen_maps, lacking_shares
-from trustskin_core.fairness.audit import Audit, MethodAudit
+from trustskin_core.fairness.audit import CohortAudit, MethodAudit
 from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.plots import has_many_groups
 from trustskin_core.memo import lazy
+from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.sections import Caveat, Item, Level, Plot, Verdict, View
+from trustskin_core.output.style import (
+    CHANCE_COLOUR,
+    WITH_LEGEND,
+    figure,
+    group_colour,
+    named_axis,
+    side_by_side,
+)
+from trustskin_core.output.table import Cell, Table
 from trustskin_core.stats.means import of_share, summed
 from trustskin_core.study.maps import Maps, map_title
 from trustskin_core.study.schema import AREAS, REGIONS, SHARES
@@ -32,14 +54,14 @@ class Counts:
     no_landmarks: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Attention:
     """The maps of the predicted class, less the empty ones. No rule changes what this holds.
 
     `areas` are the regions' shares of each map's box: what an even map would give.
     """
 
-    method: str
+    kind: str
     label: str | None
     maps: Maps
     readings: Readings
@@ -48,9 +70,9 @@ class Attention:
     counts: Counts
 
     @classmethod
-    def of(cls, cohort: Cohort, method: str | None = None, label: str | None = None) -> Self:
+    def of(cls, cohort: Cohort, kind: str | None = None, label: str | None = None) -> Self:
         """`label` keeps only the faces of one true class."""
-        method, maps = chosen_maps(cohort, method)
+        kind, maps = chosen_maps(cohort, kind)
         if label is not None and label not in cohort.classes:
             raise unknown("label", label, cohort.classes)
         wanted = np.ones(len(cohort.true), dtype=bool)
@@ -70,11 +92,11 @@ class Attention:
         blank = wanted & (empty == 1)
         tallied = (wanted, filled | blank, blank, filled & (outlined == 0), filled & ~placed)
         counts = Counts(*(int(each.sum()) for each in tallied))
-        return cls(method, label, maps, readings, areas, np.flatnonzero(blank), counts)
+        return cls(kind, label, maps, readings, areas, np.flatnonzero(blank), counts)
 
     @property
     def title(self) -> str:
-        return map_title(self.method) + (f", labelled {self.label}" if self.label else "")
+        return map_title(self.kind) + (f", labelled {self.label}" if self.label else "")
 
     @property
     def has_regions(self) -> bool:
@@ -121,7 +143,7 @@ class Attention:
     @property
     def caveats(self) -> list[str]:
         counts = self.counts
-        if not counts.mapped and (fix := lacking_shares(self.method, self.maps)):
+        if not counts.mapped and (fix := lacking_shares(self.kind, self.maps)):
             return [fix]
         said = {
             f"Only {counts.mapped:,} of the {counted(counts.faces, 'face')} have a map by this "
@@ -138,7 +160,27 @@ class Attention:
         }
         return [sentence for sentence, applies in said.items() if applies]
 
-    def to_dict(self, result: Audit) -> dict[str, Any]:
+    def items(self, result: CohortAudit, view: View) -> Iterator[Item]:
+        methods = {name: result.methods[name] for name in result.shown(view)}
+        outcomes = {each: each.capitalize() for each in ("all", *OUTCOMES)}
+        outcome = view.one("outcome", "Bars for predictions", outcomes, "all")
+        if self.headline:
+            yield Verdict("attention-verdict", [self.headline])
+        yield from (Caveat(Level.NOTE, text) for text in self.caveats)
+        if self.has_regions:
+            method = methods.get("hl") or next(iter(methods.values()))
+            wide = has_many_groups(method)
+            yield Plot(
+                f"mean-maps-{self.kind}",
+                lambda: mean_maps(self.sample, len(self.readings), method),
+                wide=wide,
+            )
+            yield Plot(
+                f"attention-{self.kind}", partial(share_bars, self, method, outcome), wide=wide
+            )
+        yield from (attention_table(self, each) for each in methods.values())
+
+    def to_dict(self, result: CohortAudit) -> dict[str, Any]:
         methods = {}
         for name, method in result.methods.items():
             even, empty = self.even_by_group(method), self.empty_by_group(method)
@@ -147,15 +189,77 @@ class Attention:
                 for group, means in self.readings.by_group(method).items()
             }
         return {
-            "maps": self.method,
+            "maps": self.kind,
             "label": self.label,
             "counts": asdict(self.counts),
             "subjects": asdict(self.readings.headcount),
-            "overall": as_dict(self.readings.overall | {"even": self.even}),
-            "methods": as_dict(methods),
+            "overall": plain_values(self.readings.overall | {"even": self.even}),
+            "methods": plain_values(methods),
         }
 
 
 def _by_region(sums: np.ndarray, n: int) -> dict[str, float | None]:
     known = n and not np.isnan(sums).any()
     return {region: float(sums[at] / n) if known else None for at, region in enumerate(REGIONS)}
+
+
+def share_bars(found: Attention, method: MethodAudit, outcome: str = "all") -> go.Figure:
+    groups = found.readings.by_group(method)
+    traces: list[Any] = []
+    even, marks = found.even_by_group(method), []
+    for place, (group, by_outcome) in enumerate(groups.items()):
+        means = [by_outcome[outcome][region] for region in REGION_TITLES]
+        colour = group_colour(group, method.grouping.names)
+        traces += mean_bars(group, means, place, len(groups), colour)
+        at, _ = side_by_side(len(means), place, len(groups))
+        marks += list(zip(at.tolist(), even[group].values(), strict=True))
+    traces.append(
+        go.Scatter(
+            name="An even map",
+            x=[x for x, _ in marks],
+            y=[y for _, y in marks],
+            mode="markers",
+            marker={"symbol": "diamond", "size": 8, "color": CHANCE_COLOUR}
+            | {"line": {"color": "#ffffff", "width": 1}},
+            hovertemplate="Area: %{y:.3f}<extra></extra>",
+        )
+    )
+    n = sum(each[outcome]["spread"].n for each in groups.values())
+    which = "" if outcome == "all" else f" of {outcome} predictions"
+    return figure(
+        traces,
+        f"Where the maps point, by {method.title} group",
+        f"{found.title}: {counted(n, 'map')}{which}, with 95% intervals",
+        440,
+        barmode="overlay",
+        xaxis=named_axis(list(REGION_TITLES.values()), range=[-0.5, len(REGION_TITLES) - 0.5]),
+        yaxis={"title": "Share of the map", "rangemode": "tozero"},
+        **WITH_LEGEND,
+    )
+
+
+def attention_table(found: Attention, method: MethodAudit) -> Table:
+    groups = found.readings.by_group(method)
+    even, empty = found.even_by_group(method), found.empty_by_group(method)
+    everyone = {key: sum(each[key] for each in empty.values()) for key in found.readings.overall}
+    blocks = [(group, means, even[group], empty[group]) for group, means in groups.items()]
+    rows: list[list[Cell]] = []
+    for group, by_outcome, areas, blank in (
+        *blocks,
+        (EVERYONE, found.readings.overall, found.even, everyone),
+    ):
+        for outcome, name, means in outcome_rows(group, by_outcome):
+            rows.append([name, means["spread"].n, blank[outcome], *map(mean_cell, means.values())])
+        if None not in areas.values():
+            rows.append([f"{group}, an even map", None, None, *areas.values(), 1.0])
+    return Table(
+        f"attention-{found.kind}-{method.grouping.title}",
+        f"Attention by {method.title} group ({found.title})",
+        ["Faces", "Maps", "Empty", *REGION_TITLES.values(), "Spread"],
+        rows,
+        "Mean share of each map on each region. An even map's shares are the regions' areas. "
+        "Spread is the share of the crop that a map effectively covers. Empty maps are in no mean. "
+        f"{found.readings.intervals_note} Attention differs by emotion, so groups can "
+        "differ by class "
+        "mix alone.",
+    )

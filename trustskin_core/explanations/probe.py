@@ -1,22 +1,38 @@
 """The probe's result: how often a prediction flips when only the skin's colour changes."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
-from trustskin_core.explanations.readings import Means, Readings, as_dict
-from trustskin_core.fairness.audit import Audit, MethodAudit
+from trustskin_core.errors import counted
+from trustskin_core.explanations.readings import Means, Readings, mean_bars, mean_cell
+from trustskin_core.fairness.audit import CohortAudit, MethodAudit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.evidence import THIN_GROUP
 from trustskin_core.memo import lazy
+from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.sections import Item, Plot, Verdict, View
+from trustskin_core.output.shown import Shown
+from trustskin_core.output.style import CHANCE_COLOUR, WITH_LEGEND, figure, named_axis
+from trustskin_core.output.table import Cell, Table
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.means import IntervalRule, of_rate, of_rate_difference
-from trustskin_core.study.experiments import DIRECTIONS, EDITS, PROBE, probe_shards
+from trustskin_core.study.experiments import (
+    DIRECTIONS,
+    EDITS,
+    HUE_STEP,
+    LIGHTNESS_STEP,
+    PROBE,
+    probe_shards,
+)
 from trustskin_core.study.shards import current_rows
 from trustskin_core.tables.names import in_usual_order
+from trustskin_core.tone.rules import Rules
 
 # The verdict looks at every direction, so these intervals hold for all of them together.
 _COLUMNS: dict[str, IntervalRule] = {
@@ -31,8 +47,8 @@ _WEAK_CONTROL = 0.8
 ByDirection = dict[str, Means]
 
 
-@dataclass(frozen=True, eq=False)
-class Probe:
+@dataclass(frozen=True, eq=False, repr=False)
+class Probe(Shown):
     """For each direction: the flips under the `skin` edit and its `control`, and their `excess`.
 
     `stored` has a row for each probed face, in the order of the readings.
@@ -170,17 +186,36 @@ class Probe:
         count = self.sample.headcount
         return count.people + count.without_subject < THIN_GROUP
 
-    def to_dict(self, result: Audit) -> dict[str, Any]:
-        return {
+    def items(self, result: CohortAudit, view: View) -> Iterator[Item]:
+        yield Verdict(
+            "probe-verdict",
+            [" ".join([self.verdict, *self.caveats])],
+            asides=[
+                "Each face is shown to the model again with only its skin recoloured. A flip shows "
+                "that the model is sensitive to skin colour, not that this costs one group more."
+            ],
+        )
+        yield Plot("probe", partial(flip_bars, self), owner=self)
+        yield probe_table(self)
+        yield from (flips_by_group(self, result.methods[name]) for name in result.shown(view))
+        yield flips_by_emotion(self)
+
+    def _items(self) -> Iterable[Item]:
+        return self.items(CohortAudit.of(self.cohort, Rules()), View())
+
+    def to_dict(self, result: CohortAudit | None = None) -> dict[str, Any]:
+        """By the groups of `result`, or else under the paper's rules."""
+        result = result or CohortAudit.of(self.cohort, Rules())
+        return result.header | {
             "faces": len(self.faces),
             "subjects": asdict(self.sample.headcount),
             "flagged": self.flagged,
             "verdict": self.verdict,
             "caveats": self.caveats,
             "sizes": self.sizes,
-            "overall": as_dict(self.overall),
-            "by_emotion": as_dict(self.by_emotion),
-            "methods": as_dict(
+            "overall": plain_values(self.overall),
+            "by_emotion": plain_values(self.by_emotion),
+            "methods": plain_values(
                 {name: self.by_group(each) for name, each in result.methods.items()}
             ),
             "flips": {
@@ -188,3 +223,77 @@ class Probe:
                 for way, flips in self.flips.items()
             },
         }
+
+
+def flip_bars(found: Probe) -> go.Figure:
+    traces = []
+    for place, (name, key, colour) in enumerate(
+        (
+            ("Skin edited", "skin", CHANCE_COLOUR),
+            ("Control, outside the skin", "control", "#a9b3b7"),
+        )
+    ):
+        traces += mean_bars(name, [found.overall[way][key] for way in DIRECTIONS], place, 2, colour)
+    return figure(
+        traces,
+        "Predictions that flip",
+        f"{counted(len(found.faces), 'face')}, with 95% intervals",
+        360,
+        barmode="overlay",
+        xaxis=named_axis([way.capitalize() for way in DIRECTIONS], range=[-0.5, 3.5]),
+        yaxis={"title": "Share of faces", "rangemode": "tozero"},
+        **WITH_LEGEND,
+    )
+
+
+def probe_table(found: Probe) -> Table:
+    rows: list[list[Cell]] = []
+    for way, means in found.overall.items():
+        flips = found.flips[way]
+        rows.append(
+            [
+                way.capitalize(),
+                mean_cell(means["skin"]),
+                mean_cell(means["control"]),
+                mean_cell(means["excess"], signed=True),
+                mean_cell(means["accuracy_change"], signed=True),
+                "{} to {} ({:,})".format(*flips[0]) if flips else None,
+                "{:.1f}, {:.1f}".format(
+                    *(found.sizes[f"{way}_{at}"] for at in ("skin", "control"))
+                ),
+            ]
+        )
+    return Table(
+        "probe",
+        f"Share of {len(found.faces):,} predictions that flip",
+        [
+            *("Direction", "Skin edit", "Control", "Excess", "Change in accuracy"),
+            *("Commonest flip", "ΔE: skin, control"),
+        ],
+        rows,
+        f"The skin is moved by {LIGHTNESS_STEP} L* or {HUE_STEP}° of hue, and the control is a "
+        f"change of that size outside the skin. {found.sample.intervals_note} Those of the excess "
+        "hold for all directions together.",
+    )
+
+
+def flips_by_emotion(found: Probe) -> Table:
+    return _flips("probe-emotions", "the emotion first predicted", "Emotion", found.by_emotion)
+
+
+def flips_by_group(found: Probe, method: MethodAudit) -> Table:
+    name = f"probe-{method.grouping.title}"
+    return _flips(name, f"{method.title} group", "Group", found.by_group(method))
+
+
+def _flips(name: str, by: str, corner: str, found: Mapping[str, ByDirection]) -> Table:
+    return Table(
+        name,
+        f"Share that flip, by {by}",
+        [corner, "Edit", "Faces", *(way.capitalize() for way in DIRECTIONS)],
+        [
+            [key, edit, ways["darker"][edit].n, *(mean_cell(each[edit]) for each in ways.values())]
+            for key, ways in found.items()
+            for edit in ("skin", "control")
+        ],
+    )

@@ -1,21 +1,26 @@
 """Numbers for each face, and their means by group and by correct or wrong."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import plotly.graph_objects as go
 
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import MethodAudit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.subjects import Headcount
-from trustskin_core.memo import lazy
+from trustskin_core.memo import lazy, memoised
+from trustskin_core.output.style import literal, side_by_side, whiskers
+from trustskin_core.output.table import Estimate
 from trustskin_core.stats.means import IntervalRule, Mean, cell_means
 
 OUTCOMES = ("correct", "wrong")
 Means = dict[str, Mean]
 # Its keys are `all` and the outcomes.
 ByOutcome = dict[str, Means]
+EVERYONE = "Everyone"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +56,15 @@ class Readings:
             return None
         return f"{counted(unnamed, 'photo')} with no subject counted as independent."
 
+    @property
+    def intervals_note(self) -> str:
+        count, how = self.headcount, "allow for several photos of one person"
+        if count.without_subject:
+            how = (
+                f"{how} where a subject is given" if count.people else "take photos as independent"
+            )
+        return f"The 95% intervals rest on {self.size}, and {how}."
+
     @lazy
     def _people(self) -> np.ndarray | None:
         return None if self.cohort.people is None else self.cohort.people[self.faces]
@@ -65,6 +79,7 @@ class Readings:
     def codes(self, method: MethodAudit) -> np.ndarray:
         return method.audited_codes[self.faces].astype(np.int32)
 
+    @memoised(4)
     def by_group(self, method: MethodAudit) -> dict[str, ByOutcome]:
         names = method.grouping.names
         found = dict(zip(names, self._by_outcome(self.codes(method), len(names)), strict=True))
@@ -78,10 +93,24 @@ class Readings:
         ]
 
 
-def as_dict(means: object) -> object:
-    """Nested dictionaries of `Mean`, as JSON takes them."""
-    if isinstance(means, dict):
-        return {name: as_dict(each) for name, each in means.items()}
-    if isinstance(means, Mean):
-        return {"value": means.value, "ci": means.ci and list(means.ci), "n": means.n}
-    return means
+def mean_bars(name: str, means: Sequence[Mean], place: int, of: int, colour: str) -> list[Any]:
+    at, width = side_by_side(len(means), place, of)
+    bars = go.Bar(
+        name=literal(name),
+        x=at.tolist(),
+        y=[each.value for each in means],
+        customdata=[each.n for each in means],
+        width=width,
+        marker_color=colour,
+        hovertemplate="%{y:.3f}, n = %{customdata}",
+    )
+    return [bars, whiskers(at, [each.ci for each in means], width / 6)]
+
+
+def outcome_rows(group: str, by_outcome: ByOutcome) -> Iterator[tuple[str, str, Means]]:
+    for outcome, means in by_outcome.items():
+        yield outcome, group if outcome == "all" else f"{group}, {outcome}", means
+
+
+def mean_cell(mean: Mean, *, signed: bool = False) -> Estimate:
+    return Estimate(mean.value, mean.ci, signed=signed)

@@ -1,19 +1,20 @@
-"""The audit: a study and rules in, every group's metrics and the gaps between them out."""
+"""A cohort and rules in, every group's metrics and the gaps between them out."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from trustskin_core.errors import InputError, unknown
+from trustskin_core.errors import InputError, counted
 from trustskin_core.fairness.attributes import CROSS, crossed
-from trustskin_core.fairness.cohort import Cohort, select_cohort
+from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.subjects import Headcount
 from trustskin_core.fairness.uncertainty import Uncertainty
-from trustskin_core.files import StrPath
 from trustskin_core.memo import lazy, memo_of
+from trustskin_core.output.json_values import header
+from trustskin_core.output.sections import View
 from trustskin_core.stats.cube import count_cube
 from trustskin_core.stats.draws import DRAWS, Draws
 from trustskin_core.stats.gaps import OTHER_GAPS, Gap, find_gaps
@@ -21,16 +22,12 @@ from trustskin_core.stats.intervals import MetricIntervals, metric_intervals
 from trustskin_core.stats.metrics import Metrics
 from trustskin_core.stats.people import People
 from trustskin_core.stats.resampling import Resamples
-from trustskin_core.study.study import Study, as_study
-from trustskin_core.thresholds.search import Search
-from trustskin_core.thresholds.sensitivity import Thresholds
-from trustskin_core.thresholds.sweep import SweptFaces
 from trustskin_core.tone import values
-from trustskin_core.tone.groups import SWEPT_MEASURES, Grouping, Groups, assign_groups
-from trustskin_core.tone.rules import Rules, as_rules
+from trustskin_core.tone.groups import Grouping, Groups, assign_groups
+from trustskin_core.tone.rules import Rules
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class MethodAudit:
     """The model's results under one way of grouping faces."""
 
@@ -40,6 +37,9 @@ class MethodAudit:
     cohort: Cohort
     draws: Draws
     exploratory: bool = False
+
+    def __repr__(self) -> str:
+        return f"<MethodAudit: {self.title}, {self.grouping.sizes}>"
 
     @property
     def title(self) -> str:
@@ -87,6 +87,12 @@ class MethodAudit:
         resamples, provisional = Resamples(self.cube, self.draws), self.cohort.people is not None
         return Uncertainty(self.grouping, self.classes, resamples, self.exploratory, provisional)
 
+    def uncertainty_for(self, view: View) -> Uncertainty:
+        """By person if that is quick or done. Until then, provisional figures from the cube."""
+        if self.cohort.slow and not view.ready(self, "gaps", lambda: self.uncertainty.p_all_gaps):
+            return self.quick_uncertainty
+        return self.uncertainty
+
     @cached_property
     def headcounts(self) -> dict[str, Headcount]:
         """Of each group's audited faces. A person may be in several groups."""
@@ -117,13 +123,41 @@ class MethodAudit:
         }
 
 
-@dataclass(frozen=True, eq=False)
-class Audit:
+@dataclass(frozen=True, eq=False, repr=False)
+class CohortAudit:
+    """The counts that every question starts from. The public `Audit` adds all their answers."""
+
     cohort: Cohort
     groups: Groups
     methods: dict[str, MethodAudit]
     seed: int = 0
     n_draws: int = DRAWS
+
+    @classmethod
+    def of(
+        cls,
+        cohort: Cohort,
+        rules: Rules,
+        seed: int = 0,
+        *,
+        by: str | Sequence[str] = (),
+        draws: int = DRAWS,
+    ) -> Self:
+        """The part of an audit that follows the sliders."""
+        groups = assign_groups(cohort.colours, rules)
+        groupings, exploratory = dict(groups.methods), set(rules.exploratory_methods())
+        for wanted in [by] if isinstance(by, str) else by:
+            parts = _parts(wanted, cohort, groups.methods)
+            each = [groups.methods.get(part) or cohort.grouped_by(part) for part in parts]
+            groupings[CROSS.join(parts)] = reduce(crossed, each)
+            if exploratory.intersection(parts):
+                exploratory.add(CROSS.join(parts))
+        methods = {
+            name: _method_audit(cohort, grouping, Draws(seed, draws).of(name), name in exploratory)
+            for name, grouping in groupings.items()
+        }
+        groups = replace(groups, methods={name: methods[name].grouping for name in groups.methods})
+        return cls(cohort, groups, methods, seed, draws)
 
     @property
     def draws(self) -> Draws:
@@ -167,12 +201,12 @@ class Audit:
         return bool(self.rules.exploratory_methods())
 
     @property
-    def under_paper_rules(self) -> "Audit":
+    def under_paper_rules(self) -> Self:
         """The same faces by `ita` and `hl` as published, to show beside an exploratory result."""
         return memo_of(self.cohort).get(
             "paper's audit",
-            self.draws,
-            lambda: audit_cohort(self.cohort, Rules(), self.seed, draws=self.n_draws),
+            (type(self), self.draws),
+            lambda: self.of(self.cohort, Rules(), self.seed, draws=self.n_draws),
         )
 
     def method(self, name: str) -> MethodAudit:
@@ -182,77 +216,37 @@ class Audit:
         """How many of each group's faces have a colour that the plausibility filter rejects."""
         return self.method(method).grouping.tally(self.groups.implausible)
 
-    def thresholds(self, method: str) -> Thresholds:
-        """How the gaps of `ita` or `hl` depend on its thresholds."""
-        if method not in SWEPT_MEASURES:
-            raise unknown("method with two thresholds", method, SWEPT_MEASURES)
-        if method not in self._thresholds:
-            rule, usual = getattr(self.rules, method), getattr(Rules(), method)
-            draws = self.draws.of(method)
-            search = memo_of(self.cohort).get(
-                f"swept by {method}",
-                (self.rules.without_thresholds(), draws),
-                lambda: Search(
-                    SweptFaces.of(self.cohort, self.groups, method),
-                    (usual.dark, usual.light),
-                    draws.of("search"),
-                ),
-            )
-            self._thresholds[method] = Thresholds(search, rule.dark, rule.light, draws)
-        return self._thresholds[method]
+    def over(self, cohort: Cohort) -> Self:
+        """The same audit of other faces."""
+        return self.of(cohort, self.rules, self.seed, by=self.by, draws=self.n_draws)
 
-    @lazy
-    def _thresholds(self) -> dict[str, Thresholds]:
-        return {}
+    def shown(self, view: View, among: Collection[str] = ()) -> list[str]:
+        """The groupings that a reader wants."""
+        titles = {name: self.methods[name].grouping.title for name in among or self.methods}
+        return view.each("method", "Group by", titles, "hl")
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `trustskin audit --json` prints."""
-        from trustskin_core.fairness.as_dict import audit_dict
+    @property
+    def about(self) -> dict[str, str]:
+        """What every output names before its figures."""
+        study, excluded = self.cohort.study, self.cohort.study_exclusions
+        reasons = ", ".join(f"{n:,} {why}" for why, n in excluded.items())
+        measured = f"{int(study.measured.sum()):,} of {counted(len(study), 'image')} measured"
+        rules = " ".join(self.rules.changes()) or "the paper's"
+        about = {
+            "Study": f"{study.name}: {measured}" + f" ({reasons})" * bool(reasons),
+            "Note": " ".join((study.manifest.note or "").split()),
+            "Model": self.model or "none",
+            "Split": self.split,
+            "Rules": rules + " (exploratory)" * self.exploratory,
+        }
+        return {name: text for name, text in about.items() if text}
 
-        return audit_dict(self)
-
-
-def audit(
-    study: Study | StrPath,
-    *,
-    rules: Rules | StrPath | None = None,
-    model: str | None = None,
-    split: str | None = None,
-    by: str | Sequence[str] = (),
-    seed: int = 0,
-    draws: int = DRAWS,
-) -> Audit:
-    """Audit a model. By default: the paper's rules, the first model and the audit split.
-
-    `by` adds groupings: an attribute such as `gender`, or a crossing such as `hl+gender`.
-    """
-    cohort = select_cohort(as_study(study), model, split)
-    return audit_cohort(cohort, as_rules(rules), seed, by=by, draws=draws)
-
-
-def audit_cohort(
-    cohort: Cohort,
-    rules: Rules,
-    seed: int = 0,
-    *,
-    by: str | Sequence[str] = (),
-    draws: int = DRAWS,
-) -> Audit:
-    """The part of an audit that follows the sliders."""
-    groups = assign_groups(cohort.colours, rules)
-    groupings, exploratory = dict(groups.methods), set(rules.exploratory_methods())
-    for wanted in [by] if isinstance(by, str) else by:
-        parts = _parts(wanted, cohort, groups.methods)
-        each = [groups.methods.get(part) or cohort.grouped_by(part) for part in parts]
-        groupings[CROSS.join(parts)] = reduce(crossed, each)
-        if exploratory.intersection(parts):
-            exploratory.add(CROSS.join(parts))
-    methods = {
-        name: _method_audit(cohort, grouping, Draws(seed, draws).of(name), name in exploratory)
-        for name, grouping in groupings.items()
-    }
-    groups = replace(groups, methods={name: methods[name].grouping for name in groups.methods})
-    return Audit(cohort, groups, methods, seed, draws)
+    @property
+    def header(self) -> dict[str, Any]:
+        unfinished = self.cohort.study.unfinished
+        return header(
+            self.rules, model=self.model, split=self.split, seed=self.seed, unfinished=unfinished
+        )
 
 
 def _method_audit(

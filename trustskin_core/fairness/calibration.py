@@ -1,10 +1,19 @@
 """Whether the model's confidence means the same in every group."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
+import plotly.graph_objects as go
 
-from trustskin_core.fairness.audit import Audit
+from trustskin_core.errors import counted
+from trustskin_core.fairness.audit import CohortAudit, MethodAudit
+from trustskin_core.fairness.plots import has_many_groups
+from trustskin_core.output.sections import Item, Missing, Plot, View
+from trustskin_core.output.style import GUIDE_COLOUR, WITH_LEGEND, figure, group_colour, literal
+from trustskin_core.output.table import THIN_CELL, Table
 from trustskin_core.stats.metrics import ratio
 
 BINS = 10
@@ -32,7 +41,7 @@ class Calibration:
     bin_accuracy: np.ndarray
 
 
-def calibration(result: Audit, method: str) -> dict[str, Calibration]:
+def calibration(result: CohortAudit, method: str) -> dict[str, Calibration]:
     """Each group that has faces with probabilities. Empty for a model that gives none."""
     cohort, audited = result.cohort, result.method(method)
     if cohort.model is None:
@@ -64,3 +73,60 @@ def calibration(result: Audit, method: str) -> dict[str, Calibration]:
                 bin_accuracy=ratio(hits, n),
             )
     return found
+
+
+def calibration_section(result: CohortAudit, view: View) -> Iterator[Item]:
+    found = {name: groups for name in result.methods if (groups := calibration(result, name))}
+    if not found:
+        yield Missing(NO_PROBABILITIES)
+    for name, groups in found.items():
+        method = result.methods[name]
+        yield Plot(
+            f"calibration-{name}", partial(_diagram, method, groups), wide=has_many_groups(method)
+        )
+    yield from (_table(name, result.methods[name], groups) for name, groups in found.items())
+
+
+def _table(name: str, method: MethodAudit, groups: Mapping[str, Calibration]) -> Table:
+    return Table(
+        f"calibration-{name}",
+        f"Calibration by {method.grouping.title}",
+        ["Group", "n", "Mean confidence", "Accuracy", "ECE", "ECE by chance"],
+        [
+            [group, each.n, each.confidence, each.accuracy, each.ece, each.chance]
+            for group, each in groups.items()
+        ],
+        f"ECE is the expected calibration error over {BINS} bins. Few faces inflate it: the last "
+        "column is what a calibrated model typically shows on as many independent faces.",
+    )
+
+
+def _diagram(method: MethodAudit, groups: Mapping[str, Calibration]) -> go.Figure:
+    """Bins with few faces are left out, since they would zigzag between 0 and 1."""
+    ideal: dict[str, Any] = {"color": GUIDE_COLOUR, "dash": "dash", "width": 1}
+    traces = [go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=ideal, showlegend=False)]
+    shown = {name: each for name, each in groups.items() if name in method.grouping.compared}
+    for name, each in shown.items():
+        kept, colour = each.bin_n >= THIN_CELL, group_colour(name, method.grouping.names)
+        traces.append(
+            go.Scatter(
+                name=f"{literal(name)} ({each.n:,})",
+                x=each.bin_confidence[kept].tolist(),
+                y=each.bin_accuracy[kept].tolist(),
+                customdata=each.bin_n[kept].tolist(),
+                mode="lines+markers",
+                line_color=colour,
+                marker={"color": colour, "size": 7},
+                hovertemplate="%{y:.2f} right at %{x:.2f} sure, n = %{customdata:,}",
+            )
+        )
+    return figure(
+        traces,
+        f"Confidence against accuracy by {method.grouping.title} group",
+        f"{counted(sum(each.n for each in shown.values()), 'face')}. Bins of under {THIN_CELL} "
+        "are not drawn",
+        380,
+        xaxis={"title": "Probability of the predicted class", "range": [0, 1.02]},
+        yaxis={"title": "Share right", "range": [0, 1.03]},
+        **WITH_LEGEND,
+    )

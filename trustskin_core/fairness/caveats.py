@@ -1,11 +1,13 @@
 """What a reader must know before quoting an audit's numbers."""
 
+from collections.abc import Iterator
+
 from trustskin_core.errors import counted, examples
 from trustskin_core.fairness.attributes import MISSING
-from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.audit import CohortAudit, MethodAudit
 from trustskin_core.fairness.cohort import Cohort, model_classes
 from trustskin_core.fairness.evidence import THIN_GROUP
-from trustskin_core.fairness.measuring_notes import measuring_notes
+from trustskin_core.output.sections import Caveat, Level, warning_if
 from trustskin_core.study.class_order import misordered
 from trustskin_core.tone.swapped import SWAPPED
 
@@ -37,75 +39,94 @@ def nothing_to_audit(cohort: Cohort) -> str | None:
     return "No face with a label and a prediction could be measured. `trustskin export` says why."
 
 
-def caveats(result: Audit) -> list[str]:
-    cohort, funnel = result.cohort, result.cohort.funnel
-    notes = [SWAPPED] if cohort.swapped else []
+def errors(result: CohortAudit) -> list[Caveat]:
+    """Signs that every figure of this audit may be wrong."""
+    cohort, found = result.cohort, []
+    if result.overall.n:
+        stated = cohort.model.info.classes if cohort.model else None
+        found.append(misordered(result.overall.counts, cohort.classes, stated))
+        if not result.overall.correct.any():
+            found.append(
+                "No prediction equals its label. Check that both use the same class names."
+            )
+    if cohort.swapped:
+        found.append(SWAPPED)
     if cohort.study.unfinished:
-        notes.append(
+        found.append(
             f"Measuring is unfinished, with {counted(cohort.study.unfinished, 'image')} to go. "
             "Run `trustskin measure` again to finish."
         )
-    notes += measuring_notes(result)
-    notes += filter(None, (implausible_note(result, name) for name in result.groups.methods))
+    return [Caveat(Level.ERROR, text) for text in found if text]
+
+
+def caveats(result: CohortAudit) -> Iterator[Caveat]:
+    """What the counts themselves give away."""
+    cohort, funnel = result.cohort, result.cohort.funnel
+    yield from errors(result)
     if empty := nothing_to_audit(cohort):
-        return [*notes, empty]
+        yield Caveat(Level.WARNING, empty)
+        return
+    for method in result.methods.values():
+        yield from _of_grouping(method)
     if cohort.headcount.without_subject:
-        notes.append(_subjects_wanted(cohort))
+        yield warning_if(cohort.names_like_people, _subjects_wanted(cohort))
     if cohort.model and cohort.model.trained_on is None:
-        notes.append("It is unknown whether the model was trained on any of these faces.")
-    if seen := funnel.in_split - funnel.not_trained_on:
-        notes.append(f"Left out: {counted(seen, 'photo')} of people the model was trained on.")
-    for label, count in cohort.dropped_labels.items():
-        notes.append(
-            f"Left out: {counted(count, 'face')} labelled {label!r}, which the model cannot "
-            "predict."
+        yield Caveat(
+            Level.NOTE, "It is unknown whether the model was trained on any of these faces."
         )
+    if seen := funnel.in_split - funnel.not_trained_on:
+        text = f"Left out: {counted(seen, 'photo')} of people the model was trained on."
+        yield Caveat(Level.NOTE, text)
+    for label, count in cohort.dropped_labels.items():
+        faces = counted(count, "face")
+        text = f"Left out: {faces} labelled {label!r}, which the model cannot predict."
+        yield Caveat(Level.NOTE, text)
     if unpredicted := funnel.labelled - funnel.predicted:
         where = f" ({groups})" if (groups := unpredicted_by_group(result)) else ""
-        notes.append(
+        yield Caveat(
+            Level.WARNING,
             f"Left out: {counted(unpredicted, 'labelled image')} with no prediction{where}. If the "
-            "model fails on one group more often, the gaps do not show it."
+            "model fails on one group more often, the gaps do not show it.",
         )
-    notes += _never_predicted(result) + _never_labelled(result)
-    stated = cohort.model.info.classes if cohort.model else None
-    if warning := misordered(result.overall.counts, cohort.classes, stated):
-        notes.insert(0, warning)
-    if not result.overall.correct.any():
-        notes.append("No prediction equals its label. Check that both use the same class names.")
-    for method in result.methods.values():
-        title = method.grouping.title
-        if method.exploratory:
-            notes.append(
-                f"{title}: these rules are not published ones, so the results are exploratory. "
-                "Report those under the paper's rules beside them."
-            )
-        if MISSING in method.grouping.left_out and MISSING in method.grouping.names:
-            faces = counted(int(method.by_group[MISSING].n), "face")
-            notes.append(f"{title}: the gaps leave out {faces} with no value.")
-        sizes = {name: int(method.by_group[name].n) for name in method.grouping.compared}
-        if method.empty_groups:
-            notes.append(
-                f"{title}: no audited face is in {', '.join(method.empty_groups)}, so the gaps "
-                "say nothing about such faces."
-            )
-        if thin := [f"{name} ({n})" for name, n in sizes.items() if 0 < n < THIN_GROUP]:
-            notes.append(
-                f"{title}: so few faces in {', '.join(thin)} that chance alone gives large gaps."
-            )
-        large = [name for name in sizes if sizes[name] >= THIN_GROUP and cohort.people is not None]
-        counts = {name: method.headcounts[name] for name in large}
-        if few := [
-            f"{name} ({each.people})"
-            for name, each in counts.items()
-            if not each.without_subject and each.people < _FEW_PEOPLE
-        ]:
-            notes.append(f"{title}: so few people in {', '.join(few)} that more photos add little.")
-        for group, classes in method.absent_classes.items():
-            notes.append(
-                f"{title}: {group} has no face labelled {', '.join(classes)}, so its macro means "
-                "cover other classes than the other groups' do."
-            )
-    return notes
+    for text in _never_predicted(result) + _never_labelled(result):
+        yield Caveat(Level.WARNING, text)
+
+
+def _of_grouping(method: MethodAudit) -> Iterator[Caveat]:
+    grouping = method.grouping
+
+    def about(text: str, level: Level = Level.WARNING) -> Caveat:
+        return Caveat(level, f"{grouping.title}: {text}")
+
+    if method.exploratory:
+        yield about(
+            "these rules are not published ones, so the results are exploratory. "
+            "Report those under the paper's rules beside them."
+        )
+    if MISSING in grouping.left_out and MISSING in grouping.names:
+        faces = counted(int(method.by_group[MISSING].n), "face")
+        yield about(f"the gaps leave out {faces} with no value.", Level.NOTE)
+    sizes = {name: int(method.by_group[name].n) for name in grouping.compared}
+    if empty := ", ".join(method.empty_groups):
+        yield about(f"no audited face is in {empty}, so the gaps say nothing about such faces.")
+    if thin := [f"{name} ({n})" for name, n in sizes.items() if 0 < n < THIN_GROUP]:
+        yield about(f"so few faces in {', '.join(thin)} that chance alone gives large gaps.")
+    repeated = method.cohort.people is not None
+    counts = {
+        name: method.headcounts[name] for name in sizes if repeated and sizes[name] >= THIN_GROUP
+    }
+    if few := [
+        f"{name} ({each.people})"
+        for name, each in counts.items()
+        if not each.without_subject and each.people < _FEW_PEOPLE
+    ]:
+        yield about(f"so few people in {', '.join(few)} that more photos add little.")
+    for group, classes in method.absent_classes.items():
+        yield about(
+            f"{group} has no face labelled {', '.join(classes)}, so its macro means cover other "
+            "classes than the other groups' do.",
+            Level.NOTE,
+        )
 
 
 def independence(cohort: Cohort) -> str | None:
@@ -134,21 +155,7 @@ def _subjects_wanted(cohort: Cohort) -> str:
     )
 
 
-def implausible_note(result: Audit, method: str) -> str | None:
-    """For a way of grouping colours that keeps some which are no skin's."""
-    grouping, found = result.groups.methods[method], result.implausible(method)
-    kept = {name: found[name] for name in grouping.compared if found[name]}
-    if not kept:
-        return None
-    each = ", ".join(f"{n:,} of {grouping.sizes[name]:,} in {name}" for name, n in kept.items())
-    by_ita = ["ita", *(scale.name for scale in result.rules.scales if scale.measure == "ita")]
-    return (
-        f"{grouping.title}: the groups hold {counted(sum(kept.values()), 'face')} whose colour is "
-        f"implausible for skin, as under blue light ({each})."
-    ) + (" The rule ita.plausible=true sets such faces aside." if method in by_ita else "")
-
-
-def unpredicted_by_group(result: Audit) -> str:
+def unpredicted_by_group(result: CohortAudit) -> str:
     """Where the measured faces with a label and no prediction are. Empty if there are none."""
     if not len(result.cohort.unpredicted):
         return ""
@@ -159,7 +166,7 @@ def unpredicted_by_group(result: Audit) -> str:
     )
 
 
-def _never_labelled(result: Audit) -> list[str]:
+def _never_labelled(result: CohortAudit) -> list[str]:
     overall = result.overall
     sizes = zip(result.cohort.classes, overall.support, overall.predicted, strict=True)
     unlabelled = {name: int(predicted) for name, labelled, predicted in sizes if not labelled}
@@ -173,7 +180,7 @@ def _never_labelled(result: Audit) -> list[str]:
     ]
 
 
-def _never_predicted(result: Audit) -> list[str]:
+def _never_predicted(result: CohortAudit) -> list[str]:
     """A column of predictions does not say what the model can predict, so this is the only sign."""
     model, overall = result.cohort.model, result.overall
     if model is None or model.info.classes or model.info.unknown_labels:

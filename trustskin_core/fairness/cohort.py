@@ -16,6 +16,9 @@ from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import Grouping
 from trustskin_core.tone.swapped import looks_swapped
 
+# Up to this many faces, resampling people takes no longer than a redraw does.
+FACES_AT_ONCE = 5000
+
 
 @dataclass(frozen=True)
 class Funnel:
@@ -58,6 +61,11 @@ class Cohort:
     @cached_property
     def outcomes(self) -> np.ndarray:
         return self.true * len(self.classes) + self.predicted
+
+    @property
+    def slow(self) -> bool:
+        """Whether resampling its people would hold up a redraw."""
+        return self.people is not None and len(self.true) > FACES_AT_ONCE
 
     @cached_property
     def swapped(self) -> bool:

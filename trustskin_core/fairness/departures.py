@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trustskin_core.errors import counted
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.output.table import Table
 from trustskin_core.study.manifest import PaperRanges, Settings
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import assign_groups
@@ -103,3 +105,9 @@ def _filter(rule: Plausibility) -> str:
 
 def _span(bounds: tuple[float, float]) -> str:
     return f"{bounds[0]:g}–{bounds[1]:g}"
+
+
+def departure_table(result: CohortAudit) -> Table:
+    found = departures(result.cohort.study, result.rules)
+    rows = [[each.topic, each.paper, each.here] for each in found]
+    return Table("departures", "Departures from the paper", ["Step", "The paper", "Here"], rows)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from trustskin_core.errors import InputError
-from trustskin_core.fairness.audit import Audit, MethodAudit
+from trustskin_core.fairness.audit import CohortAudit, MethodAudit
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS
 from trustskin_core.tone import values
 
@@ -101,7 +101,9 @@ class Gate:
         return {"passed": self.passed, "checks": checks}
 
 
-def check_gaps(result: Audit, limits: str | Iterable[str | Limit], judge: str = "value") -> Gate:
+def check_gaps(
+    result: CohortAudit, limits: str | Iterable[str | Limit], judge: str = "value"
+) -> Gate:
     """`lower` fails only gaps that are surely too large; `upper` passes only surely small ones."""
     judge = values.choice("figure to judge", judge, tuple(JUDGES))
     if result.cohort.study.unfinished:

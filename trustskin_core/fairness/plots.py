@@ -1,38 +1,37 @@
-"""Metrics and gaps by group: the paper's tables II to IV and figures 5 to 7."""
+"""Metrics and gaps by group, as figures."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 import plotly.graph_objects as go
 
 from trustskin_core.errors import counted
-from trustskin_core.fairness.audit import Audit, MethodAudit
-from trustskin_core.fairness.calibration import Calibration
+from trustskin_core.fairness.audit import CohortAudit, MethodAudit
 from trustskin_core.fairness.evidence import Evidence
-from trustskin_core.output.marks import (
+from trustskin_core.fairness.uncertainty import Uncertainty
+from trustskin_core.output.sections import Plot
+from trustskin_core.output.style import (
+    CHANCE_COLOUR,
+    GUIDE_COLOUR,
+    METHOD_COLOURS,
+    SHARE_SCALE,
     WITH_LEGEND,
+    figure,
+    group_colour,
+    literal,
     named_axis,
+    share_cells,
     side_by_side,
     translucent,
     whiskers,
     words,
-)
-from trustskin_core.output.style import (
-    GUIDE_COLOUR,
-    METHOD_COLOURS,
-    SHARE_SCALE,
-    figure,
-    group_colour,
-    literal,
-    share_cells,
 )
 from trustskin_core.output.table import THIN_CELL, p_text
 from trustskin_core.stats.gaps import GAP_TITLES, GROUP_SCORES
 from trustskin_core.stats.metrics import METRIC_TITLES
 
 GROUPS_ACROSS = 4
-CHANCE_COLOUR = "#d55e00"
 # See-through, so that thin cells recede on a dark page as on a light one.
 _FADED_SCALE = [[0, translucent(GUIDE_COLOUR, 0.06)], [1, translucent(GUIDE_COLOUR, 0.22)]]
 _FADED_FONT = {"color": "#7a858a", "style": "italic"}
@@ -93,7 +92,14 @@ def metric_heatmap(method: MethodAudit, metric: str) -> go.Figure:
     )
 
 
-def gap_bars(result: Audit, gaps: GapsByMethod | None = None) -> go.Figure:
+def gap_plots(result: CohortAudit, gaps: GapsByMethod | None = None) -> list[Plot]:
+    return [
+        Plot("gaps", partial(gap_bars, result, gaps)),
+        Plot("equal-opportunity", partial(class_gap_bars, result, gaps)),
+    ]
+
+
+def gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.Figure:
     """ITA beside H*-L*. `gaps` stands in for the audit's own, while those are still to come."""
     traces, labels, tops = [], [], [0.1]
     for place, (name, found) in enumerate(_of_both_methods(result, gaps).items()):
@@ -133,7 +139,7 @@ def gap_bars(result: Audit, gaps: GapsByMethod | None = None) -> go.Figure:
     )
 
 
-def class_gap_bars(result: Audit, gaps: GapsByMethod | None = None) -> go.Figure:
+def class_gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.Figure:
     """The equal-opportunity gap of each class. A star marks an adjusted p under 0.05."""
     classes, traces, stars, tops = result.cohort.classes, [], [], [0.1]
     for place, (name, found) in enumerate(_of_both_methods(result, gaps).items()):
@@ -161,21 +167,21 @@ def class_gap_bars(result: Audit, gaps: GapsByMethod | None = None) -> go.Figure
     )
 
 
-def _of_both_methods(result: Audit, gaps: GapsByMethod | None) -> GapsByMethod:
+def _of_both_methods(result: CohortAudit, gaps: GapsByMethod | None) -> GapsByMethod:
     return {
         name: gaps[name] if gaps else result.methods[name].uncertainty.gaps
         for name in METHOD_COLOURS
     }
 
 
-def _subtitle(result: Audit, gaps: GapsByMethod | None) -> str:
+def _subtitle(result: CohortAudit, gaps: GapsByMethod | None) -> str:
     shown = _of_both_methods(result, gaps).values()
     early = any(each.provisional for found in shown for each in found.values())
     return f"{counted(int(result.overall.n), 'face')}, with {'provisional ' * early}95% intervals"
 
 
 def _bars(
-    result: Audit, method: str, at: np.ndarray, values: Sequence[float | None], width: float
+    result: CohortAudit, method: str, at: np.ndarray, values: Sequence[float | None], width: float
 ) -> go.Bar:
     audited = result.methods[method]
     return go.Bar(
@@ -216,32 +222,26 @@ def class_counts(method: MethodAudit) -> go.Figure:
     )
 
 
-def reliability_diagram(method: MethodAudit, groups: Mapping[str, Calibration]) -> go.Figure:
-    """Bins with few faces are left out, since they would zigzag between 0 and 1."""
-    ideal: dict[str, Any] = {"color": GUIDE_COLOUR, "dash": "dash", "width": 1}
-    traces = [go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=ideal, showlegend=False)]
-    shown = {name: each for name, each in groups.items() if name in method.grouping.compared}
-    for name, each in shown.items():
-        kept, colour = each.bin_n >= THIN_CELL, group_colour(name, method.grouping.names)
-        traces.append(
-            go.Scatter(
-                name=f"{literal(name)} ({each.n:,})",
-                x=each.bin_confidence[kept].tolist(),
-                y=each.bin_accuracy[kept].tolist(),
-                customdata=each.bin_n[kept].tolist(),
-                mode="lines+markers",
-                line_color=colour,
-                marker={"color": colour, "size": 7},
-                hovertemplate="%{y:.2f} right at %{x:.2f} sure, n = %{customdata:,}",
-            )
-        )
+def accuracy_by_group(
+    method: MethodAudit, uncertainty: Uncertainty, height: int = 300
+) -> go.Figure:
+    groups = [group for group in method.grouping.compared if method.by_group[group].n]
+    values = [float(method.by_group[group].accuracy) for group in groups]
+    at, width = side_by_side(len(groups), 0, 1)
+    colours = [group_colour(group) for group in groups]
+    names = [
+        f"{group}\n{value:.0%}\nn = {method.by_group[group].n:,}"
+        for group, value in zip(groups, values, strict=True)
+    ]
     return figure(
-        traces,
-        f"Confidence against accuracy by {method.grouping.title} group",
-        f"{counted(sum(each.n for each in shown.values()), 'face')}. Bins of under {THIN_CELL} "
-        "are not drawn",
-        380,
-        xaxis={"title": "Probability of the predicted class", "range": [0, 1.02]},
-        yaxis={"title": "Share right", "range": [0, 1.03]},
-        **WITH_LEGEND,
+        [
+            go.Bar(x=at.tolist(), y=values, width=width, marker_color=colours, hoverinfo="skip"),
+            whiskers(at, [uncertainty.accuracies[group] for group in groups], width / 10),
+        ],
+        f"Accuracy by {method.grouping.title} group",
+        "Lines are 95% intervals",
+        height,
+        margin={"l": 10, "r": 10, "t": 85, "b": 10},
+        xaxis=named_axis(names, tickfont={"size": 15}, tickangle=0),
+        yaxis={"title": "Read correctly", "tickformat": ".0%", "range": [0, 1.02]},
     )

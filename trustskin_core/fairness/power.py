@@ -1,6 +1,7 @@
 """How many more faces the smallest group needs before the test can see a gap of a chosen size."""
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from math import ceil
 from typing import Any
@@ -8,11 +9,15 @@ from typing import Any
 import numpy as np
 
 from trustskin_core.errors import counted
-from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.output.sections import Item, View
+from trustskin_core.output.table import Table
 from trustskin_core.stats.draws import ALPHA
-from trustskin_core.stats.gaps import GAPS, check_gap, gap_scores
+from trustskin_core.stats.gaps import GAP_TITLES, GAPS, check_gap, gap_scores
 from trustskin_core.stats.metrics import Margins, Metrics, ratio
 from trustskin_core.tone import values
+
+SIZES = (0.02, 0.05, 0.1, 0.15, 0.2)
 
 POWER = 0.8
 _NUDGE = 1e-7
@@ -56,7 +61,12 @@ class FacesNeeded:
 
 
 def faces_needed(
-    result: Audit, method: str, size: float = 0.1, *, gap: str = "accuracy", power: float = POWER
+    result: CohortAudit,
+    method: str,
+    size: float = 0.1,
+    *,
+    gap: str = "accuracy",
+    power: float = POWER,
 ) -> FacesNeeded | None:
     """For the smallest group that has faces, against the largest. None if the gap is undefined.
 
@@ -119,3 +129,38 @@ def _variance(gap: str, shares: np.ndarray) -> np.ndarray:
     by_cell = slopes(nudges, 0 * nudges) + slopes(0 * nudges, nudges) * np.eye(size)
     means = np.nan_to_num(ratio((by_cell * shares).sum(axis=-1), rates.support))
     return ((by_cell - means[..., None]) ** 2 * shares).sum(axis=(1, 2))
+
+
+def needed_section(result: CohortAudit, view: View) -> Iterator[Item]:
+    size = view.number("size", "Gap to detect", 0.1, [step / 100 for step in range(1, 51)])
+    gap = view.one("needed_gap", "In", GAP_TITLES, "accuracy")
+    power = view.number("power", "Chance of finding it", POWER, (0.5, 0.8, 0.9, 0.95))
+    for name, method in result.methods.items():
+        needed = faces_needed(result, name, size, gap=gap, power=power)
+        sentence = needed.sentence if needed else "no two groups have faces to compare."
+        yield f"{method.grouping.title}: {sentence}"
+        yield needed_table(result, name, gap, power)
+
+
+def needed_table(
+    result: CohortAudit, method: str, gap: str = "accuracy", power: float = POWER
+) -> Table:
+    """Without rows, where the gap is undefined."""
+    found = [faces_needed(result, method, size, gap=gap, power=power) for size in SIZES]
+    return Table(
+        f"faces-needed-{method}",
+        f"Faces needed to detect a gap ({GAP_TITLES[gap]}, by "
+        f"{result.method(method).grouping.title})",
+        ["Gap to detect", "Smallest group", "Has", "Needs", "More", "Who must grow"],
+        [
+            [each.size, each.group, each.has, each.needs or each.each_needs, each.more, _who(each)]
+            for each in found
+            if each
+        ],
+        f"To be found {power:.0%} of the time at p < 0.05. An approximation, for new faces with "
+        "this study's class mix and photos per person.",
+    )
+
+
+def _who(needed: FacesNeeded) -> str:
+    return "none" if not needed.more else "this group" if needed.needs else "all groups"

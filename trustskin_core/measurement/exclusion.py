@@ -1,15 +1,31 @@
 """Who was left out, and whether that falls more on some groups than on others."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from scipy.stats import hypergeom
 
+from trustskin_core.errors import counted
 from trustskin_core.fairness.attributes import MISSING, MOST_VALUES, attribute_grouping
-from trustskin_core.output.style import figure, guide, literal
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.measurement.measuring_notes import MANY
+from trustskin_core.memo import memoised
+from trustskin_core.output.sections import (
+    Caveat,
+    Item,
+    Level,
+    Missing,
+    Note,
+    Plot,
+    View,
+    warning_if,
+)
+from trustskin_core.output.style import figure, guide, named_axis
+from trustskin_core.output.table import Table
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.study.schema import Status
 from trustskin_core.study.study import Study
@@ -18,6 +34,7 @@ from trustskin_core.tone.groups import Grouping
 _COLOURS = ("#0072b2", "#999999", "#e69f00", "#d55e00", "#56b4e9", "#cc79a7")
 
 BANDS = 5
+_MOST_WARNINGS = 3
 # In a large set, any difference is beyond chance. This much is also worth a warning.
 TIMES_THE_REST = 1.25
 REASONS = {
@@ -70,6 +87,57 @@ def count_exclusion(study: Study, rows: np.ndarray) -> Exclusion:
     return Exclusion(groups, counts, _uneven(counts))
 
 
+@memoised()
+def exclusion_of(cohort: Cohort) -> Exclusion:
+    return count_exclusion(cohort.study, np.flatnonzero(cohort.study.in_split(cohort.split)))
+
+
+def exclusion_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
+    cohort, funnel = result.cohort, result.cohort.funnel
+    if not (lost := funnel.in_split - len(cohort.rows)):
+        return
+    if view.ready(cohort, "exclusion", partial(exclusion_of, cohort)):
+        for each in exclusion_of(cohort).uneven[:_MOST_WARNINGS]:
+            yield Caveat(Level.WARNING, f"Exclusion is uneven, which can bias the audit: {each}")
+    text = (
+        f"{lost:,} of the {counted(funnel.in_split, 'image')} in the split {cohort.split!r} "
+        f"({lost / funnel.in_split:.1%}) could not be measured, so their skin tone is unknown."
+    )
+    if funnel.excluded_accuracy is not None and funnel.measured:
+        text += (
+            f" The model's accuracy is {funnel.excluded_accuracy:.3f} on the "
+            f"{sum(funnel.excluded.values()):,} of them that it predicted, and "
+            f"{result.overall.accuracy:.3f} on the measured faces."
+        )
+    yield warning_if(lost >= MANY * funnel.in_split, text)
+
+
+def exclusion_section(result: CohortAudit, view: View) -> Iterator[Item]:
+    cohort = result.cohort
+    if cohort.funnel.in_split == len(cohort.rows):
+        images = counted(len(cohort.rows), "image")
+        yield f"Each of the {images} in the split {cohort.split!r} was measured."
+    else:
+        found = exclusion_of(cohort)
+        yield from exclusion_caveats(result, View())
+        if not found.counts:
+            yield Missing(
+                "To see whether this is uneven, add labels or attributes with `trustskin labels`."
+            )
+        else:
+            if not found.uneven:
+                yield Note("No label or attribute is left out clearly more often than the others.")
+            column = counted_by(found, view)
+            draw = partial(exclusion_bars, found.counts[column], column, REASONS)
+            yield Plot("left-out", draw, wide=True)
+    yield exclusion_table(result)
+
+
+def counted_by(found: Exclusion, view: View) -> str:
+    first = found.uneven[0].column if found.uneven else next(iter(found.counts))
+    return view.one("count_by", "Count by", {name: name for name in found.counts}, first)
+
+
 def _grouping(column: str, values: pd.Series) -> Grouping | None:
     """Numbers with many values, such as ages, are put into bands of about equal size."""
     distinct = values.nunique()
@@ -86,6 +154,8 @@ def _grouping(column: str, values: pd.Series) -> Grouping | None:
 
 def _uneven(counts: dict[str, pd.DataFrame]) -> list[Uneven]:
     """Each group against the rest by Fisher's exact test, with Bonferroni over all the groups."""
+    from scipy.stats import hypergeom
+
     known = {name: table.drop(index=MISSING, errors="ignore") for name, table in counts.items()}
     tests = sum(map(len, known.values()))
     found = []
@@ -105,13 +175,12 @@ def _uneven(counts: dict[str, pd.DataFrame]) -> list[Uneven]:
 def exclusion_bars(counts: pd.DataFrame, column: str, reasons: Mapping[str, str]) -> go.Figure:
     """`counts` has groups down and statuses across; `reasons` titles those that are exclusions."""
     images, lost = counts.sum(axis=1), counts[list(reasons)].sum(axis=1)
-    groups = [
-        f"{literal(str(group))}  ({lost[group]:,} of {images[group]:,})" for group in counts.index
-    ]
+    groups = [f"{group}  ({lost[group]:,} of {images[group]:,})" for group in counts.index]
     traces = [
         go.Bar(
-            x=counts[status] / images,
-            y=groups,
+            x=(counts[status] / images).tolist(),
+            y=list(range(len(groups))),
+            width=0.8,
             customdata=counts[status],
             name=title,
             orientation="h",
@@ -131,6 +200,21 @@ def exclusion_bars(counts: pd.DataFrame, column: str, reasons: Mapping[str, str]
         showlegend=True,
         legend={"traceorder": "normal"},
         xaxis={"tickformat": ".1~%", "rangemode": "tozero"},
-        yaxis={"autorange": "reversed", "type": "category"},
+        yaxis=named_axis(groups, autorange="reversed"),
         shapes=[guide("x", overall)],
+    )
+
+
+def exclusion_table(result: CohortAudit) -> Table:
+    cohort = result.cohort
+    statuses = cohort.study.faces["status"][cohort.study.in_split(cohort.split)].value_counts()
+    return Table(
+        "exclusions",
+        "Images whose skin colour was not measured",
+        ["Status", "In the study", "In the split", "With a label and a prediction"],
+        [
+            [status, n, int(statuses.get(status, 0)), cohort.funnel.excluded.get(status, 0)]
+            for status, n in cohort.study_exclusions.items()
+        ],
+        "Their tone is unknown, so they may not be a fair sample of the rest.",
     )

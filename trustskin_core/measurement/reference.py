@@ -1,20 +1,29 @@
 """Measured colours against reference colours, from a spectrophotometer or a renderer."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
-import pandas as pd
+import plotly.graph_objects as go
 
+from trustskin_core.errors import counted
+from trustskin_core.measurement.methods import agreement_heatmap
+from trustskin_core.memo import memoised
+from trustskin_core.output.sections import Caveat, Item, Plot, Verdict, warning_if
+from trustskin_core.output.style import GUIDE_COLOUR, figure, guide
+from trustskin_core.output.table import Estimate, Table, percent
+from trustskin_core.output.thinning import thin
 from trustskin_core.study import schema
 from trustskin_core.study.study import Study
 from trustskin_core.tables.labels import REFERENCE
 from trustskin_core.tone.agreement import Agreement, agreement
 from trustskin_core.tone.colour import Colours
-from trustskin_core.tone.groups import assign_groups, lightness_thirds
+from trustskin_core.tone.groups import METHOD_TITLES, assign_groups, lightness_thirds
 from trustskin_core.tone.rules import Rules
 
 EVERY_TONE = "All"
+_MOSTLY_RIGHT = 0.8
 
 
 @dataclass(frozen=True)
@@ -92,10 +101,42 @@ class Reference:
                 )
         return found
 
+    @memoised()
     def agreement(self, rules: Rules) -> dict[str, Agreement]:
         """For each method, the reference's group (rows) against the measured one (columns)."""
         true, found = (assign_groups(colours, rules).methods for colours in self._pairs)
         return {name: agreement(true[name], found[name]) for name in true}
+
+    def sentence(self, rules: Rules) -> Caveat | None:
+        ita, hl = (self.agreement(rules)[name] for name in METHOD_TITLES)
+        if ita.share is None or hl.share is None:
+            return None
+        return warning_if(
+            min(ita.share, hl.share) < _MOSTLY_RIGHT,
+            f"Against reference colours, {ita.share:.1%} of {counted(ita.n, 'face')} are in the "
+            f"right group by ITA, and {hl.share:.1%} of {hl.n:,} by H*-L*.",
+        )
+
+    def items(self, rules: Rules) -> Iterator[Item]:
+        if said := self.sentence(rules):
+            yield Verdict("reference", [said.text])
+        for mask in self.measured_by_mask:
+            yield Plot(f"error-{mask}", partial(lightness_error, self, mask), owner=self)
+        yield _error_table(self.errors)
+        found = self.agreement(rules)
+        for name, title in METHOD_TITLES.items():
+            heading = f"{title} groups against the reference's"
+            draw = partial(agreement_heatmap, found[name], heading, "Reference", "Measured")
+            yield Plot(f"agreement-{name}", draw)
+        yield Table(
+            "reference-groups",
+            "Faces in the reference colour's group",
+            ["Method", "Faces", "Share", "Kappa"],
+            [
+                [METHOD_TITLES.get(name, name), each.n, percent(each.share), each.kappa]
+                for name, each in found.items()
+            ],
+        )
 
     @cached_property
     def _pairs(self) -> tuple[Colours, Colours]:
@@ -107,20 +148,62 @@ def _mean(values: np.ndarray) -> float | None:
     return float(values.mean()) if len(values) else None
 
 
-def error_table(errors: list[MaskError]) -> pd.DataFrame:
-    """The errors with headings for a reader."""
-    return pd.DataFrame(
-        {
-            "Mask": error.mask,
-            "Reference L*": "{} ({:.0f}–{:.0f})".format(error.tone, *error.lightness_range),
-            "Images": error.images,
-            "Face found": error.detected,
-            "Skin found": error.measured,
-            "L* bias": error.bias_l,
-            "L* error": error.error_l,
-            "a* bias": error.bias_a,
-            "b* bias": error.bias_b,
-            "ΔE": error.delta_e,
-        }
-        for error in errors
+def _error_table(errors: list[MaskError]) -> Table:
+    def signed(value: float | None) -> Estimate:
+        return Estimate(value, signed=True, form=".2f")
+
+    return Table(
+        "mask-errors",
+        "Measured colours against the reference",
+        [
+            *("Mask", "Reference L*", "Images", "Face found", "Skin found"),
+            *("L* bias", "L* error", "a* bias", "b* bias", "ΔE"),
+        ],
+        [
+            [
+                *(each.mask, "{} ({:.0f}–{:.0f})".format(each.tone, *each.lightness_range)),
+                *(each.images, each.detected, each.measured),
+                *(signed(each.bias_l), Estimate(each.error_l, form=".2f")),
+                *(signed(each.bias_a), signed(each.bias_b), Estimate(each.delta_e, form=".2f")),
+            ]
+            for each in errors
+        ],
+        "Bias is the mean of measured minus reference, and error is the mean of its size. Both "
+        "include whatever the light did to the photo.",
+    )
+
+
+def lightness_error(reference: Reference, mask: str) -> go.Figure:
+    """Every mask's figure has the same axes, so that they can stand side by side."""
+    true = reference.colours
+    errors = {
+        name: each.lightness - true.lightness for name, each in reference.measured_by_mask.items()
+    }
+    reach = 1.05 * max(5, *(np.nan_to_num(np.abs(each)).max() for each in errors.values()))
+    found = np.flatnonzero(~np.isnan(errors[mask]))
+    rows = found[thin(true.lightness[found], errors[mask][found])]
+    drawn = f"{len(rows):,} drawn of " if len(rows) < len(found) else ""
+    lost = f"; no colour for {len(true) - len(found):,} more" if len(found) < len(true) else ""
+    points = go.Scatter(
+        x=true.lightness[rows].round(2),
+        y=errors[mask][rows].round(2),
+        mode="markers",
+        marker={
+            "color": true[rows].hex(),
+            "size": 6,
+            "line": {"color": GUIDE_COLOUR, "width": 0.5},
+        },
+        hovertemplate="Reference L* %{x:.1f}, off by %{y:+.1f}<extra></extra>",
+    )
+    return figure(
+        [points],
+        f"Error of the mask “{mask}”",
+        f"{drawn}{counted(len(found), 'face')}{' (crowds thinned)' * bool(drawn)}{lost}",
+        330,
+        xaxis={
+            "title": "Reference L*",
+            "range": [true.lightness.min() - 3, true.lightness.max() + 3],
+        },
+        yaxis={"title": "Measured − reference L*", "range": [-reach, reach], "zeroline": False},
+        shapes=[guide("y", 0)],
     )

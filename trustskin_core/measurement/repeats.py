@@ -1,14 +1,16 @@
 """Where a person has several photos: how often a method changes that person's group."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from trustskin_core.output.table import Table, percent
 from trustskin_core.study.study import Study
 from trustskin_core.tone.colour import Colours
-from trustskin_core.tone.groups import assign_groups
+from trustskin_core.tone.groups import METHOD_TITLES, assign_groups
 from trustskin_core.tone.rules import Rules
 
 
@@ -54,3 +56,20 @@ class RepeatedPhotos:
             changed = int((counts.max(axis=0) < photos).sum())
             found[method] = Repeats(len(photos), len(cells), changed, float(1 - agreeing.mean()))
         return found
+
+
+def repeats_table(found: Mapping[str, Repeats]) -> Table:
+    return Table(
+        "repeats",
+        "One person, several photos",
+        ["Method", "People with several photos", "Not always in one group", "Pairs that differ"],
+        [
+            [
+                METHOD_TITLES.get(name, name),
+                each.people,
+                each.changed,
+                percent(each.pairs_differing),
+            ]
+            for name, each in found.items()
+        ],
+    )

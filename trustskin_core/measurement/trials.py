@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from trustskin_core.memo import memoised
 from trustskin_core.study.relit import RELIT, relit_shards
 from trustskin_core.study.study import Study
 from trustskin_core.tables.table import parse_numbers
@@ -33,6 +34,7 @@ class Trials:
     after: Colours
 
 
+@memoised()
 def find_trials(study: Study) -> dict[str, Trials]:
     """The experiments that the study holds, by source."""
     shots = {RECORDED: _recorded(study), SIMULATED: _simulated(study)}

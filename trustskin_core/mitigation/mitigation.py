@@ -1,19 +1,24 @@
 """A comparison of strategies under some rules, and what may be concluded from it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from trustskin_core.errors import counted, unknown
-from trustskin_core.fairness.ends import Ends
 from trustskin_core.fairness.evidence import THIN_GROUP
 from trustskin_core.memo import lazy, memo_of
+from trustskin_core.mitigation.plots import change_plot, trade_off_plot
 from trustskin_core.mitigation.stored_runs import StoredRuns
-from trustskin_core.mitigation.strategies import Result, Strategy, strategies_by
+from trustskin_core.mitigation.strategies import Outcome, Result, Strategy, strategies_by
+from trustskin_core.output.json_values import header
+from trustskin_core.output.sections import Caveat, Item, Level, Plot, Verdict, View
+from trustskin_core.output.shown import Shown
+from trustskin_core.output.table import Estimate, Table
 from trustskin_core.stats.draws import DRAWS, Draws
-from trustskin_core.stats.gaps import GAPS
+from trustskin_core.stats.gaps import GAP_TITLES, GAPS
 from trustskin_core.study.mitigation import BASELINE, STRATEGIES
 from trustskin_core.tone.groups import METHOD_TITLES, Grouping, assign_groups
 from trustskin_core.tone.rules import Rules
@@ -21,19 +26,8 @@ from trustskin_core.tone.rules import Rules
 _EVERYONE = "Everyone"
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What one strategy gave under one grouping. `accuracy` is that of all test faces."""
-
-    title: str
-    accuracy: Result
-    groups: dict[str, Result]
-    gaps: dict[str, Result]
-    ends: dict[str, Ends | None]
-
-
-@dataclass(frozen=True, eq=False)
-class Mitigation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Mitigation(Shown):
     runs: StoredRuns
     rules: Rules
     seed: int = 0
@@ -159,17 +153,46 @@ class Mitigation:
             notes.append(f"{grouping.title}: too few test faces to judge {', '.join(thin)}.")
         return notes
 
+    @property
+    def trained_groups(self) -> str:
+        """The grouping that training was balanced by, if these rules have it."""
+        trained = self.runs.experiment.recipe["groups"]
+        return trained if trained in self.groupings else "hl"
+
+    def items(self, view: View) -> Iterator[Item]:
+        titles = {name: each.title for name, each in self.groupings.items()}
+        method = view.one("method", "Group by", titles, self.trained_groups)
+        gap = view.one("gap", "Gap", GAP_TITLES, "f1")
+        # One job for each strategy, so that the next move of a slider need not wait for them all.
+        jobs = {
+            f"{method} {name}": partial(self.outcome, method, name) for name in self.runs.predicted
+        }
+        ready = all([view.ready(self, name, work) for name, work in jobs.items()])
+        answer, *reasons = self.verdicts(method, gap) if ready else ["Working out the intervals…"]
+        outcomes = self.outcomes(method, intervals=ready)
+        yield Verdict("verdict", [answer], asides=[self.description])
+        yield from (Caveat(Level.NOTE, text) for text in self.caveats(method))
+        yield Plot(
+            "mitigation-trade-off", partial(trade_off_plot, outcomes, gap, self.title(method))
+        )
+        yield Plot("mitigation-change", partial(change_plot, outcomes, gap))
+        yield _gap_table(self, method, gap, intervals=ready)
+        yield _group_table(self, method, intervals=ready)
+        if reasons:
+            yield Verdict("reasons", reasons)
+
+    def _items(self) -> Iterable[Item]:
+        return self.items(View())
+
     def to_dict(self) -> dict[str, Any]:
         """What `trustskin mitigate --json` prints."""
         experiment = self.runs.experiment
-        return {
+        return header(self.rules, seed=self.seed) | {
             "recipe": experiment.recipe,
             "trained_on": experiment.trained_on,
             "seeds": list(self.runs.seeds),
             "n": len(self.runs.true),
             "subjects": asdict(self.runs.headcount()),
-            "seed": self.seed,
-            "rules": self.rules.to_dict(),
             "methods": {
                 method: {
                     "exploratory": method in self.rules.exploratory_methods(),
@@ -223,3 +246,42 @@ def _shown_changes(subjects: dict[str, Result]) -> str:
 def _listed(items: Iterable[str]) -> str:
     *most, last = items
     return f"{', '.join(most)} and {last}" if most else last
+
+
+def _gap_table(result: Mitigation, method: str, gap: str, *, intervals: bool = True) -> Table:
+    return Table(
+        f"mitigation-{method}-{gap}",
+        f"Accuracy and the {GAP_TITLES[gap]} gap between {result.title(method)} groups",
+        ["Strategy", "Accuracy", "Change", "Gap", "Change in gap"],
+        [
+            [each.title, *_cells(each.accuracy), *_cells(each.gaps[gap])]
+            for each in result.outcomes(method, intervals=intervals).values()
+        ],
+        "Figures are taken over all seeds. Changes are from None, paired by face and seed. The 95% "
+        "intervals allow for the test people and the seeds. Each holds on its own, so among this "
+        "many a lone change may be chance.",
+    )
+
+
+def _group_table(result: Mitigation, method: str, *, intervals: bool = True) -> Table:
+    grouping = result.groupings[method]
+    named = [f"{name} ({grouping.sizes[name]:,})" for name in grouping.compared]
+    sizes = "; ".join(
+        f"{name} has {counted(grouping.sizes[name], 'face')}"
+        + result.runs.headcount(grouping.members(name)).of_people
+        for name in grouping.compared
+    )
+    return Table(
+        f"mitigation-{method}-groups",
+        f"Accuracy by {result.title(method)} group",
+        ["Strategy", *(heading for name in named for heading in (name, "Change"))],
+        [
+            [each.title, *(cell for one in each.groups.values() for cell in _cells(one))]
+            for each in result.outcomes(method, intervals=intervals).values()
+        ],
+        f"A gap also closes when the best group gets worse, so look at who gains. {sizes}.",
+    )
+
+
+def _cells(result: Result) -> tuple[Estimate, Estimate]:
+    return Estimate(result.value, result.ci), Estimate(result.change, result.change_ci, signed=True)

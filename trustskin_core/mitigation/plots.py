@@ -5,9 +5,16 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from trustskin_core.mitigation.mitigation import Outcome
-from trustskin_core.output.marks import LEGEND, WITH_LEGEND, named_axis, translucent
-from trustskin_core.output.style import GUIDE_COLOUR, figure, guide
+from trustskin_core.mitigation.strategies import Outcome
+from trustskin_core.output.style import (
+    GUIDE_COLOUR,
+    LEGEND,
+    WITH_LEGEND,
+    figure,
+    guide,
+    named_axis,
+    translucent,
+)
 from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.stats.intervals import Interval
 from trustskin_core.study.mitigation import BASELINE
@@ -45,7 +52,7 @@ def trade_off_plot(outcomes: Mapping[str, Outcome], gap: str, groups_title: str)
     return figure(
         traces,
         "Accuracy against the gap",
-        "Up and to the left is better. Click a name to hide it.",
+        "Up and to the left is better.",
         HEIGHT,
         xaxis={"title": f"{GAP_TITLES[gap]} gap, {groups_title}", "rangemode": "tozero"},
         yaxis={"title": "Overall accuracy"},

@@ -157,3 +157,14 @@ def strategies_by(runs: StoredRuns, grouping: Grouping, draws: Draws) -> dict[st
 
 def _count(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return np.bincount(cells, minlength=prod(shape)).reshape(shape)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one strategy gave under one grouping. `accuracy` is that of all test faces."""
+
+    title: str
+    accuracy: Result
+    groups: dict[str, Result]
+    gaps: dict[str, Result]
+    ends: dict[str, Ends | None]

@@ -19,7 +19,7 @@ def templates() -> Environment:
     environment.filters["lines"] = lines
     environment.tests["thin"] = is_thin
     environment.tests["share"] = lambda cell: isinstance(cell, Share)
-    environment.tests["table"] = lambda item: isinstance(item, Table)
+    environment.filters["kind"] = lambda item: type(item).__name__
     return environment
 
 

@@ -1,4 +1,4 @@
-"""The dashboard's figures as SVG and PNG files.
+"""The dashboard's figures as SVG, PNG and PDF files.
 
 Plotly's own export needs a browser, so Matplotlib draws the same figure objects here. That covers
 what our figures use: bars, lines, points, areas and heatmaps on one pair of numeric axes.
@@ -11,7 +11,6 @@ import warnings
 from base64 import b64decode
 from collections.abc import Sequence
 from html import unescape
-from textwrap import fill
 from typing import Any
 
 import matplotlib.style
@@ -21,21 +20,30 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import blended_transform_factory
 from PIL import Image
 
-FORMATS = ("svg", "png")
-NARROW, WIDE = 500, 900
-PNG_DPI = 250
+FORMATS = ("svg", "png", "pdf")
+# In a figure's own pixels, which `_SCALE` makes one and two columns of a paper: 3.5 and 7.2 inches.
+NARROW, WIDE = 440, 905
+PNG_DPI = 300
+_SCALE = 3.5 * 96 / NARROW
 
-_PIXELS_PER_INCH = 96
+_PIXELS_PER_INCH = 96 / _SCALE
+_ROOM_FOR_TITLE = 55
 _POINTS = 72 / _PIXELS_PER_INCH
 _INK, _FAINT = "#1b2528", "#5d686c"
 _MOST_VECTOR_POINTS = 1000
 _DASHES = {"dash": "--", "dot": ":"}
-_MARKERS = {"diamond": "D", "x": "x", "square": "s"}
+_MARKERS = {"diamond": "D", "x": "X", "x-thin": "x", "square": "s"}
+_MARKERS |= {"triangle-up": "^", "triangle-down": "v"}
 _STYLE = {
-    "font.size": 9,
+    "font.size": 9.5 * _SCALE,
+    "axes.linewidth": 0.6,
+    "grid.linewidth": 0.6,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
     "text.color": _INK,
     # A label such as $5 is not a formula.
     "text.parse_math": False,
@@ -53,7 +61,7 @@ _DRAWING = threading.Lock()
 
 
 def render(figure: go.Figure, kinds: Sequence[str] = FORMATS, width: int = NARROW) -> list[bytes]:
-    """One file's content for each of `svg` and `png`. The same figure gives the same bytes."""
+    """One file's content for each kind, without the title. The same figure gives the same bytes."""
     with _DRAWING, matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
         return [_saved(_drawn(figure, width), kind) for kind in kinds]
@@ -61,17 +69,16 @@ def render(figure: go.Figure, kinds: Sequence[str] = FORMATS, width: int = NARRO
 
 def _saved(canvas: Figure, kind: str) -> bytes:
     file = io.BytesIO()
-    undated = {"Date": None} if kind == "svg" else None
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
     canvas.savefig(file, format=kind, dpi=PNG_DPI, metadata=undated)
     return file.getvalue()
 
 
 def _drawn(figure: go.Figure, width: int) -> Figure:
     layout = figure.layout
-    height = layout.height or 400
+    height = (layout.height or 400) - _ROOM_FOR_TITLE
     canvas = Figure((width / _PIXELS_PER_INCH, height / _PIXELS_PER_INCH), layout="constrained")
     axes = canvas.add_subplot()
-    _heading(canvas, layout.title, width, height)
     stacked: dict[float, float] | None = {} if layout.barmode == "stack" else None
     legend = []
     for order, trace in enumerate(figure.data):
@@ -102,17 +109,11 @@ def _drawn(figure: go.Figure, width: int) -> Figure:
     return canvas
 
 
-def _heading(canvas: Figure, title: Any, width: int, height: int) -> None:
-    top = 4.0
-    for text, size, weight, colour in (
-        (title.text, 13.5, "bold", _INK),
-        (title.subtitle.text, 11.5, "normal", _FAINT),
-    ):
-        wrapped = fill(as_text(text or ""), int(width / size / 0.62))
-        place = (4 / width, 1 - top / height)
-        canvas.text(*place, wrapped, va="top", size=size * _POINTS, weight=weight, color=colour)
-        top += 1.35 * size * len(wrapped.splitlines())
-    canvas.set_layout_engine("constrained", rect=(0, 0, 1, 1 - (top + 4) / height))
+def caption_of(figure: go.Figure) -> str:
+    title = figure.layout.title
+    return " ".join(
+        as_text(each).rstrip(".") + "." for each in (title.text, title.subtitle.text) if each
+    )
 
 
 def as_text(markup: str) -> str:
@@ -144,11 +145,14 @@ def _line(line: Any) -> dict[str, Any]:
 
 
 def _bar(axes: Axes, trace: go.Bar, stacked: dict[float, float] | None) -> Any:
-    heights, bottoms = np.nan_to_num(_numbers(trace.y)), np.zeros(len(trace.x))
+    flat = trace.orientation == "h"
+    at, sizes = (trace.y, trace.x) if flat else (trace.x, trace.y)
+    sizes, starts = np.nan_to_num(_numbers(sizes)), np.zeros(len(at))
     if stacked is not None:
-        bottoms += [stacked.get(x, 0) for x in trace.x]
-        stacked.update(zip(trace.x, bottoms + heights, strict=True))
-    return axes.bar(trace.x, heights, trace.width, bottoms, color=_colour(trace.marker.color))
+        starts += [stacked.get(each, 0) for each in at]
+        stacked.update(zip(at, starts + sizes, strict=True))
+    draw = axes.barh if flat else axes.bar
+    return draw(at, sizes, trace.width, starts, color=_colour(trace.marker.color))
 
 
 def _scatter(axes: Axes, trace: go.Scatter, order: int) -> Any:
@@ -160,12 +164,16 @@ def _scatter(axes: Axes, trace: go.Scatter, order: int) -> Any:
                 colour = _colour(trace.fillcolor)
                 (handle,) = axes.fill(x[kept], y[kept], color=colour, linewidth=0, zorder=order)
         return handle
+    for name, errors in (("xerr", trace.error_x), ("yerr", trace.error_y)):
+        if errors.array is not None:
+            ends: Any = {name: _numbers([errors.arrayminus, errors.array]).clip(0)}
+            axes.errorbar(x, y, fmt="none", ecolor=_colour(errors.color), elinewidth=1, **ends)
     if "lines" in trace.mode:
         (handle,) = axes.plot(x, y, zorder=order, **_line(trace.line))
     if "markers" in trace.mode and len(x):
         marker = trace.marker
         symbol, colour = marker.symbol or "circle", _colour(marker.color)
-        shape = _MARKERS.get(symbol.split("-")[0], "o")
+        shape = _MARKERS.get(symbol.removesuffix("-open"), "o")
         paint = {"facecolors": colour, "edgecolors": _colour(marker.line.color)}
         if symbol.endswith("open"):
             paint = (
@@ -208,7 +216,7 @@ def _heatmap(axes: Axes, trace: go.Heatmap, order: int) -> None:
                 as_text(trace.text[row][column]),
                 ha="center",
                 va="center",
-                size=8,
+                size=10.5 * _POINTS,
                 color=trace.textfont.color or ("white" if dark else _INK),
                 style=trace.textfont.style or "normal",
                 in_layout=False,
@@ -271,8 +279,9 @@ def _axis(axes: Axes, name: str, given: Any, width: int) -> None:
     span = given.range or getattr(axes, f"get_{name}lim")()
     if given.tickvals is not None:
         names = [as_text(each) for each in given.ticktext]
+        longest = max(map(len, "\n".join(names).split("\n")))
         shown = sum(min(span) <= tick <= max(span) for tick in given.tickvals)
-        crowded = name == "x" and max(map(len, names), default=0) * shown * 7.2 > width - 60
+        crowded = name == "x" and longest * shown * 7.2 > width - 60
         slant = {"rotation": 35, "ha": "left" if given.side == "top" else "right"}
         axis.set_ticks(
             given.tickvals, names, **(slant | {"rotation_mode": "anchor"} if crowded else {})
@@ -280,6 +289,8 @@ def _axis(axes: Axes, name: str, given: Any, width: int) -> None:
     low = 0 if given.rangemode == "tozero" else span[0]
     limit((span[1], low) if given.autorange == "reversed" else (low, span[1]))
     axis.set_label_text(as_text(given.title.text or ""))
+    if (given.tickformat or "").endswith("%"):
+        axis.set_major_formatter(PercentFormatter(1))
     if given.side == "top":
         axis.tick_top()
     if name == "y" and given.showgrid is not False:

@@ -10,6 +10,7 @@ from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.intervals import Interval
 
 THIN_CELL = 10
+UNDEFINED = "–"
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Estimate:
     ci: Interval | None = None
     n: int | None = None
     signed: bool = False
+    form: str = ".3f"
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,10 @@ class Table:
         return replace(self, columns=[corner, *map(str, names)], rows=rows)
 
 
+def percent(share: float | None) -> Estimate:
+    return Estimate(share, form=".1%")
+
+
 def value_of(cell: Cell) -> str | int | float | None:
     """None where the cell is undefined."""
     if isinstance(cell, Share):
@@ -77,21 +83,21 @@ def is_thin(cell: Cell) -> bool:
 
 
 def lines(cell: Cell) -> list[str]:
-    """What a reader sees: the figure, then its details. Nothing, if it is undefined.
+    """What a reader sees: the figure, then its details.
 
     >>> lines(Estimate(0.5, (0.25, 0.75), 1200)), lines(PValue(0.04995)), lines(Estimate(None))
-    (['0.500', '0.250–0.750', 'n = 1,200'], ['0.049'], [])
+    (['0.500', '0.250–0.750', 'n = 1,200'], ['0.049'], ['–'])
     """
     value = value_of(cell)
     if value is None:
-        return []
+        return [UNDEFINED]
     if isinstance(value, str):
         return [value]
     if isinstance(cell, PValue):
         return [p_text(value).removeprefix("p ").removeprefix("= ")]
     if not isinstance(cell, Estimate):
         return [f"{value:.3f}" if isinstance(value, float) else f"{value:,}"]
-    form, between = ("+.3f", " to ") if cell.signed else (".3f", "–")
+    form, between = (f"+{cell.form}", " to ") if cell.signed else (cell.form, "–")
     shown = [format(value, form)]
     if cell.ci is not None:
         shown.append(between.join(format(bound, form) for bound in cell.ci))

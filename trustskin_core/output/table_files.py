@@ -1,13 +1,16 @@
-"""A table as CSV, with every digit, and as LaTeX, rounded as the report shows it."""
+"""A table as a frame or CSV, with every digit, and as LaTeX, rounded as the report shows it."""
 
 import re
+from collections.abc import Iterable
+from itertools import count
 
 import pandas as pd
 
-from trustskin_core.output.table import Cell, Estimate, Table, is_thin, lines, value_of
+from trustskin_core.output.table import THIN_CELL, Cell, Estimate, Table, is_thin, lines, value_of
 from trustskin_core.tables.write import to_csv
 
 _LONGEST_UNWRAPPED = 40
+_CHARACTERS_IN_A_COLUMN = 58
 # All but Latin letters and common punctuation, which pdfLaTeX sets with no further package.
 _BEYOND_PDFLATEX = re.compile(r"[^\x00-\u017f\u2010-\u2015\u2018-\u201e\u2020-\u2022\u2026\u20ac]")
 _LATEX = str.maketrans(
@@ -29,11 +32,14 @@ _LATEX = str.maketrans(
         "×": r"$\times$",
         "Δ": r"$\Delta$",
         "°": r"$^\circ$",
+        "≥": r"$\geq$",
+        "≤": r"$\leq$",
     }
 )
+_LONGEST_STEM = 80
 
 
-def as_csv(table: Table) -> str:
+def as_frame(table: Table) -> pd.DataFrame:
     """An estimate's interval and n get columns of their own. Undefined cells are empty."""
     columns = []
     for at, title in enumerate(table.columns):
@@ -46,10 +52,14 @@ def as_csv(table: Table) -> str:
                 columns.append(_column(f"{title} {name}", bounds))
         if any(each.n is not None for each in estimates):
             columns.append(_column(f"{title} n", [each.n for each in estimates]))
-    # A class may share its name with another column, and a frame needs them to differ.
-    frame = pd.concat(columns, axis=1, ignore_index=True)
-    heading = pd.DataFrame([[column.name for column in columns]])
-    return "".join(to_csv(part).partition("\n")[2] for part in (heading, frame))
+    return pd.concat(columns, axis=1)
+
+
+def as_csv(table: Table) -> str:
+    frame = as_frame(table)
+    # A class may share its name with another column, and `to_csv` needs them to differ.
+    parts = pd.DataFrame([list(frame)]), frame.set_axis(range(frame.shape[1]), axis=1)
+    return "".join(to_csv(part).partition("\n")[2] for part in parts)
 
 
 def _column(name: str, values: list) -> pd.Series:
@@ -60,28 +70,62 @@ def _column(name: str, values: list) -> pd.Series:
     return pd.Series(values, name=name, dtype="Int64" if whole else float)
 
 
-def as_latex(table: Table) -> str:
-    """A float to \\input. It needs the package booktabs."""
+def as_latex(table: Table, label: str = "", *, compact: bool = False) -> str:
+    """A float to \\input, which spans both of a paper's columns if one is too narrow.
+
+    The `compact` form has the values alone, and shrinks to fit one column.
+    """
+    shown = [[lines(cell)[: 1 if compact else None] for cell in row] for row in table.rows]
     header = " & ".join(map(_escaped, table.columns))
-    rows = [" & ".join(map(_latex_cell, row)) + r" \\" for row in table.rows]
+    rows = [
+        " & ".join(map(_latex_cell, *each)) + r" \\" for each in zip(table.rows, shown, strict=True)
+    ]
     columns = "".join(_alignment(table, at) for at in range(len(table.columns)))
+    tabular = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header + r" \\", r"\midrule"]
+    tabular += [*rows, r"\bottomrule", r"\end{tabular}%"]
+    caption, packages = f"{table.title}. {table.note}", "booktabs"
+    width = sum(
+        2 + max(len(heading), *(len(line) for row in shown for line in row[at]), 0)
+        for at, heading in enumerate(table.columns)
+    )
+    kind = "table*" if width > _CHARACTERS_IN_A_COLUMN and not compact else "table"
+    if compact:
+        caption, packages = f"{table.title}.", "booktabs,graphicx"
+        if any(is_thin(cell) for row in table.rows for cell in row):
+            caption += f" Values in italics rest on fewer than {THIN_CELL} faces."
+        tabular = [
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            *tabular,
+            "}",
+        ]
     text = "\n".join(
         [
-            r"\begin{table}",
+            rf"\begin{{{kind}}}",
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{_escaped(f'{table.title}. {table.note}')}}}",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            header + r" \\",
-            r"\midrule",
-            *rows,
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
+            rf"\caption{{{_escaped(caption)}}}",
+            rf"\label{{tab:{label or file_stems([table.name])[0]}}}",
+            *tabular,
+            rf"\end{{{kind}}}",
             "",
         ]
     )
-    needs = "% Needs \\usepackage{booktabs}.\n"
+    return _with_needs(text, packages)
+
+
+def latex_figure(stem: str, caption: str, *, wide: bool) -> str:
+    kind = "figure*" if wide else "figure"
+    body = rf"\centering\includegraphics[width=\linewidth]{{{stem}.pdf}}"
+    text = [
+        rf"\begin{{{kind}}}",
+        body,
+        rf"\caption{{{_escaped(caption)}}}",
+        rf"\label{{fig:{stem}}}",
+    ]
+    return _with_needs("\n".join([*text, rf"\end{{{kind}}}", ""]), "graphicx")
+
+
+def _with_needs(text: str, packages: str) -> str:
+    needs = f"% Needs \\usepackage{{{packages}}}.\n"
     if beyond := "".join(dict.fromkeys(_BEYOND_PDFLATEX.findall(text))):
         needs += (
             f"% Needs XeLaTeX or LuaLaTeX, with fontspec and a font that has {beyond[:20]}: "
@@ -101,10 +145,7 @@ def _escaped(text: str) -> str:
     return " ".join(text.split()).translate(_LATEX)
 
 
-def _latex_cell(cell: Cell) -> str:
-    shown = lines(cell)
-    if not shown:
-        return ""
+def _latex_cell(cell: Cell, shown: list[str]) -> str:
     if not isinstance(cell, str):
         shown = [line.replace("-", "−") for line in shown]
     first, *details = map(_escaped, shown)
@@ -114,3 +155,15 @@ def _latex_cell(cell: Cell) -> str:
         return first
     stack = r" \\ ".join([first, *(rf"{{\scriptsize {detail}}}" for detail in details)])
     return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{stack}\end{{tabular}}"
+
+
+def file_stems(names: Iterable[str]) -> list[str]:
+    """Names of groups and classes come from users, and must make safe, distinct file names."""
+    stems: list[str] = []
+    for name in names:
+        base = stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:_LONGEST_STEM].strip("-")
+        numbers = count(2)
+        while stem in stems:
+            stem = f"{base}-{next(numbers)}"
+        stems.append(stem)
+    return stems

@@ -1,9 +1,9 @@
 """The methods paragraph and the limits, written for one audit."""
 
 from trustskin_core.errors import counted
-from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.departures import DETECTOR_TITLES
-from trustskin_core.fairness.measuring_notes import uncorrected
+from trustskin_core.measurement.measuring_notes import uncorrected
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.provenance import FIRST_VERSION, ways_measured
 from trustskin_core.tone.rules import BROWN, ItaRule, LightnessRule
@@ -13,7 +13,7 @@ from trustskin_core.version import __version__
 PAPER = "arXiv:2505.20637"
 
 
-def methods_paragraph(result: Audit) -> str:
+def methods_paragraph(result: CohortAudit) -> str:
     """Says only what was done to this study, so that it can be pasted into a paper."""
     parts = [_measuring(result), _grouping(result)]
     if result.overall.n:
@@ -27,7 +27,7 @@ def methods_paragraph(result: Audit) -> str:
     return " ".join(parts)
 
 
-def _measuring(result: Audit) -> str:
+def _measuring(result: CohortAudit) -> str:
     study = result.cohort.study
     settings = study.manifest.settings
     start = f"We used TrustSkin {__version__}, which follows {PAPER}."
@@ -79,7 +79,7 @@ def _model_input(shown: ModelInput | None) -> str:
     )
 
 
-def _grouping(result: Audit) -> str:
+def _grouping(result: CohortAudit) -> str:
     rules, groups = result.rules, result.groups
     formula = "atan2(L* − 50, b*)" if rules.ita.formula == "atan2" else "arctan((L* − 50) / b*)"
     sentences = [
@@ -115,7 +115,7 @@ def _cuts(rule: ItaRule | LightnessRule, unit: str, measure: str = "") -> str:
     )
 
 
-def _faces(result: Audit) -> str:
+def _faces(result: CohortAudit) -> str:
     funnel, model = result.cohort.funnel, result.cohort.model
     assert model is not None
     sizes = "; ".join(
@@ -137,7 +137,7 @@ def _faces(result: Audit) -> str:
     )
 
 
-def _statistics(result: Audit) -> str:
+def _statistics(result: CohortAudit) -> str:
     count = result.cohort.headcount
     unit = "Images were treated as independent."
     if result.cohort.people is not None:
@@ -165,7 +165,7 @@ def _statistics(result: Audit) -> str:
     )
 
 
-def limits(result: Audit) -> list[str]:
+def limits(result: CohortAudit) -> list[str]:
     found = [
         "A photo's colour depends on the light and the camera as well as the skin. Groups are of "
         "apparent tone, and say nothing about race or ethnicity.",

@@ -6,71 +6,90 @@ import zipfile
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from itertools import count
 from pathlib import Path
 
+from trustskin_core.comparison.comparison import compare_with
 from trustskin_core.errors import InputError
-from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.caveats import caveats, independence
-from trustskin_core.fairness.compare import Comparison, compare_with
+from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.files import StrPath, atomic, new_file
 from trustskin_core.memo import lazy
 from trustskin_core.output.markup import templates
+from trustskin_core.output.sections import Plot, Section
+from trustskin_core.output.shown import Part, Shown
 from trustskin_core.output.table import Table
-from trustskin_core.output.table_files import as_csv, as_latex
-from trustskin_core.report import findings, prose
-from trustskin_core.report.sections import Plot, Section, sections
-from trustskin_core.stats.gaps import GAP_TITLES, check_gap
+from trustskin_core.output.table_files import as_csv, as_latex, latex_figure
+from trustskin_core.report import prose
+from trustskin_core.report.sections import report_sections
+from trustskin_core.stats.gaps import check_gap
 from trustskin_core.version import __version__
 
-_LONGEST_STEM = 80
+_FLOATS = "figures.tex"
+# Files with a counterpart in the paper keep the names that scripts know them by.
+_TABLE_STEMS = {
+    "table-i": "overall",
+    "table-ii": "precision-ita-hl",
+    "table-iii": "recall-ita-hl",
+    "table-iv": "f1-ita-hl",
+}
+_FIGURE_STEMS = {
+    **{"fig-1": "ita", "fig-2": "hue-lightness", "fig-3": "faces-ita", "fig-4": "faces-hl"},
+    **{"fig-5": "emotions-.*", "fig-6": "gaps", "fig-7": "recall-(?!of-).*", "fig-8": "gradcam"},
+    "fig-9": "pipeline",
+}
 
 
-def has_faces(result: Audit) -> bool:
+def has_faces(result: CohortAudit) -> bool:
     """Whether the study has thumbnails. It has them for all its measured faces or for none."""
     return any(result.cohort.study.thumbnails(result.cohort.rows[:1]))
 
 
-@dataclass(frozen=True, eq=False)
-class Report:
-    """The same audit always gives the same bytes.
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Shown):
+    """An audit to publish. The same audit always gives the same bytes.
 
-    `faces` adds the figures that show people, `against` names a model to compare with, and `gap`
-    is the one that is drawn over the thresholds.
+    Args:
+        result: The audit.
+        faces: Adds the figures that show people.
+        against: Another of the study's models, to compare with.
+        gap: The gap to draw over the thresholds: `f1`, `accuracy`, `tpr` or `eod`.
+        compact: Gives the LaTeX tables their values alone, and the width of one column.
     """
 
-    result: Audit
+    result: CohortAudit
     _: KW_ONLY
     faces: bool = False
     against: str | None = None
     gap: str = "f1"
+    compact: bool = False
 
     def __post_init__(self) -> None:
         check_gap(self.gap)
-        # Now, so that a model that cannot be compared is refused before any slow work.
-        _ = self._comparison
+        if self.against is not None:
+            # Now, so that a model that cannot be compared is refused before any slow work.
+            compare_with(self.result, self.against)
         if self.faces and not has_faces(self.result):
             raise InputError("This study holds no pictures of these faces. Leave out --faces.")
 
     @lazy
-    def _comparison(self) -> Comparison | None:
-        return None if self.against is None else compare_with(self.result, self.against)
-
-    @lazy
     def sections(self) -> list[Section]:
-        return sections(self.result, self.gap, self.faces, self._comparison)
+        return report_sections(self.result, self.gap, self.faces, self.against)
 
-    @lazy
-    def tables(self) -> dict[str, Table]:
-        """By the stem of their file names."""
-        found = [item for each in self.sections for item in each.items if isinstance(item, Table)]
-        return dict(zip(_stems(table.name for table in found), found, strict=True))
+    def _named(self, kind: type[Part]) -> dict[str, Part]:
+        released = _TABLE_STEMS if kind is Table else _FIGURE_STEMS
+        return {
+            next(
+                (
+                    f"{number}-{stem}"
+                    for number, names in released.items()
+                    if re.fullmatch(names, stem)
+                ),
+                stem,
+            ): each
+            for stem, each in super()._named(kind).items()
+        }
 
-    @lazy
-    def plots(self) -> dict[str, Plot]:
-        found = [item for each in self.sections for item in each.items if isinstance(item, Plot)]
-        names = (f"fig-{each.number}-{each.name}" if each.number else each.name for each in found)
-        return dict(zip(_stems(names), found, strict=True))
+    def _summary(self) -> str:
+        return f"{self.result.about['Study']}, model {self.result.model}"
 
     def html(self) -> str:
         result = self.result
@@ -78,14 +97,9 @@ class Report:
             templates()
             .get_template("report.html")
             .render(
-                result=result,
                 study=result.cohort.study,
-                version=__version__,
+                about=result.about | {"Made with": f"TrustSkin {__version__}, seed {result.seed}"},
                 sections=self.sections,
-                gap_titles=GAP_TITLES,
-                findings=findings,
-                caveats=caveats(result),
-                independence=independence(result.cohort),
                 rules=_one_line_lists(result.rules.to_toml()),
                 limits=prose.limits(result),
                 methods=prose.methods_paragraph(result),
@@ -94,20 +108,24 @@ class Report:
         )
 
     def table_files(self) -> dict[str, bytes]:
-        return {
-            f"{stem}.{kind}": write(table).encode()
-            for stem, table in self.tables.items()
-            for kind, write in (("csv", as_csv), ("tex", as_latex))
-        }
+        files = {}
+        for stem, table in self.tables.items():
+            files[f"{stem}.csv"] = as_csv(table).encode()
+            files[f"{stem}.tex"] = as_latex(table, stem, compact=self.compact).encode()
+        return files
 
     def figure_files(self) -> dict[str, bytes]:
-        from trustskin_core.output.static import FORMATS, NARROW, WIDE, render
+        """The pictures have no titles. `figures.tex` holds a float for each, with its caption."""
+        from trustskin_core.output.static import FORMATS, NARROW, WIDE, caption_of, render
 
         files: dict[str, bytes] = {}
+        floats = []
         for stem, plot in self.plots.items():
-            drawn = render(plot.draw(), FORMATS, WIDE if plot.wide else NARROW)
+            figure = plot.draw()
+            drawn = render(figure, FORMATS, WIDE if plot.wide else NARROW)
             files |= {f"{stem}.{kind}": each for kind, each in zip(FORMATS, drawn, strict=True)}
-        return files
+            floats.append(latex_figure(stem, caption_of(figure), wide=plot.wide))
+        return files | {_FLOATS: "\n".join(floats).encode()}
 
     def save(
         self,
@@ -117,21 +135,24 @@ class Report:
         figures: StrPath | None = None,
         overwrite: bool = False,
     ) -> None:
-        """`output` is the HTML file, and the other two are folders. All are checked first."""
+        """Save any of the three. All are checked before one is written.
+
+        Args:
+            output: The HTML file.
+            tables: A folder for each table, as CSV and LaTeX.
+            figures: A folder for each figure, as SVG, PNG and PDF.
+            overwrite: Replaces files that are already there.
+        """
         file = None if output is None else new_file(output, overwrite=overwrite)
         if file and file.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"The name {file.name!r} must end in .html.")
-        folders = [
-            (
-                _folder(given, [f"{stem}.{kind}" for stem in stems for kind in kinds], overwrite),
-                make,
-            )
-            for given, stems, kinds, make in (
-                (tables, self.tables, ("csv", "tex"), self.table_files),
-                (figures, self.plots, ("svg", "png"), self.figure_files),
-            )
-            if given is not None
-        ]
+        folders = []
+        if tables is not None:
+            names = [f"{stem}.{kind}" for stem in self.tables for kind in ("csv", "tex")]
+            folders.append((_folder(tables, names, overwrite), self.table_files))
+        if figures is not None:
+            names = [f"{stem}.{kind}" for stem in self.plots for kind in ("svg", "png", "pdf")]
+            folders.append((_folder(figures, [*names, _FLOATS], overwrite), self.figure_files))
         contents = {file: self.html().encode()} if file else {}
         for folder, make in folders:
             contents |= {folder / name: content for name, content in make().items()}
@@ -153,32 +174,16 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 
 
 def _picture(plot: Plot) -> tuple[str, str]:
-    """A figure's address and its description. As an image, an SVG can run and load nothing."""
-    from trustskin_core.output.static import NARROW, WIDE, as_text, render
+    """A figure's address and its caption. As an image, an SVG can run and load nothing."""
+    from trustskin_core.output.static import NARROW, WIDE, caption_of, render
 
     figure = plot.draw()
-    title = figure.layout.title
-    if plot.number:
-        title.text = f"Figure {plot.number}. {title.text}"
     (svg,) = render(figure, ["svg"], WIDE if plot.wide else NARROW)
-    described = as_text(f"{title.text}. {title.subtitle.text}")
-    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}", described
+    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}", caption_of(figure)
 
 
 def _one_line_lists(toml: str) -> str:
     return re.sub(r"\n +", " ", toml).replace("= [ ", "= [").replace(",\n]", "]")
-
-
-def _stems(names: Iterable[str]) -> list[str]:
-    """Names of groups and classes come from users, and must make safe, distinct file names."""
-    stems: list[str] = []
-    for name in names:
-        base = stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:_LONGEST_STEM].strip("-")
-        numbers = count(2)
-        while stem in stems:
-            stem = f"{base}-{next(numbers)}"
-        stems.append(stem)
-    return stems
 
 
 def _folder(path: StrPath, names: Iterable[str], overwrite: bool) -> Path:

@@ -1,14 +1,16 @@
 """The audit without the faces that reviewers marked, always beside the audit with them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from trustskin_core.fairness.audit import Audit, audit_cohort
+from trustskin_core.errors import counted
+from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.cohort import select_cohort
+from trustskin_core.output.sections import Caveat, Item, Level
+from trustskin_core.output.table import Cell, Table, lines
 from trustskin_core.review.marks import FAULTS_OF_THE_DATA, read_marks
 from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.stats.metrics import defined
@@ -23,49 +25,45 @@ CAUTION = (
 @dataclass(frozen=True, eq=False)
 class WithoutMarked:
     kinds: tuple[str, ...]
-    whole: Audit
-    without: Audit
+    whole: CohortAudit
+    without: CohortAudit
 
     @property
     def removed(self) -> int:
         return int(self.whole.overall.n - self.without.overall.n)
 
-    def removals(self) -> pd.DataFrame:
-        """For each group: its faces, those removed, and how many of those were mistakes."""
-        rows = []
+    def items(self) -> Iterator[Item]:
+        whole, without = self.whole.overall, self.without.overall
+        yield Caveat(
+            Level.WARNING,
+            f"Without {counted(self.removed, 'face')} marked {', '.join(self.kinds)}, "
+            "accuracy goes from "
+            f"{lines(float(whole.accuracy))[0]} to {lines(float(without.accuracy))[0]}. {CAUTION}",
+        )
+        removals: list[list[Cell]] = []
+        gaps: list[list[Cell]] = []
         for name, method in self.without.methods.items():
+            title, every = method.grouping.title, self.whole.methods[name]
             for group, after in method.by_group.items():
-                before = self.whole.methods[name].by_group[group]
-                if before.n:
+                if (before := every.by_group[group]).n:
                     removed = int(before.n - after.n)
-                    rows.append(
-                        {
-                            "Method": method.grouping.title,
-                            "Group": group,
-                            "Faces": int(before.n),
-                            "Removed": removed,
-                            "Of them mistakes": removed
-                            - int((before.correct - after.correct).sum()),
-                            "Accuracy with": defined(before.accuracy),
-                            "Accuracy without": defined(after.accuracy),
-                        }
-                    )
-        return pd.DataFrame(rows)
-
-    def gaps(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {
-                "Method": method.grouping.title,
-                "Gap": title,
-                "With": self.whole.methods[name].gaps[gap].value,
-                "Without": method.gaps[gap].value,
-            }
-            for name, method in self.without.methods.items()
-            for gap, title in GAP_TITLES.items()
+                    mistakes = removed - int((before.correct - after.correct).sum())
+                    accuracies = [defined(each.accuracy) for each in (before, after)]
+                    removals.append([title, group, int(before.n), removed, mistakes, *accuracies])
+            gaps += [
+                [title, noun, every.gaps[gap].value, method.gaps[gap].value]
+                for gap, noun in GAP_TITLES.items()
+            ]
+        columns = ["Faces", "Removed", "Of them mistakes", "Accuracy with", "Accuracy without"]
+        yield Table(
+            "marked-faces", "Marked faces in each group", ["Method", "Group", *columns], removals
+        )
+        yield Table(
+            "marked-gaps", "Gaps with and without them", ["Method", "Gap", "With", "Without"], gaps
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        after = self.without.to_dict()
+    def to_dict(self, after: dict[str, Any]) -> dict[str, Any]:
+        """`after` is the JSON of the audit `without`."""
         removed = {
             name: {
                 group: int(self.whole.methods[name].by_group[group].n - metrics.n)
@@ -77,7 +75,7 @@ class WithoutMarked:
         return plain | {"overall": after["overall"], "methods": after["methods"], "note": CAUTION}
 
 
-def without_marked(result: Audit, kinds: Sequence[str] = FAULTS_OF_THE_DATA) -> WithoutMarked:
+def without_marked(result: CohortAudit, kinds: Sequence[str] = FAULTS_OF_THE_DATA) -> WithoutMarked:
     """Leave out each face that any reviewer has marked as one of these kinds, under any model."""
     chosen = tuple(values.choice("mark", kind.strip(), FAULTS_OF_THE_DATA) for kind in kinds)
     study = result.cohort.study
@@ -89,5 +87,5 @@ def without_marked(result: Audit, kinds: Sequence[str] = FAULTS_OF_THE_DATA) -> 
         study, labels=study.labels.assign(label=study.labels["label"].mask(marked))
     )
     cohort = select_cohort(unlabelled, result.model, result.split)
-    after = audit_cohort(cohort, result.rules, result.seed, by=result.by, draws=result.n_draws)
+    after = result.over(cohort)
     return WithoutMarked(chosen, result, after)

@@ -20,10 +20,10 @@ import pandas as pd
 
 from trustskin_core.bundle import DEMO
 from trustskin_core.errors import InputError
-from trustskin_core.files import digest
+from trustskin_core.files import StrPath, digest
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import home, make_private
-from trustskin_core.study.study import Study, stored_folder
+from trustskin_core.study.study import Study, as_study, stored_folder
 from trustskin_core.tone import values
 
 FORMAT = 1
@@ -187,9 +187,13 @@ def own_marks(
     return kind, note, next((each for each in others["kind"] if each in FAULTS_OF_THE_DATA), "")
 
 
-def marks_table(study: Study) -> pd.DataFrame:
-    """What `trustskin marks` saves."""
-    return read_marks(study)[[*(name for name in COLUMNS if name != "digest"), "current"]]
+def marks_table(study: Study | StrPath) -> pd.DataFrame:
+    """The marks and notes made on the Review page, as `trustskin marks` saves them.
+
+    Args:
+        study: A study, or its folder.
+    """
+    return read_marks(as_study(study))[[*(name for name in COLUMNS if name != "digest"), "current"]]
 
 
 @lru_cache(maxsize=256)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.tone.groups import within
 
 OUTCOMES = ("Mistakes", "Correct", "All")
@@ -28,7 +28,7 @@ class Filters:
     order: str = ORDERS[0]
 
 
-def review_queue(result: Audit, filters: Filters) -> np.ndarray:
+def review_queue(result: CohortAudit, filters: Filters) -> np.ndarray:
     """The study's rows that pass the filters, in order."""
     cohort = result.cohort
     rows, study = cohort.rows[cohort.audited], cohort.study

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
 from trustskin_core.study import schema
 from trustskin_core.study.study import Study, as_study
@@ -26,8 +27,17 @@ def export(
     rules: Rules | StrPath | None = None,
     model: str | None = None,
     split: str | None = None,
+    probabilities: bool = False,
 ) -> pd.DataFrame:
-    """What `trustskin export` saves. Groups follow `rules`; every split unless one is named."""
+    """What `trustskin export` saves: a row for each image.
+
+    Args:
+        study: A study, its folder, or `demo`.
+        rules: Rules, or their TOML file, which the groups follow. By default the paper's.
+        model: Whose predictions. By default the first model's.
+        split: Only this split. By default every image.
+        probabilities: Adds a column `p_CLASS` for each of the model's classes.
+    """
     study, rules = as_study(study), as_rules(rules)
     faces, labels = study.faces, study.labels
     measured = faces.index[study.measured]
@@ -49,11 +59,18 @@ def export(
     )
     for name in [name for name in groups.methods if name not in ("ita", "hl")]:
         table[f"{name}_group"] = of_measured(groups.methods[name].labels())
-    if study.models or model is not None:
+    if study.models or model is not None or probabilities:
         predictions = study.predictions(model)
         table["prediction"] = predictions.predicted
         if not np.isnan(predictions.confidence()).all():
             table["confidence"] = predictions.confidence().astype(float).round(6)
+        if probabilities:
+            if predictions.probabilities is None or predictions.info.classes is None:
+                raise InputError(
+                    f"The predictions of {predictions.info.name!r} have no probabilities."
+                )
+            names = [f"p_{name}" for name in predictions.info.classes]
+            table[names] = predictions.probabilities.astype(float).round(6)
         if predictions.trained_on is not None:
             table["trained_on"] = predictions.trained_on
     details = [name for name in schema.FACES.names if name not in _INTERNAL]

@@ -1,16 +1,25 @@
 """Gaps over the thresholds, and accuracy with no thresholds at all."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import plotly.graph_objects as go
 
 from trustskin_core.errors import counted
-from trustskin_core.fairness.audit import Audit
-from trustskin_core.fairness.plots import CHANCE_COLOUR
-from trustskin_core.output.marks import WITH_LEGEND, band
-from trustskin_core.output.style import GUIDE_COLOUR, METHOD_COLOURS, SHARE_SCALE, figure, guide
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.output.style import (
+    CHANCE_COLOUR,
+    GUIDE_COLOUR,
+    METHOD_COLOURS,
+    SHARE_SCALE,
+    WITH_LEGEND,
+    band,
+    figure,
+    guide,
+)
 from trustskin_core.stats.gaps import GAP_TITLES
-from trustskin_core.thresholds.sensitivity import THRESHOLD_UNITS, GapSurface
 from trustskin_core.thresholds.smooth import FEWEST_FACES, SmoothCurves
+from trustskin_core.thresholds.surface import THRESHOLD_UNITS, GapSurface
 
 MEASURE_TITLES = {"lightness": "Lightness L*", "hue": "Hue H* (°)", "ita": "ITA (°)"}
 SMOOTH_NOTE = (
@@ -23,11 +32,16 @@ _SIZES = "<br>Light %{customdata[0]:,}, Medium %{customdata[1]:,}, Dark %{custom
 
 
 def threshold_curve(
-    result: Audit, method: str, threshold: str, gap: str, *, chance: bool = True
+    curve: GapSurface,
+    method: str,
+    at: Mapping[str, float],
+    threshold: str,
+    gap: str,
+    *,
+    chance: bool,
 ) -> go.Figure:
     """The gap as `dark` or `light` moves. The `chance` band needs shuffles, so it can wait."""
-    thresholds = result.thresholds(method)
-    curve, now = thresholds.curves[threshold], getattr(thresholds, threshold)
+    now = at[threshold]
     valid = curve.dark <= curve.light
     x, y = getattr(curve, threshold)[valid], curve.gaps[gap][valid]
     traces = []
@@ -59,8 +73,8 @@ def threshold_curve(
     return figure(
         traces,
         f"{GAP_TITLES[gap]} gap as the {threshold.capitalize()} threshold moves",
-        f"{counted(len(thresholds.faces.values), 'face')}, with the {other.capitalize()} "
-        f"threshold held at {getattr(thresholds, other):g}",
+        f"{counted(curve.n, 'face')}, with the {other.capitalize()} "
+        f"threshold held at {at[other]:g}",
         360,
         xaxis={"title": f"{threshold.capitalize()} threshold, {THRESHOLD_UNITS[method]}"}
         | {"zeroline": False},
@@ -69,9 +83,10 @@ def threshold_curve(
     )
 
 
-def threshold_map(result: Audit, method: str, gap: str, *, chance: bool = True) -> go.Figure:
-    thresholds = result.thresholds(method)
-    surface, unit = thresholds.map, THRESHOLD_UNITS[method]
+def threshold_map(
+    surface: GapSurface, method: str, now: tuple[float, float], gap: str, *, chance: bool
+) -> go.Figure:
+    unit = THRESHOLD_UNITS[method]
     values = surface.gaps[gap]
     traces = [
         go.Heatmap(
@@ -101,9 +116,9 @@ def threshold_map(result: Audit, method: str, gap: str, *, chance: bool = True) 
             )
         )
     return figure(
-        [*traces, _here(thresholds.dark, thresholds.light)],
+        [*traces, _here(*now)],
         f"{GAP_TITLES[gap]} gap at every pair of thresholds",
-        f"{counted(len(thresholds.faces.values), 'face')}. Gaps swell where a group is tiny",
+        f"{counted(surface.n, 'face')}. Gaps swell where a group is tiny",
         440,
         xaxis={"title": f"Dark threshold, {unit}", "showgrid": False, "zeroline": False},
         yaxis={"title": f"Light threshold, {unit}", "showgrid": False, "zeroline": False},
@@ -120,7 +135,7 @@ def _here(x: float, y: float) -> go.Scatter:
     return go.Scatter(name="Now", x=[x], y=[y], mode="markers", marker=marker, hoverinfo="skip")
 
 
-def smooth_curve(result: Audit, curves: SmoothCurves, label: str | None = None) -> go.Figure:
+def smooth_curve(result: CohortAudit, curves: SmoothCurves, label: str | None = None) -> go.Figure:
     """Accuracy, or the recall of one class, against its value over all faces."""
     overall, what = result.overall, "Accuracy"
     curve, level, faces = curves.accuracy, overall.accuracy, overall.n

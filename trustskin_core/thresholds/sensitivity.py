@@ -1,60 +1,38 @@
 """How the gaps depend on a method's two thresholds, and what is left of them after a search."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from trustskin_core.errors import InputError, unknown
-from trustskin_core.memo import lazy
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.memo import lazy, memo_of, memoised
+from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.sections import Plot, View
+from trustskin_core.output.table import Table
 from trustskin_core.stats.draws import Draws
+from trustskin_core.stats.gaps import GAP_TITLES
+from trustskin_core.thresholds.plots import threshold_curve, threshold_map
 from trustskin_core.thresholds.search import MAP_POINTS, Search, Searched
+from trustskin_core.thresholds.surface import THRESHOLD_UNITS, GapSurface
 from trustskin_core.thresholds.sweep import Sweep, SweptFaces
-from trustskin_core.tone.rules import TONES
+from trustskin_core.tone.groups import SWEPT_MEASURES
+from trustskin_core.tone.rules import Rules
 
-THRESHOLD_UNITS = {"ita": "ITA (°)", "hl": "L*"}
+_CURVE_ROWS = 10
+
 CURVE_POINTS = 80
-
-
-@dataclass(frozen=True, eq=False)
-class GapSurface:
-    """The gaps over thresholds: a curve if `dark` and `light` have one axis, a map if two.
-
-    Every array has their shape. Gaps are NaN where they are undefined or the thresholds cross.
-    """
-
-    dark: np.ndarray
-    light: np.ndarray
-    _sweep: Sweep
-
-    @lazy
-    def gaps(self) -> dict[str, np.ndarray]:
-        return {name: self._placed(each) for name, each in self._sweep.gaps.items()}
-
-    @lazy
-    def sizes(self) -> dict[str, np.ndarray]:
-        return dict(zip(TONES, map(self._placed, self._sweep.sizes.T), strict=True))
-
-    @lazy
-    def chance(self) -> dict[str, np.ndarray]:
-        """A fair model's median gap. This needs shuffles, unlike `gaps` and `sizes`."""
-        return {name: self._placed(band[0]) for name, band in self._sweep.chance.items()}
-
-    @lazy
-    def chance_high(self) -> dict[str, np.ndarray]:
-        """The top of the chance band. At each point a fair model is under it 95% of the time."""
-        return {name: self._placed(band[1]) for name, band in self._sweep.chance.items()}
-
-    def _placed(self, values: np.ndarray) -> np.ndarray:
-        placed = np.full(self.dark.shape, np.nan)
-        placed[self.dark <= self.light] = values
-        return placed
 
 
 @dataclass(frozen=True, eq=False)
 class Thresholds:
     """The sensitivity of `ita` or `hl` to its thresholds, which now stand at `dark` and `light`."""
 
+    method: str
     search: Search
     dark: float
     light: float
@@ -94,7 +72,82 @@ class Thresholds:
         """Hold each gap against the most that a search finds in a fair model."""
         return self.search.at(self.dark, self.light)
 
+    def to_dict(self) -> dict[str, Any]:
+        def plain(surface: GapSurface) -> dict[str, Any]:
+            names = ("dark", "light", "sizes", "gaps", "chance", "chance_high")
+            return {name: getattr(surface, name) for name in names}
+
+        curves = {name: plain(curve) for name, curve in self.curves.items()}
+        here = {"dark": self.dark, "light": self.light, "searched": self.searched}
+        return plain_values(here | {"curves": curves, "map": plain(self.map)})
+
+    def curve_plots(self, gap: str, view: View) -> Iterator[Plot]:
+        chance = view.ready(self, "curves", lambda: [each.chance for each in self.curves.values()])
+        now = {"dark": self.dark, "light": self.light}
+        for moved, curve in self.curves.items():
+            yield Plot(
+                f"{gap}-over-{self.method}-{moved}",
+                partial(threshold_curve, curve, self.method, now, moved, gap, chance=chance),
+                table=partial(self._curve_table, moved, gap),
+            )
+
+    def map_plot(self, gap: str, view: View, *, wide: bool = False) -> Plot:
+        chance, now = view.ready(self, "map", lambda: self.map.chance), (self.dark, self.light)
+        return Plot(
+            f"{gap}-map-{self.method}",
+            lambda: threshold_map(self.map, self.method, now, gap, chance=chance),
+            wide=wide,
+        )
+
+    def _curve_table(self, threshold: str, gap: str) -> Table:
+        """Some points of a curve, the current one among them."""
+        curve, now = self.curves[threshold], getattr(self, threshold)
+        moved = getattr(curve, threshold)
+        valid = np.flatnonzero(curve.dark <= curve.light)
+        shown = np.union1d(valid[:: -(-len(valid) // _CURVE_ROWS)], np.flatnonzero(moved == now))
+        return Table(
+            f"curve-{self.method}-{threshold}",
+            f"{GAP_TITLES[gap]} gap as the {threshold.capitalize()} threshold of "
+            f"{THRESHOLD_UNITS[self.method]} moves",
+            ["Threshold", *curve.sizes, "Gap", "Chance", "Chance, 95th percentile"],
+            [
+                [
+                    f"{moved[at]:g}" + (" (now)" if moved[at] == now else ""),
+                    *(int(sizes[at]) for sizes in curve.sizes.values()),
+                    *(
+                        float(each[gap][at])
+                        for each in (curve.gaps, curve.chance, curve.chance_high)
+                    ),
+                ]
+                for at in shown
+            ],
+            "Somewhere along a curve even a fair model may pass the 95th percentile.",
+        )
+
     def _surface(self, name: str, dark: np.ndarray, light: np.ndarray) -> GapSurface:
         valid = dark <= light
         sweep = Sweep(self.faces, dark[valid], light[valid], self.draws.of(name))
         return GapSurface(dark, light, sweep)
+
+
+@memoised(len(SWEPT_MEASURES))
+def thresholds_of(result: CohortAudit, method: str) -> Thresholds:
+    if method not in SWEPT_MEASURES:
+        raise unknown("method with two thresholds", method, SWEPT_MEASURES)
+    rule, usual = getattr(result.rules, method), getattr(Rules(), method)
+    draws = result.draws.of(method)
+    search = memo_of(result.cohort).get(
+        f"swept by {method}",
+        (result.rules.without_thresholds(), draws),
+        lambda: Search(
+            SweptFaces.of(result.cohort, result.groups, method),
+            (usual.dark, usual.light),
+            draws.of("search"),
+        ),
+    )
+    return Thresholds(method, search, rule.dark, rule.light, draws)
+
+
+def was_tuned(result: CohortAudit, method: str) -> bool:
+    """Whether the grouping has thresholds, and rules that nobody published."""
+    return method in SWEPT_MEASURES and result.methods[method].exploratory

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trustskin_core.errors import unknown
-from trustskin_core.fairness.audit import Audit
+from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.metrics import ratio
 from trustskin_core.stats.people import design_effect, few_people_variance, tally
@@ -45,7 +45,7 @@ class SmoothCurves:
     recall: dict[str, Band]
 
 
-def smooth_curves(result: Audit, measure: str, *, reach: float | None = None) -> SmoothCurves:
+def smooth_curves(result: CohortAudit, measure: str, *, reach: float | None = None) -> SmoothCurves:
     """Kernel-weighted rates over `lightness`, `hue` or `ita`."""
     if measure not in REACH:
         raise unknown("measure", measure, REACH)

@@ -1,0 +1,130 @@
+"""A page's view of a section: choices become controls, and slow statistics follow the redraw.
+
+The page is drawn without those, and again once they exist. The work only fills its owner's own
+cache. One thread does it all, so that quick moves of a slider cannot pile up computations.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from pages.widgets.memory import handed_back
+from pages.widgets.mirror import mirroring
+from pages.widgets.text import plain
+from trustskin_core.memo import memoised
+from trustskin_core.output.sections import Option, View
+
+_WORKER = ThreadPoolExecutor(max_workers=1, thread_name_prefix="statistics")
+_MOST_BUTTONS, _MOST_LETTERS = 5, 60
+_SECONDS_BETWEEN_LOOKS = 0.01
+_FOLLOWING = (
+    '<small class="following" role="status" style="opacity:.6">Still resampling. The page will '
+    "be drawn again with the results.</small>"
+)
+
+
+class PageView(View):
+    """One run of a page. Call `finish` last."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._wanted: list[tuple[object, str, Callable[[], object]]] = []
+        self._place: DeltaGenerator | None = None
+        self._bar: DeltaGenerator | None = None
+
+    def controls_here(self) -> None:
+        """The controls of what follows go in a row at this place."""
+        self._place, self._bar = st.empty(), None
+
+    @property
+    def bar(self) -> DeltaGenerator:
+        if self._bar is None:
+            self._bar = (self._place or st.empty()).container(
+                horizontal=True, vertical_alignment="bottom", gap="medium"
+            )
+        return self._bar
+
+    def one(self, name: str, label: str, options: Mapping[Option, str], default: Option) -> Option:
+        """A choice is asked once a run, and keeps its value from one page to the next."""
+        if name not in self.chosen and len(options) > 1:
+            values, titles = list(options), list(options.values())
+            kept = st.session_state.setdefault("choices", {})
+            at = values.index(kept[name] if name in kept and kept[name] in values else default)
+            key = mirroring(name, at)["key"]
+
+            def keep() -> None:
+                kept[name] = values[st.session_state[key]]
+
+            if len(options) <= _MOST_BUTTONS and len("".join(titles)) <= _MOST_LETTERS:
+                self.bar.segmented_control(
+                    plain(label),
+                    range(len(values)),
+                    default=at,
+                    format_func=lambda at: plain(titles[at]),
+                    required=True,
+                    size="medium",
+                    key=key,
+                    on_change=keep,
+                )
+            else:
+                self.bar.selectbox(
+                    plain(label),
+                    range(len(values)),
+                    at,
+                    titles.__getitem__,
+                    width=220,
+                    key=key,
+                    on_change=keep,
+                )
+            self.chosen[name] = values[at]
+        return (
+            self.chosen[name] if name in self.chosen and self.chosen[name] in options else default
+        )
+
+    def each(
+        self, name: str, label: str, options: Mapping[Option, str], default: Option
+    ) -> list[Option]:
+        return [self.one(name, label, options, default)]
+
+    def number(self, name: str, label: str, default: float, steps: Sequence[float]) -> float:
+        return self.bar.select_slider(
+            plain(label), steps, default, "{:g}".format, key=name, width=240
+        )
+
+    def ready(self, owner: object, name: str, work: Callable[[], object]) -> bool:
+        """Whether `work` has been done for this owner. If not, `finish` will start it."""
+        if name in _done(owner):
+            return True
+        self._wanted.append((owner, name, work))
+        return False
+
+    def finish(self) -> None:
+        if not self._wanted:
+            return
+        jobs = [_WORKER.submit(_do, *each) for each in self._wanted]
+        st.html(_FOLLOWING)
+        try:
+            while not all(job.done() for job in jobs):
+                wait(jobs, _SECONDS_BETWEEN_LOOKS)
+                # Streamlit can stop a run for a newer one only when it draws or reads its state.
+                st.session_state.get("rules")
+        finally:
+            for job in jobs:
+                job.cancel()
+        for job in jobs:
+            job.result()  # a failure is this viewer's alone, and the next one tries again
+        st.rerun()
+
+
+@memoised()
+def _done(owner: object) -> set[str]:
+    return set()
+
+
+def _do(owner: object, name: str, work: Callable[[], object]) -> None:
+    if name not in _done(owner):  # another viewer may have asked first
+        with handed_back():
+            work()
+        _done(owner).add(name)

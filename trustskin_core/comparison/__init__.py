@@ -1,0 +1,1 @@
+"""Does the gap differ between models?"""

@@ -1,1 +1,0 @@
-"""Plotly figures and pictures, drawn from an audit. Nothing here knows about Streamlit."""

@@ -1,0 +1,75 @@
+"""What an audit's reader must know of how its faces were measured and shown to the model."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from trustskin_core.errors import counted
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.memo import memoised
+from trustskin_core.output.sections import Caveat, Level, warning_if
+from trustskin_core.study.framing import padding_warning
+from trustskin_core.study.provenance import mixture, ways_measured
+from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, TOO_BLURRED
+
+# From this share of the faces on, a fault can move a gap.
+MANY = 0.1
+
+
+def measuring_notes(result: CohortAudit) -> Iterator[Caveat]:
+    cohort = result.cohort
+    if cohort.study.manifest.settings is None:
+        return
+    yield from (Caveat(Level.WARNING, text) for text in _of_the_study(cohort))
+    sentences = {
+        "uncorrected": "White balance left {} uncorrected.",
+        "close call": "Another face could be the one meant in {}. Face boxes settle it.",
+        "unconfirmed": "No detector confirmed a face in {}, which were kept for their given box or "
+        "their blur.",
+    }
+    for name, flagged in _flags(cohort).items():
+        if flagged.any():
+            yield warning_if(
+                flagged.mean() >= MANY, sentences[name].format(_by_group(result, flagged))
+            )
+
+
+def uncorrected(result: CohortAudit) -> str | None:
+    """The photos in which white balance found nothing white, counted by group."""
+    flagged = _flags(result.cohort)["uncorrected"]
+    return _by_group(result, flagged) if flagged.any() else None
+
+
+@memoised()
+def _of_the_study(cohort: Cohort) -> list[str]:
+    notes = [mixture(ways_measured(cohort.study))]
+    shown = cohort.model and cohort.model.info.input
+    if shown and shown.padded:
+        notes.append(padding_warning(shown.framing, cohort.study.faces.iloc[cohort.rows]))
+    return [note for note in notes if note]
+
+
+@memoised()
+def _flags(cohort: Cohort) -> dict[str, np.ndarray]:
+    faces = cohort.study.faces[["reason", "detector", "close_call"]].iloc[cohort.rows]
+    remarks = faces["reason"].astype(str).str
+    flags = {
+        "uncorrected": remarks.contains(NOT_BALANCED, regex=False),
+        "close call": faces["close_call"].eq(True),
+        "unconfirmed": remarks.contains(TOO_BLURRED, regex=False) | faces["detector"].eq(GIVEN_BOX),
+    }
+    return {name: flag.to_numpy(dtype=bool) for name, flag in flags.items()}
+
+
+def _by_group(result: CohortAudit, flagged: np.ndarray) -> str:
+    parts = []
+    for grouping in (result.groups.methods[name] for name in ("ita", "hl")):
+        counts = np.bincount(grouping.codes[flagged], minlength=len(grouping.names))
+        each = [
+            f"{count:,} of {grouping.sizes[name]:,} {name}"
+            for name, count in zip(grouping.names, counts, strict=True)
+            if grouping.sizes[name]
+        ]
+        parts.append(f"by {grouping.title}: {', '.join(each)}")
+    return f"{counted(int(flagged.sum()), 'photo')} ({'; '.join(parts)})"

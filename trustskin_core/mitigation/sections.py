@@ -1,0 +1,49 @@
+"""The mitigation question's section, and what it has to say beside any verdict."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from trustskin_core.errors import InputError
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.memo import memoised
+from trustskin_core.mitigation.mitigation import Mitigation
+from trustskin_core.mitigation.stored_runs import StoredRuns
+from trustskin_core.output.sections import Caveat, Item, Level, Missing, View
+from trustskin_core.study.study import Study
+from trustskin_core.tone.rules import Rules
+
+
+@memoised()
+def _stored(study: Study) -> StoredRuns | Missing:
+    try:
+        return StoredRuns.read(study)
+    except InputError as absent:
+        return Missing(absent)
+
+
+_under = memoised(8)(lambda runs, rules, seed: Mitigation(runs, rules, seed))
+
+
+def mitigation_section(result: CohortAudit, view: View) -> Iterable[Item]:
+    runs = _stored(result.cohort.study)
+    return (
+        [runs] if isinstance(runs, Missing) else _under(runs, result.rules, result.seed).items(view)
+    )
+
+
+def mitigation_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
+    study = result.cohort.study
+    if isinstance(_stored(study), Missing):
+        return
+    if view.ready(study, "mitigation", partial(_answer, study, result.seed)):
+        yield Caveat(
+            Level.NOTE,
+            f"Among models trained to compare ways of balancing: {_answer(study, result.seed)}",
+        )
+
+
+@memoised()
+def _answer(study: Study, seed: int) -> str:
+    """Under the paper's rules, so that no slider can tune it, or wait for it."""
+    found = _under(_stored(study), Rules(), seed)
+    return found.verdicts(found.trained_groups, "f1")[0]

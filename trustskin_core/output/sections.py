@@ -1,0 +1,112 @@
+"""An answer described once. The terminal, the page, the report and the notebook only draw it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from enum import IntEnum
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+from trustskin_core.memo import lazy
+from trustskin_core.output.table import Table
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+Option = TypeVar("Option")
+Colour = Literal["gray", "orange", "red"]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure that is drawn only when it is wanted.
+
+    `name` is the stem of its files. `table` stands in for it in the terminal. With an `owner`, a
+    page draws it only once for that object.
+    """
+
+    name: str
+    draw: Callable[[], "go.Figure"]
+    _: KW_ONLY
+    wide: bool = False
+    table: Callable[[], Table] | None = None
+    owner: object = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The sentences that answer a question. `badges` have their colours as values."""
+
+    name: str
+    sentences: Sequence[str]
+    _: KW_ONLY
+    title: str = ""
+    badges: Mapping[str, Colour] = field(default_factory=dict)
+    asides: Sequence[str] = ()
+
+
+class Level(IntEnum):
+    """The figures may be wrong; the finding may not be what it seems; or it is good to know."""
+
+    ERROR, WARNING, NOTE = range(3)
+
+
+class Caveat(NamedTuple):
+    level: Level
+    text: str
+
+
+class Note(str):
+    """Small print."""
+
+
+class Missing(str):
+    """What would supply a section. Only a page shows it: a report leaves the section out."""
+
+
+Item = str | Verdict | Caveat | Table | Plot
+
+
+class View:
+    """What a reader has chosen, by name. A page's view asks with a control instead."""
+
+    def __init__(self, **chosen: Any) -> None:
+        self.chosen = {name: value for name, value in chosen.items() if value is not None}
+
+    def one(self, name: str, label: str, options: Mapping[Option, str], default: Option) -> Option:
+        return self.chosen.get(name, default)
+
+    def each(
+        self, name: str, label: str, options: Mapping[Option, str], default: Option
+    ) -> list[Option]:
+        """All the options, unless one was chosen. A page shows one at a time."""
+        return [self.chosen[name]] if name in self.chosen else list(options)
+
+    def number(self, name: str, label: str, default: float, steps: Sequence[float]) -> float:
+        return self.chosen.get(name, default)
+
+    def ready(self, owner: object, name: str, work: Callable[[], object]) -> bool:
+        """Whether to use the results of slow `work` now. A page does it after the redraw."""
+        return True
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    title: str
+    make: Callable[[], Iterable[Item]]
+
+    @lazy
+    def items(self) -> list[Item]:
+        """All that there is to show."""
+        made = (item for item in self.make() if not isinstance(item, Missing))
+        return [item for item in made if not isinstance(item, Table) or item.rows]
+
+
+def sections_of(
+    parts: Mapping[str, Callable[[Any, View], Iterable[Item]]], result: object, view: View
+) -> list[Section]:
+    """A question's `SECTIONS`, for this result."""
+    return [Section(title, partial(make, result, view)) for title, make in parts.items()]
+
+
+def warning_if(serious: object, text: str) -> Caveat:
+    return Caveat(Level.WARNING if serious else Level.NOTE, text)

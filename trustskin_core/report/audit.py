@@ -1,0 +1,114 @@
+"""The public audit: the counts, with every question's answer to them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from trustskin_core.comparison.comparison import Comparison, shared_cohorts
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.fairness.caveats import nothing_to_audit
+from trustskin_core.fairness.cohort import select_cohort
+from trustskin_core.fairness.sentences import model_sentence
+from trustskin_core.fairness.tables import group_table
+from trustskin_core.files import StrPath
+from trustskin_core.memo import lazy, memoised
+from trustskin_core.output.sections import Caveat, Section, View
+from trustskin_core.output.shown import Shown
+from trustskin_core.output.table_files import as_frame
+from trustskin_core.report.audit_json import audit_dict
+from trustskin_core.report.sections import audit_sections
+from trustskin_core.report.summary import warnings
+from trustskin_core.stats.draws import DRAWS
+from trustskin_core.study.study import Study, as_study
+from trustskin_core.thresholds.sensitivity import Thresholds, thresholds_of
+from trustskin_core.tone.rules import Rules, as_rules
+
+
+class Audit(CohortAudit, Shown):
+    """A model's results by skin tone. `methods` has those of each grouping, such as `hl`."""
+
+    @lazy
+    def sections(self) -> list[Section]:
+        return audit_sections(self)
+
+    @property
+    def warnings(self) -> list[Caveat]:
+        """All that the study knows that bears on the finding, the most serious first."""
+        return warnings(self, View())
+
+    def thresholds(self, method: str) -> Thresholds:
+        """How the gaps of `ita` or `hl` depend on its two thresholds."""
+        return thresholds_of(self, method)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `trustskin audit --json` prints."""
+        return audit_dict(self)
+
+    def to_frame(self, table: str | None = None) -> pd.DataFrame:
+        """A row for each method and group, or else one of `tables`."""
+        if table is not None:
+            return super().to_frame(table)
+        frames = {name: as_frame(group_table(self, name)) for name in self.methods}
+        whole = pd.concat(frames, names=["method"]).reset_index("method").reset_index(drop=True)
+        return whole.rename(columns=lambda name: name.lower().replace(" ", "_"))
+
+    def _summary(self) -> str:
+        return model_sentence(self) if self.overall.n else str(nothing_to_audit(self.cohort))
+
+
+def audit(
+    study: Study | StrPath,
+    *,
+    rules: Rules | StrPath | None = None,
+    model: str | None = None,
+    split: str | None = None,
+    by: str | Sequence[str] = (),
+    seed: int = 0,
+    draws: int = DRAWS,
+) -> Audit:
+    """Audit a model across skin tones.
+
+    Args:
+        study: A study, its folder, or `demo`.
+        rules: Rules, or their TOML file. By default the paper's.
+        model: Which of the study's models. By default the first.
+        split: A split, or `all`. By default test, else validation, else all.
+        by: Further groupings: an attribute such as `gender`, or a crossing such as `hl+gender`.
+        seed: The same seed gives the same intervals and p-values.
+        draws: How many resamples stand behind them.
+
+    >>> result = audit("demo", rules=Rules().set("hl.dark=40"))
+    >>> result.to_frame()[["method", "group"]].values.tolist()[:2]
+    [['ita', 'Light'], ['ita', 'Medium']]
+    """
+    cohort = _cohort(as_study(study).snapshot, model, split)
+    return Audit.of(cohort, as_rules(rules), seed, by=by, draws=draws)
+
+
+# A loop over rules then shares the faces, and all that was worked out from them.
+_cohort = memoised(4)(select_cohort)
+
+
+def compare(
+    study: Study | StrPath,
+    first: str,
+    second: str,
+    *,
+    rules: Rules | StrPath | None = None,
+    split: str | None = None,
+    by: str | Sequence[str] = (),
+    seed: int = 0,
+    draws: int = DRAWS,
+) -> Comparison:
+    """Compare two of a study's models. Faces that either was trained on are left out of both.
+
+    Args:
+        study: A study, its folder, or `demo`.
+        first: The model that changes are measured from.
+        second: The model that they are measured to.
+        rules, split, by, seed, draws: As for `audit`.
+    """
+    cohorts, rules = shared_cohorts(as_study(study), first, second, split), as_rules(rules)
+    old, new = (Audit.of(cohort, rules, seed, by=by, draws=draws) for cohort in cohorts)
+    return Comparison(old, new)

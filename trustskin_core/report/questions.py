@@ -1,0 +1,138 @@
+"""The public functions that each look closer at one side of an audit, as a command does."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from trustskin_core.errors import InputError
+from trustskin_core.explanations.sections import attention_of
+from trustskin_core.explanations.stored_maps import no_maps
+from trustskin_core.fairness import calibration as calibrating
+from trustskin_core.fairness import power as powering
+from trustskin_core.fairness.caveats import errors, nothing_to_audit
+from trustskin_core.files import StrPath
+from trustskin_core.measurement.methods import agreement_dict, methods_section
+from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.sections import Item, View
+from trustskin_core.output.shown import Shown
+from trustskin_core.report.audit import Audit, audit
+from trustskin_core.stats.gaps import check_gap
+from trustskin_core.study.study import Study
+from trustskin_core.thresholds.sections import each_threshold
+from trustskin_core.thresholds.smooth import REACH, smooth_curves
+from trustskin_core.tone.agreement import MEASUREMENT_ERROR
+from trustskin_core.tone.groups import SWEPT_MEASURES
+
+Audited = Audit | Study | StrPath
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Answer(Shown):
+    """What one question makes of an `audit`."""
+
+    audit: Audit
+    _make: Callable[[], Iterable[Item]]
+    _values: Callable[[], dict[str, Any]]
+
+    def _items(self) -> Iterable[Item]:
+        return [*errors(self.audit), *self._make()]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`."""
+        return self.audit.header | plain_values(self._values())
+
+
+def threshold_sensitivity(result: Audited, *, method: str | None = None, gap: str = "f1") -> Answer:
+    """Show how a gap depends on the thresholds, and what a search over them leaves of it.
+
+    Args:
+        result: An audit, or a study to audit by default.
+        method: `ita` or `hl`. By default both.
+        gap: `f1`, `accuracy`, `tpr` or `eod`.
+    """
+    check_gap(gap)
+    result = with_faces(result)
+    swept = {name: result.thresholds(name) for name in ([method] if method else SWEPT_MEASURES)}
+    return Answer(
+        result,
+        lambda: each_threshold(result, View(method=method, gap=gap)),
+        lambda: {
+            "methods": {name: each.to_dict() for name, each in swept.items()},
+            "smooth": {measure: smooth_curves(result, measure) for measure in REACH},
+        },
+    )
+
+
+def faces_needed(
+    result: Audited, size: float = 0.1, *, gap: str = "accuracy", power: float = 0.8
+) -> Answer:
+    """Say how many more faces the smallest group needs for a gap to be detected.
+
+    Args:
+        result: An audit, or a study to audit by default.
+        size: The gap to detect.
+        gap: `f1`, `accuracy`, `tpr` or `eod`.
+        power: How often it must be found.
+
+    >>> faces_needed("demo").to_frame().columns.tolist()[:3]
+    ['Gap to detect', 'Smallest group', 'Has']
+    """
+    result = with_faces(result)
+    found = {
+        name: powering.faces_needed(result, name, size, gap=gap, power=power)
+        for name in result.methods
+    }
+    return Answer(
+        result,
+        lambda: powering.needed_section(result, View(size=size, needed_gap=gap, power=power)),
+        lambda: {"methods": {name: each and each.to_dict() for name, each in found.items()}},
+    )
+
+
+def calibration(result: Audited) -> Answer:
+    """Show whether the model's confidence means the same in every group.
+
+    Args:
+        result: An audit, or a study to audit by default.
+    """
+    result = with_faces(result)
+    found = {name: calibrating.calibration(result, name) for name in result.methods}
+    if not any(found.values()):
+        raise InputError(calibrating.NO_PROBABILITIES)
+    return Answer(
+        result, lambda: calibrating.calibration_section(result, View()), lambda: {"methods": found}
+    )
+
+
+def agreement(result: Audited, *, error: float = MEASUREMENT_ERROR) -> Answer:
+    """Show who ITA and H*-L* group differently, and who is near a threshold.
+
+    Args:
+        result: An audit, or a study to audit by default.
+        error: The colour error to allow for, in CIELAB units.
+    """
+    result = result if isinstance(result, Audit) else audit(result)
+    values = {"model": None} | agreement_dict(result, error)
+    return Answer(result, lambda: methods_section(result, View(error=error)), lambda: values)
+
+
+def attention(result: Audited, *, method: str | None = None, label: str | None = None) -> Answer:
+    """Show which parts of the face the maps point to.
+
+    Args:
+        result: An audit, or a study to audit by default.
+        method: The kind of map. By default Grad-CAM, else the study's first.
+        label: Keeps only the faces with this label.
+    """
+    result = with_faces(result)
+    found = attention_of(result.cohort, method, label)
+    if not found.counts.mapped:
+        raise InputError(no_maps(result.cohort))
+    return Answer(result, lambda: found.items(result, View()), lambda: found.to_dict(result))
+
+
+def with_faces(result: Audited) -> Audit:
+    result = result if isinstance(result, Audit) else audit(result)
+    if reason := nothing_to_audit(result.cohort):
+        raise InputError(reason)
+    return result

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import trustskin_core as ts
-from trustskin_core.fairness.caveats import caveats
+from tests.fairness.faces import caveats
 from trustskin_core.study.schema import MEASURE_VERSION
 
 RELEASED = Path(__file__).parents[1] / "released" / "format-1" / "study"

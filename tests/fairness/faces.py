@@ -51,3 +51,7 @@ def repeated(table: pd.DataFrame, times: int) -> pd.DataFrame:
 
 def audited(table: pd.DataFrame, **options) -> Audit:
     return audit(Study.from_table(table), **options)
+
+
+def caveats(result):
+    return [each.text for each in result.warnings]

@@ -3,8 +3,7 @@
 import pytest
 
 import trustskin_core as ts
-from tests.fairness.faces import audited, counted_faces, happy
-from trustskin_core.fairness.caveats import caveats
+from tests.fairness.faces import audited, caveats, counted_faces, happy
 from trustskin_core.fairness.gate import check_gaps
 from trustskin_core.fairness.tables import funnel_table
 

@@ -7,8 +7,8 @@ from itertools import product
 import pandas as pd
 import pytest
 
-from tests.fairness.faces import audited, counted_faces, happy
-from trustskin_core.fairness.caveats import caveats, independence
+from tests.fairness.faces import audited, caveats, counted_faces, happy
+from trustskin_core.fairness.caveats import independence
 from trustskin_core.fairness.sentences import model_sentence
 from trustskin_core.fairness.subjects import names_like_people
 from trustskin_core.fairness.tables import group_table
@@ -81,7 +81,7 @@ def test_without_subjects_the_verdict_says_so_and_how_to_supply_them(table, tmp_
     table.to_csv(tmp_path / "faces.csv", index=False)
     trustskin("import", tmp_path / "faces.csv", "-o", tmp_path / "study")
     text = trustskin("audit", tmp_path / "study").out
-    assert text.count("\n- Photos were taken as independent") == 2
+    assert "\nPhotos were taken as independent" in text.partition("== Verdicts ==")[0]
     assert "suggest only 40 people" in text and "'000_00.jpg' and '000_01.jpg'" in text
     table.assign(subject=table.image.str[:3])[["image", "subject"]].to_csv(
         tmp_path / "people.csv", index=False

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import trustskin_core as ts
+from tests.fairness.faces import caveats
 from trustskin_core.faces.decode import GREY, decode
-from trustskin_core.fairness.caveats import caveats
 from trustskin_core.report.prose import methods_paragraph
 from trustskin_core.study.box import Box
 from trustskin_core.study.framing import Framing

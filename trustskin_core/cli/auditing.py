@@ -41,7 +41,7 @@ def audit(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Print the finding, each group's metrics, and the gaps between groups.
+    """Print the finding, the groups' metrics and their gaps.
 
     Each gap has an interval, and a verdict on whether it is real.
     """

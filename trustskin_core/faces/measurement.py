@@ -1,7 +1,7 @@
 """What measuring one photo gives."""
 
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -9,6 +9,9 @@ from trustskin_core.faces.face import Face
 from trustskin_core.study import schema
 from trustskin_core.study.schema import Status
 from trustskin_core.tone import colour
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Triple = tuple[float, float, float]
 
@@ -32,7 +35,7 @@ class Backdrop:
     clipped: float | None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Measurement:
     """`rgb` and `mask` are those of the chosen mask, and None unless `status` is "ok".
 
@@ -45,11 +48,11 @@ class Measurement:
     reason: str | None = None
     digest: str = ""
     rgb: Triple | None = None
-    mask: np.ndarray | None = field(default=None, repr=False)
-    mask_colours: dict[str, Triple] = field(default_factory=dict, repr=False)
-    masks: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
-    portrait: np.ndarray | None = field(default=None, repr=False)
-    face: Face | None = field(default=None, repr=False)
+    mask: np.ndarray | None = None
+    mask_colours: dict[str, Triple] = field(default_factory=dict)
+    masks: dict[str, np.ndarray] = field(default_factory=dict)
+    portrait: np.ndarray | None = None
+    face: Face | None = None
     detector: str | None = None
     faces_found: int | None = None
     size: tuple[int, int] | None = None
@@ -57,8 +60,23 @@ class Measurement:
     quality: Quality | None = None
     close_call: bool | None = None
     sharpness: float | None = None
-    backdrop: Backdrop | None = field(default=None, repr=False)
-    overexposure: float | None = field(default=None, repr=False)
+    backdrop: Backdrop | None = None
+    overexposure: float | None = None
+
+    def __repr__(self) -> str:
+        if self.lab is None:
+            return f"<Measurement: {self.status.value} ({self.reason})>"
+        return f"<Measurement: L* {self.lab[0]:.1f}, H* {self.hue:.1f}°, ITA {self.ita:.1f}°>"
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().T.dropna().to_html(header=False, float_format="{:.4g}".format)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row, with a study's columns."""
+        import pandas as pd
+
+        row = self.to_row() | {"ita": self.ita, "hue": self.hue}
+        return pd.DataFrame([row]).drop(columns=["digest", "landmarks"], errors="ignore")
 
     def noting(self, remark: str | None) -> Self:
         return replace(self, reason="; ".join(filter(None, (self.reason, remark))) or None)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from trustskin_core.errors import counted
+from trustskin_core.errors import counted, examples
 from trustskin_core.fairness.attributes import MISSING, MOST_VALUES, attribute_grouping
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.cohort import Cohort
@@ -34,7 +34,6 @@ from trustskin_core.tone.groups import Grouping
 _COLOURS = ("#0072b2", "#999999", "#e69f00", "#d55e00", "#56b4e9", "#cc79a7")
 
 BANDS = 5
-_MOST_WARNINGS = 3
 # In a large set, any difference is beyond chance. This much is also worth a warning.
 TIMES_THE_REST = 1.25
 REASONS = {
@@ -96,9 +95,12 @@ def exclusion_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
     cohort, funnel = result.cohort, result.cohort.funnel
     if not (lost := funnel.in_split - len(cohort.rows)):
         return
-    if view.ready(cohort, "exclusion", partial(exclusion_of, cohort)):
-        for each in exclusion_of(cohort).uneven[:_MOST_WARNINGS]:
-            yield Caveat(Level.WARNING, f"Exclusion is uneven, which can bias the audit: {each}")
+    ready = view.ready(cohort, "exclusion", partial(exclusion_of, cohort))
+    if ready and exclusion_of(cohort).uneven:
+        worst, *rest = exclusion_of(cohort).uneven
+        others = [f"{each.column}: {each.group}" for each in rest]
+        also = f" Likewise for {examples(others)}." if others else ""
+        yield Caveat(Level.WARNING, f"Exclusion is uneven, which can bias the audit: {worst}{also}")
     text = (
         f"{lost:,} of the {counted(funnel.in_split, 'image')} in the split {cohort.split!r} "
         f"({lost / funnel.in_split:.1%}) could not be measured, so their skin tone is unknown."

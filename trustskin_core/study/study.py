@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from html import escape
 from typing import Self
 from weakref import WeakKeyDictionary
 
@@ -110,6 +111,14 @@ class Study:
 
     def __repr__(self) -> str:
         return f"<Study {self.name!r}: {len(self):,} images, models {list(self.models)}>"
+
+    def _repr_html_(self) -> str:
+        counts = self.faces["status"].value_counts().to_frame("images").to_html()
+        return f"<p>{escape(repr(self)[1:-1])}</p>{counts}"
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each image's measurement and labels. `export` adds its groups and its prediction."""
+        return self.faces.join(self.labels[self.labels.columns.difference(self.faces.columns)])
 
     @lazy
     def snapshot(self) -> Self:

@@ -1,6 +1,10 @@
 """Does the interval for a change in a gap hold the truth, and show a real change?
 
 Run `python -m benchmarks.change`. Prints Markdown tables, and exits 1 if a target is missed.
+
+Each case is 1,000 studies with 200 resamples each. All take about 20 minutes on one core. Unless it
+says otherwise, a case has 8 classes, an accuracy of 0.4, and a correlation of 0.7 between the two
+models' luck with a face.
 """
 
 import argparse

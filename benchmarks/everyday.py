@@ -4,6 +4,10 @@
 
 LFW has a folder for each person, who is at the centre of each photo. This uses only the public
 interface, so it also runs under an earlier release.
+
+It takes the first six photos of each person who has four or more. The manual's "others" are the
+remaining photos, up to a person's twelfth, of those with two or more. Its pictures of things are
+animals, plants, objects and landscapes from Debian's wallpapers and Tux Paint's stamps.
 """
 
 import argparse

@@ -4,6 +4,19 @@
 
 Each photo of the London Set is altered, measured, and compared with its own unaltered colour.
 Results are by thirds of L*, since a failure that falls on the darkest third would skew an audit.
+
+Photos are reduced to 450 px, saved as JPEG at quality 90 and measured with the defaults. ΔE is
+CIE76. Where the light is altered, the reference is dimmed by as much, since no method can tell dim
+light from dark skin. The thirds part at L* 63.8 and 69.9: the set is mostly light-skinned, so its
+22 photos under L* 50 are also shown alone. The manual's figures are from MediaPipe 1.5 and
+MTCNN 1.0.
+
+- A crop is the square around the face box, with no margin.
+- Blur is a Gaussian whose SD is 3% of the crop's side, or 6% if very blurred.
+- A beard is painted strands over the lower cheeks, and a fringe over the whole forehead.
+- Glasses are large black frames, with clear or 88% opaque lenses.
+- Side light dims one side of the nose by 2 or 3 stops. The reference is the lit side.
+- Warm and cool light are linear gains of 0.9, 0.72, 0.5 and of 0.62, 0.74, 0.9.
 """
 
 import argparse

@@ -1,6 +1,15 @@
 """Do the p-values and intervals keep their promises? Run `python -m benchmarks.validity`.
 
 Prints a Markdown table, and exits 1 if any figure misses its target.
+
+Each row is 1,000 seeded studies with 8 classes and the recalls of the paper's Table I. All take
+about 15 minutes on one core.
+
+- The groups are 1,100, 1,712 and 52 faces, or ten times that. A gap lowers every recall of one.
+- Where class mixes differ, demographic parity is truly broken, so it has no false alarms to count.
+- With several photos a person, 30% of the probit variance of being right is the person's.
+- To save time each study has 99 draws. p ≤ 0.05 counts as a false alarm, and only p < 0.05 as a
+  find. The searched rows count `p_anywhere`, for the paper's four gaps.
 """
 
 import argparse

@@ -28,6 +28,11 @@ METHODS = (
     *("Study.open", "Study.from_table", "Study.predictions", "Audit.to_dict", "Audit.thresholds"),
     *("Rules.load", "Rules.set", "Rules.changes", "Rules.to_dict", "Rules.to_toml", "Report.save"),
 )
+IN_EARLIER_MANUALS = (
+    *("fairness.calibration:calibration", "fairness.compare:compare", "fairness.gate:check_gaps"),
+    *("fairness.departures:departures", "fairness.power:faces_needed", "tone.agreement:agreement"),
+    *("fairness.smooth:smooth_curves", "tone.agreement:near_boundary"),
+)
 
 
 def commands():
@@ -43,14 +48,11 @@ def commands():
 
 def functions():
     names = [f"trustskin_core:{name}" for name in (*ts.__all__, *METHODS)]
+    names += [f"trustskin_core.{name}" for name in IN_EARLIER_MANUALS]
     for page in DOCS.glob("*.md"):
         imports = re.findall(
             r"^from (trustskin_core\S+) import (.+)", page.read_text("utf-8"), re.M
         )
-        in_prose = re.findall(
-            r"`(\w+)\(.*?\)`, from `(trustskin_core\S+)`", page.read_text("utf-8")
-        )
-        names += [f"{module}:{name}" for name, module in in_prose]
         names += [f"{module}:{name}" for module, listed in imports for name in listed.split(", ")]
     for name in names:
         yield name

@@ -18,7 +18,7 @@ Triple = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Quality:
-    """The study's quality columns; docs/data.md defines them."""
+    """The study's quality columns; docs/measurement.md defines them."""
 
     skin_share: float | None
     clipped_share: float | None

@@ -25,9 +25,13 @@ def measure_image(
     preset: str | None = None,
     white_balance: bool = False,
 ) -> Measurement:
-    """Measure a file, or its bytes, exactly as `measure` would.
+    """Measure one photo, exactly as `measure` would.
 
     The detector lives in a worker process, so the first call takes seconds and later ones do not.
+
+    Args:
+        photo: A file, or its bytes.
+        detector, mask, preset, white_balance: As for `measure`.
     """
     content = photo if isinstance(photo, bytes) else existing_file(photo, "photo").read_bytes()
     options = Options(detector, mask, preset, white_balance=white_balance)

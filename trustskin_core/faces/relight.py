@@ -45,8 +45,17 @@ def lighting(
 ) -> Lighting:
     """How many faces change group when the light changes.
 
-    A study's own split `lighting` is used if it has one, unless `simulate` or `faces` is given.
-    Otherwise `faces` photos are relit, once: their colours are kept in the study.
+    A study's own split `lighting` is used if it has one. Otherwise photos are relit, once: their
+    colours are kept in the study.
+
+    Args:
+        study: A study, or its folder.
+        rules: By default the paper's.
+        simulate: Relights photos even if the study has that split.
+        faces: How many photos to relight, by default 300. Giving it implies `simulate`.
+        seed: For the interval's resamples.
+        photos: Where the photos are, if they moved.
+        workers: How many processes read the photos. By default one for each core.
     """
     opened = as_study(study)
     found = find_trials(opened)

@@ -51,7 +51,27 @@ def measure(
 ) -> Study:
     """Measure photos into a study. Run again, it reads only the photos that are new or changed.
 
-    Photos that an earlier release measured in another way are measured again.
+    Photos that an earlier release measured in another way are measured again. A study keeps the
+    detector, mask and white balance that it began with.
+
+    Args:
+        photos: A folder or ZIP of face photos, or a Parquet file.
+        output: The study folder.
+        labels: A file or DataFrame of labels, splits, subjects, attributes, boxes or predictions.
+        layout: The data set's layout. By default it is recognised; `flat` takes no labels from it.
+        detector: `auto` (MediaPipe, then MTCNN), `mediapipe`, `mtcnn`, or `none` for aligned crops.
+        mask: The skin mask: `landmarks`, the default, or `paper`.
+        preset: `paper` selects MTCNN and the paper's mask.
+        paper_ranges: Changes to the chroma ranges of the paper's mask, as in `cr=133,173`.
+        white_balance: Corrects the light's colour by what is white in the photo.
+        split: Only this split. By default every image.
+        classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
+        columns: Settles which column has a role, as in `{"label": "emotion"}`.
+        unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
+        note: A line that every page of the dashboard shows.
+        workers: How many processes read the photos. By default one for each core.
+        scheduler: A Dask cluster to run on, as in `tcp://HOST:8786`.
+        overwrite: Starts afresh, in place of the study's measurements, labels and models.
     """
     workers = worker_count(workers)
     folder = StudyFolder.for_output(output)

@@ -38,7 +38,11 @@ class Audit(CohortAudit, Shown):
         return warnings(self, View())
 
     def thresholds(self, method: str) -> Thresholds:
-        """How the gaps of `ita` or `hl` depend on its two thresholds."""
+        """How a method's gaps depend on its two thresholds.
+
+        Args:
+            method: `ita` or `hl`.
+        """
         return thresholds_of(self, method)
 
     def to_dict(self) -> dict[str, Any]:

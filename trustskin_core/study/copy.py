@@ -34,8 +34,14 @@ def copy_study(
 ) -> Study:
     """Copy a study. Photos and model files that lie inside it go along.
 
-    Without `faces` the copy has no thumbnails, landmarks, maps, marks, photos or model files, and
-    does not say where any of them are. It audits as the original does.
+    Args:
+        study: A study, or its folder.
+        output: The folder to make.
+        split: Keeps only this split, and the digests of the same people's other photos, so that a
+            model trained on those is still not audited on these people.
+        faces: If false, the copy has no thumbnails, landmarks, maps, marks, photos or model files,
+            and does not say where any of them are. It audits as the original does.
+        overwrite: Replaces a study, but never a folder that holds anything else.
     """
     source = stored_folder(study)
     original = Study.open(source.path)

@@ -35,7 +35,17 @@ def import_table(
     unknown_labels: str | None = None,
     overwrite: bool = False,
 ) -> Study:
-    """Make a study from colours that were measured elsewhere. It needs no photos."""
+    """Make a study from colours that were measured elsewhere. It needs no photos.
+
+    Args:
+        table: A file or a DataFrame, with a row for each image.
+        output: The study folder to make.
+        classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
+        columns: Settles which column has a role, as in `{"label": "emotion"}`.
+        model_name: The name of the table's predictions in the study. By default the file's.
+        unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
+        overwrite: Replaces a study that is already there.
+    """
     folder = StudyFolder.for_output(output)
     folder.check_free(overwrite=overwrite)
     imported = read_imported(table, classes, columns, unknown_labels, model_name)
@@ -64,7 +74,15 @@ def add_labels(
     columns: Mapping[str, str] | None = None,
     split: str | None = None,
 ) -> Study:
-    """Add or correct labels and attributes. An empty cell leaves the stored value as it is."""
+    """Add or correct labels and attributes. An empty cell leaves the stored value as it is.
+
+    Args:
+        study: A study, or its folder.
+        table: A file or a DataFrame, with a row for each image.
+        classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
+        columns: Settles which column has a role, as in `{"label": "emotion"}`.
+        split: Matches only this split's rows and images.
+    """
     folder = stored_folder(study)
     content = TableContent.read(read_table(table, LABEL_ROLES, columns), parse_classes(classes))
     content.table.require("image")
@@ -97,6 +115,16 @@ def add_predictions(
     """Add a model from a table of its predictions.
 
     Its labels take the place of folders' names. Otherwise its columns only fill in what is lacking.
+
+    Args:
+        study: A study, or its folder.
+        table: A file or a DataFrame, with a row for each image.
+        model_name: The model's name in the study. By default the file's.
+        classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
+        columns: Settles which column has a role, as in `{"label": "emotion"}`.
+        split: Matches only this split's rows and images.
+        unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
+        overwrite: Replaces a model of that name.
     """
     folder = stored_folder(study)
     with folder.locked():

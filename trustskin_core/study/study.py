@@ -66,7 +66,11 @@ class Study:
 
     @classmethod
     def open(cls, path: StrPath) -> Self:
-        """Open a study folder. It needs neither the photos nor the models' files."""
+        """Open a study folder. It needs neither the photos nor the models' files.
+
+        Args:
+            path: The folder, or `demo`.
+        """
         folder = StudyFolder.find(path)
         manifest = folder.read_manifest()
         check_rows(folder.path, manifest.found)
@@ -95,7 +99,14 @@ class Study:
         columns: Mapping[str, str] | None = None,
         unknown_labels: str | None = None,
     ) -> Self:
-        """A study in memory, from colours and predictions as `trustskin import` takes them."""
+        """A study in memory, from colours and predictions as `trustskin import` takes them.
+
+        Args:
+            table: A file or a DataFrame, with a row for each image.
+            classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
+            columns: Settles which column has a role, as in `{"label": "emotion"}`.
+            unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
+        """
         imported = read_imported(table, classes, columns, unknown_labels)
         faces = imported.faces.reindex(columns=_FACE_COLUMNS)
         model = imported.predictions
@@ -204,7 +215,11 @@ class Study:
         return tuple(self._stores or self._predictions)
 
     def predictions(self, model: str | None = None) -> Predictions:
-        """The named model's predictions, or the first model's."""
+        """A model's predictions, in the order of the study's faces.
+
+        Args:
+            model: Its name. By default the first model.
+        """
         name = self._model_name(model)
         if name not in self._predictions:
             store = self._stores[name]

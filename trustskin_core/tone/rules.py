@@ -150,7 +150,11 @@ class Rules:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Read a TOML file, which gives only what it changes."""
+        """Read rules from a file.
+
+        Args:
+            path: A TOML file, which gives only what it changes.
+        """
         changes = read_rules_file(path)
         try:
             return cls().update(changes)
@@ -158,7 +162,11 @@ class Rules:
             raise InputError(f"{path}: {error}") from None
 
     def set(self, *settings: str) -> Self:
-        """Apply `KEY=VALUE` settings together, as `--set` does."""
+        """These rules with some settings applied together, as `--set` does.
+
+        Args:
+            settings: Each is `KEY=VALUE`, as in `hl.dark=40`.
+        """
         changes: dict[str, Any] = {}
         for setting in settings:
             (*sections, name), value = parse_setting(setting)

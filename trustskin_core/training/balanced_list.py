@@ -22,7 +22,21 @@ def balanced_list(
     holdout: float | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """One row for each time that `train` would show a face. It needs no photos."""
+    """One row for each time that `train` would show a face. It needs no photos.
+
+    Args:
+        study: A study, or its folder.
+        balance: `none`, `oversample`, `undersample`, `reweight`, `augment` or `dro`.
+        groups: The tone groups to balance: `hl`, `ita` or a scale.
+        rules: Rules, or their TOML file. By default the paper's.
+        holdout: In a study with no splits, the share of people kept for the audit. By default 0.3.
+        seed: The same seed gives the same result.
+
+    Returns:
+        `image`, `label`, `subject` and tone `group`; `cell`, a number for group and class together
+        or -1 for none, to give to a DRO loss; the `weight` in the loss, where `dro` only starts;
+        and whether the row is a copy to `augment`.
+    """
     opened, seed = as_study(study), whole("--seed", seed, 0)
     balance = values.choice("--balance", balance, [*STRATEGIES])
     examples = Examples.of(opened, training_rows(opened, holdout, seed), as_rules(rules), groups)

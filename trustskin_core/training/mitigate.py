@@ -46,10 +46,21 @@ def mitigate(
     workers: int | None = None,
     overwrite: bool = False,
 ) -> Mitigation:
-    """Compare strategies on the same test faces. StoredRuns that the study already has are kept.
+    """Compare strategies on the same test faces. Runs that the study already has are kept.
 
-    Each run is the model that `train` would give on those training faces. The runs' seeds count
-    up from `seed`, which also chooses who is held out of a study with no splits.
+    Each run is the model that `train` would give on those training faces.
+
+    Args:
+        study: The study that has the test faces, and keeps the runs.
+        train_on: Another study to take the training faces from, less any photo or subject that is
+            tested.
+        strategies: Those to compare with `none`. By default all.
+        seeds: How often each is trained.
+        epochs: Fine-tunes each run. 0 fits heads on frozen features that all runs share.
+        split: The test faces. By default the audit split, or the people held out.
+        seed: The first run's seed. It also chooses who is held out of a study with no splits.
+        overwrite: Replaces runs that had other faces or settings.
+        backbone, weights, groups, rules, holdout, photos, workers: As for `train`.
     """
     folder, workers = stored_folder(study), worker_count(workers)
     names, first = _strategies(strategies), whole("--seed", seed, 0)

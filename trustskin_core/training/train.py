@@ -52,9 +52,28 @@ def train(
     workers: int | None = None,
     overwrite: bool = False,
 ) -> Path:
-    """Save a .keras file that says how it is to be run, or with `folds` a folder of them.
+    """Train a model, and save a .keras file that says how it is to be run. A killed run resumes.
 
-    With `epochs=0` only a head is fitted, on frozen features. A killed run resumes.
+    Args:
+        study: A study, or its folder.
+        output: The file, or with `folds` a folder.
+        backbone: `mobilenet`, `mobilenet-0.75`, `-0.5` or `-0.25`, `resnet18`, `resnet50`, `vit` or
+            `handcrafted`.
+        weights: A folder of your own pretrained weights: MobileNet's .h5 file, or
+            `model.safetensors` and `config.json` of any plain ResNet (timm, transformers) or ViT
+            (transformers).
+        epochs: By default 10 to 25, by the set's size. 0 fits only a head, on frozen features.
+        balance: `none`, `oversample`, `undersample`, `reweight`, `augment` or `dro`. Faces that
+            `undersample` drops still count as trained on, so every strategy is audited on the same
+            faces.
+        groups: The tone groups to balance: `hl`, `ita` or a scale.
+        rules: Rules, or their TOML file. By default the paper's.
+        holdout: In a study with no splits, the share of people kept for the audit. By default 0.3.
+        folds: Cross-validates: so many models, with each person unseen by one.
+        seed: The same seed gives the same result.
+        photos: Where the photos are, if they moved.
+        workers: How many processes read the photos. By default one for each core.
+        overwrite: Replaces another run's model or folds, once the first new one is ready.
     """
     opened, target = as_study(study), _target(output, folds, overwrite)
     balance, seed = values.choice("--balance", balance, [*STRATEGIES]), whole("--seed", seed, 0)

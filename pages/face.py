@@ -15,7 +15,7 @@ STUDY, UPLOAD, CAMERA = "From the study", "Upload a photo", "Use the camera"
 MOST_CHOICES = 200
 
 
-def choose_face(study: Study, split: str) -> int | None:
+def choose_face(study: Study) -> int | None:
     """A link can name the image, as in /face?image=a.jpg."""
     images, turn = study.faces["image"], st.session_state.get("face_turn", 0)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -24,7 +24,7 @@ def choose_face(study: Study, split: str) -> int | None:
             rows = np.flatnonzero(images.str.contains(part, case=False, regex=False))
             rows = rows[np.argsort(images.iloc[rows] != part, kind="stable")][:MOST_CHOICES]
         else:
-            rows = sample(study.in_split(split) & study.measured, MOST_CHOICES, turn)
+            rows = sample(session.cohort().chosen & study.measured, MOST_CHOICES, turn)
         row_of = dict(zip(images.iloc[rows], rows.tolist(), strict=True))
         image = st.selectbox("Image", list(row_of), width=420)
         st.button(
@@ -67,7 +67,7 @@ if access.is_private():
 
 photo = None
 if source == STUDY:
-    row = choose_face(study, st.session_state["split"])
+    row = choose_face(study)
     if row is not None:
         st.caption(plain(describe(study, row, st.session_state["model"])))
         close_up.of_study(study, row)

@@ -13,7 +13,6 @@ from pages.widgets.results import choose_method, section
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import CohortAudit, MethodAudit
-from trustskin_core.fairness.cohort import select_cohort
 from trustskin_core.measurement.exclusion import (
     REASONS,
     counted_by,
@@ -101,7 +100,7 @@ def filter_by_quality(result: Audit) -> None:
     cohort = memo_of(result.cohort).get(
         "of good quality",
         dropped.tobytes(),
-        lambda: select_cohort(without(study, dropped), result.model, result.split),
+        lambda: result.cohort.chosen_from(without(study, dropped)),
     )
     kept = CohortAudit.of(cohort, result.rules, by=session.groupings()).methods[name]
     with st.container(key="quality-effect"):
@@ -151,7 +150,7 @@ def _effect(every: MethodAudit, kept: MethodAudit, audited: bool) -> pd.DataFram
 
 
 result, view = session.audit(), PageView()
-study, in_split = result.cohort.study, result.cohort.study.in_split(result.split)
+study, in_split = result.cohort.study, result.cohort.chosen
 
 st.title("Who was left out", anchor=False)
 section(exclusion_section, result, view)

@@ -12,6 +12,7 @@ from pages.widgets.text import plain
 from trustskin_core.errors import InputError, counted
 from trustskin_core.fairness.attributes import CROSS
 from trustskin_core.report.audit import Audit
+from trustskin_core.study.numbers import numeric_columns
 from trustskin_core.tone import values
 from trustskin_core.tone.rules import TONES
 from trustskin_core.tone.scales import PRESET_TITLES, PRESETS
@@ -83,6 +84,7 @@ def groupings(result: Audit) -> None:
         for name in result.cohort.attributes
         if name not in tones and labels[name].notna().any()
     ]
+    attributes += [name for name in numeric_columns(session.study()) if name not in labels]
     if not attributes:
         st.info("The study has no attributes. Add columns such as gender with `trustskin labels`.")
         return

@@ -21,7 +21,7 @@ st.title("Skin tone", anchor=False)
 st.caption(
     plain(
         f"Measured: {len(cohort.rows):,} of the {counted(cohort.funnel.in_split, 'image')} in "
-        f"the split {cohort.split!r}. A photo's colour depends on the light as well as the skin."
+        f"{cohort.scope}. A photo's colour depends on the light as well as the skin."
     )
 )
 audit_or_stop(predictions=False)

@@ -95,7 +95,9 @@ def compare_with_pinned(result: Audit) -> None:
     if rules is None and not result.exploratory:
         return
     both = {
-        "Pinned" if rules else "The paper's": session.audit(rules or Rules()),
+        "Pinned" if rules else "The paper's": session.audit(
+            rules or Rules(tone=session.rules().tone)
+        ),
         "Current": result,
     }
     with st.container(border=True, key="pinned-rules"):

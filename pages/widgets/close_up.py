@@ -15,11 +15,12 @@ from pages.widgets.text import plain
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.measurement.close_up import close_up, reasons
 from trustskin_core.measurement.exclusion import REASONS
-from trustskin_core.measurement.signals import SIGNALS
+from trustskin_core.measurement.signals import POSE_AND_DETAIL, SIGNALS
 from trustskin_core.memo import memoised
 from trustskin_core.study import schema
 from trustskin_core.study.stored_masks import unpack_masks
 from trustskin_core.study.study import Study
+from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.tone.colour import Colours
 
 # JPEGs of the photo, and of it under each mask.
@@ -30,7 +31,13 @@ _MASK_TITLES = {"landmarks": "Landmarks mask", "paper": "The paper's mask"}
 
 def of_study(study: Study, row: int) -> None:
     settings = study.manifest.settings
-    _draw(study.faces.iloc[row].to_dict(), _stored(study, row), settings.mask if settings else None)
+    toned, face = under_tone(study, session.rules().tone), study.faces.iloc[row].to_dict()
+    if toned.tone and study.measured[row]:
+        own = f"In this photo its L* is {study.colours.lightness[row]:.1f}."
+        st.caption(plain(f"{toned.tone.sentence} {own}"))
+        colour = [*toned.colours.rgb[row], *toned.colours.lab[row]]
+        face = toned.faces.iloc[row].to_dict() | dict(zip(schema.COLOUR, colour, strict=True))
+    _draw(face, _stored(study, row), settings.mask if settings else None)
 
 
 @memoised(8)
@@ -101,11 +108,11 @@ def _colour(colour: Colours) -> None:
 
 
 def _quality(face: Mapping[str, Any]) -> None:
-    signals = {name: signal for name, signal in SIGNALS.items() if name in face}
-    if signals:
-        with st.container(border=True, horizontal=True, key="signals"):
-            for name, signal in signals.items():
-                st.metric(signal.title, signal.text(face[name]), help=plain(signal.meaning))
+    for key, among in (("signals", SIGNALS), ("pose", POSE_AND_DETAIL)):
+        if signals := {name: signal for name, signal in among.items() if name in face}:
+            with st.container(border=True, horizontal=True, key=key):
+                for name, signal in signals.items():
+                    st.metric(signal.title, signal.text(face[name]), help=plain(signal.meaning))
     notes = [f"Note: {face['reason']}."] if "reason" in face else []
     if face.get("faces_found", 1) > 1:
         notes.append(f"The photo has {face['faces_found']:.0f} faces.")

@@ -3,6 +3,7 @@
 import gc
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
@@ -15,8 +16,9 @@ from trustskin_core.memo import memo_of, memoised
 from trustskin_core.report.audit import Audit
 from trustskin_core.serving import STUDY_VARIABLE
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
+from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.study.watched import watched
-from trustskin_core.tone.rules import Rules
+from trustskin_core.tone.rules import PHOTO, Rules
 
 UNDO_STEPS = 100
 
@@ -40,6 +42,22 @@ def refresh() -> None:
         state["model"] = next(iter(opened.models), None)
     if state.get("split") not in splits():
         state["split"] = _first_split(opened)
+    _drop_what_the_study_lacks()
+
+
+def _drop_what_the_study_lacks() -> None:
+    """A link, or another study, may bring a tone or a filter that these faces cannot have."""
+    state = st.session_state
+    try:
+        under_tone(study(), rules().tone)
+    except InputError as error:
+        state["rules"], state["rules_refused"] = replace(rules(), tone=PHOTO), str(error)
+    try:
+        state["where"] = cohort().where
+    except InputError as error:
+        if not filters():
+            raise
+        state["where"], state["rules_refused"] = (), f"The filters were removed. {error}"
 
 
 def behind() -> bool:
@@ -60,6 +78,7 @@ def follow_link() -> None:
         model=link.get("model"),
         split=link.get("split"),
         by=tuple(link.get_all("by")),
+        where=tuple(link.get_all("where")),
         rules=Rules(),
         hide_faces=link.get("faces") == "hidden",
     )
@@ -73,6 +92,7 @@ def update_link() -> None:
     wanted = {
         "set": rules().changes(),
         "by": list(groupings()),
+        "where": list(filters()),
         "model": [model] if model in study().models[1:] else [],
         "split": [split] if split != _first_split(study()) else [],
         "faces": ["hidden"] if faces_hidden() else [],
@@ -116,7 +136,10 @@ def set_rules(new: Rules) -> None:
 def change_rules(*settings: str) -> None:
     """Apply `KEY=VALUE` settings. If they are refused, the rules stay and the sidebar says why."""
     try:
-        set_rules(rules().set(*settings))
+        changed = rules().set(*settings)
+        if "study" in st.session_state:
+            under_tone(study(), changed.tone)
+        set_rules(changed)
     except InputError as error:
         st.session_state["rules_refused"] = str(error)
 
@@ -156,9 +179,24 @@ def set_groupings(by: Sequence[str]) -> None:
     st.session_state["by"] = tuple(by)
 
 
+def filters() -> tuple[str, ...]:
+    """As `--where` takes them."""
+    return st.session_state.get("where", ())
+
+
+def set_filters(where: Sequence[str]) -> None:
+    """If they are refused, the filters stay and the sidebar says why."""
+    state = st.session_state
+    try:
+        state["where"] = _cohort(study(), state["model"], state["split"], tuple(where)).where
+    except InputError as error:
+        state["rules_refused"] = str(error)
+
+
 def cohort(model: str | None = None) -> Cohort:
-    """The faces of the chosen split, for the chosen model or another."""
-    return _cohort(study(), model or st.session_state["model"], st.session_state["split"])
+    """The faces of the chosen split, filters and tone, for the chosen model or another."""
+    state = st.session_state
+    return _cohort(study(), model or state["model"], state["split"], filters()).under(rules().tone)
 
 
 def audit(under: Rules | None = None) -> Audit:
@@ -167,7 +205,7 @@ def audit(under: Rules | None = None) -> Audit:
         return _audit(cohort(), under, ())
     # The viewer keeps it, or others' moves could push it out of the cache with its work half done.
     state = st.session_state
-    asked = (study(), state["model"], state["split"], rules(), groupings())
+    asked = (study(), state["model"], state["split"], filters(), rules(), groupings())
     if not state.get("audit") or state["audit"][0] != asked:
         try:
             state["audit"] = asked, _audit(cohort(), rules(), groupings())
@@ -186,8 +224,8 @@ def _first_split(opened: Study) -> str:
 
 
 @memoised(4)
-def _cohort(opened: Study, model: str | None, split: str) -> Cohort:
-    return select_cohort(opened, model, split)
+def _cohort(opened: Study, model: str | None, split: str, where: tuple[str, ...]) -> Cohort:
+    return select_cohort(opened, model, split, where=where)
 
 
 def _audit(faces: Cohort, chosen: Rules, by: tuple[str, ...]) -> Audit:

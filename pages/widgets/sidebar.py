@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import session
+from pages.widgets import face_choice, session
 from pages.widgets.mirror import mirroring
 from pages.widgets.text import plain
 from trustskin_core.errors import InputError, counted
@@ -23,6 +23,8 @@ def draw() -> None:
     rules = session.rules()
     with st.sidebar:
         _choose_faces()
+        face_choice.choose_tone()
+        face_choice.filter_faces()
         if session.cohort().swapped:
             st.warning(SWAPPED)
         if refused := st.session_state.pop("rules_refused", None):

@@ -154,6 +154,7 @@ def compare(
         rules=rules,
         split=given.split,
         by=given.by or (),
+        where=given.where or (),
         seed=given.seed,
     )
     if as_json:

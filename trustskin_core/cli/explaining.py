@@ -105,7 +105,7 @@ def faithfulness(
 
     It blurs what they mark, against blurring as much at random.
     """
-    _ = given.rules  # a bad rule is refused before the slow work
+    result = given.audit(study)  # a bad option is refused before the slow work
     found = ts.faithfulness(
         study,
         model,
@@ -116,7 +116,7 @@ def faithfulness(
         photos=photos,
         workers=workers,
     )
-    _print(found, given.audit(study), as_json)
+    _print(found.of(result.cohort, found.kind), result, as_json)
 
 
 def probe(
@@ -132,7 +132,7 @@ def probe(
 
     Only the skin's lightness and hue are changed.
     """
-    _ = given.rules  # a bad rule is refused before the slow work
+    result = given.audit(study)  # a bad option is refused before the slow work
     found = ts.probe(
         study,
         model,
@@ -142,7 +142,7 @@ def probe(
         photos=photos,
         workers=workers,
     )
-    _print(found, given.audit(study), as_json)
+    _print(found.of(result.cohort), result, as_json)
 
 
 def _print(found: "Faithfulness | Probe", result: "ts.Audit", as_json: bool) -> None:

@@ -54,12 +54,25 @@ RulesFile = Annotated[
 ]
 RuleSettings = Annotated[
     list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Change one rule, as in hl.dark=40. Repeatable."),
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a rule, as in hl.dark=40 or tone=person. Repeatable.",
+    ),
 ]
 By = Annotated[
     list[str] | None,
     Option(
-        metavar="ATTRIBUTE", help="Also group by a column, or a crossing as hl+gender. Repeatable."
+        metavar="ATTRIBUTE",
+        help="Also group by a column or signal, a crossing as hl+gender, or bands as age:30,50. "
+        "Repeatable.",
+    ),
+]
+Where = Annotated[
+    list[str] | None,
+    Option(
+        metavar="FILTER",
+        help="Only the faces that pass, as in gender=female or '|yaw|<20'. Repeatable.",
     ),
 ]
 GapName = Annotated[str, Option("--gap", metavar="f1|accuracy|tpr|eod", help="Which gap.")]
@@ -83,6 +96,7 @@ class AuditOptions(RuleOptions):
     model_name: ModelName = None
     split: AuditSplit = None
     by: By = None
+    where: Where = None
     seed: Seed = 0
 
     def audit(self, study: "str | ts.Study") -> "ts.Audit":
@@ -92,6 +106,7 @@ class AuditOptions(RuleOptions):
             model=self.model_name,
             split=self.split,
             by=self.by or (),
+            where=self.where or (),
             seed=self.seed,
         )
 

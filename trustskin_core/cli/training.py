@@ -154,11 +154,14 @@ def mitigate(
     from trustskin_core.mitigation.stored_runs import StoredRuns
     from trustskin_core.output.sections import View
     from trustskin_core.stats.gaps import check_gap
+    from trustskin_core.study.tone_sources import under_tone
 
     check_gap(gap)
     rules = given.rules
     if show:
-        result = Mitigation(StoredRuns.read(ts.Study.open(study)), rules, seed)
+        result = Mitigation(
+            StoredRuns.read(under_tone(ts.Study.open(study), rules.tone)), rules, seed
+        )
     else:
         result = ts.mitigate(
             study,

@@ -1,6 +1,6 @@
 """Two models side by side, on the faces that both may be audited on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -191,12 +191,14 @@ class Comparison(Shown):
         yield change_table(self, method, others=others)
 
 
-def shared_cohorts(study: Study, first: str, second: str, split: str | None) -> list[Cohort]:
+def shared_cohorts(
+    study: Study, first: str, second: str, split: str | None, where: str | Sequence[str] = ()
+) -> list[Cohort]:
     """The faces that both models may be audited on, as each of them answers."""
     if first == second:
         raise InputError(f"Both models are {first!r}. Name two different ones.")
     cohorts = [
-        select_cohort(study, model, split, beside=other)
+        select_cohort(study, model, split, beside=other, where=where)
         for model, other in ((first, second), (second, first))
     ]
     if not cohorts[0].audited.any():
@@ -214,7 +216,9 @@ def compare_with(result: CohortAudit, other: str) -> Comparison:
     study = result.cohort.study
     model = study.predictions(result.model).info.name
     cohorts = memo_of(result.cohort).get(
-        "beside", other, lambda: shared_cohorts(study, model, other, result.split)
+        "beside",
+        other,
+        lambda: shared_cohorts(study, model, other, result.split, result.cohort.where),
     )
     return Comparison(*map(result.over, cohorts))
 

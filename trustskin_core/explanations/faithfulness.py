@@ -120,6 +120,8 @@ class Faithfulness(Shown):
     def to_dict(self, result: CohortAudit | None = None) -> dict[str, Any]:
         """By the groups of `result`, or else under the paper's rules."""
         result = result or CohortAudit.of(self.readings.cohort, Rules())
+        if result.cohort is not self.readings.cohort:
+            return self.of(result.cohort, self.kind).to_dict(result)
         by_group = {name: self.readings.by_group(each) for name, each in result.methods.items()}
         return result.header | {
             "maps": self.kind,

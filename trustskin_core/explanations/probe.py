@@ -206,6 +206,8 @@ class Probe(Shown):
     def to_dict(self, result: CohortAudit | None = None) -> dict[str, Any]:
         """By the groups of `result`, or else under the paper's rules."""
         result = result or CohortAudit.of(self.cohort, Rules())
+        if result.cohort is not self.cohort:
+            return self.of(result.cohort).to_dict(result)
         return result.header | {
             "faces": len(self.faces),
             "subjects": asdict(self.sample.headcount),

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from trustskin_core.errors import InputError, counted
-from trustskin_core.fairness.attributes import CROSS, crossed
+from trustskin_core.fairness.attributes import CROSS, CUTS, crossed
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.subjects import Headcount
 from trustskin_core.fairness.uncertainty import Uncertainty
@@ -22,6 +22,8 @@ from trustskin_core.stats.intervals import MetricIntervals, metric_intervals
 from trustskin_core.stats.metrics import Metrics
 from trustskin_core.stats.people import People
 from trustskin_core.stats.resampling import Resamples
+from trustskin_core.study.numbers import column_name
+from trustskin_core.study.schema import SIGNALS
 from trustskin_core.tone import values
 from trustskin_core.tone.groups import Grouping, Groups, assign_groups
 from trustskin_core.tone.rules import Rules
@@ -144,6 +146,7 @@ class CohortAudit:
         draws: int = DRAWS,
     ) -> Self:
         """The part of an audit that follows the sliders."""
+        cohort = cohort.under(rules.tone)
         groups = assign_groups(cohort.colours, rules)
         groupings, exploratory = dict(groups.methods), set(rules.exploratory_methods())
         for wanted in [by] if isinstance(by, str) else by:
@@ -206,7 +209,9 @@ class CohortAudit:
         return memo_of(self.cohort).get(
             "paper's audit",
             (type(self), self.draws),
-            lambda: self.of(self.cohort, Rules(), self.seed, draws=self.n_draws),
+            lambda: self.of(
+                self.cohort, Rules(tone=self.rules.tone), self.seed, draws=self.n_draws
+            ),
         )
 
     def method(self, name: str) -> MethodAudit:
@@ -237,6 +242,7 @@ class CohortAudit:
             "Note": " ".join((study.manifest.note or "").split()),
             "Model": self.model or "none",
             "Split": self.split,
+            "Where": " and ".join(self.cohort.where),
             "Rules": rules + " (exploratory)" * self.exploratory,
         }
         return {name: text for name, text in about.items() if text}
@@ -246,7 +252,7 @@ class CohortAudit:
         unfinished = self.cohort.study.unfinished
         return header(
             self.rules, model=self.model, split=self.split, seed=self.seed, unfinished=unfinished
-        )
+        ) | {"where": list(self.cohort.where)}
 
 
 def _method_audit(
@@ -264,12 +270,17 @@ def _method_audit(
 
 
 def _parts(wanted: str, cohort: Cohort, tones: Mapping[str, Grouping]) -> list[str]:
-    known = list(dict.fromkeys([*tones, *cohort.attributes]))
+    known = list(dict.fromkeys([*tones, *cohort.attributes, *SIGNALS]))
+
+    def spelt(part: str) -> str:
+        if part.casefold() not in map(str.casefold, known):
+            name, colon, cuts = part.rpartition(CUTS) if CUTS in part else (part, "", "")
+            if colon or name.endswith(("|", ")")):
+                return column_name(cohort.study, name.strip()) + colon + cuts.replace(" ", "")
+        return _spelt(part, known, "attribute or method to group by")
+
     whole = wanted.casefold() in map(str.casefold, known)
-    parts = [
-        _spelt(part.strip(), known, "attribute or method to group by")
-        for part in ([wanted] if whole else wanted.split(CROSS))
-    ]
+    parts = [spelt(part.strip()) for part in ([wanted] if whole else wanted.split(CROSS))]
     if len(set(parts)) < len(parts):
         raise InputError(f"{wanted!r} crosses a grouping with itself. Name two different ones.")
     return parts

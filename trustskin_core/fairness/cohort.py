@@ -1,28 +1,40 @@
-"""Which faces an audit covers. No rule changes this, so it is worked out once for all sliders."""
+"""Which faces an audit covers. No slider changes this, so it is worked out once for all."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from trustskin_core.fairness.attributes import attribute_grouping
+from trustskin_core.errors import InputError
+from trustskin_core.fairness.attributes import CUTS, MOST_VALUES, attribute_grouping, banded
 from trustskin_core.fairness.subjects import Headcount, NamesLikePeople, names_like_people
 from trustskin_core.limits import check_classes
+from trustskin_core.memo import memo_of
+from trustskin_core.study.conditions import conditions, matching
 from trustskin_core.study.model_store import Predictions
+from trustskin_core.study.numbers import numbers_of, numeric_columns
 from trustskin_core.study.study import Study
+from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.tables.names import EMOTIONS, in_usual_order, split_name
+from trustskin_core.tables.table import parse_numbers
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import Grouping
+from trustskin_core.tone.rules import PHOTO
 from trustskin_core.tone.swapped import looks_swapped
 
 # Up to this many faces, resampling people takes no longer than a redraw does.
 FACES_AT_ONCE = 5000
+_ANY_TONE = ("outcomes", "subjects", "headcount", "names_like_people", "confidence", "chosen")
 
 
 @dataclass(frozen=True)
 class Funnel:
-    """How many images remain after each step, and how the model did on those not measured."""
+    """How many images remain after each step, and how the model did on those not measured.
+
+    `in_split` is without those of the split that were `filtered_out`.
+    """
 
     found: int
     in_split: int
@@ -32,12 +44,14 @@ class Funnel:
     measured: int
     excluded: dict[str, int]
     excluded_accuracy: float | None
+    filtered_out: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """The measured faces of one split, of which those with a label and a prediction are `audited`.
+    """The measured faces of one split that pass the filters in `where`, under one tone.
 
+    Those with a label and a prediction are `audited`.
     `rows` are their positions in the study. `true` and `predicted` index into `classes`, for the
     audited faces only. `people` numbers the person in each of those, and is None where nobody has
     two. `unpredicted` are the places in `rows` of the labelled faces that have no prediction.
@@ -56,7 +70,45 @@ class Cohort:
     dropped_labels: dict[str, int]
     unpredicted: np.ndarray
     people: np.ndarray | None = None
+    where: tuple[str, ...] = ()
+    beside: str | None = None
     _attributes: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def tone(self) -> str:
+        return self.study.tone.name if self.study.tone else PHOTO
+
+    def under(self, tone: str) -> "Cohort":
+        """The same choice of faces, with the colours of this source."""
+        first: Cohort = vars(self).get("_first", self)
+        if tone in (self.tone, first.tone):
+            return self if tone == self.tone else first
+        return memo_of(first).get(("tone", tone), None, lambda: first._under(tone))
+
+    def _under(self, tone: str) -> "Cohort":
+        study = under_tone(self.study, tone)
+        if np.array_equal(study.measured, self.study.measured):
+            found = replace(self, study=study, colours=study.colours_at(self.rows))
+            vars(found).update({name: vars(self)[name] for name in _ANY_TONE if name in vars(self)})
+        else:
+            found = self.chosen_from(study)
+        vars(found)["_first"] = self
+        return found
+
+    def chosen_from(self, study: Study) -> "Cohort":
+        """The same choice of faces, from an altered copy of the study."""
+        model = self.model.info.name if self.model else None
+        return select_cohort(study, model, self.split, beside=self.beside, where=self.where)
+
+    @cached_property
+    def chosen(self) -> np.ndarray:
+        """Which of the study's images are in the split and pass the filters, measured or not."""
+        return self.study.in_split(self.split) & matching(self.study, self.where)
+
+    @property
+    def scope(self) -> str:
+        """Such as "the split 'test' where yaw<20"."""
+        return f"the split {self.split!r}" + f" where {' and '.join(self.where)}" * bool(self.where)
 
     @cached_property
     def outcomes(self) -> np.ndarray:
@@ -102,18 +154,37 @@ class Cohort:
 
     @property
     def attributes(self) -> tuple[str, ...]:
-        """The columns that faces can be grouped by."""
+        """The table's columns that faces can be grouped by. So can `numeric_columns`."""
         return tuple(name for name in self.study.labels.columns if name != "label")
 
     def grouped_by(self, attribute: str) -> Grouping:
+        """Signals and columns of many numbers are banded, at the cuts in `age:30,50` if given."""
         if attribute not in self._attributes:
-            values = self.study.labels[attribute].iloc[self.rows]
-            self._attributes[attribute] = attribute_grouping(attribute, values)
+            self._attributes[attribute] = self._grouped_by(attribute)
         return self._attributes[attribute]
+
+    def _grouped_by(self, attribute: str) -> Grouping:
+        study = self.study.as_photographed
+        if attribute in study.labels:
+            values = self.study.labels[attribute].iloc[self.rows]
+            if values.nunique() <= MOST_VALUES or attribute not in numeric_columns(study):
+                return attribute_grouping(attribute, values)
+        elif CUTS in attribute:
+            name, _, listed = attribute.rpartition(CUTS)
+            cuts = parse_numbers(pd.Series(listed.split(",")).str.strip())
+            if cuts.isna().any():
+                raise InputError(f"Give the cuts as numbers, as in age:30,50, not {attribute!r}.")
+            return banded(name, numbers_of(study, name)[self.rows], cuts.tolist())
+        return banded(attribute, numbers_of(study, attribute)[self.rows])
 
 
 def select_cohort(
-    study: Study, model: str | None = None, split: str | None = None, *, beside: str | None = None
+    study: Study,
+    model: str | None = None,
+    split: str | None = None,
+    *,
+    beside: str | None = None,
+    where: str | Sequence[str] = (),
 ) -> Cohort:
     """By default, the first model and the audit split.
 
@@ -128,7 +199,10 @@ def select_cohort(
     models = [predictions] if predictions else []
     models += [] if beside is None else [study.predictions(beside)]
 
-    in_split = study.in_split(split)
+    where, unfiltered = conditions(study, where), study.in_split(split)
+    in_split = unfiltered & matching(study, where)
+    if where and (unfiltered & study.measured).any() and not (in_split & study.measured).any():
+        raise InputError(f"No measured face of the split {split!r} has {' and '.join(where)}.")
     unseen = in_split
     for each in models:
         if each.trained_on is not None:
@@ -170,10 +244,13 @@ def select_cohort(
             excluded_accuracy=float((labels == predicted)[excluded].mean())
             if excluded.any()
             else None,
+            filtered_out=int(unfiltered.sum()) - in_split_n,
         ),
         dropped_labels=_tally(labels[dropped]),
         unpredicted=np.flatnonzero((labelled & ~answered)[rows] & bool(models)),
         people=_people(study.labels["subject"][audited]),
+        where=where,
+        beside=beside,
     )
 
 

@@ -11,7 +11,7 @@ from trustskin_core.output.table import Table
 from trustskin_core.study.manifest import PaperRanges, Settings
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import assign_groups
-from trustskin_core.tone.rules import BROWN, Plausibility, Rules
+from trustskin_core.tone.rules import BROWN, TONE_TITLES, Plausibility, Rules
 
 DETECTOR_TITLES = {"mediapipe": "MediaPipe", "mtcnn": "MTCNN", "none": "none, the whole image"}
 
@@ -77,6 +77,8 @@ def _in_ita(study: Study, rules: Rules) -> Iterator[Departure]:
 
 def _in_grouping(rules: Rules) -> Iterator[Departure]:
     paper = Rules()
+    if rules.tone != paper.tone:
+        yield Departure("Tone", "each photo's own colour", TONE_TITLES[rules.tone].lower())
     for topic, method in (("ITA", "ita"), ("L*", "hl")):
         both = (getattr(paper, method), getattr(rules, method))
         theirs, ours = (f"Dark below {rule.dark}, Light above {rule.light}" for rule in both)

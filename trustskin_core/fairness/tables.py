@@ -169,7 +169,12 @@ def class_gap_table(result: CohortAudit, method: str) -> Table:
 
 def funnel_table(result: CohortAudit) -> Table:
     funnel, model = result.cohort.funnel, result.cohort.model
-    steps = {"Found": funnel.found, f"In the split {result.split!r}": funnel.in_split}
+    steps = {
+        "Found": funnel.found,
+        f"In the split {result.split!r}": funnel.in_split + funnel.filtered_out,
+    }
+    if where := result.cohort.where:
+        steps[f"Where {' and '.join(where)}"] = funnel.in_split
     if model is None:
         steps["Measured"] = len(result.cohort.rows)
     else:

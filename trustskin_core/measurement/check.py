@@ -1,13 +1,13 @@
 """All that a study can say about its own measuring, apart from the lighting experiment."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from trustskin_core.errors import counted, unknown
+from trustskin_core.errors import InputError, counted
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.files import StrPath
 from trustskin_core.measurement.ratings import Ratings, find_ratings
@@ -17,39 +17,71 @@ from trustskin_core.memo import memoised
 from trustskin_core.output.json_values import header, plain_values
 from trustskin_core.output.sections import Caveat, Item, Missing, Note, View
 from trustskin_core.output.shown import Shown
+from trustskin_core.study.conditions import Condition, conditions, matching
 from trustskin_core.study.study import Study, as_study
+from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.tables.names import split_name
 from trustskin_core.tone.rules import Rules
 
 _MOST_VALUES = 6
+_TESTED = {
+    "backdrop": " Groups follow the corrected colours, and each mask's errors the photos' own.",
+    "person": " Groups follow each person's colour. Each mask's errors, and the comparison of one "
+    "person's photos, are of the photos' own.",
+    "reference": " What is tested against references and repeats is each photo's own colour.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MeasurementCheck(Shown):
-    """`chosen` are the images of `split` whose attributes equal those in `where`."""
+    """`chosen` are the images of `split` that pass the `filters`."""
 
     study: Study
     split: str
-    where: Mapping[str, str]
+    filters: tuple[str, ...]
     chosen: np.ndarray
+
+    @property
+    def where(self) -> dict[str, str]:
+        """The filters that ask for a value."""
+        parsed = map(Condition.parse, self.filters)
+        return {each.column: each.tests[0][1] for each in parsed if each.tests[0][0] == "="}
+
+    def under(self, rules: Rules) -> "MeasurementCheck":
+        """The check of the colours that these rules see."""
+        study = under_tone(self.study, rules.tone)
+        return self if study.tone is self.study.tone else self._of(study)
+
+    @memoised(3)
+    def _of(self, study: Study) -> "MeasurementCheck":
+        return replace(self, study=study)
+
+    def _tested(self, *circular: str) -> Study:
+        """A tone that is made from what it is tested against would pass by construction."""
+        tone = self.study.tone
+        return self.study.as_photographed if tone and tone.name in circular else self.study
 
     @cached_property
     def reference(self) -> Reference | None:
-        return Reference.of(self.study, self.chosen)
+        return Reference.of(self._tested("reference"), self.chosen)
 
     @cached_property
     def ratings(self) -> list[Ratings]:
         return find_ratings(self.study, self.chosen)
 
     def repeats(self, rules: Rules) -> dict[str, Repeats]:
-        return self._repeated.repeats(rules)
+        return self.under(rules)._repeated.repeats(rules)
 
     @cached_property
     def _repeated(self) -> RepeatedPhotos:
-        return RepeatedPhotos.of(self.study, self.chosen)
+        return RepeatedPhotos.of(self._tested("person", "reference"), self.chosen)
 
     def items(self, rules: Rules) -> Iterator[Item]:
-        yield Note(f"{counted(int(self.chosen.sum()), 'image')} of the split {self.split!r}.")
+        if (toned := self.under(rules)) is not self:
+            yield from toned.items(rules)
+            return
+        images = counted(int(self.chosen.sum()), "image")
+        yield Note(f"{images} of the split {self.split!r}.{_TESTED.get(rules.tone, '')}")
         if self.reference:
             yield from self.reference.items(rules)
         for each in self.ratings:
@@ -78,8 +110,11 @@ class MeasurementCheck(Shown):
     def to_dict(self, rules: Rules | None = None) -> dict[str, Any]:
         """What `trustskin check --json` prints."""
         rules = rules or Rules()
+        if (toned := self.under(rules)) is not self:
+            return toned.to_dict(rules)
         return header(rules, split=self.split, unfinished=self.study.unfinished) | {
-            "where": dict(self.where),
+            "where": self.where,
+            "filters": list(self.filters),
             "images": int(self.chosen.sum()),
             "reference": self.reference
             and {
@@ -108,39 +143,39 @@ class MeasurementCheck(Shown):
 
 
 def check_measurement(
-    study: Study | StrPath, *, split: str | None = None, where: Mapping[str, str] | None = None
+    study: Study | StrPath,
+    *,
+    split: str | None = None,
+    where: Mapping[str, str] | Sequence[str] | None = None,
 ) -> MeasurementCheck:
     """Compare with reference colours and ratings, and one person's photos with each other.
 
     Args:
         study: A study, or its folder.
         split: A split, or `all`. By default the one that is audited.
-        where: Keeps the images whose attributes have these values.
+        where: Keeps the images whose attributes have these values, or that pass these filters.
     """
     study = as_study(study)
     split = study.audit_split() if split is None else split_name(split)
-    chosen = study.in_split(split)
-    for attribute, value in (where or {}).items():
-        if attribute not in study.labels:
-            raise unknown("attribute", attribute, study.labels.columns)
-        column = study.labels[attribute]
-        if not (column == value).any():
-            raise unknown(attribute, value, sorted(column.dropna().unique()))
-        chosen = chosen & (column == value).to_numpy()
-    return MeasurementCheck(study, split, where or {}, chosen)
+    if isinstance(where, Mapping):
+        where = [f"{attribute}={value}" for attribute, value in where.items()]
+    filters = conditions(study, where or ())
+    chosen = matching(study, filters)
+    if not chosen.any():
+        raise InputError(f"No image has {' and '.join(filters)}.")
+    return MeasurementCheck(study, split, filters, study.in_split(split) & chosen)
 
 
 @memoised(4)
-def check_of(
-    study: Study, split: str, condition: tuple[str, str] | None = None
-) -> MeasurementCheck:
-    return check_measurement(study, split=split, where=dict([condition] if condition else []))
+def check_of(study: Study, split: str, filters: tuple[str, ...] = ()) -> MeasurementCheck:
+    return MeasurementCheck(study, split, filters, study.in_split(split) & matching(study, filters))
 
 
 def check_section(result: CohortAudit, view: View) -> Iterator[Item]:
     study = result.cohort.study
     condition = view.one("photos", "Photos", _conditions(study), None)
-    return check_of(study, result.split, condition).items(result.rules)
+    filters = (*result.cohort.where, *(["=".join(condition)] if condition else []))
+    return check_of(study, result.split, filters).items(result.rules)
 
 
 @memoised()

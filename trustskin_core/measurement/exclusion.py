@@ -31,7 +31,7 @@ from trustskin_core.study.schema import Status
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping
 
-_COLOURS = ("#0072b2", "#999999", "#e69f00", "#d55e00", "#56b4e9", "#cc79a7")
+_COLOURS = ("#0072b2", "#999999", "#e69f00", "#d55e00", "#56b4e9", "#cc79a7", "#009e73")
 
 BANDS = 5
 # In a large set, any difference is beyond chance. This much is also worth a warning.
@@ -43,6 +43,7 @@ REASONS = {
     Status.UNREADABLE.value: "Unreadable",
     Status.TOO_LARGE.value: "Too large",
     Status.MISSING.value: "File missing",
+    Status.NO_TONE.value: "No colour under the chosen tone",
 }
 
 
@@ -88,7 +89,7 @@ def count_exclusion(study: Study, rows: np.ndarray) -> Exclusion:
 
 @memoised()
 def exclusion_of(cohort: Cohort) -> Exclusion:
-    return count_exclusion(cohort.study, np.flatnonzero(cohort.study.in_split(cohort.split)))
+    return count_exclusion(cohort.study, np.flatnonzero(cohort.chosen))
 
 
 def exclusion_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
@@ -102,7 +103,7 @@ def exclusion_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
         also = f" Likewise for {examples(others)}." if others else ""
         yield Caveat(Level.WARNING, f"Exclusion is uneven, which can bias the audit: {worst}{also}")
     text = (
-        f"{lost:,} of the {counted(funnel.in_split, 'image')} in the split {cohort.split!r} "
+        f"{lost:,} of the {counted(funnel.in_split, 'image')} in {cohort.scope} "
         f"({lost / funnel.in_split:.1%}) could not be measured, so their skin tone is unknown."
     )
     if funnel.excluded_accuracy is not None and funnel.measured:
@@ -118,7 +119,7 @@ def exclusion_section(result: CohortAudit, view: View) -> Iterator[Item]:
     cohort = result.cohort
     if cohort.funnel.in_split == len(cohort.rows):
         images = counted(len(cohort.rows), "image")
-        yield f"Each of the {images} in the split {cohort.split!r} was measured."
+        yield f"Each of the {images} in {cohort.scope} was measured."
     else:
         found = exclusion_of(cohort)
         yield from exclusion_caveats(result, View())
@@ -209,7 +210,7 @@ def exclusion_bars(counts: pd.DataFrame, column: str, reasons: Mapping[str, str]
 
 def exclusion_table(result: CohortAudit) -> Table:
     cohort = result.cohort
-    statuses = cohort.study.faces["status"][cohort.study.in_split(cohort.split)].value_counts()
+    statuses = cohort.study.faces["status"][cohort.chosen].value_counts()
     return Table(
         "exclusions",
         "Images whose skin colour was not measured",

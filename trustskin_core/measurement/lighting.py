@@ -28,7 +28,7 @@ from trustskin_core.output.style import (
 from trustskin_core.output.table import Estimate, Table, percent
 from trustskin_core.tone.groups import METHOD_TITLES, assign_groups, lightness_thirds
 from trustskin_core.tone.light import D65_KELVIN
-from trustskin_core.tone.rules import Rules
+from trustskin_core.tone.rules import PHOTO, Rules
 from trustskin_core.tone.scales import IMPLAUSIBLE
 
 RESAMPLES = 2000
@@ -92,6 +92,8 @@ class Lighting(Shown):
                 "The paper holds that H*-L* stands up to lighting better than ITA. These are the "
                 f"same {faces} of {counted(self.people, 'person', 'people')}, {self.source} under "
                 f"{len(self.by_light)} changes of light."
+                + " The colours are the photos' own, whatever the tone."
+                * (self.rules.tone != PHOTO)
             ],
         )
         trials = f"{counted(self.overall.n, 'trial')}, by L* before the change"
@@ -167,7 +169,7 @@ class Lighting(Shown):
 
 
 def lighting_section(result: CohortAudit, view: View) -> Iterable[Item]:
-    found = find_trials(result.cohort.study)
+    found = find_trials(result.cohort.study.as_photographed)
     if not found:
         return [
             Missing(
@@ -180,6 +182,8 @@ def lighting_section(result: CohortAudit, view: View) -> Iterable[Item]:
 
 
 def lighting_caveats(result: CohortAudit) -> Iterator[Caveat]:
+    if result.rules.tone != PHOTO:
+        return
     for trials in list(find_trials(result.cohort.study).values())[:1]:
         measured = ~np.isnan(trials.after.lightness)
         if measured.any():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.measurement.check import check_of, check_section
+from trustskin_core.measurement.chosen_faces import choice_caveats
 from trustskin_core.measurement.exclusion import exclusion_caveats
 from trustskin_core.measurement.lighting import lighting_caveats, lighting_section
 from trustskin_core.measurement.measuring_notes import measuring_notes
@@ -22,6 +23,7 @@ SECTIONS: dict[str, Callable[[CohortAudit, View], Iterable[Item]]] = {
 
 
 def measurement_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
+    yield from choice_caveats(result)
     yield from exclusion_caveats(result, view)
     if not len(result.cohort.rows):
         return
@@ -30,5 +32,7 @@ def measurement_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
     if (kappa := both_methods(result).kappa) is not None:
         advice = " Name the method whenever you quote a gap." * (kappa < _AGREE)
         yield warning_if(advice, agreement_sentence(result) + advice)
-    yield from check_of(result.cohort.study, result.split, None).caveats(result.rules)
+    yield from check_of(result.cohort.study, result.split, result.cohort.where).caveats(
+        result.rules
+    )
     yield from lighting_caveats(result)

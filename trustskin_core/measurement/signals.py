@@ -20,9 +20,10 @@ class Signal:
     top: int
     factor: int = 1
     high_is_good: bool = False
+    digits: int = 1
 
     def text(self, value: float) -> str:
-        return f"{value * self.factor:.{0 if self.factor > 1 else 1}f}{self.unit}"
+        return f"{value * self.factor:.{0 if self.factor > 1 else self.digits}f}{self.unit}"
 
     @property
     def open_limit(self) -> int:
@@ -39,6 +40,16 @@ SIGNALS = {
     ),
     "left_right_l": Signal("Left-right difference", "Between the two cheeks, in L*.", "", 50),
     "colour_cast": Signal("Colour cast", "The chroma of the photo's whitest pixels.", "", 50),
+}
+# No limit on these marks a bad measurement, so they are shown and not offered as such.
+POSE_AND_DETAIL = {
+    "yaw": Signal("Yaw", "How far the head is turned to one side.", "°", 90),
+    "pitch": Signal("Pitch", "How far the head is raised or lowered.", "°", 90),
+    "roll": Signal("Roll", "How far the head leans to one side.", "°", 90),
+    "sharpness": Signal(
+        "Sharpness", "About 0.7 if crisp, and under 0.4 if blurred.", "", 1, digits=2
+    ),
+    "face_size": Signal("Face size", "In pixels of the photo.", " px", 1000, digits=0),
 }
 
 

@@ -32,7 +32,7 @@ def mitigation_section(result: CohortAudit, view: View) -> Iterable[Item]:
 
 
 def mitigation_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
-    study = result.cohort.study
+    study = result.cohort.study.as_photographed
     if isinstance(_stored(study), Missing):
         return
     if view.ready(study, "mitigation", partial(_answer, study, result.seed)):

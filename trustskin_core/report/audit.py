@@ -20,6 +20,7 @@ from trustskin_core.report.audit_json import audit_dict
 from trustskin_core.report.sections import audit_sections
 from trustskin_core.report.summary import warnings
 from trustskin_core.stats.draws import DRAWS
+from trustskin_core.study.conditions import conditions
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.thresholds.sensitivity import Thresholds, thresholds_of
 from trustskin_core.tone.rules import Rules, as_rules
@@ -68,6 +69,7 @@ def audit(
     model: str | None = None,
     split: str | None = None,
     by: str | Sequence[str] = (),
+    where: str | Sequence[str] = (),
     seed: int = 0,
     draws: int = DRAWS,
 ) -> Audit:
@@ -79,6 +81,8 @@ def audit(
         model: Which of the study's models. By default the first.
         split: A split, or `all`. By default test, else validation, else all.
         by: Further groupings: an attribute such as `gender`, or a crossing such as `hl+gender`.
+            A signal such as `yaw` is cut into thirds, or as in `yaw:-15,15`.
+        where: Keeps the faces that pass all of these, such as `|yaw|<20` or `gender=female`.
         seed: The same seed gives the same intervals and p-values.
         draws: How many resamples stand behind them.
 
@@ -86,7 +90,8 @@ def audit(
     >>> result.to_frame()[["method", "group"]].values.tolist()[:2]
     [['ita', 'Light'], ['ita', 'Medium']]
     """
-    cohort = _cohort(as_study(study).snapshot, model, split)
+    study = as_study(study)
+    cohort = _cohort(study, model, split, where=conditions(study, where))
     return Audit.of(cohort, as_rules(rules), seed, by=by, draws=draws)
 
 
@@ -102,6 +107,7 @@ def compare(
     rules: Rules | StrPath | None = None,
     split: str | None = None,
     by: str | Sequence[str] = (),
+    where: str | Sequence[str] = (),
     seed: int = 0,
     draws: int = DRAWS,
 ) -> Comparison:
@@ -111,8 +117,8 @@ def compare(
         study: A study, its folder, or `demo`.
         first: The model that changes are measured from.
         second: The model that they are measured to.
-        rules, split, by, seed, draws: As for `audit`.
+        rules, split, by, where, seed, draws: As for `audit`.
     """
-    cohorts, rules = shared_cohorts(as_study(study), first, second, split), as_rules(rules)
+    cohorts, rules = shared_cohorts(as_study(study), first, second, split, where), as_rules(rules)
     old, new = (Audit.of(cohort, rules, seed, by=by, draws=draws) for cohort in cohorts)
     return Comparison(old, new)

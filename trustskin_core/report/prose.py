@@ -15,7 +15,8 @@ PAPER = "arXiv:2505.20637"
 
 def methods_paragraph(result: CohortAudit) -> str:
     """Says only what was done to this study, so that it can be pasted into a paper."""
-    parts = [_measuring(result), _grouping(result)]
+    tone = result.cohort.study.tone
+    parts = [_measuring(result), *([tone.sentence] if tone else []), _grouping(result)]
     if result.overall.n:
         parts += [_faces(result), _statistics(result)]
     if result.exploratory:
@@ -131,9 +132,9 @@ def _faces(result: CohortAudit) -> str:
         )
     return (
         f"The model {model.info.name!r} was audited, without rebalancing, on the "
-        f"{funnel.measured:,} of {counted(funnel.in_split, 'image')} in the split "
-        f"{result.split!r} that had a label, a prediction and a skin colour ({sizes}). {overlap} "
-        f"{_model_input(model.info.input)}"
+        f"{funnel.measured:,} of {counted(funnel.in_split, 'image')} in "
+        f"{result.cohort.scope} that had a label, a prediction and a skin colour ({sizes}). "
+        f"{overlap} {_model_input(model.info.input)}"
     )
 
 

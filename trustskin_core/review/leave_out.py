@@ -8,7 +8,6 @@ import numpy as np
 
 from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import CohortAudit
-from trustskin_core.fairness.cohort import select_cohort
 from trustskin_core.output.sections import Caveat, Item, Level
 from trustskin_core.output.table import Cell, Table, lines
 from trustskin_core.review.marks import FAULTS_OF_THE_DATA, read_marks
@@ -86,6 +85,5 @@ def without_marked(result: CohortAudit, kinds: Sequence[str] = FAULTS_OF_THE_DAT
     unlabelled = replace(
         study, labels=study.labels.assign(label=study.labels["label"].mask(marked))
     )
-    cohort = select_cohort(unlabelled, result.model, result.split)
-    after = result.over(cohort)
+    after = result.over(result.cohort.chosen_from(unlabelled))
     return WithoutMarked(chosen, result, after)

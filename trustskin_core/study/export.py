@@ -7,6 +7,7 @@ from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
 from trustskin_core.study import schema
 from trustskin_core.study.study import Study, as_study
+from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.tables.labels import typed
 from trustskin_core.tone.groups import assign_groups
 from trustskin_core.tone.rules import Rules, as_rules
@@ -33,12 +34,13 @@ def export(
 
     Args:
         study: A study, its folder, or `demo`.
-        rules: Rules, or their TOML file, which the groups follow. By default the paper's.
+        rules: Rules, or their TOML file, which colours and groups follow. By default the paper's.
         model: Whose predictions. By default the first model's.
         split: Only this split. By default every image.
         probabilities: Adds a column `p_CLASS` for each of the model's classes.
     """
     study, rules = as_study(study), as_rules(rules)
+    study = under_tone(study, rules.tone)
     faces, labels = study.faces, study.labels
     measured = faces.index[study.measured]
     groups = assign_groups(study.colours[study.measured], rules)
@@ -46,7 +48,9 @@ def export(
     def of_measured(values: np.ndarray) -> pd.Series:
         return pd.Series(values, index=measured, dtype=str).reindex(faces.index)
 
-    table = faces[["image", "status", *schema.COLOUR]].assign(
+    colours = np.hstack([study.colours.rgb, study.colours.lab])
+    table = faces[["image", "status"]].assign(
+        **dict(zip(schema.COLOUR, colours.T, strict=True)),
         ita=study.colours.ita(rules.ita.formula),
         hue=study.colours.hue,
         ita_group=of_measured(groups.methods["ita"].labels()),
@@ -57,6 +61,9 @@ def export(
         split=labels["split"],
         subject=labels["subject"],
     )
+    if study.tone:
+        table["tone"] = study.tone.name
+        table[["photo_l", "photo_a", "photo_b"]] = study.as_photographed.colours.lab
     for name in [name for name in groups.methods if name not in ("ita", "hl")]:
         table[f"{name}_group"] = of_measured(groups.methods[name].labels())
     if study.models or model is not None or probabilities:

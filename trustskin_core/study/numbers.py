@@ -1,5 +1,7 @@
 """The numbers that a study holds about each image: its signals, and users' numeric columns."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from trustskin_core.memo import memoised
 from trustskin_core.study import schema
 from trustskin_core.study.study import Study
 from trustskin_core.tables.table import parse_numbers
+from trustskin_core.tone.values import choice
 
 # Names and classes, even where they are written in digits.
 _NEVER_NUMBERS = ("label", "split", "subject")
@@ -22,8 +25,25 @@ def numeric_columns(study: Study) -> tuple[str, ...]:
     return (*(name for name in signals if study.faces[name].notna().any()), *own)
 
 
+def column_name(study: Study, name: str) -> str:
+    """A column or signal as the study spells it, or `|NAME|` for its size without its sign."""
+    known = tuple(dict.fromkeys([*study.labels.columns, *schema.SIGNALS]))
+    if name in known:
+        return name
+    if inner := _unsigned(name):
+        return f"|{column_name(study, inner)}|"
+    return choice("column or signal", name, known)
+
+
+def _unsigned(name: str) -> str | None:
+    found = re.fullmatch(r"\|(.+)\||abs\((.+)\)", name)
+    return found and (found[1] or found[2]).strip()
+
+
 def numbers_of(study: Study, name: str) -> np.ndarray:
     """Each image's value, NaN where it has none. A table's column outranks a signal of its name."""
+    if name not in study.labels and (inner := _unsigned(name)):
+        return np.abs(numbers_of(study, inner))
     if name in study.labels:
         values = _table_column(study, name)
         if values is None:

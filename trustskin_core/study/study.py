@@ -45,6 +45,10 @@ class Tone:
     meaning: str
     lacking: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
 
+    @property
+    def sentence(self) -> str:
+        return f"Each face's tone is {self.meaning}."
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:

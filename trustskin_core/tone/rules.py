@@ -17,8 +17,14 @@ FORMAT = 1
 TONES = ("Light", "Medium", "Dark")
 ITA_FORMULAS = ("atan2", "arctan")
 PHOTO = "photo"
-TONE_SOURCES = (PHOTO, "person", "backdrop", "reference")
-_SECTIONS = ("ita", "hl", "plausible", "override", "override_order", "scale")
+TONE_TITLES = {
+    PHOTO: "The photo's own colour",
+    "person": "The person's median colour",
+    "backdrop": "Corrected by the backdrop",
+    "reference": "The reference colour",
+}
+TONE_SOURCES = tuple(TONE_TITLES)
+_SECTIONS = ("tone", "ita", "hl", "plausible", "override", "override_order", "scale")
 
 
 def _thresholds(key: str, light: object, dark: object, low: float, high: float) -> dict[str, float]:
@@ -131,7 +137,7 @@ Rule = TypeVar("Rule", ItaRule, LightnessRule, Plausibility, Override, Scale)
 
 @dataclass(frozen=True)
 class Rules:
-    """Everything that decides a face's group.
+    """Everything that decides a face's group. `tone` chooses the colour that the others see.
 
     >>> Rules().set("hl.dark=40", "override.brown.r=90,170").hl
     LightnessRule(light=67, dark=40)
@@ -142,8 +148,10 @@ class Rules:
     plausible: Plausibility = Plausibility()
     overrides: tuple[Override, ...] = (BROWN,)
     scales: tuple[Scale, ...] = ()
+    tone: str = PHOTO
 
     def __post_init__(self) -> None:
+        values.store(self, tone=values.choice("tone", self.tone, TONE_SOURCES))
         for kind, rules in (("overrides", self.overrides), ("scales", self.scales)):
             if len({rule.name for rule in rules}) < len(rules):
                 raise InputError(f"Two {kind} have the same name. Rename one.")
@@ -191,6 +199,7 @@ class Rules:
             )
         return replace(
             self,
+            tone=changes.get("tone", self.tone),
             ita=_changed(self.ita, "ita", changes.get("ita", {})),
             hl=_changed(self.hl, "hl", changes.get("hl", {})),
             plausible=_changed(self.plausible, "plausible", changes.get("plausible", {})),
@@ -269,6 +278,7 @@ class Rules:
         names = [override.name for override in self.overrides]
         plain: dict[str, Any] = {
             "format": FORMAT,
+            "tone": self.tone,
             "ita": _plain(self.ita),
             "hl": _plain(self.hl),
             "plausible": _plain(self.plausible),

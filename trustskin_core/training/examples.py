@@ -12,12 +12,14 @@ from trustskin_core.files import digest
 from trustskin_core.progress import notice
 from trustskin_core.study.framing import Framing
 from trustskin_core.study.study import Study
+from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.tables.names import in_usual_order
 from trustskin_core.tone.groups import Grouping, assign_groups
 from trustskin_core.tone.rules import Rules
 from trustskin_core.training.balance import NO_CELL, Balanced, balance
 
 THIN_CELL = 10
+NO_TONE = "No tone"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +42,20 @@ class Examples:
                 f"Training needs two or more classes, and the faces to train on have {found}. "
                 "Add labelled photos, or hold out fewer people."
             )
-        methods = assign_groups(study.colours[rows], rules).methods
+        toned = under_tone(study, rules.tone)
+        methods = assign_groups(toned.colours[rows], rules).methods
         if groups not in methods:
             raise unknown("--groups", groups, methods)
         targets = pd.Index(classes).get_indexer(pd.Index(labels))
-        return cls(study, rows, classes, targets, methods[groups])
+        grouping = methods[groups]
+        if (lacking := study.measured[rows] & ~toned.measured[rows]).any():
+            grouping = replace(
+                grouping,
+                names=(*grouping.names, NO_TONE),
+                codes=np.where(lacking, len(grouping.names), grouping.codes),
+                left_out=(*grouping.left_out, NO_TONE),
+            )
+        return cls(study, rows, classes, targets, grouping)
 
     def among(self, rows: np.ndarray) -> Self:
         """Those at these rows of the study, which must still show every class."""

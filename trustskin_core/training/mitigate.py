@@ -19,6 +19,7 @@ from trustskin_core.study.mitigation import (
     MitigationStore,
 )
 from trustskin_core.study.study import Study, as_study, stored_folder
+from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.tone import values
 from trustskin_core.tone.rules import Rules
 from trustskin_core.training.examples import Examples
@@ -72,6 +73,7 @@ def mitigate(
         source = test_source if train_on is None else find_photos(taught, None)
         rows, test_rows = _divided(tested, taught, split, holdout, first)
         recipe = Recipe.of(backbone, weights, epochs, rules, groups, len(rows))
+        toned = under_tone(tested, recipe.rules.tone)
         examples = Examples.of(taught, rows, recipe.rules, groups)
         test_rows = _predictable(tested, test_rows, examples.classes)
         keys = tested.faces.iloc[test_rows]
@@ -90,7 +92,7 @@ def mitigate(
         due = [(name, at) for at in numbers for name in names if fresh or not store.has(name, at)]
         if not due:
             store.begin(experiment, keys)
-            return Mitigation(StoredRuns.read(tested), recipe.rules, first)
+            return Mitigation(StoredRuns.read(toned), recipe.rules, first)
 
         examples.describe_cells()
         with training(recipe, folder.path, workers) as trainer:
@@ -108,7 +110,7 @@ def mitigate(
                 predicted[np.isin(test_rows, test_faces.rows)] = trainer.predict(head, test_faces)
                 store.write(name, at, predicted)
                 store.checkpoint.unlink(missing_ok=True)
-    return Mitigation(StoredRuns.read(tested), recipe.rules, first)
+    return Mitigation(StoredRuns.read(toned), recipe.rules, first)
 
 
 def _strategies(asked: str | Sequence[str]) -> tuple[str, ...]:

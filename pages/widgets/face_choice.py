@@ -1,0 +1,93 @@
+"""The sidebar's switch between sources of tone, and its filters on the faces."""
+
+import math
+
+import numpy as np
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.mirror import mirroring
+from pages.widgets.text import plain
+from trustskin_core.errors import counted
+from trustskin_core.fairness.attributes import MOST_VALUES
+from trustskin_core.memo import memoised
+from trustskin_core.study.numbers import numbers_of, numeric_columns
+from trustskin_core.study.study import Study
+from trustskin_core.tone.rules import TONE_SOURCES, TONE_TITLES
+
+
+def choose_tone() -> None:
+    shown = mirroring("choose-tone", session.rules().tone)
+    st.selectbox(
+        "Tone",
+        TONE_SOURCES,
+        TONE_SOURCES.index(shown["value"]),
+        TONE_TITLES.__getitem__,
+        key=shown["key"],
+        help="The colour that every rule sees. Measurement compares these, and recommends one.",
+        on_change=lambda: session.change_rules(f"tone={st.session_state['choose-tone']}"),
+    )
+
+
+def filter_faces() -> None:
+    study, where = session.study(), session.filters()
+    if not where and not _columns(study):
+        return
+    with st.container(gap="xsmall", key="filters"):
+        with st.popover("Filter the faces", icon=":material/filter_alt:", width="stretch"):
+            _new_filter(study)
+        for each in where:
+            st.button(
+                plain(each),
+                key=f"filter-{each}",
+                icon=":material/close:",
+                type="tertiary",
+                on_click=session.set_filters,
+                args=([other for other in where if other != each],),
+            )
+        if where:
+            funnel = session.cohort().funnel
+            images = counted(funnel.in_split + funnel.filtered_out, "image")
+            st.caption(f"Keeps {funnel.in_split:,} of {images}")
+
+
+@st.fragment
+def _new_filter(study: Study) -> None:
+    columns = _columns(study)
+    name = st.selectbox("Signal or column", list(columns), None, key="filter_column", width=280)
+    if name is None:
+        return
+    if values := columns[name]:
+        kept = st.multiselect("Keep", values, key=f"filter_values_{name}")
+        wanted = f"{name}={','.join(kept)}" if kept else None
+    else:
+        wanted = _range(name, numbers_of(study, name))
+    if st.button("Add filter", disabled=wanted is None, type="primary") and wanted:
+        session.set_filters([*session.filters(), wanted])
+        st.rerun()
+
+
+def _range(name: str, values: np.ndarray) -> str | None:
+    least, most = float(np.nanmin(values)), float(np.nanmax(values))
+    digits = 2 - math.floor(math.log10(most - least))
+    step = 10.0**-digits
+    first, last = math.floor(least / step), math.ceil(most / step)
+    ends = round(first * step, digits), round(last * step, digits)
+    chosen = st.slider("Keep", *ends, ends, step, "%g", key=f"filter_range_{name}")
+    low, high = (round(each, digits) for each in chosen)
+    if high == ends[1]:
+        return None if low == ends[0] else f"{name}>={low:.12g}"
+    return f"{low:.12g}<=" * (low != ends[0]) + f"{name}<={high:.12g}"
+
+
+@memoised()
+def _columns(study: Study) -> dict[str, list[str]]:
+    """Those that vary, with their values unless they are numbers."""
+    found: dict[str, list[str]] = {}
+    for name in numeric_columns(study):
+        if np.nanmin(values := numbers_of(study, name)) < np.nanmax(values):
+            found[name] = []
+    for name, column in study.labels.drop(columns=["split", "subject"]).items():
+        if name not in numeric_columns(study) and 1 < column.nunique() <= MOST_VALUES:
+            found[str(name)] = sorted(column.dropna().unique())
+    return found

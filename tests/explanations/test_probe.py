@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 from scipy.special import expit
@@ -15,7 +16,7 @@ import trustskin_core as ts
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.faces.detectors import load_detector
 from trustskin_core.models.inputs import batches
-from trustskin_core.study.experiments import probe_shards
+from trustskin_core.study.experiments import LIGHTS, probe_shards
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.workers import new_pool
 
@@ -125,6 +126,49 @@ def test_a_model_that_reads_the_whole_crops_brightness_is_called_unsteady(traine
     study = ts.predict(trained[0], brightness, **HOW)
     found = ts.probe(study, brightness, faces=100)
     assert not found.flagged and "unsteady" in found.verdict
+
+
+def test_light_alone_costs_a_model_that_fears_dim_photos_and_not_one_that_scales_them(trained):
+    study, models = trained
+
+    def wall(images):
+        return images[:, :3, :3].mean(axis=(1, 2, 3))
+
+    def fearful(images):
+        return np.where(wall(images)[:, None] < 0.3, [1, 0], models["blind"](images))
+
+    def scaling(images):
+        return models["biased"](images * 0.5 / wall(images)[:, None, None, None])
+
+    found = {}
+    for name, model in (("fearful", fearful), ("scaling", scaling)):
+        ts.predict(study, model, model_name=name, **HOW)
+        probed = ts.probe(study, model, model_name=name, faces=80)
+        found[name] = probed.light.dimming(ts.audit(study, model=name).methods["hl"])
+        if name == "fearful":
+            rows = ts.export(study, model=name).iloc[probed.cohort.rows[probed.faces]]
+            rows = rows[rows["hl_group"] == "Light"]
+            lost = (rows["prediction"] == rows["label"]).mean() - (rows["label"] != "happy").mean()
+            assert found[name].cost.value == pytest.approx(lost)
+    before, after, wanted = found["fearful"].lightness
+    assert after == pytest.approx((before + 16) / 2 ** (found["fearful"].stops / 3) - 16, abs=0.1)
+    assert after == pytest.approx(wanted, abs=3)
+    assert found["fearful"].costly and not found["scaling"].costly
+    assert found["scaling"].observed_gap > 0.2
+    assert any("probe of light" in each.text for each in ts.audit(study, model="fearful").warnings)
+
+
+def test_an_earlier_probe_still_shows_and_gains_the_light(trained, trustskin):
+    study, model = trained[0], trained[1]["blind"]
+    ts.predict(study, model, model_name="earlier", **HOW)
+    ts.probe(study, model, model_name="earlier", faces=6)
+    for file in (study.model_store("earlier").path / "probe").glob("*.parquet"):
+        pq.write_table(pq.read_table(file).drop_columns(list(LIGHTS)), file)
+    shown = trustskin("probe", study.folder.path, "--model-name", "earlier", "--faces", 6, "--json")
+    assert "light cannot be added" in shown.err
+    assert [json.loads(shown.out)[key] for key in ("faces", "light")] == [6, None]
+    again = ts.probe(study, model, model_name="earlier", faces=6)
+    assert len(again.faces) == len(again.light.sample) == 6
 
 
 def test_a_larger_sample_adds_to_the_stored_one_and_covers_the_tones(trained, trustskin):

@@ -130,7 +130,7 @@ def probe(
 ) -> None:
     """Count the predictions that flip with the skin's colour.
 
-    Only the skin's lightness and hue are changed.
+    It also re-exposes and tints the whole photo, to show what light alone costs.
     """
     result = given.audit(study)  # a bad option is refused before the slow work
     found = ts.probe(

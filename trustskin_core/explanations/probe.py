@@ -10,13 +10,14 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from trustskin_core.errors import counted
+from trustskin_core.explanations.light_probe import LightProbe
 from trustskin_core.explanations.readings import Means, Readings, mean_bars, mean_cell
 from trustskin_core.fairness.audit import CohortAudit, MethodAudit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.evidence import THIN_GROUP
 from trustskin_core.memo import lazy
 from trustskin_core.output.json_values import plain_values
-from trustskin_core.output.sections import Item, Plot, Verdict, View
+from trustskin_core.output.sections import Item, Missing, Plot, Verdict, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.style import CHANCE_COLOUR, WITH_LEGEND, figure, named_axis
 from trustskin_core.output.table import Cell, Table
@@ -89,6 +90,10 @@ class Probe(Shown):
     @property
     def faces(self) -> np.ndarray:
         return self.sample.faces
+
+    @lazy
+    def light(self) -> LightProbe:
+        return LightProbe.of(self.cohort, self.faces, self.stored)
 
     @lazy
     def overall(self) -> ByDirection:
@@ -197,6 +202,10 @@ class Probe(Shown):
         )
         yield Plot("probe", partial(flip_bars, self), owner=self)
         yield probe_table(self)
+        if len(self.light.sample):
+            yield from self.light.items(result.methods["hl"])
+        else:
+            yield Missing("To see what light alone costs the model, run `trustskin probe` again.")
         yield from (flips_by_group(self, result.methods[name]) for name in result.shown(view))
         yield flips_by_emotion(self)
 
@@ -215,6 +224,7 @@ class Probe(Shown):
             "verdict": self.verdict,
             "caveats": self.caveats,
             "sizes": self.sizes,
+            "light": self.light.to_dict(result.methods["hl"]) if len(self.light.sample) else None,
             "overall": plain_values(self.overall),
             "by_emotion": plain_values(self.by_emotion),
             "methods": plain_values(

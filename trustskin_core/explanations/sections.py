@@ -62,7 +62,7 @@ def _probe_section(result: CohortAudit, view: View) -> Iterator[Item]:
     if len((found := _probe(result.cohort)).faces):
         yield from found.items(result, view)
     else:
-        question = "how often a change of skin colour alone flips a prediction"
+        question = "what a change of skin colour alone, or of light alone, does to predictions"
         yield _invitation(result, question, "probe STUDY")
 
 
@@ -79,6 +79,8 @@ def probe_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
         return
     if len((found := _probe(cohort)).faces):
         yield warning_if(found.flagged, f"The probe: {found.verdict}")
+        if dimming := found.light.dimming(result.methods["hl"]):
+            yield warning_if(dimming.costly, f"The probe of light: {dimming.sentence}")
 
 
 def _invitation(result: CohortAudit, question: str, command: str) -> Missing:

@@ -1,17 +1,19 @@
-"""The counterfactual probe: showing a model the same faces with another skin colour."""
+"""The counterfactual probe: showing a model the same faces with another skin colour or light."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from trustskin_core.errors import InputError
 from trustskin_core.explanations.probe import Probe
 from trustskin_core.files import StrPath
 from trustskin_core.models.experiment import USUAL_FACES, Experiment, probabilities, sample_size
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import ModelSource
-from trustskin_core.models.recolour import edits
+from trustskin_core.models.recolour import edits, relit
+from trustskin_core.progress import notice
 from trustskin_core.study.experiments import probe_shards
 from trustskin_core.study.study import Study, as_study
 
@@ -26,26 +28,40 @@ def probe(
     photos: StrPath | None = None,
     workers: int | None = None,
 ) -> Probe:
-    """How often predictions flip when only the skin's lightness or hue changes.
+    """How often predictions flip with the skin's colour alone, and what light alone costs.
 
-    `faces` of the audited faces, spread over tones, or `all`, are probed once and kept in the
-    study. `model` is only needed if its file has moved, or if it was given as a Python object.
+    Args:
+        study: A study, or its folder. Each face is probed once, and the result is kept there.
+        model: Only needed if its file has moved, or if it was given as a Python object.
+        model_name: Which of the study's models. By default the first.
+        split: A split, or `all`. By default the one that is audited.
+        faces: How many of the audited faces, spread over tones, or `all`.
+        photos: Where the photos are, if they moved.
+        workers: By default one for each core.
     """
     most = sample_size(faces)
     experiment = Experiment(as_study(study), model, model_name, split, photos, workers)
     cohort = experiment.cohort
     found = Probe.of(cohort)
-    rows = experiment.due(np.arange(len(cohort.true)), most, found.faces)
+    every = np.arange(len(cohort.true))
+    rows = experiment.due(every, most, found.light.sample.faces)
     if not len(rows):
         return found
-    experiment.run("Probing", rows, _trial, probe_shards(experiment.store))
+    try:
+        experiment.run("Probing", rows, _trial, probe_shards(experiment.store))
+    except InputError as error:
+        if model is not None or len(experiment.due(every, most, found.faces)):
+            raise
+        notice(f"An earlier TrustSkin probed the skin, and the light cannot be added. {error}")
     return Probe.of(cohort)
 
 
 def _trial(model: Model, batch: Batch) -> Iterator[dict[str, Any]]:
     for pixels, landmarks in zip(batch.pixels, batch.landmarks, strict=True):
         made = edits(pixels, landmarks)
-        versions = [pixels, *(edit.pixels for edit in made.values())]
-        answers = [model.classes[at] for at in probabilities(model, versions, landmarks).argmax(1)]
+        versions = {"unedited": pixels} | {name: edit.pixels for name, edit in made.items()}
+        versions |= relit(pixels)
+        found = probabilities(model, list(versions.values()), landmarks).argmax(1)
+        answers = [model.classes[at] for at in found]
         sizes = {f"{name}_size": round(edit.size, 1) for name, edit in made.items()}
-        yield dict(zip(("unedited", *made), answers, strict=True)) | sizes
+        yield dict(zip(versions, answers, strict=True)) | sizes

@@ -1,4 +1,4 @@
-"""The probe's edits: the skin's lightness or hue, and as large a change outside the skin."""
+"""The probe's edits: the skin's lightness or hue, as large a change outside it, and the light."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter, grey_closing
 
 from trustskin_core.models.regions import Outlines, grown, outlines, painted
-from trustskin_core.study.experiments import DIRECTIONS, LIGHTNESS_STEP
+from trustskin_core.study.experiments import DIRECTIONS, LIGHTNESS_STEP, LIGHTS
 from trustskin_core.tone.colour import lab_to_srgb, srgb_to_lab
 
 # In shares of the face's width.
@@ -19,6 +19,7 @@ _SHOULDER = 2 * LIGHTNESS_STEP
 _SAMPLED = 600
 _STRONGEST_CONTROL = 5.0
 _UNSEEN = 0.01
+_LEVELS = {name: light.levels() for name, light in LIGHTS.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,11 @@ def edits(pixels: np.ndarray, landmarks: np.ndarray) -> dict[str, Edit]:
         size = control.change(rgb[control.few]) / area
         made[f"{direction}_control"] = Edit(control.pasted(pixels, rgb), size)
     return made
+
+
+def relit(pixels: np.ndarray) -> dict[str, np.ndarray]:
+    """The whole crop under each of `LIGHTS`."""
+    return {name: levels[np.arange(3), pixels] for name, levels in _LEVELS.items()}
 
 
 def _weights(lab: np.ndarray, parts: Outlines) -> tuple[np.ndarray, np.ndarray]:

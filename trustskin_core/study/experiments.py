@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.shards import Shards
+from trustskin_core.tone.light import Light
 
 _KEYS = [("image", pa.string()), ("digest", pa.string())]
 
@@ -29,11 +30,16 @@ DIRECTIONS = {
     "yellower": (0, HUE_STEP),
 }
 EDITS = tuple(f"{direction}_{place}" for direction in DIRECTIONS for place in ("skin", "control"))
-# The class predicted after each edit, and the edit's size: its summed ΔE over the skin's area.
+# Changes to the whole photo. Light and Dark faces are 2 to 3 stops apart.
+LIGHTS = {
+    **{f"ev_{stops:+g}": Light(exposure_ev=stops) for stops in (-3, -2.5, -2, -1, -0.5, 1)},
+    **{f"kelvin_{kelvin}": Light(kelvin=kelvin) for kelvin in (4000, 10000)},
+}
+# The class predicted after each edit or light, and an edit's summed ΔE over the skin's area.
 PROBE = pa.schema(
     [
         *_KEYS,
-        *((name, pa.string()) for name in ("unedited", *EDITS)),
+        *((name, pa.string()) for name in ("unedited", *EDITS, *LIGHTS)),
         *((f"{name}_size", pa.float32()) for name in EDITS),
     ]
 )

@@ -72,7 +72,7 @@ Where = Annotated[
     list[str] | None,
     Option(
         metavar="FILTER",
-        help="Only the faces that pass, as in gender=female or '|yaw|<20'. Repeatable.",
+        help="Only the faces that pass, as in gender=female or 'yaw<20'. Repeatable.",
     ),
 ]
 GapName = Annotated[str, Option("--gap", metavar="f1|accuracy|tpr|eod", help="Which gap.")]

@@ -53,7 +53,7 @@ def _dropped(cohort: Cohort) -> Colours:
 
 @memoised()
 def _one_sided(cohort: Cohort) -> list[Caveat]:
-    """`yaw<20` reads as "nearly frontal", and keeps every head that is turned the other way."""
+    """`pitch<20` reads as "nearly level", and keeps every head that is lowered however far."""
     found = []
     for each in map(Condition.parse, cohort.where):
         (sign, limit), name = each.tests[0], each.column

@@ -43,9 +43,9 @@ SIGNALS = {
 }
 # No limit on these marks a bad measurement, so they are shown and not offered as such.
 POSE_AND_DETAIL = {
-    "yaw": Signal("Yaw", "How far the head is turned to one side.", "°", 90),
+    "yaw": Signal("Yaw", "How far the head is turned, to either side.", "°", 90),
     "pitch": Signal("Pitch", "How far the head is raised or lowered.", "°", 90),
-    "roll": Signal("Roll", "How far the head leans to one side.", "°", 90),
+    "roll": Signal("Roll", "How far the head leans, to either side.", "°", 90),
     "sharpness": Signal(
         "Sharpness", "About 0.7 if crisp, and under 0.4 if blurred.", "", 1, digits=2
     ),

@@ -81,8 +81,8 @@ def audit(
         model: Which of the study's models. By default the first.
         split: A split, or `all`. By default test, else validation, else all.
         by: Further groupings: an attribute such as `gender`, or a crossing such as `hl+gender`.
-            A signal such as `yaw` is cut into thirds, or as in `yaw:-15,15`.
-        where: Keeps the faces that pass all of these, such as `|yaw|<20` or `gender=female`.
+            A signal such as `yaw` is cut into thirds, or as in `yaw:10,25`.
+        where: Keeps the faces that pass all of these, such as `yaw<20` or `gender=female`.
         seed: The same seed gives the same intervals and p-values.
         draws: How many resamples stand behind them.
 

@@ -1,4 +1,4 @@
-"""Filters on images, as `--where` takes them: `yaw<20`, `-20<=yaw<=20`, `gender=female`."""
+"""Filters on images, as `--where` takes them: `yaw<20`, `|pitch|<=15`, `20<age<=40`, `gender=female`."""
 
 import operator
 import re
@@ -44,7 +44,7 @@ class Condition:
             column, sign, value = map(str.strip, found.groups())
             return cls(column, ((sign.replace("==", "="), value),))
         raise InputError(
-            f"--where takes ATTRIBUTE=VALUE or a comparison, as in light=even or '|yaw|<20', not "
+            f"--where takes ATTRIBUTE=VALUE or a comparison, as in light=even or 'yaw<20', not "
             f"{text!r}. In a shell, put < and > in quotes."
         )
 

@@ -52,9 +52,11 @@ class Picture:
         # Cut first, or resampling would blend grey into the edge of a whole photo.
         cut = (max(1, math.ceil(region[2])), max(1, math.ceil(region[3])))
         area = self.image
-        if (left, top, *cut) != (0, 0, *area.size):
+        if min(left, top, area.width - left - cut[0], area.height - top - cut[1]) < 0:
             area = Image.new("RGB", cut, GREY)
             area.paste(self.image, (-left, -top))
+        elif cut != area.size:
+            area = area.crop((left, top, left + cut[0], top + cut[1]))
         return np.asarray(area.resize(size, Image.Resampling.BILINEAR, box=region))
 
     def covered(self, box: Box, side: int) -> np.ndarray:

@@ -80,7 +80,7 @@ class Portrait:
     def within(self, share: float) -> np.ndarray:
         """The pixels in the middle `share` of the face box's width and height."""
         x, y, width, height = self.face.box
-        rows, columns = np.ogrid[: self.covered.shape[0], : self.covered.shape[1]]
+        rows, columns = np.arange(len(self.covered))[:, None], np.arange(self.covered.shape[1])
         return (
             self.covered
             & (np.abs(columns + 0.5 - x - width / 2) <= share * width / 2)

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from trustskin_core.faces.pixels import highest, lowest
+from trustskin_core.faces.pixels import highest, lowest, quantiles
 
 # Levels between a pixel's highest and lowest channel that compression alone can produce.
 GREY_SPREAD = 2
@@ -36,20 +36,20 @@ def tint_of(pixels: np.ndarray) -> Tint:
     """Whether these pixels (n by 3), sampled from a whole photo, are all of one tint."""
     # Clipping bends a tint, and pure black is usually a border.
     top = highest(pixels)
-    values = pixels[(top < 250) & (top > 0)].astype(float)
+    values = pixels.compress((top < 250) & (top > 0), axis=0).astype(float)
     if len(values) < 10 * _KNOTS:
         return Tint.IN_DOUBT
     luma = values @ _LUMA
-    colour = values[:, [0, 2]] - luma[:, None]
-    low, high = np.quantile(luma, (0.005, 0.995))
+    colour = values[:, ::2] - luma[:, None]
+    low, high = quantiles(luma, 0.005, 0.995)
     span = max(high - low, 1.0)
     position = np.clip((luma - low) / span, 0, 1) * (_KNOTS - 1)
-    basis = np.maximum(0, 1 - np.abs(position[:, None] - np.arange(_KNOTS)))
-    curve = np.linalg.lstsq(basis.T @ basis, basis.T @ colour, rcond=None)[0]
-    stray = _typical_length(colour - basis @ curve)
+    basis = np.maximum(0, 1 - np.abs(position - np.arange(_KNOTS)[:, None]))
+    curve = np.linalg.lstsq(basis @ basis.T, basis @ colour, rcond=None)[0]
+    stray, typical = _typical_length(colour - basis.T @ curve), _typical_length(colour)
 
     def under(of_colour: float, of_range: float) -> bool:
-        return stray <= of_colour * _typical_length(colour) and stray <= of_range * span
+        return stray <= of_colour * typical and stray <= of_range * span
 
     if span >= ENOUGH_RANGE and any(under(*limits) for limits in ONE_TINT):
         return Tint.ONE
@@ -57,4 +57,4 @@ def tint_of(pixels: np.ndarray) -> Tint:
 
 
 def _typical_length(vectors: np.ndarray) -> float:
-    return float(np.sqrt((vectors**2).sum(axis=1).mean()))
+    return float(np.vdot(vectors, vectors) / len(vectors)) ** 0.5

@@ -1,6 +1,6 @@
 """What measuring one photo gives."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -106,8 +106,8 @@ class Measurement:
             "sharpness": self.sharpness,
             "overexposure": self.overexposure,
         }
-        if self.rgb and self.lab:
-            row.update(zip(schema.COLOUR, (*self.rgb, *self.lab), strict=True))
+        if self.rgb and (lab := self.lab):
+            row.update(zip(schema.COLOUR, (*self.rgb, *lab), strict=True))
         for mask, rgb in self.mask_colours.items():
             row.update(zip(schema.MASK_COLOURS[mask], rgb, strict=True))
         if self.size:
@@ -127,4 +127,4 @@ class Measurement:
                 "backdrop_share": self.backdrop.share,
                 "backdrop_clipped": self.backdrop.clipped,
             }
-        return row | (asdict(self.quality) if self.quality else {})
+        return row | (vars(self.quality) if self.quality else {})

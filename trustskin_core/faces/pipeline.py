@@ -12,7 +12,7 @@ from trustskin_core.faces.low_colour import Tint, is_grey, tint_of
 from trustskin_core.faces.masks import MASKS
 from trustskin_core.faces.masks.patches import FEWEST_SKIN_PIXELS
 from trustskin_core.faces.measurement import Measurement
-from trustskin_core.faces.pixels import pick
+from trustskin_core.faces.pixels import mean_colour, pick
 from trustskin_core.faces.quality import assess, sharpness
 from trustskin_core.faces.search import FIRST_LOOK, Search
 from trustskin_core.faces.subject import Subject, find_subject
@@ -119,7 +119,7 @@ def _with_skin_colour(
 ) -> Measurement:
     masks = {name: mask(portrait, settings) for name, mask in MASKS.items()}
     colours = {
-        name: tuple(pick(portrait.pixels, mask).mean(axis=0).tolist())
+        name: mean_colour(pick(portrait.pixels, mask))
         for name, mask in masks.items()
         if np.count_nonzero(mask) >= FEWEST_SKIN_PIXELS
     }

@@ -12,11 +12,26 @@ def lowest(pixels: np.ndarray) -> np.ndarray:
     return np.minimum(np.minimum(pixels[:, 0], pixels[:, 1]), pixels[:, 2])
 
 
+def mean_colour(pixels: np.ndarray) -> tuple[float, float, float]:
+    """Of 8-bit pixels, whose sums are exact in any order."""
+    red, green, blue = (np.ones(len(pixels)) @ pixels / len(pixels)).tolist()
+    return red, green, blue
+
+
 def median(values: np.ndarray) -> np.ndarray:
     """Along the first axis."""
     ordered = np.sort(values, axis=0, kind="stable" if values.itemsize == 1 else None)
     low, high = ordered[(len(values) - 1) // 2], ordered[len(values) // 2]
     return (low + high * 1.0) / 2
+
+
+def quantiles(values: np.ndarray, *shares: float) -> list[float]:
+    ordered, found = np.sort(values, kind="stable" if values.itemsize == 1 else None), []
+    for share in shares:
+        at, part = divmod(share * (len(values) - 1), 1)
+        low, high = float(ordered[int(at)]), float(ordered[min(int(at) + 1, len(values) - 1)])
+        found.append(low + part * (high - low))
+    return found
 
 
 def ranked(values: np.ndarray, share: float) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 from trustskin_core.faces.face import Portrait
 from trustskin_core.faces.masks.patches import find_patches
 from trustskin_core.faces.measurement import Quality
-from trustskin_core.faces.pixels import highest, lowest, median, pick
+from trustskin_core.faces.pixels import highest, lowest, median, pick, quantiles
 from trustskin_core.tone.colour import chroma, srgb_to_lab
 
 # Eyes, nose and mouth in a portrait, as shares of its side. Hair and outline are left out.
@@ -57,5 +57,5 @@ def sharpness(portrait: Portrait) -> float:
 def _cast(scene: np.ndarray) -> float:
     """The chroma of the pixels nearest to white, which neutral light leaves near 0."""
     whiteness = lowest(scene)
-    whitest = scene[whiteness >= np.quantile(whiteness, 0.95)]
+    whitest = scene.compress(whiteness >= quantiles(whiteness, 0.95)[0], axis=0)
     return float(chroma(srgb_to_lab(whitest.mean(axis=0))))

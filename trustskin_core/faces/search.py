@@ -56,10 +56,11 @@ class Search:
             return own  # its first opinion leaves no doubt, for the face or against it
         if (face, quarters) not in self._scores:
             around = self.detector.surroundings
-            view = Image.fromarray(self._crop(face.box.square(around), round(VIEWED_FACE * around)))
-            degrees = (face.roll if abs(face.roll) > LEANING else 0) + 90 * quarters
-            view = view.rotate(degrees, Image.Resampling.BILINEAR, fillcolor=GREY)
-            self._scores[face, quarters] = self.detector.score(np.asarray(view))
+            view = self._crop(face.box.square(around), round(VIEWED_FACE * around))
+            if degrees := (face.roll if abs(face.roll) > LEANING else 0) + 90 * quarters:
+                image = Image.fromarray(view)
+                view = np.asarray(image.rotate(degrees, Image.Resampling.BILINEAR, fillcolor=GREY))
+            self._scores[face, quarters] = self.detector.score(view)
         return self._scores[face, quarters]
 
     def _look(self, picture: Picture, border: float, quarters: int = 0) -> list[Face]:

@@ -1,4 +1,4 @@
-"""Filters on images, as `--where` takes them: `yaw<20`, `|pitch|<=15`, `20<age<=40`, `gender=female`."""
+"""Filters on images, as `--where` takes them: `yaw<20`, `|pitch|<9`, `20<age<40`, `site=a`."""
 
 import operator
 import re

@@ -1,6 +1,7 @@
 """A face's skin masks as one small PNG, so that they can be shown without the photo or OpenCV."""
 
 import io
+import zlib
 
 import numpy as np
 from PIL import Image
@@ -10,11 +11,13 @@ from trustskin_core.study.schema import MASKS
 
 def pack_masks(masks: dict[str, np.ndarray]) -> bytes:
     """Each mask is one bit of a pixel's value, in the order of `MASKS`."""
-    bits = np.sum([masks[name] << at for at, name in enumerate(MASKS)], axis=0, dtype=np.uint8)
+    bits = np.zeros(masks[MASKS[0]].shape, dtype=np.uint8)
+    for at, name in enumerate(MASKS):
+        bits |= masks[name] * np.uint8(1 << at)
     image = Image.fromarray(bits)
     image.putpalette([0, 0, 0] * 2 ** len(MASKS))  # a short palette lets PNG pack the pixels
     packed = io.BytesIO()
-    image.save(packed, "PNG")
+    image.save(packed, "PNG", compress_type=zlib.Z_RLE)
     return packed.getvalue()
 
 

@@ -46,7 +46,8 @@ def landmarks_mask(portrait: Portrait) -> np.ndarray:
     stops = np.log2(_LIGHT.take(pixels) @ LINEAR_TO_XYZ[1] + 0.002)
     skin = _like_skin(pixels, stops, core[seen], both[seen])
     unburnt = skin & (highest(pixels) < BURNT)
-    if np.count_nonzero(unburnt & patches.skin[seen]) > UNBURNT_SHARE * patches.skin.sum():
+    in_patches = patches.skin[seen]
+    if np.count_nonzero(unburnt & in_patches) > UNBURNT_SHARE * np.count_nonzero(in_patches):
         skin = unburnt
     # Under side light most of the skin can be in shade, and the better-lit cheek sets the level.
     cheeks = [stops[cheek[seen]] for cheek in (patches.left_cheek, patches.right_cheek)]
@@ -59,10 +60,10 @@ def landmarks_mask(portrait: Portrait) -> np.ndarray:
     fringe = cv2.dilate(rejected.astype(np.uint8), np.ones((3, 3), np.uint8)).astype(bool)
     mask = patches.skin & ~fringe
     unblended = patches.skin & ~rejected
-    if mask.sum() >= max(unblended.sum() / 4, FEWEST_SKIN_PIXELS):
+    if np.count_nonzero(mask) >= max(np.count_nonzero(unblended) / 4, FEWEST_SKIN_PIXELS):
         return mask
     if unblended.sum() < FEWEST_SKIN_PIXELS:  # a sliver of light is no reason to lose the face
-        unblended[seen] = skin & patches.skin[seen]
+        unblended[seen] = skin & in_patches
     return unblended
 
 
@@ -76,8 +77,9 @@ def _like_skin(
     cheeks = cheeks & core
     near = _within(stops - ranked(stops[cheeks if cheeks.any() else core], BRIGHT_END), SKIN_STOPS)
     levels = _LOG_LEVEL.take(pixels)
-    tint = levels[:, [0, 2]] - levels[:, [1]]
-    deviation = np.linalg.norm(tint - median(tint[core & near]), axis=1)
+    tint = levels[:, ::2] - levels[:, 1:2]
+    off = tint - median(tint.compress(core & near, axis=0))
+    deviation = np.sqrt(off[:, 0] ** 2 + off[:, 1] ** 2)
     limit = max(TINT_FLOOR, TINT_DEVIATIONS * float(median(deviation[core & near])))
     return near & (deviation <= limit)
 

@@ -1,7 +1,7 @@
 """Where the cheeks, forehead and nose are, from a full mesh or from five points."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -21,7 +21,7 @@ class Patches:
     forehead: np.ndarray
     nose: np.ndarray
 
-    @property
+    @cached_property
     def skin(self) -> np.ndarray:
         return self.left_cheek | self.right_cheek | self.forehead
 

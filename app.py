@@ -5,14 +5,13 @@ names, or else the demo.
 """
 
 import os
-from itertools import chain
 from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import access, server, session, sidebar, text
+from pages.widgets import access, address, notices, server, session, sidebar, text
 from pages.widgets.memory import handed_back
-from pages.widgets.navigation import NAVIGATION
+from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION, WHOLE_SCREEN
 from trustskin_core.errors import InputError
 from trustskin_core.serving import STUDY_VARIABLE
 
@@ -21,25 +20,52 @@ PAGES = Path(__file__).parent / "pages"
 
 @handed_back()
 def main() -> None:
-    session.follow_link()
     st.set_page_config(page_title="TrustSkin", layout="wide")
-    sections = {
-        section: [
-            st.Page(PAGES / f"{name}.py", title=title, url_path=name)
-            for name, title in pages.items()
-        ]
-        for section, pages in NAVIGATION.items()
-    }
-    page = st.navigation(sections, position="top")
+    page = st.navigation(_pages(), position="top")
+    name = page.url_path or HOME
+    address.follow(name)
+    notices.here()
+    try:
+        session.refresh(or_demo=name == "data")
+    except InputError as error:
+        address.show()
+        st.error(text.plain(str(error)))
+        address.link("data", "Open a study on the Data page", icon=":material/folder_open:")
+        return
     try:
         sidebar.draw()
-        if STUDY_VARIABLE in os.environ and not access.has_token():
-            st.sidebar.info(access.NO_TOKEN_NOTE)
-        if note := session.study().manifest.note:
-            st.caption(text.plain(note))
+        address.show()
+        notices.draw()
+        _above_page(name)
         page.run()
     except InputError as error:
         st.error(text.plain(str(error)))
+    address.finish()
+
+
+def _pages() -> list[st.Page]:
+    return [
+        st.Page(
+            PAGES / f"{name}.py",
+            title=title if at else job,
+            url_path=name,
+            visibility="hidden" if at else "visible",
+        )
+        for job, parts in NAVIGATION.items()
+        for at, (name, title) in enumerate(parts.items())
+    ]
+
+
+def _above_page(name: str) -> None:
+    if STUDY_VARIABLE in os.environ and not access.has_token() and name != "data":
+        st.info(access.NO_TOKEN_NOTE)
+    parts = NAVIGATION[JOB_OF[name]]
+    if len(parts) > 1 and name not in WHOLE_SCREEN:
+        with st.container(horizontal=True, gap="xsmall", key="parts"):
+            for part, title in parts.items():
+                address.link(part, title)
+    if note := session.study().manifest.note:
+        st.caption(text.plain(note))
 
 
 def apologise(error: Exception) -> bool:
@@ -48,4 +74,4 @@ def apologise(error: Exception) -> bool:
 
 
 # With a function, unlike a script, a link straight to a page still goes through `main`.
-app = st.App(main, routes=server.routes(chain(*NAVIGATION.values())), on_script_error=apologise)
+app = st.App(main, routes=server.routes(), on_script_error=apologise)

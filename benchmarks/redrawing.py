@@ -18,7 +18,6 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -28,16 +27,12 @@ from playwright.sync_api import Browser, Page
 from benchmarks.browser import Server, chromium, new_tab, serving, view
 from benchmarks.row import Row
 from benchmarks.tiling import AFFECTNET, tiled_study
-from pages.widgets.navigation import NAVIGATION
+from pages.widgets.navigation import HOME, JOB_OF
 
 SMALL = 3_000
 RELEASES, LAUNCHES, VIEWERS = 3, 3, 10
 MOST_MEGABYTES = 1500
-# The address of each page. The first has none of its own.
-PAGES = {
-    title.replace("\\", ""): name if at else ""
-    for at, (name, title) in enumerate(chain(*(each.items() for each in NAVIGATION.values())))
-}
+PAGES = {f"/{name}": "" if name == HOME else name for name in JOB_OF}
 _HERE = Path(__file__).parent
 
 

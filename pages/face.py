@@ -1,37 +1,49 @@
 """One face up close: from the study, or from a photo that is measured and not stored."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
-from pages.widgets import access, close_up, session
+from pages.widgets import access, address, close_up, kept, session
 from pages.widgets.gallery import sample
+from pages.widgets.mirror import mirroring
 from pages.widgets.text import plain
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.one_photo import measure_image, measure_with
 from trustskin_core.study.schema import MASKS
 from trustskin_core.study.study import Study
 
-STUDY, UPLOAD, CAMERA = "From the study", "Upload a photo", "Use the camera"
+STUDY, UPLOAD, CAMERA = "study", "upload", "camera"
 MOST_CHOICES = 200
 
 
 def choose_face(study: Study) -> int | None:
-    """A link can name the image, as in /face?image=a.jpg."""
-    images, turn = study.faces["image"], st.session_state.get("face_turn", 0)
+    """The address names the image, as in /face?image=a.jpg, or a part of its name."""
+    images, named = study.faces["image"], address.value("image")
+    exact = np.flatnonzero(images == named) if named else np.array([], dtype=int)
+    if named and not len(exact):
+        address.put("search", named)
+        address.put("image")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        part = st.text_input("Search by name", st.query_params.get("image", ""), width=260).strip()
+        part = kept.text(
+            "search", "Search by name", width=260, on_change=lambda: address.put("image")
+        )
         if part:
             rows = np.flatnonzero(images.str.contains(part, case=False, regex=False))
             rows = rows[np.argsort(images.iloc[rows] != part, kind="stable")][:MOST_CHOICES]
         else:
-            rows = sample(session.cohort().chosen & study.measured, MOST_CHOICES, turn)
+            rows = sample(session.cohort().chosen & study.measured, MOST_CHOICES, 0)
+        rows = np.concatenate([np.setdiff1d(exact, rows), rows])
         row_of = dict(zip(images.iloc[rows], rows.tolist(), strict=True))
-        image = st.selectbox("Image", list(row_of), width=420)
+        names = list(row_of)
+        image = named if len(exact) else next(iter(names), None)
+        shown = mirroring("image", image, partial(address.put, "image"))
+        at = names.index(shown.pop("value")) if names else shown.pop("value")
+        st.selectbox("Image", names, at, width=420, **shown)
+        following = names[(at + 1) % len(names)] if names else ""
         st.button(
-            "Another face",
-            on_click=st.session_state.update,
-            kwargs={"face_turn": turn + 1},
-            disabled=bool(part),
+            "Another face", on_click=address.put, args=("image", following), disabled=len(names) < 2
         )
     if image is None:
         st.info("No image has that in its name." if part else "This split has no measured face.")
@@ -60,16 +72,14 @@ study = session.study()
 st.title("One face", anchor=False)
 source = STUDY
 if access.is_private():
-    choices = (STUDY, UPLOAD, CAMERA)
-    source = st.segmented_control(
-        "Face", choices, default=STUDY, required=True, label_visibility="collapsed"
-    )
+    sources = {STUDY: "From the study", UPLOAD: "Upload a photo", CAMERA: "Use the camera"}
+    source = kept.buttons("source", "Face", sources, STUDY, label_visibility="collapsed")
 
 photo = None
 if source == STUDY:
     row = choose_face(study)
     if row is not None:
-        st.caption(plain(describe(study, row, st.session_state["model"])))
+        st.caption(plain(describe(study, row, session.model())))
         close_up.of_study(study, row)
 else:
     st.caption(

@@ -10,7 +10,8 @@ import streamlit as st
 from pages.widgets import session
 from pages.widgets.text import plain
 from trustskin_core.errors import InputError, counted
-from trustskin_core.fairness.attributes import CROSS
+from trustskin_core.fairness.attributes import CROSS, MOST_VALUES
+from trustskin_core.memo import memo_of
 from trustskin_core.report.audit import Audit
 from trustskin_core.study.numbers import numeric_columns
 from trustskin_core.tone import values
@@ -79,14 +80,20 @@ def groupings(result: Audit) -> None:
             _button("Remove", f"remove-by-{name}", session.set_groupings, rest)
     tones = {name: each.title for name, each in result.groups.methods.items()}
     labels = result.cohort.study.labels
+    values_of = memo_of(result.cohort).get(
+        "values", None, lambda: labels.iloc[result.cohort.rows].nunique().to_dict()
+    )
     attributes = [
         name
         for name in result.cohort.attributes
-        if name not in tones and labels[name].notna().any()
+        if name not in tones and 1 < values_of[name] <= MOST_VALUES
     ]
     attributes += [name for name in numeric_columns(session.study()) if name not in labels]
     if not attributes:
-        st.info("The study has no attributes. Add columns such as gender with `trustskin labels`.")
+        st.info(
+            f"These faces have no attribute with 2 to {MOST_VALUES} values. Add columns such as "
+            "gender with `trustskin labels`."
+        )
         return
     attributes.sort(key=lambda name: name in ("split", "subject"))
     with (
@@ -173,6 +180,11 @@ groupings(result)
 st.header("The same on the command line", anchor=False)
 command = ["trustskin", "audit", "STUDY", "--split", result.split]
 command += ["--model-name", result.model] if result.model else []
-for option, given in (("--set", result.rules.changes()), ("--by", session.groupings())):
+listed = {
+    "--set": result.rules.changes(),
+    "--by": session.groupings(),
+    "--where": session.filters(),
+}
+for option, given in listed.items():
     command += [part for each in given for part in (option, each)]
 st.code(shlex.join(command), language=None, wrap_lines=True)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets import session
+from pages.widgets import address, session
 from pages.widgets.headline import face_strip, headline, primer
 from pages.widgets.page_view import PageView
 from pages.widgets.results import draw
@@ -20,7 +20,7 @@ with st.container(horizontal=True):
         ("review", "Review the mistakes"),
     ):
         if st.button(label, type="primary" if page == "tour" else "secondary"):
-            st.switch_page(f"pages/{page}.py")
+            address.go(page)
 
 with st.container(key="warnings"):
     if result.overall.n:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import streamlit as st
 
-from pages.widgets import session
+from pages.widgets import address, session
 from pages.widgets.charts import chart
 from pages.widgets.faces import prediction_tiles
 from pages.widgets.gallery import gallery, group_heading, sample
@@ -132,16 +132,15 @@ STEPS = (
 
 
 def go_to(number: int) -> None:
-    st.query_params["step"] = str(number)
+    address.put("step", number)
 
 
 def present(on: bool) -> None:
-    st.query_params["present"] = "1" if on else []
+    address.put("present", *[1] * on)
 
 
-asked = st.query_params.get("step", "")
-number = int(asked) if asked in [str(each + 1) for each in range(len(STEPS))] else 1
-step, presenting, result = STEPS[number - 1], st.query_params.get("present") == "1", session.audit()
+number = address.one("step", range(1, len(STEPS) + 1), 1)
+step, presenting, result = STEPS[number - 1], address.value("present") == "1", session.audit()
 if presenting:
     st.html(PRESENTING)
 
@@ -166,12 +165,8 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", ke
     )
     for at, each in enumerate(STEPS, 1):
         label = str(at) if presenting else f"{at} {each.name}"
-        link = {"step": str(at)} | ({"present": "1"} if presenting else {})
-        st.page_link(
-            "pages/tour.py",
-            label=f"**{label}**" if at == number else f":gray[{label}]",
-            query_params=link,
-        )
+        label = f"**{label}**" if at == number else f":gray[{label}]"
+        address.link("tour", label, step=at, present=presenting or None)
     st.space("stretch")
     if presenting:
         hidden = session.faces_hidden()

@@ -157,7 +157,7 @@ if reason := nothing_to_audit(result.cohort):
 if result.exploratory:
     st.warning(
         "These rules are exploratory. Moving thresholds can tune a gap into being: test it under "
-        "Check, Threshold sensitivity."
+        "Fairness, Threshold sensitivity."
     )
 picked_faces(result, metric or "recall")
 compare_with_pinned(result)

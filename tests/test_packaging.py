@@ -24,9 +24,7 @@ BLOCK_HEAVY_LIBRARIES = f"import sys; sys.modules.update(dict.fromkeys({HEAVY}))
 # What shows that each page is full.
 PAGES = (
     dict.fromkeys(["", "tour", "skin_tone", "explanations", "review", "left_out", "face"], FACE)
-    | dict.fromkeys(
-        ["fairness", "thresholds", "methods", "models", "measurement", "mitigation"], PLOT
-    )
+    | dict.fromkeys(["fairness", "thresholds", "models", "measurement", "mitigation"], PLOT)
     | {"tune": ".tuner dd", "rules": "code", "report": "code", "data": "input[type=text]"}
 )
 

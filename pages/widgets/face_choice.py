@@ -17,15 +17,16 @@ from trustskin_core.tone.rules import TONE_SOURCES, TONE_TITLES
 
 
 def choose_tone() -> None:
-    shown = mirroring("choose-tone", session.rules().tone)
+    shown = mirroring(
+        "choose-tone", session.rules().tone, lambda tone: session.change_rules(f"tone={tone}")
+    )
     st.selectbox(
         "Tone",
         TONE_SOURCES,
-        TONE_SOURCES.index(shown["value"]),
+        TONE_SOURCES.index(shown.pop("value")),
         TONE_TITLES.__getitem__,
-        key=shown["key"],
         help="The colour that every rule sees. Measurement compares these, and recommends one.",
-        on_change=lambda: session.change_rules(f"tone={st.session_state['choose-tone']}"),
+        **shown,
     )
 
 

@@ -1,24 +1,27 @@
-"""The dashboard's menu."""
+"""The dashboard's menu: one entry for each job, whose parts stand in a row above the page."""
 
-# Each page's file name, which is also its URL, and its title.
+# Each part's file name, which is also its address, and its title. An entry opens its first part.
 NAVIGATION = {
-    "": {
-        "start": "Start",
-        "tour": "Tour",
-        "tune": "Tune",
-        "skin_tone": "Skin tone",
-        "fairness": "Fairness",
-        "explanations": "Explanations",
-        "review": "Review",
-    },
-    "Check": {
-        "thresholds": "Threshold sensitivity",
-        "methods": "ITA against H\\*-L\\*",
-        "models": "Two models",
+    "Start": {"start": "Start"},
+    "Tune": {"tune": "Thresholds", "rules": "Rules and groups"},
+    "Skin tone": {
+        "skin_tone": "Groups",
         "measurement": "Measurement",
-        "rules": "Rules and groups",
+        "left_out": "Who was left out",
     },
-    "Improve": {"mitigation": "Mitigation"},
-    "Photos": {"left_out": "Who was left out", "face": "One face", "data": "Data"},
-    "Publish": {"report": "Report"},
+    "Fairness": {
+        "fairness": "Gaps",
+        "thresholds": "Threshold sensitivity",
+        "models": "Models",
+        "mitigation": "Mitigation",
+    },
+    "Review": {"review": "Mistakes", "explanations": "Explanations", "face": "One face"},
+    "Data": {"data": "Data"},
+    "Publish": {"report": "Report", "tour": "Tour"},
 }
+HOME = "start"
+# Addresses of pages that became a tab of another: the page, and the query that opens the tab.
+MERGED = {"methods": ("measurement", "tab=ita-against-h-l")}
+# These fill the screen, and leave no room for the row.
+WHOLE_SCREEN = ("tune", "tour")
+JOB_OF = {name: job for job, parts in NAVIGATION.items() for name in parts}

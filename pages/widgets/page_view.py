@@ -10,9 +10,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pages.widgets import address, kept
 from pages.widgets.memory import handed_back
-from pages.widgets.mirror import mirroring
-from pages.widgets.text import plain
 from trustskin_core.memo import memoised
 from trustskin_core.output.sections import Option, View
 
@@ -47,38 +46,15 @@ class PageView(View):
         return self._bar
 
     def one(self, name: str, label: str, options: Mapping[Option, str], default: Option) -> Option:
-        """A choice is asked once a run, and keeps its value from one page to the next."""
+        """A choice is asked once a run, and kept in the address."""
         if name not in self.chosen and len(options) > 1:
-            values, titles = list(options), list(options.values())
-            kept = st.session_state.setdefault("choices", {})
-            at = values.index(kept[name] if name in kept and kept[name] in values else default)
-            key = mirroring(name, at)["key"]
-
-            def keep() -> None:
-                kept[name] = values[st.session_state[key]]
-
-            if len(options) <= _MOST_BUTTONS and len("".join(titles)) <= _MOST_LETTERS:
-                self.bar.segmented_control(
-                    plain(label),
-                    range(len(values)),
-                    default=at,
-                    format_func=lambda at: plain(titles[at]),
-                    required=True,
-                    size="medium",
-                    key=key,
-                    on_change=keep,
+            few = len(options) <= _MOST_BUTTONS and len("".join(options.values())) <= _MOST_LETTERS
+            with self.bar:
+                self.chosen[name] = (
+                    kept.buttons(name, label, options, default)
+                    if few
+                    else kept.select(name, label, options, default, width=220)
                 )
-            else:
-                self.bar.selectbox(
-                    plain(label),
-                    range(len(values)),
-                    at,
-                    titles.__getitem__,
-                    width=220,
-                    key=key,
-                    on_change=keep,
-                )
-            self.chosen[name] = values[at]
         return (
             self.chosen[name] if name in self.chosen and self.chosen[name] in options else default
         )
@@ -89,9 +65,8 @@ class PageView(View):
         return [self.one(name, label, options, default)]
 
     def number(self, name: str, label: str, default: float, steps: Sequence[float]) -> float:
-        return self.bar.select_slider(
-            plain(label), steps, default, "{:g}".format, key=name, width=240
-        )
+        with self.bar:
+            return kept.steps(name, label, steps, default, width=240)
 
     def ready(self, owner: object, name: str, work: Callable[[], object]) -> bool:
         """Whether `work` has been done for this owner. If not, `finish` will start it."""
@@ -103,13 +78,14 @@ class PageView(View):
     def finish(self) -> None:
         if not self._wanted:
             return
+        address.finish()
         jobs = [_WORKER.submit(_do, *each) for each in self._wanted]
         st.html(_FOLLOWING)
         try:
             while not all(job.done() for job in jobs):
                 wait(jobs, _SECONDS_BETWEEN_LOOKS)
                 # Streamlit can stop a run for a newer one only when it draws or reads its state.
-                st.session_state.get("rules")
+                st.session_state.get("place")
         finally:
             for job in jobs:
                 job.cancel()

@@ -6,7 +6,7 @@ from typing import Literal
 
 import streamlit as st
 
-from pages.widgets import session
+from pages.widgets import address, kept, session
 from pages.widgets.charts import show_plot
 from pages.widgets.page_view import PageView
 from pages.widgets.text import plain
@@ -33,6 +33,7 @@ def audit_or_stop(*, predictions: bool = True) -> Audit:
         reason = None if len(result.cohort.rows) else unmeasured
     if reason:
         st.info(plain(reason))
+        address.finish()
         st.stop()
     return result
 
@@ -44,11 +45,9 @@ def section(make: Maker, result: CohortAudit, view: PageView) -> None:
 
 def tabs(parts: Mapping[str, Maker], result: CohortAudit, view: PageView, key: str) -> None:
     """Only the open tab computes anything."""
-    drawn = st.tabs([plain(title) for title in parts], key=key, on_change="rerun")
-    for tab, make in zip(drawn, parts.values(), strict=True):
-        if tab.open:
-            with tab:
-                section(make, result, view)
+    title, tab = kept.tabs("tab", list(parts), key=key)
+    with tab:
+        section(parts[title], result, view)
 
 
 def draw(items: Iterable[Item]) -> None:
@@ -119,6 +118,7 @@ def choose_method(result: CohortAudit, view: View, among: Collection[str] = ()) 
 
 def shuffle_button() -> int:
     """The seed of the random faces, which the button changes."""
-    if st.button("Other faces"):
-        st.session_state["shuffle"] = st.session_state.get("shuffle", 0) + 1
-    return st.session_state.get("shuffle", 0)
+    given = address.value("shuffle")
+    seed = int(given) if given.isdecimal() and len(given) < 9 else 0
+    st.button("Other faces", on_click=address.put, args=("shuffle", seed + 1))
+    return seed

@@ -1,10 +1,11 @@
 """The routes beside Streamlit's own: each page's address, Plotly, and thumbnails for hovering."""
 
+import json
 import os
 import secrets
-from collections.abc import Iterable
 from functools import cache
 from importlib import resources
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,12 +15,12 @@ from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Re
 from starlette.routing import Route
 from streamlit import net_util
 
+from pages.widgets.address import EVERYWHERE
+from pages.widgets.navigation import HOME, JOB_OF, MERGED, NAVIGATION
 from trustskin_core.progress import notice
 from trustskin_core.serving import TOKEN_VARIABLE, cookie_name, token
 from trustskin_core.study.study import Study
 
-# Without this, a link straight to a page first looks for the server under that page's path.
-_BASE = '<script>window.__streamlit={BACKEND_BASE_URL:new URL(".",location).href}</script>'
 PLOTLY_ADDRESS = f"plotly-{plotly.__version__}.js"
 _TICKETS: WeakKeyDictionary[Study, str] = WeakKeyDictionary()
 
@@ -27,11 +28,11 @@ _TICKETS: WeakKeyDictionary[Study, str] = WeakKeyDictionary()
 net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 
 
-def routes(pages: Iterable[str]) -> list[Route]:
+def routes() -> list[Route]:
     if not os.environ.get(TOKEN_VARIABLE):  # started by `streamlit run`, which prints no token
         notice(f"For more than the demo, add this to the address: ?token={token()}")
     return [
-        *(Route(f"/{page}", _page) for page in ("", *pages)),
+        *(Route(f"/{page}", _page) for page in ("", *JOB_OF, *MERGED)),
         Route(f"/{PLOTLY_ADDRESS}", _plotly),
         Route("/thumbnails/{ticket}/{row:int}", _thumbnail),
     ]
@@ -44,12 +45,14 @@ def thumbnails_url(study: Study) -> str:
 
 def _page(request: Request) -> Response:
     given = request.query_params.get("token")
-    if given is None:
+    asked = request.url.path.rpartition("/")[2]
+    page, tab = MERGED.get(asked, ("" if asked == HOME else asked, ""))
+    if given is None and page == asked:
         return HTMLResponse(_shell(), headers={"Cache-Control": "no-cache"})
     # The token moves to a cookie, so that it shows on no projector and in no shared link.
-    query = request.url.remove_query_params("token").query
-    response = RedirectResponse(f".{request.url.path}{'?' if query else ''}{query}", 303)
-    if secrets.compare_digest(given.encode(), token().encode()):
+    query = "&".join(filter(None, [request.url.remove_query_params("token").query, tab]))
+    response = RedirectResponse(f"./{page}{'?' if query else ''}{query}", 303)
+    if given and secrets.compare_digest(given.encode(), token().encode()):
         response.set_cookie(cookie_name(given), given, httponly=True, samesite="lax")
     return response
 
@@ -57,7 +60,15 @@ def _page(request: Request) -> Response:
 @cache
 def _shell() -> str:
     page = resources.files("streamlit").joinpath("static/index.html").read_text(encoding="utf-8")
-    return page.replace("<head>", f"<head>{_BASE}", 1)
+    script, style = (
+        Path(__file__).with_name(f"shell.{kind}").read_text(encoding="utf-8")
+        for kind in ("js", "css")
+    )
+    entries = {name: next(iter(NAVIGATION[job])) for name, job in JOB_OF.items()}
+    known = f"const [EVERYWHERE, ENTRY_OF] = {json.dumps([EVERYWHERE, entries])};"
+    return page.replace("<head>", f"<head><script>{{{known}{script}}}</script>", 1).replace(
+        "</head>", f"<style>{style}</style></head>", 1
+    )
 
 
 def _plotly(request: Request) -> Response:

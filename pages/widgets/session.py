@@ -1,16 +1,22 @@
-"""One viewer's study, model, split and rules, and the audit that follows from them."""
+"""What the address means: one viewer's study, model, split, filters and rules, and their audit.
+
+Whatever in it does not fit the study is taken out with a notice, and the rest is kept. The page
+therefore always shows what `trustskin audit` gives for its address.
+"""
 
 import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import access
+from pages.widgets import access, address, notices
 from pages.widgets.memory import hand_back
 from trustskin_core.bundle import DEMO
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, unknown
 from trustskin_core.fairness.cohort import Cohort, select_cohort
 from trustskin_core.memo import memo_of, memoised
 from trustskin_core.report.audit import Audit
@@ -18,14 +24,46 @@ from trustskin_core.serving import STUDY_VARIABLE
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
 from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.study.watched import watched
+from trustskin_core.tables.names import split_name
 from trustskin_core.tone.rules import PHOTO, Rules
 
 UNDO_STEPS = 100
+_PAPER = "paper"
+_UNDONE = ("by", "where")
+_OPENED: set[str] = set()
 
 
-def refresh() -> None:
-    """Take in what was written to the study. Once a run, so that a page never mixes two states."""
-    state, shared = st.session_state, watched(study_path())
+def refresh(*, or_demo: bool = False) -> None:
+    """Take in the address and what was written to the study. Once a run, so as not to mix states.
+
+    With `or_demo`, the demo stands in for a study that cannot be opened, and the address is left
+    as it is for when the study is found again.
+    """
+    state = st.session_state
+    try:
+        state["stand_in"] = False
+        _open(_study_path())
+    except (InputError, OSError) as error:
+        if not or_demo:
+            raise InputError(str(error)) from error
+        notices.say(f"{error} Meanwhile the demo is open.")
+        state["stand_in"] = True
+        _open(str(DEMO))
+    split = address.value("split") and split_name(address.value("split"))
+    state["model"] = _fitting("model", address.value("model"), study().models, _first_model())
+    state["split"] = _fitting("split", split, splits(), _first_split())
+    if address.value("faces") not in ("", "hidden"):
+        notices.say(f"The link's faces={address.value('faces')} was taken as faces=hidden.")
+        hide_faces(True)
+    if not state["stand_in"]:
+        _fit_tones()
+        address.put("where", *_fitting_filters(filters()))
+        audit()
+        _remember()
+
+
+def _open(path: str) -> None:
+    state, shared = st.session_state, watched(path)
     asked = state.pop("catch_up", False)
     if shared.due or (asked and shared.behind):
         with st.spinner("Opening the study"):
@@ -33,31 +71,67 @@ def refresh() -> None:
     opened = shared.study()
     if "study" in state and state["study"] is not opened:
         if state["study"].folder != opened.folder:
-            state["split"] = state["picked"] = None
+            state["picked"] = None
         state["study"], state["audit"] = opened, None
         gc.collect()
         hand_back()
-    state["study"] = opened
-    if state.get("model") not in opened.models:
-        state["model"] = next(iter(opened.models), None)
-    if state.get("split") not in splits():
-        state["split"] = _first_split(opened)
-    _drop_what_the_study_lacks()
+    state["study"], state["opened"] = opened, path
 
 
-def _drop_what_the_study_lacks() -> None:
-    """A link, or another study, may bring a tone or a filter that these faces cannot have."""
-    state = st.session_state
+def _study_path() -> str:
+    named = address.value("study")
+    if not named:
+        return _served()
+    if named == "demo":
+        return str(DEMO)
+    if not access.is_private():
+        notices.say(f"The link's study was not opened. {access.why_not_private()}")
+        address.put("study")
+        return _served()
+    # Windows would log in to the other machine just to look.
+    if named.replace("\\", "/").startswith("//") and named not in _OPENED:
+        raise InputError(f"A link cannot open {named}, on another machine. Open it on Data.")
+    return named
+
+
+def _served() -> str:
+    return (access.has_token() and os.environ.get(STUDY_VARIABLE)) or str(DEMO)
+
+
+def _fitting(name: str, given: str, options: Sequence[str], default: str | None) -> str | None:
+    if given in options:
+        return given
+    if given and not st.session_state["stand_in"]:
+        if options:
+            notices.say(f"{unknown(name, given, options)} The page shows {default!r} instead.")
+        else:
+            notices.say(f"The study has no predictions, so the {name} {given!r} was ignored.")
+        address.put(name)
+    return default
+
+
+def _fit_tones() -> None:
+    for chosen, put in ((rules(), set_rules), (pinned(), pin)):
+        try:
+            under_tone(study(), chosen.tone if chosen else PHOTO)
+        except InputError as error:
+            notices.say(f"{error} Each photo's own colour is used.")
+            put(replace(chosen or Rules(), tone=PHOTO))
+
+
+def _fitting_filters(where: tuple[str, ...]) -> tuple[str, ...]:
+    """As the study spells them, without each that it refuses or that would leave no face."""
+    if not where:
+        return ()
     try:
-        under_tone(study(), rules().tone)
-    except InputError as error:
-        state["rules"], state["rules_refused"] = replace(rules(), tone=PHOTO), str(error)
+        return _cohort(study(), model(), split(), where).under(rules().tone).where
+    except InputError:
+        earlier = _fitting_filters(where[:-1])
     try:
-        state["where"] = cohort().where
+        return _cohort(study(), model(), split(), (*earlier, where[-1])).under(rules().tone).where
     except InputError as error:
-        if not filters():
-            raise
-        state["where"], state["rules_refused"] = (), f"The filters were removed. {error}"
+        notices.say(f"The filter {where[-1]} was taken out. {error}")
+        return earlier
 
 
 def behind() -> bool:
@@ -69,134 +143,176 @@ def catch_up() -> None:
     st.session_state["catch_up"] = True
 
 
-def follow_link() -> None:
-    """Begin with the settings in the address. It must come before anything clickable."""
-    if "rules" in st.session_state:
-        return
-    link = st.query_params
-    st.session_state.update(
-        model=link.get("model"),
-        split=link.get("split"),
-        by=tuple(link.get_all("by")),
-        where=tuple(link.get_all("where")),
-        rules=Rules(),
-        hide_faces=link.get("faces") == "hidden",
-    )
-    change_rules(*link.get_all("set"))
-    st.session_state["undo"] = []
-
-
-def update_link() -> None:
-    """Keep in the address all that differs from the defaults, so that it can be shared."""
-    model, split = st.session_state["model"], st.session_state["split"]
-    wanted = {
-        "set": rules().changes(),
-        "by": list(groupings()),
-        "where": list(filters()),
-        "model": [model] if model in study().models[1:] else [],
-        "split": [split] if split != _first_split(study()) else [],
-        "faces": ["hidden"] if faces_hidden() else [],
-    }
-    for name, values in wanted.items():
-        if st.query_params.get_all(name) != values:
-            st.query_params[name] = values
-
-
 def study_path() -> str:
-    if not access.has_token():
-        return str(DEMO)
-    return st.session_state.get("study_path") or os.environ.get(STUDY_VARIABLE) or str(DEMO)
+    return st.session_state["opened"]
 
 
 def switch_study(path: str) -> None:
-    """Show this viewer another study. The rules stay as they are."""
+    """Show this viewer another study. The rules stay as they are, and the model if it has one."""
     if not access.is_private():
         raise InputError(access.why_not_private())
-    st.session_state["study_path"] = str(stored_folder(watched(path).study()).path)
+    opened = watched(path).study()
+    folder = stored_folder(opened).path.resolve()
+    name = "demo" if folder == DEMO.resolve() else str(folder)
+    _OPENED.add(name)
+    address.put("study", *([] if folder == Path(_served()).resolve() else [name]))
+    if address.value("model") not in opened.models:
+        address.put("model")
+    address.put("split")
+    address.forget_pages()
 
 
 def study() -> Study:
     return st.session_state["study"]
 
 
+def model() -> str | None:
+    return st.session_state["model"]
+
+
+def split() -> str:
+    return st.session_state["split"]
+
+
 def splits() -> list[str]:
     return list(dict.fromkeys([*study().splits, EVERY_SPLIT]))
 
 
+def choose(name: str, chosen: str) -> None:
+    """Choose the `model` or the `split`."""
+    usual = _first_model() if name == "model" else _first_split()
+    address.put(name, *([] if chosen == usual else [chosen]))
+
+
 def rules() -> Rules:
-    return st.session_state["rules"]
+    return replace(_rules("set"), tone=PHOTO) if st.session_state["stand_in"] else _rules("set")
 
 
 def set_rules(new: Rules) -> None:
-    if new != rules():
-        st.session_state["undo"] = [*st.session_state.get("undo", []), rules()][-UNDO_STEPS:]
-        st.session_state["rules"] = new
+    _put_rules("set", new, new.changes())
 
 
 def change_rules(*settings: str) -> None:
-    """Apply `KEY=VALUE` settings. If they are refused, the rules stay and the sidebar says why."""
+    """Apply `KEY=VALUE` settings. If they are refused, the rules stay and a notice says why."""
     try:
         changed = rules().set(*settings)
-        if "study" in st.session_state:
-            under_tone(study(), changed.tone)
+        under_tone(study(), changed.tone)
         set_rules(changed)
     except InputError as error:
-        st.session_state["rules_refused"] = str(error)
+        notices.say(str(error))
+
+
+def _put_rules(name: str, new: Rules, settings: list[str]) -> None:
+    address.put(name, *settings)
+    st.session_state[f"rules-{name}"] = settings, new
+
+
+def _rules(name: str) -> Rules:
+    settings, read = st.session_state.get(f"rules-{name}", ([], Rules()))
+    if settings != (given := address.values(name)):
+        valid = _valid([each for each in given if each != _PAPER or name != "pin"])
+        read = Rules().set(*valid)
+        _put_rules(name, read, read.changes() or [_PAPER] * (name == "pin"))
+    return read
+
+
+def _valid(settings: list[str]) -> list[str]:
+    """All but those at fault. One rule's settings may hold only together, as two thresholds do."""
+    if not _refusal(settings):
+        return settings
+
+    def rule(setting: str) -> str:
+        return setting.partition("=")[0].rpartition(".")[0] or "~"  # the overrides' order last
+
+    valid: list[str] = []
+    for _, together in groupby(sorted(settings, key=rule), rule):
+        group = list(together)
+        trials = [group, *(group[:at] + group[at + 1 :] for at in reversed(range(len(group))))]
+        passed = next((each for each in trials if not _refusal([*valid, *each])), [])
+        valid += passed
+        for setting in (each for each in group if each not in passed):
+            if why := _refusal([*valid, setting]):
+                notices.say(f"The link's {setting} was ignored. {why}")
+            else:
+                valid.append(setting)
+    return valid
+
+
+def _refusal(settings: Iterable[str]) -> str:
+    try:
+        Rules().set(*settings)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def _remember() -> None:
+    """One step of Undo is whatever one run did to the rules, groupings and filters."""
+    steps = st.session_state.setdefault("undo", [])
+    now = rules(), {name: address.values(name) for name in _UNDONE}
+    if steps[-1:] != [now]:
+        steps[:] = [*steps[-UNDO_STEPS:], now]
 
 
 def can_undo() -> bool:
-    return bool(st.session_state["undo"])
+    return len(st.session_state.get("undo", ())) > 1
 
 
 def undo() -> None:
+    _remember()
     if can_undo():
-        st.session_state["rules"] = st.session_state["undo"].pop()
+        steps = st.session_state["undo"]
+        steps.pop()
+        earlier, rest = steps.pop()  # the next run puts back as much of it as fits the study
+        set_rules(earlier)
+        for name, given in rest.items():
+            address.put(name, *given)
 
 
 def pinned() -> Rules | None:
-    return st.session_state.get("pinned")
+    return _rules("pin") if address.values("pin") else None
 
 
 def pin(kept: Rules | None) -> None:
-    st.session_state["pinned"] = kept
+    if kept is None:
+        address.put("pin")
+    else:
+        _put_rules("pin", kept, kept.changes() or [_PAPER])
 
 
 def faces_hidden() -> bool:
-    return st.session_state["hide_faces"]
+    return bool(address.value("faces"))
 
 
 def hide_faces(hidden: bool) -> None:
-    st.session_state["hide_faces"] = hidden
+    address.put("faces", *["hidden"] * hidden)
 
 
 def groupings() -> tuple[str, ...]:
     """The attributes and crossings that this viewer has added, as `--by` names them."""
-    return st.session_state["by"]
+    return _listed("by")
 
 
 def set_groupings(by: Sequence[str]) -> None:
-    _audit(cohort(), rules(), tuple(by))
-    st.session_state["by"] = tuple(by)
+    address.put("by", *_audit(cohort(), rules(), tuple(by)).by)
 
 
 def filters() -> tuple[str, ...]:
     """As `--where` takes them."""
-    return st.session_state.get("where", ())
+    return _listed("where")
 
 
 def set_filters(where: Sequence[str]) -> None:
-    """If they are refused, the filters stay and the sidebar says why."""
-    state = st.session_state
-    try:
-        state["where"] = _cohort(study(), state["model"], state["split"], tuple(where)).where
-    except InputError as error:
-        state["rules_refused"] = str(error)
+    address.put("where", *where)
 
 
-def cohort(model: str | None = None) -> Cohort:
+def _listed(name: str) -> tuple[str, ...]:
+    return () if st.session_state["stand_in"] else tuple(address.values(name))
+
+
+def cohort(of_model: str | None = None) -> Cohort:
     """The faces of the chosen split, filters and tone, for the chosen model or another."""
-    state = st.session_state
-    return _cohort(study(), model or state["model"], state["split"], filters()).under(rules().tone)
+    return _cohort(study(), of_model or model(), split(), filters()).under(rules().tone)
 
 
 def audit(under: Rules | None = None) -> Audit:
@@ -204,28 +320,42 @@ def audit(under: Rules | None = None) -> Audit:
     if under is not None:
         return _audit(cohort(), under, ())
     # The viewer keeps it, or others' moves could push it out of the cache with its work half done.
-    state = st.session_state
-    asked = (study(), state["model"], state["split"], filters(), rules(), groupings())
+    state, asked = st.session_state, (cohort(), rules(), groupings())
     if not state.get("audit") or state["audit"][0] != asked:
         try:
-            state["audit"] = asked, _audit(cohort(), rules(), groupings())
-        except InputError:  # another study, split or set of rules lacks what a grouping names
-            state["by"] = ()
-            return _audit(cohort(), rules(), ())
-        state["by"] = state["audit"][1].by  # as the study spells them
+            found = _audit(*asked)
+        except InputError:
+            found = _audit(cohort(), rules(), tuple(filter(_can_group_by, groupings())))
+        if groupings():
+            address.put("by", *found.by)  # as the study spells them
+        state["audit"] = (cohort(), rules(), groupings()), found
     return state["audit"][1]
 
 
-def _first_split(opened: Study) -> str:
+def _can_group_by(name: str) -> bool:
+    """Another study, split or set of rules may lack what a grouping names."""
     try:
-        return opened.audit_split()
+        _audit(cohort(), rules(), (name,))
+    except InputError as error:
+        notices.say(f"The grouping {name!r} was taken out. {error}")
+        return False
+    return True
+
+
+def _first_model() -> str | None:
+    return next(iter(study().models), None)
+
+
+def _first_split() -> str:
+    try:
+        return study().audit_split()
     except InputError:
         return EVERY_SPLIT
 
 
 @memoised(4)
-def _cohort(opened: Study, model: str | None, split: str, where: tuple[str, ...]) -> Cohort:
-    return select_cohort(opened, model, split, where=where)
+def _cohort(opened: Study, of_model: str | None, of_split: str, where: tuple[str, ...]) -> Cohort:
+    return select_cohort(opened, of_model, of_split, where=where)
 
 
 def _audit(faces: Cohort, chosen: Rules, by: tuple[str, ...]) -> Audit:

@@ -2,16 +2,18 @@
 
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import face_choice, session
+from pages.widgets import address, face_choice, notices, session
 from pages.widgets.mirror import mirroring
 from pages.widgets.text import plain
 from trustskin_core.errors import InputError, counted
 from trustskin_core.study.study import Study
 from trustskin_core.tone.rules import Override, Rules
+from trustskin_core.tone.rules_text import read_rules_file
 from trustskin_core.tone.scales import IMPLAUSIBLE
 from trustskin_core.tone.swapped import SWAPPED
 
@@ -19,7 +21,6 @@ Bounds = tuple[float, float]
 
 
 def draw() -> None:
-    session.refresh()
     rules = session.rules()
     with st.sidebar:
         _choose_faces()
@@ -27,21 +28,17 @@ def draw() -> None:
         face_choice.filter_faces()
         if session.cohort().swapped:
             st.warning(SWAPPED)
-        if refused := st.session_state.pop("rules_refused", None):
-            st.error(plain(refused))
         _thresholds(rules)
         for override in rules.overrides:
             _override(override)
         _plausibility(rules)
+        address.link("rules", "More rules and groups", icon=":material/add:")
         rules_actions(rules)
         st.toggle(
             "Hide all faces",
-            **mirroring("choose-hide_faces", session.faces_hidden()),
+            **mirroring("choose-hide_faces", session.faces_hidden(), session.hide_faces),
             help="Shows each face as its skin colour.",
-            on_change=_keep,
-            args=("hide_faces",),
         )
-    session.update_link()
 
 
 def rules_actions(rules: Rules) -> None:
@@ -75,9 +72,11 @@ def _load() -> None:
         file = Path(folder, "rules.toml")
         file.write_bytes(upload.getvalue())
         try:
+            if not file.read_bytes().strip() or not read_rules_file(file):
+                raise InputError(f"{file} holds no rules, so nothing was changed.")
             session.set_rules(Rules.load(file))
         except InputError as error:
-            st.session_state["rules_refused"] = str(error).replace(str(file), upload.name)
+            notices.say(str(error).replace(str(file), upload.name))
 
 
 def _choose_faces() -> None:
@@ -85,9 +84,9 @@ def _choose_faces() -> None:
     st.subheader(plain(f"Study: {study.name}"), anchor=False)
     _say_if_growing(study)
     if len(study.models) > 1:
-        _select("model", study.models)
+        _select("model", study.models, session.model())
     if study.splits:
-        _select("split", session.splits())
+        _select("split", session.splits(), session.split())
 
 
 def _say_if_growing(study: Study) -> None:
@@ -105,14 +104,9 @@ def _say_if_growing(study: Study) -> None:
         st.button("Load what is new", on_click=session.catch_up, width="stretch")
 
 
-def _select(name: str, options: Sequence[str]) -> None:
-    shown = mirroring(f"choose-{name}", st.session_state[name])
-    index = options.index(shown["value"])
-    st.selectbox(name.capitalize(), options, index, key=shown["key"], on_change=_keep, args=(name,))
-
-
-def _keep(name: str) -> None:
-    st.session_state[name] = st.session_state[f"choose-{name}"]
+def _select(name: str, options: Sequence[str], chosen: str | None) -> None:
+    shown = mirroring(f"choose-{name}", chosen, partial(session.choose, name))
+    st.selectbox(name.capitalize(), options, options.index(shown.pop("value")), **shown)
 
 
 def _thresholds(rules: Rules) -> None:
@@ -125,10 +119,8 @@ def _thresholds(rules: Rules) -> None:
             float(max(limits[1], rule.light)),
             step=0.5,
             format="%g",
-            **mirroring(method, (float(rule.dark), float(rule.light))),
+            **mirroring(method, (float(rule.dark), float(rule.light)), partial(_move, method)),
             help=hint,
-            on_change=_move_thresholds,
-            args=(method,),
         )
 
 
@@ -172,26 +164,21 @@ def _slider(label: str, rule: str, value: float | Bounds, usual: Bounds, disable
         float(max(usual[1], *values)),
         step=1.0,
         format="%g",
-        **mirroring(rule, values if isinstance(value, tuple) else values[0]),
+        **mirroring(rule, values if isinstance(value, tuple) else values[0], partial(_apply, rule)),
         disabled=disabled,
-        on_change=_apply,
-        args=(rule,),
     )
 
 
 def _switch(label: str, rule: str, value: bool, disabled: bool = False) -> None:
-    st.toggle(
-        plain(label), **mirroring(rule, value), disabled=disabled, on_change=_apply, args=(rule,)
-    )
+    st.toggle(plain(label), **mirroring(rule, value, partial(_apply, rule)), disabled=disabled)
 
 
-def _apply(rule: str) -> None:
-    value = st.session_state[rule]
+def _apply(rule: str, value: object) -> None:
     session.change_rules(
         f"{rule}={','.join(map(str, value)) if isinstance(value, tuple) else value}"
     )
 
 
-def _move_thresholds(method: str) -> None:
-    dark, light = st.session_state[method]
+def _move(method: str, thresholds: Bounds) -> None:
+    dark, light = thresholds
     session.change_rules(f"{method}.dark={dark}", f"{method}.light={light}")

@@ -11,7 +11,7 @@ from streamlit.testing.v1 import AppTest
 
 import trustskin_core as ts
 from pages.widgets import charts
-from pages.widgets.navigation import NAVIGATION
+from pages.widgets.navigation import JOB_OF
 from pages.widgets.page_view import PageView
 from trustskin_core.bundle import DEMO
 from trustskin_core.fairness.cohort import select_cohort
@@ -147,7 +147,7 @@ def test_every_page_draws_a_half_made_study(page, serve, tmp_path, parts):
     study = begun(tmp_path / "study")
     for part in parts:
         arrives(study, part)
-    for name in [name for section in NAVIGATION.values() for name in section]:
+    for name in JOB_OF:
         page.goto(f"{serve(study)}/{name.replace('start', '')}")
         page.locator(".st-key-growing").wait_for()
         page.locator("[data-test-script-state=notRunning]").wait_for()

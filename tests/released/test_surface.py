@@ -11,7 +11,7 @@ import pytest
 import typer
 
 import trustskin_core as ts
-from pages.widgets.navigation import NAVIGATION
+from pages.widgets.navigation import JOB_OF, MERGED
 from trustskin_core.cli import app
 from trustskin_core.fairness.calibration import calibration
 from trustskin_core.fairness.departures import departures
@@ -64,7 +64,7 @@ def functions():
 
 
 def test_every_released_command_flag_function_and_page_is_still_there():
-    pages = (f"page /{name}" for section in NAVIGATION.values() for name in section)
+    pages = (f"page /{name}" for name in (*JOB_OF, *MERGED))
     present = {*commands(), *functions(), *pages}
     released = {line for line in RELEASED if not line.startswith(ATTRIBUTE)}
     assert sorted(released - present) == [], "these were released, and must keep working"

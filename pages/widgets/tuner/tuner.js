@@ -6,6 +6,8 @@ class Tuner {
     this.panels = [];
     this.observer = new ResizeObserver(() => this.panels.forEach((panel) => panel.resize()));
     this.observer.observe(this.root);
+    // A move by keys is sent before the click that leaves the page, after which it could not be.
+    this.root.addEventListener("focusout", () => this.timer && this.release());
   }
 
   receive(data, send) {
@@ -36,10 +38,12 @@ class Tuner {
   hold(restMs) {
     this.holding = true;
     clearTimeout(this.timer);
-    if (restMs) this.timer = setTimeout(() => this.release(), restMs);
+    this.timer = restMs && setTimeout(() => this.release(), restMs);
   }
 
   release() {
+    this.timer = clearTimeout(this.timer);
+    if (!this.root.isConnected) return;
     const [moved, waiting] = [structuredClone(this.thresholds), this.waiting];
     this.holding = false;
     this.waiting = null;

@@ -1,0 +1,165 @@
+"""The one owner of the view's state: whatever a viewer has chosen is text in the address.
+
+Pages read it with `value` and change it with `put`, or draw a control from `kept`, which does
+both. Nothing else touches `st.query_params`. The names in `EVERYWHERE` go along from page to page.
+Any other belongs to the page that put it, and is there again when the viewer returns.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import parse_qs
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from pages.widgets import notices
+from trustskin_core.errors import unknown
+
+EVERYWHERE = ("study", "model", "split", "set", "by", "where", "pin", "faces", "method", "gap")
+# Marks a link to the page that is open. Its query would otherwise pass for one that is out of date.
+_LINK = "link"
+_PAGES = Path(__file__).parents[1]
+
+Query = dict[str, list[str]]
+Option = TypeVar("Option")
+
+
+@dataclass
+class _Place:
+    page: str
+    shared: Query = field(default_factory=dict)
+    own: dict[str, Query] = field(default_factory=dict)
+    unread: set[str] = field(default_factory=set)
+    shown: Query | None = None
+
+    def holder(self, name: str) -> Query:
+        return self.shared if name in EVERYWHERE else self.own.setdefault(self.page, {})
+
+    @property
+    def query(self) -> Query:
+        shared = {name: self.shared[name] for name in EVERYWHERE if name in self.shared}
+        return shared | self.own.get(self.page, {})
+
+
+def follow(page: str) -> None:
+    """Begin a run. The browser's address counts on arrival, on Back and Forward, and from a link.
+
+    At other times it may lag behind a quick hand, and this side's is the true one.
+    """
+    asked, context = _asked(), get_script_run_ctx()
+    linked = asked.pop(_LINK, None)
+    whole = "place" not in st.session_state or bool(context and context.is_history_navigation)
+    place = st.session_state.setdefault("place", _Place(page))
+    linked = linked or (page != place.page and asked != place.shown)
+    if whole or page != place.page or place.query != place.shown:
+        notices.expire()
+    place.page, place.shown = page, None
+    if whole or linked:
+        own = {name: given for name, given in asked.items() if name not in EVERYWHERE}
+        shared = {name: given for name, given in asked.items() if name in EVERYWHERE}
+        place.shared = shared if whole else place.shared | shared
+        if whole or own:
+            place.own[page] = own
+        place.unread = set(asked)
+
+
+def show() -> None:
+    """Tell the browser, if this run has not yet."""
+    place = _place()
+    if place.shown != (query := place.query):
+        st.query_params.from_dict(query)
+        place.shown = query
+
+
+def finish() -> None:
+    """End a run. A name that nothing has read, and that is nearly a known one, was mistyped."""
+    for name in sorted(_place().unread - set(EVERYWHERE)):
+        meant = get_close_matches(name.lower(), EVERYWHERE, 1, 0.75)
+        if meant or "." in name:
+            right = f"{meant[0]}=" if meant else f"set={name}="
+            notices.say(f"The link's {name}= was ignored. Did you mean {right}{value(name)}?")
+            put(name)
+    show()
+    notices.draw()
+
+
+def lagging() -> bool:
+    """Whether the browser asked for this run before it had seen the last one's result."""
+    return _asked() != _place().query
+
+
+def values(name: str) -> list[str]:
+    _place().unread.discard(name)
+    return list(_place().holder(name).get(name, ()))
+
+
+def value(name: str, default: str = "") -> str:
+    return next(reversed(values(name)), default)
+
+
+def put(name: str, *given: object) -> None:
+    """Keep these values under the name. With none, the name leaves the address."""
+    holder = _place().holder(name)
+    if given:
+        holder[name] = [spelt(each) for each in given]
+    else:
+        holder.pop(name, None)
+
+
+def one(name: str, options: Iterable[Option], default: Option) -> Option:
+    """The option that the address names. If a link named none of them, a notice says so."""
+    from_link, known = name in _place().unread, {spelt(each): each for each in options}
+    given = value(name)
+    if not given or given in known:
+        return known.get(given, default)
+    if from_link:
+        notices.say(f"Part of the link was ignored. {unknown(name, given, known)}")
+    if name not in EVERYWHERE:
+        put(name)
+    return default
+
+
+def spelt(option: object) -> str:
+    if isinstance(option, tuple):
+        return ":".join(map(spelt, option))
+    if isinstance(option, bool):
+        return str(int(option))
+    return f"{option:.12g}" if isinstance(option, float) else str(option)
+
+
+def forget_pages() -> None:
+    """Drop every page's own choices, which mean nothing in another study."""
+    _place().own.clear()
+
+
+def link(page: str, label: str, /, *, icon: str | None = None, **choices: Any) -> None:
+    """A link to a page. Any `choices` replace all of that page's own, and the rest goes along."""
+    query = _query(choices) | ({_LINK: ["1"]} if choices and page == _place().page else {})
+    st.page_link(_PAGES / f"{page}.py", label=label, icon=icon, query_params=query)
+
+
+def go(page: str, /, **choices: Any) -> None:
+    """Open a page now, as its `link` would."""
+    st.switch_page(_PAGES / f"{page}.py", query_params=_query(choices) | {_LINK: ["1"]})
+
+
+def _query(choices: dict[str, Any]) -> Query:
+    """A list gives its name several times."""
+    return {
+        name: [spelt(each) for each in (given if isinstance(given, list) else [given])]
+        for name, given in choices.items()
+        if given is not None
+    }
+
+
+def _asked() -> Query:
+    context = get_script_run_ctx()
+    asked = parse_qs(context.query_string if context else "")
+    return {name: given for name, given in asked.items() if not name.lower().startswith("embed")}
+
+
+def _place() -> _Place:
+    return st.session_state["place"]

@@ -1,0 +1,137 @@
+"""Controls whose value is kept in the address under `name`, unless it is the default.
+
+So it outlasts a reload, Back, a new tab and a visit to another page, and `address.link` can set
+it. Labels and titles are plain text. Further keywords go to Streamlit's widget.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from pages.widgets import address, notices
+from pages.widgets.mirror import mirroring
+from pages.widgets.text import plain
+
+Option = TypeVar("Option")
+Amount = TypeVar("Amount", int, float, tuple[float, float])
+
+
+def select(
+    name: str,
+    label: str,
+    options: Mapping[Any, str] | Iterable[Any],
+    default: Any = None,
+    **more: Any,
+) -> Any:
+    """A list. `options` may map each to its title. If `default` is not one, it can be cleared."""
+    titles = _titles(options)
+    listed, chosen = list(titles), address.one(name, titles, default)
+    at = listed.index(chosen) if chosen in titles else None
+    shown = _mirror(name, at, more, lambda at: default if at is None else listed[at], default)
+    index = at if default in titles else None
+    st.selectbox(
+        plain(label), range(len(listed)), index, lambda at: titles[listed[at]], **shown, **more
+    )
+    return chosen
+
+
+def buttons(
+    name: str,
+    label: str,
+    options: Mapping[Option, str] | Iterable[Option],
+    default: Option,
+    **more: Any,
+) -> Option:
+    """A row of buttons, of which one is always down."""
+    titles = _titles(options)
+    listed, chosen = list(titles), address.one(name, titles, default)
+    more.setdefault("size", "medium")
+    st.segmented_control(
+        plain(label),
+        range(len(listed)),
+        default=listed.index(chosen),
+        format_func=lambda at: plain(titles[listed[at]]),
+        required=True,
+        **_mirror(name, listed.index(chosen), more, listed.__getitem__, default),
+        **more,
+    )
+    return chosen
+
+
+def toggle(name: str, label: str, default: bool = False, **more: Any) -> bool:
+    on = address.one(name, (False, True), default)
+    st.toggle(plain(label), on, **_mirror(name, on, more, bool, default), **more)
+    return on
+
+
+def text(name: str, label: str, default: str = "", **more: Any) -> str:
+    typed = address.value(name, default)
+    shown = _mirror(name, typed, more, lambda new: new.strip() or default, default)
+    st.text_input(plain(label), typed, **shown, **more)
+    return typed
+
+
+def steps(name: str, label: str, options: Sequence[float], default: float, **more: Any) -> float:
+    """A slider that stops only at the options."""
+    chosen = address.one(name, options, default)
+    shown = _mirror(name, chosen, more, float, default)
+    st.select_slider(plain(label), options, chosen, "{:g}".format, **shown, **more)
+    return chosen
+
+
+def slider(name: str, label: str, low: Any, high: Any, default: Amount, **more: Any) -> Amount:
+    """With a pair as its default, it has two handles, and the address has `name=0.2:0.8`."""
+    chosen = _amount(name, low, high, default)
+    shown = _mirror(name, chosen, more, lambda new: new, default)
+    st.slider(plain(label), low, high, chosen, **shown, **more)
+    return chosen
+
+
+def tabs(name: str, titles: Sequence[str], **more: Any) -> tuple[str, DeltaGenerator]:
+    """The open tab's title, and the tab to draw in."""
+    slugs = {plain(each): re.sub(r"\W+", "-", each.lower()).strip("-") for each in titles}
+    listed = list(slugs.values())
+    at = listed.index(address.one(name, listed, listed[0]))
+    shown = _mirror(name, list(slugs)[at], more, slugs.__getitem__, listed[0])
+    return titles[at], st.tabs(list(slugs), **shown, **more)[at]
+
+
+def _titles(options: Mapping[Option, str] | Iterable[Option]) -> dict[Option, str]:
+    return dict(options) if isinstance(options, Mapping) else {each: str(each) for each in options}
+
+
+def _amount(name: str, low: float, high: float, default: Any) -> Any:
+    if not (given := address.value(name)):
+        return default
+    usual = default if isinstance(default, tuple) else (default,)
+    try:
+        parts = [type(each)(part) for each, part in zip(usual, given.split(":"), strict=True)]
+    except ValueError:
+        parts = []
+    if parts and parts == sorted(parts) and all(low <= each <= high for each in parts):
+        return tuple(parts) if isinstance(default, tuple) else parts[0]
+    notices.say(
+        f"The link's {name}={given} was ignored. It looks like {name}={address.spelt(default)}, "
+        f"from {low:g} to {high:g}."
+    )
+    address.put(name)
+    return default
+
+
+def _mirror(
+    name: str, shown: object, more: dict[str, Any], meaning: Callable[[Any], Any], default: object
+) -> dict[str, Any]:
+    """The widget's `key` and `on_change`. The caller's own are taken out of `more`."""
+    then = more.pop("on_change", None)
+
+    def keep(new: object) -> None:
+        chosen = meaning(new)
+        address.put(name, *([] if chosen == default else [chosen]))
+        if then:
+            then()
+
+    given = mirroring(more.pop("key", name), shown, keep)
+    return {"key": given["key"], "on_change": given["on_change"]}

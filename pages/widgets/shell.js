@@ -1,0 +1,64 @@
+// The browser's half of address.py. It runs before Streamlit, with EVERYWHERE and ENTRY_OF set.
+
+// Without this, a link straight to a page first looks for the server under that page's path.
+window.__streamlit = { BACKEND_BASE_URL: new URL(".", location).href };
+
+const LINKS = "a:is([data-testid^=stTopNav], [data-testid=stPageLink-NavLink])";
+const pageOf = (url) => url.pathname.split("/").at(-1);
+
+// Streamlit's links start from a bare address. These go on from the present one.
+function carried(target) {
+  const url = new URL(target, location);
+  const own = new Set(url.searchParams.keys());
+  for (const [name, value] of new URLSearchParams(location.search)) {
+    if (EVERYWHERE.includes(name) && !own.has(name)) url.searchParams.append(name, value);
+  }
+  return url;
+}
+
+function mendLinks() {
+  for (const link of document.querySelectorAll(LINKS)) {
+    if (link.origin !== location.origin) continue;
+    if (link.href !== link.dataset.mended) link.dataset.bare = link.href;
+    link.dataset.mended = carried(link.dataset.bare).href;
+    if (link.href !== link.dataset.mended) link.href = link.dataset.mended;
+    link.toggleAttribute("data-open", link.matches("[data-testid^=stTopNav]") && pageOf(link) === ENTRY_OF[pageOf(location)]);
+    link.toggleAttribute("data-here", pageOf(link) === pageOf(location));
+  }
+}
+
+// Streamlit adds an entry to the history for a page, and another for its query. Back should undo
+// one thing that the viewer did, so only the first change after an action adds one.
+let acted = false;
+for (const kind of ["pointerup", "click", "keydown", "change"]) addEventListener(kind, () => (acted = true), true);
+addEventListener("popstate", () => {
+  acted = false;
+  mendLinks();
+});
+const [push, replace] = [history.pushState.bind(history), history.replaceState.bind(history)];
+history.pushState = (state, title, target) => {
+  const url = new URL(target, location);
+  const turning = url.pathname !== location.pathname;
+  (acted || turning ? push : replace)(state, title, turning || url.searchParams.has("link") ? carried(url) : url);
+  acted = false;
+  mendLinks();
+};
+history.replaceState = (...given) => {
+  replace(...given);
+  mendLinks();
+};
+
+// Left to Streamlit, a click that asks for a new tab would open the page in this one.
+addEventListener(
+  "click",
+  (event) => (event.ctrlKey || event.metaKey || event.shiftKey) && event.target.closest?.(LINKS) && event.stopPropagation(),
+  true,
+);
+
+let frame = 0;
+new MutationObserver(() => {
+  frame ||= requestAnimationFrame(() => {
+    frame = 0;
+    mendLinks();
+  });
+}).observe(document, { childList: true, subtree: true, attributeFilter: ["href"] });

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from trustskin_core.study.from_tables import add_labels as add_labels
     from trustskin_core.study.from_tables import add_predictions as add_predictions
     from trustskin_core.study.from_tables import import_table as import_table
+    from trustskin_core.study.ratings import ratings_table as ratings_table
     from trustskin_core.study.study import Study as Study
     from trustskin_core.tone.rules import Rules as Rules
     from trustskin_core.training.balanced_list import balanced_list as balanced_list
@@ -71,6 +72,7 @@ _HOMES = {
     "mitigate": "training.mitigate",
     "predict": "models.predict",
     "probe": "models.probe",
+    "ratings_table": "study.ratings",
     "threshold_sensitivity": "report.questions",
     "train": "training.train",
 }

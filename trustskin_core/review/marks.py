@@ -1,14 +1,9 @@
-"""Reviewers' marks. Each process appends to a file of its own, so reviewers need no lock.
+"""Reviewers' marks, kept in the study's journal.
 
 A reviewer has one mark on a face under each model. A model error or a note is about that model. A
 fault of the data is about the photo, so it holds under every model, and a reviewer gives only one.
 """
 
-import errno
-import json
-import os
-import secrets
-import threading
 from collections import defaultdict
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
@@ -18,15 +13,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from trustskin_core.bundle import DEMO
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath, digest
-from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.home import home, make_private
-from trustskin_core.study.study import Study, as_study, stored_folder
+from trustskin_core.files import StrPath
+from trustskin_core.study import journal
+from trustskin_core.study.study import Study, as_study
 from trustskin_core.tone import values
 
-FORMAT = 1
 MODEL_ERROR = "model_error"
 KINDS = {
     "wrong_label": "Wrong label",
@@ -35,9 +27,6 @@ KINDS = {
     MODEL_ERROR: "True model error",
 }
 FAULTS_OF_THE_DATA = tuple(kind for kind in KINDS if kind != MODEL_ERROR)
-
-_WRITER = secrets.token_hex(8)
-_WRITING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -59,13 +48,6 @@ class Mark:
 
 
 COLUMNS = [field.name for field in fields(Mark)]
-
-
-def review_folders(study: Study) -> tuple[Path, Path]:
-    """Where marks go: inside the study, or in the user's own data if the study is read-only."""
-    path = stored_folder(study).path.resolve()
-    name = "demo" if path == DEMO else f"{path.name}-{digest(os.fsencode(path))[:12]}"
-    return StudyFolder(path).reviews, home() / "reviews" / name
 
 
 def add_mark(
@@ -107,25 +89,7 @@ def withdraw_fault(study: Study, row: int, *, reviewer: str, besides: str | None
 
 def _save(study: Study, mark: Mark) -> None:
     now = datetime.now(UTC).isoformat(timespec="microseconds")
-    line = json.dumps({"format": FORMAT, **asdict(mark), "time": now, "per_model": True})
-    inside, own = review_folders(study)
-    if inside.parent != DEMO:
-        try:
-            return _append(inside, line)
-        except OSError as error:
-            if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
-                raise
-    make_private(own.parent)
-    return _append(own, line)
-
-
-def _append(folder: Path, line: str) -> None:
-    folder.mkdir(exist_ok=True)
-    with _WRITING, (folder / f"{_WRITER}-{os.getpid()}.jsonl").open("ab") as file:
-        # The line end comes first, so that a line cut short by a full disk spoils no other.
-        file.write(f"\n{line}".encode())
-        file.flush()
-        os.fsync(file.fileno())
+    journal.append(study, [{**asdict(mark), "time": now, "per_model": True}])
 
 
 def read_marks(study: Study) -> pd.DataFrame:
@@ -155,8 +119,7 @@ def read_marks(study: Study) -> pd.DataFrame:
 
 def _standing(study: Study) -> dict[tuple[str, str, str], dict[str | None, Mark]]:
     """The latest marks, by image, digest and reviewer, and then by model."""
-    files = [file for folder in review_folders(study) for file in sorted(folder.glob("*.jsonl"))]
-    events = [event for file in files for event in _read(file, file.stat().st_size)]
+    events = [event for file in journal.files(study) for event in _read(*file)]
     standing: dict[tuple[str, str, str], dict[str | None, Mark]] = defaultdict(dict)
     for mark, per_model in sorted(events, key=lambda event: event[0].time):
         own = standing[mark.image, mark.digest, mark.reviewer]
@@ -198,14 +161,7 @@ def marks_table(study: Study | StrPath) -> pd.DataFrame:
 
 @lru_cache(maxsize=256)
 def _read(file: Path, size: int) -> tuple[tuple[Mark, bool], ...]:
-    """The files only grow, so their size tells whether there is anything new."""
-    marks = []
-    for line in file.read_bytes().splitlines():
-        try:
-            stored = json.loads(line)
-        except ValueError:  # blank, or still being written
-            continue
-        if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-            raise InputError(f"{file} holds marks in a newer format. Upgrade TrustSkin to read it.")
-        marks.append((Mark(**{name: stored[name] for name in COLUMNS}), "per_model" in stored))
-    return tuple(marks)
+    return tuple(
+        (Mark(**{name: stored[name] for name in COLUMNS}), "per_model" in stored)
+        for stored in journal.entries(file, "marks")
+    )

@@ -15,6 +15,7 @@ from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import recall, remember
 from trustskin_core.study.maps import map_methods
 from trustskin_core.study.model_store import MAP_OPTIONS, ModelStore
+from trustskin_core.study.ratings import SIMULATED, UNNAMED, ratings_of, store_ratings
 from trustskin_core.study.relit import relit_shards
 from trustskin_core.study.shards import ROWS_PER_SHARD, Shards
 from trustskin_core.study.study import Study, stored_folder
@@ -104,6 +105,7 @@ class _Copy:
             self._write_model(store)
         if self._faces:
             self._write_marks()
+        self._write_ratings()
         # Its results rest on several splits, so they would not describe a copy of one.
         if self._whole:
             self._write_mitigation()
@@ -129,6 +131,22 @@ class _Copy:
             lines = [line for line in file.read_bytes().splitlines() if _image_of(line) in images]
             self._draft.reviews.mkdir(exist_ok=True)
             (self._draft.reviews / file.name).write_bytes(b"\n".join(lines))
+
+    def _write_ratings(self) -> None:
+        """The audit needs them, so a copy without faces has them too, but not the raters' names."""
+        given, kept = ratings_of(self._original).current, self._kept.index
+        subjects = self._original.labels["subject"][kept]
+        # Those with no time are a column of the labels.
+        given = given[
+            (given["row"].isin(kept) | given["subject"].isin(subjects)) & (given["time"] != "")
+        ]
+        if not self._faces:
+            raters = given["rater"]
+            numbered = [f"rater {number + 1}" for number in pd.factorize(raters)[0]]
+            nobody = (raters == UNNAMED) | raters.str.startswith(SIMULATED)
+            given = given.assign(rater=raters.where(nobody, numbered))
+        if len(given):
+            store_ratings(self._draft, given)
 
     def _related_photos(self) -> pd.DataFrame:
         """The digests of other photos of the kept people, as earlier versions of a kept image.

@@ -108,6 +108,11 @@ class StudyFolder:
         return self.path / "reviews"
 
     @property
+    def ratings(self) -> Path:
+        """Those that came from tables. The rating view's are among the `reviews`."""
+        return self.path / "ratings.parquet"
+
+    @property
     def _parts(self) -> tuple[Path, ...]:
         """The folders that only the holder of the lock writes to."""
         return self.models, self.relit, self.mitigation, self.faceless.folder, self.faces.folder
@@ -126,7 +131,7 @@ class StudyFolder:
 
     @property
     def _tables(self) -> tuple[Path, ...]:
-        return self._labels, self._listed, self._folder_labels
+        return self._labels, self._listed, self._folder_labels, self.ratings
 
     def read_manifest(self) -> Manifest:
         return Manifest.read(self.path / _MANIFEST)

@@ -27,6 +27,7 @@ class Join:
     unmatched: pd.Series
     duplicates: list[str]
     images_without_row: list[str]
+    of_each_row: np.ndarray
 
     def report(self) -> str:
         parts = [f"{counted(len(self.rows), 'row')} matched"]
@@ -93,6 +94,8 @@ def join(
         )
     repeated = repeated_rows(table, values.iloc[matched], found[matched])
     kept = matched[~repeated]
+    of_each_row = np.full(len(found), UNMATCHED)
+    of_each_row[matched] = found[matched]
     in_scope[found[kept]] = False
     return Join(
         table.name,
@@ -101,6 +104,7 @@ def join(
         paths[wanted & (found == UNMATCHED)],
         paths.iloc[matched[repeated]].tolist(),
         [images[at] for at in np.flatnonzero(in_scope).tolist()],
+        of_each_row,
     )
 
 
@@ -116,7 +120,8 @@ def repeated_rows(table: Table, values: pd.DataFrame, keys: np.ndarray) -> np.nd
                 f"{table.name}: rows {', '.join(map(str, rows[:6]))} are all about "
                 f"{examples(table.cells['image'][rows].unique())} and disagree "
                 f"({counted(int(conflicts.sum()), 'such conflict')} in all). Keep one row for each "
-                "image; if the rows belong to different splits, add --split."
+                "image; if the rows belong to different splits, add --split. Several people's "
+                "ratings need the columns 'rater' and 'monk'."
             )
     return repeated
 

@@ -1,0 +1,72 @@
+"""What people say about a study as they go. Each process appends to its own file, with no lock."""
+
+import errno
+import json
+import os
+import secrets
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from trustskin_core.bundle import DEMO
+from trustskin_core.errors import InputError
+from trustskin_core.files import digest
+from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.home import home, make_private
+from trustskin_core.study.study import Study, stored_folder
+
+FORMAT = 1
+
+_WRITER = secrets.token_hex(8)
+_WRITING = threading.Lock()
+
+
+def review_folders(study: Study) -> tuple[Path, Path]:
+    """Where entries go: inside the study, or in the user's own data if the study is read-only."""
+    path = stored_folder(study).path.resolve()
+    name = "demo" if path == DEMO else f"{path.name}-{digest(os.fsencode(path))[:12]}"
+    return StudyFolder(path).reviews, home() / "reviews" / name
+
+
+def append(study: Study, entries: Iterable[dict[str, Any]], part: str = "") -> None:
+    """They are on the disk when this returns. `part` is a folder for one kind of entry."""
+    # The line end comes first, so that a line cut short by a full disk spoils no other.
+    lines = "".join(f"\n{json.dumps({'format': FORMAT, **entry})}" for entry in entries)
+    inside, own = review_folders(study)
+    if inside.parent != DEMO:
+        try:
+            return _append(inside, part, lines)
+        except OSError as error:
+            if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+                raise
+    make_private(own.parent)
+    return _append(own, part, lines)
+
+
+def _append(root: Path, part: str, lines: str) -> None:
+    for folder in (root, root / part):
+        folder.mkdir(exist_ok=True)
+    with _WRITING, (root / part / f"{_WRITER}-{os.getpid()}.jsonl").open("ab") as file:
+        file.write(lines.encode())
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def files(study: Study, part: str = "") -> list[tuple[Path, int]]:
+    """Each with its size. They only grow, so that tells whether there is anything new."""
+    found = [sorted((folder / part).glob("*.jsonl")) for folder in review_folders(study)]
+    return [(file, file.stat().st_size) for each in found for file in each]
+
+
+def entries(file: Path, kind: str) -> Iterator[dict[str, Any]]:
+    for line in file.read_bytes().splitlines():
+        try:
+            stored = json.loads(line)
+        except ValueError:  # blank, or still being written
+            continue
+        if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+            raise InputError(
+                f"{file} holds {kind} in a newer format. Upgrade TrustSkin to read it."
+            )
+        yield stored

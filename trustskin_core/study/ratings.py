@@ -1,0 +1,194 @@
+"""People's ratings of skin tone on the Monk scale, and the tone that they give each face.
+
+A rating is of one photo or of one person. It comes from the rating view's journal, from a table
+with a row for each rater, or from a column `monk` among the labels.
+"""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, fields
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import InputError
+from trustskin_core.files import StrPath
+from trustskin_core.memo import lazy, memo_of, memoised
+from trustskin_core.study import journal
+from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.shards import read_parquet, write_parquet
+from trustskin_core.study.study import Study, as_study
+from trustskin_core.tables.ratings import CANNOT_TELL, STEPS, monk_columns, monk_steps
+
+# The queue of ratings that the audit uses. Any other is named for the group that it sampled.
+RANDOM = "random"
+UNNAMED = "table"
+SIMULATED = "simulated"
+_PART = "ratings"
+_KEY = ["image", "digest", "subject", "rater", "queue"]
+
+
+@dataclass(frozen=True)
+class Rating:
+    """Of an `image` with its `digest`, or else of a `subject`. What does not apply is empty text.
+
+    `monk` is a step, `CANNOT_TELL`, or None to take a rating back. The latest `time` counts.
+    """
+
+    image: str
+    digest: str
+    subject: str
+    rater: str
+    queue: str
+    monk: float | None
+    time: str
+
+    def __post_init__(self) -> None:
+        if not self.rater.strip():
+            raise InputError("A rating needs the rater's name.")
+        if bool(self.image) == bool(self.subject):
+            raise InputError("A rating is of one image or of one subject.")
+        if self.monk not in (None, CANNOT_TELL, *STEPS):
+            raise InputError(f"A rating is a Monk step from 1 to 10, not {self.monk!r}.")
+
+
+COLUMNS = [field.name for field in fields(Rating)]
+
+
+def timestamp(seconds: float | None = None) -> str:
+    """Text that sorts as time does."""
+    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
+    return moment.isoformat(timespec="microseconds")
+
+
+def add_ratings(study: Study, ratings: Iterable[Rating]) -> None:
+    """Save at once. Saving one twice changes nothing."""
+    journal.append(study, map(asdict, ratings), _PART)
+
+
+def store_ratings(folder: StudyFolder, given: pd.DataFrame) -> None:
+    """Lay many ratings over those from earlier tables. The caller holds the lock."""
+    earlier = [read_parquet(folder.ratings).to_pandas()] if folder.ratings.exists() else []
+    both = pd.concat([*earlier, _typed(given)], ignore_index=True)
+    write_parquet(both.drop_duplicates(_KEY, keep="last"), folder.ratings)
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """`given` has each rater's last word, with the photo's `row` or the `person` in this study.
+
+    Those are -1 for a rating of the other kind, and of a photo that has changed or gone.
+    """
+
+    study: Study
+    given: pd.DataFrame
+
+    @lazy
+    def current(self) -> pd.DataFrame:
+        return self.given[(self.given["row"] >= 0) | (self.given["person"] >= 0)]
+
+    @memoised(8)
+    def votes(self, queue: str = RANDOM) -> pd.DataFrame:
+        """The `row`, `person`, `rater` and `monk` of each answer in this queue.
+
+        A photo that has ratings of its own also gets its person's, from the other raters.
+        """
+        votes = self.current.loc[self.current["queue"] == queue, ["row", "person", "rater", "monk"]]
+        own, shared = votes[votes["row"] >= 0], votes[votes["row"] < 0]
+        own = own.assign(person=people_of(self.study)[0][own["row"]])
+        inherited = (
+            own[["row", "person"]].drop_duplicates().merge(shared.drop(columns="row"), on="person")
+        )
+        both = pd.concat([own, inherited]).drop_duplicates(["row", "rater"])
+        return pd.concat([both, shared], ignore_index=True)
+
+    @memoised(8)
+    def steps(self, queue: str = RANDOM) -> np.ndarray:
+        """Each image's median rating. `CANNOT_TELL` if no rater could, and NaN if none was asked."""
+        votes, (people, names) = self.votes(queue), people_of(self.study)
+
+        def medians(chosen: pd.DataFrame, by: str) -> pd.Series:
+            told = chosen["monk"].mask(chosen["monk"] == CANNOT_TELL)
+            return told.groupby(chosen[by]).median().fillna(CANNOT_TELL)
+
+        by_person = medians(votes[votes["row"] < 0], "person")
+        # The last place serves the images of nobody known.
+        found = by_person.reindex(range(len(names) + 1)).to_numpy()[people]
+        by_photo = medians(votes[votes["row"] >= 0], "row")
+        found[by_photo.index] = by_photo
+        return found
+
+    @lazy
+    def queues(self) -> list[str]:
+        return sorted(self.current["queue"].unique())
+
+
+def ratings_of(study: Study) -> Ratings:
+    """As they stand now. It is the same object for as long as nobody adds one."""
+    study = study.as_photographed
+    sources: list[tuple[Path, int]] = []
+    if study.folder is not None:
+        sources = journal.files(study, _PART)
+        if (table := study.folder.ratings).exists():
+            sources.insert(0, (table, table.stat().st_mtime_ns))
+    return memo_of(study).get("ratings", sources, lambda: _gather(study, sources))
+
+
+@memoised()
+def people_of(study: Study) -> tuple[np.ndarray, pd.Index]:
+    """Each image's place among the subjects' names, or -1, and those names."""
+    return pd.factorize(study.labels["subject"])
+
+
+def _gather(study: Study, sources: list[tuple[Path, int]]) -> Ratings:
+    parts = [_among_labels(study), *(_read(*source) for source in sources)]
+    given = pd.concat(parts, ignore_index=True).sort_values("time", kind="stable")
+    given = given.drop_duplicates(_KEY, keep="last").dropna(subset="monk").reset_index(drop=True)
+    rows = persons = np.full(len(given), -1)
+    if len(given) and len(study):
+        rows = study.images.get_indexer(given["image"])
+        same = given["digest"].to_numpy() == study.faces["digest"].iloc[rows].fillna("").to_numpy()
+        rows = np.where(same, rows, -1)
+        persons = people_of(study)[1].get_indexer(given["subject"])
+    return Ratings(study, given.assign(row=rows, person=persons))
+
+
+@memoised()
+def _among_labels(study: Study) -> pd.DataFrame:
+    columns = monk_columns(study.labels.columns)
+    if not columns:
+        return _typed(pd.DataFrame(columns=COLUMNS))
+    steps = monk_steps(study.labels[columns[0]]).dropna()
+    rater = study.labels["rater"].fillna(UNNAMED) if "rater" in study.labels else UNNAMED
+    given = study.faces[["image", "digest"]].assign(rater=rater).loc[steps.index]
+    return _typed(given.assign(monk=steps, queue=RANDOM))
+
+
+@lru_cache(maxsize=256)
+def _read(file: Path, version: int) -> pd.DataFrame:
+    if file.suffix == ".parquet":
+        return _typed(read_parquet(file).to_pandas())
+    return _typed(pd.DataFrame(list(journal.entries(file, "ratings")), columns=COLUMNS))
+
+
+def _typed(given: pd.DataFrame) -> pd.DataFrame:
+    text = [name for name in COLUMNS if name != "monk"]
+    given = given.reindex(columns=COLUMNS).astype(dict.fromkeys(text, str) | {"monk": float})
+    return given.fillna(dict.fromkeys(text, ""))
+
+
+def ratings_table(study: Study | StrPath) -> pd.DataFrame:
+    """The ratings of skin tone, one row a rater, as `trustskin marks --ratings` saves them.
+
+    `add_labels` reads the table back. Ratings of photos that have since changed are left out.
+
+    Args:
+        study: A study, or its folder.
+    """
+    given = ratings_of(as_study(study)).current.reset_index(drop=True)
+    untold = given["monk"] == CANNOT_TELL
+    table = given.assign(monk=given["monk"].mask(untold).convert_dtypes(), cannot_tell=untold)
+    columns = ["image", "subject", "rater", "monk", "cannot_tell", "queue", "time"]
+    return table[columns].replace({name: {"": None} for name in ("image", "subject", "time")})

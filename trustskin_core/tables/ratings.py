@@ -1,0 +1,35 @@
+"""Ratings on the Monk scale, as tables spell them."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from trustskin_core.tables.columns import key
+from trustskin_core.tables.table import parse_numbers
+
+STEPS = tuple(range(1, 11))
+CANNOT_TELL = 0
+MONK_NAMES = ("monk", "mst", "monkskintone", "monkscale", "refmonk", "monktone", "monkrating")
+_RATER_NAMES = ("rater", "raterid", "ratername", "annotator", "annotatorid", "coder", "workerid")
+_UNTOLD = ("cannottell", "canttell", "unsure", "unknown", "unclear", "")
+
+
+def monk_columns(names: Iterable[str]) -> list[str]:
+    return [name for name in names if key(name) in MONK_NAMES]
+
+
+def rater_columns(names: Iterable[str]) -> list[str]:
+    return [name for name in names if key(name) in _RATER_NAMES]
+
+
+def monk_steps(cells: pd.Series) -> pd.Series:
+    """NaN where a cell holds no step. A mean of several ratings may lie between two.
+
+    >>> monk_steps(pd.Series(["4", "MST-7", "2,5", "Can't tell", "?", "11", None])).tolist()
+    [4.0, 7.0, 2.5, 0.0, 0.0, nan, nan]
+    """
+    spellings = pd.Series(cells.dropna().unique(), dtype=str)
+    steps = parse_numbers(spellings.str.upper().str.replace(r"^(MONK|MST)[ _-]*", "", regex=True))
+    steps = steps.where(steps.between(STEPS[0], STEPS[-1]))
+    steps = steps.mask(spellings.map(key).isin(_UNTOLD), CANNOT_TELL)
+    return cells.map(dict(zip(spellings, steps, strict=True))).astype(float)

@@ -9,9 +9,10 @@ import pytest
 
 import trustskin_core as ts
 from trustskin_core.bundle import DEMO
-from trustskin_core.review import marks
-from trustskin_core.review.marks import add_mark, marks_table, review_folders
+from trustskin_core.review.marks import add_mark, marks_table
 from trustskin_core.review.queue import Filters, review_queue
+from trustskin_core.study import journal
+from trustskin_core.study.journal import review_folders
 
 TABLE = pd.DataFrame(
     [
@@ -102,14 +103,14 @@ def test_a_line_cut_short_spoils_no_other_mark(study):
 def test_on_a_read_only_study_marks_go_to_the_users_own_folder(study, monkeypatch, tmp_path):
     """Root ignores permissions, so the refusal of a read-only disk is put in by hand."""
     monkeypatch.setenv("TRUSTSKIN_HOME", str(tmp_path / "home"))
-    append = marks._append
+    append = journal._append
 
-    def refusing(folder, line):
+    def refusing(folder, *entry):
         if folder.is_relative_to(study.folder.path):
             raise OSError(errno.EROFS, "Read-only file system")
-        append(folder, line)
+        append(folder, *entry)
 
-    monkeypatch.setattr(marks, "_append", refusing)
+    monkeypatch.setattr(journal, "_append", refusing)
     for each in (study, ts.Study.open("demo")):
         add_mark(each, 0, "bad_mask", reviewer="one")
         assert len(marks_table(each)) == 1

@@ -11,9 +11,9 @@ from trustskin_core.review.marks import (
     holding_for,
     marks_table,
     read_marks,
-    review_folders,
     withdraw_fault,
 )
+from trustskin_core.study.journal import review_folders
 
 FACES = pd.DataFrame({"image": ["a.jpg", "b.jpg"], "lab_l": [30, 80], "lab_a": 10, "lab_b": 16})
 

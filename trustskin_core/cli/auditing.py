@@ -76,7 +76,7 @@ def audit(
 def thresholds(
     study: options.StudyPath,
     given: Annotated[options.AuditOptions, options.without("by")],
-    method: Annotated[str | None, Option(metavar="ita|hl", help="Default: both.")] = None,
+    method: Annotated[str | None, Option(metavar="ita|hl|rated", help="Default: each.")] = None,
     gap: options.GapName = "f1",
     as_json: options.Json = False,
 ) -> None:

@@ -21,13 +21,16 @@ LeaveOut = Annotated[
 def marks(
     study: options.StudyPath,
     output: options.NewTable,
+    ratings: Annotated[
+        bool, Option("--ratings", help="Save the ratings of skin tone instead.")
+    ] = False,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Save the marks and notes made on the Review page."""
-    from trustskin_core.review.marks import marks_table
+    """Save the marks or ratings made in the dashboard."""
     from trustskin_core.tables.write import write_table
 
     file = new_file(output, overwrite=overwrite)
-    table = marks_table(ts.Study.open(study))
+    noun, table_of = ("rating", ts.ratings_table) if ratings else ("mark", ts.marks_table)
+    table = table_of(ts.Study.open(study))
     write_table(table, file)
-    print(f"Saved {counted(len(table), 'mark')} to {file}.")
+    print(f"Saved {counted(len(table), noun)} to {file}.")

@@ -137,10 +137,12 @@ class Comparison(Shown):
     @memoised(16)
     def _paired(self, method: str) -> Paired:
         """With no method, everyone is one group."""
-        cohort, audited = self.first.cohort, self.first.methods.get(method)
+        audited = self.first.methods[method].counted if method else None
+        cohort = audited.cohort if audited else self.first.cohort
+        other = self.second.methods[method].counted.cohort if method else self.second.cohort
         codes = audited.audited_codes if audited else np.zeros_like(cohort.true)
         shape = (len(audited.cube) if audited else 1, *[len(cohort.classes)] * 3)
-        answers = (cohort.predicted, self.second.cohort.predicted)
+        answers = (cohort.predicted, other.predicted)
         cells = np.ravel_multi_index((codes, cohort.true, *answers), shape)
         people = None if self.provisional else cohort.people
         draws = self.first.draws.of("paired").of(method)

@@ -10,6 +10,7 @@ import numpy as np
 from trustskin_core.errors import InputError, counted
 from trustskin_core.fairness.attributes import CROSS, CUTS, crossed
 from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.rated import NO_RATINGS, RatedFaces, rated_faces
 from trustskin_core.fairness.subjects import Headcount
 from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.memo import lazy, memo_of
@@ -23,15 +24,20 @@ from trustskin_core.stats.metrics import Metrics
 from trustskin_core.stats.people import People
 from trustskin_core.stats.resampling import Resamples
 from trustskin_core.study.numbers import column_name
+from trustskin_core.study.ratings import ratings_of
 from trustskin_core.study.schema import SIGNALS
 from trustskin_core.tone import values
-from trustskin_core.tone.groups import Grouping, Groups, assign_groups
-from trustskin_core.tone.rules import Rules
+from trustskin_core.tone.groups import SWEPT_MEASURES, Grouping, Groups, assign_groups
+from trustskin_core.tone.rules import RATED, Rules
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MethodAudit:
-    """The model's results under one way of grouping faces."""
+    """The model's results under one way of grouping faces.
+
+    Ratings also place faces that have no colour. Then `counted` has those too, and the figures
+    are its own, while `grouping.codes` and `audited_codes` keep to the faces of `cohort`.
+    """
 
     grouping: Grouping
     classes: tuple[str, ...]
@@ -39,6 +45,12 @@ class MethodAudit:
     cohort: Cohort
     draws: Draws
     exploratory: bool = False
+    widened: "MethodAudit | None" = None
+
+    @property
+    def counted(self) -> "MethodAudit":
+        """The same audit, with a `cohort` of exactly the faces in the `cube`."""
+        return self.widened or self
 
     def __repr__(self) -> str:
         return f"<MethodAudit: {self.title}, {self.grouping.sizes}>"
@@ -78,6 +90,8 @@ class MethodAudit:
     @lazy
     def uncertainty(self) -> Uncertainty:
         """Intervals and tests. Where people have several photos, these can take seconds."""
+        if self.widened:
+            return self.widened.uncertainty
         if self.cohort.people is None:
             return self.quick_uncertainty
         resamples = _resampled_by_person(self.cohort, self.audited_codes, self.cube, self.draws)
@@ -86,11 +100,15 @@ class MethodAudit:
     @lazy
     def quick_uncertainty(self) -> Uncertainty:
         """The same from the cube alone. It is `provisional` where people have several photos."""
+        if self.widened:
+            return self.widened.quick_uncertainty
         resamples, provisional = Resamples(self.cube, self.draws), self.cohort.people is not None
         return Uncertainty(self.grouping, self.classes, resamples, self.exploratory, provisional)
 
     def uncertainty_for(self, view: View) -> Uncertainty:
         """By person if that is quick or done. Until then, provisional figures from the cube."""
+        if self.widened:
+            return self.widened.uncertainty_for(view)
         if self.cohort.slow and not view.ready(self, "gaps", lambda: self.uncertainty.p_all_gaps):
             return self.quick_uncertainty
         return self.uncertainty
@@ -98,7 +116,7 @@ class MethodAudit:
     @cached_property
     def headcounts(self) -> dict[str, Headcount]:
         """Of each group's audited faces. A person may be in several groups."""
-        subjects, codes = self.cohort.subjects, self.audited_codes
+        subjects, codes = self.counted.cohort.subjects, self.counted.audited_codes
         return {
             name: Headcount.of(subjects[codes == at]) for at, name in enumerate(self.grouping.names)
         }
@@ -106,7 +124,7 @@ class MethodAudit:
     @property
     def unpredicted(self) -> dict[str, int]:
         """Each group's labelled faces that have no prediction."""
-        return self.grouping.tally(self.cohort.unpredicted)
+        return self.counted.grouping.tally(self.counted.cohort.unpredicted)
 
     @property
     def empty_groups(self) -> list[str]:
@@ -134,6 +152,7 @@ class CohortAudit:
     methods: dict[str, MethodAudit]
     seed: int = 0
     n_draws: int = DRAWS
+    rated: RatedFaces | None = None
 
     @classmethod
     def of(
@@ -148,19 +167,23 @@ class CohortAudit:
         """The part of an audit that follows the sliders."""
         cohort = cohort.under(rules.tone)
         groups = assign_groups(cohort.colours, rules)
-        groupings, exploratory = dict(groups.methods), set(rules.exploratory_methods())
-        for wanted in [by] if isinstance(by, str) else by:
-            parts = _parts(wanted, cohort, groups.methods)
-            each = [groups.methods.get(part) or cohort.grouped_by(part) for part in parts]
-            groupings[CROSS.join(parts)] = reduce(crossed, each)
-            if exploratory.intersection(parts):
-                exploratory.add(CROSS.join(parts))
-        methods = {
-            name: _method_audit(cohort, grouping, Draws(seed, draws).of(name), name in exploratory)
-            for name, grouping in groupings.items()
-        }
+        # A scale from before there were ratings may have their name.
+        rated = None if RATED in groups.methods else rated_faces(cohort, ratings_of(cohort.study))
+        tones = groups.methods | (rated.of_measured(rules) if rated else {})
+        own = dict.fromkeys([*SWEPT_MEASURES, *[RATED] * bool(rated), *groups.methods])
+        asked = [_parts(each, cohort, tones) for each in ([by] if isinstance(by, str) else by)]
+        exploratory, methods = set(rules.exploratory_methods()), {}
+        for parts in [*([name] for name in own), *asked]:
+            name = CROSS.join(parts)
+            how = Draws(seed, draws).of(name), not exploratory.isdisjoint(parts)
+            by_tone = tones.keys() & parts
+            if rated and by_tone and by_tone.isdisjoint(groups.methods):
+                methods[name] = _rated_audit(rated, rated.grouping(parts, rules), *how)
+            else:
+                each = [tones.get(part) or cohort.grouped_by(part) for part in parts]
+                methods[name] = _method_audit(cohort, reduce(crossed, each), *how)
         groups = replace(groups, methods={name: methods[name].grouping for name in groups.methods})
-        return cls(cohort, groups, methods, seed, draws)
+        return cls(cohort, groups, methods, seed, draws, rated)
 
     @property
     def draws(self) -> Draws:
@@ -177,7 +200,17 @@ class CohortAudit:
     @property
     def by(self) -> tuple[str, ...]:
         """The groupings that were added to those of the rules."""
-        return tuple(name for name in self.methods if name not in self.groups.methods)
+        return tuple(name for name in self.methods if name not in self.tones)
+
+    @property
+    def tones(self) -> tuple[str, ...]:
+        """The groupings that the rules give: `swept`, and the scales."""
+        return tuple(dict.fromkeys([*self.swept, *self.groups.methods]))
+
+    @property
+    def swept(self) -> tuple[str, ...]:
+        """The methods that have two thresholds: `ita`, `hl` and, given ratings, `rated`."""
+        return (*SWEPT_MEASURES, *[RATED] * bool(self.rated))
 
     @property
     def split(self) -> str:
@@ -189,10 +222,19 @@ class CohortAudit:
 
     @lazy
     def overall_resamples(self) -> Resamples:
-        cube, draws = self.overall.counts[None], self.draws.of("")
-        if self.cohort.people is None:
-            return Resamples(cube, draws)
-        return _resampled_by_person(self.cohort, np.zeros_like(self.cohort.true), cube, draws)
+        return self.resamples_of(self.cohort)
+
+    def resamples_of(self, cohort: Cohort) -> Resamples:
+        """Of all its audited faces as one group."""
+
+        def make() -> Resamples:
+            codes = np.zeros_like(cohort.true)
+            cube = count_cube(codes, cohort.outcomes, 1, len(cohort.classes))
+            if cohort.people is None:
+                return Resamples(cube, self.draws.of(""))
+            return _resampled_by_person(cohort, codes, cube, self.draws.of(""))
+
+        return memo_of(cohort).get("as one group", self.draws, make)
 
     @lazy
     def overall_intervals(self) -> MetricIntervals:
@@ -208,13 +250,15 @@ class CohortAudit:
         """The same faces by `ita` and `hl` as published, to show beside an exploratory result."""
         return memo_of(self.cohort).get(
             "paper's audit",
-            (type(self), self.draws),
+            (type(self), self.draws, self.rated),
             lambda: self.of(
                 self.cohort, Rules(tone=self.rules.tone), self.seed, draws=self.n_draws
             ),
         )
 
     def method(self, name: str) -> MethodAudit:
+        if name == RATED and name not in self.methods:
+            raise InputError(NO_RATINGS)
         return self.methods[_spelt(name, self.methods, "method")]
 
     def implausible(self, method: str) -> dict[str, int]:
@@ -269,10 +313,25 @@ def _method_audit(
     return memo_of(cohort).get((draws, exploratory), given, make)
 
 
+def _rated_audit(
+    rated: RatedFaces, grouping: Grouping, draws: Draws, exploratory: bool
+) -> MethodAudit:
+    whole = _method_audit(rated.widened, grouping, draws, exploratory)
+    if rated.widened is rated.cohort:
+        return whole
+    codes, measured = grouping.codes, rated.measured
+    narrow = replace(grouping, codes=codes[measured], unmeasured=codes[~measured])
+    return memo_of(rated).get(
+        draws, whole, lambda: replace(whole, grouping=narrow, cohort=rated.cohort, widened=whole)
+    )
+
+
 def _parts(wanted: str, cohort: Cohort, tones: Mapping[str, Grouping]) -> list[str]:
     known = list(dict.fromkeys([*tones, *cohort.attributes, *SIGNALS]))
 
     def spelt(part: str) -> str:
+        if part == RATED and part not in known:
+            raise InputError(NO_RATINGS)
         if part.casefold() not in map(str.casefold, known):
             name, colon, cuts = part.rpartition(CUTS) if CUTS in part else (part, "", "")
             if colon or name.endswith(("|", ")")):

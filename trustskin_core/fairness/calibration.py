@@ -43,7 +43,8 @@ class Calibration:
 
 def calibration(result: CohortAudit, method: str) -> dict[str, Calibration]:
     """Each group that has faces with probabilities. Empty for a model that gives none."""
-    cohort, audited = result.cohort, result.method(method)
+    audited = result.method(method).counted
+    cohort = audited.cohort
     if cohort.model is None:
         return {}
     confidence = cohort.confidence

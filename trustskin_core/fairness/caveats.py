@@ -9,6 +9,7 @@ from trustskin_core.fairness.cohort import Cohort, model_classes
 from trustskin_core.fairness.evidence import THIN_GROUP
 from trustskin_core.output.sections import Caveat, Level, warning_if
 from trustskin_core.study.class_order import misordered
+from trustskin_core.tone.rules import RATED
 from trustskin_core.tone.swapped import SWAPPED
 
 _FEW_PEOPLE = 10
@@ -65,6 +66,8 @@ def caveats(result: CohortAudit) -> Iterator[Caveat]:
     yield from errors(result)
     if empty := nothing_to_audit(cohort):
         yield Caveat(Level.WARNING, empty)
+        if result.rated and result.methods[RATED].cube.any():
+            yield from _of_grouping(result.methods[RATED])
         return
     for method in result.methods.values():
         yield from _of_grouping(method)
@@ -111,7 +114,7 @@ def _of_grouping(method: MethodAudit) -> Iterator[Caveat]:
         yield about(f"no audited face is in {empty}, so the gaps say nothing about such faces.")
     if thin := [f"{name} ({n})" for name, n in sizes.items() if 0 < n < THIN_GROUP]:
         yield about(f"so few faces in {', '.join(thin)} that chance alone gives large gaps.")
-    repeated = method.cohort.people is not None
+    repeated = method.counted.cohort.people is not None
     counts = {
         name: method.headcounts[name] for name in sizes if repeated and sizes[name] >= THIN_GROUP
     }

@@ -100,11 +100,11 @@ def gap_plots(result: CohortAudit, gaps: GapsByMethod | None = None) -> list[Plo
 
 
 def gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.Figure:
-    """ITA beside H*-L*. `gaps` stands in for the audit's own, while those are still to come."""
+    """Each method's. `gaps` stands in for the audit's own, while those are still to come."""
     traces, labels, tops = [], [], [0.1]
-    for place, (name, found) in enumerate(_of_both_methods(result, gaps).items()):
+    for place, (name, found) in enumerate(_of_each_method(result, gaps).items()):
         shown = [found[gap] for gap in GROUP_SCORES]
-        at, width = side_by_side(len(shown), place, len(METHOD_COLOURS))
+        at, width = side_by_side(len(shown), place, len(result.swept))
         traces += [
             _bars(result, name, at, [each.gap.value for each in shown], width),
             whiskers(at, [each.ci for each in shown], width / 8),
@@ -115,7 +115,7 @@ def gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.Figure
                 mode="markers",
                 marker={"symbol": "diamond", "size": 9, "color": CHANCE_COLOUR}
                 | {"line": {"color": "#ffffff", "width": 1}},
-                showlegend=place == len(METHOD_COLOURS) - 1,
+                showlegend=place == len(result.swept) - 1,
                 hovertemplate="By chance: %{y:.3f}<extra></extra>",
             ),
         ]
@@ -123,8 +123,9 @@ def gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.Figure
             top = max(each.ci[1], each.chance or 0) if each.ci else 0
             text = "undefined"
             if each.p_value is not None:
-                text = f"<b>{each.gap.value:.3f}</b><br>{p_text(each.p_value)}"
-            labels.append(words(text, x, top, 11, yanchor="bottom"))
+                p = p_text(each.p_value)
+                text = f"<b>{each.gap.value:.3f}</b><br>{p.replace(' ', '') if result.rated else p}"
+            labels.append(words(text, x, top, 10 if result.rated else 11, yanchor="bottom"))
             tops.append(top)
     return figure(
         traces,
@@ -142,9 +143,9 @@ def gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.Figure
 def class_gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.Figure:
     """The equal-opportunity gap of each class. A star marks an adjusted p under 0.05."""
     classes, traces, stars, tops = result.cohort.classes, [], [], [0.1]
-    for place, (name, found) in enumerate(_of_both_methods(result, gaps).items()):
+    for place, (name, found) in enumerate(_of_each_method(result, gaps).items()):
         eod = found["eod"]
-        at, width = side_by_side(len(classes), place, len(METHOD_COLOURS))
+        at, width = side_by_side(len(classes), place, len(result.swept))
         each_class = [eod.per_class[label] for label in classes]
         traces += [
             _bars(result, name, at, [eod.gap.per_class[label] for label in classes], width),
@@ -167,15 +168,14 @@ def class_gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.
     )
 
 
-def _of_both_methods(result: CohortAudit, gaps: GapsByMethod | None) -> GapsByMethod:
+def _of_each_method(result: CohortAudit, gaps: GapsByMethod | None) -> GapsByMethod:
     return {
-        name: gaps[name] if gaps else result.methods[name].uncertainty.gaps
-        for name in METHOD_COLOURS
+        name: gaps[name] if gaps else result.methods[name].uncertainty.gaps for name in result.swept
     }
 
 
 def _subtitle(result: CohortAudit, gaps: GapsByMethod | None) -> str:
-    shown = _of_both_methods(result, gaps).values()
+    shown = _of_each_method(result, gaps).values()
     early = any(each.provisional for found in shown for each in found.values())
     return f"{counted(int(result.overall.n), 'face')}, with {'provisional ' * early}95% intervals"
 

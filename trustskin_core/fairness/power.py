@@ -28,7 +28,7 @@ class FacesNeeded:
     """`group` has `has` faces, and `needs` that many in all.
 
     `needs` is None where it would have to outgrow the largest group. `each_needs` is the size at
-    which two equal groups would do.
+    which two equal groups would do, and `growth` the factor by which a random sample must grow.
     """
 
     gap: str
@@ -38,6 +38,7 @@ class FacesNeeded:
     has: int
     needs: int | None
     each_needs: int
+    growth: float
 
     @property
     def more(self) -> int:
@@ -87,7 +88,7 @@ def faces_needed(
     # The spare class gives a model with only one class somewhere to go wrong.
     pooled = np.pad(audited.compared_cube.sum(axis=0), (0, 1)) / sum(sizes.values())
     worse = _worse(pooled, size)
-    effect = result.overall_resamples.design_effect[0]
+    effect = result.resamples_of(audited.counted.cohort).design_effect[0]
     fair, unfair = (effect * _variance(gap, each) for each in (pooled, worse))
     tests = len(sizes) * (len(sizes) - 1) / 2 * len(fair)
     z_test, z_power = -ndtri(ALPHA / 2 / tests), ndtri(power)
@@ -103,7 +104,8 @@ def faces_needed(
     if each_needs <= largest:
         tried = range(1, largest + 1)
         needs = 1 + bisect_left(tried, True, key=lambda n: least_gap(n, largest) <= size)
-    return FacesNeeded(gap, size, power, smallest, sizes[smallest], needs, each_needs)
+    growth = (least_gap(sizes[smallest], largest) / size) ** 2
+    return FacesNeeded(gap, size, power, smallest, sizes[smallest], needs, each_needs, growth)
 
 
 def _worse(shares: np.ndarray, size: float) -> np.ndarray:

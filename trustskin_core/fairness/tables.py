@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.caveats import unpredicted_by_group
 from trustskin_core.fairness.evidence import Evidence
@@ -49,10 +50,10 @@ def group_table(result: CohortAudit, method: str) -> Table:
     """Only the sizes, where no face is audited."""
     audited = result.method(method)
     name, title = f"groups-{method}", f"Groups by {audited.title}"
-    if not result.overall.n:
+    if not audited.cube.any():
         return Table(name, title, ["Group", "Faces"], list(audited.grouping.sizes.items()))
     rows: list[list[Cell]] = []
-    known = result.cohort.headcount
+    known = audited.counted.cohort.headcount
     for group, faces in audited.grouping.sizes.items():
         metrics, bounds = audited.by_group[group], audited.uncertainty.by_group[group].summary
         scores = {"accuracy": metrics.accuracy} | {
@@ -63,6 +64,8 @@ def group_table(result: CohortAudit, method: str) -> Table:
         rows.append([group, faces, int(metrics.n), *estimates, *people])
     aside = [group for group in audited.grouping.names if group not in audited.grouping.compared]
     note = _INTERVALS + (f" Outside the gaps: {', '.join(aside)}." if aside else "")
+    if unmeasured := len(audited.grouping.unmeasured):
+        note += f" It includes {counted(unmeasured, 'rated face')} with no measured colour."
     columns = ["Group", "Faces", "Audited"]
     columns += ["Accuracy", "Macro precision", "Macro recall", "Macro F1"]
     if known.people:
@@ -73,7 +76,7 @@ def group_table(result: CohortAudit, method: str) -> Table:
 
 def class_table(result: CohortAudit, metric: str, methods: Sequence[str] = ("ita", "hl")) -> Table:
     """The paper's Tables II to IV: classes down, and each method's groups across."""
-    classes = result.cohort.classes
+    classes = result.method(methods[0]).classes
     columns = ["Emotion"]
     rows: list[list[Cell]] = [[label] for label in (*classes, "macro mean")]
     for audited in map(result.method, methods):
@@ -87,20 +90,21 @@ def class_table(result: CohortAudit, metric: str, methods: Sequence[str] = ("ita
             mean = defined(metrics.macro(values))
             rows[-1].append(Estimate(mean, bounds.summary[f"macro_{metric}"], int(metrics.n)))
     titles = " and ".join(result.methods[name].title for name in methods)
-    counted = "predicted as" if METRICS[metric].by_prediction else "labelled with"
+    behind_n = "predicted as" if METRICS[metric].by_prediction else "labelled with"
     return Table(
         "-".join([metric, *methods]),
         f"{METRIC_TITLES[metric]} by emotion and group, by {titles}",
         columns,
         rows,
-        f"{_INTERVALS} n counts the faces {counted} that emotion. Cells with fewer than "
+        f"{_INTERVALS} n counts the faces {behind_n} that emotion. Cells with fewer than "
         f"{THIN_CELL} are unreliable, and undefined ones have no value.",
     )
 
 
 def confusion_tables(result: CohortAudit, method: str) -> list[Table]:
     """One for each compared group that has faces."""
-    audited, classes = result.method(method), result.cohort.classes
+    audited = result.method(method)
+    classes = audited.classes
     return [
         Table(
             f"confusion-{method}-{group}",

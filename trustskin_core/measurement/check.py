@@ -10,6 +10,7 @@ import numpy as np
 from trustskin_core.errors import InputError, counted
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.files import StrPath
+from trustskin_core.measurement.raters import Raters, raters_of
 from trustskin_core.measurement.ratings import Ratings, find_ratings
 from trustskin_core.measurement.reference import Reference
 from trustskin_core.measurement.repeats import RepeatedPhotos, Repeats, repeats_table
@@ -18,10 +19,11 @@ from trustskin_core.output.json_values import header, plain_values
 from trustskin_core.output.sections import Caveat, Item, Missing, Note, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.study.conditions import Condition, conditions, matching
+from trustskin_core.study.ratings import ratings_of
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.tables.names import split_name
-from trustskin_core.tone.rules import Rules
+from trustskin_core.tone.rules import RATED, Rules
 
 _MOST_VALUES = 6
 _TESTED = {
@@ -69,6 +71,10 @@ class MeasurementCheck(Shown):
     def ratings(self) -> list[Ratings]:
         return find_ratings(self.study, self.chosen)
 
+    @cached_property
+    def raters(self) -> Raters | None:
+        return raters_of(ratings_of(self.study), self.chosen)
+
     def repeats(self, rules: Rules) -> dict[str, Repeats]:
         return self.under(rules)._repeated.repeats(rules)
 
@@ -84,6 +90,8 @@ class MeasurementCheck(Shown):
         yield Note(f"{images} of the split {self.split!r}.{_TESTED.get(rules.tone, '')}")
         if self.reference:
             yield from self.reference.items(rules)
+        if self.raters:
+            yield self.raters.sentence.text
         for each in self.ratings:
             yield from each.items(rules)
         if not self.reference and not self.ratings:
@@ -105,7 +113,7 @@ class MeasurementCheck(Shown):
     def caveats(self, rules: Rules) -> Iterator[Caveat]:
         if self.reference and (said := self.reference.sentence(rules)):
             yield said
-        yield from (each.sentence for each in self.ratings)
+        yield from (each.sentence for each in self.ratings if each.column != RATED)
 
     def to_dict(self, rules: Rules | None = None) -> dict[str, Any]:
         """What `trustskin check --json` prints."""
@@ -138,6 +146,7 @@ class MeasurementCheck(Shown):
                 }
                 for each in self.ratings
             },
+            "raters": self.raters and plain_values(self.raters),
             "repeats": {name: asdict(each) for name, each in self.repeats(rules).items()},
         }
 
@@ -166,7 +175,6 @@ def check_measurement(
     return MeasurementCheck(study, split, filters, study.in_split(split) & chosen)
 
 
-@memoised(4)
 def check_of(study: Study, split: str, filters: tuple[str, ...] = ()) -> MeasurementCheck:
     return MeasurementCheck(study, split, filters, study.in_split(split) & matching(study, filters))
 

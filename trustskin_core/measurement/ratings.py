@@ -21,12 +21,14 @@ from trustskin_core.output.style import (
     whiskers,
 )
 from trustskin_core.output.table import Estimate, lines
+from trustskin_core.study.ratings import ratings_of
 from trustskin_core.study.study import Study
 from trustskin_core.tables.columns import key
+from trustskin_core.tables.ratings import MONK_NAMES
 from trustskin_core.tone.agreement import Agreement, agreement
 from trustskin_core.tone.colour import Colours
-from trustskin_core.tone.groups import METHOD_TITLES, Grouping, Groups, assign_groups
-from trustskin_core.tone.rules import Rules
+from trustskin_core.tone.groups import METHOD_TITLES, Grouping, Groups, assign_groups, rated_steps
+from trustskin_core.tone.rules import CANNOT_TELL, RATED, Rules
 from trustskin_core.tone.scales import PRESETS
 
 _WEAK_CORRELATION = -0.7
@@ -47,7 +49,7 @@ SCALES = (
         "Monk",
         tuple(map(str, range(1, 11))),
         "monk",
-        ("monk", "mst", "monkskintone", "monkscale", "refmonk"),
+        MONK_NAMES,
     ),
     RatedScale(
         "Fitzpatrick",
@@ -60,7 +62,7 @@ SCALES = (
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """The measured faces that one column rates. `unread` counts cells that hold no step."""
+    """The measured faces that one column, or all raters, rated. `unread` cells hold no step."""
 
     scale: RatedScale
     column: str
@@ -160,6 +162,11 @@ def find_ratings(study: Study, chosen: np.ndarray) -> list[Ratings]:
                 grouping = Grouping(scale.title, scale.steps, codes[rated].to_numpy(dtype=np.int16))
                 unread = int(cells.notna().sum() - rated.sum())
                 found.append(Ratings(scale, column, grouping, study.colours[rows[rated]], unread))
+    stored = ratings_of(study)
+    rated = rows[stored.steps()[rows] > CANNOT_TELL]
+    if len(rated) and stored.current["time"].ne("").any():
+        grouping = Grouping("Monk", SCALES[0].steps, rated_steps(stored.steps()[rated]).codes)
+        found.append(Ratings(SCALES[0], RATED, grouping, study.colours[rated], 0))
     return found
 
 

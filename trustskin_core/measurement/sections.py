@@ -9,6 +9,7 @@ from trustskin_core.measurement.exclusion import exclusion_caveats
 from trustskin_core.measurement.lighting import lighting_caveats, lighting_section
 from trustskin_core.measurement.measuring_notes import measuring_notes
 from trustskin_core.measurement.methods import agreement_sentence, both_methods, methods_section
+from trustskin_core.measurement.raters import rating_caveats, ratings_section
 from trustskin_core.measurement.tones import implausible_note
 from trustskin_core.output.sections import Caveat, Item, View, warning_if
 
@@ -17,6 +18,7 @@ _AGREE = 0.6
 
 SECTIONS: dict[str, Callable[[CohortAudit, View], Iterable[Item]]] = {
     "Against reference tones": check_section,
+    "Against ratings": ratings_section,
     "The lighting experiment": lighting_section,
     "ITA against H*-L*": methods_section,
 }
@@ -25,6 +27,7 @@ SECTIONS: dict[str, Callable[[CohortAudit, View], Iterable[Item]]] = {
 def measurement_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
     yield from choice_caveats(result)
     yield from exclusion_caveats(result, view)
+    yield from rating_caveats(result)
     if not len(result.cohort.rows):
         return
     yield from measuring_notes(result)

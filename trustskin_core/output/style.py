@@ -26,7 +26,7 @@ GROUP_COLOURS = {
     "Dark": "#7a4fc9",
     "Implausible": "#999999",
 }
-METHOD_COLOURS = {"ita": "#e69f00", "hl": "#0072b2"}
+METHOD_COLOURS = {"ita": "#e69f00", "hl": "#0072b2", "rated": "#009e73"}
 OVERRIDE_COLOUR = "#cc79a7"
 GUIDE_COLOUR = "#808a8f"
 SHARE_SCALE = [[0, "#f3f7f7"], [0.5, "#8fc5cb"], [1, "#0b4f5c"]]

@@ -10,6 +10,7 @@ from trustskin_core.fairness.evidence import Evidence
 from trustskin_core.fairness.power import faces_needed
 from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.measurement.methods import agreement_dict
+from trustskin_core.measurement.raters import ratings_dict
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import View
 from trustskin_core.report.summary import finding, warnings
@@ -50,6 +51,7 @@ def audit_dict(result: CohortAudit) -> dict[str, Any]:
         | {"people_by_names": cohort.names_like_people and cohort.names_like_people.people},
         "under_paper_rules": _methods(result.under_paper_rules) if result.exploratory else None,
         **agreement_dict(result),
+        "ratings": ratings_dict(result),
         "departures": [asdict(each) for each in departures(study, result.rules)],
         "notes": [each.text for each in said],
         "warnings": [{"level": each.level.name.lower(), "text": each.text} for each in said],

@@ -4,6 +4,7 @@ from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.departures import DETECTOR_TITLES
 from trustskin_core.measurement.measuring_notes import uncorrected
+from trustskin_core.measurement.raters import rating_method
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.provenance import FIRST_VERSION, ways_measured
 from trustskin_core.tone.rules import BROWN, ItaRule, LightnessRule
@@ -19,8 +20,7 @@ def methods_paragraph(result: CohortAudit) -> str:
     parts = [_measuring(result), *([tone.sentence] if tone else []), _grouping(result)]
     if result.overall.n:
         parts += [_faces(result), _statistics(result)]
-    if result.exploratory:
-        titles = [each.grouping.title for each in result.methods.values() if each.exploratory]
+    if titles := [each.grouping.title for each in result.methods.values() if each.exploratory]:
         parts.append(
             f"The rules for {', '.join(titles)} are not published ones, so those results are "
             "exploratory."
@@ -105,7 +105,9 @@ def _grouping(result: CohortAudit) -> str:
             f"{rules.plausible.min_chroma:g} ({aside}) were left out of {where}"
             + (f", and kept under ITA ({kept})." if kept else ".")
         )
-    if further := [each.grouping.title for each in result.methods.values()][2:]:
+    if result.rated:
+        sentences.append(rating_method(result))
+    if further := [each.grouping.title for each in result.methods.values()][len(result.swept) :]:
         sentences.append(f"We also grouped by {', '.join(further)}.")
     return " ".join(sentences)
 

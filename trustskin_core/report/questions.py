@@ -21,7 +21,6 @@ from trustskin_core.study.study import Study
 from trustskin_core.thresholds.sections import each_threshold
 from trustskin_core.thresholds.smooth import REACH, smooth_curves
 from trustskin_core.tone.agreement import MEASUREMENT_ERROR
-from trustskin_core.tone.groups import SWEPT_MEASURES
 
 Audited = Audit | Study | StrPath
 
@@ -47,12 +46,12 @@ def threshold_sensitivity(result: Audited, *, method: str | None = None, gap: st
 
     Args:
         result: An audit, or a study to audit by default.
-        method: `ita` or `hl`. By default both.
+        method: `ita`, `hl` or `rated`. By default each.
         gap: `f1`, `accuracy`, `tpr` or `eod`.
     """
     check_gap(gap)
     result = with_faces(result)
-    swept = {name: result.thresholds(name) for name in ([method] if method else SWEPT_MEASURES)}
+    swept = {name: result.thresholds(name) for name in ([method] if method else result.swept)}
     return Answer(
         result,
         lambda: each_threshold(result, View(method=method, gap=gap)),

@@ -10,18 +10,20 @@ from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.departures import departure_table
 from trustskin_core.fairness.plots import gap_plots
 from trustskin_core.fairness.sentences import model_sentence
-from trustskin_core.fairness.tables import funnel_table
+from trustskin_core.fairness.tables import funnel_table, gap_table, group_table
 from trustskin_core.measurement import sections as measurement
 from trustskin_core.measurement.exclusion import exclusion_section
+from trustskin_core.measurement.raters import ratings_section
 from trustskin_core.measurement.tones import tones_section
 from trustskin_core.mitigation.sections import mitigation_section
-from trustskin_core.output.sections import Item, Plot, Section, View, sections_of
+from trustskin_core.output.sections import Item, Plot, Section, Verdict, View, sections_of
 from trustskin_core.report.face_grids import faces_section
 from trustskin_core.report.pipeline import pipeline_diagram, version_table
 from trustskin_core.report.summary import finding_items, summary, verdicts, warnings
 from trustskin_core.thresholds import sections as thresholds
 from trustskin_core.thresholds.sections import exploratory_table
 from trustskin_core.thresholds.sensitivity import was_tuned
+from trustskin_core.tone.rules import RATED
 
 Maker = Callable[[CohortAudit, View], Iterable[Item]]
 
@@ -38,6 +40,10 @@ def audit_sections(result: CohortAudit, *, full: bool = True) -> list[Section]:
         }
     elif len(result.cohort.rows):
         parts["Skin tone"] = tones_section
+    if result.rated and not result.overall.n:
+        parts["By rated tone"] = _rated_alone
+    if result.rated:
+        parts["Against ratings"] = ratings_section
     if full:
         parts["Departures and versions"] = _provenance
     return sections_of(parts, result, View())
@@ -56,6 +62,7 @@ def report_sections(
         *when(True, {"Summary": summary}),
         *when(True, {"Verdicts": _verdicts_and_warnings}),
         *when(audited, fairness.SECTIONS),
+        *when(result.rated and not audited, {"By rated tone": _rated_alone}),
         *when(measured, {"Skin tone": tones_section} | measurement.SECTIONS),
         *when(faces, {"Faces": faces_section}),
         *when(audited, thresholds.SECTIONS, gap=gap),
@@ -89,6 +96,15 @@ def _verdicts_and_warnings(result: CohortAudit, view: View) -> Iterator[Item]:
     yield from warnings(result, view)
     if result.overall.n:
         yield gap_plots(result)[1]
+
+
+def _rated_alone(result: CohortAudit, view: View) -> Iterator[Item]:
+    """Where no audited face has a colour, as in a set of grey photos."""
+    method = result.methods[RATED]
+    if method.cube.any():
+        yield Verdict("verdict-rated", [each.verdict for each in method.uncertainty.gaps.values()])
+        yield gap_table(result, RATED)
+    yield group_table(result, RATED)
 
 
 def _provenance(result: CohortAudit, view: View) -> Iterator[Item]:

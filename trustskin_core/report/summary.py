@@ -22,7 +22,6 @@ from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.stats.metrics import defined
 from trustskin_core.thresholds.sections import beside_tuned
 from trustskin_core.tone.agreement import agreement
-from trustskin_core.tone.groups import SWEPT_MEASURES
 
 _MOST_WARNINGS = 10
 
@@ -92,11 +91,11 @@ def _beside(method: MethodAudit, uncertainty: Uncertainty, *, others: bool = Tru
 
 def _overview(result: CohortAudit) -> Table:
     rows: list[list[Cell]] = []
-    for method in map(result.method, SWEPT_MEASURES):
+    for method in map(result.method, result.swept):
         for group in method.grouping.compared:
             metrics, count = method.by_group[group], method.headcounts[group]
             accuracy = Estimate(defined(metrics.accuracy), method.uncertainty.accuracies[group])
-            faces = int(metrics.n) if result.overall.n else method.grouping.sizes[group]
+            faces = int(metrics.n) if method.cube.any() else method.grouping.sizes[group]
             rows.append([method.title, group, faces, count.people or None, accuracy])
     columns = ["Method", "Group", "Faces", "Known people", "Accuracy"]
     return Table("overview", "The groups", columns, rows, "Ranges are 95% intervals.")

@@ -6,11 +6,12 @@ import pandas as pd
 from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
 from trustskin_core.study import schema
+from trustskin_core.study.ratings import ratings_of
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.tables.labels import typed
-from trustskin_core.tone.groups import assign_groups
-from trustskin_core.tone.rules import Rules, as_rules
+from trustskin_core.tone.groups import assign_groups, by_rating
+from trustskin_core.tone.rules import CANNOT_TELL, RATED, Rules, as_rules
 
 _INTERNAL = ("image", "status", "stamp", "given_box", *schema.COLOUR, *schema.BULKY)
 _ADDED = (*schema.POSE, "sharpness", "face_size")
@@ -66,6 +67,11 @@ def export(
         table[["photo_l", "photo_a", "photo_b"]] = study.as_photographed.colours.lab
     for name in [name for name in groups.methods if name not in ("ita", "hl")]:
         table[f"{name}_group"] = of_measured(groups.methods[name].labels())
+    steps = ratings_of(study).steps()
+    if (steps > CANNOT_TELL).any() and RATED not in groups.methods:
+        rated = pd.Series(by_rating(steps, rules).labels(), dtype=str)
+        table["rated_step"] = np.where(steps > CANNOT_TELL, steps, np.nan)
+        table["rated_group"] = rated.where(steps > CANNOT_TELL)
     if study.models or model is not None or probabilities:
         predictions = study.predictions(model)
         table["prediction"] = predictions.predicted

@@ -14,6 +14,8 @@ from trustskin_core.study.folder_labels import give_way, outranked
 from trustskin_core.study.imported import read_imported
 from trustskin_core.study.manifest import Manifest, tool_versions
 from trustskin_core.study.model_store import ModelStore, Predictions
+from trustskin_core.study.rating_tables import beside_ratings, holds_ratings, read_ratings
+from trustskin_core.study.ratings import store_ratings
 from trustskin_core.study.schema import COLOUR, Status
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder, updated
 from trustskin_core.study.table_content import TableContent
@@ -74,30 +76,51 @@ def add_labels(
     columns: Mapping[str, str] | None = None,
     split: str | None = None,
 ) -> Study:
-    """Add or correct labels and attributes. An empty cell leaves the stored value as it is.
+    """Add or correct labels, attributes and ratings. An empty cell changes nothing.
 
     Args:
         study: A study, or its folder.
-        table: A file or a DataFrame, with a row for each image.
+        table: A file or a DataFrame, with a row for each image. Ratings of skin tone have a row
+            for each rater, with the columns `image` or `subject`, `monk`, and optionally `rater`.
         classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
         columns: Settles which column has a role, as in `{"label": "emotion"}`.
         split: Matches only this split's rows and images.
     """
-    folder = stored_folder(study)
-    content = TableContent.read(read_table(table, LABEL_ROLES, columns), parse_classes(classes))
+    folder, read = stored_folder(study), read_table(table, LABEL_ROLES, columns)
+    if holds_ratings(read):
+        return _add_ratings(study, read, classes, split)
+    content = TableContent.read(read, parse_classes(classes))
     content.table.require("image")
     if content.labels.columns.empty:
         raise content.table.lacks("label or attribute column", "Add a column named 'label'.")
     with folder.locked():
         opened = Study.open(folder.path)
-        matched = join_to_study(opened, content.table, content.values(), split)
-        images = opened.faces["image"].iloc[matched.images]
-        given = content.labels.iloc[matched.rows].set_axis(pd.Index(images))
-        if "label" in given:
-            give_way(folder, given["label"].reindex(opened.images), content.table.name)
-        store_labels(folder, given)
+        _store_content(opened, content, split)
     if content.predictions:
         notice("Its predictions were not read. Add them with `trustskin predict --table`.")
+    return updated(study)
+
+
+def _store_content(study: Study, content: TableContent, split: str | None) -> None:
+    folder = stored_folder(study)
+    matched = join_to_study(study, content.table, content.values(), split)
+    images = study.faces["image"].iloc[matched.images]
+    given = content.labels.iloc[matched.rows].set_axis(pd.Index(images))
+    if "label" in given:
+        give_way(folder, given["label"].reindex(study.images), content.table.name)
+    store_labels(folder, given)
+
+
+def _add_ratings(
+    study: Study | StrPath, table: Table, classes: str | Sequence[str] | None, split: str | None
+) -> Study:
+    folder = stored_folder(study)
+    with folder.locked():
+        opened = Study.open(folder.path)
+        ratings = read_ratings(opened, table, split)
+        if rest := beside_ratings(table):
+            _store_content(opened, TableContent.read(rest, parse_classes(classes)), split)
+        store_ratings(folder, ratings)
     return updated(study)
 
 

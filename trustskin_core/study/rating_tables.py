@@ -13,11 +13,14 @@ from trustskin_core.study.study import EVERY_SPLIT, Study
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.join import join
 from trustskin_core.tables.names import split_name
-from trustskin_core.tables.ratings import CANNOT_TELL, monk_columns, monk_steps, rater_columns
+from trustskin_core.tables.ratings import monk_columns, monk_steps, rater_columns
 from trustskin_core.tables.table import Table
+from trustskin_core.tone.rules import CANNOT_TELL, TONES
 
 # Beside the rater and the step, these describe one rating and not its photo.
 _OF_A_RATING = ("cannottell", "queue", "time", "timestamp", "date")
+# Another tool's table may have queues too, and those are no reason to stay out of the audit.
+_SAMPLE = f"({'|'.join(TONES)}) by "
 
 
 def holds_ratings(table: Table) -> bool:
@@ -27,19 +30,23 @@ def holds_ratings(table: Table) -> bool:
 
 
 def beside_ratings(table: Table) -> Table | None:
-    """The columns that say one thing about each photo or person, if there are any."""
+    """The columns that say one thing about each photo, if there are any."""
     own = [*monk_columns(table.others), *rater_columns(table.others)]
     own += [name for name in table.others if key(name) in _OF_A_RATING]
-    about = "image" if "image" in table else "subject"
-    cells = table.cells.drop(columns=own)[table.cells[about].notna()]
-    varying = cells.groupby(about).nunique().gt(1).any()
+    cells = table.cells.drop(columns=own)
+    if "image" not in table:
+        if passed := list(cells.columns.drop("subject")):
+            notice(f"{table.name}: passed over {examples(passed)}, which need a column image.")
+        return None
+    cells = cells[cells["image"].notna()]
+    varying = cells.groupby("image").nunique().gt(1).any()
     if passed := [name for name in varying.index[varying] if name in table.others]:
         notice(f"{table.name}: passed over {examples(passed)}, in which the raters differ.")
     cells = cells.drop(columns=passed).dropna(axis="columns", how="all")
     if len(cells.columns) < 2:
         return None
     # Spreadsheets often give such a value only in a photo's first row.
-    filled = cells.groupby(about).transform("first")
+    filled = cells.groupby("image").transform("first")
     cells = cells.fillna(filled).drop_duplicates()
     return replace(table, cells=cells, roles=table.roles & set(cells.columns))
 
@@ -59,13 +66,15 @@ def read_ratings(study: Study, table: Table, split: str | None) -> pd.DataFrame:
         steps = steps.mask(untold & steps.isna(), CANNOT_TELL)
     given = pd.DataFrame({"monk": steps, "rater": UNNAMED, "queue": RANDOM, "time": timestamp()})
     if "queue" in named:
-        given["queue"] = named["queue"].fillna(RANDOM)
+        given["queue"] = named["queue"].where(named["queue"].str.match(_SAMPLE, na=False), RANDOM)
     if raters := rater_columns(table.others):
         given["rater"] = cells[_only(table, raters, "rater")]
         table.refuse(column, steps.notna() & given["rater"].isna(), "has no rater. Name one.")
     blank = pd.Series(None, index=cells.index, dtype=str)
     images, subjects = cells.get("image", blank), cells.get("subject", blank)
-    table.refuse(column, steps.notna() & images.isna() & subjects.isna(), "is of no image or subject.")
+    table.refuse(
+        column, steps.notna() & images.isna() & subjects.isna(), "is of no image or subject."
+    )
 
     rows = _rows(study, table.where((steps.notna() & images.notna()).to_numpy()), split)
     photos = study.faces[["image", "digest"]].iloc[rows].set_axis(rows.index)

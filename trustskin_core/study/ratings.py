@@ -20,7 +20,8 @@ from trustskin_core.study import journal
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.shards import read_parquet, write_parquet
 from trustskin_core.study.study import Study, as_study
-from trustskin_core.tables.ratings import CANNOT_TELL, STEPS, monk_columns, monk_steps
+from trustskin_core.tables.ratings import monk_columns, monk_steps
+from trustskin_core.tone.rules import CANNOT_TELL, MONK_STEPS
 
 # The queue of ratings that the audit uses. Any other is named for the group that it sampled.
 RANDOM = "random"
@@ -50,7 +51,7 @@ class Rating:
             raise InputError("A rating needs the rater's name.")
         if bool(self.image) == bool(self.subject):
             raise InputError("A rating is of one image or of one subject.")
-        if self.monk not in (None, CANNOT_TELL, *STEPS):
+        if self.monk not in (None, CANNOT_TELL, *MONK_STEPS):
             raise InputError(f"A rating is a Monk step from 1 to 10, not {self.monk!r}.")
 
 
@@ -106,7 +107,7 @@ class Ratings:
 
     @memoised(8)
     def steps(self, queue: str = RANDOM) -> np.ndarray:
-        """Each image's median rating. `CANNOT_TELL` if no rater could, and NaN if none was asked."""
+        """Each image's median. `CANNOT_TELL` if no rater could, and NaN if none was asked."""
         votes, (people, names) = self.votes(queue), people_of(self.study)
 
         def medians(chosen: pd.DataFrame, by: str) -> pd.Series:

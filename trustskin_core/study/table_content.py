@@ -29,6 +29,7 @@ from trustskin_core.tables.votes import with_majority_label
 
 # Columns that `export` derives. In a table that came from an export they would be stale copies.
 _DERIVED = {"ita", "hue", "ita_group", "hl_group", "override", "confidence", "trained_on"}
+_DERIVED |= {"rated_step", "rated_group"}
 
 
 @dataclass(frozen=True, eq=False)

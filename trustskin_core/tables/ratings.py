@@ -6,9 +6,8 @@ import pandas as pd
 
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.table import parse_numbers
+from trustskin_core.tone.rules import CANNOT_TELL, MONK_STEPS
 
-STEPS = tuple(range(1, 11))
-CANNOT_TELL = 0
 MONK_NAMES = ("monk", "mst", "monkskintone", "monkscale", "refmonk", "monktone", "monkrating")
 _RATER_NAMES = ("rater", "raterid", "ratername", "annotator", "annotatorid", "coder", "workerid")
 _UNTOLD = ("cannottell", "canttell", "unsure", "unknown", "unclear", "")
@@ -30,6 +29,6 @@ def monk_steps(cells: pd.Series) -> pd.Series:
     """
     spellings = pd.Series(cells.dropna().unique(), dtype=str)
     steps = parse_numbers(spellings.str.upper().str.replace(r"^(MONK|MST)[ _-]*", "", regex=True))
-    steps = steps.where(steps.between(STEPS[0], STEPS[-1]))
+    steps = steps.where(steps.between(MONK_STEPS[0], MONK_STEPS[-1]))
     steps = steps.mask(spellings.map(key).isin(_UNTOLD), CANNOT_TELL)
     return cells.map(dict(zip(spellings, steps, strict=True))).astype(float)

@@ -42,7 +42,7 @@ def threshold_curve(
 ) -> go.Figure:
     """The gap as `dark` or `light` moves. The `chance` band needs shuffles, so it can wait."""
     now = at[threshold]
-    valid = curve.dark <= curve.light
+    valid = curve.valid
     x, y = getattr(curve, threshold)[valid], curve.gaps[gap][valid]
     traces = []
     if chance:

@@ -75,7 +75,7 @@ class Search:
 
     @lazy
     def _grid(self) -> Sweep:
-        steps = self.faces.grid(MAP_POINTS)
+        steps = self.faces.grid(MAP_POINTS)[:: self.faces.sign]
         pairs = np.column_stack([steps[each] for each in np.triu_indices(len(steps))])
         dark, light = np.vstack([pairs, self.usual]).T
         return Sweep(self.faces, dark, light, self.draws)

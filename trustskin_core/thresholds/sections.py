@@ -16,7 +16,6 @@ from trustskin_core.thresholds.plots import SMOOTH_NOTE, smooth_curve
 from trustskin_core.thresholds.sensitivity import Thresholds, thresholds_of, was_tuned
 from trustskin_core.thresholds.smooth import REACH, smooth_curves
 from trustskin_core.thresholds.surface import THRESHOLD_UNITS
-from trustskin_core.tone.groups import SWEPT_MEASURES
 
 _ANY_CLASS = "Equal opportunity has its widest emotion's value, and p-values for any emotion."
 
@@ -30,7 +29,7 @@ _MANY_AUDITS = Note(
 
 
 def _swept(result: CohortAudit, view: View) -> Iterator[tuple[Thresholds, str]]:
-    names, gap = result.shown(view, SWEPT_MEASURES), view.one("gap", "Gap", GAP_TITLES, "f1")
+    names, gap = result.shown(view, result.swept), view.one("gap", "Gap", GAP_TITLES, "f1")
     return ((thresholds_of(result, name), gap) for name in names)
 
 

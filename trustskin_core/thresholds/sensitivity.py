@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from trustskin_core.errors import InputError, unknown
 from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.fairness.rated import NO_RATINGS
 from trustskin_core.memo import lazy, memo_of, memoised
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import Plot, View
@@ -20,8 +21,7 @@ from trustskin_core.thresholds.plots import threshold_curve, threshold_map
 from trustskin_core.thresholds.search import MAP_POINTS, Search, Searched
 from trustskin_core.thresholds.surface import THRESHOLD_UNITS, GapSurface
 from trustskin_core.thresholds.sweep import Sweep, SweptFaces
-from trustskin_core.tone.groups import SWEPT_MEASURES
-from trustskin_core.tone.rules import Rules
+from trustskin_core.tone.rules import RATED, Rules
 
 _CURVE_ROWS = 10
 
@@ -30,7 +30,7 @@ CURVE_POINTS = 80
 
 @dataclass(frozen=True, eq=False)
 class Thresholds:
-    """The sensitivity of `ita` or `hl` to its thresholds, which now stand at `dark` and `light`."""
+    """The sensitivity of a method to its thresholds, which now stand at `dark` and `light`."""
 
     method: str
     search: Search
@@ -103,7 +103,7 @@ class Thresholds:
         """Some points of a curve, the current one among them."""
         curve, now = self.curves[threshold], getattr(self, threshold)
         moved = getattr(curve, threshold)
-        valid = np.flatnonzero(curve.dark <= curve.light)
+        valid = np.flatnonzero(curve.valid)
         shown = np.union1d(valid[:: -(-len(valid) // _CURVE_ROWS)], np.flatnonzero(moved == now))
         return Table(
             f"curve-{self.method}-{threshold}",
@@ -125,22 +125,27 @@ class Thresholds:
         )
 
     def _surface(self, name: str, dark: np.ndarray, light: np.ndarray) -> GapSurface:
-        valid = dark <= light
+        valid = self.faces.uncrossed(dark, light)
         sweep = Sweep(self.faces, dark[valid], light[valid], self.draws.of(name))
         return GapSurface(dark, light, sweep)
 
 
-@memoised(len(SWEPT_MEASURES))
+@memoised(len(THRESHOLD_UNITS))
 def thresholds_of(result: CohortAudit, method: str) -> Thresholds:
-    if method not in SWEPT_MEASURES:
-        raise unknown("method with two thresholds", method, SWEPT_MEASURES)
+    if method == RATED and not result.rated:
+        raise InputError(NO_RATINGS)
+    if method not in result.swept:
+        raise unknown("method with two thresholds", method, result.swept)
+    rated = result.rated if method == RATED else None
     rule, usual = getattr(result.rules, method), getattr(Rules(), method)
     draws = result.draws.of(method)
     search = memo_of(result.cohort).get(
         f"swept by {method}",
-        (result.rules.without_thresholds(), draws),
+        (rated or result.rules.without_thresholds(), draws),
         lambda: Search(
-            SweptFaces.of(result.cohort, result.groups, method),
+            SweptFaces.of_rated(rated)
+            if rated
+            else SweptFaces.of(result.cohort, result.groups, method),
             (usual.dark, usual.light),
             draws.of("search"),
         ),
@@ -150,4 +155,4 @@ def thresholds_of(result: CohortAudit, method: str) -> Thresholds:
 
 def was_tuned(result: CohortAudit, method: str) -> bool:
     """Whether the grouping has thresholds, and rules that nobody published."""
-    return method in SWEPT_MEASURES and result.methods[method].exploratory
+    return method in result.swept and result.methods[method].exploratory

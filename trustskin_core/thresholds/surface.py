@@ -8,7 +8,7 @@ from trustskin_core.memo import lazy
 from trustskin_core.thresholds.sweep import Sweep
 from trustskin_core.tone.rules import TONES
 
-THRESHOLD_UNITS = {"ita": "ITA (°)", "hl": "L*"}
+THRESHOLD_UNITS = {"ita": "ITA (°)", "hl": "L*", "rated": "Monk steps"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,11 @@ class GapSurface:
     @property
     def n(self) -> int:
         return len(self._sweep.faces.values)
+
+    @property
+    def valid(self) -> np.ndarray:
+        """Where the thresholds do not cross."""
+        return self._sweep.faces.uncrossed(self.dark, self.light)
 
     @lazy
     def gaps(self) -> dict[str, np.ndarray]:
@@ -46,5 +51,5 @@ class GapSurface:
 
     def _placed(self, values: np.ndarray) -> np.ndarray:
         placed = np.full(self.dark.shape, np.nan)
-        placed[self.dark <= self.light] = values
+        placed[self.valid] = values
         return placed

@@ -8,6 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.rated import RatedFaces
 from trustskin_core.memo import lazy
 from trustskin_core.stats.cube import count_cube
 from trustskin_core.stats.draws import Draws
@@ -17,7 +18,7 @@ from trustskin_core.stats.metrics import Margins, Metrics, Rates
 from trustskin_core.stats.people import People
 from trustskin_core.stats.significance import statistic
 from trustskin_core.tone.groups import SWEPT_MEASURES, Groups, measure_of
-from trustskin_core.tone.rules import TONES
+from trustskin_core.tone.rules import CANNOT_TELL, TONES
 
 _BATCH_VALUES = 100_000
 _FREE = -1
@@ -31,6 +32,7 @@ class SweptFaces:
     """The audited faces that take part in a method's gaps, from the lowest value up.
 
     `fixed` is the group of a face that an override holds, and -1 where the thresholds decide.
+    `sign` is -1 where higher is darker, as Monk steps are: `values` are then their negatives.
     """
 
     values: np.ndarray
@@ -38,6 +40,7 @@ class SweptFaces:
     outcomes: np.ndarray
     people: np.ndarray | None
     n_classes: int
+    sign: int = 1
 
     @classmethod
     def of(cls, cohort: Cohort, groups: Groups, method: str) -> Self:
@@ -54,11 +57,24 @@ class SweptFaces:
             len(cohort.classes),
         )
 
+    @classmethod
+    def of_rated(cls, rated: RatedFaces) -> Self:
+        cohort = rated.widened
+        steps = rated.steps[cohort.audited]
+        kept = np.flatnonzero(steps > CANNOT_TELL)
+        kept = kept[np.argsort(-steps[kept])]
+        people = None if cohort.people is None else cohort.people[kept]
+        free = np.full(len(kept), _FREE)
+        return cls(-steps[kept], free, cohort.outcomes[kept], people, len(cohort.classes), -1)
+
+    def uncrossed(self, dark: np.ndarray, light: np.ndarray) -> np.ndarray:
+        return self.sign * dark <= self.sign * light
+
     def grid(self, most: int) -> np.ndarray:
         """Round thresholds across the faces, whatever the current ones are."""
         if not len(self.values):
             return np.array([])
-        low, high = np.quantile(self.values, [_TAIL, 1 - _TAIL])
+        low, high = np.quantile(self.sign * self.values, [_TAIL, 1 - _TAIL])
         step = next((step for step in _STEPS if high - low <= step * (most - 1)), _STEPS[-1])
         return step * np.arange(np.floor(low / step), np.ceil(high / step) + 1)
 
@@ -104,7 +120,7 @@ class Sweep:
 
     @lazy
     def _cuts(self) -> np.ndarray:
-        return np.unique([self.dark, self.light])
+        return np.unique(self.faces.sign * np.array([self.dark, self.light]))
 
     def _bins(self) -> np.ndarray:
         """After one bin for each fixed group: below the first cut, on it, below the second, …"""
@@ -143,8 +159,9 @@ class Sweep:
 
     def _grouped(self, running: Margins, rows: slice) -> Margins:
         """From running totals `[bin, class, ...]` to `[..., position, group, class]`."""
-        last_dark = len(TONES) + 2 * np.searchsorted(self._cuts, self.dark[rows])
-        last_medium = len(TONES) + 2 * np.searchsorted(self._cuts, self.light[rows]) + 1
+        sign = self.faces.sign
+        last_dark = len(TONES) + 2 * np.searchsorted(self._cuts, sign * self.dark[rows])
+        last_medium = len(TONES) + 2 * np.searchsorted(self._cuts, sign * self.light[rows]) + 1
 
         def split(totals: np.ndarray) -> np.ndarray:
             # The first bins hold what overrides fix as Light, Medium and Dark.

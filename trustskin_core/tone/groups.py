@@ -1,13 +1,22 @@
 """From colours to groups. Fast enough to run on every move of a slider."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from trustskin_core.memo import memoised
 from trustskin_core.tone.colour import DECIMALS, Colours
-from trustskin_core.tone.rules import TONES, ItaRule, LightnessRule, Override, Plausibility, Rules
+from trustskin_core.tone.rules import (
+    CANNOT_TELL,
+    MONK_STEPS,
+    TONES,
+    ItaRule,
+    LightnessRule,
+    Override,
+    Plausibility,
+    Rules,
+)
 from trustskin_core.tone.scales import IMPLAUSIBLE, SWATCH, Scale
 
 SWEPT_MEASURES = {"ita": "ita", "hl": "lightness"}
@@ -16,20 +25,27 @@ THIRDS = ("Darkest third", "Middle third", "Lightest third")
 
 NO_OVERRIDE = -1
 METHOD_TITLES = {"ita": "ITA", "hl": "H*-L*"}
+RATED_TITLE = "Rated tone"
+UNRATED = "Unrated"
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """One method's verdict on each face: `codes` index into `names`."""
+    """One method's verdict on each face: `codes` index into `names`.
+
+    `unmeasured` are the codes of further faces, which have a rating and no colour.
+    """
 
     title: str
     names: tuple[str, ...]
     codes: np.ndarray
     left_out: tuple[str, ...] = (IMPLAUSIBLE,)
+    unmeasured: np.ndarray = field(default_factory=lambda: np.array([], dtype=np.int16))
 
     @cached_property
     def sizes(self) -> dict[str, int]:
         sizes = np.bincount(self.codes, minlength=len(self.names))
+        sizes += np.bincount(self.unmeasured, minlength=len(self.names))
         return dict(zip(self.names, sizes.tolist(), strict=True))
 
     @property
@@ -116,6 +132,19 @@ def _held(
             caught_by[_matching(colours, override, open_to)] = index
     caught_by.flags.writeable = False
     return implausible, caught_by
+
+
+def by_rating(steps: np.ndarray, rules: Rules) -> Grouping:
+    """From each face's Monk step. It is NaN, or `CANNOT_TELL`, for a face that has none."""
+    codes = (steps >= rules.rated.light).astype(np.int16) + (steps > rules.rated.dark)
+    codes[~(steps > CANNOT_TELL)] = len(TONES)
+    return Grouping(RATED_TITLE, (*TONES, UNRATED), codes, (UNRATED,))
+
+
+def rated_steps(steps: np.ndarray) -> Grouping:
+    """A group for each step. A face between two goes to the darker."""
+    codes = np.where(steps > CANNOT_TELL, np.floor(steps - 0.5), len(MONK_STEPS)).astype(np.int16)
+    return Grouping("Rated step", (*map(str, MONK_STEPS), UNRATED), codes, (UNRATED,))
 
 
 def measure_of(colours: Colours, measure: str, rules: Rules) -> np.ndarray:

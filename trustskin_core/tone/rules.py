@@ -24,7 +24,11 @@ TONE_TITLES = {
     "reference": "The reference colour",
 }
 TONE_SOURCES = tuple(TONE_TITLES)
-_SECTIONS = ("tone", "ita", "hl", "plausible", "override", "override_order", "scale")
+RATED = "rated"
+MONK_STEPS = tuple(range(1, 11))
+# Stored in place of a step.
+CANNOT_TELL = 0
+_SECTIONS = ("tone", "ita", "hl", RATED, "plausible", "override", "override_order", "scale")
 
 
 def _thresholds(key: str, light: object, dark: object, low: float, high: float) -> dict[str, float]:
@@ -68,6 +72,26 @@ class LightnessRule:
 
     def __post_init__(self) -> None:
         values.store(self, **_thresholds("hl", self.light, self.dark, 0, 100))
+
+
+@dataclass(frozen=True)
+class RatedRule:
+    """Light below `light`, Dark above `dark`, and Medium on or between them. In Monk steps."""
+
+    light: float = 3.5
+    dark: float = 6.5
+
+    def __post_init__(self) -> None:
+        light, dark = (
+            values.number(f"rated.{end}", getattr(self, end), MONK_STEPS[0], MONK_STEPS[-1])
+            for end in ("light", "dark")
+        )
+        if light > dark:
+            raise InputError(
+                f"The cuts are crossed: rated.light ({light:g}) is above rated.dark ({dark:g}). "
+                "Higher Monk steps are darker, so lower the first or raise the second."
+            )
+        values.store(self, light=light, dark=dark)
 
 
 @dataclass(frozen=True)
@@ -132,7 +156,7 @@ BROWN = Override(
     hue=(20, 50),
 )
 
-Rule = TypeVar("Rule", ItaRule, LightnessRule, Plausibility, Override, Scale)
+Rule = TypeVar("Rule", ItaRule, LightnessRule, RatedRule, Plausibility, Override, Scale)
 
 
 @dataclass(frozen=True)
@@ -149,6 +173,7 @@ class Rules:
     overrides: tuple[Override, ...] = (BROWN,)
     scales: tuple[Scale, ...] = ()
     tone: str = PHOTO
+    rated: RatedRule = RatedRule()
 
     def __post_init__(self) -> None:
         values.store(self, tone=values.choice("tone", self.tone, TONE_SOURCES))
@@ -202,6 +227,7 @@ class Rules:
             tone=changes.get("tone", self.tone),
             ita=_changed(self.ita, "ita", changes.get("ita", {})),
             hl=_changed(self.hl, "hl", changes.get("hl", {})),
+            rated=_changed(self.rated, RATED, changes.get(RATED, {})),
             plausible=_changed(self.plausible, "plausible", changes.get("plausible", {})),
             overrides=self._changed_overrides(changes),
             scales=self._changed_scales(changes),
@@ -248,9 +274,9 @@ class Rules:
         return tuple(scales.values())
 
     def without_thresholds(self) -> Self:
-        """What stays the same while the sliders of `ita` and `hl` move."""
+        """What stays the same while the sliders of `ita`, `hl` and `rated` move."""
         ita = replace(self.ita, light=ItaRule.light, dark=ItaRule.dark)
-        return replace(self, ita=ita, hl=LightnessRule(), scales=())
+        return replace(self, ita=ita, hl=LightnessRule(), rated=RatedRule(), scales=())
 
     def filters(self, scale: Scale) -> bool:
         """Whether the scale sets implausible colours aside.
@@ -267,6 +293,7 @@ class Rules:
         published = {
             "ita": replace(self.ita, formula=paper.ita.formula) == paper.ita,
             "hl": self.hl == paper.hl and same_filter and applied == [BROWN],
+            RATED: self.rated == paper.rated,
         }
         for scale in self.scales:
             as_published = same_filter if scale.uses_hue else not self.filters(scale)
@@ -281,6 +308,7 @@ class Rules:
             "tone": self.tone,
             "ita": _plain(self.ita),
             "hl": _plain(self.hl),
+            RATED: _plain(self.rated),
             "plausible": _plain(self.plausible),
             "override": {override.name: _plain(override) for override in self.overrides},
         }

@@ -36,6 +36,13 @@ def test_it_is_a_full_study_of_at_most_25_mb(demo):
         assert not demo.seen_in(Card.read(DEMO / "keras" / f"{model}.keras").trained_on).any()
 
 
+def test_its_ratings_say_that_they_are_simulated_and_follow_the_true_colours(demo):
+    assert ts.ratings_table(demo)["rater"].str.startswith("simulated").all()
+    assert ts.audit(demo).method("rated").title == "Simulated ratings"
+    table = ts.export(demo, split="test").astype({"ref_l": float})
+    assert table["rated_step"].corr(table["ref_l"]) < -0.9
+
+
 def test_both_models_have_attention_faithfulness_and_a_probe(demo):
     for model in demo.models:
         cohort = select_cohort(demo, model)

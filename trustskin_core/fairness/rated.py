@@ -52,7 +52,11 @@ class RatedFaces:
         return {name: replace(each, codes=each.codes[self.measured]) for name, each in own}
 
     def _groupings(self, rules: Rules) -> dict[str, Grouping]:
-        found = {RATED: memo_of(self).get(RATED, rules.rated, lambda: by_rating(self.steps, rules))}
+        def by_cuts() -> Grouping:
+            made = by_rating(self.steps, rules)
+            return replace(made, title="Simulated ratings") if self.ratings.simulated else made
+
+        found = {RATED: memo_of(self).get(RATED, rules.rated, by_cuts)}
         taken = [*self.cohort.attributes, *(scale.name for scale in rules.scales)]
         if EACH_STEP not in map(str.casefold, taken):
             found[EACH_STEP] = memo_of(self).get(EACH_STEP, None, lambda: rated_steps(self.steps))

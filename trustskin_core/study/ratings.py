@@ -122,6 +122,11 @@ class Ratings:
         return found
 
     @lazy
+    def simulated(self) -> bool:
+        """Whether any rater is no person."""
+        return any(name.startswith(SIMULATED) for name in self.current["rater"].unique())
+
+    @lazy
     def queues(self) -> list[str]:
         return sorted(self.current["queue"].unique())
 

@@ -122,6 +122,17 @@ def _thresholds(rules: Rules) -> None:
             **mirroring(method, (float(rule.dark), float(rule.light)), partial(_move, method)),
             help=hint,
         )
+    if session.audit().rated:
+        cuts = float(rules.rated.light), float(rules.rated.dark)
+        st.slider(
+            "Rated cuts (Monk steps)",
+            1.0,
+            10.0,
+            step=0.5,
+            format="%g",
+            **mirroring("rated", cuts, lambda new: _move("rated", new[::-1])),
+            help="Light below the left handle, Dark above the right one.",
+        )
 
 
 def _override(override: Override) -> None:

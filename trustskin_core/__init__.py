@@ -21,8 +21,10 @@ if TYPE_CHECKING:
     from trustskin_core.measurement.check import check_measurement as check_measurement
     from trustskin_core.models.explain import explain as explain
     from trustskin_core.models.faithfulness import faithfulness as faithfulness
+    from trustskin_core.models.model_faces import model_faces as model_faces
     from trustskin_core.models.predict import predict as predict
     from trustskin_core.models.probe import probe as probe
+    from trustskin_core.models.run import run as run
     from trustskin_core.report.audit import Audit as Audit
     from trustskin_core.report.audit import audit as audit
     from trustskin_core.report.audit import compare as compare
@@ -70,9 +72,11 @@ _HOMES = {
     "measure": "faces.run",
     "measure_image": "faces.one_photo",
     "mitigate": "training.mitigate",
+    "model_faces": "models.model_faces",
     "predict": "models.predict",
     "probe": "models.probe",
     "ratings_table": "study.ratings",
+    "run": "models.run",
     "threshold_sensitivity": "report.questions",
     "train": "training.train",
 }

@@ -4,16 +4,33 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 
 from rich import progress as bars
 from rich.console import Console
 
 SECONDS_BETWEEN_LOG_LINES = 10
+_noted: ContextVar[list[str] | None] = ContextVar("noted", default=None)
+_shared: ContextVar[bars.Progress | None] = ContextVar("display", default=None)
 
 
 def notice(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    if (kept := _noted.get()) is None:
+        print(message, file=sys.stderr, flush=True)
+    else:
+        kept.append(message)
+
+
+@contextmanager
+def noted() -> Iterator[list[str]]:
+    """Keep this thread's notices in a list, and do not show them."""
+    kept: list[str] = []
+    token = _noted.set(kept)
+    try:
+        yield kept
+    finally:
+        _noted.reset(token)
 
 
 @contextmanager
@@ -22,20 +39,49 @@ def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
     if not total:
         yield lambda finished: None
         return
-    if not sys.stderr.isatty():
+    if _shared.get() is None and not sys.stderr.isatty():
         yield _log_lines(title, total)
         return
+    with together(keep=False):
+        display = _shared.get()
+        assert display is not None
+        task = display.add_task(title, total=total)
+        yield lambda finished: display.advance(task, finished)
+
+
+@contextmanager
+def together(*, keep: bool = True) -> Iterator[None]:
+    """On a terminal, give the steps inside one display, with a line for each."""
+    if _shared.get() is not None or not sys.stderr.isatty():
+        yield
+        return
     with bars.Progress(
-        bars.TextColumn(title, markup=False),
+        bars.SpinnerColumn(finished_text="✓"),
+        bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
         bars.MofNCompleteColumn(),
-        bars.TimeRemainingColumn(),
-        bars.TextColumn("left"),
+        bars.TimeRemainingColumn(elapsed_when_finished=True),
         console=Console(stderr=True),
-        transient=True,
-    ) as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda finished: bar.advance(task, finished)
+        transient=not keep,
+        redirect_stdout=False,
+    ) as display:
+        token = _shared.set(display)
+        try:
+            yield
+        finally:
+            _shared.reset(token)
+
+
+@contextmanager
+def waiting(title: str) -> Iterator[None]:
+    """A step that cannot be counted."""
+    if not sys.stderr.isatty():
+        notice(title)
+        yield
+        return
+    with progress(title, 1) as advance:
+        yield
+        advance(1)
 
 
 def _log_lines(title: str, total: int) -> Callable[[int], None]:

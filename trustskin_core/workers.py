@@ -51,7 +51,11 @@ def worker_count(workers: int | None) -> int:
 def new_pool(workers: int, idle_seconds: float | None = None) -> loky.ProcessPoolExecutor:
     """Freshly spawned processes. Unlike the standard pool, they never re-run the user's script."""
     return loky.ProcessPoolExecutor(
-        workers, timeout=idle_seconds, initializer=_start, initargs=(os.getpid(),), env=_ENVIRONMENT
+        workers,
+        timeout=idle_seconds,
+        initializer=start_worker,
+        initargs=(os.getpid(),),
+        env=_ENVIRONMENT,
     )
 
 
@@ -133,7 +137,7 @@ def _run_batch(task: Task[Item, Result], batch: Sequence[Item]) -> list[Result]:
     return results
 
 
-def _start(parent: int) -> None:
+def start_worker(parent: int) -> None:
     # The main process decides what Ctrl-C does, and native libraries must not draw over its bar.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with open(os.devnull, "wb") as nowhere:

@@ -15,6 +15,7 @@ from trustskin_core.explanations.mean_maps import SIDE, MapSample
 from trustskin_core.models.faithfulness import deletions
 from trustskin_core.models.inputs import cuts
 from trustskin_core.study.experiments import deletion_shards
+from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.schema import MAPS
 
 EMPTY = 5
@@ -44,7 +45,11 @@ def planted(smiles, tmp_path_factory):
     how = {"classes": "neutral,happy", "size": (32, 32), "scale": (0, 1), "split": "test"}
     ts.predict(study, detail_at_the_mouth, model_name="mouth", **how)
     rows = np.flatnonzero(study.in_split("test"))
-    points = [cut.landmarks for part in cuts(study, rows, "face") for cut in part]
+    points = [
+        cut.landmarks
+        for part in cuts(study, rows, ModelInput((8, 8), (0, 1), "face"))
+        for cut in part
+    ]
     dark = study.colours.lightness[rows] < 37
     maps = np.array([blob(*each[0 if low else 4]) for each, low in zip(points, dark, strict=True)])
     maps[:EMPTY] = 0

@@ -7,6 +7,7 @@ import trustskin_core as ts
 from trustskin_core.faces.face import Face
 from trustskin_core.models.inputs import cuts
 from trustskin_core.models.map_rows import map_rows
+from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.schema import AREAS, SHARES
 
 
@@ -15,7 +16,7 @@ def faces():
     """The boxes and landmarks of some of the demo's faces, which turn and pull faces."""
     demo = ts.Study.open("demo")
     rows = np.flatnonzero(demo.measured & demo.in_split("test"))[::50]
-    return [cut for part in cuts(demo, rows, "face") for cut in part]
+    return [cut for part in cuts(demo, rows, ModelInput((8, 8), (0, 1), "face")) for cut in part]
 
 
 def row_of(values, face, points=None):

@@ -22,7 +22,9 @@ def edited(smiles):
     rows = np.flatnonzero(smiles.measured & (smiles.labels["light"] == "even"))
     rows = rows[np.argsort(smiles.colours.lightness[rows])][[0, len(rows) // 2, -1]]
     runner = Runner.of(smiles)
-    (batch,) = read_ahead(cuts(smiles, rows, "face"), runner.source, runner.input, 1, PassedOver())
+    (batch,) = read_ahead(
+        cuts(smiles, rows, runner.input), runner.source, runner.input, 1, PassedOver()
+    )
     return [
         (pixels, Face(box, points), edits(pixels, points))
         for pixels, box, points in zip(batch.pixels, batch.boxes, batch.landmarks, strict=True)

@@ -14,6 +14,7 @@ from scipy.special import softmax
 
 import trustskin_core as ts
 from trustskin_core.models.backend import keras, tf
+from trustskin_core.models.origin import Origin
 
 CLASSES = ["red", "green", "blue"]
 STATED = {"classes": CLASSES, "scale": (0, 1), "crop": "none"}
@@ -199,12 +200,12 @@ def test_a_file_that_is_no_model_gets_one_message(name, noise, tmp_path, trustsk
     assert trustskin("predict", noise.folder.path, "--model", given, *OPTIONS).refused(given)
 
 
-def test_a_missing_extra_is_named(noise, tmp_path, trustskin, monkeypatch):
+def test_a_missing_library_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     monkeypatch.delitem(sys.modules, "trustskin_core.models.frameworks.onnx_session", raising=False)
     (tmp_path / "x.onnx").touch()
-    outcome = trustskin("predict", noise.folder.path, "--model", tmp_path / "x.onnx")
-    assert outcome.refused("pip install onnxruntime")
+    with pytest.raises(ts.InputError, match="pip install onnxruntime"):
+        Origin.of(tmp_path / "x.onnx").load()
 
 
 def test_onnx_runtime_is_started_with_its_usage_reports_off(network, tmp_path):

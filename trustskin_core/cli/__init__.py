@@ -4,9 +4,10 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from trustskin_core.cli import (
     auditing,
@@ -18,6 +19,7 @@ from trustskin_core.cli import (
     predicting,
     publishing,
     reviewing,
+    running,
     training,
     viewing,
 )
@@ -28,37 +30,67 @@ from trustskin_core.version import __version__
 
 BAD_INPUT = 2
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-# In the order of the job's steps, which --help keeps.
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "download": downloading.download,
-    "measure": measuring.measure,
-    "import": measuring.import_table,
-    "labels": measuring.labels,
-    "check": checking.check,
-    "lighting": checking.lighting,
-    "train": training.train,
-    "predict": predicting.predict,
-    "explain": explaining.explain,
-    "view": viewing.view,
-    "audit": auditing.audit,
-    "thresholds": auditing.thresholds,
-    "agreement": auditing.agreement,
-    "faces-needed": auditing.faces_needed,
-    "calibration": auditing.calibration,
-    "attention": explaining.attention,
-    "faithfulness": explaining.faithfulness,
-    "probe": explaining.probe,
-    "balance": training.balance,
-    "mitigate": training.mitigate,
-    "compare": auditing.compare,
-    "report": publishing.report,
-    "export": publishing.export,
-    "marks": reviewing.marks,
-    "copy": publishing.copy,
+# Under the headings of --help, and in its order.
+_COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
+    "Everyday commands": {
+        "run": running.run,
+        "view": viewing.view,
+        "audit": auditing.audit,
+        "report": publishing.report,
+        "models": predicting.models,
+    },
+    "Build a study step by step": {
+        "download": downloading.download,
+        "measure": measuring.measure,
+        "import": measuring.import_table,
+        "labels": measuring.labels,
+        "predict": predicting.predict,
+        "explain": explaining.explain,
+    },
+    "Look closer": {
+        "compare": auditing.compare,
+        "thresholds": auditing.thresholds,
+        "agreement": auditing.agreement,
+        "faces-needed": auditing.faces_needed,
+        "calibration": auditing.calibration,
+        "check": checking.check,
+        "lighting": checking.lighting,
+        "attention": explaining.attention,
+        "faithfulness": explaining.faithfulness,
+        "probe": explaining.probe,
+    },
+    "Train a fairer model": {
+        "train": training.train,
+        "balance": training.balance,
+        "mitigate": training.mitigate,
+    },
+    "Take results out": {
+        "export": publishing.export,
+        "marks": reviewing.marks,
+        "copy": publishing.copy,
+    },
 }
-for name, command in _COMMANDS.items():
-    app.command(name)(options.expanded(command))
+
+
+class _UnderHeadings(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        side = max(map(len, self.commands))
+        for heading, names in _COMMANDS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [
+                        (name.ljust(side), self.commands[name].get_short_help_str(99))
+                        for name in names
+                    ]
+                )
+
+
+app = typer.Typer(
+    cls=_UnderHeadings, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for commands in _COMMANDS.values():
+    for name, command in commands.items():
+        app.command(name)(options.expanded(command))
 
 
 @app.callback(invoke_without_command=True)
@@ -68,7 +100,10 @@ def trustskin(
 ) -> None:
     """Measure skin tone in face photos, and audit an expression model across skin tones.
 
-    With no command, open the dashboard on the bundled demo.
+    With no command, open the dashboard on the bundled demo. To audit a real model on public photos:
+
+    \b
+        trustskin run london --model mini-xception
     """
     if version:
         print(f"trustskin {__version__}")

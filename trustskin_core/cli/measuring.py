@@ -12,40 +12,45 @@ from trustskin_core.tables.columns import parse_choices
 if TYPE_CHECKING:
     from trustskin_core.study.study import Study
 
+Labels = Annotated[
+    str | None, Option(metavar="TABLE", help="Labels, splits, subjects and attributes.")
+]
+Layout = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Default: recognised. `flat` takes no labels from the files."),
+]
+Detector = Annotated[
+    str | None,
+    Option(
+        metavar="auto|mediapipe|mtcnn|none",
+        help="Default: auto, which is MediaPipe and then MTCNN. `none` is for aligned crops.",
+    ),
+]
+Mask = Annotated[
+    str | None, Option(metavar="landmarks|paper", help="The skin mask. Default: landmarks.")
+]
+Preset = Annotated[str | None, Option(metavar="paper", help="MTCNN and the paper's mask.")]
+WhiteBalance = Annotated[
+    bool,
+    Option("--white-balance", help="Correct the light's colour by what is white in a photo."),
+]
+
 
 def measure(
     photos: Annotated[
         str, Argument(metavar="PHOTOS", help="A folder or ZIP of face photos, or a Parquet file.")
     ],
     output: options.NewStudy,
-    labels: Annotated[
-        str | None, Option(metavar="TABLE", help="Labels, splits, subjects and attributes.")
-    ] = None,
-    layout: Annotated[
-        str | None,
-        Option(metavar="NAME", help="Default: recognised. `flat` takes no labels from the files."),
-    ] = None,
-    detector: Annotated[
-        str | None,
-        Option(
-            metavar="auto|mediapipe|mtcnn|none",
-            help="Default: auto, which is MediaPipe and then MTCNN. `none` is for aligned crops.",
-        ),
-    ] = None,
-    mask: Annotated[
-        str | None, Option(metavar="landmarks|paper", help="The skin mask. Default: landmarks.")
-    ] = None,
-    preset: Annotated[
-        str | None, Option(metavar="paper", help="MTCNN and the paper's mask.")
-    ] = None,
+    labels: Labels = None,
+    layout: Layout = None,
+    detector: Detector = None,
+    mask: Mask = None,
+    preset: Preset = None,
     paper_range: Annotated[
         list[str] | None,
         Option(metavar="h|cr|cb=LOW,HIGH", help="Change a chroma range of the paper's mask."),
     ] = None,
-    white_balance: Annotated[
-        bool,
-        Option("--white-balance", help="Correct the light's colour by what is white in a photo."),
-    ] = False,
+    white_balance: WhiteBalance = False,
     split: options.OnlySplit = None,
     classes: options.Classes = None,
     columns: options.Columns = None,
@@ -77,7 +82,7 @@ def measure(
         scheduler=scheduler,
         overwrite=overwrite,
     )
-    _summarise(study, output)
+    summarise(study, output)
 
 
 def import_table(
@@ -99,7 +104,7 @@ def import_table(
         unknown_labels=unknown_labels,
         overwrite=overwrite,
     )
-    _summarise(study, output)
+    summarise(study, output)
 
 
 def labels(
@@ -120,7 +125,7 @@ def labels(
     print(f"{study}: {labelled:,} of {counted(len(updated), 'image')} labelled.")
 
 
-def _summarise(study: "Study", path: str) -> None:
+def summarise(study: "Study", path: str) -> None:
     print(f"{path}: {int(study.measured.sum()):,} of {counted(len(study), 'image')} measured.")
     for status, faces in study.faces[~study.measured].groupby("status"):
         print(f"  {status}: {len(faces):,} ({examples(faces['image'])})")

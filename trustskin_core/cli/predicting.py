@@ -1,54 +1,35 @@
-"""The command that adds a model's predictions."""
+"""The commands that add a model's predictions, and that list the named models."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
+from textwrap import fill
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import trustskin_core as ts
-from trustskin_core.cli import options
-from trustskin_core.errors import InputError, counted
+from trustskin_core.cli import model_options, options
+from trustskin_core.errors import InputError, counted, unknown
 from trustskin_core.tables.columns import parse_choices
 
 
 def predict(
     study: options.StudyPath,
-    model: Annotated[
-        str | None,
-        Option(
-            metavar="FILE",
-            help="A .keras, .h5 or .onnx file; the folder of a SavedModel, a Hugging Face model or "
-            "cross-validation's folds; or OWNER/NAME on the Hugging Face Hub.",
-        ),
-    ] = None,
+    model: Annotated[str | None, Option(metavar="NAME|FILE", help=model_options.MODEL_HELP)] = None,
     table: Annotated[
         str | None, Option("--table", metavar="TABLE", help="Predictions made by any framework.")
     ] = None,
     model_name: options.NewModelName = None,
-    classes: options.Classes = None,
-    size: Annotated[
-        str | None, Option(metavar="HEIGHT,WIDTH", help="The input's size, if the file gives none.")
-    ] = None,
-    scale: Annotated[
-        str | None, Option(metavar="LOW,HIGH", help="The model's values for black and white.")
-    ] = None,
-    mean: Annotated[
-        str | None, Option(metavar="A,B,C", help="Taken off each channel after scaling.")
-    ] = None,
-    std: Annotated[
-        str | None, Option(metavar="A,B,C", help="What each channel is then divided by.")
-    ] = None,
-    channels: Annotated[
-        str | None, Option(metavar="rgb|bgr|grey", help="The model's channels. Default: rgb.")
-    ] = None,
-    crop: Annotated[
-        str | None,
-        Option(
-            metavar="face|box|none|padded",
-            help="A square around the face (default), the detector's box, the whole photo, or the "
-            "square with grey where it leaves the photo.",
-        ),
-    ] = None,
+    classes: model_options.Classes = None,
+    size: model_options.Size = None,
+    scale: model_options.Scale = None,
+    mean: model_options.Mean = None,
+    std: model_options.Std = None,
+    channels: model_options.Channels = None,
+    crop: model_options.Crop = None,
+    resample: model_options.Resample = None,
+    preview: model_options.Preview = None,
     split: options.OnlySplit = None,
     columns: options.Columns = None,
     unknown_labels: options.UnknownLabels = None,
@@ -71,10 +52,18 @@ def predict(
         "std": std,
         "channels": channels,
         "crop": crop,
-        "photos": photos,
-        "scheduler": scheduler,
+        "resample": resample,
     }
+    if preview is not None and table is None:
+        model_options.check_preview(preview, overwrite)
+        faces = ts.model_faces(
+            ts.Study.open(study), model, model_name=model_name, classes=classes, **running
+        )
+        model_options.save_preview(faces, preview)
+        return
+    running |= {"photos": photos, "scheduler": scheduler}
     if table is not None and model is None:
+        running["preview"] = preview
         if needless := [f"--{option}" for option, value in running.items() if value is not None]:
             raise InputError(f"Only --model has a use for {', '.join(needless)}. Leave that out.")
         name = Path(table).stem if model_name is None else model_name
@@ -93,3 +82,48 @@ def predict(
     print(
         f"{study}: {name!r} has predictions for {predicted:,} of {counted(len(updated), 'image')}."
     )
+
+
+def models(
+    name: Annotated[str | None, Argument(metavar="NAME", help="Show all about one.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the public models that --model takes by name."""
+    from trustskin_core.datasets.named_models import NAMED_MODELS
+
+    if name is not None and name not in NAMED_MODELS:
+        raise unknown("model", name, NAMED_MODELS)
+    chosen = [model for model in NAMED_MODELS.values() if name in (None, model.name)]
+    if as_json:
+        print(json.dumps([asdict(model) for model in chosen], indent=2))
+        return
+    for model in chosen:
+        facts = [
+            f"{model.title}. Source: {model.source}. Licence: {model.licence}.",
+            f"Trained on {' and '.join(model.training_data)}. "
+            + ("Run with its real weights." if model.tested else "Not run with real weights."),
+        ]
+        if name is not None:
+            facts += [
+                f"Classes: {', '.join(model.classes)}.",
+                f"It is shown {model.input}.",
+                f"File: {model.file.url}",
+                f"{'SHA-256' if model.file.sha256 else 'Git blob'}: {model.file.digest}",
+            ]
+        print(model.name)
+        for fact in facts:
+            print(
+                fill(
+                    fact,
+                    100,
+                    initial_indent="  ",
+                    subsequent_indent="  ",
+                    break_long_words=False,
+                    break_on_hyphens=False,
+                )
+            )
+    if name is None:
+        print(
+            "\nThose not run with real weights follow their publishers' code, and were tested on "
+            "stand-ins.\nA data set's terms may also bind a model that was trained on it."
+        )

@@ -19,17 +19,19 @@ from trustskin_core.progress import notice
 from trustskin_core.serving import LOOPBACK, STUDY_VARIABLE, WRITABLE_VARIABLE, is_loopback, token
 
 USUAL_PORTS = range(8501, 8601)
+Port = Annotated[
+    int | None, Option(metavar="N", min=1, max=65535, help="Default: the first free from 8501.")
+]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Do not open a browser.")]
 
 
 def view(
     study: Annotated[str, Argument(metavar="STUDY", help="A study folder.")] = "demo",
-    port: Annotated[
-        int | None, Option(metavar="N", min=1, max=65535, help="Default: the first free from 8501.")
-    ] = None,
+    port: Port = None,
     host: Annotated[
         str, Option(metavar="H", help="Beyond loopback, the dashboard is read-only.")
     ] = LOOPBACK,
-    no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
+    no_browser: NoBrowser = False,
     writable: Annotated[
         bool, Option("--writable", help="With --host, let visitors mark faces.")
     ] = False,
@@ -46,7 +48,7 @@ def view(
     assert folder is not None
     os.environ[STUDY_VARIABLE] = str(folder.path)
     os.environ[WRITABLE_VARIABLE] = "1" if writable else "0"
-    port = _free_port(host, port)
+    port = free_port(host, port)
     flags = {"server.address": host, "server.port": port, "server.headless": "true"}
     arguments = ["run", str(APP), "--logger.hideWelcomeMessage=true"]
     if not is_loopback(host):
@@ -64,7 +66,7 @@ def view(
     streamlit([*arguments, *(f"--{flag}={value}" for flag, value in flags.items())])
 
 
-def _free_port(host: str, wanted: int | None) -> int:
+def free_port(host: str, wanted: int | None) -> int:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     cause = ""
     for port in [wanted] if wanted else USUAL_PORTS:

@@ -1,8 +1,10 @@
 """Publishers' model files: from TRUSTSKIN_MODELS, else from the cache, else downloaded."""
 
+import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pooch
 
@@ -13,10 +15,22 @@ from trustskin_core.files import StrPath
 
 @dataclass(frozen=True)
 class ModelFile:
-    """`sha256` is None where we have not been able to confirm the publisher's digest."""
+    """It is checked by `sha256`, or by its id in Git. We could confirm neither for some."""
 
     url: str
-    sha256: str | None
+    sha256: str | None = None
+    git_blob: str | None = None
+
+    @property
+    def digest(self) -> str | None:
+        return self.sha256 or self.git_blob
+
+    @staticmethod
+    def digests_of(file: Path) -> tuple[str, str]:
+        """Its SHA-256, and its id in Git."""
+        content = file.read_bytes()
+        blob = hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False)
+        return hashlib.sha256(content).hexdigest(), blob.hexdigest()
 
     @property
     def name(self) -> str:
@@ -39,12 +53,24 @@ class ModelFile:
             return target
         url = f"{mirror.rstrip('/')}/{self.name}" if mirror else self.url
         try:
-            return fetch(url, target, self.sha256)
+            return self._fetch(url, target)
         except DownloadError as cause:
             raise InputError(
                 f"{self.name} could not be downloaded: {cause}. To supply it by hand, save it in a "
                 "folder and set TRUSTSKIN_MODELS to that folder."
             ) from None
+
+    def _fetch(self, url: str, target: Path) -> Path:
+        if self.git_blob is None:
+            return fetch(url, target, self.sha256)
+        if not (target.is_file() and self.git_blob in self.digests_of(target)):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=target.parent) as aside:
+                draft = fetch(url, Path(aside) / self.name, None)
+                if self.git_blob not in self.digests_of(draft):
+                    raise DownloadError(f"the file at {url} does not have the expected checksum")
+                draft.replace(target)
+        return target
 
 
 FACE_LANDMARKER = ModelFile(

@@ -1,6 +1,6 @@
 """The measuring run: a folder of photos in, a study out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -48,6 +48,7 @@ def measure(
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
+    check: Callable[[pd.DataFrame], None] | None = None,
 ) -> Study:
     """Measure photos into a study. Run again, it reads only the photos that are new or changed.
 
@@ -72,6 +73,7 @@ def measure(
         workers: How many processes read the photos. By default one for each core.
         scheduler: A Dask cluster to run on, as in `tcp://HOST:8786`.
         overwrite: Starts afresh, in place of the study's measurements, labels and models.
+        check: Is shown the labels, by image, before anything is measured or stored.
     """
     workers = worker_count(workers)
     folder = StudyFolder.for_output(output)
@@ -89,6 +91,8 @@ def measure(
         columns=columns,
         unknown_labels=unknown_labels,
     )
+    if check is not None:
+        check(plan.labels)
     options = Options(detector, mask, preset, paper_ranges, white_balance)
     settings = options.settle(stored.settings if stored else None)
     task = MeasureTask(Measurer.using(settings.detector, settings), dataset.source)

@@ -9,6 +9,7 @@ from trustskin_core.fairness.cohort import Cohort, model_classes
 from trustskin_core.fairness.evidence import THIN_GROUP
 from trustskin_core.output.sections import Caveat, Level, warning_if
 from trustskin_core.study.class_order import misordered
+from trustskin_core.study.training_overlap import overlap_warning
 from trustskin_core.tone.rules import RATED
 from trustskin_core.tone.swapped import SWAPPED
 
@@ -73,7 +74,9 @@ def caveats(result: CohortAudit) -> Iterator[Caveat]:
         yield from _of_grouping(method)
     if cohort.headcount.without_subject:
         yield warning_if(cohort.names_like_people, _subjects_wanted(cohort))
-    if cohort.model and cohort.model.trained_on is None:
+    if cohort.model and (overlap := overlap_warning(cohort.study, cohort.model.info, cohort.rows)):
+        yield Caveat(Level.WARNING, overlap)
+    elif cohort.model and cohort.model.trained_on is None:
         yield Caveat(
             Level.NOTE, "It is unknown whether the model was trained on any of these faces."
         )
@@ -176,10 +179,12 @@ def _never_labelled(result: CohortAudit) -> list[str]:
     if not unlabelled:
         return []
     names = sorted(unlabelled, key=lambda name: -unlabelled[name])
+    model = result.cohort.model
+    advice = ": check the class names, and leave the cell empty where a prediction failed"
     return [
         f"The model predicts {examples(names, 8)} for {counted(sum(unlabelled.values()), 'face')}, "
-        "but no face has such a label. Those count as errors: check the class names, and leave "
-        "the cell empty where a prediction failed."
+        "but no face has such a label. Those count as errors"
+        f"{'' if model and model.info.published else advice}."
     ]
 
 

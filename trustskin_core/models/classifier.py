@@ -1,6 +1,7 @@
 """What every kind of model must offer, whichever framework runs it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,15 +21,35 @@ class Stated:
     channels: str | None = None
     crop: str | None = None
     padded: bool | None = None
+    resample: str | None = None
+    through: tuple[int, ...] | None = None
+    ignored: tuple[int, ...] | None = None
 
 
 class Classifier(ABC):
-    """`stated` is what the model says of itself, and `tools` are the packages that run it."""
+    """`stated` is what the model says of itself, and `tools` are the packages that run it.
+
+    `channels` and `outputs` are None where the model does not say how many it has. A `concurrent`
+    one takes one core a call, and may be called from several threads.
+    """
 
     name: str
     stated: Stated = Stated()
+    channels: int | None = None
     outputs: int | None = None
     tools: tuple[str, ...] = ()
+    concurrent = False
+
+    def expect(self, outputs: int | None) -> None:
+        """Of several arrays that the model gives, take the one with this many scores."""
+        return None
+
+    def faster(self, images: np.ndarray, layer: "Layer | None") -> "Classifier | None":
+        """The same model in a faster runtime for the CPU, if there is one. It is not yet checked.
+
+        It is for images like these, and for `scored_gradients` at this layer.
+        """
+        return None
 
     @abstractmethod
     def scores(self, images: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
@@ -49,7 +70,7 @@ class Layer:
 
 
 class Differentiable(Classifier):
-    """A classifier that can be looked into. `targets` are classes [image, target]."""
+    """A classifier that can be looked into. `targets` are outputs [image, target]."""
 
     @abstractmethod
     def layers(self, images: np.ndarray) -> list[Layer]:
@@ -60,6 +81,12 @@ class Differentiable(Classifier):
         self, layer: Layer, images: np.ndarray, targets: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The layer's output [image, …], and each target's logit's gradient [image, target, …]."""
+
+    def scored_gradients(
+        self, layer: Layer, images: np.ndarray, choose: Callable[[np.ndarray], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`gradients` for the targets that `choose` makes of the scores, in one pass at best."""
+        return self.gradients(layer, images, choose(self.scores(images, np.empty(0))))
 
     def attention(
         self, images: np.ndarray, targets: np.ndarray

@@ -1,24 +1,26 @@
 """How a model is to be run: from what its file says, what the study stored, and the user."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from trustskin_core.errors import InputError
-from trustskin_core.models.card import Card
 from trustskin_core.models.classifier import Classifier, Stated
 from trustskin_core.models.inputs import CROPS, PADDED
-from trustskin_core.models.model import miscounted
+from trustskin_core.models.model import fits, miscounted
+from trustskin_core.models.origin import Origin
 from trustskin_core.progress import notice
-from trustskin_core.study.model_store import ModelInfo, ModelInput
+from trustskin_core.study.model_store import RESAMPLING, ModelInfo, ModelInput
 from trustskin_core.tables.names import parse_classes
 from trustskin_core.tone import values
 
-CHANNELS = ("rgb", "bgr", "grey")
+CHANNELS = ("rgb", "bgr", "grey", "grey3")
+NO_CLASS = "-"
+_DIMENSIONS = ("valence", "arousal", "dominance")
 LARGEST_SIDE = 4096
-_FRAMING = ("crop", "padded")
+_NO_CONFLICT = ("crop", "padded", "resample", "ignored")
 Numbers = str | float | Sequence[float] | None
 
 
@@ -30,6 +32,7 @@ def stated_by_user(
     std: Numbers,
     channels: str | None,
     crop: str | None,
+    resample: str | None = None,
 ) -> Stated:
     sides = _numbers("--size", size, 2, "the height and the width in pixels, as in 224 or 112,96")
     levels = _numbers("--scale", scale, 2, "the values of black and white, as in 0,1")
@@ -40,10 +43,10 @@ def stated_by_user(
         raise InputError(f"--scale takes the values of black and white, as in 0,1, not {scale!r}.")
     if spreads and min(spreads) <= 0:
         raise InputError(f"--std takes numbers above 0, not {std!r}.")
-    names = parse_classes(classes)
+    names, ignored = _outputs(classes)
     crop = crop and values.choice("--crop", crop, (*CROPS, PADDED))
     return Stated(
-        names and tuple(names),
+        names,
         (int(sides[0]), int(sides[1])) if sides else None,
         (levels[0], levels[1]) if levels else None,
         _numbers("--mean", mean, 3, "a number for each channel, as in 0.485,0.456,0.406"),
@@ -51,7 +54,27 @@ def stated_by_user(
         channels and values.choice("--channels", channels.replace("gray", "grey"), CHANNELS),
         CROPS[0] if crop == PADDED else crop,
         crop == PADDED if crop else None,
+        resample and values.choice("--resample", resample, [*RESAMPLING]),
+        ignored=ignored,
     )
+
+
+def _outputs(
+    classes: str | Sequence[str] | None,
+) -> tuple[tuple[str, ...] | None, tuple[int, ...] | None]:
+    """The classes, and the places of the outputs that are none."""
+    if classes is None:
+        return None, None
+    given = classes.split(",") if isinstance(classes, str) else classes
+    ignored = tuple(at for at, name in enumerate(given) if name.strip() == NO_CLASS)
+    kept = [name for at, name in enumerate(given) if at not in ignored]
+    names = tuple(parse_classes(kept if ignored else classes) or ())
+    if wrong := [name for name in names if name in _DIMENSIONS]:
+        raise InputError(
+            f"{wrong[0].capitalize()} is a quantity, so it cannot be predicted as a class. In "
+            f"--classes, write {NO_CLASS} for each such output."
+        )
+    return names, ignored
 
 
 def _numbers(option: str, given: Numbers, count: int, takes: str) -> tuple[float, ...] | None:
@@ -68,32 +91,51 @@ def _numbers(option: str, given: Numbers, count: int, takes: str) -> tuple[float
     return tuple(numbers.tolist())
 
 
+@dataclass(frozen=True)
+class Described:
+    """`maps_lack` says why the model can have no Grad-CAM maps, if that was asked."""
+
+    classes: tuple[str, ...]
+    input: ModelInput
+    tools: tuple[str, ...] = ()
+    maps_lack: str | None = None
+
+
 def describe(
     classifier: Classifier,
     given: Stated,
-    card: Card | None,
+    origin: Origin,
     earlier: ModelInfo | None,
     *,
     afresh: bool = False,
-) -> tuple[tuple[str, ...], ModelInput]:
-    """The classes and the input. Nothing is guessed: a wrong guess gives plausible numbers."""
-    name = classifier.name
+) -> Described:
+    """Nothing is guessed: a wrong guess gives plausible numbers."""
+    name, card = classifier.name, next(iter(origin.cards), None)
     own = Stated(card.classes, **asdict(card.input)) if card else classifier.stated
+    # Whoever describes a file in full has it run as they say, whatever it turns out to be.
+    if origin.published and (origin.by_name or None in (given.classes, given.scale)):
+        own = Stated(origin.published.classes, **asdict(origin.published.input))
+    if given.channels == "grey" and classifier.channels == 3:
+        given = replace(given, channels="grey3")
     for option, value in _said(given).items():
-        if (theirs := _said(own).get(option, value)) != value and option not in _FRAMING:
+        if (theirs := _said(own).get(option, value)) != value and option not in _NO_CONFLICT:
             shown = theirs if isinstance(theirs, str) else ",".join(map(str, theirs[:12]))
             if card:
                 raise InputError(
                     f"{name} carries its own {option} ({shown}). Leave out --{option}."
                 )
             notice(f"Using your --{option}, although {name} gives {shown}.")
-    if earlier and earlier.input:
+    if earlier and earlier.input and not (afresh and origin.by_name):
         own = Stated(earlier.classes, **asdict(earlier.input))
         if own.padded and own.crop == given.crop and not afresh:
             given = replace(given, padded=None)  # the command that stored it must still resume it
     stated = replace(own, **_said(given))
-    if stated.classes is None or classifier.outputs not in (None, len(stated.classes)):
-        raise miscounted(name, classifier.outputs, stated.classes)
+    if stated.size != own.size:
+        stated = replace(stated, through=None)
+    named = len(stated.classes) + len(stated.ignored or ()) if stated.classes else None
+    classifier.expect(named)
+    if stated.classes is None or not fits(classifier.outputs, stated.classes, stated.ignored or ()):
+        raise miscounted(name, classifier.outputs, named)
     if stated.size is None:
         raise InputError(
             f"{name} does not say what size of image it takes. Give the one that it was trained "
@@ -106,7 +148,7 @@ def describe(
             "normalises each channel, add --mean and --std."
         )
     settings = {"crop": CROPS[0], "padded": False} | _said(replace(stated, classes=None))
-    return stated.classes, ModelInput.from_dict(settings)
+    return Described(stated.classes, ModelInput.from_dict(settings), classifier.tools)
 
 
 def _said(stated: Stated) -> dict[str, Any]:

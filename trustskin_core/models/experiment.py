@@ -73,7 +73,9 @@ class Experiment:
         wanted = spread_over_tones(self.cohort, among, most)
         return self.cohort.rows[self.cohort.audited][np.setdiff1d(wanted, done)]
 
-    def run(self, title: str, rows: np.ndarray, trial: Trial, shards: Shards) -> None:
+    def run(
+        self, title: str, rows: np.ndarray, trial: Trial, shards: Shards, *, colour: bool = False
+    ) -> None:
         """`trial` gives one row to store for each face of a batch."""
         runner = self._runner
         with (
@@ -81,7 +83,7 @@ class Experiment:
             shards.writer() as writer,
             progress(title, len(rows)) as advance,
         ):
-            for model, batch in runner.batches(rows):
+            for model, batch in runner.batches(rows, colour=colour):
                 for key, row in zip(self.study.keys(batch.rows), trial(model, batch), strict=True):
                     writer.add([key | row])
                     advance(1)

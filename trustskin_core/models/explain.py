@@ -66,7 +66,7 @@ def explain(
         wanted = _predicted(opened, name, split)
         if per_group is not None:
             wanted = _sample(opened, wanted, per_group, seed)
-        due = _due(runner, None if overwrite else method, wanted)
+        due = _due(opened, name, None if overwrite else method, wanted)
         faces = counted(int((due >= 0).any(axis=1).sum()), "face")
         notice(f"Model {name!r}, split {split!r}: {faces} to explain.")
         make_maps(runner, method, options, due, afresh=overwrite)
@@ -110,9 +110,18 @@ def _sample(study: Study, wanted: np.ndarray, per_group: int, seed: int) -> np.n
     return chosen
 
 
-def _due(runner: Runner, made_by: str | None, wanted: np.ndarray) -> np.ndarray:
+def unexplained(study: Study, model: str, method: str, among: np.ndarray) -> bool:
+    """Whether some of these faces have a prediction, and lack a map."""
+    predictions = study.predictions(model)
+    wanted = among & predictions.predicted.notna().to_numpy()
+    if predictions.trained_on is not None:
+        wanted &= ~predictions.trained_on
+    return bool((_due(study, model, method, wanted) >= 0).any())
+
+
+def _due(study: Study, name: str, made_by: str | None, wanted: np.ndarray) -> np.ndarray:
     """For each face, the codes of its prediction and of its label, or -1 where no map is needed."""
-    study, name, classes = runner.study, runner.store.info.name, pd.Index(runner.classes)
+    classes = pd.Index(study.model_store(name).info.classes or ())
     columns = (study.predictions(name).predicted, study.labels["label"])
     due = np.column_stack([classes.get_indexer(pd.Index(each)) for each in columns])
     due[due[:, 0] == due[:, 1], 1] = -1

@@ -16,6 +16,7 @@ from trustskin_core.explanations.faithfulness import Faithfulness
 from trustskin_core.explanations.stored_maps import chosen_maps
 from trustskin_core.files import StrPath
 from trustskin_core.models.experiment import USUAL_FACES, Experiment, probabilities, sample_size
+from trustskin_core.models.frame import turned
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import ModelSource
@@ -82,13 +83,15 @@ def deletions(pixels: np.ndarray, heat: np.ndarray, rng: np.random.Generator) ->
 
 def _trial(maps: Maps, model: Model, batch: Batch) -> Iterator[dict[str, Any]]:
     checksums = maps.numbers["checksum"].to_numpy()[batch.rows].astype(int).tolist()
-    for pixels, landmarks, box, heat, checksum in zip(
-        batch.pixels, batch.landmarks, batch.boxes, maps.fetch(batch.rows), checksums, strict=True
+    shown = batch.pixels, batch.landmarks, batch.boxes, batch.turns
+    for pixels, landmarks, box, turn, heat, checksum in zip(
+        *shown, maps.fetch(batch.rows), checksums, strict=True
     ):
         assert heat is not None
         # Seeded by the face, so that a resumed run gives what an unbroken one does.
         rng = np.random.default_rng([checksum, int(pixels.sum())])
-        versions = [pixels, *deletions(pixels, heat.over(box, pixels.shape[1::-1]), rng)]
+        size = pixels.shape[1::-1]
+        versions = [pixels, *deletions(pixels, turned(heat.over(box, size), turn, size), rng)]
         kept = probabilities(model, versions, landmarks)[:, model.classes.index(heat.target)]
         steps = zip(("unedited", *BY_MAP, *AT_RANDOM), kept.round(4).tolist(), strict=True)
         yield {"checksum": checksum, **dict(steps)}

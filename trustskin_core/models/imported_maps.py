@@ -13,9 +13,8 @@ from trustskin_core.models.map_file import MapFile, open_maps
 from trustskin_core.models.map_rows import map_rows
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.experiments import deletion_shards
-from trustskin_core.study.framing import Framing
 from trustskin_core.study.from_tables import join_to_study
-from trustskin_core.study.model_store import ModelStore
+from trustskin_core.study.model_store import ModelInput, ModelStore
 from trustskin_core.study.study import Study
 from trustskin_core.tables.names import class_names
 from trustskin_core.tables.table import read_table
@@ -42,10 +41,10 @@ def import_maps(
         )
     crop = crop and values.choice("--crop", crop, (*CROPS, PADDED))
     if info.input and crop in (None, info.input.crop):
-        framing = info.input.framing
+        shown = info.input
     else:
         # Maps from elsewhere cover the region as it is defined, wherever the photo ends.
-        framing = Framing(CROPS[0] if crop == PADDED else str(crop), padded=True)
+        shown = ModelInput((1, 1), (0, 1), CROPS[0] if crop == PADDED else str(crop), padded=True)
     with open_maps(file) as given:
         entries = _located(_entries(given, info.classes), study, file)
         entries = entries[(study.in_split(split) & decodable(study))[entries["row"]]]
@@ -58,10 +57,11 @@ def import_maps(
     else:
         _check_new(entries, study, store)
     store.begin_maps(METHOD, {}, afresh=overwrite)
-    faces = chain.from_iterable(cuts(study, entries["row"].to_numpy(), *framing))
+    faces = chain.from_iterable(cuts(study, entries["row"].to_numpy(), shown))
     with store.maps(METHOD).writer() as writer, progress("Storing maps", len(maps)) as advance:
         for cut, heat, target in zip(faces, maps, entries["target"], strict=True):
-            [row] = map_rows(heat[None], [target], [cut.box], cut.landmarks[None])
+            box, _, turn = cut.frame
+            [row] = map_rows(heat[None], [target], [box], cut.landmarks[None], [turn])
             writer.add([{"image": cut.image, "digest": cut.digest} | row])
             advance(1)
 

@@ -10,16 +10,16 @@ import numpy as np
 
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.faces.decode import NotDecodedError, decode
+from trustskin_core.faces.decode import NotDecodedError
 from trustskin_core.faces.face import POINTS
 from trustskin_core.files import digest
+from trustskin_core.models.frame import Frame
 from trustskin_core.progress import notice
 from trustskin_core.study.box import Box
-from trustskin_core.study.framing import Framing
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.study import Study, stored_folder
 
-CROPS = ("face", "box", "none")
+CROPS = ("face", "square", "box", "aligned", "none")
 # As a value of --crop, it asks for `face` with padding.
 PADDED = "padded"
 BATCH = 32
@@ -31,13 +31,14 @@ class Batch:
     """The faces at `rows` of the study, as 8-bit RGB. `asked` counts those passed over too.
 
     `landmarks` [face, point, x or y] are those of `Face`, as shares of the crop's width and height.
-    They are NaN where the detector gave none.
+    They are NaN where the detector gave none. Each crop is its box after one of `turns`.
     """
 
     rows: np.ndarray
     pixels: np.ndarray
     boxes: list[Box]
     landmarks: np.ndarray
+    turns: np.ndarray
     asked: int
 
     def singly(self) -> Iterator["Batch"]:
@@ -45,9 +46,8 @@ class Batch:
         count = len(self.rows)
         for at in range(count + 1):
             one, asked = slice(at, at + 1), 1 if at < count else self.asked - count
-            yield Batch(
-                self.rows[one], self.pixels[one], self.boxes[one], self.landmarks[one], asked
-            )
+            shown = self.pixels[one], self.boxes[one], self.landmarks[one], self.turns[one]
+            yield Batch(self.rows[one], *shown, asked)
 
 
 class Cut(NamedTuple):
@@ -56,22 +56,19 @@ class Cut(NamedTuple):
     row: int
     image: str
     digest: str
-    box: Box
+    frame: Frame
     shorter_side: float
     landmarks: np.ndarray
 
-    def pixels(self, source: Source, size: tuple[int, int]) -> np.ndarray | str:
+    def pixels(self, source: Source, wanted: ModelInput) -> np.ndarray | str:
         """The pixels, or why there are none."""
-        height, width = size
-        finest = max(width / self.box.width, height / self.box.height)
         try:
             content = source.read(self.image)
             if digest(content) != self.digest:
                 return "changed after measuring"
-            picture = decode(content, self.shorter_side * finest)
+            return self.frame.pixels(content, self.shorter_side, wanted)
         except (OSError, NotDecodedError):
             return UNREAD
-        return picture.crop(self.box, (width, height))
 
 
 @dataclass
@@ -79,6 +76,9 @@ class PassedOver:
     """The photos that a run could not read, by cause."""
 
     images: dict[str, list[str]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.images.values()))
 
     def add(self, cause: str, image: str) -> None:
         self.images.setdefault(cause, []).append(image)
@@ -88,7 +88,7 @@ class PassedOver:
             self.images.setdefault(cause, []).extend(images)
 
     def report(self, asked: int, source: Source) -> None:
-        if asked and sum(map(len, self.images.values())) == asked:
+        if asked and len(self) == asked:
             cause, images = next(iter(self.images.items()))
             raise InputError(
                 f"None of the {counted(asked, 'photo')} to be read is in {source.path} as it was "
@@ -107,12 +107,23 @@ def decodable(study: Study) -> np.ndarray:
     return study.faces["width"].notna().to_numpy()
 
 
+def evenly(items: np.ndarray, count: int) -> np.ndarray:
+    """At most `count`, from the first to the last."""
+    return items[np.linspace(0, len(items) - 1, min(count, len(items))).astype(int)]
+
+
+def over_tones(study: Study, rows: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` of these faces, from the darkest to the lightest."""
+    lightness = study.faces["lab_l"].to_numpy(float)[rows]
+    return evenly(rows[np.argsort(lightness, kind="stable")], count)
+
+
 def batches(
     study: Study, rows: np.ndarray, source: Source, wanted: ModelInput, workers: int
 ) -> Iterator[Batch]:
     """Crop these faces, reading one batch ahead. Those that cannot be read are reported."""
     passed_over = PassedOver()
-    yield from read_ahead(cuts(study, rows, *wanted.framing), source, wanted, workers, passed_over)
+    yield from read_ahead(cuts(study, rows, wanted), source, wanted, workers, passed_over)
     passed_over.report(len(rows), source)
 
 
@@ -126,25 +137,27 @@ def read_ahead(
     ahead: deque[tuple[list[Cut], Iterable[np.ndarray | str]]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         for part in parts:
-            ahead.append((part, pool.map(lambda cut: cut.pixels(source, wanted.size), part)))
+            ahead.append((part, pool.map(lambda cut: cut.pixels(source, wanted), part)))
             if len(ahead) > 1:
                 yield gathered(*ahead.popleft(), passed_over)
         if ahead:
             yield gathered(*ahead.popleft(), passed_over)
 
 
-def cuts(study: Study, rows: np.ndarray, crop: str, padded: bool = False) -> Iterator[list[Cut]]:
+def cuts(
+    study: Study, rows: np.ndarray, wanted: ModelInput, batch: int = BATCH
+) -> Iterator[list[Cut]]:
     """What to cut for these faces, a batch at a time."""
-    for start in range(0, len(rows), BATCH):
-        some = rows[start : start + BATCH]
+    for start in range(0, len(rows), batch):
+        some = rows[start : start + batch]
         faces = study.faces.iloc[some]
-        sizes = faces[["width", "height"]].to_numpy(dtype=float)
-        boxes = [
-            Framing(crop, padded).region(box, Box(0, 0, *size))
-            for box, size in zip(study.boxes(some), sizes, strict=True)
+        sizes, points = faces[["width", "height"]].to_numpy(dtype=float), _landmarks(study, some)
+        frames = [
+            Frame.around(box, found, Box(0, 0, *size), wanted)
+            for box, found, size in zip(study.boxes(some), points, sizes, strict=True)
         ]
-        points = _landmarks_in(study, some, boxes)
-        yield [*map(Cut, some, faces["image"], faces["digest"], boxes, sizes.min(axis=1), points)]
+        shares = map(Frame.shares, frames, points)
+        yield [*map(Cut, some, faces["image"], faces["digest"], frames, sizes.min(axis=1), shares)]
 
 
 def gathered(part: list[Cut], crops: Iterable[np.ndarray | str], passed_over: PassedOver) -> Batch:
@@ -158,16 +171,17 @@ def gathered(part: list[Cut], crops: Iterable[np.ndarray | str], passed_over: Pa
     return Batch(
         np.array([cut.row for cut in kept], dtype=int),
         np.array(pixels),
-        [cut.box for cut in kept],
+        [cut.frame.box for cut in kept],
         np.array([cut.landmarks for cut in kept]).reshape(-1, POINTS, 2),
+        np.array([cut.frame.turn for cut in kept]),
         len(part),
     )
 
 
-def _landmarks_in(study: Study, rows: np.ndarray, boxes: list[Box]) -> np.ndarray:
-    points = np.full((len(rows), POINTS, 2), np.nan, dtype=np.float32)
+def _landmarks(study: Study, rows: np.ndarray) -> np.ndarray:
+    points = np.full((len(rows), POINTS, 2), np.nan)
     stored = stored_folder(study).faces.fetch(study.faces.iloc[rows], ["landmarks"])
-    for face, row, box in zip(points, stored, boxes, strict=True):
+    for face, row in zip(points, stored, strict=True):
         found = np.reshape(row["landmarks"] or [], (-1, 2))
-        face[: len(found)] = (found - (box.x, box.y)) / (box.width, box.height)
+        face[: len(found)] = found
     return points

@@ -10,9 +10,8 @@ import numpy as np
 
 from trustskin_core.errors import counted
 from trustskin_core.models.explainers import SLOW_METHOD, Explainer, Options, explainer
-from trustskin_core.models.explainers.grids import stored_form
 from trustskin_core.models.inputs import Batch
-from trustskin_core.models.map_rows import map_rows
+from trustskin_core.models.map_rows import rows_of_batch
 from trustskin_core.models.runner import Runner, under_way
 from trustskin_core.progress import notice, progress
 
@@ -74,11 +73,5 @@ def _with_explainers(
 def _rows(
     runner: Runner, explaining: Explainer, batch: Batch, targets: np.ndarray
 ) -> list[dict[str, Any]]:
-    faces, columns = np.nonzero(targets >= 0)
-    rows = map_rows(
-        stored_form(explaining(batch.pixels, batch.landmarks, targets))[faces, columns],
-        [runner.classes[code] for code in targets[faces, columns]],
-        [batch.boxes[face] for face in faces],
-        batch.landmarks[faces],
-    )
-    return [key | row for key, row in zip(runner.study.keys(batch.rows[faces]), rows, strict=True)]
+    evidence = explaining(batch.pixels, batch.landmarks, targets)
+    return rows_of_batch(batch, runner.study.keys(batch.rows), evidence, targets, runner.classes)

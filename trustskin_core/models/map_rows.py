@@ -1,13 +1,17 @@
 """From an explanation's maps to the rows that a study stores, with the numbers on each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from trustskin_core.explanations.aligned_face import placing
+from trustskin_core.models.explainers.grids import stored_form
+from trustskin_core.models.frame import Frame, turned
+from trustskin_core.models.inputs import Batch
 from trustskin_core.models.regions import has_outlines, has_points, outlines, region_codes
 from trustskin_core.study.box import Box
 from trustskin_core.study.maps import Map
@@ -19,11 +23,44 @@ _DECIMALS = 4
 _NOTHING = 1e-9
 
 
-def map_rows(
-    maps: np.ndarray, targets: Sequence[str], boxes: Sequence[Box], landmarks: np.ndarray
+def rows_of_batch(
+    batch: Batch,
+    keys: Sequence[dict[str, str]],
+    evidence: np.ndarray,
+    targets: np.ndarray,
+    classes: Sequence[str],
 ) -> list[dict[str, Any]]:
-    """`maps` [face, row, column] run from 0 to 1; `landmarks` are as `Batch` holds them."""
-    return [_row(*each) for each in zip(maps, targets, boxes, landmarks, strict=True)]
+    """A row for each of `targets` [face, target] that is not -1, with its face's key."""
+    faces, columns = np.nonzero(targets >= 0)
+    rows = map_rows(
+        stored_form(evidence[faces, columns]),
+        [classes[code] for code in targets[faces, columns]],
+        [batch.boxes[face] for face in faces],
+        batch.landmarks[faces],
+        batch.turns[faces],
+    )
+    return [keys[face] | row for face, row in zip(faces.tolist(), rows, strict=True)]
+
+
+def map_rows(
+    maps: np.ndarray,
+    targets: Sequence[str],
+    boxes: Sequence[Box],
+    landmarks: np.ndarray,
+    turns: Iterable[float] = repeat(0.0),
+) -> list[dict[str, Any]]:
+    """`maps` [face, row, column] run from 0 to 1; the others are as `Batch` holds them."""
+    rows = []
+    for values, target, box, points, turn in zip(
+        maps, targets, boxes, landmarks, turns, strict=False
+    ):
+        if turn:  # a study keeps maps as they lie on the photo
+            points = Frame(box, box).shares(Frame(box, box, turn).in_photo(points))
+            values = stored_form(
+                turned(values, -turn, (round(_SIDE * box.width / box.height), _SIDE))
+            )
+        rows.append(_row(values, target, box, points))
+    return rows
 
 
 def _row(values: np.ndarray, target: str, box: Box, landmarks: np.ndarray) -> dict[str, Any]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from trustskin_core.errors import InputError
+from trustskin_core.faces.face import POINTS
 from trustskin_core.models.classifier import Classifier, cause_of
 from trustskin_core.study.model_store import ModelInput
 
@@ -20,11 +22,12 @@ class Model:
     classes: tuple[str, ...]
     input: ModelInput
 
+    def __post_init__(self) -> None:
+        self.classifier.expect(len(self.classes) + len(self.input.ignored))
+
     def prepared(self, pixels: np.ndarray) -> np.ndarray:
         """RGB from 0 to 255, as the classifier takes it."""
-        images = (pixels[..., ::-1] if self.input.channels == "bgr" else pixels).astype(np.float32)
-        if self.input.channels == "grey":
-            images = images @ _GREY
+        images = in_channels(pixels, self.input)
         low, high = self.input.scale
         mean, std = np.array([self.input.mean, self.input.std])[:, : images.shape[-1]]
         # Along whole rows, since numpy is slow over an axis of three.
@@ -34,34 +37,110 @@ class Model:
         return rows.reshape(images.shape)
 
     def probabilities(self, pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
-        """[face, class]. Scores that do not already sum to 1 or 100 are taken as logits."""
-        name = self.classifier.name
-        try:
-            scores = np.asarray(self.classifier.scores(self.prepared(pixels), landmarks), float)
-        except Exception as error:
-            height, width = self.input.size
-            raise InputError(
-                f"{name} failed on {self.input.channels} images of {height} by {width} pixels: "
-                f"{cause_of(error)}"
-            ) from error
-        if scores.ndim > 2 and scores.size == len(scores) * max(scores.shape[1:]):
+        """[face, class]."""
+        return self.from_scores(self._scores(self.prepared(pixels), landmarks), len(pixels))
+
+    def from_scores(self, scores: np.ndarray, faces: int) -> np.ndarray:
+        """Scores that do not already sum to 1 or 100 are taken as logits."""
+        name, scores = self.classifier.name, np.asarray(scores, float)
+        if scores.ndim and scores.size == len(scores) * max(scores.shape[1:], default=1):
             scores = scores.reshape(len(scores), -1)
-        if scores.ndim != 2 or len(scores) != len(pixels) or scores.shape[1] < 2:
+        if scores.ndim != 2 or len(scores) != faces:
             raise InputError(
-                f"{name} gives output of shape {scores.shape} for {len(pixels)} images, but it "
-                "must give each image one score for each of two or more classes."
+                f"{name} gives output of shape {scores.shape} for {faces} images, but it must "
+                "give each image one score for each class."
             )
-        if scores.shape[1] != len(self.classes):
-            raise miscounted(name, scores.shape[1], self.classes)
-        if np.isnan(scores).any() or not np.isfinite(scores.max(axis=1)).all():
+        if not fits(scores.shape[1], self.classes, self.input.ignored):
+            raise miscounted(name, scores.shape[1], len(self.classes) + len(self.input.ignored))
+        kept = np.delete(scores, self.input.ignored, axis=1)
+        if np.isnan(kept).any() or not np.isfinite(kept.max(axis=1)).all():
             raise InputError(f"{name} gives scores that are not numbers. Check it and --scale.")
-        sums = scores.sum(axis=1, keepdims=True)
-        if scores.min() >= 0 and any(np.allclose(sums, whole, rtol=5e-3) for whole in (1, 100)):
-            return scores / sums
-        return softmax(scores, axis=1)
+        if kept.shape[1] == 1:
+            return self._from_one_score(kept)
+        if _are_shares(scores) or _are_shares(kept):
+            kept = kept + np.finfo(float).tiny  # all may have gone to an output that is no class
+            return kept / kept.sum(axis=1, keepdims=True)
+        return softmax(kept, axis=1)
+
+    def outputs_for(self, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The output that speaks of each class, and 1 where it speaks for it or -1 against."""
+        if self.has_one_output:
+            return np.zeros_like(classes), np.where(classes > 0, 1, -1).astype(np.float32)
+        ignored = self.input.ignored
+        outputs = np.delete(np.arange(len(self.classes) + len(ignored)), ignored)
+        return outputs[classes.clip(0)], np.ones(classes.shape, np.float32)
+
+    @cached_property
+    def has_one_output(self) -> bool:
+        return len(self.classes) == 2 and self._trial((1,)).size == 1
+
+    def _from_one_score(self, scores: np.ndarray) -> np.ndarray:
+        """It is for the second of two classes."""
+        if self._is_squashed and not _within_0_and_1(scores):
+            raise InputError(
+                f"{self.classifier.name} has one output, which seemed a probability but leaves 0 "
+                "to 1. End the model with a sigmoid."
+            )
+        second = scores if self._is_squashed else expit(scores)
+        return np.hstack([1 - second, second])
+
+    @cached_property
+    def _is_squashed(self) -> bool:
+        """A batch of logits may well lie between 0 and 1, but not those of extreme images."""
+        return _within_0_and_1(self._trial((1, -1, 30, -30, 1000, -1000)))
+
+    def _trial(self, gains: tuple[int, ...]) -> np.ndarray:
+        noise = np.random.default_rng(0).integers(0, 256, (len(gains), *self.input.size, 3))
+        images = self.prepared(noise) * np.array(gains, np.float32)[:, None, None, None]
+        return self._scores(images, np.full((len(gains), POINTS, 2), np.nan))
+
+    def _scores(self, images: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+        try:
+            return np.asarray(self.classifier.scores(images, landmarks), float)
+        except InputError:
+            raise
+        except Exception as error:
+            raise self.failure(error) from error
+
+    def failure(self, error: Exception) -> InputError:
+        height, width = self.input.size
+        return InputError(
+            f"{self.classifier.name} failed on {self.input.channels} images of {height} by {width} "
+            f"pixels: {cause_of(error)}"
+        )
 
 
-def miscounted(name: str, outputs: int | None, named: Sequence[str] | None) -> InputError:
+def in_channels(pixels: np.ndarray, wanted: ModelInput) -> np.ndarray:
+    """RGB in a model's channels, as float32."""
+    images = (pixels[..., ::-1] if wanted.channels == "bgr" else pixels).astype(np.float32)
+    if wanted.is_grey:
+        return (images @ _GREY).repeat(1 if wanted.channels == "grey" else 3, axis=-1)
+    return images
+
+
+def fits(outputs: int | None, classes: Sequence[str], ignored: Sequence[int]) -> bool:
+    named = len(classes) + len(ignored)
+    return outputs in (None, named) or (outputs, named) == (1, 2)
+
+
+def miscounted(name: str, outputs: int | None, named: int | None) -> InputError:
+    if outputs == 1:
+        return InputError(
+            f"{name} has one output. Name two classes with --classes A,B, where a high score "
+            "means B."
+        )
     has = f"has {outputs} outputs" if outputs else "does not name its outputs"
-    but = f", but {len(named)} are named" if named else ""
-    return InputError(f"{name} {has}{but}. Name each, in the model's order, with --classes A,B,…")
+    but = f", but {named} are named" if named else ""
+    return InputError(
+        f"{name} {has}{but}. Name each, in the model's order, with --classes A,B,… Write - for an "
+        "output that is no class, such as valence or arousal."
+    )
+
+
+def _are_shares(scores: np.ndarray) -> bool:
+    sums = scores.sum(axis=1)
+    return scores.min() >= 0 and any(np.allclose(sums, whole, rtol=5e-3) for whole in (1, 100))
+
+
+def _within_0_and_1(scores: np.ndarray) -> bool:
+    return not ((scores < 0) | (scores > 1)).any()

@@ -3,15 +3,16 @@
 import os
 import re
 import sys
-import zipfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
 
 from trustskin_core.datasets.hub import HUB, fetch_classifier
+from trustskin_core.datasets.named_models import NAMED_MODELS, NamedModel, named, recognised
 from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath, digest_of_files
 from trustskin_core.models.card import Card
@@ -19,17 +20,17 @@ from trustskin_core.models.classifier import Classifier
 from trustskin_core.progress import notice
 from trustskin_core.study.manifest import remember
 
-# A file, a folder or a name on the Hugging Face Hub; or a Keras model, torch module or function.
+# A name, ours or Hugging Face's; a file or folder; a Keras model, torch module or function.
 ModelSource = StrPath | Callable[..., Any]
 IN_MEMORY = "in memory"
 
 _FRAMEWORKS = "trustskin_core.models.frameworks"
 # By a file's suffix, or by a file that marks a folder.
 _LOADERS = {
-    ".keras": "keras_network:KerasNetwork.load",
-    ".h5": "keras_network:KerasNetwork.load",
-    ".hdf5": "keras_network:KerasNetwork.load",
-    ".onnx": "onnx_session:OnnxSession.load",
+    ".keras": "keras_file:load",
+    ".h5": "keras_file:load",
+    ".hdf5": "keras_file:load",
+    ".onnx": "onnx_session:OnnxSession",
     "saved_model.pb": "saved_model:SavedModel.load",
     "config.json": "hugging_face:load",
 }
@@ -40,12 +41,17 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 @dataclass(frozen=True)
 class Origin:
-    """`parts` are the model's files or objects: one, or one for each fold of a cross-validation."""
+    """`parts` are the model's files or objects: one, or one for each fold of a cross-validation.
+
+    A `published` model was asked for `by_name`, or else its file was recognised.
+    """
 
     name: str
     parts: tuple[Any, ...]
     path: Path | None = None
     on_hub: str | None = None
+    published: NamedModel | None = None
+    by_name: bool = False
 
     @classmethod
     def of(cls, model: ModelSource) -> Self:
@@ -53,19 +59,26 @@ class Origin:
             return cls(default_name(model), (model,))
         if not isinstance(model, str | os.PathLike):
             raise InputError(
-                "The model must be a file, a folder, a name on the Hugging Face Hub, a Keras "
+                "The model must be a name, a file, a folder, a Keras "
                 f"model, a torch.nn.Module or a function, not a {type(model).__name__}."
             )
+        if published := named(model):
+            file = published.file.locate()
+            return cls(published.name, (file,), file, None, published, by_name=True)
         path = Path(model).expanduser()
         if isinstance(model, str) and _names_the_hub(model):
             name = model.removeprefix(HUB)
             folder = fetch_classifier(name)
             return cls(default_name(model), (folder,), folder, HUB + name)
         if not path.exists():
-            raise InputError(f"The model {path} does not exist. Check the path.")
+            close = get_close_matches(str(model).lower(), NAMED_MODELS, n=1, cutoff=0.5)
+            fix = f"Did you mean {close[0]!r}?" if close else "Check the path."
+            raise InputError(
+                f"The model {path} does not exist. {fix} `trustskin models` lists the named ones."
+            )
         parts = fold_files(path) or (path,)
         _loader(parts[0])
-        return cls(default_name(model), parts, path)
+        return cls(default_name(model), parts, path, published=recognised(path))
 
     @cached_property
     def digest(self) -> str:
@@ -92,6 +105,12 @@ class Origin:
             )
         return cards
 
+    def resolved(self) -> Self:
+        """For a process in another working folder. Links stay, since their names say the format."""
+        assert self.path is not None
+        parts = tuple(part.absolute() for part in self.parts)
+        return replace(self, parts=parts, path=self.path.absolute())
+
     def ways(self, study: Path) -> tuple[str, ...]:
         """How a study finds the model again."""
         if self.path is None:
@@ -104,14 +123,17 @@ class Origin:
             return resolve_name(f"{_FRAMEWORKS}.{_wrapper(model)}")(model, self.name)
         if self.cards and self.cards[part].recipe.get("backbone") == "handcrafted":
             return resolve_name("trustskin_core.models.handcrafted:Handcrafted.load")(model)
-        classifier = resolve_name(f"{_FRAMEWORKS}.{_loader(model)}")(model)
-        classifier.name = self.on_hub or classifier.name
+        loader = (self.published and self.published.loader) or _loader(model)
+        classifier = resolve_name(f"{_FRAMEWORKS}.{loader}")(model)
+        classifier.name = self.name if self.by_name else self.on_hub or classifier.name
         return classifier
 
 
 def default_name(model: ModelSource) -> str:
     if callable(model):
         return getattr(model, "__name__", type(model).__name__).strip("<>")
+    if published := named(model):
+        return published.name
     path = Path(model).expanduser()
     return path.stem if path.is_file() else path.resolve().name
 
@@ -133,8 +155,6 @@ def _loader(path: Path) -> str:
         known = [mark for mark in _LOADERS if (path / mark).is_file()]
     else:
         known = [path.suffix] if path.suffix.startswith(".") and path.suffix in _LOADERS else []
-    if path.suffix == ".keras" and not zipfile.is_zipfile(path):
-        raise InputError(f"{path} is not a .keras model. Save it in that format with Keras 3.")
     if known:
         return _LOADERS[known[0]]
     if path.suffix.lower() in _PICKLES:

@@ -1,24 +1,31 @@
 """Running a model over a study's photos, and keeping its predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 
 from trustskin_core.datasets.photos import find_photos
+from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import StrPath
-from trustskin_core.models.batch_probabilities import batch_probabilities
-from trustskin_core.models.describe import Numbers, describe, stated_by_user
+from trustskin_core.models.answering import Answers
+from trustskin_core.models.batch_answers import batch_answers
+from trustskin_core.models.describe import Numbers, stated_by_user
 from trustskin_core.models.inputs import decodable
+from trustskin_core.models.opening import Opened, open_model
 from trustskin_core.models.origin import ModelSource, Origin
 from trustskin_core.models.runner import Runner, under_way
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.framing import padding_warning
-from trustskin_core.study.manifest import tool_versions
-from trustskin_core.study.model_store import ModelInfo, ModelStore
+from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.study import Study, stored_folder, updated
+from trustskin_core.study.training_overlap import overlap_warning
 from trustskin_core.workers import worker_count
+
+GRAD_CAM = "gradcam"
 
 
 def predict(
@@ -33,6 +40,7 @@ def predict(
     std: Numbers = None,
     channels: str | None = None,
     crop: str | None = None,
+    resample: str | None = None,
     split: str | None = None,
     unknown_labels: str | None = None,
     photos: StrPath | None = None,
@@ -42,69 +50,119 @@ def predict(
 ) -> Study:
     """Predict each image that has no prediction yet, and return the study as it then is.
 
-    `model` is a .keras, .h5 or .onnx file, the folder of a SavedModel, of a Hugging Face model or
-    of folds, or a name on the Hugging Face Hub; or a Keras model, a torch module or a function.
     Faces that the model was trained on get no prediction, so no export or audit can count them.
+
+    Args:
+        study: A study, or its folder.
+        model: A name from `trustskin models` or the Hugging Face Hub; a .keras, .h5 or .onnx file;
+            the folder of a SavedModel, of a Hugging Face model or of folds; or a Keras model, a
+            torch module or a function.
+        model_name: Its name in the study. The default is its own.
+        classes: The outputs in order, with "-" for one that is no class.
+        size: The input's height and width.
+        scale: The values of black and white.
+        mean: What is then taken off each channel.
+        std: What each is then divided by.
+        channels: "rgb", "bgr", "grey", or "grey3" for grey in three channels.
+        crop: "face", "square", "box", "aligned", "none" or "padded".
+        resample: "bilinear", "bicubic", "lanczos", "nearest", or "opencv" for `cv2.resize`.
+        split: Only this split.
+        unknown_labels: "keep" or "drop" the faces whose label the model cannot predict.
+        photos: Where the photos are, if they moved.
+        workers: How many cores read photos.
+        scheduler: The address of a Dask cluster.
+        overwrite: Replace earlier predictions of this name.
     """
     folder = stored_folder(study)
-    given = stated_by_user(classes, size, scale, mean, std, channels, crop)
+    given = stated_by_user(classes, size, scale, mean, std, channels, crop, resample)
     origin, workers = Origin.of(model), worker_count(workers)
-    if scheduler is not None and origin.path is None:
-        raise InputError("A cluster's workers read the model from a file. Save it, and give that.")
-    name = origin.name if model_name is None else model_name
+    check_runs_on(origin, scheduler)
     with folder.locked():
         opened = Study.open(folder.path)
-        source = find_photos(opened, photos)
-        wanted = opened.in_split(split) & decodable(opened)
-        earlier = opened.model_store(name).info if name in opened.models else None
-        # A model in memory that replaces another has only its name in common with it.
-        same = earlier and earlier.digest == origin.digest and (origin.path or not overwrite)
-        classifier = origin.load()
-        names, model_input = describe(
-            classifier,
+        source, wanted = find_photos(opened, photos), opened.in_split(split)
+        ready = open_model(
+            origin,
             given,
-            next(iter(origin.cards), None),
-            earlier if same else None,
-            afresh=overwrite,
+            opened,
+            name=model_name,
+            unknown_labels=unknown_labels,
+            overwrite=overwrite,
         )
-        tools = tool_versions(*classifier.tools)
-        ways = origin.ways(folder.path)
-        info = ModelInfo(name, origin.digest, names, model_input, ways, unknown_labels, tools)
-        store = ModelStore.claim(folder, info, overwrite=overwrite)
-        # A face goes to the first fold that never saw its person.
-        seen = [opened.seen_in(card.trained_on) for card in origin.cards] or [np.zeros_like(wanted)]
-        folds, trained_on = np.argmin(seen, axis=0), np.all(seen, axis=0)
-        runner = Runner(opened, store, origin, source, workers, folds, {0: classifier})
-        if left_out := int((wanted & trained_on).sum()):
-            notice(f"Leaving out {counted(left_out, 'photo')} of people it was trained on.")
-        wanted &= ~trained_on
-        if earlier and overwrite and not wanted.any():
-            raise InputError(
-                f"No photo is left to predict, so the predictions {name!r} are kept. Check --split."
-            )
-        store.info.check_labels(opened.labels["label"][wanted].dropna().unique())
-        if earlier and not overwrite:
-            runner.check_unchanged()
-            wanted &= opened.predictions(name).predicted.isna().to_numpy()
-        if warning := padding_warning(model_input.framing, opened.faces[wanted]):
-            notice(warning)
-        _run(runner, np.flatnonzero(wanted), scheduler, afresh=overwrite)
+        add_model(opened, ready, source, wanted, workers, scheduler, overwrite=overwrite)
     result = updated(study)
-    warn_of_class_order(result, name)
+    warn_of_class_order(result, ready.info.name)
     return result
 
 
-def _run(runner: Runner, rows: np.ndarray, scheduler: str | None, *, afresh: bool) -> None:
-    with progress("Predicting", len(rows)) as advance:
-        results = under_way(batch_probabilities(runner, rows, scheduler))
-        runner.store.begin([card.trained_on for card in runner.origin.cards], afresh=afresh)
-        with runner.store.predictions.writer() as writer:
+def check_runs_on(origin: Origin, scheduler: str | None) -> None:
+    if scheduler is not None and origin.path is None:
+        raise InputError("A cluster's workers read the model from a file. Save it, and give that.")
+
+
+def add_model(
+    study: Study,
+    model: Opened,
+    source: Source,
+    wanted: np.ndarray,
+    workers: int,
+    scheduler: str | None,
+    *,
+    overwrite: bool,
+    mapped: np.ndarray | None = None,
+) -> None:
+    """Predict the `wanted` faces of a locked study. Those `mapped` get Grad-CAM in one pass."""
+    folder, origin, name = stored_folder(study), model.origin, model.info.name
+    info, earlier = replace(model.info, file=origin.ways(folder.path)), name in study.models
+    store = ModelStore.claim(folder, info, overwrite=overwrite)
+    wanted = wanted & decodable(study)
+    # A face goes to the first fold that never saw its person.
+    seen = [study.seen_in(card.trained_on) for card in origin.cards] or [np.zeros_like(wanted)]
+    folds, trained_on = np.argmin(seen, axis=0), np.all(seen, axis=0)
+    at_hand = {0: model.classifier} if model.classifier else {}
+    runner = Runner(study, store, origin, source, workers, folds, at_hand)
+    if left_out := int((wanted & trained_on).sum()):
+        notice(f"Leaving out {counted(left_out, 'photo')} of people it was trained on.")
+    wanted &= ~trained_on
+    if earlier and overwrite and not wanted.any():
+        raise InputError(
+            f"No photo is left to predict, so the predictions {name!r} are kept. Check --split."
+        )
+    store.info.check_labels(study.labels["label"][wanted].dropna().unique())
+    lacking = np.ones_like(wanted)
+    if earlier and not overwrite:
+        runner.check_unchanged()
+        lacking = study.predictions(name).predicted.isna().to_numpy()
+    wanted &= lacking
+    for warning in (
+        padding_warning(runner.input.framing, study.faces[wanted]),
+        overlap_warning(study, info, wanted),
+    ):
+        if warning:
+            notice(warning)
+    mapped = np.zeros_like(wanted) if mapped is None else mapped & wanted
+    rows = np.flatnonzero(wanted)
+    with closing(batch_answers(runner, rows, mapped, scheduler, proven=not lacking.all())) as found:
+        _store(runner, found, len(rows), with_maps=bool(mapped.any()), afresh=overwrite)
+
+
+def _store(
+    runner: Runner, found: Iterator[Answers], faces: int, *, with_maps: bool, afresh: bool
+) -> None:
+    store = runner.store
+    with progress("Predicting and explaining" if with_maps else "Predicting", faces) as advance:
+        results = under_way(found)
+        store.begin([card.trained_on for card in runner.origin.cards], afresh=afresh)
+        if with_maps:
+            store.begin_maps(GRAD_CAM, {}, afresh=False)
+        with store.predictions.writer() as writer, store.maps(GRAD_CAM).writer() as maps:
             for result in results:
-                keys, folds = runner.study.keys(result.rows), runner.folds[result.rows]
+                rows = np.array(result.rows, dtype=int)
+                keys, folds = runner.study.keys(rows), runner.folds[rows]
                 writer.add(
                     dict(
                         key, prediction=runner.classes[each.argmax()], probabilities=each, fold=fold
                     )
                     for key, each, fold in zip(keys, result.probabilities, folds, strict=True)
                 )
+                maps.add(result.maps)
                 advance(result.asked)

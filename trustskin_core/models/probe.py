@@ -48,7 +48,7 @@ def probe(
     if not len(rows):
         return found
     try:
-        experiment.run("Probing", rows, _trial, probe_shards(experiment.store))
+        experiment.run("Probing", rows, _trial, probe_shards(experiment.store), colour=True)
     except InputError as error:
         if model is not None or len(experiment.due(every, most, found.faces)):
             raise

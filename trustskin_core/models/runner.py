@@ -1,7 +1,7 @@
 """A study's model, ready to be shown the study's faces."""
 
 from collections.abc import Iterator, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
@@ -14,7 +14,7 @@ from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
 from trustskin_core.models.classifier import Classifier
-from trustskin_core.models.inputs import BATCH, Batch, PassedOver, cuts, read_ahead
+from trustskin_core.models.inputs import BATCH, Batch, PassedOver, cuts, over_tones, read_ahead
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import IN_MEMORY, ModelSource, Origin
 from trustskin_core.study.manifest import recall
@@ -94,12 +94,16 @@ class Runner:
         for part in np.unique(parts):
             yield int(part), rows[parts == part]
 
-    def batches(self, rows: np.ndarray) -> Iterator[tuple[Model, Batch]]:
-        """These faces, each with the model that predicts it."""
+    def batches(self, rows: np.ndarray, *, colour: bool = False) -> Iterator[tuple[Model, Batch]]:
+        """These faces, each with the model that predicts it.
+
+        With `colour`, they stay in colour until they are given to a model that takes grey.
+        """
         passed_over = PassedOver()
+        shown = replace(self.input, channels="rgb") if colour else self.input
         for part, some in self.by_part(rows):
-            model, wanted = self.model(part), cuts(self.study, some, *self.input.framing)
-            for batch in read_ahead(wanted, self.source, self.input, self.workers, passed_over):
+            model, wanted = self.model(part), cuts(self.study, some, shown)
+            for batch in read_ahead(wanted, self.source, shown, self.workers, passed_over):
                 yield model, batch
         passed_over.report(len(rows), self.source)
 
@@ -120,8 +124,7 @@ class Runner:
         if stored is None:
             return True
         rows = np.flatnonzero(~np.isnan(stored[:, 0]))
-        by_tone = rows[np.argsort(self.study.colours.lightness[rows], kind="stable")]
-        spread = np.unique(by_tone[np.linspace(0, len(rows) - 1, BATCH).astype(int)])
+        spread = np.sort(over_tones(self.study, rows, BATCH))
         return all(
             np.allclose(
                 model.probabilities(batch.pixels, batch.landmarks),
@@ -164,6 +167,7 @@ def _recalled(info: ModelInfo, study: Study) -> Origin:
         )
     on_hub = info.file[0].startswith(HUB)
     found = info.file[0] if on_hub else recall(info.file, stored_folder(study).path)
+    found = found or info.published
     if found is None:
         raise InputError(
             f"The model {info.name!r} is no longer at {info.file[-1]}. Say where it is with "

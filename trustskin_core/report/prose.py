@@ -7,6 +7,7 @@ from trustskin_core.measurement.measuring_notes import uncorrected
 from trustskin_core.measurement.raters import rating_method
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.provenance import FIRST_VERSION, ways_measured
+from trustskin_core.study.training_overlap import shared_data_set
 from trustskin_core.tone.rules import BROWN, ItaRule, LightnessRule
 from trustskin_core.tone.scales import IMPLAUSIBLE
 from trustskin_core.version import __version__
@@ -65,19 +66,7 @@ def _measuring(result: CohortAudit) -> str:
 def _model_input(shown: ModelInput | None) -> str:
     if shown is None:
         return "Its predictions came from a table, which does not say what it was shown."
-    channels = 1 if shown.channels == "grey" else 3
-
-    def listed(values: tuple[float, ...]) -> str:
-        own = values[:channels]
-        return f"{own[0]:g}" if len(set(own)) == 1 else f"({', '.join(f'{x:g}' for x in own)})"
-
-    steps = f", less {listed(shown.mean)}" if any(shown.mean[:channels]) else ""
-    steps += f", divided by {listed(shown.std)}" if set(shown.std[:channels]) != {1} else ""
-    (height, width), (black, white) = shown.size, shown.scale
-    return (
-        f"It was shown {shown.framing}, resized bilinearly to {height} × {width} pixels, in "
-        f"{'grey' if channels == 1 else shown.channels.upper()} from {black:g} to {white:g}{steps}."
-    )
+    return f"It was shown {shown}."
 
 
 def _grouping(result: CohortAudit) -> str:
@@ -127,6 +116,11 @@ def _faces(result: CohortAudit) -> str:
         for each in (result.methods["ita"], result.methods["hl"])
     )
     overlap = "Any overlap with its training data is unknown."
+    if sets := " and ".join(model.info.training_data):
+        shared = shared_data_set(result.cohort.study, model.info, result.cohort.rows)
+        overlap = f"It was trained on {sets}" + (
+            f", and these images appear to be from {shared}." if shared else "."
+        )
     if model.trained_on is not None:
         seen = counted(funnel.in_split - funnel.not_trained_on, "image")
         overlap = (

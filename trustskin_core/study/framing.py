@@ -13,6 +13,8 @@ _CROPS = {
     "face": f"a square {PORTRAIT_MARGIN:g} times the face's box",
     "box": "the face's box",
     "none": "the whole photo",
+    "square": "the face's box made square",
+    "aligned": "the face aligned by five points to ArcFace's template, black beyond the photo",
 }
 # The mean share of grey in the inputs from which it is worth a warning.
 _NOTICEABLE = 0.01
@@ -26,7 +28,7 @@ class Framing(NamedTuple):
     def region(self, face: Box | None, whole: Box) -> Box:
         if face is None or face == whole or self.crop == "none":
             return whole
-        region = face.portrait() if self.crop == "face" else face
+        region = {"box": face, "square": face.square()}.get(self.crop) or face.portrait()
         return region if self.padded else region.fitted(whole)
 
     def padding(self, faces: pd.DataFrame) -> np.ndarray:
@@ -43,7 +45,7 @@ class Framing(NamedTuple):
         return np.nan_to_num(1 - inside.prod(axis=1))
 
     def __str__(self) -> str:
-        if self.crop == "none":
+        if self.crop in ("none", "aligned"):
             return _CROPS[self.crop]
         edges = "padded with grey beyond" if self.padded else "moved and cut to lie within"
         return f"{_CROPS[self.crop]}, {edges} the photo"

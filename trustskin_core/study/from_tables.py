@@ -182,6 +182,37 @@ def add_predictions(
     return result
 
 
+def check_predictions(
+    table: TableSource,
+    labels: pd.DataFrame,
+    *,
+    classes: str | Sequence[str] | None,
+    columns: Mapping[str, str] | None,
+    split: str | None,
+    unknown_labels: str | None,
+) -> set[str]:
+    """Refuse now what `add_predictions` would, for a study with these `labels` and splits by image.
+
+    Returns the labels that the table would add.
+    """
+    read = read_table(table, _PREDICTION_ROLES, columns)
+    read.require("image")
+    known = labels["label"].dropna().unique()
+    content = TableContent.read(
+        read, parse_classes(classes), predictions_needed=True, known_labels=known
+    )
+    only = None if split in (None, EVERY_SPLIT) else split_name(str(split))
+    images = labels.index.tolist()
+    matched = join(content.table, content.values(), images, labels["split"].tolist(), only)
+    model = content.model(matched.rows, labels.index[matched.images].tolist(), None, unknown_labels)
+    assert model is not None
+    given = content.labels.reindex(columns=["label"])["label"].iloc[matched.rows]
+    own = labels["label"].iloc[matched.images]
+    found = set(given.where(given.notna(), own.to_numpy()).dropna().unique())
+    model.info.check_labels(found)
+    return found - set(known)
+
+
 def store_labels(folder: StudyFolder, labels: pd.DataFrame) -> None:
     """Lay these labels, indexed by image, over the stored ones."""
     stored = folder.read_labels()

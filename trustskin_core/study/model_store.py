@@ -19,6 +19,13 @@ from trustskin_core.study.shards import Shards, current_rows, read_parquet, writ
 
 MAP_OPTIONS = "options.json"
 UNKNOWN_LABEL_CHOICES = ("keep", "drop")
+RESAMPLING = {
+    "bilinear": "bilinearly",
+    "bicubic": "bicubically",
+    "lanczos": "with a Lanczos filter",
+    "nearest": "by the nearest pixel",
+    "opencv": "bilinearly with no anti-aliasing",
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,9 @@ class ModelInput:
     It is cropped, resized, put in the order of `channels`, and scaled so that black and white have
     the values of `scale`. Each channel then has its `mean` taken off and is divided by its `std`.
     A crop that reaches beyond the photo is `padded` with grey, or else moved and cut to fit.
+
+    `resample` is the filter. With `through`, the crop is resized to that height and width, or
+    shorter side, and `size` is then cut from its centre. The outputs at `ignored` are no class.
     """
 
     size: tuple[int, int]
@@ -37,6 +47,9 @@ class ModelInput:
     mean: tuple[float, ...] = (0.0, 0.0, 0.0)
     std: tuple[float, ...] = (1.0, 1.0, 1.0)
     padded: bool = False
+    resample: str = "bilinear"
+    through: tuple[int, ...] = ()
+    ignored: tuple[int, ...] = ()
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
@@ -51,12 +64,37 @@ class ModelInput:
     def framing(self) -> Framing:
         return Framing(self.crop, self.padded)
 
+    @property
+    def is_grey(self) -> bool:
+        return self.channels.startswith("grey")
+
+    def __str__(self) -> str:
+        channels = 1 if self.channels == "grey" else 3
+
+        def listed(values: tuple[float, ...]) -> str:
+            own = [f"{value:g}" for value in values[:channels]]
+            return own[0] if len(set(own)) == 1 else f"({', '.join(own)})"
+
+        size, (black, white) = " × ".join(map(str, self.size)), self.scale
+        if self.through:
+            first = " × ".join(map(str, self.through))
+            size = f"{'a shorter side of ' * (len(self.through) == 1)}{first} and cut to {size}"
+        how = RESAMPLING["opencv" if self.crop == "aligned" else self.resample]
+        colour = {"grey": "grey", "grey3": "three channels of grey"}.get(self.channels)
+        steps = f", less {listed(self.mean)}" if any(self.mean[:channels]) else ""
+        steps += f", divided by {listed(self.std)}" if set(self.std[:channels]) != {1} else ""
+        return (
+            f"{self.framing}, resized {how} to {size} pixels, in "
+            f"{colour or self.channels.upper()} from {black:g} to {white:g}{steps}"
+        )
+
 
 @dataclass(frozen=True)
 class ModelInfo:
     """`digest` identifies the model file or the table's content. A table has no `input`.
 
     `unknown_labels` says what an audit does with faces whose label is not among `classes`.
+    A public model is `published` under a name, with the data sets that were its `training_data`.
     """
 
     name: str
@@ -66,6 +104,8 @@ class ModelInfo:
     file: tuple[str, ...] = ()
     unknown_labels: str | None = None
     tools: dict[str, str] = field(default_factory=dict)
+    published: str | None = None
+    training_data: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.name.strip():
@@ -79,8 +119,8 @@ class ModelInfo:
         if beyond and self.unknown_labels is None:
             raise InputError(
                 f"The model {self.name!r} cannot predict {examples(beyond, 8)}, which some faces "
-                "are labelled. Run `trustskin predict` with --unknown-labels drop to leave those "
-                "faces out, or --unknown-labels keep to count them as errors."
+                "are labelled. Add --unknown-labels drop to leave those faces out, "
+                "or --unknown-labels keep to count them as errors."
             )
 
 
@@ -225,6 +265,8 @@ def _read_info(path: Path) -> ModelInfo:
             tuple(stored["file"]),
             stored["unknown_labels"],
             stored["tools"],
+            stored.get("published"),
+            tuple(stored.get("training_data", ())),
         )
     except (KeyError, TypeError):
         raise damaged(path) from None

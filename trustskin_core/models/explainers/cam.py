@@ -1,5 +1,8 @@
 """Grad-CAM (Selvaraju et al., 2017) and Grad-CAM++ (Chattopadhay et al., 2018)."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 
 from trustskin_core.errors import InputError, unknown
@@ -20,16 +23,45 @@ class GradCam:
             )
         self._model, self._network = model, model.classifier
         noise = np.random.default_rng(0).integers(0, 256, (1, *model.input.size, 3))
-        self._layer = self._find_layer(model.prepared(noise), options.layer)
-        rows, columns = self._grid(self._layer) or (0, 0)
-        self.about = f"Maps of {rows} by {columns}, from the layer {self._layer.name!r}."
+        self.layer = self._find_layer(model.prepared(noise), options.layer)
+        rows, columns = self._grid(self.layer) or (0, 0)
+        self.about = f"Maps of {rows} by {columns}, from the layer {self.layer.name!r}."
 
     def __call__(
         self, pixels: np.ndarray, landmarks: np.ndarray, targets: np.ndarray
     ) -> np.ndarray:
-        features, gradients = self._patches(self._layer, self._model.prepared(pixels), targets)
+        outputs, signs = self._model.outputs_for(targets)
+        found = self._network.gradients(self.layer, self._model.prepared(pixels), outputs)
+        return self._maps(*found, signs)
+
+    def through(self, model: Model) -> Self:
+        """The same maps, from the same network in another runtime."""
+        assert isinstance(model.classifier, Differentiable)
+        twin = copy(self)
+        twin._model, twin._network = model, model.classifier
+        return twin
+
+    def with_predictions(
+        self, pixels: np.ndarray, labels: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Probabilities, and the evidence for each prediction and label, from one pass."""
+        found = {}
+
+        def choose(scores: np.ndarray) -> np.ndarray:
+            found["probabilities"] = shares = self._model.from_scores(scores, len(pixels))
+            targets = np.column_stack([shares.argmax(axis=1), labels])
+            outputs, found["signs"] = self._model.outputs_for(targets)
+            return outputs
+
+        both = self._network.scored_gradients(self.layer, self._model.prepared(pixels), choose)
+        return found["probabilities"], self._maps(*both, found["signs"])
+
+    def _maps(self, features: np.ndarray, gradients: np.ndarray, signs: np.ndarray) -> np.ndarray:
+        features, gradients = self._patches(self.layer, features, gradients)
+        if (signs < 0).any():
+            gradients = gradients * signs[..., None, None]
         maps = self.weights(features[:, None], gradients) @ features.transpose(0, 2, 1)
-        return maps.reshape(*targets.shape, *(self._grid(self._layer) or ()))
+        return maps.reshape(*signs.shape, *(self._grid(self.layer) or ()))
 
     @staticmethod
     def weights(features: np.ndarray, gradients: np.ndarray) -> np.ndarray:
@@ -48,7 +80,8 @@ class GradCam:
         if tokens and (not images or spatial.index(images[-1]) < spatial.index(tokens[-1])):
             # After the last attention, a class token no longer depends on the patches.
             for layer in reversed(tokens):
-                if self._patches(layer, probe, np.zeros((1, 1), int))[1].any():
+                found = self._network.gradients(layer, probe, np.zeros((1, 1), int))
+                if self._patches(layer, *found)[1].any():
                     return layer
             return tokens[-1]
         if not any(layer.has_weights for layer in images):
@@ -65,14 +98,13 @@ class GradCam:
         return (layer.shape[0], layer.shape[1]) if spatial else None
 
     def _patches(
-        self, layer: Layer, images: np.ndarray, targets: np.ndarray
+        self, layer: Layer, features: np.ndarray, gradients: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Features [face, place, channel] and their gradients [face, target, place, channel]."""
-        features, gradients = self._network.gradients(layer, images, targets.clip(0))
         places, channels = int(np.prod(self._grid(layer) or ())), layer.shape[-1]
         return (
-            features.reshape(len(images), -1, channels)[:, -places:],
-            gradients.reshape(*targets.shape, -1, channels)[:, :, -places:],
+            features.reshape(len(features), -1, channels)[:, -places:],
+            gradients.reshape(*gradients.shape[:2], -1, channels)[:, :, -places:],
         )
 
 

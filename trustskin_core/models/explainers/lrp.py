@@ -65,8 +65,9 @@ class Lrp:
     def __call__(
         self, pixels: np.ndarray, landmarks: np.ndarray, targets: np.ndarray
     ) -> np.ndarray:
-        images = self._model.prepared(pixels)
-        return self._network.traced("relevance", self._relevance, images, targets.clip(0))
+        images, (outputs, signs) = self._model.prepared(pixels), self._model.outputs_for(targets)
+        relevance = self._network.traced("relevance", self._relevance, images, outputs)
+        return relevance * signs[..., None, None]
 
     def _relevance(self, images: Any, targets: Any) -> Any:
         """Each layer's gradient is replaced by its rule, so what flows back is relevance."""

@@ -37,11 +37,13 @@ class Rollout:
         return np.concatenate([self._maps(pixels[part], targets[part]) for part in parts])
 
     def _maps(self, pixels: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        blocks = self._network.attention(self._model.prepared(pixels), targets.clip(0))
+        outputs, signs = self._model.outputs_for(targets)
+        blocks = self._network.attention(self._model.prepared(pixels), outputs)
         tokens, patches = blocks[0][0].shape[-1], self._grid[0] * self._grid[1]
         relevance = start = np.eye(tokens)
         for weights, gradients in blocks:
-            relevance = relevance + (weights[:, None] * gradients).clip(0).mean(axis=2) @ relevance
+            evidence = weights[:, None] * gradients * signs[..., None, None, None]
+            relevance = relevance + evidence.clip(0).mean(axis=2) @ relevance
         added = relevance - start
         # The class token's row, or with no such token, the mean of all.
         of_class = added[:, :, 0] if tokens > patches else added.mean(axis=2)

@@ -1,18 +1,19 @@
-"""A Keras image classifier: from a .keras or .h5 file, or in memory."""
+"""A Keras image classifier."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from trustskin_core.errors import InputError
 from trustskin_core.models.backend import keras, tf
-from trustskin_core.models.classifier import Differentiable, Layer, not_loaded
-from trustskin_core.models.frameworks.signature import Signature
+from trustskin_core.models.classifier import Differentiable, Layer
+from trustskin_core.models.frameworks.lite_runtime import LiteRuntime
+from trustskin_core.models.frameworks.signature import Signature, scores_output
 
 _CHANGE_NOTHING = (keras.layers.Reshape, keras.layers.Flatten, keras.layers.Dropout)
 _SQUASHING = (keras.activations.softmax, keras.activations.log_softmax, keras.activations.sigmoid)
@@ -29,37 +30,59 @@ class KerasNetwork(Differentiable):
     def __init__(self, model: Any, name: str) -> None:
         self.model, self.name = model, name
         try:
-            inputs, outputs = model.inputs, model.outputs
+            inputs = model.inputs
         except (AttributeError, ValueError):
             raise InputError(f"{name} has no fixed input. Build it with keras.Input.") from None
         self._signature = Signature.of(name, [each.shape for each in inputs], inputs[0].dtype)
-        if len(outputs) != 1:
-            raise InputError(
-                f"{name} has {len(outputs)} outputs. Save it with only the classes' scores."
-            )
-        self.outputs = outputs[0].shape[-1]
         self.leaves = dict(_leaves(model))
-        self.stated = self._signature.stated
+        self.stated, self.channels = self._signature.stated, self._signature.channels
         if _takes_bytes(next(iter(self.leaves.values()), None)):
             self.stated = replace(self.stated, scale=(0.0, 255.0))
         self._traced: dict[tuple[Any, ...], Any] = {}
+        self._lite: LiteRuntime | None = None
 
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        try:
-            model = keras.saving.load_model(path, compile=False, safe_mode=True)
-        except Exception as error:
-            if "safe_mode" in str(error) or "Could not locate" in str(error):
-                raise InputError(
-                    f"Keras could not load {path} without running code, since it has a Lambda or "
-                    "a custom layer. If you trust it, load it in Python and give it to "
-                    "`trustskin_core.predict`."
-                ) from None
-            raise not_loaded("Keras", path, error) from None
-        return cls(model, str(path))
+    def expect(self, outputs: int | None) -> None:
+        if len(self.model.outputs) > 1:
+            named = dict(zip(self.model.output_names, self.model.outputs, strict=True))
+            shapes = {name: each.shape for name, each in named.items()}
+            chosen = named[scores_output(self.name, shapes, outputs)]
+            self.model = keras.Model(self.model.inputs[0], chosen)
+            self.leaves = dict(_leaves(self.model))
+        shape = self.model.outputs[0].shape
+        self.outputs = shape[-1] if len(shape) > 1 else 1
+
+    def faster(self, images: np.ndarray, layer: Layer | None) -> Self | None:
+        if tf.config.list_logical_devices("GPU"):
+            return None
+        twin = copy(self)
+        twin._lite = LiteRuntime(partial(self._scores_and, layer), images[:1])
+        twin.concurrent = True
+        return twin
 
     def scores(self, images: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
-        return self.traced("scores", self.forward, images)
+        return self._lite(images)[0] if self._lite else self.traced("scores", self.forward, images)
+
+    def scored_gradients(
+        self, layer: Layer, images: np.ndarray, choose: Callable[[np.ndarray], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        watched = self.leaves[layer.name]
+        trunk = partial(self.traced, f"output of {layer.name}", partial(self._scores_and, layer))
+        scores, *outputs = (self._lite or trunk)(images)
+        if len(outputs) > 1:  # a layer that is used twice
+            return self.gradients(layer, images, choose(scores))
+
+        def head(images: Any, targets: Any, features: Any) -> Any:
+            # Given the layer's output, the graph drops all that only led up to it.
+            with replacing([watched], lambda *_, **__: features):
+                return self._gradients(watched, images, targets)
+
+        return self.traced(f"head after {layer.name}", head, images, choose(scores), outputs[0])
+
+    def _scores_and(self, layer: Layer | None, images: Any) -> list[Any]:
+        outputs: list[Any] = []
+        watched = [self.leaves[layer.name]] if layer else []
+        with listening(watched, lambda _, __, output: outputs.append(output)):
+            return [self.forward(images), *outputs]
 
     def forward(self, images: Any) -> Any:
         if self._signature.channels_first:
@@ -86,7 +109,7 @@ class KerasNetwork(Differentiable):
             Layer(
                 names[id(layer)],
                 tuple(self._channels_last(output).shape[1:]),
-                bool(layer.weights),
+                bool(getattr(layer, "weights", None)),  # a bare operation has none
                 isinstance(layer, keras.layers.LayerNormalization),
             )
             for layer, _, output in self.calls(images)
@@ -96,12 +119,13 @@ class KerasNetwork(Differentiable):
     def gradients(
         self, layer: Layer, images: np.ndarray, targets: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        def run(images: Any, targets: Any) -> Any:
-            features, gradients = self._watching([self.leaves[layer.name]], images, targets)[-1]
-            stacked = tf.stack([*map(self._channels_last, gradients)], axis=1)
-            return tf.cast(self._channels_last(features), tf.float32), tf.cast(stacked, tf.float32)
-
+        run = partial(self._gradients, self.leaves[layer.name])
         return self.traced(f"gradients of {layer.name}", run, images, targets)
+
+    def _gradients(self, layer: Any, images: Any, targets: Any) -> Any:
+        features, gradients = self._watching([layer], images, targets)[-1]
+        stacked = tf.stack([*map(self._channels_last, gradients)], axis=1)
+        return tf.cast(self._channels_last(features), tf.float32), tf.cast(stacked, tf.float32)
 
     def attention(
         self, images: np.ndarray, targets: np.ndarray

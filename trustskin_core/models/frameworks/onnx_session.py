@@ -1,13 +1,14 @@
 """An ONNX file, run by ONNX Runtime."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from trustskin_core.heavy import loading
-from trustskin_core.models.classifier import Classifier, not_loaded
+from trustskin_core.models.classifier import Classifier, Layer, not_loaded
 from trustskin_core.models.frameworks.signature import Signature, scores_output
 
 # Unless this is set before it starts, ONNX Runtime reports to Microsoft which models it runs.
@@ -27,26 +28,36 @@ _ONLY_FATAL = 4
 class OnnxSession(Classifier):
     tools = ("onnxruntime", "onnxruntime-gpu")
 
-    def __init__(self, session: Any, name: str) -> None:
-        self._session, self.name = session, name
-        inputs = session.get_inputs()
-        dtype = inputs[0].type.removeprefix("tensor(").removesuffix(")")
-        self._signature = Signature.of(name, [*map(_shape, inputs)], _DTYPES.get(dtype, dtype))
-        outputs = {each.name: _shape(each) for each in session.get_outputs()}
-        self._input, self._output = inputs[0].name, scores_output(name, outputs)
-        self.stated = self._signature.stated
-        self.outputs = outputs[self._output][1] if len(outputs[self._output]) == 2 else None
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
+    def __init__(self, path: Path, *, one_core: bool = False) -> None:
+        self._path, self.name, self.concurrent = path, str(path), one_core
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _ONLY_FATAL
+        options.intra_op_num_threads = int(one_core)
         providers = [each for each in _PROVIDERS if each in onnxruntime.get_available_providers()]
         try:
-            session = onnxruntime.InferenceSession(path, options, providers)
+            self._session = onnxruntime.InferenceSession(path, options, providers)
         except Exception as error:
             raise not_loaded("ONNX Runtime", path, error) from None
-        return cls(session, str(path))
+        inputs = self._session.get_inputs()
+        dtype = inputs[0].type.removeprefix("tensor(").removesuffix(")")
+        shapes = [*map(_shape, inputs)]
+        self._signature = Signature.of(self.name, shapes, _DTYPES.get(dtype, dtype))
+        if not any(shapes[0][1:]):
+            if "chann" in str(inputs[0].shape[3]).lower():
+                self._signature = replace(self._signature, channels_first=False)
+        else:
+            self.channels = self._signature.channels
+        self._input, self.stated = inputs[0].name, self._signature.stated
+
+    def expect(self, outputs: int | None) -> None:
+        shapes = {each.name: _shape(each) for each in self._session.get_outputs()}
+        self._output = scores_output(self.name, shapes, outputs)
+        self.outputs = shapes[self._output][1] if len(shapes[self._output]) == 2 else None
+
+    def faster(self, images: np.ndarray, layer: Layer | None) -> Classifier | None:
+        """A core for each batch does more than all the cores on one."""
+        on_cpu = self._session.get_providers() == [_PROVIDERS[-1]]
+        return OnnxSession(self._path, one_core=True) if on_cpu else None
 
     def scores(self, images: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
         return self._signature.run(

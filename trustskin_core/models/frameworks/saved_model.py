@@ -37,9 +37,11 @@ class SavedModel(Classifier):
         inputs = self._serve.structured_input_signature[1]
         self._input, spec = next(iter(inputs.items()))
         self._signature = Signature.of(name, [*map(_shape, inputs.values())], spec.dtype.name)
-        outputs = {key: _shape(each) for key, each in self._serve.structured_outputs.items()}
-        self._output = scores_output(name, outputs)
-        self.stated = self._signature.stated
+        self.stated, self.channels = self._signature.stated, self._signature.channels
+
+    def expect(self, outputs: int | None) -> None:
+        shapes = {key: _shape(each) for key, each in self._serve.structured_outputs.items()}
+        self._output = scores_output(self.name, shapes, outputs)
 
     @classmethod
     def load(cls, path: Path) -> Self:

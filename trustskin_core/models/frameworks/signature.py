@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,6 +26,8 @@ class Signature:
     @classmethod
     def of(cls, name: str, inputs: Sequence[Shape], dtype: str) -> Self:
         shape = tuple(inputs[0]) if len(inputs) == 1 else ()
+        if len(shape) == 4 and not any(shape[1:]):
+            shape = (shape[0], 3, None, None)  # as Optimum exports them, and PyTorch takes them
         if len(shape) != 4 or not {shape[1], shape[3]} & {1, 3}:
             raise InputError(
                 f"{name} takes input of shape {', '.join(map(str, map(tuple, inputs)))}, but it "
@@ -59,14 +61,33 @@ class Signature:
         return np.concatenate(scores)[: len(images)]
 
 
-def scores_output(name: str, outputs: Mapping[str, Shape]) -> str:
-    """Which output holds the classes' scores. A label or a feature map beside it is passed over."""
+def scores_output(name: str, outputs: Mapping[str, Shape], count: int | None) -> str:
+    """Which output holds `count` scores. A label, features or valence beside it are passed over."""
     rows = [key for key, shape in outputs.items() if len(shape) == 2 and shape[1] != 1]
+    fitting = [key for key in rows if outputs[key][1] == count]
+    if not fitting and count == 2:
+        fitting = [key for key, shape in outputs.items() if tuple(shape[1:]) == (1,)]
+    rows = fitting or rows
     named = [key for key in rows if key.lower() in ("logits", "probabilities")]
     chosen = named[:1] or rows or [*outputs]
-    if len(chosen) != 1:
+    if len(chosen) == 1:
+        return chosen[0]
+    shapes = examples((f"{key} {list(outputs[key][1:])}" for key in chosen), 6)
+    if fitting:
         raise InputError(
-            f"{name} has several outputs ({examples(chosen)}), and none is named logits. Export it "
-            "with only the classes' scores."
+            f"{name} has several outputs that could be the classes' scores ({shapes}), and none "
+            "is named logits. Export it with only that one."
         )
-    return chosen[0]
+    raise InputError(
+        f"{name} has several outputs ({shapes}). Name the classes of one with --classes A,B,…"
+    )
+
+
+def scores_among(name: str, given: Any, count: int | None) -> Any:
+    """The classes' scores in what a module or a function returned."""
+    if isinstance(given, tuple | list) and any(getattr(each, "ndim", 0) > 1 for each in given):
+        given = dict(enumerate(given))
+    if not isinstance(given, Mapping):
+        return given
+    arrays = {str(key): each for key, each in given.items() if hasattr(each, "shape")}
+    return arrays[scores_output(name, {key: each.shape for key, each in arrays.items()}, count)]

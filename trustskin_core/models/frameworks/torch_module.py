@@ -1,7 +1,7 @@
 """A `torch.nn.Module` that takes images with their channels first."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 
 from trustskin_core.heavy import loading
 from trustskin_core.models.classifier import Differentiable, Layer
+from trustskin_core.models.frameworks.signature import scores_among
 
 with loading("torch"):
     import torch
@@ -30,10 +31,17 @@ class TorchModule(Differentiable):
         if accelerator is not None and self._like.device.type == "cpu":
             module, self._like = copy.deepcopy(module).to(accelerator), self._like.to(accelerator)
         self.module = module
+        self._expected: int | None = None
+
+    def expect(self, outputs: int | None) -> None:
+        self._expected = outputs
 
     def scores(self, images: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
         with self._evaluating():
-            return _array(_scores_in(self.module(self.tensor(images))))
+            return _array(self._forward(images))
+
+    def _forward(self, images: np.ndarray) -> Any:
+        return scores_among(self.name, self.module(self.tensor(images)), self._expected)
 
     def tensor(self, images: np.ndarray) -> Any:
         return torch.tensor(images).permute(0, 3, 1, 2).contiguous().to(self._like)
@@ -58,6 +66,11 @@ class TorchModule(Differentiable):
     def gradients(
         self, layer: Layer, images: np.ndarray, targets: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
+        return self.scored_gradients(layer, images, lambda scores: targets)
+
+    def scored_gradients(
+        self, layer: Layer, images: np.ndarray, choose: Callable[[np.ndarray], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
         seen = []
 
         def watch(module: Any, given: Any, output: Any) -> Any:
@@ -67,7 +80,8 @@ class TorchModule(Differentiable):
 
         with self._evaluating(), self.module.get_submodule(layer.name).register_forward_hook(watch):
             with _Unsquashed() as unsquashed:
-                logits = unsquashed.before(_scores_in(self.module(self.tensor(images))))
+                scores = self._forward(images)
+            logits, targets = unsquashed.before(scores), choose(_array(scores))
             arrange = partial(_channels_last, images=images)
             return _differentiated(logits, seen[-1:], targets, arrange)[0]
 
@@ -101,22 +115,26 @@ class TorchModule(Differentiable):
 class _Unsquashed(torch.overrides.TorchFunctionMode):
     """Notes what goes into a softmax, whose gradient vanishes for a confident prediction."""
 
-    _last: tuple[Any, Any] = (None, None)
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: list[tuple[Any, Any]] = []
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         output = func(*args, **kwargs or {})
         if args and getattr(func, "__name__", "") in _SQUASHING:
-            self._last = (args[0], output)
+            self._seen.append((args[0], output))
         return output
 
     def before(self, scores: Any) -> Any:
-        return self._last[0] if scores is self._last[1] else scores
+        return next((given for given, output in self._seen if output is scores), scores)
 
 
 def _differentiated(
     logits: Any, tensors: list[Any], targets: np.ndarray, arrange: Callable[[Any], Any]
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    chosen = logits.flatten(1).gather(1, torch.tensor(targets, device=logits.device).long())
+    chosen = logits.reshape(len(logits), -1).gather(
+        1, torch.tensor(targets, device=logits.device).long()
+    )
     by_target = [
         torch.autograd.grad(each.sum(), tensors, retain_graph=True, materialize_grads=True)
         for each in chosen.unbind(1)
@@ -125,17 +143,6 @@ def _differentiated(
         (_array(arrange(tensor)), np.stack([_array(arrange(each)) for each in gradients], axis=1))
         for tensor, *gradients in zip(tensors, *by_target, strict=True)
     ]
-
-
-def _scores_in(output: Any) -> Any:
-    if isinstance(output, Mapping) and "logits" in output:
-        return output["logits"]
-    if not torch.is_tensor(output):
-        raise TypeError(
-            f"it returns a {type(output).__name__}. Wrap it in a module that returns only the "
-            "classes' scores."
-        )
-    return output
 
 
 def _channels_last(output: Any, images: np.ndarray) -> Any:

@@ -1,0 +1,142 @@
+"""The command that does the whole job."""
+
+import shlex
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import trustskin_core as ts
+from trustskin_core.cli import measuring, model_options, options, viewing
+from trustskin_core.errors import InputError
+from trustskin_core.serving import LOOPBACK
+from trustskin_core.tables.columns import parse_choices
+
+
+def run(
+    photos: Annotated[
+        str,
+        Argument(
+            metavar="PHOTOS|london",
+            help="A folder, ZIP or Parquet file of face photos; a study, to add to it; or london, "
+            "to download 204 public photos.",
+        ),
+    ],
+    labels: measuring.Labels = None,
+    models: Annotated[
+        list[str] | None,
+        Option("--model", metavar="NAME|FILE", help=f"{model_options.MODEL_HELP} Repeatable."),
+    ] = None,
+    tables: Annotated[
+        list[str] | None,
+        Option("--table", metavar="TABLE", help="Predictions made by any framework. Repeatable."),
+    ] = None,
+    output: Annotated[
+        str | None,
+        Option("-o", "--output", metavar="STUDY", help="Default: named after the photos."),
+    ] = None,
+    no_view: Annotated[bool, Option("--no-view", help="Do not open the dashboard.")] = False,
+    no_maps: Annotated[bool, Option("--no-maps", help="Make no Grad-CAM maps.")] = False,
+    preview: model_options.Preview = None,
+    classes: model_options.Classes = None,
+    label_classes: Annotated[
+        str | None,
+        Option(metavar="A,B,…", help="The tables' codes, where --classes is for a model file."),
+    ] = None,
+    size: model_options.Size = None,
+    scale: model_options.Scale = None,
+    mean: model_options.Mean = None,
+    std: model_options.Std = None,
+    channels: model_options.Channels = None,
+    crop: model_options.Crop = None,
+    resample: model_options.Resample = None,
+    columns: options.Columns = None,
+    unknown_labels: options.UnknownLabels = None,
+    split: options.OnlySplit = None,
+    layout: measuring.Layout = None,
+    detector: measuring.Detector = None,
+    mask: measuring.Mask = None,
+    preset: measuring.Preset = None,
+    white_balance: measuring.WhiteBalance = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    port: viewing.Port = None,
+    no_browser: viewing.NoBrowser = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Start the study afresh.")] = False,
+) -> None:
+    """Measure photos, run models, and open the audit.
+
+    Everything is checked before the slow work. Run it again to resume.
+    """
+    from trustskin_core.models.run import default_output
+
+    shown: dict[str, Any] = {
+        "classes": classes,
+        "size": size,
+        "scale": scale,
+        "mean": mean,
+        "std": std,
+        "channels": channels,
+        "crop": crop,
+        "resample": resample,
+        "detector": detector,
+    }
+    if preview is not None:
+        from trustskin_core.models.run import fetch_london, photos_of
+
+        model_options.check_preview(preview, overwrite)
+        if len(models or ()) != 1:
+            raise InputError("--preview shows what one model receives. Give one --model.")
+        faces = ts.model_faces(photos_of(photos) or fetch_london(), *models or (), **shown)
+        model_options.save_preview(faces, preview)
+        return
+    if not no_view:
+        viewing.free_port(LOOPBACK, port)
+    output = output or str(default_output(photos))
+    study = ts.run(
+        photos,
+        output,
+        labels=labels,
+        models=models or (),
+        predictions=tables or (),
+        label_classes=label_classes,
+        columns=parse_choices(columns or ()),
+        unknown_labels=unknown_labels,
+        split=split,
+        layout=layout,
+        mask=mask,
+        preset=preset,
+        white_balance=white_balance or None,
+        maps=not no_maps,
+        workers=workers,
+        scheduler=scheduler,
+        overwrite=overwrite,
+        **shown,
+    )
+    measuring.summarise(study, output)
+    for name in study.models:
+        _print_finding(study, name, split)
+    folder = shlex.quote(output)
+    print(f"\nNext: trustskin audit {folder}, trustskin report {folder} -o report.html")
+    if not no_view:
+        from trustskin_core.models.host import stop_hosts
+
+        stop_hosts()
+        viewing.view(output, port, no_browser=no_browser)
+
+
+def _print_finding(study: "ts.Study", model: str, split: str | None) -> None:
+    from trustskin_core.fairness.caveats import nothing_to_audit
+    from trustskin_core.output.sections import Level, Verdict, View
+    from trustskin_core.output.terminal import print_items
+    from trustskin_core.report.summary import finding_items
+
+    try:
+        result = ts.audit(study, model=model, split=split)
+    except InputError as error:  # the study is whole, and the dashboard lets one choose
+        print_items([f"{model}: {error}"])
+        return
+    if empty := nothing_to_audit(result.cohort):
+        print_items([f"{model}: {empty}"])
+        return
+    found = [item for item in finding_items(result, View()) if isinstance(item, Verdict)]
+    print_items([*found, *(each for each in result.warnings if each.level is not Level.NOTE)])

@@ -49,6 +49,8 @@ def test_a_released_study_is_measured_again_and_keeps_all_else(folder, tmp_path,
     assert np.array_equal(kept["lab_l"], fresh.faces["lab_l"], equal_nan=True)
     assert not np.array_equal(after.faces["lab_l"], before.faces["lab_l"], equal_nan=True)
     assert set(kept["measure_version"]) == {MEASURE_VERSION}
+    gained = ["yaw", "sharpness", "face_size", "overexposure"]
+    assert kept.loc[kept["status"] == "ok", gained].notna().all(axis=None)
     assert after.manifest.tools == fresh.manifest.tools != before.manifest.tools
     assert "earlier TrustSkin" not in notes(folder)
     assert after.labels.equals(before.labels)

@@ -136,7 +136,9 @@ def test_the_backdrop_takes_out_the_light_and_keeps_the_skin():
     wall[7] = (0.3, 0.02, 0.02)
     card = grey_card(skins * light, walls(wall), people)
     assert [FAULTS[at] for at in card.faults if at >= 0] == [OTHER]
-    wanted = Colours.from_rgb(linear_to_srgb(skins * np.median(np.delete(light, 7, 0), axis=0)))
+    others = np.delete(light, 7, 0)
+    usual = np.median(others[:, 1]) * np.median(others / others[:, [1]], axis=0)
+    wanted = Colours.from_rgb(linear_to_srgb(skins * usual))
     assert np.nanmax(np.abs(card.colours.lab - wanted.lab)) < 0.5
 
 

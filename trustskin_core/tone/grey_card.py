@@ -71,10 +71,13 @@ def grey_card(
     )
     _check_enough(faults)
     face, wall = (np.log2(np.maximum(each, 1e-4)) for each in (skin, srgb_to_linear(backdrops.rgb)))
-    face_tint = _tint(face - np.median(face[faults < 0], axis=0))
-    off = wall - np.median(wall[faults < 0], axis=0)
+    face_tint = _tint(face - _typical(face[faults < 0]))
+    off = wall - _typical(wall[faults < 0])
     stray = np.linalg.norm(_tint(off), axis=1)
-    followed = level_only | ((face_tint * _tint(off)).sum(axis=1) > FOLLOWS * stray**2)
+    # Skin has a tint of its own, so faces before a like tint are judged together, whatever theirs.
+    like = np.unique(np.nan_to_num(_tint(off) / ODD_TINT).round() @ (1, 1j), return_inverse=True)[1]
+    lead = np.where(faults < 0, (face_tint * _tint(off)).sum(axis=1) - FOLLOWS * stray**2, 0)
+    followed = level_only | (np.bincount(like, lead)[like] > 0)
     odd = (stray > np.where(followed, FURTHEST_TINT, ODD_TINT)) | (
         np.abs(_level(off)) > FURTHEST_LEVEL
     )
@@ -82,7 +85,7 @@ def grey_card(
     _check_enough(faults)
 
     usable = faults < 0
-    anchor = np.median(wall[usable], axis=0)
+    anchor = _typical(wall[usable])
     off = np.where(usable[:, None], wall - anchor, np.nan)
     if not level_only:
         _check_followed(_tint(face[usable]), _tint(off[usable]), VARIED_TINT, "colour")
@@ -92,6 +95,12 @@ def grey_card(
     corrected = face - response * (_level(off)[:, None] if level_only else off)
     colours = Colours.from_rgb(linear_to_srgb(2**corrected))
     return GreyCard(colours, faults, linear_to_srgb(2**anchor), response)
+
+
+def _typical(stops: np.ndarray) -> np.ndarray:
+    """The median level with the median tint. Each channel's median has the middle photo's tint."""
+    green = stops[:, [1]]
+    return np.median(green) + np.median(stops - green, axis=0)
 
 
 def _tint(stops: np.ndarray) -> np.ndarray:

@@ -286,3 +286,109 @@ def test_a_layout_that_is_asked_for_must_fit(planned):
         planned({}, "a.jpg", layout="expw")
     with pytest.raises(InputError, match="Did you mean 'raf-db'"):
         planned({}, "a.jpg", layout="rafdb")
+
+
+@pytest.mark.parametrize("name", ["metadata.csv", "metadata.jsonl"])
+def test_each_split_s_metadata_outranks_its_folders_and_keeps_to_them(planned, name, capsys):
+    def table(*rows):
+        frame = pd.DataFrame(rows, columns=["file_name", "label"])
+        return frame.to_csv(index=False) if "csv" in name else frame.to_json(None, orient="records")
+
+    files = {
+        f"train/{name}": table(("happy/1.jpg", "sad"), ("gone.jpg", "fear")),
+        f"test/{name}": table(("1.jpg", "anger")),
+    }
+    rows = planned(files, "train/happy/1.jpg", "test/happy/1.jpg", "val/happy/1.jpg")
+    assert rows[["label", "split"]].T.to_dict("list") == {
+        "test/happy/1.jpg": ["anger", "test"],
+        "train/gone.jpg": ["fear", ""],
+        "train/happy/1.jpg": ["sad", "train"],
+        "val/happy/1.jpg": ["happy", "validation"],
+    }
+    assert "another label than the photos' layout for 2 images" in capsys.readouterr().err
+
+
+FER_PLUS = ["FER2013Train/fer0.png", "FER2013Valid/fer1.png", "FER2013Test/fer2.png"]
+VOTES = ["4,0,0,1,3,2,0,0,0,0", "0,0,1,8,1,0,0,0,0,0", "0,0,0,0,0,0,1,9,0,0"]
+
+
+@pytest.mark.parametrize("form", ["label.csv", "fer2013new.csv", "no table"])
+def test_fer_plus_s_folders_are_splits_and_its_votes_are_labels(planned, form):
+    pairs = [(*photo.split("/"), votes) for photo, votes in zip(FER_PLUS, VOTES, strict=True)]
+    whole = "Usage,Image name,neutral,happiness,surprise,sadness,anger,disgust,fear,contempt,"
+    whole += "unknown,NF\nTraining,,0,0,0,0,0,0,0,0,0,10\n"
+    for usage, (_, name, votes) in zip(
+        ("Training", "PublicTest", "PrivateTest"), pairs, strict=True
+    ):
+        whole += f"{usage},{name},{votes}\n"
+    files = {
+        "label.csv": {f"{at}/{form}": f'{name},"(0, 0, 48, 48)",{v}\r\n' for at, name, v in pairs},
+        "fer2013new.csv": {form: whole},
+    }.get(form, {})
+    rows = planned(files, *FER_PLUS).loc[FER_PLUS]
+    assert rows["split"].tolist() == ["train", "validation", "test"]
+    assert list(rows.get("label", [])) == (["neutral", "sad", "contempt"] if files else [])
+
+
+def test_folders_that_differ_only_in_a_split_s_name_are_splits(planned):
+    rows = planned({}, "ck_test/calm/1.jpg", "ck_train/pain/1.jpg")
+    assert rows[["label", "split"]].to_numpy().tolist() == [["calm", "test"], ["pain", "train"]]
+    assert planned({}, "protest/1.jpg", "strain/1.jpg")["label"].tolist() == ["protest", "strain"]
+
+
+@pytest.mark.parametrize(
+    ("files", "classes"),
+    [
+        ({"classes.txt": "Sad\r\nvery happy\r\n"}, None),
+        ({"labels/classes.txt": "Sad\nvery happy"}, None),
+        ({"faces.yml": "names: [Sad, very happy]", "hyp.yaml": "lr: [0"}, None),
+        ({}, "sad,very happy"),
+    ],
+)
+@pytest.mark.parametrize("labels", ["labels", "images"])
+def test_yolo_s_classes_may_be_named_anywhere(planned, files, classes, labels):
+    boxes = {f"{labels}/a.txt": "1 0.5 0.5 0.5 0.8\n", f"{labels}/b.txt": "0 0.5 0.5 1 1\n"}
+    rows = planned(files | boxes, "images/a.jpg", "images/b.jpg", classes=classes)
+    assert rows["label"].tolist() == ["very happy", "sad"]
+    assert rows["box"].iloc[0] == "0.25 0.1 0.5 0.8"
+
+
+def test_yolo_s_codes_are_never_given_a_guessed_order(planned, capsys):
+    boxes = {"labels/a.txt": "1 0.5 0.5 0.5 0.8\n"}
+    assert "label" not in planned(boxes, "images/a.jpg")
+    assert "Nothing names the classes" in capsys.readouterr().err
+    with pytest.raises(InputError, match="number the classes differently"):
+        planned(boxes | {"a.yaml": "names: [x, y]", "b.yaml": "names: [y, x]"}, "images/a.jpg")
+    captions = {"classes.txt": "sad\nhappy", "happy/a.txt": "1 man who smiles"}
+    assert planned(captions, "happy/a.jpg", "sad/b.jpg")["label"].tolist() == ["happy", "sad"]
+
+
+def test_roboflow_s_ones_and_zeros_give_one_label_or_none(planned):
+    files = {
+        "train/_classes.csv": "filename, Angry, Pain, Unlabeled\na.jpg, 1, 0, 0\nb.jpg, 0, 0, 1\n",
+        "valid/_classes.csv": "filename, Pain, Angry\na.jpg, 1, 0\nb.jpg, 1, 1\n",
+    }
+    rows = planned(files, "train/a.jpg", "train/b.jpg", "valid/a.jpg", "valid/b.jpg")
+    assert rows[["label", "split", "set_aside"]].to_numpy().tolist() == [
+        ["anger", "train", ""],
+        ["", "train", "unlabelled"],
+        ["pain", "validation", ""],
+        ["", "validation", "marked as several classes"],
+    ]
+
+
+def test_raf_db_gives_its_attributes_and_the_originals_boxes(planned, capsys):
+    files = {
+        "EmoLabel/list_patition_label.txt": "test_0001.jpg 5\ntest_0002.jpg 4\n",
+        "Annotation/boundingbox/test_0001_boundingbox.txt": "10.5 20.0 110.5 170.0 ",
+        "Annotation/manual/test_0001_manu_attri.txt": "50.1\t60.2\r\n" * 5 + "1\r\n2\r\n3\r\n",
+        "Annotation/manual/test_0002_manu_attri.txt": "1\n2\n3\n",
+    }
+    rows = planned(files, "Image/original/test_0001.jpg", "Image/original/test_0002.jpg")
+    assert rows[["gender", "race", "age", "box"]].to_numpy().tolist() == [
+        ["female", "Asian", "40-69", "10.5 20 100 150"],
+        ["", "", "", ""],
+    ]
+    assert "test_0002_manu_attri.txt" in capsys.readouterr().err
+    crop = planned(files, "Image/aligned/test_0001_aligned.jpg").iloc[0]
+    assert (crop["gender"], crop["box"]) == ("female", "")

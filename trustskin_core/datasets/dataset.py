@@ -13,7 +13,7 @@ from trustskin_core.files import StrPath
 from trustskin_core.limits import check_rows
 from trustskin_core.progress import notice
 from trustskin_core.tables.names import in_usual_order, parse_classes
-from trustskin_core.tables.table import TableFile
+from trustskin_core.tables.table import Table, TableFile
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Dataset:
     source: Source
     labels: pd.DataFrame
     boxes: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
-    table: TableFile | None = None
+    table: TableFile | Table | None = None
     from_folders: bool = False
 
 

@@ -17,7 +17,7 @@ from trustskin_core.tables.boxes import BOX_ROLES
 from trustskin_core.tables.join import join, repeated_rows
 from trustskin_core.tables.labels import LABEL_ROLES
 from trustskin_core.tables.names import EMOTIONS, parse_classes, split_name
-from trustskin_core.tables.table import TableSource, is_photo, read_table
+from trustskin_core.tables.table import Table, TableSource, is_photo, read_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +60,14 @@ def plan_run(
 
 def _with_table(
     dataset: Dataset,
-    table: TableSource,
+    table: TableSource | Table,
     split: str | None,
     classes: str | Sequence[str] | None,
     columns: Mapping[str, str] | None,
     unknown_labels: str | None,
 ) -> Plan:
-    read = read_table(table, (*LABEL_ROLES, *BOX_ROLES), columns)
+    roles = (*LABEL_ROLES, *BOX_ROLES)
+    read = table if isinstance(table, Table) else read_table(table, roles, columns)
     content = TableContent.read(read, parse_classes(classes), with_boxes=True)
     content.table.require("image")
     if content.values().columns.empty:

@@ -59,9 +59,14 @@ def split_name(spelling: str) -> str:
     ('train', 'validation', 'site 2')
     """
     name = _plain(spelling)
-    word = re.sub(r"[ _-]?(set|data|split|images)$", "", name)
+    word = re.sub(r"^fer(2013|plus)[ _-]?|[ _-]?(set|data|split|images)$", "", name)
     word = _SPLIT_SPELLINGS.get(word, word)
     return word if word in SPLITS else name
+
+
+def split_among(folders: Sequence[str]) -> str | None:
+    """The innermost of these folders that is named after a split."""
+    return next((name for name in map(split_name, folders[::-1]) if name in SPLITS), None)
 
 
 def in_usual_order(classes: Iterable[str]) -> tuple[str, ...]:

@@ -120,6 +120,7 @@ PRESETS = {
                 "Dark",
             ),
         ),
+        # Not the cuts in the authors' notebook, which are 45, 28, 17, 5 and -20.
         Scale("groh", cuts=(40, 23, 12, 0, -25), groups=("I", "II", "III", "IV", "V", "VI")),
         Scale(
             "thong",

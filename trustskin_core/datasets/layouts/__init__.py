@@ -12,6 +12,7 @@ from trustskin_core.datasets.layouts import (
     hugging_face,
     labels_table,
     raf_db,
+    roboflow,
     yolo,
 )
 from trustskin_core.datasets.layouts.layout import Contents, Layout
@@ -23,6 +24,7 @@ LAYOUTS: dict[str, Callable[[Contents], Layout | None]] = {
     "yolo": yolo.read,
     "raf-db": raf_db.read,
     "expw": expw.read,
+    "roboflow": roboflow.read,
     "parquet": hugging_face.read,
     "labels-table": labels_table.read,
     "fairface": fairface.read,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, decoded
-from trustskin_core.tables.names import EMOTIONS, SPLITS, split_name
+from trustskin_core.tables.names import EMOTIONS, split_among
 
 _ANNOTATION = re.compile(r"(.*/|)annotations/([^/]+)_exp\.npy", re.IGNORECASE)
 
@@ -21,7 +21,7 @@ def read(contents: Contents) -> Layout | None:
     codes = pd.Series([_code(contents, match[0]) for match in matches], dtype=str)
     rows = decoded(codes, EMOTIONS).assign(
         image=[photos.get(stem.lower(), f"{stem}.jpg") for stem in stems],
-        split=[_split(match[1] or contents.files.path.stem) for match in matches],
+        split=[split_among((match[1] or contents.files.path.stem).split("/")) for match in matches],
     )
     rows[SET_ASIDE] = rows[SET_ASIDE].mask(codes.isna(), "its annotation cannot be read")
     return Layout.listed("AffectNet, 8 labels", rows)
@@ -34,7 +34,3 @@ def _code(contents: Contents, file: str) -> str | None:
     except (OSError, ValueError, EOFError, AttributeError):
         return None
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-
-
-def _split(folder: str) -> str | None:
-    return next((name for name in map(split_name, folder.split("/")[::-1]) if name in SPLITS), None)

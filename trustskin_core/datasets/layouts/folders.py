@@ -1,5 +1,6 @@
 """A folder for each class, a folder for each split, or both, in either order."""
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -12,6 +13,7 @@ from trustskin_core.tables.names import EMOTIONS, SPLITS, class_name, class_name
 # More folders than this are people, videos or batches, unless --classes says otherwise.
 MOST_CLASSES = 30
 _CONTAINERS = {"images", "image", "img", "imgs", "photos", "data", "dataset"}
+_AROUND_SPLIT = re.compile(r"(.*?)(train(?:ing)?|val(?:idation|id)?|test(?:ing)?)(.*)", re.I)
 
 
 def read(contents: Contents) -> Layout | None:
@@ -24,6 +26,7 @@ def read(contents: Contents) -> Layout | None:
         return None
     levels = zip(*paths.values(), strict=False)
     shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
+    paths = _with_plain_splits(paths, shared)
     known = {*EMOTIONS, *(contents.classes or ())}
     splits = {folder: _split(parts, shared) for folder, parts in paths.items()}
     names = {folder: _class(parts, shared, known) for folder, parts in paths.items()}
@@ -44,6 +47,18 @@ def read(contents: Contents) -> Layout | None:
     by = [{"label": "class"}.get(column, column) for column in rows if column != "folder"]
     name = f"folders by {' and '.join(by)}" if by else "photos in folders"
     return Layout(name, rows, notes, from_folders=True)
+
+
+def _with_plain_splits(paths: dict[str, list[str]], shared: int) -> dict[str, list[str]]:
+    """Folders that differ only in a split's name, as ck_train and ck_test do, are splits."""
+    tops = {parts[shared] for parts in paths.values() if parts[shared:]}
+    found = {top: match for top in tops if (match := _AROUND_SPLIT.fullmatch(top))}
+    if not 1 < len(found) == len(tops) or len({each.group(1, 3) for each in found.values()}) > 1:
+        return paths
+    return {
+        folder: [found[part][2] if at == shared else part for at, part in enumerate(parts)]
+        for folder, parts in paths.items()
+    }
 
 
 def _split(parts: list[str], shared: int) -> str | None:

@@ -10,7 +10,7 @@ from trustskin_core.datasets.listing import Files, Listing, read_file
 from trustskin_core.datasets.sources import further_face
 from trustskin_core.errors import InputError, examples
 from trustskin_core.files import decode_text
-from trustskin_core.tables.table import TableFile
+from trustskin_core.tables.table import Table, TableFile
 
 SET_ASIDE = "set_aside"
 NOT_LISTED = "not in the data set's list"
@@ -62,7 +62,7 @@ class Layout:
     name: str
     rows: pd.DataFrame
     notes: Sequence[str] = ()
-    table: TableFile | None = None
+    table: TableFile | Table | None = None
     from_folders: bool = False
 
     @classmethod

@@ -3,11 +3,21 @@
 import pandas as pd
 
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, decoded
-from trustskin_core.errors import InputError
+from trustskin_core.datasets.listing import read_file
+from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.progress import notice
+from trustskin_core.tables.boxes import box_text
 from trustskin_core.tables.names import SPLITS
+from trustskin_core.tables.table import parse_numbers
 
 _CLASSES = ("surprise", "fear", "disgust", "happy", "sad", "anger", "neutral")
 _LISTS = ("list_patition_label.txt", "list_partition_label.txt")
+# The lines that follow a face's five landmarks, and what their codes stand for.
+_ATTRIBUTES = {
+    "gender": ("male", "female", "unsure"),
+    "race": ("Caucasian", "African-American", "Asian"),
+    "age": ("0-3", "4-19", "20-39", "40-69", "70+"),
+}
 
 
 def read(contents: Contents) -> Layout | None:
@@ -40,9 +50,45 @@ def read(contents: Contents) -> Layout | None:
         image=[photo or usual.format(stem) for photo, stem in zip(used, stems, strict=True)],
         split=prefixes.where(prefixes.isin(SPLITS)),
     )
+    rows = rows.join(_attributes(contents, stems))
+    # The boxes are places in the original photos.
+    if used is whole:
+        rows["box"] = _boxes(contents, stems)
     spare = pd.DataFrame({"image": list(filter(None, copies))})
     spare[SET_ASIDE] = "the original of an aligned crop"
     return Layout.listed("RAF-DB", pd.concat([rows, spare]))
+
+
+def _attributes(contents: Contents, stems: pd.Series) -> pd.DataFrame:
+    codes = _annotations(contents, stems, "_manu_attri.txt", 13).iloc[:, 10:]
+    named = zip(_ATTRIBUTES.items(), codes, strict=True)
+    return pd.DataFrame({name: decoded(codes[at], values)["label"] for (name, values), at in named})
+
+
+def _boxes(contents: Contents, stems: pd.Series) -> pd.Series:
+    corners = _annotations(contents, stems, "_boundingbox.txt", 4)
+    left, top, right, bottom = (parse_numbers(corners[at]) for at in corners)
+    return box_text(pd.concat([left, top, right - left, bottom - top], axis=1))
+
+
+def _annotations(contents: Contents, stems: pd.Series, ending: str, count: int) -> pd.DataFrame:
+    """The `count` numbers in each photo's own file, as text."""
+    files = {
+        file.rpartition("/")[2].removesuffix(ending): file
+        for file in contents.listing.other_files
+        if file.endswith(ending) and "compound" not in file.lower()
+    }
+    rows, odd = {}, []
+    for at, stem in stems[stems.isin(list(files))].items():
+        words = read_file(contents.files, files[stem]).decode(errors="replace").split()
+        if len(words) == count:
+            rows[at] = words
+        else:
+            odd.append(files[stem])
+    if odd:
+        notice(f"Passed over {counted(len(odd), 'file')} not in RAF-DB's form: {examples(odd, 2)}.")
+    found = pd.DataFrame.from_dict(rows, orient="index")
+    return found.reindex(index=stems.index, columns=range(count)).astype(str)
 
 
 def _photo(contents: Contents, name: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Two models on the same faces, and whether a gap really changed between them."""
+"""Models on the same faces, and whether a gap really differs between them."""
 
 import streamlit as st
 
@@ -7,7 +7,7 @@ from pages.widgets.page_view import PageView
 from pages.widgets.results import section
 from trustskin_core.comparison.comparison import comparison_section
 
-st.title("Two models", anchor=False)
+st.title("Models", anchor=False)
 view = PageView()
 section(comparison_section, session.audit(), view)
 view.finish()

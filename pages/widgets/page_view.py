@@ -64,6 +64,19 @@ class PageView(View):
     ) -> list[Option]:
         return [self.one(name, label, options, default)]
 
+    def several(self, name: str, label: str, options: Mapping[Option, str]) -> list[Option]:
+        if len(options) < 2:
+            return list(options)
+        picked = self.bar.pills(
+            plain(label),
+            list(options),
+            selection_mode="multi",
+            default=list(options),
+            format_func=lambda each: plain(options[each]),
+            key=f"{name} {list(options)}",
+        )
+        return [each for each in options if each in picked]
+
     def number(self, name: str, label: str, default: float, steps: Sequence[float]) -> float:
         with self.bar:
             return kept.steps(name, label, steps, default, width=240)

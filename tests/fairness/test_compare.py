@@ -75,7 +75,7 @@ def test_a_tiny_study_gives_intervals_that_hold_their_change(n):
 def test_models_with_no_face_in_common_or_the_same_name_are_refused():
     table = random_faces(20)
     study = two_models(table, table.label, trained_on=np.ones(20, dtype=bool))
-    with pytest.raises(InputError, match="new to both"):
+    with pytest.raises(InputError, match="new to them all"):
         compare(study, "old", "new")
     with pytest.raises(InputError, match="two different"):
         compare(study, "old", "old")
@@ -142,3 +142,33 @@ def test_people_are_counted_and_photos_with_no_subject_are_not_among_them():
         both.sizes("hl")
         == "Light has 40 faces of 10 people; Medium has 0 faces; Dark has 20 faces."
     )
+
+
+def test_many_models_are_set_against_the_first_on_the_faces_that_all_predicted():
+    table = counted_faces(Light=happy(400, 500), Dark=happy(250, 500))
+    right = {"old": table.prediction == "happy", "fair": np.arange(1000) % 2 == 0}
+    right |= {"worse": right["old"] & (np.arange(1000) < 600), "same": right["old"]}
+    models = {}
+    for name, each in right.items():
+        answers = np.where(each, "happy", "sad").astype(object)
+        answers[: 100 * (name == "same")] = None
+        model = Study.from_table(table.assign(prediction=answers)).predictions()
+        models[name] = replace(model, info=replace(model.info, name=name))
+    study = replace(Study.from_table(table), _predictions=models)
+    found = compare(study, *right, gap="accuracy", draws=199)
+
+    rows = {each.model: each for each in found.standings("hl", "accuracy")}
+    assert [each.gap.gap.value for each in rows.values()] == pytest.approx([0.25, 0, 0.55, 0.25])
+    assert [each.accuracy.value * 900 for each in rows.values()] == pytest.approx(
+        [550, 450, 400, 550]
+    )
+    assert found.sections[0].items[-3].sentences[-1] == (
+        "Beside 'old', the gap is narrower for 'fair'; wider for 'worse'; not shown to differ for "
+        "'same'."
+    )
+    stored = json.loads(json.dumps(found.to_dict(), allow_nan=False))
+    worse = stored["by_model"]["worse"]["methods"]["hl"]["accuracy"]
+    assert (stored["n"], stored["models"]) == (900, list(right))
+    assert worse["change"]["change"] == pytest.approx(0.3) and worse["ci"][0] < 0.55
+    points = found.figures["accuracy-against-gap-hl"].data
+    assert [(each.name, each.y[0]) for each in points][2] == ("worse", pytest.approx(0.55))

@@ -131,13 +131,14 @@ def compare(
     given: Annotated[options.AuditOptions, options.without("model_name")],
     models: Annotated[
         list[str] | None,
-        Argument(metavar="[FIRST SECOND]", help="Two of its models. Default: the first two."),
+        Argument(metavar="[MODEL…]", help="Two or more models, or `all`. Default: the first two."),
     ] = None,
+    gap: options.GapName = "f1",
     as_json: options.Json = False,
 ) -> None:
-    """Put two models side by side.
+    """Put two or more models side by side.
 
-    The change in each gap has a paired interval.
+    The change in each gap from the first model has a paired interval.
     """
     from trustskin_core.comparison.comparison import ONE_MODEL
 
@@ -145,12 +146,16 @@ def compare(
     if len(opened.models) < 2:
         raise InputError(ONE_MODEL)
     names = models or opened.models[:2]
-    if len(names) != 2:
-        raise InputError(f"Name two models, as in: {' '.join(opened.models[:2])}")
+    if models == ["all"]:
+        names = opened.models
+    elif not models and opened.models[2:]:
+        notice(f"These are the first two of {len(opened.models)} models. Add `all` for every one.")
+    if len(names) < 2:
+        raise InputError(f"Name two models or more, as in: {' '.join(opened.models[:2])}")
     both = ts.compare(
         opened,
-        names[0],
-        names[1],
+        *names,
+        gap=gap,
         rules=rules,
         split=given.split,
         by=given.by or (),
@@ -160,7 +165,10 @@ def compare(
     if as_json:
         print_json(both.to_dict())
     else:
-        print_sections(both.sections, both.first.about | {"Model": " and ".join(names)})
+        print_sections(
+            both.sections,
+            both.first.about | {"Model": (", " if names[2:] else " and ").join(names)},
+        )
 
 
 def print_answer(answer: "Answer", as_json: bool, **about: str) -> None:

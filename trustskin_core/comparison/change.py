@@ -1,9 +1,11 @@
 """How one figure changes from one model to another, and the sentence that says so."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from trustskin_core.fairness.ends import Ends
 from trustskin_core.fairness.evidence import THIN_GROUP
+from trustskin_core.output.json_values import plain_values
 from trustskin_core.stats.intervals import Interval
 
 
@@ -27,6 +29,11 @@ class Change:
     @property
     def too_few_faces(self) -> bool:
         return self.n is not None and self.n < THIN_GROUP
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = plain_values(self)
+        del fields["subject"], fields["on"]
+        return fields | {"too_few_faces": self.too_few_faces, "verdict": self.verdict}
 
     @property
     def verdict(self) -> str:

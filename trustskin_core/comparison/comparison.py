@@ -1,25 +1,26 @@
-"""Two models side by side, on the faces that both may be audited on."""
+"""Models side by side, on the faces that all may be audited on."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from trustskin_core.comparison.change import Change
 from trustskin_core.comparison.plots import accuracy_bars, change_plot
-from trustskin_core.errors import InputError, counted
+from trustskin_core.comparison.standings import Standing, standing_items
+from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.caveats import errors, independence
 from trustskin_core.fairness.cohort import Cohort, select_cohort
 from trustskin_core.fairness.ends import Ends
 from trustskin_core.memo import lazy, memo_of, memoised
-from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.table import Cell, Estimate, Table
-from trustskin_core.stats.gaps import GAPS
+from trustskin_core.stats.gaps import GAP_TITLES, GAPS
 from trustskin_core.stats.paired import Paired
 from trustskin_core.stats.people import People
 from trustskin_core.study.study import Study
@@ -31,14 +32,42 @@ ONE_MODEL = "A comparison needs two models. Add another with `trustskin predict`
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Shown):
-    """Two audits of the same faces under the same rules.
+    """Audits of the same faces under the same rules. Changes are from `first` to `second`.
 
+    `pairs` has the same for each model after the first. `gap` is what more than two are shown by.
     A `provisional` one takes each photo to be of another person and has few draws, to be quick.
     """
 
     first: CohortAudit
     second: CohortAudit
+    further: tuple[CohortAudit, ...] = ()
     provisional: bool = field(default=False, kw_only=True)
+    gap: str = field(default="f1", kw_only=True)
+
+    @property
+    def audits(self) -> dict[str, CohortAudit]:
+        """Each model's, by name."""
+        return {str(each.model): each for each in (self.first, self.second, *self.further)}
+
+    @lazy
+    def pairs(self) -> dict[str, "Comparison"]:
+        """From the first model to each of the others, on the faces that all share."""
+        return {name: Comparison(self.first, each) for name, each in [*self.audits.items()][1:]}
+
+    @memoised(16)
+    def standings(self, method: str, gap: str) -> list[Standing]:
+        """Each model's accuracy and one of its four gaps, with their changes from the first's."""
+        rows = []
+        for name, each in self.audits.items():
+            accuracy = Estimate(
+                float(each.overall.accuracy), each.overall_intervals.summary["accuracy"]
+            )
+            pair = self.pairs.get(name)
+            changes = (pair.accuracy, pair.gaps(method)[gap]) if pair else ()
+            rows.append(
+                Standing(name, accuracy, each.method(method).uncertainty.gaps[gap], *changes)
+            )
+        return rows
 
     @lazy
     def accuracy(self) -> Change:
@@ -83,20 +112,16 @@ class Comparison(Shown):
         return f"{'; '.join(counts)}."
 
     def to_dict(self) -> dict[str, Any]:
-        def plain(change: Change) -> dict[str, Any]:
-            fields = plain_values(change)
-            del fields["subject"], fields["on"]
-            return fields | {"too_few_faces": change.too_few_faces, "verdict": change.verdict}
-
         return self.first.header | {
             "model": None,
-            "models": [self.first.model, self.second.model],
+            "models": list(self.audits),
+            **({"by_model": self._by_model()} if self.further else {}),
             "n": int(self.first.overall.n),
             "subjects": asdict(self.first.cohort.headcount),
-            "accuracy": plain(self.accuracy),
+            "accuracy": self.accuracy.to_dict(),
             "methods": {
                 method: {
-                    key: {name: plain(change) for name, change in changes(method).items()}
+                    key: {name: change.to_dict() for name, change in changes(method).items()}
                     for key, changes in (("gaps", self.gaps), ("other_gaps", self.other_gaps))
                 }
                 | {
@@ -113,6 +138,15 @@ class Comparison(Shown):
                 else None
             ),
         }
+
+    def _by_model(self) -> dict[str, Any]:
+        found: dict[str, Any] = {name: {"methods": {}} for name in self.audits}
+        for method, gap in product(self.first.methods, GAP_TITLES):
+            for row in self.standings(method, gap):
+                accuracy, own = row.to_dicts()
+                found[row.model]["accuracy"] = accuracy
+                found[row.model]["methods"].setdefault(method, {})[gap] = own
+        return found
 
     @memoised(32)
     def _changes(self, method: str, *names: str) -> dict[str, Change]:
@@ -154,9 +188,18 @@ class Comparison(Shown):
 
     def items(self, view: View) -> Iterator[Item]:
         for method in self.first.shown(view):
+            if self.further:
+                yield from self._all_by(method, view)
+                continue
             work = partial(self._prepare, method)
             waiting = self.first.cohort.slow and not view.ready(self, method, work)
             yield from (self._quick if waiting else self)._by(method, view)
+
+    def _all_by(self, method: str, view: View) -> Iterator[Item]:
+        gap = view.one("gap", "Gap", GAP_TITLES, self.gap)
+        work = partial(self.standings, method, gap)
+        if not self.first.cohort.slow or view.ready(self, f"{method} {gap}", work):
+            yield from standing_items(self.first, method, work())
 
     @lazy
     def _quick(self) -> "Comparison":
@@ -193,36 +236,30 @@ class Comparison(Shown):
         yield change_table(self, method, others=others)
 
 
-def shared_cohorts(
-    study: Study, first: str, second: str, split: str | None, where: str | Sequence[str] = ()
-) -> list[Cohort]:
-    """The faces that both models may be audited on, as each of them answers."""
-    if first == second:
-        raise InputError(f"Both models are {first!r}. Name two different ones.")
-    cohorts = [
-        select_cohort(study, model, split, beside=other, where=where)
-        for model, other in ((first, second), (second, first))
-    ]
+def shared_cohorts(study: Study, models: Sequence[str], split: str | None, where: str | Sequence[str] = ()) -> list[Cohort]:
+    """The faces that all these models may be audited on, as each of them answers."""
+    if twice := [name for name in models if models.count(name) > 1]:
+        raise InputError(f"{twice[0]!r} is named twice. Name two different models, or more.")
+    cohorts = [select_cohort(study, model, split, beside=tuple(models), where=where) for model in models]
     if not cohorts[0].audited.any():
         raise InputError(
             f"No measured, labelled face of the split {cohorts[0].split!r} has predictions from "
-            f"both {first!r} and {second!r} and was new to both. Run `trustskin predict` on it, "
-            "or choose another split."
+            f"each of {examples(models, len(models))} and was new to them all. Choose other "
+            "models, or another split."
         )
     return cohorts
 
 
-@memoised()
-def compare_with(result: CohortAudit, other: str) -> Comparison:
-    """From an audit's model to another, under the same rules, split, groupings and seed."""
+@memoised(2)
+def compare_with(result: CohortAudit, *others: str) -> Comparison:
+    """From an audit's model to others, under the same rules, split, groupings and seed."""
     study = result.cohort.study
-    model = study.predictions(result.model).info.name
+    models = (study.predictions(result.model).info.name, *others)
     cohorts = memo_of(result.cohort).get(
-        "beside",
-        other,
-        lambda: shared_cohorts(study, model, other, result.split, result.cohort.where),
+        "beside", others, lambda: shared_cohorts(study, models, result.split, result.cohort.where), keep=2
     )
-    return Comparison(*map(result.over, cohorts))
+    first, second, *further = map(result.over, cohorts)
+    return Comparison(first, second, tuple(further))
 
 
 def change_table(both: Comparison, method: str, *, others: bool = False) -> Table:
@@ -257,6 +294,9 @@ def comparison_section(result: CohortAudit, view: View) -> Iterator[Item]:
     if not others:
         yield Missing(ONE_MODEL)
         return
-    other = view.one("against", "Second model", others, next(iter(others)))
-    yield Note(f"From {result.model!r} to {other!r}, on the same faces.")
-    yield from compare_with(result, other).items(view)
+    against = view.several("against", f"Beside {result.model}", others)
+    if not against:
+        yield Note("Choose at least one other model.")
+        return
+    yield Note(f"From {result.model!r} to {examples(against, len(against))}, on the same faces.")
+    yield from compare_with(result, *against).items(view)

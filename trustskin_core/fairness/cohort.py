@@ -183,12 +183,12 @@ def select_cohort(
     model: str | None = None,
     split: str | None = None,
     *,
-    beside: str | None = None,
+    beside: tuple[str, ...] = (),
     where: str | Sequence[str] = (),
 ) -> Cohort:
     """By default, the first model and the audit split.
 
-    `beside` names a second model, and keeps only the faces that both may be audited on.
+    `beside` names other models, and keeps only the faces that all may be audited on.
     """
     study = study.snapshot
     split = study.audit_split() if split is None else split_name(split)
@@ -197,7 +197,7 @@ def select_cohort(
     predicted = predictions.predicted if predictions else pd.Series(index=labels.index, dtype=str)
 
     models = [predictions] if predictions else []
-    models += [] if beside is None else [study.predictions(beside)]
+    models += [study.predictions(name) for name in beside if name != model]
 
     where, unfiltered = conditions(study, where), study.in_split(split)
     in_split = unfiltered & matching(study, where)

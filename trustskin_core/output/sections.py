@@ -81,6 +81,10 @@ class View:
         """All the options, unless one was chosen. A page shows one at a time."""
         return [self.chosen[name]] if name in self.chosen else list(options)
 
+    def several(self, name: str, label: str, options: Mapping[Option, str]) -> list[Option]:
+        """All the options, unless one was chosen. A page lets the reader pick any of them."""
+        return [self.chosen[name]] if name in self.chosen else list(options)
+
     def number(self, name: str, label: str, default: float, steps: Sequence[float]) -> float:
         return self.chosen.get(name, default)
 

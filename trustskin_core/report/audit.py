@@ -21,8 +21,10 @@ from trustskin_core.report.sections import audit_sections
 from trustskin_core.report.summary import warnings
 from trustskin_core.stats.draws import DRAWS
 from trustskin_core.study.conditions import conditions
+from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.thresholds.sensitivity import Thresholds, thresholds_of
+from trustskin_core.tone import values
 from trustskin_core.tone.rules import Rules, as_rules
 
 
@@ -103,7 +105,8 @@ def compare(
     study: Study | StrPath,
     first: str,
     second: str,
-    *,
+    *further: str,
+    gap: str = "f1",
     rules: Rules | StrPath | None = None,
     split: str | None = None,
     by: str | Sequence[str] = (),
@@ -111,14 +114,17 @@ def compare(
     seed: int = 0,
     draws: int = DRAWS,
 ) -> Comparison:
-    """Compare two of a study's models. Faces that either was trained on are left out of both.
+    """Compare a study's models, on the faces that all predicted and none was trained on.
 
     Args:
         study: A study, its folder, or `demo`.
         first: The model that changes are measured from.
         second: The model that they are measured to.
+        further: Any number of others. They make the result one table of accuracy against gap.
+        gap: Which gap that table shows: `f1`, `accuracy`, `tpr` or `eod`.
         rules, split, by, where, seed, draws: As for `audit`.
     """
-    cohorts, rules = shared_cohorts(as_study(study), first, second, split, where), as_rules(rules)
-    old, new = (Audit.of(cohort, rules, seed, by=by, draws=draws) for cohort in cohorts)
-    return Comparison(old, new)
+    gap, models = values.choice("gap", gap, tuple(GAP_TITLES)), (first, second, *further)
+    cohorts, rules = shared_cohorts(as_study(study), models, split, where), as_rules(rules)
+    old, new, *rest = (Audit.of(cohort, rules, seed, by=by, draws=draws) for cohort in cohorts)
+    return Comparison(old, new, tuple(rest), gap=gap)

@@ -5,7 +5,7 @@ subjects, reference tones, and both models' probabilities and maps.
 """
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from trustskin_core.tone.colour import lab_to_srgb
 AFFECTNET = 450_000
 # In CIELAB units: enough that no two faces share a colour, and too little to change the results.
 JITTER = 1.0
+_AT_ONCE = 50
 
 
 def tiled_study(work: Path, size: int, *, pictures: bool = True) -> Path:
@@ -48,43 +49,41 @@ def _demo_stamp() -> str:
 def _fill(folder: StudyFolder, size: int, pictures: bool) -> None:
     labels, manifest = folder.read_labels(), folder.read_manifest()
     tested = labels[labels["split"] == "test"]
-    whole, rest = divmod(size - manifest.found, len(tested))
-    copies = [tested.index] * whole + [tested.index[:rest]]
-
-    _tile(folder.faces, copies, left_out=() if pictures else schema.BULKY)
+    added = size - manifest.found
+    _tile(folder.faces, tested.index, added, left_out=() if pictures else schema.BULKY)
     for store in ModelStore.all_in(folder)[: None if pictures else 1]:
-        _tile(store.predictions, copies)
+        _tile(store.predictions, tested.index, added)
         if pictures:
-            _tile(store.maps("gradcam"), copies)
-    more = [
-        tested.loc[images]
-        .set_axis(f"{copy:05d}/" + images)
-        .assign(subject=lambda rows, copy=copy: f"{copy:05d}-" + rows["subject"])
-        for copy, images in enumerate(copies)
-    ]
-    folder.write_labels(pd.concat([labels, *more]))
+            _tile(store.maps("gradcam"), tested.index, added)
+    copy, row = np.divmod(np.arange(added), len(tested))
+    more, prefix = tested.iloc[row].reset_index(), _prefixes(copy)
+    more["image"], more["subject"] = prefix + "/" + more["image"], prefix + "-" + more["subject"]
+    folder.write_labels(pd.concat([labels, more.set_index("image")]))
     folder.write_manifest(replace(manifest, found=size, photos=()))
 
 
-def _tile(shards: Shards, copies: Sequence[pd.Index], left_out: Sequence[str] = ()) -> None:
+def _tile(shards: Shards, images: pd.Index, added: int, left_out: Sequence[str] = ()) -> None:
     columns = [name for name in shards.schema.names if name not in left_out]
     original = shards.read(columns)[columns]
+    original = original[original["image"].isin(images)]
+    place, last = images.get_indexer(pd.Index(original["image"])), None
     # Some copies at a time, so that memory stays small and all but a few shards are full.
-    last = None
-    for first in range(0, len(copies), 50):
-        rows = pd.concat(_copies(original, copies[first : first + 50], first), ignore_index=True)
-        for start in range(0, len(rows), ROWS_PER_SHARD):
-            last = shards.append(rows.iloc[start : start + ROWS_PER_SHARD], last)
-
-
-def _copies(rows: pd.DataFrame, copies: Sequence[pd.Index], first: int) -> Iterator[pd.DataFrame]:
-    for copy, images in enumerate(copies, first):
-        own = rows[rows["image"].isin(images)]
-        own = own.assign(
-            image=f"{copy:05d}/" + own["image"], digest=f"{copy:05d}" + own["digest"].str[5:]
+    for first in range(0, added // len(images) + 1, _AT_ONCE):
+        copies = np.arange(first, first + _AT_ONCE)
+        copy, row = np.nonzero(copies[:, None] * len(images) + place < added)
+        rows, prefix = original.iloc[row].reset_index(drop=True), _prefixes(copies[copy])
+        rows["image"], rows["digest"] = (
+            prefix + "/" + rows["image"],
+            prefix + rows["digest"].str[5:],
         )
-        if "lab_l" in own:
-            lab = own[list(schema.COLOUR[3:])].to_numpy()
-            lab = lab + np.random.default_rng(copy).normal(0, JITTER, lab.shape)
-            own[list(schema.COLOUR)] = np.hstack([lab_to_srgb(lab), lab])
-        yield own
+        if "lab_l" in rows:
+            lab = rows[list(schema.COLOUR[3:])].to_numpy()
+            lab = lab + np.random.default_rng(first).normal(0, JITTER, lab.shape)
+            rows[list(schema.COLOUR)] = np.hstack([lab_to_srgb(lab), lab])
+        table = shards.table_of(rows)
+        for start in range(0, len(table), ROWS_PER_SHARD):
+            last = shards.append(table.slice(start, ROWS_PER_SHARD), last)
+
+
+def _prefixes(copies: np.ndarray) -> pd.Series:
+    return pd.Series(copies).astype(str).str.zfill(5)

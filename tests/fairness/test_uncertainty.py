@@ -258,3 +258,12 @@ def test_repeated_photos_raise_the_faces_needed_in_proportion():
     table = counted_faces(Light=happy(600, 1000), Dark=happy(30, 50))
     once, five = (faces_needed(audited(each), "hl").needs for each in (table, repeated(table, 5)))
     assert five == pytest.approx(5 * once, rel=0.12)
+
+
+def test_pooling_very_many_people_leaves_the_standard_error_that_of_the_formula(monkeypatch):
+    monkeypatch.setattr("trustskin_core.stats.people.MOST_POOLS", 2000)
+    table = repeated(counted_faces(Light=happy(7000, 10_000), Dark=happy(100, 200)), 3)
+    found = audited(table, draws=1999).methods["hl"].uncertainty.accuracies
+    for group, share, people in (("Light", 0.7, 10_000), ("Dark", 0.5, 200)):
+        expected = 2 * 1.96 * np.sqrt(share * (1 - share) / people)
+        assert np.ptp(found[group]) == pytest.approx(expected, rel=0.08)

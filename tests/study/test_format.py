@@ -6,8 +6,14 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import trustskin_core as ts
+from trustskin_core import InputError, Study, audit
+from trustskin_core.bundle import DEMO
+from trustskin_core.study import face_columns, schema
+from trustskin_core.study.shards import Shards, latest_places
 
 TABLE = pd.DataFrame(
     {"image": ["b.jpg", "a.jpg"], "r": [200, 90], "g": [160, 60], "b": [140, 45]}
@@ -92,3 +98,35 @@ def test_a_study_given_to_a_command_is_not_left_stale(study):
     assert ts.audit(opened).overall.accuracy == 0.5
     ts.add_labels(opened, pd.DataFrame({"image": ["a.jpg"], "label": ["sad"]}))
     assert ts.audit(opened).overall.accuracy == 1
+
+
+def test_a_large_study_reads_only_what_an_audit_needs_and_the_rest_is_the_same(
+    tmp_path, monkeypatch
+):
+    shutil.copytree(DEMO, tmp_path / "study", ignore=shutil.ignore_patterns("photos"))
+    whole = Study.open(tmp_path / "study")
+    monkeypatch.setattr(face_columns, "WHOLE_UP_TO", 0)
+    asked, read = set(), Shards.columns
+
+    def noted(shards, names, numbers=None):
+        asked.update(names if shards.schema is schema.FACES else ())
+        return read(shards, names, numbers)
+
+    monkeypatch.setattr(Shards, "columns", noted)
+    study, stale = (Study.open(tmp_path / "study") for _ in range(2))
+    assert audit(study, draws=19).to_dict() == audit(whole, draws=19).to_dict()
+    assert not asked & {"stamp", "given_box", "paper_r"}
+    study.folder.faces.append([{"image": "later.jpg", "status": "missing"}])
+    pd.testing.assert_frame_equal(study.faces, whole.faces)
+    study.folder.clear()
+    with pytest.raises(InputError, match="made anew"):
+        stale.column("stamp")
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(*[st.lists(st.tuples(*[st.sampled_from(["a", "b", "ab", "", None])] * 2), max_size=12)] * 2)
+def test_each_face_gets_the_last_row_with_its_keys(rows, faces):
+    last = {keys: at for at, keys in enumerate(rows) if None not in keys}
+    tables = (pd.DataFrame(each, columns=["image", "digest"], dtype=str) for each in (rows, faces))
+    found = latest_places(*tables, ["image", "digest"])
+    assert found.tolist() == [last.get(keys, -1) for keys in faces]

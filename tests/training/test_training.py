@@ -1,5 +1,4 @@
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -28,7 +27,7 @@ def test_the_split_is_by_person_and_a_rare_tone_lands_on_both_sides(seed):
 def test_copies_of_one_photo_stay_on_one_side():
     study = people()
     twins = study.faces.assign(digest=[f"d{at % 40}" for at in range(80)])
-    rows = training_rows(replace(study, faces=twins), None, 0)
+    rows = training_rows(study.with_columns(digest=twins["digest"]), None, 0)
     assert set(twins["digest"].iloc[rows].value_counts()) == {2}
 
 

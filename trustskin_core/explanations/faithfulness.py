@@ -61,7 +61,9 @@ class Faithfulness(Shown):
         assert cohort.model is not None
         study, rows = cohort.study, cohort.rows[cohort.audited]
         shards = deletion_shards(study.model_store(cohort.model.info.name), kind)
-        stored = current_rows(shards.read(DELETION.names), study.faces.iloc[rows])
+        stored = current_rows(
+            shards.read(DELETION.names), study.columns("image", "digest").iloc[rows]
+        )
         checksums = maps.numbers["checksum"].to_numpy()[rows]
         faces = np.flatnonzero(stored["checksum"].to_numpy(dtype=float) == checksums)
         steps = stored.iloc[faces][list(_STEPS)].astype(float)

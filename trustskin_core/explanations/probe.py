@@ -66,7 +66,9 @@ class Probe(Shown):
         rows = PROBE.empty_table().to_pandas()
         if cohort.model is not None and study.folder is not None:
             rows = probe_shards(study.model_store(cohort.model.info.name)).read(PROBE.names)
-        stored = current_rows(rows, study.faces.iloc[cohort.rows[cohort.audited]])
+        stored = current_rows(
+            rows, study.columns("image", "digest").iloc[cohort.rows[cohort.audited]]
+        )
         faces = np.flatnonzero(stored["unedited"].notna())
         stored = stored.iloc[faces]
         before, true = stored["unedited"], np.array(cohort.classes)[cohort.true[faces]]

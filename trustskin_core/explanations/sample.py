@@ -18,7 +18,7 @@ def spread_over_tones(cohort: Cohort, faces: np.ndarray, most: int | None) -> np
 
     A band's order is that of its photos' digests, so a larger sample contains a smaller one.
     """
-    digests = cohort.study.faces["digest"].iloc[cohort.rows[cohort.audited][faces]]
+    digests = cohort.study.column("digest").iloc[cohort.rows[cohort.audited][faces]]
     shuffled = faces[digests.argsort(kind="stable").to_numpy()]
     return shuffled[in_turns(pd.Series(tone_bands(cohort, shuffled)))[:most]]
 

@@ -71,7 +71,7 @@ class Cohort:
     unpredicted: np.ndarray
     people: np.ndarray | None = None
     where: tuple[str, ...] = ()
-    beside: str | None = None
+    beside: tuple[str, ...] = ()
     _attributes: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -137,13 +137,13 @@ class Cohort:
     def names_like_people(self) -> NamesLikePeople | None:
         """Among the audited faces that have no subject."""
         rows = self.rows[self.audited][self.subjects < 0]
-        images, labels = self.study.faces["image"], self.study.labels["label"]
+        images, labels = self.study.column("image"), self.study.labels["label"]
         return names_like_people(images.iloc[rows], labels.iloc[rows])
 
     @cached_property
     def study_exclusions(self) -> dict[str, int]:
         """The excluded images of every split, by status."""
-        return _tally(self.study.faces["status"][~self.study.measured])
+        return _tally(self.study.column("status")[~self.study.measured])
 
     @cached_property
     def confidence(self) -> np.ndarray:
@@ -240,7 +240,7 @@ def select_cohort(
             labelled=labelled_n,
             predicted=scored_n,
             measured=audited_n,
-            excluded=_tally(study.faces["status"][excluded]),
+            excluded=_tally(study.column("status")[excluded]),
             excluded_accuracy=float((labels == predicted)[excluded].mean())
             if excluded.any()
             else None,

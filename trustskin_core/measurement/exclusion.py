@@ -1,7 +1,7 @@
 """Who was left out, and whether that falls more on some groups than on others."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -76,11 +76,11 @@ class Exclusion:
 
 def count_exclusion(study: Study, rows: np.ndarray) -> Exclusion:
     statuses = pd.Index([Status.OK.value, *REASONS])
-    status = statuses.get_indexer(pd.Index(study.faces["status"].iloc[rows]))
+    status = statuses.get_indexer(pd.Index(study.column("status").iloc[rows]))
     groups, counts = {}, {}
-    for column, values in study.labels.iloc[rows].items():
-        if grouping := _grouping(str(column), values):
-            groups[str(column)] = grouping
+    for column, values in study.labels.items():
+        if grouping := _grouping(str(column), values.iloc[rows]):
+            groups[str(column)] = replace(grouping, codes=grouping.codes.astype(np.int8))
             shape = (len(grouping.names), len(statuses))
             cells = np.bincount(grouping.codes * shape[1] + status, minlength=shape[0] * shape[1])
             counts[str(column)] = pd.DataFrame(cells.reshape(shape), grouping.names, statuses)
@@ -143,12 +143,12 @@ def counted_by(found: Exclusion, view: View) -> str:
 
 def _grouping(column: str, values: pd.Series) -> Grouping | None:
     """Numbers with many values, such as ages, are put into bands of about equal size."""
-    distinct = values.nunique()
-    if distinct <= MOST_VALUES:
-        return attribute_grouping(column, values) if distinct > 1 else None
-    numbers = pd.to_numeric(values, errors="coerce")
-    if column == "subject" or numbers.count() < values.count():
+    codes, distinct = pd.factorize(values)
+    if len(distinct) <= MOST_VALUES:
+        return attribute_grouping(column, values) if len(distinct) > 1 else None
+    if column == "subject" or (parsed := pd.to_numeric(distinct, errors="coerce")).isna().any():
         return None
+    numbers = pd.Series(np.append(parsed, np.nan)[codes])
     bands = pd.qcut(numbers, BANDS, labels=False, duplicates="drop")
     names = [f"{band.min():g} to {band.max():g}" for _, band in numbers.groupby(bands)]
     codes = bands.rank(method="dense").fillna(len(names) + 1).to_numpy(dtype=int) - 1
@@ -157,22 +157,26 @@ def _grouping(column: str, values: pd.Series) -> Grouping | None:
 
 def _uneven(counts: dict[str, pd.DataFrame]) -> list[Uneven]:
     """Each group against the rest by Fisher's exact test, with Bonferroni over all the groups."""
-    from scipy.stats import hypergeom
-
     known = {name: table.drop(index=MISSING, errors="ignore") for name, table in counts.items()}
     tests = sum(map(len, known.values()))
     found = []
     for column, table in known.items():
         images = table.sum(axis=1)
         lost = images - table[Status.OK.value]
-        chance = hypergeom.sf(lost - 1, images.sum(), lost.sum(), images)
         rest = (lost.sum() - lost) / (images.sum() - images)
-        flagged = (chance < ALPHA / tests) & (lost / images >= TIMES_THE_REST * rest)
+        often = table.index[(lost > 0) & (lost / images >= TIMES_THE_REST * rest)]
         found += [
             Uneven(column, group, int(lost[group]), int(images[group]), float(rest[group]))
-            for group in table.index[flagged]
+            for group in often
+            if _chance(lost[group], images[group], lost.sum(), images.sum()) < ALPHA / tests
         ]
     return sorted(found, key=lambda each: each.share_of_rest - each.left_out / each.images)
+
+
+def _chance(lost: int, images: int, all_lost: int, all_images: int) -> float:
+    from scipy.stats import hypergeom
+
+    return float(hypergeom.sf(lost - 1, all_images, all_lost, images))
 
 
 def exclusion_bars(counts: pd.DataFrame, column: str, reasons: Mapping[str, str]) -> go.Figure:
@@ -210,7 +214,7 @@ def exclusion_bars(counts: pd.DataFrame, column: str, reasons: Mapping[str, str]
 
 def exclusion_table(result: CohortAudit) -> Table:
     cohort = result.cohort
-    statuses = cohort.study.faces["status"][cohort.chosen].value_counts()
+    statuses = cohort.study.column("status")[cohort.chosen].value_counts()
     return Table(
         "exclusions",
         "Images whose skin colour was not measured",

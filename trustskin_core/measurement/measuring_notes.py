@@ -11,7 +11,7 @@ from trustskin_core.memo import memoised
 from trustskin_core.output.sections import Caveat, Level, warning_if
 from trustskin_core.study.framing import padding_warning
 from trustskin_core.study.provenance import mixture, ways_measured
-from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, TOO_BLURRED
+from trustskin_core.study.schema import BOX, GIVEN_BOX, NOT_BALANCED, TOO_BLURRED
 
 # From this share of the faces on, a fault can move a gap.
 MANY = 0.1
@@ -46,13 +46,17 @@ def _of_the_study(cohort: Cohort) -> list[str]:
     notes = [mixture(ways_measured(cohort.study))]
     shown = cohort.model and cohort.model.info.input
     if shown and shown.padded:
-        notes.append(padding_warning(shown.framing, cohort.study.faces.iloc[cohort.rows]))
+        notes.append(
+            padding_warning(
+                shown.framing, cohort.study.columns(*BOX, "width", "height").iloc[cohort.rows]
+            )
+        )
     return [note for note in notes if note]
 
 
 @memoised()
 def _flags(cohort: Cohort) -> dict[str, np.ndarray]:
-    faces = cohort.study.faces[["reason", "detector", "close_call"]].iloc[cohort.rows]
+    faces = cohort.study.columns("reason", "detector", "close_call").iloc[cohort.rows]
     remarks = faces["reason"].astype(str).str
     flags = {
         "uncorrected": remarks.contains(NOT_BALANCED, regex=False),

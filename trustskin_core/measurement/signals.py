@@ -1,7 +1,7 @@
 """The quality signals as users meet them, and a study without the faces that fail them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -66,5 +66,5 @@ def failing(faces: pd.DataFrame, limits: Mapping[str, float]) -> np.ndarray:
 
 def without(study: Study, dropped: np.ndarray) -> Study:
     """The study as if these faces' skin had not been found. Nothing on disk changes."""
-    status = study.faces["status"].mask(dropped & study.measured, Status.NO_SKIN.value)
-    return replace(study, faces=study.faces.assign(status=status))
+    status = study.column("status").mask(dropped & study.measured, Status.NO_SKIN.value)
+    return study.with_columns(status=status)

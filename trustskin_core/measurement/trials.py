@@ -48,7 +48,7 @@ def _recorded(study: Study) -> pd.DataFrame:
         return pd.DataFrame()
     chosen = study.in_split(LIGHTING_SPLIT) & study.labels["subject"].notna().to_numpy()
     labels = study.labels[chosen]
-    shots = study.faces.loc[chosen, ["r", "g", "b"]]
+    shots = study.columns("r", "g", "b")[chosen]
     shots = shots.assign(face=labels["subject"], person=labels["subject"])
     for name, usual in REFERENCE_LIGHT._asdict().items():
         shots[name] = parse_numbers(labels[name]) if name in labels else usual
@@ -59,9 +59,9 @@ def _simulated(study: Study) -> pd.DataFrame:
     if study.folder is None:
         return pd.DataFrame()
     rows = relit_shards(study.folder).read(RELIT.names)
-    faces = study.faces[["image", "digest"]].assign(
-        face=study.faces["image"], person=study.labels["subject"].fillna("/" + study.faces["image"])
-    )
+    faces = study.columns("image", "digest")[study.column("image").isin(rows["image"])]
+    subjects = study.labels["subject"].iloc[faces.index]
+    faces = faces.assign(face=faces["image"], person=subjects.fillna("/" + faces["image"]))
     latest = rows.drop_duplicates(["image", "digest", *Light._fields], keep="last")
     return faces.merge(latest, on=["image", "digest"])
 

@@ -10,7 +10,7 @@ from trustskin_core.errors import InputError
 from trustskin_core.fairness.cohort import person_numbers
 from trustskin_core.fairness.subjects import Headcount
 from trustskin_core.study.mitigation import UNANSWERED, Experiment, MitigationStore
-from trustskin_core.study.shards import current_rows
+from trustskin_core.study.shards import latest_places
 from trustskin_core.study.study import Study
 from trustskin_core.tone.colour import Colours
 
@@ -54,11 +54,11 @@ class StoredRuns:
                 "`trustskin mitigate` again."
             )
         stored = store.faces()
-        places = current_rows(stored.assign(place=np.arange(len(stored))), study.faces)["place"]
+        places = latest_places(stored, study.columns("image", "digest"), ("image", "digest"))
         true = pd.Index(experiment.classes).get_indexer(pd.Index(study.labels["label"]))
-        rows = np.flatnonzero(places.notna().to_numpy() & study.measured & (true >= 0))
+        rows = np.flatnonzero((places >= 0) & study.measured & (true >= 0))
         answers = np.array([[store.read(name, at) for at in seeds] for name in names])
-        answers = answers[..., places.to_numpy()[rows].astype(int)]
+        answers = answers[..., places[rows]]
         answered = (answers != UNANSWERED).all(axis=(0, 1))
         rows = rows[answered]
         if not len(rows):

@@ -113,7 +113,7 @@ def read_marks(study: Study) -> pd.DataFrame:
     for model in set(errors) & set(study.models):
         lapsed &= ~((errors == model) & same("prediction", study.predictions(model).predicted))
     lapsed |= (marks["kind"] == "wrong_label") & ~same("label", study.labels["label"])
-    same_photo = (rows >= 0) & same("digest", study.faces["digest"])
+    same_photo = (rows >= 0) & same("digest", study.column("digest"))
     return marks.assign(row=rows, current=same_photo & ~lapsed)
 
 

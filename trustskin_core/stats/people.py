@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _BATCH_VALUES = 4_000_000
 # Each batch walks every person, so with fewer draws in it, time would grow faster than the study.
 _FEWEST_DRAWS = 32
+MOST_POOLS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +96,11 @@ class People:
         sums: "csr_array | None" = None,
     ) -> Iterator[np.ndarray]:
         """Many classes make cubes bulky. `sums[sum, cell]` gives `[sum, draw]` in their place."""
-        step = max(_FEWEST_DRAWS, _BATCH_VALUES // max(self.repeated.shape))
+        pooled = _pooled(self.repeated)
+        step = max(_FEWEST_DRAWS, _BATCH_VALUES // max(pooled.shape))
         cells = np.flatnonzero(self.singles)
         # Person by person, the weights are read once and in order, which is four times quicker.
-        repeated = (self.repeated if sums is None else sums @ self.repeated).tocsc()
+        repeated = (pooled if sums is None else sums @ pooled).tocsc()
         summed = None if sums is None else sums.tocsc()[:, cells]
         for start in range(0, draws, step):
             size = min(step, draws - start)
@@ -109,6 +111,17 @@ class People:
                 yield totals.T.reshape(size, *self.singles.shape)
             else:
                 yield totals + summed @ singles
+
+
+def _pooled(repeated: "csr_array") -> "csr_array":
+    """Very many people share a weight in random pools, which are as independent as they are.
+
+    A standard error then varies by a further 0.5%, where 1,000 draws make it vary by 2.2%.
+    """
+    if (people := repeated.shape[1]) <= MOST_POOLS:
+        return repeated
+    pool = np.random.default_rng(0).permutation(people) % MOST_POOLS
+    return repeated @ tally(np.arange(people), pool, (people, MOST_POOLS))
 
 
 def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> "csr_array":

@@ -256,7 +256,7 @@ def join_to_study(
         study.images.tolist(),
         study.labels["split"].tolist(),
         None if split in (None, EVERY_SPLIT) else split_name(str(split)),
-        missing=np.flatnonzero(study.faces["status"] == Status.MISSING.value).tolist(),
+        missing=np.flatnonzero(study.column("status") == Status.MISSING.value).tolist(),
     )
     notice(matched.report())
     return matched

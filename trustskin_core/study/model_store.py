@@ -8,6 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from trustskin_core.errors import InputError, examples, unknown
 from trustskin_core.files import patiently
@@ -15,7 +17,13 @@ from trustskin_core.study import schema
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.framing import Framing
 from trustskin_core.study.manifest import damaged, read_json, write_json
-from trustskin_core.study.shards import Shards, current_rows, read_parquet, write_parquet
+from trustskin_core.study.shards import (
+    Shards,
+    hand_back,
+    latest_places,
+    read_parquet,
+    write_parquet,
+)
 
 MAP_OPTIONS = "options.json"
 UNKNOWN_LABEL_CHOICES = ("keep", "drop")
@@ -234,22 +242,31 @@ class ModelStore:
 
     def read(self, faces: pd.DataFrame, seen: Sequence[np.ndarray]) -> Predictions:
         """`seen` are the faces whose person each fold was trained on."""
-        rows = current_rows(self.predictions.read(schema.PREDICTIONS.names), faces)
-        scored = rows["probabilities"].notna().to_numpy()
-        probabilities = None
-        if scored.any():
-            known = np.concatenate(rows["probabilities"].to_numpy()[scored])
-            probabilities = np.full((len(faces), len(known) // scored.sum()), np.nan, np.float32)
-            probabilities[scored] = known.reshape(scored.sum(), -1)
-        predicted, fold = rows["prediction"].astype(str), rows["fold"].fillna(0).to_numpy(np.int16)
+        stored = self.predictions.columns(schema.PREDICTIONS.names)
+        keys = pd.DataFrame({key: stored.pop(key).to_pandas() for key in ("image", "digest")})
+        places = latest_places(keys, faces, ("image", "digest"))
+        del keys
+
+        def current(name: str) -> pa.ChunkedArray:
+            return stored.pop(name).take(pa.array(places, mask=places < 0))
+
+        scores, probabilities = current("probabilities"), None
+        if (scored := scores.is_valid().to_numpy()).any():
+            known = pc.list_flatten(scores).to_numpy().reshape(scored.sum(), -1)
+            probabilities = np.full((len(faces), known.shape[1]), np.nan, np.float32)
+            probabilities[scored] = known
+        predicted, fold = (
+            current("prediction").to_pandas().astype(str),
+            current("fold").fill_null(0).to_numpy(),
+        )
         trained_on = None
         if seen:
             # By the fold that answered, since subjects named later can link a face to its photos.
             by_own_fold = np.array(seen)[fold, np.arange(len(fold))]
             trained_on = np.where(predicted.notna(), by_own_fold, np.all(seen, axis=0))
-        stated = (
-            rows["confidence"].to_numpy(np.float32) if rows["confidence"].notna().any() else None
-        )
+        confidence = current("confidence")
+        stated = confidence.to_numpy() if confidence.null_count < len(faces) else None
+        hand_back(len(faces))
         return Predictions(self.info, predicted, probabilities, trained_on, fold, stated)
 
 

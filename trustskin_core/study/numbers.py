@@ -22,7 +22,7 @@ def numeric_columns(study: Study) -> tuple[str, ...]:
     """The signals that were measured, then the table's columns that hold only numbers."""
     own = [name for name in study.labels.columns if _table_column(study, name) is not None]
     signals = [name for name in schema.SIGNALS if name not in study.labels]
-    return (*(name for name in signals if study.faces[name].notna().any()), *own)
+    return (*(name for name in signals if study.column(name).notna().any()), *own)
 
 
 def column_name(study: Study, name: str) -> str:
@@ -51,7 +51,7 @@ def numbers_of(study: Study, name: str) -> np.ndarray:
         return values
     if name not in schema.SIGNALS:
         raise unknown("signal or numeric column", name, numeric_columns(study))
-    values = study.faces[name].to_numpy(dtype=float)
+    values = study.column(name).to_numpy(dtype=float)
     if np.isnan(values).all():
         raise InputError(f"No face of this study has {name}. {_why_unmeasured(study, name)}")
     return values

@@ -28,7 +28,7 @@ def ways_measured(study: Study) -> list[Way]:
     """The commonest first. None for imported colours."""
     if study.manifest.settings is None:
         return []
-    rows = study.faces.loc[study.measured, ["measure_version", "measured_with"]]
+    rows = study.columns("measure_version", "measured_with")[study.measured]
     sizes = rows.groupby(list(rows.columns), dropna=False, observed=True).size()
     # The manifest's tools stay those of the first version for as long as any row is of it.
     unstated = Way(FIRST_VERSION, tools_text(study.manifest.tools), 0)

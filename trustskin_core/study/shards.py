@@ -25,6 +25,9 @@ from trustskin_core.files import atomic
 ROWS_PER_SHARD = 512
 SECONDS_PER_SHARD = 30
 READERS = 4
+# A reader's buffers are far larger than a shard's columns, so these are joined as they come.
+_JOINED = 64
+_MANY_ROWS = 100_000
 _NAME = re.compile(r"[0-9]{6}\.parquet")
 _WRITING = {"compression": "zstd", "write_page_checksum": True}
 
@@ -40,23 +43,26 @@ class Shards:
         names = os.listdir(self.folder) if self.folder.is_dir() else []
         return sorted(int(name[:6]) for name in names if _NAME.fullmatch(name))
 
+    def table_of(self, rows: pd.DataFrame | Sequence[Mapping[str, Any]]) -> pa.Table:
+        """Columns that the rows lack are null."""
+        if not isinstance(rows, pd.DataFrame):
+            return pa.Table.from_pylist(list(rows), schema=self.schema)
+        columns = [
+            pa.array(rows[field.name], from_pandas=True).cast(field.type)
+            if field.name in rows and rows[field.name].notna().any()
+            else pa.nulls(len(rows), field.type)
+            for field in self.schema
+        ]
+        return pa.table(columns, schema=self.schema)
+
     def append(
-        self, rows: pd.DataFrame | Sequence[Mapping[str, Any]], after: int | None = None
+        self, rows: pa.Table | pd.DataFrame | Sequence[Mapping[str, Any]], after: int | None = None
     ) -> int:
-        """Add a shard, and return its number. Columns that the rows lack are null.
+        """Add a shard, and return its number.
 
         `after` is the number that the last call returned. It saves listing the folder.
         """
-        if isinstance(rows, pd.DataFrame):
-            columns = [
-                pa.array(rows[field.name], from_pandas=True).cast(field.type)
-                if field.name in rows and rows[field.name].notna().any()
-                else pa.nulls(len(rows), field.type)
-                for field in self.schema
-            ]
-            table = pa.table(columns, schema=self.schema)
-        else:
-            table = pa.Table.from_pylist(list(rows), schema=self.schema)
+        table = rows if isinstance(rows, pa.Table) else self.table_of(rows)
         self.folder.mkdir(parents=True, exist_ok=True)
         if after is None or self._path(after + 1).exists():
             after = max(self.numbers(), default=0)
@@ -76,14 +82,31 @@ class Shards:
 
     def read(self, columns: Sequence[str]) -> pd.DataFrame:
         """Every row ever written, oldest first, with the `shard` and `row` where it lies."""
-        numbers = self.numbers()
-        wanted = self._only(columns)
-        tables = _for_each(lambda number: self._read(number, wanted), numbers)
-        sizes = [len(table) for table in tables]
-        frame = pa.concat_tables(tables or [wanted.empty_table()]).to_pandas()
-        frame["shard"] = np.repeat(np.array(numbers, dtype=np.int32), sizes)
-        frame["row"] = np.concatenate([np.arange(size, dtype=np.int32) for size in [0, *sizes]])
-        return frame
+        return pa.table(self.columns(columns)).to_pandas()
+
+    def columns(
+        self, names: Sequence[str], numbers: list[int] | None = None
+    ) -> dict[str, pa.ChunkedArray]:
+        """What `read` gives, as columns that can be let go of one by one. Of all shards or some."""
+        numbers, wanted = self.numbers() if numbers is None else numbers, self._only(names)
+        parts, sizes = [wanted.empty_table()], [0]
+        for start in range(0, len(numbers), _JOINED):
+            tables = _for_each(lambda at: self._read(at, wanted), numbers[start : start + _JOINED])
+            sizes += map(len, tables)
+            parts.append(pa.concat_tables(tables).combine_chunks())
+        whole = pa.concat_tables(parts[1:] or parts)
+        hand_back(len(whole))
+        return dict(zip(whole.column_names, whole.columns, strict=True)) | {
+            "shard": pa.chunked_array([np.repeat(np.array([0, *numbers], np.int32), sizes)]),
+            "row": pa.chunked_array(
+                [np.concatenate([np.arange(n, dtype=np.int32) for n in sizes])]
+            ),
+        }
+
+    def stamp(self) -> int | None:
+        """Shards only grow, so while this stays the same, every row is where it was."""
+        first = self._path(1)
+        return first.stat().st_mtime_ns if first.exists() else None
 
     def fetch(self, places: pd.DataFrame, columns: Sequence[str]) -> list[dict[str, Any]]:
         """The rows at these places (`shard` and `row`), opening only the shards that hold them."""
@@ -179,21 +202,46 @@ def write_parquet(frame: pd.DataFrame, path: Path) -> None:
         pq.write_table(table, draft, **_WRITING)
 
 
+def hand_back(rows: int) -> None:
+    """After work on so many rows, return what Arrow freed, which NumPy could not use."""
+    if rows >= _MANY_ROWS:
+        pa.default_memory_pool().release_unused()
+
+
 def current_rows(
     rows: pd.DataFrame, faces: pd.DataFrame, keys: Sequence[str] = ("image", "digest")
 ) -> pd.DataFrame:
     """For each face, the latest row that was made from the photo as it is now; else NaN."""
-    newest_first = rows.iloc[::-1].reset_index(drop=True)
-    current = newest_first.drop(columns=[*keys]).reindex(places_in(newest_first, faces, keys))
+    current = rows.drop(columns=[*keys]).reset_index(drop=True)
+    current = current.reindex(latest_places(rows, faces, keys))
     return faces[[*keys]].reset_index(drop=True).join(current.reset_index(drop=True))
 
 
-def places_in(rows: pd.DataFrame, faces: pd.DataFrame, keys: Sequence[str]) -> np.ndarray:
-    """Each face's first row with the same keys, or -1. Arrow does this faster than pandas."""
-    found = pc.index_in(_joined(faces, keys), _joined(rows, keys), skip_nulls=True)
-    return found.fill_null(-1).to_numpy()
+def latest_places(rows: pd.DataFrame, faces: pd.DataFrame, keys: Sequence[str]) -> np.ndarray:
+    """Each face's last row with the same keys, or -1. It sorts, which takes little memory."""
+    if 2 * len(rows) < len(faces):
+        near = pc.is_in(_text(faces[keys[0]]), _text(rows[keys[0]])).to_numpy()
+        if not near.all():
+            places = np.full(len(faces), -1, dtype=np.int32)
+            places[near] = latest_places(rows, faces[[*keys]][near], keys)
+            return places
+    columns = [[_text(table[key]) for table in (rows, faces)] for key in keys]
+    both = pa.table([pa.chunked_array([*a.chunks, *b.chunks], a.type) for a, b in columns], keys)
+    # The sort is stable, so a face comes after all the rows that have its keys.
+    order = pc.sort_indices(both, [(key, "ascending") for key in keys]).to_numpy().astype(np.int32)
+    before = np.maximum.accumulate(np.where(order < len(rows), np.arange(len(order)), 0))
+    places = np.empty(len(faces), dtype=np.int32)
+    is_face = order >= len(rows)
+    places[order[is_face] - len(rows)] = order[before[is_face]]
+    del order, before
+    places[places >= len(rows)] = -1
+    for stored, own in columns:
+        same = pc.equal(stored.take(pa.array(places, mask=places < 0)), own)
+        places[~same.fill_null(False).to_numpy()] = -1
+        hand_back(len(faces))
+    return places
 
 
-def _joined(table: pd.DataFrame, keys: Sequence[str]) -> pa.Array:
-    columns = [pa.array(table[key].astype(str), pa.large_string()) for key in keys]
-    return pc.binary_join_element_wise(*columns, pa.scalar("\0", pa.large_string()))
+def _text(column: pd.Series) -> pa.ChunkedArray:
+    values = pa.array(column.astype(str), pa.large_string())
+    return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])

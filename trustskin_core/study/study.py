@@ -1,7 +1,7 @@
 """A study, opened for reading."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
 from typing import Self
@@ -16,20 +16,20 @@ from trustskin_core.limits import check_rows
 from trustskin_core.memo import lazy
 from trustskin_core.study import schema
 from trustskin_core.study.box import Box
+from trustskin_core.study.face_columns import STORED, FaceColumns, read_faces, side_by_side
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.imported import read_imported
 from trustskin_core.study.manifest import Manifest
 from trustskin_core.study.maps import Maps, map_methods
 from trustskin_core.study.model_store import ModelStore, Predictions
 from trustskin_core.study.recent import Recent
-from trustskin_core.study.shards import places_in
+from trustskin_core.study.shards import hand_back, latest_places
 from trustskin_core.study.stored_masks import unpack_masks
 from trustskin_core.tables.names import split_name
 from trustskin_core.tables.table import TableSource
 from trustskin_core.tone.colour import Colours
 
 EVERY_SPLIT = "all"
-_FACE_COLUMNS = [name for name in schema.FACES.names if name not in schema.BULKY]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +58,7 @@ class Study:
     """
 
     manifest: Manifest
-    faces: pd.DataFrame
+    _faces: FaceColumns
     labels: pd.DataFrame
     folder: StudyFolder | None = None
     _earlier_photos: pd.DataFrame | None = None
@@ -78,17 +78,12 @@ class Study:
         folder = StudyFolder.find(path)
         manifest = folder.read_manifest()
         check_rows(folder.path, manifest.found)
-        history = folder.faces.read(_FACE_COLUMNS)
-        replaced = history["image"].duplicated(keep="last")
-        images, earlier = history["image"][~replaced], history.loc[replaced, ["image", "digest"]]
-        order = (images if manifest.settings is None else images.sort_values()).index.to_numpy()
-        # Column by column, so that the table is never in memory twice.
-        columns = {name: history.pop(name).array.take(order) for name in list(history.columns)}
-        faces = pd.DataFrame(columns, copy=False).fillna({"digest": ""})
+        by_name = manifest.settings is not None
+        faces, earlier = read_faces(folder.faces, manifest.found, by_name=by_name)
         return cls(
             manifest,
             faces,
-            _aligned(folder.read_labels(), faces),
+            _aligned(folder.read_labels(), pd.DataFrame(faces.get(["image"]))),
             folder,
             earlier,
             {store.info.name: store for store in ModelStore.all_in(folder)},
@@ -112,17 +107,32 @@ class Study:
             unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
         """
         imported = read_imported(table, classes, columns, unknown_labels)
-        faces = imported.faces.reindex(columns=_FACE_COLUMNS)
+        faces = imported.faces.reindex(columns=STORED)
         model = imported.predictions
         return cls(
             Manifest(len(faces)),
-            faces,
-            _aligned(imported.labels, faces),
+            FaceColumns.of(faces),
+            _aligned(imported.labels.copy(), faces),
             _predictions={model.info.name: model} if model else {},
         )
 
     def __len__(self) -> int:
-        return len(self.faces)
+        return len(self.labels)
+
+    @lazy
+    def faces(self) -> pd.DataFrame:
+        """Every column. Of a large study, `column` and `columns` read only what is asked for."""
+        return self.columns(*self._faces.names)
+
+    def column(self, name: str) -> pd.Series:
+        return self._faces.get([name])[name]
+
+    def columns(self, *names: str) -> pd.DataFrame:
+        return pd.DataFrame(self._faces.get(names), copy=False)
+
+    def with_columns(self, **columns: pd.Series) -> Self:
+        """The study with other values in these columns of `faces`, in memory only."""
+        return replace(self, _faces=self._faces.replacing(columns))
 
     def __repr__(self) -> str:
         return f"<Study {self.name!r}: {len(self):,} images, models {list(self.models)}>"
@@ -153,11 +163,11 @@ class Study:
 
     @cached_property
     def images(self) -> pd.Index:
-        return pd.Index(self.faces["image"])
+        return pd.Index(self.column("image"))
 
     @cached_property
     def measured(self) -> np.ndarray:
-        return (self.faces["status"] == schema.Status.OK.value).to_numpy()
+        return (self.column("status") == schema.Status.OK.value).to_numpy()
 
     @property
     def as_photographed(self) -> "Study":
@@ -169,7 +179,7 @@ class Study:
         """Every image's skin colour under the study's `tone`, NaN where it was not measured."""
         if self.tone is not None:
             return self.tone.colours
-        values = self.faces[list(schema.COLOUR)].to_numpy(dtype=float)
+        values = side_by_side([*self._faces.get(schema.COLOUR).values()])
         return Colours(values[:, :3], values[:, 3:])
 
     def colours_at(self, rows: np.ndarray) -> Colours:
@@ -228,7 +238,7 @@ class Study:
         if name not in self._predictions:
             store = self._stores[name]
             seen = [self.seen_in(digests) for digests in store.training_digests()]
-            self._predictions[name] = store.read(self.faces, seen)
+            self._predictions[name] = store.read(self.columns("image", "digest"), seen)
         return self._predictions[name]
 
     def why_not_runnable(self, model: str) -> str | None:
@@ -258,10 +268,10 @@ class Study:
 
         Those are the photos under any name, their edited versions, and the same people's others.
         """
-        seen = self.faces["digest"].isin(digests)
+        seen = self.column("digest").isin(digests)
         if self._earlier_photos is not None:
             earlier = self._earlier_photos
-            seen |= self.faces["image"].isin(earlier["image"][earlier["digest"].isin(digests)])
+            seen |= self.column("image").isin(earlier["image"][earlier["digest"].isin(digests)])
         subjects = self.labels["subject"]
         return (seen | subjects.isin(subjects[seen].dropna())).to_numpy()
 
@@ -282,12 +292,14 @@ class Study:
             if name not in self._stores or not self._stores[name].maps(method).numbers():
                 return None
             targets = self.labels["label"] if of_label else self.predictions(name).predicted
-            self._maps[key] = Maps(self._stores[name].maps(method), self.faces, targets)
+            self._maps[key] = Maps(
+                self._stores[name].maps(method), self.columns("image", "digest"), targets
+            )
         return self._maps[key]
 
     def keys(self, rows: np.ndarray) -> list[dict[str, str]]:
         """What ties a stored result to these photos as they are now."""
-        faces = self.faces.iloc[rows]
+        faces = self.columns("image", "digest").iloc[rows]
         pairs = zip(faces["image"], faces["digest"], strict=True)
         return [{"image": image, "digest": digest} for image, digest in pairs]
 
@@ -298,7 +310,7 @@ class Study:
         return self._thumbnails.get(rows, self._read_thumbnails)
 
     def _read_thumbnails(self, rows: list[int]) -> list[bytes | None]:
-        places = self.faces[["shard", "row"]].iloc[rows]
+        places = self.columns("shard", "row").iloc[rows]
         return [
             each["thumbnail"] for each in stored_folder(self).faces.fetch(places, ["thumbnail"])
         ]
@@ -307,20 +319,31 @@ class Study:
         """Which pixels of the face's thumbnail gave its colour."""
         if self.folder is None or self.manifest.settings is None:
             return None
-        packed = self.folder.faces.fetch(self.faces.iloc[[row]], ["masks"])[0]["masks"]
+        packed = self.folder.faces.fetch(self.columns("shard", "row").iloc[[row]], ["masks"])[0][
+            "masks"
+        ]
         return unpack_masks(packed)[self.manifest.settings.mask] if packed else None
 
     def boxes(self, rows: np.ndarray) -> list[Box | None]:
         """These faces' boxes, where a face was found."""
-        boxes = np.column_stack([self.faces[name].to_numpy(float)[rows] for name in schema.BOX])
+        boxes = np.column_stack(
+            [each.to_numpy(float)[rows] for each in self._faces.get(schema.BOX).values()]
+        )
         return [None if np.isnan(box).any() else Box(*box) for box in boxes]
 
 
 def _aligned(labels: pd.DataFrame, faces: pd.DataFrame) -> pd.DataFrame:
-    columns = list(dict.fromkeys(["label", "split", "subject", *labels.columns]))
-    rows = places_in(labels.index.to_frame(name="image"), faces, ["image"])
-    aligned = labels.reset_index(drop=True).reindex(index=rows, columns=columns)
-    return aligned.astype(str).reset_index(drop=True)
+    """It empties `labels` as it goes, so that they are never in memory twice."""
+    rows = latest_places(labels.index.to_frame(name="image"), faces, ["image"])
+    labels.reset_index(drop=True, inplace=True)
+    aligned = {}
+    for name in dict.fromkeys(["label", "split", "subject", *labels.columns]):
+        if name in labels:
+            aligned[name] = labels.pop(name).astype(str).array.take(rows, allow_fill=True)
+        else:
+            aligned[name] = pd.Series(index=range(len(rows)), dtype=str).array
+        hand_back(len(rows))
+    return pd.DataFrame(aligned, copy=False)
 
 
 def stored_folder(study: Study | StrPath) -> StudyFolder:

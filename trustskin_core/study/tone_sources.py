@@ -41,20 +41,20 @@ def _toned(study: Study, name: str) -> Study | str:
         tone = _SOURCES[name](study)
     except InputError as error:
         return str(error)
-    faces = study.faces
     if len(tone.lacking):
+        faces = study.columns("status", "reason")
         lacking = faces.index.isin(tone.lacking.index)
-        faces = faces.assign(
+        study = study.with_columns(
             status=faces["status"].mask(lacking, schema.Status.NO_TONE.value),
             reason=tone.lacking.reindex(faces.index).where(lacking, faces["reason"]),
         )
-    return replace(study, faces=faces, tone=tone).snapshot
+    return replace(study, tone=tone).snapshot
 
 
 def distinct_photos(study: Study) -> np.ndarray:
     """The measured photos that have a subject. Copies of one photo are one photo."""
     rows = np.flatnonzero(study.measured & study.labels["subject"].notna().to_numpy())
-    keys = study.faces[["digest"]].iloc[rows].assign(subject=study.labels["subject"].iloc[rows])
+    keys = study.columns("digest").iloc[rows].assign(subject=study.labels["subject"].iloc[rows])
     return rows[~(keys.duplicated() & (keys["digest"] != "")).to_numpy()]
 
 

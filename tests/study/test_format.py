@@ -114,7 +114,7 @@ def test_a_large_study_reads_only_what_an_audit_needs_and_the_rest_is_the_same(
 
     monkeypatch.setattr(Shards, "columns", noted)
     study, stale = (Study.open(tmp_path / "study") for _ in range(2))
-    assert audit(study, draws=19).to_dict() == audit(whole, draws=19).to_dict()
+    assert audit(study, draws=39).to_dict() == audit(whole, draws=39).to_dict()
     assert not asked & {"stamp", "given_box", "paper_r"}
     study.folder.faces.append([{"image": "later.jpg", "status": "missing"}])
     pd.testing.assert_frame_equal(study.faces, whole.faces)

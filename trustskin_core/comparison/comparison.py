@@ -236,11 +236,15 @@ class Comparison(Shown):
         yield change_table(self, method, others=others)
 
 
-def shared_cohorts(study: Study, models: Sequence[str], split: str | None, where: str | Sequence[str] = ()) -> list[Cohort]:
+def shared_cohorts(
+    study: Study, models: Sequence[str], split: str | None, where: str | Sequence[str] = ()
+) -> list[Cohort]:
     """The faces that all these models may be audited on, as each of them answers."""
     if twice := [name for name in models if models.count(name) > 1]:
         raise InputError(f"{twice[0]!r} is named twice. Name two different models, or more.")
-    cohorts = [select_cohort(study, model, split, beside=tuple(models), where=where) for model in models]
+    cohorts = [
+        select_cohort(study, model, split, beside=tuple(models), where=where) for model in models
+    ]
     if not cohorts[0].audited.any():
         raise InputError(
             f"No measured, labelled face of the split {cohorts[0].split!r} has predictions from "
@@ -256,7 +260,10 @@ def compare_with(result: CohortAudit, *others: str) -> Comparison:
     study = result.cohort.study
     models = (study.predictions(result.model).info.name, *others)
     cohorts = memo_of(result.cohort).get(
-        "beside", others, lambda: shared_cohorts(study, models, result.split, result.cohort.where), keep=2
+        "beside",
+        others,
+        lambda: shared_cohorts(study, models, result.split, result.cohort.where),
+        keep=2,
     )
     first, second, *further = map(result.over, cohorts)
     return Comparison(first, second, tuple(further))

@@ -65,15 +65,14 @@ class Reference:
         """NaN where a mask found no skin. Imported colours count as the one mask `imported`."""
         if self.study.manifest.settings is None:
             return {"imported": self.study.colours[self.rows]}
-        faces = self.study.faces
         return {
-            mask: Colours.from_rgb(faces[list(columns)].to_numpy(dtype=float)[self.rows])
+            mask: Colours.from_rgb(self.study.columns(*columns).to_numpy(dtype=float)[self.rows])
             for mask, columns in schema.MASK_COLOURS.items()
         }
 
     @cached_property
     def errors(self) -> list[MaskError]:
-        faces = self.study.faces[[schema.BOX[0], "status"]].iloc[self.rows]
+        faces = self.study.columns(schema.BOX[0], "status").iloc[self.rows]
         detected = (faces[schema.BOX[0]].notna() | (faces["status"] == schema.Status.OK)).to_numpy()
         bands = lightness_thirds(self.colours.lightness) | {
             EVERY_TONE: np.ones(len(self.rows), dtype=bool)

@@ -20,8 +20,8 @@ from trustskin_core.report.audit_json import audit_dict
 from trustskin_core.report.sections import audit_sections
 from trustskin_core.report.summary import warnings
 from trustskin_core.stats.draws import DRAWS
-from trustskin_core.study.conditions import conditions
 from trustskin_core.stats.gaps import GAP_TITLES
+from trustskin_core.study.conditions import conditions
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.thresholds.sensitivity import Thresholds, thresholds_of
 from trustskin_core.tone import values

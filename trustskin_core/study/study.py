@@ -335,7 +335,7 @@ class Study:
 def _aligned(labels: pd.DataFrame, faces: pd.DataFrame) -> pd.DataFrame:
     """It empties `labels` as it goes, so that they are never in memory twice."""
     rows = latest_places(labels.index.to_frame(name="image"), faces, ["image"])
-    labels.reset_index(drop=True, inplace=True)
+    labels.index = pd.RangeIndex(len(labels))
     aligned = {}
     for name in dict.fromkeys(["label", "split", "subject", *labels.columns]):
         if name in labels:

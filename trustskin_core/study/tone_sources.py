@@ -91,7 +91,7 @@ def _backdrop(study: Study) -> Tone:
     if settings is None:
         raise InputError("its colours came from a table, which shows no backdrop.")
     rows = np.flatnonzero(study.measured)
-    faces = study.faces[list(schema.BACKDROP)].iloc[rows].astype(float)
+    faces = study.columns(*schema.BACKDROP).iloc[rows].astype(float)
     if faces["overexposure"].isna().any():
         raise InputError(
             "an earlier TrustSkin measured it, and did not look at the backdrop. Run `trustskin "

@@ -136,7 +136,8 @@ def _intervals(
 ) -> dict[str, Interval | None]:
     if answers.shape[1] == 1:
         cohorts = (replace(faces, predicted=each) for each in answers[:, 0])
-        both = Comparison(*(Audit.of(each, Rules(), seed, draws=draws) for each in cohorts))
+        first, second = (Audit.of(each, Rules(), seed, draws=draws) for each in cohorts)
+        both = Comparison(first, second)
         return {name: each.ci for name, each in (both.gaps("hl") | both.other_gaps("hl")).items()}
     names, seeds = (BASELINE, "dro"), tuple(range(answers.shape[1]))
     people = np.arange(len(faces.true)) if faces.people is None else faces.people

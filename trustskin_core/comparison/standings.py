@@ -108,7 +108,7 @@ def _cells(row: Standing) -> list[Cell]:
         PValue(gap.p_value),
         gap.chance,
         gap.gap.worst if gap.gap.value else None,
-        *(each and Estimate(each.change, each.ci, signed=True) for each in changes),
+        *(Estimate(each.change, each.ci, signed=True) if each else None for each in changes),
     ]
 
 

@@ -3,18 +3,19 @@
 import streamlit as st
 
 from pages.widgets.page_view import PageView
-from pages.widgets.results import audit_or_stop, draw, section, tabs
+from pages.widgets.results import audit_or_stop, beside_plot, draw, section, tabs
 from pages.widgets.text import plain
 from trustskin_core.fairness.plots import gap_plots
 from trustskin_core.fairness.sections import SECTIONS
 from trustskin_core.fairness.sentences import model_sentence
-from trustskin_core.report.summary import verdicts, warnings
+from trustskin_core.report.summary import causes, verdicts, warnings
 
 st.title("Fairness", anchor=False)
 result, view = audit_or_stop(), PageView()
 st.caption(plain(model_sentence(result)))
 
 section(verdicts, result, view)
+beside_plot(causes(result, view))
 with st.container(key="warnings"):
     draw(warnings(result, view))
 gaps = {name: each.uncertainty_for(view).gaps for name, each in result.methods.items()}

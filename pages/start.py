@@ -5,9 +5,9 @@ import streamlit as st
 from pages.widgets import address, session
 from pages.widgets.headline import face_strip, headline, primer
 from pages.widgets.page_view import PageView
-from pages.widgets.results import draw
+from pages.widgets.results import beside_plot, draw
 from trustskin_core.output.sections import Level
-from trustskin_core.report.summary import warnings
+from trustskin_core.report.summary import causes, warnings
 
 result, view = session.audit(), PageView()
 
@@ -22,6 +22,7 @@ with st.container(horizontal=True):
         if st.button(label, type="primary" if page == "tour" else "secondary"):
             address.go(page)
 
+beside_plot(causes(result, view))
 with st.container(key="warnings"):
     if result.overall.n:
         draw(each for each in warnings(result, view) if each.level < Level.NOTE)

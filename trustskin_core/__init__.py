@@ -32,7 +32,9 @@ if TYPE_CHECKING:
     from trustskin_core.report.questions import attention as attention
     from trustskin_core.report.questions import calibration as calibration
     from trustskin_core.report.questions import faces_needed as faces_needed
+    from trustskin_core.report.questions import slices as slices
     from trustskin_core.report.questions import threshold_sensitivity as threshold_sensitivity
+    from trustskin_core.report.questions import tone_sources as tone_sources
     from trustskin_core.report.report import Report as Report
     from trustskin_core.review.marks import marks_table as marks_table
     from trustskin_core.study.copy import copy_study as copy_study
@@ -77,7 +79,9 @@ _HOMES = {
     "probe": "models.probe",
     "ratings_table": "study.ratings",
     "run": "models.run",
+    "slices": "report.questions",
     "threshold_sensitivity": "report.questions",
+    "tone_sources": "report.questions",
     "train": "training.train",
 }
 __all__ = ["InputError", "__version__"]

@@ -1,12 +1,22 @@
 """Tiles for faces of the study: by their colour, or by what the model made of them."""
 
 import numpy as np
+import streamlit as st
 
-from pages.widgets.gallery import Tile
+from pages.widgets.gallery import Tile, gallery
+from pages.widgets.text import plain
 from trustskin_core.explanations.overlay import OPACITY, overlay
 from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.output.sections import Faces
 from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE
+
+
+def show_faces(faces: Faces) -> None:
+    study, rows = faces.study, faces.rows
+    st.markdown(f"**{plain(faces.title)}**")
+    parts = (study.images[rows], study.thumbnails(rows), study.colours[rows].hex(), faces.captions)
+    gallery([Tile(*each) for each in zip(*parts, strict=True)], max(len(rows), 8))
 
 
 def tone_tiles(

@@ -8,12 +8,24 @@ import streamlit as st
 
 from pages.widgets import address, kept, session
 from pages.widgets.charts import show_plot
+from pages.widgets.faces import show_faces
 from pages.widgets.page_view import PageView
 from pages.widgets.text import plain
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.output.markup import table_html
-from trustskin_core.output.sections import Caveat, Item, Level, Missing, Note, Plot, Verdict, View
+from trustskin_core.output.sections import (
+    Caveat,
+    Faces,
+    Item,
+    Level,
+    Links,
+    Missing,
+    Note,
+    Plot,
+    Verdict,
+    View,
+)
 from trustskin_core.output.table import Table
 from trustskin_core.report.audit import Audit
 
@@ -69,6 +81,20 @@ def draw(items: Iterable[Item]) -> None:
                 _draw(item)
 
 
+def beside_plot(items: Iterable[Item]) -> None:
+    """Verdicts one above the other, and their plot, if they have one, at their side."""
+    found = list(items)
+    if not found or not isinstance(found[-1], Plot):
+        draw(found)
+        return
+    left, right = st.columns((3, 2), gap="large", vertical_alignment="center")
+    with left:
+        for item in found[:-1]:
+            _draw(item)
+    with right:
+        _draw(found[-1])
+
+
 def _kind(item: Item) -> Level | str:
     if isinstance(item, Caveat):
         return item.level
@@ -88,6 +114,13 @@ def _draw(item: Item) -> None:
             st.html(table_html(item))
     elif isinstance(item, Verdict):
         _verdict(item)
+    elif isinstance(item, Faces):
+        show_faces(item)
+    elif isinstance(item, Links):
+        with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+            st.caption(plain(item.title), width="content")
+            for title, query in item.queries.items():
+                st.page_link(f"pages/{item.page}.py", label=plain(title), query_params=query)
     elif isinstance(item, Missing):
         st.info(plain(item))
     else:

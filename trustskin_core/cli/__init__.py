@@ -50,6 +50,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "Look closer": {
         "compare": auditing.compare,
         "thresholds": auditing.thresholds,
+        "slices": auditing.slices,
         "agreement": auditing.agreement,
         "faces-needed": auditing.faces_needed,
         "calibration": auditing.calibration,

@@ -19,7 +19,7 @@ GAP_TOO_LARGE = 1
 
 def audit(
     study: options.StudyPath,
-    given: options.AuditOptions,
+    given: options.FindingOptions,
     max_gap: Annotated[
         list[str] | None,
         Option(
@@ -37,7 +37,7 @@ def audit(
     leave_out: reviewing.LeaveOut = None,
     full: Annotated[
         bool,
-        Option("--full", help="Add each emotion, the other gaps, confusion, calibration and more."),
+        Option("--full", help="Add each emotion, the other gaps, the sources of tone and more."),
     ] = False,
     as_json: options.Json = False,
 ) -> None:
@@ -59,6 +59,7 @@ def audit(
     both = None if leave_out is None else without_marked(result, leave_out.split(","))
     if as_json:
         values = result.to_dict() | ({"gate": gate.to_dict()} if gate else {})
+        values |= {"tone_sources": ts.tone_sources(result).to_dict()} if full else {}
         print_json(
             values | ({"without_marked": both.to_dict(audit_dict(both.without))} if both else {})
         )
@@ -109,6 +110,19 @@ def calibration(
 ) -> None:
     """Show whether confidence means the same in every group."""
     print_answer(ts.calibration(given.audit(study)), as_json)
+
+
+def slices(
+    study: options.StudyPath,
+    given: options.AuditOptions,
+    method: Annotated[str, Option(metavar="ita|hl", help="Whose tone groups.")] = "hl",
+    as_json: options.Json = False,
+) -> None:
+    """Find where the model fails most.
+
+    It tries each tone by emotion, attribute and signal, and controls false discoveries.
+    """
+    print_answer(ts.slices(given.audit(study), method=method), as_json)
 
 
 def agreement(

@@ -5,7 +5,7 @@ import typing
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -75,6 +75,14 @@ Where = Annotated[
         help="Only the faces that pass, as in gender=female or 'yaw<20'. Repeatable.",
     ),
 ]
+Adjust = Annotated[
+    list[str] | None,
+    Option(metavar="A,B,…", help="Compare tones among faces alike in these, as yaw,sharpness."),
+]
+Contrast = Annotated[
+    str | None,
+    Option(metavar="A,B", help="One signed difference, chosen in advance, as in Dark,Light."),
+]
 GapName = Annotated[str, Option("--gap", metavar="f1|accuracy|tpr|eod", help="Which gap.")]
 MovedModel = Annotated[str | None, Option(metavar="FILE", help="Where the model is, if it moved.")]
 NewTable = Annotated[str, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")]
@@ -99,7 +107,7 @@ class AuditOptions(RuleOptions):
     where: Where = None
     seed: Seed = 0
 
-    def audit(self, study: "str | ts.Study") -> "ts.Audit":
+    def audit(self, study: "str | ts.Study", **more: Any) -> "ts.Audit":
         return ts.audit(
             study,
             rules=self.rules,
@@ -108,7 +116,20 @@ class AuditOptions(RuleOptions):
             by=self.by or (),
             where=self.where or (),
             seed=self.seed,
+            **more,
         )
+
+
+@dataclass(frozen=True)
+class FindingOptions(AuditOptions):
+    """For the commands that give the whole audit."""
+
+    adjust: Adjust = None
+    contrast: Contrast = None
+
+    def audit(self, study: "str | ts.Study", **more: Any) -> "ts.Audit":
+        adjust = ",".join(self.adjust or ())
+        return super().audit(study, adjust=adjust, contrast=self.contrast, **more)
 
 
 def without(*names: str) -> frozenset[str]:

@@ -14,7 +14,7 @@ from trustskin_core.progress import notice
 
 def report(
     study: options.StudyPath,
-    given: options.AuditOptions,
+    given: options.FindingOptions,
     output: Annotated[
         str | None, Option("-o", "--output", metavar="FILE.html", help="The report to make.")
     ] = None,

@@ -11,6 +11,7 @@ from trustskin_core.errors import InputError, counted
 from trustskin_core.fairness.attributes import CROSS, CUTS, crossed
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.rated import NO_RATINGS, RatedFaces, rated_faces
+from trustskin_core.fairness.reliability import reliability_of
 from trustskin_core.fairness.subjects import Headcount
 from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.memo import lazy, memo_of
@@ -60,6 +61,11 @@ class MethodAudit:
         """For whatever may be quoted on its own, which must say if it is exploratory."""
         return self.grouping.title + (" (exploratory)" if self.exploratory else "")
 
+    @property
+    def of_photos(self) -> bool:
+        """Whether its groups are colours that are not known to follow the person."""
+        return self.grouping.by_colour and reliability_of(self.cohort).doubtful
+
     @cached_property
     def metrics(self) -> Metrics:
         """Every group at once: the first axis follows `grouping.names`."""
@@ -95,15 +101,18 @@ class MethodAudit:
         if self.cohort.people is None:
             return self.quick_uncertainty
         resamples = _resampled_by_person(self.cohort, self.audited_codes, self.cube, self.draws)
-        return Uncertainty(self.grouping, self.classes, resamples, self.exploratory)
+        return self._from(resamples, provisional=False)
 
     @lazy
     def quick_uncertainty(self) -> Uncertainty:
         """The same from the cube alone. It is `provisional` where people have several photos."""
         if self.widened:
             return self.widened.quick_uncertainty
-        resamples, provisional = Resamples(self.cube, self.draws), self.cohort.people is not None
-        return Uncertainty(self.grouping, self.classes, resamples, self.exploratory, provisional)
+        return self._from(Resamples(self.cube, self.draws), self.cohort.people is not None)
+
+    def _from(self, resamples: Resamples, provisional: bool) -> Uncertainty:
+        marks = self.exploratory, provisional, self.of_photos
+        return Uncertainty(self.grouping, self.classes, resamples, *marks)
 
     def uncertainty_for(self, view: View) -> Uncertainty:
         """By person if that is quick or done. Until then, provisional figures from the cube."""
@@ -145,7 +154,10 @@ class MethodAudit:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CohortAudit:
-    """The counts that every question starts from. The public `Audit` adds all their answers."""
+    """The counts that every question starts from. The public `Audit` adds all their answers.
+
+    `contrast` names two groups to subtract, and `adjust` what the compared faces must be alike in.
+    """
 
     cohort: Cohort
     groups: Groups
@@ -153,6 +165,8 @@ class CohortAudit:
     seed: int = 0
     n_draws: int = DRAWS
     rated: RatedFaces | None = None
+    contrast: tuple[str, str] | None = None
+    adjust: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -267,7 +281,8 @@ class CohortAudit:
 
     def over(self, cohort: Cohort) -> Self:
         """The same audit of other faces."""
-        return self.of(cohort, self.rules, self.seed, by=self.by, draws=self.n_draws)
+        found = self.of(cohort, self.rules, self.seed, by=self.by, draws=self.n_draws)
+        return replace(found, contrast=self.contrast, adjust=self.adjust)
 
     def shown(self, view: View, among: Collection[str] = ()) -> list[str]:
         """The groupings that a reader wants."""

@@ -115,6 +115,11 @@ class Cohort:
         return self.true * len(self.classes) + self.predicted
 
     @property
+    def large(self) -> bool:
+        """Whether statistics that visit every face would hold up a redraw."""
+        return len(self.rows) > FACES_AT_ONCE
+
+    @property
     def slow(self) -> bool:
         """Whether resampling its people would hold up a redraw."""
         return self.people is not None and len(self.true) > FACES_AT_ONCE

@@ -58,7 +58,8 @@ class Evidence:
 
     `chance` is a fair model's median gap, and `common_mix` the gap if all groups had one class
     mix. `n` counts the faces behind the thinner of the gap's two ends. `provisional` means that
-    some people have several photos, and that these figures do not yet allow for it.
+    some people have several photos, and that these figures do not yet allow for it. `of_photos`
+    means that the groups tell more of the photos than of the people in them.
     """
 
     name: str
@@ -73,6 +74,7 @@ class Evidence:
     per_class: dict[str, ClassEvidence] = field(default_factory=dict)
     exploratory: bool = False
     provisional: bool = False
+    of_photos: bool = False
 
     @property
     def significant(self) -> bool:
@@ -99,7 +101,11 @@ class Evidence:
             first = self._doubtful(self.headline)
         if self.provisional:
             first += " (provisional: photos of one person still count as independent)"
-        return " ".join(f"{each}." for each in (first, *self._asides()))
+        return " ".join(map(self.as_sentence, (first, *self._asides())))
+
+    def as_sentence(self, clause: str) -> str:
+        """A group's name keeps its own spelling, even at the start."""
+        return f"{clause[0].upper() if self.of_photos else clause[0]}{clause[1:]}."
 
     def ranking(self, pair: Contrast) -> str:
         """Which group does better, as a clause."""
@@ -108,6 +114,9 @@ class Evidence:
         return self._ranking(pair.better, pair.worse, pair.class_name)
 
     def _ranking(self, better: str | None, worse: str | None, class_name: str | None) -> str:
+        if self.of_photos:
+            verb = f"are given {class_name} more often" if self.name == PARITY else "do better"
+            return f"photos that measure {better} {verb} than those that measure {worse}"
         if self.name == PARITY:
             return f"{better} is given {class_name} more often than {worse}"
         return f"{better} does better than {worse}"
@@ -138,7 +147,8 @@ class Evidence:
         usual = f"; a fair model typically shows {self.chance:.3f}" * self._is_widest(pair)
         thin = f"with {counted(pair.n, 'face')} at one end there are too few faces to tell: "
         return (
-            f"On these faces {self.ranking(pair)}{', but' if pair.value else ':'} the "
+            f"{'Here' if self.of_photos else 'On these faces'} {self.ranking(pair)}"
+            f"{', but' if pair.value else ':'} the "
             f"{self._gap_of(pair)} could be due to {cause} ({p_text(pair.p_value)}{usual}), and "
             f"{thin * self.too_few_faces}the true gap{' on some emotion' * bool(pair.class_name)} "
             f"may be as large as {self.ci[1]:.3f}"

@@ -6,8 +6,10 @@ from functools import partial
 from trustskin_core.fairness import plots, tables
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.calibration import calibration_section
+from trustskin_core.fairness.pair_sections import pairs_section
 from trustskin_core.fairness.power import faces_needed, needed_section
 from trustskin_core.fairness.sentences import worst_group_sentence
+from trustskin_core.fairness.slices import slices_section
 from trustskin_core.output.sections import Item, Note, Plot, Verdict, View
 from trustskin_core.output.table import THIN_CELL
 from trustskin_core.stats.metrics import METRICS
@@ -77,6 +79,8 @@ SECTIONS: dict[str, Callable[[CohortAudit, View], Iterable[Item]]] = {
     "Groups": _groups,
     "Gaps": _gaps,
     "Every gap": _every_gap,
+    "Like faces": pairs_section,
+    "Slices": slices_section,
     "Overall": _overall,
     "Confusion": _confusion,
     "Calibration": calibration_section,

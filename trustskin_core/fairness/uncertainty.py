@@ -52,6 +52,7 @@ class Uncertainty:
     resamples: Resamples
     exploratory: bool = False
     provisional: bool = False
+    of_photos: bool = False
 
     @property
     def by_person(self) -> bool:
@@ -72,6 +73,10 @@ class Uncertainty:
         every = self.gaps | self.other_gaps
         tested = {name: each.headline.p_value for name, each in every.items() if each.headline}
         return dict(zip(tested, holm(np.array(list(tested.values()))).tolist(), strict=True))
+
+    def p_value(self, gap: str) -> float:
+        """That of one gap's evidence, without the work for the rest of it."""
+        return max(test.p_value for test in self._tests(gap))
 
     @lazy
     def by_group(self) -> dict[str, MetricIntervals]:
@@ -160,6 +165,7 @@ class Uncertainty:
             },
             exploratory=self.exploratory,
             provisional=self.provisional,
+            of_photos=self.of_photos,
         )
 
     def _thinner_end(self, name: str, gap: Gap) -> int:

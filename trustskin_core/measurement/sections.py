@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.measurement import reliability, skin_or_light, sources
 from trustskin_core.measurement.check import check_of, check_section
 from trustskin_core.measurement.chosen_faces import choice_caveats
 from trustskin_core.measurement.exclusion import exclusion_caveats
@@ -17,6 +18,9 @@ from trustskin_core.output.sections import Caveat, Item, View, warning_if
 _AGREE = 0.6
 
 SECTIONS: dict[str, Callable[[CohortAudit, View], Iterable[Item]]] = {
+    reliability.QUESTION: reliability.reliability_section,
+    skin_or_light.QUESTION: skin_or_light.slopes_section,
+    sources.TITLE: sources.sources_section,
     "Against reference tones": check_section,
     "Against ratings": ratings_section,
     "The lighting experiment": lighting_section,

@@ -10,7 +10,10 @@ from trustskin_core.memo import lazy
 from trustskin_core.output.table import Table
 
 if TYPE_CHECKING:
+    import numpy as np
     import plotly.graph_objects as go
+
+    from trustskin_core.study.study import Study
 
 Option = TypeVar("Option")
 Colour = Literal["gray", "orange", "red"]
@@ -63,7 +66,26 @@ class Missing(str):
     """What would supply a section. Only a page shows it: a report leaves the section out."""
 
 
-Item = str | Verdict | Caveat | Table | Plot
+@dataclass(frozen=True, eq=False)
+class Faces:
+    """Some of the study's `rows`, each with the lines of its caption. Only a page shows them."""
+
+    title: str
+    study: "Study"
+    rows: "np.ndarray"
+    captions: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Links:
+    """To a `page` of the dashboard, each with its title and its query. Only a page shows them."""
+
+    title: str
+    page: str
+    queries: Mapping[str, Mapping[str, list[str]]]
+
+
+Item = str | Verdict | Caveat | Table | Plot | Faces | Links
 
 
 class View:
@@ -85,6 +107,12 @@ class View:
         """All the options, unless one was chosen. A page lets the reader pick any of them."""
         return [self.chosen[name]] if name in self.chosen else list(options)
 
+    def some(
+        self, name: str, label: str, options: Callable[[], list[str]], default: tuple[str, ...]
+    ) -> tuple[str, ...]:
+        """Any number of the options, which only a page needs to list."""
+        return self.chosen.get(name, default)
+
     def number(self, name: str, label: str, default: float, steps: Sequence[float]) -> float:
         return self.chosen.get(name, default)
 
@@ -101,7 +129,7 @@ class Section:
     @lazy
     def items(self) -> list[Item]:
         """All that there is to show."""
-        made = (item for item in self.make() if not isinstance(item, Missing))
+        made = (item for item in self.make() if not isinstance(item, Missing | Faces | Links))
         return [item for item in made if not isinstance(item, Table) or item.rows]
 
 

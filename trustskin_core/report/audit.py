@@ -1,6 +1,7 @@
 """The public audit: the counts, with every question's answer to them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ from trustskin_core.comparison.comparison import Comparison, shared_cohorts
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.fairness.cohort import select_cohort
+from trustskin_core.fairness.pairs import checked_adjust, checked_contrast
 from trustskin_core.fairness.sentences import model_sentence
 from trustskin_core.fairness.tables import group_table
 from trustskin_core.files import StrPath
@@ -72,6 +74,8 @@ def audit(
     split: str | None = None,
     by: str | Sequence[str] = (),
     where: str | Sequence[str] = (),
+    adjust: str | Sequence[str] = (),
+    contrast: str | Sequence[str] | None = None,
     seed: int = 0,
     draws: int = DRAWS,
 ) -> Audit:
@@ -85,6 +89,8 @@ def audit(
         by: Further groupings: an attribute such as `gender`, or a crossing such as `hl+gender`.
             A signal such as `yaw` is cut into thirds, or as in `yaw:10,25`.
         where: Keeps the faces that pass all of these, such as `yaw<20` or `gender=female`.
+        adjust: Also compares tones among faces alike in these, such as `yaw,sharpness`.
+        contrast: Two groups chosen in advance, such as `Dark,Light`: the first less the second.
         seed: The same seed gives the same intervals and p-values.
         draws: How many resamples stand behind them.
 
@@ -94,7 +100,12 @@ def audit(
     """
     study = as_study(study)
     cohort = _cohort(study, model, split, where=conditions(study, where))
-    return Audit.of(cohort, as_rules(rules), seed, by=by, draws=draws)
+    result = Audit.of(cohort, as_rules(rules), seed, by=by, draws=draws)
+    return replace(
+        result,
+        contrast=checked_contrast(result, contrast),
+        adjust=checked_adjust(result.cohort, adjust),
+    )
 
 
 # A loop over rules then shares the faces, and all that was worked out from them.

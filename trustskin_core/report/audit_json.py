@@ -7,10 +7,13 @@ from trustskin_core.fairness.audit import CohortAudit, MethodAudit
 from trustskin_core.fairness.calibration import Calibration, calibration
 from trustskin_core.fairness.departures import departures
 from trustskin_core.fairness.evidence import Evidence
+from trustskin_core.fairness.pairs import adjusted_for, contrast_for
 from trustskin_core.fairness.power import faces_needed
 from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.measurement.methods import agreement_dict
 from trustskin_core.measurement.raters import ratings_dict
+from trustskin_core.measurement.reliability import reliability_dict
+from trustskin_core.measurement.skin_or_light import skin_or_light
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import View
 from trustskin_core.report.summary import finding, warnings
@@ -27,6 +30,7 @@ def audit_dict(result: CohortAudit) -> dict[str, Any]:
     has_model = cohort.model is not None
     known_overlap = cohort.model is not None and cohort.model.trained_on is not None
     overall = _metrics(result.overall, result.overall_intervals)
+    headline = result.methods["hl"].uncertainty
     return result.header | {
         "settings": study.manifest.settings and plain_values(study.manifest.settings),
         "counts": {
@@ -55,7 +59,9 @@ def audit_dict(result: CohortAudit) -> dict[str, Any]:
         "departures": [asdict(each) for each in departures(study, result.rules)],
         "notes": [each.text for each in said],
         "warnings": [{"level": each.level.name.lower(), "text": each.text} for each in said],
-        "finding": finding(result, result.methods["hl"].uncertainty) if result.overall.n else [],
+        "finding": finding(result, headline) if result.overall.n else [],
+        "tone_reliability": reliability_dict(result),
+        "skin_or_light": skin_or_light(cohort).to_dict(),
     }
 
 
@@ -75,22 +81,26 @@ def _method(result: CohortAudit, name: str, method: MethodAudit) -> dict[str, An
         }
         if result.cohort.model is None:
             groups[group]["n"] = faces
-    gaps = {gap: _gap(evidence, uncertainty) for gap, evidence in uncertainty.gaps.items()}
+    gaps, other_gaps = (
+        {gap: _gap(each, uncertainty) for gap, each in found.items()}
+        for found in (uncertainty.gaps, uncertainty.other_gaps)
+    )
     # Only thresholds that were moved can have been searched.
     searched = {}
     if was_tuned(result, name):
         searched = thresholds_of(result, name).searched
     for gap, plain in gaps.items():
         plain["p_searched"] = searched.get(gap, Searched()).p_value
+    adjusted = adjusted_for(result, name)
     worst, needed = uncertainty.worst_group, faces_needed(result, name)
     return {
         "groups": groups,
         "gaps": gaps,
-        "other_gaps": {
-            gap: _gap(each, uncertainty) for gap, each in uncertainty.other_gaps.items()
-        },
+        "other_gaps": other_gaps,
         "worst_group": worst and plain_values(worst),
         "faces_needed": needed and needed.to_dict(),
+        "contrast": plain_values(contrast_for(result, name)),
+        "adjusted": adjusted and adjusted.to_dict(),
         "absent_classes": method.absent_classes,
         "exploratory": method.exploratory,
     }

@@ -10,8 +10,10 @@ from trustskin_core.explanations.stored_maps import no_maps
 from trustskin_core.fairness import calibration as calibrating
 from trustskin_core.fairness import power as powering
 from trustskin_core.fairness.caveats import errors, nothing_to_audit
+from trustskin_core.fairness.slices import slices_dict, slices_section
 from trustskin_core.files import StrPath
 from trustskin_core.measurement.methods import agreement_dict, methods_section
+from trustskin_core.measurement.sources import sources_dict, sources_section
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import Item, View
 from trustskin_core.output.shown import Shown
@@ -101,6 +103,28 @@ def calibration(result: Audited) -> Answer:
     return Answer(
         result, lambda: calibrating.calibration_section(result, View()), lambda: {"methods": found}
     )
+
+
+def slices(result: Audited, *, method: str = "hl") -> Answer:
+    """Find the kinds of face on which the model does worse than on like faces.
+
+    Args:
+        result: An audit, or a study to audit by default.
+        method: Whose tone groups are crossed with each emotion, attribute and signal.
+    """
+    result = with_faces(result)
+    found = slices_dict(result, method)
+    return Answer(result, lambda: slices_section(result, View(method=method)), lambda: found)
+
+
+def tone_sources(result: Audited) -> Answer:
+    """Set the sources of tone side by side, and recommend the best that the study supports.
+
+    Args:
+        result: An audit, or a study to audit by default.
+    """
+    result = result if isinstance(result, Audit) else audit(result)
+    return Answer(result, lambda: sources_section(result, View()), lambda: sources_dict(result))
 
 
 def agreement(result: Audited, *, error: float = MEASUREMENT_ERROR) -> Answer:

@@ -11,6 +11,7 @@ from trustskin_core.fairness.departures import departure_table
 from trustskin_core.fairness.plots import gap_plots
 from trustskin_core.fairness.sentences import model_sentence
 from trustskin_core.fairness.tables import funnel_table, gap_table, group_table
+from trustskin_core.measurement import reliability, skin_or_light, sources
 from trustskin_core.measurement import sections as measurement
 from trustskin_core.measurement.exclusion import exclusion_section
 from trustskin_core.measurement.raters import ratings_section
@@ -19,13 +20,14 @@ from trustskin_core.mitigation.sections import mitigation_section
 from trustskin_core.output.sections import Item, Plot, Section, Verdict, View, sections_of
 from trustskin_core.report.face_grids import faces_section
 from trustskin_core.report.pipeline import pipeline_diagram, version_table
-from trustskin_core.report.summary import finding_items, summary, verdicts, warnings
+from trustskin_core.report.summary import causes, finding_items, summary, verdicts, warnings
 from trustskin_core.thresholds import sections as thresholds
 from trustskin_core.thresholds.sections import exploratory_table
 from trustskin_core.thresholds.sensitivity import was_tuned
 from trustskin_core.tone.rules import RATED
 
 Maker = Callable[[CohortAudit, View], Iterable[Item]]
+_ON_THE_TONE = (reliability.QUESTION, skin_or_light.QUESTION, sources.TITLE)
 
 
 def audit_sections(result: CohortAudit, *, full: bool = True) -> list[Section]:
@@ -36,7 +38,7 @@ def audit_sections(result: CohortAudit, *, full: bool = True) -> list[Section]:
         parts |= {
             title: make
             for title, make in fairness.SECTIONS.items()
-            if full or title in ("Groups", "Gaps")
+            if full or title in ("Groups", "Gaps", "Like faces")
         }
     elif len(result.cohort.rows):
         parts["Skin tone"] = tones_section
@@ -44,6 +46,8 @@ def audit_sections(result: CohortAudit, *, full: bool = True) -> list[Section]:
         parts["By rated tone"] = _rated_alone
     if result.rated:
         parts["Against ratings"] = ratings_section
+    if full and len(result.cohort.rows):
+        parts |= {title: measurement.SECTIONS[title] for title in _ON_THE_TONE}
     if full:
         parts["Departures and versions"] = _provenance
     return sections_of(parts, result, View())
@@ -78,6 +82,7 @@ def report_sections(
 
 def _finding(result: CohortAudit, view: View) -> Iterator[Item]:
     yield from finding_items(result, view)
+    yield from causes(result, view)
     yield from warnings(result, view)
 
 
@@ -95,7 +100,7 @@ def _verdicts_and_warnings(result: CohortAudit, view: View) -> Iterator[Item]:
         yield from verdicts(result, view)
     yield from warnings(result, view)
     if result.overall.n:
-        yield gap_plots(result)[1]
+        yield from gap_plots(result)
 
 
 def _rated_alone(result: CohortAudit, view: View) -> Iterator[Item]:

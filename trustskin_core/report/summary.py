@@ -10,10 +10,13 @@ from trustskin_core.errors import counted
 from trustskin_core.explanations.sections import probe_caveats
 from trustskin_core.fairness.audit import CohortAudit, MethodAudit
 from trustskin_core.fairness.caveats import caveats, independence
-from trustskin_core.fairness.plots import accuracy_by_group, gap_plots
+from trustskin_core.fairness.pair_sections import pair_caveats, pair_verdicts
+from trustskin_core.fairness.plots import accuracy_by_group
 from trustskin_core.fairness.sentences import all_gaps_sentences, standing
 from trustskin_core.fairness.uncertainty import Uncertainty
+from trustskin_core.measurement.reliability import trust_verdict
 from trustskin_core.measurement.sections import measurement_caveats
+from trustskin_core.measurement.skin_or_light import skin_or_light, slopes_plot, slopes_verdict
 from trustskin_core.mitigation.sections import mitigation_caveats
 from trustskin_core.output.sections import Caveat, Colour, Item, Note, Plot, Verdict, View
 from trustskin_core.output.table import Cell, Estimate, Table, p_text
@@ -28,7 +31,7 @@ _MOST_WARNINGS = 10
 
 def warnings(result: CohortAudit, view: View) -> list[Caveat]:
     """All that the study knows that bears on a finding, the most serious first."""
-    asked = (measurement_caveats, probe_caveats, mitigation_caveats)
+    asked = (pair_caveats, measurement_caveats, probe_caveats, mitigation_caveats)
     found = chain(caveats(result), *(each(result, view) for each in asked))
     return sorted(found, key=lambda each: each.level)
 
@@ -43,18 +46,31 @@ def finding_items(result: CohortAudit, view: View, height: int = 300) -> Iterato
     asides = _beside(method, uncertainty, others=not uncertainty.gaps["accuracy"].significant)
     yield Verdict("finding", finding(result, uncertainty), asides=asides)
     yield Plot("accuracy", partial(accuracy_by_group, method, uncertainty, height))
+    yield from pair_verdicts(result)
+
+
+def causes(result: CohortAudit, view: View) -> Iterator[Item]:
+    """Whether the groups can be trusted, and whether it is skin or light, with its picture."""
+    if not len((cohort := result.cohort).rows):
+        return
+    yield trust_verdict(result, view)
+    # No slider changes the slopes, so a page waits for them only once.
+    waits = cohort.large and not view.ready(cohort, "slopes", lambda: skin_or_light(cohort))
+    if result.overall.n and not waits:
+        found = skin_or_light(cohort)
+        yield slopes_verdict(found)
+        if any(each.ci for each in found.slopes.values()):
+            yield slopes_plot(found)
 
 
 def summary(result: CohortAudit, view: View) -> Iterator[Item]:
     """What a reviewer can read alone, in two pages."""
-    found, said = list(finding_items(result, view)), warnings(result, view)
-    yield from found[:1]
+    found, said = [*finding_items(result, view), *causes(result, view)], warnings(result, view)
+    yield from (each for each in found if not isinstance(each, Plot))
     yield from said[:_MOST_WARNINGS]
     if rest := len(said[_MOST_WARNINGS:]):
         yield Note(f"{counted(rest, 'more note')} in the appendix, under Verdicts.")
-    yield from found[1:]
-    if result.overall.n:
-        yield gap_plots(result)[0]
+    yield from (each for each in found if isinstance(each, Plot))
     yield _overview(result)
     yield Note(" ".join(limits(result)[:4]))
 
@@ -105,7 +121,7 @@ def finding(result: CohortAudit, uncertainty: Uncertainty) -> list[str]:
     """What the model does, whether that is more than chance, and what ITA would have said.
 
     `uncertainty` is that of H*-L*. The gap is always accuracy's, so the most striking of the four
-    is never picked after the fact.
+    is never picked after the fact. It speaks of photos unless the tone is known to be reliable.
     """
     method, evidence = result.methods["hl"], uncertainty.gaps["accuracy"]
     gap = evidence.gap
@@ -120,7 +136,12 @@ def finding(result: CohortAudit, uncertainty: Uncertainty) -> list[str]:
             "Fewer than two skin-tone groups have faces, so no gap can be measured.",
             _by_ita(result),
         ]
-    first += f": {_accuracy(method, gap.best)}, and {_accuracy(method, gap.worst)}."
+    best, worst = (f"{method.by_group[str(end)].accuracy:.0%}" for end in (gap.best, gap.worst))
+    if evidence.of_photos:
+        first += f": {best} of photos that measure {gap.best}, and {worst} of photos that measure "
+        first += f"{gap.worst}."
+    else:
+        first += f": {best} in the {gap.best} group, and {worst} in the {gap.worst} group."
     low, high = (_points(bound) for bound in evidence.ci)
     if evidence.significant and (pair := evidence.headline):
         ends = "" if pair.value == gap.value else f" between {gap.best} and {gap.worst}"
@@ -144,7 +165,7 @@ def finding(result: CohortAudit, uncertainty: Uncertainty) -> list[str]:
         second += "; the rules are exploratory, so confirm this on other faces"
     if evidence.provisional:
         second += " (provisional)"
-    return [first, f"{second}.", _by_ita(result)]
+    return [first, evidence.as_sentence(second), _by_ita(result)]
 
 
 def _by_ita(result: CohortAudit) -> str:
@@ -153,10 +174,6 @@ def _by_ita(result: CohortAudit) -> str:
     gap = result.methods["ita"].gaps["accuracy"].value
     then = "" if gap is None else f", and the gap would be {_points(gap)} points"
     return f"Grouped by ITA instead of H*-L*, {moved:.0%} of the faces would change group{then}."
-
-
-def _accuracy(method: MethodAudit, group: str | None) -> str:
-    return f"{method.by_group[str(group)].accuracy:.0%} in the {group} group"
 
 
 def _points(share: float) -> str:

@@ -76,6 +76,17 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     return np.minimum(stepped, 1)[np.argsort(order)]
 
 
+def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
+    """Each test's least false discovery rate at which it would be a discovery.
+
+    >>> benjamini_hochberg(np.array([0.04, 0.01, 0.5])).round(2).tolist()
+    [0.06, 0.03, 0.5]
+    """
+    order = np.argsort(p_values)[::-1]
+    stepped = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
+    return stepped[np.argsort(order)]
+
+
 def _studentised(scores: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Each group's lead over the later ones, less its mean, over its SD. 0 where undefined."""
     known = ~np.isnan(scores[0])

@@ -41,6 +41,7 @@ class Grouping:
     codes: np.ndarray
     left_out: tuple[str, ...] = (IMPLAUSIBLE,)
     unmeasured: np.ndarray = field(default_factory=lambda: np.array([], dtype=np.int16))
+    by_colour: bool = field(default=False, kw_only=True)
 
     @cached_property
     def sizes(self) -> dict[str, int]:
@@ -106,7 +107,7 @@ def assign_groups(colours: Colours, rules: Rules) -> Groups:
     def grouping(title: str, names: tuple[str, ...], codes: np.ndarray, filtered: bool) -> Grouping:
         if filtered:
             codes[implausible] = len(names)
-        return Grouping(title, (*names, IMPLAUSIBLE) if filtered else names, codes)
+        return Grouping(title, (*names, IMPLAUSIBLE) if filtered else names, codes, by_colour=True)
 
     by_angle = _by_thresholds(colours.ita(rules.ita.formula), rules.ita)
     methods = {

@@ -1,0 +1,98 @@
+"""The three slopes, and the verdict that follows from them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import trustskin_core as ts
+from benchmarks.photo_sets import PhotoSet
+from tests.fairness.faces import audited
+from trustskin_core.measurement.one_person import one_person
+from trustskin_core.measurement.skin_or_light import skin_or_light
+from trustskin_core.output.sections import View
+
+
+def table(**options):
+    return PhotoSet(**options).table(np.random.default_rng(1))
+
+
+def slopes(faces):
+    return skin_or_light(audited(faces).cohort)
+
+
+def test_each_slope_is_that_of_a_regression_with_indicators():
+    faces = table(people=60, skin=0.05, light=0.05)
+    x, y = faces["lab_l"] / 10, (faces["label"] == faces["prediction"]).astype(float)
+    album = x.groupby(faces["subject"])
+    others = (album.transform("sum") - x) / (album.transform("size") - 1)
+
+    def first(column, *kinds):
+        design = pd.get_dummies(faces[list(kinds)].astype(str)).astype(float)
+        return lambda of: np.linalg.lstsq(np.c_[column, design], of)[0][0]
+
+    found = slopes(faces)
+    assert found.photo.slope == pytest.approx(first(x, "label")(y), rel=1e-4)
+    assert found.light.slope == pytest.approx(first(x, "label", "subject")(y), rel=1e-4)
+    on_others = first(others, "label")
+    assert found.skin.slope == pytest.approx(on_others(y) / on_others(x), rel=1e-4)
+
+    z, x, y = (each - each.groupby(faces["label"]).transform("mean") for each in (others, x, y))
+    for slope, p_value in ((0, found.skin.p_value), *((end, 0.05) for end in found.skin.ci)):
+        by_person = (z * (y - slope * x)).groupby(faces["subject"]).sum()
+        assert stats.ttest_1samp(by_person, 0).pvalue == pytest.approx(p_value, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("options", "verdict", "words"),
+    [
+        ({"skin": 0.06}, "skin", "Skin matters, and light is not"),
+        ({"light": 0.06}, "light", "Light matters, and skin is not"),
+        ({"skin": 0.06, "light": 0.06}, "both", "Both"),
+        ({}, "neither", "Neither"),
+        ({"light": 0.06, "photos": (1, 1)}, "unknown", "nobody is known to have two"),
+        ({"skin": 0.06, "light_sd": 0.5}, "unknown", "only if everyone was lit alike"),
+        ({"people": 3}, "unknown", "too few people"),
+        ({"accuracy": 1}, "unknown", "vary too little"),
+    ],
+)
+def test_the_verdict_names_the_planted_cause_or_says_why_it_cannot(options, verdict, words):
+    found = slopes(table(**options)).to_dict()
+    assert found["verdict"] == verdict and words in found["sentence"]
+    assert all({"slope", "ci", "p_value"} <= found[name].keys() for name in ("skin", "light"))
+
+
+def test_other_photos_that_say_nothing_of_the_skin_give_no_slope():
+    faces = table(people=30)
+    faces["lab_l"] = np.random.default_rng(0).normal(60, 8, len(faces))
+    found = slopes(faces)
+    assert (
+        found.skin.ci is None and found.light.ci and "too little about the skin" in found.sentence
+    )
+
+
+def test_copies_of_a_photo_change_no_slope():
+    faces = table(people=60, light=0.06)
+    assert slopes(pd.concat([faces, faces[::2]], ignore_index=True)).slopes == slopes(faces).slopes
+
+
+def test_one_persons_photos_run_from_dim_to_bright_with_the_models_answers():
+    faces = table(people=20)
+    (shown,) = one_person(audited(faces), View(person="7"))
+    own = faces[faces["subject"] == 7].sort_values("lab_l")
+    assert shown.rows.tolist() == own.index.tolist()
+    for caption, (said, true) in zip(
+        shown.captions, own[["prediction", "label"]].values, strict=True
+    ):
+        assert caption[1].startswith(f"{'✓' if said == true else '✗'} {said}")
+
+
+def test_the_terminal_and_the_reports_summary_give_the_verdict_and_the_picture(trustskin, tmp_path):
+    table(light=0.08, people=300).to_csv(tmp_path / "faces.csv", index=False)
+    trustskin("import", tmp_path / "faces.csv", "-o", tmp_path / "study")
+    printed = trustskin("audit", tmp_path / "study").out
+    assert "Light matters, and skin is not shown to" in printed and "ICC of L*" in printed
+    light = next(line for line in printed.splitlines() if line.startswith("Light: same person"))
+    assert light.index("|") < light.index("=") < light.index("O")
+    summary = ts.Report(ts.audit(tmp_path / "study", draws=39)).sections[0]
+    assert {"trust", "skin-or-light", "slopes"} <= {getattr(x, "name", "") for x in summary.items}

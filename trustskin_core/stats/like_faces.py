@@ -1,0 +1,144 @@
+"""How some faces differ from the rest, among faces that are alike in other ways.
+
+It is a least-squares comparison, which gives most weight where both kinds of face are common.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import sqrt
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trustskin_core.stats.intervals import Interval
+from trustskin_core.stats.people import tally
+from trustskin_core.stats.slopes import less_means
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_FACES_PER_KNOT, _MOST_KNOTS = 50, 7
+_NOTHING = 1e-9
+
+
+@dataclass(frozen=True)
+class Difference:
+    """With its standard `error`, which has `freedom` degrees of freedom."""
+
+    value: float
+    error: float
+    freedom: float
+
+    def ci(self, alpha: float) -> Interval:
+        from scipy.special import stdtrit
+
+        half = float(stdtrit(self.freedom, 1 - alpha / 2)) * self.error
+        return max(self.value - half, -1), min(self.value + half, 1)
+
+    @property
+    def p_value(self) -> float:
+        from scipy.special import stdtr
+
+        return float(2 * stdtr(self.freedom, -abs(self.value) / self.error))
+
+
+def adjusted_difference(
+    members: np.ndarray,
+    right: np.ndarray,
+    classes: np.ndarray,
+    covariates: Sequence[np.ndarray],
+    people: np.ndarray,
+) -> tuple[Difference | None, float]:
+    """The members' lead in `right`, and the overlap: the share of the information that is left.
+
+    A covariate of integers names kinds. One of floats may act along any curve.
+    """
+    from scipy.sparse import hstack
+
+    columns = [_kinds(classes)]
+    columns += [_curve(x, members) if x.dtype.kind == "f" else _kinds(x) for x in covariates]
+    design = hstack(columns, format="csr")
+    spread, axes = np.linalg.eigh((design.T @ design).toarray())
+    axes, spread = axes[:, spread > 1e-6], spread[spread > 1e-6]
+    z, residuals = (
+        each - design @ (axes @ (design.T @ each @ axes / spread))
+        for each in (members.astype(float), right.astype(float))
+    )
+    overlap = float(z @ z / max((less_means(members, classes) ** 2).sum(), _NOTHING))
+    return difference(z, residuals, people, len(spread)), overlap
+
+
+def difference(
+    z: np.ndarray, residuals: np.ndarray, people: np.ndarray, fitted: int
+) -> Difference | None:
+    """From membership and outcome, each less a fit of `fitted` terms. None if nothing is left.
+
+    The variance is the larger of the one by person and the one that a fair model would have. The
+    first alone would be 0 for a handful of faces that are all read correctly.
+    """
+    weight, spare = z @ z, len(z) - fitted - 1
+    if weight < _NOTHING or spare < 1 or residuals @ residuals < _NOTHING:
+        return None
+    value = z @ residuals / weight
+    people_worth = weight**2 / (np.bincount(people, z**2) ** 2).sum()
+    freedom = max(people_worth - 1, 0.25)
+    by_person = (np.bincount(people, z * (residuals - value * z)) ** 2).sum() * (1 + 1 / freedom)
+    fair = np.mean(residuals**2) * weight * design_effect(z, residuals, people)
+    error = sqrt(max(by_person, fair) * len(z) / spare) / weight
+    return Difference(float(value), float(error), float(freedom))
+
+
+def shortfall(
+    members: np.ndarray, right: np.ndarray, classes: np.ndarray, people: np.ndarray
+) -> tuple[float, float] | None:
+    """The members' lead over the others with the same class, and the p-value for one so low.
+
+    This is Mantel and Haenszel's test, with the variance raised for people and a binomial tail on
+    the smaller side. Far out, where many tests are judged, a normal tail is much too thin.
+    """
+    from scipy.special import betainc
+
+    z, residuals = less_means(members, classes), less_means(right, classes)
+    spreads = np.bincount(classes, z**2) * np.bincount(classes, residuals**2)
+    variance = (spreads / np.maximum(np.bincount(classes) - 1, 1)).sum()
+    if variance < _NOTHING:
+        return None
+    lead, fewer = z @ residuals, 2 * members.sum() <= len(members)
+    by_person = np.bincount(people, z * (residuals - lead / (z @ z) * z))
+    # The first is steadier. The second sees one hard person who has many of the photos.
+    variance = max(variance * design_effect(z, residuals, people), by_person @ by_person)
+    # Too many mistakes among the members are too many right answers among the others.
+    events = ~right[members] if fewer else right[~members]
+    seen = events.mean()
+    expected = seen + lead / len(events)
+    worth = len(events) ** 2 * expected * (1 - expected) / variance
+    p_value = betainc(seen * worth, (1 - seen) * worth + 1, expected) if seen else 1
+    return float(lead / (z @ z)), float(p_value)
+
+
+def design_effect(z: np.ndarray, residuals: np.ndarray, people: np.ndarray) -> float:
+    """How much the likeness of a person's outcomes raises the variance of Σ z·residual."""
+    sizes, squares = np.bincount(people), residuals @ residuals
+    pairs = sizes @ (sizes - 1)
+    if not pairs:
+        return 1.0
+    covariance = ((np.bincount(people, residuals) ** 2).sum() - squares) / pairs
+    alike = np.clip(covariance / (squares / len(z)), 0, 1)
+    return float(1 + alike * ((np.bincount(people, z) ** 2).sum() / (z @ z) - 1))
+
+
+def _kinds(codes: np.ndarray) -> "csr_array":
+    return tally(np.arange(len(codes)), codes, (len(codes), codes.max() + 1))
+
+
+def _curve(values: np.ndarray, members: np.ndarray) -> "csr_array":
+    """Straight pieces between each side's own quantiles, so that a small side's range shows."""
+    from scipy.sparse import csr_array
+
+    shares = np.linspace(0, 1, np.clip(len(values) // _FACES_PER_KNOT, 2, _MOST_KNOTS))
+    knots = np.unique([np.quantile(values[side], shares) for side in (members, ~members)])
+    place = np.interp(values, knots, np.arange(len(knots)))
+    below, rows = place.astype(int), np.tile(np.arange(len(values)), 2)
+    weights = np.concatenate([1 + below - place, place - below])
+    entries = (weights, (rows, np.concatenate([below, below + 1])))
+    return csr_array(entries, shape=(len(values), len(knots) + 1))

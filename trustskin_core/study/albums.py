@@ -1,0 +1,79 @@
+"""Whose each photo is, which photos are copies, and which were taken in one session."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.memo import memoised
+from trustskin_core.study.study import Study
+
+SESSION = "session"
+# Any weights with no simple ratio make one number of a colour.
+_MIX = np.sqrt([2, 3, 5])
+_RARELY = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Albums:
+    """Numbers for each of a study's images. One with no subject or no colour is a person by itself.
+
+    Copies share a `photo`. A photo with no session is a `session` by itself.
+    """
+
+    person: np.ndarray
+    photo: np.ndarray
+    session: np.ndarray
+    has_sessions: bool
+
+    def distinct(self, rows: np.ndarray) -> np.ndarray:
+        """Which of these rows are not copies of an earlier one."""
+        return ~pd.Index(self.photo[rows]).duplicated()
+
+    def of_others(self, values: np.ndarray) -> np.ndarray:
+        """Each image's mean over its person's photos from other sessions. NaN if there are none."""
+        counts = self.distinct(np.arange(len(values))) & ~np.isnan(values)
+
+        def others(each: np.ndarray) -> np.ndarray:
+            whole = np.bincount(self.person, each)[self.person]
+            return whole - np.bincount(self.session, each)[self.session]
+
+        n = others(counts)
+        return others(np.where(counts, values, 0)) / np.where(n > 0, n, np.nan)
+
+
+def knows_people(study: Study) -> bool:
+    return bool(study.labels["subject"].notna().any())
+
+
+def albums_of(study: Study) -> Albums:
+    return _albums(study.as_photographed)
+
+
+@memoised()
+def _albums(study: Study) -> Albums:
+    person = _or_alone(pd.factorize(study.labels["subject"].where(study.measured))[0])
+    if person.max(initial=-1) + 1 == len(person):
+        return Albums(person, person, person, False)
+    colour = _or_alone(pd.factorize((study.colours.lab * _MIX).sum(axis=1))[0])
+    photo = _paired(person, colour)
+    # A table's colours may be so rounded that equal ones are a coincidence, as between people.
+    between, within = photo.max() - colour.max(), len(photo) - 1 - photo.max()
+    if study.manifest.settings is None and between > _RARELY * within:
+        photo = np.arange(len(photo))
+    column = next((name for name in study.labels if name.casefold() == SESSION), None)
+    if column is None:
+        return Albums(person, photo, photo, False)
+    named = pd.factorize(study.labels[column])[0]
+    session = _paired(person, np.where(named < 0, named.max() + 1 + photo, named))
+    # A copy that is filed under another session is still the same photo.
+    first = np.unique(photo, return_index=True)[1]
+    return Albums(person, photo, session[first][photo], bool(named.max() >= 0))
+
+
+def _or_alone(codes: np.ndarray) -> np.ndarray:
+    return np.where(codes < 0, codes.max(initial=-1) + np.cumsum(codes < 0), codes)
+
+
+def _paired(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return pd.factorize(first.astype(np.int64) * (second.max() + 1) + second)[0]

@@ -1,6 +1,6 @@
 """Is a gap put down to its true cause? Run `python -m benchmarks.causes`.
 
-Simulates studies from `photo_sets.py`, and audits each as a user would. Prints a Markdown table,
+Simulates studies from `photo_sets.py`. Prints a Markdown table,
 and exits 1 if any figure misses its target. A slope that "cannot be told" has an unbounded
 interval, which covers the truth and finds nothing.
 """
@@ -13,9 +13,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from benchmarks.photo_sets import PhotoSet
-from trustskin_core import Study, audit
+from benchmarks.photo_sets import PhotoSet, cohort_of
+from trustskin_core import Rules
+from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.pairs import adjusted_for, contrast_for
 from trustskin_core.fairness.reliability import reliability_of
 from trustskin_core.fairness.slices import slices_of
@@ -24,7 +26,7 @@ from trustskin_core.stats.intervals import Interval
 
 Target = tuple[float, float]
 RARE, COVERS, FOUND, FREE = (0, 0.07), (0.93, 1), (0.9, 1), (0, 1)
-SLOPE, DRAWS = 0.06, 199
+SLOPE, DRAWS = 0.06, 99
 # What happened in one study: the check, its target, and whether the event occurred.
 Outcomes = Iterator[tuple[str, Target, bool]]
 
@@ -32,7 +34,7 @@ Outcomes = Iterator[tuple[str, Target, bool]]
 @dataclass(frozen=True)
 class Scenario:
     title: str
-    trial: Callable[[PhotoSet, Study], Outcomes]
+    trial: Callable[[PhotoSet, pd.DataFrame], Outcomes]
     photos: PhotoSet
 
 
@@ -40,8 +42,8 @@ def _covers(ci: Interval | None, truth: float) -> bool:
     return ci is None or ci[0] <= truth <= ci[1]
 
 
-def slopes(photos: PhotoSet, study: Study) -> Outcomes:
-    cohort = audit(study).cohort
+def slopes(photos: PhotoSet, table: pd.DataFrame) -> Outcomes:
+    cohort = cohort_of(table)
     found, reliability = skin_or_light(cohort), reliability_of(cohort).icc
     cause, other = ("skin", "light") if photos.skin else ("light", "skin")
     yield f"blamed on {other}", RARE, found.verdict in (other, "both")
@@ -56,13 +58,14 @@ def slopes(photos: PhotoSet, study: Study) -> Outcomes:
         yield "ICC covered", FREE, reliability is not None and _covers(reliability.ci, photos.icc)
 
 
-def sessions_unknown(photos: PhotoSet, study: Study) -> Outcomes:
-    unnamed = replace(study, labels=study.labels.drop(columns="session"))
-    yield "blamed on skin", FREE, skin_or_light(audit(unnamed).cohort).skin.significant
+def sessions_unknown(photos: PhotoSet, table: pd.DataFrame) -> Outcomes:
+    unnamed = cohort_of(table.drop(columns="session"))
+    yield "blamed on skin", FREE, skin_or_light(unnamed).skin.significant
 
 
-def like_faces(photos: PhotoSet, study: Study) -> Outcomes:
-    result = audit(study, adjust="yaw", contrast="Dark,Light", draws=DRAWS)
+def like_faces(photos: PhotoSet, table: pd.DataFrame) -> Outcomes:
+    result = CohortAudit.of(cohort_of(table), Rules(), draws=DRAWS)
+    result = replace(result, adjust=("yaw",), contrast=("Dark", "Light"))
     contrast, adjusted = contrast_for(result, "hl"), adjusted_for(result, "hl")
     assert contrast is not None and adjusted is not None
     lead, real = adjusted.pairs[0], bool(photos.dark_cost)
@@ -79,8 +82,9 @@ def like_faces(photos: PhotoSet, study: Study) -> Outcomes:
     yield "adjusted gap covered", COVERS, _covers(lead.ci, -photos.dark_cost)
 
 
-def slices(photos: PhotoSet, study: Study) -> Outcomes:
-    found = [each.parts for each in slices_of(audit(study), "hl") if each.found]
+def slices(photos: PhotoSet, table: pd.DataFrame) -> Outcomes:
+    result = CohortAudit.of(cohort_of(table), Rules())
+    found = [each.parts for each in slices_of(result, "hl") if each.found]
     if photos.slice_cost:
         yield "that slice found", FOUND, ["hl=Dark", "label=sad"] in found
         yield "and ranked first", FREE, found[:1] == [["hl=Dark", "label=sad"]]
@@ -115,7 +119,7 @@ def simulate(scenario: Scenario, runs: int, seed: int = 0) -> dict[str, tuple[fl
     rng = np.random.default_rng([seed, zlib.crc32(scenario.title.encode()), scenario.photos.people])
     events: Counter[tuple[str, Target]] = Counter()
     for _ in range(runs):
-        for check, target, happened in scenario.trial(scenario.photos, scenario.photos.study(rng)):
+        for check, target, happened in scenario.trial(scenario.photos, scenario.photos.table(rng)):
             events[check, target] += happened
     return {check: (count / runs, target) for (check, target), count in events.items()}
 

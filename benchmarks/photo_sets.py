@@ -1,12 +1,15 @@
 """Simulated sets of photos, in which the skin, the light and the pose are known apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from trustskin_core.study.study import Study
+from benchmarks.populations import blank_cohort
+from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.tone.colour import Colours
 
+_LAB = ["lab_l", "lab_a", "lab_b"]
 CLASSES = np.array(["neutral", "happy", "sad", "anger"])
 EASE = np.array([0.0, 0.1, -0.1, 0.0])
 # Darker people have other shares of each class, which must play no part in any result.
@@ -55,7 +58,7 @@ class PhotoSet:
         lightness = np.clip(skin + light, 5, 99)
         true = (rng.random(n)[:, None] > MIXES.cumsum(axis=1)[dark[person], :-1]).sum(axis=1)
         dim = lightness < 37
-        yaw = np.abs(rng.normal(12 + self.turned * dim, 10))
+        yaw = np.abs(rng.normal(12 + self.turned * dim, 10)).round()
         knack = rng.uniform(-0.3, 0.3, self.people)[person] * (1 - self.accuracy)
         chance = self.accuracy + knack + EASE[true] * (1 - self.accuracy) / 0.4
         chance += (self.skin * (skin - MEAN_SKIN) + self.light * light) / 10
@@ -65,10 +68,29 @@ class PhotoSet:
         columns = {"lab_l": lightness, "lab_a": 10.0, "lab_b": 18.0, "subject": person}
         columns |= {"label": CLASSES[true], "prediction": CLASSES[said], "yaw": yaw}
         columns |= {
-            "sharpness": rng.random(n),
+            "sharpness": rng.random(n).round(2),
             "glasses": rng.integers(2, size=self.people)[person],
         }
         return pd.DataFrame(columns | ({"session": session} if self.shared else {}))
 
-    def study(self, rng: np.random.Generator) -> Study:
-        return Study.from_table(self.table(rng))
+
+def cohort_of(table: pd.DataFrame) -> Cohort:
+    """Reading the table would take twenty times as long as the statistics, so it is put in."""
+    blank, rows = blank_cohort(), np.arange(len(table))
+    colours = Colours.from_lab(table[_LAB].to_numpy())
+    labels = table.drop(columns=[*_LAB, "prediction"]).astype(str).assign(split="test")
+    study = replace(blank.study, labels=labels)
+    vars(study).update(measured=rows >= 0, colours=colours)
+    true, said = (pd.Index(CLASSES).get_indexer(table[each]) for each in ("label", "prediction"))
+    people = table["subject"].to_numpy()
+    return replace(
+        blank,
+        study=study.snapshot,
+        rows=rows,
+        colours=colours,
+        audited=rows >= 0,
+        classes=tuple(CLASSES),
+        true=true,
+        predicted=said,
+        people=people if people.max() + 1 < len(people) else None,
+    )

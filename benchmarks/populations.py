@@ -103,7 +103,7 @@ class Population:
         """Reading a table would take longer than the statistics, so arrays are put in directly."""
         _, people, lightness = self._faces
         return replace(
-            _blank_cohort(),
+            blank_cohort(),
             rows=np.arange(len(people)),
             colours=Colours.from_lab(np.column_stack(np.broadcast_arrays(lightness, 10, 18))),
             audited=np.ones(len(people), dtype=bool),
@@ -112,6 +112,6 @@ class Population:
 
 
 @cache
-def _blank_cohort() -> Cohort:
+def blank_cohort() -> Cohort:
     table = {"r": 160, "g": 126, "b": 86, "label": EMOTIONS, "prediction": EMOTIONS}
     return select_cohort(Study.from_table(pd.DataFrame(table)))

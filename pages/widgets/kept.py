@@ -14,6 +14,7 @@ from streamlit.delta_generator import DeltaGenerator
 from pages.widgets import address, notices
 from pages.widgets.mirror import mirroring
 from pages.widgets.text import plain
+from trustskin_core.errors import unknown
 
 Option = TypeVar("Option")
 Amount = TypeVar("Amount", int, float, tuple[float, float])
@@ -59,6 +60,18 @@ def buttons(
         **more,
     )
     return chosen
+
+
+def some(name: str, label: str, options: Sequence[str], **more: Any) -> tuple[str, ...]:
+    """Any number of the options, and none by default."""
+    given = list(dict.fromkeys(address.values(name)))
+    chosen = [each for each in given if each in options]
+    for each in (each for each in given if each not in chosen):
+        notices.say(f"Part of the link was ignored. {unknown(name, each, options)}")
+    address.put(name, *chosen)
+    shown = mirroring(name, chosen, lambda new: address.put(name, *new))
+    st.multiselect(plain(label), options, shown.pop("value"), **shown, **more)
+    return tuple(chosen)
 
 
 def toggle(name: str, label: str, default: bool = False, **more: Any) -> bool:

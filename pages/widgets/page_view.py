@@ -77,6 +77,12 @@ class PageView(View):
         )
         return [each for each in options if each in picked]
 
+    def some(
+        self, name: str, label: str, options: Callable[[], list[str]], default: tuple[str, ...]
+    ) -> tuple[str, ...]:
+        with self.bar:
+            return kept.some(name, label, options(), placeholder="nothing", width=420)
+
     def number(self, name: str, label: str, default: float, steps: Sequence[float]) -> float:
         with self.bar:
             return kept.steps(name, label, steps, default, width=240)

@@ -120,7 +120,7 @@ def _draw(item: Item) -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="small"):
             st.caption(plain(item.title), width="content")
             for title, query in item.queries.items():
-                st.page_link(f"pages/{item.page}.py", label=plain(title), query_params=query)
+                address.link(item.page, plain(title), icon=":material/arrow_forward:", **query)
     elif isinstance(item, Missing):
         st.info(plain(item))
     else:

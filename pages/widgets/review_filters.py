@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from pages.widgets import address, notices
 from pages.widgets.text import plain
+from trustskin_core.errors import InputError, counted
+from trustskin_core.fairness.slices import in_slice
 from trustskin_core.measurement.signals import SIGNALS
 from trustskin_core.report.audit import Audit
 from trustskin_core.review.queue import ORDERS, OUTCOMES, Bounds, Filters
@@ -35,9 +38,23 @@ def choose_filters(result: Audit) -> tuple[Filters, bool]:
             quality = _quality(result)
             disagree = _check("ITA and H*-L* disagree", "disagree")
             unmarked = _check("Not yet marked", "unmarked")
-    return Filters(
-        outcome, group, true, predicted, confidence, attribute, quality, disagree, order
-    ), unmarked
+    chosen = (outcome, group, true, predicted, confidence, attribute, quality, disagree, order)
+    return Filters(*chosen, parts=_slice(result)), unmarked
+
+
+def _slice(result: Audit) -> tuple[str, ...]:
+    """The one that a link from Fairness brought, until it is closed."""
+    if not (parts := tuple(address.values("slice"))):
+        return ()
+    try:
+        faces = counted(int(in_slice(result, parts).sum()), "face")
+    except InputError as error:
+        notices.say(f"The slice was taken out. {error}")
+        address.put("slice")
+        return ()
+    label = plain(f"Only the slice {', '.join(parts)} ({faces})")
+    st.button(label, icon=":material/close:", on_click=address.put, args=("slice",))
+    return parts
 
 
 def _select(label: str, options: Any, width: int, *, optional: bool = True, **more: Any) -> Any:

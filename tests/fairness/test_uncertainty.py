@@ -68,8 +68,8 @@ def test_the_verdict_names_the_pair_that_differs_and_not_the_noisy_extreme():
     found = evidence(table)
     assert found.gap.worst == "Dark" and found.significant
     first, second = found.verdict.split(". ")
-    assert first.startswith("Light does better than Medium") and "gap of 0.100" in first
-    assert "0.200" in second and "Light does better than Dark" in second
+    assert "Light do better than those that measure Medium" in first and "gap of 0.100" in first
+    assert "0.200" in second and "Light do better than those that measure Dark" in second
 
 
 def test_a_thin_class_is_named_with_its_n():

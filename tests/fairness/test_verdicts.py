@@ -51,10 +51,11 @@ def test_every_verdict_names_the_better_and_the_worse_group(better, worse, right
     found = uncertainty(table)
     for name, each in (found.gaps | found.other_gaps).items():
         assert each.significant is (right == 30)
-        said = f"{better} does better than {worse}"
+        said = f"that measure {better} do better than those that measure {worse}"
         if name == "demographic_parity":
             more, less = (better, worse) if each.headline.class_name == "happy" else (worse, better)
-            said = f"{more} is given {each.headline.class_name} more often than {less}"
+            said = f"{more} are given {each.headline.class_name} more often "
+            said += f"than those that measure {less}"
         assert said in each.verdict
 
 
@@ -64,7 +65,7 @@ def test_a_group_that_leads_only_at_a_like_class_mix_is_said_to():
         Dark=happy(190, 200) | {"sad>sad": 320, "sad>happy": 480},
     )
     found = uncertainty(table).gaps["accuracy"]
-    assert found.gap.best == "Light" and found.verdict.startswith("Dark does better than Light")
+    assert found.gap.best == "Light" and found.verdict.startswith("Photos that measure Dark do")
     assert "runs the other way" in found.verdict
 
 

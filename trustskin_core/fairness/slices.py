@@ -97,7 +97,7 @@ def _of_audited(cohort: Cohort, name: str) -> Grouping:
 
 @memoised()
 def _kinds(cohort: Cohort) -> list[str]:
-    """A head may be turned either way, so yaw is also taken without its sign."""
+    """A table's yaw may have a sign, and is then also taken without it."""
     names, study = adjustable(cohort), cohort.study.as_photographed
     signed = "yaw" in names and "yaw" in numeric_columns(study)
     return names + ["|yaw|"] * bool(signed and np.nanmin(numbers_of(study, "yaw")) < 0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.fairness.slices import in_slice
 from trustskin_core.tone.groups import within
 
 OUTCOMES = ("Mistakes", "Correct", "All")
@@ -15,7 +16,7 @@ Bounds = tuple[float, float]
 
 @dataclass(frozen=True)
 class Filters:
-    """None leaves a filter off. `group` is a method and one of its groups."""
+    """None leaves a filter off. `group` is a method and one of its groups. `parts` name a slice."""
 
     outcome: str = OUTCOMES[0]
     group: tuple[str, str] | None = None
@@ -26,6 +27,7 @@ class Filters:
     quality: tuple[str, Bounds] | None = None
     methods_disagree: bool = False
     order: str = ORDERS[0]
+    parts: tuple[str, ...] = ()
 
 
 def review_queue(result: CohortAudit, filters: Filters) -> np.ndarray:
@@ -34,6 +36,7 @@ def review_queue(result: CohortAudit, filters: Filters) -> np.ndarray:
     rows, study = cohort.rows[cohort.audited], cohort.study
     wrong = cohort.true != cohort.predicted
     keep = {"Mistakes": wrong, "Correct": ~wrong, "All": wrong | ~wrong}[filters.outcome].copy()
+    keep &= in_slice(result, filters.parts)
     if filters.group:
         method, group = filters.group
         keep &= result.method(method).grouping.members(group)[cohort.audited]

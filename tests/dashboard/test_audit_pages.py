@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
+from tests.dashboard.browsing import go_to
 from tests.fairness.faces import random_faces
 from trustskin_core.fairness.cohort import FACES_AT_ONCE
 
@@ -25,13 +26,6 @@ def study(tmp_path_factory):
     return folder
 
 
-def open_page(page, section, title):
-    if section:
-        page.get_by_text(section, exact=True).click()
-    page.get_by_role("menuitem" if section else "link", name=title, exact=True).click()
-    expect(page.get_by_role("heading", name=title, exact=True)).to_be_visible()
-
-
 def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
     page, serve, study, trustskin
 ):
@@ -46,7 +40,7 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
     page.get_by_role("button", name="Add grouping").click()
     expect(main.locator("code")).to_contain_text("--set scale.thong=true --by site")
 
-    open_page(page, "", "Fairness")
+    go_to(page, "fairness")
     audit = printed("audit", "--by", "site")
     for name, method in audit["methods"].items():
         expect(page.locator(f".st-key-verdict-{name}")).to_contain_text(
@@ -74,21 +68,22 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
         expect(page.get_by_role("tabpanel", name=tab, exact=True)).to_contain_text(wanted)
     expect(page.locator(".st-key-recall-hl")).to_have_count(0)
 
-    open_page(page, "Check", "Threshold sensitivity")
+    go_to(page, "thresholds")
     expect(page.locator(".st-key-searched")).to_contain_text(searched)
     expect(page.locator(".st-key-curve-dark").first).to_contain_text("95% of fair models")
     for tab, key in (("Both at once", "map"), ("Without thresholds", "smooth-hue")):
         page.get_by_role("tab", name=tab).click()
         expect(page.locator(f".st-key-{key}").first).to_contain_text("faces")
 
-    open_page(page, "Check", "ITA against H*-L*")
+    go_to(page, "measurement")
+    page.get_by_role("tab", name="ITA against H*-L*").click()
     expect(main).to_contain_text(f"put {audit['agreement']['share']:.1%} of")
 
-    open_page(page, "Check", "Two models")
+    go_to(page, "models")
     change = printed("compare")["methods"]["hl"]["gaps"]["tpr"]
     expect(page.locator(".st-key-changes")).to_contain_text(change["verdict"])
 
-    open_page(page, "Publish", "Report")
+    go_to(page, "report")
     with page.expect_download() as download:
         page.get_by_role("button", name="Tables").click()
     with zipfile.ZipFile(download.value.path()) as tables:
@@ -126,11 +121,12 @@ def test_pages_with_nothing_to_show_name_the_command_that_supplies_it(page, serv
     main = page.get_by_test_id("stMain")
     page.goto(serve(tmp_path / "tones") + "/fairness")
     expect(main).to_contain_text("trustskin predict")
-    for section, title, wanted in (
-        ("Check", "Threshold sensitivity", "trustskin predict"),
-        ("Check", "Two models", "needs two models"),
-        ("Check", "Rules and groups", "trustskin labels"),
-        ("Publish", "Report", "skin tone only"),
-    ):
-        open_page(page, section, title)
+    for name, wanted in {
+        "thresholds": "trustskin predict",
+        "models": "needs two models",
+        "report": "skin tone only",
+    }.items():
+        go_to(page, name)
         expect(main).to_contain_text(wanted)
+    page.get_by_role("link", name="More rules and groups").click()
+    expect(main).to_contain_text("trustskin labels")

@@ -69,11 +69,11 @@ def test_a_gallery_reads_only_the_thumbnails_on_screen_and_each_once(monkeypatch
 
     monkeypatch.setattr(Shards, "fetch", spying_fetch)
     monkeypatch.setattr(Shards, "read", spying_read)
-    monkeypatch.setattr("pages.widgets.session.study_path", lambda: str(study))
+    monkeypatch.setattr("pages.widgets.session._study_path", lambda: str(study))
     monkeypatch.setattr(charts, "_component", lambda **_: None)  # it needs a browser
     script = (
-        "from pages.widgets import session\n"
-        "session.follow_link(), session.refresh()\n"
+        "from pages.widgets import address, session\n"
+        "address.follow('skin_tone'), session.refresh()\n"
         "__import__('runpy').run_module('pages.skin_tone')"
     )
     page = AppTest.from_string(script, default_timeout=60).run().run()
@@ -154,8 +154,8 @@ def test_every_page_draws_a_half_made_study(page, serve, tmp_path, parts):
         assert not page.get_by_test_id("stAlertContentError").all_inner_texts(), name
 
 
-def test_one_viewers_failed_job_is_tried_again_for_the_next():
-
+def test_one_viewers_failed_job_is_tried_again_for_the_next(monkeypatch):
+    monkeypatch.setattr("pages.widgets.address.finish", lambda: None)  # it needs a viewer
     owner, first, second = PageView(), PageView(), PageView()
     assert not first.ready(owner, "gaps", lambda: 1 / 0)
     with pytest.raises(ZeroDivisionError):

@@ -4,7 +4,7 @@ import json
 import random
 import re
 from functools import cache
-from urllib.parse import parse_qs, quote, urlsplit
+from urllib.parse import quote, urlsplit
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 import trustskin_core as ts
 from pages.widgets.navigation import JOB_OF, NAVIGATION
+from tests.dashboard.browsing import expect_query, menu, query, settled
 
 slow = pytest.mark.slow
 NOTICES = "[class*=st-key-notices-]"
@@ -36,36 +37,6 @@ def make_study(folder):
 @pytest.fixture(scope="module")
 def own(tmp_path_factory):
     return make_study(tmp_path_factory.mktemp("place") / "own")
-
-
-def query(page):
-    return parse_qs(urlsplit(page.evaluate("location.href")).query)
-
-
-def settled(page):
-    """Drawn, and idle for long enough that nothing is on its way."""
-    page.wait_for_function(
-        """() => {
-            const idle = document.querySelector('[data-test-script-state=notRunning]')
-                && document.querySelector('[data-testid=stMain] :is(h1, [data-testid=stAlert])');
-            if (!idle || window.idleAt !== location.href) window.idleSince = performance.now();
-            window.idleAt = location.href;
-            return performance.now() - window.idleSince > 700 && !(window.idleAt = null);
-        }"""
-    )
-    expect(page.get_by_text("could not draw this page")).to_have_count(0)
-
-
-def expect_query(page, **wanted):
-    for _ in range(600):
-        if query(page) == wanted:
-            break
-        page.wait_for_timeout(100)
-    assert query(page) == wanted
-
-
-def menu(page, job):
-    return page.get_by_test_id("stTopNavLink").filter(has_text=job)
 
 
 def heading(page, title):

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
+from tests.dashboard.browsing import go_to, menu, settled
 
 TONES = ("Light", "Medium", "Dark")
 
@@ -18,11 +19,6 @@ def move(page, slider, handle, steps):
     thumb.focus()
     for _ in range(abs(steps)):
         page.keyboard.press("ArrowRight" if steps > 0 else "ArrowLeft")
-
-
-def go_to(page, title):
-    page.get_by_role("link", name=title, exact=True).click()
-    expect(page.get_by_role("heading", name=title, exact=True)).to_be_visible()
 
 
 def expect_counts(page, audit):
@@ -76,12 +72,12 @@ def test_one_slider_moves_counts_heatmap_and_galleries_to_the_audits_values(
     shown = page.locator(".st-key-faces-Medium img").evaluate_all("all => all.map(i => i.alt)")
     assert shown and set(table["hl_group"][shown]) == {"Medium"}
 
-    go_to(page, "Fairness")
+    go_to(page, "fairness")
     expect_recall_heatmap(page, after)
     move(page, "hl", 1, 20)
     expect_recall_heatmap(page, last)
 
-    go_to(page, "Explanations")
+    go_to(page, "explanations")
     for rules, audit, steps in (("hl.light=72", last, -10), ("hl.light=67", before, 0)):
         table = ts.export(london_explained, rules=ts.Rules().set(rules))
         right = table[(table["label"] == table["prediction"]) & (table["hl_group"] == "Light")]
@@ -143,7 +139,7 @@ def test_a_cold_link_opens_a_page_under_its_rules(page, serve, london_explained,
 
 def test_crossed_thresholds_in_a_link_get_a_message(page, serve, london_explained, audited):
     page.goto(serve(london_explained.folder.path) + "/skin_tone?set=hl.dark%3D90")
-    expect(page.get_by_test_id("stSidebar")).to_contain_text("thresholds are crossed")
+    expect(page.get_by_test_id("stMain")).to_contain_text("thresholds are crossed")
     expect_counts(page, audited())
 
 
@@ -160,7 +156,7 @@ def test_labels_stay_text_and_pages_say_what_is_missing(page, serve, tmp_path):
     notes = page.get_by_test_id("stAlert").filter(has_text="has no face labelled").first
     expect(notes).to_contain_text("**strong** [link](x)")
     assert notes.locator("a, strong, b").count() == 0
-    go_to(page, "Explanations")
+    go_to(page, "explanations")
     expect(page.get_by_test_id("stMain")).to_contain_text("trustskin predict --model")
 
 
@@ -168,12 +164,10 @@ def test_clicking_through_pages_before_they_are_drawn_changes_no_setting(page, s
     query = "?set=hl.dark%3D40&model=balanced&faces=hidden"
     page.goto(f"{serve()}/tune{query}")
     for turn, title in enumerate(["Review", "Fairness", "Skin tone", "Tune", "Start"] * 5):
-        page.get_by_role("link", name=title, exact=True).dispatch_event("click")
+        menu(page, title).dispatch_event("click")
         page.wait_for_timeout(turn * 7 % 90)
-    for title in ("Review", "Explanations"):
-        go_to(page, title)
-        expect(page.get_by_test_id("stApp")).to_have_attribute(
-            "data-test-script-state", "notRunning"
-        )
+    for name in ("review", "explanations"):
+        go_to(page, name)
+        settled(page)
     assert sorted(page.url.partition("?")[2].split("&")) == sorted(query[1:].split("&"))
     expect(page.get_by_role("button", name="Undo")).to_be_disabled()

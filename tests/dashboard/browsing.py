@@ -1,0 +1,47 @@
+"""Getting about the dashboard as a user does."""
+
+from urllib.parse import parse_qs, urlsplit
+
+from playwright.sync_api import expect
+
+from pages.widgets.navigation import JOB_OF, NAVIGATION
+
+
+def menu(page, job):
+    return page.get_by_test_id("stTopNavLink").filter(has_text=job)
+
+
+def go_to(page, name):
+    """Open the page with this address through the menu, and the row of its job's parts."""
+    parts = NAVIGATION[JOB_OF[name]]
+    menu(page, JOB_OF[name]).click()
+    if name != next(iter(parts)):
+        page.locator(".st-key-parts").get_by_role("link", name=parts[name], exact=True).click()
+    page.wait_for_url(lambda url: urlsplit(url).path == f"/{name}", wait_until="commit")
+
+
+def query(page):
+    return parse_qs(urlsplit(page.evaluate("location.href")).query)
+
+
+def expect_query(page, **wanted):
+    for _ in range(600):
+        if query(page) == wanted:
+            break
+        page.wait_for_timeout(100)
+    assert query(page) == wanted
+
+
+def settled(page):
+    """Drawn, and idle for long enough that nothing is on its way."""
+    page.wait_for_function(
+        """() => {
+            const idle = document.querySelector('[data-test-script-state=notRunning]')
+                && document.querySelector('[data-testid=stSidebar] h3, [data-testid=stAlert]');
+            if (!idle || window.idleAt !== location.href) window.idleSince = performance.now();
+            window.idleAt = location.href;
+            return performance.now() - window.idleSince > 700 && !(window.idleAt = null);
+        }""",
+        polling=50,
+    )
+    expect(page.get_by_text("could not draw this page")).to_have_count(0)

@@ -1,182 +1,148 @@
 """A guided tour, which is also a talk. Each step has its own link: `tour?step=3&present=1`."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Sequence
+from html import escape
 
-import numpy as np
 import streamlit as st
 
 from pages.widgets import address, session
 from pages.widgets.charts import chart
-from pages.widgets.faces import prediction_tiles
-from pages.widgets.gallery import gallery, group_heading, sample
-from pages.widgets.headline import face_strip, headline, primer
+from pages.widgets.headline import face_strip, primer
 from pages.widgets.page_view import PageView
+from pages.widgets.results import draw
+from pages.widgets.slide_keys import slide_keys
 from pages.widgets.text import plain
 from pages.widgets.tuner import tuner
-from trustskin_core.fairness.caveats import nothing_to_audit
-from trustskin_core.measurement.methods import agreement_heatmap
-from trustskin_core.measurement.tones import hue_lightness_scatter, ita_histogram
+from trustskin_core.bundle import DEMO, DEMO_GAP_MODEL
+from trustskin_core.output.sections import Plot, Verdict
+from trustskin_core.output.style import caption_of
 from trustskin_core.report.audit import Audit
-from trustskin_core.tone.agreement import agreement
-from trustskin_core.tone.rules import TONES
+from trustskin_core.report.report import Report, has_faces
+from trustskin_core.report.talk import SLIDES, Live, Primer, Shown
 
 # Streamlit's theme has no setting that can change while it runs, or that hides its own frame.
+FRAME = """<style>
+[data-testid=stMainBlockContainer] { padding-inline: 2rem !important; }
+[data-testid=stMainBlockContainer] > [data-testid=stVerticalBlock] { gap: 0.35rem; }
+[data-testid=stMain] h1 { padding: 0 0 1rem; }
+.st-key-slide-keys { position: absolute; }
+</style>"""
 PRESENTING = """<style>
 html { font-size: 20px !important; }
 [data-testid=stSidebar], [data-testid=stHeader] { display: none !important; }
-[data-testid=stMainBlockContainer] { padding: 0.5rem 2rem 0 !important; }
-[data-testid=stMainBlockContainer] > [data-testid=stVerticalBlock] { gap: 0.35rem; }
-[data-testid=stMain] h1 { padding: 0 0 1rem; }
-.js-plotly-plot :is(.gtitle, .gtitle-subtitle, .annotation-text) { font-size: 0.85rem !important; }
+[data-testid=stMainBlockContainer] { padding-block: 0.5rem 0 !important; }
 .st-key-tour-bar { position: fixed; left: 2rem; right: 2rem; bottom: 0.5rem; width: auto; }
 </style>"""
+PLOT_HEIGHT = 410
 
 
-HEIGHT = 470
+def begin_the_demos_story() -> None:
+    """Once, and only for a viewer who has chosen nothing: the demo's first model has no gap."""
+    chosen = any(address.values(name) for name in ("step", "model", "set", "split"))
+    if not st.session_state.get("toured") and not chosen and session.study_path() == str(DEMO):
+        session.choose("model", DEMO_GAP_MODEL)
+        session.refresh()
+        address.put("step", 1)
+        st.session_state["toured"] = True
+        st.rerun()
 
 
-class Step(NamedTuple):
-    name: str
-    title: str
-    lead: str
-    draw: Callable[[Audit], None]
-
-
-def _colour(result: Audit) -> None:
-    face_strip(result, 8)
-    primer()
-
-
-def _groups(result: Audit) -> None:
-    figures = {"ita": ita_histogram, "hl": hue_lightness_scatter}
-    for column, (name, figure) in zip(st.columns(2, gap="medium"), figures.items(), strict=True):
+def draw_slide(items: Sequence[Shown], result: Audit, view: PageView) -> None:
+    """Sentences and plots stand side by side, and the rest below them."""
+    beside = [each for each in items if isinstance(each, Verdict | Plot)]
+    widths = [4 if isinstance(each, Verdict) else 3 for each in beside]
+    columns = st.columns(widths, gap="medium", vertical_alignment="center") if beside else []
+    for column, item in zip(columns, beside, strict=True):
         with column:
-            chart(
-                figure(result.cohort.colours, result.groups).update_layout(height=HEIGHT),
-                f"tone-{name}",
-            )
+            _say(item) if isinstance(item, Verdict) else _plot(item)
+    for other in items:
+        if isinstance(other, Primer):
+            face_strip(result, 8)
+            primer()
+        elif isinstance(other, Live):
+            tuner(result, view, 4 + 2.5 * (len(items) > 1), parts=other.parts, letGo=True)
+        elif not isinstance(other, Verdict | Plot):
+            draw([other])
 
 
-def _disagreement(result: Audit) -> None:
-    table = agreement(result.methods["hl"].grouping, result.methods["ita"].grouping)
-    figure = agreement_heatmap(table, "The same faces under both methods", "By H*-L*", "By ITA")
-    chart(figure.update_layout(height=HEIGHT).update_traces(textfont_size=22), "disagreement")
+def _say(said: Verdict) -> None:
+    lines = [(each, "font-size:1.1rem") for each in said.sentences]
+    lines += [(each, "font-size:.8rem;opacity:.75") for each in said.asides]
+    with st.container(key=said.name):
+        st.html("".join(f'<p style="line-height:1.35;{how}">{escape(it)}</p>' for it, how in lines))
 
 
-def _finding(result: Audit) -> None:
-    view = PageView()
-    headline(result, HEIGHT - 20, view)
-    view.finish()
+def _plot(plot: Plot) -> None:
+    """Its title goes beneath it as text, which can wrap however large the type is."""
+    figure = plot.draw()
+    caption = caption_of(figure)
+    figure.layout.title = None
+    figure.update_layout(height=PLOT_HEIGHT, margin={"t": 10, "b": 10})
+    if figure.layout.showlegend:
+        above = {"x": 0, "xanchor": "left", "y": 1.01, "yanchor": "bottom", "yref": "paper"}
+        figure.update_layout(legend=above)
+    chart(figure, plot.name)
+    st.caption(plain(caption))
 
 
-def _attention(result: Audit) -> None:
-    cohort = result.cohort
-    if reason := nothing_to_audit(cohort):
-        st.info(plain(reason))
-        return
-    rows, maps = cohort.rows[cohort.audited], cohort.study.maps(result.model)
-    if maps is None:
-        st.info("These faces have no maps yet. Make them with `trustskin explain`.")
-        return
-    right = cohort.true == cohort.predicted
-    for column, group in zip(st.columns(3, gap="medium"), TONES, strict=True):
-        members = result.methods["hl"].grouping.members(group)[cohort.audited]
-        with column.container(gap="xsmall"):
-            group_heading(
-                group, f"{np.count_nonzero(members & right):,} of {members.sum():,} correct"
-            )
-            for outcome in (right, ~right):
-                shown = rows[sample(members & outcome & maps.available[rows], 3, 0)]
-                gallery(prediction_tiles(result, shown, maps), 3, "None")
+def step() -> int:
+    return address.one("step", range(1, len(SLIDES) + 1), 1)
 
 
-STEPS = (
-    Step(
-        "Colour",
-        "Each face gives one colour",
-        "It is the mean of the cheeks and forehead, described by three numbers.",
-        _colour,
-    ),
-    Step(
-        "Groups",
-        "Thresholds turn colours into groups",
-        "Dashed lines divide Light, Medium and Dark: by ITA on the left, by L\\* on the right.",
-        _groups,
-    ),
-    Step(
-        "Methods",
-        "Do the two methods agree?",
-        "Faces off the diagonal are in one group by one method, and in another by the other.",
-        _disagreement,
-    ),
-    Step(
-        "Finding",
-        "Is the model equally accurate for all?",
-        "A gap counts only if it is larger than chance would give groups of these sizes.",
-        _finding,
-    ),
-    Step(
-        "Thresholds",
-        "The gap depends on the lines: drag one",
-        "",
-        lambda result: tuner(plot_height=255),
-    ),
-    Step(
-        "Attention",
-        "Where did the model look?",
-        "Red is its strongest evidence. Correct readings are above, and mistakes below.",
-        _attention,
-    ),
-)
-
-
-def go_to(number: int) -> None:
-    address.put("step", number)
+def turn(by: int) -> None:
+    address.put("step", min(max(step() + by, 1), len(SLIDES)))
 
 
 def present(on: bool) -> None:
     address.put("present", *[1] * on)
 
 
-number = address.one("step", range(1, len(STEPS) + 1), 1)
-step, presenting, result = STEPS[number - 1], address.value("present") == "1", session.audit()
-if presenting:
-    st.html(PRESENTING)
+def save(result: Audit) -> None:
+    with st.popover("Save"):
+        st.caption("The tour and Tune as one file that works offline, with thresholds to drag.")
+        pictured = has_faces(result)
+        faces = st.toggle(
+            "Include faces",
+            disabled=not pictured,
+            help="Only if these people agreed to be shown." if pictured else "The study has none.",
+        )
+        talk = Report(result, faces=faces and pictured).talk
+        st.download_button("Talk (HTML)", lambda: talk().encode(), "talk.html", on_click="ignore")
 
-st.title(step.title, anchor=False)
-if step.lead:
-    st.write(step.lead)
-with st.container(key="tour-step"):
-    if len(result.cohort.rows):
-        step.draw(result)
-    else:
-        st.info("No face of this split was measured. `trustskin export` gives each image's reason.")
+
+begin_the_demos_story()
+number, presenting = step(), address.value("present") == "1"
+slide, result, view = SLIDES[number - 1], session.audit(), PageView()
+st.html(FRAME + PRESENTING * presenting)
+
+st.title(slide.title, anchor=False)
+if slide.lead:
+    st.write(plain(slide.lead))
+with st.container(key="tour-step", gap="xsmall"):
+    draw_slide(slide.items(result, view), result, view)
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="tour-bar"):
-    st.button("Back", shortcut="Left", disabled=number == 1, on_click=go_to, args=(number - 1,))
+    st.button("Back", "back", shortcut="Left", disabled=number == 1, on_click=turn, args=(-1,))
+    last = number == len(SLIDES)
     st.button(
-        "Next",
-        shortcut="Right",
-        disabled=number == len(STEPS),
-        on_click=go_to,
-        args=(number + 1,),
-        type="primary",
+        "Next", "next", shortcut="Right", disabled=last, on_click=turn, args=(1,), type="primary"
     )
-    for at, each in enumerate(STEPS, 1):
-        label = str(at) if presenting else f"{at} {each.name}"
-        label = f"**{label}**" if at == number else f":gray[{label}]"
+    slide_keys("back", "next")
+    for at, each in enumerate(SLIDES, 1):
+        label = f"**{at} {each.name}**" if at == number else f":gray[{at}]"
         address.link("tour", label, step=at, present=presenting or None)
     st.space("stretch")
+    hidden = session.faces_hidden()
+    st.button(
+        "Show faces" if hidden else "Hide faces",
+        shortcut="H",
+        on_click=session.hide_faces,
+        args=(not hidden,),
+        type="tertiary",
+    )
     if presenting:
-        hidden = session.faces_hidden()
-        st.button(
-            "Show faces" if hidden else "Hide faces",
-            shortcut="H",
-            on_click=session.hide_faces,
-            args=(not hidden,),
-            type="tertiary",
-        )
         st.button("Leave", shortcut="Esc", on_click=present, args=(False,), type="tertiary")
     else:
+        save(result)
         st.button("Present", shortcut="P", on_click=present, args=(True,))
+view.finish()

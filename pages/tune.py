@@ -1,72 +1,31 @@
-"""Drag the thresholds, and watch the groups and gaps follow."""
-
-from typing import Any
+"""Drag the thresholds and bounds, and watch the groups, gaps and faces follow."""
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import session, tuner
-from pages.widgets.faces import prediction_tiles, tone_tiles
+from pages.widgets import address, kept, session
+from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import gallery, group_heading
 from pages.widgets.page_view import PageView
 from pages.widgets.results import audit_or_stop, choose_method
 from pages.widgets.text import plain
-from trustskin_core.errors import counted
+from pages.widgets.tuner import tuner
 from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.report.audit import Audit
 from trustskin_core.stats.gaps import GAP_TITLES
-from trustskin_core.stats.metrics import METRIC_TITLES, METRICS
+from trustskin_core.stats.metrics import METRIC_TITLES
 from trustskin_core.tone.groups import SWEPT_MEASURES, measure_of
-from trustskin_core.tone.regions import inside
 from trustskin_core.tone.rules import Rules
 
-ACROSS, PER_PAGE, BESIDE = 10, 20, 5
-
-
-def picked_faces(result: Audit, metric: str) -> None:
-    choice = tuner.picked()
-    if choice is None:
-        st.caption("Lasso points, or click a point, a bar or a cell, to list those faces here.")
-        return
-    members, what = _members(result, choice, metric)
-    shown = np.flatnonzero(members)
-    with st.container(border=True, key="picked-faces"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.subheader(plain(f"{counted(len(shown), 'face')} {what}"), anchor=False)
-            pages = -(-len(shown) // PER_PAGE)
-            page = (
-                st.pagination(pages, key=f"picked-{hash((repr(choice), pages))}")
-                if pages > 1
-                else 1
-            )
-            st.button("Clear", on_click=tuner.forget_picked)
-        shown = shown[(page - 1) * PER_PAGE : page * PER_PAGE]
-        by_cell = choice["kind"] == "cell" and len(shown)
-        rows = result.cohort.rows[shown]
-        gallery(prediction_tiles(result, rows) if by_cell else tone_tiles(result, shown), ACROSS)
-
-
-def _members(result: Audit, choice: dict[str, Any], metric: str) -> tuple[np.ndarray, str]:
-    """Every face that the choice covers, whether or not the scatter drew it."""
-    cohort = result.cohort
-    if choice["kind"] == "lasso":
-        return inside(choice["polygon"], cohort.colours), "in the lasso"
-    if choice["kind"] == "face":
-        return cohort.rows == choice["row"], "at that point"
-    if choice["kind"] == "bar":
-        ita, low, high = cohort.colours.ita(result.rules.ita.formula), choice["low"], choice["high"]
-        members = (low <= ita) & (ita < high) & ~result.groups.held("ita")
-        return members, f"with ITA from {low:g}° to {high:g}°"
-    grouping, label = result.method(choice["method"]).grouping, choice["label"]
-    members = grouping.members(choice["group"]) & cohort.audited
-    what = f"in {choice['group']} by {grouping.title}"
-    if label is not None:
-        read = METRICS[metric].by_prediction
-        codes = cohort.predicted if read else cohort.true
-        members[cohort.audited] &= np.array(cohort.classes)[codes] == label
-        what += f", {'read as' if read else 'labelled'} {label}"
-    return members, what
+BESIDE = 5
+SHADES = {"difference": "Difference", "value": "Value"}
+# Streamlit's theme has no setting for the margins at the sides.
+WHOLE_SCREEN = """<style>
+[data-testid=stMainBlockContainer] { padding-inline: 1.75rem !important; }
+[data-testid=stMainBlockContainer] > [data-testid=stVerticalBlock] { gap: 0.5rem; }
+[data-testid=stMain] h1 { padding: 0 0 0.9rem; }
+</style>"""
 
 
 def boundary_faces(result: Audit, method: str) -> None:
@@ -132,26 +91,27 @@ def _number(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.3f}"
 
 
-result = session.audit()
+result, view = session.audit(), PageView()
 
+st.html(WHOLE_SCREEN)
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Tune", anchor=False)
-    metric = st.segmented_control(
-        "Cells show",
-        list(METRIC_TITLES),
-        default="recall",
-        required=True,
-        format_func=METRIC_TITLES.__getitem__,
-        label_visibility="collapsed",
-        size="medium",
+    st.title(
+        "Tune",
+        anchor=False,
+        width="content",
+        help="Drag a threshold or a bound, or tab to it and use the arrow keys. Click a point, a "
+        "bar, a cell or a count, or lasso points, to see those faces. An orange cell is below "
+        "everyone's value, and a blue one above.",
     )
-    st.button("Pin these rules", on_click=session.pin, args=(result.rules,))
+    address.link("rules", "Rules and groups")
+    st.space("stretch")
+    small = {"label_visibility": "collapsed", "size": "small"}
+    metric = kept.buttons("metric", "Cells show", METRIC_TITLES, "recall", **small)
+    shade = kept.buttons("shade", "Colour", SHADES, "difference", **small)
+    st.button("Pin these rules", type="tertiary", on_click=session.pin, args=(result.rules,))
 audit_or_stop(predictions=False)
-st.caption(
-    "Drag a threshold, or tab to it and use the arrow keys. Under each cell's value is its n."
-)
 
-tuner.tuner(metric or "recall")
+tuner(result, view, 0.3, metric=metric, shade=shade)
 if reason := nothing_to_audit(result.cohort):
     st.info(plain(reason))
 if result.exploratory:
@@ -159,8 +119,8 @@ if result.exploratory:
         "These rules are exploratory. Moving thresholds can tune a gap into being: test it under "
         "Fairness, Threshold sensitivity."
     )
-picked_faces(result, metric or "recall")
 compare_with_pinned(result)
 
 st.header("Either side of each boundary", anchor=False)
-boundary_faces(result, choose_method(result, PageView(), tuner.METHODS))
+boundary_faces(result, choose_method(result, view, SWEPT_MEASURES))
+view.finish()

@@ -7,3 +7,5 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled" / "app.py").is_file() else
 
 APP = _ROOT / "app.py"
 DEMO = _ROOT / "data" / "demo"
+# The demo's model that was built to have a gap, which the tour follows.
+DEMO_GAP_MODEL = "light-only"

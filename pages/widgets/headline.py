@@ -2,7 +2,6 @@
 
 from html import escape
 
-import numpy as np
 import streamlit as st
 
 from pages.widgets.faces import tone_tiles
@@ -13,8 +12,8 @@ from pages.widgets.text import plain
 from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.output.sections import Note, Verdict
 from trustskin_core.report.audit import Audit
+from trustskin_core.report.primer import darkest_to_lightest, primer_html
 from trustskin_core.report.summary import finding_items
-from trustskin_core.tone.colour import Colours
 
 
 def headline(result: Audit, height: int, view: PageView) -> None:
@@ -36,59 +35,10 @@ def headline(result: Audit, height: int, view: PageView) -> None:
 
 def face_strip(result: Audit, faces: int) -> None:
     """Faces evenly spread over the study, from its darkest to its lightest."""
-    lightness = result.cohort.colours.lightness
-    if len(lightness):
-        ranks = np.unique(np.linspace(0.01, 0.99, faces) * len(lightness) // 1).astype(int)
-        shown = np.argpartition(lightness, ranks)[ranks]
+    if len(colours := result.cohort.colours):
+        shown = darkest_to_lightest(colours, faces)
         gallery(tone_tiles(result, shown, ring_overrides=False), faces)
 
 
-_STEPS = np.linspace(0, 1, 12)
-
-
-def _strip(lightness: np.ndarray, hue: np.ndarray, chroma: float = 22) -> str:
-    angle = np.radians(hue)
-    lab = np.column_stack(
-        np.broadcast_arrays(lightness, chroma * np.cos(angle), chroma * np.sin(angle))
-    )
-    return ",".join(Colours.from_lab(lab).hex())
-
-
-_ITA_RISE = 18 * np.tan(np.radians(-55 + 120 * _STEPS))
-_IDEAS = (
-    (
-        "Lightness, L*",
-        _strip(20 + 65 * _STEPS, np.array(55)),
-        ("20", "85"),
-        "How light a colour looks, from 0 for black to 100 for white. A darker photo of the same "
-        "person has a lower L*.",
-    ),
-    (
-        "Hue, H*",
-        _strip(np.array(60), 20 + 65 * _STEPS),
-        ("20°, redder", "yellower, 85°"),
-        "The undertone, as an angle. The method H*-L* groups faces by lightness, and uses hue to "
-        "catch some browns and to set aside colours that are not skin.",
-    ),
-    (
-        "Individual typology angle, ITA",
-        _strip(50 + _ITA_RISE, np.array(55)),
-        ("−55°", "65°"),
-        "Dermatology's one number for skin tone: lightness set against yellowness. Yellow light "
-        "moves it too, even where the skin looks no darker.",
-    ),
-)
-
-
 def primer() -> None:
-    for column, (title, colours, ends, text) in zip(
-        st.columns(3, gap="medium"), _IDEAS, strict=True
-    ):
-        column.html(
-            f"<b>{escape(title)}</b>"
-            f'<div style="height:2.4rem;margin-top:.4rem;border-radius:6px;'
-            f'background:linear-gradient(90deg,{colours})"></div>'
-            '<div style="display:flex;justify-content:space-between;font-size:.8rem;opacity:.75">'
-            f"<span>{ends[0]}</span><span>{ends[1]}</span></div>"
-            f'<p style="margin:.4rem 0 0">{escape(text)}</p>'
-        )
+    st.html(primer_html())

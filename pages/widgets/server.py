@@ -1,4 +1,4 @@
-"""The routes beside Streamlit's own: each page's address, Plotly, and thumbnails for hovering."""
+"""The routes beside Streamlit's own: each page's address, Plotly, and the tuning view's faces."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import plotly
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
@@ -18,11 +19,12 @@ from streamlit import net_util
 from pages.widgets.address import EVERYWHERE
 from pages.widgets.navigation import HOME, JOB_OF, MERGED, NAVIGATION
 from trustskin_core.progress import notice
+from trustskin_core.report.tuner import TunedFaces
 from trustskin_core.serving import TOKEN_VARIABLE, cookie_name, token
-from trustskin_core.study.study import Study
 
 PLOTLY_ADDRESS = f"plotly-{plotly.__version__}.js"
-_TICKETS: WeakKeyDictionary[Study, str] = WeakKeyDictionary()
+_UNKEPT = {"Cache-Control": "no-store"}
+_TICKETS: WeakKeyDictionary[TunedFaces, str] = WeakKeyDictionary()
 
 # When another site's page knocks, Streamlit would ask a web service for this machine's address.
 net_util.get_external_ip = lambda: None  # type: ignore[assignment]
@@ -34,13 +36,14 @@ def routes() -> list[Route]:
     return [
         *(Route(f"/{page}", _page) for page in ("", *JOB_OF, *MERGED)),
         Route(f"/{PLOTLY_ADDRESS}", _plotly),
-        Route("/thumbnails/{ticket}/{row:int}", _thumbnail),
+        Route("/tuner/{ticket}/columns", _columns),
+        Route("/tuner/{ticket}/{kind}/{place:int}", _picture),
     ]
 
 
-def thumbnails_url(study: Study) -> str:
-    """A row's number completes it. Only a viewer who was shown the study can know this address."""
-    return f"thumbnails/{_TICKETS.setdefault(study, secrets.token_hex(16))}/"
+def tuner_address(faces: TunedFaces) -> str:
+    """Only a viewer who was shown these faces can know it. It lasts as long as they do."""
+    return f"tuner/{_TICKETS.setdefault(faces, secrets.token_hex(16))}"
 
 
 def _page(request: Request) -> Response:
@@ -78,10 +81,22 @@ def _plotly(request: Request) -> Response:
     return FileResponse(str(script), headers=headers, media_type="text/javascript; charset=utf-8")
 
 
-def _thumbnail(request: Request) -> Response:
-    ticket, row = request.path_params["ticket"].encode(), request.path_params["row"]
-    for study, own in list(_TICKETS.items()):
-        wanted = secrets.compare_digest(ticket, own.encode()) and row < len(study)
-        if wanted and (jpeg := study.thumbnails(np.array([row]))[0]):
-            return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})
-    return Response(status_code=404)
+def _ticketed(request: Request) -> TunedFaces:
+    ticket = request.path_params["ticket"].encode()
+    for faces, own in list(_TICKETS.items()):
+        if secrets.compare_digest(ticket, own.encode()):
+            return faces
+    raise HTTPException(404)
+
+
+def _columns(request: Request) -> Response:
+    headers = _UNKEPT | {"Content-Encoding": "identity"}
+    return Response(_ticketed(request).packed[0], 200, headers, "application/octet-stream")
+
+
+def _picture(request: Request) -> Response:
+    faces, place = _ticketed(request), request.path_params["place"]
+    if place >= len(faces.order):
+        raise HTTPException(404)
+    (jpeg,) = faces.pictures(np.array([place]), faces=request.path_params["kind"] == "portrait")
+    return Response(jpeg, 200, _UNKEPT, "image/jpeg")

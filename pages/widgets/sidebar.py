@@ -145,9 +145,9 @@ def _override(override: Override) -> None:
             for channel in "rgb":
                 bounds = getattr(override, channel)
                 _slider(channel.upper(), f"{prefix}.{channel}", bounds, (0, 255), off)
-            _slider("Hue H* (°)", f"{prefix}.hue", override.hue, (0, 120), off)
-            _slider("R − G below", f"{prefix}.max_r_minus_g", override.max_r_minus_g, (0, 120), off)
-            _slider("G − B below", f"{prefix}.max_g_minus_b", override.max_g_minus_b, (0, 120), off)
+            _slider("Hue H* (°)", f"{prefix}.hue", override.hue, (0, 360), off)
+            _slider("R − G below", f"{prefix}.max_r_minus_g", override.max_r_minus_g, (0, 256), off)
+            _slider("G − B below", f"{prefix}.max_g_minus_b", override.max_g_minus_b, (0, 256), off)
             _switch("R > G > B", f"{prefix}.descending", override.descending, off)
 
 
@@ -160,7 +160,7 @@ def _plausibility(rules: Rules) -> None:
         also = " and ITA" if rules.ita.plausible else ". ITA keeps them" if aside else ""
         st.caption(plain(f"Sets aside {counted(aside, 'face')} under H*-L*{also}"))
         with st.expander("Bounds", type="compact"):
-            _slider("Skin hue H* (°)", "plausible.hue", rule.hue, (0, 180), not rule.enabled)
+            _slider("Skin hue H* (°)", "plausible.hue", rule.hue, (0, 360), not rule.enabled)
             _slider(
                 "Least chroma", "plausible.min_chroma", rule.min_chroma, (0, 30), not rule.enabled
             )

@@ -45,7 +45,7 @@ def test_only_the_printed_link_opens_the_study(started, london_explained, new_pa
     assert page.get_by_test_id("stMain").get_by_role("textbox").count() == 0
     page.goto(f"{base}/review")
     expect(page.get_by_role("button", name="Wrong label Shortcut")).to_be_disabled()
-    assert page.request.get(f"{base}/thumbnails/guess/0").status == 404
+    assert page.request.get(f"{base}/tuner/guess/portrait/0").status == 404
 
     page.goto(link + "&set=hl.dark%3D40")
     expect(page.get_by_test_id("stSidebar")).to_contain_text("Study: explained")

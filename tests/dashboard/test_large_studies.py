@@ -20,7 +20,7 @@ from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import Manifest
 from trustskin_core.study.shards import Shards
 from trustskin_core.study.watched import FOLLOWED_IMAGES
-from trustskin_core.thresholds.tuning import slider_steps, tuning_data
+from trustskin_core.thresholds.tuning import face_columns
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import assign_groups
 
@@ -45,14 +45,9 @@ def test_a_large_scatter_keeps_every_rare_dark_face_and_says_what_it_draws():
 def test_the_tuner_draws_every_rare_dark_face_and_counts_every_face():
     table = pd.DataFrame(light_crowd_and_few_dark(9948, 52), columns=["lab_l", "lab_a", "lab_b"])
     cohort, rules = select_cohort(ts.Study.from_table(table)), ts.Rules()
-    steps = {"hl": slider_steps(cohort, rules, "hl")}
-    sent = tuning_data(cohort, assign_groups(cohort.colours, rules), steps)
-    assert len(sent["points"]["row"]) == 3000
-    assert set(range(9948, 10_000)) <= set(sent["points"]["row"])
-    counts = sent["methods"]["hl"]
-    assert (
-        sum(each[1] for each in counts["free"]) + sum(each[0] for each in counts["held"]) == 10_000
-    )
+    sent = face_columns(cohort, np.arange(10_000), rules.ita.formula)
+    assert len(sent["drawn"]) == 3000 and set(range(9948, 10_000)) <= set(sent["drawn"])
+    assert np.count_nonzero(sent["lightness.values"][sent["lightness"]] < 37) == 52
 
 
 def test_a_gallery_reads_only_the_thumbnails_on_screen_and_each_once(monkeypatch, tmp_path):

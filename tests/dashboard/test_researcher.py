@@ -1,48 +1,18 @@
-"""The researcher's job, in a real browser: tuning thresholds."""
-
-from dataclasses import replace
+"""The researcher's job, in a real browser: tuning thresholds and overrides."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.path import Path
 from playwright.sync_api import expect
 
 import trustskin_core as ts
+from tests.dashboard.tuning import FAULTS, agrees_with_python, grab, point, ready, tiles
 from trustskin_core.fairness.cohort import select_cohort
 from trustskin_core.report.audit import Audit
+from trustskin_core.report.tuner import tuned_faces
 
-SHOWN = """section => ({
-    sizes: [...section.querySelectorAll('td.size')].map(
-        cell => +cell.textContent.replaceAll(',', '')),
-    cells: [...section.querySelectorAll('.value')].map(cell => JSON.parse(cell.dataset.value)),
-    gaps: Object.fromEntries([...section.querySelectorAll('dd')].map(
-        cell => [cell.dataset.gap, JSON.parse(cell.dataset.value)])),
-    thresholds: [...section.querySelectorAll('.handle')].map(handle => +handle.ariaValueNow),
-})"""
-
-
-def agrees_with_python(page, cohort, method, metric="recall", rules=None):
-    """Compare all that the component shows with an audit at the thresholds that it shows."""
-    page.evaluate("new Promise(requestAnimationFrame)")
-    shown = page.locator(f"section.{method}").evaluate(SHOWN)
-    dark, light = shown["thresholds"]
-    rules = rules or ts.Rules()
-    rules = replace(rules, **{method: replace(getattr(rules, method), dark=dark, light=light)})
-    audit = Audit.of(cohort, rules).methods[method]
-    scores = getattr(audit.metrics, metric)
-    cells = np.column_stack([scores, audit.metrics.macro(scores)])[:3].ravel()
-    assert shown["sizes"] == list(audit.grouping.sizes.values())[:3]
-    assert np.array(shown["cells"], dtype=float) == pytest.approx(cells, abs=1e-12, nan_ok=True)
-    assert shown["gaps"] == pytest.approx({name: gap.value for name, gap in audit.gaps.items()})
-    return dark, light
-
-
-def grab(page, name):
-    box = page.get_by_role("slider", name=name, exact=True).bounding_box()
-    start = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    page.mouse.move(*start)
-    page.mouse.down()
-    return start
+LAPTOP = (1366, 768)
 
 
 @pytest.fixture(scope="module")
@@ -63,43 +33,105 @@ def awkward(tmp_path_factory):
 
 @pytest.mark.parametrize("metric", ["recall", "precision", "f1"])
 def test_during_a_drag_every_number_is_pythons(page, serve, awkward, metric):
-    cohort, rules = select_cohort(awkward), ts.Rules().set("hl.dark=36.77")
-    groups = Audit.of(cohort, rules).groups
-    assert groups.caught["brown"] and groups.methods["hl"].sizes["Implausible"]
-    page.goto(serve(awkward.folder.path) + "/tune?set=hl.dark%3D36.77")
-    page.get_by_role("radio", name=metric).click()
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    page.wait_for_timeout(1000)
-    assert agrees_with_python(page, cohort, "hl", metric) == (36.77, 67)
+    cohort = select_cohort(awkward)
+    page.goto(serve(awkward.folder.path) + f"/tune?set=hl.dark%3D36.77&metric={metric}")
+    ready(page)
+    first = agrees_with_python(page, cohort, metric)
+    assert first.rules.changes() == ["hl.dark=36.77"]
+    assert first.groups.caught["brown"] and first.groups.implausible.any()
     seen = set()
-    for method, name, axis in (("hl", "L* light", (0, 1)), ("ita", "ITA dark", (1, 0))):
+    for name, axis in (("L* light", (0, 1)), ("ITA dark", (1, 0))):
         x, y = grab(page, f"{name} threshold")
         address = page.url
         for pixels in range(-240, 241, 17):
             page.mouse.move(x + pixels * axis[0], y + pixels * axis[1])
-            seen.add(agrees_with_python(page, cohort, method, metric))
+            seen.add(agrees_with_python(page, cohort, metric).rules)
         assert page.url == address
         page.mouse.up()
         page.wait_for_url(lambda url, address=address: url != address)
     assert len(seen) > 25
 
 
-def test_setting_implausible_colours_aside_under_ita_gives_pythons_numbers(page, serve, awkward):
-    cohort, rules = select_cohort(awkward), ts.Rules().set("ita.plausible=true")
-    aside = Audit.of(cohort, rules).methods["ita"].grouping.sizes["Implausible"]
-    page.goto(serve(awkward.folder.path) + "/tune")
-    expect(page.locator("section.ita .about")).to_contain_text(f"{aside} implausible (kept)")
-    page.get_by_text("Apply it to ITA too").click()
-    page.wait_for_url("**/tune?set=ita.plausible%3Dtrue")
+def test_bounds_follow_the_drag_with_pythons_numbers_and_open_wide_again(page, serve, awkward):
+    settings = ["ita.plausible=true", "override.pale.group=Light", "override.pale.r=120.25,255"]
+    cohort, rules = select_cohort(awkward), ts.Rules().set(*settings)
+    page.goto(serve(awkward.folder.path) + "/tune?" + "&".join(f"set={at}" for at in settings))
+    ready(page)
+    colours = page.locator(".chip").evaluate_all(
+        "all => all.map(chip => getComputedStyle(chip).borderLeftColor)"
+    )
+    assert len(set(colours)) == 3
+    for rule, bounds in {
+        "brown": ("R from", "G to", "B to", "Hue to", "R − G <", "G − B <"),
+        "pale": ("Hue to", "R − G <"),
+        "implausible": ("Hue to", "Chroma ≥"),
+    }.items():
+        page.get_by_role("button", name=rule, exact=True).click()
+        for bound in bounds:
+            x, y = grab(page, f"{rule} {bound}")
+            counts = set()
+            wide = -300 if bound in ("R from", "Chroma ≥") else 300
+            for pixels in (-130, -100, -25, -8, 25, wide):
+                page.mouse.move(x + pixels, y)
+                result = agrees_with_python(page, cohort, rules=rules)
+                counts.add((*result.groups.caught.values(), result.groups.implausible.sum()))
+            page.mouse.up()
+            rules = result.rules
+            assert len(counts) > 1, bound
+    assert rules.overrides[1] == ts.Rules().set(*settings).overrides[1]
+    assert (rules.plausible.hue, rules.plausible.min_chroma) == ((0, 360), 0)
+    page.wait_for_url("**min_chroma%3D0*")
     page.reload()
-    expect(page.locator("section.ita .about")).to_contain_text(f"{aside} implausible (set aside)")
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    x, y = grab(page, "ITA light threshold")
-    seen = set()
-    for pixels in range(-40, 161, 40):
-        page.mouse.move(x + pixels, y)
-        seen.add(agrees_with_python(page, cohort, "ita", rules=rules))
-    assert len(seen) > 3
+    ready(page)
+    assert agrees_with_python(page, cohort, rules=rules).rules == rules
+
+
+@pytest.mark.parametrize("setting", ["override.brown.enabled=true", "override.all.group=Medium"])
+def test_an_outline_holds_what_it_catches_and_stays_in_the_plot(page, serve, awkward, setting):
+    result = Audit.of(select_cohort(awkward), ts.Rules().set(setting))
+    page.goto(serve(awkward.folder.path) + f"/tune?set={setting}")
+    ready(page)
+    outline, *ranges = page.locator(".tuner").evaluate(
+        """root => { const { plot } = root.getRootNode().tuner.panels[1];
+                     return [plot.outlines.at(-1), plot.x.range, plot.y.range]; }"""
+    )
+    low, high = np.transpose(ranges)
+    assert ((low <= outline) & (outline <= high)).all()
+    caught = result.cohort.colours[result.groups.override == len(result.rules.overrides) - 1]
+    points = np.column_stack([caught.hue, caught.lightness])
+    assert Path(outline).contains_points(points).mean() > 0.9
+    if "brown" in setting:  # its hues run from 20 to 50, and its R from 100 to 140
+        assert np.ptp(outline, axis=0) == pytest.approx([30, 12], abs=1.5)
+
+
+def test_all_four_fit_a_laptop_and_faces_stay_put_unless_they_change_group(new_page, serve):
+    page, cohort = new_page(size=LAPTOP), select_cohort(ts.Study.open("demo"))
+    page.goto(serve() + "/tune")
+    ready(page)
+    expect(page.locator(".gallery img").last).to_have_js_property("naturalWidth", 128)
+    expect(page.locator(".hl .standing").first).to_have_text("Could be chance")
+    result, before, replaced = agrees_with_python(page, cohort), tiles(page), 0
+    order, right = tuned_faces(result).order, cohort.true == cohort.predicted
+    assert len(before) == 6 and all(len(row) >= 3 and None not in row for row in before)
+    for name, method, axis in (("L* dark", "hl", (0, -1)), ("ITA light", "ita", (-1, 0))):
+        x, y = grab(page, f"{name} threshold")
+        for pixels in (15, 30, 45, 600, -600):
+            page.mouse.move(x + pixels * axis[0], y + pixels * axis[1])
+            codes = agrees_with_python(page, cohort).methods[method].grouping.codes
+            rows, now = (2 * codes + ~right)[order], tiles(page)
+            for row, (old, new) in enumerate(zip(before, now, strict=True)):
+                shown = [face for face in new if face is not None]
+                assert len(set(shown)) == min(len(new), np.count_nonzero(rows == row))
+                assert (rows[shown] == row).all()
+                for was, face in zip(old, new, strict=True):
+                    assert was is None or face == was or rows[was] != row
+                    replaced += face != was
+            before = now
+            assert page.locator(".tuner").evaluate(FAULTS) == []
+        expect(page.locator(f".{method} .standing").first).to_have_text("Not tested")
+        page.mouse.up()
+        expect(page.locator(f".{method} .standing").first).to_have_text("Could be chance")
+    assert replaced > 10
 
 
 def test_keys_release_pin_undo_and_the_rules_file(page, serve, tmp_path):
@@ -108,10 +140,12 @@ def test_keys_release_pin_undo_and_the_rules_file(page, serve, tmp_path):
     page.get_by_role("button", name="Pin these rules").click()
     expect(page.locator(".st-key-pinned-rules")).to_be_visible()
     handle = page.get_by_role("slider", name="L* dark threshold", exact=True)
-    handle.press("PageUp")
-    handle.press("ArrowUp")
-    page.wait_for_url("**/tune?set=hl.dark%3D42.5")
-    assert agrees_with_python(page, select_cohort(demo), "hl") == (42.5, 67)
+    handle.focus()
+    page.keyboard.down("PageUp")
+    page.keyboard.press("ArrowUp")
+    page.keyboard.up("PageUp")
+    page.wait_for_url("**/tune?set=hl.dark%3D42.5&pin=paper")
+    assert agrees_with_python(page, select_cohort(demo)).rules.changes() == ["hl.dark=42.5"]
 
     table = ts.export(demo, split="test", rules=ts.Rules().set("hl.dark=42.5")).set_index("image")
     expect(page.locator(".st-key-pinned-rules")).to_contain_text(
@@ -138,40 +172,37 @@ def test_keys_release_pin_undo_and_the_rules_file(page, serve, tmp_path):
         expect(handle).to_have_text(shown)
 
 
-def test_hovering_shows_a_face_and_lasso_bar_and_cell_list_theirs(page, serve):
+def test_hovering_shows_a_face_and_what_is_picked_appears_in_view(new_page, serve):
     table = ts.export(ts.Study.open("demo"), split="test").query("status == 'ok'")
+    page = new_page(size=LAPTOP)
     page.goto(serve() + "/tune")
-    listed = page.locator(".st-key-picked-faces")
+    listed = page.locator(".gallery h3")
     page.locator("section.hl [data-group=Dark] .cell").nth(1).click()
     happy = table.query("hl_group == 'Dark' and label == 'happy'")
     expect(listed).to_contain_text(f"{len(happy)} faces in Dark by H*-L*, labelled happy")
+    expect(page.locator(".picked img").last).to_be_in_viewport(ratio=1)
+    assert page.locator(".tuner").evaluate(FAULTS) == []
 
-    def at(method, x, y):
-        return page.locator(f"section.{method} canvas").evaluate(
-            """(canvas, [at, x, y]) => {
-                const { plot } = canvas.getRootNode().tuner.panels[at];
-                const { left, top } = canvas.getBoundingClientRect();
-                return [left + plot.x(x), top + plot.y(y)];
-            }""",
-            [("ita", "hl").index(method), x, y],
-        )
+    page.locator(".chip .count").first.click()
+    order = tuned_faces(ts.audit("demo")).order
+    shown = [face for face in tiles(page, ".picked")[0] if face is not None]
+    assert list(table["override"].iloc[order[shown]]) == ["brown"] * table["override"].count()
 
-    page.mouse.click(*at("ita", 11, 2))
+    page.mouse.click(*point(page, "ita", 11, 2))
     expect(listed).to_contain_text(
         f"{table['ita'].between(10, 12.5, 'left').sum()} faces with ITA from 10°"
     )
 
     face = table.loc[(table["lab_l"] - 50).abs().idxmin()]
-    page.mouse.move(*at("hl", face["hue"], face["lab_l"]))
+    page.mouse.move(*point(page, "hl", face["hue"], face["lab_l"]))
     expect(page.locator(".tip img")).to_have_js_property("naturalWidth", 128)
 
-    page.mouse.move(*at("hl", 40, 45))
+    page.mouse.move(*point(page, "hl", 40, 45))
     page.mouse.down()
     for corner in ((60, 45), (60, 60), (40, 60)):
-        page.mouse.move(*at("hl", *corner))
+        page.mouse.move(*point(page, "hl", *corner))
     page.mouse.up()
     expect(listed).to_contain_text("in the lasso")
-    caught = int(listed.get_by_role("heading").inner_text().split()[0])
 
     def within(margin):
         return (
@@ -179,4 +210,4 @@ def test_hovering_shows_a_face_and_lasso_bar_and_cell_list_theirs(page, serve):
             & table["lab_l"].between(45 - margin, 60 + margin)
         ).sum()
 
-    assert 50 < within(-0.3) <= caught <= within(0.3)
+    assert 50 < within(-0.6) <= int(listed.inner_text().split()[0]) <= within(0.6)

@@ -39,7 +39,7 @@ def expect_recall_heatmap(page, audit):
         """wanted => {
             const traces = document.querySelector('.st-key-recall-hl .js-plotly-plot')?.data;
             return traces && wanted.every((row, y) => row.every((value, x) =>
-                value === (traces[0].z[y][x] ?? traces[1].z[y][x] ?? null)));
+                value === (traces[0].customdata[y][x] ?? traces[1].customdata[y][x] ?? null)));
         }""",
         arg=wanted,
     )

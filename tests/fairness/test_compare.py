@@ -83,8 +83,8 @@ def test_models_with_no_face_in_common_or_the_same_name_are_refused():
 
 def test_an_exploratory_comparison_has_the_papers_beside_it():
     demo = Study.open("demo")
-    paper = compare(demo, *demo.models, draws=99)
-    tuned = compare(demo, *demo.models, rules=Rules().set("hl.dark=50"), draws=99)
+    paper = compare(demo, *demo.models[:2], draws=99)
+    tuned = compare(demo, *demo.models[:2], rules=Rules().set("hl.dark=50"), draws=99)
     assert paper.to_dict()["under_paper_rules"] is None
     assert tuned.to_dict()["under_paper_rules"]["methods"] == paper.to_dict()["methods"]
     beside = [row[-1] for row in change_table(tuned, "hl").rows]

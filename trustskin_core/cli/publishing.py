@@ -24,6 +24,10 @@ def report(
     figures: Annotated[
         str | None, Option(metavar="DIR", help="Save each figure there, as SVG, PNG and PDF.")
     ] = None,
+    talk: Annotated[
+        str | None,
+        Option(metavar="FILE.html", help="Save the tour and Tune, with thresholds to drag."),
+    ] = None,
     faces: Annotated[
         bool, Option("--faces", help="Include sample faces and the Grad-CAM grid.")
     ] = False,
@@ -42,15 +46,19 @@ def report(
 
     The HTML file stands alone, and opens offline.
     """
-    if not (output or tables or figures):
-        raise InputError("Say what to save: -o FILE.html, --tables DIR or --figures DIR.")
+    if not (output or tables or figures or talk):
+        raise InputError(
+            "Say what to save: -o FILE.html, --tables DIR, --figures DIR or --talk FILE.html."
+        )
     result = given.audit(study)
     made = ts.Report(result, faces=faces, against=against, gap=gap, compact=compact)
     notice("Drawing the report.")
-    made.save(output, tables=tables, figures=figures, overwrite=overwrite)
+    made.save(output, tables=tables, figures=figures, talk=talk, overwrite=overwrite)
     model = f"the model {result.model!r}" if result.model else "the tones"
     if output:
         print_line(f"Saved the report on {model}, split {result.split!r}, to {output}.")
+    if talk:
+        print_line(f"Saved the talk on {model}, with{'' if faces else 'out'} faces, to {talk}.")
     if tables:
         print_line(f"Saved {counted(len(made.tables), 'table')} on {model} to {tables}.")
     if figures:

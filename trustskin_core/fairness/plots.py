@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -13,6 +14,8 @@ from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.output.sections import Plot
 from trustskin_core.output.style import (
     CHANCE_COLOUR,
+    DIFFERENCE_REACH,
+    DIFFERENCE_SCALE,
     GUIDE_COLOUR,
     METHOD_COLOURS,
     SHARE_SCALE,
@@ -29,12 +32,15 @@ from trustskin_core.output.style import (
 )
 from trustskin_core.output.table import THIN_CELL, p_text
 from trustskin_core.stats.gaps import GAP_TITLES, GROUP_SCORES
-from trustskin_core.stats.metrics import METRIC_TITLES
+from trustskin_core.stats.metrics import METRIC_TITLES, Metrics
 
 GROUPS_ACROSS = 4
+SHADES = {"difference": "Difference from everyone", "value": "Value"}
 # See-through, so that thin cells recede on a dark page as on a light one.
-_FADED_SCALE = [[0, translucent(GUIDE_COLOUR, 0.06)], [1, translucent(GUIDE_COLOUR, 0.22)]]
-_FADED_FONT = {"color": "#7a858a", "style": "italic"}
+_FADED = {
+    "colorscale": [[0, translucent(GUIDE_COLOUR, 0.06)], [1, translucent(GUIDE_COLOUR, 0.22)]],
+    "textfont": {"size": 12, "color": "#7a858a", "style": "italic"},
+}
 _GAP_AXIS = "Gap (0 to 1)"
 
 GapsByMethod = Mapping[str, Mapping[str, Evidence]]
@@ -45,8 +51,8 @@ def has_many_groups(method: MethodAudit) -> bool:
     return len(method.grouping.compared) > GROUPS_ACROSS
 
 
-def metric_heatmap(method: MethodAudit, metric: str) -> go.Figure:
-    """Classes down and groups across, on one scale from 0 to 1, with the macro mean at the foot.
+def metric_heatmap(method: MethodAudit, metric: str, shade: str = "difference") -> go.Figure:
+    """Classes down and groups across, with the macro mean at the foot. `shade` is one of `SHADES`.
 
     Many groups go down instead, where there is always room for another.
     """
@@ -55,17 +61,27 @@ def metric_heatmap(method: MethodAudit, metric: str) -> go.Figure:
     per_class = getattr(metrics, metric)
     values = np.vstack([per_class.T, metrics.macro(per_class)])[:, at]
     sizes = np.vstack([metrics.behind(metric).T, metrics.n])[:, at]
+    shades, about = values, counted(int(metrics.n[at].sum()), "face")
+    solid: dict[str, Any] = {"colorscale": SHARE_SCALE, "textfont": {"size": 12}}
+    if shade == "difference":
+        everyone = Metrics(method.cube.sum(axis=0))
+        usual = getattr(everyone, metric)
+        shades = values - np.append(usual, everyone.macro(usual))[:, None]
+        about += f". Orange is below everyone's, blue above, up to {DIFFERENCE_REACH}"
+        solid = {"colorscale": DIFFERENCE_SCALE, "textfont": {"size": 12, "color": "#0c1a1d"}}
+        solid |= {"zmin": -DIFFERENCE_REACH, "zmax": DIFFERENCE_REACH}
     across, down = named_axis(groups), named_axis(method.classes)
     down["tickvals"].append(len(method.classes))
     down["ticktext"].append("<b>macro mean</b>")
     between, row_height = "  ", 30
     if has_many_groups(method):
-        values, sizes, across, down = values.T, sizes.T, down, across
+        values, shades, sizes, across, down = values.T, shades.T, sizes.T, down, across
         between, row_height = "<br>", 42
     traces = [
         share_cells(
             name=name,
-            z=np.where(cells, values, np.array(None)).tolist(),
+            z=np.where(cells, shaded, np.array(None)).tolist(),
+            customdata=np.where(cells, values, np.array(None)).tolist(),
             text=[
                 [
                     f"{value:.2f}{between}(n = {n:,})" if shown else ""
@@ -73,18 +89,17 @@ def metric_heatmap(method: MethodAudit, metric: str) -> go.Figure:
                 ]
                 for row in zip(values, sizes, cells, strict=True)
             ],
-            textfont={"size": 12} | font,
-            colorscale=scale,
+            **look,
         )
-        for name, cells, scale, font in (
-            ("solid", ~np.isnan(values) & (sizes >= THIN_CELL), SHARE_SCALE, {}),
-            ("thin", ~np.isnan(values) & (sizes < THIN_CELL), _FADED_SCALE, _FADED_FONT),
+        for name, cells, shaded, look in (
+            ("solid", ~np.isnan(values) & (sizes >= THIN_CELL), shades, solid),
+            ("thin", ~np.isnan(values) & (sizes < THIN_CELL), values, _FADED),
         )
     ]
     return figure(
         traces,
         f"{METRIC_TITLES[metric]} by {method.grouping.title} group",
-        counted(int(metrics.n[at].sum()), "face"),
+        about,
         100 + row_height * len(values),
         margin={"l": 10, "r": 10, "t": 85, "b": 5},
         xaxis=across | {"side": "top"},

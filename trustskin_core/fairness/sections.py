@@ -20,12 +20,14 @@ def _by_emotion(result: CohortAudit, view: View) -> Iterator[Item]:
         "form", "Show", {"plots": "Heatmaps", "tables": "Tables with intervals"}, "plots"
     )
     for metric in METRICS if "plots" in forms else ():
+        shade = view.one("shade", "Colour by", plots.SHADES, "difference")
         for name, method in result.methods.items():
             draw, wide = (
-                partial(plots.metric_heatmap, method, metric),
+                partial(plots.metric_heatmap, method, metric, shade),
                 plots.has_many_groups(method),
             )
-            yield Plot(f"{metric}-{name}", draw, wide=wide, owner=method)
+            owner = method if shade == "difference" else None
+            yield Plot(f"{metric}-{name}", draw, wide=wide, owner=owner)
     for metric in METRICS if "tables" in forms else ():
         yield tables.class_table(result, metric)
         for name in list(result.methods)[2:]:

@@ -17,7 +17,7 @@ from trustskin_core.output.table import Table
 from trustskin_core.output.thinning import drawn_faces
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import NO_OVERRIDE, Groups
-from trustskin_core.tone.regions import plotted_hue
+from trustskin_core.tone.regions import hue_range, plotted_hue
 from trustskin_core.tone.scales import IMPLAUSIBLE
 
 HEIGHT = 420
@@ -88,18 +88,21 @@ def hue_lightness_scatter(colours: Colours, groups: Groups) -> go.Figure:
     rule = groups.rules.hl
     rows = drawn_faces(colours)
     drawn = colours[rows]
-    hue = plotted_hue(drawn.hue)
+    left, right = hue_range(colours.hue)
+    hue = plotted_hue(drawn.hue).clip(left - 1, right + 1)
+    strays = np.count_nonzero((hue < left) | (hue > right))
     # A dictionary, since Plotly would check each of a trace object's colours twice.
     traces: list[Any] = [
         {
             "type": "scatter",
             "x": hue.round(2),
             "y": drawn.lightness.round(2),
+            "customdata": drawn.hue.round(1),
             "mode": "markers",
             "showlegend": False,
             "marker": {"color": drawn.hex(), "size": 8 if len(rows) < 500 else 6}
             | {"line": {"color": GUIDE_COLOUR, "width": 0.5}},
-            "hovertemplate": "H* %{x:.1f}°, L* %{y:.1f}<extra></extra>",
+            "hovertemplate": "H* %{customdata:.1f}°, L* %{y:.1f}<extra></extra>",
         }
     ]
     for name, marked, symbol, colour in (
@@ -120,6 +123,7 @@ def hue_lightness_scatter(colours: Colours, groups: Groups) -> go.Figure:
     what = f"{faces}, each in its own colour."
     if len(rows) < len(colours):
         what = f"{len(rows):,} of {faces}, thinned only where they crowd: density is not shown."
+    what += f" {counted(int(strays), 'stray hue')} at the edge." * bool(strays)
     low = min(drawn.lightness.min(), rule.dark) - 6
     high = max(drawn.lightness.max(), rule.light) + 6
     heights = {

@@ -10,7 +10,6 @@ import threading
 import warnings
 from base64 import b64decode
 from collections.abc import Sequence
-from html import unescape
 from typing import Any
 
 import matplotlib.style
@@ -23,6 +22,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import blended_transform_factory
 from PIL import Image
+
+from trustskin_core.output.style import as_text
 
 FORMATS = ("svg", "png", "pdf")
 # In a figure's own pixels, which `_SCALE` makes one and two columns of a paper: 3.5 and 7.2 inches.
@@ -107,20 +108,6 @@ def _drawn(figure: go.Figure, width: int) -> Figure:
             handles, names, loc="outside lower center", ncols=across, frameon=False, **spacing
         )
     return canvas
-
-
-def caption_of(figure: go.Figure) -> str:
-    title = figure.layout.title
-    return " ".join(
-        as_text(each).rstrip(".") + "." for each in (title.text, title.subtitle.text) if each
-    )
-
-
-def as_text(markup: str) -> str:
-    """What Plotly shows for this string."""
-    text = unescape(re.sub(r"</?\w+>", "", markup.replace("<br>", "\n")))
-    # A control character would make the SVG invalid XML.
-    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
 def _colour(given: Any) -> Any:

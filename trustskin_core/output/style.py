@@ -3,8 +3,9 @@
 Axes are numeric, even where they show names, because `static` draws only those.
 """
 
+import re
 from collections.abc import Sequence
-from html import escape
+from html import escape, unescape
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,14 @@ METHOD_COLOURS = {"ita": "#e69f00", "hl": "#0072b2", "rated": "#009e73"}
 OVERRIDE_COLOUR = "#cc79a7"
 GUIDE_COLOUR = "#808a8f"
 SHARE_SCALE = [[0, "#f3f7f7"], [0.5, "#8fc5cb"], [1, "#0b4f5c"]]
+# From this much below everyone to this much above. The ends are light enough for dark text.
+DIFFERENCE_REACH = 0.25
+DIFFERENCE_SCALE = [[0, "#e8742c"], [0.5, "#f1f1ee"], [1, "#3f9fd0"]]
+_OVERRIDE_COLOURS = (OVERRIDE_COLOUR, "#e69f00", "#0072b2", "#d55e00", "#8a9a00", "#00a5b5")
+
+
+def override_colour(place: int) -> str:
+    return _OVERRIDE_COLOURS[place % len(_OVERRIDE_COLOURS)]
 
 
 def group_colour(group: str, groups: Sequence[str] = ()) -> str:
@@ -44,6 +53,20 @@ def group_colour(group: str, groups: Sequence[str] = ()) -> str:
 def literal(text: str) -> str:
     """Plotly reads some HTML in every string, so users' text goes through this."""
     return escape(text, quote=False)
+
+
+def caption_of(figure: go.Figure) -> str:
+    title = figure.layout.title
+    return " ".join(
+        as_text(each).rstrip(".") + "." for each in (title.text, title.subtitle.text) if each
+    )
+
+
+def as_text(markup: str) -> str:
+    """What Plotly shows for this string."""
+    text = unescape(re.sub(r"</?\w+>", "", markup.replace("<br>", "\n")))
+    # A control character would make the SVG invalid XML.
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
 def figure(
@@ -82,16 +105,14 @@ def guide(axis: str, at: float, **line: Any) -> dict[str, Any]:
 
 
 def share_cells(**own: Any) -> go.Heatmap:
-    """Heatmap cells that show their `text`, shaded on one scale from 0 to 1."""
+    """Heatmap cells that show their `text`, shaded by default from 0 to 1."""
     return go.Heatmap(
         texttemplate="%{text}",
-        zmin=0,
-        zmax=1,
         showscale=False,
         xgap=3,
         ygap=3,
         hoverinfo="skip",
-        **own,
+        **{"zmin": 0, "zmax": 1} | own,
     )
 
 

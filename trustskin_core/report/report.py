@@ -16,9 +16,11 @@ from trustskin_core.memo import lazy
 from trustskin_core.output.markup import templates
 from trustskin_core.output.sections import Plot, Section
 from trustskin_core.output.shown import Part, Shown
+from trustskin_core.output.style import caption_of
 from trustskin_core.output.table import Table
 from trustskin_core.output.table_files import as_csv, as_latex, latex_figure
 from trustskin_core.report import prose
+from trustskin_core.report.saved_talk import talk_html
 from trustskin_core.report.sections import report_sections
 from trustskin_core.stats.gaps import check_gap
 from trustskin_core.version import __version__
@@ -107,6 +109,10 @@ class Report(Shown):
             )
         )
 
+    def talk(self) -> str:
+        """The tour and the Tune page as HTML that works offline, with thresholds to drag."""
+        return talk_html(self.result, faces=self.faces)
+
     def table_files(self) -> dict[str, bytes]:
         files = {}
         for stem, table in self.tables.items():
@@ -116,7 +122,7 @@ class Report(Shown):
 
     def figure_files(self) -> dict[str, bytes]:
         """The pictures have no titles. `figures.tex` holds a float for each, with its caption."""
-        from trustskin_core.output.static import FORMATS, NARROW, WIDE, caption_of, render
+        from trustskin_core.output.static import FORMATS, NARROW, WIDE, render
 
         files: dict[str, bytes] = {}
         floats = []
@@ -133,19 +139,22 @@ class Report(Shown):
         *,
         tables: StrPath | None = None,
         figures: StrPath | None = None,
+        talk: StrPath | None = None,
         overwrite: bool = False,
     ) -> None:
-        """Save any of the three. All are checked before one is written.
+        """Save any of the four. All are checked before one is written.
 
         Args:
             output: The HTML file.
             tables: A folder for each table, as CSV and LaTeX.
             figures: A folder for each figure, as SVG, PNG and PDF.
+            talk: An HTML file for the slides and the tuning view.
             overwrite: Replaces files that are already there.
         """
-        file = None if output is None else new_file(output, overwrite=overwrite)
-        if file and file.suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"The name {file.name!r} must end in .html.")
+        asked = ((output, self.html), (talk, self.talk))
+        pages = [(_html_file(name, overwrite), make) for name, make in asked if name is not None]
+        if len({file.resolve() for file, _ in pages}) < len(pages):
+            raise InputError("The report and the talk have the same name. Give each its own.")
         folders = []
         if tables is not None:
             names = [f"{stem}.{kind}" for stem in self.tables for kind in ("csv", "tex")]
@@ -153,9 +162,9 @@ class Report(Shown):
         if figures is not None:
             names = [f"{stem}.{kind}" for stem in self.plots for kind in ("svg", "png", "pdf")]
             folders.append((_folder(figures, [*names, _FLOATS], overwrite), self.figure_files))
-        contents = {file: self.html().encode()} if file else {}
-        for folder, make in folders:
-            contents |= {folder / name: content for name, content in make().items()}
+        contents = {file: make().encode() for file, make in pages}
+        for folder, files in folders:
+            contents |= {folder / name: content for name, content in files().items()}
         for path, content in contents.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             with atomic(path) as draft:
@@ -175,7 +184,7 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 
 def _picture(plot: Plot) -> tuple[str, str]:
     """A figure's address and its caption. As an image, an SVG can run and load nothing."""
-    from trustskin_core.output.static import NARROW, WIDE, caption_of, render
+    from trustskin_core.output.static import NARROW, WIDE, render
 
     figure = plot.draw()
     (svg,) = render(figure, ["svg"], WIDE if plot.wide else NARROW)
@@ -184,6 +193,13 @@ def _picture(plot: Plot) -> tuple[str, str]:
 
 def _one_line_lists(toml: str) -> str:
     return re.sub(r"\n +", " ", toml).replace("= [ ", "= [").replace(",\n]", "]")
+
+
+def _html_file(path: StrPath, overwrite: bool) -> Path:
+    file = new_file(path, overwrite=overwrite)
+    if file.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The name {file.name!r} must end in .html.")
+    return file
 
 
 def _folder(path: StrPath, names: Iterable[str], overwrite: bool) -> Path:

@@ -1,98 +1,84 @@
-"""What the browser's tuning view is sent. Its size does not grow with the study."""
+"""The faces and rules as the browser's tuning view takes them, so that it can regroup by itself."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.output.thinning import drawn_faces
-from trustskin_core.tone.groups import NO_OVERRIDE, SWEPT_MEASURES, Groups, measure_of
-from trustskin_core.tone.regions import override_outline, plotted_hue
+from trustskin_core.tone.colour import DECIMALS, Colours
 from trustskin_core.tone.rules import Rules
 
-STEP = 0.5
+# In a unit of each measure, the places where a bound may lie. Those that are drawn have more.
+_PLACES = {"ita": 20, "lightness": 20, "hue": 20, "chroma": 1}
+_PLACES |= dict.fromkeys(("r", "g", "b", "r_minus_g", "g_minus_b", "descending"), 1)
+_MEASURE_OF = {"min_chroma": "chroma", "max_r_minus_g": "r_minus_g", "max_g_minus_b": "g_minus_b"}
+_WIDEST = 360
+
+Cuts = tuple[tuple[str, float], ...]
 
 
-def slider_steps(cohort: Cohort, rules: Rules, method: str) -> tuple[float, ...]:
-    """Over the faces and the paper's thresholds, and taking in the current ones exactly."""
-    values = measure_of(cohort.colours, SWEPT_MEASURES[method], rules)
-    paper, own = getattr(Rules(), method), getattr(rules, method)
-    low = min(np.floor(min(values.min(), paper.dark) / 5 - 0.5) * 5, own.dark)
-    high = max(np.ceil(max(values.max(), paper.light) / 5 + 0.5) * 5, own.light)
-    low, high = np.clip((low, high), *((0, 100) if method == "hl" else (-180, 180)))
-    grid = np.arange(np.ceil(low / STEP), np.floor(high / STEP) + 1) * STEP
-    return tuple(np.union1d(grid, (own.dark, own.light)).tolist())
+def tuned_settings(rules: Rules) -> dict[str, Any]:
+    """The rules that the view can move, by their names for `--set`."""
+    plain = rules.to_dict()
+    tables = {name: plain[name] for name in ("ita", "hl", "plausible")}
+    tables |= {f"override.{each.name}": plain["override"][each.name] for each in rules.overrides}
+    return {f"{key}.{name}": value for key, own in tables.items() for name, value in own.items()}
 
 
-def tuning_data(
-    cohort: Cohort, groups: Groups, steps: dict[str, tuple[float, ...]]
-) -> dict[str, Any]:
-    """All that no threshold changes. The points are only drawn: every number is from the counts."""
-    methods = {}
-    for name, own in steps.items():
-        counts = step_counts(cohort, groups, name, np.array(own))
-        filled = np.flatnonzero(counts.free[:, 0])
-        methods[name] = {
-            "title": groups.methods[name].title,
-            "groups": list(groups.methods[name].names),
-            "steps": list(own),
-            "free": np.column_stack([filled, counts.free[filled]]).tolist(),
-            "held": counts.held.tolist(),
-        }
-    shown = drawn_faces(cohort.colours)
-    colours = cohort.colours[shown]
-    return {
-        "faces": len(cohort.rows),
-        "implausible": int(groups.implausible.sum()),
-        "classes": list(cohort.classes),
-        "methods": methods,
-        "points": {
-            "row": cohort.rows[shown].tolist(),
-            "hue": plotted_hue(colours.hue).round(2).tolist(),
-            "lightness": colours.lightness.round(2).tolist(),
-            "colour": colours.hex(),
-            "caught": np.flatnonzero(groups.override[shown] != NO_OVERRIDE).tolist(),
-            "implausible": np.flatnonzero(groups.implausible[shown]).tolist(),
-        },
-        "overrides": [
-            {
-                "name": override.name,
-                "caught": groups.caught[override.name],
-                "outline": np.round(override_outline(override, groups.rules), 2).tolist(),
-            }
-            for override in groups.rules.overrides
-            if override.enabled
-        ],
-    }
+def odd_cuts(rules: Rules) -> Cuts:
+    """The measure and value of each bound that lies off the usual places, as 36.77 does."""
+    cuts = set()
+    for key, value in tuned_settings(rules).items():
+        table, _, name = key.rpartition(".")
+        if not isinstance(value, str | bool):
+            measure = {"ita": "ita", "hl": "lightness"}.get(table) or _MEASURE_OF.get(name, name)
+            odd = np.setdiff1d(value, _usual_cuts(measure))
+            cuts |= {(measure, each) for each in odd.tolist()}
+    return tuple(sorted(cuts))
 
 
-@dataclass(frozen=True, eq=False)
-class StepCounts:
-    """A tally is: the faces, then per class the labelled, the predicted, and the correct.
+def face_columns(
+    cohort: Cohort, order: np.ndarray, formula: str, cuts: Cuts = ()
+) -> dict[str, np.ndarray]:
+    """Two bytes a face for each measure, which are enough to compare it with any bound exactly.
 
-    `free[2 * i + 1]` tallies the faces exactly on `steps[i]`, and `free[2 * i]` those between it
-    and the step before. `held[group]` tallies the faces that no threshold moves.
+    Faces that lie between the same two cuts, or on the same one, share a slot. `MEASURE` has each
+    face's slot, and `MEASURE.values` the value of one face of each slot. `outcome` is the true
+    class times the number of classes plus the predicted one, or the next number if not audited.
     """
+    columns = {}
+    for name, values in _measures(cohort.colours[order], formula).items():
+        own = np.union1d(_usual_cuts(name), [value for of, value in cuts if of == name])
+        above = np.searchsorted(own, values)
+        slots = 2 * above + (own[above.clip(max=len(own) - 1)] == values)
+        standing_for = np.full(2 * len(own) + 1, np.nan)
+        standing_for[slots] = values
+        used = ~np.isnan(standing_for)
+        columns[name] = (np.cumsum(used) - 1)[slots].astype("<u2")
+        columns[f"{name}.values"] = standing_for[used].astype("<f8")
+    outcome = np.full(len(cohort.rows), len(cohort.classes) ** 2, dtype="<u2")
+    outcome[cohort.audited] = cohort.outcomes
+    drawn = np.flatnonzero(np.isin(order, drawn_faces(cohort.colours)))
+    return columns | {"outcome": outcome[order], "drawn": drawn.astype("<u4")}
 
-    steps: np.ndarray
-    free: np.ndarray
-    held: np.ndarray
+
+def _usual_cuts(measure: str) -> np.ndarray:
+    places = _PLACES[measure]
+    return np.arange(-_WIDEST * places, _WIDEST * places + 1) / places
 
 
-def step_counts(cohort: Cohort, groups: Groups, method: str, steps: np.ndarray) -> StepCounts:
-    grouping = groups.methods[method]
-    values = measure_of(cohort.colours, SWEPT_MEASURES[method], groups.rules)
-    slots = np.searchsorted(steps, values, "left") + np.searchsorted(steps, values, "right")
-    n_free = 2 * len(steps) + 1
-    held = groups.held(method)
-    slots[held] = n_free + grouping.codes[held]
-
-    size, n_classes = n_free + len(grouping.names), len(cohort.classes)
-    audited, right = slots[cohort.audited] * n_classes, cohort.true == cohort.predicted
-    cells = (audited + cohort.true, audited + cohort.predicted, (audited + cohort.true)[right])
-    tallies = np.column_stack(
-        [np.bincount(slots, minlength=size)]
-        + [np.bincount(each, minlength=size * n_classes).reshape(size, n_classes) for each in cells]
-    )
-    return StepCounts(steps, tallies[:n_free], tallies[n_free:])
+def _measures(colours: Colours, formula: str) -> dict[str, np.ndarray]:
+    r, g, b = colours.rgb.T
+    return {
+        "ita": colours.ita(formula),
+        "lightness": colours.lightness,
+        "hue": colours.hue,
+        "chroma": colours.chroma,
+        "r": r,
+        "g": g,
+        "b": b,
+        "r_minus_g": (r - g).round(DECIMALS),
+        "g_minus_b": (g - b).round(DECIMALS),
+        "descending": ((r > g) & (g > b)).astype(float),
+    }

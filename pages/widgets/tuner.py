@@ -1,0 +1,43 @@
+"""The tuning view on a page. A Streamlit slider would report only on release."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets import server, session
+from trustskin_core.output.sections import View
+from trustskin_core.report.audit import Audit
+from trustskin_core.report.tuner import script, style, tuned_faces, tuner_data
+from trustskin_core.thresholds.tuning import tuned_settings
+
+KEY = "tuner"
+_HOST = """
+export default function ({ parentElement, data, setTriggerValue }) {
+  const tuner = (parentElement.tuner ??= new Tuner(parentElement));
+  tuner.receive(data, (move) => tuner.root.isConnected && setTriggerValue("moved", move));
+}
+"""
+
+_component = st.components.v2.component("trustskin_tuner", css=style(), js=script() + _HOST)
+
+
+def tuner(result: Audit, view: View, below: float, **choices: Any) -> None:
+    """It fills the window but for `below` rems. `choices` replace `tuner_data`'s."""
+    # The viewer keeps them, or others' moves could push them out of the cache, with their address.
+    faces = st.session_state["tuned"] = tuned_faces(result)
+    address, pinned = server.tuner_address(faces), session.pinned()
+    data = tuner_data(result, view) | {
+        "faces": f"{address}/columns",
+        "pictureAddress": f"{address}/{'outline' if session.faces_hidden() else 'portrait'}/",
+        "pinned": pinned and tuned_settings(pinned),
+        "answered": st.session_state.get("answered"),
+        "below": below,
+        "scroller": "[data-testid=stMain]",
+    }
+    _component(key=KEY, data=data | choices, on_moved_change=_moved)
+
+
+def _moved() -> None:
+    if move := (st.session_state.get(KEY) or {}).get("moved"):
+        session.change_rules(*move["settings"])
+        st.session_state["answered"] = move["id"]

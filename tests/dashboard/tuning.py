@@ -1,0 +1,106 @@
+"""Reading and moving the tuning view, in the dashboard or in a saved talk."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import trustskin_core as ts
+from trustskin_core.report.audit import Audit
+
+# The rules are read off the handles, the tracks' figures and the chips, as a viewer would.
+_SHOWN = """async tuner => {
+    await new Promise(requestAnimationFrame);
+    const all = (selector, within = tuner) => [...within.querySelectorAll(selector)];
+    const count = node => parseInt(node.textContent.replaceAll(',', ''));
+    const method = section => ({
+        sizes: all('td.size', section).map(count),
+        cells: all('.value', section).map(cell => JSON.parse(cell.dataset.value)),
+        gaps: Object.fromEntries(all('dd', section).map(
+            cell => [cell.dataset.gap, JSON.parse(cell.dataset.value)])),
+        thresholds: all('.handle', section).map(handle => +handle.ariaValueNow),
+    });
+    return {
+        methods: Object.fromEntries(all('.upper section').map(at => [at.className, method(at)])),
+        bounds: all('.track').map(track =>
+            `${track.dataset.key}=${all('input', track).map(input => input.ariaValueText)}`),
+        caught: all('.chip .count').map(count),
+    };
+}"""
+
+
+def ready(page):
+    expect(page.locator(".tuner")).to_have_attribute("aria-busy", "false")
+
+
+def agrees_with_python(page, cohort, metric="recall", rules=None):
+    """Compare every number with an audit under the rules that are shown, and give that audit."""
+    shown = page.locator(".tuner").evaluate(_SHOWN)
+    thresholds = [
+        f"{name}.{end}={value}"
+        for name, method in shown["methods"].items()
+        for end, value in zip(("dark", "light"), method["thresholds"], strict=True)
+    ]
+    result = Audit.of(cohort, (rules or ts.Rules()).set(*thresholds, *shown["bounds"]))
+    assert list(shown["methods"]) == ["ita", "hl"]
+    for name, method in shown["methods"].items():
+        audit = result.methods[name]
+        scores = getattr(audit.metrics, metric)
+        cells = np.column_stack([scores, audit.metrics.macro(scores)])[:3].ravel()
+        assert method["sizes"] == list(audit.grouping.sizes.values())[:3]
+        assert np.array(method["cells"], float) == pytest.approx(cells, abs=1e-12, nan_ok=True)
+        assert method["gaps"] == pytest.approx({key: gap.value for key, gap in audit.gaps.items()})
+    caught = [*result.groups.caught.values(), result.groups.implausible.sum()]
+    assert shown["caught"] == (caught if shown["bounds"] else [])
+    return result
+
+
+def grab(page, name):
+    """Press on a threshold's handle, or on a bound's thumb."""
+    start = page.get_by_role("slider", name=name, exact=True).evaluate(
+        """handle => {
+            const { x, y, width, height } = handle.getBoundingClientRect();
+            const along = handle.max ? 7 + (width - 14) * handle.value / handle.max : width / 2;
+            return [x + along, y + height / 2];
+        }"""
+    )
+    page.mouse.move(*start)
+    page.mouse.down()
+    return start
+
+
+def point(page, method, x, y):
+    """Where these values are on the screen."""
+    return page.locator(f"section.{method} .front").evaluate(
+        """(canvas, [at, x, y]) => {
+            const { plot } = canvas.getRootNode().tuner.panels[at];
+            const { left, top } = canvas.getBoundingClientRect();
+            return [left + plot.x(x), top + plot.y(y)];
+        }""",
+        [("ita", "hl").index(method), x, y],
+    )
+
+
+def tiles(page, part=".groups"):
+    """Each tile's place in the view's order of faces, or None, row by row."""
+    return page.locator(f".gallery {part} .row").evaluate_all(
+        """rows => rows.map(row =>
+            [...row.children].map(tile => tile.dataset.face ? +tile.dataset.face : null))"""
+    )
+
+
+# What is cut, covered or out of the window.
+FAULTS = """tuner => {
+    const all = selector => [...tuner.querySelectorAll(selector)].filter(at => at.offsetParent);
+    const box = node => node.getBoundingClientRect();
+    const meet = (a, b) => a.left < b.right - 1 && b.left < a.right - 1
+        && a.top < b.bottom - 1 && b.top < a.bottom - 1;
+    const texts = all('h3, h4, th, dt, .standing, figcaption, .chip, label, .handle, output');
+    return [
+        ...[...texts, ...all('.across, .chips')].filter(at => at.scrollWidth > at.clientWidth + 1),
+        ...all('.handle').filter(handle => texts.some(at => at !== handle
+            && meet(box(at), box(handle)))),
+        ...[...texts, ...all('canvas, .picture, .track')].filter(at =>
+            box(at).bottom > innerHeight || box(at).right > box(tuner).right + 1
+            || box(at).left < box(tuner).left - 1),
+    ].map(at => at.outerHTML.slice(0, 90) + at.textContent.slice(0, 40));
+}"""

@@ -1,0 +1,137 @@
+"""The talk: an audit as slides. The Tour page and the saved file only draw them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import plotly.graph_objects as go
+
+from trustskin_core.comparison.comparison import ONE_MODEL, compare_with
+from trustskin_core.comparison.plots import accuracy_bars
+from trustskin_core.errors import InputError
+from trustskin_core.explanations import sections as explanations
+from trustskin_core.explanations.stored_maps import no_maps
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.fairness.caveats import nothing_to_audit
+from trustskin_core.measurement.methods import agreement_heatmap
+from trustskin_core.measurement.tones import hue_lightness_scatter, ita_histogram
+from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
+from trustskin_core.report.summary import finding_items
+from trustskin_core.tone.agreement import agreement
+
+
+class Live(NamedTuple):
+    """These parts of the tuning view."""
+
+    parts: tuple[str, ...]
+
+
+class Primer:
+    """A row of faces, and the three numbers that describe their colours."""
+
+
+Shown = Item | Live | Primer
+
+
+class Slide(NamedTuple):
+    name: str
+    title: str
+    lead: str
+    make: Callable[[CohortAudit, View], Iterable[Shown]]
+    needs_predictions: bool = True
+
+    def items(self, result: CohortAudit, view: View) -> list[Shown]:
+        if not len(result.cohort.rows):
+            return [Missing("No face of this split was measured. `trustskin export` says why.")]
+        if self.needs_predictions and (reason := nothing_to_audit(result.cohort)):
+            return [Missing(reason)]
+        return list(self.make(result, view))
+
+
+def _groups(result: CohortAudit, view: View) -> Iterator[Shown]:
+    given = (result.cohort.colours, result.groups)
+    yield Plot("tone-ita", partial(ita_histogram, *given))
+    yield Plot("tone-hl", partial(hue_lightness_scatter, *given))
+
+
+def _disagreement(result: CohortAudit, view: View) -> Iterator[Shown]:
+    def draw() -> go.Figure:
+        table = agreement(result.methods["hl"].grouping, result.methods["ita"].grouping)
+        figure = agreement_heatmap(table, "The same faces by both methods", "By H*-L*", "By ITA")
+        return figure.update_traces(textfont_size=22)
+
+    yield Plot("disagreement", draw, wide=True)
+
+
+def _gap(result: CohortAudit, view: View) -> Iterable[Shown]:
+    return list(finding_items(result, view))[:2]
+
+
+def _attention(result: CohortAudit, view: View) -> Iterator[Shown]:
+    cohort = result.cohort
+    if not (kinds := explanations.mapped_kinds(cohort)):
+        yield Missing(no_maps(cohort))
+        return
+    yield Live(("gallery",))
+    if said := explanations.attention_of(cohort, next(iter(kinds)), None).headline:
+        yield Note(said)
+
+
+def _skin_or_light(result: CohortAudit, view: View) -> Iterator[Shown]:
+    yield from ()
+
+
+def _narrowing(result: CohortAudit, view: View) -> Iterator[Shown]:
+    yield from ()
+
+
+SLIDES = (
+    Slide(
+        "Colour",
+        "Each face gives one colour",
+        "It is the mean of the cheeks and forehead, described by three numbers.",
+        lambda result, view: [Primer()],
+        needs_predictions=False,
+    ),
+    Slide(
+        "Groups",
+        "Thresholds turn colours into groups",
+        "Dashed lines divide Light, Medium and Dark: by ITA on the left, by L* on the right.",
+        _groups,
+        needs_predictions=False,
+    ),
+    Slide(
+        "Methods",
+        "Do the two methods agree?",
+        "Faces off the diagonal are in one group by one method, and in another by the other.",
+        _disagreement,
+        needs_predictions=False,
+    ),
+    Slide(
+        "Gap",
+        "Is the model equally accurate for all?",
+        "A gap counts only if it is larger than chance would give groups of these sizes.",
+        _gap,
+    ),
+    Slide(
+        "Thresholds",
+        "The gap depends on the lines: drag one",
+        "",
+        lambda result, view: [Live(("plots",))],
+        needs_predictions=False,
+    ),
+    Slide("Attention", "Where did the model look?", "Red is its strongest evidence.", _attention),
+    Slide(
+        "Cause",
+        "Is it the skin, or the light?",
+        "A photo can be dark for either reason. Several photos of each person tell them apart.",
+        _skin_or_light,
+    ),
+    Slide(
+        "Remedy",
+        "What narrows the gap?",
+        "Other models on the same faces. A gap also closes if the best group gets worse.",
+        _narrowing,
+    ),
+)

@@ -1,0 +1,145 @@
+"""The tuning view, for the dashboard and the saved talk. It runs in the browser, without Python."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.explanations.overlay import on_outline, overlay
+from trustskin_core.explanations.sample import BAND, in_turns
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.sentences import standing
+from trustskin_core.files import digest
+from trustskin_core.memo import lazy, memo_of
+from trustskin_core.output.sections import View
+from trustskin_core.output.style import (
+    DIFFERENCE_REACH,
+    DIFFERENCE_SCALE,
+    GROUP_COLOURS,
+    SHARE_SCALE,
+    override_colour,
+)
+from trustskin_core.output.table import THIN_CELL
+from trustskin_core.study.maps import Maps
+from trustskin_core.thresholds.tuning import Cuts, face_columns, odd_cuts, tuned_settings
+from trustskin_core.tone.groups import SWEPT_MEASURES
+from trustskin_core.tone.regions import hue_range
+
+PARTS = ("plots", "gallery", "bounds")
+# Streamlit takes one module of JavaScript, so these files are joined and share one scope.
+_SCRIPTS = ("faces", "numbers", "outline", "plots", "results", "panel", "gallery", "bounds", "tuner")
+
+
+@cache
+def script() -> str:
+    return "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
+
+
+def style() -> str:
+    return _read("tuner.css")
+
+
+def _read(name: str) -> str:
+    return resources.files(__name__).joinpath(name).read_text(encoding="utf-8")
+
+
+@dataclass(frozen=True, eq=False)
+class TunedFaces:
+    """A cohort in the order in which the gallery takes it: at random, those with a map first."""
+
+    cohort: Cohort
+    formula: str
+    cuts: Cuts
+
+    @lazy
+    def maps(self) -> Maps | None:
+        model = self.cohort.model
+        return self.cohort.study.maps(model.info.name) if model else None
+
+    @lazy
+    def order(self) -> np.ndarray:
+        shuffled = np.random.default_rng(0).permutation(len(self.cohort.rows))
+        if self.maps is None:
+            return shuffled
+        return shuffled[np.argsort(~self.maps.available[self.cohort.rows[shuffled]], kind="stable")]
+
+    @lazy
+    def packed(self) -> tuple[bytes, dict[str, Any]]:
+        """The columns end to end, and what the browser needs to read them."""
+        parts, layout, start = [], {}, 0
+        for name, column in face_columns(self.cohort, self.order, self.formula, self.cuts).items():
+            layout[name] = [column.itemsize, start, len(column)]
+            parts.append(column.tobytes() + bytes(-column.nbytes % 8))
+            start += len(parts[-1])
+        content = b"".join(parts)
+        return content, {
+            "revision": digest(content),
+            "layout": layout,
+            "classes": list(self.cohort.classes),
+            "hues": hue_range(self.cohort.colours.hue),
+            "maps": self.maps.title if self.maps else None,
+        }
+
+    def pictures(self, places: np.ndarray, *, faces: bool) -> list[bytes]:
+        """Each under its map. Without `faces`, or without a thumbnail, an outline stands in."""
+        shown, study = self.order[places], self.cohort.study
+        rows, none = self.cohort.rows[shown], [None] * len(places)
+        return [
+            (overlay(jpeg, box.portrait(), heat) if heat and box else jpeg)
+            if jpeg
+            else on_outline(colour, heat)
+            for jpeg, box, heat, colour in zip(
+                study.thumbnails(rows) if faces else none,
+                study.boxes(rows),
+                self.maps.fetch(rows) if self.maps else none,
+                self.cohort.colours[shown].hex(),
+                strict=True,
+            )
+        ]
+
+    def spread(self, most: int) -> np.ndarray:
+        """Places in the order, such that every tone has its correct and its misclassified faces."""
+        cohort = self.cohort
+        kinds = 3 * (cohort.colours.lightness // BAND)
+        kinds[cohort.audited] += 1 + (cohort.true == cohort.predicted)
+        return np.sort(in_turns(pd.Series(kinds[self.order]))[:most])
+
+
+def tuned_faces(result: CohortAudit) -> TunedFaces:
+    given = (result.rules.ita.formula, odd_cuts(result.rules))
+    return memo_of(result.cohort).get("tuner", given, lambda: TunedFaces(result.cohort, *given), 3)
+
+
+def tuner_data(result: CohortAudit, view: View) -> dict[str, Any]:
+    """All but the faces' columns and pictures, which each host delivers in its own way."""
+    rules = result.rules
+    return tuned_faces(result).packed[1] | {
+        "settings": tuned_settings(rules),
+        "overrides": [
+            {"name": each.name, "key": f"override.{each.name}", "colour": override_colour(at)}
+            for at, each in enumerate(rules.overrides)
+        ],
+        "tested": [tested(result, view)],
+        "metric": "recall",
+        "shade": "difference",
+        "beside": "ita",
+        "parts": PARTS,
+        "thinCell": THIN_CELL,
+        "colours": GROUP_COLOURS,
+        "scales": {"difference": DIFFERENCE_SCALE, "value": SHARE_SCALE, "reach": DIFFERENCE_REACH},
+    }
+
+
+def tested(result: CohortAudit, view: View) -> dict[str, Any]:
+    """The verdict on each gap, with the rules that it holds for."""
+    verdicts = {}
+    for name in SWEPT_MEASURES if result.overall.n else ():
+        uncertainty = result.methods[name].uncertainty_for(view)
+        if not uncertainty.provisional:
+            gaps = uncertainty.gaps.items()
+            verdicts[name] = {gap: [standing(each), each.verdict] for gap, each in gaps}
+    return {"settings": tuned_settings(result.rules), "verdicts": verdicts}

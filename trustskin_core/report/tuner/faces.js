@@ -1,0 +1,160 @@
+// The faces, and their groups under the rules. This mirrors tone/groups.py, and the browser tests
+// hold the two equal. A rule is tried once on each slot's value, and the faces look the answer up.
+
+const GROUPS = ["Light", "Medium", "Dark"];
+// Higher Monk steps are darker. With `sign`, every plot can have its dark end first.
+const METHODS = {
+  ita: { title: "ITA", measure: "ita", unit: "ITA", sign: 1 },
+  hl: { title: "H*-L*", measure: "lightness", unit: "L*", sign: 1 },
+  rated: { title: "Rated tone", measure: "rated", unit: "Rated", sign: -1 },
+};
+const [FREE, IMPLAUSIBLE, FIRST_OVERRIDE] = [0, 1, 2];
+const ARRAYS = { 2: Uint16Array, 4: Uint32Array, 8: Float64Array };
+
+const between = ([low, high]) => (value) => low <= value && value <= high;
+const plottedHue = (hue) => (hue > 240 ? hue - 360 : hue);
+const settingsOf = (settings, ...starts) =>
+  JSON.stringify(Object.entries(settings).filter(([key]) => starts.some((start) => key.startsWith(start))).sort());
+
+// All that a method's groups depend on.
+const rulesOf = (name, settings) =>
+  name === "hl"
+    ? settingsOf(settings, "hl.", "plausible.", "override.")
+    : settingsOf(settings, `${name}.`, ...(settings[`${name}.plausible`] ? ["plausible."] : []));
+
+class Faces {
+  constructor(buffer, { layout, classes, ratedClasses }) {
+    this.columns = Object.fromEntries(
+      Object.entries(layout).map(([name, [size, start, length]]) => [name, new ARRAYS[size](buffer, start, length)]),
+    );
+    Object.assign(this, { classes, count: this.columns.outcome.length, unaudited: classes.length ** 2 });
+    this.held = new Uint16Array(this.count);
+    this.passing = new Uint8Array(this.count);
+    this.classesOf = { ita: classes, hl: classes, ...(ratedClasses && { rated: ratedClasses }) };
+    this.groups = Object.fromEntries(Object.keys(this.classesOf).map((name) => [name, new Uint8Array(this.count)]));
+    this.tallies = {};
+    this.made = {};
+  }
+
+  value(measure, face) {
+    return this.columns[`${measure}.values`][this.columns[measure][face]];
+  }
+
+  range(measure) {
+    const values = this.columns[`${measure}.values`];
+    return [values[0], values.at(-1)];
+  }
+
+  colour(face) {
+    return `rgb(${["r", "g", "b"].map((channel) => Math.round(this.value(channel, face)))})`;
+  }
+
+  // The true and the predicted class, or nothing if the face is not audited.
+  answer(face) {
+    const [outcome, { classes }] = [this.columns.outcome[face], this];
+    return outcome === this.unaudited ? [] : [Math.floor(outcome / classes.length), outcome % classes.length].map((at) => classes[at]);
+  }
+
+  wrong(face) {
+    const outcome = this.columns.outcome[face];
+    return outcome !== this.unaudited && outcome % (this.classes.length + 1) !== 0;
+  }
+
+  regroup(settings, overrides) {
+    const bounds = settingsOf(settings, "plausible.", "override.") + overrides.map(({ key }) => key);
+    if (bounds !== this.made.held) this.hold(settings, overrides);
+    this.made.held = bounds;
+    for (const name in this.groups) {
+      const rules = rulesOf(name, settings) + (name === "hl" ? bounds : "");
+      if (rules !== this.made[name]) name === "rated" ? this.rate(settings) : this.group(name, settings, overrides);
+      this.made[name] = rules;
+    }
+  }
+
+  // Which faces pass a test on each of these measures.
+  pass(tests) {
+    const { passing, count } = this;
+    passing.fill(1);
+    for (const [measure, test] of Object.entries(tests)) {
+      const [slots, passes] = [this.columns[measure], Uint8Array.from(this.columns[`${measure}.values`], test)];
+      if (passes.includes(0)) for (let face = 0; face < count; face++) passing[face] &= passes[slots[face]];
+    }
+    return passing;
+  }
+
+  // What holds each face whatever its L*: the plausibility filter, or else the first override to match.
+  hold(settings, overrides) {
+    const { held, count } = this;
+    held.fill(FREE);
+    this.caught = overrides.map(() => 0);
+    this.implausible = 0;
+    if (settings["plausible.enabled"]) {
+      const least = settings["plausible.min_chroma"];
+      const passing = this.pass({ hue: between(settings["plausible.hue"]), chroma: (chroma) => chroma >= least });
+      this.implausible = claim(held, passing, 0, IMPLAUSIBLE, count);
+    }
+    overrides.forEach(({ key }, at) => {
+      const own = (name) => settings[`${key}.${name}`];
+      if (!own("enabled")) return;
+      const [descending, mostRG, mostGB] = ["descending", "max_r_minus_g", "max_g_minus_b"].map(own);
+      const passing = this.pass({
+        ...Object.fromEntries(["r", "g", "b", "hue"].map((measure) => [measure, between(own(measure))])),
+        r_minus_g: (value) => value < mostRG,
+        g_minus_b: (value) => value < mostGB,
+        descending: (value) => value || !descending,
+      });
+      this.caught[at] = claim(held, passing, 1, FIRST_OVERRIDE + at, count);
+    });
+  }
+
+  // A face on a threshold is Medium. A group's tally counts its faces by outcome.
+  group(name, settings, overrides) {
+    const { held, count } = this;
+    const { measure } = METHODS[name];
+    const [dark, light] = [settings[`${name}.dark`], settings[`${name}.light`]];
+    const bySlot = Uint8Array.from(this.columns[`${measure}.values`], (value) => (value <= light) + (value < dark));
+    const byHold = Int8Array.of(
+      -1,
+      name === "hl" || settings["ita.plausible"] ? GROUPS.length : -1,
+      ...overrides.map(({ key }) => (name === "hl" ? GROUPS.indexOf(settings[`${key}.group`]) : -1)),
+    );
+    const [slots, outcomes, groups, width] = [this.columns[measure], this.columns.outcome, this.groups[name], this.unaudited + 1];
+    const counts = new Uint32Array((GROUPS.length + 1) * width);
+    for (let face = 0; face < count; face++) {
+      const fixed = byHold[held[face]];
+      const group = fixed < 0 ? bySlot[slots[face]] : fixed;
+      groups[face] = group;
+      counts[group * width + outcomes[face]]++;
+    }
+    this.tallies[name] = Array.from({ length: GROUPS.length + 1 }, (_, at) => counts.subarray(at * width, (at + 1) * width));
+  }
+
+  // A rated face counts even if it has no colour, so these tallies come ready-made for each step.
+  rate(settings) {
+    const [dark, light] = [settings["rated.dark"], settings["rated.light"]];
+    const { rated: slots, "rated.values": steps, "rated.tallies": counts } = this.columns;
+    const [groups, width] = [this.groups.rated, counts.length / steps.length];
+    const bySlot = (this.ratedGroups = Uint8Array.from(steps, (step) => (step ? (step >= light) + (step > dark) : GROUPS.length)));
+    for (let face = 0; face < this.count; face++) groups[face] = bySlot[slots[face]];
+    this.tallies.rated = Array.from({ length: GROUPS.length + 1 }, () => new Uint32Array(width));
+    counts.forEach((count, at) => (this.tallies.rated[bySlot[Math.floor(at / width)]][at % width] += count));
+  }
+
+  where(test) {
+    const found = [];
+    for (let face = 0; face < this.count; face++) if (test(face)) found.push(face);
+    return found;
+  }
+}
+
+// Give `holder` the free faces whose `passing` is `wanted`, and count them.
+function claim(held, passing, wanted, holder, count) {
+  let claimed = 0;
+  for (let face = 0; face < count; face++) {
+    if (passing[face] === wanted && held[face] === FREE) {
+      held[face] = holder;
+      claimed++;
+    }
+  }
+  return claimed;
+}

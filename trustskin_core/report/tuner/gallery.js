@@ -1,0 +1,148 @@
+// The paper's Fig. 8: groups across, correct above misclassified. Or else the faces that were picked.
+
+const OUTCOMES = ["correct", "misclassified"];
+const [TILE_GAP, GROUP_GAP] = [4, 14];
+
+function button(parent, text, onclick, className = "") {
+  return Object.assign(element("button", `plain ${className}`, parent, text), { onclick, type: "button" });
+}
+
+class Tile {
+  constructor(parent, tuner) {
+    this.tuner = tuner;
+    this.root = element("figure", "", parent);
+    this.frame = element("div", "picture", this.root);
+    this.caption = element("figcaption", "", this.root);
+    this.put(null);
+  }
+
+  put(face) {
+    const { faces } = this.tuner;
+    const address = face === null ? null : this.tuner.picture(face);
+    if (face === this.face && address === this.address) return;
+    Object.assign(this, { face, address });
+    this.root.dataset.face = face ?? "";
+    // A new element, since an old one would show the last face until this one has come.
+    this.frame.replaceChildren(...(address ? [this.tuner.image(address)] : []));
+    this.frame.style.background = face === null ? "" : faces.colour(face);
+    if (face === null) return say(this.caption, (this.root.title = ""));
+    const [label, predicted] = faces.answer(face);
+    const colour = `L* ${faces.value("lightness", face).toFixed(1)}`;
+    say(this.caption, label === undefined ? colour : label === predicted ? label : `${label}\nas ${predicted}`);
+    const answer = label === undefined ? "" : `. Labelled ${label}, read as ${predicted}`;
+    this.root.title = `${colour}, ITA ${faces.value("ita", face).toFixed(1)}°${answer}`;
+  }
+}
+
+class Gallery {
+  constructor(parent, tuner) {
+    Object.assign(this, { tuner, page: 0 });
+    this.root = element("section", "gallery", parent);
+    const bar = element("div", "bar", this.root);
+    this.title = element("h3", "", bar);
+    this.methods = tuner.methods.map((name) => [name, button(bar, `by ${METHODS[name].title}`, () => tuner.pick(tuner.picked, name))]);
+    this.more = button(bar, "Other faces", () => this.others(), "last");
+    this.clear = button(bar, "Back to the groups", () => tuner.pick(null));
+    this.grid = element("div", "groups", this.root);
+    this.list = element("div", "picked", this.root);
+  }
+
+  resize() {
+    const { tuner } = this;
+    const before = this.cells?.map(({ tiles }) => tiles.map(({ face }) => face));
+    this.grid.replaceChildren();
+    this.list.replaceChildren();
+    this.grid.hidden = false;
+    const sample = new Tile(this.grid, tuner);
+    const [side, width] = [sample.frame.offsetHeight + TILE_GAP, this.root.clientWidth];
+    sample.root.remove();
+    const across = Math.max(1, Math.floor(((width - 2 * GROUP_GAP) / GROUPS.length + TILE_GAP) / side));
+    this.headings = [];
+    this.cells = GROUPS.flatMap((group) => {
+      const column = element("div", "", this.grid);
+      const heading = element("h4", "", column, group);
+      heading.style.borderColor = tuner.data.colours[group];
+      this.headings.push(element("span", "about", heading));
+      return OUTCOMES.map((outcome) => {
+        const row = element("div", `row ${outcome}`, column);
+        row.dataset.group = group;
+        return { tiles: Array.from({ length: across }, () => new Tile(row, tuner)) };
+      });
+    });
+    this.cells.forEach(({ tiles }, cell) => tiles.forEach((tile, at) => tile.put(before?.[cell][at] ?? null)));
+    const row = element("div", "row", this.list);
+    this.listed = Array.from({ length: 2 * Math.max(1, Math.floor((width + TILE_GAP) / side)) }, () => new Tile(row, tuner));
+  }
+
+  others() {
+    const shown = this.cells.flatMap(({ tiles }) => tiles);
+    if (this.tuner.picked) this.page++;
+    else this.after = this.cells.map(({ tiles }) => Math.max(-1, ...tiles.map(({ face }) => face ?? -1)) + 1);
+    if (!this.tuner.picked) shown.forEach((tile) => tile.put(null));
+    this.draw();
+  }
+
+  draw() {
+    const { picked, method } = this.tuner;
+    for (const [name, choice] of this.methods) choice.ariaPressed = name === method;
+    if (picked !== this.picked) this.page = 0;
+    this.picked = picked;
+    [this.grid.hidden, this.list.hidden, this.clear.hidden] = [Boolean(picked), !picked, !picked];
+    if (picked) this.drawPicked();
+    else this.drawGroups();
+  }
+
+  drawPicked() {
+    const { faces, picked, method, data } = this.tuner;
+    const found = faces.where(picked.test);
+    const wrong = found.filter((face) => faces.wrong(face));
+    const ordered = wrong.concat(found.filter((face) => !faces.wrong(face)));
+    const pages = Math.max(1, Math.ceil(found.length / this.listed.length));
+    this.page %= pages;
+    this.listed.forEach((tile, at) => {
+      tile.put(ordered[this.page * this.listed.length + at] ?? null);
+      tile.frame.style.borderColor = tile.face === null ? "" : data.colours[GROUPS[faces.groups[method][tile.face]] ?? "Implausible"];
+    });
+    say(this.title, `${counted(found.length, "face")} ${picked.what}${wrong.length ? `: ${wrong.length.toLocaleString("en")} misclassified` : ""}`);
+    say(this.more, `Page ${this.page + 1} of ${pages.toLocaleString("en")} ›`);
+    this.more.hidden = pages === 1;
+  }
+
+  // A face keeps its place until it leaves the group. Only then does another take it.
+  drawGroups() {
+    const { faces, method, data } = this.tuner;
+    const [groups, outcomes, audited] = [faces.groups[method], faces.columns.outcome, data.classes.length > 0];
+    const rowOf = Int8Array.from({ length: faces.unaudited + 1 }, (_, outcome) =>
+      outcome === faces.unaudited ? -1 : Number(outcome % (data.classes.length + 1) !== 0),
+    );
+    say(this.title, audited ? `${data.maps ?? "Faces"}: correct above, misclassified below` : "Faces of each group");
+    say(this.more, "Other faces");
+    this.more.hidden = false;
+    GROUPS.forEach((_, group) => {
+      const { faces: size, n, right } = metricsOf(faces.tallies[method][group], faces.classesOf[method].length);
+      say(this.headings[group], audited ? `${right.toLocaleString("en")} of ${n.toLocaleString("en")} correct` : counted(size, "face"));
+      const rows = [0, 1].map((row) => this.cells[2 * group + row].tiles);
+      if (!audited) return this.fill(rows.flat(), size, (face) => groups[face] === group, 2 * group);
+      rows.forEach((tiles, row) =>
+        this.fill(tiles, row ? n - right : right, (face) => groups[face] === group && rowOf[outcomes[face]] === row, 2 * group + row),
+      );
+    });
+  }
+
+  fill(tiles, size, belongs, cell) {
+    const { faces, data } = this.tuner;
+    const shown = tiles.map(({ face }) => (face !== null && belongs(face) ? face : null));
+    let wanted = Math.min(size, tiles.length) - shown.filter((face) => face !== null).length;
+    // A saved file has pictures of only some faces, and those come first.
+    for (const pictured of data.pictures ? [true, false] : [false]) {
+      for (let turn = 0, face = this.after?.[cell] ?? 0; wanted && turn < faces.count; turn++, face++) {
+        if (face === faces.count) face = 0;
+        if (belongs(face) && !shown.includes(face) && (!pictured || face in data.pictures)) {
+          shown[shown.indexOf(null)] = face;
+          wanted--;
+        }
+      }
+    }
+    tiles.forEach((tile, at) => tile.put(shown[at]));
+  }
+}

@@ -1,0 +1,45 @@
+// The audit's numbers from the groups' counts. They mirror stats/metrics.py and gaps.py,
+// and the browser tests hold the two equal. What is undefined is null.
+
+const ratio = (top, bottom) => (bottom > 0 ? top / bottom : null);
+const total = (values) => values.reduce((sum, value) => sum + value, 0);
+
+// A tally counts faces by true and predicted class, and ends with those that are not audited.
+function metricsOf(tally, classes) {
+  const [support, predicted, correct] = [0, 1, 2].map(() => Array(classes).fill(0));
+  for (let label = 0; label < classes; label++) {
+    correct[label] = tally[label * classes + label];
+    for (let answer = 0; answer < classes; answer++) {
+      support[label] += tally[label * classes + answer];
+      predicted[answer] += tally[label * classes + answer];
+    }
+  }
+  const perClass = {
+    precision: support.map((n, at) => (n && !predicted[at] ? 0 : ratio(correct[at], predicted[at]))),
+    recall: support.map((n, at) => ratio(correct[at], n)),
+    f1: support.map((n, at) => (n ? (2 * correct[at]) / (n + predicted[at]) : null)),
+  };
+  const macro = (name) => {
+    const present = perClass[name].filter((_, at) => support[at]);
+    return ratio(total(present), present.length);
+  };
+  const n = total(support);
+  return { faces: total(tally), n, right: total(correct), support, predicted, perClass, macro, accuracy: ratio(total(correct), n) };
+}
+
+function spread(values) {
+  const defined = values.filter((value) => value !== null);
+  return defined.length < 2 ? null : Math.max(...defined) - Math.min(...defined);
+}
+
+function gapsOf(groups) {
+  const perClass = groups[0].support
+    .map((_, at) => spread(groups.map((group) => group.perClass.recall[at])))
+    .filter((gap) => gap !== null);
+  return {
+    f1: spread(groups.map((group) => group.macro("f1"))),
+    accuracy: spread(groups.map((group) => group.accuracy)),
+    tpr: spread(groups.map((group) => group.macro("recall"))),
+    eod: perClass.length ? Math.max(...perClass) : null,
+  };
+}

@@ -1,0 +1,257 @@
+// The histogram and the scatter, on canvases. Users' text only ever goes in as text nodes.
+
+const BAR_DEGREES = 2.5;
+
+function element(tag, className, parent, text) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  if (text !== undefined) made.textContent = text;
+  parent?.append(made);
+  return made;
+}
+
+const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+
+const clamp = (value, [low, high]) => Math.max(low, Math.min(high, value));
+
+function linear([low, high], [start, end]) {
+  const scale = (value) => start + ((value - low) / (high - low)) * (end - start);
+  scale.invert = (pixel) => low + ((pixel - start) / (end - start)) * (high - low);
+  scale.range = [low, high];
+  scale.ticks = () => {
+    const rough = (high - low) / Math.max(3, Math.min(8, Math.abs(end - start) / 28));
+    const unit = 10 ** Math.max(0, Math.floor(Math.log10(rough)));
+    const step = unit * [1, 2, 5, 10].find((times) => times * unit >= rough);
+    const first = Math.ceil(low / step);
+    return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, at) => (first + at) * step);
+  };
+  return scale;
+}
+
+// A pen for a canvas of this size on the page.
+function penOf(canvas) {
+  const density = window.devicePixelRatio || 1;
+  Object.assign(canvas, { width: canvas.clientWidth * density, height: canvas.clientHeight * density });
+  const [pen, style] = [canvas.getContext("2d"), getComputedStyle(canvas)];
+  pen.scale(density, density);
+  pen.font = `${style.fontSize} ${style.fontFamily}`;
+  return pen;
+}
+
+// `back` holds what no drag changes, and `front` the rest. Margins are in ems of the canvas.
+class Plot {
+  constructor([back, front], tuner, margins, ranges, titles) {
+    const { clientWidth: width, clientHeight: height } = back;
+    const style = getComputedStyle(back);
+    Object.assign(this, { tuner, width, height, titles, ink: style.color, em: parseFloat(style.fontSize) });
+    [this.back, this.front] = [back, front].map(penOf);
+    const [top, right, bottom, left] = margins.map((ems) => Math.round(ems * this.em));
+    this.margin = { top, right, bottom, left };
+    this.x = linear(ranges[0], [left, width - right]);
+    this.y = linear(ranges[1], [height - bottom, top]);
+  }
+
+  drawAxes(xLabel = String) {
+    const { back: pen, x, y, width, height, margin, em } = this;
+    pen.clearRect(0, 0, width, height);
+    Object.assign(pen, { fillStyle: this.ink, textBaseline: "middle", textAlign: "right" });
+    for (const tick of y.ticks()) {
+      pen.globalAlpha = 0.1;
+      pen.fillRect(margin.left, y(tick), width - margin.left - margin.right, 1);
+      pen.globalAlpha = 0.75;
+      pen.fillText(tick >= 1000 ? `${tick / 1000}k` : tick, margin.left - 5, y(tick));
+    }
+    pen.textAlign = "center";
+    for (const tick of x.ticks()) pen.fillText(xLabel(tick), x(tick), height - margin.bottom + 0.9 * em);
+    pen.fillText(this.titles[0], (margin.left + width - margin.right) / 2, height - 0.6 * em);
+    pen.save();
+    pen.rotate(-Math.PI / 2);
+    pen.fillText(this.titles[1], (margin.bottom - margin.top - height) / 2, 0.6 * em);
+    pen.restore();
+    pen.globalAlpha = 1;
+  }
+}
+
+const barOf = (ita) => Math.floor(ita / BAR_DEGREES) * BAR_DEGREES;
+
+class Histogram extends Plot {
+  constructor(canvases, tuner, range) {
+    const { columns } = tuner.faces;
+    const bars = new Map();
+    const counts = (tuner.faces.bySlot ??= countSlots(tuner.faces, () => true));
+    columns["ita.values"].forEach((ita, slot) => bars.set(barOf(ita), (bars.get(barOf(ita)) ?? 0) + counts[slot]));
+    super(canvases, tuner, [1.8, 0.5, 2.6, 3.6], [range, [0, 1.05 * Math.max(...bars.values())]], ["ITA (°)", "Faces"]);
+    Object.assign(this, { all: bars, along: "x" });
+    this.drawAxes();
+  }
+
+  draw(dark, light) {
+    const { front: pen, x, y } = this;
+    const { faces, settings, data } = this.tuner;
+    const aside = settings["ita.plausible"] ? settingsOf(settings, "plausible.") : "";
+    if (aside !== this.aside) {
+      this.bars = new Map(this.all);
+      const counts = aside ? countSlots(faces, (face) => faces.held[face] === IMPLAUSIBLE) : [];
+      counts.forEach((count, slot) => {
+        const bar = barOf(faces.columns["ita.values"][slot]);
+        this.bars.set(bar, this.bars.get(bar) - count);
+      });
+    }
+    this.aside = aside;
+    pen.clearRect(0, 0, this.width, this.height);
+    const spans = { Dark: [-180, dark], Medium: [dark, light], Light: [light, 183] };
+    for (const [group, [from, to]] of Object.entries(spans)) {
+      pen.fillStyle = data.colours[group];
+      for (const [edge, count] of this.bars) {
+        const left = Math.max(x(from), x(edge) + 0.5);
+        const right = Math.min(x(to), x(edge + BAR_DEGREES) - 0.5);
+        // One face among thousands still gets a pixel or two.
+        const tall = Math.max(2, y(0) - y(count));
+        if (count && right > left) pen.fillRect(left, y(0) - tall, right - left, tall);
+      }
+    }
+  }
+
+  at(pixelX) {
+    const low = barOf(this.x.invert(pixelX));
+    if (!this.bars.get(low)) return null;
+    const { faces } = this.tuner;
+    const span = `from ${low}° to ${low + BAR_DEGREES}°`;
+    const test = (face) => barOf(faces.value("ita", face)) === low && faces.groups.ita[face] < GROUPS.length;
+    return { text: `${counted(this.bars.get(low), "face")} ${span}`, pick: { what: `with ITA ${span}`, test } };
+  }
+}
+
+// Monk steps, from the darkest. A median can lie between two.
+class Ratings extends Plot {
+  constructor(canvases, tuner, range) {
+    const { "rated.values": steps, "rated.tallies": counts } = tuner.faces.columns;
+    const width = counts.length / steps.length;
+    const bars = Array.from(steps, (step, slot) => ({ step, slot, count: total(counts.subarray(slot * width, (slot + 1) * width)) })).filter(({ step }) => step);
+    const tallest = Math.max(...bars.map(({ count }) => count));
+    super(canvases, tuner, [1.8, 0.5, 2.6, 3.6], [[range[0] - 0.5, range[1] + 0.5], [0, 1.05 * tallest]], ["Rating (Monk steps)", "Faces"]);
+    Object.assign(this, { bars, along: "x" });
+    this.x.ticks = () => Array.from({ length: range[1] - range[0] + 1 }, (_, at) => range[0] + at);
+    this.drawAxes((step) => -step);
+  }
+
+  draw() {
+    const { front: pen, x, y } = this;
+    pen.clearRect(0, 0, this.width, this.height);
+    for (const { step, slot, count } of this.bars) {
+      const tall = Math.max(2, y(0) - y(count));
+      pen.fillStyle = this.tuner.data.colours[GROUPS[this.tuner.faces.ratedGroups[slot]]];
+      pen.fillRect(x(-step - 0.22), y(0) - tall, x(0.44) - x(0), tall);
+    }
+  }
+
+  at(pixelX) {
+    const bar = this.bars.find(({ step }) => Math.abs(step + this.x.invert(pixelX)) < 0.25);
+    if (!bar) return null;
+    const test = (face) => this.tuner.faces.columns.rated[face] === bar.slot;
+    return { text: `${counted(bar.count, "face")} rated ${bar.step}`, pick: { what: `rated ${bar.step}`, test } };
+  }
+}
+
+function countSlots(faces, test) {
+  const [slots, counts] = [faces.columns.ita, new Uint32Array(faces.columns["ita.values"].length)];
+  for (let face = 0; face < faces.count; face++) if (test(face)) counts[slots[face]]++;
+  return counts;
+}
+
+class Scatter extends Plot {
+  constructor(canvases, tuner, range) {
+    const { hues } = tuner.data;
+    const room = (hues[1] - hues[0]) / 25;
+    super(canvases, tuner, [0.6, 6.6, 2.6, 3.2], [[hues[0] - room, hues[1] + room], range], ["Hue H* (°)", "Lightness L*"]);
+    this.along = "y";
+    // A stray hue goes on the edge, as an arrowhead.
+    this.hues = tuner.faces.columns["hue.values"].map((hue) => clamp(plottedHue(hue), [hues[0] - room / 2, hues[1] + room / 2]));
+    this.points = Array.from(tuner.faces.columns.drawn, (face) => {
+      const [hue, lightness] = this.place(face);
+      return { face, x: this.x(hue), y: this.y(lightness), beyond: Math.sign(plottedHue(tuner.faces.value("hue", face)) - hue) };
+    });
+    this.radius = (this.points.length < 500 ? 0.3 : 0.19) * this.em;
+    this.drawAxes((hue) => (hue + 360) % 360);
+    const { back: pen, radius } = this;
+    Object.assign(pen, { strokeStyle: "#808a8f", lineWidth: 0.5 });
+    for (const { face, x, y, beyond } of this.points) {
+      pen.beginPath();
+      if (beyond) for (const [along, across] of [[1.6, 0], [-1, 1.4], [-1, -1.4]]) pen.lineTo(x + beyond * along * radius, y + across * radius);
+      else pen.arc(x, y, radius, 0, 2 * Math.PI);
+      pen.closePath();
+      pen.fillStyle = tuner.faces.colour(face);
+      pen.fill();
+      pen.stroke();
+    }
+  }
+
+  place(face) {
+    const { faces } = this.tuner;
+    return [this.hues[faces.columns.hue[face]], faces.value("lightness", face)];
+  }
+
+  // No point depends on a threshold, so dragging one leaves this canvas alone.
+  draw() {
+    const { faces, picked } = this.tuner;
+    if (faces.made.held === this.held && picked === this.picked) return;
+    [this.held, this.picked] = [faces.made.held, picked];
+    this.paint(picked?.lasso);
+  }
+
+  paint(lasso) {
+    const { front: pen, x, y } = this;
+    const { faces, settings, data } = this.tuner;
+    const trace = (corners) => {
+      pen.beginPath();
+      for (const corner of corners) pen.lineTo(x(corner[0]), y(corner[1]));
+      pen.closePath();
+    };
+    pen.clearRect(0, 0, this.width, this.height);
+    // Stamped, since stroking thousands of rings would take several frames.
+    this.rings ??= [null, data.colours.Implausible, ...data.overrides.map(({ colour }) => colour)].map(
+      (colour) => colour && ring(colour, this.radius + 1),
+    );
+    for (const point of this.points) {
+      const stamp = this.rings[faces.held[point.face]];
+      if (stamp) pen.drawImage(stamp.canvas, Math.round(point.x - stamp.side / 2), Math.round(point.y - stamp.side / 2), stamp.side, stamp.side);
+    }
+    pen.lineWidth = 1.5;
+    this.outlines = data.overrides.map(({ key, colour }) => {
+      const outline = settings[`${key}.enabled`] ? overrideOutline(settings, key, x.range, y.range) : [];
+      trace(outline);
+      Object.assign(pen, { fillStyle: `${colour}28`, strokeStyle: colour });
+      pen.fill();
+      pen.stroke();
+      return outline;
+    });
+    trace(lasso ?? []);
+    pen.strokeStyle = this.ink;
+    pen.stroke();
+  }
+
+  at(pixelX, pixelY) {
+    const distances = this.points.map(({ x, y }) => Math.hypot(x - pixelX, y - pixelY));
+    const at = distances.indexOf(Math.min(...distances));
+    if (distances[at] > 8) return null;
+    const [{ face }, { faces }] = [this.points[at], this.tuner];
+    const text = `L* ${faces.value("lightness", face).toFixed(1)}, H* ${faces.value("hue", face).toFixed(0)}°`;
+    return { text, face, pick: { what: `at ${text}`, test: (other) => other === face } };
+  }
+
+  // Every face inside it, also those that are not drawn.
+  lassoed(lasso) {
+    const members = Uint8Array.from({ length: this.tuner.faces.count }, (_, face) => inside(lasso, ...this.place(face)));
+    return { what: "in the lasso", lasso, test: (face) => members[face] };
+  }
+}
+
+function ring(colour, radius) {
+  const [side, density] = [2 * Math.ceil(radius + 1), window.devicePixelRatio || 1];
+  const canvas = Object.assign(element("canvas"), { width: side * density, height: side * density });
+  const pen = Object.assign(canvas.getContext("2d"), { strokeStyle: colour, lineWidth: 1.3 });
+  pen.scale(density, density);
+  pen.arc(side / 2, side / 2, radius, 0, 2 * Math.PI);
+  pen.stroke();
+  return { canvas, side };
+}

@@ -1,0 +1,100 @@
+// One method's group sizes, heatmap and gaps. Built once, then only their text and shade change.
+
+const GAPS = { f1: "F1 gap", accuracy: "Accuracy gap", tpr: "TPR gap", eod: "Equal opp. gap" };
+const METRIC_NAMES = { precision: "precision", recall: "recall", f1: "F1" };
+const UNTESTED = ["Not tested", "Under these rules the gap has not been tested, so it could be chance."];
+
+function say(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+function show(cell, value, digits) {
+  cell.dataset.value = value;
+  say(cell, value === null ? "" : value.toFixed(digits));
+}
+
+// The colour at a place from 0 to 1 on a scale of three stops.
+function shadeOf(scale, place) {
+  const [from, to] = place < 0.5 ? scale : scale.slice(1);
+  return `color-mix(in srgb, ${to[1]} ${Math.round((100 * (place - from[0])) / (to[0] - from[0]))}%, ${from[1]})`;
+}
+
+class Results {
+  constructor(parent, tuner, name) {
+    const [{ colours }, classes] = [tuner.data, tuner.faces.classesOf[name]];
+    Object.assign(this, { tuner, name, classes });
+    const table = element("table", "heatmap", element("div", "across", parent));
+    const heading = element("tr", "", table);
+    this.corner = Object.assign(element("th", "corner", heading), { colSpan: 2 });
+    const labels = classes.length ? [...classes, null] : [];
+    for (const label of labels) element("th", "", heading, label ?? "mean");
+    this.rows = GROUPS.map((group) => {
+      const row = element("tr", "", table);
+      row.dataset.group = group;
+      element("th", "group", row, group).style.borderColor = colours[group];
+      const size = Object.assign(element("td", "size", row), { title: "Faces" });
+      const cells = labels.map((label) => {
+        const button = element("button", "cell", element("td", "", row));
+        button.onclick = () => tuner.pick(this.cellOf(group, label), name);
+        return { button, value: element("span", "value", button), n: element("small", "", button), label };
+      });
+      return { size, cells };
+    });
+    const gaps = element("dl", "gaps", parent);
+    this.gaps = Object.entries(labels.length ? GAPS : {}).map(([gap, title]) => {
+      const box = element("div", "", gaps);
+      element("dt", "", box, title);
+      const value = element("dd", "", box);
+      value.dataset.gap = gap;
+      return { gap, box, value, standing: element("div", "standing", box) };
+    });
+  }
+
+  cellOf(group, label) {
+    const { faces, data } = this.tuner;
+    const [side, code] = [data.metric === "precision" ? 1 : 0, GROUPS.indexOf(group)];
+    const [groups, outcomes, size] = [faces.groups[this.name], faces.columns.outcome, data.classes.length];
+    const wanted = Array.from({ length: faces.unaudited }, (_, outcome) =>
+      label === null || data.classes[side ? outcome % size : Math.floor(outcome / size)] === label,
+    );
+    return {
+      what: `in ${group} by ${METHODS[this.name].title}${label === null ? "" : `, ${side ? "read as" : "labelled"} ${label}`}`,
+      test: (face) => groups[face] === code && wanted[outcomes[face]],
+    };
+  }
+
+  update() {
+    const { faces, data, settings } = this.tuner;
+    const [{ metric, scales }, { classes }] = [data, this];
+    const tallies = faces.tallies[this.name];
+    const groups = tallies.slice(0, GROUPS.length).map((tally) => metricsOf(tally, classes.length));
+    const scoresOf = (group) => [...group.perClass[metric], group.macro(metric)];
+    const everyone = scoresOf(metricsOf(tallies[0].map((_, at) => total(tallies.map((tally) => tally[at]))), classes.length));
+    say(this.corner, classes.length ? `${METRIC_NAMES[metric]}, over n` : "");
+    groups.forEach((group, at) => {
+      const { size, cells } = this.rows[at];
+      say(size, group.faces.toLocaleString("en"));
+      const [values, sizes] = [scoresOf(group), [...(metric === "precision" ? group.predicted : group.support), group.n]];
+      cells.forEach(({ button, value, n, label }, column) => {
+        const [score, count] = [values[column], sizes[column]];
+        const solid = score !== null && count >= data.thinCell;
+        const place = data.shade === "value" ? score : clamp(0.5 + (score - everyone[column]) / (2 * scales.reach), [0, 1]);
+        show(value, score, 2);
+        say(n, score === null ? "" : count.toLocaleString("en"));
+        button.title = `${GROUPS[at]}, ${label ?? "macro mean"}: n = ${count}. Everyone: ${everyone[column]?.toFixed(2) ?? "undefined"}`;
+        button.className = solid ? "cell" : "cell thin";
+        button.style.background = solid ? shadeOf(scales[data.shade], place) : "";
+        button.style.color = solid ? (data.shade === "value" && score > 0.72 ? "#fff" : "#0c1a1d") : "";
+      });
+    });
+    const [gaps, rules] = [gapsOf(groups), rulesOf(this.name, settings)];
+    const verdicts = data.tested.find((each) => rulesOf(this.name, each.settings) === rules)?.verdicts[this.name];
+    for (const { gap, box, value, standing } of this.gaps) {
+      const [words, verdict] = verdicts?.[gap] ?? UNTESTED;
+      show(value, gaps[gap], 3);
+      say(standing, gaps[gap] === null ? "" : words);
+      standing.dataset.words = words;
+      box.title = verdict;
+    }
+  }
+}

@@ -39,6 +39,7 @@ with st.container(border=True):
     report = Report(result, faces=faces and pictured, against=against, gap=gap, compact=compact)
     downloads = {
         "Report (HTML)": ("report.html", lambda: report.html().encode()),
+        "Talk (HTML)": ("talk.html", lambda: report.talk().encode()),
         "Tables (CSV and LaTeX)": ("tables.zip", lambda: zipped(report.table_files())),
         "Figures (SVG, PNG and PDF)": ("figures.zip", lambda: zipped(report.figure_files())),
     }

@@ -39,7 +39,8 @@ PLOT_HEIGHT = 410
 def begin_the_demos_story() -> None:
     """Once, and only for a viewer who has chosen nothing: the demo's first model has no gap."""
     chosen = any(address.values(name) for name in ("step", "model", "set", "split"))
-    if not st.session_state.get("toured") and not chosen and session.study_path() == str(DEMO):
+    demo = session.study_path() == str(DEMO) and DEMO_GAP_MODEL in session.study().models
+    if demo and not chosen and not st.session_state.get("toured"):
         session.choose("model", DEMO_GAP_MODEL)
         session.refresh()
         address.put("step", 1)

@@ -13,13 +13,12 @@ from pages.widgets.text import plain
 from pages.widgets.tuner import tuner
 from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.report.audit import Audit
+from trustskin_core.report.tuner import choices
 from trustskin_core.stats.gaps import GAP_TITLES
-from trustskin_core.stats.metrics import METRIC_TITLES
 from trustskin_core.tone.groups import SWEPT_MEASURES, measure_of
 from trustskin_core.tone.rules import Rules
 
 BESIDE = 5
-SHADES = {"difference": "Difference", "value": "Value"}
 # Streamlit's theme has no setting for the margins at the sides.
 WHOLE_SCREEN = """<style>
 [data-testid=stMainBlockContainer] { padding-inline: 1.75rem !important; }
@@ -72,7 +71,7 @@ def compare_with_pinned(result: Audit) -> None:
                 f"{title} gap": _number(audit.methods[name].gaps[gap].value)
                 for gap, title in GAP_TITLES.items()
             }
-            for name in ("ita", "hl")
+            for name in result.swept
             for which, audit in both.items()
         ]
         st.table(pd.DataFrame(rows).map(plain), hide_index=True, border="horizontal")
@@ -105,13 +104,15 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     address.link("rules", "Rules and groups")
     st.space("stretch")
-    small = {"label_visibility": "collapsed", "size": "small"}
-    metric = kept.buttons("metric", "Cells show", METRIC_TITLES, "recall", **small)
-    shade = kept.buttons("shade", "Colour", SHADES, "difference", **small)
+    chosen = {
+        name: kept.buttons(name, *choice, label_visibility="collapsed", size="small")
+        for name, choice in choices(result).items()
+        if len(choice.options) > 1
+    }
     st.button("Pin these rules", type="tertiary", on_click=session.pin, args=(result.rules,))
 audit_or_stop(predictions=False)
 
-tuner(result, view, 0.3, metric=metric, shade=shade)
+tuner(result, view, 0.3, **chosen)
 if reason := nothing_to_audit(result.cohort):
     st.info(plain(reason))
 if result.exploratory:

@@ -352,7 +352,7 @@ def expect_audit(page, audit):
             """wanted => {
                 const traces = document.querySelector('.st-key-recall-hl .js-plotly-plot')?.data;
                 return traces && wanted.every((value, x) =>
-                    value === (traces[0].z.at(-1)[x] ?? traces[1].z.at(-1)[x] ?? null));
+                    value === (traces[0].customdata.at(-1)[x] ?? traces[1].customdata.at(-1)[x]));
             }""",
             arg=[each["macro_recall"] for each in tones],
         )

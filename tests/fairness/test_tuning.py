@@ -35,4 +35,6 @@ def test_a_heatmap_is_coloured_by_the_difference_from_everyone_unless_asked():
     cells = metric_heatmap(method, "recall").data[0]
     assert cells.z[0] == pytest.approx([0.2, 0.05, -0.25]) and cells.zmin == -cells.zmax
     assert cells.text[0][2].startswith("0.45")
-    assert metric_heatmap(method, "recall", "value").data[0].z[0] == pytest.approx([0.9, 0.75, 0.45])
+    assert metric_heatmap(method, "recall", "value").data[0].z[0] == pytest.approx(
+        [0.9, 0.75, 0.45]
+    )

@@ -1,6 +1,7 @@
 """Two models on the same faces."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import plotly.graph_objects as go
 
@@ -20,16 +21,16 @@ from trustskin_core.output.style import (
 from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.stats.metrics import defined
 
-MODEL_COLOURS = ("#cc79a7", "#2a93a4")
+MODEL_COLOURS = ("#cc79a7", "#2a93a4", "#e69f00", "#7a4fc9", "#009e73", "#d55e00", "#56b4e9")
 
 
-def accuracy_bars(both: Sequence[CohortAudit], method: str, provisional: bool) -> go.Figure:
+def accuracy_bars(audits: Sequence[CohortAudit], method: str, provisional: bool) -> go.Figure:
     """Each group's accuracy, since a gap also closes when the best group gets worse."""
     traces = []
-    for place, (result, colour) in enumerate(zip(both, MODEL_COLOURS, strict=True)):
+    for place, (result, colour) in enumerate(zip(audits, cycle(MODEL_COLOURS))):
         audited = result.methods[method]
         groups = audited.grouping.compared
-        at, width = side_by_side(len(groups), place, len(MODEL_COLOURS))
+        at, width = side_by_side(len(groups), place, len(audits))
         uncertainty = audited.quick_uncertainty if provisional else audited.uncertainty
         bounds = [uncertainty.accuracies[group] for group in groups]
         traces += [

@@ -8,6 +8,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from trustskin_core.comparison.change import Change
+from trustskin_core.comparison.plots import MODEL_COLOURS
 from trustskin_core.errors import counted, examples
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.caveats import independence
@@ -19,7 +20,6 @@ from trustskin_core.output.table import Cell, Estimate, PValue, Table
 from trustskin_core.stats.gaps import GAPS
 from trustskin_core.stats.intervals import Interval
 
-_COLOURS = ("#cc79a7", "#2a93a4", "#e69f00", "#7a4fc9", "#009e73", "#d55e00", "#56b4e9")
 _CHANGES = ("Change in accuracy", "Change in gap")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "x")
 
@@ -115,7 +115,7 @@ def _cells(row: Standing) -> list[Cell]:
 def _plot(rows: Sequence[Standing], grouping: str, faces: str) -> go.Figure:
     traces = []
     for at, row in enumerate(rows):
-        colour, x, y = _COLOURS[at % len(_COLOURS)], row.accuracy.value, row.gap.gap.value
+        colour, x, y = MODEL_COLOURS[at % len(MODEL_COLOURS)], row.accuracy.value, row.gap.gap.value
         if x is not None and y is not None:
             point = go.Scatter(
                 name=literal(row.model),

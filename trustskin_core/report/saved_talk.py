@@ -8,7 +8,6 @@ import numpy as np
 
 from trustskin_core.explanations.overlay import on_outline
 from trustskin_core.fairness.audit import CohortAudit
-from trustskin_core.fairness.plots import SHADES
 from trustskin_core.output.markup import templates
 from trustskin_core.output.sections import Level, Missing, Plot, View
 from trustskin_core.output.style import caption_of
@@ -16,7 +15,6 @@ from trustskin_core.report import tuner
 from trustskin_core.report.primer import darkest_to_lightest, primer_html
 from trustskin_core.report.summary import warnings
 from trustskin_core.report.talk import SLIDES, Live
-from trustskin_core.stats.metrics import METRIC_TITLES
 
 MOST_PICTURES = 400
 _STRIP = 8
@@ -38,7 +36,7 @@ def talk_html(result: CohortAudit, *, faces: bool = False) -> str:
             slides=[(slide, items) for slide, items in slides if items],
             everything=Live(tuner.PARTS),
             warnings=[each for each in warnings(result, view) if each.level < Level.NOTE],
-            choices={"metric": METRIC_TITLES, "shade": SHADES},
+            choices=tuner.choices(result),
             strip=_strip(result, faces),
             primer=primer_html(),
             picture=_picture,

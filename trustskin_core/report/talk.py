@@ -1,7 +1,6 @@
 """The talk: an audit as slides. The Tour page and the saved file only draw them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import plotly.graph_objects as go
 
 from trustskin_core.comparison.comparison import ONE_MODEL, compare_with
 from trustskin_core.comparison.plots import accuracy_bars
+from trustskin_core.comparison.standings import standing_items
 from trustskin_core.errors import InputError
 from trustskin_core.explanations import sections as explanations
 from trustskin_core.explanations.stored_maps import no_maps
@@ -16,8 +16,9 @@ from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.measurement.methods import agreement_heatmap
 from trustskin_core.measurement.tones import hue_lightness_scatter, ita_histogram
+from trustskin_core.mitigation.sections import mitigation_section
 from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
-from trustskin_core.report.summary import finding_items
+from trustskin_core.report.summary import causes, finding_items
 from trustskin_core.tone.agreement import agreement
 
 
@@ -78,12 +79,27 @@ def _attention(result: CohortAudit, view: View) -> Iterator[Shown]:
         yield Note(said)
 
 
-def _skin_or_light(result: CohortAudit, view: View) -> Iterator[Shown]:
-    yield from ()
+def _skin_or_light(result: CohortAudit, view: View) -> Iterable[Shown]:
+    return list(causes(result, view))[1:]
 
 
 def _narrowing(result: CohortAudit, view: View) -> Iterator[Shown]:
-    yield from ()
+    """The study's other models, or else the ways of balancing that it has compared."""
+    others = [name for name in result.cohort.study.models if name != result.model]
+    if not others:
+        found = list(mitigation_section(result, View(gap="accuracy")))
+        shown = [each for each in found if isinstance(each, Verdict | Plot)]
+        yield from shown[:2] or [Missing(f"{ONE_MODEL} Or run `trustskin mitigate`.")]
+        return
+    try:
+        compared = compare_with(result, *others)
+    except InputError as reason:
+        yield Missing(reason)
+        return
+    work = partial(compared.standings, "hl", "accuracy")
+    if not result.cohort.slow or view.ready(compared, "hl accuracy", work):
+        yield next(standing_items(compared.first, "hl", work()))
+        yield Plot("models", partial(accuracy_bars, list(compared.audits.values()), "hl", False))
 
 
 SLIDES = (

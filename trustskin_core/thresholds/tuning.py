@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.rated import RatedFaces
 from trustskin_core.output.thinning import drawn_faces
 from trustskin_core.tone.colour import DECIMALS, Colours
-from trustskin_core.tone.rules import Rules
+from trustskin_core.tone.rules import CANNOT_TELL, RATED, Rules
 
 # In a unit of each measure, the places where a bound may lie. Those that are drawn have more.
 _PLACES = {"ita": 20, "lightness": 20, "hue": 20, "chroma": 1}
@@ -21,7 +22,7 @@ Cuts = tuple[tuple[str, float], ...]
 def tuned_settings(rules: Rules) -> dict[str, Any]:
     """The rules that the view can move, by their names for `--set`."""
     plain = rules.to_dict()
-    tables = {name: plain[name] for name in ("ita", "hl", "plausible")}
+    tables = {name: plain[name] for name in ("ita", "hl", RATED, "plausible")}
     tables |= {f"override.{each.name}": plain["override"][each.name] for each in rules.overrides}
     return {f"{key}.{name}": value for key, own in tables.items() for name, value in own.items()}
 
@@ -31,7 +32,7 @@ def odd_cuts(rules: Rules) -> Cuts:
     cuts = set()
     for key, value in tuned_settings(rules).items():
         table, _, name = key.rpartition(".")
-        if not isinstance(value, str | bool):
+        if table != RATED and not isinstance(value, str | bool):
             measure = {"ita": "ita", "hl": "lightness"}.get(table) or _MEASURE_OF.get(name, name)
             odd = np.setdiff1d(value, _usual_cuts(measure))
             cuts |= {(measure, each) for each in odd.tolist()}
@@ -57,10 +58,26 @@ def face_columns(
         used = ~np.isnan(standing_for)
         columns[name] = (np.cumsum(used) - 1)[slots].astype("<u2")
         columns[f"{name}.values"] = standing_for[used].astype("<f8")
+    drawn = np.flatnonzero(np.isin(order, drawn_faces(cohort.colours)))
+    return columns | {"outcome": _outcomes(cohort)[order], "drawn": drawn.astype("<u4")}
+
+
+def rated_columns(rated: RatedFaces, order: np.ndarray) -> dict[str, np.ndarray]:
+    """A slot for each rating. `tallies` count by slot and outcome, also the faces with no colour."""
+    steps, slots = np.unique(np.nan_to_num(rated.steps, nan=CANNOT_TELL), return_inverse=True)
+    width = len(rated.widened.classes) ** 2 + 1
+    tallies = np.bincount(slots * width + _outcomes(rated.widened), minlength=len(steps) * width)
+    return {
+        RATED: slots[rated.measured][order].astype("<u2"),
+        f"{RATED}.values": steps.astype("<f8"),
+        f"{RATED}.tallies": tallies.astype("<u4"),
+    }
+
+
+def _outcomes(cohort: Cohort) -> np.ndarray:
     outcome = np.full(len(cohort.rows), len(cohort.classes) ** 2, dtype="<u2")
     outcome[cohort.audited] = cohort.outcomes
-    drawn = np.flatnonzero(np.isin(order, drawn_faces(cohort.colours)))
-    return columns | {"outcome": outcome[order], "drawn": drawn.astype("<u4")}
+    return outcome
 
 
 def _usual_cuts(measure: str) -> np.ndarray:

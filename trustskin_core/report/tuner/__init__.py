@@ -1,9 +1,10 @@
 """The tuning view, for the dashboard and the saved talk. It runs in the browser, without Python."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from trustskin_core.explanations.overlay import on_outline, overlay
 from trustskin_core.explanations.sample import BAND, in_turns
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.rated import RatedFaces
 from trustskin_core.fairness.sentences import standing
 from trustskin_core.files import digest
 from trustskin_core.memo import lazy, memo_of
@@ -24,14 +26,30 @@ from trustskin_core.output.style import (
     override_colour,
 )
 from trustskin_core.output.table import THIN_CELL
+from trustskin_core.stats.metrics import METRIC_TITLES
 from trustskin_core.study.maps import Maps
-from trustskin_core.thresholds.tuning import Cuts, face_columns, odd_cuts, tuned_settings
-from trustskin_core.tone.groups import SWEPT_MEASURES
+from trustskin_core.thresholds.tuning import (
+    Cuts,
+    face_columns,
+    odd_cuts,
+    rated_columns,
+    tuned_settings,
+)
 from trustskin_core.tone.regions import hue_range
 
 PARTS = ("plots", "gallery", "bounds")
 # Streamlit takes one module of JavaScript, so these files are joined and share one scope.
-_SCRIPTS = ("faces", "numbers", "outline", "plots", "results", "panel", "gallery", "bounds", "tuner")
+_SCRIPTS = (
+    "faces",
+    "numbers",
+    "outline",
+    "plots",
+    "results",
+    "panel",
+    "gallery",
+    "bounds",
+    "tuner",
+)
 
 
 @cache
@@ -54,6 +72,7 @@ class TunedFaces:
     cohort: Cohort
     formula: str
     cuts: Cuts
+    rated: RatedFaces | None
 
     @lazy
     def maps(self) -> Maps | None:
@@ -71,7 +90,9 @@ class TunedFaces:
     def packed(self) -> tuple[bytes, dict[str, Any]]:
         """The columns end to end, and what the browser needs to read them."""
         parts, layout, start = [], {}, 0
-        for name, column in face_columns(self.cohort, self.order, self.formula, self.cuts).items():
+        columns = face_columns(self.cohort, self.order, self.formula, self.cuts)
+        columns |= rated_columns(self.rated, self.order) if self.rated else {}
+        for name, column in columns.items():
             layout[name] = [column.itemsize, start, len(column)]
             parts.append(column.tobytes() + bytes(-column.nbytes % 8))
             start += len(parts[-1])
@@ -80,6 +101,7 @@ class TunedFaces:
             "revision": digest(content),
             "layout": layout,
             "classes": list(self.cohort.classes),
+            "ratedClasses": self.rated and list(self.rated.widened.classes),
             "hues": hue_range(self.cohort.colours.hue),
             "maps": self.maps.title if self.maps else None,
         }
@@ -110,8 +132,25 @@ class TunedFaces:
 
 
 def tuned_faces(result: CohortAudit) -> TunedFaces:
-    given = (result.rules.ita.formula, odd_cuts(result.rules))
+    given = (result.rules.ita.formula, odd_cuts(result.rules), result.rated)
     return memo_of(result.cohort).get("tuner", given, lambda: TunedFaces(result.cohort, *given), 3)
+
+
+class Choice(NamedTuple):
+    label: str
+    options: Mapping[str, str]
+    default: str
+
+
+def choices(result: CohortAudit) -> dict[str, Choice]:
+    """What each host offers above the view, by the names that `tuner_data` has."""
+    beside = {name: result.methods[name].title for name in result.swept if name != "hl"}
+    shades = {"difference": "Colour by difference", "value": "By value"}
+    return {
+        "beside": Choice("On the left", beside, "ita"),
+        "metric": Choice("Cells show", METRIC_TITLES, "recall"),
+        "shade": Choice("Colour", shades, "difference"),
+    }
 
 
 def tuner_data(result: CohortAudit, view: View) -> dict[str, Any]:
@@ -124,9 +163,8 @@ def tuner_data(result: CohortAudit, view: View) -> dict[str, Any]:
             for at, each in enumerate(rules.overrides)
         ],
         "tested": [tested(result, view)],
-        "metric": "recall",
-        "shade": "difference",
-        "beside": "ita",
+        "titles": {name: result.methods[name].title for name in result.swept},
+        **{name: each.default for name, each in choices(result).items()},
         "parts": PARTS,
         "thinCell": THIN_CELL,
         "colours": GROUP_COLOURS,
@@ -137,7 +175,7 @@ def tuner_data(result: CohortAudit, view: View) -> dict[str, Any]:
 def tested(result: CohortAudit, view: View) -> dict[str, Any]:
     """The verdict on each gap, with the rules that it holds for."""
     verdicts = {}
-    for name in SWEPT_MEASURES if result.overall.n else ():
+    for name in result.swept if result.overall.n else ():
         uncertainty = result.methods[name].uncertainty_for(view)
         if not uncertainty.provisional:
             gaps = uncertainty.gaps.items()

@@ -4,9 +4,9 @@
 const GROUPS = ["Light", "Medium", "Dark"];
 // Higher Monk steps are darker. With `sign`, every plot can have its dark end first.
 const METHODS = {
-  ita: { title: "ITA", measure: "ita", unit: "ITA", sign: 1 },
-  hl: { title: "H*-L*", measure: "lightness", unit: "L*", sign: 1 },
-  rated: { title: "Rated tone", measure: "rated", unit: "Rated", sign: -1 },
+  ita: { measure: "ita", unit: "ITA", sign: 1 },
+  hl: { measure: "lightness", unit: "L*", sign: 1 },
+  rated: { measure: "rated", unit: "Rated", sign: -1 },
 };
 const [FREE, IMPLAUSIBLE, FIRST_OVERRIDE] = [0, 1, 2];
 const ARRAYS = { 2: Uint16Array, 4: Uint32Array, 8: Float64Array };

@@ -40,7 +40,7 @@ class Gallery {
     this.root = element("section", "gallery", parent);
     const bar = element("div", "bar", this.root);
     this.title = element("h3", "", bar);
-    this.methods = tuner.methods.map((name) => [name, button(bar, `by ${METHODS[name].title}`, () => tuner.pick(tuner.picked, name))]);
+    this.methods = tuner.methods.map((name) => [name, button(bar, `by ${tuner.data.titles[name]}`, () => tuner.pick(tuner.picked, name))]);
     this.more = button(bar, "Other faces", () => this.others(), "last");
     this.clear = button(bar, "Back to the groups", () => tuner.pick(null));
     this.grid = element("div", "groups", this.root);

@@ -25,7 +25,7 @@ class Panel {
   constructor(parent, tuner, name) {
     Object.assign(this, { tuner, name, sign: METHODS[name].sign });
     const root = element("section", name, parent);
-    const title = element("h3", "", root, METHODS[name].title);
+    const title = element("h3", "", root, tuner.data.titles[name]);
     this.about = element("span", "about", title);
     this.stage = element("div", "stage", root);
     this.regions = ["Dark", "Medium", "Light"].map((group) => {

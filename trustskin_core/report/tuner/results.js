@@ -58,7 +58,7 @@ class Results {
       label === null || data.classes[side ? outcome % size : Math.floor(outcome / size)] === label,
     );
     return {
-      what: `in ${group} by ${METHODS[this.name].title}${label === null ? "" : `, ${side ? "read as" : "labelled"} ${label}`}`,
+      what: `in ${group} by ${data.titles[this.name]}${label === null ? "" : `, ${side ? "read as" : "labelled"} ${label}`}`,
       test: (face) => groups[face] === code && wanted[outcomes[face]],
     };
   }

@@ -20,10 +20,11 @@ class Tuner {
   // `tell` takes each move: its `settings` as `--set` has them, and an `id` to give back as `answered`.
   async receive(data, tell) {
     Object.assign(this, { tell, latest: data });
-    if (this.loaded?.revision !== data.revision) this.loaded = { revision: data.revision, faces: this.load(data) };
+    const revision = JSON.stringify([data.revision, data.classes, data.ratedClasses]);
+    if (this.loaded?.revision !== revision) this.loaded = { revision, faces: this.load(data) };
     const faces = await this.loaded.faces;
     if (data !== this.latest) return;
-    const shape = JSON.stringify([data.revision, data.parts, data.beside, data.overrides, data.overrides.map(({ key }) => data.settings[`${key}.group`])]);
+    const shape = JSON.stringify([revision, data.parts, data.beside, data.overrides, data.overrides.map(({ key }) => data.settings[`${key}.group`])]);
     this.waiting = this.holding && shape !== this.shape;
     if (this.waiting) return;
     for (const [key, { id }] of this.moves) if (id && id === data.answered) this.moves.delete(key);

@@ -1,0 +1,72 @@
+"""Rate skin tone on the Monk scale, blind to all that the study knows of a face."""
+
+import streamlit as st
+
+from pages.widgets import access, address, kept, session
+from pages.widgets.rater import rater
+from trustskin_core.faces.pictures import photos_of
+from trustskin_core.review.rating_queue import rating_queue
+from trustskin_core.study.ratings import ratings_table
+from trustskin_core.tables.write import to_csv
+from trustskin_core.tone.groups import METHOD_TITLES
+from trustskin_core.tone.rules import TONES
+
+GUIDE = """
+- Choose the swatch nearest to the **skin itself**, as it would look in even daylight. Press **1**
+  to **9**, or **0** for 10.
+- Look at the cheeks and the forehead. Allow for the light: use the rest of the photo, and pass over
+  shadow, shine and make-up.
+- Rate the tone, and not where someone may come from: ignore features, hair and dress.
+- Where corners mark a face, rate that one. Several photos together are of one person.
+- If the light or a grey photo leaves you guessing, press **X**. **Backspace** takes a rating back.
+- Turn off night mode, keep the screen's brightness as it is, and do not confer.
+- Stop whenever you like. Each rating is saved at once, and you go on where you stopped.
+"""
+
+result = session.audit()
+study = result.cohort.study.as_photographed
+samples = {
+    (method, group): f"Only {group} by {title}"
+    for method, title in METHOD_TITLES.items()
+    for group in reversed(TONES)
+    if result.groups.methods[method].sizes[group]
+}
+
+with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+    st.subheader("Rate skin tone", anchor=False, width="stretch")
+    st.popover("How to rate").markdown(GUIDE)
+    # Out of sight, since a sample's name tells the rater what was measured.
+    with st.popover("Queue"):
+        sample = kept.select("queue", "Faces", {None: "Everyone, at random"} | samples, width=320)
+        st.caption(
+            "A sample of one group shows only how many of that group are rated so, and stays out "
+            "of the audit. To keep raters blind, choose it for them and send them the link."
+        )
+    with st.popover("Results"):
+        address.link("measurement", "Agreement, and each group's ratings", tab="against-ratings")
+        address.link("fairness", "Gaps by rated tone")
+        st.download_button(
+            "Download ratings as CSV",
+            lambda: to_csv(ratings_table(study)),
+            "ratings.csv",
+            "text/csv",
+            on_click="ignore",
+        )
+
+if study.manifest.settings is None:
+    st.info(
+        "This study came from a table, so it has no faces to show. Add ratings from elsewhere with "
+        "`trustskin labels`, in the columns image or subject, monk and rater."
+    )
+elif not access.may_mark():
+    st.info("Rating needs the link with the token and, over a network, `--writable`.")
+elif session.faces_hidden():
+    st.info("Faces are hidden. Switch that off in the sidebar to rate them.")
+else:
+    rater(rating_queue(result, sample), result.split)
+    st.caption(
+        "Choose the swatch nearest to the skin itself, allowing for the light. "
+        + "The photos are no longer where they were, so these are thumbnails. "
+        * (photos_of(study) is None)
+        + "The swatches are the Monk Skin Tone Scale (Ellis Monk, 2019; CC BY 4.0)."
+    )

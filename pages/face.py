@@ -80,6 +80,8 @@ if source == STUDY:
     row = choose_face(study)
     if row is not None:
         st.caption(plain(describe(study, row, session.model())))
+        if session.model() is not None:
+            address.link("review", "Review the model's answer", image=study.images[row])
         close_up.of_study(study, row)
 else:
     st.caption(

@@ -25,10 +25,11 @@ GUIDE = """
 
 result = session.audit()
 study = result.cohort.study.as_photographed
-samples = {
-    (method, group): f"Only {group} by {title}"
-    for method, title in METHOD_TITLES.items()
-    for group in reversed(TONES)
+every = [(method, group) for method in METHOD_TITLES for group in reversed(TONES)]
+# By number, since the address must not tell a rater what was measured.
+queues = {0: "Everyone, at random"} | {
+    number: f"Only {group} by {METHOD_TITLES[method]}"
+    for number, (method, group) in enumerate(every, 1)
     if result.groups.methods[method].sizes[group]
 }
 
@@ -37,7 +38,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="small"):
     st.popover("How to rate").markdown(GUIDE)
     # Out of sight, since a sample's name tells the rater what was measured.
     with st.popover("Queue"):
-        sample = kept.select("queue", "Faces", {None: "Everyone, at random"} | samples, width=320)
+        number = kept.select("queue", "Faces", queues, 0, width=320)
         st.caption(
             "A sample of one group shows only how many of that group are rated so, and stays out "
             "of the audit. To keep raters blind, choose it for them and send them the link."
@@ -63,7 +64,7 @@ elif not access.may_mark():
 elif session.faces_hidden():
     st.info("Faces are hidden. Switch that off in the sidebar to rate them.")
 else:
-    rater(rating_queue(result, sample), result.split)
+    rater(rating_queue(result, every[number - 1] if number else None), result.split)
     st.caption(
         "Choose the swatch nearest to the skin itself, allowing for the light. "
         + "The photos are no longer where they were, so these are thumbnails. "

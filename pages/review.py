@@ -5,101 +5,88 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
+from pages.widgets import address, kept, notices
 from pages.widgets.faces import prediction_tiles
-from pages.widgets.marking import mark_face, marks_and_audit
+from pages.widgets.marker import marker
+from pages.widgets.marking import marks_and_audit
 from pages.widgets.mirror import mirroring
-from pages.widgets.open_face import open_face
 from pages.widgets.picker import picker
 from pages.widgets.results import audit_or_stop
 from pages.widgets.review_filters import choose_filters
 from trustskin_core.errors import counted
+from trustskin_core.explanations.stored_maps import map_kinds
 from trustskin_core.review.marks import KINDS, holding_for, read_marks
 from trustskin_core.review.queue import review_queue
+from trustskin_core.study.maps import map_title
 
-ACROSS, PER_PAGE = 5, 15
+ACROSS, PER_PAGE, OPACITY = 4, 12, 0.5
 
-st.title("Review", anchor=False)
 result = audit_or_stop()
-
-filters, unmarked = choose_filters(result)
-marks = read_marks(result.cohort.study)
+study = result.cohort.study
+marks = read_marks(study)
 marks = marks[marks["current"]]
-kinds = holding_for(marks, result.model).dropna(subset="kind").set_index("row")["kind"].to_dict()
-queue = review_queue(result, filters)
-if unmarked:
-    queue = queue[~np.isin(queue, list(kinds))]
-
-
-def open_at(position: int) -> None:
-    position = min(max(position, 0), len(queue) - 1)
-    st.session_state["review-open"] = (filters, int(queue[position]), position)
+held = holding_for(marks, result.model)
+filters, by_marks = choose_filters(result, marks)
+queue = by_marks.faces(review_queue(result, filters), held)
 
 
 def open_row(row: int) -> None:
-    open_at(int(np.argmax(queue == row)))
+    address.put("image", study.images[row])
 
 
-def open_page() -> None:
-    open_at((st.session_state["review-page"] - 1) * PER_PAGE)
+def open_face() -> int | None:
+    """The one that the address names stays open, wherever sliders and marks move it."""
+    if named := address.value("image"):
+        if (row := int(study.images.get_indexer([named])[0])) >= 0:
+            return row
+        notices.say(f"The study has no image {named!r}.")
+        address.put("image")
+    return int(queue[0]) if len(queue) else None
 
 
-if len(queue):
-    # The open face stays open while sliders reorder the queue. New filters start from the top.
-    was, row, position = st.session_state.get("review-open", (None, -1, 0))
-    open_at(0 if was != filters else int(np.argmax(queue == row)) if row in queue else position)
-    _, row, position = st.session_state["review-open"]
-    first = position - position % PER_PAGE
-    rows = queue[first : first + PER_PAGE]
+def choose_maps() -> tuple[str | None, float]:
+    if not (kinds := {kind: map_title(kind) for kind in map_kinds(result.cohort)}):
+        return None, OPACITY
+    bare = {"label_visibility": "collapsed", "width": 130}
+    kind = kept.select(
+        "map", "Maps", kinds, placeholder="No maps", on_change=lambda: address.put("view"), **bare
+    )
+    return kind, kept.slider(
+        "opacity", "Opacity", 0.1, 1.0, OPACITY, step=0.05, format="opacity %.2f", **bare
+    )
 
-    left, right = st.columns(2, gap="medium")
-    with left:
-        with st.container(horizontal=True, vertical_alignment="center", key="review-bar"):
-            st.markdown(f"**{counted(len(queue), 'face')}**")
-            maps = result.cohort.study.maps(result.model)
-            overlaid = st.toggle(
-                "Maps", disabled=maps is None, key="review-maps", persist_state="session"
-            )
-            opacity = st.slider(
-                "Opacity",
-                0.1,
-                1.0,
-                0.5,
-                0.05,
-                "opacity %.2f",
-                "review-opacity",
-                disabled=maps is None,
-                width=130,
-                label_visibility="collapsed",
-            )
-        tiles = [
-            replace(tile, caption=[*tile.caption, f"✓ {KINDS[kinds[each]].lower()}"])
-            if each in kinds
-            else tile
-            for each, tile in zip(
-                rows,
-                prediction_tiles(result, rows, maps if overlaid else None, opacity),
-                strict=True,
-            )
-        ]
-        picker(tiles, rows.tolist(), row, ACROSS, open_row, "review-faces")
-        page = mirroring("review-page", position // PER_PAGE + 1)
-        st.pagination(
-            -(-len(queue) // PER_PAGE), default=page["value"], key=page["key"], on_change=open_page
-        )
-    with right.container(border=True, gap="xsmall", key="open-face"):
-        open_face(result, row, opacity)
-        mark_face(result, row, marks, then=lambda: open_at(position + 1))
-        with st.container(
-            horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
-        ):
-            st.button(
-                "Previous", shortcut="Left", on_click=open_at, args=(position - 1,), type="tertiary"
-            )
-            st.caption(f"{position + 1:,} of {len(queue):,}", width="content")
-            st.button(
-                "Next", shortcut="Right", on_click=open_at, args=(position + 1,), type="tertiary"
-            )
-else:
-    st.info("No face passes these filters.")
 
-marks_and_audit(result, marks)
+def show_page(row: int | None, kind: str | None, opacity: float) -> None:
+    page = int(np.argmax(queue == row)) // PER_PAGE
+    rows = queue[page * PER_PAGE :][:PER_PAGE]
+    tiles = prediction_tiles(
+        result, rows, study.maps(result.model, kind) if kind else None, opacity
+    )
+    kinds = held.dropna(subset="kind").set_index("row")["kind"].to_dict()
+    tiles = [
+        replace(tile, caption=[*tile.caption, f"✓ {KINDS[kinds[each]].lower()}"])
+        if each in kinds
+        else tile
+        for each, tile in zip(rows, tiles, strict=True)
+    ]
+    picker(tiles, rows.tolist(), row, ACROSS, open_row, "review-faces")
+    shown = mirroring("review-page", page + 1, lambda new: open_row(queue[(new - 1) * PER_PAGE]))
+    st.pagination(-(-len(queue) // PER_PAGE), default=shown.pop("value"), **shown)
+
+
+row = open_face()
+left, right = st.columns((9, 11), gap="small")
+with left:
+    with st.container(horizontal=True, vertical_alignment="center", key="review-bar"):
+        st.markdown(f"**{counted(len(queue), 'face')}**")
+        kind, opacity = choose_maps()
+    if len(queue):
+        show_page(row, kind, opacity)
+    else:
+        st.info("No face passes these filters.")
+if row is not None:
+    with right:
+        marker(result, row, queue, marks, opacity, open_row)
+        address.link("face", "How its colour was measured", image=study.images[row])
+
+marks_and_audit(result, marks, by_marks.marks(marks), open_row)

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from trustskin_core.report.questions import threshold_sensitivity as threshold_sensitivity
     from trustskin_core.report.questions import tone_sources as tone_sources
     from trustskin_core.report.report import Report as Report
+    from trustskin_core.review.corrections import corrections_table as corrections_table
     from trustskin_core.review.marks import marks_table as marks_table
     from trustskin_core.study.copy import copy_study as copy_study
     from trustskin_core.study.export import export as export
@@ -64,6 +65,7 @@ _HOMES = {
     "check_measurement": "measurement.check",
     "compare": "report.audit",
     "copy_study": "study.copy",
+    "corrections_table": "review.corrections",
     "explain": "models.explain",
     "export": "study.export",
     "faces_needed": "report.questions",

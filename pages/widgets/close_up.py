@@ -68,12 +68,14 @@ def _draw(row: Mapping[str, Any], pictures: Pictures, used: str | None) -> None:
     for name, jpeg in pictures.items():
         title = _MASK_TITLES.get(name, name) + (" (used)" if name == used else "")
         caption = [title] if name == _PHOTO else [title, _under(face, name)]
-        tiles.append(Tile(title, jpeg, "", caption))
+        tiles.append(Tile(title, jpeg, "", caption, page=None))
     if face["status"] == schema.Status.OK:
         values = np.array([[face[name] for name in schema.COLOUR]], dtype=float)
         colour = Colours(values[:, :3], values[:, 3:])
         rgb = ", ".join(f"{value:.0f}" for value in colour.rgb[0])
-        tiles.append(Tile("The colour", None, colour.hex()[0], ["The colour", f"RGB {rgb}"]))
+        tiles.append(
+            Tile("The colour", None, colour.hex()[0], ["The colour", f"RGB {rgb}"], page=None)
+        )
     else:
         why = face.get("reason") or REASONS[face["status"]].lower()
         st.warning(plain(f"Not measured ({face['status']}): {why}."))

@@ -67,5 +67,5 @@ def prediction_tiles(
             caption.append("(empty map)")
         elif heat and jpeg and box:
             jpeg = overlay(jpeg, box.portrait(), heat, opacity)
-        tiles.append(Tile(study.images[row], jpeg, colour, caption))
+        tiles.append(Tile(study.images[row], jpeg, colour, caption, page="review"))
     return tiles

@@ -1,129 +1,106 @@
-"""Marking the open face, and what the marks do to the audit."""
+"""All the marks: their tally and table, the corrected labels, and what they do to the audit."""
 
-import getpass
 from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import access
+from pages.widgets import access, address, notices, session
+from pages.widgets.mirror import mirroring
 from pages.widgets.results import draw
 from pages.widgets.text import plain
-from trustskin_core.errors import counted
+from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.report.audit import Audit
+from trustskin_core.review.corrections import corrections
 from trustskin_core.review.leave_out import without_marked
-from trustskin_core.review.marks import (
-    FAULTS_OF_THE_DATA,
-    KINDS,
-    add_mark,
-    holding_for,
-    marks_table,
-    own_marks,
-    read_marks,
-    withdraw_fault,
-)
+from trustskin_core.review.marks import FAULTS_OF_THE_DATA, KINDS, marks_table, said, tally
+from trustskin_core.study.from_tables import add_labels
 from trustskin_core.tables.write import to_csv
 
 
-def reviewer() -> str:
-    """Others on the network are not the user who started the server."""
-    default = getpass.getuser() if access.is_private() else "reviewer"
-    return st.session_state.get("reviewer", "").strip() or default
-
-
-def mark_face(result: Audit, row: int, marks: pd.DataFrame, then: Callable[[], None]) -> None:
-    """Widget keys hold the row and model, so a key pressed during a redraw marks nothing unseen."""
-    study, model, name = result.cohort.study, result.model, reviewer()
-    kind, note, fault = own_marks(marks, row, name, model)
-    note_key, locked = f"note-{row}-{name!r}-{model}", not access.may_mark()
-
-    def save(pressed: str | None) -> None:
-        """With None, only the note. It starts from what is stored and not from what was drawn,
-        because Streamlit can call a note's callback again after its face has been left."""
-        if not access.may_mark():
-            return
-        stored = own_marks(read_marks(study), row, name, model)[:2]
-        typed = st.session_state.get(note_key, note)
-        new_kind = {None: stored[0], fault: stored[0], kind: ""}.get(pressed, pressed)
-        wanted = new_kind, stored[1] if typed == note else typed.strip()
-        try:
-            if pressed == fault:
-                withdraw_fault(study, row, reviewer=name, besides=model)
-            if wanted != stored:
-                add_mark(study, row, wanted[0] or None, reviewer=name, note=wanted[1], model=model)
-        except OSError as error:
-            st.session_state["mark_refused"] = f"The mark was not saved: {error.strerror}."
-        else:
-            if pressed not in (None, kind, fault):
-                then()
-
-    if refused := st.session_state.pop("mark_refused", None):
-        st.error(plain(refused))
-    st.text_input(
-        "Note",
-        note,
-        key=note_key,
-        placeholder="Note",
-        label_visibility="collapsed",
-        disabled=locked,
-        on_change=save,
-        args=(None,),
-    )
-    columns = st.columns(2, gap="xsmall")
-    for number, (each, title) in enumerate(KINDS.items(), 1):
-        columns[1 - number % 2].button(
-            title,
-            key=f"mark-{each}-{row}-{model}",
-            type="primary" if each in (kind, fault) else "secondary",
-            shortcut=str(number),
-            disabled=locked,
-            on_click=save,
-            args=(each,),
-            width="stretch",
-        )
-    if locked:
-        st.caption("Marking needs the link with the token and, over a network, `--writable`.")
-    elif kind or fault:
-        st.caption("Saved. Choose it again to withdraw it.")
-    elsewhere = (marks["reviewer"] != name) | (marks["model"] != model)
-    for other in marks[(marks["row"] == row) & elsewhere].fillna("").itertuples():
-        who = "You" if other.reviewer == name else other.reviewer
-        under = f" under {other.model!r}" if other.model not in ("", model) else ""
-        said = ": ".join(filter(None, (KINDS.get(str(other.kind)), str(other.note))))
-        st.caption(plain(f"{who} marked this{under}. {said}"))
-
-
-def marks_and_audit(result: Audit, marks: pd.DataFrame) -> None:
+def marks_and_audit(
+    result: Audit, marks: pd.DataFrame, listed: pd.DataFrame, on_choice: Callable[[int], None]
+) -> None:
+    """`listed` are those of the `marks` that pass the filters."""
     st.header("Marks", anchor=False)
-    held = holding_for(marks, result.model)["kind"]
-    tally = [f"{(held == kind).sum():,} {title.lower()}" for kind, title in KINDS.items()]
-    others = len(marks) - len(held)
-    st.caption(
-        f"{counted(len(held), 'mark')}: {', '.join(tally)}."
-        + (f" Other models have {others:,} of their own." if others else "")
-    )
+    st.markdown(plain(tally(marks, result.model)))
+    if len(listed):
+        _table(listed[::-1], on_choice)
+    _corrections(marks)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input(
-            "Your name", key="reviewer", placeholder=reviewer(), width=180, persist_state="session"
-        )
-        kinds = st.pills(
+        kinds = [each for each in FAULTS_OF_THE_DATA if each in address.values("leave_out")]
+        shown = mirroring("leave-out", kinds, lambda new: address.put("leave_out", *new))
+        st.pills(
             "Leave out of the audit",
             FAULTS_OF_THE_DATA,
             selection_mode="multi",
+            default=shown.pop("value"),
             format_func=KINDS.__getitem__,
-            key="leave-out",
-            persist_state="session",
+            **shown,
         )
         study = result.cohort.study
-        st.download_button(
-            "Download marks as CSV",
-            lambda: to_csv(marks_table(study)),
-            "marks.csv",
-            "text/csv",
-            disabled=marks.empty,
-            on_click="ignore",
-        )
-    if not kinds:
+        _download("Download marks as CSV", "marks", lambda: marks_table(study), marks.empty)
+    if kinds:
+        with st.container(key="without-marked"):
+            draw(without_marked(result, kinds).items())
+
+
+def _table(marks: pd.DataFrame, on_choice: Callable[[int], None]) -> None:
+    table = marks.assign(
+        mark=[said(each) for each in marks.fillna("").to_dict("records")],
+        time=marks["time"].str[:16].str.replace("T", " "),
+    )[["image", "mark", "note", "reviewer", "label", "model", "prediction", "time"]]
+
+    def chosen() -> None:
+        for at, _ in st.session_state["marks-table"].selection.cells:
+            on_choice(int(marks["row"].iloc[at]))
+
+    st.caption(f"{counted(len(marks), 'mark')}, the newest first. Click one to open its face.")
+    st.dataframe(
+        table.rename(columns=str.capitalize).rename(columns={"Time": "Time (UTC)"}),
+        hide_index=True,
+        placeholder="",
+        key="marks-table",
+        on_select=chosen,
+        selection_mode="single-cell",
+    )
+
+
+def _corrections(marks: pd.DataFrame) -> None:
+    agreed, disputed = corrections(marks)
+    if disputed:
+        st.warning(plain(f"Reviewers gave different labels to {examples(disputed)}."))
+    if agreed.empty:
         return
-    with st.container(key="without-marked"):
-        draw(without_marked(result, kinds).items())
+    with st.container(horizontal=True, vertical_alignment="center", key="corrections"):
+        st.markdown(f"**{counted(len(agreed), 'corrected label')}**", width="content")
+        _download("Download corrections as CSV", "corrections", lambda: agreed, False)
+        with st.popover("Apply to the study", disabled=not access.is_private()):
+            st.write(
+                "Every page and command will then use the new labels, and each audit will say so. "
+                "The marks keep the old ones."
+            )
+            st.button("Change the labels", type="primary", on_click=_apply, args=(agreed,))
+
+
+def _apply(agreed: pd.DataFrame) -> None:
+    try:
+        if not access.is_private():
+            raise InputError(access.why_not_private())
+        add_labels(session.study_path(), agreed)
+    except (InputError, OSError) as error:
+        notices.say(f"No label was changed. {error}")
+    else:
+        session.catch_up()
+        st.toast(f"Changed {counted(len(agreed), 'label')}.")
+
+
+def _download(label: str, name: str, table: Callable[[], pd.DataFrame], disabled: bool) -> None:
+    st.download_button(
+        label,
+        lambda: to_csv(table()),
+        f"{name}.csv",
+        "text/csv",
+        disabled=disabled,
+        on_click="ignore",
+    )

@@ -7,6 +7,7 @@ NAVIGATION = {
     "Skin tone": {
         "skin_tone": "Groups",
         "measurement": "Measurement",
+        "rate": "Rate",
         "left_out": "Who was left out",
     },
     "Fairness": {

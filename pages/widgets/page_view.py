@@ -110,6 +110,7 @@ class PageView(View):
                 job.cancel()
         for job in jobs:
             job.result()  # a failure is this viewer's alone, and the next one tries again
+        st.session_state["following"] = True
         st.rerun()
 
 

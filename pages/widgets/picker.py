@@ -31,7 +31,7 @@ _component = st.components.v2.component(
 def picker(
     tiles: Sequence[Tile],
     ids: Sequence[int],
-    chosen: int,
+    chosen: int | None,
     columns: int,
     on_choice: Callable[[int], None],
     key: str,

@@ -1,45 +1,64 @@
-"""The Review page's filters. They keep their values while the reviewer visits other pages."""
+"""The Review page's filters, which are all in the address. A link can therefore open any faces.
 
+Besides the controls' names, `only` lists images, and `group=override:NAME` is an override's catch.
+"""
+
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
-from pages.widgets import address, notices
+from pages.widgets import address, kept, notices
 from pages.widgets.text import plain
 from trustskin_core.errors import InputError, counted
 from trustskin_core.fairness.slices import in_slice
 from trustskin_core.measurement.signals import SIGNALS
 from trustskin_core.report.audit import Audit
-from trustskin_core.review.queue import ORDERS, OUTCOMES, Bounds, Filters
+from trustskin_core.review.queue import (
+    MARKED,
+    OUTCOMES,
+    OVERRIDE,
+    Bounds,
+    Filters,
+    MarkFilters,
+    orders,
+)
 
 _MOST_VALUES = 500
+_IN_POPOVER = ("confidence", "is", "between", "disagree", "reviewer", "note")
 
 
-def choose_filters(result: Audit) -> tuple[Filters, bool]:
-    """The filters, and whether to skip the faces that already have a mark."""
+def choose_filters(result: Audit, marks: pd.DataFrame) -> tuple[Filters, MarkFilters]:
     cohort = result.cohort
     groups = {
         (name, group): f"{group} by {method.grouping.title}"
         for name, method in result.methods.items()
         for group in method.grouping.names
     }
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        outcome = _select("Show", OUTCOMES, 120, optional=False)
-        group = _select("Group", list(groups), 185, format_func=groups.__getitem__)
-        true = _select("Labelled", cohort.classes, 145)
-        predicted = _select("Read as", cohort.classes, 145)
-        order = _select("Order", ORDERS, 215, optional=False)
-        with st.popover("More filters"):
+    groups |= {(OVERRIDE, name): f"Caught by {name}" for name in result.groups.caught}
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        outcome = _select("show", "Show", OUTCOMES, 112, OUTCOMES[0])
+        group = _select("group", "Group", groups, 160)
+        true = _select("labelled", "Labelled", cohort.classes, 120)
+        predicted = _select("read", "Read as", cohort.classes, 120)
+        marked = _select("marked", "Marked", MARKED, 150)
+        order = _select("order", "Order", orders(result), 190, orders(result)[0])
+        on = sum(bool(address.value(name)) for name in _IN_POPOVER)
+        with st.popover(f"More ({on})" if on else "More", key="more-filters"):
+            names = dict.fromkeys([*sorted(set(marks["reviewer"])), *address.values("reviewer")])
+            reviewer = _select("reviewer", "Marked by", list(names), 280)
+            note = kept.text("note", "The note has", width=280, on_change=_from_the_top)
             confidence = None
             if not np.isnan(cohort.confidence).all():
-                confidence = _range("Confidence", "confidence", (0.0, 1.0))
-            attribute = _attribute(result)
-            quality = _quality(result)
-            disagree = _check("ITA and H*-L* disagree", "disagree")
-            unmarked = _check("Not yet marked", "unmarked")
+                confidence = _range("confidence", "Confidence", (0.0, 1.0))
+            attribute, quality = _attribute(result), _quality(result)
+            disagree = kept.toggle("disagree", "ITA and H*-L* disagree", on_change=_from_the_top)
+    if images := tuple(address.values("only")):
+        _chip(f"Only {counted(len(images), 'chosen face')}", "only")
     chosen = (outcome, group, true, predicted, confidence, attribute, quality, disagree, order)
-    return Filters(*chosen, parts=_slice(result)), unmarked
+    return Filters(*chosen, images, _slice(result)), MarkFilters(marked, reviewer, note)
 
 
 def _slice(result: Audit) -> tuple[str, ...]:
@@ -52,51 +71,50 @@ def _slice(result: Audit) -> tuple[str, ...]:
         notices.say(f"The slice was taken out. {error}")
         address.put("slice")
         return ()
-    label = plain(f"Only the slice {', '.join(parts)} ({faces})")
-    st.button(label, icon=":material/close:", on_click=address.put, args=("slice",))
+    _chip(plain(f"Only the slice {', '.join(parts)} ({faces})"), "slice")
     return parts
 
 
-def _select(label: str, options: Any, width: int, *, optional: bool = True, **more: Any) -> Any:
-    more.setdefault("key", f"review-{label}")
-    return st.selectbox(
-        label,
-        options,
-        index=None if optional else 0,
-        placeholder="any",
-        width=width,
-        persist_state="session",
-        **more,
+def _from_the_top(*dropped: str) -> None:
+    for name in ("image", *dropped):
+        address.put(name)
+
+
+def _chip(label: str, name: str) -> None:
+    st.button(label, icon=":material/close:", type="tertiary", on_click=_from_the_top, args=(name,))
+
+
+def _select(
+    name: str, label: str, options: Any, width: int, default: Any = None, *, drops: str = "image"
+) -> Any:
+    then = partial(_from_the_top, drops)
+    return kept.select(
+        name, label, options, default, placeholder="any", width=width, on_change=then
     )
 
 
-def _check(label: str, name: str) -> bool:
-    return st.checkbox(plain(label), key=f"review-{name}", persist_state="session")
-
-
-def _range(label: str, name: str, limits: Bounds) -> Bounds | None:
+def _range(name: str, label: str, limits: Bounds) -> Bounds | None:
     """None while it is wide open, so that faces with no value are not dropped unasked."""
-    chosen = st.slider(label, *limits, limits, key=f"review-{name}", persist_state="session")
+    chosen = kept.slider(name, label, *limits, limits, on_change=_from_the_top)
     return None if chosen == limits else chosen
 
 
 def _attribute(result: Audit) -> tuple[str, str] | None:
-    labels = result.cohort.study.labels
-    name = _select("Attribute", [each for each in result.cohort.attributes if each != "split"], 280)
-    if name is None:
+    names = [each for each in result.cohort.attributes if each != "split"]
+    if (name := _select("attribute", "Attribute", names, 280, drops="is")) is None:
         return None
-    values = sorted(labels[name].iloc[result.cohort.rows].value_counts().index[:_MOST_VALUES])
-    value = _select("Is", values, 280, key=f"review-is-{name}", accept_new_options=True)
-    return None if value is None else (name, value)
+    counts = result.cohort.study.labels[name].iloc[result.cohort.rows].value_counts()
+    if len(counts) > _MOST_VALUES:
+        value = kept.text("is", "Is", width=280, on_change=_from_the_top, key="is-typed")
+    else:
+        value = _select("is", "Is", sorted(counts.index), 280)
+    return (name, value) if value else None
 
 
 def _quality(result: Audit) -> tuple[str, Bounds] | None:
     faces = result.cohort.study.faces
-    signals = [name for name in SIGNALS if faces[name].notna().any()]
-    if not signals:
+    signals = {name: each.title for name, each in SIGNALS.items() if faces[name].notna().any()}
+    if not signals or not (signal := _select("signal", "Quality", signals, 280, drops="between")):
         return None
-    signal = _select("Quality signal", signals, 280, format_func=lambda name: SIGNALS[name].title)
-    if signal is None:
-        return None
-    bounds = _range("Between", signal, (0.0, float(max(1, np.ceil(faces[signal].max())))))
+    bounds = _range("between", "Between", (0.0, float(max(1, np.ceil(faces[signal].max())))))
     return bounds and (signal, bounds)

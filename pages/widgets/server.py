@@ -16,6 +16,7 @@ from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Re
 from starlette.routing import Route
 from streamlit import net_util
 
+from pages.widgets import marker, rater
 from pages.widgets.address import EVERYWHERE
 from pages.widgets.navigation import HOME, JOB_OF, MERGED, NAVIGATION
 from trustskin_core.progress import notice
@@ -38,6 +39,8 @@ def routes() -> list[Route]:
         Route(f"/{PLOTLY_ADDRESS}", _plotly),
         Route("/tuner/{ticket}/columns", _columns),
         Route("/tuner/{ticket}/{kind}/{place:int}", _picture),
+        *marker.routes(),
+        *rater.routes(),
     ]
 
 

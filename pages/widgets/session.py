@@ -21,6 +21,7 @@ from trustskin_core.fairness.cohort import Cohort, select_cohort
 from trustskin_core.memo import memo_of, memoised
 from trustskin_core.report.audit import Audit
 from trustskin_core.serving import STUDY_VARIABLE
+from trustskin_core.study.ratings import ratings_of
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
 from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.study.watched import watched
@@ -76,6 +77,9 @@ def _open(path: str) -> None:
         gc.collect()
         hand_back()
     state["study"], state["opened"] = opened, path
+    # While others rate, a run that only brings slow statistics must not start them over.
+    if not state.pop("following", False):
+        state["ratings"] = ratings_of(opened)
 
 
 def _study_path() -> str:
@@ -321,14 +325,14 @@ def audit(under: Rules | None = None) -> Audit:
         return _audit(cohort(), under, ())
     # The viewer keeps it, or others' moves could push it out of the cache with its work half done.
     state, asked = st.session_state, (cohort(), rules(), groupings())
-    if not state.get("audit") or state["audit"][0] != asked:
+    if not state.get("audit") or state["audit"][0] != (*asked, state["ratings"]):
         try:
             found = _audit(*asked)
         except InputError:
             found = _audit(cohort(), rules(), tuple(filter(_can_group_by, groupings())))
         if groupings():
             address.put("by", *found.by)  # as the study spells them
-        state["audit"] = (cohort(), rules(), groupings()), found
+        state["audit"] = (cohort(), rules(), groupings(), state["ratings"]), found
     return state["audit"][1]
 
 
@@ -360,6 +364,5 @@ def _cohort(opened: Study, of_model: str | None, of_split: str, where: tuple[str
 
 def _audit(faces: Cohort, chosen: Rules, by: tuple[str, ...]) -> Audit:
     """All viewers of a study share one copy."""
-    return memo_of(faces.study).get(
-        "audit", (faces, chosen, by), lambda: Audit.of(faces, chosen, by=by), keep=6
-    )
+    given = faces, chosen, by, st.session_state["ratings"]
+    return memo_of(faces.study).get("audit", given, lambda: Audit.of(faces, chosen, by=by), keep=6)

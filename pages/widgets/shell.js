@@ -3,7 +3,7 @@
 // Without this, a link straight to a page first looks for the server under that page's path.
 window.__streamlit = { BACKEND_BASE_URL: new URL(".", location).href };
 
-const LINKS = "a:is([data-testid^=stTopNav], [data-testid=stPageLink-NavLink])";
+const LINKS = "a:is([data-testid^=stTopNav], [data-testid=stPageLink-NavLink], .face)";
 const pageOf = (url) => url.pathname.split("/").at(-1);
 
 // Streamlit's links start from a bare address. These go on from the present one.
@@ -54,6 +54,15 @@ addEventListener(
   (event) => (event.ctrlKey || event.metaKey || event.shiftKey) && event.target.closest?.(LINKS) && event.stopPropagation(),
   true,
 );
+
+// A face's link, on any page or in any view, is followed as Forward would be: with no new load.
+addEventListener("click", (event) => {
+  const link = event.composedPath().find((each) => each.matches?.("a.face"));
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  push(null, "", carried(link.href));
+  dispatchEvent(new PopStateEvent("popstate"));
+});
 
 let frame = 0;
 new MutationObserver(() => {

@@ -6,7 +6,7 @@ from typer import Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
-from trustskin_core.errors import counted
+from trustskin_core.errors import InputError, counted
 from trustskin_core.files import new_file
 
 LeaveOut = Annotated[
@@ -24,13 +24,19 @@ def marks(
     ratings: Annotated[
         bool, Option("--ratings", help="Save the ratings of skin tone instead.")
     ] = False,
+    corrections: Annotated[
+        bool, Option("--corrections", help="Save the corrected labels instead, for `labels`.")
+    ] = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Save the marks or ratings made in the dashboard."""
     from trustskin_core.tables.write import write_table
 
+    if ratings and corrections:
+        raise InputError("Give --ratings or --corrections, not both.")
     file = new_file(output, overwrite=overwrite)
-    noun, table_of = ("rating", ts.ratings_table) if ratings else ("mark", ts.marks_table)
+    noun = "rating" if ratings else "correction" if corrections else "mark"
+    table_of = getattr(ts, f"{noun}s_table")
     table = table_of(ts.Study.open(study))
     write_table(table, file)
     print(f"Saved {counted(len(table), noun)} to {file}.")

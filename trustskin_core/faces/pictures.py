@@ -35,6 +35,7 @@ def in_its_photo(study: Study, row: int) -> bytes | None:
     return _jpeg(image)
 
 
+@memoised(8)
 def large_portrait(study: Study, row: int) -> bytes | None:
     """What the thumbnail shows, larger if the photo is still there."""
     box = study.boxes(np.array([row]))[0]

@@ -23,9 +23,9 @@ class Reason(NamedTuple):
     why: str
 
 
-def close_up(portrait: np.ndarray, mask: np.ndarray | None = None) -> bytes:
+def close_up(portrait: np.ndarray, mask: np.ndarray | None = None, side: int = SIDE) -> bytes:
     """A JPEG of the face. Pixels in the mask keep their colour, and the rest turn pale grey."""
-    face = Image.fromarray(portrait).resize((SIDE, SIDE), Image.Resampling.BICUBIC)
+    face = Image.fromarray(portrait).resize((max(side, SIDE),) * 2, Image.Resampling.BICUBIC)
     pixels = np.array(face)
     if mask is not None:
         inside = np.asarray(Image.fromarray(mask).resize(face.size, Image.Resampling.NEAREST))

@@ -21,6 +21,7 @@ from trustskin_core.mitigation.sections import mitigation_caveats
 from trustskin_core.output.sections import Caveat, Colour, Item, Note, Plot, Verdict, View
 from trustskin_core.output.table import Cell, Estimate, Table, p_text
 from trustskin_core.report.prose import limits
+from trustskin_core.review.corrections import correction_caveats
 from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.stats.metrics import defined
 from trustskin_core.thresholds.sections import beside_tuned
@@ -31,7 +32,13 @@ _MOST_WARNINGS = 10
 
 def warnings(result: CohortAudit, view: View) -> list[Caveat]:
     """All that the study knows that bears on a finding, the most serious first."""
-    asked = (pair_caveats, measurement_caveats, probe_caveats, mitigation_caveats)
+    asked = (
+        pair_caveats,
+        measurement_caveats,
+        probe_caveats,
+        mitigation_caveats,
+        correction_caveats,
+    )
     found = chain(caveats(result), *(each(result, view) for each in asked))
     return sorted(found, key=lambda each: each.level)
 

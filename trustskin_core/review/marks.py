@@ -5,23 +5,26 @@ fault of the data is about the photo, so it holds under every model, and a revie
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
-from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, counted
 from trustskin_core.files import StrPath
 from trustskin_core.study import journal
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.tone import values
 
 MODEL_ERROR = "model_error"
+WRONG_LABEL = "wrong_label"
+NOTE_ALONE = "note"
 KINDS = {
-    "wrong_label": "Wrong label",
+    WRONG_LABEL: "Wrong label",
     "bad_mask": "Bad mask",
     "bad_lighting": "Bad lighting",
     MODEL_ERROR: "True model error",
@@ -33,7 +36,8 @@ FAULTS_OF_THE_DATA = tuple(kind for kind in KINDS if kind != MODEL_ERROR)
 class Mark:
     """One reviewer's verdict on one face. `kind` is None for a note alone, or a withdrawn mark.
 
-    `label`, `model` and `prediction` are what the reviewer was looking at.
+    `label`, `model` and `prediction` are what the reviewer was looking at. A wrong label may come
+    with the `right_label`.
     """
 
     image: str
@@ -45,6 +49,7 @@ class Mark:
     label: str | None
     model: str | None
     prediction: str | None
+    right_label: str | None = None
 
 
 COLUMNS = [field.name for field in fields(Mark)]
@@ -58,6 +63,7 @@ def add_mark(
     reviewer: str,
     note: str = "",
     model: str | None = None,
+    right_label: str | None = None,
 ) -> None:
     """Save at once. It replaces this reviewer's mark on the face under this model."""
     if not reviewer.strip():
@@ -73,6 +79,7 @@ def add_mark(
         label=label,
         model=model,
         prediction=prediction,
+        right_label=right_label if kind == WRONG_LABEL and right_label else None,
     )
     if mark.kind in FAULTS_OF_THE_DATA:
         withdraw_fault(study, row, reviewer=mark.reviewer, besides=model)
@@ -84,7 +91,7 @@ def withdraw_fault(study: Study, row: int, *, reviewer: str, besides: str | None
     face = study.keys(np.array([row]))[0]
     for mark in _standing(study)[face["image"], face["digest"], reviewer].values():
         if mark.kind in FAULTS_OF_THE_DATA and mark.model != besides:
-            _save(study, replace(mark, kind=None))
+            _save(study, replace(mark, kind=None, right_label=None))
 
 
 def _save(study: Study, mark: Mark) -> None:
@@ -112,14 +119,14 @@ def read_marks(study: Study) -> pd.DataFrame:
     lapsed = errors.notna()
     for model in set(errors) & set(study.models):
         lapsed &= ~((errors == model) & same("prediction", study.predictions(model).predicted))
-    lapsed |= (marks["kind"] == "wrong_label") & ~same("label", study.labels["label"])
+    lapsed |= (marks["kind"] == WRONG_LABEL) & ~same("label", study.labels["label"])
     same_photo = (rows >= 0) & same("digest", study.column("digest"))
     return marks.assign(row=rows, current=same_photo & ~lapsed)
 
 
 def _standing(study: Study) -> dict[tuple[str, str, str], dict[str | None, Mark]]:
     """The latest marks, by image, digest and reviewer, and then by model."""
-    events = [event for file in journal.files(study) for event in _read(*file)]
+    events = [event for file in journal.files(study) for event in journal.kept(_read, *file)]
     standing: dict[tuple[str, str, str], dict[str | None, Mark]] = defaultdict(dict)
     for mark, per_model in sorted(events, key=lambda event: event[0].time):
         own = standing[mark.image, mark.digest, mark.reviewer]
@@ -139,15 +146,36 @@ def holding_for(marks: pd.DataFrame, model: str | None) -> pd.DataFrame:
 
 def own_marks(
     marks: pd.DataFrame, row: int, reviewer: str, model: str | None
-) -> tuple[str, str, str]:
-    """This reviewer's kind and note on a face under a model, and their fault under any other.
+) -> tuple[str, str, str, str]:
+    """This reviewer's kind and note under a model, their fault under any other, and right label.
 
     Each is empty text where there is none.
     """
     own = holding_for(marks[(marks["row"] == row) & (marks["reviewer"] == reviewer)], model)
     here, others = own[own["model"] == model].fillna(""), own[own["model"] != model]
     kind, note = here[["kind", "note"]].iloc[0] if len(here) else ("", "")
-    return kind, note, next((each for each in others["kind"] if each in FAULTS_OF_THE_DATA), "")
+    fault = next((each for each in others["kind"] if each in FAULTS_OF_THE_DATA), "")
+    return kind, note, fault, next(iter(own["right_label"].dropna()), "")
+
+
+def said(mark: Mapping[Any, Any]) -> str:
+    """Such as "Wrong label, should be sad". What the mark lacks must be empty text."""
+    right = f", should be {mark['right_label']}" if mark["right_label"] else ""
+    return KINDS.get(mark["kind"], "") + right
+
+
+def tally(marks: pd.DataFrame, model: str | None) -> str:
+    """Of the current marks. Its parts add up."""
+    held = holding_for(marks, model)
+    counts = held["kind"].value_counts()
+    parts = [f"{counts.get(kind, 0):,} {title.lower()}" for kind, title in KINDS.items()]
+    if notes := int(held["kind"].isna().sum()):
+        parts.append(f"{counted(notes, 'note')} alone")
+    others = marks["current"].sum() - len(held)
+    return (
+        f"{counted(len(held), 'mark')} on {counted(held['row'].nunique(), 'face')}: "
+        f"{', '.join(parts)}." + f" Other models have {others:,} of their own." * bool(others)
+    )
 
 
 def marks_table(study: Study | StrPath) -> pd.DataFrame:
@@ -156,12 +184,12 @@ def marks_table(study: Study | StrPath) -> pd.DataFrame:
     Args:
         study: A study, or its folder.
     """
-    return read_marks(as_study(study))[[*(name for name in COLUMNS if name != "digest"), "current"]]
+    first = [name for name in COLUMNS if name not in ("digest", "right_label")]
+    return read_marks(as_study(study))[[*first, "current", "right_label"]]
 
 
-@lru_cache(maxsize=256)
-def _read(file: Path, size: int) -> tuple[tuple[Mark, bool], ...]:
+def _read(file: Path) -> tuple[tuple[Mark, bool], ...]:
     return tuple(
-        (Mark(**{name: stored[name] for name in COLUMNS}), "per_model" in stored)
+        (Mark(**{name: stored[name] for name in COLUMNS if name in stored}), "per_model" in stored)
         for stored in journal.entries(file, "marks")
     )

@@ -5,18 +5,22 @@ import json
 import os
 import secrets
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from trustskin_core.bundle import DEMO
 from trustskin_core.errors import InputError
 from trustskin_core.files import digest
+from trustskin_core.memo import Memo
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import home, make_private
 from trustskin_core.study.study import Study, stored_folder
 
 FORMAT = 1
+
+Value = TypeVar("Value")
 
 _WRITER = secrets.token_hex(8)
 _WRITING = threading.Lock()
@@ -57,6 +61,16 @@ def files(study: Study, part: str = "") -> list[tuple[Path, int]]:
     """Each with its size. They only grow, so that tells whether there is anything new."""
     found = [sorted((folder / part).glob("*.jsonl")) for folder in review_folders(study)]
     return [(file, file.stat().st_size) for each in found for file in each]
+
+
+def kept(read: Callable[[Path], Value], file: Path, version: int) -> Value:
+    """What `read` makes of the file, which is read again only when it has changed."""
+    return _memo(file).get(read, version, lambda: read(file))
+
+
+@lru_cache(maxsize=1024)
+def _memo(file: Path) -> Memo:
+    return Memo()
 
 
 def entries(file: Path, kind: str) -> Iterator[dict[str, Any]]:

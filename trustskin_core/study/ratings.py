@@ -7,7 +7,6 @@ with a row for each rater, or from a column `monk` among the labels.
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
 from datetime import UTC, datetime
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -149,7 +148,7 @@ def people_of(study: Study) -> tuple[np.ndarray, pd.Index]:
 
 
 def _gather(study: Study, sources: list[tuple[Path, int]]) -> Ratings:
-    parts = [_among_labels(study), *(_read(*source) for source in sources)]
+    parts = [_among_labels(study), *(journal.kept(_read, *source) for source in sources)]
     given = pd.concat(parts, ignore_index=True).sort_values("time", kind="stable")
     given = given.drop_duplicates(_KEY, keep="last").dropna(subset="monk").reset_index(drop=True)
     rows = persons = np.full(len(given), -1)
@@ -172,8 +171,7 @@ def _among_labels(study: Study) -> pd.DataFrame:
     return _typed(given.assign(monk=steps, queue=RANDOM))
 
 
-@lru_cache(maxsize=256)
-def _read(file: Path, version: int) -> pd.DataFrame:
+def _read(file: Path) -> pd.DataFrame:
     if file.suffix == ".parquet":
         return _typed(read_parquet(file).to_pandas())
     return _typed(pd.DataFrame(list(journal.entries(file, "ratings")), columns=COLUMNS))

@@ -107,7 +107,9 @@ def followed(result: CohortAudit, method: str) -> Suggestion | None:
     if method in tuned:
         return None
     for name, each in suggestions(result, method).items():
-        if (each.dark, each.light) == (rule.dark, rule.light) and not tuned & rests_on.get(name, set()):
+        if (each.dark, each.light) == (rule.dark, rule.light) and not tuned & rests_on.get(
+            name, set()
+        ):
             return each
     return None
 
@@ -121,7 +123,9 @@ def _faces(result: CohortAudit, method: str) -> _Faces:
 
 def _sized(method: str, aim: str, faces: _Faces, dark: float, light: float) -> Suggestion:
     cuts, n = faces.grid(_SIZE_STEP), len(faces.places)
-    misses = (np.abs(has - n * share) for has, share in zip(faces.sizes(cuts), (dark, light), strict=True))
+    misses = (
+        np.abs(has - n * share) for has, share in zip(faces.sizes(cuts), (dark, light), strict=True)
+    )
     low, high = (_middle(cuts[each == each.min()]) for each in misses)
     return Suggestion(method, aim, min(low, high), high, n)
 
@@ -201,7 +205,15 @@ def suggested_section(result: CohortAudit, view: View) -> Iterator[Item]:
         "Thresholds that do not look at the predictions",
         ["Method", "To", "Dark below", "Light above", "Faces", "Kappa", "Kappa of the paper's"],
         [
-            [title, each.aim, f"{each.dark:g}", f"{each.light:g}", each.faces, each.kappa, each.kappa_of_paper]
+            [
+                title,
+                each.aim,
+                f"{each.dark:g}",
+                f"{each.light:g}",
+                each.faces,
+                each.kappa,
+                each.kappa_of_paper,
+            ]
             for method, title in METHOD_TITLES.items()
             for each in suggestions(result, method).values()
         ],

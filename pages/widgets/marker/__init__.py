@@ -1,0 +1,104 @@
+"""The face that a reviewer has opened, with its buttons and keys."""
+
+import getpass
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from starlette.routing import Route
+
+from pages.widgets import access, address, posting
+from pages.widgets.marker.evidence import answers_html, description, pictures
+from trustskin_core.errors import InputError
+from trustskin_core.report.audit import Audit
+from trustskin_core.review.marks import KINDS, add_mark, own_marks, said, withdraw_fault
+from trustskin_core.study.study import Study
+
+_KEY = "open-face"
+# How many faces a held arrow key can run ahead of the page.
+_AHEAD = 30
+
+
+def marker(
+    result: Audit,
+    row: int,
+    queue: np.ndarray,
+    marks: pd.DataFrame,
+    opacity: float,
+    on_move: Callable[[int], None],
+) -> None:
+    study, model = result.cohort.study, result.model
+    views, view, html = pictures(result, row, address.value("view"), opacity)
+    here = marks[marks["row"] == row]
+    face = {
+        **study.keys(np.array([row]))[0],
+        "model": model,
+        "about": description(result, row),
+        "pictures": html,
+        "answers": answers_html(result, row),
+        "views": views,
+        "view": view,
+        "kinds": KINDS,
+        "classes": [each for each in result.cohort.classes if each != study.labels["label"][row]],
+        "own": {name: own_marks(here, row, name, model) for name in set(here["reviewer"])},
+        "others": [
+            {
+                "reviewer": each["reviewer"],
+                "under": each["model"] if each["model"] != model else "",
+                "said": ": ".join(filter(None, (said(each), each["note"]))),
+            }
+            for each in here.fillna("").to_dict("records")
+        ],
+        # Others on the network are not the user who started the server.
+        "account": getpass.getuser() if access.is_private() else "",
+    }
+
+    def moved() -> None:
+        if wanted := st.session_state[_KEY].get("moved"):
+            on_move(wanted["row"])
+            if wanted["view"]:
+                address.put("view", wanted["view"])
+
+    line = posting.line_to(study, study) if access.may_mark() else {}
+    posting.component("marker")(
+        key=_KEY,
+        data=face | _place(row, queue) | line,
+        on_moved_change=moved,
+        on_lost_change=lambda: None,
+    )
+
+
+def _place(row: int, queue: np.ndarray) -> dict[str, Any]:
+    """A face that is not in the queue stands where the last one that was did."""
+    found = np.flatnonzero(queue == row)
+    at = int(found[0]) if len(found) else min(st.session_state.get("review-place", 0), len(queue))
+    st.session_state["review-place"] = at
+    before, after = queue[max(0, at - _AHEAD) : at], queue[at + len(found) : at + _AHEAD]
+    return {
+        "row": row,
+        "near": [*before.tolist(), row, *after.tolist()],
+        "place": f"{at + 1:,} of {len(queue):,}" if len(found) else "Outside these filters",
+    }
+
+
+def routes() -> list[Route]:
+    return [posting.posted("marks", Study, _save)]
+
+
+def _save(study: Study, sent: list[dict[str, Any]]) -> object:
+    """One that can never be saved is reported, and does not hold up the others."""
+    refused = ""
+    for each in sent:
+        row, who = int(study.images.get_indexer([each["image"]])[0]), str(each["reviewer"])
+        try:
+            if row < 0 or study.keys(np.array([row]))[0]["digest"] != each["digest"]:
+                raise InputError("The photo has changed.")
+            if each["withdraw"]:
+                withdraw_fault(study, row, reviewer=who, besides=each["model"])
+            given = {name: each[name] for name in ("note", "model", "right_label")}
+            add_mark(study, row, each["kind"] or None, reviewer=who, **given)
+        except InputError as error:
+            refused = f"The mark on {each['image']} was not saved. {error}"
+    return {"refused": refused}

@@ -1,0 +1,176 @@
+// The open face of Review. A mark names the face that was on the screen when its key was pressed.
+
+const WRONG_LABEL = "wrong_label";
+const NOTE_MS = 600;
+const PATIENCE_MS = 3000;
+
+function button(kind, text, key, onclick, pressed) {
+  const made = Object.assign(document.createElement("button"), { className: kind, textContent: text, onclick });
+  if (key) made.append(Object.assign(document.createElement("kbd"), { textContent: key }));
+  if (pressed !== undefined) made.ariaPressed = pressed;
+  return made;
+}
+
+class Marker {
+  constructor(root) {
+    Object.assign(this, { root, part: (name) => root.querySelector(name), outbox: new Outbox(root, "marks") });
+    const listen = whileShown(root);
+    listenToKeys(listen, (key) => this.actionOf(key));
+    listen("pagehide", () => this.saveNote());
+    nameField(this.part(".name"), () => this.open());
+    this.part(".before").onclick = () => this.step(-1);
+    this.part(".after").onclick = () => this.step(+1);
+    this.part(".fill").onclick = () => this.fill(!root.popover);
+    this.part(".note").oninput = () => {
+      clearTimeout(this.typing);
+      this.typing = setTimeout(() => this.saveNote(), NOTE_MS);
+      this.outbox.draw(true);
+    };
+    this.part(".note").onblur = () => this.saveNote();
+    this.part(".note").onkeydown = (event) => event.key === "Enter" && this.show(this.data.row);
+  }
+
+  get name() {
+    return ownName() || this.data.account;
+  }
+
+  receive(data, trigger) {
+    const same = ["study", "image", "model"].every((name) => this.data?.[name] === data[name]);
+    if (!same) this.saveNote();
+    Object.assign(this, { data, trigger });
+    if (this.heading === data.row) this.heading = undefined;
+    this.outbox.connect(data, trigger);
+    if (same) this.draw();
+    else this.open();
+    if (data.url) this.outbox.send();
+  }
+
+  // While a face is open, what this reviewer has said of it is newer here than in the page's data.
+  open() {
+    const { image, digest, model, own } = this.data;
+    const [kind, note, fault, right_label] = own[this.name] ?? ["", "", "", ""];
+    const about = { image, digest, model, reviewer: this.name };
+    const unsent = this.outbox.read().findLast((each) => Object.keys(about).every((name) => each[name] === about[name]));
+    this.mine = { ...about, kind, note, fault, right_label, ...unsent };
+    this.part(".note").value = this.mine.note;
+    this.choosing = false;
+    this.draw();
+  }
+
+  actionOf(key) {
+    const { kinds, classes, views, view } = this.data;
+    const at = /^\d$/.test(key) ? (Number(key) || 10) - 1 : -1;
+    if (this.choosing && (at >= 0 || key === "escape")) return () => (classes[at] ? this.mark(WRONG_LABEL, classes[at]) : this.choose(false));
+    if (Object.keys(kinds)[at]) return () => this.mark(Object.keys(kinds)[at]);
+    return {
+      5: () => this.choose(true),
+      arrowleft: () => this.step(-1),
+      arrowright: () => this.step(+1),
+      f: () => this.fill(!this.root.popover),
+      escape: this.root.popover && (() => this.fill(false)),
+      m: views.length && (() => this.show(this.data.row, views[(views.findIndex(([name]) => name === view) + 1) % views.length][0])),
+      n: () => this.part(".note").focus(),
+    }[key];
+  }
+
+  // A key that is pressed while the next face is on its way would mark one that nobody has seen.
+  get waiting() {
+    return this.heading !== undefined && Date.now() < this.since + PATIENCE_MS;
+  }
+
+  mark(kind, label = "") {
+    if (!this.data.url || this.waiting) return;
+    if (!this.name) return this.part(".name").focus();
+    const { mine } = this;
+    const again = !label && [mine.kind, mine.fault].includes(kind);
+    const elsewhere = again && kind === mine.fault;
+    const fault = kind === "model_error" ? mine.fault : "";
+    this.save(elsewhere ? { fault } : { kind: again ? "" : kind, right_label: label, fault }, elsewhere);
+    this.choose(false);
+    this.step(again ? 0 : +1);
+  }
+
+  saveNote() {
+    clearTimeout(this.typing);
+    if (!this.mine?.reviewer || !this.data.url) return;
+    if (this.part(".note").value.trim() !== this.mine.note) this.save({});
+    else this.outbox.draw();
+  }
+
+  save(changes, withdraw = false) {
+    clearTimeout(this.typing);
+    this.outbox.add(Object.assign(this.mine, changes, { note: this.part(".note").value.trim(), withdraw }));
+  }
+
+  step(by) {
+    const { near, row } = this.data;
+    const from = this.waiting && near.includes(this.heading) ? this.heading : row;
+    this.show(near[near.indexOf(from) + by] ?? from);
+  }
+
+  async show(row, view = "") {
+    if (row !== this.data.row || this.waiting) Object.assign(this, { heading: row, since: Date.now() });
+    this.saveNote();
+    await this.outbox.sending;
+    this.trigger("moved", { row, view });
+  }
+
+  choose(choosing) {
+    this.choosing = choosing && Boolean(this.data.url);
+    this.draw();
+  }
+
+  fill(filled) {
+    this.root.popover = filled ? "manual" : null;
+    if (filled) this.root.showPopover();
+    this.draw();
+  }
+
+  draw() {
+    const { data, mine, part } = this;
+    for (const name of ["image", "place", "about"]) part(`.${name}`).textContent = data[name];
+    for (const name of ["pictures", "answers"]) {
+      if (part(`.${name}`).drawn !== data[name]) part(`.${name}`).innerHTML = part(`.${name}`).drawn = data[name];
+    }
+    part(".before").disabled = data.near[0] === data.row;
+    part(".after").disabled = data.near.at(-1) === data.row;
+    part(".fill span").textContent = this.root.popover ? "Close" : "Enlarge";
+    part(".name").placeholder = data.account || "your name";
+    const pressed = (kind) => [mine.kind, mine.fault].includes(kind);
+    // Made anew only if they differ, or a click that begins as a note is saved would be lost.
+    const buttons = (name, made) => {
+      const same = made.map((each) => each.outerHTML).join("") === part(name).innerHTML;
+      if (!same) part(name).replaceChildren(...made);
+    };
+    buttons(".views", data.views.map(([name, title]) => button("quiet", title, name === data.view && data.views[1] ? "M" : "", () => this.show(this.data.row, name), name === data.view)));
+    const kinds = Object.entries(data.kinds).map(([kind, title], at) => button("plain", title, at + 1, () => this.mark(kind), pressed(kind)));
+    kinds.push(button("plain", "Relabel", 5, () => this.choose(!this.choosing), this.choosing));
+    for (const each of kinds) each.disabled = !data.url;
+    buttons(".kinds", kinds);
+    buttons(".classes", data.classes.map((name, at) => button("plain", name, at < 10 ? String((at + 1) % 10) : "", () => this.mark(WRONG_LABEL, name), name === mine.right_label)));
+    part(".classes").hidden = !this.choosing;
+    part(".note").disabled = !data.url || !this.name;
+    part(".own").textContent = !data.url
+      ? "Marking needs the link with the token and, over a network, --writable."
+      : !this.name
+        ? "Type your name to mark."
+        : this.choosing
+          ? "Choose the right label."
+          : mine.kind || mine.fault
+            ? `${mine.right_label ? `Should be ${mine.right_label}. ` : ""}Choose it again to withdraw it.`
+            : "";
+    const others = data.others.filter((each) => each.reviewer !== this.name || each.under);
+    part(".others").replaceChildren(
+      ...others.map(({ reviewer, under, said }) =>
+        Object.assign(document.createElement("div"), {
+          textContent: `${reviewer === this.name ? "You" : reviewer} marked this${under && ` under '${under}'`}. ${said}`,
+        }),
+      ),
+    );
+  }
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  const root = parentElement.querySelector(".marker");
+  (root.view ??= new Marker(root)).receive(data, setTriggerValue);
+}

@@ -1,0 +1,58 @@
+"""The right labels that reviewers gave, before and after they are applied to the study."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from trustskin_core.errors import counted, examples
+from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.files import StrPath
+from trustskin_core.output.sections import Caveat, View, warning_if
+from trustskin_core.progress import notice
+from trustskin_core.review.marks import read_marks
+from trustskin_core.study.study import Study, as_study
+
+
+def corrections(marks: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Each `image` and its new `label`, and the images on which reviewers disagree."""
+    given = marks[marks["current"] & marks["right_label"].notna()]
+    given = given[["image", "right_label"]].drop_duplicates().set_axis(["image", "label"], axis=1)
+    disputed = given["image"].duplicated(keep=False)
+    return given[~disputed].reset_index(drop=True), list(given["image"][disputed].unique())
+
+
+def corrections_table(study: Study | StrPath) -> pd.DataFrame:
+    """The labels that reviewers corrected, as `trustskin marks --corrections` saves them.
+
+    `add_labels` applies the table. A face on which reviewers disagree is left out.
+
+    Args:
+        study: A study, or its folder.
+    """
+    agreed, disputed = corrections(read_marks(as_study(study)))
+    if disputed:
+        notice(f"Left out, since reviewers gave different labels: {examples(disputed)}.")
+    return agreed
+
+
+def correction_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
+    cohort = result.cohort
+    if cohort.study.folder is None or cohort.model is None:
+        return
+    marks = read_marks(cohort.study)
+    given = marks[marks["right_label"].notna() & (marks["row"] >= 0)]
+    if given.empty:
+        return
+    given = given[given["row"].isin(cohort.rows[cohort.audited])]
+    applied = given[given["right_label"] == cohort.study.labels["label"].iloc[given["row"]].array]
+    applied = applied.drop_duplicates("row")
+    if len(applied):
+        agreeing = (
+            applied["right_label"] == cohort.model.predicted.iloc[applied["row"]].array
+        ).sum()
+        yield warning_if(
+            agreeing,
+            f"Reviewers, who saw a model's answers, corrected {counted(len(applied), 'label')}, "
+            f"and {agreeing:,} of the new ones agree with this model. Correcting mostly mistakes "
+            "flatters it. `trustskin marks` has the old labels.",
+        )

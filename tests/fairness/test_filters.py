@@ -70,11 +70,10 @@ def test_a_filter_that_falls_on_one_tone_or_one_side_is_a_warning(table):
 def test_a_filter_on_a_signal_does_not_hide_the_unmeasured():
     study = ts.Study.open("demo")
     lost = study.faces.index % 10 == 0
-    faces = study.faces.assign(
+    study = study.with_columns(
         status=study.faces["status"].mask(lost, "no_face"),
         skin_share=study.faces["skin_share"].mask(lost),
     )
-    study = replace(study, faces=faces)
     every, some = (ts.audit(study, where=each).cohort.funnel for each in ((), "skin_share>0.9"))
     assert some.measured < every.measured
     assert some.excluded["no_face"] == every.excluded["no_face"] > 0

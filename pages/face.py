@@ -20,7 +20,7 @@ MOST_CHOICES = 200
 
 def choose_face(study: Study) -> int | None:
     """The address names the image, as in /face?image=a.jpg, or a part of its name."""
-    images, named = study.faces["image"], address.value("image")
+    images, named = study.column("image"), address.value("image")
     exact = np.flatnonzero(images == named) if named else np.array([], dtype=int)
     if named and not len(exact):
         address.put("search", named)

@@ -33,7 +33,7 @@ def show_images(study: Study, in_split: np.ndarray, grouping: Grouping | None) -
     rows = np.flatnonzero(in_split & ~study.measured)
     wanted = np.ones(len(rows), dtype=bool)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        statuses = study.faces["status"].iloc[rows]
+        statuses = study.column("status").iloc[rows]
         present = [status for status in REASONS if (statuses == status).any()]
         reason = st.selectbox(
             "Reason", present, None, REASONS.__getitem__, placeholder="Any", width=240
@@ -85,7 +85,7 @@ def filter_by_quality(result: Audit) -> None:
         )
     dropped = failing(study.faces, limits)
     in_doubt = memo_of(result.cohort).get(
-        "in doubt", None, lambda: study.faces["near_monochrome"].eq(True).to_numpy()
+        "in doubt", None, lambda: study.column("near_monochrome").eq(True).to_numpy()
     )
     if in_doubt[rows].any():
         label = f"Also drop {counted(int(in_doubt[rows].sum()), 'photo')} of nearly one tint"

@@ -74,6 +74,22 @@ def some(name: str, label: str, options: Sequence[str], **more: Any) -> tuple[st
     return tuple(chosen)
 
 
+def pills(name: str, label: str, options: Mapping[Option, str]) -> list[Option]:
+    """Any number of the options but none, and all by default."""
+    spelt = {address.spelt(each): each for each in options}
+    chosen = [each for each in spelt if each in address.values(name)] or list(spelt)
+    shown = mirroring(name, chosen, lambda new: address.put(name, *new * (len(new) < len(spelt))))
+    st.pills(
+        plain(label),
+        list(spelt),
+        selection_mode="multi",
+        default=shown.pop("value"),
+        format_func=lambda each: plain(options[spelt[each]]),
+        **shown,
+    )
+    return [spelt[each] for each in chosen]
+
+
 def toggle(name: str, label: str, default: bool = False, **more: Any) -> bool:
     on = address.one(name, (False, True), default)
     st.toggle(plain(label), on, **_mirror(name, on, more, bool, default), **more)

@@ -67,15 +67,8 @@ class PageView(View):
     def several(self, name: str, label: str, options: Mapping[Option, str]) -> list[Option]:
         if len(options) < 2:
             return list(options)
-        picked = self.bar.pills(
-            plain(label),
-            list(options),
-            selection_mode="multi",
-            default=list(options),
-            format_func=lambda each: plain(options[each]),
-            key=f"{name} {list(options)}",
-        )
-        return [each for each in options if each in picked]
+        with self.bar:
+            return kept.pills(name, label, options)
 
     def some(
         self, name: str, label: str, options: Callable[[], list[str]], default: tuple[str, ...]

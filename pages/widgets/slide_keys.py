@@ -13,8 +13,10 @@ export default function ({ data }) {
     button.click();
   };
   // After a click on Present, Space should turn the slide and not press the button again.
-  const pressed = (event) => event.detail && event.composedPath().find((at) => at.type === "button");
-  window.onclick = (event) => document.querySelector(".st-key-slide-keys") && pressed(event)?.blur?.();
+  window.onclick = (event) => {
+    if (!event.detail || !document.querySelector(".st-key-slide-keys")) return;
+    event.composedPath().find((at) => at.type === "button")?.blur();
+  };
   removeEventListener("keydown", window.turnSlide);
   addEventListener("keydown", (window.turnSlide = turn));
 }

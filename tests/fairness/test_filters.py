@@ -1,7 +1,5 @@
 """`--where`, and numbers in `--by`."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest

@@ -129,7 +129,7 @@ def summarise(study: "Study", path: str) -> None:
     print(f"{path}: {int(study.measured.sum()):,} of {counted(len(study), 'image')} measured.")
     for status, faces in study.faces[~study.measured].groupby("status"):
         print(f"  {status}: {len(faces):,} ({examples(faces['image'])})")
-    if len(close := study.faces["image"][study.faces["close_call"].eq(True)]):
+    if len(close := study.column("image")[study.column("close_call").eq(True)]):
         print(
             f"Another face could be the one meant in {counted(len(close), 'photo')} "
             f"({examples(close)}). Face boxes in --labels settle it."

@@ -47,7 +47,7 @@ def _aligned(heat: Map) -> np.ndarray:
     moved = grid.transform(
         (_SIDE, _SIDE), Image.Transform.AFFINE, matrix.T.ravel(), Image.Resampling.BICUBIC
     )
-    return np.asarray(moved) / (np.max(grid) or 1)
+    return np.asarray(moved) / (np.asarray(grid).max() or 1)
 
 
 @cache

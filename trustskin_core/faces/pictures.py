@@ -29,7 +29,7 @@ def in_its_photo(study: Study, row: int) -> bytes | None:
     scale = SIDE / max(area.width, area.height)
     size = (max(1, round(area.width * scale)), max(1, round(area.height * scale)))
     image = Image.fromarray(picture.crop(area, size))
-    if box and study.faces["faces_found"].iloc[row] > 1:
+    if box and study.column("faces_found").iloc[row] > 1:
         x, y, width, height = box.square(1.35)
         _corners(image, Box(x - area.x, y - area.y, width, height).scaled(scale))
     return _jpeg(image)

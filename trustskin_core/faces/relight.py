@@ -86,7 +86,7 @@ def _relit(study: Study) -> np.ndarray:
 def _candidates(study: Study) -> np.ndarray:
     """In a fixed random order, so that asking for more faces adds to those already done."""
     rows = np.flatnonzero(study.measured & (study.labels["split"] != LIGHTING_SPLIT).to_numpy())
-    return rows[np.argsort(study.faces["digest"].iloc[rows].to_numpy(), kind="stable")]
+    return rows[np.argsort(study.column("digest").iloc[rows].to_numpy(), kind="stable")]
 
 
 class Shot(NamedTuple):

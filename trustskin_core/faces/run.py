@@ -170,7 +170,7 @@ def _check_same_photos(stored: Manifest, folder: StudyFolder, source: Source) ->
 def _check_same_models(study: Study, plan: Plan) -> None:
     check_listed_model(study, plan)
     # A model's predictions are tied to the photo, so they would outlive a change of face.
-    read = study.faces[study.faces["digest"] != ""].set_index("image")["given_box"]
+    read = study.faces[study.column("digest") != ""].set_index("image")["given_box"]
     given = plan.boxes.reindex(read.index)
     moved = read.index[given.notna() & (given != read)]
     if len(moved) and any(study.model_store(name).info.input for name in study.models):

@@ -221,7 +221,7 @@ def _accuracy_interval(method: MethodAudit, groups: list[int]) -> Interval | Non
     first, right = codes[rows] == groups[0], (cohort.true == cohort.predicted)[rows]
     people = rows if cohort.people is None else cohort.people[rows]
     found = difference(first - first.mean(), right - right.mean(), people, 1)
-    return found and found.ci(ALPHA)
+    return found.ci(ALPHA) if found else None
 
 
 @memoised(2)

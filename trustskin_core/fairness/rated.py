@@ -83,6 +83,6 @@ def rated_faces(cohort: Cohort, ratings: Ratings) -> RatedFaces | None:
 
 
 def _with(cohort: Cohort, rows: np.ndarray) -> Cohort:
-    faces = cohort.study.faces
-    status = faces["status"].mask(faces.index.isin(rows), Status.OK.value)
-    return cohort.chosen_from(replace(cohort.study, faces=faces.assign(status=status)))
+    status = cohort.study.column("status")
+    status = status.mask(status.index.isin(rows), Status.OK.value)
+    return cohort.chosen_from(cohort.study.with_columns(status=status))

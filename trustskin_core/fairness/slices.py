@@ -24,6 +24,7 @@ from trustskin_core.tone.groups import Grouping
 LABEL = "label"
 _FEWEST_PEOPLE = 3
 _MOST_SHOWN, _MOST_UNFOUND = 12, 5
+_Title = tuple[str | None, str | None, str | None]
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def _slices(method: MethodAudit, name: str, bands: tuple[str, ...]) -> list[Slic
     compared = np.isin(tones.names, tones.compared)[codes]
     found: list[Slice] = []
 
-    def test(among: np.ndarray, sides: np.ndarray, titles: dict[int, tuple[Any, ...]]) -> None:
+    def test(among: np.ndarray, sides: np.ndarray, titles: dict[int, _Title]) -> None:
         rows = np.flatnonzero(among)
         sides, correct, classes = sides[rows], right[rows], cohort.true[rows]
         whose = np.cumsum(np.bincount(people[rows]) > 0)[people[rows]] - 1

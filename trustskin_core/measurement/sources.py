@@ -130,7 +130,7 @@ def _side_by_side(result: CohortAudit, usable: dict[str, Source], name: str) -> 
     groups, rows = result.methods[name].grouping.compared, []
     for tone, each in usable.items():
         known, method = each.reliability.icc, each.audit.methods[name]
-        row: list[Cell] = [tone, known and Estimate(known.value, known.ci, form=".2f")]
+        row: list[Cell] = [tone, Estimate(known.value, known.ci, form=".2f") if known else None]
         row += [len(each.audit.cohort.rows), *(method.grouping.sizes[group] for group in groups)]
         if result.overall.n:
             gap = method.uncertainty.gaps["accuracy"]

@@ -104,7 +104,7 @@ class PassedOver:
 
 def decodable(study: Study) -> np.ndarray:
     """The images that a model can be shown, whether or not their skin could be measured."""
-    return study.faces["width"].notna().to_numpy()
+    return study.column("width").notna().to_numpy()
 
 
 def evenly(items: np.ndarray, count: int) -> np.ndarray:
@@ -114,7 +114,7 @@ def evenly(items: np.ndarray, count: int) -> np.ndarray:
 
 def over_tones(study: Study, rows: np.ndarray, count: int) -> np.ndarray:
     """At most `count` of these faces, from the darkest to the lightest."""
-    lightness = study.faces["lab_l"].to_numpy(float)[rows]
+    lightness = study.column("lab_l").to_numpy(float)[rows]
     return evenly(rows[np.argsort(lightness, kind="stable")], count)
 
 

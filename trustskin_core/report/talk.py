@@ -88,7 +88,7 @@ def _narrowing(result: CohortAudit, view: View) -> Iterator[Shown]:
     others = [name for name in result.cohort.study.models if name != result.model]
     if not others:
         found = list(mitigation_section(result, View(gap="accuracy")))
-        shown = [each for each in found if isinstance(each, Verdict | Plot)]
+        shown: list[Item] = [each for each in found if isinstance(each, Verdict | Plot)]
         yield from shown[:2] or [Missing(f"{ONE_MODEL} Or run `trustskin mitigate`.")]
         return
     try:

@@ -95,7 +95,7 @@ def review_queue(result: CohortAudit, filters: Filters) -> np.ndarray:
         keep &= (study.labels[name] == value).to_numpy()[rows]
     if filters.quality:
         signal, bounds = filters.quality
-        keep &= within(study.faces[signal].to_numpy(dtype=float)[rows], bounds)
+        keep &= within(study.column(signal).to_numpy(dtype=float)[rows], bounds)
     if filters.methods_disagree:
         differ = result.methods["ita"].grouping.codes != result.methods["hl"].grouping.codes
         keep &= np.isin(rows, result.cohort.rows[differ])

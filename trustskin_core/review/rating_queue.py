@@ -1,4 +1,4 @@
-"""Which faces a rater sees, and in what order. No colour, label or answer has a say in the order."""
+"""Which faces a rater sees, and in what order. No colour, label or answer has a say in it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -43,7 +43,7 @@ class RatingQueue:
     @lazy
     def _lots(self) -> np.ndarray:
         """By name, so that a card keeps its turn when photos are added or the split changes."""
-        names = self.study.labels["subject"].fillna(self.study.faces["image"]).iloc[self._rows]
+        names = self.study.labels["subject"].fillna(self.study.column("image")).iloc[self._rows]
         return pd.util.hash_array(names.to_numpy(dtype=object), categorize=False)
 
     def __len__(self) -> int:
@@ -106,7 +106,7 @@ def rating_queue(result: CohortAudit, sample: tuple[str, str] | None = None) -> 
         name = f"{group} by {grouping.title} ({about})"
 
     def make() -> RatingQueue:
-        viewable = ~study.faces["status"].isin(_NO_PICTURE).to_numpy()
+        viewable = ~study.column("status").isin(_NO_PICTURE).to_numpy()
         shown = np.flatnonzero(study.in_split(result.split) & viewable)
         wanted = shown if sample is None else result.cohort.rows[grouping.members(group)]
         return RatingQueue(study, name, wanted, shown)

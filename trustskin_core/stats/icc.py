@@ -54,7 +54,7 @@ def icc(values: np.ndarray, people: np.ndarray) -> Icc | None:
     sizes = np.bincount(people)
     means = np.bincount(people, values) / np.maximum(sizes, 1)
     squares = np.bincount(people, (values - means[people]) ** 2)
-    sizes, means, squares = (each[sizes > 1] for each in (sizes, means, squares))
+    sizes, means, squares = sizes[sizes > 1], means[sizes > 1], squares[sizes > 1]
     count, readings = len(sizes), int(sizes.sum())
     if count < FEWEST_PEOPLE or squares.sum() < _NO_VARIANCE * readings:
         return None

@@ -32,7 +32,8 @@ def slope_along(
     z: np.ndarray, x: np.ndarray, y: np.ndarray, classes: np.ndarray, people: np.ndarray
 ) -> Slope:
     """Of `y` on the part of `x` that goes with the instrument `z`, within each class."""
-    return _tested(*(less_means(each, classes) for each in (z, x, y)), people)
+    z, x, y = (less_means(each, classes) for each in (z, x, y))
+    return _tested(z, x, y, people)
 
 
 def slope_within(x: np.ndarray, y: np.ndarray, classes: np.ndarray, people: np.ndarray) -> Slope:

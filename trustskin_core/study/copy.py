@@ -156,7 +156,7 @@ class _Copy:
         """
         original, kept = self._original, self._kept
         history = self._source.faces.read(["image", "digest"])[["image", "digest"]].dropna()
-        subject_of = original.labels["subject"].set_axis(original.faces["image"])
+        subject_of = original.labels["subject"].set_axis(original.column("image"))
         named = subject_of[kept["image"]].dropna().drop_duplicates()
         image_of = pd.Series(named.index, index=named.to_numpy())
         stand_in = history["image"].map(subject_of).map(image_of)

@@ -104,7 +104,7 @@ def add_labels(
 def _store_content(study: Study, content: TableContent, split: str | None) -> None:
     folder = stored_folder(study)
     matched = join_to_study(study, content.table, content.values(), split)
-    images = study.faces["image"].iloc[matched.images]
+    images = study.column("image").iloc[matched.images]
     given = content.labels.iloc[matched.rows].set_axis(pd.Index(images))
     if "label" in given:
         give_way(folder, given["label"].reindex(study.images), content.table.name)

@@ -77,7 +77,7 @@ def read_ratings(study: Study, table: Table, split: str | None) -> pd.DataFrame:
     )
 
     rows = _rows(study, table.where((steps.notna() & images.notna()).to_numpy()), split)
-    photos = study.faces[["image", "digest"]].iloc[rows].set_axis(rows.index)
+    photos = study.columns("image", "digest").iloc[rows].set_axis(rows.index)
     people = _subjects(study, subjects[steps.notna() & images.isna()])
     given = given[steps.notna()].join(photos).assign(subject=people)
     known = given["image"].notna() | given["subject"].notna()
@@ -121,7 +121,7 @@ def _rows(study: Study, table: Table, split: str | None) -> pd.Series:
         study.images.tolist(),
         study.labels["split"].tolist(),
         None if split in (None, EVERY_SPLIT) else split_name(str(split)),
-        missing=np.flatnonzero(study.faces["status"] == Status.MISSING.value).tolist(),
+        missing=np.flatnonzero(study.column("status") == Status.MISSING.value).tolist(),
     )
     rows = pd.Series(matched.of_each_row[codes], index=table.cells.index)
     return rows[rows >= 0]

@@ -154,7 +154,7 @@ def _gather(study: Study, sources: list[tuple[Path, int]]) -> Ratings:
     rows = persons = np.full(len(given), -1)
     if len(given) and len(study):
         rows = study.images.get_indexer(given["image"])
-        same = given["digest"].to_numpy() == study.faces["digest"].iloc[rows].fillna("").to_numpy()
+        same = given["digest"].to_numpy() == study.column("digest").iloc[rows].fillna("").to_numpy()
         rows = np.where(same, rows, -1)
         persons = people_of(study)[1].get_indexer(given["subject"])
     return Ratings(study, given.assign(row=rows, person=persons))
@@ -167,7 +167,7 @@ def _among_labels(study: Study) -> pd.DataFrame:
         return _typed(pd.DataFrame(columns=COLUMNS))
     steps = monk_steps(study.labels[columns[0]]).dropna()
     rater = study.labels["rater"].fillna(UNNAMED) if "rater" in study.labels else UNNAMED
-    given = study.faces[["image", "digest"]].assign(rater=rater).loc[steps.index]
+    given = study.columns("image", "digest").assign(rater=rater).loc[steps.index]
     return _typed(given.assign(monk=steps, queue=RANDOM))
 
 

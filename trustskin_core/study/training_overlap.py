@@ -31,7 +31,7 @@ def shared_data_set(study: Study, model: ModelInfo, faces: np.ndarray) -> str | 
     rows = np.flatnonzero(faces) if faces.dtype == bool else faces
     if not (len(rows) and model.training_data):
         return None
-    images = study.faces["image"].iloc[rows[:: max(1, len(rows) // _SAMPLE)]].str.lower()
+    images = study.column("image").iloc[rows[:: max(1, len(rows) // _SAMPLE)]].str.lower()
     folder = "/".join(PurePosixPath(*study.manifest.photos[-1:]).parts[-2:]).lower()
     for name in model.training_data:
         title, photo = _SIGNS.get(name, (re.escape(name.lower()), "$^"))

@@ -51,7 +51,7 @@ class Suggestion:
 
 @dataclass(frozen=True, eq=False)
 class _Faces:
-    """Those at `places` in the cohort. An override holds some in a group, and `fixed` is else -1."""
+    """Those at `places` in the cohort. `fixed` is the group that an override holds, or -1."""
 
     places: np.ndarray
     values: np.ndarray
@@ -76,7 +76,7 @@ class _Faces:
 
 
 def suggestions(result: CohortAudit, method: str) -> dict[str, Suggestion]:
-    """For `ita` or `hl`, by `ratings`, `reference`, `thirds` and `match`, where the study allows."""
+    """For `ita` or `hl`, by `ratings`, `reference`, `thirds` and `match`, as the study allows."""
     other = next(name for name in SWEPT_MEASURES if name != method)
     fixed = result.rules.without_thresholds()
     ways: dict[str, tuple[object, Callable[[_Faces], Suggestion | None]]] = {

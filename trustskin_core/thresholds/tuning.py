@@ -63,7 +63,7 @@ def face_columns(
 
 
 def rated_columns(rated: RatedFaces, order: np.ndarray) -> dict[str, np.ndarray]:
-    """A slot for each rating. `tallies` count by slot and outcome, also the faces with no colour."""
+    """A slot for each rating. `tallies` count by slot and outcome, faces with no colour too."""
     steps, slots = np.unique(np.nan_to_num(rated.steps, nan=CANNOT_TELL), return_inverse=True)
     width = len(rated.widened.classes) ** 2 + 1
     tallies = np.bincount(slots * width + _outcomes(rated.widened), minlength=len(steps) * width)

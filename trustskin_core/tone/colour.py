@@ -105,7 +105,7 @@ class Colours:
     def __len__(self) -> int:
         return len(self.rgb)
 
-    def __getitem__(self, rows: np.ndarray) -> Self:
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
         return type(self)(self.rgb[rows], self.lab[rows])
 
     @cached_property

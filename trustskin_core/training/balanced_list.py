@@ -46,7 +46,7 @@ def balanced_list(
     rows = examples.rows[shown.faces]
     return pd.DataFrame(
         {
-            "image": opened.faces["image"].array[rows],
+            "image": opened.column("image").array[rows],
             "label": opened.labels["label"].array[rows],
             "subject": opened.labels["subject"].array[rows],
             "group": examples.grouping.labels()[shown.faces],
@@ -62,4 +62,4 @@ def split_list(study: Study, *, holdout: float | None = None, seed: int = 0) -> 
     trained = np.isin(np.arange(len(study)), training_rows(study, holdout, seed))
     subjects = study.labels["subject"]
     trained |= subjects.isin(subjects[trained].dropna()).to_numpy()
-    return study.faces[["image"]].assign(split=np.where(trained, "train", "test"))
+    return study.columns("image").assign(split=np.where(trained, "train", "test"))

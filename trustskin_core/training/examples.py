@@ -78,7 +78,7 @@ class Examples:
 
     @cached_property
     def digests(self) -> list[str]:
-        return self.study.faces["digest"].iloc[self.rows].tolist()
+        return self.study.column("digest").iloc[self.rows].tolist()
 
     @cached_property
     def identity(self) -> str:

@@ -50,7 +50,7 @@ def unshared_rows(study: Study, tested: Study, test_rows: np.ndarray) -> np.ndar
     """A second study's training faces, less any person who is among the first's test faces."""
     rows = training_rows(study, None if study.splits else 0, 0)
     subjects = tested.labels["subject"].iloc[test_rows].dropna()
-    shared = study.seen_in(tested.faces["digest"].iloc[test_rows])
+    shared = study.seen_in(tested.column("digest").iloc[test_rows])
     shared = shared | study.labels["subject"].isin(subjects).to_numpy()
     people = _people(study)
     left_out = np.isin(people[rows], people[shared])
@@ -85,7 +85,7 @@ def _people(study: Study) -> np.ndarray:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    photo, _ = pd.factorize(study.faces["digest"].replace("", None).fillna(study.faces["image"]))
+    photo, _ = pd.factorize(study.column("digest").replace("", None).fillna(study.column("image")))
     subject, _ = pd.factorize(study.labels["subject"])
     named, size = subject >= 0, len(study)
     links = (np.ones(named.sum()), (photo[named], size + subject[named]))

@@ -138,7 +138,7 @@ def _divided(
         )
     rows = training_rows(tested, holdout, seed)
     usable &= tested.in_split(split or tested.audit_split())
-    return rows, np.flatnonzero(usable & ~tested.seen_in(tested.faces["digest"].iloc[rows]))
+    return rows, np.flatnonzero(usable & ~tested.seen_in(tested.column("digest").iloc[rows]))
 
 
 def _predictable(study: Study, rows: np.ndarray, classes: tuple[str, ...]) -> np.ndarray:

@@ -63,7 +63,7 @@ def _part(entry: Config) -> Part:
     config = entry["config"]
     config = {"layers": config} if isinstance(config, list) else config  # before Keras 2.2.3
     config = {"name": entry.get("name", entry["class_name"])} | config
-    return Part(entry["class_name"], config, within=[*map(_part, config.get("layers", ()))])
+    return Part(entry["class_name"], config, within=[*map(_part, config.get("layers") or ())])
 
 
 def _plain(value: Any) -> Any:

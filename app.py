@@ -9,7 +9,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import access, address, notices, server, session, sidebar, text
+from pages.widgets import access, address, jobs, notices, server, session, sidebar, text
+from pages.widgets.advice import advice
 from pages.widgets.memory import handed_back
 from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION, WHOLE_SCREEN
 from trustskin_core.errors import InputError
@@ -29,7 +30,7 @@ def main() -> None:
         session.refresh(or_demo=name == "data")
     except InputError as error:
         address.show()
-        st.error(text.plain(str(error)))
+        st.error(advice(error))
         address.link("data", "Open a study on the Data page", icon=":material/folder_open:")
         return
     try:
@@ -39,7 +40,7 @@ def main() -> None:
         _above_page(name)
         page.run()
     except InputError as error:
-        st.error(text.plain(str(error)))
+        st.error(advice(error))
     address.finish()
 
 
@@ -66,6 +67,8 @@ def _above_page(name: str) -> None:
                 address.link(part, title)
     if note := session.study().manifest.note:
         st.caption(text.plain(note))
+    if name not in WHOLE_SCREEN:
+        jobs.draw()
 
 
 def apologise(error: Exception) -> bool:

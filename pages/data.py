@@ -1,38 +1,23 @@
-"""Open a study, or make one from photos and tables."""
+"""Make a study from photos, a table and a model; add to one; or open another."""
+
+from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import access, new_study, session
+from pages.widgets import access, address, jobs, new_study, notices, session
+from pages.widgets.advice import AGAIN, MOVED, advice
+from pages.widgets.drafts import typed_path
 from pages.widgets.text import plain
+from trustskin_core.background import Call
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.home import home
+from trustskin_core.study.home import delete_study, home
 
-study = session.study()
 
-st.title("Data", anchor=False)
-models = f"predictions by {examples(study.models)}" if study.models else "no predictions"
-st.caption(
-    plain(
-        f"The study {study.name!r} is open: {int(study.measured.sum()):,} of "
-        f"{counted(len(study), 'image')} measured, and {models}."
-    )
-)
-if study.unfinished:
-    st.warning(f"Measuring is unfinished, with {counted(study.unfinished, 'image')} to go.")
-if not access.is_private():
-    st.info(plain(access.why_not_private()))
-    st.stop()
-
-making, opening = st.columns((2, 1), gap="large")
-with making:
-    st.header("Make a study", anchor=False)
-    new_study.draw()
-with opening:
-    st.header("Open a study", anchor=False)
+def open_another() -> None:
     with st.form("open-study", border=False):
         typed = st.text_input("Study folder", placeholder="/path/to/study")
-        wanted = new_study.typed_path(typed) if st.form_submit_button("Open") else ""
+        wanted = typed_path(typed) if st.form_submit_button("Open") else ""
     refusal = st.container()
     made = [path for path in sorted(home().glob("studies/*")) if StudyFolder(path).is_study]
     with st.container(gap="xsmall", key="known-studies"):
@@ -44,6 +29,67 @@ with opening:
         try:
             session.switch_study(wanted)
         except (InputError, OSError) as error:
-            refusal.error(plain(str(error)))
+            refusal.error(advice(error))
         else:
             st.rerun()
+
+
+def look_after(folder: Path) -> None:
+    with st.container(horizontal=True):
+        if study.manifest.settings is not None:
+            with st.popover(AGAIN, disabled=jobs.busy()):
+                st.write("Reads the photos that have changed, or that an earlier release measured.")
+                moved = typed_path(st.text_input(MOVED, placeholder="where they were"))
+                call = Call("faces.run:measure_again", (str(folder), moved or None))
+                st.button("Measure", type="primary", on_click=jobs.start, args=(folder, call))
+        with st.popover("Delete", disabled=jobs.busy()):
+            st.write(
+                plain(
+                    f"Delete {study.name!r} for good, with its marks, its ratings and all that was "
+                    "uploaded for it? Photos and models elsewhere on this machine stay."
+                )
+            )
+            st.button("Delete this study", type="primary", on_click=delete, args=(folder,))
+
+
+def delete(folder: Path) -> None:
+    if folder != jobs.own_folder():
+        return
+    try:
+        left = delete_study(StudyFolder(folder))
+    except (InputError, OSError) as error:
+        notices.say(str(error))
+        return
+    address.put("study", "demo")
+    for name in ("model", "split", "by", "where"):
+        address.put(name)
+    stay = f" {examples(left)} in its folder stayed." * bool(left)
+    notices.say(f"The study {folder.name!r} was deleted.{stay}")
+
+
+study = session.study()
+
+st.title("Data", anchor=False)
+models = f"predictions by {examples(study.models)}" if study.models else "no predictions"
+st.caption(
+    plain(
+        f"The study {study.name!r} is open: {int(study.measured.sum()):,} of "
+        f"{counted(len(study), 'image')} measured, and {models}."
+    )
+)
+if study.unfinished and not jobs.busy():
+    st.warning(f"Measuring is unfinished, with {counted(study.unfinished, 'image')} to go.")
+if not access.is_private():
+    st.info(plain(access.why_not_private()))
+    st.stop()
+
+making, opening = st.columns((5, 2), gap="large")
+with making:
+    st.header("Make a study", anchor=False)
+    new_study.draw()
+with opening:
+    st.header("Open a study", anchor=False)
+    open_another()
+    if own := jobs.own_folder():
+        st.header("This study", anchor=False)
+        look_after(own)

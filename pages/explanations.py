@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import streamlit as st
 
+from pages.widgets import kept
 from pages.widgets.faces import prediction_tiles
 from pages.widgets.gallery import gallery, group_heading, sample
 from pages.widgets.page_view import PageView
@@ -13,7 +14,7 @@ from pages.widgets.text import plain
 from trustskin_core.explanations.sections import SECTIONS, chosen_kinds, chosen_label, mapped_kinds
 from trustskin_core.explanations.stored_maps import chosen_maps, no_maps
 from trustskin_core.fairness.audit import CohortAudit
-from trustskin_core.output.sections import Item, Missing, View
+from trustskin_core.output.sections import Item, View
 from trustskin_core.study.maps import map_title
 
 COLUMNS, ROWS, GROUPS_ACROSS = 3, 2, 3
@@ -23,12 +24,12 @@ def faces(result: CohortAudit, _: View) -> Iterable[Item]:
     """Faces under their maps, by group, with correct predictions above mistakes."""
     cohort = result.cohort
     if not mapped_kinds(cohort):
-        return [Missing(no_maps(cohort))]
+        return [no_maps(cohort)]
     grouping = result.methods[choose_method(result, view)].grouping
     kind, maps = chosen_maps(cohort, chosen_kinds(cohort, view)[0])
     label = chosen_label(cohort, view)
     with view.bar:
-        seed, show_maps = shuffle_button(), st.toggle("Show maps", value=True)
+        seed, show_maps = shuffle_button(), kept.toggle("maps", "Show maps", True)
     st.caption(
         plain(
             f"{map_title(kind)} for the class that {result.model!r} predicted. Red marks the "
@@ -64,3 +65,4 @@ def faces(result: CohortAudit, _: View) -> Iterable[Item]:
 st.title("Explanations", anchor=False)
 view = PageView()
 tabs({"Faces": faces} | SECTIONS, audit_or_stop(), view, "explanations-tab")
+view.finish()

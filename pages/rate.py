@@ -56,8 +56,8 @@ with st.container(horizontal=True, vertical_alignment="center", gap="small"):
 
 if study.manifest.settings is None:
     st.info(
-        "This study came from a table, so it has no faces to show. Add ratings from elsewhere with "
-        "`trustskin labels`, in the columns image or subject, monk and rater."
+        "This study came from a table, so it has no faces to show. Add ratings from elsewhere on "
+        "Data, in the columns image or subject, monk and rater."
     )
 elif not access.may_mark():
     st.info("Rating needs the link with the token and, over a network, `--writable`.")

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.advice import advice
 from pages.widgets.page_view import PageView
 from pages.widgets.results import bullets, draw
-from pages.widgets.text import plain
 from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.fairness.departures import departure_table
 from trustskin_core.report.prose import limits, methods_paragraph
@@ -16,9 +16,9 @@ result = session.audit()
 others = [name for name in result.cohort.study.models if name != result.model]
 
 st.title("Report", anchor=False)
-st.caption(plain("What `trustskin report` saves, for the sidebar's model, split and rules."))
+st.caption("For the sidebar's model, split and rules.")
 if reason := nothing_to_audit(result.cohort):
-    st.info(plain(f"The report will cover skin tone only. {reason}"))
+    st.info(advice(f"The report will cover skin tone only. {reason}"))
 elif result.exploratory:
     st.warning("These rules are exploratory. The report says so, with the paper's beside them.")
 

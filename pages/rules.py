@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.advice import advice
 from pages.widgets.text import plain
 from trustskin_core.errors import InputError, counted
 from trustskin_core.fairness.attributes import CROSS, MOST_VALUES
@@ -92,7 +93,7 @@ def groupings(result: Audit) -> None:
     if not attributes:
         st.info(
             f"These faces have no attribute with 2 to {MOST_VALUES} values. Add columns such as "
-            "gender with `trustskin labels`."
+            "gender on Data."
         )
         return
     attributes.sort(key=lambda name: name in ("split", "subject"))
@@ -129,7 +130,7 @@ def _attempt() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.error(plain(str(error)))
+        st.error(advice(error))
     else:
         st.rerun()
 

@@ -18,6 +18,7 @@ with st.container(horizontal=True):
         ("tour", "Take the tour"),
         ("tune", "Tune the thresholds"),
         ("review", "Review the mistakes"),
+        ("data", "Audit your own photos"),
     ):
         if st.button(label, type="primary" if page == "tour" else "secondary"):
             address.go(page)

@@ -6,6 +6,7 @@ from html import escape
 import streamlit as st
 
 from pages.widgets import address, session
+from pages.widgets.advice import reworded
 from pages.widgets.charts import chart
 from pages.widgets.headline import face_strip, primer
 from pages.widgets.page_view import PageView
@@ -68,7 +69,7 @@ def draw_slide(items: Sequence[Shown], result: Audit, view: PageView) -> None:
 
 def _say(said: Verdict) -> None:
     lines = [(each, "font-size:1.1rem") for each in said.sentences]
-    lines += [(each, "font-size:.8rem;opacity:.75") for each in said.asides]
+    lines += [(reworded(each), "font-size:.8rem;opacity:.75") for each in said.asides]
     with st.container(key=said.name):
         st.html("".join(f'<p style="line-height:1.35;{how}">{escape(it)}</p>' for it, how in lines))
 

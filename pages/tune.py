@@ -5,6 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import address, kept, session
+from pages.widgets.advice import advice
 from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import gallery, group_heading
 from pages.widgets.page_view import PageView
@@ -15,7 +16,8 @@ from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.tuner import choices
 from trustskin_core.stats.gaps import GAP_TITLES
-from trustskin_core.tone.groups import SWEPT_MEASURES, measure_of
+from trustskin_core.thresholds.suggested import suggestions
+from trustskin_core.tone.groups import METHOD_TITLES, SWEPT_MEASURES, measure_of
 from trustskin_core.tone.rules import Rules
 
 BESIDE = 5
@@ -45,6 +47,19 @@ def boundary_faces(result: Audit, method: str) -> None:
                 group_heading(group, f"just {side} {unit.format(threshold)}")
                 nearest = members[np.argsort(values[members])]
                 gallery(tone_tiles(result, nearest, ring_overrides=False, places=2), BESIDE)
+
+
+def suggest(result: Audit) -> None:
+    menu = st.popover("Suggest", type="tertiary", key="suggest", on_change="rerun")
+    if not menu.open:
+        return
+    menu.caption("None of these looks at the predictions. Choose one before you see the gaps.")
+    for method, title in METHOD_TITLES.items():
+        for name, each in suggestions(result, method).items():
+            with menu.container(gap=None):
+                label, key = plain(f"Set {title} to {each.aim}"), f"suggest-{method}-{name}"
+                st.button(label, key, on_click=session.change_rules, args=each.settings)
+                st.caption(plain(each.detail))
 
 
 def compare_with_pinned(result: Audit) -> None:
@@ -109,12 +124,13 @@ with st.container(horizontal=True, vertical_alignment="center"):
         for name, choice in choices(result).items()
         if len(choice.options) > 1
     }
+    suggest(result)
     st.button("Pin these rules", type="tertiary", on_click=session.pin, args=(result.rules,))
 audit_or_stop(predictions=False)
 
 tuner(result, view, 0.3, **chosen)
 if reason := nothing_to_audit(result.cohort):
-    st.info(plain(reason))
+    st.info(advice(reason))
 if result.exploratory:
     st.warning(
         "These rules are exploratory. Moving thresholds can tune a gap into being: test it under "

@@ -66,6 +66,10 @@ def follow(page: str) -> None:
         place.unread = set(asked)
 
 
+def page() -> str:
+    return _place().page
+
+
 def show() -> None:
     """Tell the browser, if this run has not yet."""
     place = _place()

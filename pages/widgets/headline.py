@@ -4,11 +4,11 @@ from html import escape
 
 import streamlit as st
 
+from pages.widgets.advice import advice
 from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import gallery
 from pages.widgets.page_view import PageView
 from pages.widgets.results import draw
-from pages.widgets.text import plain
 from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.output.sections import Note, Verdict
 from trustskin_core.report.audit import Audit
@@ -18,7 +18,7 @@ from trustskin_core.report.summary import finding_items
 
 def headline(result: Audit, height: int, view: PageView) -> None:
     if reason := nothing_to_audit(result.cohort):
-        st.info(plain(reason))
+        st.info(advice(reason))
         return
     found, picture, *more = finding_items(result, view, height)
     assert isinstance(found, Verdict)

@@ -1,201 +1,250 @@
-"""The form that makes a study, and the run that it starts."""
+"""The form that makes a study or adds to one. It shows what it understood before it starts."""
 
-from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.widgets import session
+from pages.widgets import advice as words
+from pages.widgets import jobs, session
+from pages.widgets.advice import ADD, advice
+from pages.widgets.drafts import drafted, typed_path
+from pages.widgets.model_choice import ModelChoice, choose_model, preview, stop_preview
 from pages.widgets.text import plain
+from trustskin_core.background import Call
 from trustskin_core.datasets.uploads import save_uploads
-from trustskin_core.errors import InputError, counted
-from trustskin_core.faces.background import Job, Request
+from trustskin_core.errors import InputError
+from trustskin_core.faces.understood import Reading, Understood, of_addition, of_colours, of_photos
+from trustskin_core.files import digest
 from trustskin_core.limits import LARGEST_UPLOAD_MB, check_uploads
-from trustskin_core.study.class_order import unrelated_classes
 from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.home import home, private_folder
-from trustskin_core.study.watched import watched
-from trustskin_core.tables.columns import parse_choices
+from trustskin_core.study.home import home, make_private, private_folder, uploads_of
+from trustskin_core.tables.table import TableFile
 
 ON_DISK, UPLOADED, COLOURS = "Photos on this machine", "Upload photos", "Colours from a table"
 _DETECTORS = {
-    "auto": "MediaPipe, then MTCNN",
+    None: "MediaPipe, then MTCNN",
     "mediapipe": "MediaPipe only",
     "mtcnn": "MTCNN only",
     "none": "None: aligned crops",
 }
-_UNKNOWN_LABELS = {None: "Stop and say so", "drop": "Leave out", "keep": "Count as errors"}
-# The latest run. It belongs to the server, so that it outlives a reload of the tab.
-_JOBS: list[Job] = []
+_ROLES = ("image", "label", "prediction", "subject", "split")
+_MOST_CLASSES = 12
+
+
+@dataclass
+class _Given:
+    """`photos` is a draft if there are `uploads`."""
+
+    source: str
+    photos: str = ""
+    uploads: list[Path] = field(default_factory=list)
+    table: TableFile | None = None
+    model: ModelChoice | None = None
+    how: Reading = field(default_factory=Reading)
+    measuring: dict[str, Any] = field(default_factory=dict)
+    replace: bool = False
+
+    @property
+    def enough(self) -> bool:
+        return bool(self.photos or (self.source in (COLOURS, ADD) and (self.table or self.model)))
 
 
 def draw() -> None:
-    job = next(iter(_JOBS), None)
-    running = job is not None and job.running
-    # The run's place is kept even when empty, so that the form below it keeps what was typed.
-    with st.container():
-        if job:
-            with st.container(border=True, key="run"):
-                (_watch if running else _outcome)(job)
-    _form(running)
-
-
-def _form(running: bool) -> None:
-    source = st.segmented_control(
-        "Start from", (ON_DISK, UPLOADED, COLOURS), default=ON_DISK, required=True
-    )
-    with st.form("new-study", border=False, enter_to_submit=False):
-        folder, photos = "", []
-        if source == ON_DISK:
-            folder = st.text_input("Folder, ZIP or Parquet file", placeholder="/path/to/photos")
-        elif source == UPLOADED:
-            photos = st.file_uploader(
-                "Photos, or one ZIP of them",
-                accept_multiple_files=True,
-                max_upload_size=LARGEST_UPLOAD_MB,
-            )
-        left, right = st.columns(2)
-        labels = left.file_uploader(
-            "Table of colours" if source == COLOURS else "Table of labels (optional)",
-            help="CSV, TSV, xlsx, Parquet or JSON Lines, with a row for each image.",
-            max_upload_size=LARGEST_UPLOAD_MB,
-        )
-        predictions = right.file_uploader(
-            "Table of predictions (optional)",
-            help="A column of predictions, or a column of scores for each class.",
-            max_upload_size=LARGEST_UPLOAD_MB,
-        )
-        with st.expander("Options"):
-            classes, columns, unknown_labels = _table_options()
-            measuring = {} if source == COLOURS else _measuring_options()
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.text_input("Name of the study", "my-study", width=320).strip()
-            start = st.form_submit_button(
-                "Import" if source == COLOURS else "Measure", type="primary", disabled=running
-            )
-        st.caption(plain(f"Uploads and the study are kept in {home()}, which only you can open."))
-    if not start or running:
-        return
+    sources = [ON_DISK, UPLOADED, COLOURS, *[ADD] * bool(jobs.own_folder())]
+    chosen = st.segmented_control("Start from", sources, default=ON_DISK, required=True)
     try:
-        if not (folder.strip() or photos or (labels and source == COLOURS)):
-            raise InputError("Give the table first." if source == COLOURS else "Give photos first.")
-        uploads = private_folder("uploads", name)
-        output = private_folder("studies", name)
-        request = Request(
-            str(output),
-            _photos(uploads / "photos", photos, StudyFolder(output).is_study)
-            if photos
-            else typed_path(folder) or None,
-            _table(uploads / "labels", labels),
-            _table(uploads / "predictions", predictions),
-            classes or None,
-            parse_choices(filter(str.strip, columns.split(","))),
-            unknown_labels,
-            measuring,
-        )
-        _JOBS[:] = [Job(request)]
+        given = _files(chosen or ON_DISK)
+        with st.container(border=given.enough, key="understood"):
+            said = st.container()
+            corrections = st.container()
+        found = _corrected(given, corrections)
+        with said:
+            _say(given, found)
+        _start(given, found)
     except (InputError, OSError) as error:
-        st.error(plain(str(error)))
-    else:
-        st.rerun()
+        st.error(advice(error))
 
 
-def typed_path(text: str) -> str:
-    """Windows puts quotes around a path that is copied."""
-    return text.strip().strip("\"'")
-
-
-def _table_options() -> tuple[str, str, str | None]:
-    first, second, third = st.columns(3)
-    classes = first.text_input(
-        "Class names",
-        placeholder="neutral,happy,sad",
-        help="As `--classes`: in the order of the codes, where labels or predictions are numbers.",
+def _files(source: str) -> _Given:
+    given, limit = _Given(source), LARGEST_UPLOAD_MB
+    if source == ON_DISK:
+        typed = st.text_input("Folder, ZIP or Parquet file", placeholder="/path/to/photos")
+        given.photos = typed_path(typed)
+    elif source == UPLOADED:
+        files = st.file_uploader(
+            "Photos, or one ZIP of them", accept_multiple_files=True, max_upload_size=limit
+        )
+        zipped = any(file.name.lower().endswith(".zip") for file in files)
+        if zipped and len(files) > 1:
+            raise InputError("Upload one ZIP by itself, or photos with no ZIP.")
+        check_uploads(len(files), sum(file.size for file in files))
+        if files:
+            given.uploads = drafted("photos", files)
+            given.photos = str(given.uploads[0] if zipped else given.uploads[0].parent)
+    table = st.file_uploader(
+        "Table of colours" if source == COLOURS else f"{words.TABLE} of labels or predictions",
+        help="CSV, TSV, xlsx, Parquet or JSON Lines, with a row for each image. Without one, "
+        "labels come from the folders' names or the data set's own files.",
+        max_upload_size=limit,
     )
-    columns = second.text_input(
-        "Columns",
-        placeholder="image=file, label=emotion",
-        help="As `--column`: which column is which, where that cannot be told from its name.",
-    )
-    unknown_labels = third.selectbox(
-        "Unknown labels",
-        list(_UNKNOWN_LABELS.values()),
-        help="As `--unknown-labels`: for labels that the model cannot predict.",
-    )
-    choice = next(key for key, title in _UNKNOWN_LABELS.items() if title == unknown_labels)
-    return classes.strip(), columns, choice
+    given.table = TableFile(table.name, table.getvalue()) if table else None
+    if source != COLOURS and (source != ADD or session.study().manifest.settings):
+        given.model = choose_model()
+    return given
 
 
-def _measuring_options() -> dict[str, Any]:
-    first, second, third = st.columns(3)
-    return {
-        "detector": first.selectbox(
-            "Face detector", _DETECTORS, format_func=_DETECTORS.__getitem__
-        ),
-        "mask": second.selectbox("Skin mask", ("landmarks", "paper")),
-        "split": third.text_input("Only this split", help="As `--split`.").strip() or None,
-        "layout": "flat"
-        if first.checkbox("Ignore the layout", help="As `--layout flat`: folders give no labels.")
-        else None,
-        "white_balance": second.checkbox("Correct white balance"),
+def _corrected(given: _Given, place: Any) -> Understood:
+    """The controls stand below what they correct, and offer the columns that were found."""
+    if not given.enough:
+        return Understood()
+    state, table = st.session_state, given.table and hash(given.table)
+    roles = (*_ROLES, *"rgb" * (given.source == COLOURS))
+    keys = {role: f"column-{role}-{given.photos}-{table}" for role in roles}
+    with place.expander("Correct it", key="correct-it"):
+        columns = st.container()
+        first, second, third = st.columns(3)
+        classes = first.text_input(
+            words.CLASSES,
+            placeholder="neutral,happy,sad",
+            help="In the order of the codes, where labels or predictions are numbers.",
+        )
+        unknown = _select(second, words.UNKNOWN, words.UNKNOWN_LABELS)
+        split = third.text_input(words.SPLIT, placeholder="all", disabled=given.source == COLOURS)
+        if given.photos:
+            given.measuring = {
+                "layout": _select(first, words.LAYOUT, words.LAYOUTS),
+                "detector": _select(second, words.DETECTOR, _DETECTORS),
+                "mask": _select(third, "Skin mask", {None: "Landmarks", "paper": "The paper's"}),
+                "white_balance": first.checkbox("Correct white balance") or None,
+            }
+    picked = {role: state[key] for role, key in keys.items() if state.get(key)}
+    given.how = Reading(classes.strip() or None, picked, split.strip() or None, unknown)
+    found = _understood(given)
+    if found.choices:
+        columns.caption(words.COLUMNS)
+        with columns.container(horizontal=True):
+            for role, key in keys.items():
+                usual = found.columns.get(role, "none")
+                st.selectbox(role, found.choices, None, key=key, placeholder=usual, width=150)
+    return found
+
+
+def _select(place: Any, label: str, options: dict[str | None, str]) -> str | None:
+    title = place.selectbox(label, list(options.values()))
+    return next(name for name, each in options.items() if each == title)
+
+
+def _understood(given: _Given) -> Understood:
+    layout, adding = given.measuring.get("layout"), given.source == ADD
+    asked = (given.photos, given.table, given.how, layout, adding and session.study())
+    last = st.session_state.get("understanding")
+    # A refusal may have been cured on the disk.
+    if last is None or last[0] != (given.source, asked) or last[1].refusal:
+        with st.spinner("Reading"):
+            if given.photos:
+                found = of_photos(given.photos, given.table, given.how, layout)
+            elif given.table is None:
+                found = Understood()
+            elif adding:
+                found = of_addition(session.study(), given.table, given.how)
+            else:
+                found = of_colours(given.table, given.how)
+        st.session_state["understanding"] = last = (given.source, asked), found
+    return last[1]
+
+
+def _say(given: _Given, found: Understood) -> None:
+    if not given.enough:
+        return
+    st.subheader("What was understood", anchor=False)
+    parts = {
+        words.COLUMNS: [f"{role} is “{name}”" for role, name in found.columns.items()],
+        "Labels": _counts(found.labels),
+        "Predictions": _counts(found.predicted),
+        "Also kept": found.attributes,
     }
+    lines = [advice(note) for note in found.notes]
+    lines += [f"**{title}:** {plain(', '.join(each))}" for title, each in parts.items() if each]
+    if lines:
+        st.markdown("  \n".join(lines))
+    if found.refusal:
+        st.error(f"{advice(found.refusal)}\n\nThe controls are under “Correct it”.")
+    elif given.model:
+        preview(given.photos or session.study_path(), given.model, given.measuring.get("detector"))
 
 
-def _photos(folder: Path, files: list[UploadedFile], in_use: bool) -> str:
-    zipped = any(file.name.lower().endswith(".zip") for file in files)
-    if zipped and len(files) > 1:
-        raise InputError("Upload one ZIP by itself, or photos with no ZIP.")
-    check_uploads(len(files), sum(file.size for file in files))
-    uploads = [(file.name, file.getvalue()) for file in files]
-    saved = save_uploads(folder, uploads, in_use=in_use)
-    return str(saved[0] if zipped else folder)
+def _counts(classes: dict[str, int]) -> list[str]:
+    counts = [f"{n:,} {name}" for name, n in classes.items()]
+    rest = len(counts) - _MOST_CLASSES
+    return counts[:_MOST_CLASSES] + [f"and {rest:,} more classes"] * (rest > 0)
 
 
-def _table(folder: Path, file: UploadedFile | None) -> str | None:
-    return None if file is None else str(save_uploads(folder, [(file.name, file.getvalue())])[0])
-
-
-@st.fragment(run_every=1)
-def _watch(job: Job) -> None:
-    if not job.running:
+def _start(given: _Given, found: Understood) -> None:
+    adding, name = given.source == ADD, ""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if not adding:
+            name = st.text_input("Name of the study", "my-study", width=260).strip()
+        ready = given.enough and not found.refusal and not jobs.busy()
+        pressed = st.button("Start", type="primary", disabled=not ready)
+        given.replace = st.checkbox(
+            words.REPLACE,
+            help="Labels, or a model of that name." if adding else "The study of that name.",
+        )
+    st.caption(plain(f"Uploads and new studies are kept in {home()}, which only you can open."))
+    if pressed and ready:
+        output = jobs.own_folder() if adding else private_folder("studies", name)
+        assert output is not None
+        calls = _calls(_kept(given, output), found, output)
+        stop_preview()
+        jobs.start(output, *calls)
         st.rerun()
-    step = job.step()
-    if job.cancelled or step is None:
-        share, text = 0.0, "Stopping" if job.cancelled else "Reading the files"
-    else:
-        share = step.done / step.total
-        count = f"{step.title}: {step.done:,} of {step.total:,}"
-        text = f"{count}, {step.time_left}" if step.time_left else count
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(share, plain(text))
-        st.button("Cancel", on_click=job.cancel, disabled=job.cancelled)
-    _notices(job)
 
 
-def _outcome(job: Job) -> None:
-    output = job.request.output
-    study = watched(output).study(catch_up=True) if StudyFolder(Path(output)).is_study else None
-    doubts: list[str] = []
-    if error := job.error():
-        st.error(plain(error))
-    elif job.cancelled:
-        kept = counted(len(study) if study else 0, "image")
-        st.info(f"Cancelled with {kept} done. Start it again under the same name to go on.")
-    elif study:
-        found = counted(len(study), "image")
-        done = f"{study.name}: {int(study.measured.sum()):,} of {found} measured."
-        doubts = [doubt for model in study.models if (doubt := unrelated_classes(study, model))]
-        (st.warning if doubts else st.success)(plain(" ".join([done, *doubts])))
-    _notices(job, doubts)
-    with st.container(horizontal=True):
-        if study and st.button("Open this study", type="primary" if job.succeeded else "secondary"):
-            session.switch_study(output)
-            st.switch_page(Path(__file__).parents[1] / "skin_tone.py")
-        st.button("Dismiss", on_click=_JOBS.clear, type="tertiary")
+def _kept(given: _Given, output: Path) -> _Given:
+    """With its drafts copied to where they last as long as the study."""
+    make_private(home() / "uploads")
+    folder, photos, model = uploads_of(output), given.photos, given.model
+    if given.uploads:
+        files = ((path.name, path.read_bytes()) for path in given.uploads)
+        in_use = StudyFolder(output).is_study and not given.replace
+        saved = save_uploads(folder / "photos", files, in_use=in_use)
+        photos = str(saved[0] if Path(photos).is_file() else folder / "photos")
+    if model and model.uploaded:
+        draft = Path(model.source)
+        file = (draft.name, content := draft.read_bytes())
+        saved = save_uploads(folder / "models" / digest(content)[:16], [file])
+        model = replace(model, source=str(saved[0]))
+    return replace(given, photos=photos, model=model)
 
 
-def _notices(job: Job, shown: Collection[str] = ()) -> None:
-    if notices := [line for line in job.notices() if line not in shown]:
-        st.text("\n".join(notices))
+def _calls(given: _Given, found: Understood, output: Path) -> list[Call]:
+    study, how, again = str(output), vars(given.how), {"overwrite": given.replace}
+    table, model = given.table, given.model
+    if given.source == COLOURS:
+        reading = {name: value for name, value in how.items() if name != "split"}
+        return [Call("import_table", (table, study), reading | again)]
+    running: dict[str, Any] = {name: how[name] for name in ("split", "unknown_labels")}
+    calls = []
+    if given.photos:
+        # One call, so that the model is checked before anything is measured.
+        options = running | given.measuring | again
+        options |= {"label_classes": how["classes"], "columns": how["columns"]}
+        if table and found.scores_only:
+            options["predictions"] = save_uploads(uploads_of(output) / "table", [table])
+        else:
+            options["labels"] = table
+        options |= {"models": [model.source], **model.options} if model else {}
+        return [Call("run", (given.photos, study), options)]
+    if table and (not found.predicted or (given.replace and found.labels)):
+        labelling = {name: how[name] for name in ("classes", "split")}
+        own = {role: name for role, name in how["columns"].items() if role != "prediction"}
+        calls.append(Call("add_labels", (study, table), labelling | {"columns": own}))
+    if table and found.predicted:
+        calls.append(Call("add_predictions", (study, table), how | again))
+    if model:
+        if given.replace:
+            calls.append(Call("predict", (study, model.source), running | model.options | again))
+        calls.append(Call("run", (study,), running | model.options | {"models": [model.source]}))
+    return calls

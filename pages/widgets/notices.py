@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.widgets.text import plain
+from pages.widgets.advice import advice
 
 
 @dataclass
@@ -39,7 +39,7 @@ def draw() -> None:
         board.placed = len(board.drawn)
         with board.place.container(gap="xsmall", key=f"notices-{len(board.drawn)}"):
             for text in board.drawn:
-                st.warning(plain(text))
+                st.warning(advice(text))
 
 
 def _board() -> _Board:

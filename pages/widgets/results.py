@@ -6,7 +6,8 @@ from typing import Literal
 
 import streamlit as st
 
-from pages.widgets import address, kept, session
+from pages.widgets import address, jobs, kept, session
+from pages.widgets.advice import advice
 from pages.widgets.charts import show_plot
 from pages.widgets.faces import show_faces
 from pages.widgets.page_view import PageView
@@ -44,7 +45,7 @@ def audit_or_stop(*, predictions: bool = True) -> Audit:
         )
         reason = None if len(result.cohort.rows) else unmeasured
     if reason:
-        st.info(plain(reason))
+        st.info(advice(reason))
         address.finish()
         st.stop()
     return result
@@ -68,7 +69,7 @@ def draw(items: Iterable[Item]) -> None:
         alike = list(run)
         if isinstance(kind, Level):
             texts = [each.text for each in alike if isinstance(each, Caveat)]
-            _BOXES[kind](bullets(texts) if texts[1:] else plain(texts[0]))
+            _BOXES[kind](bullets(texts) if texts[1:] else advice(texts[0]))
             continue
         across = 1 if kind == "wide" or len(alike) == 1 else 3 if len(alike) == 3 else 2
         for at, item in enumerate(alike):
@@ -122,9 +123,9 @@ def _draw(item: Item) -> None:
             for title, query in item.queries.items():
                 address.link(item.page, plain(title), icon=":material/arrow_forward:", **query)
     elif isinstance(item, Missing):
-        st.info(plain(item))
+        jobs.offer(item)
     else:
-        (st.caption if isinstance(item, Note) else st.markdown)(plain(str(item)))
+        (st.caption if isinstance(item, Note) else st.markdown)(advice(item))
 
 
 def _verdict(item: Verdict) -> None:
@@ -136,13 +137,13 @@ def _verdict(item: Verdict) -> None:
                     st.subheader(plain(item.title), anchor=False, width="content")
                 for badge, colour in item.badges.items():
                     st.badge(plain(badge), color=colour)
-        st.markdown(bullets(item.sentences) if item.sentences[1:] else plain(item.sentences[0]))
+        st.markdown(bullets(item.sentences) if item.sentences[1:] else advice(item.sentences[0]))
         for aside in item.asides:
-            st.caption(plain(aside))
+            st.caption(advice(aside))
 
 
 def bullets(sentences: Iterable[str]) -> str:
-    return "\n".join(f"- {plain(sentence)}" for sentence in sentences)
+    return "\n".join(f"- {advice(sentence)}" for sentence in sentences)
 
 
 def choose_method(result: CohortAudit, view: View, among: Collection[str] = ()) -> str:

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import socket
 import subprocess
@@ -94,8 +95,9 @@ def test_bad_input_gets_one_clear_message_and_changes_nothing(trustskin, command
 
 def test_the_list_of_commands_cuts_no_line_short(trustskin, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
-    lines = trustskin("--help").out.partition("Commands:\n")[2].splitlines()
-    assert lines and [line for line in lines if not re.search(r"\w\.$", line)] == []
+    lines = trustskin("--help").out.partition("Everyday commands:\n")[2].splitlines()
+    assert lines[0].split()[0] == "run"
+    assert [line for line in lines if line[:1] == " " and not re.search(r"\w\.$", line)] == []
 
 
 def test_a_port_in_use_is_named(trustskin):
@@ -104,22 +106,18 @@ def test_a_port_in_use_is_named(trustskin):
         assert trustskin("view", "study", "--port", port).refused(port, "--port")
 
 
-WITHOUT_HEAVY_LIBRARIES = """
-import sys
-sys.modules.update(dict.fromkeys(["tensorflow", "keras", "mediapipe", "mtcnn", "cv2"]))
-from trustskin_core.cli import main
-main(sys.argv[1:])
-"""
-
-
 def test_auditing_works_where_the_heavy_libraries_are_broken_and_predicting_says_why(
-    london_explained, london_model
+    london_explained, london_model, tmp_path
 ):
+    for name in ("tensorflow", "keras", "mediapipe", "mtcnn", "cv2"):
+        (tmp_path / f"{name}.py").write_text(f"raise ModuleNotFoundError(name={name!r})")
+    broken = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+
     def run(*arguments):
-        command = [sys.executable, "-c", WITHOUT_HEAVY_LIBRARIES, *arguments]
-        return subprocess.run(command, capture_output=True, text=True)
+        command = [sys.executable, "-m", "trustskin_core", *arguments]
+        return subprocess.run(command, capture_output=True, text=True, env=broken)
 
     folder = london_explained.folder.path
     assert json.loads(run("audit", folder, "--json").stdout)["overall"]["n"] == 62
-    failed = run("predict", folder, "--model", london_model)
+    failed = run("predict", folder, "--model", london_model, "--model-name", "again")
     assert failed.returncode == 2 and "pip install tensorflow" in failed.stderr

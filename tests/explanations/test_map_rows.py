@@ -22,7 +22,7 @@ def faces():
 def row_of(values, face, points=None):
     landmarks = face.landmarks.copy()
     landmarks[points:] = landmarks[points:] if points is None else np.nan
-    return map_rows(values[None], ["happy"], [face.box], landmarks[None])[0]
+    return map_rows(values[None], ["happy"], [face.frame.box], landmarks[None])[0]
 
 
 def spot(x, y, shape=(60, 45)):
@@ -39,7 +39,7 @@ def test_a_spot_on_a_part_of_the_face_counts_for_that_part(faces, points):
         places = {
             "eyes": left_eye,
             "nose": (3 * nose + (left_eye + right_eye) / 2) / 4,
-            "mouth": Face(face.box, face.landmarks).outline("mouth").mean(axis=0),
+            "mouth": Face(face.frame.box, face.landmarks).outline("mouth").mean(axis=0),
             "skin": (right_eye + corners[1]) / 2 + (0.04, 0.03),
             "background": (0.02, 0.98),
         }

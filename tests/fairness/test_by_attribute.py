@@ -1,3 +1,5 @@
+from string import ascii_letters
+
 import numpy as np
 import pytest
 from sklearn.calibration import calibration_curve
@@ -39,7 +41,7 @@ def test_numbers_are_put_in_numeric_order(table):
 @pytest.mark.parametrize(
     ("by", "message"),
     [
-        ("age", "300 different values.*bands"),
+        ("name", "300 different values"),
         ("gendre", "Did you mean 'gender'"),
         ("label", "Unknown attribute"),
         ("hl+hl", "with itself"),
@@ -47,7 +49,7 @@ def test_numbers_are_put_in_numeric_order(table):
     ],
 )
 def test_a_grouping_that_cannot_work_is_refused(table, by, message):
-    table = table.assign(age=range(300), band=list(range(30)) * 10)
+    table = table.assign(name=[f"n{at}" for at in range(300)], band=[*ascii_letters[:30]] * 10)
     with pytest.raises(InputError, match=message):
         audited(table, by=by, rules=Rules().set("scale.monk=true"))
 

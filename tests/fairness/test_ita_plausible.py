@@ -27,7 +27,7 @@ def test_by_default_ita_keeps_them_and_says_where(table):
     found = {name: (each["faces"], each["implausible"]) for name, each in groups.items()}
     assert found == {"Light": (40, 20), "Medium": (0, 0), "Dark": (30, 0)}
     assert plain["methods"]["ita"]["gaps"]["accuracy"]["value"] == 0.5
-    (note,) = (each for each in plain["notes"] if "implausible" in each)
+    (note,) = (each for each in plain["notes"] if "implausible for skin" in each)
     assert "20 of 40 in Light" in note and "ita.plausible=true" in note
     assert "kept under ITA (20 Light)" in methods_paragraph(result)
 
@@ -38,7 +38,7 @@ def test_the_rule_sets_them_aside_under_ita_and_the_scales_that_cut_on_it(table)
         assert method["groups"]["Implausible"]["faces"] == 20
         assert method["gaps"]["accuracy"]["value"] == 0 and method["exploratory"]
     assert plain["funnel"]["grouped"]["ita"] == 50
-    assert not any("implausible" in each for each in plain["notes"])
+    assert not any("implausible for skin" in each for each in plain["notes"])
 
 
 def test_the_rule_is_a_switch_that_a_file_keeps(tmp_path):

@@ -121,8 +121,12 @@ def test_one_hard_person_with_many_photos_is_no_slice():
     hard = faces.iloc[:1].assign(subject=-1, label="sad", prediction="happy")
     hard = pd.concat([hard] * 40).assign(lab_l=np.linspace(25, 30, 40))
     together = pd.concat([faces, hard], ignore_index=True)
-    assert not ts.slices(audited(together)).to_dict()["slices"]
-    assert ts.slices(audited(together.drop(columns="subject"))).to_dict()["slices"]
+
+    def found(table):
+        return [each["title"] for each in ts.slices(audited(table)).to_dict()["slices"]]
+
+    assert not [title for title in found(together) if "Dark" in title or "sad" in title]
+    assert "Dark, labelled sad" in found(together.drop(columns="subject"))
 
 
 def test_the_commands_print_what_the_functions_give(planted, trustskin):

@@ -14,7 +14,7 @@ def test_faces_with_no_prediction_are_counted_by_group(tmp_path, trustskin):
     found = result.to_dict()["funnel"]["no_prediction"]
     assert found["ita"] == {"Light": 1, "Medium": 0, "Dark": 4}
     for text in (funnel_table(result).note, trustskin("audit", tmp_path / "study").out):
-        assert "no prediction, by ITA: 1 Light, 4 Dark; by H*-L*: 1 Light, 4 Dark" in text
+        assert "by ITA: 1 Light, 4 Dark; by H*-L*: 1 Light, 4 Dark" in text
 
 
 def test_a_predicted_class_that_is_never_a_label_gets_a_note():

@@ -14,6 +14,7 @@ import pytest
 
 import trustskin_core as ts
 from tests.fairness.faces import audited, counted_faces, happy, random_faces
+from trustskin_core.output.sections import Verdict
 from trustskin_core.output.static import render
 
 RULES = ("--set", "hl.dark=45", "--by", "site", "--seed", "3")
@@ -74,14 +75,14 @@ def test_the_same_study_rules_and_seed_give_the_same_bytes(folder):
     }
 
 
-def test_it_opens_offline_with_the_papers_figures_and_tables_and_users_text_as_text(folder, page):
+def test_it_opens_offline_with_figures_and_tables_in_order_and_users_text_as_text(folder, page):
     page.goto((folder / "report.html").as_uri())
     images = page.locator("img").evaluate_all("all => all.map(i => [i.alt, i.naturalWidth])")
     assert all(width for _, width in images)
-    numbered = {alt.split(".")[0] for alt, _ in images if alt.startswith("Figure")}
-    assert numbered == {f"Figure {number}" for number in (1, 2, 5, 6, 7, 9)}
     text = page.locator("body").inner_text()
-    assert all(f"Table {numeral}." in text for numeral in ("I", "II", "III", "IV"))
+    for kind in ("Figure", "Table"):
+        numbers = [int(each) for each in re.findall(rf"^{kind} (\d+)\.", text, re.M)]
+        assert len(numbers) > 10 and numbers == list(range(1, len(numbers) + 1))
     assert "Made <b>up</b>" in text and "<script>x</script>" in text
     assert page.locator("script").count() == 0
     (folder / "rules.toml").write_text(page.locator("pre").inner_text())
@@ -99,7 +100,8 @@ def test_faces_appear_only_when_asked_for(london_explained):
 
 def test_the_demos_report_holds_the_commands_attention_faithfulness_and_probe(trustskin):
     report = ts.Report(ts.audit("demo", draws=39))
-    said = [item for each in report.sections for item in each.items if isinstance(item, str)]
+    items = [item for each in report.sections for item in each.items]
+    said = [text for item in items if isinstance(item, Verdict) for text in item.sentences]
     for command in ("faithfulness", "probe"):
         assert json.loads(trustskin(command, "demo", "--json").out)["verdict"] in said
     mouth = json.loads(trustskin("attention", "demo", "--json").out)["methods"]["hl"]["Dark"]
@@ -117,7 +119,7 @@ def test_a_study_without_predictions_gets_a_report_on_its_tones(tmp_path, trusts
     assert trustskin("report", tmp_path / "study", *options).code == 0
     html = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "trustskin predict" in html and "P-values come" not in html
-    assert "Individual typology angle" in pictures(html)[0]
+    assert "Individual typology angle" in html and "ITA" in pictures(html)[0]
     assert (tmp_path / "figures" / "fig-1-ita.png").read_bytes().startswith(b"\x89PNG")
     assert trustskin("report", tmp_path / "study", *options[2:]).refused("--overwrite")
 

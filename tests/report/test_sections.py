@@ -12,6 +12,7 @@ from nbclient import NotebookClient
 from streamlit.testing.v1 import AppTest
 
 import trustskin_core as ts
+from pages.widgets import access
 from tests.fairness.faces import random_faces
 from trustskin_core.fairness.sections import SECTIONS
 from trustskin_core.output.sections import Level, Verdict
@@ -20,9 +21,21 @@ from trustskin_core.output.table import Table
 ROOT = Path(__file__).parents[2]
 
 
+def _fairness(root):
+    import runpy
+
+    from pages.widgets import address, notices, session
+
+    address.follow("fairness")
+    notices.here()
+    session.refresh()
+    runpy.run_path(str(root / "pages/fairness.py"))
+
+
 def fairness_page(study, monkeypatch):
     monkeypatch.setenv("TRUSTSKIN_STUDY", str(study))
-    page = AppTest.from_file(str(ROOT / "pages/fairness.py"), default_timeout=120).run()
+    monkeypatch.setattr(access, "has_token", lambda: True)
+    page = AppTest.from_function(_fairness, args=(ROOT,), default_timeout=120).run()
     assert not page.exception
     kinds = ("markdown", "error", "warning", "info")
     shown = [each.value for kind in kinds for each in page.get(kind)]
@@ -64,11 +77,13 @@ def test_all_that_the_study_knows_stands_beside_the_finding(trustskin):
     result = ts.audit("demo")
     levels = [each.level for each in result.warnings]
     assert levels == sorted(levels) and Level.WARNING in levels
-    opening = trustskin("audit", "demo").out.partition("== Verdicts ==")[0]
-    assert len(opening.splitlines()) < 30
+    opening, _, rest = trustskin("audit", "demo").out.partition("== Verdicts ==")
+    assert "reads the expression correctly" in " ".join(opening.splitlines()[:8])
+    for each in result.warnings:
+        assert each.text in (rest if each.level is Level.NOTE else opening)
     in_json = json.dumps(result.to_dict()["warnings"])
     for known in ("Exclusion is uneven", "kappa", "lighting", "probe", "reference", "balancing"):
-        assert known in opening and known in in_json
+        assert known in in_json
 
 
 @pytest.mark.parametrize(

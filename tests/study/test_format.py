@@ -130,3 +130,10 @@ def test_each_face_gets_the_last_row_with_its_keys(rows, faces):
     tables = (pd.DataFrame(each, columns=["image", "digest"], dtype=str) for each in (rows, faces))
     found = latest_places(*tables, ["image", "digest"])
     assert found.tolist() == [last.get(keys, -1) for keys in faces]
+
+
+@pytest.mark.parametrize("rows", [3, 5, 6, 7])
+def test_colours_are_each_faces_own_when_there_are_as_many_faces_as_channels(rows):
+    rgb = np.arange(100, 100 + 3 * rows).reshape(rows, 3)
+    study = ts.Study.from_table(pd.DataFrame(rgb, columns=list("rgb")))
+    assert study.colours.rgb.tolist() == rgb.tolist()

@@ -207,7 +207,7 @@ class Probe(Shown):
         if len(self.light.sample):
             yield from self.light.items(result.methods["hl"])
         else:
-            yield Missing("To see what light alone costs the model, run `trustskin probe` again.")
+            yield Missing("Probe again to see what light alone costs the model.").made_by("probe")
         yield from (flips_by_group(self, result.methods[name]) for name in result.shown(view))
         yield flips_by_emotion(self)
 

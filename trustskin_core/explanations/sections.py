@@ -41,7 +41,7 @@ def chosen_label(cohort: Cohort, view: View) -> str | None:
 def _attention_section(result: CohortAudit, view: View) -> Iterator[Item]:
     cohort = result.cohort
     if not (kinds := chosen_kinds(cohort, view)):
-        yield Missing(no_maps(cohort))
+        yield no_maps(cohort)
     for kind in kinds:
         yield from attention_of(cohort, kind, chosen_label(cohort, view)).items(result, view)
 
@@ -49,13 +49,13 @@ def _attention_section(result: CohortAudit, view: View) -> Iterator[Item]:
 def _faithfulness_section(result: CohortAudit, view: View) -> Iterator[Item]:
     cohort = result.cohort
     if not (kinds := chosen_kinds(cohort, view)):
-        yield Missing(no_maps(cohort))
+        yield no_maps(cohort)
     for found in (_faithfulness(cohort, kind) for kind in kinds):
         if len(found.readings):
             yield from found.items(result, view)
         else:
             question = "whether these maps mark what the predictions rest on"
-            yield _invitation(result, question, f"faithfulness STUDY --method {found.kind}")
+            yield _invitation(result, question, "faithfulness", method=found.kind)
 
 
 def _probe_section(result: CohortAudit, view: View) -> Iterator[Item]:
@@ -63,7 +63,7 @@ def _probe_section(result: CohortAudit, view: View) -> Iterator[Item]:
         yield from found.items(result, view)
     else:
         question = "what a change of skin colour alone, or of light alone, does to predictions"
-        yield _invitation(result, question, "probe STUDY")
+        yield _invitation(result, question, "probe")
 
 
 SECTIONS: dict[str, Callable[[CohortAudit, View], Iterable[Item]]] = {
@@ -83,9 +83,8 @@ def probe_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
             yield warning_if(dimming.costly, f"The probe of light: {dimming.sentence}")
 
 
-def _invitation(result: CohortAudit, question: str, command: str) -> Missing:
+def _invitation(result: CohortAudit, question: str, function: str, **options: str) -> Missing:
     """In place of results that only running the model can give."""
-    study, model = result.cohort.study, str(result.model)
-    named = "" if model == study.models[0] else f" --model-name {model}"
-    how = f"To see {question}, run `trustskin {command}{named}`."
-    return Missing(study.why_not_runnable(model) or how)
+    if reason := result.cohort.study.why_not_runnable(str(result.model)):
+        return Missing(reason)
+    return Missing(f"Run the model again to see {question}.").made_by(function, **options)

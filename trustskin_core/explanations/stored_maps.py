@@ -2,6 +2,7 @@
 
 from trustskin_core.errors import InputError, unknown
 from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.output.sections import Missing
 from trustskin_core.study.maps import Maps, map_methods
 
 
@@ -21,13 +22,17 @@ def lacking_shares(kind: str, maps: Maps) -> str | None:
     )
 
 
-def no_maps(cohort: Cohort) -> str:
+def no_maps(cohort: Cohort) -> Missing:
     for kind in map_kinds(cohort):
         if fix := lacking_shares(*chosen_maps(cohort, kind)):
-            return fix
+            return Missing(fix).made_by("explain", method=kind, overwrite=True)
     if cohort.model and (reason := cohort.study.why_not_runnable(cohort.model.info.name)):
-        return f"There are no maps. {reason} Or bring maps with `trustskin explain --maps FILE`."
-    return "These faces have no maps yet. Make them with `trustskin explain`."
+        return Missing(
+            f"There are no maps. {reason} Or bring maps with `trustskin explain --maps FILE`."
+        )
+    return Missing("These faces have no maps yet. Make them with `trustskin explain`.").made_by(
+        "explain"
+    )
 
 
 def chosen_maps(cohort: Cohort, kind: str | None) -> tuple[str, Maps]:

@@ -22,7 +22,7 @@ from trustskin_core.progress import notice, progress
 from trustskin_core.study.box import Box
 from trustskin_core.study.relit import relit_shards
 from trustskin_core.study.schema import MEASURE_VERSION
-from trustskin_core.study.study import Study, as_study, stored_folder
+from trustskin_core.study.study import Study, as_study, stored_folder, updated
 from trustskin_core.tone import values
 from trustskin_core.tone.light import CHANGED_LIGHTS, REFERENCE_LIGHT
 from trustskin_core.tone.rules import Rules
@@ -63,7 +63,7 @@ def lighting(
     if source == SIMULATED and (faces is not None or not _finished(opened)):
         wanted = int(values.number("--faces", USUAL_FACES if faces is None else faces, 1, 10**9))
         _relight(opened, wanted, photos, worker_count(workers))
-        found = find_trials(opened)
+        found = find_trials(updated(study).snapshot)
     if source not in found:
         raise InputError(
             "No photo could be relit. Run `trustskin measure` again, or give --photos."

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from trustskin_core.datasets.dataset import open_dataset
+from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.faces.detector_rounds import measure_all
@@ -113,10 +114,8 @@ def measure(
             photos=remember(task.source.path, folder.path),
             note=manifest.note if note is None else note,
         )
-        due = _begin(folder, manifest, task.source, plan, given_table=labels is not None)
-        measure_all(folder, task, due, workers, scheduler)
-        if due:
-            folder.write_manifest(replace(folder.read_manifest(), tools=tool_versions(*TOOLS)))
+        due = _begin(folder, manifest, task.source, plan, labels is not None)
+        _finish(folder, task, due, workers, scheduler)
         store_listed_model(folder, plan)
     study = Study.open(folder.path)
     if warning := mixture(ways_measured(study)):
@@ -124,10 +123,46 @@ def measure(
     return study
 
 
+def measure_again(
+    study: StrPath,
+    photos: StrPath | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Study:
+    """Bring the study's own images up to date, and add none. `photos` is their new place."""
+    folder = StudyFolder.find(study)
+    with folder.locked():
+        opened = Study.open(folder.path)
+        manifest, source = opened.manifest, find_photos(opened, photos)
+        if opened.unfinished:
+            raise InputError(
+                "Only its photos and table say what is left to measure. Start it again with those, "
+                "under the same name."
+            )
+        assert manifest.settings is not None
+        _check_same_photos(manifest, folder, source)
+        task = MeasureTask(Measurer.using(manifest.settings.detector, manifest.settings), source)
+        manifest = replace(manifest, photos=remember(source.path, folder.path))
+        due = _begin(folder, manifest, source, Plan(pd.DataFrame(index=opened.images)), None)
+        _finish(folder, task, due, worker_count(workers), scheduler)
+    return Study.open(folder.path)
+
+
+def _finish(
+    folder: StudyFolder, task: MeasureTask, due: list[Wanted], workers: int, scheduler: str | None
+) -> None:
+    measure_all(folder, task, due, workers, scheduler)
+    if due:
+        folder.write_manifest(replace(folder.read_manifest(), tools=tool_versions(*TOOLS)))
+
+
 def _begin(
-    folder: StudyFolder, manifest: Manifest, source: Source, plan: Plan, *, given_table: bool
+    folder: StudyFolder, manifest: Manifest, source: Source, plan: Plan, given_table: bool | None
 ) -> list[Wanted]:
-    """Store all that is known without reading a photo, and say which must be read."""
+    """Store all that is known without reading a photo, and say which must be read.
+
+    With `given_table` None, the plan says nothing of labels, and the stored ones stay.
+    """
     known = _latest(folder, "stamp", "status", "given_box", "measure_version")
     earlier = measured_earlier(folder, known)
     if earlier.any():
@@ -135,7 +170,8 @@ def _begin(
         known["stamp"] = known["stamp"].mask(earlier)
     images = plan.labels.index.union(known.index)
     folder.write_manifest(replace(manifest, found=len(images)))
-    store_listed_labels(folder, plan, given_table=given_table)
+    if given_table is not None:
+        store_listed_labels(folder, plan, given_table=given_table)
     due = _due(folder, source, known.reindex(images), plan.boxes)
     if len(known) and len(images) > len(due):
         notice(f"{counted(len(images) - len(due), 'image')} already in the study, unchanged.")
@@ -170,7 +206,7 @@ def _check_same_photos(stored: Manifest, folder: StudyFolder, source: Source) ->
 def _check_same_models(study: Study, plan: Plan) -> None:
     check_listed_model(study, plan)
     # A model's predictions are tied to the photo, so they would outlive a change of face.
-    read = study.faces[study.column("digest") != ""].set_index("image")["given_box"]
+    read = study.column("given_box").set_axis(study.images)[study.column("digest").to_numpy() != ""]
     given = plan.boxes.reindex(read.index)
     moved = read.index[given.notna() & (given != read)]
     if len(moved) and any(study.model_store(name).info.input for name in study.models):

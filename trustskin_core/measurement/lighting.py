@@ -173,9 +173,9 @@ def lighting_section(result: CohortAudit, view: View) -> Iterable[Item]:
     if not found:
         return [
             Missing(
-                "Run `trustskin lighting` on this study to see how many faces change group when "
-                "only the exposure or the colour of the light changes."
-            )
+                "Relight some of the photos to see how many faces change group when only the "
+                "exposure or the colour of the light changes."
+            ).made_by("lighting")
         ]
     source = view.one("light", "Light", {each: _SOURCES[each] for each in found}, next(iter(found)))
     return judge_lighting(found[source], result.rules, result.seed)._items()

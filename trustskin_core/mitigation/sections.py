@@ -7,10 +7,12 @@ from trustskin_core.errors import InputError
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.memo import memoised
 from trustskin_core.mitigation.mitigation import Mitigation
-from trustskin_core.mitigation.stored_runs import StoredRuns
+from trustskin_core.mitigation.stored_runs import ALL_CHANGED, StoredRuns
 from trustskin_core.output.sections import Caveat, Item, Level, Missing, View
 from trustskin_core.study.study import Study
 from trustskin_core.tone.rules import Rules
+
+_HOW = "Making one trains a small model in each way several times, which takes some minutes."
 
 
 @memoised()
@@ -18,7 +20,8 @@ def _stored(study: Study) -> StoredRuns | Missing:
     try:
         return StoredRuns.read(study)
     except InputError as absent:
-        return Missing(absent)
+        why, _, _ = str(absent).partition(". ")  # the button stands for the rest
+        return Missing(f"{why}. {_HOW}").made_by("mitigate", overwrite=str(absent) == ALL_CHANGED)
 
 
 _under = memoised(8)(lambda runs, rules, seed: Mitigation(runs, rules, seed))

@@ -18,6 +18,10 @@ NO_RUNS = (
     "This study has no comparison of ways to make a model fairer. Make one with "
     "`trustskin mitigate STUDY`, which trains with each way several times."
 )
+ALL_CHANGED = (
+    "Every face that the comparison tested has changed since. Run `trustskin mitigate` again, "
+    "with --overwrite."
+)
 # Beyond this, people are resampled in random blocks. That is as valid, and keeps it quick.
 MOST_BLOCKS = 1000
 
@@ -62,10 +66,7 @@ class StoredRuns:
         answered = (answers != UNANSWERED).all(axis=(0, 1))
         rows = rows[answered]
         if not len(rows):
-            raise InputError(
-                "Every face that the comparison tested has changed since. Run "
-                "`trustskin mitigate` again, with --overwrite."
-            )
+            raise InputError(ALL_CHANGED)
         return cls(
             experiment,
             seeds,

@@ -8,15 +8,15 @@ import numpy as np
 
 from trustskin_core.errors import InputError
 from trustskin_core.models.classifier import Classifier, Stated
-from trustskin_core.models.inputs import CROPS, PADDED
+from trustskin_core.models.inputs import PADDED
 from trustskin_core.models.model import fits, miscounted
 from trustskin_core.models.origin import Origin
 from trustskin_core.progress import notice
-from trustskin_core.study.model_store import RESAMPLING, ModelInfo, ModelInput
+from trustskin_core.study.framing import CROPS
+from trustskin_core.study.model_store import CHANNELS, RESAMPLING, ModelInfo, ModelInput
 from trustskin_core.tables.names import parse_classes
 from trustskin_core.tone import values
 
-CHANNELS = ("rgb", "bgr", "grey", "grey3")
 NO_CLASS = "-"
 _DIMENSIONS = ("valence", "arousal", "dominance")
 LARGEST_SIDE = 4096
@@ -52,7 +52,7 @@ def stated_by_user(
         _numbers("--mean", mean, 3, "a number for each channel, as in 0.485,0.456,0.406"),
         spreads,
         channels and values.choice("--channels", channels.replace("gray", "grey"), CHANNELS),
-        CROPS[0] if crop == PADDED else crop,
+        "face" if crop == PADDED else crop,
         crop == PADDED if crop else None,
         resample and values.choice("--resample", resample, [*RESAMPLING]),
         ignored=ignored,
@@ -147,7 +147,7 @@ def describe(
             "that it was trained on: --scale 0,255 or --scale 0,1 or --scale=-1,1. If it also "
             "normalises each channel, add --mean and --std."
         )
-    settings = {"crop": CROPS[0], "padded": False} | _said(replace(stated, classes=None))
+    settings = {"crop": "face", "padded": False} | _said(replace(stated, classes=None))
     return Described(stated.classes, ModelInput.from_dict(settings), classifier.tools)
 
 

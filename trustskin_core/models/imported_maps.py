@@ -8,11 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.models.inputs import CROPS, PADDED, cuts, decodable
+from trustskin_core.models.inputs import PADDED, cuts, decodable
 from trustskin_core.models.map_file import MapFile, open_maps
 from trustskin_core.models.map_rows import map_rows
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.experiments import deletion_shards
+from trustskin_core.study.framing import CROPS
 from trustskin_core.study.from_tables import join_to_study
 from trustskin_core.study.model_store import ModelInput, ModelStore
 from trustskin_core.study.study import Study
@@ -44,7 +45,7 @@ def import_maps(
         shown = info.input
     else:
         # Maps from elsewhere cover the region as it is defined, wherever the photo ends.
-        shown = ModelInput((1, 1), (0, 1), CROPS[0] if crop == PADDED else str(crop), padded=True)
+        shown = ModelInput((1, 1), (0, 1), "face" if crop == PADDED else str(crop), padded=True)
     with open_maps(file) as given:
         entries = _located(_entries(given, info.classes), study, file)
         entries = entries[(study.in_split(split) & decodable(study))[entries["row"]]]

@@ -19,7 +19,6 @@ from trustskin_core.study.box import Box
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.study import Study, stored_folder
 
-CROPS = ("face", "square", "box", "aligned", "none")
 # As a value of --crop, it asks for `face` with padding.
 PADDED = "padded"
 BATCH = 32

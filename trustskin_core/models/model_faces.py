@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -154,3 +155,9 @@ def _from_photos(
             )
             frame = Frame.around(box, points, Box(0, 0, *found.size), wanted)
             yield image, frame.pixels(content, min(found.size), wanted)
+
+
+def in_plain_values(photos: StrPath, model: str, **given: Any) -> tuple[str, bytes]:
+    """The description and the picture, for a process that imports no detector."""
+    faces = model_faces(photos, model, **given)
+    return faces.description, faces.png()

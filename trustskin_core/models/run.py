@@ -14,7 +14,7 @@ from trustskin_core.datasets.london import CREDIT, download_london
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import open_source
 from trustskin_core.errors import InputError, examples
-from trustskin_core.faces.run import measure
+from trustskin_core.faces.run import measure, measure_again
 from trustskin_core.files import StrPath, existing_file
 from trustskin_core.models.classifier import Stated
 from trustskin_core.models.describe import Numbers, stated_by_user
@@ -112,23 +112,21 @@ def run(
         if source is None:
             source = fetch_london()
             labels = source / "labels.csv" if labels is None else labels
+        check = partial(_check, opened, tables, reading | {"columns": of_tables}, earlier)
+        how: dict[str, Any] = {"layout": layout, "detector": detector, "mask": mask}
+        how |= {"preset": preset, "white_balance": white_balance, "labels": labels}
+        itself = Path(photos).expanduser().resolve() == folder.path.resolve()
+        unchanged = itself and all(each is None for each in how.values())
         with _codes_named_by("--label-classes" if undescribed or label_classes else "--classes"):
-            study = measure(
-                source,
-                folder.path,
-                labels=labels,
-                layout=layout,
-                detector=detector,
-                mask=mask,
-                preset=preset,
-                white_balance=white_balance,
-                columns=of_labels,
-                workers=workers,
-                scheduler=scheduler,
-                overwrite=overwrite,
-                check=partial(_check, opened, tables, reading | {"columns": of_tables}, earlier),
-                **reading,
-            )
+            # Listing its folder again would bring in what a split or a layout had left out.
+            if earlier is not None and unchanged and not earlier.unfinished:
+                check(pd.DataFrame(index=earlier.images))
+                study = measure_again(folder.path, None, workers, scheduler)
+            else:
+                how |= {"columns": of_labels, "workers": workers, "scheduler": scheduler}
+                study = measure(
+                    source, folder.path, overwrite=overwrite, check=check, **how, **reading
+                )
         for table in tables:
             add_predictions(study, table, columns=of_tables, **reading)
         for model in opened:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
 
 from trustskin_core.memo import lazy
 from trustskin_core.output.table import Table
@@ -64,6 +64,13 @@ class Note(str):
 
 class Missing(str):
     """What would supply a section. Only a page shows it: a report leaves the section out."""
+
+    work: tuple[str, Mapping[str, Any]] | None = None
+
+    def made_by(self, function: str, **options: Any) -> Self:
+        """A page then has a button that calls this public function on the study."""
+        self.work = function, options
+        return self
 
 
 @dataclass(frozen=True, eq=False)

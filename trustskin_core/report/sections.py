@@ -17,7 +17,7 @@ from trustskin_core.measurement.exclusion import exclusion_section
 from trustskin_core.measurement.raters import ratings_section
 from trustskin_core.measurement.tones import tones_section
 from trustskin_core.mitigation.sections import mitigation_section
-from trustskin_core.output.sections import Item, Plot, Section, Verdict, View, sections_of
+from trustskin_core.output.sections import Item, Level, Plot, Section, Verdict, View, sections_of
 from trustskin_core.report.face_grids import faces_section
 from trustskin_core.report.pipeline import pipeline_diagram, version_table
 from trustskin_core.report.summary import causes, finding_items, summary, verdicts, warnings
@@ -83,11 +83,13 @@ def report_sections(
 def _finding(result: CohortAudit, view: View) -> Iterator[Item]:
     yield from finding_items(result, view)
     yield from causes(result, view)
-    yield from warnings(result, view)
+    last = Level.WARNING if result.overall.n else Level.NOTE
+    yield from (each for each in warnings(result, view) if each.level <= last)
 
 
 def _verdicts(result: CohortAudit, view: View) -> Iterator[Item]:
     yield from verdicts(result, view)
+    yield from (each for each in warnings(result, view) if each.level is Level.NOTE)
     yield from (
         exploratory_table(result, name) for name in result.methods if was_tuned(result, name)
     )

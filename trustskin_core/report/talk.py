@@ -72,7 +72,7 @@ def _gap(result: CohortAudit, view: View) -> Iterable[Shown]:
 def _attention(result: CohortAudit, view: View) -> Iterator[Shown]:
     cohort = result.cohort
     if not (kinds := explanations.mapped_kinds(cohort)):
-        yield Missing(no_maps(cohort))
+        yield no_maps(cohort)
         return
     yield Live(("gallery",))
     if said := explanations.attention_of(cohort, next(iter(kinds)), None).headline:
@@ -89,7 +89,7 @@ def _narrowing(result: CohortAudit, view: View) -> Iterator[Shown]:
     if not others:
         found = list(mitigation_section(result, View(gap="accuracy")))
         shown: list[Item] = [each for each in found if isinstance(each, Verdict | Plot)]
-        yield from shown[:2] or [Missing(f"{ONE_MODEL} Or run `trustskin mitigate`.")]
+        yield from shown[:2] or [Missing(ONE_MODEL).made_by("mitigate")]
         return
     try:
         compared = compare_with(result, *others)

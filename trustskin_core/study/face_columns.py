@@ -102,6 +102,9 @@ def side_by_side(columns: Sequence[pd.Series]) -> np.ndarray:
     shared = (
         isinstance(whole, np.ndarray)
         and whole.shape == (len(arrays), len(arrays[0]))
-        and all(map(np.may_share_memory, whole, arrays))
+        and all(
+            (row.ctypes.data, row.strides) == (each.ctypes.data, each.strides)
+            for row, each in zip(whole, arrays, strict=True)
+        )
     )
     return np.asarray(whole if shared else arrays).T

@@ -230,6 +230,17 @@ class StudyFolder:
         others = [path.name for path in self.path.iterdir() if path not in own]
         return sorted(name for name in others if not name.startswith("."))
 
+    def delete(self) -> list[str]:
+        """Delete the study with its marks, and name the user's own files, which stay."""
+        with self.locked():
+            self.clear()
+            _remove(self.reviews)
+            _remove(self.path / _MANIFEST)
+        (self.path / _LOCK).unlink(missing_ok=True)
+        if not (left := sorted(os.listdir(self.path))):
+            self.path.rmdir()
+        return left
+
     def clear(self) -> None:
         """Delete what the study stores, and nothing that a user put beside it."""
         for part in (*self._tables, *self._parts):

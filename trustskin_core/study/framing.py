@@ -9,7 +9,7 @@ from trustskin_core.errors import counted
 from trustskin_core.study import schema
 from trustskin_core.study.box import PORTRAIT_MARGIN, Box
 
-_CROPS = {
+CROPS = {
     "face": f"a square {PORTRAIT_MARGIN:g} times the face's box",
     "box": "the face's box",
     "none": "the whole photo",
@@ -46,9 +46,9 @@ class Framing(NamedTuple):
 
     def __str__(self) -> str:
         if self.crop in ("none", "aligned"):
-            return _CROPS[self.crop]
+            return CROPS[self.crop]
         edges = "padded with grey beyond" if self.padded else "moved and cut to lie within"
-        return f"{_CROPS[self.crop]}, {edges} the photo"
+        return f"{CROPS[self.crop]}, {edges} the photo"
 
 
 def padding_warning(framing: Framing, faces: pd.DataFrame) -> str | None:

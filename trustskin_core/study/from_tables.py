@@ -24,7 +24,7 @@ from trustskin_core.tables.labels import LABEL_ROLES, REFERENCE
 from trustskin_core.tables.names import parse_classes, split_name
 from trustskin_core.tables.table import Table, TableSource, read_table
 
-_PREDICTION_ROLES = ("image", "prediction", "label", "split", "subject", "confidence", *REFERENCE)
+PREDICTION_ROLES = ("image", "prediction", "label", "split", "subject", "confidence", *REFERENCE)
 
 
 def import_table(
@@ -152,7 +152,7 @@ def add_predictions(
     folder = stored_folder(study)
     with folder.locked():
         opened = Study.open(folder.path)
-        read = read_table(table, _PREDICTION_ROLES, columns)
+        read = read_table(table, PREDICTION_ROLES, columns)
         read.require("image")
         content = TableContent.read(
             read,
@@ -195,7 +195,7 @@ def check_predictions(
 
     Returns the labels that the table would add.
     """
-    read = read_table(table, _PREDICTION_ROLES, columns)
+    read = read_table(table, PREDICTION_ROLES, columns)
     read.require("image")
     known = labels["label"].dropna().unique()
     content = TableContent.read(

@@ -2,9 +2,12 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 from trustskin_core.errors import InputError
+from trustskin_core.files import digest
+from trustskin_core.study.folder import StudyFolder
 
 
 def home() -> Path:
@@ -23,3 +26,19 @@ def private_folder(kind: str, study: str) -> Path:
         raise InputError(f"Name the study with letters, digits, spaces, _ and -, not {study!r}.")
     make_private(home() / kind)
     return home() / kind / study
+
+
+def uploads_of(study: Path) -> Path:
+    """Studies elsewhere may share a name, so theirs go by their whole path."""
+    study = study.resolve()
+    at_home = study.parent == (home() / "studies").resolve()
+    return home() / "uploads" / (study.name if at_home else f"_{digest(os.fsencode(study))[:16]}")
+
+
+def delete_study(folder: StudyFolder) -> list[str]:
+    """With what was uploaded for it. Returns the names of the user's files that stay in it."""
+    uploads = uploads_of(folder.path)
+    left = folder.delete()
+    if uploads.exists():
+        shutil.rmtree(uploads)
+    return left

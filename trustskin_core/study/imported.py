@@ -19,6 +19,7 @@ from trustskin_core.tables.names import parse_classes
 from trustskin_core.tables.table import Table, TableSource, read_table
 from trustskin_core.tone.swapped import SWAPPED, looks_swapped
 
+IMPORT_ROLES = ("image", *COLOUR_ROLES, *LABEL_ROLES[1:])
 _STATUSES = [status.value for status in Status]
 
 
@@ -36,7 +37,7 @@ def read_imported(
     unknown_labels: str | None,
     model_name: str | None = None,
 ) -> Imported:
-    table = _with_images(read_table(source, ("image", *COLOUR_ROLES, *LABEL_ROLES[1:]), columns))
+    table = _with_images(read_table(source, IMPORT_ROLES, columns))
     faces = _faces(table)
     content = TableContent.read(table, parse_classes(classes), with_scores=True)
     if (

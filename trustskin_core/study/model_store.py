@@ -27,6 +27,7 @@ from trustskin_core.study.shards import (
 
 MAP_OPTIONS = "options.json"
 UNKNOWN_LABEL_CHOICES = ("keep", "drop")
+CHANNELS = ("rgb", "bgr", "grey", "grey3")
 RESAMPLING = {
     "bilinear": "bilinearly",
     "bicubic": "bicubically",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -39,12 +39,16 @@ SUMMARY = r"(grand )?totals?:?|sum|mean|average|median|min|max|sd|std|stdev|coun
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`cells` holds text or NaN. Its index is each row's number in the file, for messages."""
+    """`cells` holds text or NaN. Its index is each row's number in the file, for messages.
+
+    `columns` has the file's own name for each role's column.
+    """
 
     name: str
     cells: pd.DataFrame
     roles: frozenset[str]
     headers: tuple[str, ...] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
 
     def __contains__(self, role: str) -> bool:
         return role in self.roles
@@ -112,19 +116,7 @@ def read_table(
     `roles` are the columns to look for; a table of two columns with no header is taken to hold
     the first two. `columns` settles a role's column by its name or number.
     """
-    if isinstance(source, pd.DataFrame):
-        check_rows(IN_MEMORY, len(source))
-        name, grid = IN_MEMORY, frame_grid(source)
-    elif isinstance(source, TableFile):
-        name, grid = source.name, read_grid(*source, value_column=roles[:2][-1])
-    else:
-        path = existing_file(source, "table")
-        check_table_size(path, path.stat().st_size)
-        name, grid = str(path), read_grid(str(path), path.read_bytes(), roles[:2][-1])
-    filled = grid != ""
-    grid = grid.loc[filled.any(axis=1), filled.any(axis=0)]
-    if grid.empty:
-        raise InputError(f"{name} is empty. It needs a header and a row for each image.")
+    name, grid = _grid(source, roles[:2][-1])
     names, body = _split_header(name, grid, roles, columns or {})
     if body.empty:
         raise InputError(f"{name} has a header but no rows. Add a row for each image.")
@@ -134,7 +126,40 @@ def read_table(
     if "image" not in map(str.lower, columns or ()):
         found |= _unnamed_images(names, body, found)
     cells = _named(name, body, names, {at: role for role, at in found.items()})
-    return Table(name, _without_summary(name, cells), frozenset(found), tuple(filter(None, names)))
+    own = {role: names[at] or f"column {at + 1}" for role, at in found.items()}
+    headers = tuple(filter(None, names))
+    return Table(name, _without_summary(name, cells), frozenset(found), headers, own)
+
+
+def column_choices(source: TableSource) -> list[str]:
+    """What `columns` can name, even where `read_table` refuses: headers, or else numbers."""
+    name, grid = _grid(source, "label")
+    numbers = [str(at + 1) for at in range(grid.shape[1])]
+    try:
+        names = _split_header(name, grid, ("image", "label"), {})[0]
+    except InputError:
+        return numbers
+    if not (grid.head(HEADER_SEARCH_ROWS) == names).all(axis=1).any():
+        return numbers
+    pairs = zip(names, numbers, strict=True)
+    return [own if own and names.count(own) == 1 else number for own, number in pairs]
+
+
+def _grid(source: TableSource, value_column: str) -> tuple[str, pd.DataFrame]:
+    if isinstance(source, pd.DataFrame):
+        check_rows(IN_MEMORY, len(source))
+        name, grid = IN_MEMORY, frame_grid(source)
+    elif isinstance(source, TableFile):
+        name, grid = source.name, read_grid(*source, value_column=value_column)
+    else:
+        path = existing_file(source, "table")
+        check_table_size(path, path.stat().st_size)
+        name, grid = str(path), read_grid(str(path), path.read_bytes(), value_column)
+    filled = grid != ""
+    grid = grid.loc[filled.any(axis=1), filled.any(axis=0)]
+    if grid.empty:
+        raise InputError(f"{name} is empty. It needs a header and a row for each image.")
+    return name, grid
 
 
 def _lacks_row_names_title(table: str, names: list[str], body: pd.DataFrame) -> bool:

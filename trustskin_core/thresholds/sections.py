@@ -15,6 +15,7 @@ from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.thresholds.plots import SMOOTH_NOTE, smooth_curve
 from trustskin_core.thresholds.sensitivity import Thresholds, thresholds_of, was_tuned
 from trustskin_core.thresholds.smooth import REACH, smooth_curves
+from trustskin_core.thresholds.suggested import followed, suggested_section
 from trustskin_core.thresholds.surface import THRESHOLD_UNITS
 
 _ANY_CLASS = "Equal opportunity has its widest emotion's value, and p-values for any emotion."
@@ -82,7 +83,12 @@ def _smooth(result: CohortAudit, view: View) -> Iterator[Item]:
         )
 
 
-SECTIONS = {"Each threshold": each_threshold, "Both at once": _both, "Without thresholds": _smooth}
+SECTIONS = {
+    "Each threshold": each_threshold,
+    "Both at once": _both,
+    "Without thresholds": _smooth,
+    "Suggested thresholds": suggested_section,
+}
 
 
 def beside_tuned(result: CohortAudit, method: str, gap: str, view: View) -> list[str]:
@@ -94,7 +100,15 @@ def beside_tuned(result: CohortAudit, method: str, gap: str, view: View) -> list
         found, "searched", lambda: found.searched
     )
     paper = result.under_paper_rules.methods[method].uncertainty_for(view).gaps[gap]
-    return [f"{paper_rules_sentence(paper)} {found.searched[gap].sentence if done else _SEARCHING}"]
+    said = [paper_rules_sentence(paper), found.searched[gap].sentence if done else _SEARCHING]
+    if view.ready(found, "followed", partial(followed, result, method)) and (
+        suggestion := followed(result, method)
+    ):
+        said.append(
+            f"These thresholds {suggestion.aim}, and no prediction had a say in that: if it was "
+            "decided in advance, they need no allowance for searching."
+        )
+    return [" ".join(said)]
 
 
 def paper_rules_sentence(evidence: Evidence) -> str:

@@ -71,6 +71,7 @@ def _joined(contents: Contents, files: list[TableFile]) -> Table:
         pd.concat([part.cells for part in parts]).astype(str),
         frozenset().union(*(part.roles for part in parts)),
         parts[0].headers,
+        parts[0].columns,
     )
 
 

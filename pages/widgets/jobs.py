@@ -1,0 +1,142 @@
+"""Slow work that a page starts. It belongs to the server, so it outlives a reload of the tab."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from pages.widgets import access, address, session
+from pages.widgets.advice import advice, reworded
+from pages.widgets.text import plain
+from trustskin_core.background import Call, Job
+from trustskin_core.bundle import DEMO
+from trustskin_core.errors import counted
+from trustskin_core.output.sections import Missing
+from trustskin_core.study.class_order import unrelated_classes
+from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.study import Study
+from trustskin_core.study.watched import watched
+
+# Each function's button, and whether it runs the sidebar's model on the sidebar's split.
+_BUTTONS = {
+    "explain": ("Make the maps", True),
+    "faithfulness": ("Test the maps", True),
+    "probe": ("Run the probe", True),
+    "lighting": ("Relight the photos", False),
+    "mitigate": ("Compare ways to train", False),
+}
+
+
+@dataclass(frozen=True)
+class _Work:
+    """`page` began it, and is the one to say how it ended."""
+
+    job: Job
+    study: Path
+    page: str
+
+
+_LATEST: list[_Work] = []
+
+
+def busy() -> bool:
+    return any(work.job.running for work in _LATEST)
+
+
+def start(study: Path, *calls: Call) -> None:
+    """One at a time, since each uses every core."""
+    if access.is_private() and not busy():
+        _LATEST[:] = [_Work(Job(*calls), study.resolve(), address.page())]
+
+
+def own_folder() -> Path | None:
+    """That of the open study, if this viewer may change it."""
+    folder = Path(session.study_path()).resolve()
+    return folder if access.is_private() and folder != DEMO.resolve() else None
+
+
+def offer(missing: Missing) -> None:
+    """Say what is lacking, with the button that makes it."""
+    sentences = re.split(r"(?<=\.) ", missing)
+    st.info(advice(" ".join(each for each in sentences if not (missing.work and "`" in each))))
+    if missing.work is None or session.study().manifest.settings is None:
+        return
+    if (folder := own_folder()) is None:
+        st.caption(
+            "The bundled demo is read-only."
+            if access.is_private()
+            else "This viewer cannot add it."
+        )
+        return
+    function, options = missing.work
+    label, of_model = _BUTTONS[function]
+    chosen = {"model_name": session.model(), "split": session.split()} if of_model else {}
+    call = Call(function, (str(folder),), {**chosen, **options})
+    key = f"make-{function}-{options.get('method', '')}"
+    st.button(label, key, type="primary", disabled=busy(), on_click=start, args=(folder, call))
+
+
+def draw() -> None:
+    """Its place is kept when empty, so that the controls below it keep what was typed."""
+    place = st.empty()
+    if not _LATEST or not access.is_private():
+        return
+    work = _LATEST[0]
+    running, here = work.job.running, address.page() == work.page
+    if here or (running and work.study == own_folder()):
+        with place.container(border=True, key="run"):
+            (_watch if running else _outcome)(work)
+
+
+@st.fragment(run_every=1)
+def _watch(work: _Work) -> None:
+    job = work.job
+    if not job.running:
+        session.catch_up()
+        st.rerun()
+    step = job.step()
+    if job.cancelled or step is None:
+        share, text = 0.0, "Stopping" if job.cancelled else "Getting ready"
+    else:
+        share = step.done / step.total
+        count = f"{step.title}: {step.done:,} of {step.total:,}"
+        text = f"{count}, {step.time_left}" if step.time_left else count
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.progress(share, plain(text))
+        st.button("Cancel", on_click=job.cancel, disabled=job.cancelled)
+    _notices(job.notices())
+
+
+def _outcome(work: _Work) -> None:
+    job, made = work.job, StudyFolder(work.study).is_study
+    study = watched(work.study).study(catch_up=True) if made else None
+    doubts: list[str] = []
+    if error := job.error():
+        st.error(advice(error))
+    elif job.cancelled:
+        st.info(f"Cancelled with {counted(len(study) if study else 0, 'image')} in the study.")
+    elif study:
+        doubts = [doubt for model in study.models if (doubt := unrelated_classes(study, model))]
+        done = _summary(study) if work.page == "data" else "Done."
+        (st.warning if doubts else st.success)(advice(" ".join([done, *doubts])))
+    _notices([line for line in job.notices() if line not in doubts])
+    with st.container(horizontal=True):
+        if study and work.page == "data" and st.button("Open this study", type="primary"):
+            session.switch_study(str(work.study))
+            address.go("start" if study.models else "skin_tone")
+        # Going on must not begin by throwing away what was done.
+        if job.cancelled and not any(call.options.get("overwrite") for call in job.calls):
+            st.button("Go on", on_click=start, args=(work.study, *job.calls))
+        st.button("Dismiss", on_click=_LATEST.clear, type="tertiary")
+
+
+def _summary(study: Study) -> str:
+    measured = f"{int(study.measured.sum()):,} of {counted(len(study), 'image')} measured"
+    models = f", with predictions by {', '.join(study.models)}" * bool(study.models)
+    return f"{study.name}: {measured}{models}."
+
+
+def _notices(lines: list[str]) -> None:
+    if lines:
+        st.text("\n".join(map(reworded, lines)))

@@ -1,0 +1,146 @@
+"""What photos and a table would be taken to mean. Nothing is measured or stored."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from trustskin_core.datasets.dataset import open_dataset
+from trustskin_core.errors import InputError
+from trustskin_core.faces.plan import plan_run
+from trustskin_core.progress import noted, notice
+from trustskin_core.study.from_tables import PREDICTION_ROLES
+from trustskin_core.study.imported import IMPORT_ROLES, read_imported
+from trustskin_core.study.rating_tables import holds_ratings, read_ratings
+from trustskin_core.study.study import Study
+from trustskin_core.study.table_content import TableContent
+from trustskin_core.tables.boxes import BOX_ROLES
+from trustskin_core.tables.join import join
+from trustskin_core.tables.names import in_usual_order, parse_classes, split_name
+from trustskin_core.tables.table import Table, TableFile, column_choices, read_table
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The user's corrections, as the functions that read tables take them."""
+
+    classes: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    split: str | None = None
+    unknown_labels: str | None = None
+
+
+@dataclass
+class Understood:
+    """As much as could be told before any `refusal`.
+
+    `columns` has the table's name for each role, and `choices` what a role can be given.
+    `predicted` counts a table's predictions. With `scores_only`, no column names them.
+    """
+
+    notes: list[str] = field(default_factory=list)
+    refusal: str | None = None
+    choices: list[str] = field(default_factory=list)
+    columns: Mapping[str, str] = field(default_factory=dict)
+    labels: dict[str, int] = field(default_factory=dict)
+    attributes: list[str] = field(default_factory=list)
+    predicted: dict[str, int] = field(default_factory=dict)
+    scores_only: bool = False
+
+
+def of_photos(photos: str, table: TableFile | None, how: Reading, layout: str | None) -> Understood:
+    with _gathering() as found:
+        if table:
+            found.choices = column_choices(table)
+        dataset = open_dataset(
+            photos, layout=layout, classes=how.classes, columns=how.columns, labelled=bool(table)
+        )
+        if table or dataset.table:
+            with noted():
+                read = _read(found, table or dataset.table, PREDICTION_ROLES, how)
+                if table and "prediction" not in read:
+                    content = TableContent.read(read, parse_classes(how.classes), with_scores=True)
+                    found.scores_only = content.predictions is not None
+        if found.scores_only:
+            _join(found, read, plan_run(dataset, None, **vars(how)).labels, how)
+        else:
+            plan = plan_run(dataset, table, **vars(how))
+            _count(found, plan.labels, plan.model.predicted if plan.model else None)
+    return found
+
+
+def of_colours(table: TableFile, how: Reading) -> Understood:
+    with _gathering() as found:
+        with noted():
+            _read(found, table, IMPORT_ROLES, how)
+        imported = read_imported(table, how.classes, how.columns, how.unknown_labels)
+        model = imported.predictions
+        coloured, rows = imported.faces["r"].count(), len(imported.faces)
+        notice(f"{table.name}: colours for {coloured:,} of its {rows:,} rows.")
+        _count(found, imported.labels, model.predicted if model else None)
+        if model:
+            model.info.check_labels(found.labels)
+    return found
+
+
+def of_addition(study: Study, table: TableFile, how: Reading) -> Understood:
+    with _gathering() as found:
+        read = _read(found, table, PREDICTION_ROLES, how)
+        if holds_ratings(read):
+            read_ratings(study, read, how.split)
+        else:
+            _join(found, read, study.labels[["label", "split"]].set_axis(study.images), how)
+    return found
+
+
+@contextmanager
+def _gathering() -> Iterator[Understood]:
+    found = Understood()
+    with noted() as found.notes:
+        try:
+            yield found
+        except (InputError, OSError) as error:
+            found.refusal = str(error)
+
+
+def _read(
+    found: Understood, table: TableFile | Table | None, roles: tuple[str, ...], how: Reading
+) -> Table:
+    assert table is not None
+    found.choices = list(table.headers) if isinstance(table, Table) else column_choices(table)
+    known = tuple(dict.fromkeys([*roles, *(each for each in how.columns if each in BOX_ROLES)]))
+    read = table if isinstance(table, Table) else read_table(table, known, how.columns)
+    found.columns = read.columns
+    return read
+
+
+def _join(found: Understood, table: Table, known: pd.DataFrame, how: Reading) -> None:
+    """Count what the table says of the images in `known`."""
+    own = known.reindex(columns=["label", "split"]).astype(str)
+    labels, split = own["label"].dropna().unique(), how.split and split_name(how.split)
+    content = TableContent.read(
+        table, parse_classes(how.classes), known_labels=labels, with_scores=True
+    )
+    matched = join(
+        content.table, content.values(), own.index.tolist(), own["split"].tolist(), split
+    )
+    notice(matched.report())
+    given = content.labels.iloc[matched.rows]
+    model = content.model(
+        matched.rows, own.index[matched.images].tolist(), None, how.unknown_labels
+    )
+    _count(found, given, model.predicted if model else None)
+    if model:
+        model.info.check_labels(found.labels or own["label"].iloc[matched.images].dropna().unique())
+
+
+def _count(found: Understood, labels: pd.DataFrame, predicted: pd.Series | None) -> None:
+    found.labels = _by_class(labels.get("label"))
+    found.predicted = _by_class(predicted)
+    found.attributes = [name for name in labels.columns if name != "label"]
+
+
+def _by_class(values: pd.Series | None) -> dict[str, int]:
+    counts = {} if values is None else values.value_counts().to_dict()
+    return {name: int(counts[name]) for name in in_usual_order(map(str, counts))}

@@ -58,6 +58,7 @@ _PHRASES = {
     r"with --photos DIR": f"under “{MOVED}” on Data",
     r"add --column (\w+)=NAME": rf"choose “\1” under “{COLUMNS}”",
     r"--column (\w+)=NAME(?: \(or its number, from 1\))?": rf"“\1” under “{COLUMNS}”",
+    r"by number, as in --column \w+=2": f"by number under “{COLUMNS}”",
     r"give it again with --column (\w+)=.*": rf"choose it as “\1” under “{COLUMNS}”.",
     r"\bAdd (?=--(?:layout|unknown-labels) )": "Set ",
     r"\b(?:add|give) (?=--(?:layout|unknown-labels) )": "set ",

@@ -56,7 +56,7 @@ def _resizing(levels: Callable[[Image.Image], np.ndarray], wanted: ModelInput) -
     rows, columns = _length(down.mean(axis=(1, 2))), _length(across.mean(axis=(0, 2)))
     if abs(columns - rows * _WIDTH / _HEIGHT) < 2:
         wanted = replace(wanted, through=(rows,))
-    elif (rows, columns) != wanted.size:
+    elif (rows, columns) != wanted.size or wanted.is_grey:  # made grey before it is resized
         wanted = replace(wanted, through=(rows, columns))
     if rows < wanted.size[0] or columns < wanted.size[1]:
         return None

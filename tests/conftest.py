@@ -204,7 +204,7 @@ def new_page(browser):
         faults.append(f"request to {route.request.url}")
         route.abort()
 
-    def open_tab(*, token=True, size=(1440, 1000)):
+    def open_tab(*, token=True, size=(1440, 1000), offline=False):
         context = browser.new_context(viewport={"width": size[0], "height": size[1]})
         contexts.append(context)
         context.set_default_timeout(60_000)
@@ -214,7 +214,8 @@ def new_page(browser):
             context.add_cookies([cookie])
         tab = context.new_page()
         tab.on("pageerror", lambda error: faults.append(str(error)))
-        tab.on("console", lambda said: said.type == "error" and faults.append(said.text))
+        if not offline:  # a server that is stopped fills the console
+            tab.on("console", lambda said: said.type == "error" and faults.append(said.text))
         return tab
 
     yield open_tab

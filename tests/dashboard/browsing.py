@@ -45,3 +45,14 @@ def settled(page):
         polling=50,
     )
     expect(page.get_by_text("could not draw this page")).to_have_count(0)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label, exact=True).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def upload(page, label, files):
+    box = page.get_by_test_id("stFileUploader").filter(has_text=label)
+    with page.expect_response(lambda response: "upload_file" in response.url):
+        box.locator("input[type=file]").set_input_files(files)

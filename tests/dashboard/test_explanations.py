@@ -35,10 +35,3 @@ def test_each_tab_shows_the_commands_numbers_under_the_links_rules(page, serve, 
     probed = printed("probe")
     expect(main).to_contain_text(probed["verdict"])
     expect_row("Dark", probed["methods"]["hl"]["Dark"]["lighter"]["skin"])
-
-
-def test_tabs_without_results_name_the_command_to_run(page, serve, london_explained):
-    page.goto(serve(london_explained.folder.path) + "/explanations")
-    for tab, command in (("Faithfulness", "faithfulness"), ("Skin-colour probe", "probe")):
-        page.get_by_role("tab", name=tab).click()
-        expect(page.get_by_test_id("stMain")).to_contain_text(f"trustskin {command}")

@@ -6,15 +6,12 @@ import pandas as pd
 from playwright.sync_api import expect
 
 import trustskin_core as ts
+from tests.dashboard.browsing import choose
+from tests.fairness.faces import random_faces
 from trustskin_core.bundle import DEMO
 from trustskin_core.review.marks import marks_table
 
 NOTE = "=1+1 <b>too</b> **dim**"
-
-
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option, exact=True).click()
 
 
 def press(page, key):
@@ -43,23 +40,24 @@ def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(new_pag
     for text in (
         dark[0],
         "Skin mask",
-        f"For {first['prediction']}",
-        f"For {first['label']}",
+        f"Grad-CAM for {first['prediction']}",
+        "Grad-CAM, for the label",
+        "balanced: ",
         f"{first['confidence']:.2f}",
     ):
         expect(face).to_contain_text(text)
 
-    face.get_by_role("textbox").fill(NOTE)
-    face.get_by_role("textbox").press("Enter")
+    face.get_by_role("textbox", name="Note").fill(NOTE)
+    face.get_by_role("textbox", name="Note").press("Enter")
     expect(page.get_by_test_id("stMain")).to_contain_text("1 mark:")
     face.get_by_role("button", name="Bad lighting").click()
     expect(face).to_contain_text(dark[1])
     press(page, "1")
     expect(face).to_contain_text(dark[2])
-    page.locator(".st-key-review-faces").get_by_alt_text(dark[14]).click()
-    expect(face).to_contain_text(dark[14])
+    page.locator(".st-key-review-faces").get_by_alt_text(dark[11]).click()
+    expect(face).to_contain_text(dark[11])
     press(page, "ArrowRight")
-    expect(page.locator(".st-key-review-faces img").first).to_have_attribute("alt", dark[15])
+    expect(page.locator(".st-key-review-faces img").first).to_have_attribute("alt", dark[12])
 
     # Another server on the same study stands for both a colleague and a restart.
     other.goto(serve(f"{folder}/") + "/review")
@@ -93,12 +91,12 @@ def test_under_a_second_model_a_reviewer_keeps_the_first_models_marks(page, serv
         DEMO, tmp_path / "study", ignore=shutil.ignore_patterns("photos", "keras")
     )
     study = ts.Study.open(folder)
-    first, second = study.models
+    first, second = study.models[:2]
     one, two = sorted(ts.export(study, split="test").query("status == 'ok'")["image"])[:2]
     face, main = page.locator(".st-key-open-face"), page.get_by_test_id("stMain")
 
     def note_and_mark(note, kind):
-        face.get_by_role("textbox").fill(note)
+        face.get_by_role("textbox", name="Note").fill(note)
         face.get_by_role("button", name=kind).click()
 
     page.goto(serve(folder) + "/review")
@@ -110,11 +108,11 @@ def test_under_a_second_model_a_reviewer_keeps_the_first_models_marks(page, serv
     note_and_mark("in shade", "Bad lighting")
     expect(main).to_contain_text("2 marks:")
     page.locator(".st-key-review-faces").get_by_alt_text(one).click()
-    expect(face.get_by_role("textbox")).to_have_value("of the first")
+    expect(face.get_by_role("textbox", name="Note")).to_have_value("of the first")
 
     choose(page, "Model", second)
     expect(face).to_contain_text(f"You marked this under '{first}'. True model error: of the first")
-    expect(face.get_by_role("textbox")).to_have_value("")
+    expect(face.get_by_role("textbox", name="Note")).to_have_value("")
     expect(main).to_contain_text("1 bad lighting, 0 true model error. Other models have 1")
     expect(page.locator(".st-key-review-faces")).not_to_contain_text("true model error")
     note_and_mark("of the second", "True model error")
@@ -135,3 +133,54 @@ def test_under_a_second_model_a_reviewer_keeps_the_first_models_marks(page, serv
     press(page, "4")
     expect(main).to_contain_text("0 bad lighting, 1 true model error")
     assert marks_table(study)["note"].tolist() == ["of the first", "of the second", "in shade"]
+
+
+def test_marks_are_listed_and_corrections_applied_and_a_reload_forgets_nothing(
+    page, serve, tmp_path
+):
+    folder = shutil.copytree(
+        DEMO, tmp_path / "study", ignore=shutil.ignore_patterns("photos", "keras")
+    )
+    table = ts.export(ts.Study.open(folder), split="test").query("status == 'ok'")
+    one, two, three = sorted(table.query("label == 'sad' and prediction != 'sad'")["image"])[:3]
+    face, main = page.locator(".st-key-open-face"), page.get_by_test_id("stMain")
+    page.goto(serve(folder) + "/review")
+    face.get_by_role("textbox", name="Your name").fill("dee")
+    page.keyboard.press("Enter")
+    choose(page, "Order", "By name")
+    choose(page, "Labelled", "sad")
+    expect(face).to_contain_text(one)
+    press(page, "5")
+    face.get_by_role("button", name="fear").click()
+    expect(face).to_contain_text(two)
+    press(page, "n")
+    page.keyboard.type("too dim")
+    expect(face.locator(".saving")).to_have_text("All saved")
+
+    page.reload()
+    expect(face.get_by_role("textbox", name="Note")).to_have_value("too dim")
+    expect(face.get_by_role("textbox", name="Your name")).to_have_value("dee")
+    press(page, "3")
+    expect(face).to_contain_text(three)
+    press(page, "f")
+    assert face.locator(".pictures img").first.bounding_box()["width"] > 400
+    press(page, "Escape")
+    choose(page, "Marked", "Bad lighting")
+    expect(page.locator(".st-key-review-bar")).to_contain_text("1 face")
+    expect(main).to_contain_text("1 mark, the newest first")
+
+    page.get_by_role("button", name="Apply to the study").click()
+    page.get_by_role("button", name="Change the labels").click()
+    expect(page.get_by_text("Changed 1 label")).to_be_visible()
+    study = ts.Study.open(folder)
+    assert study.labels["label"][study.images.get_loc(one)] == "fear"
+    assert set(marks_table(study)["reviewer"]) == {"dee"}
+    assert any("old labels" in each.text for each in ts.audit(study, draws=39).warnings)
+
+
+def test_a_model_without_scores_offers_no_order_by_confidence(page, serve, tmp_path):
+    ts.import_table(random_faces(40), tmp_path / "study")
+    page.goto(serve(tmp_path / "study") + "/review")
+    page.get_by_role("combobox", name="Order").click()
+    expect(page.get_by_role("option", name="By name")).to_be_visible()
+    expect(page.get_by_role("option", name="confident")).to_have_count(0)

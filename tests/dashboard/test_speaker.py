@@ -1,8 +1,11 @@
 """The speaker's job, in a real browser: the opening page, the tour and the switch for faces."""
 
+import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
+from tests.dashboard.browsing import expect_query
+from tests.dashboard.tuning import agrees_with_python, grab, point, ready
 
 STEPS = (
     ("Each face gives one colour", "figure img"),
@@ -10,7 +13,9 @@ STEPS = (
     ("Do the two methods agree?", ".js-plotly-plot .heatmap-label"),
     ("Is the model equally accurate for all?", ".js-plotly-plot .errorbar"),
     ("The gap depends on the lines: drag one", ".tuner dd"),
-    ("Where did the model look?", "figure img"),
+    ("Where did the model look?", ".tuner .gallery img"),
+    ("Is it the skin, or the light?", ".js-plotly-plot .scatterlayer .point"),
+    ("What narrows the gap?", ".js-plotly-plot .errorbar"),
 )
 
 
@@ -53,28 +58,50 @@ def test_each_step_has_a_link_and_fits_a_1280_by_720_screen(new_page, serve):
         assert (
             page.evaluate("parseFloat(getComputedStyle(document.documentElement).fontSize)") >= 18
         )
-        page.keyboard.press("ArrowRight")
+        page.keyboard.press(("ArrowRight", "Space", "PageDown")[number % 3])
 
-    page.keyboard.press("h")
-    expect(page.get_by_test_id("stMain").locator("img")).to_have_count(0)
+    page.keyboard.press("PageUp")
+    expect(page.get_by_role("heading", name=STEPS[-2][0])).to_be_visible()
     page.keyboard.press("Escape")
     expect(page.get_by_test_id("stSidebar")).to_be_visible()
+    page.keyboard.press("h")
+    expect_query(page, model=["light-only"], faces=["hidden"], step=["7"])
 
 
 def test_the_switch_hides_faces_on_every_page_that_shows_them(page, serve):
-    for name in (
-        "",
-        "tour?step=6",
-        "tune",
-        "skin_tone",
-        "explanations",
-        "review",
-        "left_out",
-        "face",
-    ):
-        page.goto(f"{serve()}/{name}{'&' if '?' in name else '?'}faces=hidden")
+    main = page.get_by_test_id("stMain")
+    for name in ("", "skin_tone", "explanations", "review", "left_out", "face"):
+        page.goto(f"{serve()}/{name}?faces=hidden")
         expect(page.locator("figure").first).to_be_attached()
         settled(page)
-        assert page.get_by_test_id("stMain").locator("img").count() == 0, name
+        assert main.locator("img").count() == 0, name
     page.get_by_text("Hide all faces").click()
     expect(page.locator("figure img").first).to_be_visible()
+    for name in ("tour?step=6&", "tune?"):
+        page.goto(f"{serve()}/{name}faces=hidden")
+        expect(page.locator(".tuner .gallery img").first).to_be_visible()
+        sources = main.locator("img").evaluate_all("all => all.map(each => each.src)")
+        assert all("/outline" in each for each in sources if each), name
+
+
+def test_the_saved_talk_drags_offline_and_holds_no_face_unless_asked(new_page, tmp_path, trustskin):
+    for name, options in (("bare", ()), ("faces", ("--faces",))):
+        assert trustskin("report", "demo", "--talk", tmp_path / f"{name}.html", *options).code == 0
+    bare, with_faces = (
+        (tmp_path / f"{name}.html").read_text("utf-8") for name in ("bare", "faces")
+    )
+    assert '"portraits": null' in bare and 'class="portrait"' not in bare and "test_s0" not in bare
+    assert '"portraits": null' not in with_faces
+
+    page = new_page(size=(1280, 720))
+    page.goto((tmp_path / "bare.html").as_uri())
+    for title, _ in STEPS:
+        expect(page.get_by_role("heading", name=title)).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollHeight <= innerHeight"), title
+        page.keyboard.press("Space")
+    ready(page)
+    x, _ = grab(page, "L* dark threshold")
+    page.mouse.move(x, point(page, "hl", 50, 50)[1], steps=4)
+    assert agrees_with_python(page, ts.audit("demo").cohort).rules.hl.dark == pytest.approx(
+        50, abs=1
+    )

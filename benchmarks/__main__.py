@@ -20,7 +20,7 @@ import psutil
 from benchmarks.row import Row
 from trustskin_core import __version__
 
-NAMES = ("measuring", "explaining", "auditing", "redrawing")
+NAMES = ("measuring", "predicting", "auditing", "released", "redrawing")
 
 
 def main() -> int:

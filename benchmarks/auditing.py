@@ -1,4 +1,4 @@
-"""The audit beside fairlearn, and how it grows with the study.
+"""The audit beside fairlearn, and how it grows with the classes.
 
 Both sides are given the same 450,000-image study, already in memory, and thresholds that neither
 has seen. They group the faces by ITA and by H*-L* and give each group's accuracy, macro precision,
@@ -7,34 +7,32 @@ fairlearn's `MetricFrame` does one grouping a call, so it is timed on one and co
 favours it. It takes seconds for each resample, so a few are timed and the rest extrapolated. Ours
 resamples and shuffles faces for the four gaps of both groupings; fairlearn only resamples.
 
-Growth is measured in a fresh process for each size: opening the study and auditing it with
-intervals and tests by person, as `trustskin audit` does. Those studies have no thumbnails or maps.
+Growth is measured in fresh processes, on 3,000 random rows.
 """
 
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
+import pandas as pd
 from fairlearn.metrics import MetricFrame
 from sklearn.metrics import accuracy_score, f1_score, precision_score, recall_score
 
 import trustskin_core as ts
-from benchmarks.row import Row
+from benchmarks.measuring import TRUSTSKIN
+from benchmarks.processes import seconds_and_megabytes
+from benchmarks.row import Row, at_most
 from benchmarks.tiling import AFFECTNET, tiled_study
 from trustskin_core.fairness.cohort import Cohort, select_cohort
 from trustskin_core.report.audit import Audit
 from trustskin_core.stats.draws import DRAWS
+from trustskin_core.study.study import stored_folder
 
 THEIR_RESAMPLES = 3
-GROWTH = 10
 _METRICS = {"accuracy": accuracy_score} | {
     score.__name__: partial(score, average="macro", zero_division=0)
     for score in (precision_score, recall_score, f1_score)
@@ -43,7 +41,7 @@ _METRICS = {"accuracy": accuracy_score} | {
 
 def rows(photos: Path, work: Path) -> Iterator[Row]:
     yield from _beside_fairlearn(select_cohort(ts.Study.open(tiled_study(work, AFFECTNET))))
-    yield from _growth(work)
+    yield from _many_classes(work)
 
 
 def _beside_fairlearn(cohort: Cohort) -> Iterator[Row]:
@@ -106,33 +104,20 @@ def _seconds(work: Callable[..., object], *given: Any) -> float:
     return time.perf_counter() - start
 
 
-def _growth(work: Path) -> Iterator[Row]:
-    small, large = (
-        _audited(tiled_study(work, size, pictures=False))
-        for size in (AFFECTNET, GROWTH * AFFECTNET)
-    )
-    for what, unit, ours, theirs in zip(("time", "memory"), ("s", "MB"), large, small, strict=True):
-        yield Row(
-            f"{what} to open and audit {GROWTH * AFFECTNET:,} rows",
-            f"{AFFECTNET:,} rows",
-            ours,
-            theirs,
-            unit,
-            ours / theirs,
-            f"at most {GROWTH} times",
-            ours <= GROWTH * theirs,
-        )
-
-
-def _audited(study: Path) -> tuple[float, float]:
-    """The seconds and the peak megabytes of `trustskin audit --json`."""
-    command = [sys.executable, "-m", "trustskin_core", "audit", str(study), "--json"]
-    start, peak = time.perf_counter(), 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                peak = max(peak, psutil.Process(process.pid).memory_info().rss)
-            time.sleep(0.02)
-    if process.returncode:
-        raise RuntimeError(f"The audit of {study} failed.")
-    return time.perf_counter() - start, peak / 1e6
+def _many_classes(work: Path) -> Iterator[Row]:
+    rng, costs = np.random.default_rng(0), {}
+    for classes in (8, 100):
+        true, other = rng.integers(classes, size=(2, 3000))
+        said = np.where(rng.random(len(true)) < 0.6, true, other)
+        table = pd.DataFrame({"label": true, "prediction": said}).map("c{}".format)
+        table = table.assign(lab_l=rng.uniform(20, 85, len(true)), lab_a=10, lab_b=18)
+        study = stored_folder(
+            ts.import_table(table, work / f"classes-{classes}", overwrite=True)
+        ).path
+        saving = ("-o", work / "report.html", "--overwrite")
+        for command, options in (("report", saving), ("thresholds", ())):
+            costs[command, classes] = seconds_and_megabytes(*TRUSTSKIN, command, study, *options)
+    for command in ("report", "thresholds"):
+        for at, (what, unit) in enumerate((("time", "s"), ("memory", "MB"))):
+            many, few = (costs[command, classes][at] for classes in (100, 8))
+            yield at_most(3, f"{what} of `{command}`, 100 classes", "8 classes", many, few, unit)

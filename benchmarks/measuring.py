@@ -1,8 +1,8 @@
 """`measure` beside `stone`, beside the least that any such tool must do, and beside itself.
 
-The input is 2,040 JPEGs: copies of the given photos, each with a comment of its own, so that no two
-files are alike. Every figure is the wall time of a whole process with two workers, from its start
-to its end, after a small run of the same command has warmed the disk cache.
+The input is 612 or 2,040 JPEGs: copies of the given photos, each with a comment of its own, so that
+no two files are alike. Every figure is the wall time of a whole process with two workers,
+after a small run of the same command has warmed the disk cache.
 
 - `stone` runs with its defaults, in an environment of its own that is made on first use.
 - The floor is benchmarks/floor.py: reduced JPEG decoding and MediaPipe's detector, and no more.
@@ -22,7 +22,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import trustskin_core as ts
-from benchmarks.row import Row
+from benchmarks.row import Row, at_least, at_most
 from trustskin_core.datasets.model_files import FACE_LANDMARKER
 from trustskin_core.datasets.sources import open_source
 
@@ -34,23 +34,22 @@ TRUSTSKIN = (sys.executable, "-m", "trustskin_core")
 
 
 def rows(photos: Path, work: Path) -> Iterator[Row]:
-    many, few = distinct_photos(photos, work, PHOTOS), distinct_photos(photos, work, WARM_UP)
+    few = distinct_photos(photos, work, WARM_UP)
     study, stone = work / "measured", _install_stone(work / "stone")
     _stone(stone, few, work)
-    theirs = PHOTOS / _stone(stone, many, work)
     _floor(few)
-    floor = PHOTOS / _floor(many)
-    for folder in (few, many):
+    for count, times in ((WARM_UP, 0), (612, 6), (PHOTOS, 7.5)):
+        folder, task = distinct_photos(photos, work, count), f"`measure`, {count:,} photos"
         shutil.rmtree(study, ignore_errors=True)
         first = measure(folder, study)
-    assert ts.Study.open(study).measured.sum() == PHOTOS, "some photos were not measured"
-    again = statistics.median(measure(many, study) for _ in range(5))
-
-    ours, task, unit = PHOTOS / first, f"`measure`, {PHOTOS:,} photos", "photos/s"
-    yield _at_least(5, task, "`stone` 1.2.6", ours, theirs, unit, ours / theirs)
-    yield _at_least(0.7, task, "decoding and the detector alone", ours, floor, unit, ours / floor)
-    task = "`measure` again, nothing changed"
-    yield _at_least(20, task, "the first run", again, first, "s", first / again)
+        assert ts.Study.open(study).measured.sum() == count, "some photos were not measured"
+        if times:
+            theirs = count / _stone(stone, folder, work)
+            yield at_least(times, task, "`stone` 1.2.6", count / first, theirs, "photos/s")
+    beside, floor = "decoding and the detector alone", PHOTOS / _floor(folder)
+    yield at_least(0.7, task, beside, PHOTOS / first, floor, "photos/s")
+    again = statistics.median(measure(folder, study) for _ in range(5))
+    yield at_most(0.05, "`measure` again, nothing changed", "the first run", again, first)
 
 
 def distinct_photos(photos: Path, work: Path, count: int) -> Path:
@@ -81,12 +80,6 @@ def seconds(*command: object, **environment: str) -> float:
     if ran.returncode:
         raise RuntimeError(f"{command} failed:\n{ran.stderr.decode(errors='replace')}")
     return time.perf_counter() - started
-
-
-def _at_least(
-    target: float, work: str, beside: str, ours: float, theirs: float, unit: str, ratio: float
-) -> Row:
-    return Row(work, beside, ours, theirs, unit, ratio, f"at least {target}", ratio >= target)
 
 
 def _floor(photos: Path) -> float:

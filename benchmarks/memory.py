@@ -5,36 +5,19 @@
 The photos are the demo's, repeated. A study with more rows than photos has empty files for the
 rest: `measure` lists, reads and stores each, and then no command has more to do with them than to
 keep their rows. The model is a MobileNet of a quarter width at 96 pixels. A figure is the largest
-sum, looked at ten times a second, of the resident memory of the command and all its workers.
+sum, looked at 20 times a second, of the resident memory of the command and all its workers.
 """
 
 import argparse
-import subprocess
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
-from benchmarks.explaining import CLASSES, predict_command, save_mobilenet
 from benchmarks.measuring import TRUSTSKIN, WORKERS, distinct_photos
+from benchmarks.predicting import CLASSES, STATED, save_mobilenet
+from benchmarks.processes import seconds_and_megabytes
 from trustskin_core.bundle import DEMO
 
 SIZES = ("1000,1000", "5000,5000", "1000,450000")
-
-
-def peak_megabytes(*arguments: object) -> float:
-    command = [*TRUSTSKIN, *map(str, arguments)]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    peak = 0
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in family))
-        time.sleep(0.1)
-    assert process.returncode == 0, f"{command} failed"
-    return peak / 1e6
 
 
 def peaks(photos: int, rows: int, work: Path) -> list[float]:
@@ -48,9 +31,11 @@ def peaks(photos: int, rows: int, work: Path) -> list[float]:
         else:
             file.touch()
     measure = ("measure", folder, "-o", study, "--detector", "mediapipe", "--workers", WORKERS)
-    predict = predict_command(study, save_mobilenet(work / "model.keras", 96, 0.25))
+    predict = ("predict", study, "--model", save_mobilenet(work / "model.keras", 96, 0.25), *STATED)
     explain = ("explain", study, "--workers", WORKERS)
-    return [peak_megabytes(*command) for command in (measure, predict, explain)]
+    return [
+        seconds_and_megabytes(*TRUSTSKIN, *command)[1] for command in (measure, predict, explain)
+    ]
 
 
 def main() -> None:

@@ -2,8 +2,9 @@
 
 Each page is taken as it opens, with its first tab. A redraw is timed inside the page, from the
 mouse's release of the Light threshold of L* to the painting of the last frame that changes, once
-the server has sent the whole page and every chart and picture is drawn. No server is given the same
-threshold twice, and a page's figure is the median of its releases. Resampling by person in a large
+the server has sent the whole page and every chart and picture is drawn. No server is given a
+threshold that it still remembers,
+and a page's figure is the median of its releases. Resampling by person in a large
 study, and the search over thresholds, follow the redraw by design, and the page says so meanwhile.
 The clock does not wait for them, but the next release does, and the longest wait has a row of its
 own.
@@ -18,6 +19,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 
@@ -25,12 +27,12 @@ import psutil
 from playwright.sync_api import Browser, Page
 
 from benchmarks.browser import Server, chromium, new_tab, serving, view
-from benchmarks.row import Row
+from benchmarks.row import Row, at_most
 from benchmarks.tiling import AFFECTNET, tiled_study
 from pages.widgets.navigation import HOME, JOB_OF
 
 SMALL = 3_000
-RELEASES, LAUNCHES, VIEWERS = 3, 3, 10
+RELEASES, LAUNCHES, VIEWERS = 7, 3, 10
 MOST_MEGABYTES = 1500
 PAGES = {f"/{name}": "" if name == HOME else name for name in JOB_OF}
 _HERE = Path(__file__).parent
@@ -52,13 +54,13 @@ def rows(photos: Path, work: Path) -> Iterator[Row]:
             for _ in range(LAUNCHES)
         ]
         ours, theirs = map(median, zip(*launches, strict=True))
-        yield _at_most(2, "launch to first full page", "a bare page", ours, theirs)
+        yield at_most(2, "launch to first full page", "a bare page", ours, theirs)
 
         with _bare_page(work) as server:
-            bare = _redraws(browser, server, {"": ""}, 3 * RELEASES)[""].drawn
+            bare = _redraws(browser, server, {"": ""}, 2 * RELEASES)[""].drawn
         with serving(*view("demo")) as server:
             for page, demo in _redraws(browser, server, PAGES).items():
-                yield _at_most(3, f"redraw of {page}, demo", "a bare page", demo.drawn, bare)
+                yield at_most(3, f"redraw of {page}, demo", "a bare page", demo.drawn, bare)
 
         with serving(*view(small_study)) as server:
             small = _redraws(browser, server, PAGES)
@@ -66,17 +68,14 @@ def rows(photos: Path, work: Path) -> Iterator[Row]:
             large = _redraws(browser, server, PAGES)
             for page in PAGES:
                 title = f"redraw of {page}, {AFFECTNET:,} faces"
-                yield _at_most(1.5, title, f"{SMALL:,} faces", large[page].drawn, small[page].drawn)
+                yield at_most(1.5, title, f"{SMALL:,} faces", large[page].drawn, small[page].drawn)
             page = max(PAGES, key=lambda page: large[page].final)
             ours, theirs = large[page].final, small[page].final
             title = f"longest wait for figures that follow ({page}), {AFFECTNET:,} faces"
-            yield Row(title, f"{SMALL:,} faces", ours, theirs, "s", ours / theirs, "none", True)
+            yield Row(
+                title, f"{SMALL:,} faces", ours, theirs, "s", ours / theirs, "within 2 s", ours <= 2
+            )
             yield from _memory(browser, server)
-
-
-def _at_most(times: float, work: str, beside: str, ours: float, theirs: float) -> Row:
-    ratio = ours / theirs
-    return Row(work, beside, ours, theirs, "s", ratio, f"at most {times:g} times", ratio <= times)
 
 
 def _bare_page(work: Path) -> AbstractContextManager[Server]:
@@ -105,13 +104,13 @@ def _redraws(
     browser: Browser, server: Server, pages: dict[str, str], releases: int = RELEASES
 ) -> dict[str, Redraw]:
     # Half steps from 45 to 84. Each is far from the last, and from the 67 at which pages open.
-    fresh = [light for at in range(79) if abs((light := 45 + at * 23 % 79 / 2) - 67) > 1]
+    fresh = cycle(light for at in range(79) if abs((light := 45 + at * 23 % 79 / 2) - 67) > 1)
     tab, found = _timed_tab(browser), {}
     with tab.context:
         tab.context.request.get(server.link)
         for title, page in pages.items():
             _load(tab, f"{server.address}/{page}")
-            times = [_release(tab, fresh.pop()) for _ in range(releases)]
+            times = [_release(tab, next(fresh)) for _ in range(releases)]
             found[title] = Redraw(*map(median, zip(*times, strict=True)))
     return found
 

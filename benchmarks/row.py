@@ -15,3 +15,15 @@ class Row:
     ratio: float
     target: str
     met: bool
+
+
+def at_most(
+    times: float, work: str, beside: str, ours: float, theirs: float, unit: str = "s"
+) -> Row:
+    ratio = ours / theirs
+    return Row(work, beside, ours, theirs, unit, ratio, f"at most {times:g} times", ratio <= times)
+
+
+def at_least(times: float, work: str, beside: str, ours: float, theirs: float, unit: str) -> Row:
+    ratio = ours / theirs
+    return Row(work, beside, ours, theirs, unit, ratio, f"at least {times:g} times", ratio >= times)

@@ -1,7 +1,7 @@
 """Large studies made from the demo: its test photos over and over, as others in other colours.
 
 They are written as a real run writes them, in shards of the usual size, with thumbnails, masks,
-subjects, reference tones, and both models' probabilities and maps.
+subjects, reference tones, and every model's probabilities and maps.
 """
 
 import shutil
@@ -29,13 +29,14 @@ _AT_ONCE = 50
 def tiled_study(work: Path, size: int, *, pictures: bool = True) -> Path:
     """A study of `size` images, kept in `work` until the demo changes.
 
-    Without `pictures` the copies have no thumbnails, masks or maps, and only the first model.
+    Without `pictures` the copies have no thumbnails, masks, maps or ratings, and one model.
     """
     path = work / f"tiled-{size}{'' if pictures else '-bare'}"
     stamp, demo = path / ".made-from", _demo_stamp()
     if not stamp.is_file() or stamp.read_text(encoding="utf-8") != demo:
         shutil.rmtree(path, ignore_errors=True)
-        shutil.copytree(DEMO, path, ignore=shutil.ignore_patterns("photos", "keras"))
+        left_out = ("photos", "keras", *["ratings.parquet"] * (not pictures))
+        shutil.copytree(DEMO, path, ignore=shutil.ignore_patterns(*left_out))
         _fill(StudyFolder(path), size, pictures)
         stamp.write_text(demo, encoding="utf-8")
     return path

@@ -44,7 +44,7 @@ def test_only_the_printed_link_opens_the_study(started, london_explained, new_pa
     expect(page.get_by_test_id("stMain")).to_contain_text("Without the token")
     assert page.get_by_test_id("stMain").get_by_role("textbox").count() == 0
     page.goto(f"{base}/review")
-    expect(page.get_by_role("button", name="Wrong label")).to_be_disabled()
+    expect(page.locator(".marker").get_by_role("button", name="Wrong label")).to_be_disabled()
     assert page.request.get(f"{base}/tuner/guess/portrait/0").status == 404
 
     page.goto(link + "&set=hl.dark%3D40")
@@ -63,7 +63,9 @@ def test_a_second_dashboard_takes_the_next_free_port(started):
 def test_beyond_loopback_it_is_read_only_unless_told_and_opens_no_other_file(page, serve, writable):
     url = serve("demo", "--host", "0.0.0.0", *(["--writable"] if writable else []))
     page.goto(url + "/review")
-    expect(page.get_by_role("button", name="Wrong label")).to_be_enabled(enabled=writable)
+    expect(page.locator(".marker").get_by_role("button", name="Wrong label")).to_be_enabled(
+        enabled=writable
+    )
     page.goto(url + "/data")
     expect(page.get_by_test_id("stMain")).to_contain_text("its own study and nothing else")
     assert page.get_by_test_id("stMain").get_by_role("textbox").count() == 0

@@ -1,4 +1,7 @@
-"""A short run of benchmarks/validity.py. With so few runs it can catch only a gross failure."""
+"""The promises of benchmarks/validity.py: every scenario briefly, and the main ones closely."""
+
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -18,6 +21,60 @@ def test_a_short_simulation_is_consistent_with_each_target(scenario):
         low, high = TARGETS[row.check]
         least, most = stats.binom.ppf([0.005, 0.995], RUNS, [low or 1e-9, high]) / RUNS
         assert all(least <= share <= most for share in row.shares.values()), row.markdown()
+
+
+def judged(population, recipe=lambda cohort: cohort, runs=200):
+    """[run, gap] p-values, and the intervals' distances below and above the true gaps."""
+    rng, found = np.random.default_rng(0), []
+    for seed in range(runs):
+        result = Audit.of(recipe(population.sample(rng)), Rules(), seed, draws=99)
+        gaps = result.methods["hl"].uncertainty.gaps
+        truth = {name: population.gap(name) for name in ("accuracy", "f1", "tpr")}
+        found.append(
+            [
+                (gaps[at].p_value, it - gaps[at].ci[0], gaps[at].ci[1] - it)
+                for at, it in truth.items()
+            ]
+        )
+    return np.moveaxis(found, 2, 0)
+
+
+def faults_of_the_test(p):
+    """A fair model's p is uniform: 5% of 200 is 10 ± 3, and the mean is 0.5 ± 0.02."""
+    alarms = (p <= 0.05).mean()
+    limits = {"bold": alarms > 0.085 or p.mean() < 0.44, "shy": alarms < 0.015 or p.mean() > 0.66}
+    return [name for name, broken in limits.items() if broken]
+
+
+def faults_of_the_interval(below, above, standard_error):
+    """Bonferroni over three pairs reaches 2.4 standard errors, and by person somewhat more."""
+    covered = ((below >= 0) & (above >= 0)).mean()
+    half = (below + above).mean() / 2 / standard_error
+    return [
+        name for name, broken in {"short": covered < 0.93, "long": half > 3.3}.items() if broken
+    ]
+
+
+@pytest.mark.parametrize("photos", [1, 10])
+def test_a_fair_models_p_is_neither_too_small_nor_too_large(photos):
+    p, _, _ = judged(Population((600, 600, 300), photos=photos))
+    assert faults_of_the_test(p) == []
+    assert faults_of_the_test(np.minimum(3 * p, 1)) == ["shy"]
+    assert faults_of_the_test(p / 2.5) == ["bold"]
+
+
+def test_taking_a_persons_photos_as_independent_breaks_those_limits():
+    p, _, _ = judged(Population((600, 600, 300), photos=10), partial(replace, people=None), 60)
+    assert faults_of_the_test(p) == ["bold"]
+
+
+def test_the_interval_of_a_real_gap_is_neither_too_short_nor_too_long():
+    _, below, above = judged(Population((600, 600, 300), deficits=(0, 0.07, 0.15)))
+    error = np.sqrt(0.41 * 0.59 / 600 + 0.26 * 0.74 / 300)
+    assert faults_of_the_interval(below, above, error) == []
+    assert faults_of_the_interval(0 * below + 0.15, 0 * above + 0.85, error) == ["long"]
+    shrunk = (below + above) / 4
+    assert faults_of_the_interval(below - shrunk, above - shrunk, error) == ["short"]
 
 
 def test_the_simulated_faces_have_the_gaps_that_are_claimed_for_them():

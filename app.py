@@ -67,7 +67,7 @@ def _above_page(name: str) -> None:
                 address.link(part, title)
     if note := session.study().manifest.note:
         st.caption(text.plain(note))
-    if name not in WHOLE_SCREEN:
+    if name not in (*WHOLE_SCREEN, "data"):
         jobs.draw()
 
 

@@ -87,6 +87,7 @@ making, opening = st.columns((5, 2), gap="large")
 with making:
     st.header("Make a study", anchor=False)
     new_study.draw()
+    jobs.draw()
 with opening:
     st.header("Open a study", anchor=False)
     open_another()

@@ -29,7 +29,7 @@ def faces(result: CohortAudit, _: View) -> Iterable[Item]:
     kind, maps = chosen_maps(cohort, chosen_kinds(cohort, view)[0])
     label = chosen_label(cohort, view)
     with view.bar:
-        seed, show_maps = shuffle_button(), kept.toggle("maps", "Show maps", True)
+        seed, show_maps = shuffle_button(), kept.toggle("overlay", "Show maps", True)
     st.caption(
         plain(
             f"{map_title(kind)} for the class that {result.model!r} predicted. Red marks the "

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.advice import advice
 from pages.widgets.charts import chart
 from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import gallery, group_heading, sample
@@ -38,7 +39,7 @@ for column, (name, figure) in zip(st.columns(2, gap="medium"), figures.items(), 
                     st.metric(plain(group + by), f"{size:,}", delta_description=audited)
         chart(figure(cohort.colours, result.groups), f"tone-{name}")
         if kept := implausible_note(result, name):
-            st.caption(plain(kept.text))
+            st.caption(advice(kept.text))
 
 st.header("Faces of each group", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -54,6 +54,7 @@ _PHRASES = {
     r"`trustskin marks` has": "“Download marks as CSV” on Review has",
     r", or with `--set tone=NAME`| Or bring maps with `[^`]*`\.": "",
     r"`--set tone=person`": "The sidebar's Tone “person”",
+    r"The rule ita\.plausible=true": "The sidebar's “Apply it to ITA too”",
     r"with --by\b": "under “Rules and groups”",
     r"with --photos DIR": f"under “{MOVED}” on Data",
     r"add --column (\w+)=NAME": rf"choose “\1” under “{COLUMNS}”",
@@ -80,7 +81,7 @@ _COMPILED = [(re.compile(pattern), instead) for pattern, instead in _PHRASES.ite
 
 
 def reworded(message: str) -> str:
-    if "--" in message or "`" in message:
+    if any(sign in message for sign in ("--", "`", "=")):
         for pattern, instead in _COMPILED:
             message = pattern.sub(instead, message)
     return message

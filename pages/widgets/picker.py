@@ -21,7 +21,7 @@ _component = st.components.v2.component(
         const choose = () => setTriggerValue("chosen", { id: data.ids[at] });
         Object.assign(figure, { role: "button", tabIndex: 0, onclick: choose });
         figure.setAttribute("aria-pressed", data.ids[at] === data.chosen);
-        figure.onkeydown = (event) => event.key === "Enter" && choose();
+        figure.onkeydown = (event) => void (event.key === "Enter" && choose());
       });
     }
     """,

@@ -70,8 +70,8 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
 
     go_to(page, "thresholds")
     expect(page.locator(".st-key-searched")).to_contain_text(searched)
-    expect(page.locator(".st-key-curve-dark").first).to_contain_text("95% of fair models")
-    for tab, key in (("Both at once", "map"), ("Without thresholds", "smooth-hue")):
+    expect(page.locator(".st-key-f1-over-hl-dark").first).to_contain_text("95% of fair models")
+    for tab, key in (("Both at once", "f1-map-hl"), ("Without thresholds", "accuracy-over-hue")):
         page.get_by_role("tab", name=tab).click()
         expect(page.locator(f".st-key-{key}").first).to_contain_text("faces")
 
@@ -81,7 +81,7 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
 
     go_to(page, "models")
     change = printed("compare")["methods"]["hl"]["gaps"]["tpr"]
-    expect(page.locator(".st-key-changes")).to_contain_text(change["verdict"])
+    expect(main).to_contain_text(change["verdict"])
 
     go_to(page, "report")
     with page.expect_download() as download:

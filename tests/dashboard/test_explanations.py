@@ -19,10 +19,9 @@ def test_each_tab_shows_the_commands_numbers_under_the_links_rules(page, serve, 
     page.goto(serve() + "/explanations?set=hl.dark%3D45&model=balanced")
     page.get_by_role("tab", name="Attention").click()
     expect_row("Dark, wrong", printed("attention")["methods"]["hl"]["Dark"]["wrong"]["mouth"])
-    expect(page.locator(".st-key-mean-maps .imagelayer image")).to_have_count(6)
+    expect(page.locator(".st-key-mean-maps-gradcam .imagelayer image")).to_have_count(6)
 
-    page.locator(".st-key-maps input").click()
-    page.get_by_role("option", name="LRP").click()
+    page.get_by_role("radio", name="LRP").click()
     sampled = printed("attention", "--method", "lrp")
     expect_row("Dark", sampled["methods"]["hl"]["Dark"]["all"]["eyes"])
     expect(main).to_contain_text(f"Only {sampled['counts']['mapped']} of the")

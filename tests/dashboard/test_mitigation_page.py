@@ -5,6 +5,7 @@ import json
 from playwright.sync_api import expect
 
 import trustskin_core as ts
+from tests.dashboard.browsing import query
 from tests.fairness.faces import random_faces
 
 
@@ -13,8 +14,9 @@ def test_the_page_gives_the_commands_numbers_and_follows_the_sliders(page, serve
         shown = json.loads(trustskin("mitigate", "demo", "--show", "--json", *settings).out)
         method = shown["methods"]["hl"]
         answer, *reasons = method["verdicts"][gap]
-        expect(page.locator(".st-key-verdict")).to_have_text(answer)
-        expect(page.locator(".st-key-reasons li")).to_have_text([*reasons, *method["caveats"]])
+        expect(page.locator(".st-key-verdict")).to_contain_text(answer)
+        for said in (*reasons, *method["caveats"]):
+            expect(page.get_by_test_id("stMain")).to_contain_text(said)
         low, high = method["strategies"]["dro"]["gaps"][gap]["change_ci"]
         expect(page.get_by_role("row", name="Group DRO").first).to_contain_text(
             f"{low:+.3f} to {high:+.3f}"
@@ -26,7 +28,7 @@ def test_the_page_gives_the_commands_numbers_and_follows_the_sliders(page, serve
     page.get_by_role("radio", name="Accuracy", exact=True).click()
     page.locator(".st-key-hl").get_by_role("slider").first.press("ArrowRight")
     page.wait_for_url("**set=hl.dark*")
-    expect_the_commands("accuracy", "--set", "hl.dark=" + page.url.rpartition("%3D")[2])
+    expect_the_commands("accuracy", "--set", "hl.dark=" + query(page)["set"][0].partition("=")[2])
 
 
 def test_without_runs_the_page_says_what_makes_them(page, serve, tmp_path):

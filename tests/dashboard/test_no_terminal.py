@@ -88,8 +88,9 @@ def test_uploads_are_corrected_added_to_and_deleted(page, url, home, shared, tmp
     page.get_by_role("button", name="Dismiss").click()
     page.get_by_role("radio", name="Add to this study").click()
     for answer, replacing in (("happy", False), ("sad", True)):
-        (tmp_path / "net.csv").write_text(f"image,prediction\nreference.png,{answer}\ndim.jpg,sad")
-        upload(page, "Table of labels", tmp_path / "net.csv")
+        (table := tmp_path / answer / "net.csv").parent.mkdir()
+        table.write_text(f"image,prediction\nreference.png,{answer}\ndim.jpg,sad")
+        upload(page, "Table of labels", table)
         expect(understood).to_contain_text("Predictions: " + ("2 sad" if replacing else "1 happy"))
         if replacing:
             start(page, "“Replace what is there”")

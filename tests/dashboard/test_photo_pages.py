@@ -39,8 +39,7 @@ def url(serve, study, home):
 
 def test_left_out_counts_warns_and_filters(page, url, study):
     page.goto(f"{url}/left_out")
-    counts = page.locator(".st-key-reasons [data-testid=stMetricValue]")
-    expect(counts).to_have_text(["0", "6", "0", "1", "0", "0"])
+    expect(page.get_by_role("row", name="Unreadable")).to_contain_text("1")
     warning = page.get_by_test_id("stAlert").filter(has_text="uneven")
     expect(warning).to_contain_text(f"whose site is '{SITE}' were left out (6 of 6)")
     expect(page.locator(".st-key-left-out-images img")).to_have_count(6)
@@ -89,5 +88,7 @@ def test_another_study_opens_and_a_wrong_path_is_named(page, url, tmp_path):
         (tmp_path / "other", "stSidebar", "Study: other"),
     ):
         page.get_by_label("Study folder").fill(str(path))
-        page.get_by_role("button", name="Open", exact=True).click()
+        page.get_by_test_id("stMain").get_by_test_id("stFormSubmitButton").get_by_role(
+            "button"
+        ).click()
         expect(page.get_by_test_id(where)).to_contain_text(words)

@@ -49,7 +49,7 @@ def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(new_pag
 
     face.get_by_role("textbox", name="Note").fill(NOTE)
     face.get_by_role("textbox", name="Note").press("Enter")
-    expect(page.get_by_test_id("stMain")).to_contain_text("1 mark:")
+    expect(page.get_by_test_id("stMain")).to_contain_text("1 mark on")
     face.get_by_role("button", name="Bad lighting").click()
     expect(face).to_contain_text(dark[1])
     press(page, "1")
@@ -66,7 +66,7 @@ def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(new_pag
     choose(other, "Group", "Dark by H*-L*")
     expect(other.locator(".st-key-open-face")).to_contain_text(f"Bad lighting: {NOTE}")
     other.get_by_role("button", name="True model error").click()
-    expect(other.get_by_test_id("stMain")).to_contain_text("3 marks:")
+    expect(other.get_by_test_id("stMain")).to_contain_text("3 marks on")
     assert marks_table(study)[["image", "kind", "note"]].to_numpy().tolist() == [
         [dark[0], "bad_lighting", NOTE],
         [dark[1], "wrong_label", ""],
@@ -106,7 +106,7 @@ def test_under_a_second_model_a_reviewer_keeps_the_first_models_marks(page, serv
     note_and_mark("of the first", "True model error")
     expect(face).to_contain_text(two)
     note_and_mark("in shade", "Bad lighting")
-    expect(main).to_contain_text("2 marks:")
+    expect(main).to_contain_text("2 marks on")
     page.locator(".st-key-review-faces").get_by_alt_text(one).click()
     expect(face.get_by_role("textbox", name="Note")).to_have_value("of the first")
 
@@ -118,7 +118,7 @@ def test_under_a_second_model_a_reviewer_keeps_the_first_models_marks(page, serv
     note_and_mark("of the second", "True model error")
     expect(face).to_contain_text("Bad lighting: in shade")
     press(page, "4")
-    expect(main).to_contain_text("3 marks:")
+    expect(main).to_contain_text("3 marks on")
     assert marks_table(study)[["image", "model", "kind", "note"]].to_numpy().tolist() == [
         [one, first, "model_error", "of the first"],
         [two, first, "bad_lighting", "in shade"],

@@ -11,11 +11,11 @@ STEPS = (
     ("Each face gives one colour", "figure img"),
     ("Thresholds turn colours into groups", ".js-plotly-plot .scatterlayer .point"),
     ("Do the two methods agree?", ".js-plotly-plot .heatmap-label"),
-    ("Is the model equally accurate for all?", ".js-plotly-plot .errorbar"),
+    ("Is the model equally accurate for all?", ".js-plotly-plot .barlayer .point"),
     ("The gap depends on the lines: drag one", ".tuner dd"),
     ("Where did the model look?", ".tuner .gallery img"),
     ("Is it the skin, or the light?", ".js-plotly-plot .scatterlayer .point"),
-    ("What narrows the gap?", ".js-plotly-plot .errorbar"),
+    ("What narrows the gap?", ".js-plotly-plot .barlayer .point"),
 )
 
 

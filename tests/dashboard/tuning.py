@@ -72,7 +72,7 @@ def point(page, method, x, y):
     """Where these values are on the screen."""
     return page.locator(f"section.{method} .front").evaluate(
         """(canvas, [at, x, y]) => {
-            const { plot } = canvas.getRootNode().tuner.panels[at];
+            const { plot } = (canvas.getRootNode().tuner ?? tuner).panels[at];
             const { left, top } = canvas.getBoundingClientRect();
             return [left + plot.x(x), top + plot.y(y)];
         }""",

@@ -27,7 +27,7 @@ class Marker {
       this.outbox.draw(true);
     };
     this.part(".note").onblur = () => this.saveNote();
-    this.part(".note").onkeydown = (event) => event.key === "Enter" && this.show(this.data.row);
+    this.part(".note").addEventListener("keydown", (event) => event.key === "Enter" && this.show(this.data.row));
   }
 
   get name() {
@@ -43,6 +43,7 @@ class Marker {
     if (same) this.draw();
     else this.open();
     if (data.url) this.outbox.send();
+    if (this.part(".note").value.trim() !== this.mine.note) this.outbox.draw(true);
   }
 
   // While a face is open, what this reviewer has said of it is newer here than in the page's data.

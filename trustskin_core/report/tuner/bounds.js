@@ -30,7 +30,7 @@ class Track {
         tuner.hold();
         for (const type of ["pointerup", "pointercancel"]) window.addEventListener(type, () => tuner.release(), { once: true });
       };
-      input.onkeydown = (event) => event.key in KEY_STEPS && event.stopPropagation();
+      input.addEventListener("keydown", (event) => event.key in KEY_STEPS && event.stopPropagation());
       return input;
     });
     this.shown = element("output", "", parent);

@@ -22,7 +22,7 @@ def demo():
 
 def test_it_is_a_full_study_of_at_most_25_mb(demo):
     assert sum(file.stat().st_size for file in DEMO.rglob("*") if file.is_file()) <= 25e6
-    assert demo.models == ("skewed", "balanced") and "rendered" in demo.manifest.note
+    assert demo.models == ("skewed", "balanced", "light-only") and "rendered" in demo.manifest.note
     assert set(find_trials(demo)) == {"recorded", "simulated"}
     for model in demo.models:
         result = ts.audit(demo, model=model)
@@ -43,7 +43,7 @@ def test_its_ratings_say_that_they_are_simulated_and_follow_the_true_colours(dem
     assert table["rated_step"].corr(table["ref_l"]) < -0.9
 
 
-def test_both_models_have_attention_faithfulness_and_a_probe(demo):
+def test_every_model_has_attention_faithfulness_and_a_probe(demo):
     for model in demo.models:
         cohort = select_cohort(demo, model)
         assert map_kinds(cohort) == ["gradcam", "gradcam++", "lrp"]

@@ -6,6 +6,7 @@ and that figure is the median of five processes. The loop is the median of five 
 after one that is not counted.
 """
 
+import json
 import statistics
 import subprocess
 import sys
@@ -40,15 +41,27 @@ def rows(photos: Path, work: Path) -> Iterator[Row]:
     )
     yield at_most(0.5, "`trustskin audit demo`", "1.0.0", ours, theirs)
 
-    study = tiled_study(work, AFFECTNET, pictures=False)
+    study = _for_both(work, AFFECTNET)
     ours, theirs = (float(subprocess.check_output([*each, "-c", _LOOP, study])) for each in pythons)
     yield at_most(0.2, f"`to_dict()` in a loop, {AFFECTNET:,} faces", "1.0.0", ours, theirs)
 
-    study = tiled_study(work, 10 * AFFECTNET, pictures=False)
+    study = _for_both(work, 10 * AFFECTNET)
     now, then = (seconds_and_megabytes(*each, study, "--json") for each in commands)
     for what, unit, ours, theirs in zip(("time", "memory"), ("s", "MB"), now, then, strict=True):
         title = f"{what} to open and audit {10 * AFFECTNET:,} rows"
         yield at_most(0.25, title, "1.0.0", ours, theirs, unit)
+
+
+def _for_both(work: Path, size: int) -> Path:
+    """Without what 1.0.0 did not yet say of a model, and takes for damage."""
+    study = tiled_study(work, size, pictures=False)
+    for file in study.glob("models/*/model.json"):
+        model = json.loads(file.read_text("utf-8"))
+        for part in (model, model["input"]):
+            for key in ("published", "training_data", "padded", "resample", "through", "ignored"):
+                part.pop(key, None)
+        file.write_text(json.dumps(model), "utf-8")
+    return study
 
 
 def _installed(folder: Path) -> str:

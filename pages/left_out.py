@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import Tile, gallery, sample
 from pages.widgets.page_view import PageView
 from pages.widgets.results import choose_method, section
@@ -158,6 +159,9 @@ if (in_split & ~study.measured).any():
     found = exclusion_of(result.cohort)
     st.header("The images", anchor=False)
     show_images(study, in_split, found.groups[counted_by(found, view)] if found.groups else None)
+if result.groups.implausible.any():
+    st.header("Set aside as implausible", anchor=False)
+    gallery(tone_tiles(result, sample(result.groups.implausible, PER_PAGE, 0)), COLUMNS)
 if study.unfinished:
     st.warning(f"Measuring is unfinished: {counted(study.unfinished, 'image')} not counted here.")
 

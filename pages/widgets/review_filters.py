@@ -39,11 +39,11 @@ def choose_filters(result: Audit, marks: pd.DataFrame) -> tuple[Filters, MarkFil
     }
     groups |= {(OVERRIDE, name): f"Caught by {name}" for name in result.groups.caught}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        outcome = _select("show", "Show", OUTCOMES, 112, OUTCOMES[0])
-        group = _select("group", "Group", groups, 160)
-        true = _select("labelled", "Labelled", cohort.classes, 120)
-        predicted = _select("read", "Read as", cohort.classes, 120)
-        marked = _select("marked", "Marked", MARKED, 150)
+        outcome = _select("show", "Show", OUTCOMES, 108, OUTCOMES[0])
+        group = _select("group", "Group", groups, 150)
+        true = _select("labelled", "Labelled", cohort.classes, 112)
+        predicted = _select("read", "Read as", cohort.classes, 112)
+        marked = _select("marked", "Marked", MARKED, 125)
         order = _select("order", "Order", orders(result), 190, orders(result)[0])
         on = sum(bool(address.value(name)) for name in _IN_POPOVER)
         with st.popover(f"More ({on})" if on else "More", key="more-filters"):

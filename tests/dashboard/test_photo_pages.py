@@ -6,7 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from tests.dashboard.browsing import upload
+from tests.dashboard.browsing import expect_query, upload
 
 SITE = "<i>x</i> **y**"
 
@@ -92,3 +92,14 @@ def test_another_study_opens_and_a_wrong_path_is_named(page, url, tmp_path):
             "button"
         ).click()
         expect(page.get_by_test_id(where)).to_contain_text(words)
+
+
+def test_implausible_faces_are_among_those_left_out_and_a_face_opens_in_one_click(page, serve):
+    aside = ts.audit("demo", rules=ts.Rules().set("plausible.hue=30,100")).groups.implausible.sum()
+    page.goto(serve() + "/left_out?set=plausible.hue%3D30,100")
+    expect(page.get_by_test_id("stMain")).to_contain_text(f"sets aside {aside} measured faces")
+    face = page.locator("a.face").filter(has=page.locator("img")).last
+    image = face.get_attribute("aria-label")
+    face.click()
+    expect(page.get_by_role("heading", name="One face")).to_be_visible()
+    expect_query(page, set=["plausible.hue=30,100"], image=[image])

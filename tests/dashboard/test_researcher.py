@@ -7,6 +7,7 @@ from matplotlib.path import Path
 from playwright.sync_api import expect
 
 import trustskin_core as ts
+from tests.dashboard.browsing import settled
 from tests.dashboard.tuning import FAULTS, agrees_with_python, grab, point, ready, tiles
 from trustskin_core.fairness.cohort import select_cohort
 from trustskin_core.report.audit import Audit
@@ -211,3 +212,15 @@ def test_hovering_shows_a_face_and_what_is_picked_appears_in_view(new_page, serv
         ).sum()
 
     assert 50 < within(-0.6) <= int(listed.inner_text().split()[0]) <= within(0.6)
+
+
+def test_one_click_sets_suggested_thresholds(page, serve):
+    page.goto(serve() + "/tune")
+    ready(page)
+    page.get_by_role("button", name="Suggest").click()
+    page.get_by_role("button", name="Set H*-L* to give equal thirds").click()
+    page.wait_for_url("**set=hl.*")
+    settled(page)
+    result = agrees_with_python(page, select_cohort(ts.Study.open("demo")))
+    sizes = list(result.methods["hl"].grouping.sizes.values())[:3]
+    assert sizes == pytest.approx([1360 / 3] * 3, abs=5)

@@ -5,8 +5,11 @@ import pandas as pd
 import pytest
 
 import trustskin_core as ts
+from tests.fairness.faces import audited, counted_faces, happy
 from trustskin_core.fairness.cohort import select_cohort
 from trustskin_core.fairness.plots import metric_heatmap
+from trustskin_core.output.sections import View
+from trustskin_core.report import tuner
 from trustskin_core.thresholds.tuning import face_columns, odd_cuts
 
 
@@ -38,3 +41,10 @@ def test_a_heatmap_is_coloured_by_the_difference_from_everyone_unless_asked():
     assert metric_heatmap(method, "recall", "value").data[0].z[0] == pytest.approx(
         [0.9, 0.75, 0.45]
     )
+
+
+def test_the_words_under_a_gap_are_never_those_of_another_pair():
+    """The widest gap rests on four faces, and the one beyond chance is a smaller one."""
+    faces = counted_faces(Light=happy(400, 500), Medium=happy(350, 500), Dark=happy(2, 4))
+    words, verdict = tuner.tested(audited(faces), View())["verdicts"]["hl"]["accuracy"]
+    assert words == "0.100 stands out" and "0.100" in verdict

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import fisher_exact
+from scipy.stats import fisher_exact, hypergeom
 
 import trustskin_core as ts
 from trustskin_core.measurement.close_up import reasons
-from trustskin_core.measurement.exclusion import count_exclusion
+from trustskin_core.measurement.exclusion import _chance, count_exclusion
 from trustskin_core.tone.colour import Colours
 
 
@@ -48,3 +48,12 @@ def test_the_reason_names_the_rule_that_decided(colour, group, words):
     _, by_hl, *scales = reasons(colour, ts.Rules().set("scale.monk=true"))
     assert by_hl.group == group and words in by_hl.why
     assert "swatch" in scales[0].why
+
+
+@pytest.mark.parametrize(
+    "counts", [(6, 6, 7, 13), (14, 477, 14, 1374), (900, 40_000, 9000, 450_000)]
+)
+def test_the_chance_of_so_many_being_lost_is_fishers(counts):
+    lost, images, all_lost, all_images = counts
+    expected = hypergeom.sf(lost - 1, all_images, all_lost, images)
+    assert _chance(*counts) == pytest.approx(expected, rel=1e-6)

@@ -175,6 +175,7 @@ def check_measurement(
     return MeasurementCheck(study, split, filters, study.in_split(split) & chosen)
 
 
+@memoised(4)
 def check_of(study: Study, split: str, filters: tuple[str, ...] = ()) -> MeasurementCheck:
     return MeasurementCheck(study, split, filters, study.in_split(split) & matching(study, filters))
 

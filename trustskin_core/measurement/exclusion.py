@@ -133,6 +133,10 @@ def exclusion_section(result: CohortAudit, view: View) -> Iterator[Item]:
             column = counted_by(found, view)
             draw = partial(exclusion_bars, found.counts[column], column, REASONS)
             yield Plot("left-out", draw, wide=True)
+    if aside := int(result.groups.implausible.sum()):
+        also = " and ITA" * result.rules.ita.plausible
+        faces = counted(aside, "measured face")
+        yield f"H*-L*{also} also set{'s' * (not also)} aside {faces}, as implausible for skin."
     yield exclusion_table(result)
 
 
@@ -174,9 +178,15 @@ def _uneven(counts: dict[str, pd.DataFrame]) -> list[Uneven]:
 
 
 def _chance(lost: int, images: int, all_lost: int, all_images: int) -> float:
-    from scipy.stats import hypergeom
+    """The hypergeometric tail. Importing scipy.stats for it would take longer than the audit."""
+    from scipy.special import gammaln
 
-    return float(hypergeom.sf(lost - 1, all_images, all_lost, images))
+    def ways(of: int, chosen: np.ndarray | int) -> np.ndarray:
+        return gammaln(of + 1) - gammaln(chosen + 1) - gammaln(of - chosen + 1)
+
+    tail = np.arange(lost, min(images, all_lost) + 1)
+    logs = ways(all_lost, tail) + ways(all_images - all_lost, images - tail)
+    return float(np.exp(logs - ways(all_images, images)).sum())
 
 
 def exclusion_bars(counts: pd.DataFrame, column: str, reasons: Mapping[str, str]) -> go.Figure:

@@ -15,6 +15,7 @@ from trustskin_core.output.style import GUIDE_COLOUR, figure, guide
 from trustskin_core.output.table import Estimate, Table, percent
 from trustskin_core.output.thinning import thin
 from trustskin_core.study import schema
+from trustskin_core.study.numbers import numbers_of
 from trustskin_core.study.study import Study
 from trustskin_core.tables.labels import REFERENCE
 from trustskin_core.tone.agreement import Agreement, agreement
@@ -56,7 +57,9 @@ class Reference:
 
     @classmethod
     def of(cls, study: Study, chosen: np.ndarray) -> "Reference | None":
-        lab = study.labels.reindex(columns=list(REFERENCE)).astype(float).to_numpy()
+        if not all(name in study.labels and study.labels[name].count() for name in REFERENCE):
+            return None
+        lab = np.column_stack([numbers_of(study, name) for name in REFERENCE])
         rows = np.flatnonzero(chosen & ~np.isnan(lab).any(axis=1))
         return cls(study, rows, Colours.from_lab(lab[rows])) if len(rows) else None
 

@@ -122,7 +122,7 @@ def hue_lightness_scatter(colours: Colours, groups: Groups) -> go.Figure:
     faces = counted(len(colours), "face")
     what = f"{faces}, each in its own colour."
     if len(rows) < len(colours):
-        what = f"{len(rows):,} of {faces}, thinned only where they crowd: density is not shown."
+        what = f"{len(rows):,} of {faces}, thinned where they crowd."
     what += f" {counted(int(strays), 'stray hue')} at the edge." * bool(strays)
     low = min(drawn.lightness.min(), rule.dark) - 6
     high = max(drawn.lightness.max(), rule.light) + 6
@@ -141,6 +141,7 @@ def hue_lightness_scatter(colours: Colours, groups: Groups) -> go.Figure:
         showlegend=True,
         legend=_LEGEND,
         xaxis={"title": "Hue H* (°), red to yellow", "zeroline": False}
+        | {"range": [left - 0.2 * (right - left) - 2, right + 4]}  # with room for the names
         | {"tickvals": ticks, "ticktext": [str(tick % 360) for tick in ticks]},
         yaxis={"title": "Lightness L*", "range": [low, high]},
         shapes=[guide("y", rule.dark), guide("y", rule.light)],

@@ -12,6 +12,7 @@ from trustskin_core.output.sections import Caveat, Item, Level, Missing, View
 from trustskin_core.study.study import Study
 from trustskin_core.tone.rules import Rules
 
+SMALL = {"backbone": "mobilenet-0.25"}
 _HOW = "Making one trains a small model in each way several times, which takes some minutes."
 
 
@@ -21,7 +22,9 @@ def _stored(study: Study) -> StoredRuns | Missing:
         return StoredRuns.read(study)
     except InputError as absent:
         why, _, _ = str(absent).partition(". ")  # the button stands for the rest
-        return Missing(f"{why}. {_HOW}").made_by("mitigate", overwrite=str(absent) == ALL_CHANGED)
+        return Missing(f"{why}. {_HOW}").made_by(
+            "mitigate", **SMALL, overwrite=str(absent) == ALL_CHANGED
+        )
 
 
 _under = memoised(8)(lambda runs, rules, seed: Mitigation(runs, rules, seed))

@@ -16,7 +16,7 @@ from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.measurement.methods import agreement_heatmap
 from trustskin_core.measurement.tones import hue_lightness_scatter, ita_histogram
-from trustskin_core.mitigation.sections import mitigation_section
+from trustskin_core.mitigation.sections import SMALL, mitigation_section
 from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
 from trustskin_core.report.summary import causes, finding_items
 from trustskin_core.tone.agreement import agreement
@@ -89,7 +89,7 @@ def _narrowing(result: CohortAudit, view: View) -> Iterator[Shown]:
     if not others:
         found = list(mitigation_section(result, View(gap="accuracy")))
         shown: list[Item] = [each for each in found if isinstance(each, Verdict | Plot)]
-        yield from shown[:2] or [Missing(ONE_MODEL).made_by("mitigate")]
+        yield from shown[:2] or [Missing(ONE_MODEL).made_by("mitigate", **SMALL)]
         return
     try:
         compared = compare_with(result, *others)

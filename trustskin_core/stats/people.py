@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 _BATCH_VALUES = 4_000_000
 # Each batch walks every person, so with fewer draws in it, time would grow faster than the study.
 _FEWEST_DRAWS = 32
-MOST_POOLS = 20_000
+MOST_POOLS = 5_000
+# Above this share of entries, a dense product is the quicker.
+_CROWDED = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +103,8 @@ class People:
         cells = np.flatnonzero(self.singles)
         # Person by person, the weights are read once and in order, which is four times quicker.
         repeated = (pooled if sums is None else sums @ pooled).tocsc()
+        if repeated.nnz > _CROWDED * prod(repeated.shape):
+            repeated = repeated.toarray()
         summed = None if sums is None else sums.tocsc()[:, cells]
         for start in range(0, draws, step):
             size = min(step, draws - start)
@@ -116,7 +120,7 @@ class People:
 def _pooled(repeated: "csr_array") -> "csr_array":
     """Very many people share a weight in random pools, which are as independent as they are.
 
-    A standard error then varies by a further 0.5%, where 1,000 draws make it vary by 2.2%.
+    A standard error then varies by a further 1%, where 1,000 draws make it vary by 2.2%.
     """
     if (people := repeated.shape[1]) <= MOST_POOLS:
         return repeated

@@ -13,6 +13,7 @@ from trustskin_core.explanations.overlay import on_outline, overlay
 from trustskin_core.explanations.sample import BAND, in_turns
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.evidence import Evidence
 from trustskin_core.fairness.rated import RatedFaces
 from trustskin_core.fairness.sentences import standing
 from trustskin_core.files import digest
@@ -179,5 +180,13 @@ def tested(result: CohortAudit, view: View) -> dict[str, Any]:
         uncertainty = result.methods[name].uncertainty_for(view)
         if not uncertainty.provisional:
             gaps = uncertainty.gaps.items()
-            verdicts[name] = {gap: [standing(each), each.verdict] for gap, each in gaps}
+            verdicts[name] = {gap: [_of_the_widest(each), each.verdict] for gap, each in gaps}
     return {"settings": tuned_settings(result.rules), "verdicts": verdicts}
+
+
+def _of_the_widest(evidence: Evidence) -> str:
+    """These words stand under the widest gap, which need not be the one that is beyond chance."""
+    shown = evidence.headline
+    if evidence.significant and shown and not np.isclose(abs(shown.value), evidence.gap.value or 0):
+        return f"{abs(shown.value):.3f} stands out"
+    return standing(evidence)

@@ -13,7 +13,7 @@ from tests.fairness.faces import audited, counted_faces, happy
 from trustskin_core.errors import InputError
 from trustskin_core.fairness.slices import in_slice, slices_of
 
-POSED = {"turned": 15, "pose_cost": 0.35}
+POSED = {"people": 2400, "turned": 15, "pose_cost": 0.35}
 
 
 def table(**options):
@@ -48,7 +48,7 @@ def test_a_gap_through_pose_alone_vanishes_and_a_real_one_stays():
     posed = hl(table(**POSED), **asked)
     assert posed["contrast"]["accuracy"]["ci"][1] < 0
     low, high = posed["adjusted"]["accuracy"]["ci"]
-    assert low < 0 < high < low + 0.2
+    assert low < 0 < high < low + 0.1
     low, high = hl(table(**POSED, dark_cost=0.15), **asked)["adjusted"]["accuracy"]["ci"]
     assert low < -0.15 < high < 0
 

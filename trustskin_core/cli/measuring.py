@@ -127,7 +127,7 @@ def labels(
 
 def summarise(study: "Study", path: str) -> None:
     print(f"{path}: {int(study.measured.sum()):,} of {counted(len(study), 'image')} measured.")
-    for status, faces in study.faces[~study.measured].groupby("status"):
+    for status, faces in study.columns("image", "status")[~study.measured].groupby("status"):
         print(f"  {status}: {len(faces):,} ({examples(faces['image'])})")
     if len(close := study.column("image")[study.column("close_call").eq(True)]):
         print(

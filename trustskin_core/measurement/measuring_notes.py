@@ -9,9 +9,9 @@ from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.memo import memoised
 from trustskin_core.output.sections import Caveat, Level, warning_if
-from trustskin_core.study.framing import padding_warning
+from trustskin_core.study.padding import padding_warning
 from trustskin_core.study.provenance import mixture, ways_measured
-from trustskin_core.study.schema import BOX, GIVEN_BOX, NOT_BALANCED, TOO_BLURRED
+from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, TOO_BLURRED
 
 # From this share of the faces on, a fault can move a gap.
 MANY = 0.1
@@ -44,13 +44,8 @@ def uncorrected(result: CohortAudit) -> str | None:
 @memoised()
 def _of_the_study(cohort: Cohort) -> list[str]:
     notes = [mixture(ways_measured(cohort.study))]
-    shown = cohort.model and cohort.model.info.input
-    if shown and shown.padded:
-        notes.append(
-            padding_warning(
-                shown.framing, cohort.study.columns(*BOX, "width", "height").iloc[cohort.rows]
-            )
-        )
+    if shown := cohort.model and cohort.model.info.input:
+        notes.append(padding_warning(shown.framing, cohort.study, cohort.rows))
     return [note for note in notes if note]
 
 

@@ -147,9 +147,10 @@ def cuts(
     study: Study, rows: np.ndarray, wanted: ModelInput, batch: int = BATCH
 ) -> Iterator[list[Cut]]:
     """What to cut for these faces, a batch at a time."""
+    every = study.columns("image", "digest", "width", "height")
     for start in range(0, len(rows), batch):
         some = rows[start : start + batch]
-        faces = study.faces.iloc[some]
+        faces = every.iloc[some]
         sizes, points = faces[["width", "height"]].to_numpy(dtype=float), _landmarks(study, some)
         frames = [
             Frame.around(box, found, Box(0, 0, *size), wanted)
@@ -179,7 +180,9 @@ def gathered(part: list[Cut], crops: Iterable[np.ndarray | str], passed_over: Pa
 
 def _landmarks(study: Study, rows: np.ndarray) -> np.ndarray:
     points = np.full((len(rows), POINTS, 2), np.nan)
-    stored = stored_folder(study).faces.fetch(study.faces.iloc[rows], ["landmarks"])
+    stored = stored_folder(study).faces.fetch(
+        study.columns("shard", "row").iloc[rows], ["landmarks"]
+    )
     for face, row in zip(points, stored, strict=True):
         found = np.reshape(row["landmarks"] or [], (-1, 2))
         face[: len(found)] = found

@@ -19,8 +19,8 @@ from trustskin_core.models.origin import ModelSource, Origin
 from trustskin_core.models.runner import Runner, under_way
 from trustskin_core.progress import notice, progress
 from trustskin_core.study.class_order import warn_of_class_order
-from trustskin_core.study.framing import padding_warning
 from trustskin_core.study.model_store import ModelStore
+from trustskin_core.study.padding import padding_warning
 from trustskin_core.study.study import Study, stored_folder, updated
 from trustskin_core.study.training_overlap import overlap_warning
 from trustskin_core.workers import worker_count
@@ -134,7 +134,7 @@ def add_model(
         lacking = study.predictions(name).predicted.isna().to_numpy()
     wanted &= lacking
     for warning in (
-        padding_warning(runner.input.framing, study.faces[wanted]),
+        padding_warning(runner.input.framing, study, np.flatnonzero(wanted)),
         overlap_warning(study, info, wanted),
     ):
         if warning:

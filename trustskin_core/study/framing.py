@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import counted
 from trustskin_core.study import schema
 from trustskin_core.study.box import PORTRAIT_MARGIN, Box
 
@@ -16,8 +15,6 @@ CROPS = {
     "square": "the face's box made square",
     "aligned": "the face aligned by five points to ArcFace's template, black beyond the photo",
 }
-# The mean share of grey in the inputs from which it is worth a warning.
-_NOTICEABLE = 0.01
 _SIZE = ("width", "height")
 
 
@@ -49,14 +46,3 @@ class Framing(NamedTuple):
             return CROPS[self.crop]
         edges = "padded with grey beyond" if self.padded else "moved and cut to lie within"
         return f"{CROPS[self.crop]}, {edges} the photo"
-
-
-def padding_warning(framing: Framing, faces: pd.DataFrame) -> str | None:
-    shares = framing.padding(faces)
-    if not len(shares) or shares.mean() < _NOTICEABLE:
-        return None
-    return (
-        f"The model's crop is padded with grey in {counted(int((shares > 1e-6).sum()), 'photo')}, "
-        f"{shares.mean():.0%} of its input on average, which can change the gaps. Unless it was "
-        "trained so, run `trustskin predict` with --crop face --overwrite."
-    )

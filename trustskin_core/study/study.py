@@ -327,7 +327,7 @@ class Study:
     def boxes(self, rows: np.ndarray) -> list[Box | None]:
         """These faces' boxes, where a face was found."""
         boxes = np.column_stack(
-            [each.to_numpy(float)[rows] for each in self._faces.get(schema.BOX).values()]
+            [each.iloc[rows].to_numpy(float) for each in self._faces.get(schema.BOX).values()]
         )
         return [None if np.isnan(box).any() else Box(*box) for box in boxes]
 

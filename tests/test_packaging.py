@@ -24,9 +24,9 @@ BLOCK_HEAVY_LIBRARIES = f"import sys; sys.modules.update(dict.fromkeys({HEAVY}))
 # What shows that each page is full.
 PAGES = (
     dict.fromkeys(["", "tour", "skin_tone", "explanations", "review", "left_out", "face"], FACE)
-    | dict.fromkeys(["fairness", "thresholds", "models", "measurement", "mitigation"], PLOT)
+    | dict.fromkeys(["fairness", "thresholds", "models", "mitigation"], PLOT)
     | {"tune": ".tuner dd", "rules": "code", "report": "code", "data": "input[type=text]"}
-    | {"rate": ".rater .swatches button"}
+    | {"rate": ".rater .swatches button", "measurement": "table"}
 )
 
 
@@ -85,6 +85,7 @@ def test_the_wheel_carries_the_dashboard_and_the_demo_inside_the_package(wheel):
     assert wheel.stat().st_size < 25e6
 
 
+@pytest.mark.slow
 def test_installed_from_the_wheel_a_cold_link_to_every_page_of_the_demo_is_full(
     wheel, tmp_path, serve, page
 ):

@@ -36,6 +36,7 @@ def start(page, done):
     expect(page.locator(".st-key-run")).to_contain_text(done, timeout=SLOW)
 
 
+@pytest.mark.slow
 def test_from_an_empty_home_to_a_verdict_a_gallery_and_a_report(page, url, home, shared):
     assert not home.exists()
     page.goto(url)
@@ -63,6 +64,7 @@ def test_from_an_empty_home_to_a_verdict_a_gallery_and_a_report(page, url, home,
     assert f"{result.overall.accuracy:.0%} of 204 faces" in download.value.path().read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_uploads_are_corrected_added_to_and_deleted(page, url, home, shared, tmp_path):
     folder, main = home / "studies" / "my-study", page.get_by_test_id("stMain")
     (tmp_path / "labels.csv").write_text("file;guess;truth\nreference.png;0;1\ndim.jpg;0;0\n")
@@ -133,6 +135,7 @@ def test_a_tables_labels_outrank_the_folders(page, url, home, shared, tmp_path):
     assert ts.export(made)[["confidence", "site"]].to_numpy().tolist() == [[0.75, "York"]] * 4
 
 
+@pytest.mark.slow
 def test_a_run_shows_progress_outlives_a_reload_and_can_be_cancelled(
     page, url, home, shared, tmp_path
 ):
@@ -149,6 +152,7 @@ def test_a_run_shows_progress_outlives_a_reload_and_can_be_cancelled(
     assert 0 < len(ts.Study.open(home / "studies" / "many")) < 5000
 
 
+@pytest.mark.slow
 def test_a_button_makes_the_maps_that_a_page_lacks(page, url, london, tmp_path):
     study = ts.predict(ts.copy_study(london, tmp_path / "study"), "mini-xception")
     page.goto(f"{url}/explanations?study={study.folder.path}")

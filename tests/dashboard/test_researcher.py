@@ -116,7 +116,7 @@ def test_all_four_fit_a_laptop_and_faces_stay_put_unless_they_change_group(new_p
     assert len(before) == 6 and all(len(row) >= 3 and None not in row for row in before)
     for name, method, axis in (("L* dark", "hl", (0, -1)), ("ITA light", "ita", (-1, 0))):
         x, y = grab(page, f"{name} threshold")
-        for pixels in (15, 30, 45, 600, -600):
+        for pixels in (15, 30, 45, 600, -600, 15):
             page.mouse.move(x + pixels * axis[0], y + pixels * axis[1])
             codes = agrees_with_python(page, cohort).methods[method].grouping.codes
             rows, now = (2 * codes + ~right)[order], tiles(page)

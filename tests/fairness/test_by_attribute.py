@@ -41,7 +41,7 @@ def test_numbers_are_put_in_numeric_order(table):
 @pytest.mark.parametrize(
     ("by", "message"),
     [
-        ("name", "300 different values"),
+        ("town", "300 different values"),
         ("gendre", "Did you mean 'gender'"),
         ("label", "Unknown attribute"),
         ("hl+hl", "with itself"),
@@ -49,7 +49,7 @@ def test_numbers_are_put_in_numeric_order(table):
     ],
 )
 def test_a_grouping_that_cannot_work_is_refused(table, by, message):
-    table = table.assign(name=[f"n{at}" for at in range(300)], band=[*ascii_letters[:30]] * 10)
+    table = table.assign(town=[f"n{at}" for at in range(300)], band=[*ascii_letters[:30]] * 10)
     with pytest.raises(InputError, match=message):
         audited(table, by=by, rules=Rules().set("scale.monk=true"))
 

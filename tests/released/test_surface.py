@@ -108,7 +108,16 @@ def test_every_released_attribute_is_still_there(shared):
     attrgetter(*paths)(SimpleNamespace(**results))
 
 
-@pytest.mark.parametrize("page", ["audit", "commands", "explanations", "rules", "statistics"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param("audit", marks=pytest.mark.slow),
+        "commands",
+        "explanations",
+        "rules",
+        "statistics",
+    ],
+)
 def test_the_manuals_examples_run(page, tmp_path, monkeypatch, request):
     text = (DOCS / f"{page}.md").read_text("utf-8")
     examples = re.findall(r"^```python\n(.*?)^```", text, re.M | re.S)

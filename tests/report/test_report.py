@@ -80,8 +80,15 @@ def test_it_opens_offline_with_figures_and_tables_in_order_and_users_text_as_tex
     images = page.locator("img").evaluate_all("all => all.map(i => [i.alt, i.naturalWidth])")
     assert all(width for _, width in images)
     text = page.locator("body").inner_text()
+    # The style sheet numbers them, so only the drawn text has the numbers.
+    drawn = page.context.new_cdp_session(page).send(
+        "DOMSnapshot.captureSnapshot", {"computedStyles": []}
+    )
+    words = "".join(
+        drawn["strings"][at] for at in drawn["documents"][0]["layout"]["text"] if at >= 0
+    )
     for kind in ("Figure", "Table"):
-        numbers = [int(each) for each in re.findall(rf"^{kind} (\d+)\.", text, re.M)]
+        numbers = [int(each) for each in re.findall(rf"{kind} (\d+)\. ", words)]
         assert len(numbers) > 10 and numbers == list(range(1, len(numbers) + 1))
     assert "Made <b>up</b>" in text and "<script>x</script>" in text
     assert page.locator("script").count() == 0

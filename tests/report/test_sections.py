@@ -62,7 +62,7 @@ def test_a_section_added_in_one_file_is_in_every_output(tmp_path, monkeypatch, o
         yield Table("tally", "A new table", ["What", "Faces"], [["All", int(result.overall.n)]])
 
     table = random_faces(120).assign(site=["north", "south"] * 60)
-    table.loc[table["site"] == "north", ["r", "g", "b"]] = None
+    table.loc[table["site"] == "north", ["lab_l", "lab_a", "lab_b"]] = None
     ts.import_table(table, tmp_path / "study")
     others = dict(SECTIONS)
     for title in others:  # A page opens its first tab.

@@ -75,7 +75,7 @@ def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(new_pag
 
     leave_out = page.locator(".st-key-leave-out")
     leave_out.get_by_text("Bad lighting").click()
-    expect(page.locator(".st-key-without-marked")).to_contain_text("Without 1 marked face")
+    expect(page.locator(".st-key-without-marked")).to_contain_text("1 face marked as bad lighting")
     leave_out.get_by_text("Wrong label").click()
     right = len(table) - len(mistakes)
     expect(page.locator(".st-key-without-marked")).to_contain_text(

@@ -100,8 +100,8 @@ def test_the_saved_talk_drags_offline_and_holds_no_face_unless_asked(new_page, t
         assert page.evaluate("document.documentElement.scrollHeight <= innerHeight"), title
         page.keyboard.press("Space")
     ready(page)
-    x, _ = grab(page, "L* dark threshold")
-    page.mouse.move(x, point(page, "hl", 50, 50)[1], steps=4)
+    x, y = grab(page, "L* dark threshold")
+    page.mouse.move(x, y + point(page, "hl", 50, 50)[1] - point(page, "hl", 50, 37)[1], steps=4)
     assert agrees_with_python(page, ts.audit("demo").cohort).rules.hl.dark == pytest.approx(
         50, abs=1
     )

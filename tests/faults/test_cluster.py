@@ -48,14 +48,16 @@ def results(task, items, cluster, **options):
 
 
 @contextmanager
-def killing(worker, folder):
-    """Kill the worker once it is at work and a shard is in. Check that more came afterwards."""
+def killing(workers, folder):
+    """Kill and drop a worker that is at work once a shard is in. Check that more came after."""
     written = []
 
     def watch():
-        while not (worker.children() and list(folder.glob("[0-9]*.parquet"))):
+        while not list(folder.glob("[0-9]*.parquet")):
             time.sleep(0.01)
-        worker.kill()
+        doomed = next(worker for worker in workers if worker.children())
+        doomed.kill()
+        workers.remove(doomed)
         written.append(len(list(folder.glob("[0-9]*.parquet"))))
 
     threading.Thread(target=watch, daemon=True).start()
@@ -76,9 +78,9 @@ def test_a_study_measured_by_two_workers_of_which_one_is_killed_equals_the_local
     cluster, small_photos, stored, tmp_path, trustskin, monkeypatch
 ):
     monkeypatch.setattr(shards, "ROWS_PER_SHARD", 8)
-    doomed, other = two_workers(cluster)
+    workers = two_workers(cluster)
     local = ts.measure(small_photos, tmp_path / "local")
-    with killing(doomed, tmp_path / "study" / "faces"):
+    with killing(workers, tmp_path / "study" / "faces"):
         outcome = trustskin(
             "measure", small_photos, "-o", tmp_path / "study", "--scheduler", cluster.address
         )
@@ -87,7 +89,7 @@ def test_a_study_measured_by_two_workers_of_which_one_is_killed_equals_the_local
     assert stored(tmp_path / "study") == stored(tmp_path / "local")
     assert ts.export(study).equals(ts.export(local))
     # MediaPipe ran in a process that had its reports blocked, and never in the worker itself.
-    assert not any("mediapipe" in part.path for part in other.memory_maps())
+    assert not any("mediapipe" in part.path for part in workers[0].memory_maps())
 
 
 @pytest.mark.slow
@@ -95,11 +97,11 @@ def test_predictions_by_two_workers_of_which_one_is_killed_equal_the_local_ones(
     cluster, noise_study, noise_model, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(shards, "ROWS_PER_SHARD", 32)
-    doomed, _ = two_workers(cluster)
+    workers = two_workers(cluster)
     local, study = (shutil.copytree(noise_study, tmp_path / name) for name in ("local", "study"))
     stated = {"classes": "happy,sad", "scale": "0,1"}
     expected = ts.predict(local, noise_model, **stated).predictions()
-    with killing(doomed, study / "models" / "001" / "predictions"):
+    with killing(workers, study / "models" / "001" / "predictions"):
         found = ts.predict(study, noise_model, scheduler=cluster.address, **stated).predictions()
     assert found.predicted.notna().all() and found.predicted.equals(expected.predicted)
     assert (found.probabilities == expected.probabilities).all()

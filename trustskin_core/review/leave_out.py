@@ -10,7 +10,7 @@ from trustskin_core.errors import counted
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.output.sections import Caveat, Item, Level
 from trustskin_core.output.table import Cell, Table, lines
-from trustskin_core.review.marks import FAULTS_OF_THE_DATA, read_marks
+from trustskin_core.review.marks import FAULTS_OF_THE_DATA, KINDS, read_marks
 from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.stats.metrics import defined
 from trustskin_core.tone import values
@@ -33,9 +33,10 @@ class WithoutMarked:
 
     def items(self) -> Iterator[Item]:
         whole, without = self.whole.overall, self.without.overall
+        kinds = " or ".join(KINDS[kind].lower() for kind in self.kinds)
         yield Caveat(
             Level.WARNING,
-            f"Without {counted(self.removed, 'face')} marked {', '.join(self.kinds)}, "
+            f"Without {counted(self.removed, 'face')} marked as {kinds}, "
             "accuracy goes from "
             f"{lines(float(whole.accuracy))[0]} to {lines(float(without.accuracy))[0]}. {CAUTION}",
         )

@@ -26,7 +26,6 @@ def study(tmp_path_factory):
     return folder
 
 
-@pytest.mark.slow
 def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
     page, serve, study, trustskin
 ):
@@ -85,8 +84,8 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
     expect(main).to_contain_text(change["verdict"])
 
     go_to(page, "report")
-    with page.expect_download(timeout=300_000) as download:
-        page.get_by_role("button", name="Tables").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Tables (CSV").click()
     with zipfile.ZipFile(download.value.path()) as tables:
         assert repr(audit["methods"]["site"]["gaps"]["f1"]["p_value"]) in (
             tables.read("gaps-site.csv").decode()

@@ -97,6 +97,10 @@ def test_the_view_is_blind_and_takes_cannot_tell(page, serve, study):
     expect(page.locator(".rater .progress")).to_contain_text("one person in 3 photos")
     shown = page.locator(".rater").inner_html()
     assert not re.search(r"test_s|L\*|ITA|Dark|Light|happy|neutral", shown)
+    for width, height in ((1366, 768), (1440, 1000), (1100, 1400)):
+        page.set_viewport_size({"width": width, "height": height})
+        for last in (".stage img", ".swatches button"):
+            expect(page.locator(f".rater {last}").last).to_be_in_viewport(ratio=0.99)
     page.keyboard.press("x")
     expect(page.locator(".rater .last")).to_have_text("Last: cannot tell")
     expect(page.locator(".rater .saving")).to_have_text("All saved")

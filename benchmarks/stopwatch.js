@@ -74,7 +74,7 @@ window.stopwatch = {
   // Seconds since 1970 at which the page that is being loaded was first drawn in full.
   async loaded() {
     while (!find("[data-testid=stMain]")) await painted();
-    const begun = () => find("[data-testid=stMain] :is(h1, .js-plotly-plot, [data-testid=stAlert])");
+    const begun = () => find("[data-testid=stMain] :is(h1, h2, h3, h4, [data-testid=stTextInput], .js-plotly-plot, [data-testid=stAlert])");
     return (performance.timeOrigin + (await drawn(begun, true))) / 1000;
   },
 };

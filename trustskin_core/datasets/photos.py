@@ -16,8 +16,7 @@ def find_photos(study: Study, photos: StrPath | None) -> Source:
         )
     path = photos or recall(study.manifest.photos, study.folder.path)
     if path is None:
-        raise InputError(
-            f"The study's photos are no longer at {study.manifest.photos[-1]}. "
-            "Say where they are with --photos DIR."
-        )
+        places = study.manifest.photos
+        lost = f"no longer at {places[-1]}" if places else "not with it"
+        raise InputError(f"The study's photos are {lost}. Say where they are with --photos DIR.")
     return open_source(path)

@@ -32,8 +32,9 @@ def test_a_copy_without_faces_audits_the_same_and_holds_no_picture_or_place(
     assert copy.maps() is None
     for file in folder.rglob("*.json"):
         assert "/" not in file.read_text()
-    with pytest.raises(ts.InputError, match="--photos"):
-        find_photos(copy, None)
+    for placeless in (copy, replace(copy, manifest=replace(copy.manifest, photos=()))):
+        with pytest.raises(ts.InputError, match="--photos"):
+            find_photos(placeless, None)
     assert find_photos(copy, shared / "london")
 
 

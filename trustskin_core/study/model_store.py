@@ -104,6 +104,7 @@ class ModelInfo:
 
     `unknown_labels` says what an audit does with faces whose label is not among `classes`.
     A public model is `published` under a name, with the data sets that were its `training_data`.
+    The predictions are `imported` if they came with the table that the study was made from.
     """
 
     name: str
@@ -115,6 +116,7 @@ class ModelInfo:
     tools: dict[str, str] = field(default_factory=dict)
     published: str | None = None
     training_data: tuple[str, ...] = ()
+    imported: bool = False
 
     def __post_init__(self) -> None:
         if not self.name.strip():
@@ -285,6 +287,7 @@ def _read_info(path: Path) -> ModelInfo:
             stored["tools"],
             stored.get("published"),
             tuple(stored.get("training_data", ())),
+            stored.get("imported", False),
         )
     except (KeyError, TypeError):
         raise damaged(path) from None

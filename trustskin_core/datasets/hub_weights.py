@@ -1,5 +1,6 @@
 """Pretrained weights from the Hugging Face Hub, as safetensors, which can hold no code."""
 
+import filecmp
 import os
 import shutil
 from dataclasses import dataclass
@@ -32,14 +33,10 @@ class HubWeights:
 
     def download(self, folder: StrPath | None = None, *, overwrite: bool = False) -> Path:
         """Fetch it into the hub's cache, and copy it into `folder` if one is given."""
-        hub = hub_client()
+        fetch = hub_client().hf_hub_download
+        how = {"revision": self.revision, "token": False, "force_download": overwrite}
         try:
-            files = [
-                Path(
-                    hub.hf_hub_download(self.repository, name, revision=self.revision, token=False)
-                )
-                for name in (CONFIG, TENSORS)
-            ]
+            files = [Path(fetch(self.repository, name, **how)) for name in (CONFIG, TENSORS)]
         except Exception as error:  # the hub passes on whatever its HTTP client raises
             cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")
             raise InputError(
@@ -49,11 +46,16 @@ class HubWeights:
         if folder is None:
             return files[-1]
         target = Path(folder).expanduser() / self.name
+        for file in files:
+            copy = target / file.name
+            if copy.exists() and not overwrite and not filecmp.cmp(file, copy, shallow=False):
+                raise InputError(
+                    f"{copy} is not the published file. Add --overwrite to replace it."
+                )
         target.mkdir(parents=True, exist_ok=True)
         for file in files:
-            if overwrite or not (target / file.name).exists():
-                with atomic(target / file.name) as draft:
-                    shutil.copyfile(file, draft)
+            with atomic(target / file.name) as draft:
+                shutil.copyfile(file, draft)
         return target / TENSORS
 
 

@@ -79,7 +79,7 @@ def _fetch(name: str, folder: Path, sha256: str, mirror: str | None) -> None:
     causes = []
     for url in urls:
         try:
-            fetch(url, folder / name, sha256)
+            fetch(url, folder / name, lambda file: _sha256(file) == sha256)
             return
         except DownloadError as cause:
             causes.append(str(cause))

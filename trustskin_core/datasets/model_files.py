@@ -4,7 +4,6 @@ import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pooch
 
@@ -15,7 +14,7 @@ from trustskin_core.files import StrPath
 
 @dataclass(frozen=True)
 class ModelFile:
-    """It is checked by `sha256`, or by its id in Git. We could confirm neither for some."""
+    """It is checked by `sha256`, or by its id in Git."""
 
     url: str
     sha256: str | None = None
@@ -41,36 +40,57 @@ class ModelFile:
         folder = os.environ.get("TRUSTSKIN_MODELS")
         if folder and (supplied := Path(folder).expanduser() / self.name).is_file():
             return supplied.resolve()
-        return self.download(mirror=os.environ.get("TRUSTSKIN_MIRROR"), overwrite=True)
+        return self.download(mirror=os.environ.get("TRUSTSKIN_MIRROR"))
 
     def download(
         self, folder: StrPath | None = None, *, mirror: str | None = None, overwrite: bool = False
     ) -> Path:
-        """Fetch it into `folder`, or the cache. Only `overwrite` replaces a file that is there."""
+        """Fetch it into `folder` or the cache, unless it is there.
+
+        A wrong file in the cache is replaced. One in the user's `folder` needs `overwrite`, which
+        also fetches again a file that has no digest to prove it right.
+        """
         cache = os.environ.get("TRUSTSKIN_CACHE") or pooch.os_cache("trustskin")
         target = Path(folder or cache).expanduser() / self.name
-        if target.exists() and not overwrite:
-            return target
+        if target.is_file() and self.is_right(target):
+            if self.digest or not overwrite:
+                return target
+        elif target.exists() and folder and not overwrite:
+            raise InputError(f"{target} is not the published file. Add --overwrite to replace it.")
         url = f"{mirror.rstrip('/')}/{self.name}" if mirror else self.url
         try:
-            return self._fetch(url, target)
+            return fetch(url, target, self.is_right)
         except DownloadError as cause:
             raise InputError(
-                f"{self.name} could not be downloaded: {cause}. To supply it by hand, save it in a "
-                "folder and set TRUSTSKIN_MODELS to that folder."
+                f"{self.name} could not be downloaded: {cause}. Check the connection and try "
+                "again. To supply it by hand, save it in a folder and set TRUSTSKIN_MODELS to "
+                "that folder."
             ) from None
 
-    def _fetch(self, url: str, target: Path) -> Path:
-        if self.git_blob is None:
-            return fetch(url, target, self.sha256)
-        if not (target.is_file() and self.git_blob in self.digests_of(target)):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(dir=target.parent) as aside:
-                draft = fetch(url, Path(aside) / self.name, None)
-                if self.git_blob not in self.digests_of(draft):
-                    raise DownloadError(f"the file at {url} does not have the expected checksum")
-                draft.replace(target)
-        return target
+    def is_right(self, file: Path) -> bool:
+        return self.digest in self.digests_of(file)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _MobileNetWeights(ModelFile):
+    """Keras publishes no digest for these, so the file's content is checked instead."""
+
+    width: float
+
+    def is_right(self, file: Path) -> bool:
+        import h5py
+
+        channels = round(1024 * self.width)
+
+        def is_last_kernel(name: str, entry: object) -> bool | None:
+            return getattr(entry, "shape", None) == (1, 1, channels, channels) or None
+
+        try:
+            # HDF5 records its own length, so a file that was cut short does not open.
+            with h5py.File(file) as weights:
+                return bool(weights.visititems(is_last_kernel))
+        except (OSError, KeyError, RuntimeError):
+            return False
 
 
 FACE_LANDMARKER = ModelFile(
@@ -81,9 +101,9 @@ FACE_LANDMARKER = ModelFile(
 
 _KERAS = "https://storage.googleapis.com/tensorflow/keras-applications/mobilenet"
 MOBILENET_WEIGHTS = {
-    1.0: ModelFile(f"{_KERAS}/mobilenet_1_0_224_tf_no_top.h5", None),
-    0.75: ModelFile(f"{_KERAS}/mobilenet_7_5_224_tf_no_top.h5", None),
-    0.5: ModelFile(f"{_KERAS}/mobilenet_5_0_224_tf_no_top.h5", None),
+    1.0: _MobileNetWeights(f"{_KERAS}/mobilenet_1_0_224_tf_no_top.h5", width=1.0),
+    0.75: _MobileNetWeights(f"{_KERAS}/mobilenet_7_5_224_tf_no_top.h5", width=0.75),
+    0.5: _MobileNetWeights(f"{_KERAS}/mobilenet_5_0_224_tf_no_top.h5", width=0.5),
     0.25: ModelFile(
         f"{_KERAS}/mobilenet_2_5_224_tf_no_top.h5",
         "dbdb03ee2a22fd895301636cd328b234bb3a9952358f436d82f46b81e0d5b0bf",

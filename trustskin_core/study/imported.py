@@ -36,10 +36,14 @@ def read_imported(
     columns: Mapping[str, str] | None,
     unknown_labels: str | None,
     model_name: str | None = None,
+    *,
+    class_map: Mapping[str, str] | None = None,
 ) -> Imported:
     table = _with_images(read_table(source, IMPORT_ROLES, columns))
     faces = _faces(table)
-    content = TableContent.read(table, parse_classes(classes), with_scores=True)
+    content = TableContent.read(
+        table, parse_classes(classes), with_scores=True, class_map=class_map
+    )
     if (
         "status" in content.labels
         and content.labels["status"].str.lower().dropna().isin(_STATUSES).all()

@@ -1,6 +1,6 @@
 """What one table says about its images: labels, attributes, and perhaps a model's predictions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -15,6 +15,7 @@ from trustskin_core.study import schema
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.model_store import ModelInfo, Predictions
 from trustskin_core.tables.boxes import read_boxes
+from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.labels import read_labels
 from trustskin_core.tables.names import class_name, class_names
 from trustskin_core.tables.predictions import (
@@ -49,8 +50,10 @@ class TableContent:
         known_labels: Collection[str] = (),
         with_boxes: bool = False,
         with_scores: bool = False,
+        class_map: Mapping[str, str] | None = None,
     ) -> Self:
         """`with_scores` takes a column of scores for each class as a model, if they are there."""
+        class_map = parse_class_map(class_map)
         table = with_plain_answers(table)
         if not predictions_needed:
             table = with_majority_label(table)
@@ -59,10 +62,11 @@ class TableContent:
             where = f"{table.name}'s label column"
             known.update(class_names(where, table.cells["label"], classes).dropna().unique())
         stated = "prediction" in table and table.cells["prediction"].notna().any()
-        scored = "prediction" not in table and has_scores(table, classes or known)
+        scored = "prediction" not in table and has_scores(table, classes or {*known, *class_map})
         predictions = None
         if predictions_needed or stated or (scored and with_scores):
-            predictions = _without_training_rows(table, read_predictions(table, classes, known))
+            predictions = read_predictions(table, classes, known, class_map)
+            predictions = _without_training_rows(table, predictions)
             if not known:
                 _point_at_labels(table, predictions)
         elif scored:

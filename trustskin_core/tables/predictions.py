@@ -1,7 +1,7 @@
 """A model's output from a table: a column of predictions, a column of scores per class, or both."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.progress import notice
+from trustskin_core.tables.class_map import apply_class_map
 from trustskin_core.tables.names import EMOTIONS, UNNAMED_OUTPUT, class_name, class_names
 from trustskin_core.tables.printed_predictions import (
     parse_shares,
@@ -23,6 +24,8 @@ _MARKED = re.compile(
 )
 # Another order of the classes is the cause if it leaves no more of the disagreements than this.
 _LEFT_UNEXPLAINED = 0.1
+# Rounded probabilities miss their total by no more than this share.
+_ROUNDING = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +43,44 @@ class TablePredictions:
 
 
 def read_predictions(
-    table: Table, classes: Sequence[str] | None, labels: Collection[str] = ()
+    table: Table,
+    classes: Sequence[str] | None,
+    labels: Collection[str] = (),
+    class_map: Mapping[str, str] | None = None,
 ) -> TablePredictions:
     """Read predictions. `labels` are the study's classes, by which score columns are known."""
+    if not class_map:
+        return _as_given(table, classes, labels)
+    mentioned = {*labels, *class_map, *class_map.values()}
+    given = _as_given(table, classes, {*mentioned, *_rest_of_the_sum(table, mentioned)})
+    probabilities = None if given.scores is None else as_probabilities(given.scores)
+    names, predicted, probabilities = apply_class_map(
+        class_map, given.classes, given.predicted, probabilities, labels
+    )
+    # One class's confidence is not that of the several classes that it was merged with.
+    merged = predicted.nunique() < given.predicted.nunique()
+    confidence = None if merged else given.confidence
+    return TablePredictions(predicted, names, probabilities, given.score_columns, confidence)
+
+
+def _rest_of_the_sum(table: Table, known: Collection[str]) -> list[str]:
+    """The classes of the columns that bring the known classes' scores to 1 or 100 in each row."""
+    numbers = pd.DataFrame({name: parse_shares(table.cells[name]) for name in table.others})
+    is_class = np.array([class_name(name) in {*EMOTIONS, *known} for name in numbers], dtype=bool)
+    scores = numbers.loc[:, is_class].dropna()
+    sums = scores.sum(axis=1)[scores.max(axis=1) > scores.min(axis=1)]
+    others = numbers.loc[sums.index, ~is_class].dropna(axis="columns")
+    for total in () if others.empty else (1, 100):
+        parts = others.loc[:, ((others >= 0) & (others <= total)).all()]
+        parts = parts.loc[:, np.linalg.lstsq(parts, total - sums)[0].round() == 1]
+        if np.allclose(sums + parts.sum(axis=1), total, rtol=_ROUNDING):
+            return [class_name(name) for name in parts]
+    return []
+
+
+def _as_given(
+    table: Table, classes: Sequence[str] | None, labels: Collection[str]
+) -> TablePredictions:
     stated, confidence, used = None, None, tuple[str, ...]()
     if "prediction" in table:
         scored = [_scored_class(column)[0] for column in table.others if _MARKED.fullmatch(column)]
@@ -179,7 +217,7 @@ def as_probabilities(scores: np.ndarray) -> np.ndarray | None:
     if len(known) and known.min() >= 0:
         sums = scores.sum(axis=1, keepdims=True)
         for total in (1, 100):
-            whole = np.isclose(sums, total, rtol=0.05)
+            whole = np.isclose(sums, total, rtol=_ROUNDING)
             # A few odd rows must not make logits of all the others.
             if 2 * whole.sum() > len(known):
                 return scores / np.where(whole, sums, np.nan)

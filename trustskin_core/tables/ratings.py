@@ -1,5 +1,6 @@
 """Ratings on the Monk scale, as tables spell them."""
 
+import unicodedata
 from collections.abc import Iterable
 
 import pandas as pd
@@ -11,6 +12,18 @@ from trustskin_core.tone.rules import CANNOT_TELL, MONK_STEPS
 MONK_NAMES = ("monk", "mst", "monkskintone", "monkscale", "refmonk", "monktone", "monkrating")
 _RATER_NAMES = ("rater", "raterid", "ratername", "annotator", "annotatorid", "coder", "workerid")
 _UNTOLD = ("cannottell", "canttell", "unsure", "unknown", "unclear", "")
+
+
+def rater_key(name: str) -> str:
+    """Names that differ only in case, spacing or Unicode form are one person's.
+
+    >>> rater_key(" Rene\\u0301e  LI") == rater_key("ren\\xe9e li")
+    True
+    """
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
+    return "".join(
+        letter for letter in folded if not letter.isspace() and unicodedata.category(letter) != "Cf"
+    )
 
 
 def monk_columns(names: Iterable[str]) -> list[str]:

@@ -309,7 +309,7 @@ def test_each_split_s_metadata_outranks_its_folders_and_keeps_to_them(planned, n
 
 
 FER_PLUS = ["FER2013Train/fer0.png", "FER2013Valid/fer1.png", "FER2013Test/fer2.png"]
-VOTES = ["4,0,0,1,3,2,0,0,0,0", "0,0,1,8,1,0,0,0,0,0", "0,0,0,0,0,0,1,9,0,0"]
+VOTES = ["4,1,1,1,3,0,0,0,0,0", "0,0,1,8,1,0,0,0,0,0", "0,0,0,0,0,0,1,9,0,0"]
 
 
 @pytest.mark.parametrize("form", ["label.csv", "fer2013new.csv", "no table"])
@@ -392,3 +392,67 @@ def test_raf_db_gives_its_attributes_and_the_originals_boxes(planned, capsys):
     assert "test_0002_manu_attri.txt" in capsys.readouterr().err
     crop = planned(files, "Image/aligned/test_0001_aligned.jpg").iloc[0]
     assert (crop["gender"], crop["box"]) == ("female", "")
+
+
+@pytest.mark.parametrize(
+    ("setting", "rest"),
+    [
+        ("kpt_shape: [2, 2]", "0.25 0.5 0.3 0.6 0.2 0.4 0.45 0.9"),
+        ("kpt_shape: [2, 3]", "0.25 0.5 0.3 0.6 0.2 0.4 2 0 0 0"),
+        ("", "0.25 0.5 0.3 0.6 0.2 0.4 2 0.3 0.4 1"),
+        ("", "0.25 0.5 0.3 0.6 0.2 0.4 0.3 0.4 -1 -1"),
+        ("", "0.1 0.2 0.4 0.2 0.4 0.8 0.1 0.8"),
+        ("", "0.25 0.2 0.4 0.8 0.1 0.8 0.97"),
+    ],
+)
+def test_yolo_s_pose_and_polygon_lines_give_their_face_s_box(planned, setting, rest):
+    files = {
+        "data.yaml": f"names: [sad, happy]\n{setting}",
+        "labels/a.txt": f"1 {rest}\n0 0.75 0.5 0.5 1\n0 0.5 0.5\n",
+    }
+    rows = planned(files, "images/a.jpg")
+    assert rows[["label", "box", "set_aside"]].to_numpy().tolist() == [
+        ["happy", "0.1 0.2 0.3 0.6", ""],
+        ["sad", "0.5 0 0.5 1", ""],
+        ["", "", "its box cannot be read"],
+    ]
+
+
+def test_affectnet_plus_gives_only_the_labels_that_people_gave(planned):
+    annotations = {
+        "human_annotated/train_set/annotations/1.json": '{"human-label": 1, "soft-label": [1, 0]}',
+        "human_annotated/train_set/annotations/2.json": '{"human-label": 10}',
+        "human_annotated/train_set/annotations/3.json": "{",
+        "human_annotated/validation_set/annotations/1.json": '{"human-label": 7}',
+        "no_human_annotated/annotations/1.json": '{"soft-label": [1, 0]}',
+    }
+    photos = [name.replace("annotations", "images").replace("json", "jpg") for name in annotations]
+    assert planned(annotations, *photos)[["label", "split", "set_aside"]].to_numpy().tolist() == [
+        ["happy", "train", ""],
+        ["", "train", "labelled non-face"],
+        ["", "train", "its annotation cannot be read"],
+        ["contempt", "validation", ""],
+        ["", "", "not labelled by a person"],
+    ]
+
+
+def test_fer_plus_wants_over_half_of_the_votes_that_are_not_single(planned):
+    votes = {
+        "4,1,1,1,3,0,0,0,0,0": "neutral",
+        "4,0,0,1,3,2,0,0,0,0": "",
+        "0,5,3,2,0,0,0,0,0,0": "",
+        "0,5,4,1,0,0,0,0,0,0": "happy",
+        "0,4,0,0,0,0,0,0,6,0": "",
+    }
+    lines = "".join(f'{at}.png,"(0, 0, 48, 48)",{each}\n' for at, each in enumerate(votes))
+    rows = planned({"label.csv": lines}, *(f"{at}.png" for at in range(len(votes))))
+    assert rows["label"].tolist() == list(votes.values())
+
+
+@pytest.mark.parametrize(("other", "split"), [("train", "test"), ("test", "validation")])
+def test_eval_is_the_test_split_unless_another_is(planned, other, split):
+    rows = planned({}, "eval/calm/1.jpg", f"{other}/pain/1.jpg")
+    assert rows[["label", "split"]].to_numpy().tolist() == [["calm", split], ["pain", other]]
+    photos = pd.DataFrame({"image": [{"bytes": b"photo", "path": "1.jpg"}]}).to_parquet()
+    rows = planned({"data/eval-00000-of-00001.parquet": photos, f"{other}/0.parquet": photos})
+    assert rows["split"].tolist() == [split, other]

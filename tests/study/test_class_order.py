@@ -44,6 +44,17 @@ def test_two_swapped_classes_are_named_and_the_others_left():
     assert "--classes happy,neutral,sad" in warning
 
 
+def test_two_rare_classes_that_are_exchanged_are_named_though_little_is_gained():
+    counts = np.array([[900, 20, 20], [5, 4, 30], [5, 30, 4]])
+    warning = misordered(counts, ["happy", "disgust", "anger"], None)
+    assert "89.2%, but would be 94.3% if the prediction disgust meant anger, anger" in warning
+
+
+def test_a_class_that_is_merely_mistaken_for_another_is_no_exchange():
+    counts = np.array([[900, 20, 20], [5, 4, 80], [5, 4, 20]])
+    assert misordered(counts, ["happy", "fear", "surprise"], None) is None
+
+
 def test_columns_of_ids_are_not_crossed_with_each_other():
     ids = [f"face {number}" for number in range(2000)]
     table = pd.DataFrame({"r": 150, "g": 110, "b": 90, "label": ids, "prediction": ids})

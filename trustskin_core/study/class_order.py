@@ -14,12 +14,14 @@ from trustskin_core.tables.names import EMOTIONS
 
 # By so much must another order beat both the present accuracy and chance.
 CLEARLY_BETTER = 0.1
+# A smaller gain counts if every class that moves gains by this many standard deviations.
+_EACH_CLASS_GAINS = 2
 
 
 def misordered(
     counts: np.ndarray, classes: Sequence[str], stated: Sequence[str] | None
 ) -> str | None:
-    """A warning if renaming the predictions in `counts[true, predicted]` would fit far better.
+    """A warning if renaming the predictions in `counts[true, predicted]` would fit clearly better.
 
     `stated` is the order in which the model's outputs were named, where that is known.
     """
@@ -27,22 +29,22 @@ def misordered(
     if not set(labelled) & {*answered, *(stated or ())}:
         return None
     right, total = np.trace(counts), counts.sum()
-    if counts.max(axis=0, initial=0).sum() - right <= CLEARLY_BETTER * total:
+    if counts.max(axis=0, initial=0).sum() <= right:
         return None
     from scipy.optimize import linear_sum_assignment
 
     # The half keeps a class's own name where no other does better.
     keeping = np.eye(len(counts)) / (2 * len(counts))
     predicted, true = linear_sum_assignment(counts.T + keeping, maximize=True)
+    chance = counts.sum(axis=1)[true] @ counts.sum(axis=0)[predicted] / total
+    if counts[true, predicted].sum() - max(right, chance) < CLEARLY_BETTER * total:
+        true = _clear_exchanges(counts, true)
     moved = predicted != true
     gained, lost = counts[true, predicted][moved].sum(), np.diag(counts)[moved].sum()
     best = right + gained - lost
-    chance = counts.sum(axis=1)[true] @ counts.sum(axis=0)[predicted] / total
     # The best of all orders beats the present one by luck alone, by about this many SD.
     luck = max(3, math.sqrt(2 * math.lgamma(len(counts) + 1)))
-    if best - max(right, chance) < CLEARLY_BETTER * total or best - right < luck * math.sqrt(
-        gained + lost
-    ):
+    if best - right <= luck * math.sqrt(gained + lost):
         return None
     meant = {classes[was]: classes[now] for was, now in zip(predicted, true, strict=True)}
     changes = ", ".join(f"{was} meant {now}" for was, now in meant.items() if was != now)
@@ -53,6 +55,21 @@ def misordered(
         f"if the prediction {changes}. If so, predict again with {fix}. If it is the labels' "
         "codes that are in another order, give those again with `trustskin labels`."
     )
+
+
+def _clear_exchanges(counts: np.ndarray, meant: np.ndarray) -> np.ndarray:
+    """Of the classes that each prediction is `meant` to be, keep only the clear exchanges.
+
+    Exchanging rare classes gains little accuracy. But each of them is then recognised far more
+    often, which is not so when a model merely mistakes one class for another.
+    """
+    own = np.arange(len(counts))
+    gained, lost = counts[meant, own], counts[meant, meant]
+    clear = gained - lost > _EACH_CLASS_GAINS * np.sqrt(gained + lost)
+    # An exchange is a cycle of classes, which stands or falls as a whole.
+    for _ in own:
+        clear &= clear[meant]
+    return np.where(clear, meant, own)
 
 
 def unrelated_classes(study: Study, model: str | None = None) -> str | None:

@@ -1,119 +1,183 @@
-"""Taking ratings from a table that has a row for each rater, by image or by subject."""
+"""Taking ratings from a table by image or by subject, with a row or a column for each rater."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.files import digest
 from trustskin_core.progress import notice
-from trustskin_core.study.ratings import RANDOM, UNNAMED, people_of, timestamp
+from trustskin_core.study.ratings import RANDOM, UNNAMED, people_of, ratings_of
 from trustskin_core.study.schema import Status
 from trustskin_core.study.study import EVERY_SPLIT, Study
+from trustskin_core.study.ties import timestamp
 from trustskin_core.tables.columns import key
-from trustskin_core.tables.join import join
+from trustskin_core.tables.join import join, photo_numbers
 from trustskin_core.tables.names import split_name
-from trustskin_core.tables.ratings import monk_columns, monk_steps, rater_columns
-from trustskin_core.tables.table import Table
+from trustskin_core.tables.ratings import (
+    monk_columns,
+    rater_column,
+    rater_key,
+    rating_columns,
+    read_steps,
+)
+from trustskin_core.tables.table import IN_MEMORY, Table
 from trustskin_core.tone.rules import CANNOT_TELL, TONES
 
 # Beside the rater and the step, these describe one rating and not its photo.
 _OF_A_RATING = ("cannottell", "queue", "time", "timestamp", "date")
 # Another tool's table may have queues too, and those are no reason to stay out of the audit.
 _SAMPLE = f"({'|'.join(TONES)}) by "
+_ABOUT = ["image", "subject", "queue"]
+# A rater who is named after a file has a short digest of its path too, as in "ann #3f2a1c".
+_PATH_DIGEST = re.compile(r" #[0-9a-f]{6}\b")
 
 
 def holds_ratings(table: Table) -> bool:
-    """A column `monk` by image, with no rater, is stored as any other attribute is."""
-    by_subject = "subject" in table and "image" not in table
-    return bool(monk_columns(table.others)) and (by_subject or bool(rater_columns(table.others)))
+    return bool(rating_columns(table))
 
 
 def beside_ratings(table: Table) -> Table | None:
     """The columns that say one thing about each photo, if there are any."""
-    own = [*monk_columns(table.others), *rater_columns(table.others)]
-    own += [name for name in table.others if key(name) in _OF_A_RATING]
+    own = [*rating_columns(table), *monk_columns(table.others)]
+    if rater := rater_column(table):
+        own += [rater, *(name for name in table.others if key(name) in _OF_A_RATING)]
     cells = table.cells.drop(columns=own)
     if "image" not in table:
         if passed := list(cells.columns.drop("subject")):
             notice(f"{table.name}: passed over {examples(passed)}, which need a column image.")
         return None
-    cells = cells[cells["image"].notna()]
-    varying = cells.groupby("image").nunique().gt(1).any()
-    if passed := [name for name in varying.index[varying] if name in table.others]:
-        notice(f"{table.name}: passed over {examples(passed)}, in which the raters differ.")
-    cells = cells.drop(columns=passed).dropna(axis="columns", how="all")
-    if len(cells.columns) < 2:
+    if rater:
+        cells = cells[cells["image"].notna()]
+        photos = photo_numbers(table)[cells.index]
+        varying = cells.groupby(photos).nunique().gt(1).any()
+        if passed := [name for name in varying.index[varying] if name in table.others]:
+            notice(f"{table.name}: passed over {examples(passed)}, in which the raters differ.")
+        cells = cells.drop(columns=passed)
+        # Spreadsheets often give such a value only in a photo's first row.
+        cells = cells.fillna(cells.groupby(photos).transform("first")).drop_duplicates()
+    cells = cells.dropna(axis="columns", how="all")
+    roles = table.roles & set(cells.columns)
+    if len(cells.columns.difference(["prediction", "confidence"])) < 2:
         return None
-    # Spreadsheets often give such a value only in a photo's first row.
-    filled = cells.groupby("image").transform("first")
-    cells = cells.fillna(filled).drop_duplicates()
-    return replace(table, cells=cells, roles=table.roles & set(cells.columns))
+    return replace(table, cells=cells, roles=roles)
 
 
 def read_ratings(study: Study, table: Table, split: str | None) -> pd.DataFrame:
     """The table's ratings of this study's photos and people, as they are stored."""
     if "image" not in table and "subject" not in table:
         raise table.lacks("image or subject column", "Name one so, or add --column image=NAME.")
-    cells = table.cells
-    named = {key(name): cells[name] for name in table.others}
-    column = _only(table, monk_columns(table.others), "rating")
-    steps = monk_steps(cells[column])
-    problem = "is not a Monk step from 1 to 10. Correct it, empty it, or write 'cannot tell'."
-    table.refuse(column, steps.isna() & cells[column].notna(), problem)
-    if "cannottell" in named:
-        untold = named["cannottell"].str.casefold().isin(("true", "1", "yes"))
-        steps = steps.mask(untold & steps.isna(), CANNOT_TELL)
-    given = pd.DataFrame({"monk": steps, "rater": UNNAMED, "queue": RANDOM, "time": timestamp()})
-    if "queue" in named:
-        given["queue"] = named["queue"].where(named["queue"].str.match(_SAMPLE, na=False), RANDOM)
-    if raters := rater_columns(table.others):
-        given["rater"] = cells[_only(table, raters, "rater")]
-        table.refuse(column, steps.notna() & given["rater"].isna(), "has no rater. Name one.")
-    blank = pd.Series(None, index=cells.index, dtype=str)
-    images, subjects = cells.get("image", blank), cells.get("subject", blank)
-    table.refuse(
-        column, steps.notna() & images.isna() & subjects.isna(), "is of no image or subject."
-    )
-
-    rows = _rows(study, table.where((steps.notna() & images.notna()).to_numpy()), split)
-    photos = study.columns("image", "digest").iloc[rows].set_axis(rows.index)
-    people = _subjects(study, subjects[steps.notna() & images.isna()])
-    given = given[steps.notna()].join(photos).assign(subject=people)
-    known = given["image"].notna() | given["subject"].notna()
-    unmatched = images.fillna(subjects)[known.index[~known]]
+    columns, rater = rating_columns(table), rater_column(table)
+    if rater and len(columns) > 1:
+        raise InputError(
+            f"{table.name} names its raters in {rater!r}, so only one of {examples(columns)} can "
+            "hold their ratings. Choose it with --column monk=NAME."
+        )
+    steps = {column: _steps(table, column, rater) for column in columns}
+    rated = table.where(pd.DataFrame(steps).notna().any(axis=1).to_numpy())
+    about = _about(study, rated, split)
+    known = about["image"].notna() | about["subject"].notna()
+    names = rated.cells.reindex(columns=["image", "subject"]).astype(str)
+    unmatched = names["image"].fillna(names["subject"])[~known]
     if not known.any():
         has = examples(people_of(study)[1], 2) or "no subjects: add them with `trustskin labels`"
         raise InputError(
             f"No rating of {table.name} is of a subject of the study. The table has "
             f"{examples(unmatched.unique(), 2) or 'no ratings'}; the study has {has}."
         )
-    given = _once(table, given[known].fillna(dict.fromkeys(("image", "digest", "subject"), "")))
+    about, parts = about[known].fillna(""), []
+    for column in columns:
+        own = about.assign(monk=steps[column], time=timestamp()).dropna(subset="monk")
+        if rater:
+            parts.append(_once(table, own.assign(rater=_first_spelling(table.cells[rater]))))
+        else:
+            own = _once(table, own.assign(rater=""))
+            parts.append(own.assign(rater=_unnamed_rater(study, table, column, own)))
+    given = pd.concat(parts)
     counts = {noun: given[noun][given[noun] != ""].nunique() for noun in ("image", "subject")}
+    raters = given["rater"].unique()
     notice(
         f"{table.name}: {counted(len(given), 'rating')} of "
         f"{' and '.join(counted(n, noun) for noun, n in counts.items() if n)}, by "
-        f"{counted(given['rater'].nunique(), 'rater')}; {len(unmatched):,} unmatched"
+        f"{counted(len(raters), 'rater')}{'' if rater else f' ({examples(raters)})'}; "
+        f"{len(unmatched):,} unmatched"
         + (f" ({examples(unmatched.unique())})." if len(unmatched) else ".")
     )
     return given
 
 
-def _only(table: Table, columns: list[str], what: str) -> str:
-    if len(columns) > 1:
-        raise InputError(
-            f"{table.name}: {examples(columns)} could each be the {what} column. Keep one, and "
-            "give each rater's answer a row of its own."
+def _steps(table: Table, column: str, rater: str | None) -> pd.Series:
+    steps = read_steps(table, column)
+    for name in table.others:
+        if key(name) == "cannottell":
+            untold = table.cells[name].str.casefold().isin(("true", "1", "yes"))
+            steps = steps.mask(untold & steps.isna(), CANNOT_TELL)
+    if rater:
+        table.refuse(column, steps.notna() & table.cells[rater].isna(), "has no rater. Name one.")
+    of_nobody = table.cells.reindex(columns=["image", "subject"]).isna().all(axis=1)
+    table.refuse(column, steps.notna() & of_nobody, "is of no image or subject.")
+    return steps
+
+
+def _about(study: Study, table: Table, split: str | None) -> pd.DataFrame:
+    """Each row's `image` and `digest`, or else its `subject`, and its `queue`."""
+    queues = [name for name in table.others if key(name) == "queue"] or ["queue"]
+    cells = table.cells.reindex(columns=["image", "subject", queues[0]]).astype(str)
+    rows = _rows(study, table.where(cells["image"].notna().to_numpy()), split)
+    photos = study.columns("image", "digest").iloc[rows].set_axis(rows.index)
+    queue = cells[queues[0]]
+    return (
+        photos.reindex(cells.index)
+        .assign(
+            subject=_subjects(study, cells["subject"][cells["image"].isna()]),
+            queue=queue.where(queue.str.match(_SAMPLE, na=False), RANDOM),
         )
-    return columns[0]
+        .astype(str)
+    )
+
+
+def _first_spelling(raters: pd.Series) -> pd.Series:
+    keys = raters.map({name: rater_key(name) for name in raters.dropna().unique()})
+    return raters.groupby(keys).transform("first")
+
+
+def _unnamed_rater(study: Study, table: Table, column: str, given: pd.DataFrame) -> str:
+    """The name of the rater of a table that names none. Only the same file can replace them."""
+    stem = UNNAMED if table.name == IN_MEMORY else Path(table.name).stem
+    header = table.columns.get(column, column)
+    ending = "" if monk_columns([header]) else f" ({header})"
+    path_digest = f" #{digest(bytes(table.file))[:6]}" if table.file else ""
+    name = stem + path_digest + ending
+    stored = ratings_of(study).current
+    raters = stored["rater"].unique()
+    if table.file and name in raters:
+        return name
+    for earlier in raters:
+        namesake = rater_key(_PATH_DIGEST.sub("", earlier)) == rater_key(stem + ending)
+        if not namesake and earlier != UNNAMED:
+            continue
+        both = given.merge(stored[stored["rater"] == earlier], on=_ABOUT, suffixes=("", "_earlier"))
+        differ = int((both["monk"] != both["monk_earlier"]).sum())
+        if len(both) and not differ and (namesake or len(both) == len(given)):
+            return str(earlier)
+        # A table of labels may well be the one that the study's unnamed ratings came with.
+        if differ and (namesake or "label" in table):
+            raise InputError(
+                f"{table.name} names no rater, and differs from the earlier rater {earlier!r} in "
+                f"{counted(differ, 'rating')}. Add a column 'rater'. Fill it with {earlier!r} to "
+                "correct those ratings, or with another name if these are another person's."
+            )
+    return name
 
 
 def _rows(study: Study, table: Table, split: str | None) -> pd.Series:
     """The study's row for each of the table's that names one of its images."""
     if not len(table):
         return pd.Series(dtype=int)
-    spellings = table.cells.reindex(columns=["image", "split"]).astype(str).fillna("")
-    codes = spellings.groupby(["image", "split"], sort=False).ngroup()
+    codes = photo_numbers(table)
     distinct = table.where(~codes.duplicated().to_numpy())
     matched = join(
         distinct,
@@ -139,12 +203,12 @@ def _subjects(study: Study, given: pd.Series) -> pd.Series:
 
 
 def _once(table: Table, given: pd.DataFrame) -> pd.DataFrame:
-    about = ["image", "subject", "rater", "queue"]
+    about = [*_ABOUT, "rater"]
     given = given.drop_duplicates([*about, "monk"])
     if len(twice := given[given.duplicated(about, keep=False)]):
         rows = twice.index[(twice[about] == twice[about].iloc[0]).all(axis=1)]
         first = twice.iloc[0]
-        fix = "Keep one." if rater_columns(table.others) else "Add a column 'rater'."
+        fix = "Keep one." if rater_column(table) else "Add a column 'rater'."
         raise InputError(
             f"{table.name}: rows {', '.join(map(str, rows[:6]))} give one rater's different "
             f"ratings of {first['image'] or first['subject']!r}. {fix}"

@@ -20,12 +20,16 @@ from trustskin_core.tables.labels import read_labels
 from trustskin_core.tables.names import class_name, class_names
 from trustskin_core.tables.predictions import (
     TablePredictions,
-    as_probabilities,
     has_scores,
     read_predictions,
 )
 from trustskin_core.tables.printed_predictions import with_plain_answers
 from trustskin_core.tables.table import IN_MEMORY, Table
+from trustskin_core.tables.tool_columns import (
+    with_codes_named,
+    without_guessed_people,
+    without_labellers_differences,
+)
 from trustskin_core.tables.votes import with_majority_label
 
 # Columns that `export` derives. In a table that came from an export they would be stale copies.
@@ -54,6 +58,8 @@ class TableContent:
     ) -> Self:
         """`with_scores` takes a column of scores for each class as a model, if they are there."""
         class_map = parse_class_map(class_map)
+        role = "prediction" if predictions_needed or with_scores or "label" in table else "label"
+        table, listed = with_codes_named(table, role, {*known_labels, *class_map, *(classes or ())})
         table = with_plain_answers(table)
         if not predictions_needed:
             table = with_majority_label(table)
@@ -65,7 +71,8 @@ class TableContent:
         scored = "prediction" not in table and has_scores(table, classes or {*known, *class_map})
         predictions = None
         if predictions_needed or stated or (scored and with_scores):
-            predictions = read_predictions(table, classes, known, class_map)
+            predictions = read_predictions(table, listed or classes, known, class_map)
+            table = without_guessed_people(table)
             predictions = _without_training_rows(table, predictions)
             if not known:
                 _point_at_labels(table, predictions)
@@ -78,7 +85,8 @@ class TableContent:
         elif with_boxes:
             boxes, columns = read_boxes(table)
             boxes, skip = boxes if columns else None, skip | set(columns)
-        return cls(table, read_labels(table, classes, skip), predictions, boxes)
+        labels = without_labellers_differences(table, read_labels(table, classes, skip))
+        return cls(table, labels, predictions, boxes)
 
     def values(self) -> pd.DataFrame:
         """All that would be taken from each row."""
@@ -96,7 +104,7 @@ class TableContent:
         if given is None:
             return None
         predicted = given.predicted.iloc[rows].reset_index(drop=True)
-        probabilities = None if given.scores is None else as_probabilities(given.scores[rows])
+        probabilities = given.probabilities(rows)
         content = pd.DataFrame(probabilities, index=predicted.index).assign(
             image=list(images), predicted=predicted
         )

@@ -47,6 +47,8 @@ _NAMES: dict[str, tuple[str, ...]] = {
     "ref_a": ("refa", "refastar referencea reflaba"),
     "ref_b": ("refb", "refbstar referenceb reflabb"),
 }
+# These can be chosen in any table. The column then takes this name, and ratings.py finds it.
+RATING_ROLES = ("monk", "rater")
 _KNOWN = {name for tiers in _NAMES.values() for tier in tiers for name in tier.split()}
 
 
@@ -57,6 +59,15 @@ def key(name: str) -> str:
     ('filename', 'lstar')
     """
     return re.sub(r"[\W_]+", "", name.casefold().replace("*", "star"))
+
+
+def words(name: str) -> list[str]:
+    """
+    >>> words("rater2_MonkScale")
+    ['rater', '2', 'monk', 'scale']
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
+    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
 
 
 def count_known(cells: Iterable[str]) -> int:
@@ -81,8 +92,8 @@ def find_roles(
     """The position of each role's column. `chosen` gives a role's column by name or number."""
     found = {}
     for role, name in chosen.items():
-        if role.lower() not in roles:
-            raise unknown("column role", role, roles)
+        if role.lower() not in (*roles, *RATING_ROLES):
+            raise unknown("column role", role, (*roles, *RATING_ROLES))
         found[role.lower()] = _position(table, names, name)
     keys = _keys(names)
     for role in roles:

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,12 @@ from trustskin_core.tables.table import Table, is_photo
 
 UNMATCHED = -1
 _ABSOLUTE = re.compile(r"/|~/|\w+:/")
+# RAF-DB's crop of NAME.jpg is NAME_aligned.jpg, and Roboflow's copy is NAME_jpg.rf.DIGEST.jpg.
+_ALIGNED = re.compile(r"_aligned(?=\.\w+$|$)")
+_ROBOFLOW = re.compile(r"_(jpe?g|png|bmp|webp)\.rf\.[0-9A-Za-z]{20,32}\.\w+$", re.IGNORECASE)
+# Label Studio puts eight random hexadecimal digits before an upload's name. Outside its folder
+# `upload`, eight digits with no letter are more likely a date.
+_UPLOAD = re.compile(r"(?:(?:.*/)?upload/(?:[0-9]+/)?|(?![0-9]{8}))[0-9a-f]{8}-([^/]+)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +52,12 @@ class Join:
 def portable(paths: pd.Series) -> pd.Series:
     """Paths with forward slashes and no leading `./`."""
     return paths.str.replace(r"[\\/]+", "/", regex=True).str.replace(r"^(\./)+", "", regex=True)
+
+
+def photo_numbers(table: Table) -> pd.Series:
+    """A number for each row, which rows share if they spell their image and split alike."""
+    spellings = table.cells.reindex(columns=["image", "split"]).astype(str).fillna("")
+    return spellings.groupby(["image", "split"], sort=False).ngroup()
 
 
 def join(
@@ -81,6 +94,18 @@ def join(
             for path, own in zip(paths.iloc[loose], row_splits.iloc[loose], strict=True)
         ]
         _check_one_split(table, paths.iloc[loose], found[loose], images)
+    _prefer_crops(found, images, splits)
+    for of_path, of_image in _RENAMINGS:
+        loose = np.flatnonzero((found == UNMATCHED) & wanted)
+        renamed = list(map(of_path, paths.iloc[loose]))
+        if renamed == paths.iloc[loose].tolist() and (
+            not len(loose) or list(map(of_image, images)) == list(images)
+        ):
+            continue
+        finder = _Finder(table.name, images, splits, missing, of_image)
+        again = list(map(finder.find, renamed, row_splits.iloc[loose]))
+        # An image that has a row under its own name is not also another row's.
+        found[loose] = np.where(np.isin(again, found), UNMATCHED, again)
     in_scope = np.ones(len(images), dtype=bool)
     if split is not None:
         in_scope = np.array([_may_be_in(split, *each) for each in zip(images, splits, strict=True)])
@@ -108,6 +133,48 @@ def join(
     )
 
 
+def _original(path: str) -> str:
+    return _ROBOFLOW.sub(r".\1", _ALIGNED.sub("", path))
+
+
+def _from_address(path: str) -> str:
+    """The file that a web address serves, such as Label Studio's /data/local-files/?d=a%20b.jpg."""
+    return unquote(path.rpartition("?d=")[2].partition("?")[0])
+
+
+def _uploaded(path: str) -> str:
+    upload = _UPLOAD.fullmatch(_from_address(path))
+    return upload[1] if upload else path
+
+
+def _as_uploaded(image: str) -> str:
+    """Label Studio keeps only a name's letters, digits, dashes, dots and underscores."""
+    return re.sub(r"[^-\w./]", "", unicodedata.normalize("NFC", image).replace(" ", "_"))
+
+
+# What to make of a row's path and of the study's, in turn, for the rows that match no image.
+_RENAMINGS: tuple[tuple[Callable[[str], str], Callable[[str], str]], ...] = (
+    (_from_address, str),
+    (str, _original),
+    (_original, str),
+    (_uploaded, _as_uploaded),
+)
+
+
+def _prefer_crops(found: np.ndarray, images: Sequence[str], splits: Sequence[str | None]) -> None:
+    """Where RAF-DB has a photo both whole and aligned, only the crop is in a split and labelled."""
+    crops = {
+        _ALIGNED.sub("", image).replace("aligned/", "original/"): at
+        for at, image in enumerate(images)
+        if "_aligned." in image and isinstance(splits[at], str)
+    }
+    taken = set(found.tolist()) if crops else set()
+    for row, at in enumerate(found.tolist() if crops else ()):
+        if at != UNMATCHED and not isinstance(splits[at], str):
+            crop = crops.get(images[at], at)
+            found[row] = at if crop in taken else crop
+
+
 def repeated_rows(table: Table, values: pd.DataFrame, keys: np.ndarray) -> np.ndarray:
     """Which rows only repeat an earlier one. Rows that share a key but disagree are an error."""
     keyed = values.set_axis(range(values.shape[1]), axis=1).assign(key=keys)
@@ -116,12 +183,15 @@ def repeated_rows(table: Table, values: pd.DataFrame, keys: np.ndarray) -> np.nd
         conflicts = repeated & ~keyed.duplicated().to_numpy()
         if conflicts.any():
             rows = keyed.index[keys == keys[conflicts.argmax()]]
+            differing = values.columns[values.loc[rows].nunique(dropna=False).to_numpy() > 1]
+            columns = [name for name in differing.unique() if name in table.cells]
             raise InputError(
                 f"{table.name}: rows {', '.join(map(str, rows[:6]))} are all about "
                 f"{examples(table.cells['image'][rows].unique())} and disagree "
+                f"{f'on {examples(columns)} ' if columns else ''}"
                 f"({counted(int(conflicts.sum()), 'such conflict')} in all). Keep one row for each "
                 "image; if the rows belong to different splits, add --split. Several people's "
-                "ratings need the columns 'rater' and 'monk'."
+                "ratings of skin tone need the columns 'rater' and 'monk', and `trustskin labels`."
             )
     return repeated
 
@@ -163,13 +233,14 @@ class _Finder:
         images: Sequence[str],
         splits: Sequence[str | None],
         missing: Collection[int],
+        renamed: Callable[[str], str] = str,
     ) -> None:
         self._table, self._images, self._splits = table, images, splits
         self._missing = set(missing)
         self._ending_with: dict[str, list[int]] = defaultdict(list)
         self._whole: dict[str, list[int]] = defaultdict(list)
         for at, image in enumerate(images):
-            *folders, name = _parts(image)
+            *folders, name = _parts(renamed(image))
             for ending in (name, name.rpartition(".")[0]) if is_photo(name) else (name,):
                 self._whole["/".join([*folders, ending])].append(at)
                 for depth in range(len(folders) + 1):

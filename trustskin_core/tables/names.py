@@ -32,6 +32,7 @@ _SPLIT_SPELLINGS = {
     "publictest": "validation",
     "privatetest": "test",
 }
+_EVALUATION = re.compile(r"eval(uation)?([ _-]?(set|data|split|images))?", re.IGNORECASE)
 _NUMBER = r"-?[0-9]*[.,]?[0-9]+(?:e[+-]?[0-9]+)?"
 # What Hugging Face calls the outputs of a model whose classes have no names.
 UNNAMED_OUTPUT = re.compile(r"label_([0-9]+)")
@@ -62,6 +63,16 @@ def split_name(spelling: str) -> str:
     word = re.sub(r"^fer(2013|plus)[ _-]?|[ _-]?(set|data|split|images)$", "", name)
     word = _SPLIT_SPELLINGS.get(word, word)
     return word if word in SPLITS else name
+
+
+def evaluation_splits(names: Iterable[str]) -> dict[str, str]:
+    """The split of each folder or file among these that is named `eval`.
+
+    Hugging Face takes it for the test split. Beside one that is named so, it is for validation.
+    """
+    names = set(names)
+    split = "validation" if "test" in map(split_name, names) else "test"
+    return {name: split for name in names if _EVALUATION.fullmatch(name)}
 
 
 def split_among(folders: Sequence[str]) -> str | None:

@@ -10,11 +10,11 @@ import pandas as pd
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.progress import notice
 from trustskin_core.tables.class_map import apply_class_map
+from trustskin_core.tables.failures import check_all_are_classes, failures, without_failures
 from trustskin_core.tables.names import EMOTIONS, UNNAMED_OUTPUT, class_name, class_names
 from trustskin_core.tables.printed_predictions import (
     parse_shares,
     read_confidence,
-    without_failures,
 )
 from trustskin_core.tables.table import Table, parse_numbers
 
@@ -32,7 +32,8 @@ _ROUNDING = 0.05
 class TablePredictions:
     """`classes` is None where the table does not reveal all that the model can predict.
 
-    `score_columns` are those that gave the scores or the confidence.
+    `score_columns` are those that gave the scores or the confidence. Under a class map,
+    `merging` has a row for each score, with a 1 in the column of the class that it adds to.
     """
 
     predicted: pd.Series
@@ -40,6 +41,12 @@ class TablePredictions:
     scores: np.ndarray | None
     score_columns: tuple[str, ...]
     confidence: np.ndarray | None = None
+    merging: np.ndarray | None = None
+
+    def probabilities(self, rows: np.ndarray) -> np.ndarray | None:
+        """Those of `classes`. Only these rows decide on which scale the scores are."""
+        own = None if self.scores is None else as_probabilities(self.scores[rows])
+        return own if own is None or self.merging is None else own @ self.merging
 
 
 def read_predictions(
@@ -53,14 +60,16 @@ def read_predictions(
         return _as_given(table, classes, labels)
     mentioned = {*labels, *class_map, *class_map.values()}
     given = _as_given(table, classes, {*mentioned, *_rest_of_the_sum(table, mentioned)})
-    probabilities = None if given.scores is None else as_probabilities(given.scores)
-    names, predicted, probabilities = apply_class_map(
-        class_map, given.classes, given.predicted, probabilities, labels
+    unmerged = None if given.classes is None else np.eye(len(given.classes))
+    names, predicted, merging = apply_class_map(
+        class_map, given.classes, given.predicted, unmerged, labels
     )
     # One class's confidence is not that of the several classes that it was merged with.
     merged = predicted.nunique() < given.predicted.nunique()
     confidence = None if merged else given.confidence
-    return TablePredictions(predicted, names, probabilities, given.score_columns, confidence)
+    return TablePredictions(
+        predicted, names, given.scores, given.score_columns, confidence, merging
+    )
 
 
 def _rest_of_the_sum(table: Table, known: Collection[str]) -> list[str]:
@@ -84,11 +93,14 @@ def _as_given(
     stated, confidence, used = None, None, tuple[str, ...]()
     if "prediction" in table:
         scored = [_scored_class(column)[0] for column in table.others if _MARKED.fullmatch(column)]
-        answers = without_failures(table, {*labels, *(classes or ()), *scored})
+        named = {*labels, *(classes or ()), *scored}
+        answers = without_failures(table, named)
         table = replace(table, cells=table.cells.assign(prediction=answers))
         stated = class_names(f"{table.name}'s prediction column", answers, classes)
         _check_outputs_are_named(table, stated, labels)
         confidence, used = read_confidence(table)
+        if not classes:
+            check_all_are_classes(table, stated, named, confidence)
     known = {*EMOTIONS, *labels, *(classes or ()), *(() if stated is None else stated.dropna())}
     columns = _score_columns(table, classes, known, needed=stated is None)
     if not columns:
@@ -99,7 +111,11 @@ def _as_given(
             )
         if classes:
             outside = stated.notna() & ~stated.isin(classes)
-            table.refuse("prediction", outside, "is not one of --classes.")
+            table.refuse(
+                "prediction",
+                outside,
+                "is not one of --classes. Add it there, or empty the cells if it marks a failure.",
+            )
         return TablePredictions(stated, tuple(classes) if classes else None, None, used, confidence)
 
     names = tuple(columns.values())
@@ -123,7 +139,11 @@ def _as_given(
         decided = ranked.max(axis=1) > ranked.min(axis=1)
         stated = pd.Series(best, index=table.cells.index, dtype=str).where(decided)
     elif not only_highest:
-        table.refuse("prediction", stated.notna() & ~stated.isin(names), "has no score column.")
+        table.refuse(
+            "prediction",
+            stated.notna() & ~stated.isin(names),
+            "has no score column. Empty the cells if it marks a failure.",
+        )
         _check_scores_agree(table, stated, columns, ranked)
     if only_highest:
         own = np.where(stated.to_numpy()[:, None] == np.array(names), ranked, -np.inf).max(axis=1)
@@ -131,6 +151,9 @@ def _as_given(
             confidence = np.where(own >= 0, own, np.nan).astype(np.float32)
         all_classes = tuple(classes) if classes else None
         return TablePredictions(stated, all_classes, None, (*columns, *used), confidence)
+    if all("logit" in column.lower() for column in columns):
+        # This changes no probability, and keeps positive logits from passing for intensities.
+        scores = scores - scores.max(axis=1, keepdims=True)
     return TablePredictions(stated, names, scores, (*columns, *used), confidence)
 
 
@@ -195,25 +218,38 @@ def _check_scores_are_all_there(table: Table, columns: Collection[str], scores: 
             "the model's column with --column prediction=NAME. If they are its answers, list them "
             "with --classes A,B,…"
         )
-    whole = any(np.isclose(scores.sum(axis=1), total, rtol=1e-3).mean() > 0.5 for total in (1, 100))
+    sums = scores.sum(axis=1)[scores.max(axis=1) > scores.min(axis=1)]
+    # A class that is rarely predicted leaves the sum short in only a few rows.
+    whole = any(
+        2 * np.isclose(sums, total, rtol=1e-3).sum() > len(sums)
+        and np.allclose(sums, total, rtol=_ROUNDING)
+        for total in (1, 100)
+    )
     others = [name for name in table.others if name not in columns]
     doubtful = [name for name in others if (parse_numbers(table.cells[name]) % 1 > 0).any()]
     if doubtful and not whole:
         raise InputError(
             f"{table.name} has scores for {examples(columns, 12)}, and {examples(doubtful)} may be "
-            "a class too. List all of the model's classes with --classes A,B,…"
+            "a class too. List all of the model's classes with --classes A,B,… If the labels "
+            "have another name for one, give it as in --class-map calm=neutral."
         )
 
 
 def _score(table: Table, column: str) -> pd.Series:
     scores = parse_shares(table.cells[column])
-    table.refuse(column, scores.isna() & table.cells[column].notna(), "is not a number.")
+    text = table.cells[column][scores.isna()].dropna()
+    problem = "is not a number. Empty the row's scores if the model failed on it."
+    table.refuse(column, ~text.isin(failures(text)), problem)
     return scores
 
 
 def as_probabilities(scores: np.ndarray) -> np.ndarray | None:
-    """Probabilities from probabilities, percentages or logits; None from unrelated 0-1 scores."""
-    known = scores[~np.isnan(scores).any(axis=1)]
+    """Probabilities from probabilities, percentages or logits; None from independent scores.
+
+    Scores that are never negative and have no common total are intensities, and no logits.
+    """
+    # A row of equal scores, such as -1, marks a failure and says nothing of the others' scale.
+    known = scores[scores.max(axis=1) > scores.min(axis=1)]
     if len(known) and known.min() >= 0:
         sums = scores.sum(axis=1, keepdims=True)
         for total in (1, 100):
@@ -221,8 +257,7 @@ def as_probabilities(scores: np.ndarray) -> np.ndarray | None:
             # A few odd rows must not make logits of all the others.
             if 2 * whole.sum() > len(known):
                 return scores / np.where(whole, sums, np.nan)
-        if known.max() <= 1:
-            return None
+        return None
     powers = np.exp(scores - scores.max(axis=1, keepdims=True))
     return powers / powers.sum(axis=1, keepdims=True)
 

@@ -3,24 +3,17 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import counted, examples
+from trustskin_core.errors import examples
 from trustskin_core.progress import notice
 from trustskin_core.tables.columns import key
-from trustskin_core.tables.names import class_name
 from trustskin_core.tables.table import Table, parse_numbers
 
-_FAILED = re.compile(
-    r"none|null|nil|nan|na|\?+|unknown|undefined|undetected|skipped|missing|error|err|fail(ed|ure)?"
-    r"|error:.*|(no|non|not)[ _-]?(a[ _-])?(faces?|detect(ed|ion)|found|prediction|result).*"
-    r"|face[ _-]?not[ _-]?(found|detected)|[-−][1-9][0-9]*"
-)
 _CONFIDENCE = re.compile(
     r"(pred|predicted|predictions?|top|max)?conf(idence)?(score)?|(pred|predicted|predictions?|top|max)(score|prob|proba|probability)"
 )
@@ -130,25 +123,6 @@ def parse_shares(text: pd.Series) -> pd.Series:
     """Numbers, of which 70% is 0.7."""
     numbers = parse_numbers(text.str.replace(r"\s*%$", "", regex=True))
     return numbers / np.where(text.str.endswith("%"), 100, 1)
-
-
-def without_failures(table: Table, classes: Collection[str]) -> pd.Series:
-    """The predictions, less what scripts write where they have none, unless it is a class."""
-    text = table.cells["prediction"]
-    names = {
-        each: re.sub(r"\.0+(e\+00)?$", "", class_name(each)) for each in text.dropna().unique()
-    }
-    marks = [each for each, name in names.items() if _FAILED.fullmatch(name)]
-    if real := [each for each in marks if names[each] in classes]:
-        notice(f"{table.name}: the prediction {examples(real)} is a class here, not a failure.")
-    marks = [each for each in marks if each not in real]
-    failed = text.isin(marks)
-    if marks:
-        notice(
-            f"{table.name}: {examples(marks)} is read as no prediction, in "
-            f"{counted(int(failed.sum()), 'row')}. If it is a class, list it in --classes."
-        )
-    return text.mask(failed)
 
 
 def read_confidence(table: Table) -> tuple[np.ndarray | None, tuple[str, ...]]:

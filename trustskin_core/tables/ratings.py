@@ -1,16 +1,29 @@
 """Ratings on the Monk scale, as tables spell them."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
 import pandas as pd
 
-from trustskin_core.tables.columns import key
-from trustskin_core.tables.table import parse_numbers
+from trustskin_core.errors import InputError, examples
+from trustskin_core.progress import notice
+from trustskin_core.tables.columns import key, words
+from trustskin_core.tables.table import Table, parse_numbers
 from trustskin_core.tone.rules import CANNOT_TELL, MONK_STEPS
 
 MONK_NAMES = ("monk", "mst", "monkskintone", "monkscale", "refmonk", "monktone", "monkrating")
-_RATER_NAMES = ("rater", "raterid", "ratername", "annotator", "annotatorid", "coder", "workerid")
+_RATER = re.compile(
+    r"(rater|annotator|coder|labell?er|worker)(id|name)?|(rated|annotated|coded|labell?ed)by"
+)
+# A column with one of these words beside `monk` says something about ratings, and is no rater's.
+_ABOUT_RATINGS = re.compile(
+    r"mean|median|avg|average|consensus|final|min|max|range|sd|std|stdev|var|n|count|votes"
+    r"|agreement|conf|confidence|certainty|prob|pred|predicted|prediction|estimated?|auto|model"
+    r"|group|bin|bucket|hex|rgb|colou?r|notes?|comments?|time|seconds|date|id|rater|annotator"
+)
+_SKIN_TONE = re.compile(r"monk|^mst|skin(tone|colou?r)|^tone$")
+_BEFORE_STEP = r"(?i)^((monk|mst|skin|tone|scale|step|level)[ _#:-]*)+"
 _UNTOLD = ("cannottell", "canttell", "unsure", "unknown", "unclear", "")
 
 
@@ -31,17 +44,81 @@ def monk_columns(names: Iterable[str]) -> list[str]:
 
 
 def rater_columns(names: Iterable[str]) -> list[str]:
-    return [name for name in names if key(name) in _RATER_NAMES]
+    return [name for name in names if _RATER.fullmatch(key(name))]
+
+
+def rater_column(table: Table) -> str | None:
+    found = ["rater"] if "rater" in table.chosen else rater_columns(table.others)
+    if len(found) > 1:
+        raise InputError(
+            f"{table.name}: {examples(found)} could each be the rater column. Choose one with "
+            "--column rater=NAME."
+        )
+    return found[0] if found else None
+
+
+def rating_columns(table: Table) -> list[str]:
+    """The one column of ratings, or a column for each rater, such as `monk_1` and `monk_2`."""
+    if "monk" in table.chosen:
+        return ["monk"]
+    filled = [name for name in table.others if table.cells[name].notna().any()]
+    plain = monk_columns(filled)
+    each = [name for name in filled if name not in plain and _is_one_raters(words(name))]
+    if plain and len(plain) + len(each) > 1:
+        raise InputError(
+            f"{table.name}: {examples([*plain, *each])} could each be the column of ratings. "
+            "Choose one with --column monk=NAME, or name one for each rater: monk_1, monk_2, …"
+        )
+    return plain or each
+
+
+def _is_one_raters(name: list[str]) -> bool:
+    if not {"monk", "mst"} & set(name):
+        return False
+    # The last words of `monk_rater_2` name a rater, but `monk_rater` holds raters' names.
+    about = [word for word in name if _ABOUT_RATINGS.fullmatch(word)]
+    return not about or (about in (["rater"], ["annotator"]) and len(name) > 2)
+
+
+def read_steps(table: Table, column: str) -> pd.Series:
+    """A column's Monk steps. A cell that holds anything else stops the reading."""
+    cells = table.cells[column]
+    steps = monk_steps(cells)
+    unread = steps.isna() & cells.notna()
+    problem = "is not a Monk step from 1 to 10."
+    table.refuse(
+        column,
+        _step_numbers(cells[unread]) == 0,
+        f"{problem} If the steps are counted from 0, add 1 to each. If 0 means no rating, "
+        "empty those cells.",
+    )
+    table.refuse(column, unread, f"{problem} Correct it, empty it, or write 'cannot tell'.")
+    return steps
+
+
+def _step_numbers(cells: pd.Series) -> pd.Series:
+    return parse_numbers(cells.astype(str).str.replace(_BEFORE_STEP, "", regex=True))
+
+
+def point_at_ratings(table: Table, names: Iterable[str]) -> None:
+    """Say so where one of these columns looks like ratings, but is stored as a plain attribute."""
+    alike = [name for name in names if _SKIN_TONE.search(key(name)) or "mst" in words(name)]
+    if alike := [name for name in alike if table.cells[name].notna().any()]:
+        notice(
+            f"{table.name}: {examples(alike)} is kept as an attribute, and is not read as ratings. "
+            "If it holds Monk steps from 1 to 10, give the table to `trustskin labels` with "
+            "--column monk=NAME."
+        )
 
 
 def monk_steps(cells: pd.Series) -> pd.Series:
     """NaN where a cell holds no step. A mean of several ratings may lie between two.
 
-    >>> monk_steps(pd.Series(["4", "MST-7", "2,5", "Can't tell", "?", "11", None])).tolist()
+    >>> monk_steps(pd.Series(["4", "scale 7", "2,5", "Can't tell", "?", "11", None])).tolist()
     [4.0, 7.0, 2.5, 0.0, 0.0, nan, nan]
     """
     spellings = pd.Series(cells.dropna().unique(), dtype=str)
-    steps = parse_numbers(spellings.str.upper().str.replace(r"^(MONK|MST)[ _-]*", "", regex=True))
+    steps = _step_numbers(spellings)
     steps = steps.where(steps.between(MONK_STEPS[0], MONK_STEPS[-1]))
     steps = steps.mask(spellings.map(key).isin(_UNTOLD), CANNOT_TELL)
     return cells.map(dict(zip(spellings, steps, strict=True))).astype(float)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ from trustskin_core.errors import InputError, examples
 from trustskin_core.files import StrPath, existing_file
 from trustskin_core.limits import check_rows, check_table_size
 from trustskin_core.progress import notice
-from trustskin_core.tables.columns import count_known, find_roles, key
+from trustskin_core.tables.columns import RATING_ROLES, count_known, find_roles, key
 from trustskin_core.tables.formats import HEADER_SEARCH_ROWS, frame_grid, read_grid
 
 
@@ -41,7 +42,8 @@ SUMMARY = r"(grand )?totals?:?|sum|mean|average|median|min|max|sd|std|stdev|coun
 class Table:
     """`cells` holds text or NaN. Its index is each row's number in the file, for messages.
 
-    `columns` has the file's own name for each role's column.
+    `columns` has the file's own name for each role's column, and `chosen` the roles that the user
+    settled. `file` is None for a table that is not on disk.
     """
 
     name: str
@@ -49,6 +51,8 @@ class Table:
     roles: frozenset[str]
     headers: tuple[str, ...] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
+    chosen: frozenset[str] = frozenset()
+    file: Path | None = None
 
     def __contains__(self, role: str) -> bool:
         return role in self.roles
@@ -84,8 +88,9 @@ class Table:
         """Stop at the first cell of this column that is `bad`."""
         if bad.any():
             row = bad.idxmax()
+            name = self.columns[column] if column in self.chosen else column
             raise InputError(
-                f"{self.name}, row {row}, column {column!r}: {self.cells[column][row]!r} {problem}"
+                f"{self.name}, row {row}, column {name!r}: {self.cells[column][row]!r} {problem}"
             )
 
     def numbers(self, column: str) -> pd.Series:
@@ -123,12 +128,15 @@ def read_table(
     if _lacks_row_names_title(name, names, body):
         names = ["", *names[:-1]]
     found = find_roles(name, names, roles, columns or {})
-    if "image" not in map(str.lower, columns or ()):
+    chosen = frozenset(map(str.lower, columns or ()))
+    if "image" not in chosen:
         found |= _unnamed_images(names, body, found)
     cells = _named(name, body, names, {at: role for role, at in found.items()})
     own = {role: names[at] or f"column {at + 1}" for role, at in found.items()}
     headers = tuple(filter(None, names))
-    return Table(name, _without_summary(name, cells), frozenset(found), headers, own)
+    file = None if isinstance(source, pd.DataFrame | TableFile) else Path(name).resolve()
+    found_roles = frozenset(found).difference(RATING_ROLES)
+    return Table(name, _without_summary(name, cells), found_roles, headers, own, chosen, file)
 
 
 def column_choices(source: TableSource) -> list[str]:

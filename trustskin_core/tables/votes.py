@@ -29,11 +29,18 @@ def with_majority_label(table: Table) -> Table:
             "total. To label by them, add a column 'label' that names each row's highest."
         )
         return table
+    most = votes.max(axis=1)
+    if set(_NO_EMOTION) <= set(map(class_name, columns)) and most.max() > 1:
+        # Microsoft's majority rule, in src/ferplus.py of its repository FERPlus.
+        rule = "more than half of the votes once single votes are dropped, as FER+ defines it"
+        won = (most > 1) & (2 * most > votes.where(votes > 1).sum(axis=1))
+    else:
+        rule = "the most votes"
+        won = votes.eq(most, axis=0).sum(axis=1) == 1
     winner = votes.idxmax(axis=1)
-    alone = votes.eq(votes.max(axis=1), axis=0).sum(axis=1) == 1
-    label = winner.where(alone & winner.isin(emotions)).astype(str)
+    label = winner.where(won & winner.isin(emotions)).astype(str)
     notice(
-        f"{table.name}: each label is the one of {examples(columns, 12)} with the most votes. "
-        f"No label for {counted(int(label.isna().sum()), 'row')}, where a tie or no emotion won."
+        f"{table.name}: each label is the one of {examples(columns, 12)} with {rule}. "
+        f"No label for {counted(int(label.isna().sum()), 'row')}, where no emotion won."
     )
     return replace(table, cells=table.cells.assign(label=label), roles=table.roles | {"label"})

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from trustskin_core.datasets.layouts import (
     affectnet,
     affectnet_arrays,
+    affectnet_plus,
     expw,
     fairface,
     flat,
@@ -21,6 +22,7 @@ from trustskin_core.datasets.layouts.layout import Contents, Layout
 LAYOUTS: dict[str, Callable[[Contents], Layout | None]] = {
     "affectnet": affectnet.read,
     "affectnet-npy": affectnet_arrays.read,
+    "affectnet-plus": affectnet_plus.read,
     "yolo": yolo.read,
     "raf-db": raf_db.read,
     "expw": expw.read,

@@ -62,14 +62,19 @@ def _table(contents: Contents, file: str) -> pd.DataFrame | None:
     return table[~table[_COLUMNS[0]].str.fullmatch(SUMMARY, case=False)]
 
 
-def _rows(contents: Contents, file: str, table: pd.DataFrame) -> pd.DataFrame:
-    rows = decoded(table["expression"], (*EMOTIONS, *_NOT_EMOTIONS))
+def labels_of(codes: pd.Series) -> pd.DataFrame:
+    """The label of each of AffectNet's codes. Those that are no emotion are set aside."""
+    rows = decoded(codes, (*EMOTIONS, *_NOT_EMOTIONS))
     no_emotion = rows["label"].isin(_NOT_EMOTIONS)
     rows[SET_ASIDE] = rows[SET_ASIDE].mask(no_emotion, "labelled " + rows["label"])
+    return rows.assign(label=rows["label"].mask(no_emotion))
+
+
+def _rows(contents: Contents, file: str, table: pd.DataFrame) -> pd.DataFrame:
+    rows = labels_of(table["expression"])
     boxes = table.reindex(columns=_BOX).apply(parse_numbers)
     # A box would make a face of what the annotators said is none.
-    rows["box"] = box_text(boxes).mask(rows["label"] == "non-face")
-    rows["label"] = rows["label"].mask(no_emotion)
+    rows["box"] = box_text(boxes).mask(rows[SET_ASIDE] == "labelled non-face")
     rows["split"] = _LISTS[file.rpartition("/")[2].lower()]
     for column in table.columns.intersection(["valence", "arousal"]):
         # -2 stands for "not rated".

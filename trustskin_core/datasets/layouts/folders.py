@@ -8,7 +8,14 @@ import pandas as pd
 
 from trustskin_core.datasets.layouts.layout import Contents, Layout
 from trustskin_core.errors import InputError, examples
-from trustskin_core.tables.names import EMOTIONS, SPLITS, class_name, class_names, split_name
+from trustskin_core.tables.names import (
+    EMOTIONS,
+    SPLITS,
+    class_name,
+    class_names,
+    evaluation_splits,
+    split_name,
+)
 
 # More folders than this are people, videos or batches, unless --classes says otherwise.
 MOST_CLASSES = 30
@@ -26,6 +33,10 @@ def read(contents: Contents) -> Layout | None:
         return None
     levels = zip(*paths.values(), strict=False)
     shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
+    plain = evaluation_splits(part for parts in paths.values() for part in parts[shared:])
+    if not any(split_name(part) in SPLITS for parts in paths.values() for part in parts):
+        plain = evaluation_splits(part for parts in paths.values() for part in parts)
+    paths = {folder: [plain.get(part, part) for part in parts] for folder, parts in paths.items()}
     paths = _with_plain_splits(paths, shared)
     known = {*EMOTIONS, *(contents.classes or ())}
     splits = {folder: _split(parts, shared) for folder, parts in paths.items()}

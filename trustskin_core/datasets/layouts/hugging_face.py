@@ -12,24 +12,28 @@ from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, 
 from trustskin_core.errors import InputError, examples
 from trustskin_core.tables.boxes import BOX_ROLES, read_boxes
 from trustskin_core.tables.labels import LABEL_ROLES, read_labels
-from trustskin_core.tables.names import SPLITS, split_name
+from trustskin_core.tables.names import evaluation_splits, split_among
 from trustskin_core.tables.table import read_table
 
 _UNLABELLED = -1
 
 
 def read(contents: Contents) -> Layout | None:
+    files = [file for file in contents.listing.other_files if file.lower().endswith(".parquet")]
+    words = {file: re.split(r"[/\-_.]", file) for file in files}
+    plain = evaluation_splits(word for file in files for word in words[file])
     parts = []
-    for file in contents.listing.other_files:
-        if file.lower().endswith(".parquet"):
-            try:
-                with contents.files.open(file) as opened, pq.ParquetFile(opened) as parquet:
-                    if image_columns(parquet.schema_arrow) and parquet.metadata.num_rows:
-                        parts.append(_rows(contents, file, parquet))
-            except (pa.ArrowException, OSError):
-                raise InputError(
-                    f"{file} cannot be read as Parquet. Copy it again, or move it away."
-                ) from None
+    for file in files:
+        split = split_among(words[file]) or split_among([plain.get(w, w) for w in words[file]])
+        try:
+            with contents.files.open(file) as opened, pq.ParquetFile(opened) as parquet:
+                if image_columns(parquet.schema_arrow) and parquet.metadata.num_rows:
+                    rows = _rows(contents, file, parquet)
+                    parts.append(rows if "split" in rows else rows.assign(split=split))
+        except (pa.ArrowException, OSError):
+            raise InputError(
+                f"{file} cannot be read as Parquet. Copy it again, or move it away."
+            ) from None
     return Layout.listed("Parquet with an image column", pd.concat(parts)) if parts else None
 
 
@@ -61,9 +65,6 @@ def _rows(contents: Contents, file: str, parquet: pq.ParquetFile) -> pd.DataFram
     rows = read_labels(table, contents.classes, box_columns).assign(image=images, box=boxes)
     if "label" in rows:
         rows[SET_ASIDE] = pd.Series("unlabelled", index=rows.index).where(rows["label"].isna())
-    if "split" not in rows:
-        words = map(split_name, re.split(r"[/\-_.]", file)[::-1])
-        rows["split"] = next((word for word in words if word in SPLITS), None)
     return rows
 
 

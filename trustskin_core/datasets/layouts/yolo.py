@@ -1,10 +1,15 @@
-"""YOLO: a YAML file or classes.txt names the classes, and STEM.txt has a box for each face."""
+"""YOLO: a YAML file or classes.txt names the classes, and STEM.txt has a line for each face.
 
+A line is a class and then a box, a box with keypoints (pose), or the corners of a polygon.
+"""
+
+import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -15,9 +20,10 @@ from trustskin_core.files import decode_text
 from trustskin_core.progress import notice
 from trustskin_core.tables.boxes import box_text
 from trustskin_core.tables.names import class_names, split_among, split_name
-from trustskin_core.tables.table import parse_numbers
 
-_WORDS = ["code", "x", "y", "width", "height"]
+_BOX = ["left", "top", "width", "height"]
+# A box may be followed by a confidence. Any longer line has keypoints or is a polygon.
+_MOST_NUMBERS_OF_A_BOX = 5
 _USUAL_SETTINGS = ("data.yaml", "data.yml", "dataset.yaml")
 _NAME_LISTS = ("classes.txt", "classes.names", "obj.names", "_darknet.labels")
 
@@ -33,16 +39,18 @@ def read(contents: Contents) -> Layout | None:
             notice("Nothing names the classes of the YOLO label files. Add --classes A,B,…")
     if classes is None:
         return None
-    faces = pd.DataFrame(_faces(contents, label_files))
-    faces = faces.reindex(columns=["image", "face", *_WORDS]).astype(str)
-    rows = decoded(faces["code"], classes)
-    rows[SET_ASIDE] = rows[SET_ASIDE].mask(faces["code"].isna(), "its label file has no box")
-    x, y, width, height = (parse_numbers(faces[name]) for name in _WORDS[1:])
-    corners = [x - width / 2, y - height / 2, width.clip(upper=1), height.clip(upper=1)]
+    faces = _faces(contents, label_files, pose="kpt_shape" in settings)
+    codes, boxes = faces["code"].astype(str), box_text(faces[_BOX])
+    rows = decoded(codes, classes)
+    # Without its box, a label could land on another person in the photo.
+    unplaced = boxes.isna() & rows["label"].notna()
+    rows["label"] = rows["label"].mask(unplaced)
+    rows[SET_ASIDE] = rows[SET_ASIDE].mask(unplaced, "its box cannot be read")
+    rows[SET_ASIDE] = rows[SET_ASIDE].mask(codes.isna(), "its label file has no box")
     rows = rows.assign(
         image=faces["image"],
         face=faces["face"],
-        box=box_text(pd.concat(corners, axis=1)),
+        box=boxes,
         split=[_split(image, settings) for image in faces["image"]],
     )
     return Layout.listed("YOLO", rows)
@@ -110,13 +118,46 @@ def _classes(contents: Contents, file: str, names: object) -> list[str]:
     return class_names(f"{file}'s `names`", pd.Series(names, dtype=str), contents.classes).tolist()
 
 
-def _faces(contents: Contents, label_files: dict[str, str]) -> Iterator[dict[str, str]]:
+def _faces(contents: Contents, label_files: dict[str, str], *, pose: bool) -> pd.DataFrame:
+    faces, numbers = [], []
     for photo, file in label_files.items():
         lines = [words for _, words in contents.lines(file)]
         for face, words in enumerate(lines or [[]]):
-            # A longer line is an outline, whose numbers are no box.
-            known = zip(_WORDS, words if len(words) in (5, 6) else words[:1], strict=False)
-            yield {"image": photo, "face": str(face), **dict(known)}
+            faces.append((photo, face, words[0] if words else None))
+            numbers.append(_numbers(words[1:]))
+    longer = [each for each in numbers if len(each) > _MOST_NUMBERS_OF_A_BOX]
+    pose = pose or 2 * sum(map(_has_keypoints, longer)) > len(longer)
+    boxes = pd.DataFrame([_box(each, pose=pose) for each in numbers], columns=_BOX)
+    return pd.DataFrame(faces, columns=["image", "face", "code"]).join(boxes)
+
+
+def _numbers(words: list[str]) -> list[float]:
+    try:
+        numbers = [float(word.replace(",", ".")) for word in words]
+    except ValueError:
+        return []
+    return numbers if all(map(math.isfinite, numbers)) else []
+
+
+def _has_keypoints(numbers: list[float]) -> bool:
+    """Keypoints lie in their line's box, or come with a visibility. A polygon's corners do not."""
+    centre, size, rest = np.array(numbers[:2]), np.array(numbers[2:4]), np.array(numbers[4:])
+    if len(rest) % 3 == 0 and np.isin(rest[2::3], (0, 1, 2)).all():
+        return True
+    points = rest[: len(rest) // 2 * 2].reshape(-1, 2)
+    # A keypoint that is not marked is at 0 or -1.
+    return bool((np.abs(points[(points > 0).any(axis=1)] - centre) <= size / 2).all())
+
+
+def _box(numbers: list[float], *, pose: bool) -> tuple[float, ...]:
+    if len(numbers) < len(_BOX):
+        return (math.nan,) * len(_BOX)
+    if pose or len(numbers) <= _MOST_NUMBERS_OF_A_BOX:
+        x, y, width, height = numbers[:4]
+        return x - width / 2, y - height / 2, min(width, 1), min(height, 1)
+    # An odd number at the end is a confidence.
+    xs, ys = numbers[:-1:2], numbers[1::2]
+    return min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)
 
 
 def _split(image: str, settings: dict[str, Any]) -> str | None:

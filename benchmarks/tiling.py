@@ -60,6 +60,7 @@ def _fill(folder: StudyFolder, size: int, pictures: bool) -> None:
     more, prefix = tested.iloc[row].reset_index(), _prefixes(copy)
     more["image"], more["subject"] = prefix + "/" + more["image"], prefix + "-" + more["subject"]
     folder.write_labels(pd.concat([labels, more.set_index("image")]))
+    folder.label_sources.unlink()  # so that all these labels count as added to the study
     folder.write_manifest(replace(manifest, found=size, photos=()))
 
 

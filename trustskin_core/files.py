@@ -17,10 +17,8 @@ from trustskin_core.progress import notice
 StrPath = str | os.PathLike[str]
 
 # Left to choose among all, a detector takes Western European text for Central European.
-_UNICODE = ("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _CODE_PAGES = ("cp1252", "cp1251", "cp932", "gb18030")
-# The default suits prose. Tables mix scripts, digits and signs far more.
-_MOST_MESS = 2.0
 _SECONDS_BETWEEN_TRIES = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 1, 2)
 _DRAFT = re.compile(r"\.\w{8}\.draft(\.\w+)?")
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -52,12 +50,16 @@ def new_file(path: StrPath, *, overwrite: bool) -> Path:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a hidden path to write to. It takes the place of `path` only once it is whole."""
-    draft = draft_of(path)
+    """Yield a hidden path to write to. Once whole, it takes the place and the mode of `path`."""
+    draft, replacing = draft_of(path), path.exists()
     try:
+        if replacing:  # the file may be private, so its new content is too, from the first byte
+            draft.touch(mode=0o600)
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
+        if replacing:
+            _keep_permissions(path, draft)
         patiently(path, lambda: draft.replace(path))
     except OSError as error:
         if error.errno in NO_ROOM:  # the draft's name would mean nothing to the user
@@ -65,6 +67,14 @@ def atomic(path: Path) -> Iterator[Path]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _keep_permissions(old: Path, new: Path) -> None:
+    # Some file systems have no modes, and only a member of a group can give a file to it.
+    with suppress(OSError):
+        shutil.copymode(old, new)
+        if hasattr(os, "chown"):
+            os.chown(new, -1, old.stat().st_gid)
 
 
 def patiently(path: Path, change: Callable[[], object]) -> None:
@@ -113,7 +123,7 @@ def read_text(path: Path) -> str:
 
 def decode_text(name: str, content: bytes) -> str:
     """Read text as editors and spreadsheets save it, with every line end as a line feed."""
-    encoding = encoding_of(content)
+    encoding = encoding_of(content.removesuffix(b"\x1a"))
     if encoding is None or "\0" in (text := content.decode(encoding)):
         raise InputError(f"{name} is not readable text. Check the path, or save it as UTF-8.")
     if encoding in _CODE_PAGES:
@@ -124,8 +134,12 @@ def decode_text(name: str, content: bytes) -> str:
 
 
 def encoding_of(content: bytes) -> str | None:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    fitting = from_bytes(content, cp_isolation=[*_UNICODE, *_CODE_PAGES], threshold=_MOST_MESS)
-    # Text is not UTF-8 by accident, however much more like prose it looks in a code page.
-    return min((each.encoding for each in fitting), key=lambda name: name != "utf_8", default=None)
+    return chardet.detect(
+        content,
+        max_bytes=len(content) + 1,
+        include_encodings=(*_UNICODE, *_CODE_PAGES),
+        compat_names=False,
+        no_match_encoding=None,
+    )["encoding"]

@@ -41,7 +41,7 @@ def test_a_photo_that_was_missing_gets_its_prediction_when_it_arrives(measure):
 
 def test_other_answers_are_not_mixed_into_the_stored_model(measure):
     measure(ROWS, a=150, b=160)
-    with pytest.raises(ts.InputError, match=r"'b\.png'.*predict --table"):
+    with pytest.raises(ts.InputError, match=r"'b\.png'.*predict STUDY --table"):
         measure(ROWS.replace("sad", "fear"))
 
 

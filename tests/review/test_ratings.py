@@ -10,7 +10,8 @@ import pytest
 import trustskin_core as ts
 from trustskin_core.measurement.raters import more_ratings
 from trustskin_core.stats.raters import ordinal_alpha
-from trustskin_core.study.ratings import RANDOM, Rating, add_ratings, timestamp
+from trustskin_core.study.ratings import RANDOM, Rating, add_ratings
+from trustskin_core.study.ties import timestamp
 
 N = None
 # The worked example of Krippendorff's "Computing Krippendorff's Alpha-Reliability" (2011).
@@ -112,10 +113,11 @@ def test_ratings_by_subject_need_no_rater(study):
     assert steps(study) == [2, 2, 0, 7, 0, 0]
 
 
-def test_a_plain_column_stays_an_attribute_and_is_a_rating_too(study):
+def test_a_plain_column_is_one_raters_ratings(study):
     ts.add_labels(study, pd.DataFrame({"image": ["a.jpg", "f.jpg"], "monk": [2, 7]}))
     result = ts.audit(study, by="monk")
-    assert result.method("monk").grouping.sizes == {"2": 1, "(missing)": 4}
+    sizes = result.method("monk").grouping.sizes
+    assert {step: size for step, size in sizes.items() if size} == {"2": 1, "7": 1, "Unrated": 4}
     assert result.method("rated").grouping.sizes == {
         "Light": 1,
         "Medium": 0,

@@ -43,11 +43,11 @@ def labels(study):
 @pytest.mark.parametrize("recorded", [True, False])
 def test_a_table_of_predictions_outranks_the_folders(study, recorded, capsys):
     if not recorded:
-        (study / "folder_labels.parquet").unlink()
+        (study / "label_sources.parquet").unlink()
     ts.add_predictions(study, TABLE.assign(site="York"), classes="neutral,happy")
     assert ts.audit(study).overall.accuracy == pytest.approx(5 / 6)
     assert set(ts.export(study)["site"]) == {"York"}
-    assert "replace the folders' names ('plain', 'smiling') for 6" in capsys.readouterr().err
+    assert "'label' for 6 images. The study had 'plain', 'smiling'." in capsys.readouterr().err
 
 
 def test_it_does_not_outrank_another_table_even_where_that_agreed_with_the_folders(study):

@@ -118,7 +118,7 @@ def test_a_large_study_reads_only_what_an_audit_needs_and_the_rest_is_the_same(
     assert not asked & {"stamp", "given_box", "paper_r"}
     study.folder.faces.append([{"image": "later.jpg", "status": "missing"}])
     pd.testing.assert_frame_equal(study.faces, whole.faces)
-    study.folder.clear()
+    shutil.rmtree(study.folder.faces.folder)
     with pytest.raises(InputError, match="made anew"):
         stale.column("stamp")
 

@@ -25,10 +25,10 @@ def content(study):
 def test_the_slower_of_two_imports_into_one_folder_is_refused(tmp_path, monkeypatch):
     read = from_tables.read_imported
 
-    def overtaken(*arguments):
+    def overtaken(*arguments, **options):
         monkeypatch.undo()
         ts.import_table(table("sad"), tmp_path / "study")
-        return read(*arguments)
+        return read(*arguments, **options)
 
     monkeypatch.setattr(from_tables, "read_imported", overtaken)
     with pytest.raises(ts.InputError, match="already a study"):
@@ -108,6 +108,6 @@ def test_a_file_that_is_being_read_is_replaced_a_moment_later(tmp_path, held_ope
 def test_a_file_that_stays_open_is_named_and_kept(tmp_path, held_open):
     study = ts.import_table(table("sad"), tmp_path / "study")
     held_open(1000)
-    with pytest.raises(ts.InputError, match=r"labels\.parquet cannot be replaced.*open"):
+    with pytest.raises(ts.InputError, match=r"label_sources\.parquet cannot be replaced.*open"):
         ts.add_labels(study, table("fear"))
     assert content(study.folder.path) == ["sad"] * 4

@@ -7,11 +7,13 @@ from typer import Argument, Option
 import trustskin_core as ts
 from trustskin_core.cli import options
 from trustskin_core.errors import counted, examples
+from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.columns import parse_choices
 
 if TYPE_CHECKING:
     from trustskin_core.study.study import Study
 
+KEPT = "Ratings, marks, corrections, added labels and other models are kept."
 Labels = Annotated[
     str | None, Option(metavar="TABLE", help="Labels, splits, subjects and attributes.")
 ]
@@ -53,6 +55,7 @@ def measure(
     white_balance: WhiteBalance = False,
     split: options.OnlySplit = None,
     classes: options.Classes = None,
+    class_map: options.ClassMap = None,
     columns: options.Columns = None,
     unknown_labels: options.UnknownLabels = None,
     note: Annotated[
@@ -60,7 +63,9 @@ def measure(
     ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
-    overwrite: options.Overwrite = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help=f"Measure afresh, with any photos and settings. {KEPT}")
+    ] = False,
 ) -> None:
     """Measure the skin colour in photos. Run it again to resume, or to take in new photos."""
     study = ts.measure(
@@ -75,6 +80,7 @@ def measure(
         white_balance=white_balance or None,
         split=split,
         classes=classes,
+        class_map=parse_class_map(class_map),
         columns=parse_choices(columns or ()),
         unknown_labels=unknown_labels,
         note=note,
@@ -90,9 +96,12 @@ def import_table(
     output: options.NewStudy,
     model_name: options.NewModelName = None,
     classes: options.Classes = None,
+    class_map: options.ClassMap = None,
     columns: options.Columns = None,
     unknown_labels: options.UnknownLabels = None,
-    overwrite: options.Overwrite = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help=f"Replace what an earlier table gave. {KEPT}")
+    ] = False,
 ) -> None:
     """Make a study from colours that were measured elsewhere. It needs no photos."""
     study = ts.import_table(
@@ -100,6 +109,7 @@ def import_table(
         output,
         model_name=model_name,
         classes=classes,
+        class_map=parse_class_map(class_map),
         columns=parse_choices(columns or ()),
         unknown_labels=unknown_labels,
         overwrite=overwrite,
@@ -113,13 +123,17 @@ def labels(
     split: options.OnlySplit = None,
     classes: options.Classes = None,
     columns: options.Columns = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Also put back the labels that reviewers corrected.")
+    ] = False,
 ) -> None:
     """Add or correct labels and attributes.
 
     Nothing is measured again.
     """
+    chosen = parse_choices(columns or ())
     updated = ts.add_labels(
-        study, table, split=split, classes=classes, columns=parse_choices(columns or ())
+        study, table, split=split, classes=classes, columns=chosen, overwrite=overwrite
     )
     labelled = int(updated.labels["label"].notna().sum())
     print(f"{study}: {labelled:,} of {counted(len(updated), 'image')} labelled.")

@@ -35,6 +35,13 @@ Classes = Annotated[
     str | None,
     Option(metavar="A,B,…", help="Class names, in the order of the codes or the model's outputs."),
 ]
+ClassMap = Annotated[
+    list[str] | None,
+    Option(
+        metavar="OLD=NEW",
+        help="Rename or merge a model's classes, as in calm=neutral or '*=not_happy'. Repeatable.",
+    ),
+]
 Columns = Annotated[
     list[str] | None,
     Option("--column", metavar="ROLE=NAME", help="Say which column is which, as in label=emotion."),

@@ -11,6 +11,7 @@ from typer import Argument, Option
 import trustskin_core as ts
 from trustskin_core.cli import model_options, options
 from trustskin_core.errors import InputError, counted, unknown
+from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.columns import parse_choices
 
 
@@ -22,6 +23,7 @@ def predict(
     ] = None,
     model_name: options.NewModelName = None,
     classes: model_options.Classes = None,
+    class_map: options.ClassMap = None,
     size: model_options.Size = None,
     scale: model_options.Scale = None,
     mean: model_options.Mean = None,
@@ -36,11 +38,14 @@ def predict(
     photos: options.Photos = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
-    overwrite: options.Overwrite = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the model of that name, and no other.")
+    ] = False,
 ) -> None:
     """Add a model's predictions, by running it or from a table."""
     shared: dict[str, Any] = {
         "classes": classes,
+        "class_map": parse_class_map(class_map),
         "split": split,
         "unknown_labels": unknown_labels,
         "overwrite": overwrite,

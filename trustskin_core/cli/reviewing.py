@@ -8,6 +8,7 @@ import trustskin_core as ts
 from trustskin_core.cli import options
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import new_file
+from trustskin_core.progress import notice
 
 LeaveOut = Annotated[
     str | None,
@@ -30,6 +31,7 @@ def marks(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Save the marks or ratings made in the dashboard."""
+    from trustskin_core.study.journal import damage
     from trustskin_core.tables.write import write_table
 
     if ratings and corrections:
@@ -37,6 +39,9 @@ def marks(
     file = new_file(output, overwrite=overwrite)
     noun = "rating" if ratings else "correction" if corrections else "mark"
     table_of = getattr(ts, f"{noun}s_table")
-    table = table_of(ts.Study.open(study))
+    opened = ts.Study.open(study)
+    if not ratings and (damaged := damage(opened)):  # the table of ratings says so itself
+        notice(damaged)
+    table = table_of(opened)
     write_table(table, file)
     print(f"Saved {counted(len(table), noun)} to {file}.")

@@ -9,6 +9,7 @@ import trustskin_core as ts
 from trustskin_core.cli import measuring, model_options, options, viewing
 from trustskin_core.errors import InputError
 from trustskin_core.serving import LOOPBACK
+from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.columns import parse_choices
 
 
@@ -42,6 +43,7 @@ def run(
         str | None,
         Option(metavar="A,B,…", help="The tables' codes, where --classes is for a model file."),
     ] = None,
+    class_map: options.ClassMap = None,
     size: model_options.Size = None,
     scale: model_options.Scale = None,
     mean: model_options.Mean = None,
@@ -61,7 +63,10 @@ def run(
     scheduler: options.Scheduler = None,
     port: viewing.Port = None,
     no_browser: viewing.NoBrowser = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Start the study afresh.")] = False,
+    overwrite: Annotated[
+        bool,
+        Option("--overwrite", help=f"Measure afresh, and replace these models. {measuring.KEPT}"),
+    ] = False,
 ) -> None:
     """Measure photos, run models, and open the audit.
 
@@ -99,6 +104,7 @@ def run(
         models=models or (),
         predictions=tables or (),
         label_classes=label_classes,
+        class_map=parse_class_map(class_map),
         columns=parse_choices(columns or ()),
         unknown_labels=unknown_labels,
         split=split,

@@ -46,7 +46,7 @@ def measure_all(
             for row in _rows(title, task, sorted(faceless), workers, scheduler):
                 store(row, writer)
     if changed:
-        shown.outdate([row["image"] for row in changed])
+        shown.outdate(changed)
         folder.faces.append(changed)
     shutil.rmtree(folder.faceless.folder, ignore_errors=True)
 

@@ -1,7 +1,7 @@
 """Which images a measuring run covers, and what its table says about them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from trustskin_core.datasets.dataset import Dataset
 from trustskin_core.datasets.layouts.layout import SET_ASIDE
 from trustskin_core.errors import InputError, counted, unknown
 from trustskin_core.progress import notice
+from trustskin_core.study.label_sources import LAYOUT, table_name
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.study import EVERY_SPLIT
 from trustskin_core.study.table_content import TableContent
@@ -25,7 +26,7 @@ class Plan:
     """`labels` has a row for each image, and `boxes` for those whose face's place is known.
 
     `model` predicts the images in `predicted_images`. The labels of the images `from_folders` are
-    only their folders' names.
+    only their folders' names. `source` names the table or layout that the labels came from.
     """
 
     labels: pd.DataFrame
@@ -33,29 +34,39 @@ class Plan:
     predicted_images: Sequence[str] = ()
     boxes: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
     from_folders: pd.Index = field(default_factory=lambda: pd.Index([], dtype=str))
+    source: str = LAYOUT
+    split: str | None = None
+    has_table: bool = False
 
 
 def plan_run(
     dataset: Dataset,
     table: TableSource | None,
     *,
+    layout: str | None = None,
     split: str | None,
     classes: str | Sequence[str] | None,
+    class_map: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None,
     unknown_labels: str | None,
 ) -> Plan:
     split = None if split is None or split == EVERY_SPLIT else split_name(split)
+    reading = (split, classes, class_map, columns, unknown_labels)
+    source = f"{LAYOUT} {layout or 'as recognised'}"
     if table is not None:
-        return _with_table(dataset, table, split, classes, columns, unknown_labels)
-    if dataset.table is None:
+        plan, source = _with_table(dataset, table, *reading), table_name(table)
+    elif dataset.table is None:
         labels = _of_split(dataset.labels, split)
-        return Plan(labels, boxes=dataset.boxes, from_folders=_named_by_folder(dataset, labels[[]]))
-    try:
-        return _with_table(dataset, dataset.table, split, classes, columns, unknown_labels)
-    except InputError as error:
-        raise InputError(
-            f"{error} To leave {dataset.table.name} unread, add --layout flat."
-        ) from None
+        plan = Plan(labels, boxes=dataset.boxes, from_folders=_named_by_folder(dataset, labels[[]]))
+    else:
+        try:
+            plan = _with_table(dataset, dataset.table, *reading)
+        except InputError as error:
+            raise InputError(
+                f"{error} To leave {dataset.table.name} unread, add --layout flat."
+            ) from None
+    has_table = table is not None or dataset.table is not None
+    return replace(plan, source=source, split=split, has_table=has_table)
 
 
 def _with_table(
@@ -63,12 +74,13 @@ def _with_table(
     table: TableSource | Table,
     split: str | None,
     classes: str | Sequence[str] | None,
+    class_map: Mapping[str, str] | None,
     columns: Mapping[str, str] | None,
     unknown_labels: str | None,
 ) -> Plan:
     roles = (*LABEL_ROLES, *BOX_ROLES)
     read = table if isinstance(table, Table) else read_table(table, roles, columns)
-    content = TableContent.read(read, parse_classes(classes), with_boxes=True)
+    content = TableContent.read(read, parse_classes(classes), with_boxes=True, class_map=class_map)
     content.table.require("image")
     if content.values().columns.empty:
         raise content.table.lacks("label or attribute column", "Add a column named 'label'.")

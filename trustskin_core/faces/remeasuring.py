@@ -1,7 +1,7 @@
 """What measuring a photo again does to the results that were made from its earlier face."""
 
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,20 +17,42 @@ from trustskin_core.study import schema
 from trustskin_core.study.box import Box
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.model_store import ModelStore
-from trustskin_core.study.shards import read_parquet
+from trustskin_core.study.shards import read_frame, read_parquet, write_parquet
+from trustskin_core.study.study import Study
+from trustskin_core.study.ties import note_changed_faces
 
 # Intersection over union. Above it, a model would be shown much the same crop.
 SAME_CROP = 0.9
+# Below this, two boxes in one photo hold different people.
+SAME_PERSON = 0.1
+_PHOTO = ["image", "digest"]
 # In place of a photo's digest, it makes a result stale, and keeps every row where it lies.
 _OUTDATED = "outdated"
 
 
-def measured_earlier(folder: StudyFolder, known: pd.DataFrame) -> pd.Series:
+def check_not_newer(study: Study) -> None:
+    if (study.column("measure_version") > schema.MEASURE_VERSION).any():
+        raise InputError(f"A newer TrustSkin measured {study.name}. Upgrade to add to it.")
+
+
+def measured_earlier(known: pd.DataFrame) -> pd.Series:
     """Which of the latest rows an earlier way of measuring gave."""
-    version = known["measure_version"].fillna(0)
-    if (version > schema.MEASURE_VERSION).any():
-        raise InputError(f"A newer TrustSkin measured {folder.path}. Upgrade to add to it.")
-    return known["stamp"].notna() & (version < schema.MEASURE_VERSION)
+    return known["stamp"].notna() & (known["measure_version"].fillna(0) < schema.MEASURE_VERSION)
+
+
+def remember_faces(folder: StudyFolder) -> None:
+    """Keep where each photo's face was, before the measurements are deleted."""
+    if len(faces := _known_faces(folder)):
+        write_parquet(faces.reset_index(), folder.earlier_faces)
+
+
+def _known_faces(folder: StudyFolder) -> pd.DataFrame:
+    columns = [*_PHOTO, *schema.BOX]
+    rows = folder.faces.read(columns)[columns]
+    if folder.earlier_faces.exists():
+        rows = pd.concat([read_frame(folder.earlier_faces), rows])
+    rows = rows[rows["digest"].fillna("") != ""]
+    return rows.drop_duplicates(_PHOTO, keep="last").set_index(_PHOTO).sort_index()
 
 
 def announce_remeasuring(folder: StudyFolder, photos: int) -> None:
@@ -44,7 +66,7 @@ def announce_remeasuring(folder: StudyFolder, photos: int) -> None:
 
 
 class ShownFaces:
-    """The faces that the study's models were shown. Results hang on the photo, not on the face."""
+    """The faces that models and people were shown. Their answers are stored by photo, not face."""
 
     def __init__(self, folder: StudyFolder) -> None:
         self._folder = folder
@@ -53,21 +75,30 @@ class ShownFaces:
     @cached_property
     def _faces(self) -> pd.DataFrame:
         """Read when the first new row comes, which is before any is stored."""
-        rows = self._folder.faces.read(["image", "digest", *schema.BOX])
-        rows = rows[rows["digest"].fillna("") != ""]
-        return rows.drop_duplicates("image", keep="last").set_index("image")
+        return _known_faces(self._folder)
 
     def differs(self, row: Mapping[str, Any]) -> bool:
-        """Whether this row has the same photo as before, and another face in it."""
-        if not self._stores or row["image"] not in self._faces.index:
+        """Whether this row has the same photo as before, and a face that they were not shown."""
+        if (row["image"], row["digest"]) not in self._faces.index:
             return False
-        was = self._faces.loc[row["image"]]
-        if was["digest"] != row["digest"]:
-            return False
-        old, new = (_box(each) for each in (was.dropna(), row))
-        return old.overlap(new) < SAME_CROP if old and new else old != new
+        old, new = self._boxes(row)
+        if old and new:
+            return old.overlap(new) < (SAME_CROP if self._stores else SAME_PERSON)
+        return bool(self._stores) and old != new
 
-    def outdate(self, images: Collection[str]) -> None:
+    def _boxes(self, row: Mapping[str, Any]) -> tuple[Box | None, Box | None]:
+        return _box(self._faces.loc[row["image"], row["digest"]].dropna()), _box(row)
+
+    def outdate(self, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Set aside what was said of the earlier faces in these rows' photos."""
+        boxes = [self._boxes(row) for row in rows]
+        others = [bool(old and new and old.overlap(new) < SAME_PERSON) for old, new in boxes]
+        if any(others):
+            note_changed_faces(self._folder, pd.DataFrame(list(rows), columns=_PHOTO)[others])
+        if self._stores:
+            self._outdate_results([row["image"] for row in rows])
+
+    def _outdate_results(self, images: Collection[str]) -> None:
         wanted = pa.array(list(images))
         for store in self._stores:
             for file in store.path.glob("*/**/[0-9]*.parquet"):

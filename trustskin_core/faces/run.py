@@ -11,21 +11,34 @@ from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.faces.detector_rounds import measure_all
 from trustskin_core.faces.plan import Plan, plan_run
-from trustskin_core.faces.remeasuring import announce_remeasuring, measured_earlier
+from trustskin_core.faces.remeasuring import (
+    announce_remeasuring,
+    check_not_newer,
+    measured_earlier,
+    remember_faces,
+)
 from trustskin_core.faces.settings import Options
 from trustskin_core.faces.store_table import (
     check_listed_model,
-    store_listed_labels,
     store_listed_model,
+    take_labels,
 )
 from trustskin_core.faces.task import TOOLS, Measurer, MeasureTask, Wanted, missing_row
 from trustskin_core.files import StrPath, digest
 from trustskin_core.progress import notice
-from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.folder import StudyFolder, remove
 from trustskin_core.study.manifest import Manifest, recall, remember, tool_versions
 from trustskin_core.study.provenance import mixture, ways_measured
+from trustskin_core.study.revision import (
+    Revision,
+    digests_of,
+    judged_rows,
+    report_changes,
+    report_lapsed,
+)
 from trustskin_core.study.schema import Status
-from trustskin_core.study.study import Study
+from trustskin_core.study.set_aside import sort_models
+from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.tables.table import TableSource
 from trustskin_core.workers import worker_count
 
@@ -43,6 +56,7 @@ def measure(
     white_balance: bool | None = None,
     split: str | None = None,
     classes: str | Sequence[str] | None = None,
+    class_map: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
     unknown_labels: str | None = None,
     note: str | None = None,
@@ -68,12 +82,14 @@ def measure(
         white_balance: Corrects the light's colour by what is white in the photo.
         split: Only this split. By default every image.
         classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
+        class_map: Renames or merges the classes of the table's predictions.
         columns: Settles which column has a role, as in `{"label": "emotion"}`.
         unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
         note: A line that every page of the dashboard shows.
         workers: How many processes read the photos. By default one for each core.
         scheduler: A Dask cluster to run on, as in `tcp://HOST:8786`.
-        overwrite: Starts afresh, in place of the study's measurements, labels and models.
+        overwrite: Measures afresh, so the photos and the settings may be others. Ratings, marks,
+            corrections, added labels and other models stay with the photos that they are about.
         check: Is shown the labels, by image, before anything is measured or stored.
     """
     workers = worker_count(workers)
@@ -87,37 +103,43 @@ def measure(
     plan = plan_run(
         dataset,
         labels,
+        layout=layout,
         split=split,
         classes=classes,
+        class_map=class_map,
         columns=columns,
         unknown_labels=unknown_labels,
     )
-    if check is not None:
+    if check is not None and not folder.is_study:
         check(plan.labels)
     options = Options(detector, mask, preset, paper_ranges, white_balance)
     settings = options.settle(stored.settings if stored else None)
     task = MeasureTask(Measurer.using(settings.detector, settings), dataset.source)
+    manifest = stored or Manifest(0, settings, tools=tool_versions(*TOOLS))
+    manifest = replace(
+        manifest,
+        photos=remember(task.source.path, folder.path),
+        note=manifest.note if note is None else note,
+    )
 
     with folder.locked():
-        if overwrite:
-            folder.clear()
-        elif stored != (folder.read_manifest() if folder.is_study else None):
+        existed = folder.is_study
+        if not overwrite and stored != (folder.read_manifest() if existed else None):
             raise InputError(
                 f"Another TrustSkin command changed {folder.path} while this one was listing the "
                 "photos. Run it again."
             )
-        elif stored is not None and (plan.model is not None or len(plan.boxes)):
-            _check_same_models(Study.open(folder.path), plan)
-        manifest = stored or Manifest(0, settings, tools=tool_versions(*TOOLS))
-        manifest = replace(
-            manifest,
-            photos=remember(task.source.path, folder.path),
-            note=manifest.note if note is None else note,
-        )
-        due = _begin(folder, manifest, task.source, plan, labels is not None)
-        _finish(folder, task, due, workers, scheduler)
-        store_listed_model(folder, plan)
-    study = Study.open(folder.path)
+        if not existed:
+            folder.write_manifest(replace(manifest, found=len(plan.labels)))
+        revision = Revision.of(folder)
+        if overwrite:
+            revision.sources.tie_to(digests_of(revision.study))
+        else:
+            _check_same_models(revision.study, folder, plan)
+        take_labels(revision.sources, plan, afresh=overwrite)
+        if check is not None and existed:
+            check(revision.labels_of(revision.study).reindex(plan.labels.index))
+        study = _carry_out(revision, manifest, task, plan, workers, scheduler, afresh=overwrite)
     if warning := mixture(ways_measured(study)):
         notice(warning)
     return study
@@ -132,7 +154,8 @@ def measure_again(
     """Bring the study's own images up to date, and add none. `photos` is their new place."""
     folder = StudyFolder.find(study)
     with folder.locked():
-        opened = Study.open(folder.path)
+        revision = Revision.of(folder)
+        opened = revision.study
         manifest, source = opened.manifest, find_photos(opened, photos)
         if opened.unfinished:
             raise InputError(
@@ -143,35 +166,57 @@ def measure_again(
         _check_same_photos(manifest, folder, source)
         task = MeasureTask(Measurer.using(manifest.settings.detector, manifest.settings), source)
         manifest = replace(manifest, photos=remember(source.path, folder.path))
-        due = _begin(folder, manifest, source, Plan(pd.DataFrame(index=opened.images)), None)
-        _finish(folder, task, due, worker_count(workers), scheduler)
-    return Study.open(folder.path)
+        plan = Plan(pd.DataFrame(index=opened.images))
+        return _carry_out(revision, manifest, task, plan, worker_count(workers), scheduler)
 
 
-def _finish(
-    folder: StudyFolder, task: MeasureTask, due: list[Wanted], workers: int, scheduler: str | None
-) -> None:
-    measure_all(folder, task, due, workers, scheduler)
+def _carry_out(
+    revision: Revision,
+    manifest: Manifest,
+    task: MeasureTask,
+    plan: Plan,
+    workers: int,
+    scheduler: str | None,
+    *,
+    afresh: bool = False,
+) -> Study:
+    """Change the study, now that everything has been checked."""
+    before, folder = revision.study, stored_folder(revision.study)
+    judged = len(judged_rows(before))
+    if not afresh:
+        check_not_newer(before)
+    revision.save()
+    if afresh:
+        remember_faces(folder)
+        remove(*folder.measurements)
+    try:
+        due = _begin(folder, manifest, task.source, plan)
+        measure_all(folder, task, due, workers, scheduler)
+    finally:
+        # Only the photos' digests say which corrections and earlier labels still hold.
+        if len(revision.corrections) or revision.sources.has_ties:
+            revision.save(study=Study.open(folder.path))
     if due:
         folder.write_manifest(replace(folder.read_manifest(), tools=tool_versions(*TOOLS)))
+    if plan.model is not None:
+        store_listed_model(Study.open(folder.path), folder, plan)
+    if afresh:
+        sort_models(folder, Study.open(folder.path).columns("image", "digest"))
+    after = Study.open(folder.path)
+    report_changes(before, after)
+    report_lapsed(judged, after)
+    return after
 
 
-def _begin(
-    folder: StudyFolder, manifest: Manifest, source: Source, plan: Plan, given_table: bool | None
-) -> list[Wanted]:
-    """Store all that is known without reading a photo, and say which must be read.
-
-    With `given_table` None, the plan says nothing of labels, and the stored ones stay.
-    """
+def _begin(folder: StudyFolder, manifest: Manifest, source: Source, plan: Plan) -> list[Wanted]:
+    """Store all that is known without reading a photo, and say which must be read."""
     known = _latest(folder, "stamp", "status", "given_box", "measure_version")
-    earlier = measured_earlier(folder, known)
+    earlier = measured_earlier(known)
     if earlier.any():
         announce_remeasuring(folder, int(earlier.sum()))
         known["stamp"] = known["stamp"].mask(earlier)
     images = plan.labels.index.union(known.index)
     folder.write_manifest(replace(manifest, found=len(images)))
-    if given_table is not None:
-        store_listed_labels(folder, plan, given_table=given_table)
     due = _due(folder, source, known.reindex(images), plan.boxes)
     if len(known) and len(images) > len(due):
         notice(f"{counted(len(images) - len(due), 'image')} already in the study, unchanged.")
@@ -199,12 +244,14 @@ def _check_same_photos(stored: Manifest, folder: StudyFolder, source: Source) ->
             return
     raise InputError(
         f"{folder.path} is already a study of other photos. Choose another folder, or add "
-        "--overwrite to replace it."
+        "--overwrite to measure these in their place."
     )
 
 
-def _check_same_models(study: Study, plan: Plan) -> None:
-    check_listed_model(study, plan)
+def _check_same_models(study: Study, folder: StudyFolder, plan: Plan) -> None:
+    check_listed_model(folder, plan)
+    if not len(plan.boxes):
+        return
     # A model's predictions are tied to the photo, so they would outlive a change of face.
     read = study.column("given_box").set_axis(study.images)[study.column("digest").to_numpy() != ""]
     given = plan.boxes.reindex(read.index)
@@ -212,7 +259,7 @@ def _check_same_models(study: Study, plan: Plan) -> None:
     if len(moved) and any(study.model_store(name).info.input for name in study.models):
         raise InputError(
             f"The face boxes of {examples(moved)} differ from those that the study's models were "
-            "run on. Choose another folder, or add --overwrite to start afresh."
+            "run on. Choose another folder, or add --overwrite to measure afresh."
         )
 
 

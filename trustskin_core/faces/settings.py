@@ -54,7 +54,8 @@ class Options:
             name = next(name for name in was if was[name] != now[name])
             raise InputError(
                 f"The study was measured with {name} {was[name]!r}, not {now[name]!r}, and mixing "
-                "the two would skew it. Choose another folder, or add --overwrite to start afresh."
+                "the two would skew it. Choose another folder, or add --overwrite to measure "
+                "afresh."
             )
         return settings
 

@@ -1,6 +1,7 @@
 """The whole job in one call: from photos and a model to a study that is ready to audit."""
 
 import os
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -25,13 +26,16 @@ from trustskin_core.models.predict import GRAD_CAM, add_model, check_runs_on
 from trustskin_core.progress import noted, notice, together, waiting
 from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.from_tables import add_predictions, check_predictions
+from trustskin_core.study.from_tables import PredictionTable
+from trustskin_core.study.manifest import recall
 from trustskin_core.study.model_store import MAP_OPTIONS, ModelStore
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
+from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.table import TableSource
 from trustskin_core.workers import worker_count
 
 LONDON = "london"
+_REPLACE = "Add --overwrite to replace them. Other models, ratings, marks and corrections are kept."
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json")
 
 
@@ -44,6 +48,7 @@ def run(
     predictions: StrPath | Sequence[StrPath] = (),
     classes: str | Sequence[str] | None = None,
     label_classes: str | Sequence[str] | None = None,
+    class_map: Mapping[str, str] | None = None,
     size: Numbers = None,
     scale: Numbers = None,
     mean: Numbers = None,
@@ -76,6 +81,7 @@ def run(
         predictions: One or more tables of predictions, each a model.
         classes: The outputs of the models that do not name theirs. If all do, the tables' codes.
         label_classes: The classes that the tables' codes stand for.
+        class_map: Renames or merges every model's classes, as in `{"calm": "neutral"}`.
         size, scale, mean, std, channels, crop, resample: As for `predict`, for the models that
             are neither named nor trained by TrustSkin; or for all, if there are no others.
         columns: Which column is which. "prediction" is for `predictions`, if there are any.
@@ -84,11 +90,12 @@ def run(
         maps: Whether to make Grad-CAM maps of the audit split, for the models that allow it.
         workers: How many cores to use.
         scheduler: The address of a Dask cluster.
-        overwrite: Start the study afresh.
+        overwrite: Replaces the models that are given here, and measures afresh unless `photos` is
+            the study itself. Other models, ratings, marks and corrections stay.
     """
     workers, (files, tables) = worker_count(workers), _models_and_tables(models, predictions)
     folder = StudyFolder.for_output(output or default_output(photos))
-    source = photos_of(photos, overwrite=overwrite)
+    source = photos_of(photos)
     if isinstance(labels, str | os.PathLike):
         existing_file(labels, "table")
     origins = [Origin.of(each) for each in files]
@@ -101,40 +108,47 @@ def run(
         raise InputError("Only --model has a use for --size, --scale, --crop and the like.")
     of_labels, of_tables = _columns(columns or {}, labels is not None, bool(tables))
     reading: dict[str, Any] = {"classes": codes, "split": split, "unknown_labels": unknown_labels}
+    reading["class_map"] = class_map
+    given_tables = [PredictionTable(table, columns=of_tables, **reading) for table in tables]
+    itself = Path(photos).expanduser().resolve() == folder.path.resolve()
+    if itself and overwrite and not (origins or tables or labels is not None):
+        raise InputError(f"{photos} is a study. To measure it afresh, give its photos, and -o.")
     with together():
-        earlier = Study.open(folder.path) if folder.is_study and not overwrite else None
+        earlier = Study.open(folder.path) if folder.is_study else None
         opened = []
         for origin in origins:
             check_runs_on(origin, scheduler)
             own = given if origin in (undescribed or origins) else Stated()
+            own = replace(own, class_map=parse_class_map(class_map) or None)
             with waiting(f"Checking {origin.name}"):
-                opened.append(_opened(origin, own, earlier, unknown_labels))
+                opened.append(_opened(origin, own, earlier, unknown_labels, overwrite))
         if source is None:
             source = fetch_london()
             labels = source / "labels.csv" if labels is None else labels
-        check = partial(_check, opened, tables, reading | {"columns": of_tables}, earlier)
+        check = partial(_check, folder, opened, given_tables, overwrite)
         how: dict[str, Any] = {"layout": layout, "detector": detector, "mask": mask}
         how |= {"preset": preset, "white_balance": white_balance, "labels": labels}
-        itself = Path(photos).expanduser().resolve() == folder.path.resolve()
         unchanged = itself and all(each is None for each in how.values())
         with _codes_named_by("--label-classes" if undescribed or label_classes else "--classes"):
             # Listing its folder again would bring in what a split or a layout had left out.
             if earlier is not None and unchanged and not earlier.unfinished:
-                check(pd.DataFrame(index=earlier.images))
+                check(earlier.labels.set_axis(earlier.images))
                 study = measure_again(folder.path, None, workers, scheduler)
             else:
                 how |= {"columns": of_labels, "workers": workers, "scheduler": scheduler}
+                # A study's own photos are measured afresh only for other labels or settings.
+                afresh = overwrite and not unchanged
                 study = measure(
-                    source, folder.path, overwrite=overwrite, check=check, **how, **reading
+                    source, folder.path, overwrite=afresh, check=check, **how, **reading
                 )
-        for table in tables:
-            add_predictions(study, table, columns=of_tables, **reading)
+        for table in given_tables:
+            table.add_to(study, overwrite=overwrite, confirming=False)
         for model in opened:
-            _add(folder, model, split, maps, workers, scheduler)
+            _add(folder, model, split, maps, workers, scheduler, overwrite)
     return Study.open(folder.path)
 
 
-def photos_of(photos: StrPath, *, overwrite: bool = False) -> Path | None:
+def photos_of(photos: StrPath) -> Path | None:
     """Where the photos are. None for the London Set, which may still have to be downloaded."""
     folder = StudyFolder(Path(photos).expanduser())
     if photos == LONDON and (folder.is_study or not folder.path.exists()):
@@ -142,9 +156,13 @@ def photos_of(photos: StrPath, *, overwrite: bool = False) -> Path | None:
     if not folder.is_study:
         open_source(photos)
         return Path(photos)
-    if overwrite:
-        raise InputError(f"{photos} is a study. To start it afresh, give its photos, and -o.")
-    return find_photos(Study.open(folder.path), None).path
+    study = Study.open(folder.path)
+    if study.manifest.photos and recall(study.manifest.photos, folder.path) is None:
+        raise InputError(
+            f"The study's photos are no longer at {study.manifest.photos[-1]}. Give their new "
+            f"place, as in `trustskin run PHOTOS -o {shlex.quote(str(photos))}`."
+        )
+    return find_photos(study, None).path
 
 
 def fetch_london() -> Path:
@@ -176,10 +194,7 @@ def _models_and_tables(models: Any, predictions: Any) -> tuple[list[ModelSource]
 
 def _check_names(names: list[str]) -> None:
     if twice := sorted({name for name in names if names.count(name) > 1}):
-        raise InputError(
-            f"Two models would be named {examples(twice)}. Rename a file, or add the second "
-            "afterwards with `trustskin predict --model-name`."
-        )
+        raise InputError(f"Two models would be named {examples(twice)}. Rename one of the files.")
 
 
 def _columns(
@@ -194,16 +209,20 @@ def _columns(
     return {role: name for role, name in columns.items() if role not in theirs}, theirs
 
 
-def _opened(origin: Origin, given: Stated, study: Study | None, policy: str | None) -> Opened:
-    model = open_model(origin, given, study, unknown_labels=policy, try_out=True)
-    if study is None:
+def _opened(
+    origin: Origin, given: Stated, study: Study | None, policy: str | None, overwrite: bool
+) -> Opened:
+    model = open_model(
+        origin, given, study, unknown_labels=policy, overwrite=overwrite, try_out=True
+    )
+    if study is None or overwrite:
         return model
     try:
         store = ModelStore.claim(stored_folder(study), model.info, overwrite=False)
     except InputError:
         raise InputError(
             f"{study.name} already has predictions named {origin.name!r}, from another file or "
-            "other settings. Use `trustskin predict` with a new --model-name, or with --overwrite."
+            f"other settings. {_REPLACE}"
         ) from None
     return replace(model, info=store.info)
 
@@ -218,22 +237,22 @@ def _codes_named_by(option: str) -> Iterator[None]:
 
 
 def _check(
+    folder: StudyFolder,
     models: list[Opened],
-    tables: list[StrPath],
-    reading: dict[str, Any],
-    earlier: Study | None,
+    tables: list[PredictionTable],
+    overwrite: bool,
     labels: pd.DataFrame,
 ) -> None:
     labels = labels.reindex(columns=["label", "split"]).astype(str)
-    if earlier is not None:  # its labels may have been corrected since
-        stored = earlier.labels[["label", "split"]].set_axis(earlier.images)
-        labels = stored.reindex(labels.index).combine_first(labels)
     found = set(labels["label"].dropna().unique())
     for table in tables:
         with noted():
-            found |= check_predictions(table, labels, **reading)
+            added, conflict = table.check(folder, labels)
+        if conflict and not overwrite:
+            raise InputError(f"{conflict} {_REPLACE}")
+        found |= added
     for model in models:
-        model.info.check_labels(found)
+        model.info.with_class_map_applied(found).check_labels(found)
     if not found and (models or tables):
         notice("No photo has a label, so there will be no accuracy to audit. Give --labels TABLE.")
 
@@ -245,6 +264,7 @@ def _add(
     maps: bool,
     workers: int,
     scheduler: str | None,
+    overwrite: bool,
 ) -> None:
     name = model.info.name
     if maps and model.maps_lack:
@@ -252,12 +272,15 @@ def _add(
     with folder.locked():
         study = Study.open(folder.path)
         # Maps that were begun at a layer of the user's choice are theirs to go on with.
-        theirs = name in study.models and study.model_store(name).maps(GRAD_CAM).folder
+        kept = name in study.models and not overwrite
+        theirs = kept and study.model_store(name).maps(GRAD_CAM).folder
         maps = maps and not model.maps_lack and not (theirs and (theirs / MAP_OPTIONS).exists())
         shown = split or _audit_split(study)
         wanted, mapped = study.in_split(split), study.in_split(shown) & maps
         source = find_photos(study, None)
-        add_model(study, model, source, wanted, workers, scheduler, overwrite=False, mapped=mapped)
+        add_model(
+            study, model, source, wanted, workers, scheduler, overwrite=overwrite, mapped=mapped
+        )
     study = Study.open(folder.path)
     warn_of_class_order(study, name)
     if maps and unexplained(study, name, GRAD_CAM, mapped):

@@ -11,6 +11,7 @@ from trustskin_core.memo import lazy, memo_of, memoised
 from trustskin_core.study.ratings import RANDOM, people_of, ratings_of
 from trustskin_core.study.schema import Status
 from trustskin_core.study.study import Study
+from trustskin_core.tables.ratings import rater_key
 
 PHOTOS_SHOWN = 3
 # Every rater begins with the same faces, and then has one in so many in common with the others.
@@ -67,8 +68,8 @@ class RatingQueue:
 
     def waiting(self, rater: str) -> np.ndarray:
         """The same, less those that this rater has answered."""
-        given, order = ratings_of(self.study).current, self.order(rater)
-        given = given[(given["rater"] == rater) & (given["queue"] == self.name)]
+        given, order = ratings_of(self.study).by(rater), self.order(rater_key(rater))
+        given = given[given["queue"] == self.name]
         people = given["person"][given["person"] >= 0]
         lone = np.isin(order, given["row"]) & (self._people[order] < 0)
         return order[~lone & ~np.isin(self._people[order], people)]

@@ -9,17 +9,23 @@ import pandas as pd
 
 from trustskin_core.errors import InputError, examples
 from trustskin_core.files import StrPath
-from trustskin_core.study import schema
+from trustskin_core.progress import notice
+from trustskin_core.study import journal, schema
 from trustskin_core.study.experiments import deletion_shards, probe_shards
 from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.label_sources import LabelSources
 from trustskin_core.study.manifest import recall, remember
 from trustskin_core.study.maps import map_methods
 from trustskin_core.study.model_store import MAP_OPTIONS, ModelStore
-from trustskin_core.study.ratings import SIMULATED, UNNAMED, ratings_of, store_ratings
+from trustskin_core.study.ratings import SIMULATED, ratings_of, store_ratings
 from trustskin_core.study.relit import relit_shards
-from trustskin_core.study.shards import ROWS_PER_SHARD, Shards
+from trustskin_core.study.revision import Revision
+from trustskin_core.study.shards import ROWS_PER_SHARD, Shards, read_frame, write_parquet
 from trustskin_core.study.study import Study, stored_folder
+from trustskin_core.study.ties import rows_of
+from trustskin_core.tables.columns import words
 from trustskin_core.tables.names import split_name
+from trustskin_core.tables.ratings import monk_columns, rater_columns, rater_key
 
 # Where a copy without faces looks for its photos, so that it need not say where they were.
 PHOTOS = "photos"
@@ -42,7 +48,7 @@ def copy_study(
             model trained on those is still not audited on these people.
         faces: If false, the copy has no thumbnails, landmarks, maps, marks, photos or model files,
             and does not say where any of them are. It audits as the original does.
-        overwrite: Replaces a study, but never a folder that holds anything else.
+        overwrite: Replaces a study, unless it has ratings, marks, corrections or files of its own.
     """
     source = stored_folder(study)
     original = Study.open(source.path)
@@ -51,24 +57,42 @@ def copy_study(
     old, new = source.path.resolve(), target.path.resolve()
     if new.is_relative_to(old) or old.is_relative_to(new):
         raise InputError(f"{target.path} overlaps the study itself. Choose a folder outside it.")
+    finishing = target.half_replaced
     with target.locked():
-        target.check_free(overwrite=overwrite)
-        # These may be the only copy of someone's photos, and left in place they would be shared.
-        if others := target.kept_on_clearing():
-            raise InputError(
-                f"{target.path} also holds {examples(others)}, which --overwrite does not delete. "
-                "Remove that yourself, or choose another folder."
-            )
-        with target.replaced() as draft:
+        if not finishing:
+            target.check_free(overwrite=overwrite)
+            _check_nothing_is_lost(original, target)
+        with target.replaced([*target.results, *target.judgements]) as draft:
             _Copy(original, source, kept, draft, target.path, faces).write(split)
         return Study.open(target.path)
 
 
-def _image_of(mark: bytes) -> str | None:
-    try:
-        return json.loads(mark)["image"]
-    except ValueError:  # blank, or still being written
-        return None
+def _check_nothing_is_lost(original: Study, target: StudyFolder) -> None:
+    # These may be the only copy of someone's photos, and left in place they would be shared.
+    if others := target.other_files():
+        raise InputError(
+            f"{target.path} also holds {examples(others)}, which --overwrite does not delete. "
+            "Remove that yourself, or choose another folder."
+        )
+    if target.is_study and _judgements(Study.open(target.path)) - _judgements(original):
+        raise InputError(
+            f"{target.path} has ratings, marks or corrections that {original.name} lacks, and "
+            "--overwrite does not delete those. Choose another folder."
+        )
+
+
+def _judgements(study: Study) -> set[str]:
+    """The moments at which people rated, marked or corrected, which a copy keeps as they are."""
+    folder = stored_folder(study)
+    times = {
+        entry["time"]
+        for part, kind in (("", "marks"), (journal.RATINGS, journal.RATINGS))
+        for file, _ in journal.files(study, part)
+        for entry in journal.entries(file, kind)
+    }
+    for file in (folder.ratings, folder.corrections):
+        times.update(read_frame(file, ["time"])["time"])
+    return times
 
 
 class _Copy:
@@ -86,26 +110,25 @@ class _Copy:
         self._original, self._source, self._kept = original, source, kept
         self._draft, self._final, self._faces = draft, final, faces
         self._whole = len(kept) == len(original)
+        self._numbers: dict[str, str] = {}
 
     def write(self, split: str | None) -> None:
-        original, labels = self._original, self._source.read_labels()
+        original, revision = self._original, Revision.of(self._source)
+        labels = revision.labels_of(original)
         unfinished = original.unfinished
         if split is not None and split_name(split) in original.splits:
             labels = labels[labels["split"] == split_name(split)]
             waiting = int((~labels.index.isin(self._kept["image"])).sum())
             unfinished = min(unfinished, waiting)
-        self._draft.write_labels(labels)
-        if len(listed := self._source.read_listed()):
-            self._draft.write_listed(listed[listed.index.isin(labels.index)])
-        if (named := self._source.read_folder_labels()) is not None:
-            self._draft.write_folder_labels(named[named.index.isin(labels.index)])
+        self._write_labels(revision, labels)
         self._write_faces()
         self._write_rows(relit_shards(self._source), relit_shards(self._draft))
         for store in ModelStore.all_in(self._source):
             self._write_model(store)
-        if self._faces:
-            self._write_marks()
-        self._write_ratings()
+        if self._faces and self._whole:
+            self._copy_judgements()
+        else:
+            self._write_judgements(revision)
         # Its results rest on several splits, so they would not describe a copy of one.
         if self._whole:
             self._write_mitigation()
@@ -125,28 +148,69 @@ class _Copy:
             places = stored.iloc[start : start + ROWS_PER_SHARD]
             self._draft.faces.append(self._source.faces.fetch(places, columns))
 
-    def _write_marks(self) -> None:
-        images = set(self._kept["image"])
-        for file in self._source.reviews.glob("*.jsonl"):
-            lines = [line for line in file.read_bytes().splitlines() if _image_of(line) in images]
-            self._draft.reviews.mkdir(exist_ok=True)
-            (self._draft.reviews / file.name).write_bytes(b"\n".join(lines))
+    def _write_labels(self, revision: Revision, labels: pd.DataFrame) -> None:
+        def shown(cells: pd.DataFrame) -> pd.DataFrame:
+            if not self._whole:
+                cells = cells[cells.index.isin(labels.index)]
+            raters = {name: self._raters(cells[name]) for name in rater_columns(cells.columns)}
+            return cells.assign(**raters).rename(columns=self._column)
 
-    def _write_ratings(self) -> None:
-        """The audit needs them, so a copy without faces has them too, but not the raters' names."""
-        given, kept = ratings_of(self._original).current, self._kept.index
-        subjects = self._original.labels["subject"][kept]
+        self._draft.write_labels(shown(labels))
+        sources = revision.sources.sources.items()
+        LabelSources({name: shown(cells) for name, cells in sources}).write(self._draft)
+
+    def _column(self, name: str) -> str:
+        """A column such as `monk_ann` names its rater."""
+        if self._faces or not {"monk", "mst"} & set(words(name)) or monk_columns([name]):
+            return name
+        return f"monk_{self._raters(pd.Series([name]))[0]}".replace(" ", "_")
+
+    def _raters(self, names: pd.Series) -> pd.Series:
+        """The audit needs to tell raters apart, so a copy without faces numbers them."""
+        if self._faces:
+            return names
+
+        def number(name: str) -> str:
+            if name.startswith(SIMULATED):
+                return name
+            return self._numbers.setdefault(rater_key(name), f"rater {len(self._numbers) + 1}")
+
+        return names.map({name: number(name) for name in names.dropna().unique()}).astype(str)
+
+    def _copy_judgements(self) -> None:
+        """All of them, also those that a read-only study keeps in the user's home."""
+        for file in (*self._source.judgements, self._source.earlier_faces):
+            if file.is_file():
+                self._copy_file(file, self._source.path)
+        for part in ("", journal.RATINGS):
+            for file, _ in journal.files(self._original, part):
+                self._add_lines(Path(part, file.name), file.read_bytes())
+
+    def _write_judgements(self, revision: Revision) -> None:
+        """Those about the kept faces, under the names that the faces have now."""
+        original, kept = self._original, self._kept.index
+        if damage := journal.damage(original):
+            notice(damage)
+        ratings = ratings_of(original).current
+        subjects = original.labels["subject"][kept]
+        ratings = ratings[ratings["row"].isin(kept) | ratings["subject"].isin(subjects)]
         # Those with no time are a column of the labels.
-        given = given[
-            (given["row"].isin(kept) | given["subject"].isin(subjects)) & (given["time"] != "")
-        ]
-        if not self._faces:
-            raters = given["rater"]
-            numbered = [f"rater {number + 1}" for number in pd.factorize(raters)[0]]
-            nobody = (raters == UNNAMED) | raters.str.startswith(SIMULATED)
-            given = given.assign(rater=raters.where(nobody, numbered))
-        if len(given):
-            store_ratings(self._draft, given)
+        if len(ratings := ratings[ratings["time"] != ""]):
+            store_ratings(self._draft, ratings.assign(rater=self._raters(ratings["rater"])))
+        corrections = revision.corrections[revision.corrections["row"].isin(kept)]
+        if len(corrections):
+            write_parquet(corrections.drop(columns="row"), self._draft.corrections)
+        for file, _ in journal.files(original) if self._faces else ():
+            marks = journal.entries(file, "marks")
+            rows = rows_of(original, pd.DataFrame(marks, columns=["image", "digest", "time"]))
+            lines = [json.dumps(mark) for mark, row in zip(marks, rows, strict=True) if row in kept]
+            self._add_lines(Path(file.name), "\n".join(lines).encode())
+
+    def _add_lines(self, name: Path, lines: bytes) -> None:
+        file = self._draft.reviews / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("ab") as written:
+            written.write(b"\n" + lines if written.tell() else lines)
 
     def _related_photos(self) -> pd.DataFrame:
         """The digests of other photos of the kept people, as earlier versions of a kept image.

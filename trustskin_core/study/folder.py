@@ -1,10 +1,9 @@
 """A study's folder: where each part lies, and who may write to it."""
 
-import json
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,15 +15,17 @@ import pyarrow as pa
 
 from trustskin_core.bundle import DEMO
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath, atomic, draft_of, patiently, remove_drafts
+from trustskin_core.files import StrPath, draft_of, patiently, remove_drafts
 from trustskin_core.study import schema
 from trustskin_core.study.manifest import Manifest
-from trustskin_core.study.shards import Shards, read_parquet, write_parquet
+from trustskin_core.study.shards import Shards, read_frame, write_parquet
 
 _MANIFEST = "manifest.json"
 _LOCK = ".lock"
-# The names of the parts that are being moved in, for as long as that lasts.
-_ARRIVING = ".arriving"
+# A whole study that is being moved in, and inside it, the names of the parts that it removes.
+_INCOMING, _OUTGOING = ".incoming", ".outgoing"
+# A study holds faces, so no other account may enter it until its owner says so.
+_PRIVATE = 0o700
 _FACELESS = pa.schema([schema.FACES.field(name) for name in ("image", "stamp", "given_box")])
 
 
@@ -44,7 +45,7 @@ class StudyFolder:
                 "`trustskin measure` or `trustskin import`."
             )
         found = cls(folder)
-        if found._half_replaced:
+        if found.half_replaced:
             raise InputError(
                 f"The `trustskin import` or `trustskin copy` that makes {folder} has not "
                 "finished. If it was stopped, run it again."
@@ -62,9 +63,7 @@ class StudyFolder:
         folder = cls(Path(path).expanduser())
         if folder.is_study:
             folder.read_manifest()
-        elif folder.path.is_file() or (
-            any(folder.path.glob("[!.]*")) and not folder._half_replaced
-        ):
+        elif folder.path.is_file() or (any(folder.path.glob("[!.]*")) and not folder.half_replaced):
             raise InputError(
                 f"{folder.path} already exists and is not a study. Choose a new or empty folder."
             )
@@ -75,8 +74,8 @@ class StudyFolder:
         return (self.path / _MANIFEST).is_file()
 
     @property
-    def _half_replaced(self) -> bool:
-        return (self.path / _ARRIVING).is_file() and not self.is_study
+    def half_replaced(self) -> bool:
+        return (self.path / _INCOMING).is_dir() and not self.is_study
 
     def check_free(self, *, overwrite: bool) -> None:
         if self.is_study and not overwrite:
@@ -109,29 +108,52 @@ class StudyFolder:
 
     @property
     def ratings(self) -> Path:
-        """Those that came from tables. The rating view's are among the `reviews`."""
+        """The ratings that came from tables. Those from the Rate page are among the `reviews`."""
         return self.path / "ratings.parquet"
 
     @property
-    def _parts(self) -> tuple[Path, ...]:
-        """The folders that only the holder of the lock writes to."""
-        return self.models, self.relit, self.mitigation, self.faceless.folder, self.faces.folder
+    def rated_people(self) -> Path:
+        return self.path / "rated_people.parquet"
 
     @property
-    def _labels(self) -> Path:
+    def changed_faces(self) -> Path:
+        return self.path / "changed_faces.parquet"
+
+    @property
+    def corrections(self) -> Path:
+        return self.path / "corrections.parquet"
+
+    @property
+    def earlier_faces(self) -> Path:
+        return self.path / "earlier_faces.parquet"
+
+    @property
+    def labels(self) -> Path:
         return self.path / "labels.parquet"
 
     @property
-    def _listed(self) -> Path:
-        return self.path / "listed.parquet"
+    def label_sources(self) -> Path:
+        return self.path / "label_sources.parquet"
 
     @property
-    def _folder_labels(self) -> Path:
-        return self.path / "folder_labels.parquet"
+    def earlier_label_records(self) -> tuple[Path, Path]:
+        """What TrustSkin 1 kept in place of `label_sources`."""
+        return self.path / "listed.parquet", self.path / "folder_labels.parquet"
 
     @property
-    def _tables(self) -> tuple[Path, ...]:
-        return self._labels, self._listed, self._folder_labels, self.ratings
+    def judgements(self) -> tuple[Path, ...]:
+        """Where people's ratings, marks and corrections are, and what ties them to faces."""
+        return self.reviews, self.ratings, self.corrections, self.rated_people, self.changed_faces
+
+    @property
+    def measurements(self) -> tuple[Path, ...]:
+        return self.relit, self.faceless.folder, self.faces.folder
+
+    @property
+    def results(self) -> tuple[Path, ...]:
+        """Every part that a command can make again from the user's photos, tables and models."""
+        labels = (self.labels, self.label_sources, *self.earlier_label_records)
+        return *labels, self.earlier_faces, self.models, self.mitigation, *self.measurements
 
     def read_manifest(self) -> Manifest:
         return Manifest.read(self.path / _MANIFEST)
@@ -141,26 +163,10 @@ class StudyFolder:
 
     def read_labels(self) -> pd.DataFrame:
         """Labels and attributes as text, indexed by image."""
-        return _read_by_image(self._labels)
+        return read_frame(self.labels, ["image"]).set_index("image")
 
     def write_labels(self, labels: pd.DataFrame) -> None:
-        _write_by_image(labels, self._labels)
-
-    def read_listed(self) -> pd.DataFrame:
-        """The labels as `measure` was last given them, before any corrections."""
-        return _read_by_image(self._listed)
-
-    def write_listed(self, labels: pd.DataFrame) -> None:
-        _write_by_image(labels, self._listed)
-
-    def read_folder_labels(self) -> pd.Series | None:
-        """The labels that came from folders' names. None for a study that kept no record."""
-        if not self._folder_labels.exists():
-            return None
-        return _read_by_image(self._folder_labels)["label"]
-
-    def write_folder_labels(self, labels: pd.Series) -> None:
-        _write_by_image(labels.to_frame("label"), self._folder_labels)
+        write_parquet(labels.astype(str).rename_axis("image").reset_index(), self.labels)
 
     def revision(self) -> tuple[int, ...]:
         """Changes whenever the study does, since every write renames a file into some folder."""
@@ -176,7 +182,10 @@ class StudyFolder:
             raise InputError(
                 "The bundled demo is read-only. Work on a copy: `trustskin copy demo -o STUDY`."
             )
-        self.path.mkdir(parents=True, exist_ok=True)
+        self.path.mkdir(mode=_PRIVATE, parents=True, exist_ok=True)
+        if not self.is_study and not self.half_replaced:
+            with suppress(PermissionError):  # an empty folder that another account made for us
+                self.path.chmod(_PRIVATE)
         lock = filelock.FileLock(self.path / _LOCK)
         try:
             lock.acquire(timeout=0)
@@ -186,81 +195,66 @@ class StudyFolder:
             ) from None
         try:
             remove_drafts(self.path)
-            for part in self._parts:
+            for part in (self.models, self.mitigation, *self.measurements):
                 for folder, _, _ in os.walk(part):
                     remove_drafts(Path(folder))
-            self._undo_half_replacement()
+            if self.half_replaced:
+                self._move_in()
+            shutil.rmtree(self.path / _INCOMING)
             yield
         finally:
             lock.release()
 
     @contextmanager
-    def replaced(self) -> Iterator[Self]:
-        """Yield a hidden folder to write a study in, which takes this one's place once it is whole.
+    def replaced(self, parts: Iterable[Path]) -> Iterator[Self]:
+        """Yield a hidden folder to write a study in. Once whole, it takes the place of `parts`.
 
-        The caller holds the lock.
+        The caller holds the lock. If it is killed while the parts move, the next writer finishes.
         """
         draft = draft_of(self.path / "study")
-        draft.mkdir()
+        (draft / _OUTGOING).mkdir(parents=True)
         try:
             yield type(self)(draft)
+            for part in parts:
+                if not (draft / part.name).exists():
+                    (draft / _OUTGOING / part.name).touch()
+            patiently(self.path, lambda: draft.rename(self.path / _INCOMING))
             # Without its manifest a folder is no study, so one that is cut short misleads nobody.
-            names = sorted(os.listdir(draft), key=lambda name: name == _MANIFEST)
-            with atomic(self.path / _ARRIVING) as listing:
-                listing.write_text(json.dumps(names), encoding="utf-8")
-            _remove(self.path / _MANIFEST)
-            self.clear()
-            for name in names:
-                patiently(self.path / name, partial((draft / name).replace, self.path / name))
-            _remove(self.path / _ARRIVING)
+            remove(self.path / _MANIFEST)
+            self._move_in()
+            remove(self.path / _INCOMING)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
-    def _undo_half_replacement(self) -> None:
-        if self._half_replaced:
-            arriving = json.loads((self.path / _ARRIVING).read_bytes())
-            self.clear()
-            for name in set(os.listdir(self.path)).intersection(arriving):
-                _remove(self.path / name)
-        _remove(self.path / _ARRIVING)
+    def _move_in(self) -> None:
+        incoming = self.path / _INCOMING
+        for name in os.listdir(incoming / _OUTGOING):
+            remove(self.path / name)
+        for name in sorted(set(os.listdir(incoming)) - {_OUTGOING}, key=_MANIFEST.__eq__):
+            remove(self.path / name)
+            patiently(self.path / name, partial((incoming / name).replace, self.path / name))
 
-    def kept_on_clearing(self) -> list[str]:
-        """The names of the marks, and of whatever a user put here, less hidden files."""
-        own = {self.path / _MANIFEST, *self._tables, *self._parts}
+    def other_files(self) -> list[str]:
+        """The names of whatever else lies in the folder, such as photos, less hidden files."""
+        own = {self.path / _MANIFEST, *self.results, *self.judgements}
         others = [path.name for path in self.path.iterdir() if path not in own]
         return sorted(name for name in others if not name.startswith("."))
 
     def delete(self) -> list[str]:
-        """Delete the study with its marks, and name the user's own files, which stay."""
+        """Delete the study with its marks and ratings, and name the user's files, which stay."""
         with self.locked():
-            self.clear()
-            _remove(self.reviews)
-            _remove(self.path / _MANIFEST)
+            remove(*self.results, *self.judgements, self.path / _MANIFEST)
         (self.path / _LOCK).unlink(missing_ok=True)
         if not (left := sorted(os.listdir(self.path))):
             self.path.rmdir()
         return left
 
-    def clear(self) -> None:
-        """Delete what the study stores, and nothing that a user put beside it."""
-        for part in (*self._tables, *self._parts):
-            _remove(part)
 
-
-def _remove(path: Path) -> None:
-    if path.is_dir():  # in one step, so that a kill cannot leave half of it
-        aside = draft_of(path)
-        patiently(path, lambda: path.rename(aside))
-        shutil.rmtree(aside)
-    elif path.exists():
-        patiently(path, path.unlink)
-
-
-def _read_by_image(file: Path) -> pd.DataFrame:
-    if not file.exists():
-        return pd.DataFrame(index=pd.Index([], name="image", dtype=str))
-    return read_parquet(file).to_pandas().set_index("image")
-
-
-def _write_by_image(table: pd.DataFrame, file: Path) -> None:
-    write_parquet(table.astype(str).rename_axis("image").reset_index(), file)
+def remove(*paths: Path) -> None:
+    for path in paths:
+        if path.is_dir():  # in one step, so that a kill cannot leave half of it
+            aside = draft_of(path)
+            patiently(path, partial(path.rename, aside))
+            shutil.rmtree(aside)
+        elif path.exists():
+            patiently(path, path.unlink)

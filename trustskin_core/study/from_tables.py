@@ -1,30 +1,44 @@
 """The commands that put a table into a study: `import`, `labels` and `predict --table`."""
 
-from collections.abc import Mapping, Sequence
+import shutil
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import counted, examples
+from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.files import StrPath
 from trustskin_core.progress import notice
 from trustskin_core.study.class_order import warn_of_class_order
-from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.folder_labels import give_way, outranked
-from trustskin_core.study.imported import read_imported
+from trustskin_core.study.folder import StudyFolder, remove
+from trustskin_core.study.imported import Imported, read_imported
+from trustskin_core.study.label_sources import LabelSources
 from trustskin_core.study.manifest import Manifest, tool_versions
 from trustskin_core.study.model_store import ModelStore, Predictions
 from trustskin_core.study.rating_tables import beside_ratings, holds_ratings, read_ratings
 from trustskin_core.study.ratings import store_ratings
+from trustskin_core.study.revision import (
+    Revision,
+    digests_of,
+    judged_rows,
+    report_changes,
+    report_lapsed,
+)
 from trustskin_core.study.schema import COLOUR, Status
+from trustskin_core.study.set_aside import sort_models
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder, updated
 from trustskin_core.study.table_content import TableContent
+from trustskin_core.study.table_models import conflict, store_predictions
 from trustskin_core.tables.join import Join, join
 from trustskin_core.tables.labels import LABEL_ROLES, REFERENCE
 from trustskin_core.tables.names import parse_classes, split_name
 from trustskin_core.tables.table import Table, TableSource, read_table
 
 PREDICTION_ROLES = ("image", "prediction", "label", "split", "subject", "confidence", *REFERENCE)
+_IMPORTED = "imported table"
+# A difference in colour (CIE76) beyond what another way of measuring one photo gives.
+_OTHER_FACE = 15
 
 
 def import_table(
@@ -32,6 +46,7 @@ def import_table(
     output: StrPath,
     *,
     classes: str | Sequence[str] | None = None,
+    class_map: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
     model_name: str | None = None,
     unknown_labels: str | None = None,
@@ -43,29 +58,78 @@ def import_table(
         table: A file or a DataFrame, with a row for each image.
         output: The study folder to make.
         classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
+        class_map: Renames or merges the model's classes, as in `{"calm": "neutral"}`.
         columns: Settles which column has a role, as in `{"label": "emotion"}`.
         model_name: The name of the table's predictions in the study. By default the file's.
         unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
-        overwrite: Replaces a study that is already there.
+        overwrite: Replaces the colours, labels and predictions of a study's earlier table.
+            Ratings, marks, corrections, added labels and other models stay with their images.
     """
     folder = StudyFolder.for_output(output)
+    overwrite = overwrite or folder.half_replaced
     folder.check_free(overwrite=overwrite)
-    imported = read_imported(table, classes, columns, unknown_labels, model_name)
-    if imported.predictions and "label" in imported.labels:
-        imported.predictions.info.check_labels(imported.labels["label"].dropna().unique())
+    imported = read_imported(
+        table, classes, columns, unknown_labels, model_name, class_map=class_map
+    )
+    model = imported.predictions
+    if model and "label" in imported.labels:
+        model.info.check_labels(imported.labels["label"].dropna().unique())
     with folder.locked():
         # Again, since another command may have made a study here while the table was being read.
         folder.check_free(overwrite=overwrite)
-        with folder.replaced() as draft:
+        revision = Revision.of(folder) if folder.is_study else None
+        judged = judged_rows(revision.study) if revision else np.array([], dtype=int)
+        if revision:
+            _check_same_faces(revision.study, judged, imported)
+        with folder.replaced([*folder.measurements, *folder.earlier_label_records]) as draft:
             draft.write_manifest(Manifest(len(imported.faces), tools=tool_versions()))
-            draft.write_labels(imported.labels)
-            if imported.predictions:
-                store_predictions(draft, imported.predictions, imported.faces, overwrite=False)
             draft.faces.append(imported.faces)
+            if revision:
+                revision.sources.tie_to(digests_of(revision.study))
+                revision.sources.take(_IMPORTED, imported.labels, alone=True)
+                revision.save(draft, Study.open(draft.path))
+            else:
+                LabelSources({_IMPORTED: imported.labels}).write(draft)
+                draft.write_labels(imported.labels)
+            _import_models(folder, draft, imported)
         study = Study.open(folder.path)
-    if imported.predictions:
-        warn_of_class_order(study)
+    report_lapsed(len(judged), study)
+    if model:
+        warn_of_class_order(study, model.info.name)
     return study
+
+
+def _check_same_faces(study: Study, judged: np.ndarray, imported: Imported) -> None:
+    """An imported image has no digest, so only its colour can show that its name was reused."""
+    images = study.images[judged]
+    now = imported.faces.set_index("image").reindex(images)[list(COLOUR[3:])].to_numpy()
+    moved = np.linalg.norm(now - study.colours.lab[judged], axis=1)
+    by_position = images.str.fullmatch(r"row-\d+")
+    others = moved > np.where(by_position, 0.01, _OTHER_FACE)
+    if (others & by_position).any() or 2 * others.sum() > np.isfinite(moved).sum():
+        raise InputError(
+            f"People have rated or marked {examples(images[others])} in {study.name}, and the "
+            "table gives those names other colours, so they may be other faces. Import it into "
+            "another folder."
+        )
+
+
+def _import_models(folder: StudyFolder, draft: StudyFolder, imported: Imported) -> None:
+    """The table's own predictions come first, and the models that were added later follow."""
+    model = imported.predictions
+    if folder.models.exists():
+        shutil.copytree(folder.models, draft.models)
+    for store in ModelStore.all_in(draft):
+        if store.info.imported or (model and store.info.name == model.info.name):
+            remove(store.path)
+    sort_models(draft, imported.faces)
+    if model:
+        if (draft.models / "001").exists():
+            for store in reversed(ModelStore.all_in(draft)):
+                store.path.rename(store.path.with_name(f"{int(store.path.name) + 1:03d}"))
+        info = replace(model.info, imported=True)
+        ModelStore(draft.models / "001", info).begin()
+        store_predictions(draft, replace(model, info=info), imported.faces)
 
 
 def add_labels(
@@ -75,6 +139,7 @@ def add_labels(
     classes: str | Sequence[str] | None = None,
     columns: Mapping[str, str] | None = None,
     split: str | None = None,
+    overwrite: bool = False,
 ) -> Study:
     """Add or correct labels, attributes and ratings. An empty cell changes nothing.
 
@@ -85,42 +150,44 @@ def add_labels(
         classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
         columns: Settles which column has a role, as in `{"label": "emotion"}`.
         split: Matches only this split's rows and images.
+        overwrite: Also puts back the labels that reviewers have corrected.
     """
     folder, read = stored_folder(study), read_table(table, LABEL_ROLES, columns)
-    if holds_ratings(read):
-        return _add_ratings(study, read, classes, split)
-    content = TableContent.read(read, parse_classes(classes))
+    with folder.locked():
+        revision = Revision.of(folder)
+        opened, ratings, rest = revision.study, None, read
+        if holds_ratings(read):
+            ratings, rest = read_ratings(opened, read, split), beside_ratings(read)
+        if rest is not None:
+            revision.add_labels(_labels(opened, rest, classes, split), undo_corrections=overwrite)
+        revision.save()
+        if ratings is not None:
+            store_ratings(folder, ratings)
+    result = updated(study)
+    report_changes(opened, result)
+    return result
+
+
+def _labels(
+    study: Study, table: Table, classes: str | Sequence[str] | None, split: str | None
+) -> pd.DataFrame:
+    content = TableContent.read(table, parse_classes(classes))
     content.table.require("image")
     if content.labels.columns.empty:
         raise content.table.lacks("label or attribute column", "Add a column named 'label'.")
-    with folder.locked():
-        opened = Study.open(folder.path)
-        _store_content(opened, content, split)
+    matched = join_to_study(study, content.table, content.values(), split)
     if content.predictions:
         notice("Its predictions were not read. Add them with `trustskin predict --table`.")
-    return updated(study)
+    return content.labels.iloc[matched.rows].set_axis(study.images[matched.images])
 
 
-def _store_content(study: Study, content: TableContent, split: str | None) -> None:
-    folder = stored_folder(study)
-    matched = join_to_study(study, content.table, content.values(), split)
-    images = study.column("image").iloc[matched.images]
-    given = content.labels.iloc[matched.rows].set_axis(pd.Index(images))
-    if "label" in given:
-        give_way(folder, given["label"].reindex(study.images), content.table.name)
-    store_labels(folder, given)
-
-
-def _add_ratings(
-    study: Study | StrPath, table: Table, classes: str | Sequence[str] | None, split: str | None
-) -> Study:
+def undo_corrections(study: Study | StrPath, images: Collection[str]) -> Study:
+    """Put back the labels that these images had before reviewers corrected them."""
     folder = stored_folder(study)
     with folder.locked():
-        opened = Study.open(folder.path)
-        ratings = read_ratings(opened, table, split)
-        if rest := beside_ratings(table):
-            _store_content(opened, TableContent.read(rest, parse_classes(classes)), split)
-        store_ratings(folder, ratings)
+        revision = Revision.of(folder)
+        revision.undo_corrections(images)
+        revision.save()
     return updated(study)
 
 
@@ -130,6 +197,7 @@ def add_predictions(
     *,
     model_name: str | None = None,
     classes: str | Sequence[str] | None = None,
+    class_map: Mapping[str, str] | None = None,
     columns: Mapping[str, str] | None = None,
     split: str | None = None,
     unknown_labels: str | None = None,
@@ -144,106 +212,91 @@ def add_predictions(
         table: A file or a DataFrame, with a row for each image.
         model_name: The model's name in the study. By default the file's.
         classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
+        class_map: Renames or merges the model's classes, as in `{"calm": "neutral"}`.
         columns: Settles which column has a role, as in `{"label": "emotion"}`.
         split: Matches only this split's rows and images.
         unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
-        overwrite: Replaces a model of that name.
+        overwrite: Replaces the model of that name, and no other.
     """
-    folder = stored_folder(study)
-    with folder.locked():
-        opened = Study.open(folder.path)
-        read = read_table(table, PREDICTION_ROLES, columns)
+    given = PredictionTable(table, model_name, classes, class_map, columns, split, unknown_labels)
+    return given.add_to(study, overwrite=overwrite, confirming=overwrite)
+
+
+@dataclass(frozen=True, eq=False)
+class PredictionTable:
+    """A table of predictions, and the options of `add_predictions` that say how to read it."""
+
+    table: TableSource
+    model_name: str | None = None
+    classes: str | Sequence[str] | None = None
+    class_map: Mapping[str, str] | None = None
+    columns: Mapping[str, str] | None = None
+    split: str | None = None
+    unknown_labels: str | None = None
+
+    def check(self, folder: StudyFolder, labels: pd.DataFrame) -> tuple[set[str], str | None]:
+        """Refuse now what `add_to` would, for a study with these `labels` and splits by image.
+
+        Returns the labels that the table would add, and its `conflict` with the study.
+        """
+        content = self._read(labels["label"])
+        only = None if self.split in (None, EVERY_SPLIT) else split_name(str(self.split))
+        images, splits = labels.index.tolist(), labels["split"].tolist()
+        matched = join(content.table, content.values(), images, splits, only)
+        model = self._model(content, matched, labels.index)
+        given = content.labels.reindex(columns=["label"])["label"].iloc[matched.rows]
+        own = labels["label"].iloc[matched.images]
+        found = set(given.where(given.notna(), own.to_numpy()).dropna().unique())
+        model.info.check_labels(found)
+        clash = conflict(folder, model, labels.index[matched.images])
+        return found - set(labels["label"].dropna()), clash
+
+    def add_to(self, study: Study | StrPath, *, overwrite: bool, confirming: bool) -> Study:
+        """With `confirming`, a table that is given again is for the photos as they are now."""
+        folder = stored_folder(study)
+        with folder.locked():
+            revision = Revision.of(folder)
+            opened = revision.study
+            content = self._read(opened.labels["label"])
+            matched = join_to_study(opened, content.table, content.values(), self.split)
+            model = self._model(content, matched, opened.images)
+            images, info = opened.images[matched.images], model.info
+            clash = conflict(folder, model, images)
+            if clash and not overwrite:
+                raise InputError(f"{clash} Choose a new --model-name, or add --overwrite.")
+            given = content.labels.iloc[matched.rows].set_axis(images)
+            given = given.drop(columns=["trained_on", *COLOUR], errors="ignore")
+            _fill_in(revision, given, content.table.name)
+            if not clash and not info.unknown_labels and info.name in opened.models:
+                info = replace(
+                    info, unknown_labels=opened.model_store(info.name).info.unknown_labels
+                )
+            labels = revision.labels_of(opened).reindex(index=images, columns=["label"])
+            info.check_labels(labels["label"].dropna().unique())
+            revision.save()
+            faces = opened.columns("image", "digest").iloc[matched.images]
+            store_predictions(folder, model, faces, confirmed=confirming and not clash)
+        result = updated(study)
+        report_changes(opened, result)
+        warn_of_class_order(result, info.name)
+        return result
+
+    def _read(self, labels: pd.Series) -> TableContent:
+        read = read_table(self.table, PREDICTION_ROLES, self.columns)
         read.require("image")
-        content = TableContent.read(
+        return TableContent.read(
             read,
-            parse_classes(classes),
+            parse_classes(self.classes),
             predictions_needed=True,
-            known_labels=opened.labels["label"].dropna().unique(),
+            known_labels=labels.dropna().unique(),
+            class_map=self.class_map,
         )
-        matched = join_to_study(opened, content.table, content.values(), split)
-        faces = opened.faces.iloc[matched.images]
-        model = content.model(matched.rows, faces["image"].tolist(), model_name, unknown_labels)
+
+    def _model(self, content: TableContent, matched: Join, images: pd.Index) -> Predictions:
+        own = images[matched.images].tolist()
+        model = content.model(matched.rows, own, self.model_name, self.unknown_labels)
         assert model is not None
-        images = pd.Index(faces["image"])
-        own = opened.labels.iloc[matched.images].set_axis(images)
-        given = _spelt_as(own, content.labels.iloc[matched.rows].set_axis(images))
-        given = given.drop(columns=["trained_on", *COLOUR], errors="ignore")
-        if "label" in given:
-            own["label"] = own["label"].mask(images.isin(outranked(folder, given["label"]).index))
-        labels = _filled_in(own.reindex(columns=given.columns).astype(str), given, read.name)
-        store = ModelStore.claim(folder, model.info, overwrite=overwrite)
-        store.info.check_labels(labels.get("label", own["label"]).dropna().unique())
-        if "label" in given:
-            give_way(folder, given["label"], read.name)
-        store_labels(folder, labels)
-        store_predictions(folder, model, faces, overwrite=overwrite)
-    result = updated(study)
-    warn_of_class_order(result, model.info.name)
-    return result
-
-
-def check_predictions(
-    table: TableSource,
-    labels: pd.DataFrame,
-    *,
-    classes: str | Sequence[str] | None,
-    columns: Mapping[str, str] | None,
-    split: str | None,
-    unknown_labels: str | None,
-) -> set[str]:
-    """Refuse now what `add_predictions` would, for a study with these `labels` and splits by image.
-
-    Returns the labels that the table would add.
-    """
-    read = read_table(table, PREDICTION_ROLES, columns)
-    read.require("image")
-    known = labels["label"].dropna().unique()
-    content = TableContent.read(
-        read, parse_classes(classes), predictions_needed=True, known_labels=known
-    )
-    only = None if split in (None, EVERY_SPLIT) else split_name(str(split))
-    images = labels.index.tolist()
-    matched = join(content.table, content.values(), images, labels["split"].tolist(), only)
-    model = content.model(matched.rows, labels.index[matched.images].tolist(), None, unknown_labels)
-    assert model is not None
-    given = content.labels.reindex(columns=["label"])["label"].iloc[matched.rows]
-    own = labels["label"].iloc[matched.images]
-    found = set(given.where(given.notna(), own.to_numpy()).dropna().unique())
-    model.info.check_labels(found)
-    return found - set(known)
-
-
-def store_labels(folder: StudyFolder, labels: pd.DataFrame) -> None:
-    """Lay these labels, indexed by image, over the stored ones."""
-    stored = folder.read_labels()
-    labels = _spelt_as(stored, labels)
-    was = stored.reindex(index=labels.index, columns=labels.columns).astype(str)
-    changed = (was.notna() & labels.notna() & (was != labels)).sum()
-    for column, count in changed[changed > 0].items():
-        notice(f"Changed {column!r} for {counted(count, 'image')}.")
-    order = list(dict.fromkeys([*stored.columns, *labels.columns]))
-    folder.write_labels(labels.combine_first(stored).reindex(columns=order))
-
-
-def _spelt_as(stored: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
-    spelt = {name.casefold(): name for name in stored.columns}
-    labels = labels.rename(columns=lambda name: spelt.get(name.casefold(), name))
-    return labels.loc[:, ~labels.columns.duplicated()]
-
-
-def store_predictions(
-    folder: StudyFolder, model: Predictions, faces: pd.DataFrame, *, overwrite: bool
-) -> None:
-    """Store a table's predictions for these faces (`image` and `digest`)."""
-    store = ModelStore.claim(folder, model.info, overwrite=overwrite)
-    rows = faces[["image", "digest"]].reset_index(drop=True).assign(prediction=model.predicted)
-    if model.probabilities is not None:
-        scores = [None if np.isnan(row[0]) else row for row in model.probabilities]
-        rows["probabilities"] = pd.Series(scores, dtype=object)
-    rows["confidence"] = model.stated_confidence
-    store.begin(afresh=overwrite)
-    if rows["prediction"].notna().any():
-        store.predictions.append(rows[rows["prediction"].notna()])
+        return model
 
 
 def join_to_study(
@@ -262,7 +315,10 @@ def join_to_study(
     return matched
 
 
-def _filled_in(own: pd.DataFrame, given: pd.DataFrame, table: str) -> pd.DataFrame:
+def _fill_in(revision: Revision, given: pd.DataFrame, table: str) -> None:
+    """Add the cells that the study lacks. A folder's name does not count as a label here."""
+    given = revision.sources.spelt_alike(given)
+    own = revision.labels_of(revision.study, folder_names=False).reindex_like(given).astype(str)
     differ = own.notna() & given.notna() & (own != given)
     for column in differ.columns[differ.any()]:
         images = own.index[differ[column]]
@@ -270,4 +326,4 @@ def _filled_in(own: pd.DataFrame, given: pd.DataFrame, table: str) -> pd.DataFra
             f"{table} gives another {column} than the study for {counted(len(images), 'image')} "
             f"({examples(images)}). The study's is kept; `trustskin labels` replaces it."
         )
-    return own.fillna(given)
+    revision.sources.add(given.mask(own.notna()))

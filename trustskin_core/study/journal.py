@@ -5,13 +5,13 @@ import json
 import os
 import secrets
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from trustskin_core.bundle import DEMO
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.files import digest
 from trustskin_core.memo import Memo
 from trustskin_core.study.folder import StudyFolder
@@ -19,6 +19,21 @@ from trustskin_core.study.home import home, make_private
 from trustskin_core.study.study import Study, stored_folder
 
 FORMAT = 1
+RATINGS = "ratings"
+_FIELDS = {
+    "marks": {
+        "image",
+        "digest",
+        "time",
+        "reviewer",
+        "kind",
+        "note",
+        "label",
+        "model",
+        "prediction",
+    },
+    RATINGS: {"image", "digest", "time", "rater", "subject", "queue", "monk"},
+}
 
 Value = TypeVar("Value")
 
@@ -73,14 +88,51 @@ def _memo(file: Path) -> Memo:
     return Memo()
 
 
-def entries(file: Path, kind: str) -> Iterator[dict[str, Any]]:
-    for line in file.read_bytes().splitlines():
+def entries(file: Path, kind: str) -> list[dict[str, Any]]:
+    """The readable entries of a file of `marks` or `ratings`. `damage` reports the others."""
+    return [entry for entry in _lines(file, kind).values() if entry is not None]
+
+
+def damage(study: Study) -> str | None:
+    """A sentence about the lines that cannot be read, if there are any."""
+    if study.folder is None:
+        return None
+    damaged = [
+        f"{file.name}, line {number}"
+        for part in ("", RATINGS)
+        for file, size in files(study, part)
+        for number in kept(_damaged_lines, file, size)
+    ]
+    if not damaged:
+        return None
+    return (
+        f"The saved marks and ratings have {counted(len(damaged), 'damaged line')} "
+        f"({examples(damaged)}), so some of them are missing. Restore the reviews folder from a "
+        "copy, or repair or delete each such line."
+    )
+
+
+def _damaged_lines(file: Path) -> list[int]:
+    lines = _lines(file, RATINGS if file.parent.name == RATINGS else "marks")
+    return [number for number, entry in lines.items() if entry is None]
+
+
+def _lines(file: Path, kind: str) -> dict[int, dict[str, Any] | None]:
+    """The entry on each line that is not blank, by its number. A damaged line has None."""
+    found: dict[int, dict[str, Any] | None] = {}
+    for number, line in enumerate(file.read_bytes().splitlines(), 1):
+        if not line.strip():
+            continue
+        found[number] = None
         try:
             stored = json.loads(line)
-        except ValueError:  # blank, or still being written
+            newer = stored["format"] > FORMAT
+        except (ValueError, TypeError, KeyError):
             continue
-        if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        if newer:
             raise InputError(
                 f"{file} holds {kind} in a newer format. Upgrade TrustSkin to read it."
             )
-        yield stored
+        if stored.keys() >= _FIELDS[kind]:
+            found[number] = stored
+    return found

@@ -6,7 +6,6 @@ with a row for each rater, or from a column `monk` among the labels.
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -15,18 +14,19 @@ import pandas as pd
 from trustskin_core.errors import InputError
 from trustskin_core.files import StrPath
 from trustskin_core.memo import lazy, memo_of, memoised
+from trustskin_core.progress import notice
 from trustskin_core.study import journal
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.shards import read_parquet, write_parquet
 from trustskin_core.study.study import Study, as_study
-from trustskin_core.tables.ratings import monk_columns, monk_steps
+from trustskin_core.study.ties import rows_of, subjects_of
+from trustskin_core.tables.ratings import monk_columns, monk_steps, rater_key
 from trustskin_core.tone.rules import CANNOT_TELL, MONK_STEPS
 
 # The queue of ratings that the audit uses. Any other is named for the group that it sampled.
 RANDOM = "random"
 UNNAMED = "table"
 SIMULATED = "simulated"
-_PART = "ratings"
 _KEY = ["image", "digest", "subject", "rater", "queue"]
 
 
@@ -57,22 +57,18 @@ class Rating:
 COLUMNS = [field.name for field in fields(Rating)]
 
 
-def timestamp(seconds: float | None = None) -> str:
-    """Text that sorts as time does."""
-    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
-    return moment.isoformat(timespec="microseconds")
-
-
 def add_ratings(study: Study, ratings: Iterable[Rating]) -> None:
     """Save at once. Saving one twice changes nothing."""
-    journal.append(study, map(asdict, ratings), _PART)
+    journal.append(study, map(asdict, ratings), journal.RATINGS)
 
 
 def store_ratings(folder: StudyFolder, given: pd.DataFrame) -> None:
     """Lay many ratings over those from earlier tables. The caller holds the lock."""
     earlier = [read_parquet(folder.ratings).to_pandas()] if folder.ratings.exists() else []
     both = pd.concat([*earlier, _typed(given)], ignore_index=True)
-    write_parquet(both.drop_duplicates(_KEY, keep="last"), folder.ratings)
+    # A subject's name may have stood for someone else before, so each rating of one is kept.
+    replaced = both.duplicated(_KEY, keep="last") & (both["subject"] == "")
+    write_parquet(both[~replaced], folder.ratings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +84,13 @@ class Ratings:
     @lazy
     def current(self) -> pd.DataFrame:
         return self.given[(self.given["row"] >= 0) | (self.given["person"] >= 0)]
+
+    def by(self, rater: str) -> pd.DataFrame:
+        """The current ratings of one rater, however the name is spelt."""
+        names = [
+            name for name in self.given["rater"].unique() if rater_key(name) == rater_key(rater)
+        ]
+        return self.current[self.current["rater"].isin(names)]
 
     @memoised(8)
     def votes(self, queue: str = RANDOM) -> pd.DataFrame:
@@ -135,7 +138,7 @@ def ratings_of(study: Study) -> Ratings:
     study = study.as_photographed
     sources: list[tuple[Path, int]] = []
     if study.folder is not None:
-        sources = journal.files(study, _PART)
+        sources = journal.files(study, journal.RATINGS)
         if (table := study.folder.ratings).exists():
             sources.insert(0, (table, table.stat().st_mtime_ns))
     return memo_of(study).get("ratings", sources, lambda: _gather(study, sources))
@@ -150,14 +153,24 @@ def people_of(study: Study) -> tuple[np.ndarray, pd.Index]:
 def _gather(study: Study, sources: list[tuple[Path, int]]) -> Ratings:
     parts = [_among_labels(study), *(journal.kept(_read, *source) for source in sources)]
     given = pd.concat(parts, ignore_index=True).sort_values("time", kind="stable")
-    given = given.drop_duplicates(_KEY, keep="last").dropna(subset="monk").reset_index(drop=True)
-    rows = persons = np.full(len(given), -1)
-    if len(given) and len(study):
-        rows = study.images.get_indexer(given["image"])
-        same = given["digest"].to_numpy() == study.column("digest").iloc[rows].fillna("").to_numpy()
-        rows = np.where(same, rows, -1)
-        persons = people_of(study)[1].get_indexer(given["subject"])
-    return Ratings(study, given.assign(row=rows, person=persons))
+    given = given.reset_index(drop=True)
+    given["rater"] = given["rater"].map(_first_spellings(given["rater"])).astype(str)
+    of_photo = given["subject"] == ""
+    rows, subjects = rows_of(study, given[of_photo]), subjects_of(study, given[~of_photo])
+    given["row"] = pd.Series(rows, given.index[of_photo]).reindex(given.index, fill_value=-1)
+    persons = pd.Series(people_of(study)[1].get_indexer(subjects), subjects.index)
+    given["person"] = persons.reindex(given.index, fill_value=-1)
+    # Photos and people go by the names that they have now.
+    found = given["row"] >= 0
+    given.loc[found, "image"] = study.images[given["row"][found]]
+    given.loc[given["person"] >= 0, "subject"] = subjects
+    given = given.drop_duplicates([*_KEY, "person"], keep="last").dropna(subset="monk")
+    return Ratings(study, given.reset_index(drop=True))
+
+
+def _first_spellings(raters: pd.Series) -> dict[str, str]:
+    first: dict[str, str] = {}
+    return {name: first.setdefault(rater_key(name), name) for name in raters.unique()}
 
 
 @memoised()
@@ -174,7 +187,7 @@ def _among_labels(study: Study) -> pd.DataFrame:
 def _read(file: Path) -> pd.DataFrame:
     if file.suffix == ".parquet":
         return _typed(read_parquet(file).to_pandas())
-    return _typed(pd.DataFrame(list(journal.entries(file, "ratings")), columns=COLUMNS))
+    return _typed(pd.DataFrame(list(journal.entries(file, journal.RATINGS)), columns=COLUMNS))
 
 
 def _typed(given: pd.DataFrame) -> pd.DataFrame:
@@ -191,7 +204,10 @@ def ratings_table(study: Study | StrPath) -> pd.DataFrame:
     Args:
         study: A study, or its folder.
     """
-    given = ratings_of(as_study(study)).current.reset_index(drop=True)
+    study = as_study(study)
+    if damage := journal.damage(study):
+        notice(damage)
+    given = ratings_of(study).current.reset_index(drop=True)
     untold = given["monk"] == CANNOT_TELL
     table = given.assign(monk=given["monk"].mask(untold).convert_dtypes(), cannot_tell=untold)
     columns = ["image", "subject", "rater", "monk", "cannot_tell", "queue", "time"]

@@ -170,6 +170,13 @@ def read_parquet(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
         return file.read(columns=columns and list(columns), use_threads=False)
 
 
+def read_frame(path: Path, columns: Sequence[str] = ()) -> pd.DataFrame:
+    """A table of text. Where the file is absent, it is empty and has these columns."""
+    if not path.exists():
+        return pd.DataFrame(columns=list(columns), dtype=str)
+    return read_parquet(path).to_pandas()
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[pq.ParquetFile]:
     try:

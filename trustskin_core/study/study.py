@@ -95,6 +95,7 @@ class Study:
         table: TableSource,
         *,
         classes: str | Sequence[str] | None = None,
+        class_map: Mapping[str, str] | None = None,
         columns: Mapping[str, str] | None = None,
         unknown_labels: str | None = None,
     ) -> Self:
@@ -103,10 +104,11 @@ class Study:
         Args:
             table: A file or a DataFrame, with a row for each image.
             classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
+            class_map: Renames or merges the model's classes, as in `{"calm": "neutral"}`.
             columns: Settles which column has a role, as in `{"label": "emotion"}`.
             unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
         """
-        imported = read_imported(table, classes, columns, unknown_labels)
+        imported = read_imported(table, classes, columns, unknown_labels, class_map=class_map)
         faces = imported.faces.reindex(columns=STORED)
         model = imported.predictions
         return cls(
@@ -133,6 +135,10 @@ class Study:
     def with_columns(self, **columns: pd.Series) -> Self:
         """The study with other values in these columns of `faces`, in memory only."""
         return replace(self, _faces=self._faces.replacing(columns))
+
+    def with_labels(self, labels: pd.DataFrame) -> Self:
+        """The study with other labels and attributes, which are given by image, in memory only."""
+        return replace(self, labels=_aligned(labels.copy(), self.columns("image")))
 
     def __repr__(self) -> str:
         return f"<Study {self.name!r}: {len(self):,} images, models {list(self.models)}>"

@@ -1,0 +1,91 @@
+"""Which face a rating, mark or correction is about.
+
+People judge a photo, not a file name or a subject number. So their work follows the photo's
+digest. While a study lacks that photo, the work is kept, and counts for no face.
+"""
+
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.schema import Status
+from trustskin_core.study.shards import read_frame, write_parquet
+from trustskin_core.study.study import Study, stored_folder
+
+_PHOTO = ["image", "digest"]
+_RATING = ["subject", "time"]
+
+
+def timestamp(seconds: float | None = None) -> str:
+    """A moment, by default the present one, as text that sorts in the order of time."""
+    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC)
+    return moment.isoformat(timespec="microseconds")
+
+
+def rows_of(study: Study, records: pd.DataFrame) -> np.ndarray:
+    """The study's row for each record's `image`, `digest` and `time`, or -1 where it has none."""
+    if not len(study) or records.empty:
+        return np.full(len(records), -1)
+    given, digests = records[[*_PHOTO, "time"]].fillna(""), study.column("digest").fillna("")
+    rows = study.images.get_indexer(given["image"])
+    rows[given["digest"].to_numpy() != digests.iloc[rows].to_numpy()] = -1
+    if (lost := (rows < 0) & (given["digest"] != "").to_numpy()).any():
+        rows[lost] = _renamed(study, given[lost])
+    if study.folder is not None and study.folder.changed_faces.exists():
+        changed = read_frame(study.folder.changed_faces).groupby(_PHOTO)["time"].max()
+        since = changed.reindex(pd.MultiIndex.from_frame(given[_PHOTO])).fillna("")
+        rows[(given["time"] != "").to_numpy() & (given["time"].to_numpy() < since.to_numpy())] = -1
+    return rows
+
+
+def _renamed(study: Study, records: pd.DataFrame) -> np.ndarray:
+    """The rows of photos that the study holds under exactly one other name."""
+
+    def content(photos: pd.DataFrame) -> pd.Series:
+        # A photo's further faces share its digest, and differ in the end of their names.
+        return photos["digest"] + photos["image"].str.extract(r"(#\d+)$")[0].fillna("")
+
+    photos = study.columns(*_PHOTO)
+    held = content(photos[photos["digest"].isin(records["digest"])]).drop_duplicates(keep=False)
+    rows = pd.Series(held.index, index=held.to_numpy())
+    return rows.reindex(content(records)).fillna(-1).to_numpy(dtype=int)
+
+
+def note_changed_faces(folder: StudyFolder, photos: pd.DataFrame) -> None:
+    """Another person is now the face in these photos, so what was said of them before lapses."""
+    known = read_frame(folder.changed_faces, [*_PHOTO, "time"])
+    write_parquet(pd.concat([known, photos[_PHOTO].assign(time=timestamp())]), folder.changed_faces)
+
+
+def subjects_of(study: Study, ratings: pd.DataFrame) -> pd.Series:
+    """Today's name of the person in each rating of a `subject`. NaN if the study lacks them."""
+    subjects = ratings["subject"]
+    if study.folder is None or not study.folder.rated_people.exists():
+        return subjects
+    photos = read_frame(study.folder.rated_people)
+    rows = rows_of(study, photos)
+    photos["now"] = study.labels["subject"].array.take(rows, allow_fill=True)
+    # If a person's photos were given to several subjects, the one with the most of them counts.
+    votes = photos.groupby([*_RATING, "now"]).size().sort_values(kind="stable").reset_index()
+    now = votes.drop_duplicates(_RATING, keep="last").set_index(_RATING)["now"]
+    keys = pd.MultiIndex.from_frame(ratings[_RATING])
+    tied = keys.isin(pd.MultiIndex.from_frame(photos[_RATING]))
+    return subjects.mask(tied, now.reindex(keys).to_numpy())
+
+
+def tie_to_photos(study: Study, ratings: pd.DataFrame) -> None:
+    """Record the photos of each rated `subject`, before a command can change who that is.
+
+    The caller holds the lock.
+    """
+    file = stored_folder(study).rated_people
+    known = read_frame(file, [*_RATING, *_PHOTO])
+    new = ratings[_RATING].drop_duplicates()
+    new = new[~pd.MultiIndex.from_frame(new).isin(pd.MultiIndex.from_frame(known[_RATING]))]
+    if new.empty:
+        return
+    photos = study.columns(*_PHOTO).assign(subject=study.labels["subject"])
+    photos = photos[study.column("status") != Status.MISSING.value]
+    write_parquet(pd.concat([known, new.merge(photos, on="subject")]), file)

@@ -200,7 +200,7 @@ class StudyFolder:
                     remove_drafts(Path(folder))
             if self.half_replaced:
                 self._move_in()
-            shutil.rmtree(self.path / _INCOMING)
+            remove(self.path / _INCOMING)
             yield
         finally:
             lock.release()
@@ -222,7 +222,7 @@ class StudyFolder:
             # Without its manifest a folder is no study, so one that is cut short misleads nobody.
             remove(self.path / _MANIFEST)
             self._move_in()
-            remove(self.path / _INCOMING)
+            shutil.rmtree(self.path / _INCOMING)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 

@@ -129,7 +129,7 @@ class LabelSources:
         was = said.groupby(level=0).last().reindex(added.index)
         now = cells[columns].reindex(added.index)
         edited = now.notna() & (now != was) & (was.notna() | first_time_too)
-        added[columns] = added[columns].mask(edited.to_numpy())
+        added[columns] = added[columns].mask(edited.to_numpy(dtype=bool))
         self.sources[ADDED] = added
 
     @property

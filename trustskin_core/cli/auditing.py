@@ -14,7 +14,7 @@ from trustskin_core.progress import notice
 if TYPE_CHECKING:
     from trustskin_core.report.questions import Answer
 
-GAP_TOO_LARGE = 1
+GAP_TOO_LARGE, CANNOT_TELL = 1, 3
 
 
 def audit(
@@ -24,7 +24,8 @@ def audit(
         list[str] | None,
         Option(
             metavar="GAP=LIMIT",
-            help="Exit 1 if a gap is larger or undefined, as in f1=0.05 or hl.f1=0.05. Repeatable.",
+            help="Exit 1 if a gap is larger or undefined, as in f1=0.05 or hl.f1=0.05, and 3 if "
+            "too many of a group's faces have no prediction. Repeatable.",
         ),
     ] = None,
     judge: Annotated[
@@ -71,7 +72,7 @@ def audit(
         for check in gate.checks:
             notice(printable(check.sentence))
         if not gate.passed:
-            raise Exit(GAP_TOO_LARGE)
+            raise Exit(GAP_TOO_LARGE if gate.failed else CANNOT_TELL)
 
 
 def thresholds(

@@ -58,8 +58,10 @@ class MethodAudit:
 
     @property
     def title(self) -> str:
-        """For whatever may be quoted on its own, which must say if it is exploratory."""
-        return self.grouping.title + (" (exploratory)" if self.exploratory else "")
+        """For whatever may be quoted on its own, which must say if it is not settled."""
+        marks = {"exploratory": self.exploratory, "not final": self.cohort.unfinished}
+        said = ", ".join(mark for mark, applies in marks.items() if applies)
+        return f"{self.grouping.title} ({said})" if said else self.grouping.title
 
     @property
     def of_photos(self) -> bool:
@@ -296,10 +298,13 @@ class CohortAudit:
         reasons = ", ".join(f"{n:,} {why}" for why, n in excluded.items())
         measured = f"{int(study.measured.sum()):,} of {counted(len(study), 'image')} measured"
         rules = " ".join(self.rules.changes()) or "the paper's"
+        model = self.model or "none"
+        if self.model and self.cohort.unfinished:
+            model += " (not final: the run is unfinished)"
         about = {
             "Study": f"{study.name}: {measured}" + f" ({reasons})" * bool(reasons),
             "Note": " ".join((study.manifest.note or "").split()),
-            "Model": self.model or "none",
+            "Model": model,
             "Split": self.split,
             "Where": " and ".join(self.cohort.where),
             "Rules": rules + " (exploratory)" * self.exploratory,
@@ -308,7 +313,7 @@ class CohortAudit:
 
     @property
     def header(self) -> dict[str, Any]:
-        unfinished = self.cohort.study.unfinished
+        unfinished = self.cohort.images_to_go
         return header(
             self.rules, model=self.model, split=self.split, seed=self.seed, unfinished=unfinished
         ) | {"where": list(self.cohort.where)}

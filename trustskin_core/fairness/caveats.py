@@ -43,7 +43,8 @@ def nothing_to_audit(cohort: Cohort) -> str | None:
 
 def errors(result: CohortAudit) -> list[Caveat]:
     """Signs that every figure of this audit may be wrong."""
-    cohort, found = result.cohort, []
+    cohort = result.cohort
+    found: list[str | None] = [*cohort.unfinished]
     if result.overall.n:
         stated = cohort.model.info.classes if cohort.model else None
         found.append(misordered(result.overall.counts, cohort.classes, stated))
@@ -53,11 +54,6 @@ def errors(result: CohortAudit) -> list[Caveat]:
             )
     if cohort.swapped:
         found.append(SWAPPED)
-    if cohort.study.unfinished:
-        found.append(
-            f"Measuring is unfinished, with {counted(cohort.study.unfinished, 'image')} to go. "
-            "Run `trustskin measure` again to finish."
-        )
     return [Caveat(Level.ERROR, text) for text in found if text]
 
 

@@ -17,6 +17,7 @@ from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.numbers import numbers_of, numeric_columns
 from trustskin_core.study.study import Study
 from trustskin_core.study.tone_sources import under_tone
+from trustskin_core.study.unfinished import still_to_predict, unfinished_work
 from trustskin_core.tables.names import EMOTIONS, in_usual_order, split_name
 from trustskin_core.tables.table import parse_numbers
 from trustskin_core.tone.colour import Colours
@@ -109,6 +110,21 @@ class Cohort:
     def scope(self) -> str:
         """Such as "the split 'test' where yaw<20"."""
         return f"the split {self.split!r}" + f" where {' and '.join(self.where)}" * bool(self.where)
+
+    @property
+    def _models(self) -> list[str]:
+        return list(dict.fromkeys([self.model.info.name, *self.beside])) if self.model else []
+
+    @cached_property
+    def unfinished(self) -> list[str]:
+        """Why these faces' figures are not final. It is empty if they are."""
+        return unfinished_work(self.study, self._models, self.split)
+
+    @property
+    def images_to_go(self) -> int:
+        """Those that are still to be measured, or to be shown to a model."""
+        left = (still_to_predict(self.study, name, self.split) for name in self._models)
+        return self.study.unfinished + max(left, default=0)
 
     @cached_property
     def outcomes(self) -> np.ndarray:

@@ -1,11 +1,12 @@
 """A pass or a fail for continuous integration: `--max-gap f1=0.05`."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, counted
 from trustskin_core.fairness.audit import CohortAudit, MethodAudit
+from trustskin_core.output.json_values import plain_values
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS
 from trustskin_core.tone import values
 
@@ -16,6 +17,8 @@ JUDGES = {
 }
 # 0.55 - 0.5 is a little more than 0.05 in floating point.
 _ROUNDING = 1e-12
+# With more of its faces unanswered, the rest no longer stand for a group, whatever the limit.
+MOST_UNANSWERED = 0.05
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,8 @@ class Limit:
 class Check:
     """`judged` is the figure that was held against `most`, and None if the gap is undefined.
 
-    `swapped` colours fail every check.
+    `swapped` colours fail every check. `unanswered` has the groups in which so many labelled faces
+    have no prediction that the figure may be wrong, with how many those are, and of how many.
     """
 
     method: str
@@ -62,16 +66,33 @@ class Check:
     most: float
     empty_groups: tuple[str, ...] = ()
     swapped: bool = False
+    unanswered: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+    @property
+    def failed(self) -> bool:
+        """A check that has neither passed nor failed cannot tell."""
+        if self.judged is None:
+            return self.swapped or not self.unanswered
+        return self.swapped or self.judged > self.most + _ROUNDING
 
     @property
     def passed(self) -> bool:
-        return not self.swapped and self.judged is not None and self.judged <= self.most + _ROUNDING
+        return not self.failed and not self.unanswered
 
     @property
     def sentence(self) -> str:
         subject = f"the {GAPS[self.gap].noun} gap by {self.method}"
         if self.swapped:
             return f"Failed: {subject} cannot be judged, because red and blue seem to be swapped."
+        if self.unanswered and not self.failed:
+            lacking = " and ".join(
+                f"{missing:,} of {counted(faces, 'face')} in {group}"
+                for group, (missing, faces) in self.unanswered.items()
+            )
+            return (
+                f"Cannot tell: the model gave no prediction for {lacking}, so {subject} may be "
+                f"above the limit of {self.most:g}. Add the missing predictions."
+            )
         if self.judged is None:
             return f"Failed: {subject} is undefined, so it cannot be shown to be within its limit."
         outcome, relation = ("Passed", "within") if self.passed else ("Failed", "above")
@@ -93,12 +114,16 @@ class Gate:
     def passed(self) -> bool:
         return all(check.passed for check in self.checks)
 
+    @property
+    def failed(self) -> bool:
+        return any(check.failed for check in self.checks)
+
     def to_dict(self) -> dict[str, Any]:
         checks = [
-            asdict(check) | {"empty_groups": list(check.empty_groups), "passed": check.passed}
+            plain_values(check) | {"passed": check.passed, "failed": check.failed}
             for check in self.checks
         ]
-        return {"passed": self.passed, "checks": checks}
+        return {"passed": self.passed, "failed": self.failed, "checks": checks}
 
 
 def check_gaps(
@@ -106,18 +131,32 @@ def check_gaps(
 ) -> Gate:
     """`lower` fails only gaps that are surely too large; `upper` passes only surely small ones."""
     judge = values.choice("figure to judge", judge, tuple(JUDGES))
-    if result.cohort.study.unfinished:
-        raise InputError(
-            "Measuring is unfinished, so no gap is final. Run `trustskin measure` again."
-        )
+    if result.cohort.unfinished:
+        raise InputError(" ".join(result.cohort.unfinished))
     checks, swapped = [], result.cohort.swapped
     for given in [limits] if isinstance(limits, str) else limits:
         limit = Limit.parse(given) if isinstance(given, str) else given
         for method in [limit.method] if limit.method else result.methods:
             audited = result.method(method)
             judged, empty = _figure(audited, limit.gap, judge), tuple(audited.empty_groups)
-            checks.append(Check(method, limit.gap, judge, judged, limit.most, empty, swapped))
+            lacking = _unanswered(audited, limit.most - (judged or 0))
+            checks.append(
+                Check(method, limit.gap, judge, judged, limit.most, empty, swapped, lacking)
+            )
     return Gate(tuple(checks))
+
+
+def _unanswered(method: MethodAudit, room: float) -> dict[str, tuple[int, int]]:
+    """The unanswered share of a group is the most that those faces could move its accuracy.
+
+    So it must also fit in the `room` that is left between the gap and its limit.
+    """
+    allowed, found = min(MOST_UNANSWERED, max(room, 0)) + _ROUNDING, {}
+    for group, missing in method.unpredicted.items():
+        faces = missing + int(method.by_group[group].n)
+        if group in method.grouping.compared and missing > allowed * faces:
+            found[group] = missing, faces
+    return found
 
 
 def _figure(method: MethodAudit, gap: str, judge: str) -> float | None:

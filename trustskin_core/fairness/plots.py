@@ -253,7 +253,7 @@ def accuracy_by_group(
             go.Bar(x=at.tolist(), y=values, width=width, marker_color=colours, hoverinfo="skip"),
             whiskers(at, [uncertainty.accuracies[group] for group in groups], width / 10),
         ],
-        f"Accuracy by {method.grouping.title} group",
+        f"Accuracy by {method.title} group",
         "Lines are 95% intervals",
         height,
         margin={"l": 10, "r": 10, "t": 85, "b": 10},

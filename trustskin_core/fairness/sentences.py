@@ -18,9 +18,16 @@ def standing(evidence: Evidence) -> str:
     return "Too few faces" if evidence.too_few_faces else "Could be chance"
 
 
+def the_model(result: CohortAudit) -> str:
+    """How a sentence that gives its accuracy begins, since it may be quoted on its own."""
+    if result.cohort.unfinished:
+        return f"The run is unfinished, so this is not final. So far, the model {result.model!r}"
+    return f"The model {result.model!r}"
+
+
 def model_sentence(result: CohortAudit) -> str:
     return (
-        f"The model {result.model!r} has an accuracy of {result.overall.accuracy:.3f} on "
+        f"{the_model(result)} has an accuracy of {result.overall.accuracy:.3f} on "
         f"{counted(int(result.overall.n), 'face')}{result.cohort.headcount.of_people} in the "
         f"split {result.split!r}."
     )

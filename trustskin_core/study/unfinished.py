@@ -1,0 +1,67 @@
+"""What a study still lacks because measuring or predicting was stopped, or photos came later."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.errors import counted
+from trustskin_core.memo import memoised
+from trustskin_core.study.shards import latest_places
+from trustskin_core.study.study import Study
+
+_KEYS = ("image", "digest")
+
+
+def unfinished_work(
+    study: Study, models: Iterable[str] = (), split: str | None = None
+) -> list[str]:
+    """Why the figures of these models on this split are not final, and how to finish the work."""
+    sentences = []
+    if study.unfinished:
+        sentences.append(
+            f"Measuring is unfinished, with {counted(study.unfinished, 'image')} to go, so no "
+            "figure is final. Run `trustskin measure` again to finish."
+        )
+    for model in models:
+        if left := still_to_predict(study, model, split):
+            sentences.append(
+                f"Predicting with {model!r} is unfinished, with {counted(left, 'image')} to go, so "
+                "its figures are not final. Run `trustskin predict` to finish."
+            )
+    return sentences
+
+
+def still_to_predict(study: Study, model: str, split: str | None = None) -> int:
+    """How many of the split's photos the model has yet to be shown."""
+    waiting = _waiting(study.as_photographed, model)
+    return int((waiting & study.in_split(split)).sum()) if waiting.any() else 0
+
+
+@memoised(8)
+def _waiting(study: Study, model: str) -> np.ndarray:
+    """A split with no prediction at all was left out on purpose, as by `predict --split`."""
+    predictions = study.predictions(model)
+    answered = predictions.predicted.notna().to_numpy()
+    # A table is stored in one step, so what it lacks will not come later.
+    if predictions.info.input is None or answered.all():
+        return np.zeros(len(study), dtype=bool)
+    waiting = ~answered
+    if predictions.trained_on is not None:
+        waiting &= ~predictions.trained_on
+    if answered.any():
+        splits = pd.factorize(study.labels["split"])[0]
+        waiting &= np.isin(splits, np.unique(splits[answered]))
+    if waiting.any():
+        readable = study.column("width").notna().to_numpy()
+        waiting &= readable & ~_failed_on(study, model)
+    return waiting
+
+
+def _failed_on(study: Study, model: str) -> np.ndarray:
+    """The photos that have a row with no prediction: the model was shown them, and gave none."""
+    rows = study.model_store(model).predictions.read([*_KEYS, "prediction"])
+    failed = rows[rows["prediction"].isna()]
+    if failed.empty:
+        return np.zeros(len(study), dtype=bool)
+    return latest_places(failed, study.columns(*_KEYS), _KEYS) >= 0

@@ -1,5 +1,6 @@
 """What is installed: the pins, the wheel, and the commands run from outside the checkout."""
 
+import ast
 import json
 import os
 import shutil
@@ -9,13 +10,16 @@ import sys
 import tomllib
 import venv
 import zipfile
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).resolve().parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 
 PLOT, FACE = ".js-plotly-plot .main-svg", "figure img"
@@ -52,8 +56,7 @@ def test_requirements_pin_every_dependency_within_its_range(system, machine, med
         needs = [Requirement(line) for line in lines if line[0] != "#"]
         return {each.name: each for each in needs if not each.marker or each.marker.evaluate(here)}
 
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    ranges = wanted(project["dependencies"])
+    ranges = wanted(PROJECT["dependencies"])
     pins = wanted((ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines())
     assert pins.keys() == ranges.keys()
     versions = {}
@@ -62,6 +65,51 @@ def test_requirements_pin_every_dependency_within_its_range(system, machine, med
         assert exact.operator == "==" and exact.version in ranges[name].specifier
         versions[name] = exact.version
     assert versions.get("mediapipe") == mediapipe
+
+
+def test_every_package_that_we_import_is_declared():
+    imported = set()
+    for file in (
+        ROOT / "app.py",
+        *ROOT.glob("pages/**/*.py"),
+        *ROOT.glob("trustskin_core/**/*.py"),
+    ):
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                imported |= {each.name.partition(".")[0] for each in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                imported.add(node.module.partition(".")[0])
+    imported -= {*sys.stdlib_module_names, "pages", "trustskin_core"}
+    lines = sum(PROJECT["optional-dependencies"].values(), PROJECT["dependencies"])
+    # `distributed` is declared as the extra of dask that has its name.
+    declared = {name for each in map(Requirement, lines) for name in (each.name, *each.extras)}
+    providers = packages_distributions()
+    for module in imported:
+        assert declared & set(map(canonicalize_name, providers[module])), module
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
+@pytest.mark.parametrize(
+    ("system", "is_complete"),
+    [
+        ("x86_64-manylinux_2_28", True),
+        ("aarch64-manylinux_2_28", True),
+        ("aarch64-apple-darwin", True),
+        ("x86_64-pc-windows-msvc", True),
+        # Intel Macs have no TensorFlow or PyTorch, and so cannot run the tests.
+        ("x86_64-apple-darwin", False),
+    ],
+)
+def test_the_pins_resolve_to_wheels_on_every_promised_system(
+    python, system, is_complete, monkeypatch
+):
+    monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", "14.0")
+    pins = "requirements-dev.txt" if is_complete else "requirements.txt"
+    command = [sys.executable, "-m", "uv", "pip", "compile", pins, "pyproject.toml"]
+    command += ["--python", sys.executable, "--python-version", python, "--python-platform", system]
+    resolved = run(*command, "--only-binary", ":all:", "--system-certs", cwd=ROOT)
+    assert ("\ntensorflow==" in resolved and "\nmediapipe==" in resolved) == is_complete
 
 
 @pytest.fixture(scope="module")

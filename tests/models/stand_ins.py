@@ -27,6 +27,10 @@ def mean_colour_network(file, channels, side, weights):
     return file
 
 
+def files_in(folder):
+    return {file: file.read_bytes() for file in folder.rglob("[!.]*") if file.is_file()}
+
+
 class Crashing(Predicting):
     def run(self, item):
         if any(each.cut.image == "07.png" for each in item):

@@ -1,7 +1,11 @@
-"""A model is shown no padding unless it asks, or was stored so."""
+"""A model is shown no padding unless that is asked for, or it was trained so."""
 
 import io
 import json
+import shutil
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,10 +16,17 @@ from PIL import Image
 
 import trustskin_core as ts
 from tests.fairness.faces import caveats
+from tests.models.stand_ins import files_in
+from trustskin_core.datasets.model_files import ModelFile
+from trustskin_core.datasets.named_models import NAMED_MODELS
 from trustskin_core.faces.decode import GREY, decode
+from trustskin_core.models.backend import keras
+from trustskin_core.models.origin import Origin
 from trustskin_core.report.prose import methods_paragraph
 from trustskin_core.study.box import Box
+from trustskin_core.study.experiments import deletion_shards, probe_shards
 from trustskin_core.study.framing import Framing
+from trustskin_core.study.model_store import ModelInput
 
 SKIN = (120, 70, 40)
 RUN = {"classes": "clean,padded", "size": (32, 32), "scale": (0, 255), "model_name": "spy"}
@@ -65,17 +76,117 @@ def test_the_methods_paragraph_states_crop_size_and_scaling(crops):
         assert words in paragraph
 
 
+def as_1_0_0_stored(study):
+    file = ts.predict(study, grey_share, crop="padded", **RUN).model_store("spy").path
+    stored = json.loads((file / "model.json").read_text())
+    del stored["input"]["padded"], stored["given"]
+    (file / "model.json").write_text(json.dumps(stored | {"tools": {"trustskin": "1.0.0"}}))
+    return file / "model.json"
+
+
 @pytest.mark.parametrize("crop", [None, "face"])
-def test_a_model_stored_by_1_0_0_keeps_its_padding_until_overwritten(crops, crop):
-    study = ts.predict(crops, grey_share, crop="padded", **RUN)
-    before, store = padding(study), study.model_store("spy")
-    stored = json.loads((store.path / "model.json").read_text())
-    del stored["input"]["padded"]
-    (store.path / "model.json").write_text(json.dumps(stored))
-    for shard in store.predictions.folder.iterdir():
-        shard.unlink()
-    assert np.array_equal(padding(ts.predict(study, grey_share, crop=crop, **RUN)), before)
-    assert not padding(ts.predict(study, grey_share, crop="face", overwrite=True, **RUN)).any()
+def test_the_padded_predictions_of_1_0_0_are_redone_once(crops, crop, capsys):
+    as_1_0_0_stored(crops)
+    assert padding(crops).all()
+    assert not padding(ts.predict(crops, grey_share, crop=crop, **RUN)).any()
+    assert "padded" not in " ".join(caveats(ts.audit(crops)))
+    capsys.readouterr()
+    ts.predict(crops, grey_share, crop=crop, **RUN)
+    assert "redone" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("release", "stays"), [("1.0.0", False), ("1.1.0", True)])
+def test_padding_that_1_1_0_recorded_stays_only_if_it_was_asked_for(crops, release, stays):
+    file = as_1_0_0_stored(crops)
+    stored = json.loads(file.read_text()) | {"tools": {"trustskin": release}}
+    stored["input"]["padded"] = True
+    file.write_text(json.dumps(stored))
+    assert padding(ts.predict(crops, grey_share, **RUN)).any() == stays
+
+
+def test_padding_that_is_asked_for_stays(crops):
+    as_1_0_0_stored(crops)
+    ts.predict(crops, grey_share, crop="padded", **RUN)
+    assert padding(ts.predict(crops, grey_share, **RUN)).all()
+
+
+def test_redoing_keeps_imported_maps_and_remakes_the_others(crops, tmp_path):
+    as_1_0_0_stored(crops)
+    np.savez(tmp_path / "maps.npz", images=["a.png"], maps=np.eye(4)[None])
+    ts.explain(crops, maps=tmp_path / "maps.npz")
+    ts.explain(crops, grey_share, method="minplus", passes=50)
+    ts.faithfulness(crops, grey_share, method="imported")
+    both = np.arange(2)
+    imported = crops.maps(method="imported").fetch(both)[0]
+    assert all(heat.box.x < 0 for heat in crops.maps(method="minplus").fetch(both))
+
+    ts.predict(crops, grey_share, **RUN)
+    kept = crops.maps(method="imported").fetch(both)[0]
+    assert kept.box == imported.box and np.array_equal(kept.values, imported.values)
+    assert all(heat.box.x >= 0 for heat in crops.maps(method="minplus").fetch(both))
+    assert crops.model_store().map_options("minplus") == {"passes": 50}
+    tested = deletion_shards(crops.model_store(), "imported").read(["unedited"])["unedited"]
+    assert tested.iloc[0] < 0.9 and tested.iloc[-1] == 1
+
+
+@pytest.mark.parametrize("fault", ["missing", "changed"])
+def test_a_redo_that_cannot_finish_changes_nothing(crops, tmp_path, fault):
+    as_1_0_0_stored(crops)
+    before = files_in(crops.folder.models)
+    (tmp_path / "photos" / "b.png").unlink()
+    if fault == "changed":
+        Image.new("RGB", (90, 100)).save(tmp_path / "photos" / "b.png")
+    with pytest.raises(ts.InputError, match=r"b\.png.*trustskin measure"):
+        ts.predict(crops, grey_share, **RUN)
+    assert files_in(crops.folder.models) == before
+
+
+@pytest.fixture
+def released(tmp_path):
+    stored = Path(__file__).parents[1] / "released" / "format-1" / "study"
+    return ts.Study.open(shutil.copytree(stored, tmp_path / "released"))
+
+
+def test_a_model_that_1_0_0_trained_keeps_its_padding(released):
+    before = released.predictions("tiny").probabilities
+    ts.predict(released, released.folder.path / "keras" / "tiny.keras")
+    assert released.model_store("tiny").info.input.padded
+    assert np.array_equal(released.predictions("tiny").probabilities, before, equal_nan=True)
+
+
+def test_redoing_a_study_of_1_0_0_equals_a_fresh_run_and_loses_nothing(
+    released, tmp_path, monkeypatch
+):
+    """Without its card, the stored model passes for a public one, whose crop is the square."""
+    file, record = tmp_path / "tiny.keras", released.model_store("tiny").path / "model.json"
+    keras.saving.load_model(released.folder.path / "keras" / "tiny.keras").save(file)
+    public = replace(
+        NAMED_MODELS["mini-xception"],
+        file=ModelFile("tiny.keras", ModelFile.digests_of(file)[0]),
+        classes=("happy", "sad"),
+        input=ModelInput((64, 64), (0, 255), "square"),
+    )
+    monkeypatch.setitem(NAMED_MODELS, public.name, public)
+    digest = {"digest": Origin.of(file).digest}
+    record.write_text(json.dumps(json.loads(record.read_text()) | digest))
+    before, padded = files_in(released.folder.path), released.predictions("tiny").probabilities
+    mapped = {method: released.maps("tiny", method).available for method in ("gradcam", "minplus")}
+    experiments = (probe_shards, partial(deletion_shards, method="gradcam"))
+    tried = [each(released.model_store("tiny")).read(["image"])["image"] for each in experiments]
+
+    ts.predict(released, file)
+    del before[record]
+    assert before.items() <= files_in(released.folder.path).items()
+    ts.predict(released, file, model_name="fresh")
+    had = ~np.isnan(padded[:, 0])
+    redone, fresh = (released.predictions(name).probabilities[had] for name in ("tiny", "fresh"))
+    assert redone == pytest.approx(fresh, abs=1e-5)
+    assert redone != pytest.approx(padded[had], abs=1e-5)
+    for method, available in mapped.items():
+        assert np.array_equal(released.maps("tiny", method).available, available)
+    for shards, images in zip(experiments, tried, strict=True):
+        rows = shards(released.model_store("tiny")).read(["image"])["image"]
+        assert set(rows[len(images) :]) == set(images)
 
 
 @given(boxes, st.sampled_from(["face", "box"]), st.sampled_from([20, 45, 200]))

@@ -1,6 +1,7 @@
 """Public models by name, and the command that goes from photos to an audit."""
 
 import hashlib
+import io
 import json
 import shutil
 from dataclasses import replace
@@ -18,7 +19,9 @@ from tests.models.stand_ins import mean_colour_network
 from trustskin_core.datasets.model_files import ModelFile
 from trustskin_core.datasets.named_models import NAMED_MODELS
 from trustskin_core.models.backend import keras
+from trustskin_core.models.frame import Frame
 from trustskin_core.models.origin import Origin
+from trustskin_core.study.box import Box
 
 # Each publisher's input [channels, side], its number of outputs, and its pixels' way there.
 IMAGENET = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
@@ -66,6 +69,37 @@ def test_mini_xception_answers_as_under_its_publishers_preprocessing(london, sha
     expected = Origin.of("mini-xception").load().scores(np.array(faces), None)
     assert study.predictions().probabilities[rows] == pytest.approx(expected, abs=1e-4)
     assert ts.audit(study, draws=39).overall.accuracy > 0.6
+
+
+def test_typing_mini_xceptions_true_settings_changes_nothing(study, shared):
+    file = shared / "models" / NAMED_MODELS["mini-xception"].file.name
+    true = {"classes": "angry,disgust,fear,happy,sad,surprise,neutral", "scale": "-1,1"}
+    expected = ts.predict(study, "mini-xception").predictions().probabilities
+    for name, model in (("by name", "mini-xception"), ("by file", file)):
+        ts.predict(study, model, model_name=name, **true)
+        assert np.array_equal(study.predictions(name).probabilities, expected)
+
+
+@pytest.mark.parametrize("tilt", [0, 12, -25])
+def test_deepface_is_shown_what_its_publishers_steps_give(tilt, london, shared):
+    """The steps are those of `DeepFace.analyze` in deepface 0.0.103, on our box and eyes."""
+    photo = Image.open(shared / "london" / london.images[0]).convert("RGB")
+    x, y, side, _ = map(round, london.boxes(np.arange(1))[0].square())
+    centre = (x + (side - 1) / 2, y + (side - 1) / 2)
+    photo = photo.rotate(-tilt, Image.Resampling.BICUBIC, center=centre)
+    eye = 100 * np.array([np.cos(np.radians(tilt)), np.sin(np.radians(tilt))])
+    points = centre + np.array([-eye, eye, *np.zeros((3, 2))])
+
+    turning = cv2.getRotationMatrix2D(centre, tilt, 1)
+    level = cv2.warpAffine(np.asarray(photo), turning, photo.size, flags=cv2.INTER_CUBIC)
+    face = cv2.resize(level[y : y + side, x : x + side].astype("float32"), (224, 224))
+    expected = cv2.resize(cv2.cvtColor(face, cv2.COLOR_RGB2GRAY), (48, 48))
+
+    photo.save(file := io.BytesIO(), "PNG", compress_level=1)
+    wanted = NAMED_MODELS["deepface"].input
+    frame = Frame.around(Box(x, y, side, side), points, Box(0, 0, *photo.size), wanted)
+    found = frame.pixels(file.getvalue(), min(photo.size), wanted)[..., 0]
+    assert np.abs(found - expected).max() <= 1
 
 
 def served(name, file, mirror, monkeypatch):
@@ -132,6 +166,7 @@ def test_the_list_says_which_models_were_run_with_real_weights(shared, trustskin
     assert all(each.file.digest for each in NAMED_MODELS.values())
     printed = trustskin("models").out
     assert all(name in printed for name in NAMED_MODELS) and "real weights" in printed
+    assert "VGG-Face" not in trustskin("models", "deepface").out
     assert "mini-xception" in json.dumps(json.loads(trustskin("models", "--json").out))
 
 

@@ -1,13 +1,16 @@
 import json
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import trustskin_core as ts
+from tests.models.stand_ins import files_in
 from tests.training.conftest import draw_stripes
 from trustskin_core.study.mitigation import MitigationStore
+from trustskin_core.training.trainer import Trainer
 
 
 @pytest.mark.parametrize("epochs", [0, pytest.param(2, marks=pytest.mark.slow)])
@@ -78,3 +81,25 @@ def test_overwrite_keeps_the_runs_when_the_new_ones_cannot_be_trained(
     with pytest.raises(ts.InputError, match="no photo of 'sad'"):
         ts.mitigate(own_stripes, groups="ita", photos=photos, overwrite=True, **options)
     assert MitigationStore(own_stripes / "mitigation").has("reweight", 0)
+
+
+def test_overwrite_keeps_the_runs_until_the_first_new_one_is_trained(own_stripes, monkeypatch):
+    options = {"backbone": "handcrafted", "strategies": "reweight", "seeds": 1}
+    ts.mitigate(own_stripes, **options)
+    before = files_in(own_stripes)
+    monkeypatch.setattr(Trainer, "fit", Mock(side_effect=MemoryError))
+    with pytest.raises(MemoryError):
+        ts.mitigate(own_stripes, groups="ita", overwrite=True, **options)
+    assert files_in(own_stripes) == before
+
+
+def test_nothing_is_overwritten_while_a_photo_is_missing(stripes, own_stripes, tmp_path):
+    photos = shutil.copytree(stripes.folder.path.with_name("photos"), tmp_path / "some")
+    (photos / "train-00-sad.png").unlink()
+    (tmp_path / "earlier.keras").write_text("an earlier model")
+    options = {"backbone": "handcrafted", "photos": photos, "overwrite": True}
+    with pytest.raises(ts.InputError, match="lacks 1 photo"):
+        ts.mitigate(own_stripes, **options)
+    with pytest.raises(ts.InputError, match="lacks 1 photo"):
+        ts.train(own_stripes, tmp_path / "earlier.keras", **options)
+    assert (tmp_path / "earlier.keras").read_text() == "an earlier model"

@@ -40,14 +40,17 @@ Crop = Annotated[
     str | None,
     Option(
         metavar="KIND",
-        help="face: a square around the face (default). square: one with no margin. box: the "
-        "detector's box. aligned: by five points, as for ArcFace. none: the whole photo. padded: "
-        "as face, with grey where it leaves the photo.",
+        help="face: a square around the face (default). square: one with no margin. upright: that "
+        "square, turned so that the eyes are level. box: the detector's box. aligned: by five "
+        "points, as for ArcFace. none: the whole photo. padded: as face, with grey where it leaves "
+        "the photo.",
     ),
 ]
 Resample = Annotated[
     str | None,
-    Option(metavar="FILTER", help="bilinear (default), bicubic, lanczos, nearest, or opencv."),
+    Option(
+        metavar="FILTER", help="bilinear (default), bicubic, lanczos, nearest, opencv, or deepface."
+    ),
 ]
 Preview = Annotated[
     Path | None,

@@ -41,7 +41,8 @@ class HubWeights:
             cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")
             raise InputError(
                 f"{self.repository} could not be downloaded: {cause}. To supply it by hand, save "
-                f"its {TENSORS} and {CONFIG} in a folder and give that with --weights DIR."
+                f"its {TENSORS} and {CONFIG} in a folder and give that to `trustskin train` or "
+                "`trustskin mitigate` with --weights DIR."
             ) from None
         if folder is None:
             return files[-1]

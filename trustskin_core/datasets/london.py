@@ -1,6 +1,7 @@
 """Downloading the Face Research Lab London Set: 102 people, each neutral and smiling."""
 
 import hashlib
+import shlex
 from importlib import resources
 from pathlib import Path, PurePosixPath
 
@@ -44,13 +45,15 @@ def download_london(output: StrPath, *, mirror: str | None = None, overwrite: bo
         and (folder.is_file() or any(folder.iterdir()))
     ):
         raise InputError(
-            f"{folder} already holds something else. Choose a new or empty folder with -o."
+            f"{folder} already holds something else. Choose a new or empty folder with "
+            "`trustskin download london -o DIR`."
         )
     present = {name: _sha256(folder / name) for name in wanted if (folder / name).is_file()}
     changed = [name for name, sha256 in present.items() if sha256 != wanted[name]]
     if changed and not overwrite:
         raise InputError(
-            f"{examples(changed)} in {folder} is not as published. Add --overwrite to replace it."
+            f"{examples(changed)} in {folder} is not as published. Replace it with "
+            f"`{_command(folder)} --overwrite`."
         )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "CREDIT.txt").write_text(CREDIT, encoding="utf-8")
@@ -63,6 +66,11 @@ def download_london(output: StrPath, *, mirror: str | None = None, overwrite: bo
         with atomic(folder / "labels.csv") as draft:
             _labels(folder / _INFO, [*wanted]).to_csv(draft, index=False, lineterminator="\n")
     return folder
+
+
+def _command(folder: Path) -> str:
+    """Advice names it in full, since `trustskin run london` downloads too."""
+    return f"trustskin download london -o {shlex.quote(str(folder))}"
 
 
 def _sha256(file: Path) -> str:
@@ -85,7 +93,7 @@ def _fetch(name: str, folder: Path, sha256: str, mirror: str | None) -> None:
             causes.append(str(cause))
     raise InputError(
         f"Could not download {name}: {', and '.join(causes)}. Run the command again to go on from "
-        "here, or name another source with --mirror URL."
+        f"here, or name another source with `{_command(folder)} --mirror URL`."
     )
 
 

@@ -87,10 +87,10 @@ _MODELS = (
             "model/facial_expression_model_weights.h5",
             git_blob="9802fbb4785afcc9647aa348ae9253d94205e57e",
         ),
-        "MIT code; VGG-Face's terms for the weights",
+        "MIT",
         ("FER-2013",),
         _FER_2013,
-        ModelInput((48, 48), (0, 1), "square", "grey", resample="opencv"),
+        ModelInput((48, 48), (0, 1), "upright", "grey", resample="deepface"),
         loader="deepface:load",
     ),
     NamedModel(

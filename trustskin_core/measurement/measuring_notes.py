@@ -44,8 +44,8 @@ def uncorrected(result: CohortAudit) -> str | None:
 @memoised()
 def _of_the_study(cohort: Cohort) -> list[str]:
     notes = [mixture(ways_measured(cohort.study))]
-    if shown := cohort.model and cohort.model.info.input:
-        notes.append(padding_warning(shown.framing, cohort.study, cohort.rows))
+    if cohort.model:
+        notes.append(padding_warning(cohort.model.info, cohort.study, cohort.rows))
     return [note for note in notes if note]
 
 

@@ -42,6 +42,7 @@ class Answers:
 
     asked: int
     rows: list[int] = field(default_factory=list)
+    codes: list[int] = field(default_factory=list)
     probabilities: list[np.ndarray] = field(default_factory=list)
     maps: list[dict[str, Any]] = field(default_factory=list)
     unread: PassedOver = field(default_factory=PassedOver)
@@ -49,6 +50,7 @@ class Answers:
 
     def merge(self, other: "Answers") -> None:
         self.rows += other.rows
+        self.codes += other.codes
         self.probabilities += other.probabilities
         self.maps += other.maps
         self.unread.merge(other.unread)
@@ -70,6 +72,7 @@ class Predicting:
     photos: Path
     with_maps: bool
     threads: int
+    renamed: dict[str, str] = field(default_factory=dict)
     trial: tuple[Asked, ...] = ()
     key: str = field(default_factory=partial(secrets.token_hex, 8))
 
@@ -122,7 +125,7 @@ class Answerer:
                 yield self._answer(batch, asked)
 
     def _use(self, classifier: Classifier) -> None:
-        self._model = Model(classifier, self._task.classes, self._task.input)
+        self._model = Model(classifier, self._task.classes, self._task.input, self._task.renamed)
         self._cam = GradCam(self._model, Options()) if self._task.with_maps else None
 
     def _speed_up(self, classifier: Classifier) -> None:
@@ -135,10 +138,10 @@ class Answerer:
             if faster is None:
                 return
             self._model = replace(self._model, classifier=faster)
-            found = self._model.probabilities(batch.pixels, batch.landmarks)
+            codes, found = self._model.predict(batch.pixels, batch.landmarks)
             agrees = np.abs(found - expected).max() <= AGREEMENT
             if self._cam:
-                targets = np.column_stack([found.argmax(axis=1), labels])
+                targets = np.column_stack([codes, labels])
                 maps = stored_form(self._cam(batch.pixels, batch.landmarks, targets))
                 self._cam = self._cam.through(self._model)
                 again = stored_form(self._cam.with_predictions(batch.pixels, labels)[1])
@@ -169,15 +172,14 @@ class Answerer:
         mapped, maps = np.array([face.mapped for face in faces]), []
         if self._cam and mapped.any():
             labels = np.array([face.label for face in faces])
-            probabilities, evidence = self._cam.with_predictions(batch.pixels, labels)
-            predicted = probabilities.argmax(axis=1)
+            (predicted, probabilities), evidence = self._cam.with_predictions(batch.pixels, labels)
             targets = np.column_stack([predicted, np.where(labels == predicted, -1, labels)])
             targets[~mapped] = -1
             keys = [{"image": face.cut.image, "digest": face.cut.digest} for face in faces]
             maps = rows_of_batch(batch, keys, evidence, targets, self._task.classes)
         else:
-            probabilities = self._model.probabilities(batch.pixels, batch.landmarks)
-        return Answers(batch.asked, batch.rows.tolist(), [*probabilities], maps)
+            predicted, probabilities = self._model.predict(batch.pixels, batch.landmarks)
+        return Answers(batch.asked, batch.rows.tolist(), predicted.tolist(), [*probabilities], maps)
 
 
 _ready: dict[str, Answerer] = {}

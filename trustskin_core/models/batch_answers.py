@@ -54,7 +54,9 @@ def _answers(
 
     for part, some in runner.by_part(rows):
         shown = runner.classes, runner.input, runner.source.path, bool(mapped[some].any())
-        task = Predicting(origin, origin.digest, part, *shown, runner.workers)
+        task = Predicting(
+            origin, origin.digest, part, *shown, runner.workers, runner.store.info.renamed
+        )
         size = BATCH * min(max(2, runner.workers // 2), 16)
         if origin.path is None:
             yield from map(Answerer(task, runner.model(part).classifier), planned(some, size))

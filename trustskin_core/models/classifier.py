@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Self
 
 import numpy as np
 
 from trustskin_core.errors import InputError
+from trustskin_core.study.model_store import ModelInput
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,11 @@ class Stated:
     resample: str | None = None
     through: tuple[int, ...] | None = None
     ignored: tuple[int, ...] | None = None
+    class_map: dict[str, str] | None = None
+
+    @classmethod
+    def of(cls, classes: tuple[str, ...] | None, shown: ModelInput) -> Self:
+        return cls(classes, **asdict(shown))
 
 
 class Classifier(ABC):

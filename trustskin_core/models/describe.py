@@ -1,6 +1,6 @@
 """How a model is to be run: from what its file says, what the study stored, and the user."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from trustskin_core.models.origin import Origin
 from trustskin_core.progress import notice
 from trustskin_core.study.framing import CROPS
 from trustskin_core.study.model_store import CHANNELS, RESAMPLING, ModelInfo, ModelInput
+from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.names import parse_classes
 from trustskin_core.tone import values
 
@@ -33,6 +34,7 @@ def stated_by_user(
     channels: str | None,
     crop: str | None,
     resample: str | None = None,
+    class_map: Mapping[str, str] | None = None,
 ) -> Stated:
     sides = _numbers("--size", size, 2, "the height and the width in pixels, as in 224 or 112,96")
     levels = _numbers("--scale", scale, 2, "the values of black and white, as in 0,1")
@@ -56,6 +58,7 @@ def stated_by_user(
         crop == PADDED if crop else None,
         resample and values.choice("--resample", resample, [*RESAMPLING]),
         ignored=ignored,
+        class_map=parse_class_map(class_map) or None,
     )
 
 
@@ -93,11 +96,17 @@ def _numbers(option: str, given: Numbers, count: int, takes: str) -> tuple[float
 
 @dataclass(frozen=True)
 class Described:
-    """`maps_lack` says why the model can have no Grad-CAM maps, if that was asked."""
+    """`classes` are the model's own, and `given` names the settings that are the user's.
+
+    `unpadded` is the input with which to redo the predictions that 1.0.0 made on padded crops.
+    `maps_lack` says why the model can have no Grad-CAM maps, if that was asked.
+    """
 
     classes: tuple[str, ...]
     input: ModelInput
     tools: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+    unpadded: ModelInput | None = None
     maps_lack: str | None = None
 
 
@@ -109,29 +118,71 @@ def describe(
     *,
     afresh: bool = False,
 ) -> Described:
-    """Nothing is guessed: a wrong guess gives plausible numbers."""
-    name, card = classifier.name, next(iter(origin.cards), None)
-    own = Stated(card.classes, **asdict(card.input)) if card else classifier.stated
-    # Whoever describes a file in full has it run as they say, whatever it turns out to be.
-    if origin.published and (origin.by_name or None in (given.classes, given.scale)):
-        own = Stated(origin.published.classes, **asdict(origin.published.input))
+    """A given setting changes only itself. Nothing is guessed, since that gives plausible numbers.
+
+    `earlier` is how the study has run this same model, whose predictions are made `afresh` or kept.
+    """
+    card, given = next(iter(origin.cards), None), replace(given, class_map=None)
+    known = card or origin.published
+    own = Stated.of(known.classes, known.input) if known else classifier.stated
     if given.channels == "grey" and classifier.channels == 3:
         given = replace(given, channels="grey3")
-    for option, value in _said(given).items():
+    _check_agreement(classifier.name, own, given, has_card=card is not None)
+    if earlier is None or earlier.input is None:
+        return _settled(classifier, own, given, ())
+
+    stored = anew = Stated.of(earlier.own_classes, earlier.input)
+    if origin.published:
+        anew = replace(own, **{name: getattr(stored, name) for name in earlier.given})
+    trained_so = card is not None and card.input.padded
+    unpad = earlier.is_padded_unasked and not trained_so and not given.padded
+    if unpad:
+        anew = replace(anew, padded=False)
+    renewed = _settled(classifier, anew, given, earlier.given)
+    if stored.padded and stored.crop == given.crop and not (afresh or given.padded):
+        given = replace(given, padded=None)  # the command that stored it must still resume it
+    resumed = _settled(classifier, stored, given, earlier.given)
+    if afresh or unpad:
+        if renewed.input != resumed.input:
+            notice(f"{classifier.name} is now shown {renewed.input}.")
+        return renewed if afresh else replace(resumed, unpadded=renewed.input)
+    if origin.published and renewed.input != resumed.input and not stored.padded:
+        notice(
+            f"An earlier TrustSkin ran {earlier.name!r} with other settings than its publisher's, "
+            "and they are kept. To follow the publisher, add --overwrite."
+        )
+    return resumed
+
+
+def _check_agreement(name: str, own: Stated, given: Stated, *, has_card: bool) -> None:
+    for option, value in _changes(own, given).items():
         if (theirs := _said(own).get(option, value)) != value and option not in _NO_CONFLICT:
             shown = theirs if isinstance(theirs, str) else ",".join(map(str, theirs[:12]))
-            if card:
+            if has_card:
                 raise InputError(
                     f"{name} carries its own {option} ({shown}). Leave out --{option}."
                 )
             notice(f"Using your --{option}, although {name} gives {shown}.")
-    if earlier and earlier.input and not (afresh and origin.by_name):
-        own = Stated(earlier.classes, **asdict(earlier.input))
-        if own.padded and own.crop == given.crop and not afresh:
-            given = replace(given, padded=None)  # the command that stored it must still resume it
-    stated = replace(own, **_said(given))
-    if stated.size != own.size:
-        stated = replace(stated, through=None)
+
+
+def _changes(known: Stated, given: Stated) -> dict[str, Any]:
+    """What is given, less what only repeats the known settings in another form."""
+    changes = _said(given)
+    if given.classes and not given.ignored and len(given.classes) == len(known.classes or ()):
+        del changes["ignored"]  # the classes are named, and other outputs stay where they are
+    if given.scale and known.scale and known.mean and known.std and not (given.mean or given.std):
+        # For a model that takes off 0.5 and divides by 0.5, black and white are truly -1 and 1.
+        reached = (np.subtract.outer(known.scale, known.mean) / known.std).T
+        if np.allclose(reached, given.scale, atol=1e-4):
+            changes["scale"] = known.scale
+    return changes
+
+
+def _settled(
+    classifier: Classifier, known: Stated, given: Stated, given_before: tuple[str, ...]
+) -> Described:
+    name, changes = classifier.name, _changes(known, given)
+    stated = replace(known, **changes)
     named = len(stated.classes) + len(stated.ignored or ()) if stated.classes else None
     classifier.expect(named)
     if stated.classes is None or not fits(classifier.outputs, stated.classes, stated.ignored or ()):
@@ -147,8 +198,15 @@ def describe(
             "that it was trained on: --scale 0,255 or --scale 0,1 or --scale=-1,1. If it also "
             "normalises each channel, add --mean and --std."
         )
+    if known.through and known.size:
+        # At another size, the same share is still cut from the centre.
+        growth = np.divide(stated.size, known.size)
+        through = np.multiply(known.through, growth if known.through[1:] else growth.max())
+        stated = replace(stated, through=tuple(map(round, through.tolist())))
     settings = {"crop": "face", "padded": False} | _said(replace(stated, classes=None))
-    return Described(stated.classes, ModelInput.from_dict(settings), classifier.tools)
+    users = tuple(sorted({*given_before, *changes}))
+    assert stated.classes is not None
+    return Described(stated.classes, ModelInput.from_dict(settings), classifier.tools, users)
 
 
 def _said(stated: Stated) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.fairness.cohort import Cohort, select_cohort
 from trustskin_core.files import StrPath
 from trustskin_core.models.inputs import Batch
-from trustskin_core.models.model import Model
+from trustskin_core.models.model import Model, Predicted
 from trustskin_core.models.origin import ModelSource
 from trustskin_core.models.runner import Runner
 from trustskin_core.progress import progress
@@ -76,20 +76,23 @@ class Experiment:
     def run(
         self, title: str, rows: np.ndarray, trial: Trial, shards: Shards, *, colour: bool = False
     ) -> None:
-        """`trial` gives one row to store for each face of a batch."""
         runner = self._runner
-        with (
-            stored_folder(self.study).locked(),
-            shards.writer() as writer,
-            progress(title, len(rows)) as advance,
-        ):
-            for model, batch in runner.batches(rows, colour=colour):
-                for key, row in zip(self.study.keys(batch.rows), trial(model, batch), strict=True):
-                    writer.add([key | row])
-                    advance(1)
-                advance(batch.asked - len(batch.rows))
+        with stored_folder(self.study).locked():
+            run_trial(runner, title, rows, trial, shards, colour=colour)
 
 
-def probabilities(model: Model, versions: list[np.ndarray], landmarks: np.ndarray) -> np.ndarray:
-    """[version, class], for several versions of one face."""
-    return model.probabilities(np.array(versions), np.repeat(landmarks[None], len(versions), 0))
+def run_trial(
+    runner: Runner, title: str, rows: np.ndarray, trial: Trial, shards: Shards, *, colour: bool
+) -> None:
+    """`trial` gives one row to store for each face of a batch."""
+    with shards.writer() as writer, progress(title, len(rows)) as advance:
+        for model, batch in runner.batches(rows, colour=colour):
+            for key, row in zip(runner.study.keys(batch.rows), trial(model, batch), strict=True):
+                writer.add([key | row])
+                advance(1)
+            advance(batch.asked - len(batch.rows))
+
+
+def predict_versions(model: Model, versions: list[np.ndarray], landmarks: np.ndarray) -> Predicted:
+    """Of several versions of one face."""
+    return model.predict(np.array(versions), np.repeat(landmarks[None], len(versions), 0))

@@ -9,6 +9,7 @@ from trustskin_core.files import StrPath, existing_file
 from trustskin_core.models.explainers import METHODS, SLOW_METHOD, Options
 from trustskin_core.models.explainers.minplus import FEWEST_PASSES, MOST_PASSES
 from trustskin_core.models.imported_maps import import_maps
+from trustskin_core.models.inputs import check_photos_present
 from trustskin_core.models.make_maps import make_maps
 from trustskin_core.models.origin import ModelSource
 from trustskin_core.models.runner import Runner
@@ -67,6 +68,8 @@ def explain(
         if per_group is not None:
             wanted = _sample(opened, wanted, per_group, seed)
         due = _due(opened, name, None if overwrite else method, wanted)
+        if overwrite and runner.store.maps(method).numbers():
+            check_photos_present(opened, np.flatnonzero(wanted), runner.source)
         faces = counted(int((due >= 0).any(axis=1).sum()), "face")
         notice(f"Model {name!r}, split {split!r}: {faces} to explain.")
         make_maps(runner, method, options, due, afresh=overwrite)

@@ -15,7 +15,7 @@ from trustskin_core.errors import InputError
 from trustskin_core.explanations.faithfulness import Faithfulness
 from trustskin_core.explanations.stored_maps import chosen_maps
 from trustskin_core.files import StrPath
-from trustskin_core.models.experiment import USUAL_FACES, Experiment, probabilities, sample_size
+from trustskin_core.models.experiment import USUAL_FACES, Experiment, predict_versions, sample_size
 from trustskin_core.models.frame import turned
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.model import Model
@@ -60,7 +60,7 @@ def faithfulness(
     if not len(rows):
         return found
     shards = deletion_shards(experiment.store, method)
-    experiment.run("Deleting", rows, partial(_trial, maps), shards)
+    experiment.run("Deleting", rows, partial(deletion_tested, maps), shards)
     return Faithfulness.of(cohort, method)
 
 
@@ -81,7 +81,7 @@ def deletions(pixels: np.ndarray, heat: np.ndarray, rng: np.random.Generator) ->
     return [np.where(mask[..., None], blurred, pixels) for mask in masks]
 
 
-def _trial(maps: Maps, model: Model, batch: Batch) -> Iterator[dict[str, Any]]:
+def deletion_tested(maps: Maps, model: Model, batch: Batch) -> Iterator[dict[str, Any]]:
     checksums = maps.numbers["checksum"].to_numpy()[batch.rows].astype(int).tolist()
     shown = batch.pixels, batch.landmarks, batch.boxes, batch.turns
     for pixels, landmarks, box, turn, heat, checksum in zip(
@@ -92,6 +92,7 @@ def _trial(maps: Maps, model: Model, batch: Batch) -> Iterator[dict[str, Any]]:
         rng = np.random.default_rng([checksum, int(pixels.sum())])
         size = pixels.shape[1::-1]
         versions = [pixels, *deletions(pixels, turned(heat.over(box, size), turn, size), rng)]
-        kept = probabilities(model, versions, landmarks)[:, model.classes.index(heat.target)]
+        probabilities = predict_versions(model, versions, landmarks).probabilities
+        kept = probabilities[:, model.classes.index(heat.target)]
         steps = zip(("unedited", *BY_MAP, *AT_RANDOM), kept.round(4).tolist(), strict=True)
         yield {"checksum": checksum, **dict(steps)}

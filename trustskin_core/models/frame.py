@@ -26,7 +26,8 @@ _TEMPLATE = np.array(
 )
 _TEMPLATE_SIDE = 112
 # These skip pixels, so their result depends on the photo's full size.
-_ALIASING = ("opencv", "nearest")
+_ALIASING = ("opencv", "deepface", "nearest")
+_DEEPFACE_SIDE = 224
 # Photos are read in threads, and `loading` moves the whole process's standard error.
 _IMPORTING = threading.Lock()
 
@@ -46,11 +47,8 @@ class Frame(NamedTuple):
         cls, face: Box | None, landmarks: np.ndarray, whole: Box, wanted: ModelInput
     ) -> Self:
         height, width = wanted.size
-        if (
-            wanted.crop == "aligned"
-            and face not in (None, whole)
-            and np.isfinite(landmarks[:5]).all()
-        ):
+        has_points = face not in (None, whole) and np.isfinite(landmarks[:5]).all()
+        if wanted.crop == "aligned" and has_points:
             # The similarity of least squares, which in complex numbers is a straight line's fit.
             points = landmarks[:5] @ (1, 1j)
             factor, centre = np.polyfit(_TEMPLATE - _TEMPLATE_SIDE / 2 * (1 + 1j), points, 1)
@@ -58,14 +56,16 @@ class Frame(NamedTuple):
             wide = high * width / height
             box = Box(centre.real - wide / 2, centre.imag - high / 2, wide, high)
             return cls(box, box, float(np.angle(factor)))
-        region = wanted.framing.region(face, whole)
-        if _in_one_step(wanted):
+        region, turn = wanted.framing.region(face, whole), 0.0
+        if wanted.crop == "upright" and has_points:
+            turn = float(np.angle((landmarks[1] - landmarks[0]) @ (1, 1j)))
+        if _in_one_step(wanted) and not turn:
             return cls(region, region)
         region = _in_whole_pixels(region)
         rows, columns = _resized(region, wanted)
         across, down = region.width / columns, region.height / rows
         x, y = region.x + (columns - width) // 2 * across, region.y + (rows - height) // 2 * down
-        return cls(Box(x, y, width * across, height * down), region)
+        return cls(Box(x, y, width * across, height * down), region, turn)
 
     def shares(self, points: np.ndarray) -> np.ndarray:
         """Points of the photo, as shares of the crop's width and height."""
@@ -80,23 +80,35 @@ class Frame(NamedTuple):
         """8-bit RGB, in which a grey model's channels may already be alike."""
         height, width = wanted.size
         finest = max(width / self.box.width, height / self.box.height)
-        if self.turn:
+        if self.turn and wanted.crop == "aligned":
             return self._warped(decode(photo, shorter_side), wanted)
-        if _in_one_step(wanted):
+        if _in_one_step(wanted) and not self.turn:
             return decode(photo, shorter_side * finest).crop(self.box, (width, height))
         picture = decode(photo, shorter_side * (1 if wanted.resample in _ALIASING else 2 * finest))
         region = _in_whole_pixels(self.region.scaled(picture.scale))
-        sides = int(region.width), int(region.height)
-        image = Image.fromarray(replace(picture, scale=1).crop(region, sides))
-        # Publishers make the photo grey first, and rounding it later would move a model's answers.
-        image = image.convert("L") if wanted.is_grey else image
+        image = Image.fromarray(self._cut_out(picture, region))
         rows, columns = _resized(self.region, wanted)
-        if wanted.resample == "opencv":
+        # Publishers make the photo grey first, and rounding it later would move a model's answers.
+        if wanted.is_grey and wanted.resample != "deepface":
+            image = image.convert("L")
+        if wanted.resample == "deepface":
+            image = _resized_as_deepface(image, (columns, rows), grey=wanted.is_grey)
+        elif wanted.resample == "opencv":
             image = Image.fromarray(_opencv().resize(np.asarray(image), (columns, rows)))
         else:
             image = image.resize((columns, rows), Image.Resampling[wanted.resample.upper()])
         left, top = (columns - width) // 2, (rows - height) // 2
         return np.asarray(image.crop((left, top, left + width, top + height)).convert("RGB"))
+
+    def _cut_out(self, picture: Picture, region: Box) -> np.ndarray:
+        """A region in the picture's own pixels. If it is turned, it is black beyond the photo."""
+        sides = int(region.width), int(region.height)
+        if not self.turn:
+            return replace(picture, scale=1).crop(region, sides)
+        cv2, rotation, middle = _opencv(), _rotation(self.turn), (np.array(sides) - 1) / 2
+        to_photo = np.column_stack([rotation, middle - rotation @ middle + region[:2]])
+        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(np.asarray(picture.image), to_photo, sides, flags=flags)
 
     def _warped(self, picture: Picture, wanted: ModelInput) -> np.ndarray:
         cv2, (height, width) = _opencv(), wanted.size
@@ -110,6 +122,18 @@ def turned(values: np.ndarray, turn: float, size: tuple[int, int]) -> np.ndarray
     """A map of a box, as a frame with this turn sees it, at this width and height."""
     image = Image.fromarray(values.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
     return np.asarray(image.rotate(math.degrees(turn), Image.Resampling.BILINEAR))
+
+
+def _resized_as_deepface(image: Image.Image, size: tuple[int, int], *, grey: bool) -> Image.Image:
+    """DeepFace fits a face into a black square of 224 pixels, and resizes that for each model."""
+    cv2, factor = _opencv(), _DEEPFACE_SIDE / max(image.size)
+    width, height = (max(1, int(side * factor)) for side in image.size)
+    left, top = (_DEEPFACE_SIDE - width) // 2, (_DEEPFACE_SIDE - height) // 2
+    square = np.zeros((_DEEPFACE_SIDE, _DEEPFACE_SIDE, 3), np.float32)
+    fitted = cv2.resize(np.asarray(image, np.float32), (width, height))
+    square[top : top + height, left : left + width] = fitted
+    resized = cv2.resize(cv2.cvtColor(square, cv2.COLOR_RGB2GRAY) if grey else square, size)
+    return Image.fromarray(resized.round().astype(np.uint8))
 
 
 def _rotation(turn: float) -> np.ndarray:

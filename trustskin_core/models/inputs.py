@@ -91,14 +91,24 @@ class PassedOver:
             cause, images = next(iter(self.images.items()))
             raise InputError(
                 f"None of the {counted(asked, 'photo')} to be read is in {source.path} as it was "
-                f"measured: {examples(images, 1)} {cause}. Give the right folder with "
-                "--photos DIR, or run `trustskin measure` again."
+                f"measured: {examples(images, 1)} {cause}. Put the photos back, or run "
+                "`trustskin measure` again on the folder that has them now."
             )
         for cause, images in self.images.items():
             notice(
                 f"Passed over {counted(len(images), 'photo')} that {cause} ({examples(images)}). "
                 "Run `trustskin measure` again to bring the study up to date."
             )
+
+
+def check_photos_present(study: Study, rows: np.ndarray, source: Source) -> None:
+    """Before results are replaced, since those of a missing photo could not be made again."""
+    if missing := [image for image in study.images[rows] if source.stamp(image) is None]:
+        raise InputError(
+            f"{source.path} lacks {counted(len(missing), 'photo')} of the study "
+            f"({examples(missing)}), so nothing was replaced. Put the photos back, or run "
+            "`trustskin measure` again on the folder that has them now."
+        )
 
 
 def decodable(study: Study) -> np.ndarray:

@@ -1,8 +1,9 @@
 """A classifier together with how it is run: from 8-bit faces to probabilities."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -16,14 +17,40 @@ from trustskin_core.study.model_store import ModelInput
 _GREY = np.array([[0.299], [0.587], [0.114]], dtype=np.float32)
 
 
+class Predicted(NamedTuple):
+    """Each face's class, as its code, and the probabilities [face, class].
+
+    Under a class map, the code is that of the model's own top class, whatever the sums say.
+    """
+
+    codes: np.ndarray
+    probabilities: np.ndarray
+
+
 @dataclass(frozen=True)
 class Model:
+    """Under a class map, `renamed` gives each of the classifier's own classes one of `classes`."""
+
     classifier: Classifier
     classes: tuple[str, ...]
     input: ModelInput
+    renamed: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.classifier.expect(len(self.classes) + len(self.input.ignored))
+        self.classifier.expect(self._outputs)
+
+    @property
+    def _own_classes(self) -> tuple[str, ...]:
+        return tuple(self.renamed) or self.classes
+
+    @property
+    def _outputs(self) -> int:
+        return len(self._own_classes) + len(self.input.ignored)
+
+    @cached_property
+    def _codes(self) -> np.ndarray:
+        """The place among `classes` of each of the classifier's own."""
+        return np.array([self.classes.index(name) for name in self.renamed.values()])
 
     def prepared(self, pixels: np.ndarray) -> np.ndarray:
         """RGB from 0 to 255, as the classifier takes it."""
@@ -38,9 +65,19 @@ class Model:
 
     def probabilities(self, pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
         """[face, class]."""
+        return self.predict(pixels, landmarks).probabilities
+
+    def predict(self, pixels: np.ndarray, landmarks: np.ndarray) -> Predicted:
         return self.from_scores(self._scores(self.prepared(pixels), landmarks), len(pixels))
 
-    def from_scores(self, scores: np.ndarray, faces: int) -> np.ndarray:
+    def from_scores(self, scores: np.ndarray, faces: int) -> Predicted:
+        own = self._own_probabilities(scores, faces)
+        if not self.renamed:
+            return Predicted(own.argmax(axis=1), own)
+        members = np.eye(len(self.classes))[self._codes]
+        return Predicted(self._codes[own.argmax(axis=1)], own @ members)
+
+    def _own_probabilities(self, scores: np.ndarray, faces: int) -> np.ndarray:
         """Scores that do not already sum to 1 or 100 are taken as logits."""
         name, scores = self.classifier.name, np.asarray(scores, float)
         if scores.ndim and scores.size == len(scores) * max(scores.shape[1:], default=1):
@@ -50,8 +87,8 @@ class Model:
                 f"{name} gives output of shape {scores.shape} for {faces} images, but it must "
                 "give each image one score for each class."
             )
-        if not fits(scores.shape[1], self.classes, self.input.ignored):
-            raise miscounted(name, scores.shape[1], len(self.classes) + len(self.input.ignored))
+        if not fits(scores.shape[1], self._own_classes, self.input.ignored):
+            raise miscounted(name, scores.shape[1], self._outputs)
         kept = np.delete(scores, self.input.ignored, axis=1)
         if np.isnan(kept).any() or not np.isfinite(kept.max(axis=1)).all():
             raise InputError(f"{name} gives scores that are not numbers. Check it and --scale.")
@@ -62,17 +99,26 @@ class Model:
             return kept / kept.sum(axis=1, keepdims=True)
         return softmax(kept, axis=1)
 
-    def outputs_for(self, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The output that speaks of each class, and 1 where it speaks for it or -1 against."""
+    def outputs_for(
+        self, classes: np.ndarray, pixels: np.ndarray, scores: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For `classes` [face, target], the output, and 1 where it speaks for it or -1 against.
+
+        Of merged classes, it is the face's strongest. Giving its `scores` saves a pass.
+        """
+        if self.renamed:
+            if scores is None:
+                scores = self._scores(self.prepared(pixels), np.empty(0))
+            own = self._own_probabilities(scores, len(pixels))
+            classes = np.where(self._codes == classes[..., None], own[:, None], -1).argmax(axis=-1)
         if self.has_one_output:
             return np.zeros_like(classes), np.where(classes > 0, 1, -1).astype(np.float32)
-        ignored = self.input.ignored
-        outputs = np.delete(np.arange(len(self.classes) + len(ignored)), ignored)
+        outputs = np.delete(np.arange(self._outputs), self.input.ignored)
         return outputs[classes.clip(0)], np.ones(classes.shape, np.float32)
 
     @cached_property
     def has_one_output(self) -> bool:
-        return len(self.classes) == 2 and self._trial((1,)).size == 1
+        return len(self._own_classes) == 2 and self._trial((1,)).size == 1
 
     def _from_one_score(self, scores: np.ndarray) -> np.ndarray:
         """It is for the second of two classes."""

@@ -128,7 +128,8 @@ def _info(
     published = named(model)
     if published and given == Stated() and not (study and (name or published.name) in study.models):
         return ModelInfo(published.name, "", published.classes, published.input)
-    return open_model(Origin.of(model), given, study, name=name).info
+    opened = open_model(Origin.of(model), given, study, name=name)
+    return replace(opened.info, input=opened.unpadded or opened.info.input)
 
 
 def _from_study(study: Study, wanted: ModelInput, count: int) -> Iterator[tuple[str, np.ndarray]]:

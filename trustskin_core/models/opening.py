@@ -17,18 +17,22 @@ from trustskin_core.models.host import HostLostError, hosting
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import Origin
 from trustskin_core.study.manifest import tool_versions
-from trustskin_core.study.model_store import ModelInfo
+from trustskin_core.study.model_store import ModelInfo, ModelInput
 from trustskin_core.study.study import Study
 
 
 @dataclass(frozen=True)
 class Opened:
-    """`classifier` is that of a model in memory. `maps_lack` says why it can have no Grad-CAM."""
+    """`classifier` is that of a model in memory. `maps_lack` says why it can have no Grad-CAM.
+
+    `unpadded` is the input with which to redo the predictions that 1.0.0 made on padded crops.
+    """
 
     origin: Origin
     info: ModelInfo
     classifier: Classifier | None
     maps_lack: str | None
+    unpadded: ModelInput | None = None
 
 
 def open_model(
@@ -45,8 +49,9 @@ def open_model(
     name = origin.name if name is None else name
     earlier = study.model_store(name).info if study and name in study.models else None
     # A model in memory that replaces another has only its name in common with it.
-    same = earlier and earlier.digest == origin.digest and (origin.path or not overwrite)
-    settle = partial(_described, origin, given, earlier if same else None, overwrite, try_out)
+    if earlier and (earlier.digest != origin.digest or (overwrite and not origin.path)):
+        earlier = None
+    settle = partial(_described, origin, given, earlier, overwrite, try_out)
     classifier = None
     if origin.path is None:
         found = settle(classifier := origin.load())
@@ -59,9 +64,21 @@ def open_model(
                 raise crashed_loading(origin.name) from None
     tools = tool_versions(*found.tools)
     info = ModelInfo(name, origin.digest, found.classes, found.input, (), unknown_labels, tools)
+    info = replace(info, given=found.given, class_map=given.class_map or {})
+    if earlier:
+        info = _with_earlier_choices(info, earlier, afresh=overwrite)
     if published := origin.published:
         info = replace(info, published=published.name, training_data=published.training_data)
-    return Opened(origin, info, classifier, found.maps_lack)
+    return Opened(origin, info, classifier, found.maps_lack, found.unpadded)
+
+
+def _with_earlier_choices(info: ModelInfo, earlier: ModelInfo, *, afresh: bool) -> ModelInfo:
+    """What was chosen for the same model stays, unless it is given anew."""
+    policy = info.unknown_labels or earlier.unknown_labels
+    info = replace(info, unknown_labels=policy, class_map=info.class_map or earlier.class_map)
+    if afresh or (info.classes, info.class_map) != (earlier.own_classes, earlier.class_map):
+        return info
+    return replace(info, classes=earlier.classes, renamed=earlier.renamed)
 
 
 def _described(

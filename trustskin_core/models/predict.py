@@ -1,7 +1,6 @@
 """Running a model over a study's photos, and keeping its predictions."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +9,14 @@ from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import StrPath
-from trustskin_core.models.answering import Answers
-from trustskin_core.models.batch_answers import batch_answers
 from trustskin_core.models.describe import Numbers, stated_by_user
-from trustskin_core.models.inputs import decodable
+from trustskin_core.models.inputs import check_photos_present, decodable
+from trustskin_core.models.make_predictions import make_predictions
 from trustskin_core.models.opening import Opened, open_model
 from trustskin_core.models.origin import ModelSource, Origin
-from trustskin_core.models.runner import Runner, under_way
-from trustskin_core.progress import notice, progress
+from trustskin_core.models.runner import Runner
+from trustskin_core.models.unpadding import redo_unpadded
+from trustskin_core.progress import notice
 from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.padding import padding_warning
@@ -34,6 +33,7 @@ def predict(
     *,
     model_name: str | None = None,
     classes: str | Sequence[str] | None = None,
+    class_map: Mapping[str, str] | None = None,
     size: Numbers = None,
     scale: Numbers = None,
     mean: Numbers = None,
@@ -59,13 +59,16 @@ def predict(
             torch module or a function.
         model_name: Its name in the study. The default is its own.
         classes: The outputs in order, with "-" for one that is no class.
+        class_map: New names for the model's classes, as in {"calm": "neutral"}. "*" stands for all
+            others that are no label. The top class is renamed, and merged probabilities add up.
         size: The input's height and width.
         scale: The values of black and white.
         mean: What is then taken off each channel.
         std: What each is then divided by.
         channels: "rgb", "bgr", "grey", or "grey3" for grey in three channels.
-        crop: "face", "square", "box", "aligned", "none" or "padded".
-        resample: "bilinear", "bicubic", "lanczos", "nearest", or "opencv" for `cv2.resize`.
+        crop: "face", "square", "upright", "box", "aligned", "none" or "padded".
+        resample: "bilinear", "bicubic", "lanczos", "nearest", "opencv" for `cv2.resize`, or
+            "deepface" for that by way of 224 pixels.
         split: Only this split.
         unknown_labels: "keep" or "drop" the faces whose label the model cannot predict.
         photos: Where the photos are, if they moved.
@@ -74,7 +77,7 @@ def predict(
         overwrite: Replace earlier predictions of this name.
     """
     folder = stored_folder(study)
-    given = stated_by_user(classes, size, scale, mean, std, channels, crop, resample)
+    given = stated_by_user(classes, size, scale, mean, std, channels, crop, resample, class_map)
     origin, workers = Origin.of(model), worker_count(workers)
     check_runs_on(origin, scheduler)
     with folder.locked():
@@ -112,7 +115,8 @@ def add_model(
 ) -> None:
     """Predict the `wanted` faces of a locked study. Those `mapped` get Grad-CAM in one pass."""
     folder, origin, name = stored_folder(study), model.origin, model.info.name
-    info, earlier = replace(model.info, file=origin.ways(folder.path)), name in study.models
+    info = model.info.with_class_map_applied(study.labels["label"].dropna().unique())
+    info, earlier = replace(info, file=origin.ways(folder.path)), name in study.models
     store = ModelStore.claim(folder, info, overwrite=overwrite)
     wanted = wanted & decodable(study)
     # A face goes to the first fold that never saw its person.
@@ -129,40 +133,21 @@ def add_model(
         )
     store.info.check_labels(study.labels["label"][wanted].dropna().unique())
     lacking = np.ones_like(wanted)
-    if earlier and not overwrite:
+    if earlier and overwrite:
+        answered = study.predictions(name).predicted.notna().to_numpy()
+        check_photos_present(study, np.flatnonzero(wanted & answered), source)
+    elif earlier:
         runner.check_unchanged()
         lacking = study.predictions(name).predicted.isna().to_numpy()
+        if model.unpadded:
+            runner = redo_unpadded(runner, replace(info, input=model.unpadded), scheduler)
     wanted &= lacking
     for warning in (
-        padding_warning(runner.input.framing, study, np.flatnonzero(wanted)),
+        padding_warning(runner.store.info, study, np.flatnonzero(wanted)),
         overlap_warning(study, info, wanted),
     ):
         if warning:
             notice(warning)
     mapped = np.zeros_like(wanted) if mapped is None else mapped & wanted
-    rows = np.flatnonzero(wanted)
-    with closing(batch_answers(runner, rows, mapped, scheduler, proven=not lacking.all())) as found:
-        _store(runner, found, len(rows), with_maps=bool(mapped.any()), afresh=overwrite)
-
-
-def _store(
-    runner: Runner, found: Iterator[Answers], faces: int, *, with_maps: bool, afresh: bool
-) -> None:
-    store = runner.store
-    with progress("Predicting and explaining" if with_maps else "Predicting", faces) as advance:
-        results = under_way(found)
-        store.begin([card.trained_on for card in runner.origin.cards], afresh=afresh)
-        if with_maps:
-            store.begin_maps(GRAD_CAM, {}, afresh=False)
-        with store.predictions.writer() as writer, store.maps(GRAD_CAM).writer() as maps:
-            for result in results:
-                rows = np.array(result.rows, dtype=int)
-                keys, folds = runner.study.keys(rows), runner.folds[rows]
-                writer.add(
-                    dict(
-                        key, prediction=runner.classes[each.argmax()], probabilities=each, fold=fold
-                    )
-                    for key, each, fold in zip(keys, result.probabilities, folds, strict=True)
-                )
-                maps.add(result.maps)
-                advance(result.asked)
+    rows, proven = np.flatnonzero(wanted), not lacking.all()
+    make_predictions(runner, rows, mapped, scheduler, proven=proven, afresh=overwrite)

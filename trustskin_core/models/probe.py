@@ -8,7 +8,7 @@ import numpy as np
 from trustskin_core.errors import InputError
 from trustskin_core.explanations.probe import Probe
 from trustskin_core.files import StrPath
-from trustskin_core.models.experiment import USUAL_FACES, Experiment, probabilities, sample_size
+from trustskin_core.models.experiment import USUAL_FACES, Experiment, predict_versions, sample_size
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import ModelSource
@@ -48,7 +48,7 @@ def probe(
     if not len(rows):
         return found
     try:
-        experiment.run("Probing", rows, _trial, probe_shards(experiment.store), colour=True)
+        experiment.run("Probing", rows, probed, probe_shards(experiment.store), colour=True)
     except InputError as error:
         if model is not None or len(experiment.due(every, most, found.faces)):
             raise
@@ -56,12 +56,12 @@ def probe(
     return Probe.of(cohort)
 
 
-def _trial(model: Model, batch: Batch) -> Iterator[dict[str, Any]]:
+def probed(model: Model, batch: Batch) -> Iterator[dict[str, Any]]:
     for pixels, landmarks in zip(batch.pixels, batch.landmarks, strict=True):
         made = edits(pixels, landmarks)
         versions = {"unedited": pixels} | {name: edit.pixels for name, edit in made.items()}
         versions |= relit(pixels)
-        found = probabilities(model, list(versions.values()), landmarks).argmax(1)
+        found = predict_versions(model, list(versions.values()), landmarks).codes
         answers = [model.classes[at] for at in found]
         sizes = {f"{name}_size": round(edit.size, 1) for name, edit in made.items()}
         yield dict(zip(versions, answers, strict=True)) | sizes

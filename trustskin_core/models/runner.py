@@ -87,7 +87,7 @@ class Runner:
         if part not in self.loaded:
             self.loaded.clear()
             self.loaded[part] = self.origin.load(part)
-        return Model(self.loaded[part], self.classes, self.input)
+        return Model(self.loaded[part], self.classes, self.input, self.store.info.renamed)
 
     def by_part(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         parts = self.folds[rows]
@@ -115,8 +115,9 @@ class Runner:
         ):
             raise InputError(
                 f"{self.origin.path or self.origin.name} is not the model that made the "
-                f"predictions {info.name!r}. Give that one, or predict again under a new "
-                "--model-name or with --overwrite."
+                f"predictions {info.name!r}. Give that one, or add this one under a new name with "
+                "`trustskin predict STUDY --model FILE --model-name NAME`. With --overwrite, that "
+                "command replaces the earlier predictions."
             )
 
     def _repeats_itself(self) -> bool:

@@ -13,6 +13,7 @@ CROPS = {
     "box": "the face's box",
     "none": "the whole photo",
     "square": "the face's box made square",
+    "upright": "the face's box made square and turned so that the eyes are level",
     "aligned": "the face aligned by five points to ArcFace's template, black beyond the photo",
 }
 _SIZE = ("width", "height")
@@ -25,7 +26,8 @@ class Framing(NamedTuple):
     def region(self, face: Box | None, whole: Box) -> Box:
         if face is None or face == whole or self.crop == "none":
             return whole
-        region = {"box": face, "square": face.square()}.get(self.crop) or face.portrait()
+        regions = {"box": face, "square": face.square(), "upright": face.square()}
+        region = regions.get(self.crop) or face.portrait()
         return region if self.padded else region.fitted(whole)
 
     def padding(self, faces: pd.DataFrame) -> np.ndarray:

@@ -24,6 +24,7 @@ from trustskin_core.study.shards import (
     read_parquet,
     write_parquet,
 )
+from trustskin_core.tables.class_map import new_names
 
 MAP_OPTIONS = "options.json"
 UNKNOWN_LABEL_CHOICES = ("keep", "drop")
@@ -34,6 +35,7 @@ RESAMPLING = {
     "lanczos": "with a Lanczos filter",
     "nearest": "by the nearest pixel",
     "opencv": "bilinearly with no anti-aliasing",
+    "deepface": "bilinearly with no anti-aliasing, to 224 pixels and then",
 }
 
 
@@ -105,6 +107,9 @@ class ModelInfo:
     `unknown_labels` says what an audit does with faces whose label is not among `classes`.
     A public model is `published` under a name, with the data sets that were its `training_data`.
     The predictions are `imported` if they came with the table that the study was made from.
+
+    `given` names the settings that the user gave. `class_map` is as the user gave it, and `renamed`
+    has the new name of each of the model's own classes, in order. `classes` are the new names.
     """
 
     name: str
@@ -117,6 +122,9 @@ class ModelInfo:
     published: str | None = None
     training_data: tuple[str, ...] = ()
     imported: bool = False
+    given: tuple[str, ...] = ()
+    class_map: dict[str, str] = field(default_factory=dict)
+    renamed: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.name.strip():
@@ -124,9 +132,26 @@ class ModelInfo:
         if self.unknown_labels not in (None, *UNKNOWN_LABEL_CHOICES):
             raise unknown("--unknown-labels", self.unknown_labels, UNKNOWN_LABEL_CHOICES)
 
+    @property
+    def own_classes(self) -> tuple[str, ...] | None:
+        """The model's outputs, in order, before any class map."""
+        return tuple(self.renamed) or self.classes
+
+    @property
+    def is_padded_unasked(self) -> bool:
+        """TrustSkin 1.0.0 padded every crop, and gave no choice."""
+        return self.input is not None and self.input.padded and "padded" not in self.given
+
+    def with_class_map_applied(self, labels: Collection[str]) -> Self:
+        """This is done once, since what `*` stands for depends on the labels."""
+        if self.renamed or not (self.class_map and self.classes):
+            return self
+        renamed = new_names(self.class_map, self.classes, labels)
+        return replace(self, classes=tuple(dict.fromkeys(renamed.values())), renamed=renamed)
+
     def check_labels(self, labels: Collection[str]) -> None:
         """A label that the model cannot predict lowers every figure, so the user must decide."""
-        beyond = sorted(set(labels) - set(self.classes or labels))
+        beyond = sorted(set(labels) - set(self.with_class_map_applied(labels).classes or labels))
         if beyond and self.unknown_labels is None:
             raise InputError(
                 f"The model {self.name!r} cannot predict {examples(beyond, 8)}, which some faces "
@@ -181,14 +206,17 @@ class ModelStore:
             path = study.models / f"{int(stores[-1].path.name) + 1 if stores else 1:03d}"
         else:
             path, was = earlier.path, earlier.info
-            same = (was.digest, was.classes, was.input) == (info.digest, info.classes, info.input)
+            compared = ("digest", "classes", "input", "renamed", "class_map")
+            same = all(getattr(was, name) == getattr(info, name) for name in compared)
             if same and not overwrite:
                 policy = info.unknown_labels or was.unknown_labels
                 return cls(path, replace(info, unknown_labels=policy, tools=was.tools))
             if not overwrite:
                 raise InputError(
                     f"{study.path} already has predictions named {info.name!r}, from another file "
-                    "or other settings. Choose a new --model-name, or add --overwrite."
+                    "or other settings. To keep both, give the new --model or --table a name of "
+                    "its own with `trustskin predict STUDY --model-name NAME`. To replace the "
+                    "earlier predictions, add --overwrite."
                 )
         return cls(path, info)
 
@@ -218,12 +246,16 @@ class ModelStore:
     def maps(self, method: str) -> Shards:
         return Shards(self.path / "maps" / method, schema.MAPS)
 
+    def map_options(self, method: str) -> dict[str, Any]:
+        file = self.maps(method).folder / MAP_OPTIONS
+        return read_json(file) if file.exists() else {}
+
     def begin_maps(self, method: str, options: dict[str, Any], *, afresh: bool) -> None:
         """One method's maps are compared with each other, so all are made with the same options."""
         maps = self.maps(method)
         file, given = maps.folder / MAP_OPTIONS, {key: x for key, x in options.items() if x}
         if maps.numbers() and not afresh:
-            if (earlier := read_json(file) if file.exists() else {}) != given:
+            if (earlier := self.map_options(method)) != given:
                 were = " ".join(f"--{key} {x}" for key, x in earlier.items()) or "the defaults"
                 raise InputError(
                     f"The {method} maps of {self.info.name!r} were made with {were}. Use the same, "
@@ -276,18 +308,33 @@ class ModelStore:
 def _read_info(path: Path) -> ModelInfo:
     stored = read_json(path)
     try:
-        given = stored["input"]
+        shown = stored["input"]
         return ModelInfo(
             stored["name"],
             stored["digest"],
             stored["classes"] and tuple(stored["classes"]),
-            given and ModelInput.from_dict(given),
+            shown and ModelInput.from_dict(shown),
             tuple(stored["file"]),
             stored["unknown_labels"],
             stored["tools"],
             stored.get("published"),
             tuple(stored.get("training_data", ())),
             stored.get("imported", False),
+            _given_settings(stored) if shown else (),
+            dict(stored.get("class_map", {})),
+            dict(stored.get("renamed", {})),
         )
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, ValueError, AttributeError):
         raise damaged(path) from None
+
+
+def _given_settings(stored: dict[str, Any]) -> tuple[str, ...]:
+    """Releases up to 1.1.0 did not record which settings were given, so they are inferred."""
+    shown = stored["input"]
+    if "padded" in shown and "given" in stored:
+        return tuple(stored["given"])
+    if "padded" in shown and stored["tools"].get("trustskin") != "1.0.0":
+        return ("crop", "padded") if shown["padded"] else ()
+    # 1.0.0 knew no public model, so only its default crop and its resizing were not the user's.
+    values = ("classes", "ignored", "size", "scale", "mean", "std", "channels")
+    return values if shown["crop"] == "face" else (*values, "crop")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trustskin_core.errors import counted
-from trustskin_core.study.framing import Framing
+from trustskin_core.study.model_store import ModelInfo
 from trustskin_core.study.schema import BOX
 from trustskin_core.study.study import Study
 
@@ -12,16 +12,19 @@ _NOTICEABLE = 0.01
 _PART = 100_000
 
 
-def padding_warning(framing: Framing, study: Study, rows: np.ndarray) -> str | None:
-    if not framing.padded or not len(rows):
+def padding_warning(model: ModelInfo, study: Study, rows: np.ndarray) -> str | None:
+    if model.input is None or not model.input.padded or not len(rows):
         return None
     faces = study.columns(*BOX, "width", "height")
     parts = np.array_split(rows, 1 + len(rows) // _PART)
-    shares = np.concatenate([framing.padding(faces.iloc[part]) for part in parts])
+    shares = np.concatenate([model.input.framing.padding(faces.iloc[part]) for part in parts])
     if shares.mean() < _NOTICEABLE:
         return None
+    command = "trustskin predict STUDY --model FILE"
+    if not model.is_padded_unasked:
+        command += " --crop face --overwrite"
     return (
         f"The model's crop is padded with grey in {counted(int((shares > 1e-6).sum()), 'photo')}, "
         f"{shares.mean():.0%} of its input on average, which can change the gaps. Unless it was "
-        "trained so, run `trustskin predict` with --crop face --overwrite."
+        f"trained so, redo its predictions with `{command}`."
     )

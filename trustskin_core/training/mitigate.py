@@ -9,6 +9,7 @@ from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.files import StrPath, digest
 from trustskin_core.mitigation.mitigation import Mitigation
 from trustskin_core.mitigation.stored_runs import StoredRuns
+from trustskin_core.models.inputs import check_photos_present
 from trustskin_core.progress import notice
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.mitigation import (
@@ -94,20 +95,25 @@ def mitigate(
             store.begin(experiment, keys)
             return Mitigation(StoredRuns.read(toned), recipe.rules, first)
 
+        if fresh and overwrite:
+            check_photos_present(taught, rows, source)
+            check_photos_present(tested, test_rows, test_source)
         examples.describe_cells()
         with training(recipe, folder.path, workers) as trainer:
             faces = trainer.read(taught, source, rows)
             test_faces = trainer.read(tested, test_source, test_rows)
             # Whatever can be refused is refused first, so that it cannot cost the earlier results.
             examples.among(faces.rows).check_balanceable()
-            if fresh:
-                store.clear()
-            store.begin(experiment, keys)
+            store.path.mkdir(exist_ok=True)
             for number, (name, at) in enumerate(due, 1):
                 notice(f"Run {number} of {len(due)}: {name}, seed {at}.")
                 head = trainer.fit(faces, examples, name, at, store.checkpoint, overwrite=True)
                 predicted = np.full(len(test_rows), UNANSWERED)
                 predicted[np.isin(test_rows, test_faces.rows)] = trainer.predict(head, test_faces)
+                if number == 1:  # the earlier runs go only once there is one to take their place
+                    if fresh:
+                        store.clear()
+                    store.begin(experiment, keys)
                 store.write(name, at, predicted)
                 store.checkpoint.unlink(missing_ok=True)
     return Mitigation(StoredRuns.read(toned), recipe.rules, first)

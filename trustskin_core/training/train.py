@@ -8,6 +8,7 @@ from trustskin_core.datasets.photos import find_photos
 from trustskin_core.errors import InputError, counted
 from trustskin_core.files import StrPath, atomic, new_file
 from trustskin_core.models.card import Card
+from trustskin_core.models.inputs import check_photos_present
 from trustskin_core.models.origin import fold_files
 from trustskin_core.progress import notice
 from trustskin_core.study.manifest import tool_versions
@@ -98,8 +99,9 @@ def train(
         about |= {} if folds is None else {"fold": number, "folds": len(parts)}
         wanted.append(_Wanted(file, examples, about))
     replaced = [] if folds is None else _other_folds(target, wanted, overwrite)
+    if replaced or target.is_file():
+        check_photos_present(opened, rows, source)
     if folds is not None:
-        target.mkdir(exist_ok=True)
         wanted = [each for each in wanted if each.file in replaced or not each.file.exists()]
         if kept := len(parts) - len(wanted):
             notice(f"Keeping {counted(kept, 'fold')} already trained.")
@@ -107,8 +109,9 @@ def train(
         _delete(replaced)
         return target
 
-    with training(recipe, wanted[0].file.parent, workers) as trainer:
+    with training(recipe, target if target.is_dir() else target.parent, workers) as trainer:
         faces = trainer.read(opened, source, rows)
+        wanted[0].file.parent.mkdir(exist_ok=True)
         for each in wanted:
             with atomic(each.file) as draft:
                 _train_one(trainer, faces, each, draft, overwrite)

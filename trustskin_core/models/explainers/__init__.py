@@ -8,8 +8,9 @@ import numpy as np
 
 from trustskin_core.models.model import Model
 
+GRAD_CAM = "gradcam"
 METHODS = {
-    "gradcam": "cam:GradCam",
+    GRAD_CAM: "cam:GradCam",
     "gradcam++": "cam:GradCamPlusPlus",
     "lrp": "lrp:Lrp",
     "rollout": "rollout:Rollout",

@@ -1,7 +1,7 @@
 """Grad-CAM (Selvaraju et al., 2017) and Grad-CAM++ (Chattopadhay et al., 2018)."""
 
 from copy import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from trustskin_core.errors import InputError, unknown
 from trustskin_core.models.classifier import Differentiable, Layer
 from trustskin_core.models.explainers import Options
 from trustskin_core.models.explainers.grids import token_grid
-from trustskin_core.models.model import Model
+from trustskin_core.models.model import Model, Predicted
 
 
 class GradCam:
@@ -19,7 +19,8 @@ class GradCam:
         if not isinstance(model.classifier, Differentiable):
             raise InputError(
                 f"Grad-CAM needs gradients, which {model.classifier.name} does not give. Use "
-                "--method minplus, or bring maps with --maps."
+                "`trustskin explain STUDY --method minplus`, or give that command your own maps "
+                "with --maps."
             )
         self._model, self._network = model, model.classifier
         noise = np.random.default_rng(0).integers(0, 256, (1, *model.input.size, 3))
@@ -30,7 +31,7 @@ class GradCam:
     def __call__(
         self, pixels: np.ndarray, landmarks: np.ndarray, targets: np.ndarray
     ) -> np.ndarray:
-        outputs, signs = self._model.outputs_for(targets)
+        outputs, signs = self._model.outputs_for(targets, pixels)
         found = self._network.gradients(self.layer, self._model.prepared(pixels), outputs)
         return self._maps(*found, signs)
 
@@ -43,18 +44,18 @@ class GradCam:
 
     def with_predictions(
         self, pixels: np.ndarray, labels: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Probabilities, and the evidence for each prediction and label, from one pass."""
-        found = {}
+    ) -> tuple[Predicted, np.ndarray]:
+        """The predictions, and the evidence for each prediction and label, from one pass."""
+        found: dict[str, Any] = {}
 
         def choose(scores: np.ndarray) -> np.ndarray:
-            found["probabilities"] = shares = self._model.from_scores(scores, len(pixels))
-            targets = np.column_stack([shares.argmax(axis=1), labels])
-            outputs, found["signs"] = self._model.outputs_for(targets)
+            found["predicted"] = predicted = self._model.from_scores(scores, len(pixels))
+            targets = np.column_stack([predicted.codes, labels])
+            outputs, found["signs"] = self._model.outputs_for(targets, pixels, scores)
             return outputs
 
         both = self._network.scored_gradients(self.layer, self._model.prepared(pixels), choose)
-        return found["probabilities"], self._maps(*both, found["signs"])
+        return found["predicted"], self._maps(*both, found["signs"])
 
     def _maps(self, features: np.ndarray, gradients: np.ndarray, signs: np.ndarray) -> np.ndarray:
         features, gradients = self._patches(self.layer, features, gradients)
@@ -87,7 +88,7 @@ class GradCam:
         if not any(layer.has_weights for layer in images):
             raise InputError(
                 f"Grad-CAM needs a convolutional layer or a transformer's patches, and finds none "
-                f"in {self._network.name}. Use --method minplus."
+                f"in {self._network.name}. Use `trustskin explain STUDY --method minplus`."
             )
         return images[-1]
 

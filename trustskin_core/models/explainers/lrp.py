@@ -65,7 +65,8 @@ class Lrp:
     def __call__(
         self, pixels: np.ndarray, landmarks: np.ndarray, targets: np.ndarray
     ) -> np.ndarray:
-        images, (outputs, signs) = self._model.prepared(pixels), self._model.outputs_for(targets)
+        images = self._model.prepared(pixels)
+        outputs, signs = self._model.outputs_for(targets, pixels)
         relevance = self._network.traced("relevance", self._relevance, images, outputs)
         return relevance * signs[..., None, None]
 

@@ -37,7 +37,7 @@ class Rollout:
         return np.concatenate([self._maps(pixels[part], targets[part]) for part in parts])
 
     def _maps(self, pixels: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        outputs, signs = self._model.outputs_for(targets)
+        outputs, signs = self._model.outputs_for(targets, pixels)
         blocks = self._network.attention(self._model.prepared(pixels), outputs)
         tokens, patches = blocks[0][0].shape[-1], self._grid[0] * self._grid[1]
         relevance = start = np.eye(tokens)

@@ -11,13 +11,14 @@ from trustskin_core.models.classifier import Stated
 from trustskin_core.models.frame import Frame
 from trustskin_core.progress import notice
 from trustskin_core.study.box import Box
-from trustskin_core.study.model_store import RESAMPLING, ModelInput
+from trustskin_core.study.model_store import ModelInput
 
 # From an RGB photo to the model's input [channel, row, column].
 Processor = Callable[[Image.Image], np.ndarray]
 _WIDTH, _HEIGHT = 1020, 765
 # In levels out of 255, on average. Two filters differ by more.
 _SAME_PIXELS = 1.0
+_PILLOW_FILTERS = ("bilinear", "bicubic", "lanczos", "nearest")
 
 
 def stated_by(processor: Processor, name: str) -> Stated:
@@ -65,7 +66,7 @@ def _resizing(levels: Callable[[Image.Image], np.ndarray], wanted: ModelInput) -
     noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, shape, np.uint8))
     noise.save(file := io.BytesIO(), "PNG")
     theirs, errors = levels(noise.convert("RGB"))[..., 0], {}
-    for each in (replace(wanted, resample=name) for name in RESAMPLING if name != "opencv"):
+    for each in (replace(wanted, resample=name) for name in _PILLOW_FILTERS):
         frame = Frame.around(None, np.empty(0), Box(0, 0, *noise.size), each)
         errors[each] = np.abs(frame.pixels(file.getvalue(), shape[0], each)[..., 0] - theirs).mean()
     best = min(errors, key=errors.__getitem__)

@@ -48,7 +48,7 @@ class Lab:
         return ts.Study.open(self.path)
 
     def column(self, name):
-        return ts.export(self.path).reindex(columns=[name])[name].fillna("").tolist()
+        return ts.export(self.path).reindex(columns=[name])[name].astype(str).fillna("").tolist()
 
     def correct(self, row, label):
         add_mark(self.study, row, "wrong_label", reviewer="Ann", right_label=label)

@@ -163,7 +163,7 @@ def _gather(study: Study, sources: list[tuple[Path, int]]) -> Ratings:
     # Photos and people go by the names that they have now.
     found = given["row"] >= 0
     given.loc[found, "image"] = study.images[given["row"][found]]
-    given.loc[given["person"] >= 0, "subject"] = subjects
+    given["subject"] = given["subject"].mask(given["person"] >= 0, subjects.reindex(given.index))
     given = given.drop_duplicates([*_KEY, "person"], keep="last").dropna(subset="monk")
     return Ratings(study, given.reset_index(drop=True))
 

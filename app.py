@@ -5,16 +5,21 @@ names, or else the demo.
 """
 
 import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import streamlit as st
 
 from pages.widgets import access, address, jobs, notices, server, session, sidebar, text
 from pages.widgets.advice import advice
+from pages.widgets.drafts import drafts
 from pages.widgets.memory import handed_back
 from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION, WHOLE_SCREEN
+from trustskin_core.datasets.scratch import remove_abandoned, remove_scratch
 from trustskin_core.errors import InputError
 from trustskin_core.serving import STUDY_VARIABLE
+from trustskin_core.study.unfinished import unfinished_work
 
 PAGES = Path(__file__).parent / "pages"
 
@@ -26,6 +31,8 @@ def main() -> None:
     name = page.url_path or HOME
     address.follow(name)
     notices.here()
+    if name != "data":
+        drafts().drop_all()
     try:
         session.refresh(or_demo=name == "data")
     except InputError as error:
@@ -67,8 +74,23 @@ def _above_page(name: str) -> None:
                 address.link(part, title)
     if note := session.study().manifest.note:
         st.caption(text.plain(note))
+    _say_if_unfinished(every_model=name in ("data", "models"))
     if name not in (*WHOLE_SCREEN, "data"):
         jobs.draw()
+
+
+def _say_if_unfinished(*, every_model: bool) -> None:
+    study, place = session.study(), st.empty()  # kept when empty, so that the page stays in place
+    said = unfinished_work(study, study.models) if every_model else session.cohort().unfinished
+    if said:
+        place.container(key="unfinished").warning(advice(" ".join(said)))
+
+
+@asynccontextmanager
+async def lifespan(app: st.App) -> AsyncIterator[None]:
+    remove_abandoned()
+    yield
+    remove_scratch()
 
 
 def apologise(error: Exception) -> bool:
@@ -77,4 +99,4 @@ def apologise(error: Exception) -> bool:
 
 
 # With a function, unlike a script, a link straight to a page still goes through `main`.
-app = st.App(main, routes=server.routes(), on_script_error=apologise)
+app = st.App(main, lifespan=lifespan, routes=server.routes(), on_script_error=apologise)

@@ -6,9 +6,10 @@ import streamlit as st
 
 from pages.widgets import access, address, jobs, new_study, notices, session
 from pages.widgets.advice import AGAIN, MOVED, advice
-from pages.widgets.drafts import typed_path
+from pages.widgets.drafts import empty_uploaders, typed_path
 from pages.widgets.text import plain
 from trustskin_core.background import Call
+from trustskin_core.datasets.archive import close_archives
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import delete_study, home
@@ -55,15 +56,18 @@ def look_after(folder: Path) -> None:
 def delete(folder: Path) -> None:
     if folder != jobs.own_folder():
         return
+    close_archives()
     try:
         left = delete_study(StudyFolder(folder))
     except (InputError, OSError) as error:
         notices.say(str(error))
         return
+    jobs.dismiss()
+    empty_uploaders()
     address.put("study", "demo")
     for name in ("model", "split", "by", "where"):
         address.put(name)
-    stay = f" {examples(left)} in its folder stayed." * bool(left)
+    stay = f" {examples(left)} in its folder stayed." if left else ""
     notices.say(f"The study {folder.name!r} was deleted.{stay}")
 
 
@@ -77,8 +81,6 @@ st.caption(
         f"{counted(len(study), 'image')} measured, and {models}."
     )
 )
-if study.unfinished and not jobs.busy():
-    st.warning(f"Measuring is unfinished, with {counted(study.unfinished, 'image')} to go.")
 if not access.is_private():
     st.info(plain(access.why_not_private()))
     st.stop()

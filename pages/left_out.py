@@ -162,8 +162,6 @@ if (in_split & ~study.measured).any():
 if result.groups.implausible.any():
     st.header("Set aside as implausible", anchor=False)
     gallery(tone_tiles(result, sample(result.groups.implausible, PER_PAGE, 0)), COLUMNS)
-if study.unfinished:
-    st.warning(f"Measuring is unfinished: {counted(study.unfinished, 'image')} not counted here.")
 
 if study.manifest.settings is not None and len(result.cohort.rows):
     st.header("Filter by photo quality", anchor=False)

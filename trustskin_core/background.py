@@ -11,6 +11,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
@@ -46,13 +47,15 @@ class Step(NamedTuple):
 
 
 class Job:
-    def __init__(self, *calls: Call) -> None:
+    def __init__(self, *calls: Call, scratch: Path | None = None) -> None:
+        """Its calls and its answer are kept in `scratch`, or else with the temporary files."""
         self.calls = calls
         self._temporary = tempfile.TemporaryDirectory(
-            prefix="trustskin-", ignore_cleanup_errors=True
+            prefix="trustskin-", dir=scratch, ignore_cleanup_errors=True
         )
         self._folder = Path(self._temporary.name)
         self._log, self._stop = self._folder / "log", self._folder / _STOP
+        self._told_to_stop = False
         (self._folder / _CALLS).write_bytes(pickle.dumps([vars(call) for call in calls]))
         # -P keeps whatever lies in the working folder from being imported.
         command = [sys.executable, "-P", "-m", __name__, str(self._folder)]
@@ -75,11 +78,20 @@ class Job:
 
     @property
     def cancelled(self) -> bool:
-        return self._stop.exists() and not self.succeeded
+        return self._told_to_stop and not self.succeeded
 
     def cancel(self) -> None:
         """Stop as Ctrl-C would: what was finished is kept, and the same calls resume."""
-        self._stop.touch()
+        self._told_to_stop = True
+        with suppress(FileNotFoundError):  # another viewer has discarded it
+            self._stop.touch()
+
+    def wait(self) -> None:
+        self._process.wait()
+
+    def discard(self) -> None:
+        """Delete its files, which also stops it."""
+        self._temporary.cleanup()
 
     def step(self) -> Step | None:
         found = next(filter(None, map(_STEP.fullmatch, reversed(self._lines()))), None)
@@ -104,7 +116,10 @@ class Job:
         return next(refusals, crashed).removeprefix(_REFUSAL)
 
     def _lines(self) -> list[str]:
-        return self._log.read_text(encoding="utf-8", errors="replace").splitlines()
+        try:
+            return self._log.read_text(encoding="utf-8", errors="replace").splitlines()
+        except FileNotFoundError:  # another viewer has discarded it
+            return []
 
 
 def _carry_out(call: Call, folder: Path) -> None:

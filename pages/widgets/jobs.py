@@ -1,7 +1,9 @@
 """Slow work that a page starts. It belongs to the server, so it outlives a reload of the tab."""
 
 import re
+import threading
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -11,11 +13,13 @@ from pages.widgets.advice import advice, reworded
 from pages.widgets.text import plain
 from trustskin_core.background import Call, Job
 from trustskin_core.bundle import DEMO
+from trustskin_core.datasets.uploads import Intake
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Missing
 from trustskin_core.study.class_order import unrelated_classes
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.study import Study
+from trustskin_core.study.unfinished import unfinished_work
 from trustskin_core.study.watched import watched
 
 # Each function's button, and whether it runs the sidebar's model on the sidebar's split.
@@ -35,6 +39,7 @@ class _Work:
     job: Job
     study: Path
     page: str
+    intake: Intake | None
 
 
 _LATEST: list[_Work] = []
@@ -44,10 +49,31 @@ def busy() -> bool:
     return any(work.job.running for work in _LATEST)
 
 
-def start(study: Path, *calls: Call) -> None:
-    """One at a time, since each uses every core."""
-    if access.is_private() and not busy():
-        _LATEST[:] = [_Work(Job(*calls), study.resolve(), address.page())]
+def start(study: Path, *calls: Call, intake: Intake | None = None) -> None:
+    """One at a time, since each uses every core. `intake` has the uploads that the calls use."""
+    if not access.is_private() or busy():
+        return
+    dismiss(keeping=intake)
+    job = Job(*calls, scratch=intake.scratch if intake else None)
+    _LATEST[:] = [_Work(job, study.resolve(), address.page(), intake)]
+    if intake:
+        threading.Thread(target=_settle_after, args=(job, intake), daemon=True).start()
+
+
+def _settle_after(job: Job, intake: Intake) -> None:
+    """Also if the tab has closed. Work that was cancelled needs its uploads in order to go on."""
+    job.wait()
+    if not job.cancelled:
+        intake.settle()
+
+
+def dismiss(keeping: Intake | None = None) -> None:
+    """Forget work that has ended, and delete the uploads that its study does not use."""
+    if _LATEST and not busy():
+        work = _LATEST.pop()
+        work.job.discard()
+        if work.intake and work.intake is not keeping:
+            work.intake.settle()
 
 
 def own_folder() -> Path | None:
@@ -115,7 +141,10 @@ def _outcome(work: _Work) -> None:
     if error := job.error():
         st.error(advice(error))
     elif job.cancelled:
-        st.info(f"Cancelled with {counted(len(study) if study else 0, 'image')} in the study.")
+        said = f"Cancelled with {counted(len(study) if study else 0, 'image')} in the study."
+        if study and unfinished_work(study, study.models):
+            said += " The work is unfinished, so its figures are not final."
+        st.info(said)
     elif study:
         doubts = [doubt for model in study.models if (doubt := unrelated_classes(study, model))]
         done = _summary(study) if work.page == "data" else "Done."
@@ -127,8 +156,8 @@ def _outcome(work: _Work) -> None:
             address.go("start" if study.models else "skin_tone")
         # Going on must not begin by throwing away what was done.
         if job.cancelled and not any(call.options.get("overwrite") for call in job.calls):
-            st.button("Go on", on_click=start, args=(work.study, *job.calls))
-        st.button("Dismiss", on_click=_LATEST.clear, type="tertiary")
+            st.button("Go on", on_click=partial(start, work.study, *job.calls, intake=work.intake))
+        st.button("Dismiss", on_click=dismiss, type="tertiary")
 
 
 def _summary(study: Study) -> str:

@@ -6,11 +6,13 @@ from typing import Any
 
 import streamlit as st
 
+from pages.widgets import session
 from pages.widgets.advice import CLASSES, MODEL_INPUT, advice
-from pages.widgets.drafts import drafted, typed_path
+from pages.widgets.drafts import drafted, drafts, typed_path, uploader_key
 from pages.widgets.text import plain
 from trustskin_core.background import Call, Job
 from trustskin_core.datasets.named_models import NAMED_MODELS
+from trustskin_core.datasets.scratch import scratch
 from trustskin_core.limits import LARGEST_UPLOAD_MB
 from trustskin_core.study.framing import CROPS
 from trustskin_core.study.model_store import CHANNELS, RESAMPLING
@@ -50,7 +52,9 @@ def choose_model() -> ModelChoice | None:
     if chosen == _ON_DISK:
         source = typed_path(st.text_input("Model file or folder", placeholder="/path/model.onnx"))
     else:
-        file = st.file_uploader("Model file", max_upload_size=LARGEST_UPLOAD_MB)
+        file = st.file_uploader(
+            "Model file", key=uploader_key("model"), max_upload_size=LARGEST_UPLOAD_MB
+        )
         source = str(drafted("model", [file])[0]) if file else ""
     options = _described()
     return ModelChoice(source, options, chosen == _UPLOADED) if source else None
@@ -78,24 +82,28 @@ def preview(photos: str | Path, model: ModelChoice, detector: str | None) -> Non
     """In a process of its own, since the dashboard loads no detector and no model."""
     options = model.options | {"detector": detector}
     call = Call("models.model_faces:in_plain_values", (str(photos), model.source), options, True)
-    job = st.session_state.get("preview")
-    if job is None or job.calls != (call,):
-        stop_preview()
-        job = st.session_state["preview"] = Job(call)
+    own = drafts()
+    if own.preview is None or own.preview.calls != (call,):
+        own.drop_preview()
+        own.preview = Job(call, scratch=scratch())
+    job = own.preview
     if job.running:
         _wait_for(job)
     elif error := job.error():
         st.error(advice(error))
     elif job.succeeded:
         description, picture = job.answer()
-        st.image(picture, output_format="PNG")
+        if session.faces_hidden():
+            st.caption("Turn off “Hide all faces” to see some faces as the model receives them.")
+        else:
+            st.image(picture, output_format="PNG")
         st.caption(plain(description))
         for line in job.notices():
             st.warning(advice(line))
 
 
 def stop_preview() -> None:
-    if (job := st.session_state.get("preview")) and job.running:
+    if (job := drafts().preview) and job.running:
         job.cancel()
 
 

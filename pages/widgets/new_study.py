@@ -1,7 +1,9 @@
 """The form that makes a study or adds to one. It shows what it understood before it starts."""
 
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import streamlit as st
@@ -9,17 +11,17 @@ import streamlit as st
 from pages.widgets import advice as words
 from pages.widgets import jobs, session
 from pages.widgets.advice import ADD, advice
-from pages.widgets.drafts import drafted, typed_path
+from pages.widgets.drafts import drafted, drafts, typed_path, uploader_key
 from pages.widgets.model_choice import ModelChoice, choose_model, preview, stop_preview
 from pages.widgets.text import plain
 from trustskin_core.background import Call
-from trustskin_core.datasets.uploads import save_uploads
+from trustskin_core.datasets.scratch import scratch
+from trustskin_core.datasets.uploads import Intake, save_uploads
 from trustskin_core.errors import InputError
 from trustskin_core.faces.understood import Reading, Understood, of_addition, of_colours, of_photos
-from trustskin_core.files import digest
 from trustskin_core.limits import LARGEST_UPLOAD_MB, check_uploads
 from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.home import home, make_private, private_folder, uploads_of
+from trustskin_core.study.home import home, private_folder, uploads_of
 from trustskin_core.tables.table import TableFile
 
 ON_DISK, UPLOADED, COLOURS = "Photos on this machine", "Upload photos", "Colours from a table"
@@ -31,6 +33,18 @@ _DETECTORS = {
 }
 _ROLES = ("image", "label", "prediction", "subject", "split")
 _MOST_CLASSES = 12
+RESUME = "Resume that study"
+_RESUMING = (
+    "Give the same photos, table and model. The study keeps what it has, and does what is left."
+)
+_REPLACING = (
+    "Replaces that study's measurements, the labels of its table or layout, and the models given "
+    "here. Its ratings, marks, corrections, labels added later and other models stay wherever the "
+    "photos are the same."
+)
+_REPLACING_PARTS = (
+    "Replaces a model of the same name, and the labels that the table gives. All else stays."
+)
 
 
 @dataclass
@@ -45,6 +59,7 @@ class _Given:
     how: Reading = field(default_factory=Reading)
     measuring: dict[str, Any] = field(default_factory=dict)
     replace: bool = False
+    resume: bool = False
 
     @property
     def enough(self) -> bool:
@@ -74,7 +89,10 @@ def _files(source: str) -> _Given:
         given.photos = typed_path(typed)
     elif source == UPLOADED:
         files = st.file_uploader(
-            "Photos, or one ZIP of them", accept_multiple_files=True, max_upload_size=limit
+            "Photos, or one ZIP of them",
+            accept_multiple_files=True,
+            key=uploader_key("photos"),
+            max_upload_size=limit,
         )
         zipped = any(file.name.lower().endswith(".zip") for file in files)
         if zipped and len(files) > 1:
@@ -87,11 +105,18 @@ def _files(source: str) -> _Given:
         "Table of colours" if source == COLOURS else f"{words.TABLE} of labels or predictions",
         help="CSV, TSV, xlsx, Parquet or JSON Lines, with a row for each image. Without one, "
         "labels come from the folders' names or the data set's own files.",
+        key=uploader_key("colours" if source == COLOURS else "table"),
         max_upload_size=limit,
     )
     given.table = TableFile(table.name, table.getvalue()) if table else None
     if source != COLOURS and (source != ADD or session.study().manifest.settings):
         given.model = choose_model()
+    if not given.uploads:
+        drafts().drop("photos")
+    if not (given.model and given.model.uploaded):
+        drafts().drop("model")
+    if not (given.model and given.enough):
+        drafts().drop_preview()
     return given
 
 
@@ -182,69 +207,88 @@ def _counts(classes: dict[str, int]) -> list[str]:
 
 
 def _start(given: _Given, found: Understood) -> None:
-    adding, name = given.source == ADD, ""
+    adding, name, taken = given.source == ADD, "", False
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if not adding:
-            name = st.text_input("Name of the study", "my-study", width=260).strip()
-        ready = given.enough and not found.refusal and not jobs.busy()
-        pressed = st.button("Start", type="primary", disabled=not ready)
-        given.replace = st.checkbox(
+            name = st.text_input("Name of the study", _unused_name(), width=260).strip()
+            taken = StudyFolder(home() / "studies" / name).is_study
+        button, resumable = st.empty(), taken and given.source != COLOURS
+        # The keys make a tick hold for one study only.
+        given.replace = (adding or taken) and st.checkbox(
             words.REPLACE,
-            help="Labels, or a model of that name." if adding else "The study of that name.",
+            key=f"replace-{name or session.study_path()}",
+            help=_REPLACING_PARTS if adding else _REPLACING,
         )
-    st.caption(plain(f"Uploads and new studies are kept in {home()}, which only you can open."))
+        given.resume = resumable and st.checkbox(
+            RESUME, key=f"resume-{name}", help=_RESUMING, disabled=given.replace
+        )
+    unasked = taken and not (given.replace or given.resume)
+    ready = given.enough and not found.refusal and not unasked and not jobs.busy()
+    pressed = button.button("Start", type="primary", disabled=not ready)
+    kept = f"Uploads and new studies are kept in {home()}, which only you can open."
+    if unasked:
+        ticks = f"“{words.REPLACE}” or “{RESUME}”" if resumable else f"“{words.REPLACE}”"
+        kept = f"There is already a study named {name!r}. Choose another name, or tick {ticks}."
+    st.caption(plain(kept))
     if pressed and ready:
         output = jobs.own_folder() if adding else private_folder("studies", name)
         assert output is not None
-        calls = _calls(_kept(given, output), found, output)
-        stop_preview()
-        jobs.start(output, *calls)
+        _begin(given, found, output)
         st.rerun()
 
 
-def _kept(given: _Given, output: Path) -> _Given:
+def _unused_name() -> str:
+    names = (f"my-study-{number}" if number > 1 else "my-study" for number in count(1))
+    folders = (home() / "studies" / name for name in names)
+    return next(each.name for each in folders if not (each.exists() or uploads_of(each).exists()))
+
+
+def _begin(given: _Given, found: Understood, output: Path) -> None:
+    jobs.dismiss()
+    intake = Intake(output, scratch())
+    try:
+        call = _call(_kept(given, intake), found, str(output), intake)
+    except (InputError, OSError):
+        intake.settle()
+        raise
+    stop_preview()
+    jobs.start(output, call, intake=intake)
+
+
+def _kept(given: _Given, intake: Intake) -> _Given:
     """With its drafts copied to where they last as long as the study."""
-    make_private(home() / "uploads")
-    folder, photos, model = uploads_of(output), given.photos, given.model
-    if given.uploads:
-        files = ((path.name, path.read_bytes()) for path in given.uploads)
-        in_use = StudyFolder(output).is_study and not given.replace
-        saved = save_uploads(folder / "photos", files, in_use=in_use)
-        photos = str(saved[0] if Path(photos).is_file() else folder / "photos")
+    photos, model, uploads = given.photos, given.model, given.uploads
+    if uploads:
+        if given.resume and not given.replace:
+            uploads = intake.with_earlier_photos(uploads)
+        first = intake.keep("photos", uploads)[0]
+        photos = str(first if Path(photos).is_file() else first.parent)
     if model and model.uploaded:
-        draft = Path(model.source)
-        file = (draft.name, content := draft.read_bytes())
-        saved = save_uploads(folder / "models" / digest(content)[:16], [file])
-        model = replace(model, source=str(saved[0]))
+        model = replace(model, source=str(intake.keep("model", [Path(model.source)])[0]))
     return replace(given, photos=photos, model=model)
 
 
-def _calls(given: _Given, found: Understood, output: Path) -> list[Call]:
-    study, how, again = str(output), vars(given.how), {"overwrite": given.replace}
+def _call(given: _Given, found: Understood, study: str, intake: Intake) -> Call:
+    """One call, which checks all that it is given before it changes anything."""
+    how, again = vars(given.how), {"overwrite": given.replace}
     table, model = given.table, given.model
     if given.source == COLOURS:
         reading = {name: value for name, value in how.items() if name != "split"}
-        return [Call("import_table", (table, study), reading | again)]
-    running: dict[str, Any] = {name: how[name] for name in ("split", "unknown_labels")}
-    calls = []
-    if given.photos:
-        # One call, so that the model is checked before anything is measured.
-        options = running | given.measuring | again
-        options |= {"label_classes": how["classes"], "columns": how["columns"]}
-        if table and found.scores_only:
-            options["predictions"] = save_uploads(uploads_of(output) / "table", [table])
-        else:
-            options["labels"] = table
-        options |= {"models": [model.source], **model.options} if model else {}
-        return [Call("run", (given.photos, study), options)]
-    if table and (not found.predicted or (given.replace and found.labels)):
-        labelling = {name: how[name] for name in ("classes", "split")}
-        own = {role: name for role, name in how["columns"].items() if role != "prediction"}
-        calls.append(Call("add_labels", (study, table), labelling | {"columns": own}))
-    if table and found.predicted:
-        calls.append(Call("add_predictions", (study, table), how | again))
-    if model:
-        if given.replace:
-            calls.append(Call("predict", (study, model.source), running | model.options | again))
-        calls.append(Call("run", (study,), running | model.options | {"models": [model.source]}))
-    return calls
+        return Call("import_table", (table, study), reading | again)
+    if given.source == ADD:
+        parts = {
+            "labels": table if not found.predicted or (given.replace and found.labels) else None,
+            "predictions": table if found.predicted else None,
+            "model": model.source if model else None,
+            "stated": model.options if model else {},
+        }
+        return Call("models.addition:add_to_study", (study, given.how), parts | again)
+    options: dict[str, Any] = {name: how[name] for name in ("split", "unknown_labels", "columns")}
+    options |= given.measuring | again | {"label_classes": how["classes"]}
+    if table and found.scores_only:
+        with TemporaryDirectory(dir=intake.scratch) as aside:
+            options["predictions"] = intake.keep("table", save_uploads(Path(aside), [table]))
+    else:
+        options["labels"] = table
+    options |= {"models": [model.source], **model.options} if model else {}
+    return Call("run", (given.photos, study), options)

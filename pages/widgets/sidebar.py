@@ -98,7 +98,7 @@ def _say_if_growing(study: Study) -> None:
     with place.container(border=True, gap="xsmall", key="growing"):
         if study.unfinished:
             total = counted(study.manifest.found, "image")
-            st.caption(f"Measuring is unfinished. These pages cover {len(study):,} of {total}.")
+            st.caption(f"These pages cover {len(study):,} of {total}.")
         if behind:
             st.caption("More has been written to the study since it was opened.")
         st.button("Load what is new", on_click=session.catch_up, width="stretch")

@@ -52,6 +52,11 @@ class Archive:
         return _open(self.path, status.st_size, status.st_mtime_ns)
 
 
+def close_archives() -> None:
+    """Before one is deleted: Windows would refuse, and other systems would keep its content."""
+    _open.cache_clear()
+
+
 @lru_cache(maxsize=1)
 def _open(
     path: Path, size: int, changed: int

@@ -1,20 +1,29 @@
-"""Saving the files that a browser uploads."""
+"""Saving the files that a browser uploads, and deleting them once no study needs them."""
 
+import filecmp
+import json
 import re
-from collections.abc import Iterable
+import secrets
+import shutil
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from trustskin_core.datasets.archive import close_archives
 from trustskin_core.errors import InputError
-from trustskin_core.files import atomic
+from trustskin_core.files import atomic, digest, digest_of_files
+from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.home import uploads_of
+from trustskin_core.study.manifest import recall
+from trustskin_core.study.model_store import ModelStore
+
+RECORD = ".intake"
+_SETTLING = threading.Lock()
 
 
-def save_uploads(
-    folder: Path, files: Iterable[tuple[str, bytes]], *, in_use: bool = False
-) -> list[Path]:
-    """Make these the folder's files. No name that a browser gives can lead out of it.
-
-    A folder that a study has `in_use` may only gain files, or two sets would mix unnoticed.
-    """
+def save_uploads(folder: Path, files: Iterable[tuple[str, bytes]]) -> list[Path]:
+    """Write these into a new folder. No name that a browser gives can lead out of it."""
     contents: dict[Path, bytes] = {}
     seen: dict[str, bytes] = {}
     for name, content in files:
@@ -26,18 +35,91 @@ def save_uploads(
                 "folders."
             )
         contents[path] = content
-    earlier = [path for path in folder.rglob("*") if path.is_file()]
-    for path in [path for path in earlier if contents.get(path) != path.read_bytes()]:
-        if in_use:
-            raise InputError(
-                f"A study of this name has other photos, such as {path.name!r}. Choose another "
-                "name, or upload those again with the new ones."
-            )
-        path.unlink()
     for path, content in contents.items():
-        # An untouched file keeps its stamp, so a resumed run does not measure it again.
-        if not path.is_file():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic(path) as draft:
-                draft.write_bytes(content)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
     return list(contents)
+
+
+def remove_uploads(folder: Path) -> None:
+    close_archives()
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+class Intake:
+    """The uploads for one piece of work on a study. They are put beside those that it has.
+
+    The work may be refused, so nothing is deleted until `settle`. A record in `scratch` lets the
+    next process do that if this one is killed.
+    """
+
+    def __init__(self, study: Path, scratch: Path) -> None:
+        self.scratch, self._study = scratch, study.resolve()
+        self._record = scratch / f"{secrets.token_hex(8)}{RECORD}"
+        self._uploads = uploads_of(study).resolve()
+        used = (path if path.is_dir() else path.parent for path in _used_by(self._study))
+        self._folders: list[Path] = []
+        self._list(*(folder for folder in used if self._uploads in folder.parents))
+
+    def _list(self, *folders: Path) -> None:
+        self._folders += folders
+        with atomic(self._record) as record:
+            record.write_text(json.dumps([*map(str, [self._study, *self._folders])]), "utf-8")
+
+    def keep(self, kind: str, drafts: Sequence[Path]) -> list[Path]:
+        """Copy them to a folder that is named after their content, so that it never changes."""
+        ordered = sorted(drafts, key=lambda path: path.name)
+        identity = repr([path.name for path in ordered]) + digest_of_files(ordered)
+        folder = self._uploads / f"{kind}-{digest(identity.encode())[:16]}"
+        self._list(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        for draft in drafts:
+            if not (folder / draft.name).exists():
+                with atomic(folder / draft.name) as copy:
+                    shutil.copy2(draft, copy)
+        return [folder / draft.name for draft in drafts]
+
+    def with_earlier_photos(self, drafts: Sequence[Path]) -> list[Path]:
+        """For a study that goes on, which may gain photos but must lose none.
+
+        Its own files stand in for their drafts. Their stamps say that they were measured already.
+        """
+        photos = recall(StudyFolder(self._study).read_manifest().photos, self._study)
+        by_name = {draft.name: draft for draft in drafts}
+        if photos is not None and self._uploads in photos.parents:
+            for own in sorted(photos.glob("[!.]*")) if photos.is_dir() else [photos]:
+                if own.name not in by_name or not filecmp.cmp(own, by_name[own.name], False):
+                    raise InputError(
+                        f"A study of this name has other photos, such as {own.name!r}. Choose "
+                        "another name, or upload those again with the new ones."
+                    )
+                by_name[own.name] = own
+        return list(by_name.values())
+
+    def settle(self) -> None:
+        settle(self._record)
+
+
+def settle(record: Path) -> None:
+    """Of the old and the new uploads in an intake's record, delete those its study does not use."""
+    with _SETTLING:
+        if not record.exists():
+            return
+        study, *folders = map(Path, json.loads(record.read_text("utf-8")))
+        # A study that cannot be read may yet be restored, so it keeps them all.
+        with suppress(InputError, OSError):
+            used = _used_by(study)
+            for folder in folders:
+                if not any(path.is_relative_to(folder) for path in used):
+                    remove_uploads(folder)
+            uploads_of(study).rmdir()  # only if it is empty
+        record.unlink()
+
+
+def _used_by(study: Path) -> list[Path]:
+    """Its photos and its models' files."""
+    folder = StudyFolder(study)
+    if not folder.is_study:
+        return []
+    ways = [folder.read_manifest().photos, *(each.info.file for each in ModelStore.all_in(folder))]
+    return [path for each in ways if (path := recall(each, study))]

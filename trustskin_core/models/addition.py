@@ -1,0 +1,81 @@
+"""Adding a table and a model to a study, so that a refusal of either changes nothing."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from trustskin_core.datasets.photos import find_photos
+from trustskin_core.datasets.scratch import scratch
+from trustskin_core.errors import InputError
+from trustskin_core.faces.understood import Reading
+from trustskin_core.models.describe import stated_by_user
+from trustskin_core.models.opening import open_model
+from trustskin_core.models.origin import Origin
+from trustskin_core.models.predict import predict
+from trustskin_core.models.run import run
+from trustskin_core.progress import noted, waiting
+from trustskin_core.study.copy import copy_study
+from trustskin_core.study.from_tables import add_labels, add_predictions
+from trustskin_core.study.model_store import ModelStore
+from trustskin_core.study.study import Study, stored_folder
+from trustskin_core.tables.table import TableFile
+
+_STATED = ("classes", "size", "scale", "mean", "std", "channels", "crop", "resample")
+
+
+def add_to_study(
+    study: str,
+    how: Reading,
+    *,
+    labels: TableFile | None,
+    predictions: TableFile | None,
+    model: str | None,
+    stated: Mapping[str, Any],
+    overwrite: bool,
+) -> None:
+    """`stated` is what the user says of the model's input and classes.
+
+    Each step depends on the labels that the one before leaves, so they are tried on a copy first.
+    """
+
+    def add_tables(folder: str) -> None:
+        if labels:
+            own = {role: name for role, name in how.columns.items() if role != "prediction"}
+            add_labels(folder, labels, classes=how.classes, columns=own, split=how.split)
+        if predictions:
+            add_predictions(folder, predictions, **vars(how), overwrite=overwrite)
+
+    if sum(step is not None for step in (labels, predictions, model)) > 1:
+        with waiting("Checking"), TemporaryDirectory(dir=scratch()) as aside, noted():
+            trial = str(Path(aside, Path(study).name))
+            try:
+                copy_study(study, trial, faces=False)
+                add_tables(trial)
+                if model:
+                    find_photos(Study.open(study), None)
+                    _check_model(Study.open(trial), model, stated, how, overwrite)
+            except InputError as error:
+                raise InputError(str(error).replace(trial, study)) from None
+    add_tables(study)
+    if model:
+        options = {"split": how.split, "unknown_labels": how.unknown_labels, **stated}
+        if overwrite:
+            predict(study, model, overwrite=True, **options)
+        run(study, models=[model], **options)
+
+
+def _check_model(
+    study: Study, model: str, stated: Mapping[str, Any], how: Reading, overwrite: bool
+) -> None:
+    labels = study.labels["label"][study.in_split(how.split)]
+    opened = open_model(
+        Origin.of(model),
+        stated_by_user(*(stated.get(name) for name in _STATED)),
+        study,
+        unknown_labels=how.unknown_labels,
+        overwrite=overwrite,
+        try_out=True,
+    )
+    store = ModelStore.claim(stored_folder(study), opened.info, overwrite=overwrite)
+    store.info.check_labels(labels.dropna().unique())

@@ -12,6 +12,7 @@ from trustskin_core.fairness.attributes import CROSS, CUTS
 from trustskin_core.fairness.audit import CohortAudit, MethodAudit
 from trustskin_core.fairness.cohort import Cohort
 from trustskin_core.fairness.pairs import adjustable
+from trustskin_core.fairness.subjects import identifies
 from trustskin_core.memo import memoised
 from trustskin_core.output.sections import Item, Links, Verdict, View
 from trustskin_core.output.table import THIN_CELL, Cell, Estimate, PValue, Table, p_text
@@ -99,7 +100,8 @@ def _of_audited(cohort: Cohort, name: str) -> Grouping:
 @memoised()
 def _kinds(cohort: Cohort) -> list[str]:
     """A table's yaw may have a sign, and is then also taken without it."""
-    names, study = adjustable(cohort), cohort.study.as_photographed
+    study = cohort.study.as_photographed
+    names = [name for name in adjustable(cohort) if not identifies(study.labels, name)]
     signed = "yaw" in names and "yaw" in numeric_columns(study)
     return names + ["|yaw|"] * bool(signed and np.nanmin(numbers_of(study, "yaw")) < 0)
 

@@ -12,6 +12,7 @@ from trustskin_core.errors import counted, examples
 from trustskin_core.fairness.attributes import MISSING, MOST_VALUES, attribute_grouping
 from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.fairness.subjects import identifies
 from trustskin_core.measurement.measuring_notes import MANY
 from trustskin_core.memo import memoised
 from trustskin_core.output.sections import (
@@ -40,6 +41,7 @@ REASONS = {
     Status.NO_FACE.value: "No face found",
     Status.LOW_COLOUR.value: "Greyscale or one tint",
     Status.NO_SKIN.value: "No skin found",
+    Status.COVERED.value: "Face covered",
     Status.UNREADABLE.value: "Unreadable",
     Status.TOO_LARGE.value: "Too large",
     Status.MISSING.value: "File missing",
@@ -80,6 +82,8 @@ def count_exclusion(study: Study, rows: np.ndarray) -> Exclusion:
     groups, counts = {}, {}
     for column, values in study.labels.items():
         if grouping := _grouping(str(column), values.iloc[rows]):
+            if identifies(study.labels, str(column)):
+                grouping = _anonymous(grouping)
             groups[str(column)] = replace(grouping, codes=grouping.codes.astype(np.int8))
             shape = (len(grouping.names), len(statuses))
             cells = np.bincount(grouping.codes * shape[1] + status, minlength=shape[0] * shape[1])
@@ -157,6 +161,14 @@ def _grouping(column: str, values: pd.Series) -> Grouping | None:
     names = [f"{band.min():g} to {band.max():g}" for _, band in numbers.groupby(bands)]
     codes = bands.rank(method="dense").fillna(len(names) + 1).to_numpy(dtype=int) - 1
     return Grouping(column, (*names, MISSING)[: codes.max() + 1], codes, (MISSING,))
+
+
+def _anonymous(grouping: Grouping) -> Grouping:
+    """Losing one person's photos is worth a warning, but a report must not say whose they are."""
+    names = (
+        name if name == MISSING else f"anonymous {at}" for at, name in enumerate(grouping.names, 1)
+    )
+    return replace(grouping, names=tuple(names))
 
 
 def _uneven(counts: dict[str, pd.DataFrame]) -> list[Uneven]:

@@ -1,17 +1,20 @@
 """An audit to publish: one HTML file, and its tables and figures as files of their own."""
 
 import io
+import os
 import re
 import zipfile
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass
+from itertools import product
 from pathlib import Path
 
 from trustskin_core.comparison.comparison import compare_with
 from trustskin_core.errors import InputError
 from trustskin_core.fairness.audit import CohortAudit
-from trustskin_core.files import StrPath, atomic, new_file
+from trustskin_core.files import StrPath, atomic, new_file, patiently
 from trustskin_core.memo import lazy
 from trustskin_core.output.markup import templates
 from trustskin_core.output.sections import Plot, Section
@@ -20,12 +23,12 @@ from trustskin_core.output.style import caption_of
 from trustskin_core.output.table import Table
 from trustskin_core.output.table_files import as_csv, as_latex, latex_figure
 from trustskin_core.report import prose
+from trustskin_core.report.earlier_files import FLOATS, earlier_figures, earlier_tables
 from trustskin_core.report.saved_talk import talk_html
 from trustskin_core.report.sections import report_sections
 from trustskin_core.stats.gaps import check_gap
 from trustskin_core.version import __version__
 
-_FLOATS = "figures.tex"
 # Files with a counterpart in the paper keep the names that scripts know them by.
 _TABLE_STEMS = {
     "table-i": "overall",
@@ -131,7 +134,7 @@ class Report(Shown):
             drawn = render(figure, FORMATS, WIDE if plot.wide else NARROW)
             files |= {f"{stem}.{kind}": each for kind, each in zip(FORMATS, drawn, strict=True)}
             floats.append(latex_figure(stem, caption_of(figure), wide=plot.wide))
-        return files | {_FLOATS: "\n".join(floats).encode()}
+        return files | {FLOATS: "\n".join(floats).encode()}
 
     def save(
         self,
@@ -149,26 +152,38 @@ class Report(Shown):
             tables: A folder for each table, as CSV and LaTeX.
             figures: A folder for each figure, as SVG, PNG and PDF.
             talk: An HTML file for the slides and the tuning view.
-            overwrite: Replaces files that are already there.
+            overwrite: Replaces files that are already there. From the two folders, it also removes
+                the other tables and figures of an earlier report.
         """
         asked = ((output, self.html), (talk, self.talk))
         pages = [(_html_file(name, overwrite), make) for name, make in asked if name is not None]
         if len({file.resolve() for file, _ in pages}) < len(pages):
             raise InputError("The report and the talk have the same name. Give each its own.")
-        folders = []
+        folders, earlier = [], []
         if tables is not None:
             names = [f"{stem}.{kind}" for stem in self.tables for kind in ("csv", "tex")]
             folders.append((_folder(tables, names, overwrite), self.table_files))
+            earlier += earlier_tables(folders[-1][0])
         if figures is not None:
             names = [f"{stem}.{kind}" for stem in self.plots for kind in ("svg", "png", "pdf")]
-            folders.append((_folder(figures, [*names, _FLOATS], overwrite), self.figure_files))
+            folders.append((_folder(figures, [*names, FLOATS], overwrite), self.figure_files))
+            earlier += earlier_figures(folders[-1][0])
+        for (file, _), (folder, _) in product(pages, folders):
+            if folder.is_relative_to(file.resolve()):
+                raise InputError(
+                    f"{file} cannot be both a file and a folder. Give each its own name."
+                )
         contents = {file: make().encode() for file, make in pages}
         for folder, files in folders:
             contents |= {folder / name: content for name, content in files().items()}
-        for path, content in contents.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic(path) as draft:
-                draft.write_bytes(content)
+        # No file takes its place until all are written, so a full disk leaves the old report whole.
+        with ExitStack() as drafts:
+            for path, content in contents.items():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                drafts.enter_context(atomic(path)).write_bytes(content)
+        if overwrite:
+            for path in set(earlier) - set(contents):
+                patiently(path, path.unlink)
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
@@ -207,6 +222,9 @@ def _folder(path: StrPath, names: Iterable[str], overwrite: bool) -> Path:
     if folder.is_dir():
         for name in names:
             new_file(folder / name, overwrite=overwrite)
-    elif folder.exists():
-        raise InputError(f"{folder} is a file. Give the name of a folder.")
-    return folder
+    nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file. Give the name of a folder.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"The folder {nearest} is read-only. Choose another place.")
+    return folder.resolve()

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 import trustskin_core as ts
 from tests.dashboard.browsing import expect_query
 from tests.dashboard.tuning import agrees_with_python, grab, point, ready
+from tests.fairness.faces import random_faces
 
 STEPS = (
     ("Each face gives one colour", "figure img"),
@@ -105,3 +106,31 @@ def test_the_saved_talk_drags_offline_and_holds_no_face_unless_asked(new_page, t
     assert agrees_with_python(page, ts.audit("demo").cohort).rules.hl.dark == pytest.approx(
         50, abs=1
     )
+
+    page.goto((tmp_path / "faces.html").as_uri())
+    portraits = page.locator("img.portrait:visible")
+    expect(portraits.first).to_be_visible()
+    for key in ("Space", "h", "Space"):
+        page.keyboard.press(key)
+    for turn in (page.reload, page.go_back, page.go_back, page.reload):
+        turn()
+        expect(page.get_by_role("button", name="Show faces")).to_be_visible()
+    expect(page.get_by_role("heading", name=STEPS[0][0])).to_be_visible()
+    expect(portraits).to_have_count(0)
+    page.keyboard.press("h")
+    page.reload()
+    expect(portraits.first).to_be_visible()
+
+
+def test_the_tour_says_that_faces_were_new_to_the_models_only_if_that_is_known(
+    page, serve, tmp_path
+):
+    table = random_faces(60).assign(image=[f"{at}.jpg" for at in range(60)])
+    study = ts.import_table(table, tmp_path / "study")
+    answers = table[["image"]].assign(prediction=table["label"])
+    ts.add_predictions(study, answers, model_name="second")
+    said = page.locator(".st-key-models-hl")
+    page.goto(serve(study.folder.path) + "/tour?step=8")
+    expect(said).to_contain_text("It is unknown whether any was trained on them.")
+    page.goto(serve() + "/tour?step=8")
+    expect(said).to_contain_text("None was trained on them.")

@@ -75,7 +75,7 @@ def test_a_tiny_study_gives_intervals_that_hold_their_change(n):
 def test_models_with_no_face_in_common_or_the_same_name_are_refused():
     table = random_faces(20)
     study = two_models(table, table.label, trained_on=np.ones(20, dtype=bool))
-    with pytest.raises(InputError, match="new to them all"):
+    with pytest.raises(InputError, match="known to have been trained on"):
         compare(study, "old", "new")
     with pytest.raises(InputError, match="two different"):
         compare(study, "old", "old")

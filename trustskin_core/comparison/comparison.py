@@ -248,8 +248,8 @@ def shared_cohorts(
     if not cohorts[0].audited.any():
         raise InputError(
             f"No measured, labelled face of the split {cohorts[0].split!r} has predictions from "
-            f"each of {examples(models, len(models))} and was new to them all. Choose other "
-            "models, or another split."
+            f"each of {examples(models, len(models))}, once those that any is known to have been "
+            "trained on are left out. Choose other models, or another split."
         )
     return cohorts
 

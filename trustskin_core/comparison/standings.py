@@ -52,7 +52,7 @@ def standing_items(first: CohortAudit, method: str, rows: Sequence[Standing]) ->
         f"models-{method}",
         _sentences(rows, f"{noun} gap by {title}"),
         asides=[
-            f"On the {faces} that all {len(rows)} models predicted, and that were new to all.",
+            f"On the {faces} that all {len(rows)} models predicted. {_overlap(first, rows)}",
             *filter(None, [independence(first.cohort)]),
         ],
     )
@@ -65,6 +65,16 @@ def standing_items(first: CohortAudit, method: str, rows: Sequence[Standing]) ->
         f"Chance is a fair model's median gap. Changes are from {rows[0].model}, and are paired. "
         "Each p and 95% interval is for one model, and does not allow for their number.",
     )
+
+
+def _overlap(first: CohortAudit, rows: Sequence[Standing]) -> str:
+    """Only a model that was trained here comes with a record of the faces that it has seen."""
+    study = first.cohort.study
+    unknown = [row.model for row in rows if study.predictions(row.model).trained_on is None]
+    if not unknown:
+        return "None was trained on them."
+    which = "any" if len(unknown) == len(rows) else " or ".join(map(repr, unknown))
+    return f"It is unknown whether {which} was trained on them."
 
 
 def _sentences(rows: Sequence[Standing], gap: str) -> list[str]:

@@ -183,7 +183,7 @@ def funnel_table(result: CohortAudit) -> Table:
         steps["Measured"] = len(result.cohort.rows)
     else:
         if model.trained_on is not None:
-            steps["Of people the model was not trained on"] = funnel.not_trained_on
+            steps["Not known to be of people it was trained on"] = funnel.not_trained_on
         steps |= {
             "Labelled": funnel.labelled,
             "Predicted": funnel.predicted,

@@ -125,7 +125,9 @@ def compare(
     seed: int = 0,
     draws: int = DRAWS,
 ) -> Comparison:
-    """Compare a study's models, on the faces that all predicted and none was trained on.
+    """Compare a study's models, on the faces that all of them predicted.
+
+    A face that any is known to have been trained on is left out.
 
     Args:
         study: A study, its folder, or `demo`.

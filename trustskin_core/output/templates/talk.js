@@ -5,11 +5,21 @@ const slides = [...document.querySelectorAll("article")];
 const TURNS = { ArrowRight: 1, PageDown: 1, " ": 1, ArrowLeft: -1, PageUp: -1 };
 const tuner = new Tuner(null);
 const state = { ...saved, letGo: true, pictures: saved.portraits ?? saved.outlines };
+// It follows the slide's name in the address, so that a reload or a copied link shows no face.
+const HIDDEN = "&faces=hidden";
 const links = slides.map(({ dataset }, at) => button(document.querySelector("nav"), dataset.name, () => turnTo(at)));
-const place = () => Math.max(0, slides.findIndex(({ dataset }) => `#${dataset.name.toLowerCase()}` === location.hash));
+const hashOf = (slide) => `#${slide.dataset.name.toLowerCase()}`;
+const place = () => Math.max(0, slides.findIndex((slide) => hashOf(slide) === location.hash.replace(HIDDEN, "")));
+const facesHidden = () => Boolean(saved.portraits) && state.pictures === saved.outlines;
+const addressOf = (at) => hashOf(slides[at]) + (facesHidden() ? HIDDEN : "");
 
 function turnTo(at) {
-  if (slides[at]) location.hash = slides[at].dataset.name.toLowerCase();
+  if (slides[at]) location.hash = addressOf(at);
+}
+
+// An address can hide the faces, but only H shows them again: Back must not.
+function showAddress() {
+  change(location.hash.endsWith(HIDDEN) ? { pictures: saved.outlines } : {});
 }
 
 function change(changes = {}) {
@@ -19,6 +29,9 @@ function change(changes = {}) {
     slide.hidden = at !== shown;
     links[at].ariaPressed = at === shown;
   });
+  if (location.hash.endsWith(HIDDEN) !== facesHidden()) location.replace(addressOf(shown));
+  const toggle = document.querySelector("[name=faces]");
+  if (toggle) toggle.textContent = facesHidden() ? "Show faces (H)" : "Hide faces (H)";
   document.body.classList.toggle("faces", state.pictures === saved.portraits);
   const live = slides[shown].querySelector(".live");
   const moved = settingsOf(state.settings, "") !== settingsOf(saved.settings, "");
@@ -29,10 +42,7 @@ function change(changes = {}) {
 }
 
 function switchFaces() {
-  if (!saved.portraits) return;
-  const hiding = state.pictures === saved.portraits;
-  document.querySelector("[name=faces]").textContent = hiding ? "Show faces (H)" : "Hide faces (H)";
-  change({ pictures: hiding ? saved.outlines : saved.portraits });
+  if (saved.portraits) change({ pictures: facesHidden() ? saved.portraits : saved.outlines });
 }
 
 for (const list of document.querySelectorAll("select")) {
@@ -43,7 +53,7 @@ document.querySelector("[name=reset]").onclick = () => change({ settings: saved.
 document.querySelector("[name=faces]")?.addEventListener("click", switchFaces);
 // After a click, Space should turn the slide and not press the button again.
 addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
-addEventListener("hashchange", () => change());
+addEventListener("hashchange", showAddress);
 addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key.toLowerCase() === "h") switchFaces();
@@ -51,4 +61,4 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   turnTo(place() + TURNS[event.key]);
 });
-change();
+showAddress();

@@ -19,7 +19,8 @@ from pages.widgets import notices
 from trustskin_core.errors import unknown
 
 EVERYWHERE = ("study", "model", "split", "set", "by", "where", "pin", "faces", "method", "gap")
-# Marks a link to the page that is open. Its query would otherwise pass for one that is out of date.
+# Marks a link that carries choices. Without it, a query that equals the open page's own would pass
+# for a leftover from that page.
 _LINK = "link"
 _PAGES = Path(__file__).parents[1]
 
@@ -141,7 +142,7 @@ def forget_pages() -> None:
 
 def link(page: str, label: str, /, *, icon: str | None = None, **choices: Any) -> None:
     """A link to a page. Any `choices` replace all of that page's own, and the rest goes along."""
-    query = _query(choices) | ({_LINK: ["1"]} if choices and page == _place().page else {})
+    query = _query(choices) | ({_LINK: ["1"]} if choices else {})
     st.page_link(_PAGES / f"{page}.py", label=label, icon=icon, query_params=query)
 
 

@@ -191,6 +191,24 @@ def test_the_address_of_one_face_names_the_face_that_is_shown(page, serve):
     expect(shown).to_have_attribute("alt", first)
 
 
+def test_links_between_review_and_one_face_keep_the_face(page, serve):
+    image = ts.Study.open("demo").images[-1]
+    page.goto(f"{serve()}/review?image={quote(image)}")
+    for link, path, shown in [
+        ("How its colour was measured", "/face", page.locator(".st-key-image input")),
+        ("Review the model's answer", "/review", page.locator(".marker .image")),
+    ]:
+        settled(page)
+        page.get_by_role("link", name=link).click()
+        page.wait_for_url(re.compile(path), wait_until="commit")
+        settled(page)
+        assert shown.evaluate("it => it.value ?? it.textContent") == image
+        expect_query(page, image=[image])
+    page.go_back()
+    expect(heading(page, "One face")).to_be_visible()
+    expect_query(page, image=[image])
+
+
 @slow
 @pytest.mark.parametrize("wait", [0, 100, 250, 390, 450])
 def test_a_key_on_a_handle_counts_however_soon_the_page_is_left(page, serve, wait):

@@ -13,18 +13,21 @@ from pages.widgets.mirror import mirroring
 from pages.widgets.picker import picker
 from pages.widgets.results import audit_or_stop
 from pages.widgets.review_filters import choose_filters
+from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.explanations.stored_maps import map_kinds
-from trustskin_core.review.marks import KINDS, holding_for, read_marks
+from trustskin_core.review.marks import KINDS, current_marks, holding_for, read_marks
 from trustskin_core.review.queue import review_queue
+from trustskin_core.study import journal
 from trustskin_core.study.maps import map_title
 
 ACROSS, PER_PAGE, OPACITY = 4, 12, 0.5
 
 result = audit_or_stop()
 study = result.cohort.study
-marks = read_marks(study)
-marks = marks[marks["current"]]
+if damage := journal.damage(study):
+    st.warning(plain(damage))
+marks = current_marks(read_marks(study))
 held = holding_for(marks, result.model)
 filters, by_marks = choose_filters(result, marks)
 queue = by_marks.faces(review_queue(result, filters), held)

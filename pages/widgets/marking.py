@@ -1,6 +1,7 @@
 """All the marks: their tally and table, the corrected labels, and what they do to the audit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -14,7 +15,8 @@ from trustskin_core.report.audit import Audit
 from trustskin_core.review.corrections import corrections
 from trustskin_core.review.leave_out import without_marked
 from trustskin_core.review.marks import FAULTS_OF_THE_DATA, KINDS, marks_table, said, tally
-from trustskin_core.study.from_tables import add_labels
+from trustskin_core.study.corrections import applied_corrections
+from trustskin_core.study.from_tables import add_labels, undo_corrections
 from trustskin_core.tables.write import to_csv
 
 
@@ -27,6 +29,9 @@ def marks_and_audit(
     if len(listed):
         _table(listed[::-1], on_choice)
     _corrections(marks)
+    study = result.cohort.study
+    if len(applied := applied_corrections(study)):
+        _applied(applied, on_choice)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kinds = [each for each in FAULTS_OF_THE_DATA if each in address.values("leave_out")]
         shown = mirroring("leave-out", kinds, lambda new: address.put("leave_out", *new))
@@ -38,8 +43,8 @@ def marks_and_audit(
             format_func=KINDS.__getitem__,
             **shown,
         )
-        study = result.cohort.study
-        _download("Download marks as CSV", "marks", lambda: marks_table(study), marks.empty)
+        nothing = marks.empty and applied.empty
+        _download("Download marks as CSV", "marks", lambda: marks_table(study), nothing)
     if kinds:
         with st.container(key="without-marked"):
             draw(without_marked(result, kinds).items())
@@ -50,17 +55,23 @@ def _table(marks: pd.DataFrame, on_choice: Callable[[int], None]) -> None:
         mark=[said(each) for each in marks.fillna("").to_dict("records")],
         time=marks["time"].str[:16].str.replace("T", " "),
     )[["image", "mark", "note", "reviewer", "label", "model", "prediction", "time"]]
-
-    def chosen() -> None:
-        for at, _ in st.session_state["marks-table"].selection.cells:
-            on_choice(int(marks["row"].iloc[at]))
-
+    table = table.rename(columns=str.capitalize).rename(columns={"Time": "Time (UTC)"})
     st.caption(f"{counted(len(marks), 'mark')}, the newest first. Click one to open its face.")
+    _face_table(table, marks["row"], "marks-table", on_choice)
+
+
+def _face_table(
+    table: pd.DataFrame, rows: pd.Series, key: str, on_choice: Callable[[int], None]
+) -> None:
+    def chosen() -> None:
+        for at, _ in st.session_state[key].selection.cells:
+            on_choice(int(rows.iloc[at]))
+
     st.dataframe(
-        table.rename(columns=str.capitalize).rename(columns={"Time": "Time (UTC)"}),
+        table,
         hide_index=True,
         placeholder="",
-        key="marks-table",
+        key=key,
         on_select=chosen,
         selection_mode="single-cell",
     )
@@ -78,21 +89,40 @@ def _corrections(marks: pd.DataFrame) -> None:
         with st.popover("Apply to the study", disabled=not access.is_private()):
             st.write(
                 "Every page and command will then use the new labels, and each audit will say so. "
-                "The marks keep the old ones."
+                "You can undo it here."
             )
-            st.button("Change the labels", type="primary", on_click=_apply, args=(agreed,))
+            st.button(
+                "Change the labels", type="primary", on_click=_relabel, args=(add_labels, agreed)
+            )
 
 
-def _apply(agreed: pd.DataFrame) -> None:
+def _applied(applied: pd.DataFrame, on_choice: Callable[[int], None]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key="applied"):
+        st.markdown(f"**{counted(len(applied), 'applied correction')}**", width="content")
+        with st.popover("Undo corrections", disabled=not access.is_private()):
+            images = applied["image"].tolist()
+            chosen = st.multiselect("Faces", images, placeholder="All", width=320) or images
+            st.button(
+                f"Put back {counted(len(chosen), 'earlier label')}",
+                type="primary",
+                on_click=_relabel,
+                args=(undo_corrections, chosen),
+            )
+    titles = {"image": "Image", "label": "Label", "was": "Earlier label"}
+    table = applied[list(titles)].rename(columns=titles)
+    _face_table(table, applied["row"], "applied-table", on_choice)
+
+
+def _relabel(change: Callable[[str, Any], object], faces: Sized) -> None:
     try:
         if not access.is_private():
             raise InputError(access.why_not_private())
-        add_labels(session.study_path(), agreed)
+        change(session.study_path(), faces)
     except (InputError, OSError) as error:
         notices.say(f"No label was changed. {error}")
     else:
         session.catch_up()
-        st.toast(f"Changed {counted(len(agreed), 'label')}.")
+        st.toast(f"Changed {counted(len(faces), 'label')}.")
 
 
 def _download(label: str, name: str, table: Callable[[], pd.DataFrame], disabled: bool) -> None:

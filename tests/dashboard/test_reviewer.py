@@ -3,13 +3,15 @@
 import shutil
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from tests.dashboard.browsing import choose
-from tests.fairness.faces import random_faces
+from tests.dashboard.browsing import choose, settled
+from tests.fairness.faces import caveats, counted_faces, happy, random_faces
 from trustskin_core.bundle import DEMO
-from trustskin_core.review.marks import marks_table
+from trustskin_core.review.marks import add_mark, marks_table
+from trustskin_core.study import journal
 
 NOTE = "=1+1 <b>too</b> **dim**"
 
@@ -184,3 +186,104 @@ def test_a_model_without_scores_offers_no_order_by_confidence(page, serve, tmp_p
     page.get_by_role("combobox", name="Order").click()
     expect(page.get_by_role("option", name="By name")).to_be_visible()
     expect(page.get_by_role("option", name="confident")).to_have_count(0)
+
+
+@pytest.fixture
+def three_mistakes(tmp_path):
+    table = counted_faces(Dark=happy(2, 5)).assign(image=[f"{name}.jpg" for name in "deabc"])
+    return ts.import_table(table, tmp_path / "study")
+
+
+def open_review(page, url, name):
+    page.goto(url + "/review?order=By+name")
+    page.get_by_role("textbox", name="Your name").fill(name)
+    page.keyboard.press("Enter")
+    settled(page)
+    return page.locator(".marker")
+
+
+def saved(study):
+    return marks_table(study)[["image", "kind", "note", "reviewer"]].fillna("").to_numpy().tolist()
+
+
+def test_a_note_begun_just_after_a_mark_key_stays_whole_on_the_marked_face(
+    page, serve, three_mistakes
+):
+    face = open_review(page, serve(three_mistakes.folder.path), "dee")
+    # In one turn of the browser, so that the next face cannot come between the two keys.
+    page.evaluate("""() => ["3", "n"].forEach(
+        (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })))
+    """)
+    page.keyboard.type("the left cheek is in deep shade", delay=80)
+    expect(face.locator(".image")).to_have_text("a.jpg")
+    page.keyboard.press("Enter")
+    expect(face.locator(".image")).to_have_text("b.jpg")
+    settled(page)
+    expect(face.locator(".note")).to_have_value("")
+    assert saved(three_mistakes) == [
+        ["a.jpg", "bad_lighting", "the left cheek is in deep shade", "dee"]
+    ]
+
+
+def test_two_tabs_of_one_reviewer_keep_each_others_notes_and_marks(new_page, serve, three_mistakes):
+    url, tabs = serve(three_mistakes.folder.path), [new_page() for _ in range(3)]
+    names = ("Zo\u00eb", "zoe\u0308", "ZO\u00cb")
+    first, second, third = (open_review(*each) for each in zip(tabs, [url] * 3, names, strict=True))
+
+    def write(face, note):
+        face.locator(".note").fill(note)
+        face.locator(".note").press("Enter")
+        expect(face.locator(".saving")).to_have_text("All saved")
+
+    write(first, "in shade")
+    second.get_by_role("button", name="Bad lighting").click()
+    expect(second.locator(".image")).to_have_text("b.jpg")
+    assert saved(three_mistakes) == [["a.jpg", "bad_lighting", "in shade", names[0]]]
+    write(third, "blurred")
+    assert saved(three_mistakes) == [["a.jpg", "bad_lighting", "in shade / blurred", names[0]]]
+    tabs[2].reload()
+    expect(third.locator(".note")).to_have_value("in shade / blurred")
+    expect(third.get_by_role("button", name="Bad lighting")).to_have_attribute(
+        "aria-pressed", "true"
+    )
+    expect(third.locator(".others")).to_be_empty()
+
+
+def test_an_applied_correction_outlasts_a_note_and_can_be_undone(page, serve, three_mistakes):
+    study = three_mistakes
+    for image in ("a.jpg", "b.jpg"):
+        row, given = study.images.get_loc(image), {"model": study.models[0], "right_label": "sad"}
+        add_mark(study, row, "wrong_label", reviewer="dee", **given)
+    (journal.review_folders(study)[0] / "other.jsonl").write_text('{"format": 1, "ima\n\n{"fo\n')
+
+    def labels_and_warnings():
+        now = ts.Study.open(study.folder.path)
+        labels = now.labels["label"].set_axis(now.images)[["a.jpg", "b.jpg"]].tolist()
+        return labels, " ".join(caveats(ts.audit(now, draws=39)))
+
+    face = open_review(page, serve(study.folder.path), "dee")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("damaged line")
+    page.get_by_role("button", name="Apply to the study").click()
+    page.get_by_role("button", name="Change the labels").click()
+    expect(page.locator(".st-key-applied")).to_contain_text("2 applied corrections")
+
+    page.goto(serve(study.folder.path) + "/review?image=a.jpg")
+    face.locator(".note").fill("checked twice")
+    face.locator(".note").press("Enter")
+    expect(page.get_by_test_id("stMain")).to_contain_text("1 note alone")
+    expect(page.locator(".st-key-applied-table td")).to_have_text(
+        ["a.jpg", "sad", "happy", "b.jpg", "sad", "happy"]
+    )
+    labels, warnings = labels_and_warnings()
+    assert labels == ["sad", "sad"]
+    assert "corrected 2 labels" in warnings and "damaged line" in warnings
+
+    page.get_by_role("button", name="Undo corrections").click()
+    choose(page, "Faces", "a.jpg")
+    page.get_by_test_id("stPopoverBody").get_by_text("Faces", exact=True).click()
+    page.get_by_role("button", name="Put back 1 earlier label").click()
+    expect(page.locator(".st-key-applied")).to_contain_text("1 applied correction")
+    expect(page.locator(".st-key-corrections")).to_contain_text("1 corrected label")
+    labels, warnings = labels_and_warnings()
+    assert labels == ["happy", "sad"] and "corrected 1 label," in warnings
+    assert saved(study)[-1] == ["a.jpg", "wrong_label", "checked twice", "dee"]

@@ -9,8 +9,8 @@ import pytest
 
 import trustskin_core as ts
 from trustskin_core.bundle import DEMO
-from trustskin_core.review.marks import add_mark, marks_table
-from trustskin_core.review.queue import Filters, review_queue
+from trustskin_core.review.marks import add_mark, add_note, marks_table
+from trustskin_core.review.queue import Filters, MarkFilters, review_queue
 from trustskin_core.study import journal
 from trustskin_core.study.journal import review_folders
 
@@ -71,6 +71,22 @@ def test_a_reviewer_replaces_or_withdraws_only_their_own_mark(study):
     assert marks_table(study)["kind"].tolist() == ["wrong_label", "bad_lighting"]
     add_mark(study, 0, None, reviewer="one")
     assert marks_table(study)["note"].tolist() == ["sad, surely"]
+
+
+@pytest.mark.parametrize(
+    ("edits", "expected"),
+    [
+        ([("", "dim"), ("dim", "di"), ("di", "")], []),
+        ([("", "di"), ("di", "dim")] * 2, ["dim"]),
+        ([("", "dim"), ("", "bl"), ("bl", "blurred"), ("bl", "blurred")], ["dim / blurred"]),
+        ([("", "dim"), ("", "blurred"), ("blurred", "")], ["dim"]),
+    ],
+    ids=["one tab", "sent twice", "two tabs", "one tab's part deleted"],
+)
+def test_a_note_replaces_only_the_text_that_its_writer_saw(study, edits, expected):
+    for was, note in edits:
+        add_note(study, 0, note, was=was, reviewer="one", model=None)
+    assert marks_table(study)["note"].tolist() == expected
 
 
 MARKER = """
@@ -147,3 +163,24 @@ def test_a_copy_takes_the_marks_of_its_own_faces_unless_it_has_no_faces(study, t
     copy = ts.copy_study(study, tmp_path / "test", split="test")
     assert marks_table(copy)["image"].tolist() == ["b.jpg"]
     assert marks_table(ts.copy_study(study, tmp_path / "bare", faces=False)).empty
+
+
+def test_an_audit_discloses_a_correction_whatever_becomes_of_its_mark(study, tmp_path):
+    add_mark(study, 0, "wrong_label", reviewer="one", right_label="sad")
+    study = ts.add_labels(study, ts.corrections_table(study))
+    add_mark(study, 0, None, reviewer="one")
+    for each in (study, ts.copy_study(study, tmp_path / "bare", faces=False)):
+        warnings = ts.audit(each, draws=39).warnings
+        assert any("corrected 1 label, and 1 of the new" in found.text for found in warnings)
+
+
+def test_names_that_differ_in_case_or_unicode_form_are_one_reviewer(study):
+    add_mark(study, 0, "bad_mask", reviewer="Zo\u00eb")
+    add_mark(study, 0, "bad_lighting", reviewer="ZOE\u0308")
+    add_mark(study, 1, "bad_mask", reviewer="zo\u00eb")
+    add_mark(study, 1, "bad_mask", reviewer="Zoe")
+    found = MarkFilters(reviewer="zoe\u0308").marks(marks_table(study))
+    assert found[["image", "kind", "reviewer"]].to_numpy().tolist() == [
+        ["a.jpg", "bad_lighting", "Zo\u00eb"],
+        ["b.jpg", "bad_mask", "Zo\u00eb"],
+    ]

@@ -18,12 +18,13 @@ from trustskin_core.measurement.reliability import trust_verdict
 from trustskin_core.measurement.sections import measurement_caveats
 from trustskin_core.measurement.skin_or_light import skin_or_light, slopes_plot, slopes_verdict
 from trustskin_core.mitigation.sections import mitigation_caveats
-from trustskin_core.output.sections import Caveat, Colour, Item, Note, Plot, Verdict, View
+from trustskin_core.output.sections import Caveat, Colour, Item, Level, Note, Plot, Verdict, View
 from trustskin_core.output.table import Cell, Estimate, Table, p_text
 from trustskin_core.report.prose import limits
 from trustskin_core.review.corrections import correction_caveats
 from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.stats.metrics import defined
+from trustskin_core.study import journal
 from trustskin_core.thresholds.sections import beside_tuned
 from trustskin_core.tone.agreement import agreement
 
@@ -39,7 +40,9 @@ def warnings(result: CohortAudit, view: View) -> list[Caveat]:
         mitigation_caveats,
         correction_caveats,
     )
-    found = chain(caveats(result), *(each(result, view) for each in asked))
+    found = list(chain(caveats(result), *(each(result, view) for each in asked)))
+    if damage := journal.damage(result.cohort.study):
+        found.append(Caveat(Level.WARNING, damage))
     return sorted(found, key=lambda each: each.level)
 
 

@@ -10,6 +10,7 @@ from trustskin_core.files import StrPath
 from trustskin_core.output.sections import Caveat, View, warning_if
 from trustskin_core.progress import notice
 from trustskin_core.review.marks import read_marks
+from trustskin_core.study.corrections import applied_corrections
 from trustskin_core.study.study import Study, as_study
 
 
@@ -37,22 +38,14 @@ def corrections_table(study: Study | StrPath) -> pd.DataFrame:
 
 def correction_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
     cohort = result.cohort
-    if cohort.study.folder is None or cohort.model is None:
+    if cohort.model is None or (applied := applied_corrections(cohort.study)).empty:
         return
-    marks = read_marks(cohort.study)
-    given = marks[marks["right_label"].notna() & (marks["row"] >= 0)]
-    if given.empty:
-        return
-    given = given[given["row"].isin(cohort.rows[cohort.audited])]
-    applied = given[given["right_label"] == cohort.study.labels["label"].iloc[given["row"]].array]
-    applied = applied.drop_duplicates("row")
+    applied = applied[applied["row"].isin(cohort.rows[cohort.audited])]
     if len(applied):
-        agreeing = (
-            applied["right_label"] == cohort.model.predicted.iloc[applied["row"]].array
-        ).sum()
+        agreeing = (applied["label"] == cohort.model.predicted.iloc[applied["row"]].array).sum()
         yield warning_if(
             agreeing,
             f"Reviewers, who saw a model's answers, corrected {counted(len(applied), 'label')}, "
             f"and {agreeing:,} of the new ones agree with this model. Correcting mostly mistakes "
-            "flatters it. `trustskin marks` has the old labels.",
+            "flatters it. The dashboard's Review page lists the old labels.",
         )

@@ -9,6 +9,7 @@ from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.fairness.slices import in_slice
 from trustskin_core.memo import memoised
 from trustskin_core.review.marks import KINDS, NOTE_ALONE
+from trustskin_core.tables.ratings import rater_key
 from trustskin_core.tone.groups import within
 
 OUTCOMES = ("Mistakes", "Correct", "All")
@@ -49,7 +50,7 @@ class MarkFilters:
     def marks(self, marks: pd.DataFrame) -> pd.DataFrame:
         keep = marks["note"].str.casefold().str.contains(self.note.casefold(), regex=False)
         if self.reviewer is not None:
-            keep &= marks["reviewer"] == self.reviewer
+            keep &= marks["reviewer"].map(rater_key) == rater_key(self.reviewer)
         if self.kind in (*KINDS, NOTE_ALONE):
             keep &= marks["kind"].fillna(NOTE_ALONE) == self.kind
         return marks[keep]

@@ -13,7 +13,7 @@ from pages.widgets import access, address, posting
 from pages.widgets.marker.evidence import answers_html, description, pictures
 from trustskin_core.errors import InputError
 from trustskin_core.report.audit import Audit
-from trustskin_core.review.marks import KINDS, add_mark, own_marks, said, withdraw_fault
+from trustskin_core.review.marks import KINDS, add_mark, add_note, own_marks, said, withdraw_fault
 from trustskin_core.study.study import Study
 
 _KEY = "open-face"
@@ -88,17 +88,25 @@ def routes() -> list[Route]:
 
 
 def _save(study: Study, sent: list[dict[str, Any]]) -> object:
-    """One that can never be saved is reported, and does not hold up the others."""
+    """Each holds only what changed, so that a tab cannot undo what another tab has saved.
+
+    One that can never be saved is reported, and does not hold up the others.
+    """
     refused = ""
     for each in sent:
         row, who = int(study.images.get_indexer([each["image"]])[0]), str(each["reviewer"])
         try:
             if row < 0 or study.keys(np.array([row]))[0]["digest"] != each["digest"]:
                 raise InputError("The photo has changed.")
-            if each["withdraw"]:
-                withdraw_fault(study, row, reviewer=who, besides=each["model"])
-            given = {name: each[name] for name in ("note", "model", "right_label")}
-            add_mark(study, row, each["kind"] or None, reviewer=who, **given)
+            model = each["model"]
+            if each.get("withdraw"):
+                withdraw_fault(study, row, reviewer=who, besides=model)
+            if "note" in each:
+                note, was = str(each["note"]), str(each.get("was", ""))
+                add_note(study, row, note, was=was, reviewer=who, model=model)
+            if "kind" in each:
+                kind, label = each["kind"] or None, each["right_label"]
+                add_mark(study, row, kind, reviewer=who, model=model, right_label=label)
         except InputError as error:
             refused = f"The mark on {each['image']} was not saved. {error}"
     return {"refused": refused}

@@ -4,6 +4,9 @@ const WRONG_LABEL = "wrong_label";
 const NOTE_MS = 600;
 const PATIENCE_MS = 3000;
 
+// Names that differ only in case, spacing or Unicode form are one reviewer's, as in `rater_key`.
+const folded = (name) => name.normalize("NFKC").toLowerCase().toUpperCase().normalize("NFKC").replace(/[\s\p{Cf}]/gu, "");
+
 function button(kind, text, key, onclick, pressed) {
   const made = Object.assign(document.createElement("button"), { className: kind, textContent: text, onclick });
   if (key) made.append(Object.assign(document.createElement("kbd"), { textContent: key }));
@@ -27,15 +30,24 @@ class Marker {
       this.outbox.draw(true);
     };
     this.part(".note").onblur = () => this.saveNote();
-    this.part(".note").addEventListener("keydown", (event) => event.key === "Enter" && this.show(this.data.row));
+    // A note that is begun before the next face has come is about this one. Enter then goes on.
+    this.part(".note").onfocus = () => (this.onward = this.waiting ? this.heading : undefined);
+    this.part(".note").addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && this.show(this.onward ?? this.data.row));
+    listen("popstate", () => this.part(".note").blur());
   }
 
   get name() {
     return ownName() || this.data.account;
   }
 
+  isOwn(reviewer) {
+    return folded(reviewer) === folded(this.name);
+  }
+
   receive(data, trigger) {
     const same = ["study", "image", "model"].every((name) => this.data?.[name] === data[name]);
+    // The face never changes under a note that is being typed.
+    if (!same && this.root.getRootNode().activeElement === this.part(".note")) return void this.show(this.data.row);
     if (!same) this.saveNote();
     Object.assign(this, { data, trigger });
     if (this.heading === data.row) this.heading = undefined;
@@ -49,10 +61,10 @@ class Marker {
   // While a face is open, what this reviewer has said of it is newer here than in the page's data.
   open() {
     const { image, digest, model, own } = this.data;
-    const [kind, note, fault, right_label] = own[this.name] ?? ["", "", "", ""];
-    const about = { image, digest, model, reviewer: this.name };
-    const unsent = this.outbox.read().findLast((each) => Object.keys(about).every((name) => each[name] === about[name]));
-    this.mine = { ...about, kind, note, fault, right_label, ...unsent };
+    const [kind, note, fault, right_label] = own[Object.keys(own).find((each) => this.isOwn(each))] ?? ["", "", "", ""];
+    this.about = { image, digest, model, reviewer: this.name };
+    const unsent = this.outbox.read().filter((each) => Object.keys(this.about).every((name) => each[name] === this.about[name]));
+    this.mine = Object.assign({ kind, note, fault, right_label }, ...unsent);
     this.part(".note").value = this.mine.note;
     this.choosing = false;
     this.draw();
@@ -86,21 +98,24 @@ class Marker {
     const again = !label && [mine.kind, mine.fault].includes(kind);
     const elsewhere = again && kind === mine.fault;
     const fault = kind === "model_error" ? mine.fault : "";
-    this.save(elsewhere ? { fault } : { kind: again ? "" : kind, right_label: label, fault }, elsewhere);
+    this.saveNote();
+    this.save(elsewhere ? { fault, withdraw: true } : { kind: again ? "" : kind, right_label: label, fault });
     this.choose(false);
     this.step(again ? 0 : +1);
   }
 
   saveNote() {
     clearTimeout(this.typing);
-    if (!this.mine?.reviewer || !this.data.url) return;
-    if (this.part(".note").value.trim() !== this.mine.note) this.save({});
+    if (!this.about?.reviewer || !this.data.url) return;
+    const note = this.part(".note").value.trim();
+    if (note !== this.mine.note) this.save({ note, was: this.mine.note });
     else this.outbox.draw();
   }
 
-  save(changes, withdraw = false) {
-    clearTimeout(this.typing);
-    this.outbox.add(Object.assign(this.mine, changes, { note: this.part(".note").value.trim(), withdraw }));
+  // Only the changes are sent. The rest may be out of date, if another tab has this face open.
+  save(changes) {
+    Object.assign(this.mine, changes);
+    this.outbox.add({ ...this.about, ...changes });
   }
 
   step(by) {
@@ -160,11 +175,11 @@ class Marker {
           : mine.kind || mine.fault
             ? `${mine.right_label ? `Should be ${mine.right_label}. ` : ""}Choose it again to withdraw it.`
             : "";
-    const others = data.others.filter((each) => each.reviewer !== this.name || each.under);
+    const others = data.others.filter((each) => !this.isOwn(each.reviewer) || each.under);
     part(".others").replaceChildren(
       ...others.map(({ reviewer, under, said }) =>
         Object.assign(document.createElement("div"), {
-          textContent: `${reviewer === this.name ? "You" : reviewer} marked this${under && ` under '${under}'`}. ${said}`,
+          textContent: `${this.isOwn(reviewer) ? "You" : reviewer} marked this${under && ` under '${under}'`}. ${said}`,
         }),
       ),
     );

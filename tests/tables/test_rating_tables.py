@@ -43,7 +43,9 @@ def raters(study):
     return ts.ratings_table(study)["rater"].nunique()
 
 
-@pytest.mark.parametrize("cells", [["scale 1", "Scale 10"], ["Monk 01", "MST-10"], ["tone_1", 10]])
+@pytest.mark.parametrize(
+    "cells", [["scale 1", "Scale\xa010"], ["Monk 01", "MST-10"], ["tone_1", 10]]
+)
 def test_steps_may_be_spelt_out(study, cells):
     assert steps(ts.add_labels(study, by_image(monk_skin_tone=cells))) == [1, 10]
     assert steps(ts.Study.from_table(FACES.assign(monk=cells))) == [1, 10]

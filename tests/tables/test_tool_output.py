@@ -115,6 +115,14 @@ def test_a_code_under_a_header_of_classes_is_the_classs_place(study):
         ts.add_labels(study, coded(0, 5, 2))
 
 
+def test_codes_in_one_classs_column_are_never_taken_for_its_scores(study):
+    table = pd.DataFrame({"image": IMAGES, "sad": None, "happy": [2, 1, 0], "site": "York"})
+    with pytest.raises(ts.InputError, match=r"only 'happy' is filled.*'prediction'"):
+        ts.add_predictions(study, table)
+    ts.add_predictions(study, table.rename(columns={"happy": "prediction"}), classes=LABELS)
+    assert predicted(study) == LABELS[::-1]
+
+
 @pytest.mark.parametrize(
     "differing",
     [{"labeller": [*"aab"]}, {"coded_by": [*"aab"], "sure": [1, 2, 3]}, {"created_at": [1, 2, 3]}],
@@ -158,6 +166,7 @@ def test_a_file_that_a_tool_renamed_is_matched(path, image):
 def test_a_likeness_of_names_is_no_match():
     paths = ["a.jpg", "a_aligned.jpg", "20240101-b.jpg", "deadbeef-c.jpg"]
     assert matches(paths, ["a.jpg", "b.jpg", "cafe0123-c.jpg"]) == ["a.jpg", None, None, None]
+    assert matches(["a.jpg", "b_1.jpg"], ["a.jpg", "b 1.jpg"]) == ["a.jpg", None]
 
 
 def test_raf_dbs_name_means_the_labelled_crop_where_the_original_is_there_too():

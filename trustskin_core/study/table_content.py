@@ -105,6 +105,11 @@ class TableContent:
             return None
         predicted = given.predicted.iloc[rows].reset_index(drop=True)
         probabilities = given.probabilities(rows)
+        if probabilities is None and given.scores is not None:
+            notice(
+                f"{self.table.name}: a row's scores do not add up to 1 or 100, so they are not "
+                "used as probabilities."
+            )
         content = pd.DataFrame(probabilities, index=predicted.index).assign(
             image=list(images), predicted=predicted
         )

@@ -78,10 +78,10 @@ def check_all_are_classes(
         return
     if confidence is not None:
         known.update(predicted[confidence > 0].unique())
-    doubtful = [name for name in names if name not in known and not _is_like(name, known)]
+    doubtful = (name for name in names if name not in known and not _is_like(name, known))
     table.refuse(
         "prediction",
-        predicted.isin(doubtful),
+        predicted == next(doubtful, ""),
         "is neither a label nor a known expression, so it may be a program's error value. If it "
         "is, empty those cells. If it is a class, list all of the model's with --classes A,B,…",
     )

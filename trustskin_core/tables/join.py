@@ -98,8 +98,8 @@ def join(
     for of_path, of_image in _RENAMINGS:
         loose = np.flatnonzero((found == UNMATCHED) & wanted)
         renamed = list(map(of_path, paths.iloc[loose]))
-        if renamed == paths.iloc[loose].tolist() and (
-            not len(loose) or list(map(of_image, images)) == list(images)
+        if not any(renamed) or (
+            renamed == paths.iloc[loose].tolist() and list(map(of_image, images)) == list(images)
         ):
             continue
         finder = _Finder(table.name, images, splits, missing, of_image)
@@ -143,8 +143,9 @@ def _from_address(path: str) -> str:
 
 
 def _uploaded(path: str) -> str:
+    """The name that an upload to Label Studio had, or nothing if this is no such path."""
     upload = _UPLOAD.fullmatch(_from_address(path))
-    return upload[1] if upload else path
+    return upload[1] if upload else ""
 
 
 def _as_uploaded(image: str) -> str:

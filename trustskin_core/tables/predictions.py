@@ -129,6 +129,13 @@ def _as_given(
             f"{table.name}, row {table.cells.index[partial][0]}, lacks some of its scores. Fill "
             "them all in, give every row as many of its highest, or leave them all empty."
         )
+    filled = ~np.isnan(scores).all(axis=0)
+    if stated is None and filled.sum() == 1 and not (scores % 1 > 0).any():
+        raise InputError(
+            f"{table.name}: of the classes' columns, only {list(columns)[filled.argmax()]!r} "
+            "is filled, and with whole numbers. If they are class codes, name that column "
+            "'prediction', and name the classes in order from 0 with --classes A,B,…"
+        )
     ranked = np.nan_to_num(scores, nan=-np.inf)
     if stated is None:
         if classes is None:

@@ -23,12 +23,12 @@ _ABOUT_RATINGS = re.compile(
     r"|group|bin|bucket|hex|rgb|colou?r|notes?|comments?|time|seconds|date|id|rater|annotator"
 )
 _SKIN_TONE = re.compile(r"monk|^mst|skin(tone|colou?r)|^tone$")
-_BEFORE_STEP = r"(?i)^((monk|mst|skin|tone|scale|step|level)[ _#:-]*)+"
+_BEFORE_STEP = r"(?i)^((monk|mst|skin|tone|scale|step|level)[\s\xa0_#:-]*)+"
 _UNTOLD = ("cannottell", "canttell", "unsure", "unknown", "unclear", "")
 
 
 def rater_key(name: str) -> str:
-    """Names that differ only in case, spacing or Unicode form are one person's.
+    """Names that differ only in case, spacing, Unicode form or a last full stop are one person's.
 
     >>> rater_key(" Rene\\u0301e  LI") == rater_key("ren\\xe9e li")
     True
@@ -36,7 +36,7 @@ def rater_key(name: str) -> str:
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
     return "".join(
         letter for letter in folded if not letter.isspace() and unicodedata.category(letter) != "Cf"
-    )
+    ).removesuffix(".")
 
 
 def monk_columns(names: Iterable[str]) -> list[str]:
@@ -104,10 +104,11 @@ def point_at_ratings(table: Table, names: Iterable[str]) -> None:
     """Say so where one of these columns looks like ratings, but is stored as a plain attribute."""
     alike = [name for name in names if _SKIN_TONE.search(key(name)) or "mst" in words(name)]
     if alike := [name for name in alike if table.cells[name].notna().any()]:
+        each_raters = all(_is_one_raters(words(name)) for name in alike)
         notice(
             f"{table.name}: {examples(alike)} is kept as an attribute, and is not read as ratings. "
-            "If it holds Monk steps from 1 to 10, give the table to `trustskin labels` with "
-            "--column monk=NAME."
+            "If it holds Monk steps from 1 to 10, give the table to `trustskin labels`"
+            + ("." if each_raters else " with --column monk=NAME.")
         )
 
 

@@ -18,7 +18,8 @@ StrPath = str | os.PathLike[str]
 
 # Left to choose among all, a detector takes Western European text for Central European.
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_CODE_PAGES = ("cp1252", "cp1251", "cp932", "gb18030")
+# With the Turkish page beside the Western one, a lone accented letter is not taken for Cyrillic.
+_CODE_PAGES = ("cp1252", "cp1254", "cp1251", "cp932", "gb18030")
 _SECONDS_BETWEEN_TRIES = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 1, 2)
 _DRAFT = re.compile(r"\.\w{8}\.draft(\.\w+)?")
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -123,8 +124,10 @@ def read_text(path: Path) -> str:
 
 def decode_text(name: str, content: bytes) -> str:
     """Read text as editors and spreadsheets save it, with every line end as a line feed."""
-    encoding = encoding_of(content.removesuffix(b"\x1a"))
-    if encoding is None or "\0" in (text := content.decode(encoding)):
+    encoding, text = encoding_of(content.removesuffix(b"\x1a")), None
+    with suppress(UnicodeDecodeError):  # the file ends in the middle of a letter
+        text = content.decode(encoding) if encoding else None
+    if text is None or "\0" in text:
         raise InputError(f"{name} is not readable text. Check the path, or save it as UTF-8.")
     if encoding in _CODE_PAGES:
         notice(f"{name} was read as {encoding}. If its letters come out wrong, save it as UTF-8.")

@@ -34,6 +34,13 @@ def test_unicode_is_never_taken_for_a_code_page(encoding, capsys):
     assert capsys.readouterr().err == ""
 
 
+@pytest.mark.parametrize("word", ["café", "España", "Müller", "Zoë", "Søren", "5°"])
+def test_one_western_word_is_enough(word):
+    for rows in (1, 5, 50):
+        text = table([word, "sad"], rows)
+        assert decode_text("t.csv", text.encode("cp1252")) == text
+
+
 def test_a_photo_is_not_text():
     with pytest.raises(InputError, match="not readable text"):
         decode_text("a.jpg", b"\xff\xd8\xff\xe0\x00\x10JFIF\x00" + bytes(range(256)))

@@ -13,6 +13,7 @@ LAYOUT = "Labels from"
 LAYOUTS = {None: "The data set's layout", "folders": "Folders' names", "flat": "The table alone"}
 MOVED = "Where the photos are now"
 REPLACE = "Replace what is there"
+RESUME = "Resume that study"
 SPLIT = "Split"
 TABLE = "Table"
 UNKNOWN = "Unknown labels"
@@ -42,8 +43,15 @@ _NAMED = MODEL_INPUT | {
 _VALUE = r"(-?[\d,=-]*\d(?:=A,2=B,…)?|face|none|all)\b…?"
 # In this order, since the later ones take what is left.
 _PHRASES = {
+    r"give the new --model or --table a name of its own with `[^`]*`": "rename the new file",
+    r", or with `trustskin labels[^`]*`|, which `trustskin predict[^`]*` does not": "",
+    r" If the labels have another name for one, give it as in --class-map \S+": "",
+    r"to `trustskin labels`": _ON_DATA,
     r"(?:with|by) `trustskin (?:labels|predict)[^`]*`": _ON_DATA,
     r"`trustskin labels` replaces it": f"“{REPLACE}” replaces it",
+    r"Run `trustskin measure` again to finish": (
+        f"To finish, repeat the command that began it, or make it again on Data with “{RESUME}”"
+    ),
     r"([Rr])un `trustskin measure` again": rf"\1un “{AGAIN}” on Data",
     r"Run `trustskin predict` and `explain` again, which redo": (
         f"Add each model again {_ON_DATA}, which redoes"
@@ -60,7 +68,7 @@ _PHRASES = {
     r"add --column (\w+)=NAME": rf"choose “\1” under “{COLUMNS}”",
     r"--column (\w+)=NAME(?: \(or its number, from 1\))?": rf"“\1” under “{COLUMNS}”",
     r"by number, as in --column \w+=2": f"by number under “{COLUMNS}”",
-    r"give it again with --column (\w+)=.*": rf"choose it as “\1” under “{COLUMNS}”.",
+    r"(?:give it again with|add) --column (\w+)=.*": rf"choose it as “\1” under “{COLUMNS}”.",
     r"\bAdd (?=--(?:layout|unknown-labels) )": "Set ",
     r"\b(?:add|give) (?=--(?:layout|unknown-labels) )": "set ",
     **{

@@ -10,7 +10,7 @@ import streamlit as st
 
 from pages.widgets import advice as words
 from pages.widgets import jobs, session
-from pages.widgets.advice import ADD, advice
+from pages.widgets.advice import ADD, RESUME, advice
 from pages.widgets.drafts import drafted, drafts, typed_path, uploader_key
 from pages.widgets.model_choice import ModelChoice, choose_model, preview, stop_preview
 from pages.widgets.text import plain
@@ -22,6 +22,7 @@ from trustskin_core.faces.understood import Reading, Understood, of_addition, of
 from trustskin_core.limits import LARGEST_UPLOAD_MB, check_uploads
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import home, private_folder, uploads_of
+from trustskin_core.tables.columns import RATING_ROLES
 from trustskin_core.tables.table import TableFile
 
 ON_DISK, UPLOADED, COLOURS = "Photos on this machine", "Upload photos", "Colours from a table"
@@ -32,8 +33,8 @@ _DETECTORS = {
     "none": "None: aligned crops",
 }
 _ROLES = ("image", "label", "prediction", "subject", "split")
+_FURTHER_ROLES = {COLOURS: ("r", "g", "b"), ADD: RATING_ROLES}
 _MOST_CLASSES = 12
-RESUME = "Resume that study"
 _RESUMING = (
     "Give the same photos, table and model. The study keeps what it has, and does what is left."
 )
@@ -125,7 +126,7 @@ def _corrected(given: _Given, place: Any) -> Understood:
     if not given.enough:
         return Understood()
     state, table = st.session_state, given.table and hash(given.table)
-    roles = (*_ROLES, *"rgb" * (given.source == COLOURS))
+    roles = (*_ROLES, *_FURTHER_ROLES.get(given.source, ()))
     keys = {role: f"column-{role}-{given.photos}-{table}" for role in roles}
     with place.expander("Correct it", key="correct-it"):
         columns = st.container()
@@ -190,7 +191,7 @@ def _say(given: _Given, found: Understood) -> None:
         "Predictions": _counts(found.predicted),
         "Also kept": found.attributes,
     }
-    lines = [advice(note) for note in found.notes]
+    lines = [advice(note) for note in dict.fromkeys(found.notes)]
     lines += [f"**{title}:** {plain(', '.join(each))}" for title, each in parts.items() if each]
     if lines:
         st.markdown("  \n".join(lines))

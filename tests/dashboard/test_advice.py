@@ -12,6 +12,7 @@ CORE = Path(__file__).parents[2] / "trustskin_core"
 READ_ON_PAGES = ("tables", "study", "fairness", "measurement", "faces", "datasets/layouts")
 # Of commands that no page runs.
 NOT_ON_PAGES = {"--max-gap", "--paper-range", "--preset", "--faces", "--mask", "--photos", "--set"}
+NOT_ON_PAGES |= {"--class-map"}
 
 
 def messages():
@@ -30,7 +31,9 @@ def messages():
 
 
 def test_no_flag_is_left_in_what_reading_and_auditing_can_say():
-    flagged = [each for each in messages() if re.search(r" --[a-z]", each)]
+    # A bare command is no message. It is put into one as "with `COMMAND`".
+    whole = (f"with `{each}`" if each.startswith("trustskin ") else each for each in messages())
+    flagged = [each for each in whole if re.search(r" --[a-z]", each)]
     left = [
         said
         for said in map(reworded, flagged)

@@ -20,6 +20,7 @@ from tests.dashboard.browsing import choose, go_to, settled, upload
 from tests.dashboard.test_no_terminal import fill, start
 from tests.fairness.test_unfinished import add_photos, measured
 from tests.models.stand_ins import mean_colour_network
+from trustskin_core.study.ratings import ratings_of
 
 
 class Mirror(BaseHTTPRequestHandler):
@@ -195,6 +196,27 @@ def test_an_addition_is_made_whole_or_not_at_all(page, url, home, network, tmp_p
     expect(page.locator(".st-key-understood")).to_contain_text("2 sad")
     start(page, "with predictions by net")
     assert ts.audit(study).overall.accuracy == 0.5
+
+    fill(page, "Class names, in the model's order", "sad,happy")
+    settled(page)
+    start(page, "already has predictions named 'net'")
+    tick(page, "Replace what is there")
+    start(page, "with predictions by net")
+    assert set(ts.Study.open(study).predictions().predicted) == {"sad"}
+
+
+def test_the_column_of_ratings_can_be_chosen_as_the_page_advises(page, url, tmp_path):
+    study, understood = measured(tmp_path, range(2)), page.locator(".st-key-understood")
+    (tmp_path / "rated.csv").write_text("image,monk,mst\n000.png,2,3\n001.png,8,9\n")
+    page.goto(f"{url}/data?study={study}")
+    page.get_by_role("radio", name="Add to this study").click()
+    upload(page, "Table of labels", tmp_path / "rated.csv")
+    expect(understood).to_contain_text("Choose one with “monk” under “Columns”")
+    page.get_by_text("Correct it", exact=True).click()
+    choose(page, "monk", "mst")
+    expect(understood).not_to_contain_text("Choose one")
+    start(page, "2 of 2")
+    assert sorted(ratings_of(ts.Study.open(study)).current["monk"]) == [3, 9]
 
 
 def test_a_stopped_model_is_not_final_on_any_page_and_can_be_resumed(

@@ -12,7 +12,6 @@ from trustskin_core.faces.understood import Reading
 from trustskin_core.models.describe import stated_by_user
 from trustskin_core.models.opening import open_model
 from trustskin_core.models.origin import Origin
-from trustskin_core.models.predict import predict
 from trustskin_core.models.run import run
 from trustskin_core.progress import noted, waiting
 from trustskin_core.study.copy import copy_study
@@ -60,9 +59,7 @@ def add_to_study(
     add_tables(study)
     if model:
         options = {"split": how.split, "unknown_labels": how.unknown_labels, **stated}
-        if overwrite:
-            predict(study, model, overwrite=True, **options)
-        run(study, models=[model], **options)
+        run(study, models=[model], overwrite=overwrite, **options)
 
 
 def _check_model(

@@ -144,7 +144,7 @@ def describe(
     resumed = _settled(classifier, stored, given, earlier.given)
     if afresh or unpad:
         if renewed.input != resumed.input:
-            notice(f"{classifier.name} is now shown {renewed.input}.")
+            notice(f"{classifier.name} will now be shown {renewed.input}.")
         return renewed if afresh else replace(resumed, unpadded=renewed.input)
     if origin.published and renewed.input != resumed.input and not stored.padded:
         notice(

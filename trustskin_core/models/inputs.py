@@ -23,6 +23,10 @@ from trustskin_core.study.study import Study, stored_folder
 PADDED = "padded"
 BATCH = 32
 UNREAD = "could not be read"
+_FIND_THEM = (
+    "Give the right folder with --photos DIR (for `run`, as `trustskin run DIR -o STUDY`). If "
+    "the photos were changed or removed on purpose, run `trustskin measure` again."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +95,7 @@ class PassedOver:
             cause, images = next(iter(self.images.items()))
             raise InputError(
                 f"None of the {counted(asked, 'photo')} to be read is in {source.path} as it was "
-                f"measured: {examples(images, 1)} {cause}. Put the photos back, or run "
-                "`trustskin measure` again on the folder that has them now."
+                f"measured: {examples(images, 1)} {cause}. {_FIND_THEM}"
             )
         for cause, images in self.images.items():
             notice(
@@ -106,8 +109,7 @@ def check_photos_present(study: Study, rows: np.ndarray, source: Source) -> None
     if missing := [image for image in study.images[rows] if source.stamp(image) is None]:
         raise InputError(
             f"{source.path} lacks {counted(len(missing), 'photo')} of the study "
-            f"({examples(missing)}), so nothing was replaced. Put the photos back, or run "
-            "`trustskin measure` again on the folder that has them now."
+            f"({examples(missing)}), so nothing was replaced. {_FIND_THEM}"
         )
 
 

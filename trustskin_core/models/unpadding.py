@@ -19,6 +19,7 @@ from trustskin_core.models.probe import probed
 from trustskin_core.models.runner import Runner
 from trustskin_core.progress import notice
 from trustskin_core.study.experiments import deletion_shards, probe_shards
+from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.maps import Maps, map_methods
 from trustskin_core.study.model_store import ModelInfo, ModelStore
 from trustskin_core.study.schema import BOX
@@ -34,6 +35,7 @@ def redo_unpadded(earlier: Runner, info: ModelInfo, scheduler: str | None) -> Ru
     All is computed aside and then appended, so a run that fails leaves the study as it was.
     Returns the runner of the model as `info` describes it.
     """
+    info = replace(info, tools=tool_versions(*sorted(info.tools.keys() - {"trustskin"})))
     study, store = earlier.study, ModelStore(earlier.store.path, info)
     changed = study.predictions(info.name).predicted.notna().to_numpy(copy=True)
     if replace(earlier.input, padded=False) == info.input:

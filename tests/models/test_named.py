@@ -188,7 +188,7 @@ def test_run_measures_predicts_explains_and_resumes(photos, tmp_path, trustskin)
     assert ts.audit(study, model="always", draws=39).overall.accuracy == 0.5
     together = study.maps("mini-xception").fetch(np.arange(len(study)))
     again = trustskin(*command)
-    assert again.out == first.out and "Predicting" not in again.err
+    assert again.out == first.out and "Predicting" not in again.err, again.err
 
     ts.explain(study, model_name="mini-xception", overwrite=True)
     apart = study.maps("mini-xception").fetch(np.arange(len(study)))

@@ -17,7 +17,7 @@ from trustskin_core.progress import notice
 StrPath = str | os.PathLike[str]
 
 # Left to choose among all, a detector takes Western European text for Central European.
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # With the Turkish page beside the Western one, a lone accented letter is not taken for Cyrillic.
 _CODE_PAGES = ("cp1252", "cp1254", "cp1251", "cp932", "gb18030")
 _SECONDS_BETWEEN_TRIES = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 1, 2)

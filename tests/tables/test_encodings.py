@@ -28,7 +28,7 @@ def test_a_code_page_is_read_and_named(encoding, capsys):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 def test_unicode_is_never_taken_for_a_code_page(encoding, capsys):
-    for word in ["é", "😢", *(word for words in WORDS.values() for word in words)]:
+    for word in ["sad", "é", "😢", *(word for words in WORDS.values() for word in words)]:
         for text in (table([word], 1), table([word]), table([word, "sad", "sad"], 200)):
             assert decode_text("t.csv", text.encode(encoding)) == text
     assert capsys.readouterr().err == ""

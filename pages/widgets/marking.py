@@ -100,11 +100,11 @@ def _applied(applied: pd.DataFrame, on_choice: Callable[[int], None]) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="applied"):
         st.markdown(f"**{counted(len(applied), 'applied correction')}**", width="content")
         with st.popover("Undo corrections", disabled=not access.is_private()):
-            images = applied["image"].tolist()
-            chosen = st.multiselect("Faces", images, placeholder="All", width=320) or images
+            chosen = st.multiselect("Faces", applied["image"].tolist(), width=320)
             st.button(
                 f"Put back {counted(len(chosen), 'earlier label')}",
                 type="primary",
+                disabled=not chosen,
                 on_click=_relabel,
                 args=(undo_corrections, chosen),
             )

@@ -284,6 +284,7 @@ def test_an_applied_correction_outlasts_a_note_and_can_be_undone(page, serve, th
     page.get_by_role("button", name="Put back 1 earlier label").click()
     expect(page.locator(".st-key-applied")).to_contain_text("1 applied correction")
     expect(page.locator(".st-key-corrections")).to_contain_text("1 corrected label")
+    expect(face).to_contain_text("Should be sad")
     labels, warnings = labels_and_warnings()
     assert labels == ["happy", "sad"] and "corrected 1 label," in warnings
     assert saved(study)[-1] == ["a.jpg", "wrong_label", "checked twice", "dee"]

@@ -82,7 +82,7 @@ def test_without_subjects_the_verdict_says_so_and_how_to_supply_them(table, tmp_
     trustskin("import", tmp_path / "faces.csv", "-o", tmp_path / "study")
     text = trustskin("audit", tmp_path / "study").out
     assert "\nPhotos were taken as independent" in text.partition("== Verdicts ==")[0]
-    assert "suggest only 40 people" in text and "'000_00.jpg' and '000_01.jpg'" in text
+    assert "suggest only 40 people" in text and "'NUMBER_a.jpg' and 'NUMBER_b.jpg'" in text
     table.assign(subject=table.image.str[:3])[["image", "subject"]].to_csv(
         tmp_path / "people.csv", index=False
     )

@@ -35,6 +35,7 @@ def marker(
     face = {
         **study.keys(np.array([row]))[0],
         "model": model,
+        "label": str(study.labels["label"][row]),
         "about": description(result, row),
         "pictures": html,
         "answers": answers_html(result, row),

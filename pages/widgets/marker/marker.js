@@ -45,9 +45,11 @@ class Marker {
   }
 
   receive(data, trigger) {
-    const same = ["study", "image", "model"].every((name) => this.data?.[name] === data[name]);
+    // A new label ends a mark that faulted the old one, and undoing that brings the mark back.
+    const same = ["study", "image", "model", "label"].every((name) => this.data?.[name] === data[name]);
     // The face never changes under a note that is being typed.
-    if (!same && this.root.getRootNode().activeElement === this.part(".note")) return void this.show(this.data.row);
+    const typing = this.root.getRootNode().activeElement === this.part(".note");
+    if (typing && this.data && data.row !== this.data.row) return void this.show(this.data.row);
     if (!same) this.saveNote();
     Object.assign(this, { data, trigger });
     if (this.heading === data.row) this.heading = undefined;

@@ -46,7 +46,7 @@ def errors(result: CohortAudit) -> list[Caveat]:
     cohort = result.cohort
     found: list[str | None] = [*cohort.unfinished]
     if result.overall.n:
-        stated = cohort.model.info.classes if cohort.model else None
+        stated = cohort.model.info.output_classes if cohort.model else None
         found.append(misordered(result.overall.counts, cohort.classes, stated))
         if not result.overall.correct.any():
             found.append(

@@ -24,8 +24,6 @@ from trustskin_core.study.study import Study, stored_folder, updated
 from trustskin_core.study.training_overlap import overlap_warning
 from trustskin_core.workers import worker_count
 
-GRAD_CAM = "gradcam"
-
 
 def predict(
     study: Study | StrPath,

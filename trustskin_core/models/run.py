@@ -20,9 +20,10 @@ from trustskin_core.files import StrPath, existing_file
 from trustskin_core.models.classifier import Stated
 from trustskin_core.models.describe import Numbers, stated_by_user
 from trustskin_core.models.explain import explain, unexplained
+from trustskin_core.models.explainers import GRAD_CAM
 from trustskin_core.models.opening import Opened, open_model
 from trustskin_core.models.origin import ModelSource, Origin
-from trustskin_core.models.predict import GRAD_CAM, add_model, check_runs_on
+from trustskin_core.models.predict import add_model, check_runs_on
 from trustskin_core.progress import noted, notice, together, waiting
 from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.folder import StudyFolder

@@ -69,6 +69,11 @@ def _model_input(shown: ModelInput | None) -> str:
     return f"It was shown {shown}."
 
 
+def _renaming(renamed: dict[str, str]) -> str:
+    changes = ", ".join(f"{old} as {new}" for old, new in renamed.items() if old != new)
+    return f" We counted its answers {changes}." if changes else ""
+
+
 def _grouping(result: CohortAudit) -> str:
     rules, groups = result.rules, result.groups
     formula = "atan2(L* − 50, b*)" if rules.ita.formula == "atan2" else "arctan((L* − 50) / b*)"
@@ -130,7 +135,7 @@ def _faces(result: CohortAudit) -> str:
         f"The model {model.info.name!r} was audited, without rebalancing, on the "
         f"{funnel.measured:,} of {counted(funnel.in_split, 'image')} in "
         f"{result.cohort.scope} that had a label, a prediction and a skin colour ({sizes}). "
-        f"{overlap} {_model_input(model.info.input)}"
+        f"{overlap} {_model_input(model.info.input)}{_renaming(model.info.renamed)}"
     )
 
 

@@ -106,5 +106,5 @@ def warn_of_class_order(study: Study, model: str | None = None) -> None:
     table = pd.crosstab(labels, predicted)
     classes = table.index.union(table.columns)
     counts = table.reindex(index=classes, columns=classes, fill_value=0).to_numpy()
-    if warning := misordered(counts, classes.tolist(), predictions.info.classes):
+    if warning := misordered(counts, classes.tolist(), predictions.info.output_classes):
         notice(warning)

@@ -138,6 +138,11 @@ class ModelInfo:
         return tuple(self.renamed) or self.classes
 
     @property
+    def output_classes(self) -> tuple[str, ...] | None:
+        """The classes as `--classes` lists them, or None if a class map has renamed them."""
+        return None if self.renamed else self.classes
+
+    @property
     def is_padded_unasked(self) -> bool:
         """TrustSkin 1.0.0 padded every crop, and gave no choice."""
         return self.input is not None and self.input.padded and "padded" not in self.given

@@ -179,16 +179,16 @@ def test_every_address_leads_to_its_page_under_a_menu_of_at_most_seven(page, ser
 def test_the_address_of_one_face_names_the_face_that_is_shown(page, serve):
     first = ts.Study.open("demo").images[5]
     page.goto(f"{serve()}/face?image={quote(first)}")
-    shown = page.locator("figure img").first
-    expect(shown).to_have_attribute("alt", first)
+    shown = page.locator(".st-key-image input")
+    expect(shown).to_have_value(first)
     page.get_by_role("button", name="Another face").click()
-    expect(shown).not_to_have_attribute("alt", first)
-    second = shown.get_attribute("alt")
+    expect(shown).not_to_have_value(first)
+    second = shown.input_value()
     expect_query(page, image=[second])
     page.reload()
-    expect(shown).to_have_attribute("alt", second)
+    expect(shown).to_have_value(second)
     page.go_back()
-    expect(shown).to_have_attribute("alt", first)
+    expect(shown).to_have_value(first)
 
 
 def test_links_between_review_and_one_face_keep_the_face(page, serve):

@@ -155,7 +155,8 @@ def add_labels(
     folder, read = stored_folder(study), read_table(table, LABEL_ROLES, columns)
     with folder.locked():
         revision = Revision.of(folder)
-        opened, ratings, rest = revision.study, None, read
+        opened, ratings = revision.study, None
+        rest: Table | None = read
         if holds_ratings(read):
             ratings, rest = read_ratings(opened, read, split), beside_ratings(read)
         if rest is not None:

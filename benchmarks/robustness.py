@@ -1,6 +1,6 @@
 """How measuring holds up under crops, blur, occlusion, dim light and coloured light.
 
-    python -m benchmarks.robustness LONDON_FOLDER [--every N] [--workers N]
+    python -m benchmarks.robustness LONDON_FOLDER [--every N] [--only TEXT] [--workers N]
 
 Each photo of the London Set is altered, measured, and compared with its own unaltered colour.
 Results are by thirds of L*, since a failure that falls on the darkest third would skew an audit.
@@ -17,6 +17,8 @@ MTCNN 1.0.
 - Glasses are large black frames, with clear or 88% opaque lenses.
 - Side light dims one side of the nose by 2 or 3 stops. The reference is the lit side.
 - Warm and cool light are linear gains of 0.9, 0.72, 0.5 and of 0.62, 0.74, 0.9.
+- Face masks, scarves and veils come in seven cloths, and hands in three tones: see `coverings.py`.
+  A veil leaves only the eyes. A hat is no covering, and neither is anything above.
 """
 
 import argparse
@@ -31,13 +33,16 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
+from benchmarks.coverings import COVERINGS, HATS
 from trustskin_core.dispatch import run_all
 from trustskin_core.faces.face import Face
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.settings import Options
+from trustskin_core.faces.subject import TURNED
 from trustskin_core.faces.task import Measurer
 from trustskin_core.progress import progress
 from trustskin_core.study.manifest import Settings
+from trustskin_core.study.schema import PARTLY_COVERED
 from trustskin_core.tone.colour import (
     LINEAR_TO_XYZ,
     lab_to_srgb,
@@ -59,6 +64,7 @@ DIM_LIGHTS = {
 }
 # The set is mostly light-skinned, so its darkest third would hide a failure on dark skin.
 DARK = 50
+FAR_OFF = 5
 
 Alteration = Callable[[Image.Image, Face], Image.Image]
 
@@ -160,6 +166,8 @@ ALTERATIONS: dict[str, Alteration] = {
     "upside down": upside_down,
     "sepia": sepia,
     **{name: partial(lit, gains=gains) for name, gains in LIGHTS.items()},
+    **HATS,
+    **COVERINGS,
 }
 BALANCED = ("unaltered", *LIGHTS)
 
@@ -220,12 +228,13 @@ def expected(lab: np.ndarray, alteration: str) -> np.ndarray:
     return srgb_to_lab(linear_to_srgb(brightness * srgb_to_linear(lab_to_srgb(lab))))
 
 
-def compare(photos: list[Path], settings: Settings, workers: int) -> pd.DataFrame:
+def compare(photos: list[Path], settings: Settings, workers: int, only: str = "") -> pd.DataFrame:
     """A row for each alteration of each photo, with its distance from the unaltered colour."""
     plain = {case.photo: m for case, m in measure_all([*map(Case, photos)], settings, workers)}
     usable = {photo: m for photo, m in plain.items() if m.lab and m.face and m.face.has_outlines}
     print(f"{len(usable)} of {len(photos)} unaltered photos measured.")
     kinds = [(name, False) for name in ALTERATIONS] + [(name, True) for name in BALANCED]
+    kinds = [(name, on) for name, on in kinds if only in name]
     cases = [Case(photo, name, m.face, on) for photo, m in usable.items() for name, on in kinds]
     rows: list[dict[str, Any]] = []
     for case, measured in measure_all(cases, settings, workers):
@@ -237,6 +246,8 @@ def compare(photos: list[Path], settings: Settings, workers: int) -> pd.DataFram
                 "case": case.alteration + (", balanced" if case.white_balance else ""),
                 "lightness": own[0],
                 "status": measured.status.value,
+                "partly": PARTLY_COVERED in (measured.reason or ""),
+                "turned": TURNED in (measured.reason or ""),
                 "second": measured.detector == settings.fallback,
                 "l": error[0],
                 "e": np.linalg.norm(error),
@@ -258,8 +269,12 @@ def report(table: pd.DataFrame) -> None:
     columns: dict[str, Callable[[pd.DataFrame], str]] = {
         "measured, %": lambda rows: f"{100 * (rows['status'] == 'ok').mean():.0f}",
         "low_colour, photos": lambda rows: f"{(rows['status'] == 'low_colour').sum()}",
+        "covered, photos": lambda rows: f"{(rows['status'] == 'covered').sum()}",
+        "partly covered": lambda rows: f"{rows['partly'].sum()}",
+        "called turned": lambda rows: f"{rows['turned'].sum()}",
         "by second detector": lambda rows: f"{rows['second'].sum()}",
         "mean ΔL*": lambda rows: f"{rows['l'].mean():+.1f}",
+        f"over {FAR_OFF} L* off": lambda rows: f"{(rows['l'].abs() > FAR_OFF).sum()}",
         "median ΔE": lambda rows: f"{rows['e'].median():.1f}",
         "95th percentile ΔE": lambda rows: f"{rows['e'].quantile(0.95):.1f}",
     }
@@ -274,13 +289,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Measure altered photos of the London Set.")
     parser.add_argument("london", type=Path, help="the folder from `trustskin download london`")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth photo")
+    parser.add_argument("--only", default="", help="take the alterations whose names hold this")
     parser.add_argument("--detector", help="default: auto")
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
     photos = sorted(given.london.glob("*/[!.]*.jpg"))[:: given.every]
     if not photos:
         parser.error(f"there are no photos in the folders of {given.london}")
-    report(compare(photos, Options(given.detector).settle(), worker_count(given.workers)))
+    settings = Options(given.detector).settle()
+    report(compare(photos, settings, worker_count(given.workers), given.only))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from trustskin_core.explanations.stored_maps import map_kinds
 from trustskin_core.fairness.cohort import select_cohort
 from trustskin_core.measurement.trials import find_trials
 from trustskin_core.models.card import Card
+from trustskin_core.study.provenance import mixture, ways_measured
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +75,10 @@ def test_its_colours_and_predictions_are_what_todays_code_gets_from_its_photos(
     assert fresh["status"].equals(stored["status"])
     assert np.allclose(fresh["lab_l"], stored["lab_l"], atol=0.2, equal_nan=True)
     assert np.allclose(fresh["confidence"], stored["confidence"], atol=0.02)
+
+
+def test_it_does_not_warn_of_an_earlier_way_of_measuring(demo):
+    assert mixture(ways_measured(demo)) is None
 
 
 def test_simulated_light_moves_a_face_as_rendered_light_does(demo):

@@ -71,11 +71,15 @@ class Face:
 
 @dataclass(frozen=True, eq=False)
 class Portrait:
-    """The square around a face, in RGB. `covered` is False where it reaches outside the photo."""
+    """The square around a face, in RGB. `covered` is False where it reaches outside the photo.
+
+    `visible` is the skin that shows where something hides part of the face, and otherwise None.
+    """
 
     pixels: np.ndarray
     covered: np.ndarray
     face: Face
+    visible: np.ndarray | None = None
 
     def within(self, share: float) -> np.ndarray:
         """The pixels in the middle `share` of the face box's width and height."""

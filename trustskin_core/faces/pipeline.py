@@ -10,23 +10,24 @@ from trustskin_core.faces.detectors import Detector
 from trustskin_core.faces.face import Face, Portrait
 from trustskin_core.faces.low_colour import Tint, is_grey, tint_of
 from trustskin_core.faces.masks import MASKS
+from trustskin_core.faces.masks.covering import visible_skin
 from trustskin_core.faces.masks.patches import FEWEST_SKIN_PIXELS
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.pixels import mean_colour, pick
 from trustskin_core.faces.quality import assess, sharpness
-from trustskin_core.faces.search import FIRST_LOOK, Search
+from trustskin_core.faces.search import FIRST_LOOK, PORTRAIT_SIDE, Search
 from trustskin_core.faces.subject import Subject, find_subject
 from trustskin_core.faces.white_balance import balanced
 from trustskin_core.files import digest
 from trustskin_core.study.box import Box
 from trustskin_core.study.manifest import Settings
-from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, Status
+from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, PARTLY_COVERED, Status
 
-PORTRAIT_SIDE = 128
 SCENE_SIDE = 32
 # Tools give a box of the whole photo when they find no face, so it says nothing of where one is.
 WHOLE_PHOTO = 0.9
 NO_FACE_IN_WHOLE = "no face was found, and its box is the whole photo"
+TOO_LITTLE_SKIN = "something covers the face, and too little of the cheeks and forehead shows"
 
 
 def measure_photo(
@@ -69,10 +70,10 @@ def _measure(
             return _faceless(found, picture, scene, "its face box lies outside the photo")
         if detects and box.shared(picture.whole) >= WHOLE_PHOTO * picture.whole.area:
             box, failure = None, NO_FACE_IN_WHOLE
-    subject = Subject(among=1)
+    search, subject = Search(detector, content, picture), Subject(among=1)
     if detects or box is None:
         # Even a grey photo is searched: a model is still run on its face, to see who is left out.
-        subject = find_subject(Search(detector, content, picture), box, turn=first_look)
+        subject = find_subject(search, box, turn=first_look)
     face = subject.face
     found = replace(found.noting(subject.remark), faces_found=subject.among)
     if face is None and box is not None and last_look:
@@ -80,7 +81,7 @@ def _measure(
     if face is None:
         return _faceless(found, picture, scene, failure)
 
-    portrait = _portrait(content, picture, face)
+    portrait = search.portrait(face)
     found = replace(found, face=face, portrait=portrait.pixels, close_call=subject.close_call)
     found = replace(found, sharpness=sharpness(portrait))
     if is_grey(pick(portrait.pixels, portrait.within(0.7))):
@@ -117,6 +118,10 @@ def _faceless(found: Measurement, picture: Picture, scene: np.ndarray, why: str)
 def _with_skin_colour(
     found: Measurement, portrait: Portrait, scene: np.ndarray, settings: Settings
 ) -> Measurement:
+    if (visible := visible_skin(portrait)) is not None:
+        if not visible.any():
+            return replace(found, status=Status.COVERED, reason=TOO_LITTLE_SKIN)
+        portrait, found = replace(portrait, visible=visible), found.noting(PARTLY_COVERED)
     masks = {name: mask(portrait, settings) for name, mask in MASKS.items()}
     colours = {
         name: mean_colour(pick(portrait.pixels, mask))
@@ -131,15 +136,3 @@ def _with_skin_colour(
     mask = masks[settings.mask]
     stops = round(overexposure(portrait, mask), 3)
     return replace(found, rgb=colours[settings.mask], mask=mask, overexposure=stops)
-
-
-def _portrait(content: bytes, picture: Picture, face: Face) -> Portrait:
-    box = face.box.portrait()
-    needed = PORTRAIT_SIDE / box.width
-    if picture.scale < min(1, 0.8 * needed):
-        picture = decode(content, needed * min(picture.width, picture.height))
-    return Portrait(
-        picture.crop(box, (PORTRAIT_SIDE, PORTRAIT_SIDE)),
-        picture.covered(box, PORTRAIT_SIDE),
-        face.moved(box.x, box.y, needed),
-    )

@@ -8,11 +8,12 @@ from PIL import Image, ImageFilter, ImageOps
 
 from trustskin_core.faces.decode import GREY, Picture, decode
 from trustskin_core.faces.detectors import Detector
-from trustskin_core.faces.face import Face
+from trustskin_core.faces.face import Face, Portrait
 from trustskin_core.study.box import Box
 
 FIRST_LOOK = 320
 CLOSER_LOOK = 960
+PORTRAIT_SIDE = 128
 BORDER = 0.35
 SHARPENING = 0.06
 AROUND_BOX = 1 + 2 * BORDER
@@ -62,6 +63,14 @@ class Search:
                 view = np.asarray(image.rotate(degrees, Image.Resampling.BILINEAR, fillcolor=GREY))
             self._scores[face, quarters] = self.detector.score(view)
         return self._scores[face, quarters]
+
+    def portrait(self, face: Face) -> Portrait:
+        box = face.box.portrait()
+        return Portrait(
+            self._crop(box, PORTRAIT_SIDE),
+            self.picture.covered(box, PORTRAIT_SIDE),
+            face.moved(box.x, box.y, PORTRAIT_SIDE / box.width),
+        )
 
     def _look(self, picture: Picture, border: float, quarters: int = 0) -> list[Face]:
         margin = round(border * min(picture.image.size))

@@ -10,6 +10,8 @@ from PIL import Image, ImageFilter
 from trustskin_core.faces.decode import Picture
 from trustskin_core.faces.face import Face
 from trustskin_core.faces.low_colour import GREY_SPREAD
+from trustskin_core.faces.masks.covering import lower_face_is_hidden
+from trustskin_core.faces.masks.zones import FaceColours
 from trustskin_core.faces.search import Search
 from trustskin_core.study.box import Box
 from trustskin_core.study.schema import TOO_BLURRED
@@ -83,6 +85,9 @@ def _right_way_up(search: Search, face: Face) -> Face:
     if not quarters:
         return face
     bar = min(max(score, detector.likely), detector.certain)
+    if lower_face_is_hidden(FaceColours(search.portrait(face))):
+        # Eyes without a mouth score much the same either way up, and few photos are upside down.
+        bar = detector.certain
     return _first(search, search.turned_looks(quarters), face.box, bar)[0].face or face
 
 

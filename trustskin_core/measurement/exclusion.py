@@ -32,7 +32,7 @@ from trustskin_core.study.schema import Status
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping
 
-_COLOURS = ("#0072b2", "#999999", "#e69f00", "#d55e00", "#56b4e9", "#cc79a7", "#009e73")
+_COLOURS = ("#0072b2", "#999999", "#e69f00", "#f0e442", "#d55e00", "#56b4e9", "#cc79a7", "#009e73")
 
 BANDS = 5
 # In a large set, any difference is beyond chance. This much is also worth a warning.

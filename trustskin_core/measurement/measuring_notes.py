@@ -11,7 +11,7 @@ from trustskin_core.memo import memoised
 from trustskin_core.output.sections import Caveat, Level, warning_if
 from trustskin_core.study.padding import padding_warning
 from trustskin_core.study.provenance import mixture, ways_measured
-from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, TOO_BLURRED
+from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, PARTLY_COVERED, TOO_BLURRED
 
 # From this share of the faces on, a fault can move a gap.
 MANY = 0.1
@@ -25,6 +25,8 @@ def measuring_notes(result: CohortAudit) -> Iterator[Caveat]:
     sentences = {
         "uncorrected": "White balance left {} uncorrected.",
         "close call": "Another face could be the one meant in {}. Face boxes settle it.",
+        "partly covered": "Something covers part of the face in {}. Their colours come from the "
+        "skin that shows, and are less certain.",
         "unconfirmed": "No detector confirmed a face in {}, which were kept for their given box or "
         "their blur.",
     }
@@ -56,6 +58,7 @@ def _flags(cohort: Cohort) -> dict[str, np.ndarray]:
     flags = {
         "uncorrected": remarks.contains(NOT_BALANCED, regex=False),
         "close call": faces["close_call"].eq(True),
+        "partly covered": remarks.contains(PARTLY_COVERED, regex=False),
         "unconfirmed": remarks.contains(TOO_BLURRED, regex=False) | faces["detector"].eq(GIVEN_BOX),
     }
     return {name: flag.to_numpy(dtype=bool) for name, flag in flags.items()}

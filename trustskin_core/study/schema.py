@@ -6,12 +6,13 @@ import pyarrow as pa
 
 MASKS = ("landmarks", "paper")
 # Raise it with any change that moves a photo's face or colour: `measure` then redoes older rows.
-MEASURE_VERSION = 2
+MEASURE_VERSION = 3
 # In place of a detector's name, for a face that is only known by the box that came with it.
 GIVEN_BOX = "box"
 # Remarks in `reason`, by which such photos are counted.
 TOO_BLURRED = "the photo is too blurred to confirm that this is a face"
 NOT_BALANCED = "nothing white shows the light's colour, so white balance was not corrected"
+PARTLY_COVERED = "something covers part of the face, so only the skin that shows was measured"
 
 
 class Status(StrEnum):
@@ -22,6 +23,7 @@ class Status(StrEnum):
     LOW_COLOUR = "low_colour"
     NO_FACE = "no_face"
     NO_SKIN = "no_skin"
+    COVERED = "covered"
     # Never stored: a measured face for which the rule `tone` gives no colour.
     NO_TONE = "no_tone"
 

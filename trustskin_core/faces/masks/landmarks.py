@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from trustskin_core.faces.face import Portrait
-from trustskin_core.faces.masks.patches import FEWEST_SKIN_PIXELS, find_patches
+from trustskin_core.faces.masks.patches import FEWEST_SKIN_PIXELS, Patches, find_patches
+from trustskin_core.faces.masks.zones import LOG_LEVEL
 from trustskin_core.faces.pixels import highest, median, pick, ranked
 from trustskin_core.tone.colour import LINEAR_TO_XYZ, srgb_to_linear
 
@@ -30,12 +31,13 @@ LIT_STOPS = (-1.5, 0.6)
 BURNT, UNBURNT_SHARE = 250, 0.2
 
 _LIGHT = srgb_to_linear(np.arange(256)).astype(np.float32)
-# The offset keeps sensor noise in near-black pixels from looking like a change of tint.
-_LOG_LEVEL = np.log(np.arange(256, dtype=np.float32) + 8)
 
 
 def landmarks_mask(portrait: Portrait) -> np.ndarray:
     patches = find_patches(portrait)
+    if portrait.visible is not None:
+        # On a partly covered face, all the skin that shows stands in for each part.
+        patches = Patches(*[portrait.visible] * 4)
     # A fringe can cover the whole forehead, so the cheeks and nose say what skin looks like.
     both = patches.left_cheek | patches.right_cheek
     core = both | patches.nose
@@ -53,6 +55,8 @@ def landmarks_mask(portrait: Portrait) -> np.ndarray:
     cheeks = [stops[cheek[seen]] for cheek in (patches.left_cheek, patches.right_cheek)]
     levels = [ranked(cheek, CHEEK_LEVEL) for cheek in cheeks if len(cheek)]
     level = min(max([ranked(stops[skin], 0.5), *levels]), ranked(stops[skin], BRIGHT_END))
+    if portrait.visible is not None:
+        level = ranked(stops[skin], CHEEK_LEVEL)  # it is mostly forehead, which shines
 
     rejected = np.zeros_like(seen)
     rejected[seen] = ~(skin & _within(stops - level, LIT_STOPS))
@@ -76,7 +80,7 @@ def _like_skin(
         core = red
     cheeks = cheeks & core
     near = _within(stops - ranked(stops[cheeks if cheeks.any() else core], BRIGHT_END), SKIN_STOPS)
-    levels = _LOG_LEVEL.take(pixels)
+    levels = LOG_LEVEL.take(pixels)
     tint = levels[:, ::2] - levels[:, 1:2]
     off = tint - median(tint.compress(core & near, axis=0))
     deviation = np.sqrt(off[:, 0] ** 2 + off[:, 1] ** 2)

@@ -9,6 +9,8 @@ from trustskin_core.study.manifest import PaperRanges
 
 def paper_mask(portrait: Portrait, ranges: PaperRanges) -> np.ndarray:
     box, middle = portrait.within(1), portrait.within(0.5)
+    if portrait.visible is not None:
+        middle = portrait.visible
     if not middle.any():
         return middle
     luma, cr, cb = cv2.split(cv2.cvtColor(portrait.pixels, cv2.COLOR_RGB2YCrCb))
@@ -19,4 +21,4 @@ def paper_mask(portrait: Portrait, ranges: PaperRanges) -> np.ndarray:
     mask = box & (bright if bright[middle].mean() >= 0.5 else ~bright)
     for channel, (low, high) in ((hue, ranges.h), (cr, ranges.cr), (cb, ranges.cb)):
         mask &= (low <= channel) & (channel <= high)
-    return mask
+    return mask if portrait.visible is None else mask & portrait.visible

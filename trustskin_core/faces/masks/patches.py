@@ -31,9 +31,9 @@ def find_patches(portrait: Portrait) -> Patches:
     face = portrait.face
     names = ("left_cheek", "right_cheek", "forehead", "nose")
     outlines = [face.outline(name) for name in names] if face.has_outlines else _from_points(face)
-    left, right, forehead, nose = (_filled(each, portrait.covered.shape) for each in outlines)
+    left, right, forehead, nose = (filled(each, portrait.covered.shape) for each in outlines)
     if face.has_outlines:
-        inside = _filled(face.outline("face"), portrait.covered.shape)
+        inside = filled(face.outline("face"), portrait.covered.shape)
         left, right = left & inside & ~nose, right & inside & ~nose
     least = _HIDDEN_CHEEK * max(np.count_nonzero(left), np.count_nonzero(right))
     left, right = (cheek & (np.count_nonzero(cheek) >= least) for cheek in (left, right))
@@ -61,7 +61,7 @@ def _from_points(face: Face) -> list[np.ndarray]:
     return [cheek(-1), cheek(1), forehead, ellipse((between + 2 * nose) / 3, 0.14, 0.22)]
 
 
-def _filled(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def filled(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     canvas = np.zeros(shape, dtype=np.uint8)
     # OpenCV puts pixel centres on whole numbers, and takes sixteenths of a pixel here.
     cv2.fillPoly(canvas, [((outline - 0.5) * 16).round().astype(np.int32)], 1, shift=4)

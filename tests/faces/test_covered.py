@@ -3,12 +3,13 @@
 import io
 from functools import cache
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
 import trustskin_core as ts
-from benchmarks.coverings import CLOTHS, COVERINGS, HATS
+from benchmarks.coverings import CLOTHS, COVERINGS, HATS, hat
 from benchmarks.robustness import ALTERATIONS
 from tests.fairness.faces import caveats
 from trustskin_core.bundle import DEMO
@@ -92,6 +93,16 @@ def test_no_mask_or_detector_takes_beige_cloth_for_dark_skin(options):
 def test_hair_glasses_hats_and_poor_light_do_not_cover_a_face(tone, name):
     found = ts.measure_image(saved(altered(tone, name)))
     assert found.status == "ok" and PARTLY_COVERED not in (found.reason or "")
+
+
+@pytest.mark.parametrize("tone", TONES)
+def test_the_deep_shade_of_a_cap_does_not_lose_a_face(tone):
+    photo, plain = bare(tone)
+    pixels, brim = np.array(photo), round(plain.face.landmarks[:2, 1].max()) + 5
+    pixels[:brim] = pixels[:brim] * (0.55, 0.33, 0.3)
+    capped = hat(Image.fromarray(pixels), plain.face, CLOTHS["white"])
+    found = ts.measure_image(saved(capped))
+    assert found.reason is None and found.lab[0] == pytest.approx(plain.lab[0], abs=5)
 
 
 def test_a_bare_face_that_is_upside_down_is_still_turned():

@@ -38,6 +38,8 @@ FARTHEST = 0.25
 DARKER = 0.1
 # A bridge that is less red than this is itself hidden, as by sunglasses.
 LEAST_REDNESS = 0.02
+# Skin of any tone is redder than this in all but blue light.
+USUAL_REDNESS = 0.1
 # A cheek's pixel must be nearer to the bridge's colour than to the covering's. The forehead is
 # seldom covered too, so its pixels may be this many times as far.
 FOREHEAD_LEEWAY = 3
@@ -58,7 +60,11 @@ def visible_skin(portrait: Portrait) -> np.ndarray | None:
         visible = patches.skin & ~cheek
     else:
         return None
-    return visible if visible.sum() >= FEWEST_VISIBLE_PIXELS else np.zeros_like(visible)
+    if visible.sum() >= FEWEST_VISIBLE_PIXELS:
+        return visible
+    # Nothing looks like the bridge. If a mouth shows amid skin, the bridge is merely in shade.
+    amid_skin = median(colours.within(LOWER_FACE)[:, REDNESS]) > USUAL_REDNESS
+    return None if amid_skin and _mouth_score(colours) > 0 else np.zeros_like(visible)
 
 
 def lower_face_is_hidden(colours: FaceColours) -> bool:

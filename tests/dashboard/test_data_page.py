@@ -16,7 +16,8 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from tests.dashboard.browsing import choose, go_to, settled, upload
+from tests.dashboard import browsing
+from tests.dashboard.browsing import go_to, settled, upload
 from tests.dashboard.test_no_terminal import fill, start
 from tests.fairness.test_unfinished import add_photos, measured
 from tests.models.stand_ins import mean_colour_network
@@ -89,6 +90,14 @@ def eventually(condition):
     return condition()
 
 
+def choose(page, label, option):
+    """A list closes when the page moves, as it does while a box unfolds or scrolls into view."""
+    settled(page)
+    page.get_by_role("combobox", name=label, exact=True).scroll_into_view_if_needed()
+    settled(page)
+    browsing.choose(page, label, option)
+
+
 def start_button(page):
     return page.get_by_test_id("stMain").get_by_role("button", name="Start", exact=True)
 
@@ -106,6 +115,7 @@ def upload_photos(page, url, file):
 
 
 def as_aligned_crops(page):
+    expect(page.locator(".st-key-understood")).to_contain_text("What was understood")
     page.get_by_text("Correct it", exact=True).click()
     choose(page, "Face detector", "None: aligned crops")
     settled(page)

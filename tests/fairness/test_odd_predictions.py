@@ -19,8 +19,8 @@ def test_faces_with_no_prediction_are_counted_by_group(tmp_path, trustskin):
 
 def test_a_predicted_class_that_is_never_a_label_gets_a_note():
     known = {"happy>happy": 5, "sad>sad": 5}
-    notes = caveats(audited(counted_faces(Light=known, Dark=known | {"sad>oops": 3})))
-    assert any("predicts 'oops' for 3 faces" in note for note in notes)
+    notes = caveats(audited(counted_faces(Light=known, Dark=known | {"sad>fear": 3})))
+    assert any("predicts 'fear' for 3 faces" in note for note in notes)
     assert not any("predicts" in note for note in caveats(audited(counted_faces(Light=known))))
 
 

@@ -71,6 +71,8 @@ def test_every_output_says_that_the_figures_are_not_final(stopped, trustskin, tm
         assert json.loads(trustskin(command, stopped, "--json").out)["unfinished"] == left
     result = ts.audit(stopped, draws=39)
     assert result.to_dict()["warnings"][0]["level"] == "error"
+    assert NOT_FINAL in result.to_dict()["finding"][0]
+    assert words in trustskin("export", stopped, "-o", tmp_path / "faces.csv").err
     assert NOT_FINAL in result.tables["groups-hl"].title
     assert NOT_FINAL in result.figures["accuracy"].layout.title.text
     assert NOT_FINAL in talk_html(result).partition('class="source"')[2].partition("</span>")[0]
@@ -90,11 +92,17 @@ def test_the_same_command_finishes_it(stopped, trustskin):
     assert outcome.code == 0 and NOT_FINAL not in outcome.out
 
 
-def test_a_photo_that_the_model_failed_on_is_not_waited_for(stopped):
-    study = ts.Study.open(stopped)
-    lacking = np.flatnonzero(study.predictions().predicted.isna())
-    study.model_store().predictions.append(study.keys(lacking[1:]))
-    assert ts.audit(stopped).cohort.images_to_go == 1
+def test_a_photo_that_the_model_failed_on_is_not_waited_for(tmp_path, trustskin):
+    def fails_on_dark_skin(images):
+        if images.mean(axis=(1, 2, 3)).min() < 0.4:
+            raise ValueError("no face")
+        return happy(images)
+
+    study = measured(tmp_path, range(6))
+    ts.predict(study, fails_on_dark_skin, **MODEL)
+    assert not ts.audit(study).cohort.unfinished
+    outcome = trustskin("audit", study, "--max-gap", "accuracy=1")
+    assert outcome.code == 3 and "3 of 3 faces in Dark" in outcome.err
 
 
 def test_a_split_left_out_on_purpose_is_finished_and_a_later_photo_is_not(tmp_path):

@@ -78,6 +78,7 @@ def export(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Save each image's colour, groups, label and prediction."""
+    from trustskin_core.study.unfinished import unfinished_work
     from trustskin_core.tables.write import write_table
 
     file = new_file(output, overwrite=overwrite)
@@ -86,8 +87,10 @@ def export(
         opened, rules=given.rules, model=model_name, split=split, probabilities=probabilities
     )
     write_table(table, file)
-    if opened.unfinished:
-        notice(f"Measuring is unfinished: {counted(opened.unfinished, 'image')} not yet listed.")
+    for sentence in unfinished_work(
+        opened, [model_name] if model_name else opened.models[:1], split
+    ):
+        notice(sentence)
     model = f", with the predictions of {model_name or opened.models[0]!r}" if opened.models else ""
     print(f"Saved {counted(len(table), 'row')} to {file}{model}.")
 

@@ -149,8 +149,8 @@ def _subjects_wanted(cohort: Cohort) -> str:
     names = cohort.names_like_people
     hint = "If people repeat"
     if names:
-        hint = f"{examples(names.example[:1])} and {examples(names.example[1:])} look like one "
-        hint += "person's. If so"
+        first, second = examples(names.example[:1]), examples(names.example[1:])
+        hint = f"Names of the form {first} and {second} look like one person's. If so"
     return (
         f"{independence(cohort)} {hint}, the p-values are too small and the intervals too narrow. "
         "Put the columns image and subject in a table, and add it with `trustskin labels`."

@@ -3,6 +3,7 @@
 from contextlib import closing
 
 import numpy as np
+import pandas as pd
 
 from trustskin_core.models.batch_answers import batch_answers
 from trustskin_core.models.explainers import GRAD_CAM
@@ -41,5 +42,8 @@ def make_predictions(
                     dict(key, prediction=runner.classes[code], probabilities=shares, fold=fold)
                     for key, code, shares, fold in answers
                 )
+                # A row with no prediction tells a photo that failed from one that is still to come.
+                if failed := [each for images in result.failed.images.values() for each in images]:
+                    writer.add(runner.study.keys(runner.study.images.get_indexer(pd.Index(failed))))
                 maps.add(result.maps)
                 advance(result.asked)

@@ -12,7 +12,7 @@ from trustskin_core.fairness.audit import CohortAudit, MethodAudit
 from trustskin_core.fairness.caveats import caveats, independence
 from trustskin_core.fairness.pair_sections import pair_caveats, pair_verdicts
 from trustskin_core.fairness.plots import accuracy_by_group
-from trustskin_core.fairness.sentences import all_gaps_sentences, standing
+from trustskin_core.fairness.sentences import all_gaps_sentences, standing, the_model
 from trustskin_core.fairness.uncertainty import Uncertainty
 from trustskin_core.measurement.reliability import trust_verdict
 from trustskin_core.measurement.sections import measurement_caveats
@@ -136,7 +136,7 @@ def finding(result: CohortAudit, uncertainty: Uncertainty) -> list[str]:
     method, evidence = result.methods["hl"], uncertainty.gaps["accuracy"]
     gap = evidence.gap
     first = (
-        f"The model {result.model!r} reads the expression correctly in "
+        f"{the_model(result)} reads the expression correctly in "
         f"{result.overall.accuracy:.0%} of {counted(int(result.overall.n), 'face')}"
         f"{result.cohort.headcount.of_people}"
     )

@@ -105,6 +105,17 @@ def test_the_deep_shade_of_a_cap_does_not_lose_a_face(tone):
     assert found.reason is None and found.lab[0] == pytest.approx(plain.lab[0], abs=5)
 
 
+@pytest.mark.parametrize("colour", [(22, 20, 20), (200, 190, 190)])
+def test_a_band_over_the_eyes_and_forehead_leaves_the_cheeks_to_be_measured(colour):
+    photo, plain = bare("dark")
+    pixels = np.array(photo)
+    pixels[: round(plain.face.landmarks[:2, 1].max()) + 3] = colour
+    found = measure_with(
+        saved(Image.fromarray(pixels)), Options("mediapipe").settle(), plain.face.box
+    )
+    assert found.lab == pytest.approx(plain.lab, abs=5)
+
+
 def test_a_bare_face_that_is_upside_down_is_still_turned():
     _, plain = bare("dark")
     found = ts.measure_image(saved(altered("dark", "black fringe").rotate(180)))

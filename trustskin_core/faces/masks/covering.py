@@ -29,6 +29,8 @@ NOSE_TO_JAW = Zone(0, 0.7, 0.45, 1.3)
 # The score from which the lower face counts as hidden. A mere box needs more, since the zones are
 # then only guessed, and can slip onto a beard.
 HIDDEN, HIDDEN_IN_A_BOX = 5.1, 8
+# Plain cloth scores about -6 as a mouth, and most mouths score above 0.
+FAINTEST_MOUTH = -3
 # The next limits are in the units of `FaceColours`, where a stop of light is about 0.1.
 # A hand is this much lighter than the rest of the face, and has an edge this high.
 LIGHTER, EDGE = 0.08, 0.1
@@ -60,11 +62,10 @@ def visible_skin(portrait: Portrait) -> np.ndarray | None:
         visible = patches.skin & ~cheek
     else:
         return None
-    if visible.sum() >= FEWEST_VISIBLE_PIXELS:
-        return visible
-    # Nothing looks like the bridge. If a mouth shows amid skin, the bridge is merely in shade.
-    amid_skin = median(colours.within(LOWER_FACE)[:, REDNESS]) > USUAL_REDNESS
-    return None if amid_skin and _mouth_score(colours) > 0 else np.zeros_like(visible)
+    enough = visible.sum() >= FEWEST_VISIBLE_PIXELS
+    if (not enough or skin[REDNESS] < USUAL_REDNESS) and _mouth_amid_skin(colours):
+        return None  # it is the bridge that is hidden or shaded, as by a cap
+    return visible if enough else np.zeros_like(visible)
 
 
 def lower_face_is_hidden(colours: FaceColours) -> bool:
@@ -90,6 +91,11 @@ def _mouth_score(colours: FaceColours) -> float:
     reddest_row = colours.grid(LIPS)[..., REDNESS].mean(axis=1).max()
     lips = min(reddest_row - median(colours.within(LOWER_FACE)[:, REDNESS]), 0.08)
     return float(3.3 * detail + 43 * lips)
+
+
+def _mouth_amid_skin(colours: FaceColours) -> bool:
+    redness = median(colours.within(LOWER_FACE)[:, REDNESS])
+    return bool(redness > USUAL_REDNESS) and _mouth_score(colours) > FAINTEST_MOUTH
 
 
 def _above_covering(portrait: Portrait, colours: FaceColours, skin: np.ndarray) -> np.ndarray:

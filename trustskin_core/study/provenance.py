@@ -50,8 +50,9 @@ def mixture(ways: list[Way]) -> str | None:
         )
     if earlier:
         return (
-            "These colours are from an earlier TrustSkin, which could measure a shaded cheek, a "
-            "bystander or a thing. Run `trustskin measure` again to correct them."
+            "These colours are from an earlier TrustSkin, which could measure a face mask, a "
+            "shaded cheek, a bystander or a thing. Run `trustskin measure` again to correct "
+            "them."
         )
     if len({tuple(way.libraries) for way in ways}) < 2:
         return None

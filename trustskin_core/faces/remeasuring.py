@@ -26,8 +26,6 @@ SAME_CROP = 0.9
 # Below this, two boxes in one photo hold different people.
 SAME_PERSON = 0.1
 _PHOTO = ["image", "digest"]
-# In place of a photo's digest, it makes a result stale, and keeps every row where it lies.
-_OUTDATED = "outdated"
 
 
 def check_not_newer(study: Study) -> None:
@@ -105,7 +103,7 @@ class ShownFaces:
                 stale = pc.is_in(read_parquet(file, ["image"])["image"], wanted)
                 if pc.any(stale).as_py():
                     table = read_parquet(file)
-                    digests = pc.if_else(stale, _OUTDATED, table["digest"])
+                    digests = pc.if_else(stale, schema.OUTDATED, table["digest"])
                     at = table.schema.get_field_index("digest")
                     with atomic(file) as draft:
                         changed = table.set_column(at, "digest", digests)

@@ -9,6 +9,8 @@ MASKS = ("landmarks", "paper")
 MEASURE_VERSION = 3
 # In place of a detector's name, for a face that is only known by the box that came with it.
 GIVEN_BOX = "box"
+# In place of a photo's digest, it makes a result stale, and keeps every row where it lies.
+OUTDATED = "outdated"
 # Remarks in `reason`, by which such photos are counted.
 TOO_BLURRED = "the photo is too blurred to confirm that this is a face"
 NOT_BALANCED = "nothing white shows the light's colour, so white balance was not corrected"

@@ -10,7 +10,7 @@ from trustskin_core.progress import notice
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import read_json
 from trustskin_core.study.model_store import ModelStore
-from trustskin_core.study.schema import PREDICTIONS
+from trustskin_core.study.schema import OUTDATED, PREDICTIONS
 from trustskin_core.study.shards import Shards, latest_places
 
 _PREFIX = "set-aside-"
@@ -21,7 +21,10 @@ def sort_models(folder: StudyFolder, faces: pd.DataFrame) -> None:
     """Set aside the models that know none of these faces, and bring back those that know some."""
 
     def knows_some(predictions: Shards) -> bool:
-        return bool((latest_places(predictions.read(_PHOTO), faces, _PHOTO) >= 0).any())
+        rows = predictions.read(_PHOTO)
+        # These photos are still here, and the model only has to be shown their new crops.
+        awaited = rows["image"][rows["digest"] == OUTDATED].isin(faces["image"])
+        return bool(awaited.any() or (latest_places(rows, faces, _PHOTO) >= 0).any())
 
     waiting = sorted(folder.models.glob(f"{_PREFIX}*"))
     for store in ModelStore.all_in(folder):

@@ -18,7 +18,7 @@ from pages.widgets.memory import handed_back
 from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION, WHOLE_SCREEN
 from trustskin_core.datasets.scratch import remove_abandoned, remove_scratch
 from trustskin_core.errors import InputError
-from trustskin_core.serving import STUDY_VARIABLE
+from trustskin_core.runtime.serving import STUDY_VARIABLE
 from trustskin_core.study.unfinished import unfinished_work
 
 PAGES = Path(__file__).parent / "pages"

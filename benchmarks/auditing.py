@@ -27,7 +27,7 @@ from benchmarks.measuring import TRUSTSKIN
 from benchmarks.processes import seconds_and_megabytes
 from benchmarks.row import Row, at_most
 from benchmarks.tiling import AFFECTNET, tiled_study
-from trustskin_core.fairness.cohort import Cohort, select_cohort
+from trustskin_core.cohorts.cohort import Cohort, select_cohort
 from trustskin_core.report.audit import Audit
 from trustskin_core.stats.draws import DRAWS
 from trustskin_core.study.study import stored_folder

@@ -17,11 +17,11 @@ import pandas as pd
 
 from benchmarks.photo_sets import PhotoSet, cohort_of
 from trustskin_core import Rules
-from trustskin_core.fairness.audit import CohortAudit
-from trustskin_core.fairness.pairs import adjusted_for, contrast_for
-from trustskin_core.fairness.reliability import reliability_of
-from trustskin_core.fairness.slices import slices_of
-from trustskin_core.measurement.skin_or_light import skin_or_light
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.reliability import reliability_of
+from trustskin_core.questions.gaps.pairs import adjusted_for, contrast_for
+from trustskin_core.questions.gaps.slices import slices_of
+from trustskin_core.questions.measurement.skin_or_light import skin_or_light
 from trustskin_core.stats.intervals import Interval
 
 Target = tuple[float, float]

@@ -17,10 +17,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from benchmarks.populations import PAPER_SIZES, PERSON_SHARE, RECALLS, Population
-from trustskin_core.comparison.comparison import Comparison
-from trustskin_core.fairness.cohort import Cohort
-from trustskin_core.mitigation.mitigation import Mitigation
-from trustskin_core.mitigation.stored_runs import MOST_BLOCKS, StoredRuns
+from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.questions.comparison.comparison import Comparison
+from trustskin_core.questions.mitigation.mitigation import Mitigation
+from trustskin_core.questions.mitigation.stored_runs import MOST_BLOCKS, StoredRuns
 from trustskin_core.report.audit import Audit
 from trustskin_core.stats.gaps import GAPS
 from trustskin_core.stats.intervals import Interval

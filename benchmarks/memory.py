@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.measuring import TRUSTSKIN, WORKERS, distinct_photos
 from benchmarks.predicting import CLASSES, STATED, save_mobilenet
 from benchmarks.processes import seconds_and_megabytes
-from trustskin_core.bundle import DEMO
+from trustskin_core.runtime.bundle import DEMO
 
 SIZES = ("1000,1000", "5000,5000", "1000,450000")
 

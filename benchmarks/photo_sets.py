@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.populations import blank_cohort
-from trustskin_core.fairness.cohort import Cohort
+from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.tone.colour import Colours
 
 _LAB = ["lab_l", "lab_a", "lab_b"]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from trustskin_core.fairness.cohort import Cohort, select_cohort
+from trustskin_core.cohorts.cohort import Cohort, select_cohort
 from trustskin_core.study.study import Study
 from trustskin_core.tables.names import EMOTIONS
 from trustskin_core.tone.colour import Colours

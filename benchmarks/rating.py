@@ -23,7 +23,7 @@ import trustskin_core as ts
 from benchmarks.browser import dashboard
 from benchmarks.tiling import AFFECTNET, tiled_study
 from data.simulated_ratings import simulated_ratings
-from trustskin_core.progress import noted
+from trustskin_core.runtime.progress import noted
 
 PEOPLE, TRUE_GAP, LIGHTS_SHARE, STUDIES = 3000, 0.15, 0.72, 100
 _KEYS = """async stage => {

@@ -34,13 +34,14 @@ import pandas as pd
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from benchmarks.coverings import COVERINGS, HATS
-from trustskin_core.dispatch import run_all
 from trustskin_core.faces.face import Face
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.settings import Options
 from trustskin_core.faces.subject import TURNED
 from trustskin_core.faces.task import Measurer
-from trustskin_core.progress import progress
+from trustskin_core.runtime.dispatch import run_all
+from trustskin_core.runtime.progress import progress
+from trustskin_core.runtime.workers import worker_count
 from trustskin_core.study.manifest import Settings
 from trustskin_core.study.schema import PARTLY_COVERED
 from trustskin_core.tone.colour import (
@@ -50,7 +51,6 @@ from trustskin_core.tone.colour import (
     srgb_to_lab,
     srgb_to_linear,
 )
-from trustskin_core.workers import worker_count
 
 SIDE = 450
 THIRDS = ("darkest", "middle", "lightest")

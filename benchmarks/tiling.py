@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from trustskin_core.bundle import DEMO
-from trustskin_core.files import digest
+from trustskin_core.runtime.bundle import DEMO
+from trustskin_core.runtime.files import digest
 from trustskin_core.study import schema
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.model_store import ModelStore

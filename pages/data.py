@@ -8,9 +8,9 @@ from pages.widgets import access, address, jobs, new_study, notices, session
 from pages.widgets.advice import AGAIN, MOVED, advice
 from pages.widgets.drafts import empty_uploaders, typed_path
 from pages.widgets.text import plain
-from trustskin_core.background import Call
 from trustskin_core.datasets.archive import close_archives
 from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.runtime.background import Call
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import delete_study, home
 

@@ -11,10 +11,15 @@ from pages.widgets.gallery import gallery, group_heading, sample
 from pages.widgets.page_view import PageView
 from pages.widgets.results import audit_or_stop, choose_method, shuffle_button, tabs
 from pages.widgets.text import plain
-from trustskin_core.explanations.sections import SECTIONS, chosen_kinds, chosen_label, mapped_kinds
-from trustskin_core.explanations.stored_maps import chosen_maps, no_maps
-from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.sections import Item, View
+from trustskin_core.questions.explanations.sections import (
+    SECTIONS,
+    chosen_kinds,
+    chosen_label,
+    mapped_kinds,
+)
+from trustskin_core.questions.explanations.stored_maps import chosen_maps, no_maps
 from trustskin_core.study.maps import map_title
 
 COLUMNS, ROWS, GROUPS_ACROSS = 3, 2, 3

@@ -5,9 +5,9 @@ import streamlit as st
 from pages.widgets.page_view import PageView
 from pages.widgets.results import audit_or_stop, beside_plot, draw, section, tabs
 from pages.widgets.text import plain
-from trustskin_core.fairness.plots import gap_plots
-from trustskin_core.fairness.sections import SECTIONS
-from trustskin_core.fairness.sentences import model_sentence
+from trustskin_core.questions.gaps.plots import gap_plots
+from trustskin_core.questions.gaps.sections import SECTIONS
+from trustskin_core.questions.gaps.sentences import model_sentence
 from trustskin_core.report.summary import causes, verdicts, warnings
 
 st.title("Fairness", anchor=False)

@@ -12,16 +12,16 @@ from pages.widgets.gallery import Tile, gallery, sample
 from pages.widgets.page_view import PageView
 from pages.widgets.results import choose_method, section
 from pages.widgets.text import plain
+from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
+from trustskin_core.compute import remember
 from trustskin_core.errors import counted
-from trustskin_core.fairness.audit import CohortAudit, MethodAudit
-from trustskin_core.measurement.exclusion import (
+from trustskin_core.questions.measurement.exclusion import (
     REASONS,
     counted_by,
     exclusion_of,
     exclusion_section,
 )
-from trustskin_core.measurement.signals import SIGNALS, failing, without
-from trustskin_core.memo import memo_of
+from trustskin_core.questions.measurement.signals import SIGNALS, failing, without
 from trustskin_core.report.audit import Audit
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping
@@ -85,8 +85,8 @@ def filter_by_quality(result: Audit) -> None:
             key=name,
         )
     dropped = failing(study.faces, limits)
-    in_doubt = memo_of(result.cohort).get(
-        "in doubt", None, lambda: study.column("near_monochrome").eq(True).to_numpy()
+    in_doubt = remember(
+        result.cohort, "in doubt", None, lambda: study.column("near_monochrome").eq(True).to_numpy()
     )
     if in_doubt[rows].any():
         label = f"Also drop {counted(int(in_doubt[rows].sum()), 'photo')} of nearly one tint"
@@ -98,7 +98,8 @@ def filter_by_quality(result: Audit) -> None:
     view.controls_here()
     name = choose_method(result, view)
     method = result.methods[name]
-    cohort = memo_of(result.cohort).get(
+    cohort = remember(
+        result.cohort,
         "of good quality",
         dropped.tobytes(),
         lambda: result.cohort.chosen_from(without(study, dropped)),

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.widgets import session
 from pages.widgets.page_view import PageView
 from pages.widgets.results import section
-from trustskin_core.comparison.comparison import comparison_section
+from trustskin_core.questions.comparison.comparison import comparison_section
 
 st.title("Models", anchor=False)
 view = PageView()

@@ -6,8 +6,8 @@ from pages.widgets import session
 from pages.widgets.advice import advice
 from pages.widgets.page_view import PageView
 from pages.widgets.results import bullets, draw
-from trustskin_core.fairness.caveats import nothing_to_audit
-from trustskin_core.fairness.departures import departure_table
+from trustskin_core.questions.gaps.caveats import nothing_to_audit
+from trustskin_core.questions.gaps.departures import departure_table
 from trustskin_core.report.prose import limits, methods_paragraph
 from trustskin_core.report.report import Report, has_faces, zipped
 from trustskin_core.stats.gaps import GAP_TITLES

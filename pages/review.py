@@ -15,9 +15,9 @@ from pages.widgets.results import audit_or_stop
 from pages.widgets.review_filters import choose_filters
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
-from trustskin_core.explanations.stored_maps import map_kinds
-from trustskin_core.review.marks import KINDS, current_marks, holding_for, read_marks
-from trustskin_core.review.queue import review_queue
+from trustskin_core.questions.explanations.stored_maps import map_kinds
+from trustskin_core.questions.review.marks import KINDS, current_marks, holding_for, read_marks
+from trustskin_core.questions.review.queue import review_queue
 from trustskin_core.study import journal
 from trustskin_core.study.maps import map_title
 

@@ -10,9 +10,9 @@ import streamlit as st
 from pages.widgets import session
 from pages.widgets.advice import advice
 from pages.widgets.text import plain
+from trustskin_core.cohorts.attributes import CROSS, MOST_VALUES
+from trustskin_core.compute import remember
 from trustskin_core.errors import InputError, counted
-from trustskin_core.fairness.attributes import CROSS, MOST_VALUES
-from trustskin_core.memo import memo_of
 from trustskin_core.report.audit import Audit
 from trustskin_core.study.numbers import numeric_columns
 from trustskin_core.tone import values
@@ -81,8 +81,8 @@ def groupings(result: Audit) -> None:
             _button("Remove", f"remove-by-{name}", session.set_groupings, rest)
     tones = {name: each.title for name, each in result.groups.methods.items()}
     labels = result.cohort.study.labels
-    values_of = memo_of(result.cohort).get(
-        "values", None, lambda: labels.iloc[result.cohort.rows].nunique().to_dict()
+    values_of = remember(
+        result.cohort, "values", None, lambda: labels.iloc[result.cohort.rows].nunique().to_dict()
     )
     attributes = [
         name

@@ -11,7 +11,11 @@ from pages.widgets.page_view import PageView
 from pages.widgets.results import audit_or_stop, choose_method, shuffle_button
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
-from trustskin_core.measurement.tones import hue_lightness_scatter, implausible_note, ita_histogram
+from trustskin_core.questions.measurement.tones import (
+    hue_lightness_scatter,
+    implausible_note,
+    ita_histogram,
+)
 
 FACES_PER_GROUP = 10
 

@@ -5,8 +5,8 @@ import streamlit as st
 from pages.widgets.page_view import PageView
 from pages.widgets.results import audit_or_stop, tabs
 from pages.widgets.text import plain
-from trustskin_core.fairness.sentences import model_sentence
-from trustskin_core.thresholds.sections import SECTIONS
+from trustskin_core.questions.gaps.sentences import model_sentence
+from trustskin_core.questions.thresholds.sections import SECTIONS
 
 st.title("Threshold sensitivity", anchor=False)
 result, view = audit_or_stop(), PageView()

@@ -14,12 +14,12 @@ from pages.widgets.results import draw
 from pages.widgets.slide_keys import slide_keys
 from pages.widgets.text import plain
 from pages.widgets.tuner import tuner
-from trustskin_core.bundle import DEMO, DEMO_GAP_MODEL
 from trustskin_core.output.sections import Plot, Verdict
 from trustskin_core.output.style import caption_of
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.report import Report, has_faces
 from trustskin_core.report.talk import SLIDES, Live, Primer, Shown
+from trustskin_core.runtime.bundle import DEMO, DEMO_GAP_MODEL
 
 # Streamlit's theme has no setting that can change while it runs, or that hides its own frame.
 FRAME = """<style>

@@ -12,11 +12,11 @@ from pages.widgets.page_view import PageView
 from pages.widgets.results import audit_or_stop, choose_method
 from pages.widgets.text import plain
 from pages.widgets.tuner import tuner
-from trustskin_core.fairness.caveats import nothing_to_audit
+from trustskin_core.questions.gaps.caveats import nothing_to_audit
+from trustskin_core.questions.thresholds.suggested import suggestions
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.tuner import choices
 from trustskin_core.stats.gaps import GAP_TITLES
-from trustskin_core.thresholds.suggested import suggestions
 from trustskin_core.tone.groups import METHOD_TITLES, SWEPT_MEASURES, measure_of
 from trustskin_core.tone.rules import Rules
 

@@ -19,7 +19,7 @@ from hypothesis import settings
 import trustskin_core as ts
 from start import BROWSERS
 from trustskin_core.cli import main
-from trustskin_core.serving import cookie_name
+from trustskin_core.runtime.serving import cookie_name
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 TOKEN = "the-tests-token"

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import trustskin_core as ts
-from trustskin_core.bundle import DEMO
-from trustskin_core.explanations.attention import Attention
-from trustskin_core.explanations.faithfulness import Faithfulness
-from trustskin_core.explanations.stored_maps import map_kinds
-from trustskin_core.fairness.cohort import select_cohort
-from trustskin_core.measurement.trials import find_trials
+from trustskin_core.cohorts.cohort import select_cohort
 from trustskin_core.models.card import Card
+from trustskin_core.questions.explanations.attention import Attention
+from trustskin_core.questions.explanations.faithfulness import Faithfulness
+from trustskin_core.questions.explanations.stored_maps import map_kinds
+from trustskin_core.questions.measurement.trials import find_trials
+from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study.provenance import mixture, ways_measured
 
 

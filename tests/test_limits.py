@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import trustskin_core as ts
-from trustskin_core import limits
+from trustskin_core.runtime import limits
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import Manifest
 

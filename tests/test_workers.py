@@ -4,7 +4,7 @@ import time
 import pytest
 
 from trustskin_core import InputError
-from trustskin_core.dispatch import run_all
+from trustskin_core.runtime.dispatch import run_all
 
 
 def squaring(fault=None, broken=False):

@@ -18,13 +18,15 @@ if TYPE_CHECKING:
     from trustskin_core.faces.one_photo import measure_image as measure_image
     from trustskin_core.faces.relight import lighting as lighting
     from trustskin_core.faces.run import measure as measure
-    from trustskin_core.measurement.check import check_measurement as check_measurement
     from trustskin_core.models.explain import explain as explain
     from trustskin_core.models.faithfulness import faithfulness as faithfulness
     from trustskin_core.models.model_faces import model_faces as model_faces
     from trustskin_core.models.predict import predict as predict
     from trustskin_core.models.probe import probe as probe
     from trustskin_core.models.run import run as run
+    from trustskin_core.questions.measurement.check import check_measurement as check_measurement
+    from trustskin_core.questions.review.corrections import corrections_table as corrections_table
+    from trustskin_core.questions.review.marks import marks_table as marks_table
     from trustskin_core.report.audit import Audit as Audit
     from trustskin_core.report.audit import audit as audit
     from trustskin_core.report.audit import compare as compare
@@ -36,8 +38,6 @@ if TYPE_CHECKING:
     from trustskin_core.report.questions import threshold_sensitivity as threshold_sensitivity
     from trustskin_core.report.questions import tone_sources as tone_sources
     from trustskin_core.report.report import Report as Report
-    from trustskin_core.review.corrections import corrections_table as corrections_table
-    from trustskin_core.review.marks import marks_table as marks_table
     from trustskin_core.study.copy import copy_study as copy_study
     from trustskin_core.study.export import export as export
     from trustskin_core.study.from_tables import add_labels as add_labels
@@ -62,17 +62,17 @@ _HOMES = {
     "audit": "report.audit",
     "balanced_list": "training.balanced_list",
     "calibration": "report.questions",
-    "check_measurement": "measurement.check",
+    "check_measurement": "questions.measurement.check",
     "compare": "report.audit",
     "copy_study": "study.copy",
-    "corrections_table": "review.corrections",
+    "corrections_table": "questions.review.corrections",
     "explain": "models.explain",
     "export": "study.export",
     "faces_needed": "report.questions",
     "faithfulness": "models.faithfulness",
     "import_table": "study.from_tables",
     "lighting": "faces.relight",
-    "marks_table": "review.marks",
+    "marks_table": "questions.review.marks",
     "measure": "faces.run",
     "measure_image": "faces.one_photo",
     "mitigate": "training.mitigate",

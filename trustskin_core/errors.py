@@ -1,11 +1,63 @@
-"""The one error that users are meant to see, and the wording that its messages share."""
+"""The one error that users are meant to see, its remedies, and the wording that messages share."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """What a user can do about a problem. The terminal words it as a flag, and a page as a control.
+
+    Attributes:
+        aim: What it achieves, as the words after "To".
+        command: The command to run, if it is not the one that is running.
+        option: The option to give, without its dashes.
+        value: That option's value, or an example of one.
+
+    >>> print(Remedy("replace them", option="overwrite"))
+    To replace them, add --overwrite.
+    >>> print(Remedy("add predictions", command="predict", option="table", value="TABLE"))
+    To add predictions, run `trustskin predict --table TABLE`.
+    """
+
+    aim: str
+    command: str = ""
+    option: str = ""
+    value: str = ""
+
+    def __str__(self) -> str:
+        flag = f"--{self.option} {self.value}".strip() if self.option else ""
+        if self.command:
+            command = f"trustskin {self.command} {flag}".strip()
+            return f"To {self.aim}, run `{command}`."
+        return f"To {self.aim}, add {flag}."
+
+
+class Message(str):
+    """A problem and its remedies. As text, it has them in the terminal's words."""
+
+    cause: str
+    remedies: tuple[Remedy, ...]
+
+    def __new__(cls, cause: str, *remedies: Remedy) -> Self:
+        if isinstance(cause, Message):
+            cause, remedies = cause.cause, (*cause.remedies, *remedies)
+        message = super().__new__(cls, " ".join([cause, *map(str, remedies)]))
+        message.cause, message.remedies = cause, remedies
+        return message
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self.cause, *self.remedies)
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and the fix, and is shown without a traceback."""
+    """Bad input. Its message names the cause and the remedy, and is shown without a traceback."""
+
+    def __init__(self, cause: str, *remedies: Remedy) -> None:
+        self.message = Message(cause, *remedies)
+        super().__init__(self.message)
 
 
 def examples(values: Iterable[object], most: int = 3) -> str:

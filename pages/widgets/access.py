@@ -5,7 +5,7 @@ import secrets
 
 import streamlit as st
 
-from trustskin_core.serving import WRITABLE_VARIABLE, cookie_name, is_loopback, token
+from trustskin_core.runtime.serving import WRITABLE_VARIABLE, cookie_name, is_loopback, token
 
 NO_TOKEN_NOTE = (
     "Without the token, only the bundled demo is shown. Open the link that was printed in the "

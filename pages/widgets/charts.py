@@ -9,7 +9,7 @@ import plotly.io
 import streamlit as st
 
 from pages.widgets.server import PLOTLY_ADDRESS
-from trustskin_core.memo import memo_of
+from trustskin_core.compute import remember
 from trustskin_core.output.sections import Plot
 
 _USUAL_HEIGHT = 450
@@ -36,7 +36,7 @@ def chart(figure: go.Figure, key: str) -> None:
 
 def show_plot(plot: Plot) -> None:
     owner = plot if plot.owner is None else plot.owner
-    _show(memo_of(owner).get(("chart", plot.name), None, lambda: _packed(plot.draw())), plot.name)
+    _show(remember(owner, ("chart", plot.name), None, lambda: _packed(plot.draw())), plot.name)
 
 
 def _packed(figure: go.Figure) -> dict[str, Any]:

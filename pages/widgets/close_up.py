@@ -12,11 +12,11 @@ from PIL import Image
 from pages.widgets import session
 from pages.widgets.gallery import Tile, gallery, group_heading
 from pages.widgets.text import plain
+from trustskin_core.compute import cached
 from trustskin_core.faces.measurement import Measurement
-from trustskin_core.measurement.close_up import close_up, reasons
-from trustskin_core.measurement.exclusion import REASONS
-from trustskin_core.measurement.signals import POSE_AND_DETAIL, SIGNALS
-from trustskin_core.memo import memoised
+from trustskin_core.questions.measurement.close_up import close_up, reasons
+from trustskin_core.questions.measurement.exclusion import REASONS
+from trustskin_core.questions.measurement.signals import POSE_AND_DETAIL, SIGNALS
 from trustskin_core.study import schema
 from trustskin_core.study.stored_masks import unpack_masks
 from trustskin_core.study.study import Study
@@ -40,7 +40,7 @@ def of_study(study: Study, row: int) -> None:
     _draw(face, _stored(study, row), settings.mask if settings else None)
 
 
-@memoised(8)
+@cached(8)
 def _stored(study: Study, row: int) -> Pictures:
     if not (study.folder and study.manifest.settings):
         return {}

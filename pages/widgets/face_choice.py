@@ -8,9 +8,9 @@ import streamlit as st
 from pages.widgets import session
 from pages.widgets.mirror import mirroring
 from pages.widgets.text import plain
+from trustskin_core.cohorts.attributes import MOST_VALUES
+from trustskin_core.compute import cached
 from trustskin_core.errors import counted
-from trustskin_core.fairness.attributes import MOST_VALUES
-from trustskin_core.memo import memoised
 from trustskin_core.study.numbers import numbers_of, numeric_columns
 from trustskin_core.study.study import Study
 from trustskin_core.tone.rules import TONE_SOURCES, TONE_TITLES
@@ -81,7 +81,7 @@ def _range(name: str, values: np.ndarray) -> str | None:
     return f"{low:.12g}<=" * (low != ends[0]) + f"{name}<={high:.12g}"
 
 
-@memoised()
+@cached()
 def _columns(study: Study) -> dict[str, list[str]]:
     """Those that vary, with their values unless they are numbers."""
     found: dict[str, list[str]] = {}

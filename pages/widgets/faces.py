@@ -5,9 +5,9 @@ import streamlit as st
 
 from pages.widgets.gallery import Tile, gallery
 from pages.widgets.text import plain
-from trustskin_core.explanations.overlay import OPACITY, overlay
-from trustskin_core.fairness.audit import CohortAudit
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.sections import Faces
+from trustskin_core.questions.explanations.overlay import OPACITY, overlay
 from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE
 

@@ -9,8 +9,8 @@ from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import gallery
 from pages.widgets.page_view import PageView
 from pages.widgets.results import draw
-from trustskin_core.fairness.caveats import nothing_to_audit
 from trustskin_core.output.sections import Note, Verdict
+from trustskin_core.questions.gaps.caveats import nothing_to_audit
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.primer import darkest_to_lightest, primer_html
 from trustskin_core.report.summary import finding_items

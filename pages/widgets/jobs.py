@@ -11,11 +11,11 @@ import streamlit as st
 from pages.widgets import access, address, session
 from pages.widgets.advice import advice, reworded
 from pages.widgets.text import plain
-from trustskin_core.background import Call, Job
-from trustskin_core.bundle import DEMO
 from trustskin_core.datasets.uploads import Intake
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Missing
+from trustskin_core.runtime.background import Call, Job
+from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study.class_order import unrelated_classes
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.study import Study

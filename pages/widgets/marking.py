@@ -11,10 +11,16 @@ from pages.widgets.mirror import mirroring
 from pages.widgets.results import draw
 from pages.widgets.text import plain
 from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.questions.review.corrections import corrections
+from trustskin_core.questions.review.leave_out import without_marked
+from trustskin_core.questions.review.marks import (
+    FAULTS_OF_THE_DATA,
+    KINDS,
+    marks_table,
+    said,
+    tally,
+)
 from trustskin_core.report.audit import Audit
-from trustskin_core.review.corrections import corrections
-from trustskin_core.review.leave_out import without_marked
-from trustskin_core.review.marks import FAULTS_OF_THE_DATA, KINDS, marks_table, said, tally
 from trustskin_core.study.corrections import applied_corrections
 from trustskin_core.study.from_tables import add_labels, undo_corrections
 from trustskin_core.tables.write import to_csv

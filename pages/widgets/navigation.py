@@ -21,8 +21,6 @@ NAVIGATION = {
     "Publish": {"report": "Report", "tour": "Tour"},
 }
 HOME = "start"
-# Addresses of pages that became a tab of another: the page, and the query that opens the tab.
-MERGED = {"methods": ("measurement", "tab=ita-against-h-l")}
 # These fill the screen, and leave no room for the row.
 WHOLE_SCREEN = ("tune", "tour")
 JOB_OF = {name: job for job, parts in NAVIGATION.items() for name in parts}

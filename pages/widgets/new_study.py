@@ -14,12 +14,12 @@ from pages.widgets.advice import ADD, RESUME, advice
 from pages.widgets.drafts import drafted, drafts, typed_path, uploader_key
 from pages.widgets.model_choice import ModelChoice, choose_model, preview, stop_preview
 from pages.widgets.text import plain
-from trustskin_core.background import Call
 from trustskin_core.datasets.scratch import scratch
 from trustskin_core.datasets.uploads import Intake, save_uploads
 from trustskin_core.errors import InputError
 from trustskin_core.faces.understood import Reading, Understood, of_addition, of_colours, of_photos
-from trustskin_core.limits import LARGEST_UPLOAD_MB, check_uploads
+from trustskin_core.runtime.background import Call
+from trustskin_core.runtime.limits import LARGEST_UPLOAD_MB, check_uploads
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import home, private_folder, uploads_of
 from trustskin_core.tables.columns import RATING_ROLES

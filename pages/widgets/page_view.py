@@ -12,8 +12,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets import address, kept
 from pages.widgets.memory import handed_back
-from trustskin_core.memo import memoised
-from trustskin_core.output.sections import Option, View
+from trustskin_core.compute import Deferred, cached, deferring
+from trustskin_core.output.sections import Option, Value, View
 
 _WORKER = ThreadPoolExecutor(max_workers=1, thread_name_prefix="statistics")
 _MOST_BUTTONS, _MOST_LETTERS = 5, 60
@@ -30,6 +30,7 @@ class PageView(View):
     def __init__(self) -> None:
         super().__init__()
         self._wanted: list[tuple[object, str, Callable[[], object]]] = []
+        self._deferred = Deferred(done=st.session_state.pop("deferred and done", []))
         self._place: DeltaGenerator | None = None
         self._bar: DeltaGenerator | None = None
 
@@ -80,6 +81,10 @@ class PageView(View):
         with self.bar:
             return kept.steps(name, label, steps, default, width=240)
 
+    def computed(self, compute: Callable[[], Value]) -> Value:
+        with deferring(self._deferred):
+            return compute()
+
     def ready(self, owner: object, name: str, work: Callable[[], object]) -> bool:
         """Whether `work` has been done for this owner. If not, `finish` will start it."""
         if name in _done(owner):
@@ -88,10 +93,11 @@ class PageView(View):
         return False
 
     def finish(self) -> None:
-        if not self._wanted:
+        if not self._wanted and not self._deferred.jobs:
             return
         address.finish()
         jobs = [_WORKER.submit(_do, *each) for each in self._wanted]
+        jobs += [_WORKER.submit(_carry_out, work) for _, work in self._deferred.jobs]
         st.html(_FOLLOWING)
         try:
             while not all(job.done() for job in jobs):
@@ -103,11 +109,18 @@ class PageView(View):
                 job.cancel()
         for job in jobs:
             job.result()  # a failure is this viewer's alone, and the next one tries again
+        done = [key for key, _ in self._deferred.jobs]
+        st.session_state["deferred and done"] = [*self._deferred.done, *done]
         st.session_state["following"] = True
         st.rerun()
 
 
-@memoised()
+def _carry_out(work: Callable[[], object]) -> None:
+    with handed_back():
+        work()
+
+
+@cached()
 def _done(owner: object) -> set[str]:
     return set()
 

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from trustskin_core.errors import InputError
-from trustskin_core.files import digest
+from trustskin_core.runtime.files import digest
 from trustskin_core.study.study import Study, stored_folder
 
 Owner = TypeVar("Owner")

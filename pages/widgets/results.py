@@ -12,8 +12,7 @@ from pages.widgets.charts import show_plot
 from pages.widgets.faces import show_faces
 from pages.widgets.page_view import PageView
 from pages.widgets.text import plain
-from trustskin_core.fairness.audit import CohortAudit
-from trustskin_core.fairness.caveats import nothing_to_audit
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.markup import table_html
 from trustskin_core.output.sections import (
     Caveat,
@@ -28,6 +27,7 @@ from trustskin_core.output.sections import (
     View,
 )
 from trustskin_core.output.table import Table
+from trustskin_core.questions.gaps.caveats import nothing_to_audit
 from trustskin_core.report.audit import Audit
 
 _BOXES = {Level.ERROR: st.error, Level.WARNING: st.warning, Level.NOTE: st.info}

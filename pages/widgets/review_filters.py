@@ -13,10 +13,9 @@ import streamlit as st
 from pages.widgets import address, kept, notices
 from pages.widgets.text import plain
 from trustskin_core.errors import InputError, counted
-from trustskin_core.fairness.slices import in_slice
-from trustskin_core.measurement.signals import SIGNALS
-from trustskin_core.report.audit import Audit
-from trustskin_core.review.queue import (
+from trustskin_core.questions.gaps.slices import in_slice
+from trustskin_core.questions.measurement.signals import SIGNALS
+from trustskin_core.questions.review.queue import (
     MARKED,
     OUTCOMES,
     OVERRIDE,
@@ -25,6 +24,7 @@ from trustskin_core.review.queue import (
     MarkFilters,
     orders,
 )
+from trustskin_core.report.audit import Audit
 
 _MOST_VALUES = 500
 _IN_POPOVER = ("confidence", "is", "between", "disagree", "reviewer", "note")

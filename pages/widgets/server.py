@@ -18,10 +18,10 @@ from streamlit import net_util
 
 from pages.widgets import marker, rater
 from pages.widgets.address import EVERYWHERE
-from pages.widgets.navigation import HOME, JOB_OF, MERGED, NAVIGATION
-from trustskin_core.progress import notice
+from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION
 from trustskin_core.report.tuner import TunedFaces
-from trustskin_core.serving import TOKEN_VARIABLE, cookie_name, token
+from trustskin_core.runtime.progress import notice
+from trustskin_core.runtime.serving import TOKEN_VARIABLE, cookie_name, token
 
 PLOTLY_ADDRESS = f"plotly-{plotly.__version__}.js"
 _UNKEPT = {"Cache-Control": "no-store"}
@@ -35,7 +35,7 @@ def routes() -> list[Route]:
     if not os.environ.get(TOKEN_VARIABLE):  # started by `streamlit run`, which prints no token
         notice(f"For more than the demo, add this to the address: ?token={token()}")
     return [
-        *(Route(f"/{page}", _page) for page in ("", *JOB_OF, *MERGED)),
+        *(Route(f"/{page}", _page) for page in ("", *JOB_OF)),
         Route(f"/{PLOTLY_ADDRESS}", _plotly),
         Route("/tuner/{ticket}/columns", _columns),
         Route("/tuner/{ticket}/{kind}/{place:int}", _picture),
@@ -52,11 +52,11 @@ def tuner_address(faces: TunedFaces) -> str:
 def _page(request: Request) -> Response:
     given = request.query_params.get("token")
     asked = request.url.path.rpartition("/")[2]
-    page, tab = MERGED.get(asked, ("" if asked == HOME else asked, ""))
+    page = "" if asked == HOME else asked
     if given is None and page == asked:
         return HTMLResponse(_shell(), headers={"Cache-Control": "no-cache"})
     # The token moves to a cookie, so that it shows on no projector and in no shared link.
-    query = "&".join(filter(None, [request.url.remove_query_params("token").query, tab]))
+    query = request.url.remove_query_params("token").query
     response = RedirectResponse(f"./{page}{'?' if query else ''}{query}", 303)
     if given and secrets.compare_digest(given.encode(), token().encode()):
         response.set_cookie(cookie_name(given), given, httponly=True, samesite="lax")

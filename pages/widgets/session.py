@@ -15,12 +15,12 @@ import streamlit as st
 
 from pages.widgets import access, address, notices
 from pages.widgets.memory import hand_back
-from trustskin_core.bundle import DEMO
+from trustskin_core.cohorts.cohort import Cohort, select_cohort
+from trustskin_core.compute import cached, remember
 from trustskin_core.errors import InputError, unknown
-from trustskin_core.fairness.cohort import Cohort, select_cohort
-from trustskin_core.memo import memo_of, memoised
 from trustskin_core.report.audit import Audit
-from trustskin_core.serving import STUDY_VARIABLE
+from trustskin_core.runtime.bundle import DEMO
+from trustskin_core.runtime.serving import STUDY_VARIABLE
 from trustskin_core.study.ratings import ratings_of
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
 from trustskin_core.study.tone_sources import under_tone
@@ -357,7 +357,7 @@ def _first_split() -> str:
         return EVERY_SPLIT
 
 
-@memoised(4)
+@cached(4)
 def _cohort(opened: Study, of_model: str | None, of_split: str, where: tuple[str, ...]) -> Cohort:
     return select_cohort(opened, of_model, of_split, where=where)
 
@@ -365,4 +365,4 @@ def _cohort(opened: Study, of_model: str | None, of_split: str, where: tuple[str
 def _audit(faces: Cohort, chosen: Rules, by: tuple[str, ...]) -> Audit:
     """All viewers of a study share one copy."""
     given = faces, chosen, by, st.session_state["ratings"]
-    return memo_of(faces.study).get("audit", given, lambda: Audit.of(faces, chosen, by=by), keep=6)
+    return remember(faces.study, "audit", given, lambda: Audit.of(faces, chosen, by=by), keep=6)

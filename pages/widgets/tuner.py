@@ -6,9 +6,9 @@ import streamlit as st
 
 from pages.widgets import server, session
 from trustskin_core.output.sections import View
+from trustskin_core.questions.thresholds.tuning import tuned_settings
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.tuner import script, style, tuned_faces, tuner_data
-from trustskin_core.thresholds.tuning import tuned_settings
 
 KEY = "tuner"
 _HOST = """

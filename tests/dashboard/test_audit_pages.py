@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 import trustskin_core as ts
 from tests.dashboard.browsing import go_to
 from tests.fairness.faces import random_faces
-from trustskin_core.fairness.cohort import FACES_AT_ONCE
+from trustskin_core.cohorts.cohort import FACES_AT_ONCE
 
 
 @pytest.fixture(scope="module")

@@ -13,14 +13,14 @@ import trustskin_core as ts
 from pages.widgets import charts
 from pages.widgets.navigation import JOB_OF
 from pages.widgets.page_view import PageView
-from trustskin_core.bundle import DEMO
-from trustskin_core.fairness.cohort import select_cohort
-from trustskin_core.measurement.tones import hue_lightness_scatter
+from trustskin_core.cohorts.cohort import select_cohort
+from trustskin_core.questions.measurement.tones import hue_lightness_scatter
+from trustskin_core.questions.thresholds.tuning import face_columns
+from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import Manifest
 from trustskin_core.study.shards import Shards
 from trustskin_core.study.watched import FOLLOWED_IMAGES
-from trustskin_core.thresholds.tuning import face_columns
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import assign_groups
 

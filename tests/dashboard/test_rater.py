@@ -10,8 +10,8 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from trustskin_core.bundle import DEMO
-from trustskin_core.review.rating_queue import rating_queue
+from trustskin_core.questions.ratings.queue import rating_queue
+from trustskin_core.runtime.bundle import DEMO
 
 FACES = 50
 

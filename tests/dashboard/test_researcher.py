@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import trustskin_core as ts
 from tests.dashboard.browsing import settled
 from tests.dashboard.tuning import FAULTS, agrees_with_python, grab, point, ready, tiles
-from trustskin_core.fairness.cohort import select_cohort
+from trustskin_core.cohorts.cohort import select_cohort
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.tuner import tuned_faces
 

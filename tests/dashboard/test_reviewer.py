@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 import trustskin_core as ts
 from tests.dashboard.browsing import choose, settled
 from tests.fairness.faces import caveats, counted_faces, happy, random_faces
-from trustskin_core.bundle import DEMO
-from trustskin_core.review.marks import add_mark, marks_table
+from trustskin_core.questions.review.marks import add_mark, marks_table
+from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study import journal
 
 NOTE = "=1+1 <b>too</b> **dim**"

@@ -11,7 +11,7 @@ from trustskin_core.datasets.scratch import remove_abandoned
 from trustskin_core.datasets.uploads import Intake, save_uploads
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import private_folder
-from trustskin_core.study.manifest import Manifest, remember
+from trustskin_core.study.manifest import Manifest, ways_to
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def study(folder, tmp_path):
     made = StudyFolder(private_folder("studies", folder.name))
     made.path.mkdir()
     (photo,) = save_uploads(folder / "photos", [("a.jpg", b"one")])
-    made.write_manifest(Manifest(1, photos=remember(photo.parent, made.path)))
+    made.write_manifest(Manifest(1, photos=ways_to(photo.parent, made.path)))
     return made
 
 
@@ -53,7 +53,7 @@ def test_only_the_uploads_that_the_study_ends_up_using_stay(folder, study, tmp_p
     (new,) = intake.keep("photos", save_uploads(tmp_path / "draft", [("a.jpg", b"two")]))
     assert contents(folder) == [b"one", b"two"]
     if accepted:
-        study.write_manifest(Manifest(1, photos=remember(new.parent, study.path)))
+        study.write_manifest(Manifest(1, photos=ways_to(new.parent, study.path)))
     intake.settle()
     assert contents(folder) == [b"two" if accepted else b"one"]
 

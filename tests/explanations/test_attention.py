@@ -9,11 +9,11 @@ import pytest
 
 import trustskin_core as ts
 from tests.fairness.faces import random_faces
-from trustskin_core.explanations.aligned_face import FIVE_POINTS
-from trustskin_core.explanations.attention import Attention
-from trustskin_core.explanations.mean_maps import SIDE, MapSample
 from trustskin_core.models.faithfulness import deletions
 from trustskin_core.models.inputs import cuts
+from trustskin_core.questions.explanations.aligned_face import FIVE_POINTS
+from trustskin_core.questions.explanations.attention import Attention
+from trustskin_core.questions.explanations.mean_maps import SIDE, MapSample
 from trustskin_core.study.experiments import deletion_shards
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.schema import MAPS

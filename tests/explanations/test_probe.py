@@ -16,9 +16,9 @@ import trustskin_core as ts
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.faces.detectors import load_detector
 from trustskin_core.models.inputs import batches
+from trustskin_core.runtime.workers import new_pool
 from trustskin_core.study.experiments import LIGHTS, probe_shards
 from trustskin_core.study.model_store import ModelInput
-from trustskin_core.workers import new_pool
 
 SIDE = 48
 HOW = {"classes": ["neutral", "happy"], "size": (SIDE, SIDE), "scale": (0, 1)}

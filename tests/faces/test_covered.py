@@ -12,10 +12,10 @@ import trustskin_core as ts
 from benchmarks.coverings import CLOTHS, COVERINGS, HATS, hat
 from benchmarks.robustness import ALTERATIONS
 from tests.fairness.faces import caveats
-from trustskin_core.bundle import DEMO
 from trustskin_core.faces.one_photo import measure_with
 from trustskin_core.faces.settings import Options
-from trustskin_core.measurement.exclusion import REASONS
+from trustskin_core.questions.measurement.exclusion import REASONS
+from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study.schema import PARTLY_COVERED, Status
 
 pytestmark = pytest.mark.usefixtures("shared")

@@ -6,7 +6,7 @@ from sklearn.calibration import calibration_curve
 
 from tests.fairness.faces import audited, random_faces
 from trustskin_core import InputError, Rules
-from trustskin_core.fairness.calibration import calibration
+from trustskin_core.questions.gaps.calibration import calibration
 
 
 @pytest.fixture

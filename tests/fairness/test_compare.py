@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from trustskin_core.questions.gaps.compare import compare
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
 from trustskin_core import InputError, Rules, Study
-from trustskin_core.comparison.comparison import change_table
-from trustskin_core.fairness.compare import compare
+from trustskin_core.questions.comparison.comparison import change_table
 
 
 def two_models(table, answers, trained_on=None):

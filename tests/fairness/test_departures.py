@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from tests.fairness.faces import counted_faces, happy
 from trustskin_core import Rules, Study
-from trustskin_core.fairness.departures import departures
+from trustskin_core.questions.gaps.departures import departures
 from trustskin_core.study.manifest import Manifest, Settings
 
 TABLE = counted_faces(Light=happy(1, 2))

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import trustskin_core as ts
 from tests.fairness.faces import audited, random_faces
+from trustskin_core.cohorts.attributes import banded
 from trustskin_core.errors import InputError
-from trustskin_core.fairness.attributes import banded
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 import trustskin_core as ts
 from tests.fairness.faces import audited, counted_faces, happy
 from trustskin_core import InputError
-from trustskin_core.fairness.gate import check_gaps
+from trustskin_core.questions.gaps.gate import check_gaps
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ import pytest
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces
 from trustskin_core import InputError, Rules
+from trustskin_core.questions.thresholds.smooth import smooth_curves
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.prose import methods_paragraph
-from trustskin_core.thresholds.smooth import smooth_curves
 
 FILTERED = Rules().set("ita.plausible=true")
 

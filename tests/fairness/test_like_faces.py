@@ -11,7 +11,7 @@ import trustskin_core as ts
 from benchmarks.photo_sets import PhotoSet
 from tests.fairness.faces import audited, counted_faces, happy
 from trustskin_core.errors import InputError
-from trustskin_core.fairness.slices import in_slice, slices_of
+from trustskin_core.questions.gaps.slices import in_slice, slices_of
 
 POSED = {"people": 2400, "turned": 15, "pose_cost": 0.35}
 

@@ -4,8 +4,8 @@ import pytest
 
 import trustskin_core as ts
 from tests.fairness.faces import audited, caveats, counted_faces, happy
-from trustskin_core.fairness.gate import check_gaps
-from trustskin_core.fairness.tables import funnel_table
+from trustskin_core.questions.gaps.gate import check_gaps
+from trustskin_core.questions.gaps.tables import funnel_table
 
 
 def test_faces_with_no_prediction_are_counted_by_group(tmp_path, trustskin):

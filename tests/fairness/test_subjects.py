@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from tests.fairness.faces import audited, caveats, counted_faces, happy
-from trustskin_core.fairness.caveats import independence
-from trustskin_core.fairness.sentences import model_sentence
-from trustskin_core.fairness.subjects import names_like_people
-from trustskin_core.fairness.tables import group_table
+from trustskin_core.cohorts.subjects import names_like_people
+from trustskin_core.questions.gaps.caveats import independence
+from trustskin_core.questions.gaps.sentences import model_sentence
+from trustskin_core.questions.gaps.tables import group_table
 from trustskin_core.report.prose import methods_paragraph
 from trustskin_core.tables.names import EMOTIONS
 

@@ -6,7 +6,7 @@ import pytest
 
 import trustskin_core as ts
 from tests.fairness.faces import audited, random_faces
-from trustskin_core.thresholds.suggested import suggestions
+from trustskin_core.questions.thresholds.suggested import suggestions
 
 
 @pytest.fixture(scope="module")

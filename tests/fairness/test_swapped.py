@@ -4,7 +4,7 @@ import pytest
 
 from tests.fairness.faces import audited
 from trustskin_core import Rules
-from trustskin_core.fairness.gate import check_gaps
+from trustskin_core.questions.gaps.gate import check_gaps
 from trustskin_core.tone.colour import Colours, linear_to_srgb, srgb_to_linear
 from trustskin_core.tone.light import CHANGED_LIGHTS
 from trustskin_core.tone.scales import PRESETS

@@ -4,8 +4,8 @@ from scipy import stats
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
 from trustskin_core import InputError, Rules
+from trustskin_core.questions.thresholds.smooth import smooth_curves
 from trustskin_core.report.audit import Audit
-from trustskin_core.thresholds.smooth import smooth_curves
 
 WITH_OVERRIDES = Rules().set(
     "override.red.group=Dark", "override.red.hue=0,20", "override.pale.group=Light",

@@ -6,11 +6,11 @@ import pytest
 
 import trustskin_core as ts
 from tests.fairness.faces import audited, counted_faces, happy
-from trustskin_core.fairness.cohort import select_cohort
-from trustskin_core.fairness.plots import metric_heatmap
+from trustskin_core.cohorts.cohort import select_cohort
 from trustskin_core.output.sections import View
+from trustskin_core.questions.gaps.plots import metric_heatmap
+from trustskin_core.questions.thresholds.tuning import face_columns, odd_cuts
 from trustskin_core.report import tuner
-from trustskin_core.thresholds.tuning import face_columns, odd_cuts
 
 
 def test_a_slots_value_lies_on_the_same_side_of_every_bound_as_its_faces():

@@ -10,7 +10,7 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from tests.fairness.faces import CLASSES, audited, counted_faces, happy, random_faces, repeated
 from trustskin_core import InputError, Rules
-from trustskin_core.fairness.power import faces_needed
+from trustskin_core.questions.gaps.power import faces_needed
 from trustskin_core.stats.fair_model import shuffled
 from trustskin_core.stats.people import People
 

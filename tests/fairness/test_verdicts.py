@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
-from trustskin_core.fairness.sentences import all_gaps_sentences, standing
-from trustskin_core.fairness.tables import gap_table
 from trustskin_core.output.table import p_text
+from trustskin_core.questions.gaps.sentences import all_gaps_sentences, standing
+from trustskin_core.questions.gaps.tables import gap_table
 
 
 def uncertainty(table, **options):

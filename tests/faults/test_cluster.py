@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 import trustskin_core as ts
-from trustskin_core import cluster as on_cluster
-from trustskin_core.dispatch import run_all
+from trustskin_core.runtime import cluster as on_cluster
+from trustskin_core.runtime.dispatch import run_all
 from trustskin_core.study import shards
 
 

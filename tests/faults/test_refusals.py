@@ -156,7 +156,7 @@ def test_only_our_own_drafts_are_cleared_away(study):
 def test_too_many_files_are_refused_before_anything_is_written(
     noise_photos, tmp_path, trustskin, monkeypatch
 ):
-    monkeypatch.setattr("trustskin_core.limits.MOST_ROWS", 299)
+    monkeypatch.setattr("trustskin_core.runtime.limits.MOST_ROWS", 299)
     assert trustskin("measure", noise_photos, "-o", tmp_path / "study").refused("at most 299")
     monkeypatch.setattr(listing, "MOST_FILES", 299)
     assert trustskin("measure", noise_photos, "-o", tmp_path / "study").refused("over 299 files")

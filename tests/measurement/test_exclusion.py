@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import fisher_exact, hypergeom
 
 import trustskin_core as ts
-from trustskin_core.measurement.close_up import reasons
-from trustskin_core.measurement.exclusion import _chance, count_exclusion
+from trustskin_core.questions.measurement.close_up import reasons
+from trustskin_core.questions.measurement.exclusion import _chance, count_exclusion
 from trustskin_core.tone.colour import Colours
 
 

@@ -6,7 +6,7 @@ import pytest
 from skimage.color import rgb2xyz
 
 import trustskin_core as ts
-from trustskin_core.measurement.trials import find_trials
+from trustskin_core.questions.measurement.trials import find_trials
 from trustskin_core.tone.light import Light
 
 

@@ -8,9 +8,9 @@ from scipy import stats
 import trustskin_core as ts
 from benchmarks.photo_sets import PhotoSet
 from tests.fairness.faces import audited
-from trustskin_core.measurement.one_person import one_person
-from trustskin_core.measurement.skin_or_light import skin_or_light
 from trustskin_core.output.sections import View
+from trustskin_core.questions.measurement.one_person import one_person
+from trustskin_core.questions.measurement.skin_or_light import skin_or_light
 
 
 def table(**options):

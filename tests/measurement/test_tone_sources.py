@@ -8,7 +8,7 @@ import pytest
 
 import trustskin_core as ts
 from trustskin_core.errors import InputError
-from trustskin_core.review.leave_out import without_marked
+from trustskin_core.questions.review.leave_out import without_marked
 from trustskin_core.tone.colour import Colours, linear_to_srgb, srgb_to_linear
 from trustskin_core.tone.grey_card import FAULTS, OTHER, Backdrops, grey_card
 from trustskin_core.training.examples import Examples

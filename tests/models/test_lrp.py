@@ -34,7 +34,7 @@ def test_relevance_is_conserved_through_every_kind_of_layer(maps_of):
 
 
 def test_relevance_is_conserved_in_a_mobilenet_that_we_trained(maps_of):
-    from trustskin_core.bundle import DEMO
+    from trustskin_core.runtime.bundle import DEMO
 
     model = keras.saving.load_model(DEMO / "keras" / "skewed.keras")
     pixels = RANDOM.integers(0, 256, (3, 224, 224, 3), dtype=np.uint8)

@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 from PIL import Image
 
 from tests.fairness.faces import audited, counted_faces
-from trustskin_core.fairness.plots import metric_heatmap
-from trustskin_core.fairness.tables import class_table
 from trustskin_core.output.markup import table_html
 from trustskin_core.output.static import render
 from trustskin_core.output.table import Estimate, PValue, Table
 from trustskin_core.output.table_files import as_csv, as_latex
+from trustskin_core.questions.gaps.plots import metric_heatmap
+from trustskin_core.questions.gaps.tables import class_table
 
 
 def read(table):

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 import trustskin_core as ts
 from tests.fairness.faces import random_faces
 from trustskin_core.output.table_files import latex_figure
-from trustskin_core.review.marks import add_mark
+from trustskin_core.questions.review.marks import add_mark
 
 MARKER = "zqxj"
 FACES = 240

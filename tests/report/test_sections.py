@@ -14,9 +14,9 @@ from streamlit.testing.v1 import AppTest
 import trustskin_core as ts
 from pages.widgets import access
 from tests.fairness.faces import random_faces
-from trustskin_core.fairness.sections import SECTIONS
 from trustskin_core.output.sections import Level, Verdict
 from trustskin_core.output.table import Table
+from trustskin_core.questions.gaps.sections import SECTIONS
 
 ROOT = Path(__file__).parents[2]
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import trustskin_core as ts
-from trustskin_core.bundle import DEMO
-from trustskin_core.review.marks import add_mark, add_note, marks_table
-from trustskin_core.review.queue import Filters, MarkFilters, review_queue
+from trustskin_core.questions.review.marks import add_mark, add_note, marks_table
+from trustskin_core.questions.review.queue import Filters, MarkFilters, review_queue
+from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study import journal
 from trustskin_core.study.journal import review_folders
 
@@ -91,7 +91,7 @@ def test_a_note_replaces_only_the_text_that_its_writer_saw(study, edits, expecte
 
 MARKER = """
 import sys, trustskin_core as ts
-from trustskin_core.review.marks import add_mark
+from trustskin_core.questions.review.marks import add_mark
 study = ts.Study.open(sys.argv[1])
 for turn in range(100):
     add_mark(study, turn % 5, "bad_mask", reviewer=f"{sys.argv[2]}-{turn}")

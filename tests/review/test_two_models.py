@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import trustskin_core as ts
-from trustskin_core.review.marks import (
+from trustskin_core.questions.review.marks import (
     add_mark,
     holding_for,
     marks_table,

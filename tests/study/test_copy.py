@@ -8,9 +8,9 @@ import pytest
 
 import trustskin_core as ts
 from tests.fairness.faces import random_faces
-from trustskin_core.bundle import DEMO
+from trustskin_core.cohorts.cohort import select_cohort
 from trustskin_core.datasets.photos import find_photos
-from trustskin_core.fairness.cohort import select_cohort
+from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study.manifest import recall
 from trustskin_core.study.model_store import MAP_OPTIONS
 from trustskin_core.study.relit import relit_shards

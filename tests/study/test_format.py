@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import trustskin_core as ts
 from trustskin_core import InputError, Study, audit
-from trustskin_core.bundle import DEMO
+from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study import face_columns, schema
 from trustskin_core.study.shards import Shards, latest_places
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import trustskin_core as ts
-from trustskin_core import files
+from trustskin_core.runtime import files
 from trustskin_core.study import from_tables
 
 

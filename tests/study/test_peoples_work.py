@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import trustskin_core as ts
-from trustskin_core.review.marks import add_mark, read_marks
+from trustskin_core.questions.review.marks import add_mark, read_marks
 from trustskin_core.study.corrections import applied_corrections
 from trustskin_core.study.from_tables import undo_corrections
 from trustskin_core.study.ratings import RANDOM, Rating, add_ratings, ratings_of

@@ -3,7 +3,7 @@
 import pytest
 
 from trustskin_core import InputError
-from trustskin_core.files import decode_text
+from trustskin_core.runtime.files import decode_text
 
 WORDS = {
     "cp1252": ["colère", "dégoût", "Überraschung", "alegría"],

@@ -8,8 +8,8 @@ import pytest
 
 import trustskin_core as ts
 from tests.training.runs import CLASSES, RECIPE, answers, study_with_runs
-from trustskin_core.mitigation.mitigation import Mitigation
-from trustskin_core.mitigation.stored_runs import StoredRuns
+from trustskin_core.questions.mitigation.mitigation import Mitigation
+from trustskin_core.questions.mitigation.stored_runs import StoredRuns
 from trustskin_core.study.mitigation import Experiment, MitigationStore
 from trustskin_core.tone.colour import Colours
 

@@ -24,8 +24,8 @@ from trustskin_core.cli import (
     viewing,
 )
 from trustskin_core.errors import InputError
-from trustskin_core.files import NO_ROOM
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import NO_ROOM
+from trustskin_core.runtime.progress import notice
 from trustskin_core.version import __version__
 
 BAD_INPUT = 2

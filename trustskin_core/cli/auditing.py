@@ -9,7 +9,7 @@ import trustskin_core as ts
 from trustskin_core.cli import options, reviewing
 from trustskin_core.errors import InputError
 from trustskin_core.output.terminal import print_items, print_json, print_sections, printable
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 
 if TYPE_CHECKING:
     from trustskin_core.report.questions import Answer
@@ -46,10 +46,10 @@ def audit(
 
     Each gap has an interval, and a verdict on whether it is real.
     """
-    from trustskin_core.fairness.gate import check_gaps
+    from trustskin_core.questions.gaps.gate import check_gaps
+    from trustskin_core.questions.review.leave_out import without_marked
     from trustskin_core.report.audit_json import audit_dict
     from trustskin_core.report.sections import audit_sections
-    from trustskin_core.review.leave_out import without_marked
 
     if judge is not None and not max_gap:
         raise InputError(
@@ -155,7 +155,7 @@ def compare(
 
     The change in each gap from the first model has a paired interval.
     """
-    from trustskin_core.comparison.comparison import ONE_MODEL
+    from trustskin_core.questions.comparison.comparison import ONE_MODEL
 
     rules, opened = given.rules, ts.Study.open(study)
     if len(opened.models) < 2:

@@ -9,8 +9,8 @@ from trustskin_core.cli import options
 from trustskin_core.cli.auditing import print_answer
 
 if TYPE_CHECKING:
-    from trustskin_core.explanations.faithfulness import Faithfulness
-    from trustskin_core.explanations.probe import Probe
+    from trustskin_core.questions.explanations.faithfulness import Faithfulness
+    from trustskin_core.questions.explanations.probe import Probe
 
 Method = Annotated[
     str | None, Option(metavar="M", help="Whose maps. Default: gradcam, else the study's first.")

@@ -7,9 +7,9 @@ from typer import Option
 import trustskin_core as ts
 from trustskin_core.cli import options
 from trustskin_core.errors import InputError, counted
-from trustskin_core.files import new_file
 from trustskin_core.output.terminal import print_line
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import new_file
+from trustskin_core.runtime.progress import notice
 
 
 def report(

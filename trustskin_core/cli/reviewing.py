@@ -7,8 +7,8 @@ from typer import Option
 import trustskin_core as ts
 from trustskin_core.cli import options
 from trustskin_core.errors import InputError, counted
-from trustskin_core.files import new_file
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import new_file
+from trustskin_core.runtime.progress import notice
 
 LeaveOut = Annotated[
     str | None,

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import trustskin_core as ts
 from trustskin_core.cli import measuring, model_options, options, viewing
 from trustskin_core.errors import InputError
-from trustskin_core.serving import LOOPBACK
+from trustskin_core.runtime.serving import LOOPBACK
 from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.columns import parse_choices
 
@@ -131,9 +131,9 @@ def run(
 
 
 def _print_finding(study: "ts.Study", model: str, split: str | None) -> None:
-    from trustskin_core.fairness.caveats import nothing_to_audit
     from trustskin_core.output.sections import Level, Verdict, View
     from trustskin_core.output.terminal import print_items
+    from trustskin_core.questions.gaps.caveats import nothing_to_audit
     from trustskin_core.report.summary import finding_items
 
     try:

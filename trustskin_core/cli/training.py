@@ -7,9 +7,9 @@ from typer import Option
 import trustskin_core as ts
 from trustskin_core.cli import options
 from trustskin_core.errors import InputError, counted
-from trustskin_core.files import new_file
 from trustskin_core.output.terminal import print_items, print_json
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import new_file
+from trustskin_core.runtime.progress import notice
 
 _STRATEGIES = "none,oversample,undersample,reweight,augment,dro"
 
@@ -150,9 +150,9 @@ def mitigate(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Compare ways to balance training over several seeds. A stopped run resumes."""
-    from trustskin_core.mitigation.mitigation import Mitigation
-    from trustskin_core.mitigation.stored_runs import StoredRuns
     from trustskin_core.output.sections import View
+    from trustskin_core.questions.mitigation.mitigation import Mitigation
+    from trustskin_core.questions.mitigation.stored_runs import StoredRuns
     from trustskin_core.stats.gaps import check_gap
     from trustskin_core.study.tone_sources import under_tone
 

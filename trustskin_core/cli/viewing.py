@@ -13,10 +13,16 @@ from urllib.parse import quote
 
 from typer import Argument, Option
 
-from trustskin_core.bundle import APP
 from trustskin_core.errors import InputError
-from trustskin_core.progress import notice
-from trustskin_core.serving import LOOPBACK, STUDY_VARIABLE, WRITABLE_VARIABLE, is_loopback, token
+from trustskin_core.runtime.bundle import APP
+from trustskin_core.runtime.progress import notice
+from trustskin_core.runtime.serving import (
+    LOOPBACK,
+    STUDY_VARIABLE,
+    WRITABLE_VARIABLE,
+    is_loopback,
+    token,
+)
 
 USUAL_PORTS = range(8501, 8601)
 Port = Annotated[

@@ -9,9 +9,9 @@ from trustskin_core.datasets.layouts import LAYOUTS
 from trustskin_core.datasets.layouts.layout import NOT_LISTED, SET_ASIDE, Contents, Layout
 from trustskin_core.datasets.sources import Source, open_source
 from trustskin_core.errors import InputError, counted, examples, unknown
-from trustskin_core.files import StrPath
-from trustskin_core.limits import check_rows
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import StrPath
+from trustskin_core.runtime.limits import check_rows
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.names import in_usual_order, parse_classes
 from trustskin_core.tables.table import Table, TableFile
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from trustskin_core.errors import InputError
-from trustskin_core.files import atomic
+from trustskin_core.runtime.files import atomic
 
 TIMEOUT_SECONDS = 15
 SECONDS_BETWEEN_TRIES = (0.5, 1.5, 4.0)

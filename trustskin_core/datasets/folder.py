@@ -8,7 +8,7 @@ from typing import IO
 from urllib.parse import unquote_to_bytes
 
 from trustskin_core.datasets.listing import Listing, is_hidden, list_files
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 
 
 @dataclass(frozen=True)

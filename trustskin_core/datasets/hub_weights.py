@@ -8,7 +8,7 @@ from pathlib import Path
 
 from trustskin_core.datasets.hub import hub_client
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath, atomic
+from trustskin_core.runtime.files import StrPath, atomic
 
 TENSORS, CONFIG = "model.safetensors", "config.json"
 

@@ -4,13 +4,13 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO, Protocol
 
+from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError
-from trustskin_core.limits import MOST_ROWS
+from trustskin_core.runtime.limits import MOST_ROWS
 
 # A data set may keep a file of labels beside each photo.
 MOST_FILES = 2 * MOST_ROWS
@@ -35,7 +35,7 @@ class Listing:
         same_name = self._by_name.get(ending.rpartition("/")[2], [])
         return [photo for photo in same_name if f"/{_folded(photo)}".endswith(ending)]
 
-    @cached_property
+    @lazy
     def _by_name(self) -> dict[str, list[str]]:
         by_name = defaultdict(list)
         for photo in self.photos:

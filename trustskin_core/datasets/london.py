@@ -9,8 +9,8 @@ import pandas as pd
 
 from trustskin_core.datasets.downloads import DownloadError, fetch
 from trustskin_core.errors import InputError, examples
-from trustskin_core.files import StrPath, atomic
-from trustskin_core.progress import progress
+from trustskin_core.runtime.files import StrPath, atomic
+from trustskin_core.runtime.progress import progress
 
 SOURCE = (
     "https://raw.githubusercontent.com/debruine/webmorphR.stim/"

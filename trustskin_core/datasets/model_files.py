@@ -9,7 +9,7 @@ import pooch
 
 from trustskin_core.datasets.downloads import DownloadError, fetch
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath
+from trustskin_core.runtime.files import StrPath
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from trustskin_core.datasets.sources import Source, open_source
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath
+from trustskin_core.runtime.files import StrPath
 from trustskin_core.study.manifest import recall
 from trustskin_core.study.study import Study
 

@@ -13,7 +13,7 @@ from trustskin_core.datasets.embedded import place_of, read_embedded
 from trustskin_core.datasets.folder import Folder
 from trustskin_core.datasets.listing import LARGEST_FILE, Files, Listing, TooLargeError
 from trustskin_core.errors import InputError, examples
-from trustskin_core.files import StrPath
+from trustskin_core.runtime.files import StrPath
 
 _FURTHER_FACE = re.compile(r"#[0-9]+$")
 

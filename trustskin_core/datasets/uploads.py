@@ -12,7 +12,7 @@ from pathlib import Path
 
 from trustskin_core.datasets.archive import close_archives
 from trustskin_core.errors import InputError
-from trustskin_core.files import atomic, digest, digest_of_files
+from trustskin_core.runtime.files import atomic, digest, digest_of_files
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import uploads_of
 from trustskin_core.study.manifest import recall

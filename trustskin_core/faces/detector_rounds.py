@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from trustskin_core.datasets.sources import Source, check_seen
-from trustskin_core.dispatch import run_all
 from trustskin_core.faces.remeasuring import ShownFaces
 from trustskin_core.faces.task import Measurer, MeasureTask, Wanted
-from trustskin_core.progress import progress
+from trustskin_core.runtime.dispatch import run_all
+from trustskin_core.runtime.progress import progress
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.schema import Status
 from trustskin_core.study.shards import ShardWriter

@@ -8,11 +8,11 @@ import loky
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.settings import Options
 from trustskin_core.faces.task import Measurer
-from trustskin_core.files import StrPath, existing_file
+from trustskin_core.runtime.files import StrPath, existing_file
+from trustskin_core.runtime.workers import new_pool
 from trustskin_core.study.box import Box
 from trustskin_core.study.manifest import Settings
 from trustskin_core.study.schema import Status
-from trustskin_core.workers import new_pool
 
 IDLE_SECONDS = 300
 

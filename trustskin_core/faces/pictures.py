@@ -5,12 +5,12 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw
 
+from trustskin_core.compute import cached
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError
 from trustskin_core.faces.decode import NotDecodedError, Picture, decode
-from trustskin_core.files import digest
-from trustskin_core.memo import memoised
+from trustskin_core.runtime.files import digest
 from trustskin_core.study.box import Box
 from trustskin_core.study.study import Study
 
@@ -35,7 +35,7 @@ def in_its_photo(study: Study, row: int) -> bytes | None:
     return _jpeg(image)
 
 
-@memoised(8)
+@cached(8)
 def large_portrait(study: Study, row: int) -> bytes | None:
     """What the thumbnail shows, larger if the photo is still there."""
     box = study.boxes(np.array([row]))[0]
@@ -45,7 +45,7 @@ def large_portrait(study: Study, row: int) -> bytes | None:
     return _jpeg(Image.fromarray(picture.crop(box.portrait(), (SIDE, SIDE))))
 
 
-@memoised()
+@cached()
 def photos_of(study: Study) -> Source | None:
     try:
         return find_photos(study, None)

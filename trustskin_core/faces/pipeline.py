@@ -18,7 +18,7 @@ from trustskin_core.faces.quality import assess, sharpness
 from trustskin_core.faces.search import FIRST_LOOK, PORTRAIT_SIDE, Search
 from trustskin_core.faces.subject import Subject, find_subject
 from trustskin_core.faces.white_balance import balanced
-from trustskin_core.files import digest
+from trustskin_core.runtime.files import digest
 from trustskin_core.study.box import Box
 from trustskin_core.study.manifest import Settings
 from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, PARTLY_COVERED, Status

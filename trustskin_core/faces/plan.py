@@ -9,7 +9,7 @@ import pandas as pd
 from trustskin_core.datasets.dataset import Dataset
 from trustskin_core.datasets.layouts.layout import SET_ASIDE
 from trustskin_core.errors import InputError, counted, unknown
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.label_sources import LAYOUT, table_name
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.study import EVERY_SPLIT

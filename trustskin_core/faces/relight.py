@@ -10,15 +10,21 @@ import numpy as np
 
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
-from trustskin_core.dispatch import run_all
 from trustskin_core.errors import InputError, counted
 from trustskin_core.faces.decode import decode
 from trustskin_core.faces.search import FIRST_LOOK
 from trustskin_core.faces.task import Measurer
-from trustskin_core.files import StrPath, digest
-from trustskin_core.measurement.lighting import Lighting, judge_lighting
-from trustskin_core.measurement.trials import LIGHTING_SPLIT, RECORDED, SIMULATED, find_trials
-from trustskin_core.progress import notice, progress
+from trustskin_core.questions.measurement.lighting import Lighting, judge_lighting
+from trustskin_core.questions.measurement.trials import (
+    LIGHTING_SPLIT,
+    RECORDED,
+    SIMULATED,
+    find_trials,
+)
+from trustskin_core.runtime.dispatch import run_all
+from trustskin_core.runtime.files import StrPath, digest
+from trustskin_core.runtime.progress import notice, progress
+from trustskin_core.runtime.workers import worker_count
 from trustskin_core.study.box import Box
 from trustskin_core.study.relit import relit_shards
 from trustskin_core.study.schema import MEASURE_VERSION
@@ -26,7 +32,6 @@ from trustskin_core.study.study import Study, as_study, stored_folder, updated
 from trustskin_core.tone import values
 from trustskin_core.tone.light import CHANGED_LIGHTS, REFERENCE_LIGHT
 from trustskin_core.tone.rules import Rules
-from trustskin_core.workers import worker_count
 
 USUAL_FACES = 300
 # The face is decoded this large, and shown with this much around it.

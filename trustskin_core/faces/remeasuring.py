@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -10,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.files import atomic
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import atomic
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study import schema
 from trustskin_core.study.box import Box
 from trustskin_core.study.folder import StudyFolder
@@ -70,7 +70,7 @@ class ShownFaces:
         self._folder = folder
         self._stores = [store for store in ModelStore.all_in(folder) if store.info.input]
 
-    @cached_property
+    @lazy
     def _faces(self) -> pd.DataFrame:
         """Read when the first new row comes, which is before any is stored."""
         return _known_faces(self._folder)

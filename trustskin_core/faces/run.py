@@ -24,10 +24,11 @@ from trustskin_core.faces.store_table import (
     take_labels,
 )
 from trustskin_core.faces.task import TOOLS, Measurer, MeasureTask, Wanted, missing_row
-from trustskin_core.files import StrPath, digest
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import StrPath, digest
+from trustskin_core.runtime.progress import notice
+from trustskin_core.runtime.workers import worker_count
 from trustskin_core.study.folder import StudyFolder, remove
-from trustskin_core.study.manifest import Manifest, recall, remember, tool_versions
+from trustskin_core.study.manifest import Manifest, recall, tool_versions, ways_to
 from trustskin_core.study.provenance import mixture, ways_measured
 from trustskin_core.study.revision import (
     Revision,
@@ -40,7 +41,6 @@ from trustskin_core.study.schema import Status
 from trustskin_core.study.set_aside import sort_models
 from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.tables.table import TableSource
-from trustskin_core.workers import worker_count
 
 
 def measure(
@@ -118,7 +118,7 @@ def measure(
     manifest = stored or Manifest(0, settings, tools=tool_versions(*TOOLS))
     manifest = replace(
         manifest,
-        photos=remember(task.source.path, folder.path),
+        photos=ways_to(task.source.path, folder.path),
         note=manifest.note if note is None else note,
     )
 
@@ -165,7 +165,7 @@ def measure_again(
         assert manifest.settings is not None
         _check_same_photos(manifest, folder, source)
         task = MeasureTask(Measurer.using(manifest.settings.detector, manifest.settings), source)
-        manifest = replace(manifest, photos=remember(source.path, folder.path))
+        manifest = replace(manifest, photos=ways_to(source.path, folder.path))
         plan = Plan(pd.DataFrame(index=opened.images))
         return _carry_out(revision, manifest, task, plan, worker_count(workers), scheduler)
 

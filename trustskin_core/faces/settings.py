@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from trustskin_core.datasets.model_files import FACE_LANDMARKER
 from trustskin_core.errors import InputError, unknown
 from trustskin_core.faces.detectors import DETECTORS
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.manifest import PaperRanges, Settings
 from trustskin_core.study.schema import MASKS
 from trustskin_core.tone import values

@@ -9,7 +9,7 @@ import pandas as pd
 from trustskin_core.datasets.dataset import open_dataset
 from trustskin_core.errors import InputError
 from trustskin_core.faces.plan import plan_run
-from trustskin_core.progress import noted, notice
+from trustskin_core.runtime.progress import noted, notice
 from trustskin_core.study.from_tables import PREDICTION_ROLES
 from trustskin_core.study.imported import IMPORT_ROLES, read_imported
 from trustskin_core.study.rating_tables import holds_ratings, read_ratings

@@ -13,7 +13,7 @@ from trustskin_core.models.describe import stated_by_user
 from trustskin_core.models.opening import open_model
 from trustskin_core.models.origin import Origin
 from trustskin_core.models.run import run
-from trustskin_core.progress import noted, waiting
+from trustskin_core.runtime.progress import noted, waiting
 from trustskin_core.study.copy import copy_study
 from trustskin_core.study.from_tables import add_labels, add_predictions
 from trustskin_core.study.model_store import ModelStore

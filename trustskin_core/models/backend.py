@@ -2,7 +2,7 @@
 
 import os
 
-from trustskin_core.heavy import loading
+from trustskin_core.runtime.heavy import loading
 
 # Grad-CAM takes its gradients with TensorFlow, whatever the user's Keras prefers.
 os.environ["KERAS_BACKEND"] = "tensorflow"

@@ -8,15 +8,15 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from trustskin_core.cluster import run_on_cluster
 from trustskin_core.datasets.sources import check_seen, open_source
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.models.answering import Answerer, Answers, Asked, Predicting
 from trustskin_core.models.host import Host, HostLostError, hosting
 from trustskin_core.models.inputs import BATCH, UNREAD, PassedOver, cuts, decodable, over_tones
 from trustskin_core.models.runner import Runner
-from trustskin_core.progress import notice
-from trustskin_core.workers import SECONDS_PER_BATCH
+from trustskin_core.runtime.cluster import run_on_cluster
+from trustskin_core.runtime.progress import notice
+from trustskin_core.runtime.workers import SECONDS_PER_BATCH
 
 # In a smaller study, a faster runtime would not repay the seconds that it takes to set up.
 WORTH_SPEEDING_UP = 400

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from trustskin_core.cohorts.cohort import Cohort, select_cohort
+from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError
-from trustskin_core.explanations.sample import spread_over_tones
-from trustskin_core.fairness.caveats import nothing_to_audit
-from trustskin_core.fairness.cohort import Cohort, select_cohort
-from trustskin_core.files import StrPath
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.model import Model, Predicted
 from trustskin_core.models.origin import ModelSource
 from trustskin_core.models.runner import Runner
-from trustskin_core.progress import progress
+from trustskin_core.questions.explanations.sample import spread_over_tones
+from trustskin_core.questions.gaps.caveats import nothing_to_audit
+from trustskin_core.runtime.files import StrPath
+from trustskin_core.runtime.progress import progress
 from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.shards import Shards
 from trustskin_core.study.study import Study, stored_folder
@@ -46,7 +46,7 @@ class Experiment:
     photos: StrPath | None
     workers: int | None
 
-    @cached_property
+    @lazy
     def _runner(self) -> Runner:
         return Runner.of(
             self.study,
@@ -56,12 +56,12 @@ class Experiment:
             workers=self.workers,
         )
 
-    @cached_property
+    @lazy
     def store(self) -> ModelStore:
         stored_folder(self.study)
         return self.study.model_store(self.model_name) if self.model is None else self._runner.store
 
-    @cached_property
+    @lazy
     def cohort(self) -> Cohort:
         cohort = select_cohort(self.study, self.store.info.name, self.split)
         if reason := nothing_to_audit(cohort):

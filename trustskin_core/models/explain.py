@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted
-from trustskin_core.explanations.sample import in_turns
-from trustskin_core.files import StrPath, existing_file
 from trustskin_core.models.explainers import METHODS, SLOW_METHOD, Options
 from trustskin_core.models.explainers.minplus import FEWEST_PASSES, MOST_PASSES
 from trustskin_core.models.imported_maps import import_maps
@@ -13,7 +11,9 @@ from trustskin_core.models.inputs import check_photos_present
 from trustskin_core.models.make_maps import make_maps
 from trustskin_core.models.origin import ModelSource
 from trustskin_core.models.runner import Runner
-from trustskin_core.progress import notice
+from trustskin_core.questions.explanations.sample import in_turns
+from trustskin_core.runtime.files import StrPath, existing_file
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.study import Study, stored_folder, updated
 from trustskin_core.tone import values
 from trustskin_core.tone.groups import assign_groups

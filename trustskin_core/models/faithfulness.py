@@ -12,14 +12,14 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from trustskin_core.errors import InputError
-from trustskin_core.explanations.faithfulness import Faithfulness
-from trustskin_core.explanations.stored_maps import chosen_maps
-from trustskin_core.files import StrPath
 from trustskin_core.models.experiment import USUAL_FACES, Experiment, predict_versions, sample_size
 from trustskin_core.models.frame import turned
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import ModelSource
+from trustskin_core.questions.explanations.faithfulness import Faithfulness
+from trustskin_core.questions.explanations.stored_maps import chosen_maps
+from trustskin_core.runtime.files import StrPath
 from trustskin_core.study.experiments import AT_RANDOM, BY_MAP, DELETED, deletion_shards
 from trustskin_core.study.maps import Maps
 from trustskin_core.study.study import Study, as_study

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from trustskin_core.faces.decode import Picture, decode
-from trustskin_core.heavy import loading
+from trustskin_core.runtime.heavy import loading
 from trustskin_core.study.box import Box
 from trustskin_core.study.model_store import ModelInput
 

@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 from loky.backend import get_context
 
 from trustskin_core.errors import InputError
-from trustskin_core.progress import noted, notice
-from trustskin_core.workers import start_worker
+from trustskin_core.runtime.progress import noted, notice
+from trustskin_core.runtime.workers import start_worker
 
 IDLE_SECONDS = 300.0
 Result = TypeVar("Result")

@@ -12,9 +12,9 @@ from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.faces.decode import NotDecodedError
 from trustskin_core.faces.face import POINTS
-from trustskin_core.files import digest
 from trustskin_core.models.frame import Frame
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import digest
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.box import Box
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.study import Study, stored_folder

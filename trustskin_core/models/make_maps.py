@@ -13,7 +13,7 @@ from trustskin_core.models.explainers import SLOW_METHOD, Explainer, Options, ex
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.map_rows import rows_of_batch
 from trustskin_core.models.runner import Runner, under_way
-from trustskin_core.progress import notice, progress
+from trustskin_core.runtime.progress import notice, progress
 
 
 @dataclass(frozen=True, eq=False)

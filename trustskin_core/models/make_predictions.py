@@ -8,7 +8,7 @@ import pandas as pd
 from trustskin_core.models.batch_answers import batch_answers
 from trustskin_core.models.explainers import GRAD_CAM
 from trustskin_core.models.runner import Runner, under_way
-from trustskin_core.progress import progress
+from trustskin_core.runtime.progress import progress
 
 
 def make_predictions(

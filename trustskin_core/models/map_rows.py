@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from trustskin_core.explanations.aligned_face import placing
 from trustskin_core.models.explainers.grids import stored_form
 from trustskin_core.models.frame import Frame, turned
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.regions import has_outlines, has_points, outlines, region_codes
+from trustskin_core.questions.explanations.aligned_face import placing
 from trustskin_core.study.box import Box
 from trustskin_core.study.maps import Map
 from trustskin_core.study.schema import AREAS, REGIONS, SHARES

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, softmax
 
+from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError
 from trustskin_core.faces.face import POINTS
 from trustskin_core.models.classifier import Classifier, cause_of
@@ -47,7 +47,7 @@ class Model:
     def _outputs(self) -> int:
         return len(self._own_classes) + len(self.input.ignored)
 
-    @cached_property
+    @lazy
     def _codes(self) -> np.ndarray:
         """The place among `classes` of each of the classifier's own."""
         return np.array([self.classes.index(name) for name in self.renamed.values()])
@@ -116,7 +116,7 @@ class Model:
         outputs = np.delete(np.arange(self._outputs), self.input.ignored)
         return outputs[classes.clip(0)], np.ones(classes.shape, np.float32)
 
-    @cached_property
+    @lazy
     def has_one_output(self) -> bool:
         return len(self._own_classes) == 2 and self._trial((1,)).size == 1
 
@@ -130,7 +130,7 @@ class Model:
         second = scores if self._is_squashed else expit(scores)
         return np.hstack([1 - second, second])
 
-    @cached_property
+    @lazy
     def _is_squashed(self) -> bool:
         """A batch of logits may well lie between 0 and 1, but not those of extreme images."""
         return _within_0_and_1(self._trial((1, -1, 30, -30, 1000, -1000)))

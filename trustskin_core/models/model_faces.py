@@ -16,7 +16,6 @@ from trustskin_core.errors import InputError, counted
 from trustskin_core.faces.one_photo import measure_with
 from trustskin_core.faces.settings import Options
 from trustskin_core.faces.task import parse_box
-from trustskin_core.files import StrPath
 from trustskin_core.models.classifier import Stated
 from trustskin_core.models.describe import Numbers, stated_by_user
 from trustskin_core.models.frame import Frame
@@ -24,7 +23,8 @@ from trustskin_core.models.inputs import batches, decodable, evenly, over_tones
 from trustskin_core.models.model import in_channels
 from trustskin_core.models.opening import open_model
 from trustskin_core.models.origin import ModelSource, Origin
-from trustskin_core.progress import noted
+from trustskin_core.runtime.files import StrPath
+from trustskin_core.runtime.progress import noted
 from trustskin_core.study.box import Box
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.model_store import ModelInfo, ModelInput

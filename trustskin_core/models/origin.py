@@ -6,19 +6,19 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
 
+from trustskin_core.compute import lazy
 from trustskin_core.datasets.hub import HUB, fetch_classifier
 from trustskin_core.datasets.named_models import NAMED_MODELS, NamedModel, named, recognised
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath, digest_of_files
 from trustskin_core.models.card import Card
 from trustskin_core.models.classifier import Classifier
-from trustskin_core.progress import notice
-from trustskin_core.study.manifest import remember
+from trustskin_core.runtime.files import StrPath, digest_of_files
+from trustskin_core.runtime.progress import notice
+from trustskin_core.study.manifest import ways_to
 
 # A name, ours or Hugging Face's; a file or folder; a Keras model, torch module or function.
 ModelSource = StrPath | Callable[..., Any]
@@ -80,13 +80,13 @@ class Origin:
         _loader(parts[0])
         return cls(default_name(model), parts, path, published=recognised(path))
 
-    @cached_property
+    @lazy
     def digest(self) -> str:
         if self.path is None:
             return IN_MEMORY
         return digest_of_files(file for part in self.parts for file in _files(part))
 
-    @cached_property
+    @lazy
     def cards(self) -> tuple[Card, ...]:
         """None at all for a model from elsewhere."""
         if self.path is None:
@@ -115,7 +115,7 @@ class Origin:
         """How a study finds the model again."""
         if self.path is None:
             return ()
-        return (self.on_hub,) if self.on_hub else remember(self.path, study)
+        return (self.on_hub,) if self.on_hub else ways_to(self.path, study)
 
     def load(self, part: int = 0) -> Classifier:
         model = self.parts[part]

@@ -8,7 +8,6 @@ import numpy as np
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, counted
-from trustskin_core.files import StrPath
 from trustskin_core.models.describe import Numbers, stated_by_user
 from trustskin_core.models.inputs import check_photos_present, decodable
 from trustskin_core.models.make_predictions import make_predictions
@@ -16,13 +15,14 @@ from trustskin_core.models.opening import Opened, open_model
 from trustskin_core.models.origin import ModelSource, Origin
 from trustskin_core.models.runner import Runner
 from trustskin_core.models.unpadding import redo_unpadded
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import StrPath
+from trustskin_core.runtime.progress import notice
+from trustskin_core.runtime.workers import worker_count
 from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.padding import padding_warning
 from trustskin_core.study.study import Study, stored_folder, updated
 from trustskin_core.study.training_overlap import overlap_warning
-from trustskin_core.workers import worker_count
 
 
 def predict(

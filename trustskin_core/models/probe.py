@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from trustskin_core.errors import InputError
-from trustskin_core.explanations.probe import Probe
-from trustskin_core.files import StrPath
 from trustskin_core.models.experiment import USUAL_FACES, Experiment, predict_versions, sample_size
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import ModelSource
 from trustskin_core.models.recolour import edits, relit
-from trustskin_core.progress import notice
+from trustskin_core.questions.explanations.probe import Probe
+from trustskin_core.runtime.files import StrPath
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.experiments import probe_shards
 from trustskin_core.study.study import Study, as_study
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image, ImageDraw
 
-from trustskin_core.explanations import aligned_face
 from trustskin_core.faces.face import Face
+from trustskin_core.questions.explanations import aligned_face
 from trustskin_core.study.box import Box
 from trustskin_core.study.schema import REGIONS
 

@@ -16,7 +16,6 @@ from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import open_source
 from trustskin_core.errors import InputError, examples
 from trustskin_core.faces.run import measure, measure_again
-from trustskin_core.files import StrPath, existing_file
 from trustskin_core.models.classifier import Stated
 from trustskin_core.models.describe import Numbers, stated_by_user
 from trustskin_core.models.explain import explain, unexplained
@@ -24,7 +23,9 @@ from trustskin_core.models.explainers import GRAD_CAM
 from trustskin_core.models.opening import Opened, open_model
 from trustskin_core.models.origin import ModelSource, Origin
 from trustskin_core.models.predict import add_model, check_runs_on
-from trustskin_core.progress import noted, notice, together, waiting
+from trustskin_core.runtime.files import StrPath, existing_file
+from trustskin_core.runtime.progress import noted, notice, together, waiting
+from trustskin_core.runtime.workers import worker_count
 from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.from_tables import PredictionTable
@@ -33,7 +34,6 @@ from trustskin_core.study.model_store import MAP_OPTIONS, ModelStore
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
 from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.table import TableSource
-from trustskin_core.workers import worker_count
 
 LONDON = "london"
 _REPLACE = "Add --overwrite to replace them. Other models, ratings, marks and corrections are kept."

@@ -12,15 +12,15 @@ from trustskin_core.datasets.hub import HUB
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath
 from trustskin_core.models.classifier import Classifier
 from trustskin_core.models.inputs import BATCH, Batch, PassedOver, cuts, over_tones, read_ahead
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import IN_MEMORY, ModelSource, Origin
+from trustskin_core.runtime.files import StrPath
+from trustskin_core.runtime.workers import worker_count
 from trustskin_core.study.manifest import recall
 from trustskin_core.study.model_store import ModelInfo, ModelInput, ModelStore
 from trustskin_core.study.study import Study, stored_folder
-from trustskin_core.workers import worker_count
 
 # More than rounding differs between devices, and far less than two models do.
 _SAME_PROBABILITY = 2e-3

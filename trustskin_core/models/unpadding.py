@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.files import draft_of
 from trustskin_core.models.experiment import run_trial
 from trustskin_core.models.explainers import METHODS, Options
 from trustskin_core.models.faithfulness import deletion_tested
@@ -17,7 +16,8 @@ from trustskin_core.models.make_maps import make_maps
 from trustskin_core.models.make_predictions import make_predictions
 from trustskin_core.models.probe import probed
 from trustskin_core.models.runner import Runner
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import draft_of
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.experiments import deletion_shards, probe_shards
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.maps import Maps, map_methods

@@ -1,12 +1,19 @@
 """Results as plain JSON values. What is undefined is None."""
 
-from dataclasses import fields, is_dataclass
+from dataclasses import field, fields, is_dataclass
 from typing import Any
 
 import numpy as np
 
 from trustskin_core.tone.rules import Rules
 from trustskin_core.version import __version__
+
+_IN_JSON = "in JSON"
+
+
+def not_in_json(**options: Any) -> Any:
+    """A result's field that only its description needs. The options are those of `field`."""
+    return field(metadata={_IN_JSON: False}, **options)
 
 
 def header(
@@ -35,7 +42,11 @@ def plain_values(value: Any) -> Any:
     {'ci': [0.5, None], 'n': [0, 1]}
     """
     if is_dataclass(value):
-        value = {each.name: getattr(value, each.name) for each in fields(value)}
+        value = {
+            each.name: getattr(value, each.name)
+            for each in fields(value)
+            if each.metadata.get(_IN_JSON, True)
+        }
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):

@@ -6,7 +6,8 @@ from enum import IntEnum
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
 
-from trustskin_core.memo import lazy
+from trustskin_core.compute import lazy
+from trustskin_core.errors import Message
 from trustskin_core.output.table import Table
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from trustskin_core.study.study import Study
 
 Option = TypeVar("Option")
+Value = TypeVar("Value")
 Colour = Literal["gray", "orange", "red"]
 
 
@@ -58,11 +60,15 @@ class Caveat(NamedTuple):
     text: str
 
 
-class Note(str):
+class Note(Message):
     """Small print."""
 
 
-class Missing(str):
+class Working(Note):
+    """It stands in for a result that a page has not waited for."""
+
+
+class Missing(Message):
     """What would supply a section. Only a page shows it: a report leaves the section out."""
 
     work: tuple[str, Mapping[str, Any]] | None = None
@@ -122,6 +128,10 @@ class View:
 
     def number(self, name: str, label: str, default: float, steps: Sequence[float]) -> float:
         return self.chosen.get(name, default)
+
+    def computed(self, compute: Callable[[], Value]) -> Value:
+        """The result of `compute`. A page defers its slow parts, and is drawn again later."""
+        return compute()
 
     def ready(self, owner: object, name: str, work: Callable[[], object]) -> bool:
         """Whether to use the results of slow `work` now. A page does it after the redraw."""

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from trustskin_core.memo import memoised
+from trustskin_core.compute import cached
 from trustskin_core.tone.colour import Colours
 
 MOST_POINTS = 3000
 
 
-@memoised()
+@cached()
 def drawn_faces(colours: Colours) -> np.ndarray:
     """All faces if they are few. Otherwise crowded cells are thinned and rare colours are kept."""
     return thin(colours.hue, colours.lightness)

@@ -6,26 +6,26 @@ from typing import Any
 
 import pandas as pd
 
-from trustskin_core.comparison.comparison import Comparison, shared_cohorts
-from trustskin_core.fairness.audit import CohortAudit
-from trustskin_core.fairness.caveats import nothing_to_audit
-from trustskin_core.fairness.cohort import select_cohort
-from trustskin_core.fairness.pairs import checked_adjust, checked_contrast
-from trustskin_core.fairness.sentences import model_sentence
-from trustskin_core.fairness.tables import group_table
-from trustskin_core.files import StrPath
-from trustskin_core.memo import lazy, memoised
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.cohort import select_cohort
+from trustskin_core.compute import cached, lazy
 from trustskin_core.output.sections import Caveat, Section, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.table_files import as_frame
+from trustskin_core.questions.comparison.comparison import Comparison, shared_cohorts
+from trustskin_core.questions.gaps.caveats import nothing_to_audit
+from trustskin_core.questions.gaps.pairs import checked_adjust, checked_contrast
+from trustskin_core.questions.gaps.sentences import model_sentence
+from trustskin_core.questions.gaps.tables import group_table
+from trustskin_core.questions.thresholds.sensitivity import Thresholds, thresholds_of
 from trustskin_core.report.audit_json import audit_dict
 from trustskin_core.report.sections import audit_sections
 from trustskin_core.report.summary import warnings
+from trustskin_core.runtime.files import StrPath
 from trustskin_core.stats.draws import DRAWS
 from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.study.conditions import conditions
 from trustskin_core.study.study import Study, as_study
-from trustskin_core.thresholds.sensitivity import Thresholds, thresholds_of
 from trustskin_core.tone import values
 from trustskin_core.tone.rules import Rules, as_rules
 
@@ -109,7 +109,7 @@ def audit(
 
 
 # A loop over rules then shares the faces, and all that was worked out from them.
-_cohort = memoised(4)(select_cohort)
+_cohort = cached(4)(select_cohort)
 
 
 def compare(

@@ -3,25 +3,25 @@
 from dataclasses import asdict
 from typing import Any
 
-from trustskin_core.fairness.audit import CohortAudit, MethodAudit
-from trustskin_core.fairness.calibration import Calibration, calibration
-from trustskin_core.fairness.departures import departures
-from trustskin_core.fairness.evidence import Evidence
-from trustskin_core.fairness.pairs import adjusted_for, contrast_for
-from trustskin_core.fairness.power import faces_needed
-from trustskin_core.fairness.uncertainty import Uncertainty
-from trustskin_core.measurement.methods import agreement_dict
-from trustskin_core.measurement.raters import ratings_dict
-from trustskin_core.measurement.reliability import reliability_dict
-from trustskin_core.measurement.skin_or_light import skin_or_light
+from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
+from trustskin_core.cohorts.evidence import Evidence
+from trustskin_core.cohorts.uncertainty import Uncertainty
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import View
+from trustskin_core.questions.gaps.calibration import Calibration, calibration
+from trustskin_core.questions.gaps.departures import departures
+from trustskin_core.questions.gaps.pairs import adjusted_for, contrast_for
+from trustskin_core.questions.gaps.power import faces_needed
+from trustskin_core.questions.measurement.methods import agreement_dict
+from trustskin_core.questions.measurement.reliability import reliability_dict
+from trustskin_core.questions.measurement.skin_or_light import skin_or_light
+from trustskin_core.questions.ratings.raters import ratings_dict
+from trustskin_core.questions.thresholds.search import Searched
+from trustskin_core.questions.thresholds.sensitivity import thresholds_of, was_tuned
 from trustskin_core.report.summary import finding, warnings
 from trustskin_core.stats.gaps import CLASS_RATES
 from trustskin_core.stats.intervals import MetricIntervals
 from trustskin_core.stats.metrics import METRICS, Metrics, defined
-from trustskin_core.thresholds.search import Searched
-from trustskin_core.thresholds.sensitivity import thresholds_of, was_tuned
 
 
 def audit_dict(result: CohortAudit) -> dict[str, Any]:

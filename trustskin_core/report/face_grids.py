@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
-from trustskin_core.explanations.overlay import overlay
-from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.output.sections import Item, Plot, View
 from trustskin_core.output.style import OVERRIDE_COLOUR, figure, literal, words
+from trustskin_core.questions.explanations.overlay import overlay
 from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE, SWEPT_MEASURES
 

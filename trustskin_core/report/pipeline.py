@@ -4,8 +4,8 @@ from textwrap import shorten, wrap
 
 import plotly.graph_objects as go
 
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
-from trustskin_core.fairness.audit import CohortAudit
 from trustskin_core.output.style import GUIDE_COLOUR, figure, literal, translucent, words
 from trustskin_core.output.table import Table
 from trustskin_core.study.manifest import tool_versions, tools_text

@@ -1,10 +1,10 @@
 """The methods paragraph and the limits, written for one audit."""
 
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
-from trustskin_core.fairness.audit import CohortAudit
-from trustskin_core.fairness.departures import DETECTOR_TITLES
-from trustskin_core.measurement.measuring_notes import uncorrected
-from trustskin_core.measurement.raters import rating_method
+from trustskin_core.questions.gaps.departures import DETECTOR_TITLES
+from trustskin_core.questions.measurement.measuring_notes import uncorrected
+from trustskin_core.questions.ratings.raters import rating_method
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.provenance import FIRST_VERSION, ways_measured
 from trustskin_core.study.training_overlap import shared_data_set

@@ -5,23 +5,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from trustskin_core.errors import InputError
-from trustskin_core.explanations.sections import attention_of
-from trustskin_core.explanations.stored_maps import no_maps
-from trustskin_core.fairness import calibration as calibrating
-from trustskin_core.fairness import power as powering
-from trustskin_core.fairness.caveats import errors, nothing_to_audit
-from trustskin_core.fairness.slices import slices_dict, slices_section
-from trustskin_core.files import StrPath
-from trustskin_core.measurement.methods import agreement_dict, methods_section
-from trustskin_core.measurement.sources import sources_dict, sources_section
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import Item, View
 from trustskin_core.output.shown import Shown
+from trustskin_core.questions.explanations.sections import attention_of
+from trustskin_core.questions.explanations.stored_maps import no_maps
+from trustskin_core.questions.gaps import calibration as calibrating
+from trustskin_core.questions.gaps import power as powering
+from trustskin_core.questions.gaps.caveats import errors, nothing_to_audit
+from trustskin_core.questions.gaps.slices import slices_dict, slices_section
+from trustskin_core.questions.measurement.methods import agreement_dict, methods_section
+from trustskin_core.questions.measurement.sources import sources_dict, sources_section
+from trustskin_core.questions.thresholds.sections import each_threshold
+from trustskin_core.questions.thresholds.smooth import REACH, smooth_curves
 from trustskin_core.report.audit import Audit, audit
+from trustskin_core.runtime.files import StrPath
 from trustskin_core.stats.gaps import check_gap
 from trustskin_core.study.study import Study
-from trustskin_core.thresholds.sections import each_threshold
-from trustskin_core.thresholds.smooth import REACH, smooth_curves
 from trustskin_core.tone.agreement import MEASUREMENT_ERROR
 
 Audited = Audit | Study | StrPath

@@ -11,21 +11,21 @@ from dataclasses import KW_ONLY, dataclass
 from itertools import product
 from pathlib import Path
 
-from trustskin_core.comparison.comparison import compare_with
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError
-from trustskin_core.fairness.audit import CohortAudit
-from trustskin_core.files import StrPath, atomic, new_file, patiently
-from trustskin_core.memo import lazy
 from trustskin_core.output.markup import templates
 from trustskin_core.output.sections import Plot, Section
 from trustskin_core.output.shown import Part, Shown
 from trustskin_core.output.style import caption_of
 from trustskin_core.output.table import Table
 from trustskin_core.output.table_files import as_csv, as_latex, latex_figure
+from trustskin_core.questions.comparison.comparison import compare_with
 from trustskin_core.report import prose
 from trustskin_core.report.earlier_files import FLOATS, earlier_figures, earlier_tables
 from trustskin_core.report.saved_talk import talk_html
 from trustskin_core.report.sections import report_sections
+from trustskin_core.runtime.files import StrPath, atomic, new_file, patiently
 from trustskin_core.stats.gaps import check_gap
 from trustskin_core.version import __version__
 

@@ -3,27 +3,27 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
-from trustskin_core.comparison.comparison import comparison_section
-from trustskin_core.explanations import sections as explanations
-from trustskin_core.fairness import sections as fairness
-from trustskin_core.fairness.audit import CohortAudit
-from trustskin_core.fairness.departures import departure_table
-from trustskin_core.fairness.plots import gap_plots
-from trustskin_core.fairness.sentences import model_sentence
-from trustskin_core.fairness.tables import funnel_table, gap_table, group_table
-from trustskin_core.measurement import reliability, skin_or_light, sources
-from trustskin_core.measurement import sections as measurement
-from trustskin_core.measurement.exclusion import exclusion_section
-from trustskin_core.measurement.raters import ratings_section
-from trustskin_core.measurement.tones import tones_section
-from trustskin_core.mitigation.sections import mitigation_section
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.sections import Item, Level, Plot, Section, Verdict, View, sections_of
+from trustskin_core.questions.comparison.comparison import comparison_section
+from trustskin_core.questions.explanations import sections as explanations
+from trustskin_core.questions.gaps import sections as fairness
+from trustskin_core.questions.gaps.departures import departure_table
+from trustskin_core.questions.gaps.plots import gap_plots
+from trustskin_core.questions.gaps.sentences import model_sentence
+from trustskin_core.questions.gaps.tables import funnel_table, gap_table, group_table
+from trustskin_core.questions.measurement import reliability, skin_or_light, sources
+from trustskin_core.questions.measurement import sections as measurement
+from trustskin_core.questions.measurement.exclusion import exclusion_section
+from trustskin_core.questions.measurement.tones import tones_section
+from trustskin_core.questions.mitigation.sections import mitigation_section
+from trustskin_core.questions.ratings.raters import ratings_section
+from trustskin_core.questions.thresholds import sections as thresholds
+from trustskin_core.questions.thresholds.sections import exploratory_table
+from trustskin_core.questions.thresholds.sensitivity import was_tuned
 from trustskin_core.report.face_grids import faces_section
 from trustskin_core.report.pipeline import pipeline_diagram, version_table
 from trustskin_core.report.summary import causes, finding_items, summary, verdicts, warnings
-from trustskin_core.thresholds import sections as thresholds
-from trustskin_core.thresholds.sections import exploratory_table
-from trustskin_core.thresholds.sensitivity import was_tuned
 from trustskin_core.tone.rules import RATED
 
 Maker = Callable[[CohortAudit, View], Iterable[Item]]

@@ -6,26 +6,30 @@ from itertools import chain
 
 import numpy as np
 
+from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
+from trustskin_core.cohorts.uncertainty import Uncertainty
 from trustskin_core.errors import counted
-from trustskin_core.explanations.sections import probe_caveats
-from trustskin_core.fairness.audit import CohortAudit, MethodAudit
-from trustskin_core.fairness.caveats import caveats, independence
-from trustskin_core.fairness.pair_sections import pair_caveats, pair_verdicts
-from trustskin_core.fairness.plots import accuracy_by_group
-from trustskin_core.fairness.sentences import all_gaps_sentences, standing, the_model
-from trustskin_core.fairness.uncertainty import Uncertainty
-from trustskin_core.measurement.reliability import trust_verdict
-from trustskin_core.measurement.sections import measurement_caveats
-from trustskin_core.measurement.skin_or_light import skin_or_light, slopes_plot, slopes_verdict
-from trustskin_core.mitigation.sections import mitigation_caveats
 from trustskin_core.output.sections import Caveat, Colour, Item, Level, Note, Plot, Verdict, View
 from trustskin_core.output.table import Cell, Estimate, Table, p_text
+from trustskin_core.questions.explanations.sections import probe_caveats
+from trustskin_core.questions.gaps.caveats import caveats, independence
+from trustskin_core.questions.gaps.pair_sections import pair_caveats, pair_verdicts
+from trustskin_core.questions.gaps.plots import accuracy_by_group
+from trustskin_core.questions.gaps.sentences import all_gaps_sentences, standing, the_model
+from trustskin_core.questions.measurement.reliability import trust_verdict
+from trustskin_core.questions.measurement.sections import measurement_caveats
+from trustskin_core.questions.measurement.skin_or_light import (
+    skin_or_light,
+    slopes_plot,
+    slopes_verdict,
+)
+from trustskin_core.questions.mitigation.sections import mitigation_caveats
+from trustskin_core.questions.review.corrections import correction_caveats
+from trustskin_core.questions.thresholds.sections import beside_tuned
 from trustskin_core.report.prose import limits
-from trustskin_core.review.corrections import correction_caveats
 from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.stats.metrics import defined
 from trustskin_core.study import journal
-from trustskin_core.thresholds.sections import beside_tuned
 from trustskin_core.tone.agreement import agreement
 
 _MOST_WARNINGS = 10

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import plotly.graph_objects as go
 
-from trustskin_core.comparison.comparison import ONE_MODEL, compare_with
-from trustskin_core.comparison.plots import accuracy_bars
-from trustskin_core.comparison.standings import standing_items
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import InputError
-from trustskin_core.explanations import sections as explanations
-from trustskin_core.explanations.stored_maps import no_maps
-from trustskin_core.fairness.audit import CohortAudit
-from trustskin_core.fairness.caveats import nothing_to_audit
-from trustskin_core.measurement.methods import agreement_heatmap
-from trustskin_core.measurement.tones import hue_lightness_scatter, ita_histogram
-from trustskin_core.mitigation.sections import SMALL, mitigation_section
 from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
+from trustskin_core.questions.comparison.comparison import ONE_MODEL, compare_with
+from trustskin_core.questions.comparison.plots import accuracy_bars
+from trustskin_core.questions.comparison.standings import standing_items
+from trustskin_core.questions.explanations import sections as explanations
+from trustskin_core.questions.explanations.stored_maps import no_maps
+from trustskin_core.questions.gaps.caveats import nothing_to_audit
+from trustskin_core.questions.measurement.methods import agreement_heatmap
+from trustskin_core.questions.measurement.tones import hue_lightness_scatter, ita_histogram
+from trustskin_core.questions.mitigation.sections import SMALL, mitigation_section
 from trustskin_core.report.summary import causes, finding_items
 from trustskin_core.tone.agreement import agreement
 

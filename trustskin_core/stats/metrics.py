@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+
+from trustskin_core.compute import lazy
 
 Fraction = tuple[np.ndarray, np.ndarray]
 
@@ -24,25 +25,25 @@ class Rates:
     predicted: np.ndarray
     correct: np.ndarray
 
-    @cached_property
+    @lazy
     def n(self) -> np.ndarray:
         return self.support.sum(axis=-1)
 
-    @cached_property
+    @lazy
     def accuracy(self) -> np.ndarray:
         return ratio(self.correct.sum(axis=-1), self.n)
 
-    @cached_property
+    @lazy
     def recall(self) -> np.ndarray:
         return ratio(self.correct, self.support)
 
-    @cached_property
+    @lazy
     def precision(self) -> np.ndarray:
         """0 for a class that has true examples and is never predicted."""
         missed = (self.predicted == 0) & (self.support > 0)
         return np.where(missed, 0.0, ratio(self.correct, self.predicted))
 
-    @cached_property
+    @lazy
     def f1(self) -> np.ndarray:
         # Only sign-flipped counts can be negative, and they must not bring the divisor to 0.
         either = np.where(self.support > 0, self.support, np.nan) + np.maximum(self.predicted, 0)

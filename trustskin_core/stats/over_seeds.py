@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trustskin_core.memo import lazy
+from trustskin_core.compute import lazy
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.gaps import gap_scores
 from trustskin_core.stats.intervals import Interval, interval

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from trustskin_core.memo import lazy
+from trustskin_core.compute import lazy
 from trustskin_core.stats.draws import ALPHA, Draws
 from trustskin_core.stats.gaps import gap_scores
 from trustskin_core.stats.intervals import Interval

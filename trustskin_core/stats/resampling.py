@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trustskin_core.memo import lazy
+from trustskin_core.compute import lazy
 from trustskin_core.stats.cube import is_sparse
 from trustskin_core.stats.draws import Draws
 from trustskin_core.stats.metrics import Fraction, Margins, Metrics, Rates, ratio

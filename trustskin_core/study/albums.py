@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from trustskin_core.memo import memoised
+from trustskin_core.compute import cached
 from trustskin_core.study.study import Study
 
 SESSION = "session"
@@ -50,7 +50,7 @@ def albums_of(study: Study) -> Albums:
     return _albums(study.as_photographed)
 
 
-@memoised()
+@cached()
 def _albums(study: Study) -> Albums:
     person = _or_alone(pd.factorize(study.labels["subject"].where(study.measured))[0])
     if person.max(initial=-1) + 1 == len(person):

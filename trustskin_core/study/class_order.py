@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import examples
-from trustskin_core.limits import MOST_CLASSES
-from trustskin_core.progress import notice
+from trustskin_core.runtime.limits import MOST_CLASSES
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.study import Study
 from trustskin_core.tables.names import EMOTIONS
 

@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from trustskin_core.compute import cached
 from trustskin_core.errors import InputError, unknown
-from trustskin_core.memo import memoised
 from trustskin_core.study import schema
 from trustskin_core.study.numbers import column_name, numbers_of, numeric_columns
 from trustskin_core.study.study import Study
@@ -78,7 +78,7 @@ def matching(study: Study, where: Iterable[str]) -> np.ndarray:
     return kept
 
 
-@memoised(8)
+@cached(8)
 def _passing(study: Study, condition: Condition) -> np.ndarray:
     name, (sign, wanted) = column_name(study, condition.column), condition.tests[0]
     if sign not in _ORDERS and name in study.labels and name not in numeric_columns(study):

@@ -8,13 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from trustskin_core.errors import InputError, examples
-from trustskin_core.files import StrPath
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import StrPath
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study import journal, schema
 from trustskin_core.study.experiments import deletion_shards, probe_shards
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.label_sources import LabelSources
-from trustskin_core.study.manifest import recall, remember
+from trustskin_core.study.manifest import recall, ways_to
 from trustskin_core.study.maps import map_methods
 from trustskin_core.study.model_store import MAP_OPTIONS, ModelStore
 from trustskin_core.study.ratings import SIMULATED, ratings_of, store_ratings
@@ -276,7 +276,7 @@ class _Copy:
         if found is None:
             return ways[-1:]
         if found == root or not found.is_relative_to(root):
-            return remember(found, self._final)
+            return ways_to(found, self._final)
         files = (
             [found] if found.is_file() else [path for path in found.rglob("*") if path.is_file()]
         )
@@ -284,7 +284,7 @@ class _Copy:
             files = [found / image for image in self._kept["image"][self._kept["digest"] != ""]]
             # An archive or a table of photos cannot be divided, so it stays where it is.
             if not all(file.is_file() for file in files):
-                return remember(found, self._final)
+                return ways_to(found, self._final)
         for file in files:
             self._copy_file(file, root)
         return (found.relative_to(root).as_posix(),)

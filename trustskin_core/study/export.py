@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath
+from trustskin_core.runtime.files import StrPath
 from trustskin_core.study import schema
 from trustskin_core.study.ratings import ratings_of
 from trustskin_core.study.study import Study, as_study

@@ -13,9 +13,9 @@ import filelock
 import pandas as pd
 import pyarrow as pa
 
-from trustskin_core.bundle import DEMO
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath, draft_of, patiently, remove_drafts
+from trustskin_core.runtime.bundle import DEMO
+from trustskin_core.runtime.files import StrPath, draft_of, patiently, remove_drafts
 from trustskin_core.study import schema
 from trustskin_core.study.manifest import Manifest
 from trustskin_core.study.shards import Shards, read_frame, write_parquet

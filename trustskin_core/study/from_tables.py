@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.files import StrPath
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import StrPath
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.folder import StudyFolder, remove
 from trustskin_core.study.imported import Imported, read_imported

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from trustskin_core.errors import InputError
-from trustskin_core.files import digest
+from trustskin_core.runtime.files import digest
 from trustskin_core.study.folder import StudyFolder
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study import schema
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.schema import Status

@@ -8,12 +8,13 @@ import threading
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from trustskin_core.bundle import DEMO
+from trustskin_core.compute import remember
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.files import digest
-from trustskin_core.memo import Memo
+from trustskin_core.runtime.bundle import DEMO
+from trustskin_core.runtime.files import digest
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import home, make_private
 from trustskin_core.study.study import Study, stored_folder
@@ -80,12 +81,12 @@ def files(study: Study, part: str = "") -> list[tuple[Path, int]]:
 
 def kept(read: Callable[[Path], Value], file: Path, version: int) -> Value:
     """What `read` makes of the file, which is read again only when it has changed."""
-    return _memo(file).get(read, version, lambda: read(file))
+    return remember(_owner(file), read, version, lambda: read(file))
 
 
 @lru_cache(maxsize=1024)
-def _memo(file: Path) -> Memo:
-    return Memo()
+def _owner(file: Path) -> SimpleNamespace:
+    return SimpleNamespace()
 
 
 def entries(file: Path, kind: str) -> list[dict[str, Any]]:

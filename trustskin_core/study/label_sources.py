@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from trustskin_core.files import digest
+from trustskin_core.runtime.files import digest
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.shards import read_frame, write_parquet
 from trustskin_core.tables.names import EMOTIONS

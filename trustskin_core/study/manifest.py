@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from trustskin_core.errors import InputError
-from trustskin_core.files import atomic
+from trustskin_core.runtime.files import atomic
 from trustskin_core.version import __version__
 
 FORMAT = 1
@@ -88,7 +88,7 @@ def tools_text(versions: dict[str, str]) -> str:
     return ", ".join(f"{tool} {version}" for tool, version in versions.items())
 
 
-def remember(target: Path, study: Path) -> tuple[str, ...]:
+def ways_to(target: Path, study: Path) -> tuple[str, ...]:
     """Ways to find `target` again: from the study, in case both move, and from the root."""
     target, study = target.resolve(), study.resolve()
     if target.is_relative_to(study):

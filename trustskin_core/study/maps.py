@@ -1,7 +1,6 @@
 """Explanation maps as a study stores them: small grids, each with the box that it covers."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 from zlib import crc32
 
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from trustskin_core.compute import lazy
 from trustskin_core.study import schema
 from trustskin_core.study.box import Box
 from trustskin_core.study.model_store import ModelStore
@@ -92,7 +92,7 @@ class Maps:
     def title(self) -> str:
         return map_title(self._shards.folder.name)
 
-    @cached_property
+    @lazy
     def numbers(self) -> pd.DataFrame:
         """What was measured on each face's map when it was made. NaN where there is none."""
         places = ["shard", "row"]

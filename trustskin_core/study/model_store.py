@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trustskin_core.errors import InputError, examples, unknown
-from trustskin_core.files import patiently
+from trustskin_core.runtime.files import patiently
 from trustskin_core.study import schema
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.framing import Framing

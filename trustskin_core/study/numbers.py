@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+from trustskin_core.compute import cached
 from trustskin_core.errors import InputError, unknown
-from trustskin_core.memo import memoised
 from trustskin_core.study import schema
 from trustskin_core.study.study import Study
 from trustskin_core.tables.table import parse_numbers
@@ -17,7 +17,7 @@ _NEVER_NUMBERS = ("label", "split", "subject")
 _SAMPLE = 1000
 
 
-@memoised()
+@cached()
 def numeric_columns(study: Study) -> tuple[str, ...]:
     """The signals that were measured, then the table's columns that hold only numbers."""
     own = [name for name in study.labels.columns if _table_column(study, name) is not None]
@@ -73,7 +73,7 @@ def _table_column(study: Study, name: str) -> np.ndarray | None:
     return known[name]
 
 
-@memoised()
+@cached()
 def _parsed(study: Study) -> dict[str, np.ndarray | None]:
     return {}
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.files import digest
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import digest
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.ratings import RANDOM, UNNAMED, people_of, ratings_of
 from trustskin_core.study.schema import Status
 from trustskin_core.study.study import EVERY_SPLIT, Study

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from trustskin_core.compute import cached, lazy, remember
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath
-from trustskin_core.memo import lazy, memo_of, memoised
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import StrPath
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study import journal
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.shards import read_parquet, write_parquet
@@ -92,7 +92,7 @@ class Ratings:
         ]
         return self.current[self.current["rater"].isin(names)]
 
-    @memoised(8)
+    @cached(8)
     def votes(self, queue: str = RANDOM) -> pd.DataFrame:
         """The `row`, `person`, `rater` and `monk` of each answer in this queue.
 
@@ -107,7 +107,7 @@ class Ratings:
         both = pd.concat([own, inherited]).drop_duplicates(["row", "rater"])
         return pd.concat([both, shared], ignore_index=True)
 
-    @memoised(8)
+    @cached(8)
     def steps(self, queue: str = RANDOM) -> np.ndarray:
         """Each image's median. `CANNOT_TELL` if no rater could, and NaN if none was asked."""
         votes, (people, names) = self.votes(queue), people_of(self.study)
@@ -141,10 +141,10 @@ def ratings_of(study: Study) -> Ratings:
         sources = journal.files(study, journal.RATINGS)
         if (table := study.folder.ratings).exists():
             sources.insert(0, (table, table.stat().st_mtime_ns))
-    return memo_of(study).get("ratings", sources, lambda: _gather(study, sources))
+    return remember(study, "ratings", sources, lambda: _gather(study, sources))
 
 
-@memoised()
+@cached()
 def people_of(study: Study) -> tuple[np.ndarray, pd.Index]:
     """Each image's place among the subjects' names, or -1, and those names."""
     return pd.factorize(study.labels["subject"])
@@ -173,7 +173,7 @@ def _first_spellings(raters: pd.Series) -> dict[str, str]:
     return {name: first.setdefault(rater_key(name), name) for name in raters.unique()}
 
 
-@memoised()
+@cached()
 def _among_labels(study: Study) -> pd.DataFrame:
     columns = monk_columns(study.labels.columns)
     if not columns:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import counted, examples
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study import journal
 from trustskin_core.study.corrections import COLUMNS, all_corrections, located, proposed_corrections
 from trustskin_core.study.earlier_releases import label_sources_of

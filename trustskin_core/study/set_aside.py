@@ -5,8 +5,8 @@ from functools import partial
 
 import pandas as pd
 
-from trustskin_core.files import patiently
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import patiently
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import read_json
 from trustskin_core.study.model_store import ModelStore

@@ -20,7 +20,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from trustskin_core.errors import InputError
-from trustskin_core.files import atomic
+from trustskin_core.runtime.files import atomic
 
 ROWS_PER_SHARD = 512
 SECONDS_PER_SHARD = 30

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from html import escape
 from typing import Self
 from weakref import WeakKeyDictionary
@@ -10,10 +9,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError, examples, unknown
-from trustskin_core.files import StrPath
-from trustskin_core.limits import check_rows
-from trustskin_core.memo import lazy
+from trustskin_core.runtime.files import StrPath
+from trustskin_core.runtime.limits import check_rows
 from trustskin_core.study import schema
 from trustskin_core.study.box import Box
 from trustskin_core.study.face_columns import STORED, FaceColumns, read_faces, side_by_side
@@ -167,11 +166,11 @@ class Study:
         """How many of the images found are still to be measured."""
         return max(0, self.manifest.found - len(self))
 
-    @cached_property
+    @lazy
     def images(self) -> pd.Index:
         return pd.Index(self.column("image"))
 
-    @cached_property
+    @lazy
     def measured(self) -> np.ndarray:
         return (self.column("status") == schema.Status.OK.value).to_numpy()
 
@@ -180,7 +179,7 @@ class Study:
         """The study whose `colours` are each photo's own, whatever the `tone`."""
         return self.snapshot if self.tone is None else self.tone.photographed
 
-    @cached_property
+    @lazy
     def colours(self) -> Colours:
         """Every image's skin colour under the study's `tone`, NaN where it was not measured."""
         if self.tone is not None:
@@ -199,11 +198,11 @@ class Study:
         in_use[colours] = rows
         return colours
 
-    @cached_property
+    @lazy
     def _colours_in_use(self) -> WeakKeyDictionary[Colours, np.ndarray]:
         return WeakKeyDictionary()
 
-    @cached_property
+    @lazy
     def splits(self) -> tuple[str, ...]:
         return tuple(sorted(self.labels["split"].dropna().unique()))
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import counted
-from trustskin_core.files import digest
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import digest
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study import schema
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.model_store import ModelInfo, Predictions

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import counted, examples
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.model_store import ModelStore, Predictions
 

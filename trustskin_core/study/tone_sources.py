@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from trustskin_core.compute import cached
 from trustskin_core.errors import InputError, counted
-from trustskin_core.memo import memoised
 from trustskin_core.study import schema
 from trustskin_core.study.study import Study, Tone
 from trustskin_core.tables.labels import REFERENCE
@@ -35,7 +35,7 @@ def refusal(study: Study, tone: str) -> str | None:
     return found if isinstance(found, str) else None
 
 
-@memoised(len(TONE_SOURCES))
+@cached(len(TONE_SOURCES))
 def _toned(study: Study, name: str) -> Study | str:
     try:
         tone = _SOURCES[name](study)

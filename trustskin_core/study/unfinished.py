@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from trustskin_core.compute import cached
 from trustskin_core.errors import counted
-from trustskin_core.memo import memoised
 from trustskin_core.study.shards import latest_places
 from trustskin_core.study.study import Study
 
@@ -38,7 +38,7 @@ def still_to_predict(study: Study, model: str, split: str | None = None) -> int:
     return int((waiting & study.in_split(split)).sum()) if waiting.any() else 0
 
 
-@memoised(8)
+@cached(8)
 def _waiting(study: Study, model: str) -> np.ndarray:
     """A split with no prediction at all was left out on purpose, as by `predict --split`."""
     predictions = study.predictions(model)

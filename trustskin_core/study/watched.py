@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath
+from trustskin_core.runtime.files import StrPath
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.study import Study
 

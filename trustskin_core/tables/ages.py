@@ -6,7 +6,7 @@ import re
 import pandas as pd
 
 from trustskin_core.errors import counted
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 
 _MONTHS = {name.lower(): str(number) for number, name in enumerate(calendar.month_abbr)}
 # Of FairFace's bands, only these two can be read as dates.

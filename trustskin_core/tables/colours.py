@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from trustskin_core.errors import InputError, counted
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.table import Table
 from trustskin_core.tone.colour import Colours
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import counted, examples
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.columns import words
 from trustskin_core.tables.names import EMOTIONS, class_name
 from trustskin_core.tables.table import Table

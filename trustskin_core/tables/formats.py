@@ -17,8 +17,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from trustskin_core.errors import InputError, examples
-from trustskin_core.files import decode_text
-from trustskin_core.limits import check_rows, check_table_size
+from trustskin_core.runtime.files import decode_text
+from trustskin_core.runtime.limits import check_rows, check_table_size
 from trustskin_core.tables.columns import count_known
 from trustskin_core.tables.json_rows import is_json, json_frame
 

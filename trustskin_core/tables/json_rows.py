@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from trustskin_core.errors import InputError
-from trustskin_core.limits import check_rows
+from trustskin_core.runtime.limits import check_rows
 from trustskin_core.tables.columns import count_known
 
 _START = re.compile(r'(?:\s*(?:#|//).*\n)*\s*(?:\{\s*["}]|\[\s*(?:[\[\]{]|"[^"\n]*"\s*[,\]]))')

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.class_map import apply_class_map
 from trustskin_core.tables.failures import check_all_are_classes, failures, without_failures
 from trustskin_core.tables.names import EMOTIONS, UNNAMED_OUTPUT, class_name, class_names

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import examples
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.table import Table, parse_numbers
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from trustskin_core.errors import InputError, examples
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.columns import key, words
 from trustskin_core.tables.table import Table, parse_numbers
 from trustskin_core.tone.rules import CANNOT_TELL, MONK_STEPS

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, examples
-from trustskin_core.files import StrPath, existing_file
-from trustskin_core.limits import check_rows, check_table_size
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import StrPath, existing_file
+from trustskin_core.runtime.limits import check_rows, check_table_size
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.columns import RATING_ROLES, count_known, find_roles, key
 from trustskin_core.tables.formats import HEADER_SEARCH_ROWS, frame_grid, read_grid
 

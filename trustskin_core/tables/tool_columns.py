@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from trustskin_core.errors import examples
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.join import photo_numbers
 from trustskin_core.tables.names import EMOTIONS, class_name

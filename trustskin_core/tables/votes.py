@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from trustskin_core.errors import counted, examples
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.names import EMOTIONS, class_name
 from trustskin_core.tables.table import Table, parse_numbers
 

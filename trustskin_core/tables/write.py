@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from trustskin_core.errors import InputError
-from trustskin_core.files import atomic
+from trustskin_core.runtime.files import atomic
 
 _FORMULA_START = r"^([=+\-@\t\r])"
 

@@ -5,11 +5,12 @@ function takes arrays whose last axis holds the three channels, and passes NaN t
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from trustskin_core.compute import lazy
 
 D65 = np.array([0.95047, 1.0, 1.08883])
 _PRIMARIES = np.array([[0.64, 0.30, 0.15], [0.33, 0.60, 0.06], [0.03, 0.10, 0.79]])
@@ -108,15 +109,15 @@ class Colours:
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         return type(self)(self.rgb[rows], self.lab[rows])
 
-    @cached_property
+    @lazy
     def lightness(self) -> np.ndarray:
         return np.ascontiguousarray(self.lab[:, 0])
 
-    @cached_property
+    @lazy
     def hue(self) -> np.ndarray:
         return hue(self.lab)
 
-    @cached_property
+    @lazy
     def chroma(self) -> np.ndarray:
         return chroma(self.lab)
 
@@ -125,7 +126,7 @@ class Colours:
             self._ita[formula] = ita(self.lab, formula)
         return self._ita[formula]
 
-    @cached_property
+    @lazy
     def _ita(self) -> dict[str, np.ndarray]:
         return {}
 

@@ -1,11 +1,10 @@
 """From colours to groups. Fast enough to run on every move of a slider."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
-from trustskin_core.memo import memoised
+from trustskin_core.compute import cached, lazy
 from trustskin_core.tone.colour import DECIMALS, Colours
 from trustskin_core.tone.rules import (
     CANNOT_TELL,
@@ -43,7 +42,7 @@ class Grouping:
     unmeasured: np.ndarray = field(default_factory=lambda: np.array([], dtype=np.int16))
     by_colour: bool = field(default=False, kw_only=True)
 
-    @cached_property
+    @lazy
     def sizes(self) -> dict[str, int]:
         sizes = np.bincount(self.codes, minlength=len(self.names))
         sizes += np.bincount(self.unmeasured, minlength=len(self.names))
@@ -74,12 +73,12 @@ class Groups:
     methods: dict[str, Grouping]
     override: np.ndarray
 
-    @cached_property
+    @lazy
     def implausible(self) -> np.ndarray:
         """The faces that the plausibility filter rejects, whether or not a method keeps them."""
         return self.methods["hl"].members(IMPLAUSIBLE)
 
-    @cached_property
+    @lazy
     def caught(self) -> dict[str, int]:
         return {
             override.name: int(np.count_nonzero(self.override == index))
@@ -120,7 +119,7 @@ def assign_groups(colours: Colours, rules: Rules) -> Groups:
     return Groups(rules, methods, caught_by)
 
 
-@memoised()
+@cached()
 def _held(
     colours: Colours, limits: Plausibility, overrides: tuple[Override, ...]
 ) -> tuple[np.ndarray, np.ndarray]:

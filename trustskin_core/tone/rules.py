@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import tomli_w
 
 from trustskin_core.errors import InputError, unknown
-from trustskin_core.files import StrPath
+from trustskin_core.runtime.files import StrPath
 from trustskin_core.tone import values
 from trustskin_core.tone.rules_text import parse_setting, read_rules_file
 from trustskin_core.tone.scales import IMPLAUSIBLE as IMPLAUSIBLE

@@ -4,8 +4,8 @@ import tomllib
 from typing import Any
 
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath, existing_file, read_text
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import StrPath, existing_file, read_text
+from trustskin_core.runtime.progress import notice
 
 # What word processors and PDFs put in place of the characters that were typed.
 _TYPED = str.maketrans({"“": '"', "”": '"', "\u2018": "'", "’": "'", "−": "-", "\xa0": " "})

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from trustskin_core.files import StrPath
+from trustskin_core.runtime.files import StrPath
 from trustskin_core.study.mitigation import STRATEGIES
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.tone import values

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from trustskin_core.errors import InputError
-from trustskin_core.files import atomic
+from trustskin_core.runtime.files import atomic
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,15 @@
 """The faces to learn from, each with its class and its tone group."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError, counted, examples, unknown
-from trustskin_core.files import digest
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import digest
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.framing import Framing
 from trustskin_core.study.study import Study
 from trustskin_core.study.tone_sources import under_tone
@@ -69,18 +69,18 @@ class Examples:
         grouping = replace(self.grouping, codes=self.grouping.codes[kept])
         return replace(self, rows=self.rows[kept], targets=self.targets[kept], grouping=grouping)
 
-    @cached_property
+    @lazy
     def cells(self) -> np.ndarray:
         """A number for each pair of a group and a class. An implausible colour has no cell."""
         codes = self.grouping.codes.astype(int)
         compared = np.isin(self.grouping.names, self.grouping.compared)[codes]
         return np.where(compared, codes * len(self.classes) + self.targets, NO_CELL)
 
-    @cached_property
+    @lazy
     def digests(self) -> list[str]:
         return self.study.column("digest").iloc[self.rows].tolist()
 
-    @cached_property
+    @lazy
     def identity(self) -> str:
         """Changes with any photo, label or group."""
         names = "\0".join([*self.digests, *self.classes]).encode()

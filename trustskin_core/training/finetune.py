@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from trustskin_core.errors import InputError
 from trustskin_core.models.backend import keras, tf
-from trustskin_core.progress import notice, progress
+from trustskin_core.runtime.progress import notice, progress
 from trustskin_core.training.backbones.pretrained import Pretrained
 from trustskin_core.training.balance import NO_CELL, Balanced
 from trustskin_core.training.checkpoint import Checkpoint

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import assign_groups
 from trustskin_core.tone.rules import Rules

@@ -6,11 +6,12 @@ import numpy as np
 
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.files import StrPath, digest
-from trustskin_core.mitigation.mitigation import Mitigation
-from trustskin_core.mitigation.stored_runs import StoredRuns
 from trustskin_core.models.inputs import check_photos_present
-from trustskin_core.progress import notice
+from trustskin_core.questions.mitigation.mitigation import Mitigation
+from trustskin_core.questions.mitigation.stored_runs import StoredRuns
+from trustskin_core.runtime.files import StrPath, digest
+from trustskin_core.runtime.progress import notice
+from trustskin_core.runtime.workers import worker_count
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.mitigation import (
     BASELINE,
@@ -27,7 +28,6 @@ from trustskin_core.training.examples import Examples
 from trustskin_core.training.holdout import training_rows, unshared_rows
 from trustskin_core.training.recipe import Recipe, whole
 from trustskin_core.training.trainer import training
-from trustskin_core.workers import worker_count
 
 
 def mitigate(

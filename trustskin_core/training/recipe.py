@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any, Self
 
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath, digest
+from trustskin_core.runtime.files import StrPath, digest
 from trustskin_core.tone.rules import Rules, as_rules
 from trustskin_core.training.backbones import HANDCRAFTED, Backbone
 

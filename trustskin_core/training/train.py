@@ -6,11 +6,12 @@ from typing import Any
 
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.errors import InputError, counted
-from trustskin_core.files import StrPath, atomic, new_file
 from trustskin_core.models.card import Card
 from trustskin_core.models.inputs import check_photos_present
 from trustskin_core.models.origin import fold_files
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import StrPath, atomic, new_file
+from trustskin_core.runtime.progress import notice
+from trustskin_core.runtime.workers import worker_count
 from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.mitigation import STRATEGIES
 from trustskin_core.study.study import Study, as_study
@@ -20,7 +21,6 @@ from trustskin_core.training.examples import Examples
 from trustskin_core.training.holdout import fold_numbers, training_rows
 from trustskin_core.training.recipe import Recipe, whole
 from trustskin_core.training.trainer import Faces, Trainer, training
-from trustskin_core.workers import worker_count
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from trustskin_core.datasets.sources import Source
 from trustskin_core.models.inputs import BATCH, batches
-from trustskin_core.progress import progress
+from trustskin_core.runtime.progress import progress
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.study import Study
 from trustskin_core.training.balance import Balanced

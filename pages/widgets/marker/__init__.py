@@ -12,8 +12,15 @@ from starlette.routing import Route
 from pages.widgets import access, address, posting
 from pages.widgets.marker.evidence import answers_html, description, pictures
 from trustskin_core.errors import InputError
+from trustskin_core.questions.review.marks import (
+    KINDS,
+    add_mark,
+    add_note,
+    own_marks,
+    said,
+    withdraw_fault,
+)
 from trustskin_core.report.audit import Audit
-from trustskin_core.review.marks import KINDS, add_mark, add_note, own_marks, said, withdraw_fault
 from trustskin_core.study.study import Study
 
 _KEY = "open-face"

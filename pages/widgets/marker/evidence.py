@@ -8,10 +8,10 @@ from PIL import Image
 
 from pages.widgets import address
 from pages.widgets.gallery import Tile, gallery_html
-from trustskin_core.explanations.overlay import overlay
-from trustskin_core.explanations.stored_maps import map_kinds
-from trustskin_core.measurement.close_up import close_up
 from trustskin_core.output.style import GUIDE_COLOUR
+from trustskin_core.questions.explanations.overlay import overlay
+from trustskin_core.questions.explanations.stored_maps import map_kinds
+from trustskin_core.questions.measurement.close_up import close_up
 from trustskin_core.report.audit import Audit
 from trustskin_core.study.maps import Maps
 

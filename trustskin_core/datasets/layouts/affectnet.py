@@ -6,7 +6,7 @@ import pandas as pd
 
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, beside, decoded
 from trustskin_core.errors import InputError
-from trustskin_core.files import encoding_of
+from trustskin_core.runtime.files import encoding_of
 from trustskin_core.tables.boxes import box_text
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.join import portable

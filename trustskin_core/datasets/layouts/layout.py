@@ -9,7 +9,7 @@ import pandas as pd
 from trustskin_core.datasets.listing import Files, Listing, read_file
 from trustskin_core.datasets.sources import further_face
 from trustskin_core.errors import InputError, examples
-from trustskin_core.files import decode_text
+from trustskin_core.runtime.files import decode_text
 from trustskin_core.tables.table import Table, TableFile
 
 SET_ASIDE = "set_aside"

@@ -5,7 +5,7 @@ import pandas as pd
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, decoded
 from trustskin_core.datasets.listing import read_file
 from trustskin_core.errors import InputError, counted, examples
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.boxes import box_text
 from trustskin_core.tables.names import SPLITS
 from trustskin_core.tables.table import parse_numbers

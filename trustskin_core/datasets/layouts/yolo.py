@@ -16,8 +16,8 @@ import yaml
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, decoded
 from trustskin_core.datasets.listing import read_file
 from trustskin_core.errors import InputError, examples
-from trustskin_core.files import decode_text
-from trustskin_core.progress import notice
+from trustskin_core.runtime.files import decode_text
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.boxes import box_text
 from trustskin_core.tables.names import class_names, split_among, split_name
 

@@ -10,7 +10,7 @@ import numpy as np
 from trustskin_core.datasets.model_files import FACE_LANDMARKER, ModelFile
 from trustskin_core.errors import InputError
 from trustskin_core.faces.face import Face
-from trustskin_core.heavy import loading
+from trustskin_core.runtime.heavy import loading
 
 
 class Detector(Protocol):

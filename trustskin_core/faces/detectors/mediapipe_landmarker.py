@@ -11,7 +11,7 @@ import numpy as np
 from trustskin_core.errors import InputError
 from trustskin_core.faces.face import OUTLINES, Face
 from trustskin_core.faces.pose import POSE_VERTICES, turn_of_mesh
-from trustskin_core.heavy import loading
+from trustskin_core.runtime.heavy import loading
 from trustskin_core.study.box import Box
 
 MOST_FACES = 10

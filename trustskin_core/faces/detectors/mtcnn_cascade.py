@@ -9,7 +9,7 @@ from PIL import Image
 
 from trustskin_core.faces.face import Face
 from trustskin_core.faces.pose import turn_of_points
-from trustskin_core.heavy import loading
+from trustskin_core.runtime.heavy import loading
 from trustskin_core.study.box import Box
 
 _POINTS = ("left_eye", "right_eye", "nose", "mouth_left", "mouth_right")

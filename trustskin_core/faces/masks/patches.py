@@ -1,11 +1,12 @@
 """Where the cheeks, forehead and nose are, from a full mesh or from five points."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
+from trustskin_core.compute import lazy
 from trustskin_core.faces.face import Face, Portrait
 
 FEWEST_SKIN_PIXELS = 40
@@ -21,7 +22,7 @@ class Patches:
     forehead: np.ndarray
     nose: np.ndarray
 
-    @cached_property
+    @lazy
     def skin(self) -> np.ndarray:
         return self.left_cheek | self.right_cheek | self.forehead
 

@@ -10,10 +10,10 @@ from PIL import Image
 
 from trustskin_core.datasets.hub import hub_client
 from trustskin_core.errors import InputError, examples
-from trustskin_core.heavy import loading
 from trustskin_core.models.classifier import Stated, not_loaded
 from trustskin_core.models.frameworks.image_processor import stated_by
 from trustskin_core.models.frameworks.torch_module import TorchModule
+from trustskin_core.runtime.heavy import loading
 from trustskin_core.tables.names import class_name
 
 with loading("transformers"):

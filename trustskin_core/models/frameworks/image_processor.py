@@ -9,7 +9,7 @@ from PIL import Image
 
 from trustskin_core.models.classifier import Stated
 from trustskin_core.models.frame import Frame
-from trustskin_core.progress import notice
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study.box import Box
 from trustskin_core.study.model_store import ModelInput
 

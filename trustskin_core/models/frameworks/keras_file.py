@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from trustskin_core.errors import InputError
-from trustskin_core.heavy import loading
 from trustskin_core.models.backend import keras
 from trustskin_core.models.classifier import cause_of, not_loaded
 from trustskin_core.models.frameworks.keras2_network import NotRebuiltError, rebuilt
 from trustskin_core.models.frameworks.keras2_weights import assign_h5, assign_keras
 from trustskin_core.models.frameworks.keras_network import KerasNetwork
+from trustskin_core.runtime.heavy import loading
 
 with loading("h5py"):
     import h5py

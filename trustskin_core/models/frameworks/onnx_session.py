@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from trustskin_core.heavy import loading
 from trustskin_core.models.classifier import Classifier, Layer, not_loaded
 from trustskin_core.models.frameworks.signature import Signature, scores_output
+from trustskin_core.runtime.heavy import loading
 
 # Unless this is set before it starts, ONNX Runtime reports to Microsoft which models it runs.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

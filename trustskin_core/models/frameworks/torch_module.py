@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from trustskin_core.heavy import loading
 from trustskin_core.models.classifier import Differentiable, Layer
 from trustskin_core.models.frameworks.signature import scores_among
+from trustskin_core.runtime.heavy import loading
 
 with loading("torch"):
     import torch

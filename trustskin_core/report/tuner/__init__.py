@@ -9,15 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from trustskin_core.explanations.overlay import on_outline, overlay
-from trustskin_core.explanations.sample import BAND, in_turns
-from trustskin_core.fairness.audit import CohortAudit
-from trustskin_core.fairness.cohort import Cohort
-from trustskin_core.fairness.evidence import Evidence
-from trustskin_core.fairness.rated import RatedFaces
-from trustskin_core.fairness.sentences import standing
-from trustskin_core.files import digest
-from trustskin_core.memo import lazy, memo_of
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.cohorts.evidence import Evidence
+from trustskin_core.cohorts.rated import RatedFaces
+from trustskin_core.compute import lazy, remember
 from trustskin_core.output.sections import View
 from trustskin_core.output.style import (
     DIFFERENCE_REACH,
@@ -27,15 +23,19 @@ from trustskin_core.output.style import (
     override_colour,
 )
 from trustskin_core.output.table import THIN_CELL
-from trustskin_core.stats.metrics import METRIC_TITLES
-from trustskin_core.study.maps import Maps
-from trustskin_core.thresholds.tuning import (
+from trustskin_core.questions.explanations.overlay import on_outline, overlay
+from trustskin_core.questions.explanations.sample import BAND, in_turns
+from trustskin_core.questions.gaps.sentences import standing
+from trustskin_core.questions.thresholds.tuning import (
     Cuts,
     face_columns,
     odd_cuts,
     rated_columns,
     tuned_settings,
 )
+from trustskin_core.runtime.files import digest
+from trustskin_core.stats.metrics import METRIC_TITLES
+from trustskin_core.study.maps import Maps
 from trustskin_core.tone.regions import hue_range
 
 PARTS = ("plots", "gallery", "bounds")
@@ -134,7 +134,7 @@ class TunedFaces:
 
 def tuned_faces(result: CohortAudit) -> TunedFaces:
     given = (result.rules.ita.formula, odd_cuts(result.rules), result.rated)
-    return memo_of(result.cohort).get("tuner", given, lambda: TunedFaces(result.cohort, *given), 3)
+    return remember(result.cohort, "tuner", given, lambda: TunedFaces(result.cohort, *given), 3)
 
 
 class Choice(NamedTuple):

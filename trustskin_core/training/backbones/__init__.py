@@ -1,15 +1,15 @@
 """What turns a face into features. Choosing a backbone loads nothing heavy; building it does."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Self
 
+from trustskin_core.compute import lazy
 from trustskin_core.datasets.hub_weights import HUB_WEIGHTS, TENSORS
 from trustskin_core.datasets.model_files import MOBILENET_WEIGHTS
 from trustskin_core.errors import InputError
-from trustskin_core.files import StrPath, digest_of_files
+from trustskin_core.runtime.files import StrPath, digest_of_files
 from trustskin_core.tone import values
 from trustskin_core.training.backbones.extractor import Extractor
 
@@ -45,7 +45,7 @@ class Backbone:
             )
         return cls(name, None if folder is None else Path(folder).expanduser())
 
-    @cached_property
+    @lazy
     def weights(self) -> Path:
         on_hub = HUB_WEIGHTS.get(self.name)
         published = on_hub or MOBILENET_WEIGHTS[MOBILENET_WIDTHS[self.name]]
@@ -58,7 +58,7 @@ class Backbone:
             )
         return file
 
-    @cached_property
+    @lazy
     def digest(self) -> str | None:
         return None if self.name == HANDCRAFTED else digest_of_files([self.weights])
 

@@ -1,0 +1,88 @@
+"""Every question's result is frozen, holds no study, and is described without any statistics."""
+
+import dataclasses
+import inspect
+import json
+import pkgutil
+import sys
+from importlib import import_module
+
+import pytest
+
+import trustskin_core as ts
+from trustskin_core import questions, stats
+from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
+from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.sections import Plot, View
+from trustskin_core.questions.question import Question
+
+
+def modules_of(package):
+    found = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+    return [import_module(each.name) for each in found]
+
+
+QUESTIONS = {
+    value: f"{module.__name__.removeprefix('trustskin_core.questions.')}.{name}"
+    for module in modules_of(questions)
+    for name, value in vars(module).items()
+    if isinstance(value, Question) and value.describe.__module__ == module.__name__
+}
+STATS_FILES = {module.__file__ for module in modules_of(stats)}
+AUDITS = {
+    "as published": {"model": "light-only"},
+    "tuned": {"rules": ts.Rules().set("hl.dark=45"), "adjust": "yaw", "contrast": "Dark,Light"},
+}
+
+
+@pytest.fixture(scope="module", params=AUDITS)
+def audit(request):
+    return ts.audit("demo", draws=39, **AUDITS[request.param])
+
+
+def parts_of(value):
+    yield value
+    if dataclasses.is_dataclass(value):
+        value = list(vars(value).values())
+    if isinstance(value, dict):
+        value = list(value.values())
+    for each in value if isinstance(value, list | tuple) else ():
+        yield from parts_of(each)
+
+
+def refuse_statistics(frame, event, _):
+    if event == "call" and frame.f_code.co_filename in STATS_FILES:
+        raise AssertionError(f"describing called {frame.f_code.co_qualname}")
+
+
+def described(question, result):
+    """Any function or method in stats/ raises meanwhile, however it was imported."""
+    sys.setprofile(refuse_statistics)
+    try:
+        for item in question.describe(result, View()):
+            if isinstance(item, Plot):
+                item.draw()
+                if item.table:
+                    item.table()
+        return json.dumps(plain_values(result), allow_nan=False)
+    finally:
+        sys.setprofile(None)
+
+
+@pytest.mark.parametrize("question", QUESTIONS, ids=QUESTIONS.values())
+def test_a_result_is_described_without_computing(question, audit):
+    result = question.result(audit, View())
+    for part in parts_of(result):
+        assert not isinstance(part, ts.Study | Cohort | CohortAudit | MethodAudit)
+        assert not inspect.isroutine(part)
+        assert not dataclasses.is_dataclass(part) or part.__dataclass_params__.frozen, type(part)
+    assert described(question, result)
+
+
+def test_the_guard_catches_a_description_that_computes():
+    from trustskin_core.stats.significance import holm
+
+    cheating = Question(lambda audit: [0.01, 0.5], lambda result, view: [str(holm(result))])
+    with pytest.raises(AssertionError, match="holm"):
+        described(cheating, [0.01, 0.5])

@@ -1,0 +1,393 @@
+"""A cohort and rules in, every group's metrics and the gaps between them out."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, Self
+
+import numpy as np
+
+from trustskin_core.cohorts.attributes import CROSS, CUTS, crossed
+from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.cohorts.rated import NO_RATINGS, RatedFaces, rated_faces
+from trustskin_core.cohorts.reliability import reliability_of
+from trustskin_core.cohorts.subjects import Headcount
+from trustskin_core.cohorts.uncertainty import Uncertainty
+from trustskin_core.compute import cached, lazy, remember
+from trustskin_core.errors import InputError, counted
+from trustskin_core.output.json_values import header
+from trustskin_core.output.sections import View
+from trustskin_core.stats.cube import count_cube
+from trustskin_core.stats.draws import DRAWS, Draws
+from trustskin_core.stats.gaps import OTHER_GAPS, Gap, find_gaps
+from trustskin_core.stats.intervals import MetricIntervals, metric_intervals
+from trustskin_core.stats.metrics import Metrics
+from trustskin_core.stats.people import People
+from trustskin_core.stats.resampling import Resamples
+from trustskin_core.study.numbers import column_name
+from trustskin_core.study.ratings import ratings_of
+from trustskin_core.study.schema import SIGNALS
+from trustskin_core.tone import values
+from trustskin_core.tone.groups import SWEPT_MEASURES, Grouping, Groups, assign_groups
+from trustskin_core.tone.rules import RATED, Rules
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MethodAudit:
+    """The model's results under one way of grouping faces.
+
+    Ratings also place faces that have no colour. Then `counted` has those too, and the figures
+    are its own, while `grouping.codes` and `audited_codes` keep to the faces of `cohort`.
+    """
+
+    grouping: Grouping
+    classes: tuple[str, ...]
+    cube: np.ndarray
+    cohort: Cohort
+    draws: Draws
+    exploratory: bool = False
+    widened: "MethodAudit | None" = None
+
+    @property
+    def counted(self) -> "MethodAudit":
+        """The same audit, with a `cohort` of exactly the faces in the `cube`."""
+        return self.widened or self
+
+    def __repr__(self) -> str:
+        return f"<MethodAudit: {self.title}, {self.grouping.sizes}>"
+
+    @property
+    def title(self) -> str:
+        """For whatever may be quoted on its own, which must say if it is not settled."""
+        marks = {"exploratory": self.exploratory, "not final": self.cohort.unfinished}
+        said = ", ".join(mark for mark, applies in marks.items() if applies)
+        return f"{self.grouping.title} ({said})" if said else self.grouping.title
+
+    @property
+    def of_photos(self) -> bool:
+        """Whether its groups are colours that are not known to follow the person."""
+        return self.grouping.by_colour and reliability_of(self.cohort).doubtful
+
+    @lazy
+    def metrics(self) -> Metrics:
+        """Every group at once: the first axis follows `grouping.names`."""
+        return Metrics(self.cube)
+
+    @lazy
+    def by_group(self) -> dict[str, Metrics]:
+        return dict(zip(self.grouping.names, map(Metrics, self.cube), strict=True))
+
+    @lazy
+    def compared_cube(self) -> np.ndarray:
+        """The cube of the groups that take part in gaps."""
+        return self.cube[[self.grouping.names.index(name) for name in self.grouping.compared]]
+
+    @lazy
+    def gaps(self) -> dict[str, Gap]:
+        return find_gaps(self.compared_cube, self.grouping.compared, self.classes)
+
+    @lazy
+    def other_gaps(self) -> dict[str, Gap]:
+        """False-positive rate, equalised odds and demographic parity, which the paper lacks."""
+        return find_gaps(self.compared_cube, self.grouping.compared, self.classes, OTHER_GAPS)
+
+    @property
+    def audited_codes(self) -> np.ndarray:
+        return self.grouping.codes[self.cohort.audited]
+
+    @lazy
+    def uncertainty(self) -> Uncertainty:
+        """Intervals and tests. Where people have several photos, these can take seconds."""
+        if self.widened:
+            return self.widened.uncertainty
+        if self.cohort.people is None:
+            return self.quick_uncertainty
+        resamples = _resampled_by_person(self.cohort, self.audited_codes, self.cube, self.draws)
+        return self._from(resamples, provisional=False)
+
+    @lazy
+    def quick_uncertainty(self) -> Uncertainty:
+        """The same from the cube alone. It is `provisional` where people have several photos."""
+        if self.widened:
+            return self.widened.quick_uncertainty
+        return self._from(Resamples(self.cube, self.draws), self.cohort.people is not None)
+
+    def _from(self, resamples: Resamples, provisional: bool) -> Uncertainty:
+        marks = self.exploratory, provisional, self.of_photos
+        return Uncertainty(self.grouping, self.classes, resamples, *marks)
+
+    def uncertainty_for(self, view: View) -> Uncertainty:
+        """By person if that is quick or done. Until then, provisional figures from the cube."""
+        if self.widened:
+            return self.widened.uncertainty_for(view)
+        if self.cohort.slow and not view.ready(self, "gaps", lambda: self.uncertainty.p_all_gaps):
+            return self.quick_uncertainty
+        return self.uncertainty
+
+    @lazy
+    def headcounts(self) -> dict[str, Headcount]:
+        """Of each group's audited faces. A person may be in several groups."""
+        subjects, codes = self.counted.cohort.subjects, self.counted.audited_codes
+        return {
+            name: Headcount.of(subjects[codes == at]) for at, name in enumerate(self.grouping.names)
+        }
+
+    @property
+    def unpredicted(self) -> dict[str, int]:
+        """Each group's labelled faces that have no prediction."""
+        return self.counted.grouping.tally(self.counted.cohort.unpredicted)
+
+    @property
+    def empty_groups(self) -> list[str]:
+        """The groups that would take part in the gaps if they had audited faces."""
+        return [name for name in self.grouping.compared if not self.by_group[name].n]
+
+    @lazy
+    def absent_classes(self) -> dict[str, list[str]]:
+        """For each group that lacks some, the classes that other groups have true examples of."""
+        support = self.compared_cube.sum(axis=-1)
+        absent = (support == 0) & support.any(axis=0) & support.any(axis=1, keepdims=True)
+        return {
+            group: [self.classes[at] for at in np.flatnonzero(lacks)]
+            for group, lacks in zip(self.grouping.compared, absent, strict=True)
+            if lacks.any()
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CohortAudit:
+    """The counts that every question starts from. The public `Audit` adds all their answers.
+
+    `contrast` names two groups to subtract, and `adjust` what the compared faces must be alike in.
+    """
+
+    cohort: Cohort
+    groups: Groups
+    methods: dict[str, MethodAudit]
+    seed: int = 0
+    n_draws: int = DRAWS
+    rated: RatedFaces | None = None
+    contrast: tuple[str, str] | None = None
+    adjust: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        cohort: Cohort,
+        rules: Rules,
+        seed: int = 0,
+        *,
+        by: str | Sequence[str] = (),
+        draws: int = DRAWS,
+    ) -> Self:
+        """The part of an audit that follows the sliders."""
+        cohort = cohort.under(rules.tone)
+        groups = assign_groups(cohort.colours, rules)
+        # A scale from before there were ratings may have their name.
+        rated = None if RATED in groups.methods else rated_faces(cohort, ratings_of(cohort.study))
+        tones = groups.methods | (rated.of_measured(rules) if rated else {})
+        own = dict.fromkeys([*SWEPT_MEASURES, *[RATED] * bool(rated), *groups.methods])
+        asked = [_parts(each, cohort, tones) for each in ([by] if isinstance(by, str) else by)]
+        exploratory, methods = set(rules.exploratory_methods()), {}
+        for parts in [*([name] for name in own), *asked]:
+            name = CROSS.join(parts)
+            how = Draws(seed, draws).of(name), not exploratory.isdisjoint(parts)
+            by_tone = tones.keys() & parts
+            if rated and by_tone and by_tone.isdisjoint(groups.methods):
+                methods[name] = _rated_audit(rated, rated.grouping(parts, rules), *how)
+            else:
+                each = [tones.get(part) or cohort.grouped_by(part) for part in parts]
+                methods[name] = _method_audit(cohort, reduce(crossed, each), *how)
+        groups = replace(groups, methods={name: methods[name].grouping for name in groups.methods})
+        return cls(cohort, groups, methods, seed, draws, rated)
+
+    @property
+    def draws(self) -> Draws:
+        return Draws(self.seed, self.n_draws)
+
+    @property
+    def rules(self) -> Rules:
+        return self.groups.rules
+
+    @property
+    def model(self) -> str | None:
+        return self.cohort.model.info.name if self.cohort.model else None
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        """The groupings that were added to those of the rules."""
+        return tuple(name for name in self.methods if name not in self.tones)
+
+    @property
+    def tones(self) -> tuple[str, ...]:
+        """The groupings that the rules give: `swept`, and the scales."""
+        return tuple(dict.fromkeys([*self.swept, *self.groups.methods]))
+
+    @property
+    def swept(self) -> tuple[str, ...]:
+        """The methods that have two thresholds: `ita`, `hl` and, given ratings, `rated`."""
+        return (*SWEPT_MEASURES, *[RATED] * bool(self.rated))
+
+    @property
+    def split(self) -> str:
+        return self.cohort.split
+
+    @lazy
+    def overall(self) -> Metrics:
+        return Metrics(self.methods["hl"].cube.sum(axis=0))
+
+    @lazy
+    def overall_resamples(self) -> Resamples:
+        return self.resamples_of(self.cohort)
+
+    def resamples_of(self, cohort: Cohort) -> Resamples:
+        """Of all its audited faces as one group."""
+
+        def make() -> Resamples:
+            codes = np.zeros_like(cohort.true)
+            cube = count_cube(codes, cohort.outcomes, 1, len(cohort.classes))
+            if cohort.people is None:
+                return Resamples(cube, self.draws.of(""))
+            return _resampled_by_person(cohort, codes, cube, self.draws.of(""))
+
+        return remember(cohort, "as one group", self.draws, make)
+
+    @lazy
+    def overall_intervals(self) -> MetricIntervals:
+        return metric_intervals(self.overall_resamples, self.cohort.classes)[0]
+
+    @property
+    def exploratory(self) -> bool:
+        """Whether any of the rules is not a published one."""
+        return bool(self.rules.exploratory_methods())
+
+    @property
+    def under_paper_rules(self) -> Self:
+        """The same faces by `ita` and `hl` as published, to show beside an exploratory result."""
+        return remember(
+            self.cohort,
+            "paper's audit",
+            (type(self), self.draws, self.rated),
+            lambda: self.of(
+                self.cohort, Rules(tone=self.rules.tone), self.seed, draws=self.n_draws
+            ),
+        )
+
+    def method(self, name: str) -> MethodAudit:
+        if name == RATED and name not in self.methods:
+            raise InputError(NO_RATINGS)
+        return self.methods[_spelt(name, self.methods, "method")]
+
+    def implausible(self, method: str) -> dict[str, int]:
+        """How many of each group's faces have a colour that the plausibility filter rejects."""
+        return self.method(method).grouping.tally(self.groups.implausible)
+
+    def over(self, cohort: Cohort) -> Self:
+        """The same audit of other faces."""
+        found = self.of(cohort, self.rules, self.seed, by=self.by, draws=self.n_draws)
+        return replace(found, contrast=self.contrast, adjust=self.adjust)
+
+    def shown(self, view: View, among: Collection[str] = ()) -> list[str]:
+        """The groupings that a reader wants."""
+        titles = {name: self.methods[name].grouping.title for name in among or self.methods}
+        return view.each("method", "Group by", titles, "hl")
+
+    @property
+    def about(self) -> dict[str, str]:
+        """What every output names before its figures."""
+        study, excluded = self.cohort.study, self.cohort.study_exclusions
+        reasons = ", ".join(f"{n:,} {why}" for why, n in excluded.items())
+        measured = f"{int(study.measured.sum()):,} of {counted(len(study), 'image')} measured"
+        rules = " ".join(self.rules.changes()) or "the paper's"
+        model = self.model or "none"
+        if self.model and self.cohort.unfinished:
+            model += " (not final: the run is unfinished)"
+        about = {
+            "Study": f"{study.name}: {measured}" + f" ({reasons})" * bool(reasons),
+            "Note": " ".join((study.manifest.note or "").split()),
+            "Model": model,
+            "Split": self.split,
+            "Where": " and ".join(self.cohort.where),
+            "Rules": rules + " (exploratory)" * self.exploratory,
+        }
+        return {name: text for name, text in about.items() if text}
+
+    @property
+    def header(self) -> dict[str, Any]:
+        unfinished = self.cohort.images_to_go
+        return header(
+            self.rules, model=self.model, split=self.split, seed=self.seed, unfinished=unfinished
+        ) | {"where": list(self.cohort.where)}
+
+
+@cached(
+    slow=lambda method: method.counted.cohort.slow,
+    meanwhile=lambda method: method.quick_uncertainty,
+)
+def uncertainty_of(method: MethodAudit) -> Uncertainty:
+    """The method's intervals and tests. A page shows provisional ones until these are done."""
+    if method.counted.cohort.slow:
+        _ = method.uncertainty.p_all_gaps
+    return method.uncertainty
+
+
+def _method_audit(
+    cohort: Cohort, grouping: Grouping, draws: Draws, exploratory: bool
+) -> MethodAudit:
+    """A slider moves one grouping. The others keep their last audit, with all it has resampled."""
+
+    def make() -> MethodAudit:
+        codes, sizes = grouping.codes[cohort.audited], (len(grouping.names), len(cohort.classes))
+        cube = count_cube(codes, cohort.outcomes, *sizes)
+        return MethodAudit(grouping, cohort.classes, cube, cohort, draws, exploratory)
+
+    given = (grouping.title, grouping.names, grouping.left_out, grouping.codes.tobytes())
+    return remember(cohort, (draws, exploratory), given, make)
+
+
+def _rated_audit(
+    rated: RatedFaces, grouping: Grouping, draws: Draws, exploratory: bool
+) -> MethodAudit:
+    whole = _method_audit(rated.widened, grouping, draws, exploratory)
+    if rated.widened is rated.cohort:
+        return whole
+    codes, measured = grouping.codes, rated.measured
+    narrow = replace(grouping, codes=codes[measured], unmeasured=codes[~measured])
+    return remember(
+        rated,
+        draws,
+        whole,
+        lambda: replace(whole, grouping=narrow, cohort=rated.cohort, widened=whole),
+    )
+
+
+def _parts(wanted: str, cohort: Cohort, tones: Mapping[str, Grouping]) -> list[str]:
+    known = list(dict.fromkeys([*tones, *cohort.attributes, *SIGNALS]))
+
+    def spelt(part: str) -> str:
+        if part == RATED and part not in known:
+            raise InputError(NO_RATINGS)
+        if part.casefold() not in map(str.casefold, known):
+            name, colon, cuts = part.rpartition(CUTS) if CUTS in part else (part, "", "")
+            if colon or name.endswith(("|", ")")):
+                return column_name(cohort.study, name.strip()) + colon + cuts.replace(" ", "")
+        return _spelt(part, known, "attribute or method to group by")
+
+    whole = wanted.casefold() in map(str.casefold, known)
+    parts = [spelt(part.strip()) for part in ([wanted] if whole else wanted.split(CROSS))]
+    if len(set(parts)) < len(parts):
+        raise InputError(f"{wanted!r} crosses a grouping with itself. Name two different ones.")
+    return parts
+
+
+def _spelt(name: str, known: Collection[str], kind: str) -> str:
+    """The known name, whatever the letter case."""
+    return name if name in known else values.choice(kind, name, tuple(known))
+
+
+def _resampled_by_person(
+    cohort: Cohort, codes: np.ndarray, cube: np.ndarray, draws: Draws
+) -> Resamples:
+    assert cohort.people is not None
+    cells = np.ravel_multi_index((codes, cohort.true, cohort.predicted), cube.shape)
+    return Resamples(cube, draws, People.count(cohort.people, cells, cube.shape))

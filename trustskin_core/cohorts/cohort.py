@@ -1,0 +1,309 @@
+"""Which faces an audit covers. No slider changes this, so it is worked out once for all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.cohorts.attributes import CUTS, MOST_VALUES, attribute_grouping, banded
+from trustskin_core.cohorts.subjects import Headcount, NamesLikePeople, names_like_people
+from trustskin_core.compute import lazy, remember
+from trustskin_core.errors import InputError
+from trustskin_core.runtime.limits import check_classes
+from trustskin_core.study.conditions import conditions, matching
+from trustskin_core.study.model_store import Predictions
+from trustskin_core.study.numbers import numbers_of, numeric_columns
+from trustskin_core.study.study import Study
+from trustskin_core.study.tone_sources import under_tone
+from trustskin_core.study.unfinished import still_to_predict, unfinished_work
+from trustskin_core.tables.names import EMOTIONS, in_usual_order, split_name
+from trustskin_core.tables.table import parse_numbers
+from trustskin_core.tone.colour import Colours
+from trustskin_core.tone.groups import Grouping
+from trustskin_core.tone.rules import PHOTO
+from trustskin_core.tone.swapped import looks_swapped
+
+# Up to this many faces, resampling people takes no longer than a redraw does.
+FACES_AT_ONCE = 5000
+_ANY_TONE = ("outcomes", "subjects", "headcount", "names_like_people", "confidence", "chosen")
+
+
+@dataclass(frozen=True)
+class Funnel:
+    """How many images remain after each step, and how the model did on those not measured.
+
+    `in_split` is without those of the split that were `filtered_out`.
+    """
+
+    found: int
+    in_split: int
+    not_trained_on: int
+    labelled: int
+    predicted: int
+    measured: int
+    excluded: dict[str, int]
+    excluded_accuracy: float | None
+    filtered_out: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """The measured faces of one split that pass the filters in `where`, under one tone.
+
+    Those with a label and a prediction are `audited`.
+    `rows` are their positions in the study. `true` and `predicted` index into `classes`, for the
+    audited faces only. `people` numbers the person in each of those, and is None where nobody has
+    two. `unpredicted` are the places in `rows` of the labelled faces that have no prediction.
+    """
+
+    study: Study
+    split: str
+    model: Predictions | None
+    rows: np.ndarray
+    colours: Colours
+    audited: np.ndarray
+    classes: tuple[str, ...]
+    true: np.ndarray
+    predicted: np.ndarray
+    funnel: Funnel
+    dropped_labels: dict[str, int]
+    unpredicted: np.ndarray
+    people: np.ndarray | None = None
+    where: tuple[str, ...] = ()
+    beside: tuple[str, ...] = ()
+    _attributes: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def tone(self) -> str:
+        return self.study.tone.name if self.study.tone else PHOTO
+
+    def under(self, tone: str) -> "Cohort":
+        """The same choice of faces, with the colours of this source."""
+        first: Cohort = vars(self).get("_first", self)
+        if tone in (self.tone, first.tone):
+            return self if tone == self.tone else first
+        return remember(first, ("tone", tone), None, lambda: first._under(tone))
+
+    def _under(self, tone: str) -> "Cohort":
+        study = under_tone(self.study, tone)
+        if np.array_equal(study.measured, self.study.measured):
+            found = replace(self, study=study, colours=study.colours_at(self.rows))
+            vars(found).update({name: vars(self)[name] for name in _ANY_TONE if name in vars(self)})
+        else:
+            found = self.chosen_from(study)
+        vars(found)["_first"] = self
+        return found
+
+    def chosen_from(self, study: Study) -> "Cohort":
+        """The same choice of faces, from an altered copy of the study."""
+        model = self.model.info.name if self.model else None
+        return select_cohort(study, model, self.split, beside=self.beside, where=self.where)
+
+    @lazy
+    def chosen(self) -> np.ndarray:
+        """Which of the study's images are in the split and pass the filters, measured or not."""
+        return self.study.in_split(self.split) & matching(self.study, self.where)
+
+    @property
+    def scope(self) -> str:
+        """Such as "the split 'test' where yaw<20"."""
+        return f"the split {self.split!r}" + f" where {' and '.join(self.where)}" * bool(self.where)
+
+    @property
+    def _models(self) -> list[str]:
+        return list(dict.fromkeys([self.model.info.name, *self.beside])) if self.model else []
+
+    @lazy
+    def unfinished(self) -> list[str]:
+        """Why these faces' figures are not final. It is empty if they are."""
+        return unfinished_work(self.study, self._models, self.split)
+
+    @property
+    def images_to_go(self) -> int:
+        """Those that are still to be measured, or to be shown to a model."""
+        left = (still_to_predict(self.study, name, self.split) for name in self._models)
+        return self.study.unfinished + max(left, default=0)
+
+    @lazy
+    def outcomes(self) -> np.ndarray:
+        return self.true * len(self.classes) + self.predicted
+
+    @property
+    def large(self) -> bool:
+        """Whether statistics that visit every face would hold up a redraw."""
+        return len(self.rows) > FACES_AT_ONCE
+
+    @property
+    def slow(self) -> bool:
+        """Whether resampling its people would hold up a redraw."""
+        return self.people is not None and len(self.true) > FACES_AT_ONCE
+
+    @lazy
+    def swapped(self) -> bool:
+        """Whether red and blue seem to have changed places in the colours."""
+        return looks_swapped(self.colours)
+
+    @lazy
+    def subjects(self) -> np.ndarray:
+        """A number for each audited face's subject, and -1 where it has none."""
+        return pd.factorize(self.study.labels["subject"].iloc[self.rows[self.audited]])[0]
+
+    @lazy
+    def headcount(self) -> Headcount:
+        return Headcount.of(self.subjects)
+
+    @lazy
+    def names_like_people(self) -> NamesLikePeople | None:
+        """Among the audited faces that have no subject."""
+        rows = self.rows[self.audited][self.subjects < 0]
+        images, labels = self.study.column("image"), self.study.labels["label"]
+        return names_like_people(images.iloc[rows], labels.iloc[rows])
+
+    @lazy
+    def study_exclusions(self) -> dict[str, int]:
+        """The excluded images of every split, by status."""
+        return _tally(self.study.column("status")[~self.study.measured])
+
+    @lazy
+    def confidence(self) -> np.ndarray:
+        """Each audited face's probability of its predicted class. NaN where there is none."""
+        if self.model is None:
+            return np.array([])
+        return self.model.confidence()[self.rows[self.audited]].astype(float)
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The table's columns that faces can be grouped by. So can `numeric_columns`."""
+        return tuple(name for name in self.study.labels.columns if name != "label")
+
+    def grouped_by(self, attribute: str) -> Grouping:
+        """Signals and columns of many numbers are banded, at the cuts in `age:30,50` if given."""
+        if attribute not in self._attributes:
+            self._attributes[attribute] = self._grouped_by(attribute)
+        return self._attributes[attribute]
+
+    def _grouped_by(self, attribute: str) -> Grouping:
+        study = self.study.as_photographed
+        if attribute in study.labels:
+            values = self.study.labels[attribute].iloc[self.rows]
+            if values.nunique() <= MOST_VALUES or attribute not in numeric_columns(study):
+                return attribute_grouping(attribute, values)
+        elif CUTS in attribute:
+            name, _, listed = attribute.rpartition(CUTS)
+            cuts = parse_numbers(pd.Series(listed.split(",")).str.strip())
+            if cuts.isna().any():
+                raise InputError(f"Give the cuts as numbers, as in age:30,50, not {attribute!r}.")
+            return banded(name, numbers_of(study, name)[self.rows], cuts.tolist())
+        return banded(attribute, numbers_of(study, attribute)[self.rows])
+
+
+def select_cohort(
+    study: Study,
+    model: str | None = None,
+    split: str | None = None,
+    *,
+    beside: tuple[str, ...] = (),
+    where: str | Sequence[str] = (),
+) -> Cohort:
+    """By default, the first model and the audit split.
+
+    `beside` names other models, and keeps only the faces that all may be audited on.
+    """
+    study = study.snapshot
+    split = study.audit_split() if split is None else split_name(split)
+    predictions = study.predictions(model) if study.models or model is not None else None
+    labels = study.labels["label"]
+    predicted = predictions.predicted if predictions else pd.Series(index=labels.index, dtype=str)
+
+    models = [predictions] if predictions else []
+    models += [study.predictions(name) for name in beside if name != model]
+
+    where, unfiltered = conditions(study, where), study.in_split(split)
+    in_split = unfiltered & matching(study, where)
+    if where and (unfiltered & study.measured).any() and not (in_split & study.measured).any():
+        raise InputError(f"No measured face of the split {split!r} has {' and '.join(where)}.")
+    unseen = in_split
+    for each in models:
+        if each.trained_on is not None:
+            unseen = unseen & ~each.trained_on
+    labelled = unseen & labels.notna().to_numpy()
+    dropped = np.zeros(len(study), dtype=bool)
+    answered = predicted.notna().to_numpy()
+    for each in models:
+        answered = answered & each.predicted.notna().to_numpy()
+        dropped |= _beyond(each, labels, labelled)
+    labelled &= ~dropped
+    scored = labelled & answered
+    audited, excluded = scored & study.measured, scored & ~study.measured
+
+    columns = [labels, *(each.predicted for each in models)]
+    classes = pd.Index(in_usual_order(name for each in columns for name in each[audited].unique()))
+    check_classes(len(classes))
+    steps = (in_split, unseen, labelled, scored, audited)
+    in_split_n, unseen_n, labelled_n, scored_n, audited_n = (int(step.sum()) for step in steps)
+    rows = np.flatnonzero(in_split & study.measured)
+    return Cohort(
+        study=study,
+        split=split,
+        model=predictions,
+        rows=rows,
+        colours=study.colours_at(rows),
+        audited=audited[rows],
+        classes=tuple(classes),
+        true=classes.get_indexer(pd.Index(labels[audited])),
+        predicted=classes.get_indexer(pd.Index(predicted[audited])),
+        funnel=Funnel(
+            found=len(study) + study.unfinished,
+            in_split=in_split_n,
+            not_trained_on=unseen_n,
+            labelled=labelled_n,
+            predicted=scored_n,
+            measured=audited_n,
+            excluded=_tally(study.column("status")[excluded]),
+            excluded_accuracy=float((labels == predicted)[excluded].mean())
+            if excluded.any()
+            else None,
+            filtered_out=int(unfiltered.sum()) - in_split_n,
+        ),
+        dropped_labels=_tally(labels[dropped]),
+        unpredicted=np.flatnonzero((labelled & ~answered)[rows] & bool(models)),
+        people=_people(study.labels["subject"][audited]),
+        where=where,
+        beside=beside,
+    )
+
+
+def _beyond(model: Predictions, labels: pd.Series, labelled: np.ndarray) -> np.ndarray:
+    """The faces to leave out because the model cannot predict their label."""
+    if model.info.classes:
+        model.info.check_labels(labels[labelled & model.predicted.notna()].unique())
+    classes = model_classes(model)
+    beyond = labelled & ~labels.isin(classes).to_numpy()
+    # With no class in common, an accuracy of 0 would say nothing about the model.
+    unrelated = bool(classes) and np.array_equal(beyond, labelled)
+    if unrelated and not model.info.classes and set(classes) <= set(EMOTIONS):
+        # A few answers that are all wrong: emotions that it never gave may still be its classes.
+        unrelated = not labels[labelled].isin(EMOTIONS).any()
+    return beyond & (unrelated or model.info.unknown_labels == "drop")
+
+
+def model_classes(model: Predictions) -> tuple[str, ...]:
+    """A column of predictions shows only those that were given."""
+    return model.info.classes or in_usual_order(model.predicted.dropna().unique())
+
+
+def _people(subjects: pd.Series) -> np.ndarray | None:
+    people = person_numbers(subjects)
+    return people if people.max(initial=-1) + 1 < len(people) else None
+
+
+def person_numbers(subjects: pd.Series) -> np.ndarray:
+    """A face without a subject is its own person. Sorted, so that row order changes no result."""
+    codes, known = pd.factorize(subjects, sort=True)
+    unnamed = codes < 0
+    return np.where(unnamed, len(known) + np.cumsum(unnamed) - 1, codes)
+
+
+def _tally(values: pd.Series) -> dict[str, int]:
+    return {str(value): int(count) for value, count in sorted(values.value_counts().items())}

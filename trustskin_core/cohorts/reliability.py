@@ -1,0 +1,95 @@
+"""How far one person's photos get the same tone, which decides how a verdict is worded."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.compute import cached
+from trustskin_core.stats.icc import FEWEST_PEOPLE, Icc, Recurrence, icc, recurrence
+from trustskin_core.study.albums import Albums, albums_of, knows_people
+from trustskin_core.study.study import Study
+from trustskin_core.tone.colour import Colours
+from trustskin_core.tone.groups import Grouping, assign_groups
+from trustskin_core.tone.rules import PHOTO, Rules
+
+# The whole interval must lie above this for the groups to be spoken of as people's tones.
+RELIABLE = 0.7
+# Under this SD in L*, a person's photos were lit alike.
+STEADY_LIGHT = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Reliability:
+    """Of L* under the tone `source`. `icc` is None where it is unknown.
+
+    `readings` are the colours that are compared, each of one of `people`. Under `person`, where
+    all of a person's photos share one tone, they are the medians of two halves of those photos.
+    `steady` says that the light hardly varies within people, so that it may pass for their tone.
+    """
+
+    source: str
+    icc: Icc | None
+    readings: Colours
+    people: np.ndarray
+    by_session: bool
+    steady: bool
+
+    @property
+    def low(self) -> bool:
+        return self.icc is not None and self.icc.ci[0] < RELIABLE
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether it is low or unknown. A reference is taken at its word."""
+        return self.low or (self.icc is None and self.source != "reference")
+
+    @cached(2)
+    def recurrence(self, rules: Rules) -> dict[str, tuple[Grouping, Recurrence]]:
+        """For each way of grouping colours."""
+        if self.icc is None:
+            return {}
+        methods = assign_groups(self.readings, rules).methods
+        return {
+            name: (each, recurrence(each.codes, len(each.names), self.people))
+            for name, each in methods.items()
+        }
+
+
+@cached()
+def reliability_of(cohort: Cohort) -> Reliability:
+    """Over the cohort's measured faces. Copies count once, and so does a session."""
+    study, source = cohort.study, cohort.tone
+    if not knows_people(study):
+        return Reliability(source, None, cohort.colours[:0], np.array([], int), False, False)
+    albums = albums_of(study)
+    rows = _repeated(cohort.rows[~pd.Index(albums.session[cohort.rows]).duplicated()], albums)
+    by_session = albums.has_sessions and len(np.unique(albums.person[rows])) >= FEWEST_PEOPLE
+    if albums.has_sessions and not by_session:
+        rows = _repeated(cohort.rows[albums.distinct(cohort.rows)], albums)
+    people, photographed = pd.factorize(albums.person[rows])[0], study.as_photographed.colours
+    of_photos = icc(photographed.lightness[rows], people)
+    steady = of_photos is not None and of_photos.within_sd < STEADY_LIGHT
+    if source != "person":
+        readings = study.colours_at(rows)
+        found = of_photos if source == PHOTO else icc(readings.lightness, people)
+        return Reliability(source, found, readings, people, by_session, steady)
+    half = 2 * people + pd.Series(people).groupby(people).cumcount().to_numpy() % 2
+    halves = Colours.from_lab(pd.DataFrame(photographed.lab[rows]).groupby(half).median().values)
+    found = of_photos and of_photos.averaged(_left_in_medians(study, cohort.rows, by_session))
+    return Reliability(source, found, halves, np.arange(len(halves)) // 2, by_session, steady)
+
+
+def _repeated(rows: np.ndarray, albums: Albums) -> np.ndarray:
+    return rows[np.bincount(albums.person[rows])[albums.person[rows]] > 1]
+
+
+def _left_in_medians(study: Study, rows: np.ndarray, by_session: bool) -> float:
+    """The share of one photo's error variance that these faces' medians keep, on average."""
+    albums = albums_of(study)
+    first = ~pd.Index(albums.session if by_session else albums.photo).duplicated()
+    photos = np.bincount(albums.person, first)[albums.person[rows]]
+    # The variance of the median of so many normal values, to within 1%.
+    variance = np.pi / 2 / (photos + np.where(photos % 2, 0.5, 1.28))
+    return float(np.where(photos > 2, variance, 1 / photos).mean())

@@ -1,0 +1,178 @@
+"""Intervals and tests for one grouping. Nothing is computed until it is asked for."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from trustskin_core.cohorts.contrasts import Contrasts
+from trustskin_core.cohorts.evidence import ClassEvidence, Evidence
+from trustskin_core.compute import lazy
+from trustskin_core.stats.cube import at_common_mix
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.fair_model import shuffled, sign_flipped
+from trustskin_core.stats.gaps import (
+    CLASS_RATES,
+    GAP_TITLES,
+    OTHER_GAPS,
+    PARITY,
+    Gap,
+    find_gaps,
+    gap_scores,
+    widest,
+)
+from trustskin_core.stats.intervals import (
+    Interval,
+    MetricIntervals,
+    interval,
+    lead_bounds,
+    metric_intervals,
+)
+from trustskin_core.stats.metrics import Margins, Metrics, defined
+from trustskin_core.stats.people import People
+from trustskin_core.stats.resampling import Resamples, right_answers
+from trustskin_core.stats.significance import Significance, holm
+from trustskin_core.tone.groups import Grouping
+
+
+@dataclass(frozen=True)
+class WorstGroup:
+    """The lowest accuracy among the groups. `ci` is for the lowest, whichever group has it."""
+
+    group: str
+    accuracy: float
+    n: int
+    ci: Interval | None
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    grouping: Grouping
+    classes: tuple[str, ...]
+    resamples: Resamples
+    exploratory: bool = False
+    provisional: bool = False
+    of_photos: bool = False
+
+    @property
+    def by_person(self) -> bool:
+        return self.resamples.people is not None
+
+    @lazy
+    def gaps(self) -> dict[str, Evidence]:
+        """The paper's four gaps."""
+        return self._evidence(GAP_TITLES)
+
+    @lazy
+    def other_gaps(self) -> dict[str, Evidence]:
+        return self._evidence(OTHER_GAPS)
+
+    @lazy
+    def p_all_gaps(self) -> dict[str, float]:
+        """Each verdict's p-value once all this grouping's verdicts are allowed for, by Holm."""
+        every = self.gaps | self.other_gaps
+        tested = {name: each.headline.p_value for name, each in every.items() if each.headline}
+        return dict(zip(tested, holm(np.array(list(tested.values()))).tolist(), strict=True))
+
+    def p_value(self, gap: str) -> float:
+        """That of one gap's evidence, without the work for the rest of it."""
+        return max(test.p_value for test in self._tests(gap))
+
+    @lazy
+    def by_group(self) -> dict[str, MetricIntervals]:
+        intervals = metric_intervals(self.resamples, self.classes)
+        return dict(zip(self.grouping.names, intervals, strict=True))
+
+    @lazy
+    def accuracies(self) -> dict[str, Interval | None]:
+        """What `by_group` has for accuracy, without the work for the other metrics."""
+        bounds = self.resamples.bounds(right_answers, ALPHA)[..., 0].T
+        return dict(zip(self.grouping.names, map(interval, bounds), strict=True))
+
+    @lazy
+    def worst_group(self) -> WorstGroup | None:
+        observed = self._observed
+        if not observed.n.any():
+            return None
+        at = int(np.nanargmin(observed.accuracy))
+        bounds = self.resamples.bounds(right_answers, ALPHA / np.count_nonzero(observed.n))
+        return WorstGroup(
+            self.grouping.compared[at],
+            float(observed.accuracy[at]),
+            int(observed.n[at]),
+            interval(np.nanmin(bounds[:, self._compared, 0], axis=1)),
+        )
+
+    @lazy
+    def _compared(self) -> np.ndarray:
+        return np.array([name in self.grouping.compared for name in self.grouping.names])
+
+    @lazy
+    def _observed(self) -> Metrics:
+        return Metrics(self.resamples.cube[self._compared])
+
+    @lazy
+    def _fair_models(self) -> list[Margins]:
+        return self._blind(self._observed.counts, self.resamples.people)
+
+    def _blind(self, cube: np.ndarray, people: People | None) -> list[Margins]:
+        draws = self.resamples.draws
+        stacks = [shuffled(cube, draws.generator("shuffles"), draws.count)]
+        if people is not None:
+            signs = draws.generator("signs")
+            stacks.append(sign_flipped(cube, people, signs, draws.count, self._compared))
+        return stacks
+
+    def _tests(self, name: str) -> list[Significance]:
+        """Parity asks for answers blind to the group whatever the label, so labels are merged."""
+        if name == PARITY:
+            people = self.resamples.people and self.resamples.people.without_labels()
+            stacks = self._blind(self._observed.counts.sum(axis=1, keepdims=True), people)
+        else:
+            stacks = self._fair_models
+        return [Significance.of(gap_scores(name, stack)) for stack in stacks]
+
+    def _evidence(self, names: Iterable[str]) -> dict[str, Evidence]:
+        gaps = find_gaps(self._observed.counts, self.grouping.compared, self.classes, names)
+        return {name: self._weigh(name, gap) for name, gap in gaps.items()}
+
+    def _weigh(self, name: str, gap: Gap) -> Evidence:
+        if gap.value is None:
+            unknown = dict.fromkeys(gap.per_class, ClassEvidence())
+            return Evidence(name, gap, per_class=unknown, exploratory=self.exploratory)
+        tests, leads = self._tests(name), lead_bounds(name, self.resamples, self._compared)
+        pairs = Contrasts(name, self._observed, self.grouping.compared, self.classes, tests, leads)
+        bounds, step = np.fmax.reduce(leads, axis=(1, 2)), len(self.classes)
+        # Claim only what the test by face and the test by person both support.
+        adjusted = np.max([test.adjusted for test in tests], axis=0)
+        common = Metrics(at_common_mix(self._observed.counts))
+        return Evidence(
+            name,
+            gap,
+            ci=interval(np.fmax.reduce(bounds, axis=1)),
+            p_value=max(test.p_value for test in tests),
+            chance=max(test.chance for test in tests),
+            common_mix=defined(widest(gap_scores(name, common))),
+            n=self._thinner_end(name, gap),
+            clearest=pairs.clearest(),
+            headline=pairs.headline(),
+            per_class={
+                each: ClassEvidence(
+                    interval(np.fmax.reduce(bounds[:, at::step], axis=1)),
+                    defined(np.fmin.reduce(adjusted[at::step])),
+                )
+                for at, each in enumerate(gap.per_class)
+            },
+            exploratory=self.exploratory,
+            provisional=self.provisional,
+            of_photos=self.of_photos,
+        )
+
+    def _thinner_end(self, name: str, gap: Gap) -> int:
+        ends = [name in (gap.best, gap.worst) for name in self.grouping.compared]
+        if gap.class_name is None:
+            return int(self._observed.n[ends].min())
+        columns = slice(self.classes.index(gap.class_name), None, len(self.classes))
+        scores = gap_scores(name, self._observed)[ends, columns]
+        trials = CLASS_RATES[name](self._observed)[1][ends, columns]
+        return int(trials[:, np.nanargmax(np.ptp(scores, axis=0))].min())

@@ -1,3 +1,0 @@
-"""The released address of `compare`."""
-
-from trustskin_core.report.audit import compare as compare

@@ -1,0 +1,1 @@
+"""Each question is computed into a frozen result, and then described."""

@@ -1,0 +1,184 @@
+"""What light alone costs a model: the probed photos, re-exposed and tinted as a whole."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from trustskin_core.cohorts.audit import MethodAudit
+from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.compute import cached, lazy
+from trustskin_core.errors import counted
+from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.sections import Item, Plot, Verdict
+from trustskin_core.output.style import CHANCE_COLOUR, figure, named_axis
+from trustskin_core.output.table import Cell, Table
+from trustskin_core.questions.explanations.readings import Means, Readings, mean_bars, mean_cell
+from trustskin_core.stats.means import IntervalRule, Mean, of_rate, of_rate_difference
+from trustskin_core.study.experiments import LIGHTS
+from trustskin_core.tone.colour import Colours, linear_to_srgb, srgb_to_linear
+from trustskin_core.tone.light import Light
+
+_COLUMNS: dict[str, IntervalRule] = {"flips": of_rate, "accuracy_change": of_rate_difference}
+_LIMITS = (
+    "Dimming adds no noise or blur, as real low light would, so its cost may be larger. It also "
+    "darkens the skin: a cost shows that light could make a gap, and not that it did."
+)
+
+
+@dataclass(frozen=True)
+class Dimming:
+    """The `lighter` group's photos, dimmed by `stops` to measure most like the `darker` group's.
+
+    `lightness` is the mean L* of the skin before, after, and in that group. `cost` is the accuracy
+    that is lost, and `observed_gap` is by how much the lighter group's exceeds the darker's.
+    """
+
+    lighter: str
+    darker: str
+    stops: float
+    lightness: tuple[float, float, float]
+    cost: Mean
+    observed_gap: float
+
+    @property
+    def costly(self) -> bool:
+        return self.cost.ci is not None and self.cost.ci[0] > 0
+
+    @property
+    def sentence(self) -> str:
+        assert self.cost.ci and self.cost.value is not None
+        (low, high), gap = self.cost.ci, self.observed_gap
+        before, after, wanted = self.lightness
+        verb, sign = ("gains", -100) if self.cost.value < 0 else ("costs", 100)
+        ends = sorted([sign * low, sign * high])
+        dimmed = (
+            f"Dimming {counted(self.cost.n, f'{self.lighter} photo')} by {self.stops:g} EV takes "
+            f"their skin from L* {before:.0f} to {after:.0f}, where {self.darker} is at "
+            f"{wanted:.0f}, and {verb} {sign * self.cost.value:.1f} points of accuracy "
+            f"({ends[0]:.1f} to {ends[1]:.1f})."
+        )
+        observed = f"The observed gap between them is {100 * abs(gap):.1f} points"
+        if gap <= 0:
+            return f"{dimmed} {observed}" + f", in favour of {self.darker}" * bool(gap) + "."
+        if high < gap:
+            so = "exposure alone makes " + ("a smaller one" if self.costly else "none so large")
+        elif self.costly:
+            so = "light alone could make one of that size"
+        else:
+            so = "these photos are too few to say whether light alone could make it"
+        return f"{dimmed} {observed}: {so}."
+
+
+@dataclass(frozen=True, eq=False)
+class LightProbe:
+    """For each of `LIGHTS`, the share of predictions that flip, and the change in accuracy."""
+
+    readings: dict[str, Readings]
+
+    @classmethod
+    def of(cls, cohort: Cohort, faces: np.ndarray, stored: pd.DataFrame) -> Self:
+        """`stored` has the probe's rows for these audited faces. Those of 1.0.0 have no lights."""
+        relit = stored[list(LIGHTS)].notna().all(axis=1).to_numpy()
+        faces, stored = faces[relit], stored[relit]
+        before, true = stored["unedited"], np.array(cohort.classes)[cohort.true[faces]]
+
+        def under(after: pd.Series) -> Readings:
+            gained = (after == true).to_numpy(float) - (before == true).to_numpy(float)
+            values = np.column_stack([(after != before).to_numpy(float), gained])
+            return Readings(cohort, faces, values, _COLUMNS)
+
+        return cls({name: under(stored[name]) for name in LIGHTS})
+
+    @property
+    def sample(self) -> Readings:
+        """Every light has the same faces."""
+        return next(iter(self.readings.values()))
+
+    @lazy
+    def overall(self) -> dict[str, Means]:
+        return {name: each.overall["all"] for name, each in self.readings.items()}
+
+    @cached(2)
+    def dimming(self, method: MethodAudit) -> Dimming | None:
+        """Between the first and last groups that have faces. None if too few were probed."""
+        present = [name for name in method.grouping.compared if method.by_group[name].n]
+        if len(present) < 2:
+            return None
+        cohort, codes = method.cohort, method.audited_codes
+        lighter, darker = (method.grouping.names.index(present[end]) for end in (0, -1))
+        probed = self.sample.faces[codes[self.sample.faces] == lighter]
+        if not len(probed):
+            return None
+        # What the model saw, whatever tone made the groups.
+        seen, rows = cohort.study.as_photographed.colours, cohort.rows[cohort.audited]
+        skin, wanted = seen[rows[probed]], float(seen.lightness[rows[codes == darker]].mean())
+        after = {
+            name: _lightness(skin, each) for name, each in LIGHTS.items() if each.exposure_ev < 0
+        }
+        name = min(after, key=lambda name: abs(after[name] - wanted))
+        change = self.readings[name].by_group(method)[present[0]]["all"]["accuracy_change"]
+        if change.ci is None or change.value is None:
+            return None
+        accuracies = [float(method.by_group[present[end]].accuracy) for end in (0, -1)]
+        return Dimming(
+            present[0],
+            present[-1],
+            -LIGHTS[name].exposure_ev,
+            (float(skin.lightness.mean()), after[name], wanted),
+            Mean(0 - change.value, (0 - change.ci[1], 0 - change.ci[0]), change.n),
+            accuracies[0] - accuracies[1],
+        )
+
+    def items(self, method: MethodAudit) -> Iterator[Item]:
+        if found := self.dimming(method):
+            title = f"What light alone costs, by {method.title}"
+            yield Verdict("light-verdict", [found.sentence], title=title, asides=[_LIMITS])
+        yield Plot("probe-light", partial(_bars, self), owner=self)
+        rows: list[list[Cell]] = [
+            [
+                LIGHTS[name].name,
+                mean_cell(each["flips"]),
+                mean_cell(each["accuracy_change"], signed=True),
+            ]
+            for name, each in self.overall.items()
+        ]
+        yield Table(
+            "probe-light",
+            "The whole photo under another light",
+            ["Light", "Share that flip", "Change in accuracy"],
+            rows,
+            f"1 EV doubles the light. 4000 K is warm and 10000 K cool. "
+            f"{self.sample.intervals_note}",
+        )
+
+    def to_dict(self, method: MethodAudit) -> dict[str, Any]:
+        found = self.dimming(method)
+        return {
+            "faces": len(self.sample),
+            "lights": [
+                LIGHTS[name]._asdict() | plain_values(each) for name, each in self.overall.items()
+            ],
+            "dimming": found and plain_values(found) | {"sentence": found.sentence},
+        }
+
+
+def _lightness(skin: Colours, light: Light) -> float:
+    relit = linear_to_srgb(srgb_to_linear(skin.rgb) * light.gains())
+    return float(Colours.from_rgb(relit).lightness.mean())
+
+
+def _bars(found: LightProbe) -> go.Figure:
+    changes = [each["accuracy_change"] for each in found.overall.values()]
+    return figure(
+        mean_bars("Change in accuracy", changes, 0, 1, CHANCE_COLOUR),
+        "Accuracy under another light",
+        f"{counted(len(found.sample), 'face')}, with 95% intervals",
+        360,
+        xaxis=named_axis([each.name for each in LIGHTS.values()], range=[-0.5, len(LIGHTS) - 0.5]),
+        yaxis={"title": "Change in accuracy", "tickformat": "+.0%"},
+    )

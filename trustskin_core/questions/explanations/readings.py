@@ -1,0 +1,116 @@
+"""Numbers for each face, and their means by group and by correct or wrong."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from trustskin_core.cohorts.audit import MethodAudit
+from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.cohorts.subjects import Headcount
+from trustskin_core.compute import cached, lazy
+from trustskin_core.errors import counted
+from trustskin_core.output.style import literal, side_by_side, whiskers
+from trustskin_core.output.table import Estimate
+from trustskin_core.stats.means import IntervalRule, Mean, cell_means
+
+OUTCOMES = ("correct", "wrong")
+Means = dict[str, Mean]
+# Its keys are `all` and the outcomes.
+ByOutcome = dict[str, Means]
+EVERYONE = "Everyone"
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """`values` [face, column] belong to `faces`, which are positions among the audited faces."""
+
+    cohort: Cohort
+    faces: np.ndarray
+    values: np.ndarray
+    columns: Mapping[str, IntervalRule]
+
+    def __len__(self) -> int:
+        return len(self.faces)
+
+    @lazy
+    def wrong(self) -> np.ndarray:
+        return (self.cohort.true != self.cohort.predicted)[self.faces].astype(np.int32)
+
+    @lazy
+    def headcount(self) -> Headcount:
+        return Headcount.of(self.cohort.subjects[self.faces])
+
+    @property
+    def size(self) -> str:
+        """Such as "500 faces of 8 people"."""
+        return counted(len(self), "face") + self.headcount.of_people
+
+    @property
+    def independence(self) -> str | None:
+        """What must stand beside a verdict if some of these faces have no subject."""
+        unnamed = self.headcount.without_subject
+        if not unnamed:
+            return None
+        return f"{counted(unnamed, 'photo')} with no subject counted as independent."
+
+    @property
+    def intervals_note(self) -> str:
+        count, how = self.headcount, "allow for several photos of one person"
+        if count.without_subject:
+            how = (
+                f"{how} where a subject is given" if count.people else "take photos as independent"
+            )
+        return f"The 95% intervals rest on {self.size}, and {how}."
+
+    @lazy
+    def _people(self) -> np.ndarray | None:
+        return None if self.cohort.people is None else self.cohort.people[self.faces]
+
+    @lazy
+    def overall(self) -> ByOutcome:
+        return self._by_outcome(np.zeros(len(self), dtype=np.int32), 1)[0]
+
+    def by(self, cells: np.ndarray, count: int) -> list[Means]:
+        return cell_means(self.values, self.columns, cells, count, self._people)
+
+    def codes(self, method: MethodAudit) -> np.ndarray:
+        return method.audited_codes[self.faces].astype(np.int32)
+
+    @cached(4)
+    def by_group(self, method: MethodAudit) -> dict[str, ByOutcome]:
+        names = method.grouping.names
+        found = dict(zip(names, self._by_outcome(self.codes(method), len(names)), strict=True))
+        return {group: found[group] for group in method.grouping.compared}
+
+    def _by_outcome(self, codes: np.ndarray, count: int) -> list[ByOutcome]:
+        whole, split = self.by(codes, count), self.by(2 * codes + self.wrong, 2 * count)
+        return [
+            {"all": whole[at]} | dict(zip(OUTCOMES, split[2 * at : 2 * at + 2], strict=True))
+            for at in range(count)
+        ]
+
+
+def mean_bars(name: str, means: Sequence[Mean], place: int, of: int, colour: str) -> list[Any]:
+    at, width = side_by_side(len(means), place, of)
+    bars = go.Bar(
+        name=literal(name),
+        x=at.tolist(),
+        y=[each.value for each in means],
+        customdata=[each.n for each in means],
+        width=width,
+        marker_color=colour,
+        hovertemplate="%{y:.3f}, n = %{customdata}",
+    )
+    return [bars, whiskers(at, [each.ci for each in means], width / 6)]
+
+
+def outcome_rows(group: str, by_outcome: ByOutcome) -> Iterator[tuple[str, str, Means]]:
+    for outcome, means in by_outcome.items():
+        yield outcome, group if outcome == "all" else f"{group}, {outcome}", means
+
+
+def mean_cell(mean: Mean, *, signed: bool = False) -> Estimate:
+    return Estimate(mean.value, mean.ci, signed=signed)

@@ -1,0 +1,133 @@
+"""Whether the model's confidence means the same in every group."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
+from trustskin_core.errors import counted
+from trustskin_core.output.sections import Item, Missing, Plot, View
+from trustskin_core.output.style import GUIDE_COLOUR, WITH_LEGEND, figure, group_colour, literal
+from trustskin_core.output.table import THIN_CELL, Table
+from trustskin_core.questions.gaps.plots import has_many_groups
+from trustskin_core.stats.metrics import ratio
+
+BINS = 10
+NO_PROBABILITIES = (
+    "These predictions have no probabilities. Add them with `trustskin predict --model`, or "
+    "with `trustskin predict --table` and a column of scores for each class."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """One group's confidence in the predicted class, against how often that class is right.
+
+    `ece` is the expected calibration error. Few faces inflate it, so `chance` is its median for a
+    calibrated model on as many independent faces. The `bin_` arrays make a reliability diagram.
+    """
+
+    n: int
+    confidence: float
+    accuracy: float
+    ece: float
+    chance: float
+    bin_n: np.ndarray
+    bin_confidence: np.ndarray
+    bin_accuracy: np.ndarray
+
+
+def calibration(result: CohortAudit, method: str) -> dict[str, Calibration]:
+    """Each group that has faces with probabilities. Empty for a model that gives none."""
+    audited = result.method(method).counted
+    cohort = audited.cohort
+    if cohort.model is None:
+        return {}
+    confidence = cohort.confidence
+    known = ~np.isnan(confidence)
+    # Probabilities are stored in single precision, where 0.3 lies just above its bin's edge.
+    bins = np.clip(np.ceil((confidence[known] * BINS).round(5)).astype(int) - 1, 0, BINS - 1)
+    cells = audited.audited_codes[known].astype(int) * BINS + bins
+    names = audited.grouping.names
+    faces, stated, right = (
+        np.bincount(cells, weights, len(names) * BINS).reshape(-1, BINS)
+        for weights in (None, confidence[known], (cohort.true == cohort.predicted)[known])
+    )
+    found = {}
+    for name, n, sure, hits in zip(names, faces, stated, right, strict=True):
+        if total := int(n.sum()):
+            rng = audited.draws.of(name).generator("calibration")
+            rates = np.nan_to_num(ratio(sure, n)).clip(0, 1)
+            calibrated = rng.binomial(n, rates, (audited.draws.count, BINS))
+            found[name] = Calibration(
+                n=total,
+                confidence=float(sure.sum() / total),
+                accuracy=float(hits.sum() / total),
+                ece=float(np.abs(hits - sure).sum() / total),
+                chance=float(np.median(np.abs(calibrated - sure).sum(axis=1)) / total),
+                bin_n=n,
+                bin_confidence=ratio(sure, n),
+                bin_accuracy=ratio(hits, n),
+            )
+    return found
+
+
+def calibration_section(result: CohortAudit, view: View) -> Iterator[Item]:
+    found = {name: groups for name in result.methods if (groups := calibration(result, name))}
+    if not found:
+        yield Missing(NO_PROBABILITIES)
+    for name, groups in found.items():
+        method = result.methods[name]
+        yield Plot(
+            f"calibration-{name}", partial(_diagram, method, groups), wide=has_many_groups(method)
+        )
+    yield from (_table(name, result.methods[name], groups) for name, groups in found.items())
+
+
+def _table(name: str, method: MethodAudit, groups: Mapping[str, Calibration]) -> Table:
+    return Table(
+        f"calibration-{name}",
+        f"Calibration by {method.grouping.title}",
+        ["Group", "n", "Mean confidence", "Accuracy", "ECE", "ECE by chance"],
+        [
+            [group, each.n, each.confidence, each.accuracy, each.ece, each.chance]
+            for group, each in groups.items()
+        ],
+        f"ECE is the expected calibration error over {BINS} bins. Few faces inflate it: the last "
+        "column is what a calibrated model typically shows on as many independent faces.",
+    )
+
+
+def _diagram(method: MethodAudit, groups: Mapping[str, Calibration]) -> go.Figure:
+    """Bins with few faces are left out, since they would zigzag between 0 and 1."""
+    ideal: dict[str, Any] = {"color": GUIDE_COLOUR, "dash": "dash", "width": 1}
+    traces = [go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=ideal, showlegend=False)]
+    shown = {name: each for name, each in groups.items() if name in method.grouping.compared}
+    for name, each in shown.items():
+        kept, colour = each.bin_n >= THIN_CELL, group_colour(name, method.grouping.names)
+        traces.append(
+            go.Scatter(
+                name=f"{literal(name)} ({each.n:,})",
+                x=each.bin_confidence[kept].tolist(),
+                y=each.bin_accuracy[kept].tolist(),
+                customdata=each.bin_n[kept].tolist(),
+                mode="lines+markers",
+                line_color=colour,
+                marker={"color": colour, "size": 7},
+                hovertemplate="%{y:.2f} right at %{x:.2f} sure, n = %{customdata:,}",
+            )
+        )
+    return figure(
+        traces,
+        f"Confidence against accuracy by {method.grouping.title} group",
+        f"{counted(sum(each.n for each in shown.values()), 'face')}. Bins of under {THIN_CELL} "
+        "are not drawn",
+        380,
+        xaxis={"title": "Probability of the predicted class", "range": [0, 1.02]},
+        yaxis={"title": "Share right", "range": [0, 1.03]},
+        **WITH_LEGEND,
+    )

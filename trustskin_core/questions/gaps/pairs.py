@@ -1,0 +1,272 @@
+"""Two groups at a time: the `contrast` chosen in advance, and tones compared among like faces."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from trustskin_core.cohorts.attributes import MISSING
+from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
+from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.cohorts.evidence import THIN_GROUP
+from trustskin_core.cohorts.uncertainty import Uncertainty
+from trustskin_core.compute import cached
+from trustskin_core.errors import InputError, examples
+from trustskin_core.output.json_values import plain_values
+from trustskin_core.stats.cube import at_common_mix
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.gaps import GROUP_SCORES
+from trustskin_core.stats.intervals import Interval
+from trustskin_core.stats.like_faces import adjusted_difference, difference
+from trustskin_core.stats.metrics import Metrics, defined
+from trustskin_core.study.numbers import column_name, numbers_of, numeric_columns
+from trustskin_core.study.schema import COLOUR
+
+# The least share of a comparison's information that adjusting may leave, and that of a good one.
+LEAST_OVERLAP, GOOD_OVERLAP = 0.1, 0.5
+_SAME_THING = 0.95
+_BRIGHTNESS = re.compile(
+    r"(face|skin|mean)?[ _]?(brightness|lightness|luminance|luma|tone|colou?r)|l\*?|ita|hue|hl"
+    rf"|(ref|photo)_[lab]|clipped_share|monk|mst|fitzpatrick|{'|'.join(COLOUR)}"
+)
+
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The first group's figure less the second's. `n` counts the faces of the smaller."""
+
+    groups: Pair
+    value: float | None = None
+    ci: Interval | None = None
+    p_value: float | None = None
+    n: int = 0
+
+    @property
+    def significant(self) -> bool:
+        return self.p_value is not None and self.p_value < ALPHA
+
+
+@dataclass(frozen=True)
+class ChosenLead(Lead):
+    """As with gaps, only the p-value allows for class mix. `common_mix` is the value that does."""
+
+    common_mix: float | None = None
+
+
+@dataclass(frozen=True)
+class AdjustedLead(Lead):
+    """`before` is unadjusted, on the same faces. `overlap` is the share of its information left."""
+
+    before: float | None = None
+    overlap: float | None = None
+
+    def reversed(self) -> "AdjustedLead":
+        assert self.value is not None and self.ci is not None and self.before is not None
+        first, second = self.groups
+        ci = (-self.ci[1], -self.ci[0])
+        return replace(self, groups=(second, first), value=-self.value, ci=ci, before=-self.before)
+
+
+@dataclass(frozen=True)
+class Adjusted:
+    """The `pairs` allow for one another. `unknown` counts each group's faces that lack a value."""
+
+    names: tuple[str, ...]
+    pairs: list[AdjustedLead]
+    unknown: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def headline(self) -> AdjustedLead | None:
+        """The widest that is more than chance, or else the widest of those with enough faces."""
+        known = [each for each in self.pairs if each.value is not None]
+        return max(
+            known,
+            key=lambda each: (each.significant, each.n >= THIN_GROUP, each.value),
+            default=None,
+        )
+
+    @property
+    def apart(self) -> list[Pair]:
+        """The pairs that do not overlap enough."""
+        return [each.groups for each in self.pairs if each.value is None and each.n]
+
+    def to_dict(self) -> dict[str, Any]:
+        blank = dict.fromkeys(vars(AdjustedLead(("", ""))))
+        shown = self.headline or next(iter(self.pairs), blank)
+        about = {"for": self.names, "no_overlap": self.apart, "no_value": self.unknown}
+        return plain_values({"accuracy": shown, "pairs": self.pairs} | about)
+
+
+def listed(names: str | Sequence[str] | None) -> list[str]:
+    parts = names.split(",") if isinstance(names, str) else names or ()
+    return [part.strip() for part in parts if part.strip()]
+
+
+def checked_contrast(result: CohortAudit, wanted: str | Sequence[str] | None) -> Pair | None:
+    """The two groups, as the audit spells them."""
+    if wanted is None:
+        return None
+    names = [name.casefold() for name in listed(wanted)]
+    if len(names) != 2 or names[0] == names[1]:
+        raise InputError(f"A contrast names two groups, as in Dark,Light, not {wanted!r}.")
+    for method in result.methods.values():
+        spelt = {name.casefold(): name for name in method.grouping.compared}
+        if spelt.keys() >= set(names):
+            return spelt[names[0]], spelt[names[1]]
+    known = dict.fromkeys(n for each in result.methods.values() for n in each.grouping.compared)
+    raise InputError(
+        f"No grouping has both {' and '.join(map(repr, listed(wanted)))}. The groups are "
+        f"{examples(known, 12)}. Add an attribute's with --by."
+    )
+
+
+def checked_adjust(cohort: Cohort, wanted: str | Sequence[str]) -> tuple[str, ...]:
+    """The columns and signals, as the study spells them."""
+    names = []
+    for name in listed(wanted):
+        if _is_brightness(name):
+            raise InputError(
+                f"{name!r} is a measure of the face's own brightness or colour, and adjusting for "
+                "it would remove the very tone that is compared. The slopes under 'Skin or "
+                "light?' tell the two apart."
+            )
+        names.append(column_name(cohort.study, name))
+        if len(cohort.true):
+            _covariate(cohort, names[-1])
+    return tuple(dict.fromkeys(names))
+
+
+def _is_brightness(name: str) -> bool:
+    return bool(_BRIGHTNESS.fullmatch(name.casefold().removeprefix("abs(").strip("|)")))
+
+
+@cached()
+def adjustable(cohort: Cohort) -> list[str]:
+    """What varies among these faces, and is neither their colour nor too many kinds."""
+    names = dict.fromkeys([*numeric_columns(cohort.study.as_photographed), *cohort.attributes])
+    found = []
+    for name in names:
+        try:
+            if name != "subject" and not _is_brightness(name) and np.ptp(_known(cohort, name)):
+                found.append(name)
+        except InputError:
+            continue
+    return found
+
+
+def _known(cohort: Cohort, name: str) -> np.ndarray:
+    values, known = _covariate(cohort, name)
+    return values[known]
+
+
+def _covariate(cohort: Cohort, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each audited face's number or kind, and whether it has one."""
+    study = cohort.study.as_photographed
+    if name in study.labels and name not in numeric_columns(study):
+        grouping = cohort.grouped_by(name)
+        values = grouping.codes[cohort.audited]
+        known = (np.array(grouping.names) != MISSING)[values]
+    else:
+        values = numbers_of(study, name)[cohort.rows[cohort.audited]].astype(float)
+        known = ~np.isnan(values)
+    if not known.any():
+        raise InputError(f"No audited face has a value of {name!r} to adjust for.")
+    return values, known
+
+
+@cached(8)
+def mirrors_lightness(cohort: Cohort, name: str) -> bool:
+    """Whether it is the faces' brightness under another name."""
+    values, known = _covariate(cohort, name)
+    lightness = cohort.study.as_photographed.colours.lightness[cohort.rows[cohort.audited]][known]
+    if values.dtype.kind != "f" or not np.ptp(values[known]) or not np.ptp(lightness):
+        return False
+    return bool(abs(np.corrcoef(values[known], lightness)[0, 1]) > _SAME_THING)
+
+
+def has_pair(method: MethodAudit, pair: Pair | None) -> bool:
+    return pair is not None and set(pair) <= set(method.grouping.compared)
+
+
+@cached(2)
+def contrast_of(method: MethodAudit, pair: Pair) -> dict[str, ChosenLead]:
+    """For accuracy, macro F1 and TPR."""
+    grouping, resamples = method.grouping, method.uncertainty.resamples
+    at = [grouping.names.index(name) for name in pair]
+    n = int(resamples.observed.n[at].min())
+    if not n:
+        return {name: ChosenLead(pair) for name in GROUP_SCORES}
+    only = replace(grouping, left_out=tuple(set(grouping.names) - set(pair)))
+    tests, found = Uncertainty(only, method.classes, resamples), {}
+    for name, score in GROUP_SCORES.items():
+        first, second = score(resamples.observed)[at].tolist()
+        value, half = first - second, float(np.hypot(*resamples.margin(score, ALPHA)[at]))
+        ci = (max(value - half, -1), min(value + half, 1))
+        if name == "accuracy":
+            ci = _accuracy_interval(method, at) or ci
+        common = defined(-np.diff(score(Metrics(at_common_mix(resamples.cube[at]))))[0])
+        found[name] = ChosenLead(pair, value, ci, tests.p_value(name), n, common)
+    return found
+
+
+def _accuracy_interval(method: MethodAudit, groups: list[int]) -> Interval | None:
+    """From the faces themselves, since one person's photos may lie in both groups."""
+    cohort, codes = method.cohort, method.audited_codes
+    rows = np.flatnonzero(np.isin(codes, groups))
+    first, right = codes[rows] == groups[0], (cohort.true == cohort.predicted)[rows]
+    people = rows if cohort.people is None else cohort.people[rows]
+    found = difference(first - first.mean(), right - right.mean(), people, 1)
+    return found.ci(ALPHA) if found else None
+
+
+@cached(2)
+def adjusted_of(method: MethodAudit, names: tuple[str, ...], pair: Pair | None) -> Adjusted:
+    """Accuracy among faces alike in their label and in `names`, for `pair` or else every pair."""
+    cohort, grouping, codes = method.cohort, method.grouping, method.audited_codes
+    if not len(codes):
+        return Adjusted(names, [])
+    covariates, each_known = zip(*(_covariate(cohort, name) for name in names), strict=True)
+    known, right = np.logical_and.reduce(each_known), cohort.true == cohort.predicted
+    people = np.arange(len(codes)) if cohort.people is None else cohort.people
+    members = {name: known & (codes == at) for at, name in enumerate(grouping.names)}
+    present = [name for name in grouping.compared if members[name].any()]
+    pairs = [pair] if pair else list(combinations(present, 2))
+    barred = any(mirrors_lightness(cohort, name) for name in names)
+
+    def lead(groups: Pair) -> AdjustedLead:
+        first, second = (members[name] for name in groups)
+        if not (n := int(min(first.sum(), second.sum()))):
+            return AdjustedLead(groups)
+        rows, before = first | second, float(right[first].mean() - right[second].mean())
+        alike = [each[rows] for each in covariates]
+        found, overlap = adjusted_difference(
+            first[rows], right[rows], cohort.true[rows], alike, people[rows]
+        )
+        if found is None or barred or overlap < LEAST_OVERLAP:
+            return AdjustedLead(groups, n=n, before=before, overlap=overlap)
+        ci, p_value = found.ci(ALPHA / len(pairs)), min(found.p_value * len(pairs), 1)
+        whole = AdjustedLead(groups, found.value, ci, p_value, n, before, overlap)
+        return whole if pair or found.value >= 0 else whole.reversed()
+
+    lacking = np.bincount(codes[~known], minlength=len(grouping.names)).tolist()
+    unknown = {name: n for name, n in zip(grouping.names, lacking, strict=True) if n}
+    return Adjusted(names, [lead(each) for each in pairs], unknown)
+
+
+def adjusted_for(result: CohortAudit, name: str) -> Adjusted | None:
+    """What the audit asked of this grouping: of every tone, and of whatever holds the contrast."""
+    method = result.methods[name]
+    pair = result.contrast if has_pair(method, result.contrast) else None
+    if not result.adjust or (pair is None and name not in result.groups.methods):
+        return None
+    return adjusted_of(method, result.adjust, pair)
+
+
+def contrast_for(result: CohortAudit, name: str) -> dict[str, ChosenLead] | None:
+    method, pair = result.methods[name], result.contrast
+    return contrast_of(method, pair) if pair and has_pair(method, pair) else None

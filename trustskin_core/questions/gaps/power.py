@@ -1,0 +1,168 @@
+"""How many more faces the smallest group needs before the test can see a gap of a chosen size."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.errors import counted
+from trustskin_core.output.sections import Item, View
+from trustskin_core.output.table import Table
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.gaps import GAP_TITLES, GAPS, check_gap, gap_scores
+from trustskin_core.stats.metrics import Margins, Metrics, ratio
+from trustskin_core.tone import values
+
+SIZES = (0.02, 0.05, 0.1, 0.15, 0.2)
+
+POWER = 0.8
+_NUDGE = 1e-7
+
+
+@dataclass(frozen=True)
+class FacesNeeded:
+    """`group` has `has` faces, and `needs` that many in all.
+
+    `needs` is None where it would have to outgrow the largest group. `each_needs` is the size at
+    which two equal groups would do, and `growth` the factor by which a random sample must grow.
+    """
+
+    gap: str
+    size: float
+    power: float
+    group: str
+    has: int
+    needs: int | None
+    each_needs: int
+    growth: float
+
+    @property
+    def more(self) -> int:
+        return max(0, (self.needs or self.each_needs) - self.has)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"more": self.more}
+
+    @property
+    def sentence(self) -> str:
+        noun = GAPS[self.gap].noun
+        article = "an" if noun[0] in "ae" else "a"
+        aim = f"{article} {noun} gap of {self.size:g} in {self.power:.0%} of studies"
+        if not self.more:
+            return f"{self.group} has enough faces ({self.has:,}) to detect {aim}."
+        rest = "" if self.needs else ", and so does the group that it is compared with"
+        return (
+            f"To detect {aim}, {self.group} needs about {counted(self.more, 'more face')}: "
+            f"{self.has + self.more:,} in all{rest}."
+        )
+
+
+def faces_needed(
+    result: CohortAudit,
+    method: str,
+    size: float = 0.1,
+    *,
+    gap: str = "accuracy",
+    power: float = POWER,
+) -> FacesNeeded | None:
+    """For the smallest group that has faces, against the largest. None if the gap is undefined.
+
+    A normal approximation, for new faces with the study's class mix and photos per person.
+    """
+    from scipy.special import ndtri
+
+    size = values.number("The gap to detect", size, 0.001, 1)
+    power = values.number("The power", power, 0.5, 0.999)
+    check_gap(gap)
+    audited = result.method(method)
+    if audited.gaps[gap].value is None:
+        return None
+    sizes = {name: int(audited.by_group[name].n) for name in audited.grouping.compared}
+    sizes = {name: n for name, n in sizes.items() if n}
+    smallest, largest = min(sizes, key=sizes.__getitem__), max(sizes.values())
+
+    # The spare class gives a model with only one class somewhere to go wrong.
+    pooled = np.pad(audited.compared_cube.sum(axis=0), (0, 1)) / sum(sizes.values())
+    worse = _worse(pooled, size)
+    effect = result.resamples_of(audited.counted.cohort).design_effect[0]
+    fair, unfair = (effect * _variance(gap, each) for each in (pooled, worse))
+    tests = len(sizes) * (len(sizes) - 1) / 2 * len(fair)
+    z_test, z_power = -ndtri(ALPHA / 2 / tests), ndtri(power)
+
+    def least_gap(n: int, other: int) -> float:
+        # The test takes its SD from both groups together, as a fair model would have it.
+        mixed = _variance(gap, (n * worse + other * pooled) / (n + other))
+        together = effect * mixed * (1 / n + 1 / other)
+        return float((z_test * together**0.5 + z_power * (unfair / n + fair / other) ** 0.5).max())
+
+    each_needs = max(ceil((least_gap(1, 1) / size) ** 2), 1)
+    needs = None
+    if each_needs <= largest:
+        tried = range(1, largest + 1)
+        needs = 1 + bisect_left(tried, True, key=lambda n: least_gap(n, largest) <= size)
+    growth = (least_gap(sizes[smallest], largest) / size) ** 2
+    return FacesNeeded(gap, size, power, smallest, sizes[smallest], needs, each_needs, growth)
+
+
+def _worse(shares: np.ndarray, size: float) -> np.ndarray:
+    """The same confusions with each recall lower by `size`, or higher if it cannot fall so far."""
+    metrics, wrong = Metrics(shares), 1 - np.eye(len(shares))
+    recall = np.nan_to_num(metrics.recall)
+    recall = np.where(recall >= size, recall - size, np.minimum(recall + size, 1))
+    errors = (shares + _NUDGE) * wrong
+    errors *= ((1 - recall) / errors.sum(axis=1))[:, None]
+    return (np.diag(recall) + errors) * metrics.support[:, None]
+
+
+def _variance(gap: str, shares: np.ndarray) -> np.ndarray:
+    """n times the variance of each score at a fixed class mix, by the delta method."""
+    rates, size = Metrics(shares), len(shares)
+    score, nudges = gap_scores(gap, rates), _NUDGE * np.eye(size)
+
+    def slopes(predicted: np.ndarray, correct: np.ndarray) -> np.ndarray:
+        nudged = Margins(rates.support, rates.predicted + predicted, rates.correct + correct)
+        return ((gap_scores(gap, nudged) - score) / _NUDGE)[:, ~np.isnan(score)].T[:, None]
+
+    # One more face in a cell adds a prediction, and on the diagonal a hit as well.
+    by_cell = slopes(nudges, 0 * nudges) + slopes(0 * nudges, nudges) * np.eye(size)
+    means = np.nan_to_num(ratio((by_cell * shares).sum(axis=-1), rates.support))
+    return ((by_cell - means[..., None]) ** 2 * shares).sum(axis=(1, 2))
+
+
+def needed_section(result: CohortAudit, view: View) -> Iterator[Item]:
+    size = view.number("size", "Gap to detect", 0.1, [step / 100 for step in range(1, 51)])
+    gap = view.one("needed_gap", "In", GAP_TITLES, "accuracy")
+    power = view.number("power", "Chance of finding it", POWER, (0.5, 0.8, 0.9, 0.95))
+    for name, method in result.methods.items():
+        needed = faces_needed(result, name, size, gap=gap, power=power)
+        sentence = needed.sentence if needed else "no two groups have faces to compare."
+        yield f"{method.grouping.title}: {sentence}"
+        yield needed_table(result, name, gap, power)
+
+
+def needed_table(
+    result: CohortAudit, method: str, gap: str = "accuracy", power: float = POWER
+) -> Table:
+    """Without rows, where the gap is undefined."""
+    found = [faces_needed(result, method, size, gap=gap, power=power) for size in SIZES]
+    return Table(
+        f"faces-needed-{method}",
+        f"Faces needed to detect a gap ({GAP_TITLES[gap]}, by "
+        f"{result.method(method).grouping.title})",
+        ["Gap to detect", "Smallest group", "Has", "Needs", "More", "Who must grow"],
+        [
+            [each.size, each.group, each.has, each.needs or each.each_needs, each.more, _who(each)]
+            for each in found
+            if each
+        ],
+        f"To be found {power:.0%} of the time at p < 0.05. An approximation, for new faces with "
+        "this study's class mix and photos per person.",
+    )
+
+
+def _who(needed: FacesNeeded) -> str:
+    return "none" if not needed.more else "this group" if needed.needs else "all groups"

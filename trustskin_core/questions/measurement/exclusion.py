@@ -1,0 +1,249 @@
+"""Who was left out, and whether that falls more on some groups than on others."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from trustskin_core.cohorts.attributes import MISSING, MOST_VALUES, attribute_grouping
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.cohorts.subjects import identifies
+from trustskin_core.compute import cached
+from trustskin_core.errors import counted, examples
+from trustskin_core.output.sections import (
+    Caveat,
+    Item,
+    Level,
+    Missing,
+    Note,
+    Plot,
+    View,
+    warning_if,
+)
+from trustskin_core.output.style import figure, guide, named_axis
+from trustskin_core.output.table import Table
+from trustskin_core.questions.measurement.measuring_notes import MANY
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.study.schema import Status
+from trustskin_core.study.study import Study
+from trustskin_core.tone.groups import Grouping
+
+_COLOURS = ("#0072b2", "#999999", "#e69f00", "#f0e442", "#d55e00", "#56b4e9", "#cc79a7", "#009e73")
+
+BANDS = 5
+# In a large set, any difference is beyond chance. This much is also worth a warning.
+TIMES_THE_REST = 1.25
+REASONS = {
+    Status.NO_FACE.value: "No face found",
+    Status.LOW_COLOUR.value: "Greyscale or one tint",
+    Status.NO_SKIN.value: "No skin found",
+    Status.COVERED.value: "Face covered",
+    Status.UNREADABLE.value: "Unreadable",
+    Status.TOO_LARGE.value: "Too large",
+    Status.MISSING.value: "File missing",
+    Status.NO_TONE.value: "No colour under the chosen tone",
+}
+
+
+@dataclass(frozen=True)
+class Uneven:
+    """A group that lost a larger share of its images than the others did."""
+
+    column: str
+    group: str
+    left_out: int
+    images: int
+    share_of_rest: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.left_out / self.images:.1%} of the images whose {self.column} is "
+            f"{self.group!r} were left out ({self.left_out:,} of {self.images:,}), against "
+            f"{self.share_of_rest:.1%} of the others."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Exclusion:
+    """For each column that makes groups: each image's group, and groups by statuses as `counts`."""
+
+    groups: dict[str, Grouping]
+    counts: dict[str, pd.DataFrame]
+    uneven: list[Uneven]
+
+
+def count_exclusion(study: Study, rows: np.ndarray) -> Exclusion:
+    statuses = pd.Index([Status.OK.value, *REASONS])
+    status = statuses.get_indexer(pd.Index(study.column("status").iloc[rows]))
+    groups, counts = {}, {}
+    for column, values in study.labels.items():
+        if grouping := _grouping(str(column), values.iloc[rows]):
+            if identifies(study.labels, str(column)):
+                grouping = _anonymous(grouping)
+            groups[str(column)] = replace(grouping, codes=grouping.codes.astype(np.int8))
+            shape = (len(grouping.names), len(statuses))
+            cells = np.bincount(grouping.codes * shape[1] + status, minlength=shape[0] * shape[1])
+            counts[str(column)] = pd.DataFrame(cells.reshape(shape), grouping.names, statuses)
+    return Exclusion(groups, counts, _uneven(counts))
+
+
+@cached()
+def exclusion_of(cohort: Cohort) -> Exclusion:
+    return count_exclusion(cohort.study, np.flatnonzero(cohort.chosen))
+
+
+def exclusion_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
+    cohort, funnel = result.cohort, result.cohort.funnel
+    if not (lost := funnel.in_split - len(cohort.rows)):
+        return
+    ready = view.ready(cohort, "exclusion", partial(exclusion_of, cohort))
+    if ready and exclusion_of(cohort).uneven:
+        worst, *rest = exclusion_of(cohort).uneven
+        others = [f"{each.column}: {each.group}" for each in rest]
+        also = f" Likewise for {examples(others)}." if others else ""
+        yield Caveat(Level.WARNING, f"Exclusion is uneven, which can bias the audit: {worst}{also}")
+    text = (
+        f"{lost:,} of the {counted(funnel.in_split, 'image')} in {cohort.scope} "
+        f"({lost / funnel.in_split:.1%}) could not be measured, so their skin tone is unknown."
+    )
+    if funnel.excluded_accuracy is not None and funnel.measured:
+        text += (
+            f" The model's accuracy is {funnel.excluded_accuracy:.3f} on the "
+            f"{sum(funnel.excluded.values()):,} of them that it predicted, and "
+            f"{result.overall.accuracy:.3f} on the measured faces."
+        )
+    yield warning_if(lost >= MANY * funnel.in_split, text)
+
+
+def exclusion_section(result: CohortAudit, view: View) -> Iterator[Item]:
+    cohort = result.cohort
+    if cohort.funnel.in_split == len(cohort.rows):
+        images = counted(len(cohort.rows), "image")
+        yield f"Each of the {images} in {cohort.scope} was measured."
+    else:
+        found = exclusion_of(cohort)
+        yield from exclusion_caveats(result, View())
+        if not found.counts:
+            yield Missing(
+                "To see whether this is uneven, add labels or attributes with `trustskin labels`."
+            )
+        else:
+            if not found.uneven:
+                yield Note("No label or attribute is left out clearly more often than the others.")
+            column = counted_by(found, view)
+            draw = partial(exclusion_bars, found.counts[column], column, REASONS)
+            yield Plot("left-out", draw, wide=True)
+    if aside := int(result.groups.implausible.sum()):
+        also = " and ITA" * result.rules.ita.plausible
+        faces = counted(aside, "measured face")
+        yield f"H*-L*{also} also set{'s' * (not also)} aside {faces}, as implausible for skin."
+    yield exclusion_table(result)
+
+
+def counted_by(found: Exclusion, view: View) -> str:
+    first = found.uneven[0].column if found.uneven else next(iter(found.counts))
+    return view.one("count_by", "Count by", {name: name for name in found.counts}, first)
+
+
+def _grouping(column: str, values: pd.Series) -> Grouping | None:
+    """Numbers with many values, such as ages, are put into bands of about equal size."""
+    codes, distinct = pd.factorize(values)
+    if len(distinct) <= MOST_VALUES:
+        return attribute_grouping(column, values) if len(distinct) > 1 else None
+    if column == "subject" or (parsed := pd.to_numeric(distinct, errors="coerce")).isna().any():
+        return None
+    numbers = pd.Series(np.append(parsed, np.nan)[codes])
+    bands = pd.qcut(numbers, BANDS, labels=False, duplicates="drop")
+    names = [f"{band.min():g} to {band.max():g}" for _, band in numbers.groupby(bands)]
+    codes = bands.rank(method="dense").fillna(len(names) + 1).to_numpy(dtype=int) - 1
+    return Grouping(column, (*names, MISSING)[: codes.max() + 1], codes, (MISSING,))
+
+
+def _anonymous(grouping: Grouping) -> Grouping:
+    """Losing one person's photos is worth a warning, but a report must not say whose they are."""
+    names = (
+        name if name == MISSING else f"anonymous {at}" for at, name in enumerate(grouping.names, 1)
+    )
+    return replace(grouping, names=tuple(names))
+
+
+def _uneven(counts: dict[str, pd.DataFrame]) -> list[Uneven]:
+    """Each group against the rest by Fisher's exact test, with Bonferroni over all the groups."""
+    known = {name: table.drop(index=MISSING, errors="ignore") for name, table in counts.items()}
+    tests = sum(map(len, known.values()))
+    found = []
+    for column, table in known.items():
+        images = table.sum(axis=1)
+        lost = images - table[Status.OK.value]
+        rest = (lost.sum() - lost) / (images.sum() - images)
+        often = table.index[(lost > 0) & (lost / images >= TIMES_THE_REST * rest)]
+        found += [
+            Uneven(column, group, int(lost[group]), int(images[group]), float(rest[group]))
+            for group in often
+            if _chance(lost[group], images[group], lost.sum(), images.sum()) < ALPHA / tests
+        ]
+    return sorted(found, key=lambda each: each.share_of_rest - each.left_out / each.images)
+
+
+def _chance(lost: int, images: int, all_lost: int, all_images: int) -> float:
+    """The hypergeometric tail. Importing scipy.stats for it would take longer than the audit."""
+    from scipy.special import gammaln
+
+    def ways(of: int, chosen: np.ndarray | int) -> np.ndarray:
+        return gammaln(of + 1) - gammaln(chosen + 1) - gammaln(of - chosen + 1)
+
+    tail = np.arange(lost, min(images, all_lost) + 1)
+    logs = ways(all_lost, tail) + ways(all_images - all_lost, images - tail)
+    return float(np.exp(logs - ways(all_images, images)).sum())
+
+
+def exclusion_bars(counts: pd.DataFrame, column: str, reasons: Mapping[str, str]) -> go.Figure:
+    """`counts` has groups down and statuses across; `reasons` titles those that are exclusions."""
+    images, lost = counts.sum(axis=1), counts[list(reasons)].sum(axis=1)
+    groups = [f"{group}  ({lost[group]:,} of {images[group]:,})" for group in counts.index]
+    traces = [
+        go.Bar(
+            x=(counts[status] / images).tolist(),
+            y=list(range(len(groups))),
+            width=0.8,
+            customdata=counts[status],
+            name=title,
+            orientation="h",
+            marker_color=colour,
+            hovertemplate="%{customdata:,} images, %{x:.1%}",
+        )
+        for (status, title), colour in zip(reasons.items(), _COLOURS, strict=True)
+        if counts[status].any()
+    ]
+    overall = lost.sum() / images.sum()
+    return figure(
+        traces,
+        f"Share left out, by {column}",
+        f"The dashed line is the share of all images, {overall:.1%}",
+        150 + 30 * len(groups),
+        barmode="stack",
+        showlegend=True,
+        legend={"traceorder": "normal"},
+        xaxis={"tickformat": ".1~%", "rangemode": "tozero"},
+        yaxis=named_axis(groups, autorange="reversed"),
+        shapes=[guide("x", overall)],
+    )
+
+
+def exclusion_table(result: CohortAudit) -> Table:
+    cohort = result.cohort
+    statuses = cohort.study.column("status")[cohort.chosen].value_counts()
+    return Table(
+        "exclusions",
+        "Images whose skin colour was not measured",
+        ["Status", "In the study", "In the split", "With a label and a prediction"],
+        [
+            [status, n, int(statuses.get(status, 0)), cohort.funnel.excluded.get(status, 0)]
+            for status, n in cohort.study_exclusions.items()
+        ],
+        "Their tone is unknown, so they may not be a fair sample of the rest.",
+    )

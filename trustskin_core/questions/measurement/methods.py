@@ -1,0 +1,167 @@
+"""ITA against H*-L*: who moves between groups, and whose group hangs on a small error."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.errors import counted
+from trustskin_core.output.sections import Item, Plot, Verdict, View
+from trustskin_core.output.style import (
+    GROUP_COLOURS,
+    SHARE_SCALE,
+    band,
+    figure,
+    literal,
+    named_axis,
+    share_cells,
+    words,
+)
+from trustskin_core.output.table import Cell, Share, Table
+from trustskin_core.tone.agreement import MEASUREMENT_ERROR, Agreement, agreement, near_boundary
+
+_SPACE = 0.06
+_POST = 0.03
+
+
+def methods_section(result: CohortAudit, view: View) -> Iterator[Item]:
+    error = view.number(
+        "error", "Colour error (ΔE*ab)", MEASUREMENT_ERROR, [each / 2 for each in range(1, 21)]
+    )
+    near = boundary_table(result, error)
+    yield Verdict(
+        "agreement",
+        [agreement_sentence(result)],
+        asides=[
+            "ITA depends on yellowness as well as lightness, and H*-L* mostly on lightness. "
+            "Agreement does not show that either is right."
+        ],
+    )
+    yield Plot("flow", partial(flow_diagram, both_methods(result)))
+    yield agreement_table(result)
+    yield near
+
+
+def both_methods(result: CohortAudit) -> Agreement:
+    return agreement(result.groups.methods["ita"], result.groups.methods["hl"])
+
+
+def flow_diagram(both: Agreement) -> go.Figure:
+    """Drawn from plain areas, since Plotly's Sankey reorders the groups to untangle them."""
+    total = int(both.counts.sum())
+    shares = both.counts / max(total, 1)
+    left, right = _starts(shares.sum(axis=1)), _starts(shares.sum(axis=0))
+    x = np.linspace(0, 1, 30)
+    ease = x**2 * (3 - 2 * x)
+    traces, labels = [], []
+    for row, column in np.argwhere(both.counts):
+        start = left[row] + shares[row, :column].sum()
+        top = start + (right[column] + shares[:row, column].sum() - start) * ease
+        moves = both.rows[row] != both.columns[column]
+        colour = GROUP_COLOURS[both.rows[row]]
+        traces.append(band(x, top, top + shares[row, column], colour, alpha=0.6 if moves else 0.2))
+    for names, starts, sizes, edge, outward in (
+        (both.rows, left, both.counts.sum(axis=1), 0, -1),
+        (both.columns, right, both.counts.sum(axis=0), 1, 1),
+    ):
+        post = np.array([edge, edge + outward * _POST])
+        for name, start, size in zip(names, starts, sizes, strict=True):
+            if size:
+                top, depth = np.full(2, start), size / total
+                traces.append(band(post, top, top + depth, GROUP_COLOURS[name], alpha=1))
+                at, side = edge + outward * 2 * _POST, "left" if edge else "right"
+                labels.append(words(f"{name} {size:,}", at, start + depth / 2, xanchor=side))
+    labels += [words("<b>ITA</b>", -_POST / 2, -0.05), words("<b>H*-L*</b>", 1 + _POST / 2, -0.05)]
+    hidden = {"visible": False, "fixedrange": True}
+    return figure(
+        traces,
+        "From ITA groups to H*-L* groups",
+        f"{counted(total, 'face')}. The stronger bands change group",
+        420,
+        annotations=labels,
+        xaxis=hidden | {"range": [-0.45, 1.55]},
+        yaxis=hidden | {"range": [1.05 + _SPACE * (len(both.columns) - 1), -0.1]},
+    )
+
+
+def _starts(shares: np.ndarray) -> np.ndarray:
+    return np.cumsum(shares + _SPACE) - shares - _SPACE
+
+
+def agreement_table(result: CohortAudit) -> Table:
+    both = both_methods(result)
+    rows: list[list[Cell]] = [
+        [group, *(Share(count, sum(row)) for count in row), sum(row)]
+        for group, row in zip(both.rows, both.counts.tolist(), strict=True)
+    ]
+    title = "Faces by ITA group (down) and H*-L* group (across)"
+    return Table("agreement", title, ["ITA", *both.columns, "n"], rows)
+
+
+def boundary_table(result: CohortAudit, error: float = MEASUREMENT_ERROR) -> Table:
+    rows: list[list[Cell]] = []
+    for method, near in near_boundary(result.cohort.colours, result.groups, error).items():
+        grouping = result.groups.methods[method]
+        for group, n in near.by_group.items():
+            size = grouping.sizes[group]
+            rows.append([grouping.title, group, size, n, n / size if size else None])
+    return Table(
+        "near-boundary",
+        f"Faces within {error:g} ΔE*ab of a threshold",
+        ["Method", "Group", "Faces", "Near a threshold", "Share"],
+        rows,
+        "A colour error of that size could put them in another group. The size is assumed, not "
+        "measured, and a change of lighting moves skin further.",
+    )
+
+
+def agreement_sentence(result: CohortAudit) -> str:
+    both = both_methods(result)
+    if both.share is None:
+        return "No face has a group under both ITA and H*-L*."
+    kappa = "undefined" if both.kappa is None else f"{both.kappa:.2f}"
+    aside = len(result.cohort.rows) - both.n
+    return (
+        f"ITA and H*-L* put {both.share:.1%} of {counted(both.n, 'face')} in the same group "
+        f"(Cohen's kappa {kappa})."
+    ) + (f" That leaves out {aside:,} with an implausible colour." if aside else "")
+
+
+def agreement_dict(result: CohortAudit, error: float = MEASUREMENT_ERROR) -> dict[str, Any]:
+    tones, near = result.groups.methods, near_boundary(result.cohort.colours, result.groups, error)
+    return {
+        "agreement": agreement(tones["ita"], tones["hl"]).to_dict(),
+        "near_boundary": {"error": error} | {name: each.by_group for name, each in near.items()},
+    }
+
+
+def agreement_heatmap(
+    table: Agreement, title: str, rows_title: str, columns_title: str
+) -> go.Figure:
+    """Shaded by each row's shares, so a rare group's mistakes show as much as a common one's."""
+    rows = table.counts.any(axis=1) | (np.array(table.rows) != "Implausible")
+    columns = table.counts.any(axis=0) | (np.array(table.columns) != "Implausible")
+    counts = table.counts[np.ix_(rows, columns)]
+    subtitle = counted(int(counts.sum()), "face")
+    if table.share is not None:
+        kappa = "" if table.kappa is None else f", kappa {table.kappa:.2f}"
+        subtitle = f"{table.share:.1%} of {counted(table.n, 'face')} agree{kappa}"
+    cells = share_cells(
+        z=(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).tolist(),
+        text=[[f"{count:,}" for count in row] for row in counts],
+        textfont={"size": 13},
+        colorscale=SHARE_SCALE,
+    )
+    return figure(
+        [cells],
+        title,
+        subtitle,
+        150 + 36 * len(counts),
+        xaxis=named_axis(np.array(table.columns)[columns].tolist(), title=literal(columns_title)),
+        yaxis=named_axis(
+            np.array(table.rows)[rows].tolist(), title=literal(rows_title), autorange="reversed"
+        ),
+    )

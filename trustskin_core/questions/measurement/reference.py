@@ -1,0 +1,211 @@
+"""Measured colours against reference colours, from a spectrophotometer or a renderer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import plotly.graph_objects as go
+
+from trustskin_core.compute import cached, lazy
+from trustskin_core.errors import counted
+from trustskin_core.output.sections import Caveat, Item, Plot, Verdict, warning_if
+from trustskin_core.output.style import GUIDE_COLOUR, figure, guide
+from trustskin_core.output.table import Estimate, Table, percent
+from trustskin_core.output.thinning import thin
+from trustskin_core.questions.measurement.methods import agreement_heatmap
+from trustskin_core.study import schema
+from trustskin_core.study.numbers import numbers_of
+from trustskin_core.study.study import Study
+from trustskin_core.tables.labels import REFERENCE
+from trustskin_core.tone.agreement import Agreement, agreement
+from trustskin_core.tone.colour import Colours
+from trustskin_core.tone.groups import METHOD_TITLES, assign_groups, lightness_thirds
+from trustskin_core.tone.rules import Rules
+
+EVERY_TONE = "All"
+_MOSTLY_RIGHT = 0.8
+
+
+@dataclass(frozen=True)
+class MaskError:
+    """One mask on one band of reference L*. Errors are measured minus reference.
+
+    Of its `images`, a face was `detected` in some, and the mask found skin in `measured`.
+    """
+
+    mask: str
+    tone: str
+    lightness_range: tuple[float, float]
+    images: int
+    detected: int
+    measured: int
+    bias_l: float | None
+    error_l: float | None
+    bias_a: float | None
+    bias_b: float | None
+    delta_e: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """The images that have a reference colour, whether or not they could be measured."""
+
+    study: Study
+    rows: np.ndarray
+    colours: Colours
+
+    @classmethod
+    def of(cls, study: Study, chosen: np.ndarray) -> "Reference | None":
+        if not all(name in study.labels and study.labels[name].count() for name in REFERENCE):
+            return None
+        lab = np.column_stack([numbers_of(study, name) for name in REFERENCE])
+        rows = np.flatnonzero(chosen & ~np.isnan(lab).any(axis=1))
+        return cls(study, rows, Colours.from_lab(lab[rows])) if len(rows) else None
+
+    @lazy
+    def measured_by_mask(self) -> dict[str, Colours]:
+        """NaN where a mask found no skin. Imported colours count as the one mask `imported`."""
+        if self.study.manifest.settings is None:
+            return {"imported": self.study.colours[self.rows]}
+        return {
+            mask: Colours.from_rgb(self.study.columns(*columns).to_numpy(dtype=float)[self.rows])
+            for mask, columns in schema.MASK_COLOURS.items()
+        }
+
+    @lazy
+    def errors(self) -> list[MaskError]:
+        faces = self.study.columns(schema.BOX[0], "status").iloc[self.rows]
+        detected = (faces[schema.BOX[0]].notna() | (faces["status"] == schema.Status.OK)).to_numpy()
+        bands = lightness_thirds(self.colours.lightness) | {
+            EVERY_TONE: np.ones(len(self.rows), dtype=bool)
+        }
+        found = []
+        for mask, measured in self.measured_by_mask.items():
+            for tone, members in bands.items():
+                difference = (measured.lab - self.colours.lab)[members]
+                difference = difference[~np.isnan(difference[:, 0])]
+                lightness = self.colours.lightness[members]
+                found.append(
+                    MaskError(
+                        mask,
+                        tone,
+                        (float(lightness.min()), float(lightness.max())),
+                        images=int(members.sum()),
+                        detected=int(detected[members].sum()),
+                        measured=len(difference),
+                        bias_l=_mean(difference[:, 0]),
+                        error_l=_mean(np.abs(difference[:, 0])),
+                        bias_a=_mean(difference[:, 1]),
+                        bias_b=_mean(difference[:, 2]),
+                        delta_e=_mean(np.linalg.norm(difference, axis=1)),
+                    )
+                )
+        return found
+
+    @cached()
+    def agreement(self, rules: Rules) -> dict[str, Agreement]:
+        """For each method, the reference's group (rows) against the measured one (columns)."""
+        true, found = (assign_groups(colours, rules).methods for colours in self._pairs)
+        return {name: agreement(true[name], found[name]) for name in true}
+
+    def sentence(self, rules: Rules) -> Caveat | None:
+        ita, hl = (self.agreement(rules)[name] for name in METHOD_TITLES)
+        if ita.share is None or hl.share is None:
+            return None
+        return warning_if(
+            min(ita.share, hl.share) < _MOSTLY_RIGHT,
+            f"Against reference colours, {ita.share:.1%} of {counted(ita.n, 'face')} are in the "
+            f"right group by ITA, and {hl.share:.1%} of {hl.n:,} by H*-L*.",
+        )
+
+    def items(self, rules: Rules) -> Iterator[Item]:
+        if said := self.sentence(rules):
+            yield Verdict("reference", [said.text])
+        for mask in self.measured_by_mask:
+            yield Plot(f"error-{mask}", partial(lightness_error, self, mask), owner=self)
+        yield _error_table(self.errors)
+        found = self.agreement(rules)
+        for name, title in METHOD_TITLES.items():
+            heading = f"{title} groups against the reference's"
+            draw = partial(agreement_heatmap, found[name], heading, "Reference", "Measured")
+            yield Plot(f"agreement-{name}", draw)
+        yield Table(
+            "reference-groups",
+            "Faces in the reference colour's group",
+            ["Method", "Faces", "Share", "Kappa"],
+            [
+                [METHOD_TITLES.get(name, name), each.n, percent(each.share), each.kappa]
+                for name, each in found.items()
+            ],
+        )
+
+    @lazy
+    def _pairs(self) -> tuple[Colours, Colours]:
+        measured = self.study.measured[self.rows]
+        return self.colours[measured], self.study.colours_at(self.rows[measured])
+
+
+def _mean(values: np.ndarray) -> float | None:
+    return float(values.mean()) if len(values) else None
+
+
+def _error_table(errors: list[MaskError]) -> Table:
+    def signed(value: float | None) -> Estimate:
+        return Estimate(value, signed=True, form=".2f")
+
+    return Table(
+        "mask-errors",
+        "Measured colours against the reference",
+        [
+            *("Mask", "Reference L*", "Images", "Face found", "Skin found"),
+            *("L* bias", "L* error", "a* bias", "b* bias", "ΔE"),
+        ],
+        [
+            [
+                *(each.mask, "{} ({:.0f}–{:.0f})".format(each.tone, *each.lightness_range)),
+                *(each.images, each.detected, each.measured),
+                *(signed(each.bias_l), Estimate(each.error_l, form=".2f")),
+                *(signed(each.bias_a), signed(each.bias_b), Estimate(each.delta_e, form=".2f")),
+            ]
+            for each in errors
+        ],
+        "Bias is the mean of measured minus reference, and error is the mean of its size. Both "
+        "include whatever the light did to the photo.",
+    )
+
+
+def lightness_error(reference: Reference, mask: str) -> go.Figure:
+    """Every mask's figure has the same axes, so that they can stand side by side."""
+    true = reference.colours
+    errors = {
+        name: each.lightness - true.lightness for name, each in reference.measured_by_mask.items()
+    }
+    reach = 1.05 * max(5, *(np.nan_to_num(np.abs(each)).max() for each in errors.values()))
+    found = np.flatnonzero(~np.isnan(errors[mask]))
+    rows = found[thin(true.lightness[found], errors[mask][found])]
+    drawn = f"{len(rows):,} drawn of " if len(rows) < len(found) else ""
+    lost = f"; no colour for {len(true) - len(found):,} more" if len(found) < len(true) else ""
+    points = go.Scatter(
+        x=true.lightness[rows].round(2),
+        y=errors[mask][rows].round(2),
+        mode="markers",
+        marker={
+            "color": true[rows].hex(),
+            "size": 6,
+            "line": {"color": GUIDE_COLOUR, "width": 0.5},
+        },
+        hovertemplate="Reference L* %{x:.1f}, off by %{y:+.1f}<extra></extra>",
+    )
+    return figure(
+        [points],
+        f"Error of the mask “{mask}”",
+        f"{drawn}{counted(len(found), 'face')}{' (crowds thinned)' * bool(drawn)}{lost}",
+        330,
+        xaxis={
+            "title": "Reference L*",
+            "range": [true.lightness.min() - 3, true.lightness.max() + 3],
+        },
+        yaxis={"title": "Measured − reference L*", "range": [-reach, reach], "zeroline": False},
+        shapes=[guide("y", 0)],
+    )

@@ -1,0 +1,88 @@
+"""The runs that `trustskin mitigate` stored, matched to the study as it now is."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.cohorts.cohort import person_numbers
+from trustskin_core.cohorts.subjects import Headcount
+from trustskin_core.errors import InputError
+from trustskin_core.study.mitigation import UNANSWERED, Experiment, MitigationStore
+from trustskin_core.study.shards import latest_places
+from trustskin_core.study.study import Study
+from trustskin_core.tone.colour import Colours
+
+NO_RUNS = (
+    "This study has no comparison of ways to make a model fairer. Make one with "
+    "`trustskin mitigate STUDY`, which trains with each way several times."
+)
+ALL_CHANGED = (
+    "Every face that the comparison tested has changed since. Run `trustskin mitigate` again, "
+    "with --overwrite."
+)
+# Beyond this, people are resampled in random blocks. That is as valid, and keeps it quick.
+MOST_BLOCKS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRuns:
+    """`predicted[strategy][seed, face]` and `true` index into the experiment's classes.
+
+    `seeds` are those that every strategy has finished. `people` numbers each face's person or
+    block. `stale` counts the test faces left out for a changed photo or label, or an unread photo.
+    `subjects` numbers each face's subject, with -1 for none.
+    """
+
+    experiment: Experiment
+    seeds: tuple[int, ...]
+    colours: Colours
+    true: np.ndarray
+    predicted: dict[str, np.ndarray]
+    people: np.ndarray
+    stale: int = 0
+    subjects: np.ndarray | None = None
+
+    @classmethod
+    def read(cls, study: Study) -> Self:
+        store = None if study.folder is None else MitigationStore(study.folder.mitigation)
+        experiment = None if store is None else store.experiment()
+        if store is None or experiment is None:
+            raise InputError(NO_RUNS)
+        names = experiment.strategies
+        seeds = tuple(at for at in experiment.seeds if all(store.has(name, at) for name in names))
+        if not seeds:
+            raise InputError(
+                "The comparison has not finished its first seed. If it was stopped, run the same "
+                "`trustskin mitigate` again."
+            )
+        stored = store.faces()
+        places = latest_places(stored, study.columns("image", "digest"), ("image", "digest"))
+        true = pd.Index(experiment.classes).get_indexer(pd.Index(study.labels["label"]))
+        rows = np.flatnonzero((places >= 0) & study.measured & (true >= 0))
+        answers = np.array([[store.read(name, at) for at in seeds] for name in names])
+        answers = answers[..., places[rows]]
+        answered = (answers != UNANSWERED).all(axis=(0, 1))
+        rows = rows[answered]
+        if not len(rows):
+            raise InputError(ALL_CHANGED)
+        return cls(
+            experiment,
+            seeds,
+            study.colours[rows],
+            true[rows],
+            dict(zip(names, np.ascontiguousarray(answers[..., answered]), strict=True)),
+            _blocks(study.labels["subject"].iloc[rows]),
+            len(stored) - len(rows),
+            pd.factorize(study.labels["subject"].iloc[rows])[0],
+        )
+
+    def headcount(self, among: np.ndarray | slice = slice(None)) -> Headcount:
+        subjects = np.full(len(self.true), -1) if self.subjects is None else self.subjects
+        return Headcount.of(subjects[among])
+
+
+def _blocks(subjects: pd.Series) -> np.ndarray:
+    people = person_numbers(subjects)
+    return np.random.default_rng(0).permutation(people.max() + 1)[people] % MOST_BLOCKS

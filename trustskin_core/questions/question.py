@@ -1,0 +1,43 @@
+"""A question is first computed into a frozen result, and then described."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.compute import PendingError
+from trustskin_core.output.sections import Item, View, Working
+
+Result = TypeVar("Result")
+
+
+def _no_choices(audit: CohortAudit, view: View) -> Mapping[str, Any]:
+    return {}
+
+
+@dataclass(frozen=True)
+class Question(Generic[Result]):
+    """One thing that a reader can ask of an audit.
+
+    Attributes:
+        compute: Takes the audit and the reader's choices as keywords, and does all the work. Its
+            result is a frozen dataclass of finished figures, which holds no study, cohort or audit.
+        describe: Turns that result into sentences, tables and plots, and computes nothing. It may
+            ask the view how to show them.
+        choose: Asks the view for the choices that `compute` needs.
+    """
+
+    compute: Callable[..., Result]
+    describe: Callable[[Result, View], Iterable[Item]]
+    choose: Callable[[CohortAudit, View], Mapping[str, Any]] = _no_choices
+
+    def result(self, audit: CohortAudit, view: View) -> Result:
+        """It raises `PendingError` if the view does not wait for slow work."""
+        return view.computed(partial(self.compute, audit, **self.choose(audit, view)))
+
+    def __call__(self, audit: CohortAudit, view: View) -> list[Item]:
+        try:
+            return list(self.describe(self.result(audit, view), view))
+        except PendingError:
+            return [Working("This is still being computed.")]

@@ -1,0 +1,115 @@
+"""Which faces a rater sees, and in what order. No colour, label or answer has a say in it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.compute import cached, lazy, remember
+from trustskin_core.study.ratings import RANDOM, people_of, ratings_of
+from trustskin_core.study.schema import Status
+from trustskin_core.study.study import Study
+from trustskin_core.tables.ratings import rater_key
+
+PHOTOS_SHOWN = 3
+# Every rater begins with the same faces, and then has one in so many in common with the others.
+SHARED_START, SHARED_EVERY = 20, 3
+_NO_PICTURE = (Status.UNREADABLE, Status.TOO_LARGE, Status.MISSING)
+
+
+@dataclass(frozen=True, eq=False)
+class RatingQueue:
+    """A card for each person among the `wanted` rows, and for each such photo of nobody known.
+
+    A person's card shows a few of their photos among the rows that can be `shown`.
+    """
+
+    study: Study
+    name: str
+    wanted: np.ndarray
+    shown: np.ndarray
+
+    @lazy
+    def _rows(self) -> np.ndarray:
+        """One photo of each card."""
+        people = self._people[self.wanted]
+        return self.wanted[(people < 0) | ~pd.Index(people).duplicated()]
+
+    @property
+    def _people(self) -> np.ndarray:
+        return people_of(self.study)[0]
+
+    @lazy
+    def _lots(self) -> np.ndarray:
+        """By name, so that a card keeps its turn when photos are added or the split changes."""
+        names = self.study.labels["subject"].fillna(self.study.column("image")).iloc[self._rows]
+        return pd.util.hash_array(names.to_numpy(dtype=object), categorize=False)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @cached(8)
+    def order(self, rater: str) -> np.ndarray:
+        """A row for each card: a random order that all raters share, woven into the rater's own."""
+
+        def places(seed: str) -> np.ndarray:
+            salt = pd.util.hash_array(np.array([seed], dtype=object))[0]
+            return pd.util.hash_array(self._lots ^ salt).argsort().argsort()
+
+        shared, own = places(self.name), places(f"{self.name}\n{rater}")
+        late = np.maximum(shared - SHARED_START, 0)
+        turns = np.minimum(
+            shared + (SHARED_EVERY - 1) * late,
+            SHARED_START + (own + 0.5) * SHARED_EVERY / (SHARED_EVERY - 1),
+        )
+        return self._rows[np.argsort(turns, kind="stable")]
+
+    def waiting(self, rater: str) -> np.ndarray:
+        """The same, less those that this rater has answered."""
+        given, order = ratings_of(self.study).by(rater), self.order(rater_key(rater))
+        given = given[given["queue"] == self.name]
+        people = given["person"][given["person"] >= 0]
+        lone = np.isin(order, given["row"]) & (self._people[order] < 0)
+        return order[~lone & ~np.isin(self._people[order], people)]
+
+    def cards(self, rows: np.ndarray) -> list[dict[str, Any]]:
+        """What each rating will be `of`, and the rows of the `photos` to show."""
+        people, names = people_of(self.study)
+        others = self.shown[np.isin(people[self.shown], people[rows][people[rows] >= 0])]
+        # Shuffled, since neighbours by name are often frames of one scene.
+        others = others[pd.util.hash_array(self.study.images[others].to_numpy(object)).argsort()]
+        others = others[np.argsort(~self.study.measured[others], kind="stable")]
+        albums = pd.Series(others).groupby(people[others]).indices
+        cards = []
+        for row, photo in zip(rows.tolist(), self.study.keys(rows), strict=True):
+            of, photos = photo | {"subject": ""}, [row]
+            if (person := people[row]) >= 0:
+                of = {"image": "", "digest": "", "subject": names[person]}
+                photos = others[albums[person][:PHOTOS_SHOWN]].tolist()
+            cards.append({"of": of, "photos": photos})
+        return cards
+
+
+def rating_queue(result: CohortAudit, sample: tuple[str, str] | None = None) -> RatingQueue:
+    """Everyone in the split, or a `sample` of one measured group, given with its method.
+
+    Filters do not narrow the first: what it collects must be a fair sample for any later audit.
+    """
+    study, name = result.cohort.study.as_photographed, RANDOM
+    if sample is not None:
+        method, group = sample
+        grouping = result.groups.methods[method]
+        # Under other rules it is another group, and so another sample.
+        changes = [each for each in result.rules.changes() if not each.startswith("rated.")]
+        about = ", ".join([f"split {result.split}", *result.cohort.where, *changes])
+        name = f"{group} by {grouping.title} ({about})"
+
+    def make() -> RatingQueue:
+        viewable = ~study.column("status").isin(_NO_PICTURE).to_numpy()
+        shown = np.flatnonzero(study.in_split(result.split) & viewable)
+        wanted = shown if sample is None else result.cohort.rows[grouping.members(group)]
+        return RatingQueue(study, name, wanted, shown)
+
+    return remember(study, "rating queue", (result.split, name), make, keep=4)

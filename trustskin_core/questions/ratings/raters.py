@@ -1,0 +1,290 @@
+"""What people's ratings say: whether the raters agree, and what each measured group holds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.rated import NO_RATINGS, RatedFaces
+from trustskin_core.compute import cached, remember
+from trustskin_core.errors import counted
+from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.sections import Caveat, Item, Missing, Verdict, View, warning_if
+from trustskin_core.output.table import Cell, Estimate, Table
+from trustskin_core.questions.gaps.power import POWER, faces_needed
+from trustskin_core.stats.means import Mean, cell_means, of_rate
+from trustskin_core.stats.raters import Alpha, ordinal_alpha
+from trustskin_core.study.ratings import RANDOM, SIMULATED, Ratings, people_of, ratings_of
+from trustskin_core.tone.groups import METHOD_TITLES, by_rating
+from trustskin_core.tone.rules import CANNOT_TELL, RATED, TONES
+
+# Under this, Krippendorff advises against drawing even tentative conclusions.
+_USABLE_ALPHA = 0.667
+_MOSTLY = 0.8
+_GAP = 0.1
+
+
+@dataclass(frozen=True)
+class Raters:
+    """Of the random queue. `rated` counts the photos and the people that were rated."""
+
+    raters: int
+    simulated: int
+    ratings: int
+    rated: int
+    cannot_tell: int
+    alpha: Alpha
+
+    @property
+    def who(self) -> str:
+        if self.simulated == self.raters:
+            return counted(self.raters, "simulated rater")
+        return counted(self.raters, "rater") + f" ({self.simulated} simulated)" * bool(
+            self.simulated
+        )
+
+    @property
+    def sentence(self) -> Caveat:
+        alpha, who = self.alpha, f"{self.who} gave {counted(self.ratings, 'rating')}"
+        if alpha.value is None:
+            why = "they are all alike" if alpha.units else "no face has two"
+            return warning_if(True, f"{who}. Their agreement is unknown, since {why}.")
+        ci = " (95% interval {:.2f} to {:.2f})".format(*alpha.ci) if alpha.ci else ""
+        weak = alpha.value < _USABLE_ALPHA
+        return warning_if(
+            weak,
+            f"{who}. On the {alpha.units:,} photos or people with several, their agreement "
+            f"(Krippendorff's ordinal alpha) is {alpha.value:.2f}{ci}"
+            + (", which is too low to trust one rating alone." if weak else "."),
+        )
+
+
+@dataclass(frozen=True)
+class Holding:
+    """How a measured group was rated. `same` is the share that raters put in the same group."""
+
+    rated: dict[str, int]
+    cannot_tell: int
+    same: Mean
+
+
+def raters_of(ratings: Ratings, chosen: np.ndarray) -> Raters | None:
+    """Among the ratings of these images, and of their people."""
+    given = _about(ratings, ratings.current[ratings.current["queue"] == RANDOM], chosen)
+    if given.empty:
+        return None
+    votes = _about(ratings, ratings.votes(), chosen)
+    # A person's ratings count under the photos that they were passed on to, if there are any.
+    passed_on = (votes["row"] < 0) & votes["person"].isin(votes["person"][votes["row"] >= 0])
+    votes = votes[~passed_on & (votes["monk"] != CANNOT_TELL)]
+    units = np.where(votes["row"] < 0, -1 - votes["person"], votes["row"])
+    clusters = np.where(votes["person"] < 0, units, -1 - votes["person"])
+    names = pd.Series(given["rater"].unique())
+    return Raters(
+        raters=len(names),
+        simulated=int(names.str.startswith(SIMULATED).sum()),
+        ratings=len(given),
+        rated=len(given[["row", "person"]].drop_duplicates()),
+        cannot_tell=int((given["monk"] == CANNOT_TELL).sum()),
+        alpha=ordinal_alpha(units, (2 * votes["monk"].to_numpy()).round() / 2, clusters),
+    )
+
+
+def _about(ratings: Ratings, given: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:
+    people = people_of(ratings.study)[0][chosen]
+    return given[np.where(given["row"] < 0, given["person"].isin(people), chosen[given["row"]])]
+
+
+@cached()
+def _raters(rated: RatedFaces) -> Raters:
+    found = raters_of(rated.ratings, rated.cohort.chosen)
+    assert found is not None
+    return found
+
+
+@cached(len(METHOD_TITLES))
+def holdings(result: CohortAudit, method: str) -> dict[str, Holding]:
+    """For each of the method's groups, from the random queue."""
+    assert result.rated is not None
+    cohort, steps = result.cohort, result.rated.steps[result.rated.measured]
+    measured, rated = result.groups.methods[method].codes, result.methods[RATED].grouping.codes
+    both = np.flatnonzero((measured < len(TONES)) & (rated < len(TONES)))
+    named = people_of(cohort.study.as_photographed)[0][cohort.rows[both]]
+    people = pd.factorize(np.where(named < 0, -1 - both, named))[0]
+    same = (measured == rated)[both, None].astype(float)
+    shares = cell_means(same, {"same": of_rate}, measured[both].astype(int), len(TONES), people)
+    untold = np.bincount(measured[steps == CANNOT_TELL], minlength=len(TONES))
+    return {
+        group: Holding(_tally(rated[both][measured[both] == at]), int(untold[at]), each["same"])
+        for at, (group, each) in enumerate(zip(TONES, shares, strict=True))
+    }
+
+
+def _tally(codes: np.ndarray) -> dict[str, int]:
+    return dict(zip(TONES, np.bincount(codes, minlength=len(TONES)).tolist(), strict=False))
+
+
+def samples(result: CohortAudit) -> dict[str, Holding]:
+    """The queues that each sampled one measured group, by name. A person counts once."""
+    cohort, ratings = result.cohort, ratings_of(result.cohort.study)
+
+    def holding(queue: str) -> Holding:
+        votes = _about(ratings, ratings.votes(queue), cohort.chosen)
+        told = votes["monk"].mask(votes["monk"] == CANNOT_TELL)
+        steps = told.groupby([votes["row"], votes["person"]]).median().to_numpy()
+        codes = by_rating(steps[~np.isnan(steps)], result.rules).codes
+        same = (np.array(TONES)[codes] == queue.split()[0])[:, None].astype(float)
+        share = cell_means(same, {"same": of_rate}, np.zeros(len(same), int), 1, None)[0]["same"]
+        return Holding(_tally(codes), int(np.isnan(steps).sum()), share)
+
+    def find() -> dict[str, Holding]:
+        found = {queue: holding(queue) for queue in ratings.queues if queue != RANDOM}
+        return {queue: each for queue, each in found.items() if each.same.n or each.cannot_tell}
+
+    return remember(cohort, "samples", (ratings, result.rules.rated), find)
+
+
+def _share(same: Mean) -> str:
+    ci = " (95% interval {:.0%} to {:.0%})".format(*same.ci) if same.ci else ""
+    return f"{same.value:.0%}{ci}"
+
+
+def group_sentences(result: CohortAudit) -> list[Caveat]:
+    """How many of the faces that measure Dark are rated so, and the same for each sample."""
+    found = []
+    if result.rated:
+        dark = {title: holdings(result, name)["Dark"].same for name, title in METHOD_TITLES.items()}
+        if parts := [
+            f"{_share(same)} of the {counted(same.n, 'rated face')} that {title} calls Dark"
+            for title, same in dark.items()
+            if same.n
+        ]:
+            who = "Simulated raters" if _all_simulated(result.rated) else "Raters"
+            doubtful = any(same.n and (same.value or 0) < _MOSTLY for same in dark.values())
+            found.append(warning_if(doubtful, f"{who} see dark skin in {', and in '.join(parts)}."))
+    for queue, each in samples(result).items():
+        if each.same.value is not None:
+            text = (
+                f"In a sample of {each.same.n:,} from {queue}, raters agree with the group for "
+                f"{_share(each.same)}."
+            )
+            found.append(warning_if(each.same.value < _MOSTLY, text))
+    return found
+
+
+def _all_simulated(rated: RatedFaces) -> bool:
+    return _raters(rated).simulated == _raters(rated).raters
+
+
+@dataclass(frozen=True)
+class MoreRatings:
+    """`more` photos or people must be rated, and `left` are still there to rate."""
+
+    more: int | None
+    left: int
+    sentence: str
+
+
+def more_ratings(result: CohortAudit, size: float = _GAP) -> MoreRatings:
+    """For the audit by `rated` to detect an accuracy gap of this size.
+
+    The queue is random, so every group is taken to grow in proportion.
+    """
+    assert result.rated is not None
+    method, (done, left) = result.methods[RATED], _progress(result.rated)
+    aim = f"an accuracy gap of {100 * size:g} points between rated groups in {POWER:.0%} of studies"
+    needed = faces_needed(result, RATED, size)
+    if needed is None or method.empty_groups:
+        empty = " or ".join(method.empty_groups)
+        rest = f"{left:,} photos or people are still to rate." if left else "All have been rated."
+        return MoreRatings(None, left, f"No audited face is rated {empty} yet. {rest}")
+    more = max(0, ceil(done * (needed.growth - 1)))
+    if not more:
+        return MoreRatings(0, left, f"There are enough ratings to detect {aim}.")
+    sentence = f"To detect {aim}, about {more:,} more photos or people must be rated"
+    if more <= left:
+        return MoreRatings(more, left, f"{sentence}, of the {left:,} that remain.")
+    remain = f"Only {left:,} remain" if left else "None remains"
+    return MoreRatings(more, left, f"{sentence}. {remain}, so that takes more faces.")
+
+
+@cached()
+def _progress(rated: RatedFaces) -> tuple[int, int]:
+    """How many people have been rated, and how many not. A photo of nobody known is one."""
+    rows = np.flatnonzero(rated.cohort.chosen)
+    people = people_of(rated.ratings.study)[0][rows]
+    asked = ~np.isnan(rated.ratings.steps()[rows])
+    by_person = rated.ratings.votes()["row"].lt(0).any()
+    units = np.where((people >= 0) & by_person, -1 - people, rows)
+    done = len(pd.unique(units[asked]))
+    return done, len(pd.unique(units)) - done
+
+
+def rating_caveats(result: CohortAudit) -> Iterator[Caveat]:
+    if result.rated:
+        yield _raters(result.rated).sentence
+    yield from group_sentences(result)
+
+
+def ratings_section(result: CohortAudit, view: View) -> Iterator[Item]:
+    sentences = [each.text for each in rating_caveats(result)]
+    if result.rated and result.methods[RATED].cube.any():
+        sentences.append(more_ratings(result).sentence)
+    if not sentences:
+        yield Missing(NO_RATINGS)
+        return
+    asides = ["Raters see the photo, so its light can sway them too."]
+    yield Verdict("ratings", sentences, asides=asides)
+    columns = [*(f"Rated {group}" for group in TONES), "Cannot tell", "Rated the same"]
+    rule = result.rules.rated
+    cuts = f"Light is a median Monk step below {rule.light:g}, and Dark one above {rule.dark:g}."
+    if result.rated and len(result.cohort.rows):
+        yield Table(
+            "groups-against-ratings",
+            "Each measured group against the ratings",
+            ["Method", "Group", *columns],
+            [
+                [title, group, *_cells(each)]
+                for name, title in METHOD_TITLES.items()
+                for group, each in holdings(result, name).items()
+            ],
+            f"Counts are of faces. {cuts} Ranges are 95% intervals, by person.",
+        )
+    yield Table(
+        "sampled-groups",
+        "Samples of one measured group",
+        ["Sample", *columns],
+        [[queue, *_cells(each)] for queue, each in samples(result).items()],
+        f"Counts are of people. {cuts} These ratings stay out of the audit.",
+    )
+
+
+def _cells(each: Holding) -> list[Cell]:
+    same = Estimate(each.same.value, each.same.ci, form=".0%")
+    return [*each.rated.values(), each.cannot_tell, same]
+
+
+def ratings_dict(result: CohortAudit) -> dict[str, Any] | None:
+    found: dict[str, Any] = {"samples": samples(result)}
+    if result.rated is None:
+        return plain_values(found) if found["samples"] else None
+    found["groups"] = {name: holdings(result, name) for name in METHOD_TITLES}
+    found["needed"] = more_ratings(result) if result.methods[RATED].cube.any() else None
+    return plain_values(_raters(result.rated)) | plain_values(found)
+
+
+def rating_method(result: CohortAudit) -> str:
+    """For a paper's methods."""
+    assert result.rated is not None
+    rule, grouping = result.rules.rated, result.methods[RATED].grouping
+    faces = counted(sum(grouping.sizes[group] for group in TONES), "face")
+    if unmeasured := len(grouping.unmeasured):
+        faces += f", {unmeasured:,} of them with no measured colour,"
+    return (
+        f"We grouped {faces} by their median rating on the Monk scale (Light below {rule.light:g}, "
+        f"Dark above {rule.dark:g}, Medium between). {_raters(result.rated).sentence.text}"
+    )

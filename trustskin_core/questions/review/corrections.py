@@ -1,0 +1,51 @@
+"""The right labels that reviewers gave, before and after they are applied to the study."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.errors import counted, examples
+from trustskin_core.output.sections import Caveat, View, warning_if
+from trustskin_core.questions.review.marks import read_marks
+from trustskin_core.runtime.files import StrPath
+from trustskin_core.runtime.progress import notice
+from trustskin_core.study.corrections import applied_corrections
+from trustskin_core.study.study import Study, as_study
+
+
+def corrections(marks: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Each `image` and its new `label`, and the images on which reviewers disagree."""
+    given = marks[marks["current"] & marks["right_label"].notna()]
+    given = given[["image", "right_label"]].drop_duplicates().set_axis(["image", "label"], axis=1)
+    disputed = given["image"].duplicated(keep=False)
+    return given[~disputed].reset_index(drop=True), list(given["image"][disputed].unique())
+
+
+def corrections_table(study: Study | StrPath) -> pd.DataFrame:
+    """The labels that reviewers corrected, as `trustskin marks --corrections` saves them.
+
+    `add_labels` applies the table. A face on which reviewers disagree is left out.
+
+    Args:
+        study: A study, or its folder.
+    """
+    agreed, disputed = corrections(read_marks(as_study(study)))
+    if disputed:
+        notice(f"Left out, since reviewers gave different labels: {examples(disputed)}.")
+    return agreed
+
+
+def correction_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
+    cohort = result.cohort
+    if cohort.model is None or (applied := applied_corrections(cohort.study)).empty:
+        return
+    applied = applied[applied["row"].isin(cohort.rows[cohort.audited])]
+    if len(applied):
+        agreeing = (applied["label"] == cohort.model.predicted.iloc[applied["row"]].array).sum()
+        yield warning_if(
+            agreeing,
+            f"Reviewers, who saw a model's answers, corrected {counted(len(applied), 'label')}, "
+            f"and {agreeing:,} of the new ones agree with this model. Correcting mostly mistakes "
+            "flatters it. The dashboard's Review page lists the old labels.",
+        )

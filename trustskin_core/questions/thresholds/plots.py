@@ -1,0 +1,168 @@
+"""Gaps over the thresholds, and accuracy with no thresholds at all."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import plotly.graph_objects as go
+
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.errors import counted
+from trustskin_core.output.style import (
+    CHANCE_COLOUR,
+    GUIDE_COLOUR,
+    METHOD_COLOURS,
+    SHARE_SCALE,
+    WITH_LEGEND,
+    band,
+    figure,
+    guide,
+)
+from trustskin_core.questions.thresholds.smooth import FEWEST_FACES, SmoothCurves
+from trustskin_core.questions.thresholds.surface import THRESHOLD_UNITS, GapSurface
+from trustskin_core.stats.gaps import GAP_TITLES
+
+MEASURE_TITLES = {"lightness": "Lightness L*", "hue": "Hue H* (°)", "ita": "ITA (°)"}
+SMOOTH_NOTE = (
+    "Each point averages the faces near it, and the dashed line is the value over all faces. The "
+    "bands hold point by point, and accuracy does not allow for class mix. A curve stops where "
+    f"fewer than {FEWEST_FACES} faces are near."
+)
+_SMOOTH_COLOUR = "#2a93a4"
+_SIZES = "<br>Light %{customdata[0]:,}, Medium %{customdata[1]:,}, Dark %{customdata[2]:,}"
+
+
+def threshold_curve(
+    curve: GapSurface,
+    method: str,
+    at: Mapping[str, float],
+    threshold: str,
+    gap: str,
+    *,
+    chance: bool,
+) -> go.Figure:
+    """The gap as `dark` or `light` moves. The `chance` band needs shuffles, so it can wait."""
+    now = at[threshold]
+    valid = curve.valid
+    x, y = getattr(curve, threshold)[valid], curve.gaps[gap][valid]
+    traces = []
+    if chance:
+        traces += [
+            band(x, 0 * x, curve.chance_high[gap][valid], GUIDE_COLOUR, "95% of fair models"),
+            go.Scatter(
+                name="Their median",
+                x=x.tolist(),
+                y=curve.chance[gap][valid].tolist(),
+                mode="lines",
+                line={"color": GUIDE_COLOUR, "dash": "dot", "width": 1.5},
+                hovertemplate="By chance: %{y:.3f}<extra></extra>",
+            ),
+        ]
+    traces += [
+        go.Scatter(
+            name="This model",
+            x=x.tolist(),
+            y=y.tolist(),
+            customdata=_sizes(curve)[valid].tolist(),
+            mode="lines",
+            line={"color": METHOD_COLOURS[method], "width": 2.5},
+            hovertemplate="%{y:.3f} at %{x}" + _SIZES + "<extra></extra>",
+        ),
+        _here(now, float(y[x == now][0])),
+    ]
+    other = "light" if threshold == "dark" else "dark"
+    return figure(
+        traces,
+        f"{GAP_TITLES[gap]} gap as the {threshold.capitalize()} threshold moves",
+        f"{counted(curve.n, 'face')}, with the {other.capitalize()} "
+        f"threshold held at {at[other]:g}",
+        360,
+        xaxis={"title": f"{threshold.capitalize()} threshold, {THRESHOLD_UNITS[method]}"}
+        | {"zeroline": False},
+        yaxis={"title": "Gap (0 to 1)", "rangemode": "tozero"},
+        **WITH_LEGEND,
+    )
+
+
+def threshold_map(
+    surface: GapSurface, method: str, now: tuple[float, float], gap: str, *, chance: bool
+) -> go.Figure:
+    unit = THRESHOLD_UNITS[method]
+    values = surface.gaps[gap]
+    traces = [
+        go.Heatmap(
+            x=surface.dark[0].tolist(),
+            y=surface.light[:, 0].tolist(),
+            z=np.where(np.isnan(values), np.array(None), values).tolist(),
+            customdata=_sizes(surface).tolist(),
+            colorscale=SHARE_SCALE,
+            zmin=0,
+            zmax=float(np.fmax.reduce(values, axis=None, initial=0.01)),
+            colorbar={"title": "Gap", "thickness": 12},
+            showscale=True,
+            hoverongaps=False,
+            hovertemplate="%{z:.3f} at %{x} and %{y}" + _SIZES + "<extra></extra>",
+        )
+    ]
+    if chance:
+        beyond = values > surface.chance_high[gap]
+        traces.append(
+            go.Scatter(
+                name="Larger than in 95% of fair models",
+                x=surface.dark[beyond].tolist(),
+                y=surface.light[beyond].tolist(),
+                mode="markers",
+                marker={"color": "#1b2528", "size": 5, "line": {"color": "#ffffff", "width": 1}},
+                hoverinfo="skip",
+            )
+        )
+    return figure(
+        [*traces, _here(*now)],
+        f"{GAP_TITLES[gap]} gap at every pair of thresholds",
+        f"{counted(surface.n, 'face')}. Gaps swell where a group is tiny",
+        440,
+        xaxis={"title": f"Dark threshold, {unit}", "showgrid": False, "zeroline": False},
+        yaxis={"title": f"Light threshold, {unit}", "showgrid": False, "zeroline": False},
+        **WITH_LEGEND,
+    )
+
+
+def _sizes(surface: GapSurface) -> np.ndarray:
+    return np.nan_to_num(np.stack(list(surface.sizes.values()), axis=-1)).astype(int)
+
+
+def _here(x: float, y: float) -> go.Scatter:
+    marker = {"color": CHANCE_COLOUR, "size": 13, "line": {"color": "#ffffff", "width": 2}}
+    return go.Scatter(name="Now", x=[x], y=[y], mode="markers", marker=marker, hoverinfo="skip")
+
+
+def smooth_curve(result: CohortAudit, curves: SmoothCurves, label: str | None = None) -> go.Figure:
+    """Accuracy, or the recall of one class, against its value over all faces."""
+    overall, what = result.overall, "Accuracy"
+    curve, level, faces = curves.accuracy, overall.accuracy, overall.n
+    if label is not None:
+        at, what = result.cohort.classes.index(label), f"Recall of {label}"
+        curve, level, faces = curves.recall[label], overall.recall[at], overall.support[at]
+    drawn = "with a 95% band" if np.isfinite(curve.value).any() else "too few for a curve"
+    measure = MEASURE_TITLES[curves.measure]
+    span = curves.at[[0, -1]].tolist() if len(curves.at) > 1 else None
+    return figure(
+        [
+            band(curves.at, curve.low, curve.high, _SMOOTH_COLOUR),
+            go.Scatter(
+                x=curves.at.tolist(),
+                y=curve.value.tolist(),
+                customdata=curve.n.tolist(),
+                mode="lines",
+                line={"color": _SMOOTH_COLOUR, "width": 2.5},
+                hovertemplate="%{y:.3f} at %{x:.1f}, worth %{customdata:,.0f} faces<extra></extra>",
+            ),
+        ],
+        f"{what} over {measure.removesuffix(' (°)').split()[-1]}",
+        f"{counted(int(faces), 'face')}, {drawn}",
+        320,
+        margin={"l": 10, "r": 10, "t": 80, "b": 10},
+        # Over all the faces, so that it shows where they are too few for a curve.
+        xaxis={"title": measure, "zeroline": False, "range": span},
+        yaxis={"title": "Share right", "range": [0, 1.02]},
+        shapes=[guide("y", float(level))] if faces else [],
+    )

@@ -1,0 +1,209 @@
+"""Running a task on a Dask cluster.
+
+Each thread of a Dask worker hands its batches to a process of its own, as a local run does. So a
+crash or a hang costs one item here too, and nothing that a detector changes touches the worker.
+"""
+
+import logging
+import multiprocessing
+import pickle
+import platform
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Generic
+
+from trustskin_core.errors import InputError
+from trustskin_core.runtime.progress import notice
+from trustskin_core.runtime.workers import BATCHES_AHEAD, Crew, Item, Result, Task
+from trustskin_core.version import __version__
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+SECONDS_TO_CONNECT = 10.0
+SECONDS_WITHOUT_WORKERS = 120.0
+_SECONDS_BETWEEN_COUNTS = 2.0
+# After this long, the processes of a run that was killed end by themselves.
+_IDLE_SECONDS = 60.0
+_LOGS = ("distributed", "distributed.client")
+_KEPT = "What was finished is kept, so run the command again"
+
+# On a worker: each thread's processes, by run and thread.
+_crews: dict[tuple[str, int], Crew[Any, Any]] = {}
+
+
+def run_on_cluster(
+    task: Task[Item, Result], batches: Iterator[Sequence[Item]], address: str, seconds: float
+) -> Iterator[list[Result]]:
+    with _connected(address) as client:
+        run = _Run(client, address, task, seconds)
+        ahead: deque[tuple[Sequence[Item], Future]] = deque()
+        try:
+            _check_python(client)
+            while True:
+                room = max(0, BATCHES_AHEAD * run.threads() - len(ahead))
+                ahead.extend((batch, run.submit(batch)) for batch in islice(batches, room))
+                if not ahead:
+                    return
+                yield run.results(*ahead.popleft())
+        except (CancelledError, OSError):
+            raise InputError(
+                f"The connection to the scheduler at {address} was lost. {_KEPT} once it is back."
+            ) from None
+        finally:
+            run.close([future for _, future in ahead])
+
+
+class _Run(Generic[Item, Result]):
+    def __init__(
+        self, client: "Client", address: str, task: Task[Item, Result], seconds: float
+    ) -> None:
+        self._client, self._address, self._task, self._seconds = client, address, task, seconds
+        self._name = secrets.token_hex(8)
+        self._threads, self._counted = 0, 0.0
+
+    def threads(self) -> int:
+        """How many batches the cluster can run at once. While that is none, this waits."""
+        if time.monotonic() - self._counted < _SECONDS_BETWEEN_COUNTS and self._threads:
+            return self._threads
+        give_up, told = time.monotonic() + SECONDS_WITHOUT_WORKERS, False
+        while not (threads := self._count_threads()):
+            if time.monotonic() > give_up:
+                raise InputError(
+                    f"The scheduler at {self._address} has no workers. {_KEPT} once some have "
+                    f"started: `dask worker {self._address}`."
+                )
+            if not told:
+                notice(f"Waiting for workers to join {self._address}.")
+                told = True
+            time.sleep(0.5)
+        self._threads, self._counted = threads, time.monotonic()
+        return threads
+
+    def submit(self, batch: Sequence[Item]) -> "Future":
+        import cloudpickle
+
+        # As bytes, which neither the scheduler nor a worker of the wrong version has to unpack.
+        work = cloudpickle.dumps((self._name, self._task, batch, self._seconds))
+        return self._client.submit(_doorman(), work, key=f"trustskin-{secrets.token_hex(8)}")
+
+    def results(self, batch: Sequence[Item], future: "Future") -> list[Result]:
+        from distributed import KilledWorker
+
+        while True:
+            try:
+                answer = future.result(_SECONDS_BETWEEN_COUNTS)
+                break
+            except TimeoutError:
+                self.threads()
+            except KilledWorker:
+                # Dask has lost several workers with this batch, so one of its items may be why.
+                if len(batch) == 1:
+                    return [self._task.failed(batch[0], "reading it crashed")]
+                alone = [batch[at : at + 1] for at in range(len(batch))]
+                return [self.results(one, self.submit(one))[0] for one in alone]
+        if isinstance(answer, str):
+            raise InputError(answer)
+        return pickle.loads(answer)
+
+    def close(self, unfinished: list["Future"]) -> None:
+        if self._client.status == "running":
+            with suppress(CancelledError, OSError):
+                self._client.cancel(unfinished)
+                self._client.run(_dismiss, self._name, on_error="ignore")
+
+    def _count_threads(self) -> int:
+        if self._client.status != "running":
+            raise CancelledError
+        return sum(self._client.nthreads().values())
+
+
+@contextmanager
+def _connected(address: str) -> Iterator["Client"]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "--scheduler needs Dask, an optional install. Add it with `pip install distributed`."
+        ) from None
+    # Dask logs a traceback for each connection that fails, and our message says it in a line.
+    levels = {log: log.level for log in map(logging.getLogger, _LOGS)}
+    for log in levels:
+        log.setLevel(logging.CRITICAL)
+    try:
+        # In two steps, since one that fails to start must be closed too, or it holds up the exit.
+        client = Client.__new__(Client)
+        try:
+            if not address.strip():  # Dask would start a cluster of its own
+                raise ValueError
+            Client.__init__(client, address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError):
+            with suppress(Exception):
+                client.close()
+            raise InputError(
+                f"No Dask scheduler answers at {address!r}. Give the address that `dask scheduler` "
+                "prints, such as tcp://HOST:8786. For tls://, set up the certificates here too."
+            ) from None
+        with client:
+            yield client
+    finally:
+        for log, level in levels.items():
+            log.setLevel(level)
+
+
+def _check_python(client: "Client") -> None:
+    """Code is sent to the workers compiled, which only the same Python can run."""
+    ours = platform.python_version()
+    installed: Any = client.get_versions()
+    for worker, versions in installed["workers"].items():
+        theirs = versions["host"]["python"].split(".")
+        if theirs[:2] != ours.split(".")[:2]:
+            raise InputError(
+                f"The worker {worker} has Python {'.'.join(theirs[:3])}, and this machine has "
+                f"{ours}. Start the workers from the same environment."
+            )
+
+
+def _doorman() -> Callable[[bytes], bytes | str]:
+    """A nested function travels whole, so it can answer from a worker that lacks TrustSkin."""
+    ours = __version__
+
+    def admit(work: bytes) -> bytes | str:
+        import socket
+        from importlib import import_module
+
+        worker = f"The worker on {socket.gethostname()}"
+        fix = f"Start it from an environment with TrustSkin {ours}."
+        try:
+            package = import_module("trustskin_core")
+        except ImportError:
+            return f"{worker} lacks TrustSkin. {fix}"
+        if package.__version__ != ours:
+            return f"{worker} has TrustSkin {package.__version__}. {fix}"
+
+        try:
+            return run_here(work)
+        except (package.InputError, ImportError, OSError) as error:
+            return f"{worker} cannot do the work. {error}"
+
+    return admit
+
+
+def run_here(work: bytes) -> bytes:
+    """On a worker: from a packed batch to its packed results."""
+    name, task, batch, seconds = pickle.loads(work)
+    # Dask makes its workers daemons, which may have no children. Ours end when their parent does.
+    multiprocessing.current_process().daemon = False
+    crew = _crews.setdefault((name, threading.get_ident()), Crew(task, 1, _IDLE_SECONDS))
+    return pickle.dumps([each for done in crew.run(iter([batch]), seconds) for each in done])
+
+
+def _dismiss(name: str) -> None:
+    for key in [key for key in list(_crews) if key[0] == name]:
+        _crews.pop(key).close()

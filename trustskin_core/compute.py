@@ -52,6 +52,7 @@ def cached(
     *,
     slow: bool | Callable[[Any], bool] = False,
     meanwhile: Callable[..., Any] | None = None,
+    stored: bool = False,
 ) -> Callable[
     [Callable[Concatenate[Owner, Given], Value]], Callable[Concatenate[Owner, Given], Value]
 ]:
@@ -62,6 +63,8 @@ def cached(
         slow: Whether it would hold up a redraw. It may be a function of the first argument.
         meanwhile: Takes the same arguments, and gives a provisional result while the work is
             deferred. Without it, deferring raises `PendingError`.
+        stored: Whether to keep the result on disk too, where the first argument offers a place.
+            The result must not depend on the rules, and the function must annotate its type.
     """
 
     def decorate(

@@ -26,7 +26,7 @@ def tuner(result: Audit, view: View, below: float, **choices: Any) -> None:
     # The viewer keeps them, or others' moves could push them out of the cache, with their address.
     faces = st.session_state["tuned"] = tuned_faces(result)
     address, pinned = server.tuner_address(faces), session.pinned()
-    data = tuner_data(result, view) | {
+    data = view.computed(lambda: tuner_data(result)) | {
         "faces": f"{address}/columns",
         "pictureAddress": f"{address}/{'outline' if session.faces_hidden() else 'portrait'}/",
         "pinned": pinned and tuned_settings(pinned),

@@ -1,14 +1,18 @@
 """HTML from the package's templates. Everything that goes into one is escaped."""
 
 from functools import cache
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from typing import TYPE_CHECKING
 
 from trustskin_core.output.table import Share, Table, is_thin, lines
 
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
 
 @cache
-def templates() -> Environment:
+def templates() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -24,7 +28,7 @@ def templates() -> Environment:
 
 
 def table_html(table: Table, *, note: bool = True) -> str:
-    """With its own style, in the colours of whatever page it is put on."""
+    """The table with a style of its own, which takes the colours of the page around it."""
     style = templates().get_template("table.css").render()
     body = templates().get_template("table.html").render(table=table, note=note)
     return f"<style>{style}</style>{body}"

@@ -1,5 +1,7 @@
 """What every result can do in a notebook, given its sections."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
@@ -66,7 +68,7 @@ class Shown:
         return templates().get_template("notebook.html").render(sections=self.sections)
 
 
-class _Figures(Mapping[str, go.Figure]):
+class _Figures(Mapping[str, "go.Figure"]):
     def __init__(self, plots: Mapping[str, Plot]) -> None:
         self._plots = plots
 

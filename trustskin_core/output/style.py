@@ -3,6 +3,8 @@
 Axes are numeric, even where they show names, because `static` draws only those.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from html import escape, unescape
@@ -10,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
-from plotly.colors import hex_to_rgb, sample_colorscale
 
 from trustskin_core.stats.intervals import Interval
 
@@ -45,9 +46,10 @@ def group_colour(group: str, groups: Sequence[str] = ()) -> str:
     """The paper's groups have fixed colours. Others take theirs from their place in `groups`."""
     if group not in groups or set(groups) <= set(GROUP_COLOURS) or group == "Implausible":
         return GROUP_COLOURS.get(group, GUIDE_COLOUR)
-    return sample_colorscale("Viridis", 0.9 - 0.8 * groups.index(group) / max(1, len(groups) - 1))[
-        0
-    ]
+    from plotly.colors import sample_colorscale
+
+    place = groups.index(group) / max(1, len(groups) - 1)
+    return sample_colorscale("Viridis", 0.9 - 0.8 * place)[0]
 
 
 def literal(text: str) -> str:
@@ -173,6 +175,8 @@ def band(
 
 
 def translucent(colour: str, alpha: float) -> str:
+    from plotly.colors import hex_to_rgb
+
     return "rgba({},{},{},{})".format(*hex_to_rgb(colour), alpha)
 
 

@@ -41,17 +41,17 @@ def talk_html(result: CohortAudit, *, faces: bool = False) -> str:
             primer=primer_html(),
             picture=_picture,
             faces=faces,
-            data=_data(result, view, faces),
+            data=_data(result, faces),
             script=tuner.script(),
             style=tuner.style(),
         )
     )
 
 
-def _data(result: CohortAudit, view: View, faces: bool) -> dict[str, Any]:
-    data, tuned = tuner.tuner_data(result, view), tuner.tuned_faces(result)
+def _data(result: CohortAudit, faces: bool) -> dict[str, Any]:
+    data, tuned = tuner.tuner_data(result), tuner.tuned_faces(result)
     if result.exploratory:
-        data["tested"].append(tuner.tested(result.under_paper_rules, view))
+        data["tested"].append(tuner.tested(result.under_paper_rules))
     places = tuned.spread(MOST_PICTURES)
 
     def pictures(real: bool) -> dict[str, str]:

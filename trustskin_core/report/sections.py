@@ -1,12 +1,12 @@
 """What an audit's outputs hold, in order."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.output.sections import Item, Level, Plot, Section, Verdict, View, sections_of
+from trustskin_core.output.sections import Item, Level, Section, Verdict, View, sections_of
 from trustskin_core.questions.comparison.comparison import comparison_section
 from trustskin_core.questions.explanations import sections as explanations
+from trustskin_core.questions.face_grids import faces_section
 from trustskin_core.questions.gaps import sections as fairness
 from trustskin_core.questions.gaps.departures import departure_table
 from trustskin_core.questions.gaps.plots import gap_plots
@@ -17,12 +17,11 @@ from trustskin_core.questions.measurement import sections as measurement
 from trustskin_core.questions.measurement.exclusion import exclusion_section
 from trustskin_core.questions.measurement.tones import tones_section
 from trustskin_core.questions.mitigation.sections import mitigation_section
+from trustskin_core.questions.pipeline import pipeline, versions
 from trustskin_core.questions.ratings.raters import ratings_section
 from trustskin_core.questions.thresholds import sections as thresholds
 from trustskin_core.questions.thresholds.sections import exploratory_table
 from trustskin_core.questions.thresholds.sensitivity import was_tuned
-from trustskin_core.report.face_grids import faces_section
-from trustskin_core.report.pipeline import pipeline_diagram, version_table
 from trustskin_core.report.summary import causes, finding_items, summary, verdicts, warnings
 from trustskin_core.tone.rules import RATED
 
@@ -115,8 +114,8 @@ def _rated_alone(result: CohortAudit, view: View) -> Iterator[Item]:
 
 
 def _provenance(result: CohortAudit, view: View) -> Iterator[Item]:
-    yield Plot("pipeline", partial(pipeline_diagram, result), wide=True)
+    yield from pipeline(result, view)
     if not result.overall.n:
         yield funnel_table(result)
     yield departure_table(result)
-    yield version_table(result)
+    yield from versions(result, view)

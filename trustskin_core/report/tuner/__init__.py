@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.audit import CohortAudit, uncertainty_of
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.evidence import Evidence
 from trustskin_core.cohorts.rated import RatedFaces
@@ -154,7 +154,7 @@ def choices(result: CohortAudit) -> dict[str, Choice]:
     }
 
 
-def tuner_data(result: CohortAudit, view: View) -> dict[str, Any]:
+def tuner_data(result: CohortAudit) -> dict[str, Any]:
     """All but the faces' columns and pictures, which each host delivers in its own way."""
     rules = result.rules
     return tuned_faces(result).packed[1] | {
@@ -163,7 +163,7 @@ def tuner_data(result: CohortAudit, view: View) -> dict[str, Any]:
             {"name": each.name, "key": f"override.{each.name}", "colour": override_colour(at)}
             for at, each in enumerate(rules.overrides)
         ],
-        "tested": [tested(result, view)],
+        "tested": [tested(result)],
         "titles": {name: result.methods[name].title for name in result.swept},
         **{name: each.default for name, each in choices(result).items()},
         "parts": PARTS,
@@ -173,11 +173,11 @@ def tuner_data(result: CohortAudit, view: View) -> dict[str, Any]:
     }
 
 
-def tested(result: CohortAudit, view: View) -> dict[str, Any]:
+def tested(result: CohortAudit) -> dict[str, Any]:
     """The verdict on each gap, with the rules that it holds for."""
     verdicts = {}
     for name in result.swept if result.overall.n else ():
-        uncertainty = result.methods[name].uncertainty_for(view)
+        uncertainty = uncertainty_of(result.methods[name])
         if not uncertainty.provisional:
             gaps = uncertainty.gaps.items()
             verdicts[name] = {gap: [_of_the_widest(each), each.verdict] for gap, each in gaps}

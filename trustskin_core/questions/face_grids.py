@@ -1,19 +1,22 @@
 """Faces by group, and where the model looked."""
 
+from __future__ import annotations
+
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Plot, View
 from trustskin_core.output.style import OVERRIDE_COLOUR, figure, literal, words
 from trustskin_core.questions.explanations.overlay import overlay
+from trustskin_core.questions.question import Question
 from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE, SWEPT_MEASURES
 
@@ -22,22 +25,40 @@ _SIDE, _ROW = 0.94, 1.7
 
 
 @dataclass(frozen=True)
-class _Face:
-    jpeg: bytes
+class Face:
     caption: str
-    marked: bool = False
+    jpeg: bytes = not_in_json()
+    framed: bool = False
 
 
-def faces_section(result: CohortAudit, view: View) -> Iterator[Item]:
+@dataclass(frozen=True)
+class Block:
+    """Some faces side by side under a heading. `left` counts faces from the left edge."""
+
+    heading: str
+    left: float
+    row: int
+    faces: list[Face]
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    subtitle: str
+    blocks: list[Block]
+    width: float
+
+
+def _compute(result: CohortAudit) -> dict[str, Grid]:
     cohort = result.cohort
-    for method in SWEPT_MEASURES:
-        yield Plot(f"faces-{method}", partial(group_faces, result, method), wide=True)
+    grids = {f"faces-{method}": _by_group(result, method) for method in SWEPT_MEASURES}
     maps = cohort.study.maps(result.model) if cohort.model else None
     if maps is not None and maps.available[cohort.rows[cohort.audited]].any():
-        yield Plot("gradcam", partial(explanation_grid, result, maps), wide=True)
+        grids["gradcam"] = _under_maps(result, maps)
+    return grids
 
 
-def group_faces(result: CohortAudit, method: str) -> go.Figure:
+def _by_group(result: CohortAudit, method: str) -> Grid:
     """Random faces of each group, one group to a row."""
     cohort, grouping = result.cohort, result.groups.methods[method]
     caught = (result.groups.override != NO_OVERRIDE) & (method == "hl")
@@ -46,17 +67,17 @@ def group_faces(result: CohortAudit, method: str) -> go.Figure:
     for row, group in enumerate(grouping.compared):
         shown = _sample(result, grouping.members(group), ACROSS)
         faces = [
-            _Face(jpeg, f"L* {cohort.colours.lightness[at]:.1f}<br>ITA {ita[at]:.1f}°", caught[at])
+            Face(f"L* {cohort.colours.lightness[at]:.1f}<br>ITA {ita[at]:.1f}°", jpeg, caught[at])
             for at, jpeg in zip(shown, cohort.study.thumbnails(cohort.rows[shown]), strict=True)
             if jpeg
         ]
-        blocks.append((f"{group}: {counted(grouping.sizes[group], 'face')}", 0, row, faces))
+        blocks.append(Block(f"{group}: {counted(grouping.sizes[group], 'face')}", 0, row, faces))
     marks = ". A frame marks a face that an override caught" if method == "hl" else ""
     subtitle = f"Drawn at random from {counted(len(cohort.rows), 'face')}{marks}"
-    return _grid(blocks, f"Faces of each {grouping.title} group", subtitle, ACROSS)
+    return Grid(f"Faces of each {grouping.title} group", subtitle, blocks, ACROSS)
 
 
-def explanation_grid(result: CohortAudit, maps: Maps) -> go.Figure:
+def _under_maps(result: CohortAudit, maps: Maps) -> Grid:
     """The groups of H*-L* as columns, with correct predictions above mistakes."""
     cohort, study, audited = result.cohort, result.cohort.study, result.methods["hl"]
     rows, correct = cohort.rows[cohort.audited], cohort.true == cohort.predicted
@@ -73,12 +94,13 @@ def explanation_grid(result: CohortAudit, maps: Maps) -> go.Figure:
                 if jpeg and box and heat:
                     answers = dict.fromkeys((cohort.true[face], cohort.predicted[face]))
                     caption = "<br>as ".join(literal(cohort.classes[code]) for code in answers)
-                    caption += "<br>(empty map)" * heat.empty
-                    faces.append(_Face(overlay(jpeg, box.portrait(), heat), caption))
+                    if heat.empty:
+                        caption += "<br>(empty map)"
+                    faces.append(Face(caption, overlay(jpeg, box.portrait(), heat)))
             heading = f"{group}, {outcome}: {members.sum():,}"
-            blocks.append((heading, column * (each + 0.3), row, faces))
+            blocks.append(Block(heading, column * (each + 0.3), row, faces))
     subtitle = "Random faces of each H*-L* group. Red is the strongest evidence for the prediction"
-    return _grid(blocks, maps.title, subtitle, ACROSS + 0.6)
+    return Grid(maps.title, subtitle, blocks, ACROSS + 0.6)
 
 
 def _sample(result: CohortAudit, members: np.ndarray, most: int) -> np.ndarray:
@@ -86,13 +108,15 @@ def _sample(result: CohortAudit, members: np.ndarray, most: int) -> np.ndarray:
     return order[members[order]][:most]
 
 
-def _grid(
-    blocks: Sequence[tuple[str, Any, int, list[_Face]]], title: str, subtitle: str, width: float
-) -> go.Figure:
-    """Each block is a heading, its column and row, and its faces."""
+def _describe(grids: dict[str, Grid], view: View) -> Iterator[Item]:
+    for name, grid in grids.items():
+        yield Plot(name, partial(_figure, grid), wide=True)
+
+
+def _figure(grid: Grid) -> go.Figure:
     images, labels, frames = [], [], []
-    for heading, left, row, faces in blocks:
-        top = row * _ROW
+    for block in grid.blocks:
+        heading, left, faces, top = block.heading, block.left, block.faces, block.row * _ROW
         labels.append(
             words(f"<b>{heading}</b>", left, top - 0.03, xanchor="left", yanchor="bottom")
         )
@@ -103,20 +127,23 @@ def _grid(
                 | {"xref": "x", "yref": "y"}
             )
             labels.append(words(face.caption, x + _SIDE / 2, top + 0.98, 10, yanchor="top"))
-            if face.marked:
+            if face.framed:
                 frames.append(
                     {"type": "rect", "x0": x, "x1": x + _SIDE, "y0": top, "y1": top + _SIDE}
                     | {"line": {"color": OVERRIDE_COLOUR, "width": 4}}
                 )
-    rows = 1 + max(row for _, _, row, _ in blocks)
+    rows = 1 + max(block.row for block in grid.blocks)
     return figure(
         [],
-        title,
-        subtitle,
+        grid.title,
+        grid.subtitle,
         60 + 150 * rows,
         images=images,
         annotations=labels,
         shapes=frames,
-        xaxis={"visible": False, "range": [-0.05, width]},
+        xaxis={"visible": False, "range": [-0.05, grid.width]},
         yaxis={"visible": False, "range": [rows * _ROW - 0.3, -0.3], "scaleanchor": "x"},
     )
+
+
+faces_section = Question(_compute, _describe)

@@ -1,20 +1,34 @@
-"""The steps that a study went through, and what did each."""
+"""The steps that a study went through, and the tools that did each of them."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from textwrap import shorten, wrap
 
 import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
+from trustskin_core.output.sections import Item, Plot, View
 from trustskin_core.output.style import GUIDE_COLOUR, figure, literal, translucent, words
 from trustskin_core.output.table import Table
+from trustskin_core.questions.question import Question
 from trustskin_core.study.manifest import tool_versions, tools_text
 from trustskin_core.study.provenance import ways_measured
 
 _BOX = 0.86
 
 
-def pipeline_diagram(result: CohortAudit) -> go.Figure:
+@dataclass(frozen=True)
+class Steps:
+    """What the study has to say about each step, by the step's name."""
+
+    steps: dict[str, str]
+
+
+def _steps(result: CohortAudit) -> Steps:
     cohort, study = result.cohort, result.cohort.study
     maps = study.maps(result.model) if cohort.model else None
     how = "from photos" if study.manifest.settings else "imported"
@@ -26,6 +40,14 @@ def pipeline_diagram(result: CohortAudit) -> go.Figure:
         "Fairness<br>metrics": f"{counted(int(result.overall.n), 'face')} audited",
         "Explanation": f"{maps.title} maps" if maps else "no maps",
     }
+    return Steps(steps)
+
+
+def _describe_steps(found: Steps, view: View) -> Iterator[Item]:
+    yield Plot("pipeline", partial(_diagram, found.steps), wide=True)
+
+
+def _diagram(steps: dict[str, str]) -> go.Figure:
     labels, boxes = [], []
     for at, (step, here) in enumerate(steps.items()):
         detail = "<br>".join(map(literal, wrap(shorten(here, 70, placeholder="…"), 19)))
@@ -51,19 +73,34 @@ def pipeline_diagram(result: CohortAudit) -> go.Figure:
     )
 
 
-def version_table(result: CohortAudit) -> Table:
-    model = result.cohort.model
-    ways = ways_measured(result.cohort.study)
+@dataclass(frozen=True)
+class Versions:
+    """Each step, with the tools that did it."""
+
+    rows: list[tuple[str, str]]
+
+
+def _versions(result: CohortAudit) -> Versions:
+    study, model = result.cohort.study, result.cohort.model
+    ways = ways_measured(study)
     rows = [
-        ["Measuring" + (f" {counted(way.faces, 'face')}" if len(ways) > 1 else ""), way.tools]
+        (f"Measuring {counted(way.faces, 'face')}" if len(ways) > 1 else "Measuring", way.tools)
         for way in ways
     ]
     steps = {
-        "Importing": {} if ways else result.cohort.study.manifest.tools,
+        "Importing": {} if ways else study.manifest.tools,
         "Predicting": model.info.tools if model else {},
         "This audit": tool_versions("numpy", "scipy", "pandas"),
     }
-    rows += [[step, tools_text(tools)] for step, tools in steps.items() if tools]
+    rows += [(step, tools_text(tools)) for step, tools in steps.items() if tools]
     if model:
-        rows.append(["Model", f"{model.info.name}, digest {model.info.digest}"])
-    return Table("versions", "Versions", ["Step", "Made with"], rows)
+        rows.append(("Model", f"{model.info.name}, digest {model.info.digest}"))
+    return Versions(rows)
+
+
+def _describe_versions(found: Versions, view: View) -> Iterator[Item]:
+    yield Table("versions", "Versions", ["Step", "Made with"], found.rows)
+
+
+pipeline = Question(_steps, _describe_steps)
+versions = Question(_versions, _describe_versions)

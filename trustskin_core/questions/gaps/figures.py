@@ -1,0 +1,219 @@
+"""The finished figures of one grouping, and of all faces. Tables, plots and JSON derive from them.
+
+There are three results for a grouping, so that a redraw computes only what it shows:
+`method_counts` resamples nothing, `method_gaps` tests the gaps, and `method_figures` adds every
+group's intervals. A figure that is undefined is None.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from trustskin_core.cohorts.audit import CohortAudit, MethodAudit, uncertainty_of
+from trustskin_core.cohorts.evidence import Evidence
+from trustskin_core.cohorts.subjects import Headcount
+from trustskin_core.cohorts.uncertainty import WorstGroup
+from trustskin_core.compute import cached
+from trustskin_core.output.json_values import not_in_json
+from trustskin_core.output.table import Estimate
+from trustskin_core.stats.intervals import MEANS, MetricIntervals, metric_intervals
+from trustskin_core.stats.metrics import METRICS, Metrics, defined
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """`n` faces are labelled with the class, and `predicted` faces are predicted as it."""
+
+    n: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    predicted: int = not_in_json()
+
+    def faces_behind(self, metric: str) -> int:
+        return self.predicted if METRICS[metric].by_prediction else self.n
+
+
+@dataclass(frozen=True)
+class Scores:
+    """How well the model does on `n` faces. `confusion` has a row for each label."""
+
+    n: int
+    accuracy: float | None
+    macro_precision: float | None
+    macro_recall: float | None
+    macro_f1: float | None
+    weighted_precision: float | None
+    weighted_recall: float | None
+    weighted_f1: float | None
+    per_class: dict[str, ClassScores]
+    confusion: list[list[int]] = not_in_json()
+
+
+@dataclass(frozen=True)
+class Figures(Scores):
+    """Scores with their 95% intervals. `ci` has the same keys as the scores have names."""
+
+    ci: dict[str, Any]
+
+    def estimate(self, score: str, n: int | None = None) -> Estimate:
+        """A score of all classes together, such as `macro_f1`."""
+        return Estimate(getattr(self, score), self.ci[score], n)
+
+    def class_estimate(self, label: str, metric: str, n: int | None = None) -> Estimate:
+        ci = self.ci["per_class"][label][metric]
+        return Estimate(getattr(self.per_class[label], metric), ci, n)
+
+
+@dataclass(frozen=True)
+class GroupFigures(Figures):
+    """The group has `faces` in all, of which `n` are audited."""
+
+    faces: int
+    people: int
+    without_subject: int
+
+
+@dataclass(frozen=True)
+class MethodCounts:
+    """Every group's scores, without intervals. Only the `compared` groups take part in gaps.
+
+    `title` says so if the results are exploratory or not final, and `short_title` does not.
+    """
+
+    name: str
+    title: str
+    short_title: str
+    classes: tuple[str, ...]
+    compared: tuple[str, ...]
+    groups: dict[str, Scores]
+    everyone: Scores
+
+
+@dataclass(frozen=True)
+class MethodGaps:
+    """The evidence on the paper's four `gaps` and, if they were asked for, on the `other_gaps`.
+
+    `p_all_gaps` has their p-values after allowing for all seven. `provisional` means that some
+    people have several photos, and that these figures do not yet allow for it.
+    """
+
+    name: str
+    title: str
+    short_title: str
+    exploratory: bool
+    provisional: bool
+    gaps: dict[str, Evidence]
+    other_gaps: dict[str, Evidence]
+    p_all_gaps: dict[str, float]
+
+
+@dataclass(frozen=True)
+class MethodFigures(MethodGaps):
+    """Every group's figures beside the gaps. `unmeasured` rated faces have no colour."""
+
+    classes: tuple[str, ...]
+    compared: tuple[str, ...]
+    groups: dict[str, GroupFigures]
+    worst_group: WorstGroup | None
+    headcount: Headcount
+    unmeasured: int
+
+
+def method_counts(audit: CohortAudit, name: str) -> MethodCounts:
+    return _method_counts(audit.method(name), name)
+
+
+def method_gaps(audit: CohortAudit, name: str, *, others: bool = False) -> MethodGaps:
+    """On a page, it is provisional until people have been resampled."""
+    return _method_gaps(audit.method(name), name, paper=True, others=others)
+
+
+def method_figures(audit: CohortAudit, name: str, *, gaps: bool = True) -> MethodFigures:
+    """On a page, it is provisional until people have been resampled.
+
+    A caller that shows only the groups saves time with `gaps=False`, which leaves the gaps empty.
+    """
+    return _method_figures(audit.method(name), name, gaps)
+
+
+@cached(slow=lambda audit: audit.cohort.slow)
+def overall_figures(audit: CohortAudit) -> Figures:
+    """The figures of all audited faces together."""
+    classes = audit.cohort.classes
+    (intervals,) = metric_intervals(audit.resamples_of(audit.cohort), classes)
+    return _with_intervals(_scores(audit.overall, classes), intervals)
+
+
+@cached()
+def _method_counts(method: MethodAudit, name: str) -> MethodCounts:
+    return MethodCounts(
+        name=name,
+        title=method.title,
+        short_title=method.grouping.title,
+        classes=method.classes,
+        compared=tuple(method.grouping.compared),
+        groups={group: _scores(each, method.classes) for group, each in method.by_group.items()},
+        everyone=_scores(Metrics(method.cube.sum(axis=0)), method.classes),
+    )
+
+
+def _method_gaps(method: MethodAudit, name: str, *, paper: bool, others: bool) -> MethodGaps:
+    uncertainty = uncertainty_of(method)
+    return MethodGaps(
+        name=name,
+        title=method.title,
+        short_title=method.grouping.title,
+        exploratory=method.exploratory,
+        provisional=uncertainty.provisional,
+        gaps=uncertainty.gaps if paper else {},
+        other_gaps=uncertainty.other_gaps if others else {},
+        p_all_gaps=uncertainty.p_all_gaps if others else {},
+    )
+
+
+@cached(2)
+def _method_figures(method: MethodAudit, name: str, gaps: bool) -> MethodFigures:
+    # The gaps come first. If the final figures arrive meanwhile, the result is still provisional.
+    tested = _method_gaps(method, name, paper=gaps, others=gaps)
+    uncertainty, counts = uncertainty_of(method), _method_counts(method, name)
+    groups = {}
+    for group, faces in method.grouping.sizes.items():
+        figures = _with_intervals(counts.groups[group], uncertainty.by_group[group])
+        groups[group] = GroupFigures(**vars(figures), faces=faces, **vars(method.headcounts[group]))
+    return MethodFigures(
+        **vars(tested),
+        classes=counts.classes,
+        compared=counts.compared,
+        groups=groups,
+        worst_group=uncertainty.worst_group,
+        headcount=method.counted.cohort.headcount,
+        unmeasured=len(method.grouping.unmeasured),
+    )
+
+
+def _scores(metrics: Metrics, classes: tuple[str, ...]) -> Scores:
+    values = {name: getattr(metrics, name) for name in METRICS}
+    means = {
+        f"{mean}_{name}": defined(getattr(metrics, mean)(each))
+        for mean in MEANS
+        for name, each in values.items()
+    }
+    per_class = {
+        label: ClassScores(
+            n=int(metrics.support[at]),
+            predicted=int(metrics.predicted[at]),
+            **{name: defined(each[at]) for name, each in values.items()},
+        )
+        for at, label in enumerate(classes)
+    }
+    return Scores(
+        n=int(metrics.n),
+        accuracy=defined(metrics.accuracy),
+        per_class=per_class,
+        confusion=metrics.counts.tolist(),
+        **means,
+    )
+
+
+def _with_intervals(scores: Scores, intervals: MetricIntervals) -> Figures:
+    return Figures(**vars(scores), ci=intervals.summary | {"per_class": intervals.per_class})

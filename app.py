@@ -17,7 +17,7 @@ from pages.widgets.drafts import drafts
 from pages.widgets.memory import handed_back
 from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION, WHOLE_SCREEN
 from trustskin_core.datasets.scratch import remove_abandoned, remove_scratch
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, joined
 from trustskin_core.runtime.serving import STUDY_VARIABLE
 from trustskin_core.study.unfinished import unfinished_work
 
@@ -83,7 +83,7 @@ def _say_if_unfinished(*, every_model: bool) -> None:
     study, place = session.study(), st.empty()  # kept when empty, so that the page stays in place
     said = unfinished_work(study, study.models) if every_model else session.cohort().unfinished
     if said:
-        place.container(key="unfinished").warning(advice(" ".join(said)))
+        place.container(key="unfinished").warning(advice(joined(*said)))
 
 
 @asynccontextmanager

@@ -6,6 +6,7 @@ from pages.widgets import session
 from pages.widgets.advice import advice
 from pages.widgets.page_view import PageView
 from pages.widgets.results import bullets, draw
+from trustskin_core.errors import joined
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
 from trustskin_core.questions.gaps.departures import departure_table
 from trustskin_core.report.prose import limits, methods_paragraph
@@ -18,7 +19,7 @@ others = [name for name in result.cohort.study.models if name != result.model]
 st.title("Report", anchor=False)
 st.caption("For the sidebar's model, split and rules.")
 if reason := nothing_to_audit(result.cohort):
-    st.info(advice(f"The report will cover skin tone only. {reason}"))
+    st.info(advice(joined("The report will cover skin tone only.", reason)))
 elif result.exploratory:
     st.warning("These rules are exploratory. The report says so, with the paper's beside them.")
 

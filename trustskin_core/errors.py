@@ -12,9 +12,9 @@ class Remedy:
 
     Attributes:
         aim: What it achieves, as the words after "To".
-        command: The command to run, if it is not the one that is running.
+        command: The command to run, if it is not the one that is running. Arguments may follow it.
         option: The option to give, without its dashes.
-        value: That option's value, or an example of one.
+        value: That option's value, or an example of one. With no option, the command's arguments.
 
     >>> print(Remedy("replace them", option="overwrite"))
     To replace them, add --overwrite.
@@ -28,11 +28,17 @@ class Remedy:
     value: str = ""
 
     def __str__(self) -> str:
-        flag = f"--{self.option} {self.value}".strip() if self.option else ""
+        return f"To {self.aim}, {self.in_terminal()}."
+
+    def in_terminal(self) -> str:
+        """What to do in a terminal, as the words after the aim."""
+        # After a space, a value such as -1,1 would be taken for another option.
+        between = "=" if self.value.startswith("-") else " "
+        flag = f"--{self.option}{between}{self.value}".strip() if self.option else ""
         if self.command:
-            command = f"trustskin {self.command} {flag}".strip()
-            return f"To {self.aim}, run `{command}`."
-        return f"To {self.aim}, add {flag}."
+            command = f"trustskin {self.command} {flag or self.value}".strip()
+            return f"run `{command}`"
+        return f"add {flag}"
 
 
 class Message(str):
@@ -44,7 +50,7 @@ class Message(str):
     def __new__(cls, cause: str, *remedies: Remedy) -> Self:
         if isinstance(cause, Message):
             cause, remedies = cause.cause, (*cause.remedies, *remedies)
-        message = super().__new__(cls, " ".join([cause, *map(str, remedies)]))
+        message = super().__new__(cls, " ".join(filter(None, [cause, *map(str, remedies)])))
         message.cause, message.remedies = cause, remedies
         return message
 
@@ -58,6 +64,22 @@ class InputError(ValueError):
     def __init__(self, cause: str, *remedies: Remedy) -> None:
         self.message = Message(cause, *remedies)
         super().__init__(self.message)
+
+    def __str__(self) -> Message:
+        """The message itself, so that `str(error)` keeps the remedies."""
+        return self.message
+
+
+def joined(*parts: object) -> Message:
+    """Join sentences, messages and errors. Unlike an f-string, this keeps their remedies.
+
+    >>> error = InputError("It exists.", Remedy("replace it", option="overwrite"))
+    >>> joined("Nothing was saved.", error)
+    'Nothing was saved. It exists. To replace it, add --overwrite.'
+    """
+    messages = [Message(part if isinstance(part, str) else str(part)) for part in parts]
+    remedies = dict.fromkeys(remedy for each in messages for remedy in each.remedies)
+    return Message(" ".join(each.cause for each in messages if each.cause), *remedies)
 
 
 def examples(values: Iterable[object], most: int = 3) -> str:

@@ -1,9 +1,9 @@
-"""The package's messages name commands and flags. On a page they name its controls instead."""
-
-import re
+"""Wording a message's remedies for a page, which has controls in place of commands and flags."""
 
 from pages.widgets.text import plain
+from trustskin_core.errors import Message, Remedy
 
+# The labels of the controls that remedies name. The pages that draw them import them from here.
 ADD = "Add to this study"
 AGAIN = "Measure again"
 CLASSES = "Class names"
@@ -28,73 +28,85 @@ MODEL_INPUT = {
     "resample": "Resizing",
 }
 
-_ON_DATA = f"under “{ADD}” on Data"
-_NAMED = MODEL_INPUT | {
-    "classes": CLASSES,
-    "label-classes": CLASSES,
-    "detector": DETECTOR,
-    "labels": TABLE,
-    "layout": LAYOUT,
-    "model-name": "Model",
-    "overwrite": REPLACE,
-    "split": SPLIT,
-    "table": TABLE,
+_ADDING = f"under “{ADD}” on Data"
+# What to do on a page in place of running a command.
+COMMANDS = {
+    "export": "open “Who was left out”",
+    "import": "make a study on Data",
+    "labels": f"give a table {_ADDING}",
+    "marks": "press “Download marks as CSV” on Review",
+    "measure": f"use “{AGAIN}” on Data",
+    "predict": f"give a model or its predictions {_ADDING}",
+    "probe": "press “Run the probe” on Explanations",
+    "run": "make a study on Data",
 }
-_VALUE = r"(-?[\d,=-]*\d(?:=A,2=B,…)?|face|none|all)\b…?"
-# In this order, since the later ones take what is left.
-_PHRASES = {
-    r"give the new --model or --table a name of its own with `[^`]*`": "rename the new file",
-    r", or with `trustskin labels[^`]*`|, which `trustskin predict[^`]*` does not": "",
-    r" If the labels have another name for one, give it as in --class-map \S+": "",
-    r"to `trustskin labels`": _ON_DATA,
-    r"(?:with|by) `trustskin (?:labels|predict)[^`]*`": _ON_DATA,
-    r"`trustskin labels` replaces it": f"“{REPLACE}” replaces it",
-    r"Run `trustskin measure` again to finish": (
-        f"To finish, repeat the command that began it, or make it again on Data with “{RESUME}”"
-    ),
-    r"([Rr])un `trustskin measure` again": rf"\1un “{AGAIN}” on Data",
-    r"Run `trustskin predict` and `explain` again, which redo": (
-        f"Add each model again {_ON_DATA}, which redoes"
-    ),
-    r"(?:Run|Use|run) `trustskin predict[^`]*`(?: on it| first)?": f"Add the model {_ON_DATA}",
-    r"`trustskin export` (?:says why|gives each image's reason)": "“Who was left out” says why",
-    r"`trustskin (probe|explain)` can": r"Explanations can",
-    r"`trustskin marks` has": "“Download marks as CSV” on Review has",
-    r", or with `--set tone=NAME`| Or bring maps with `[^`]*`\.": "",
-    r"`--set tone=person`": "The sidebar's Tone “person”",
-    r"The rule ita\.plausible=true": "The sidebar's “Apply it to ITA too”",
-    r"with --by\b": "under “Rules and groups”",
-    r"with --photos DIR": f"under “{MOVED}” on Data",
-    r"add --column (\w+)=NAME": rf"choose “\1” under “{COLUMNS}”",
-    r"--column (\w+)=NAME(?: \(or its number, from 1\))?": rf"“\1” under “{COLUMNS}”",
-    r"by number, as in --column \w+=2": f"by number under “{COLUMNS}”",
-    r"(?:give it again with|add) --column (\w+)=.*": rf"choose it as “\1” under “{COLUMNS}”.",
-    r"\bAdd (?=--(?:layout|unknown-labels) )": "Set ",
-    r"\b(?:add|give) (?=--(?:layout|unknown-labels) )": "set ",
+# What to do on a page in place of giving an option.
+OPTIONS = {
+    "by": "add it under “Rules and groups”",
+    "classes": f"fill in “{CLASSES}”",
+    "column": f"use “{COLUMNS}”",
+    "detector": f"change “{DETECTOR}”",
+    "label-classes": f"fill in “{CLASSES}”",
+    "labels": f"upload it under “{TABLE}”",
+    "layout": f"change “{LAYOUT}”",
+    "model": "choose it under “Model to run”",
+    "overwrite": f"tick “{REPLACE}”",
+    "photos": f"fill in “{MOVED}” under “{AGAIN}” on Data",
+    "set": "change it in the sidebar",
+    "split": f"set “{SPLIT}”",
+    "table": f"upload it under “{TABLE}”",
+    "unknown-labels": f"change “{UNKNOWN}”",
+    **{option: f"set “{label}”" for option, label in MODEL_INPUT.items()},
+}
+# The same, for an option with one particular value.
+VALUES = {
+    ("set", "tone=person"): "choose the Tone “person” in the sidebar",
+    ("set", "ita.plausible=true"): "turn on “Apply it to ITA too” in the sidebar",
     **{
-        rf"--{flag} {name}\b": f"“{label}” to “{title}”"
-        for flag, label, titles in (
+        (option, value): f"set “{label}” to “{title}”"
+        for option, label, titles in (
             ("layout", LAYOUT, LAYOUTS),
             ("unknown-labels", UNKNOWN, UNKNOWN_LABELS),
         )
-        for name, title in titles.items()
-        if name
+        for value, title in titles.items()
+        if value
     },
-    r"\badd (?=--overwrite)": "tick ",
-    r"\b([Aa])dd (?=--(?:classes|split|mean))": r"\1lso give ",
-    **{rf"--{flag}[ =]{_VALUE}": rf"“{label}” \1" for flag, label in _NAMED.items()},
-    **{rf"--{flag}\b(?!-)(?: A,B(?:,…)?| TABLE)?": f"“{label}”" for flag, label in _NAMED.items()},
 }
-_COMPILED = [(re.compile(pattern), instead) for pattern, instead in _PHRASES.items()]
-
-
-def reworded(message: str) -> str:
-    if any(sign in message for sign in ("--", "`", "=")):
-        for pattern, instead in _COMPILED:
-            message = pattern.sub(instead, message)
-    return message
+# Controls that are not part of any command's form, and so are all that a remedy needs to name.
+_STANDING_ALONE = ("by", "photos", "set")
 
 
 def advice(message: object) -> str:
-    """As Markdown. What a user wrote goes through `plain` alone."""
-    return plain(reworded(str(message)))
+    """A message or an error as Markdown, with its remedies in a page's words."""
+    return plain(reworded(message))
+
+
+def reworded(message: object) -> str:
+    """A message or an error as plain text, with its remedies in a page's words."""
+    said = Message(message if isinstance(message, str) else str(message))
+    remedies = (f"To {remedy.aim}, {_on_page(remedy)}." for remedy in said.remedies)
+    return " ".join([said.cause, *remedies]).strip()
+
+
+def _on_page(remedy: Remedy) -> str:
+    name = remedy.command.partition(" ")[0]
+    command, control = COMMANDS.get(name), _control(remedy)
+    if control and (not remedy.command or remedy.option in _STANDING_ALONE):
+        return control
+    if command and remedy.option in ("", "model", "table"):
+        return command
+    # “Measure again” has none of the options of `measure`.
+    if command and control and name != "measure":
+        return f"{command}, and {control}"
+    return f"{remedy.in_terminal()} in a terminal"
+
+
+def _control(remedy: Remedy) -> str | None:
+    option, value = remedy.option, remedy.value
+    if (option, value) in VALUES:
+        return VALUES[option, value]
+    if option == "column" and value:
+        return f"choose “{value.partition('=')[0]}” under “{COLUMNS}”"
+    if value and option in (*MODEL_INPUT, "classes", "label-classes"):
+        return f"{OPTIONS[option]}, as in {value}"
+    return OPTIONS.get(option)

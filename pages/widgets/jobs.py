@@ -1,6 +1,5 @@
 """Slow work that a page starts. It belongs to the server, so it outlives a reload of the tab."""
 
-import re
 import threading
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +11,7 @@ from pages.widgets import access, address, session
 from pages.widgets.advice import advice, reworded
 from pages.widgets.text import plain
 from trustskin_core.datasets.uploads import Intake
-from trustskin_core.errors import counted
+from trustskin_core.errors import counted, joined
 from trustskin_core.output.sections import Missing
 from trustskin_core.runtime.background import Call, Job
 from trustskin_core.runtime.bundle import DEMO
@@ -84,8 +83,7 @@ def own_folder() -> Path | None:
 
 def offer(missing: Missing) -> None:
     """Say what is lacking, with the button that makes it."""
-    sentences = re.split(r"(?<=\.) ", missing)
-    st.info(advice(" ".join(each for each in sentences if not (missing.work and "`" in each))))
+    st.info(advice(missing.cause if missing.work else missing))
     if missing.work is None or session.study().manifest.settings is None:
         return
     if (folder := own_folder()) is None:
@@ -148,7 +146,7 @@ def _outcome(work: _Work) -> None:
     elif study:
         doubts = [doubt for model in study.models if (doubt := unrelated_classes(study, model))]
         done = _summary(study) if work.page == "data" else "Done."
-        (st.warning if doubts else st.success)(advice(" ".join([done, *doubts])))
+        (st.warning if doubts else st.success)(advice(joined(done, *doubts)))
     _notices([line for line in job.notices() if line not in doubts])
     with st.container(horizontal=True):
         if study and work.page == "data" and st.button("Open this study", type="primary"):

@@ -10,7 +10,7 @@ from pages.widgets import access, address, notices, session
 from pages.widgets.mirror import mirroring
 from pages.widgets.results import draw
 from pages.widgets.text import plain
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, counted, examples, joined
 from trustskin_core.questions.review.corrections import corrections
 from trustskin_core.questions.review.leave_out import without_marked
 from trustskin_core.questions.review.marks import (
@@ -125,7 +125,7 @@ def _relabel(change: Callable[[str, Any], object], faces: Sized) -> None:
             raise InputError(access.why_not_private())
         change(session.study_path(), faces)
     except (InputError, OSError) as error:
-        notices.say(f"No label was changed. {error}")
+        notices.say(joined("No label was changed.", error))
     else:
         session.catch_up()
         st.toast(f"Changed {counted(len(faces), 'label')}.")

@@ -1,4 +1,8 @@
-"""The server's half of desk.js: views that save through routes, and not by a run of the page."""
+"""The server's half of the views that load and save through routes, without a run of the page.
+
+A route's address holds a ticket: a secret that stands for one object, such as a study. Only a
+viewer who was shown that object can know its ticket, which lasts as long as the object does.
+"""
 
 import os
 import secrets
@@ -9,10 +13,12 @@ from weakref import WeakKeyDictionary
 
 import streamlit as st
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from pages.widgets.advice import reworded
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.files import digest
 from trustskin_core.study.study import Study, stored_folder
@@ -34,31 +40,36 @@ def component(name: str) -> Callable[..., Any]:
     )
 
 
-def line_to(owner: object, study: Study) -> dict[str, str]:
-    """Only for a viewer who may mark, since whoever has the `url` can write."""
-    st.session_state[f"ticket of {type(owner).__name__}"] = owner  # it lasts while someone holds it
+def ticket_for(owner: object) -> str:
+    return _TICKETS.setdefault(owner, secrets.token_hex(16))
+
+
+def connection(owner: object, study: Study) -> dict[str, str]:
+    """What desk.js needs in order to save. Give it only to a viewer who may write to the study."""
+    # The session holds the owner, so that its ticket stays valid.
+    st.session_state[f"ticket of {type(owner).__name__}"] = owner
     return {
-        "url": f"desk/{_TICKETS.setdefault(owner, secrets.token_hex(16))}/",
+        "url": f"desk/{ticket_for(owner)}/",
         "study": digest(os.fsencode(stored_folder(study).path.resolve()))[:16],
     }
 
 
-def holder(request: Request, kind: type[Owner]) -> Owner | None:
+def owner_of(request: Request, kind: type[Owner]) -> Owner:
+    """The object that the request's ticket stands for. Any other ticket gets "Not Found"."""
     ticket = request.path_params["ticket"].encode()
     for owner, own in list(_TICKETS.items()):
         if secrets.compare_digest(ticket, own.encode()) and isinstance(owner, kind):
             return owner
-    return None
+    raise HTTPException(404)
 
 
 def posted(name: str, kind: type[Owner], answer: Callable[[Owner, Any], object]) -> Route:
     async def respond(request: Request) -> Response:
-        if (owner := holder(request, kind)) is None:
-            return Response(status_code=404)
+        owner = owner_of(request, kind)
         try:
             return JSONResponse(await run_in_threadpool(answer, owner, await request.json()))
         except InputError as error:
-            return PlainTextResponse(str(error), 400)
+            return PlainTextResponse(reworded(error), 400)
         except (KeyError, TypeError, ValueError, OverflowError):
             return PlainTextResponse("That is not what the dashboard sends.", 400)
         except OSError as error:

@@ -13,6 +13,7 @@ from pages.widgets.faces import show_faces
 from pages.widgets.page_view import PageView
 from pages.widgets.text import plain
 from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.errors import Message, Remedy
 from trustskin_core.output.markup import table_html
 from trustskin_core.output.sections import (
     Caveat,
@@ -40,8 +41,8 @@ def audit_or_stop(*, predictions: bool = True) -> Audit:
     result = session.audit()
     reason = nothing_to_audit(result.cohort)
     if not predictions:
-        unmeasured = (
-            "No face of this split was measured. `trustskin export` gives each image's reason."
+        unmeasured = Message(
+            "No face of this split was measured.", Remedy("see why", command="export")
         )
         reason = None if len(result.cohort.rows) else unmeasured
     if reason:

@@ -12,7 +12,7 @@ import streamlit as st
 
 from pages.widgets import address, kept, notices
 from pages.widgets.text import plain
-from trustskin_core.errors import InputError, counted
+from trustskin_core.errors import InputError, counted, joined
 from trustskin_core.questions.gaps.slices import in_slice
 from trustskin_core.questions.measurement.signals import SIGNALS
 from trustskin_core.questions.review.queue import (
@@ -68,7 +68,7 @@ def _slice(result: Audit) -> tuple[str, ...]:
     try:
         faces = counted(int(in_slice(result, parts).sum()), "face")
     except InputError as error:
-        notices.say(f"The slice was taken out. {error}")
+        notices.say(joined("The slice was taken out.", error))
         address.put("slice")
         return ()
     _chip(plain(f"Only the slice {', '.join(parts)} ({faces})"), "slice")

@@ -6,7 +6,6 @@ import secrets
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import plotly
@@ -16,7 +15,7 @@ from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Re
 from starlette.routing import Route
 from streamlit import net_util
 
-from pages.widgets import marker, rater
+from pages.widgets import marker, posting, rater
 from pages.widgets.address import EVERYWHERE
 from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION
 from trustskin_core.report.tuner import TunedFaces
@@ -24,10 +23,9 @@ from trustskin_core.runtime.progress import notice
 from trustskin_core.runtime.serving import TOKEN_VARIABLE, cookie_name, token
 
 PLOTLY_ADDRESS = f"plotly-{plotly.__version__}.js"
-_UNKEPT = {"Cache-Control": "no-store"}
-_TICKETS: WeakKeyDictionary[TunedFaces, str] = WeakKeyDictionary()
+_NO_STORE = {"Cache-Control": "no-store"}
 
-# When another site's page knocks, Streamlit would ask a web service for this machine's address.
+# When a page of another site connects, Streamlit would ask a web service for this machine's address.
 net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 
 
@@ -45,8 +43,7 @@ def routes() -> list[Route]:
 
 
 def tuner_address(faces: TunedFaces) -> str:
-    """Only a viewer who was shown these faces can know it. It lasts as long as they do."""
-    return f"tuner/{_TICKETS.setdefault(faces, secrets.token_hex(16))}"
+    return f"tuner/{posting.ticket_for(faces)}"
 
 
 def _page(request: Request) -> Response:
@@ -84,22 +81,16 @@ def _plotly(request: Request) -> Response:
     return FileResponse(str(script), headers=headers, media_type="text/javascript; charset=utf-8")
 
 
-def _ticketed(request: Request) -> TunedFaces:
-    ticket = request.path_params["ticket"].encode()
-    for faces, own in list(_TICKETS.items()):
-        if secrets.compare_digest(ticket, own.encode()):
-            return faces
-    raise HTTPException(404)
-
-
 def _columns(request: Request) -> Response:
-    headers = _UNKEPT | {"Content-Encoding": "identity"}
-    return Response(_ticketed(request).packed[0], 200, headers, "application/octet-stream")
+    headers = _NO_STORE | {"Content-Encoding": "identity"}
+    return Response(
+        posting.owner_of(request, TunedFaces).packed[0], 200, headers, "application/octet-stream"
+    )
 
 
 def _picture(request: Request) -> Response:
-    faces, place = _ticketed(request), request.path_params["place"]
+    faces, place = posting.owner_of(request, TunedFaces), request.path_params["place"]
     if place >= len(faces.order):
         raise HTTPException(404)
     (jpeg,) = faces.pictures(np.array([place]), faces=request.path_params["kind"] == "portrait")
-    return Response(jpeg, 200, _UNKEPT, "image/jpeg")
+    return Response(jpeg, 200, _NO_STORE, "image/jpeg")

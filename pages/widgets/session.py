@@ -17,7 +17,7 @@ from pages.widgets import access, address, notices
 from pages.widgets.memory import hand_back
 from trustskin_core.cohorts.cohort import Cohort, select_cohort
 from trustskin_core.compute import cached, remember
-from trustskin_core.errors import InputError, unknown
+from trustskin_core.errors import InputError, joined, unknown
 from trustskin_core.report.audit import Audit
 from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.runtime.serving import STUDY_VARIABLE
@@ -47,7 +47,7 @@ def refresh(*, or_demo: bool = False) -> None:
     except (InputError, OSError) as error:
         if not or_demo:
             raise InputError(str(error)) from error
-        notices.say(f"{error} Meanwhile the demo is open.")
+        notices.say(joined(error, "Meanwhile the demo is open."))
         state["stand_in"] = True
         _open(str(DEMO))
     split = address.value("split") and split_name(address.value("split"))
@@ -119,7 +119,7 @@ def _fit_tones() -> None:
         try:
             under_tone(study(), chosen.tone if chosen else PHOTO)
         except InputError as error:
-            notices.say(f"{error} Each photo's own colour is used.")
+            notices.say(joined(error, "Each photo's own colour is used."))
             put(replace(chosen or Rules(), tone=PHOTO))
 
 
@@ -134,7 +134,7 @@ def _fitting_filters(where: tuple[str, ...]) -> tuple[str, ...]:
     try:
         return _cohort(study(), model(), split(), (*earlier, where[-1])).under(rules().tone).where
     except InputError as error:
-        notices.say(f"The filter {where[-1]} was taken out. {error}")
+        notices.say(joined(f"The filter {where[-1]} was taken out.", error))
         return earlier
 
 
@@ -236,7 +236,7 @@ def _valid(settings: list[str]) -> list[str]:
         valid += passed
         for setting in (each for each in group if each not in passed):
             if why := _refusal([*valid, setting]):
-                notices.say(f"The link's {setting} was ignored. {why}")
+                notices.say(joined(f"The link's {setting} was ignored.", why))
             else:
                 valid.append(setting)
     return valid
@@ -341,7 +341,7 @@ def _can_group_by(name: str) -> bool:
     try:
         _audit(cohort(), rules(), (name,))
     except InputError as error:
-        notices.say(f"The grouping {name!r} was taken out. {error}")
+        notices.say(joined(f"The grouping {name!r} was taken out.", error))
         return False
     return True
 

@@ -10,7 +10,7 @@ import streamlit as st
 from pages.widgets import address, face_choice, notices, session
 from pages.widgets.mirror import mirroring
 from pages.widgets.text import plain
-from trustskin_core.errors import InputError, counted
+from trustskin_core.errors import InputError, Message, counted, joined
 from trustskin_core.study.study import Study
 from trustskin_core.tone.rules import Override, Rules
 from trustskin_core.tone.rules_text import read_rules_file
@@ -76,7 +76,8 @@ def _load() -> None:
                 raise InputError(f"{file} holds no rules, so nothing was changed.")
             session.set_rules(Rules.load(file))
         except InputError as error:
-            notices.say(str(error).replace(str(file), upload.name))
+            said = joined(error)
+            notices.say(Message(said.cause.replace(str(file), upload.name), *said.remedies))
 
 
 def _choose_faces() -> None:

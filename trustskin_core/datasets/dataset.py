@@ -8,7 +8,7 @@ import pandas as pd
 from trustskin_core.datasets.layouts import LAYOUTS
 from trustskin_core.datasets.layouts.layout import NOT_LISTED, SET_ASIDE, Contents, Layout
 from trustskin_core.datasets.sources import Source, open_source
-from trustskin_core.errors import InputError, counted, examples, unknown
+from trustskin_core.errors import InputError, Message, counted, examples, unknown
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.limits import check_rows
 from trustskin_core.runtime.progress import notice
@@ -64,8 +64,8 @@ def open_dataset(
     unread = listing.other_files if found.from_folders or rows.columns.empty else []
     if unread and found.table is None:
         notice(f"  Not photos: {examples(unread)}.")
-    for line in (*found.notes, *_summary(rows, found, labelled)):
-        notice(f"  {line}")
+    for line in map(Message, (*found.notes, *_summary(rows, found, labelled))):
+        notice(Message(f"  {line.cause}", *line.remedies))
     return Dataset(source, rows, boxes, found.table, found.from_folders)
 
 
@@ -75,7 +75,9 @@ def _recognise(contents: Contents, name: str | None) -> Layout:
     for read in LAYOUTS.values() if name is None else [LAYOUTS[name]]:
         if found := read(contents):
             return found
-    raise InputError(f"{contents.files.path} is not laid out as {name!r}. Leave out --layout.")
+    raise InputError(
+        f"{contents.files.path} is not laid out as {name!r}. Let the layout be detected."
+    )
 
 
 def _summary(rows: pd.DataFrame, layout: Layout, labelled: bool) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trustskin_core.datasets.hub import hub_client
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.runtime.files import StrPath, atomic
 
 TENSORS, CONFIG = "model.safetensors", "config.json"
@@ -41,8 +41,19 @@ class HubWeights:
             cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")
             raise InputError(
                 f"{self.repository} could not be downloaded: {cause}. To supply it by hand, save "
-                f"its {TENSORS} and {CONFIG} in a folder and give that to `trustskin train` or "
-                "`trustskin mitigate` with --weights DIR."
+                f"its {TENSORS} and {CONFIG} in a folder.",
+                Remedy(
+                    "train with the weights in that folder",
+                    command="train",
+                    option="weights",
+                    value="DIR",
+                ),
+                Remedy(
+                    "compare ways to train with them",
+                    command="mitigate",
+                    option="weights",
+                    value="DIR",
+                ),
             ) from None
         if folder is None:
             return files[-1]
@@ -51,7 +62,7 @@ class HubWeights:
             copy = target / file.name
             if copy.exists() and not overwrite and not filecmp.cmp(file, copy, shallow=False):
                 raise InputError(
-                    f"{copy} is not the published file. Add --overwrite to replace it."
+                    f"{copy} is not the published file.", Remedy("replace it", option="overwrite")
                 )
         target.mkdir(parents=True, exist_ok=True)
         for file in files:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from trustskin_core.datasets.downloads import DownloadError, fetch
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Remedy, examples
 from trustskin_core.runtime.files import StrPath, atomic
 from trustskin_core.runtime.progress import progress
 
@@ -45,15 +45,17 @@ def download_london(output: StrPath, *, mirror: str | None = None, overwrite: bo
         and (folder.is_file() or any(folder.iterdir()))
     ):
         raise InputError(
-            f"{folder} already holds something else. Choose a new or empty folder with "
-            "`trustskin download london -o DIR`."
+            f"{folder} already holds something else.",
+            Remedy(
+                "use a new or empty folder", command="download london", option="output", value="DIR"
+            ),
         )
     present = {name: _sha256(folder / name) for name in wanted if (folder / name).is_file()}
     changed = [name for name, sha256 in present.items() if sha256 != wanted[name]]
     if changed and not overwrite:
         raise InputError(
-            f"{examples(changed)} in {folder} is not as published. Replace it with "
-            f"`{_command(folder)} --overwrite`."
+            f"{examples(changed)} in {folder} is not as published.",
+            Remedy("replace it", command=_command(folder), option="overwrite"),
         )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "CREDIT.txt").write_text(CREDIT, encoding="utf-8")
@@ -69,8 +71,8 @@ def download_london(output: StrPath, *, mirror: str | None = None, overwrite: bo
 
 
 def _command(folder: Path) -> str:
-    """Advice names it in full, since `trustskin run london` downloads too."""
-    return f"trustskin download london -o {shlex.quote(str(folder))}"
+    """Remedies name the whole command, since `trustskin run london` downloads too."""
+    return f"download london -o {shlex.quote(str(folder))}"
 
 
 def _sha256(file: Path) -> str:
@@ -93,7 +95,8 @@ def _fetch(name: str, folder: Path, sha256: str, mirror: str | None) -> None:
             causes.append(str(cause))
     raise InputError(
         f"Could not download {name}: {', and '.join(causes)}. Run the command again to go on from "
-        f"here, or name another source with `{_command(folder)} --mirror URL`."
+        "here.",
+        Remedy("use another source", command=_command(folder), option="mirror", value="URL"),
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pooch
 
 from trustskin_core.datasets.downloads import DownloadError, fetch
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.runtime.files import StrPath
 
 
@@ -56,7 +56,9 @@ class ModelFile:
             if self.digest or not overwrite:
                 return target
         elif target.exists() and folder and not overwrite:
-            raise InputError(f"{target} is not the published file. Add --overwrite to replace it.")
+            raise InputError(
+                f"{target} is not the published file.", Remedy("replace it", option="overwrite")
+            )
         url = f"{mirror.rstrip('/')}/{self.name}" if mirror else self.url
         try:
             return fetch(url, target, self.is_right)

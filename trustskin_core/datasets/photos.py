@@ -1,7 +1,7 @@
 """Finding a study's photos again."""
 
 from trustskin_core.datasets.sources import Source, open_source
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.study.manifest import recall
 from trustskin_core.study.study import Study
@@ -11,12 +11,16 @@ def find_photos(study: Study, photos: StrPath | None) -> Source:
     """Where they were when they were measured, unless `photos` says that they have moved."""
     if study.manifest.settings is None or study.folder is None:
         raise InputError(
-            "This study was imported from a table, so it has no photos to read. Make one with "
-            "`trustskin measure`, or add predictions with `trustskin predict --table`."
+            "This study was imported from a table, so it has no photos to read.",
+            Remedy("make a study from photos", command="run"),
+            Remedy("add predictions from a table", command="predict", option="table"),
         )
     path = photos or recall(study.manifest.photos, study.folder.path)
     if path is None:
         places = study.manifest.photos
         lost = f"no longer at {places[-1]}" if places else "not with it"
-        raise InputError(f"The study's photos are {lost}. Say where they are with --photos DIR.")
+        raise InputError(
+            f"The study's photos are {lost}.",
+            Remedy("say where they are", option="photos", value="DIR"),
+        )
     return open_source(path)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from trustskin_core.datasets.dataset import Dataset
 from trustskin_core.datasets.layouts.layout import SET_ASIDE
-from trustskin_core.errors import InputError, counted, unknown
+from trustskin_core.errors import InputError, Remedy, counted, unknown
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.label_sources import LAYOUT, table_name
 from trustskin_core.study.model_store import Predictions
@@ -63,7 +63,8 @@ def plan_run(
             plan = _with_table(dataset, dataset.table, *reading)
         except InputError as error:
             raise InputError(
-                f"{error} To leave {dataset.table.name} unread, add --layout flat."
+                error.message,
+                Remedy(f"leave {dataset.table.name} unread", option="layout", value="flat"),
             ) from None
     has_table = table is not None or dataset.table is not None
     return replace(plan, source=source, split=split, has_table=has_table)
@@ -136,7 +137,10 @@ def _of_split(labels: pd.DataFrame, split: str | None) -> pd.DataFrame:
     if split is None:
         return labels
     if "split" not in labels:
-        raise InputError("--split needs splits. Give a table with a split column by --labels.")
+        raise InputError(
+            "A split was asked for, but these photos have no splits.",
+            Remedy("give a table with a split column", option="labels", value="TABLE"),
+        )
     if not (labels["split"] == split).any():
         raise unknown("split", split, sorted(labels["split"].dropna().unique()))
     return labels[labels["split"] == split]

@@ -10,7 +10,7 @@ import numpy as np
 
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
-from trustskin_core.errors import InputError, counted
+from trustskin_core.errors import InputError, Remedy, counted
 from trustskin_core.faces.decode import decode
 from trustskin_core.faces.search import FIRST_LOOK
 from trustskin_core.faces.task import Measurer
@@ -66,12 +66,16 @@ def lighting(
     found = find_trials(opened)
     source = RECORDED if RECORDED in found and not simulate and faces is None else SIMULATED
     if source == SIMULATED and (faces is not None or not _finished(opened)):
-        wanted = int(values.number("--faces", USUAL_FACES if faces is None else faces, 1, 10**9))
+        wanted = int(
+            values.number("The number of faces", USUAL_FACES if faces is None else faces, 1, 10**9)
+        )
         _relight(opened, wanted, photos, worker_count(workers))
         found = find_trials(updated(study).snapshot)
     if source not in found:
         raise InputError(
-            "No photo could be relit. Run `trustskin measure` again, or give --photos."
+            "No photo could be relit.",
+            Remedy("take in photos that have changed", command="measure"),
+            Remedy("say where the photos are", option="photos", value="DIR"),
         )
     return judge_lighting(found[source], rules or Rules(), seed)
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from trustskin_core.compute import lazy
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Message, Remedy, counted, examples
 from trustskin_core.runtime.files import atomic
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study import schema
@@ -60,7 +60,12 @@ def announce_remeasuring(folder: StudyFolder, photos: int) -> None:
     )
     if folder.relit.exists():
         shutil.rmtree(folder.relit)
-        notice("The lighting experiment used the earlier mask. Run `trustskin lighting` again.")
+        notice(
+            Message(
+                "The lighting experiment used the earlier mask.",
+                Remedy("repeat it", command="lighting"),
+            )
+        )
 
 
 class ShownFaces:
@@ -109,8 +114,11 @@ class ShownFaces:
                         changed = table.set_column(at, "digest", digests)
                         pq.write_table(changed, draft, compression="zstd", write_page_checksum=True)
         notice(
-            f"The face is now another in {counted(len(images), 'photo')} ({examples(images)}). "
-            "Run `trustskin predict` and `explain` again, which redo only those."
+            Message(
+                f"The face is now another in {counted(len(images), 'photo')} ({examples(images)}).",
+                Remedy("predict only those again", command="predict"),
+                Remedy("explain only those again", command="explain"),
+            )
         )
 
 

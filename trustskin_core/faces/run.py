@@ -8,7 +8,7 @@ import pandas as pd
 from trustskin_core.datasets.dataset import open_dataset
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Remedy, counted, examples
 from trustskin_core.faces.detector_rounds import measure_all
 from trustskin_core.faces.plan import Plan, plan_run
 from trustskin_core.faces.remeasuring import (
@@ -243,8 +243,8 @@ def _check_same_photos(stored: Manifest, folder: StudyFolder, source: Source) ->
         if 2 * same > len(sample) or not len(sample):
             return
     raise InputError(
-        f"{folder.path} is already a study of other photos. Choose another folder, or add "
-        "--overwrite to measure these in their place."
+        f"{folder.path} is already a study of other photos. Choose another folder.",
+        Remedy("measure these in their place", option="overwrite"),
     )
 
 
@@ -259,7 +259,8 @@ def _check_same_models(study: Study, folder: StudyFolder, plan: Plan) -> None:
     if len(moved) and any(study.model_store(name).info.input for name in study.models):
         raise InputError(
             f"The face boxes of {examples(moved)} differ from those that the study's models were "
-            "run on. Choose another folder, or add --overwrite to measure afresh."
+            "run on. Choose another folder.",
+            Remedy("measure afresh", option="overwrite"),
         )
 
 

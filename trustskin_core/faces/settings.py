@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from importlib.util import find_spec
 
 from trustskin_core.datasets.model_files import FACE_LANDMARKER
-from trustskin_core.errors import InputError, unknown
+from trustskin_core.errors import InputError, Message, Remedy, unknown
 from trustskin_core.faces.detectors import DETECTORS
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.manifest import PaperRanges, Settings
@@ -40,8 +40,10 @@ class Options:
             detectors = stored.detector, stored.fallback
             if (detector, stored.detector) == ("auto", "mtcnn"):
                 notice(
-                    "This study began with MTCNN, and goes on with it. For MediaPipe, measure it "
-                    "afresh with --overwrite."
+                    Message(
+                        "This study began with MTCNN, and goes on with it.",
+                        Remedy("measure it afresh with MediaPipe", option="overwrite"),
+                    )
                 )
         else:
             detectors = _best_available() if detector == "auto" else (detector, None)
@@ -54,8 +56,8 @@ class Options:
             name = next(name for name in was if was[name] != now[name])
             raise InputError(
                 f"The study was measured with {name} {was[name]!r}, not {now[name]!r}, and mixing "
-                "the two would skew it. Choose another folder, or add --overwrite to measure "
-                "afresh."
+                "the two would skew it. Choose another folder.",
+                Remedy("measure afresh", option="overwrite"),
             )
         return settings
 
@@ -76,6 +78,6 @@ def _ranges(ranges: PaperRanges, settings: Iterable[str]) -> PaperRanges:
         parts, value = parse_setting(setting)
         name = ".".join(parts).lower()
         if name not in asdict(ranges):
-            raise unknown("--paper-range", name, asdict(ranges))
+            raise unknown("range of the paper's mask", name, asdict(ranges))
         ranges = replace(ranges, **{name: values.bounds(name, value, 0, 255)})
     return ranges

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.faces.plan import Plan
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.label_sources import FOLDER_NAME, LabelSources
@@ -22,8 +22,13 @@ def take_labels(sources: LabelSources, plan: Plan, *, afresh: bool) -> None:
 def check_listed_model(folder: StudyFolder, plan: Plan) -> None:
     if plan.model and (found := conflict(folder, plan.model, pd.Index(plan.predicted_images))):
         raise InputError(
-            f"{found} Add --overwrite to replace them. That also measures the photos again, which "
-            "`trustskin predict STUDY --table TABLE --overwrite` does not."
+            found,
+            Remedy("replace them and measure the photos again", option="overwrite"),
+            Remedy(
+                "replace them without measuring again",
+                command="predict STUDY --table TABLE",
+                option="overwrite",
+            ),
         )
 
 

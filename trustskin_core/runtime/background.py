@@ -1,6 +1,7 @@
 """Slow work in a process of its own, for a caller that watches it and may cancel it."""
 
 import _thread
+import json
 import os
 import pickle
 import re
@@ -12,18 +13,19 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import trustskin_core.runtime.progress as progress
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Message, Remedy
 
 _STEP = re.compile(r"(.+): ([0-9,]+)/([0-9,]+)(?:, (.+ left))?")
 _REFUSED, _CANCELLED = 2, 130
 _CALLS, _ANSWER, _STOP = "calls", "answer", "stop"
-_REFUSAL = "Refused: "
+# How the lines of the log begin that hold a message as JSON.
+_REFUSAL, _NOTICE = "Refused: ", "Notice: "
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Job:
 
     def notices(self) -> list[str]:
         lines = [line for line in self._lines() if not _STEP.fullmatch(line)]
-        return [line for line in lines if not line.startswith(_REFUSAL)]
+        return [_decoded(line, _NOTICE) for line in lines if not line.startswith(_REFUSAL)]
 
     def answer(self) -> Any:
         """Only this user can write to the folder that it comes from."""
@@ -113,13 +115,30 @@ class Job:
             return None
         refusals = (line for line in self._lines() if line.startswith(_REFUSAL))
         crashed = "The work stopped unexpectedly. What it had finished is kept."
-        return next(refusals, crashed).removeprefix(_REFUSAL)
+        return _decoded(next(refusals, crashed), _REFUSAL)
 
     def _lines(self) -> list[str]:
         try:
             return self._log.read_text(encoding="utf-8", errors="replace").splitlines()
         except FileNotFoundError:  # another viewer has discarded it
             return []
+
+
+def _encoded(message: Message, prefix: str) -> str:
+    return prefix + json.dumps([message.cause, *map(astuple, message.remedies)])
+
+
+def _decoded(line: str, prefix: str) -> str:
+    """The message on a line of the log. Libraries write there too, and their lines stay as text."""
+    if line.startswith(f'{prefix}["'):
+        with suppress(ValueError):  # the line is still being written
+            cause, *remedies = json.loads(line.removeprefix(prefix))
+            return Message(cause, *(Remedy(*fields) for fields in remedies))
+    return line
+
+
+def _log_line(notice: str) -> str:
+    return _encoded(notice, _NOTICE) if isinstance(notice, Message) else notice
 
 
 def _carry_out(call: Call, folder: Path) -> None:
@@ -141,13 +160,14 @@ def _interrupt_when_told(stop: Path) -> None:
 
 def _main(folder: Path) -> int:
     progress.SECONDS_BETWEEN_LOG_LINES = 1
+    progress.as_line = _log_line
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         threading.Thread(target=_interrupt_when_told, args=(folder / _STOP,), daemon=True).start()
         for call in pickle.loads((folder / _CALLS).read_bytes()):
             _carry_out(Call(**call), folder)
     except (InputError, OSError) as error:
-        progress.notice(_REFUSAL + " ".join(str(error).splitlines()))
+        progress.notice(_encoded(Message(str(error)), _REFUSAL))
         return _REFUSED
     except KeyboardInterrupt:
         return _CANCELLED

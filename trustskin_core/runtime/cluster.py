@@ -130,7 +130,7 @@ def _connected(address: str) -> Iterator["Client"]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "--scheduler needs Dask, an optional install. Add it with `pip install distributed`."
+            "A scheduler needs Dask, an optional install. Add it with `pip install distributed`."
         ) from None
     # Dask logs a traceback for each connection that fails, and our message says it in a line.
     levels = {log: log.level for log in map(logging.getLogger, _LOGS)}

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.runtime.progress import notice
 
 StrPath = str | os.PathLike[str]
@@ -41,7 +41,9 @@ def new_file(path: StrPath, *, overwrite: bool) -> Path:
     if file.is_dir():
         raise InputError(f"{file} is a folder. Give the name of a file.")
     if file.exists() and not overwrite:
-        raise InputError(f"{file} already exists. Choose another name, or add --overwrite.")
+        raise InputError(
+            f"{file} already exists. Choose another name.", Remedy("replace it", option="overwrite")
+        )
     if not file.parent.is_dir():
         raise InputError(f"The folder {file.parent} does not exist. Create it, or check the path.")
     if not os.access(file.parent, os.W_OK):

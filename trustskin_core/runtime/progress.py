@@ -11,24 +11,26 @@ from rich import progress as bars
 from rich.console import Console
 
 SECONDS_BETWEEN_LOG_LINES = 10
+# How a notice is written. A background job replaces this, to pass on the remedies as data.
+as_line: Callable[[str], str] = str
 _noted: ContextVar[list[str] | None] = ContextVar("noted", default=None)
 _shared: ContextVar[bars.Progress | None] = ContextVar("display", default=None)
 
 
 def notice(message: str) -> None:
-    if (kept := _noted.get()) is None:
-        print(message, file=sys.stderr, flush=True)
+    if (notices := _noted.get()) is None:
+        print(as_line(message), file=sys.stderr, flush=True)
     else:
-        kept.append(message)
+        notices.append(message)
 
 
 @contextmanager
 def noted() -> Iterator[list[str]]:
     """Keep this thread's notices in a list, and do not show them."""
-    kept: list[str] = []
-    token = _noted.set(kept)
+    notices: list[str] = []
+    token = _noted.set(notices)
     try:
-        yield kept
+        yield notices
     finally:
         _noted.reset(token)
 
@@ -74,7 +76,7 @@ def together(*, keep: bool = True) -> Iterator[None]:
 
 @contextmanager
 def waiting(title: str) -> Iterator[None]:
-    """A step that cannot be counted."""
+    """Show a step whose progress cannot be counted."""
     if not sys.stderr.isatty():
         notice(title)
         yield

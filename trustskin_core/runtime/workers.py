@@ -14,7 +14,7 @@ from typing import Generic, Protocol, TypeVar
 
 import loky
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 
 ITEMS_PER_BATCH = 8
 SECONDS_PER_BATCH = 180.0
@@ -44,7 +44,7 @@ class Task(Protocol[Item_contra, Result_co]):
 
 def worker_count(workers: int | None) -> int:
     if workers is not None and workers < 1:
-        raise InputError(f"--workers must be 1 or more, not {workers}.")
+        raise InputError(f"The number of workers must be 1 or more, not {workers}.")
     return workers or loky.cpu_count()
 
 
@@ -118,8 +118,9 @@ def _prepare(pool: loky.ProcessPoolExecutor, task: Task[Item, Result], workers: 
     except loky.BrokenProcessPool:
         raise InputError(
             "A worker process crashed as it started, before it read any photo. The machine may be "
-            "out of memory (try --workers 1), or a library may not suit it "
-            "(try another --detector)."
+            "out of memory, or a library may not suit it.",
+            Remedy("use less memory", option="workers", value="1"),
+            Remedy("try another library", option="detector"),
         ) from None
 
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Remedy, examples
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.table import Table
 
@@ -60,7 +60,10 @@ def _box_columns(table: Table) -> tuple[tuple[str, ...], bool]:
     lacking = [role for role in BOX_ROLES if role not in table]
     if len(lacking) < len(BOX_ROLES):
         raise InputError(
-            f"{table.name} has only part of a face box. Add {examples(lacking)}, name columns as "
-            f"in --column {lacking[0]}=NAME, or rename the part if it is no box."
+            f"{table.name} has only part of a face box. Add {examples(lacking)}, or rename "
+            "the part if it is not a box.",
+            Remedy(
+                "use a column that has another name", option="column", value=f"{lacking[0]}=NAME"
+            ),
         )
     return (), False

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Remedy, examples
 from trustskin_core.tables.names import EMOTIONS, class_name
 
 OTHERS = "*"
@@ -27,12 +27,12 @@ def parse_class_map(given: Mapping[str, str] | Sequence[str] | None) -> dict[str
         names = [class_name(name) for name in pair]
         if len(names) != 2 or not all(names) or names[1] == OTHERS:
             raise InputError(
-                f"--class-map takes OLD=NEW, as in calm=neutral, not {'='.join(pair)!r}."
+                f"A class map takes OLD=NEW, as in calm=neutral, not {'='.join(pair)!r}."
             )
         old, new = names
         if class_map.setdefault(old, new) != new:
             raise InputError(
-                f"--class-map gives {old!r} the names {class_map[old]!r} and {new!r}. Keep one."
+                f"The class map gives {old!r} the names {class_map[old]!r} and {new!r}. Keep one."
             )
     return class_map
 
@@ -49,7 +49,7 @@ def new_names(
     """
     if lacking := [name for name in class_map if name != OTHERS and name not in classes]:
         raise InputError(
-            f"--class-map names {examples(lacking)}, but the model's classes are "
+            f"The class map names {examples(lacking)}, but the model's classes are "
             f"{examples(classes, 12)}. Write the model's name first, as in calm=neutral."
         )
     kept = {*labels, *class_map.values()}
@@ -59,8 +59,8 @@ def new_names(
     }
     if len(set(names.values())) == 1 < len(names):
         raise InputError(
-            f"--class-map turns all of {examples(classes, 12)} into one class. Name each class "
-            "that is to stay apart, as in --class-map happy=happy."
+            f"The class map turns all of {examples(classes, 12)} into one class.",
+            Remedy("keep a class apart", option="class-map", value="happy=happy"),
         )
     return names
 

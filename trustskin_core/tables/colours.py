@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trustskin_core.errors import InputError, counted
+from trustskin_core.errors import InputError, Remedy, counted
 from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.table import Table
 from trustskin_core.tone.colour import Colours
@@ -41,7 +41,8 @@ def _given(table: Table) -> Colours:
     if rgb is None and "hex" not in table:
         raise table.lacks(
             "colour columns",
-            "It needs r, g, b or lab_l, lab_a, lab_b or hex; name others with --column r=NAME.",
+            "It needs r, g, b or lab_l, lab_a, lab_b or hex.",
+            Remedy("use columns with other names", option="column", value="r=NAME"),
         )
     return Colours.from_rgb(_hex(table) if rgb is None else rgb)
 

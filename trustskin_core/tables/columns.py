@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from trustskin_core.errors import InputError, examples, unknown
+from trustskin_core.errors import InputError, Remedy, examples, unknown
 
 # Each role's names in tiers. A tier counts only if no column has a name from a tier before it.
 _NAMES: dict[str, tuple[str, ...]] = {
@@ -81,7 +81,9 @@ def parse_choices(choices: Iterable[str]) -> dict[str, str]:
     for choice in choices:
         role, equals, name = choice.partition("=")
         if not equals or not name.strip():
-            raise InputError(f"--column takes ROLE=NAME, as in label=emotion, not {choice!r}.")
+            raise InputError(
+                f"A column is chosen with ROLE=NAME, as in label=emotion, not {choice!r}."
+            )
         chosen[role.strip().lower()] = name.strip()
     return chosen
 
@@ -106,7 +108,12 @@ def find_roles(
             if len(matches) > 1:
                 raise InputError(
                     f"{table}: {examples(names[at] for at in matches)} could each be the {role} "
-                    f"column. Choose one with --column {role}=NAME (or its number, from 1)."
+                    f"column.",
+                    Remedy(
+                        "pick one by its name, or by its number from 1",
+                        option="column",
+                        value=f"{role}=NAME",
+                    ),
                 )
             if matches:
                 found[role] = matches[0]

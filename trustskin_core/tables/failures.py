@@ -10,7 +10,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import counted, examples
+from trustskin_core.errors import Message, Remedy, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.columns import words
 from trustskin_core.tables.names import EMOTIONS, class_name
@@ -60,8 +60,11 @@ def without_failures(table: Table, classes: Collection[str]) -> pd.Series:
     failed = text.isin(marks)
     if marks:
         notice(
-            f"{table.name}: {examples(marks)} is read as no prediction, in "
-            f"{counted(int(failed.sum()), 'row')}. If it is a class, list it in --classes."
+            Message(
+                f"{table.name}: {examples(marks)} is read as no prediction, in "
+                f"{counted(int(failed.sum()), 'row')}.",
+                Remedy("read it as a class, by listing all of the classes", option="classes"),
+            )
         )
     return text.mask(failed)
 
@@ -83,7 +86,12 @@ def check_all_are_classes(
         "prediction",
         predicted == next(doubtful, ""),
         "is neither a label nor a known expression, so it may be a program's error value. If it "
-        "is, empty those cells. If it is a class, list all of the model's with --classes A,B,…",
+        "is, empty those cells.",
+        Remedy(
+            "read it as a class, by listing all of the model's classes",
+            option="classes",
+            value="A,B,…",
+        ),
     )
 
 

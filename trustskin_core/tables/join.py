@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Remedy, counted, examples
 from trustskin_core.tables.names import SPLITS, split_name
 from trustskin_core.tables.table import Table, is_photo
 
@@ -115,7 +115,8 @@ def join(
             f"No row of {table.name} names an image of the study"
             + (f" in the split {split!r}" if split else "")
             + f". The table has {examples(paths, 2)}; the study has {examples(images, 2)}. "
-            "Check the table, or choose its column with --column image=NAME."
+            "Check the table.",
+            Remedy("take the images from another column", option="column", value="image=NAME"),
         )
     repeated = repeated_rows(table, values.iloc[matched], found[matched])
     kept = matched[~repeated]
@@ -191,8 +192,9 @@ def repeated_rows(table: Table, values: pd.DataFrame, keys: np.ndarray) -> np.nd
                 f"{examples(table.cells['image'][rows].unique())} and disagree "
                 f"{f'on {examples(columns)} ' if columns else ''}"
                 f"({counted(int(conflicts.sum()), 'such conflict')} in all). Keep one row for each "
-                "image; if the rows belong to different splits, add --split. Several people's "
-                "ratings of skin tone need the columns 'rater' and 'monk', and `trustskin labels`."
+                "image. Several people's ratings of skin tone need the columns 'rater' and 'monk'.",
+                Remedy("read only the rows of one split", option="split"),
+                Remedy("add ratings", command="labels"),
             )
     return repeated
 
@@ -210,8 +212,9 @@ def _check_one_split(
     if len(named) > 1:
         raise InputError(
             f"{table.name} has rows of several splits ({examples(named.values())}), but the photos "
-            "are not in folders by split. Say which split they are with --split; if they are all "
-            "there, take the folders out of the table's paths."
+            "are not in folders by split. If the photos of all the splits are there, take the "
+            "folders out of the table's paths.",
+            Remedy("say which split the photos are", option="split"),
         )
 
 
@@ -262,8 +265,8 @@ class _Finder:
         if len(candidates) > 1:
             could_be = examples(self._images[at] for at in candidates)
             raise InputError(
-                f"{self._table}: {path!r} could be {could_be}. Give its folder in the table, or "
-                "say which split the table is about with --split."
+                f"{self._table}: {path!r} could be {could_be}. Give its folder in the table.",
+                Remedy("say which split the table is about", option="split"),
             )
         return candidates[0] if candidates else UNMATCHED
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Remedy, examples
 
 EMOTIONS = ("neutral", "happy", "sad", "surprise", "fear", "disgust", "anger", "contempt")
 _EMOTION_SPELLINGS = {
@@ -102,13 +102,13 @@ def parse_classes(classes: str | Sequence[str] | None) -> tuple[str, ...] | None
     first = min(by_code, default=0)
     if by_code and list(by_code) != list(range(first, first + len(given))):
         raise InputError(
-            f"Give each of --classes its code, with none left out, as in 1=A,2=B, not {classes!r}."
+            f"Give each class name its code, with none left out, as in 1=A,2=B, not {classes!r}."
         )
     names = Classes(map(class_name, by_code.values() or given))
     names.first = first
     if len(names) < 2 or not all(names) or len(set(names)) < len(names):
         raise InputError(
-            f"--classes takes two or more different names with commas between, not {classes!r}."
+            f"Give two or more different class names with commas between, not {classes!r}."
         )
     return names
 
@@ -132,7 +132,8 @@ def class_names(where: str, column: pd.Series, classes: Sequence[str] | None) ->
     if len(codes) and classes is None:
         raise InputError(
             f"{where} holds the codes {examples(sorted(set(codes.values())))}, and data sets "
-            "number their classes differently. Name them in order from 0 with --classes A,B,…"
+            "number their classes differently.",
+            Remedy("name them in order from 0", option="classes", value="A,B,…"),
         )
     first = classes.first if isinstance(classes, Classes) else 0
     for code, number in codes.items():
@@ -143,8 +144,8 @@ def class_names(where: str, column: pd.Series, classes: Sequence[str] | None) ->
             names[code] = classes[number - first]
         else:
             raise InputError(
-                f"{where} holds the code {number}, but --classes names only the codes {first} to "
-                f"{first + len(classes) - 1}. Give one name for every code; for codes that start "
-                "at 1, write --classes 1=A,2=B,…"
+                f"{where} holds the code {number}, but the class names cover only the codes "
+                f"{first} to {first + len(classes) - 1}. Give one name for every code.",
+                Remedy("name codes that start at 1", option="classes", value="1=A,2=B,…"),
             )
     return column.map(names).astype(str)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Remedy, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.class_map import apply_class_map
 from trustskin_core.tables.failures import check_all_are_classes, failures, without_failures
@@ -107,14 +107,16 @@ def _as_given(
         if stated is None:
             raise table.lacks(
                 "prediction column and no column of scores for each class",
-                "Name it 'prediction', or add --column prediction=NAME.",
+                "Name it 'prediction'.",
+                Remedy("use a column with another name", option="column", value="prediction=NAME"),
             )
         if classes:
             outside = stated.notna() & ~stated.isin(classes)
             table.refuse(
                 "prediction",
                 outside,
-                "is not one of --classes. Add it there, or empty the cells if it marks a failure.",
+                "is not one of the class names given. If it marks a failure, empty the cells.",
+                Remedy("list it with the other classes", option="classes"),
             )
         return TablePredictions(stated, tuple(classes) if classes else None, None, used, confidence)
 
@@ -134,7 +136,8 @@ def _as_given(
         raise InputError(
             f"{table.name}: of the classes' columns, only {list(columns)[filled.argmax()]!r} "
             "is filled, and with whole numbers. If they are class codes, name that column "
-            "'prediction', and name the classes in order from 0 with --classes A,B,…"
+            "'prediction'.",
+            Remedy("name the classes in order from 0", option="classes", value="A,B,…"),
         )
     ranked = np.nan_to_num(scores, nan=-np.inf)
     if stated is None:
@@ -179,7 +182,8 @@ def _check_outputs_are_named(table: Table, stated: pd.Series, labels: Collection
     if unnamed and len(labels) and not set(unnamed) & set(labels):
         raise InputError(
             f"{table.name}'s predictions, such as {examples(unnamed, 2)}, number the model's "
-            "classes. Name them in order from 0 with --classes A,B,…"
+            "classes.",
+            Remedy("name them in order from 0", option="classes", value="A,B,…"),
         )
 
 
@@ -208,8 +212,9 @@ def _check_scores_agree(
     if explained and (differ.sum() > 2 or differ.mean() > 0.5):
         order = ",".join(names[at] for at in meant)
         numbered = _scored_class(next(iter(columns)))[0].isdecimal()
-        fix = f"--classes {order}" if numbered else f"the score columns renamed to {order}"
-        raise InputError(f"{found} They agree with {fix}")
+        if numbered:
+            raise InputError(found, Remedy("make them agree", option="classes", value=order))
+        raise InputError(f"{found} They agree with the score columns renamed to {order}")
     if differ.mean() > 0.5:
         raise InputError(f"{found} Remove the scores or the predictions, whichever is wrong.")
     notice(f"{found} The prediction column is used.")
@@ -221,9 +226,9 @@ def _check_scores_are_all_there(table: Table, columns: Collection[str], scores: 
         return
     if np.isin(scores, (0, 1)).all():
         raise InputError(
-            f"{table.name}: {examples(columns)} hold only 0 and 1, so they may be the labels. Name "
-            "the model's column with --column prediction=NAME. If they are its answers, list them "
-            "with --classes A,B,…"
+            f"{table.name}: {examples(columns)} hold only 0 and 1, so they may be the labels.",
+            Remedy("name the model's column", option="column", value="prediction=NAME"),
+            Remedy("read them as the model's answers", option="classes", value="A,B,…"),
         )
     sums = scores.sum(axis=1)[scores.max(axis=1) > scores.min(axis=1)]
     # A class that is rarely predicted leaves the sum short in only a few rows.
@@ -237,8 +242,13 @@ def _check_scores_are_all_there(table: Table, columns: Collection[str], scores: 
     if doubtful and not whole:
         raise InputError(
             f"{table.name} has scores for {examples(columns, 12)}, and {examples(doubtful)} may be "
-            "a class too. List all of the model's classes with --classes A,B,… If the labels "
-            "have another name for one, give it as in --class-map calm=neutral."
+            "a class too.",
+            Remedy("list all of the model's classes", option="classes", value="A,B,…"),
+            Remedy(
+                "match a class to a label with another name",
+                option="class-map",
+                value="calm=neutral",
+            ),
         )
 
 
@@ -312,6 +322,7 @@ def _score_columns(
     if classes is None or len(classes) != len(columns):
         raise InputError(
             f"{table.name} has {len(columns)} score columns that do not name their class "
-            f"({examples(columns)}). Give {len(columns)} names in that order with --classes A,B,…"
+            f"({examples(columns)}).",
+            Remedy(f"give {len(columns)} names in that order", option="classes", value="A,B,…"),
         )
     return dict(zip(sorted(columns, key=lambda column: int(columns[column])), classes, strict=True))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Message, Remedy, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.columns import key, words
 from trustskin_core.tables.table import Table, parse_numbers
@@ -51,8 +51,8 @@ def rater_column(table: Table) -> str | None:
     found = ["rater"] if "rater" in table.chosen else rater_columns(table.others)
     if len(found) > 1:
         raise InputError(
-            f"{table.name}: {examples(found)} could each be the rater column. Choose one with "
-            "--column rater=NAME."
+            f"{table.name}: {examples(found)} could each be the rater column.",
+            Remedy("pick one", option="column", value="rater=NAME"),
         )
     return found[0] if found else None
 
@@ -67,7 +67,8 @@ def rating_columns(table: Table) -> list[str]:
     if plain and len(plain) + len(each) > 1:
         raise InputError(
             f"{table.name}: {examples([*plain, *each])} could each be the column of ratings. "
-            "Choose one with --column monk=NAME, or name one for each rater: monk_1, monk_2, …"
+            "If each is one rater's, name them monk_1, monk_2 and so on.",
+            Remedy("pick one", option="column", value="monk=NAME"),
         )
     return plain or each
 
@@ -105,11 +106,16 @@ def point_at_ratings(table: Table, names: Iterable[str]) -> None:
     alike = [name for name in names if _SKIN_TONE.search(key(name)) or "mst" in words(name)]
     if alike := [name for name in alike if table.cells[name].notna().any()]:
         each_raters = all(_is_one_raters(words(name)) for name in alike)
-        notice(
-            f"{table.name}: {examples(alike)} is kept as an attribute, and is not read as ratings. "
-            "If it holds Monk steps from 1 to 10, give the table to `trustskin labels`"
-            + ("." if each_raters else " with --column monk=NAME.")
+        aim = "read it as Monk steps from 1 to 10"
+        remedy = (
+            Remedy(aim, command="labels")
+            if each_raters
+            else Remedy(aim, command="labels", option="column", value="monk=NAME")
         )
+        cause = (
+            f"{table.name}: {examples(alike)} is kept as an attribute, and is not read as ratings."
+        )
+        notice(Message(cause, remedy))
 
 
 def monk_steps(cells: pd.Series) -> pd.Series:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Remedy, examples
 from trustskin_core.runtime.files import StrPath, existing_file
 from trustskin_core.runtime.limits import check_rows, check_table_size
 from trustskin_core.runtime.progress import notice
@@ -78,19 +78,24 @@ class Table:
 
     def require(self, role: str) -> None:
         if role not in self:
-            raise self.lacks(f"{role} column", f"Name it {role!r}, or add --column {role}=NAME.")
+            raise self.lacks(
+                f"{role} column",
+                f"Name it {role!r}.",
+                Remedy("use a column with another name", option="column", value=f"{role}=NAME"),
+            )
 
-    def lacks(self, what: str, fix: str) -> InputError:
+    def lacks(self, what: str, fix: str, *remedies: Remedy) -> InputError:
         found = examples(self.headers or self.cells.columns, 12)
-        return InputError(f"{self.name} has no {what}: its columns are {found}. {fix}")
+        return InputError(f"{self.name} has no {what}: its columns are {found}. {fix}", *remedies)
 
-    def refuse(self, column: str, bad: pd.Series, problem: str) -> None:
+    def refuse(self, column: str, bad: pd.Series, problem: str, *remedies: Remedy) -> None:
         """Stop at the first cell of this column that is `bad`."""
         if bad.any():
             row = bad.idxmax()
             name = self.columns[column] if column in self.chosen else column
             raise InputError(
-                f"{self.name}, row {row}, column {name!r}: {self.cells[column][row]!r} {problem}"
+                f"{self.name}, row {row}, column {name!r}: {self.cells[column][row]!r} {problem}",
+                *remedies,
             )
 
     def numbers(self, column: str) -> pd.Series:
@@ -241,8 +246,8 @@ def _split_header(
     names = ["image" if is_photo(cell) else "" for cell in top[min(first_data, len(top) - 1)]]
     if not chosen and sorted(names) != ["", "image"]:
         raise InputError(
-            f"{table} has no header. Add one, or name the columns by number, as in "
-            f"--column {roles[1]}=2."
+            f"{table} has no header. Add one.",
+            Remedy("name the columns by number instead", option="column", value=f"{roles[1]}=2"),
         )
     spare = "" if chosen else roles[1]
     names = [name or spare or f"column {at + 1}" for at, name in enumerate(names)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from trustskin_core.errors import examples
+from trustskin_core.errors import Message, Remedy, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.join import photo_numbers
@@ -71,8 +71,13 @@ def without_guessed_people(table: Table) -> Table:
     if people.empty or not guessed:
         return table
     notice(
-        f"{table.name}: {header!r} may be a tool's guess, so it is not used to tell people apart. "
-        f"If it is known to be right, add --column subject={header}"
+        Message(
+            f"{table.name}: {header!r} may be a tool's guess, so it is not used to tell people "
+            "apart.",
+            Remedy(
+                "use it, if you know that it is right", option="column", value=f"subject={header}"
+            ),
+        )
     )
     cells = table.cells.drop(columns="subject")
     return replace(table, cells=cells, roles=table.roles - {"subject"})

@@ -10,6 +10,7 @@ import streamlit as st
 from starlette.routing import Route
 
 from pages.widgets import access, address, posting
+from pages.widgets.advice import reworded
 from pages.widgets.marker.evidence import answers_html, description, pictures
 from trustskin_core.errors import InputError
 from trustskin_core.questions.review.marks import (
@@ -69,7 +70,7 @@ def marker(
             if wanted["view"]:
                 address.put("view", wanted["view"])
 
-    line = posting.line_to(study, study) if access.may_mark() else {}
+    line = posting.connection(study, study) if access.may_mark() else {}
     posting.component("marker")(
         key=_KEY,
         data=face | _place(row, queue) | line,
@@ -116,5 +117,5 @@ def _save(study: Study, sent: list[dict[str, Any]]) -> object:
                 kind, label = each["kind"] or None, each["right_label"]
                 add_mark(study, row, kind, reviewer=who, model=model, right_label=label)
         except InputError as error:
-            refused = f"The mark on {each['image']} was not saved. {error}"
+            refused = f"The mark on {each['image']} was not saved. {reworded(error)}"
     return {"refused": refused}

@@ -19,7 +19,7 @@ _TEXT = ("image", "digest", "subject", "rater", "queue")
 def rater(queue: RatingQueue, split: str) -> None:
     data = {"queue": queue.name, "split": split, "swatches": PRESETS["monk"].swatches}
     posting.component("rater")(
-        key="rater", data=posting.line_to(queue, queue.study) | data, on_lost_change=lambda: None
+        key="rater", data=posting.connection(queue, queue.study) | data, on_lost_change=lambda: None
     )
 
 
@@ -34,8 +34,8 @@ def routes() -> list[Route]:
 def _photo(request: Request) -> Response:
     from trustskin_core.faces.pictures import in_its_photo
 
-    queue, row = posting.holder(request, RatingQueue), request.path_params["row"]
-    if queue is None or row >= len(queue.study):
+    queue, row = posting.owner_of(request, RatingQueue), request.path_params["row"]
+    if row >= len(queue.study):
         return Response(status_code=404)
     if jpeg := in_its_photo(queue.study, row):
         return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})

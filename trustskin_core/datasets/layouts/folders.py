@@ -7,7 +7,7 @@ from itertools import takewhile
 import pandas as pd
 
 from trustskin_core.datasets.layouts.layout import Contents, Layout
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Message, Remedy, examples
 from trustskin_core.tables.names import (
     EMOTIONS,
     SPLITS,
@@ -43,12 +43,17 @@ def read(contents: Contents) -> Layout | None:
     names = {folder: _class(parts, shared, known) for folder, parts in paths.items()}
     rows = pd.DataFrame({"label": folders.map(names), "split": folders.map(splits)}).astype(str)
     rows = rows.dropna(axis=1, how="all")
-    notes = []
+    notes: list[str] = []
     if "label" in rows and _are_classes(sorted(rows["label"].dropna().unique()), contents):
         rows["label"] = class_names("The set of folders", rows["label"], contents.classes)
         expected = {*EMOTIONS, *(contents.classes or ())}
         if not contents.labelled and not expected & {*rows["label"].dropna()}:
-            notes.append("If the folders are people or batches and not classes, add --layout flat.")
+            notes.append(
+                Message(
+                    "The folders may be people or batches and not classes.",
+                    Remedy("ignore them", option="layout", value="flat"),
+                )
+            )
     elif "label" in rows:
         if not contents.labelled:
             notes.append("The folders' names do not look like classes, and are kept as `folder`.")
@@ -103,7 +108,9 @@ def _are_classes(names: Sequence[str], contents: Contents) -> bool:
     if codes and not contents.labelled and not any(n[0] == "0" and len(n) > 1 for n in names):
         raise InputError(
             f"The photos are in the folders {examples(names, 8)}, and data sets number their "
-            "classes differently. Name them in order with --classes A,B,… (or 1=A,2=B,…), or add "
-            "--layout flat if they are not classes."
+            "classes differently.",
+            Remedy("name them in order from 0", option="classes", value="A,B,…"),
+            Remedy("name them by code", option="classes", value="1=A,2=B,…"),
+            Remedy("ignore them if they are not classes", option="layout", value="flat"),
         )
     return not numbers

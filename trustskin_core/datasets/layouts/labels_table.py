@@ -10,7 +10,7 @@ import pandas as pd
 
 from trustskin_core.datasets.layouts import flat, folders
 from trustskin_core.datasets.layouts.layout import Contents, Layout, beside
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Remedy, examples
 from trustskin_core.tables.boxes import BOX_ROLES
 from trustskin_core.tables.join import portable
 from trustskin_core.tables.labels import LABEL_ROLES
@@ -60,7 +60,9 @@ def _joined(contents: Contents, files: list[TableFile]) -> Table:
             table = read_table(file, (*LABEL_ROLES, *BOX_ROLES), contents.columns)
             table.require("image")
         except InputError as error:
-            raise InputError(f"{error} To leave it unread, add --layout folders.") from None
+            raise InputError(
+                error.message, Remedy("leave it unread", option="layout", value="folders")
+            ) from None
         paths = portable(table.cells["image"].dropna())
         images = paths.map({path: _photo(contents, file.name, path) for path in paths})
         cells = table.cells.assign(image=images)

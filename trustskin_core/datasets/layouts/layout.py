@@ -8,7 +8,7 @@ import pandas as pd
 
 from trustskin_core.datasets.listing import Files, Listing, read_file
 from trustskin_core.datasets.sources import further_face
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Remedy, examples
 from trustskin_core.runtime.files import decode_text
 from trustskin_core.tables.table import Table, TableFile
 
@@ -46,7 +46,8 @@ class Contents:
         if len(found) > 1:
             raise InputError(
                 f"The data set's list names {path!r}, which could be {examples(found)}. Keep one "
-                "copy, or add --layout folders to ignore the list."
+                "copy.",
+                Remedy("ignore the list", option="layout", value="folders"),
             )
         return found[0] if found else None
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, decoded
 from trustskin_core.datasets.listing import read_file
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Remedy, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.boxes import box_text
 from trustskin_core.tables.names import SPLITS
@@ -28,7 +28,10 @@ def read(contents: Contents) -> Layout | None:
     basic = [file for file in files if "compound" not in file.lower()]
     lines = contents.lines((basic or files)[0])
     if not lines:
-        raise InputError(f"{files[0]} is empty. Copy it again, or add --layout flat to ignore it.")
+        raise InputError(
+            f"{files[0]} is empty. Copy it again.",
+            Remedy("ignore it", option="layout", value="flat"),
+        )
     for number, words in lines:
         if len(words) != 2:
             raise InputError(f"{files[0]}, line {number}, is not a file name and a code.")
@@ -36,7 +39,10 @@ def read(contents: Contents) -> Layout | None:
     if not basic or listed["code"].isin(["8", "9", "10", "11"]).any():
         raise InputError(
             f"{files[0]} is of RAF-DB's compound emotions, whose codes TrustSkin does not know. "
-            "Add --layout flat, and give the list by --labels with --classes 1=A,2=B,…"
+            "It can be read as an ordinary table instead.",
+            Remedy("stop reading it as RAF-DB's", option="layout", value="flat"),
+            Remedy("give the list as a table", option="labels", value="TABLE"),
+            Remedy("name its codes", option="classes", value="1=A,2=B,…"),
         )
     stems = listed["name"].str.replace(r"(_aligned)?\.\w+$", "", regex=True)
     aligned = [_photo(contents, f"{stem}_aligned.jpg") for stem in stems]

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, beside
+from trustskin_core.errors import Remedy
 from trustskin_core.tables.join import portable
 from trustskin_core.tables.names import class_names, split_among
 from trustskin_core.tables.table import read_table
@@ -19,7 +20,11 @@ def _rows(contents: Contents, file: str) -> pd.DataFrame:
     table = table.where(table.cells["image"].notna().to_numpy())
     columns = [name for name in table.others if name.lower() != "unlabeled"]
     if not columns:
-        raise table.lacks("column for each class", "Export it again, or add --layout flat.")
+        raise table.lacks(
+            "column for each class",
+            "Export it again.",
+            Remedy("ignore it", option="layout", value="flat"),
+        )
     marks = pd.DataFrame({name: table.numbers(name).fillna(0) for name in columns})
     for name in columns:
         table.refuse(name, ~marks[name].isin([0, 1]), "is neither 0 nor 1.")

@@ -15,7 +15,7 @@ import yaml
 
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, decoded
 from trustskin_core.datasets.listing import read_file
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Message, Remedy, examples
 from trustskin_core.runtime.files import decode_text
 from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.boxes import box_text
@@ -36,7 +36,12 @@ def read(contents: Contents) -> Layout | None:
     if classes is None and not contents.labelled and _has_boxes(contents, label_files):
         classes = contents.classes
         if classes is None:
-            notice("Nothing names the classes of the YOLO label files. Add --classes A,B,…")
+            notice(
+                Message(
+                    "Nothing names the classes of the YOLO label files.",
+                    Remedy("name them", option="classes", value="A,B,…"),
+                )
+            )
     if classes is None:
         return None
     faces = _faces(contents, label_files, pose="kpt_shape" in settings)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import streamlit as st
 
-from pages.widgets import kept
+from pages.widgets import url_widgets
 from pages.widgets.faces import prediction_tiles
 from pages.widgets.gallery import gallery, group_heading, sample
 from pages.widgets.page_view import PageView
@@ -34,7 +34,7 @@ def faces(result: CohortAudit, _: View) -> Iterable[Item]:
     kind, maps = chosen_maps(cohort, chosen_kinds(cohort, view)[0])
     label = chosen_label(cohort, view)
     with view.bar:
-        seed, show_maps = shuffle_button(), kept.toggle("overlay", "Show maps", True)
+        seed, show_maps = shuffle_button(), url_widgets.toggle("overlay", "Show maps", True)
     st.caption(
         plain(
             f"{map_title(kind)} for the class that {result.model!r} predicted. Red marks the "

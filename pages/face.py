@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from pages.widgets import access, address, close_up, kept, session
+from pages.widgets import access, address, close_up, session, url_widgets
 from pages.widgets.gallery import sample
 from pages.widgets.mirror import mirroring
 from pages.widgets.text import plain
@@ -26,7 +26,7 @@ def choose_face(study: Study) -> int | None:
         address.put("search", named)
         address.put("image")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        part = kept.text(
+        part = url_widgets.text(
             "search", "Search by name", width=260, on_change=lambda: address.put("image")
         )
         if part:
@@ -73,7 +73,7 @@ st.title("One face", anchor=False)
 source = STUDY
 if access.is_private():
     sources = {STUDY: "From the study", UPLOAD: "Upload a photo", CAMERA: "Use the camera"}
-    source = kept.buttons("source", "Face", sources, STUDY, label_visibility="collapsed")
+    source = url_widgets.buttons("source", "Face", sources, STUDY, label_visibility="collapsed")
 
 photo = None
 if source == STUDY:

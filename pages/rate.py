@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets import access, address, kept, session
+from pages.widgets import access, address, session, url_widgets
 from pages.widgets.rater import rater
 from trustskin_core.faces.pictures import photos_of
 from trustskin_core.questions.ratings.queue import rating_queue
@@ -38,7 +38,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="small"):
     st.popover("How to rate").markdown(GUIDE)
     # Out of sight, since a sample's name tells the rater what was measured.
     with st.popover("Queue"):
-        number = kept.select("queue", "Faces", queues, 0, width=320)
+        number = url_widgets.select("queue", "Faces", queues, 0, width=320)
         st.caption(
             "A sample of one group shows only how many of that group are rated so, and stays out "
             "of the audit. To keep raters blind, choose it for them and send them the link."

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
-from pages.widgets import address, kept, notices
+from pages.widgets import address, notices, url_widgets
 from pages.widgets.faces import prediction_tiles
 from pages.widgets.marker import marker
 from pages.widgets.marking import marks_and_audit
@@ -51,10 +51,10 @@ def choose_maps() -> tuple[str | None, float]:
     if not (kinds := {kind: map_title(kind) for kind in map_kinds(result.cohort)}):
         return None, OPACITY
     bare = {"label_visibility": "collapsed", "width": 130}
-    kind = kept.select(
+    kind = url_widgets.select(
         "map", "Maps", kinds, placeholder="No maps", on_change=lambda: address.put("view"), **bare
     )
-    return kind, kept.slider(
+    return kind, url_widgets.slider(
         "opacity", "Opacity", 0.1, 1.0, OPACITY, step=0.05, format="opacity %.2f", **bare
     )
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import address, kept, session
+from pages.widgets import address, session, url_widgets
 from pages.widgets.advice import advice
 from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import gallery, group_heading
@@ -120,7 +120,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     address.link("rules", "Rules and groups")
     st.space("stretch")
     chosen = {
-        name: kept.buttons(name, *choice, label_visibility="collapsed", size="small")
+        name: url_widgets.buttons(name, *choice, label_visibility="collapsed", size="small")
         for name, choice in choices(result).items()
         if len(choice.options) > 1
     }

@@ -17,7 +17,7 @@ from pages.widgets.text import plain
 from trustskin_core.datasets.scratch import scratch
 from trustskin_core.datasets.uploads import Intake, save_uploads
 from trustskin_core.errors import InputError
-from trustskin_core.faces.understood import Reading, Understood, of_addition, of_colours, of_photos
+from trustskin_core.faces.dry_run import DryRun, Reading, of_addition, of_colours, of_photos
 from trustskin_core.runtime.background import Call
 from trustskin_core.runtime.limits import LARGEST_UPLOAD_MB, check_uploads
 from trustskin_core.study.folder import StudyFolder
@@ -121,10 +121,10 @@ def _files(source: str) -> _Given:
     return given
 
 
-def _corrected(given: _Given, place: Any) -> Understood:
+def _corrected(given: _Given, place: Any) -> DryRun:
     """The controls stand below what they correct, and offer the columns that were found."""
     if not given.enough:
-        return Understood()
+        return DryRun()
     state, table = st.session_state, given.table and hash(given.table)
     roles = (*_ROLES, *_FURTHER_ROLES.get(given.source, ()))
     keys = {role: f"column-{role}-{given.photos}-{table}" for role in roles}
@@ -147,7 +147,7 @@ def _corrected(given: _Given, place: Any) -> Understood:
             }
     picked = {role: state[key] for role, key in keys.items() if state.get(key)}
     given.how = Reading(classes.strip() or None, picked, split.strip() or None, unknown)
-    found = _understood(given)
+    found = _dry_run(given)
     if found.choices:
         columns.caption(words.COLUMNS)
         with columns.container(horizontal=True):
@@ -162,7 +162,7 @@ def _select(place: Any, label: str, options: dict[str | None, str]) -> str | Non
     return next(name for name, each in options.items() if each == title)
 
 
-def _understood(given: _Given) -> Understood:
+def _dry_run(given: _Given) -> DryRun:
     layout, adding = given.measuring.get("layout"), given.source == ADD
     asked = (given.photos, given.table, given.how, layout, adding and session.study())
     last = st.session_state.get("understanding")
@@ -172,7 +172,7 @@ def _understood(given: _Given) -> Understood:
             if given.photos:
                 found = of_photos(given.photos, given.table, given.how, layout)
             elif given.table is None:
-                found = Understood()
+                found = DryRun()
             elif adding:
                 found = of_addition(session.study(), given.table, given.how)
             else:
@@ -181,7 +181,7 @@ def _understood(given: _Given) -> Understood:
     return last[1]
 
 
-def _say(given: _Given, found: Understood) -> None:
+def _say(given: _Given, found: DryRun) -> None:
     if not given.enough:
         return
     st.subheader("What was understood", anchor=False)
@@ -207,7 +207,7 @@ def _counts(classes: dict[str, int]) -> list[str]:
     return counts[:_MOST_CLASSES] + [f"and {rest:,} more classes"] * (rest > 0)
 
 
-def _start(given: _Given, found: Understood) -> None:
+def _start(given: _Given, found: DryRun) -> None:
     adding, name, taken = given.source == ADD, "", False
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if not adding:
@@ -244,7 +244,7 @@ def _unused_name() -> str:
     return next(each.name for each in folders if not (each.exists() or uploads_of(each).exists()))
 
 
-def _begin(given: _Given, found: Understood, output: Path) -> None:
+def _begin(given: _Given, found: DryRun, output: Path) -> None:
     jobs.dismiss()
     intake = Intake(output, scratch())
     try:
@@ -269,7 +269,7 @@ def _kept(given: _Given, intake: Intake) -> _Given:
     return replace(given, photos=photos, model=model)
 
 
-def _call(given: _Given, found: Understood, study: str, intake: Intake) -> Call:
+def _call(given: _Given, found: DryRun, study: str, intake: Intake) -> Call:
     """One call, which checks all that it is given before it changes anything."""
     how, again = vars(given.how), {"overwrite": given.replace}
     table, model = given.table, given.model

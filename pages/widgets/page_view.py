@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.widgets import address, kept
+from pages.widgets import address, url_widgets
 from pages.widgets.memory import handed_back
 from trustskin_core.compute import Deferred, cached, deferring
 from trustskin_core.output.sections import Option, Value, View
@@ -52,9 +52,9 @@ class PageView(View):
             few = len(options) <= _MOST_BUTTONS and len("".join(options.values())) <= _MOST_LETTERS
             with self.bar:
                 self.chosen[name] = (
-                    kept.buttons(name, label, options, default)
+                    url_widgets.buttons(name, label, options, default)
                     if few
-                    else kept.select(name, label, options, default, width=220)
+                    else url_widgets.select(name, label, options, default, width=220)
                 )
         return (
             self.chosen[name] if name in self.chosen and self.chosen[name] in options else default
@@ -69,17 +69,17 @@ class PageView(View):
         if len(options) < 2:
             return list(options)
         with self.bar:
-            return kept.pills(name, label, options)
+            return url_widgets.pills(name, label, options)
 
     def some(
         self, name: str, label: str, options: Callable[[], list[str]], default: tuple[str, ...]
     ) -> tuple[str, ...]:
         with self.bar:
-            return kept.some(name, label, options(), placeholder="nothing", width=420)
+            return url_widgets.some(name, label, options(), placeholder="nothing", width=420)
 
     def number(self, name: str, label: str, default: float, steps: Sequence[float]) -> float:
         with self.bar:
-            return kept.steps(name, label, steps, default, width=240)
+            return url_widgets.steps(name, label, steps, default, width=240)
 
     def computed(self, compute: Callable[[], Value]) -> Value:
         with deferring(self._deferred):

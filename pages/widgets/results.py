@@ -6,7 +6,7 @@ from typing import Literal
 
 import streamlit as st
 
-from pages.widgets import address, jobs, kept, session
+from pages.widgets import address, jobs, session, url_widgets
 from pages.widgets.advice import advice
 from pages.widgets.charts import show_plot
 from pages.widgets.faces import show_faces
@@ -59,7 +59,7 @@ def section(make: Maker, result: CohortAudit, view: PageView) -> None:
 
 def tabs(parts: Mapping[str, Maker], result: CohortAudit, view: PageView, key: str) -> None:
     """Only the open tab computes anything."""
-    title, tab = kept.tabs("tab", list(parts), key=key)
+    title, tab = url_widgets.tabs("tab", list(parts), key=key)
     with tab:
         section(parts[title], result, view)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import address, kept, notices
+from pages.widgets import address, notices, url_widgets
 from pages.widgets.text import plain
 from trustskin_core.errors import InputError, counted, joined
 from trustskin_core.questions.gaps.slices import in_slice
@@ -49,12 +49,14 @@ def choose_filters(result: Audit, marks: pd.DataFrame) -> tuple[Filters, MarkFil
         with st.popover(f"More ({on})" if on else "More", key="more-filters"):
             names = dict.fromkeys([*sorted(set(marks["reviewer"])), *address.values("reviewer")])
             reviewer = _select("reviewer", "Marked by", list(names), 280)
-            note = kept.text("note", "The note has", width=280, on_change=_from_the_top)
+            note = url_widgets.text("note", "The note has", width=280, on_change=_from_the_top)
             confidence = None
             if not np.isnan(cohort.confidence).all():
                 confidence = _range("confidence", "Confidence", (0.0, 1.0))
             attribute, quality = _attribute(result), _quality(result)
-            disagree = kept.toggle("disagree", "ITA and H*-L* disagree", on_change=_from_the_top)
+            disagree = url_widgets.toggle(
+                "disagree", "ITA and H*-L* disagree", on_change=_from_the_top
+            )
     if images := tuple(address.values("only")):
         _chip(f"Only {counted(len(images), 'chosen face')}", "only")
     chosen = (outcome, group, true, predicted, confidence, attribute, quality, disagree, order)
@@ -88,14 +90,14 @@ def _select(
     name: str, label: str, options: Any, width: int, default: Any = None, *, drops: str = "image"
 ) -> Any:
     then = partial(_from_the_top, drops)
-    return kept.select(
+    return url_widgets.select(
         name, label, options, default, placeholder="any", width=width, on_change=then
     )
 
 
 def _range(name: str, label: str, limits: Bounds) -> Bounds | None:
     """None while it is wide open, so that faces with no value are not dropped unasked."""
-    chosen = kept.slider(name, label, *limits, limits, on_change=_from_the_top)
+    chosen = url_widgets.slider(name, label, *limits, limits, on_change=_from_the_top)
     return None if chosen == limits else chosen
 
 
@@ -105,7 +107,7 @@ def _attribute(result: Audit) -> tuple[str, str] | None:
         return None
     counts = result.cohort.study.labels[name].iloc[result.cohort.rows].value_counts()
     if len(counts) > _MOST_VALUES:
-        value = kept.text("is", "Is", width=280, on_change=_from_the_top, key="is-typed")
+        value = url_widgets.text("is", "Is", width=280, on_change=_from_the_top, key="is-typed")
     else:
         value = _select("is", "Is", sorted(counts.index), 280)
     return (name, value) if value else None

@@ -6,7 +6,7 @@ from typing import Any
 
 from trustskin_core.datasets.sources import Source, check_seen
 from trustskin_core.faces.remeasuring import ShownFaces
-from trustskin_core.faces.task import Measurer, MeasureTask, Wanted
+from trustskin_core.faces.task import Measurer, MeasureTask, PhotoJob
 from trustskin_core.runtime.dispatch import run_all
 from trustskin_core.runtime.progress import progress
 from trustskin_core.study.folder import StudyFolder
@@ -15,7 +15,7 @@ from trustskin_core.study.shards import ShardWriter
 
 
 def measure_all(
-    folder: StudyFolder, task: MeasureTask, due: list[Wanted], workers: int, scheduler: str | None
+    folder: StudyFolder, task: MeasureTask, due: list[PhotoJob], workers: int, scheduler: str | None
 ) -> None:
     """Store a row for each image. `no_face` is stored only once every detector has looked."""
     settings = task.measurer.settings
@@ -34,7 +34,7 @@ def measure_all(
     with folder.faces.writer() as writer, folder.faceless.writer() as held:
         for row in _rows("Measuring", task, first, workers, scheduler):
             if settings.fallback and row["status"] == Status.NO_FACE:
-                faceless.add(Wanted(row["image"], row["given_box"]))
+                faceless.add(PhotoJob(row["image"], row["given_box"]))
                 held.add([{name: row[name] for name in folder.faceless.schema.names}])
             else:
                 store(row, writer)
@@ -51,11 +51,11 @@ def measure_all(
     shutil.rmtree(folder.faceless.folder, ignore_errors=True)
 
 
-def _still_faceless(folder: StudyFolder, source: Source, due: list[Wanted]) -> set[Wanted]:
+def _still_faceless(folder: StudyFolder, source: Source, due: list[PhotoJob]) -> set[PhotoJob]:
     """The photos in which a run that was stopped had already looked once."""
     held = folder.faceless.read(["image", "stamp", "given_box"])
     unchanged = {
-        Wanted(image, box if isinstance(box, str) else None)
+        PhotoJob(image, box if isinstance(box, str) else None)
         for image, stamp, box in zip(held["image"], held["stamp"], held["given_box"], strict=True)
         if source.stamp(image) == stamp
     }
@@ -63,7 +63,7 @@ def _still_faceless(folder: StudyFolder, source: Source, due: list[Wanted]) -> s
 
 
 def _rows(
-    title: str, task: MeasureTask, images: Sequence[Wanted], workers: int, scheduler: str | None
+    title: str, task: MeasureTask, images: Sequence[PhotoJob], workers: int, scheduler: str | None
 ) -> Iterator[dict[str, Any]]:
     with progress(title, len(images)) as advance:
         for rows in run_all(task, images, workers, scheduler=scheduler):

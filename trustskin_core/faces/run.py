@@ -23,7 +23,7 @@ from trustskin_core.faces.store_table import (
     store_listed_model,
     take_labels,
 )
-from trustskin_core.faces.task import TOOLS, Measurer, MeasureTask, Wanted, missing_row
+from trustskin_core.faces.task import TOOLS, Measurer, MeasureTask, PhotoJob, missing_row
 from trustskin_core.runtime.files import StrPath, digest
 from trustskin_core.runtime.progress import notice
 from trustskin_core.runtime.workers import worker_count
@@ -208,7 +208,7 @@ def _carry_out(
     return after
 
 
-def _begin(folder: StudyFolder, manifest: Manifest, source: Source, plan: Plan) -> list[Wanted]:
+def _begin(folder: StudyFolder, manifest: Manifest, source: Source, plan: Plan) -> list[PhotoJob]:
     """Store all that is known without reading a photo, and say which must be read."""
     known = _latest(folder, "stamp", "status", "given_box", "measure_version")
     earlier = measured_earlier(known)
@@ -266,7 +266,7 @@ def _check_same_models(study: Study, folder: StudyFolder, plan: Plan) -> None:
 
 def _due(
     folder: StudyFolder, source: Source, known: pd.DataFrame, boxes: pd.Series
-) -> list[Wanted]:
+) -> list[PhotoJob]:
     """The photos that are new, changed or newly boxed. Those that have gone are marked missing."""
     was = known["given_box"].dropna().to_dict()
     now = was | boxes.to_dict()
@@ -274,7 +274,7 @@ def _due(
     due = []
     with folder.faces.writer() as gone:
         for image, old, was_missing in zip(known.index, known["stamp"], missing, strict=True):
-            wanted, stamp = Wanted(image, now.get(image)), source.stamp(image)
+            wanted, stamp = PhotoJob(image, now.get(image)), source.stamp(image)
             if stamp is None and not was_missing:
                 gone.add([missing_row(wanted)])
             elif stamp is not None and (stamp, wanted.given_box) != (old, was.get(image)):

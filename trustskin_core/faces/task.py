@@ -52,7 +52,7 @@ class Measurer:
         return replace(found, detector=found.detector or (self.detector if found.face else None))
 
 
-class Wanted(NamedTuple):
+class PhotoJob(NamedTuple):
     """An image to measure, and which face in it, if that is known."""
 
     image: str
@@ -69,17 +69,17 @@ class MeasureTask:
     def prepare(self) -> None:
         self.measurer.prepare()
 
-    def run(self, wanted: Wanted) -> dict[str, Any]:
-        image, given_box = wanted
+    def run(self, job: PhotoJob) -> dict[str, Any]:
+        image, given_box = job
         try:
             stamp, content = self.source.stamp(image), self.source.read(image)
         except FileNotFoundError:
-            return missing_row(wanted)
+            return missing_row(job)
         except TooLargeError as error:
             refusal = Measurement(Status.TOO_LARGE, error.strerror).to_row()
-            return {**wanted._asdict(), "stamp": self.source.stamp(image), **refusal, **_way()}
+            return {**job._asdict(), "stamp": self.source.stamp(image), **refusal, **_way()}
         measurement = self.measurer.measure(content, parse_box(given_box))
-        row = {**wanted._asdict(), "stamp": stamp, **measurement.to_row(), **_way()}
+        row = {**job._asdict(), "stamp": stamp, **measurement.to_row(), **_way()}
         if measurement.portrait is not None:
             thumbnail = io.BytesIO()
             Image.fromarray(measurement.portrait).save(
@@ -90,9 +90,9 @@ class MeasureTask:
             row["masks"] = pack_masks(measurement.masks)
         return row
 
-    def failed(self, wanted: Wanted, cause: str) -> dict[str, Any]:
+    def failed(self, job: PhotoJob, cause: str) -> dict[str, Any]:
         """With no stamp, the next run tries this photo again."""
-        return {**wanted._asdict(), **Measurement(Status.UNREADABLE, cause).to_row()}
+        return {**job._asdict(), **Measurement(Status.UNREADABLE, cause).to_row()}
 
 
 @cache
@@ -101,8 +101,8 @@ def _way() -> dict[str, Any]:
     return {"measure_version": MEASURE_VERSION, "measured_with": tools_text(tool_versions(*TOOLS))}
 
 
-def missing_row(wanted: Wanted) -> dict[str, Any]:
-    return {**wanted._asdict(), **Measurement(Status.MISSING, "there is no such file").to_row()}
+def missing_row(job: PhotoJob) -> dict[str, Any]:
+    return {**job._asdict(), **Measurement(Status.MISSING, "there is no such file").to_row()}
 
 
 def parse_box(given_box: object) -> Box | None:

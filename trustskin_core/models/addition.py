@@ -8,7 +8,7 @@ from typing import Any
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.scratch import scratch
 from trustskin_core.errors import InputError
-from trustskin_core.faces.understood import Reading
+from trustskin_core.faces.dry_run import Reading
 from trustskin_core.models.describe import stated_by_user
 from trustskin_core.models.opening import open_model
 from trustskin_core.models.origin import Origin
@@ -55,7 +55,8 @@ def add_to_study(
                     find_photos(Study.open(study), None)
                     _check_model(Study.open(trial), model, stated, how, overwrite)
             except InputError as error:
-                raise InputError(str(error).replace(trial, study)) from None
+                cause = error.message.cause.replace(trial, study)
+                raise InputError(cause, *error.message.remedies) from None
     add_tables(study)
     if model:
         options = {"split": how.split, "unknown_labels": how.unknown_labels, **stated}

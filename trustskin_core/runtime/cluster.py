@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.progress import notice
-from trustskin_core.runtime.workers import BATCHES_AHEAD, Crew, Item, Result, Task
+from trustskin_core.runtime.workers import BATCHES_AHEAD, Item, Result, Task, WorkerPool
 from trustskin_core.version import __version__
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ _LOGS = ("distributed", "distributed.client")
 _KEPT = "What was finished is kept, so run the command again"
 
 # On a worker: each thread's processes, by run and thread.
-_crews: dict[tuple[str, int], Crew[Any, Any]] = {}
+_pools: dict[tuple[str, int], WorkerPool[Any, Any]] = {}
 
 
 def run_on_cluster(
@@ -200,10 +200,10 @@ def run_here(work: bytes) -> bytes:
     name, task, batch, seconds = pickle.loads(work)
     # Dask makes its workers daemons, which may have no children. Ours end when their parent does.
     multiprocessing.current_process().daemon = False
-    crew = _crews.setdefault((name, threading.get_ident()), Crew(task, 1, _IDLE_SECONDS))
-    return pickle.dumps([each for done in crew.run(iter([batch]), seconds) for each in done])
+    pool = _pools.setdefault((name, threading.get_ident()), WorkerPool(task, 1, _IDLE_SECONDS))
+    return pickle.dumps([each for done in pool.run(iter([batch]), seconds) for each in done])
 
 
 def _dismiss(name: str) -> None:
-    for key in [key for key in list(_crews) if key[0] == name]:
-        _crews.pop(key).close()
+    for key in [key for key in list(_pools) if key[0] == name]:
+        _pools.pop(key).close()

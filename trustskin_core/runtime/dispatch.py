@@ -8,10 +8,10 @@ from trustskin_core.runtime.cluster import run_on_cluster
 from trustskin_core.runtime.workers import (
     ITEMS_PER_BATCH,
     SECONDS_PER_BATCH,
-    Crew,
     Item,
     Result,
     Task,
+    WorkerPool,
 )
 
 
@@ -34,5 +34,5 @@ def run_all(
     if scheduler is not None:
         yield from run_on_cluster(task, batches, scheduler, seconds_per_batch)
         return
-    with closing(Crew(task, min(workers, math.ceil(len(items) / per_batch)))) as crew:
-        yield from crew.run(batches, seconds_per_batch)
+    with closing(WorkerPool(task, min(workers, math.ceil(len(items) / per_batch)))) as pool:
+        yield from pool.run(batches, seconds_per_batch)

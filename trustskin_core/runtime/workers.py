@@ -59,7 +59,7 @@ def new_pool(workers: int, idle_seconds: float | None = None) -> loky.ProcessPoo
     )
 
 
-class Crew(Generic[Item, Result]):
+class WorkerPool(Generic[Item, Result]):
     """The processes that run one task. They start when needed, and again after a crash."""
 
     def __init__(

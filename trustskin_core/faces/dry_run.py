@@ -32,7 +32,7 @@ class Reading:
 
 
 @dataclass
-class Understood:
+class DryRun:
     """As much as could be told before any `refusal`.
 
     `columns` has the table's name for each role, and `choices` what a role can be given.
@@ -49,7 +49,7 @@ class Understood:
     scores_only: bool = False
 
 
-def of_photos(photos: str, table: TableFile | None, how: Reading, layout: str | None) -> Understood:
+def of_photos(photos: str, table: TableFile | None, how: Reading, layout: str | None) -> DryRun:
     with _gathering() as found:
         if table:
             found.choices = column_choices(table)
@@ -70,7 +70,7 @@ def of_photos(photos: str, table: TableFile | None, how: Reading, layout: str | 
     return found
 
 
-def of_colours(table: TableFile, how: Reading) -> Understood:
+def of_colours(table: TableFile, how: Reading) -> DryRun:
     with _gathering() as found:
         with noted():
             _read(found, table, IMPORT_ROLES, how)
@@ -84,7 +84,7 @@ def of_colours(table: TableFile, how: Reading) -> Understood:
     return found
 
 
-def of_addition(study: Study, table: TableFile, how: Reading) -> Understood:
+def of_addition(study: Study, table: TableFile, how: Reading) -> DryRun:
     with _gathering() as found:
         read = _read(found, table, PREDICTION_ROLES, how)
         if holds_ratings(read):
@@ -95,8 +95,8 @@ def of_addition(study: Study, table: TableFile, how: Reading) -> Understood:
 
 
 @contextmanager
-def _gathering() -> Iterator[Understood]:
-    found = Understood()
+def _gathering() -> Iterator[DryRun]:
+    found = DryRun()
     with noted() as found.notes:
         try:
             yield found
@@ -105,7 +105,7 @@ def _gathering() -> Iterator[Understood]:
 
 
 def _read(
-    found: Understood, table: TableFile | Table | None, roles: tuple[str, ...], how: Reading
+    found: DryRun, table: TableFile | Table | None, roles: tuple[str, ...], how: Reading
 ) -> Table:
     assert table is not None
     found.choices = list(table.headers) if isinstance(table, Table) else column_choices(table)
@@ -115,7 +115,7 @@ def _read(
     return read
 
 
-def _join(found: Understood, table: Table, known: pd.DataFrame, how: Reading) -> None:
+def _join(found: DryRun, table: Table, known: pd.DataFrame, how: Reading) -> None:
     """Count what the table says of the images in `known`."""
     own = known.reindex(columns=["label", "split"]).astype(str)
     labels, split = own["label"].dropna().unique(), how.split and split_name(how.split)
@@ -135,7 +135,7 @@ def _join(found: Understood, table: Table, known: pd.DataFrame, how: Reading) ->
         model.info.check_labels(found.labels or own["label"].iloc[matched.images].dropna().unique())
 
 
-def _count(found: Understood, labels: pd.DataFrame, predicted: pd.Series | None) -> None:
+def _count(found: DryRun, labels: pd.DataFrame, predicted: pd.Series | None) -> None:
     found.labels = _by_class(labels.get("label"))
     found.predicted = _by_class(predicted)
     found.attributes = [name for name in labels.columns if name != "label"]

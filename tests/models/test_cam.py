@@ -134,7 +134,7 @@ def test_a_layer_can_be_named(maps_of):
     assert maps_of("gradcam", in_torch, PIXELS, TARGETS, layer="1") == pytest.approx(
         first, abs=1e-3
     )
-    with pytest.raises(InputError, match=r"Unknown --layer '9'.*'3'"):
+    with pytest.raises(InputError, match=r"Unknown layer '9'.*'3'"):
         maps_of("gradcam", in_torch, PIXELS, TARGETS, layer="9")
 
 

@@ -208,7 +208,7 @@ def test_run_on_a_study_adds_a_model_and_no_photo(photos, tmp_path):
     ("options", "words"),
     [
         (("--model", "mini-xeption"), "Did you mean 'mini-xception'"),
-        (("--model", "mini-xception", "--crop", "round"), "--crop"),
+        (("--model", "mini-xception", "--crop", "round"), "Unknown crop"),
         (("--model", "mini-xception", "--labels", "absent.csv"), "absent.csv"),
         (("--model", "mini-xception", "--labels", "odd.csv"), "--unknown-labels"),
         (("--model", "mini-xception", "--model", "mini-xception"), "Two models"),

@@ -54,7 +54,7 @@ def test_overwriting_keeps_other_models_and_the_choice_for_unknown_labels(study,
 def test_measuring_again_as_advised_lets_an_overwrite_pass_a_removed_photo(study, tmp_path):
     some = shutil.copytree(study.manifest.photos[-1], tmp_path / "some")
     (some / "00.png").unlink()
-    with pytest.raises(ts.InputError, match="run `trustskin measure` again"):
+    with pytest.raises(ts.InputError, match="run `trustskin measure`"):
         ts.predict(study, tmp_path / "mean.onnx", photos=some, overwrite=True)
     ts.measure(some, study.folder.path)
     again = ts.predict(study.folder.path, tmp_path / "mean.onnx", overwrite=True)

@@ -239,7 +239,9 @@ def test_the_advice_on_an_edited_table_replaces_that_model_alone(lab, judged, tr
 
 def test_the_advice_on_photos_that_moved_works(lab, judged, trustskin):
     moved = lab.photos.rename(lab.root / "moved")
-    assert trustskin("run", lab.path, "--no-view").refused(f"trustskin run PHOTOS -o {lab.path}")
+    assert trustskin("run", lab.path, "--no-view").refused(
+        f"trustskin run PHOTOS --output {lab.path}"
+    )
     assert trustskin("run", moved, "-o", lab.path, "--no-view").code == 0
     assert (work(lab.study), lab.column("site")) == (judged, ["York"] * 6)
 

@@ -84,7 +84,7 @@ def test_weights_that_are_not_the_backbones_are_refused(trustskin, stripes, tiny
 
     assert train("resnet50", tmp_path).refused("model.safetensors", tmp_path)
     assert train("resnet18", tiny["vit"]).refused("no plain ResNet")
-    assert train("handcrafted", tmp_path).refused("Leave out --weights")
+    assert train("handcrafted", tmp_path).refused("Leave out the weights")
     other = shutil.copytree(tiny["resnet18"], tmp_path / "other")
     tensors = load_file(other / "model.safetensors")
     save_file(tensors | {"layer1.0.se.weight": np.ones(1)}, other / "model.safetensors")

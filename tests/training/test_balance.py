@@ -52,7 +52,7 @@ def test_the_command_follows_the_rules_and_needs_no_photos(trustskin, tmp_path):
     assert (listed["Medium", "sad"], listed["Light", "happy"]) == pytest.approx((6, 0.4))
     again = ("balance", study, "-o", file)
     assert trustskin(*again).refused("--overwrite")
-    assert trustskin(*again, "--overwrite", "--groups", "monk").refused("--groups", "'hl'")
+    assert trustskin(*again, "--overwrite", "--groups", "monk").refused("grouping", "'hl'")
     assert trustskin(*again, "--overwrite", "--balance", "smote").refused("'oversample'")
     monk = trustskin(*again, "--overwrite", "--groups", "monk", "--set", "scale.monk=true")
     assert monk.code == 0 and "No face to balance with" in monk.err

@@ -57,9 +57,9 @@ def test_finished_folds_are_kept_and_never_mixed_with_others(trustskin, stripes,
     assert trustskin(*command, 2).refused("other faces or settings", "--overwrite")
     assert trustskin(*command, 2, "--overwrite").code == 0
     assert sorted(path.name for path in folder.iterdir()) == ["fold-1.keras", "fold-2.keras"]
-    assert trustskin(*command, 1).refused("--folds", "from 2")
+    assert trustskin(*command, 1).refused("number of folds", "from 2")
     assert trustskin(*command, 13).refused("there are 12")
-    assert trustskin(*command, 2, "--holdout", 0.2).refused("Leave out --holdout")
+    assert trustskin(*command, 2, "--holdout", 0.2).refused("Leave out the holdout")
 
 
 QUICK = {"backbone": "handcrafted", "folds": 2}

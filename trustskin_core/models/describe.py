@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Message, Remedy
 from trustskin_core.models.classifier import Classifier, Stated
 from trustskin_core.models.inputs import PADDED
 from trustskin_core.models.model import fits, miscounted
@@ -23,6 +23,13 @@ _DIMENSIONS = ("valence", "arousal", "dominance")
 LARGEST_SIDE = 4096
 _NO_CONFLICT = ("crop", "padded", "resample", "ignored")
 Numbers = str | float | Sequence[float] | None
+# For each numeric option: its name in words, what it takes, and an example.
+_NUMERIC = {
+    "size": ("input size", f"a height and a width from 1 to {LARGEST_SIDE} whole pixels", "112,96"),
+    "scale": ("input scale", "the value of black and then a higher one for white", "0,1"),
+    "mean": ("mean", "a number for each channel", "0.485,0.456,0.406"),
+    "std": ("standard deviation", "a number above 0 for each channel", "0.229,0.224,0.225"),
+}
 
 
 def stated_by_user(
@@ -36,27 +43,27 @@ def stated_by_user(
     resample: str | None = None,
     class_map: Mapping[str, str] | None = None,
 ) -> Stated:
-    sides = _numbers("--size", size, 2, "the height and the width in pixels, as in 224 or 112,96")
-    levels = _numbers("--scale", scale, 2, "the values of black and white, as in 0,1")
-    spreads = _numbers("--std", std, 3, "a number for each channel, as in 0.229,0.224,0.225")
+    sides = _numbers("size", size, 2)
+    levels = _numbers("scale", scale, 2)
+    spreads = _numbers("std", std, 3)
     if sides and not all(side.is_integer() and 1 <= side <= LARGEST_SIDE for side in sides):
-        raise InputError(f"--size takes whole numbers from 1 to {LARGEST_SIDE}, not {size!r}.")
+        raise _invalid("size", size)
     if levels and not levels[0] < levels[1]:
-        raise InputError(f"--scale takes the values of black and white, as in 0,1, not {scale!r}.")
+        raise _invalid("scale", scale)
     if spreads and min(spreads) <= 0:
-        raise InputError(f"--std takes numbers above 0, not {std!r}.")
+        raise _invalid("std", std)
     names, ignored = _outputs(classes)
-    crop = crop and values.choice("--crop", crop, (*CROPS, PADDED))
+    crop = crop and values.choice("crop", crop, (*CROPS, PADDED))
     return Stated(
         names,
         (int(sides[0]), int(sides[1])) if sides else None,
         (levels[0], levels[1]) if levels else None,
-        _numbers("--mean", mean, 3, "a number for each channel, as in 0.485,0.456,0.406"),
+        _numbers("mean", mean, 3),
         spreads,
-        channels and values.choice("--channels", channels.replace("gray", "grey"), CHANNELS),
+        channels and values.choice("order of channels", channels.replace("gray", "grey"), CHANNELS),
         "face" if crop == PADDED else crop,
         crop == PADDED if crop else None,
-        resample and values.choice("--resample", resample, [*RESAMPLING]),
+        resample and values.choice("resampling method", resample, [*RESAMPLING]),
         ignored=ignored,
         class_map=parse_class_map(class_map) or None,
     )
@@ -74,13 +81,13 @@ def _outputs(
     names = tuple(parse_classes(kept if ignored else classes) or ())
     if wrong := [name for name in names if name in _DIMENSIONS]:
         raise InputError(
-            f"{wrong[0].capitalize()} is a quantity, so it cannot be predicted as a class. In "
-            f"--classes, write {NO_CLASS} for each such output."
+            f"{wrong[0].capitalize()} is a quantity, so it cannot be predicted as a class. "
+            f"Among the class names, write {NO_CLASS} for each such output."
         )
     return names, ignored
 
 
-def _numbers(option: str, given: Numbers, count: int, takes: str) -> tuple[float, ...] | None:
+def _numbers(option: str, given: Numbers, count: int) -> tuple[float, ...] | None:
     """One number stands for all of them."""
     if given is None:
         return None
@@ -90,8 +97,16 @@ def _numbers(option: str, given: Numbers, count: int, takes: str) -> tuple[float
     except (ValueError, TypeError):
         numbers = np.array([np.nan])
     if not np.isfinite(numbers).all():
-        raise InputError(f"{option} takes {takes}, not {given!r}.")
+        raise _invalid(option, given)
     return tuple(numbers.tolist())
+
+
+def _invalid(option: str, given: Numbers) -> InputError:
+    name, takes, example = _NUMERIC[option]
+    return InputError(
+        f"The {name} takes {takes}, not {given!r}.",
+        Remedy("give it in the right form", option=option, value=example),
+    )
 
 
 @dataclass(frozen=True)
@@ -107,7 +122,7 @@ class Described:
     tools: tuple[str, ...] = ()
     given: tuple[str, ...] = ()
     unpadded: ModelInput | None = None
-    maps_lack: str | None = None
+    maps_lack: Message | None = None
 
 
 def describe(
@@ -148,8 +163,11 @@ def describe(
         return renewed if afresh else replace(resumed, unpadded=renewed.input)
     if origin.published and renewed.input != resumed.input and not stored.padded:
         notice(
-            f"An earlier TrustSkin ran {earlier.name!r} with other settings than its publisher's, "
-            "and they are kept. To follow the publisher, add --overwrite."
+            Message(
+                f"An earlier TrustSkin ran {earlier.name!r} with other settings than its "
+                "publisher's, and they are kept.",
+                Remedy("follow the publisher", option="overwrite"),
+            )
         )
     return resumed
 
@@ -160,9 +178,9 @@ def _check_agreement(name: str, own: Stated, given: Stated, *, has_card: bool) -
             shown = theirs if isinstance(theirs, str) else ",".join(map(str, theirs[:12]))
             if has_card:
                 raise InputError(
-                    f"{name} carries its own {option} ({shown}). Leave out --{option}."
+                    f"{name} carries its own {option} ({shown}). Leave that setting out."
                 )
-            notice(f"Using your --{option}, although {name} gives {shown}.")
+            notice(f"Using your {option}, although {name} gives {shown}.")
 
 
 def _changes(known: Stated, given: Stated) -> dict[str, Any]:
@@ -189,14 +207,15 @@ def _settled(
         raise miscounted(name, classifier.outputs, named)
     if stated.size is None:
         raise InputError(
-            f"{name} does not say what size of image it takes. Give the one that it was trained "
-            "on, as in --size 224."
+            f"{name} does not say what size of image it takes.",
+            Remedy("give the size that it was trained on", option="size", value="224"),
         )
     if stated.scale is None:
         raise InputError(
-            f"{name} does not say how its input is scaled. Give the values of black and white "
-            "that it was trained on: --scale 0,255 or --scale 0,1 or --scale=-1,1. If it also "
-            "normalises each channel, add --mean and --std."
+            f"{name} does not say how its input is scaled. It needs the values of black and white "
+            "that it was trained on, such as 0,255 or 0,1 or -1,1. If it also normalises each "
+            "channel, it needs their mean and standard deviation too.",
+            Remedy("give the values of black and white", option="scale", value="0,1"),
         )
     if known.through and known.size:
         # At another size, the same share is still cut from the centre.

@@ -8,7 +8,7 @@ import numpy as np
 
 from trustskin_core.cohorts.cohort import Cohort, select_cohort
 from trustskin_core.compute import lazy
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.model import Model, Predicted
 from trustskin_core.models.origin import ModelSource
@@ -31,7 +31,10 @@ def sample_size(faces: int | str) -> int | None:
     if faces == EVERY_FACE:
         return None
     if not str(faces).isdecimal() or int(faces) < 1:
-        raise InputError(f"--faces must be a whole number from 1 up, or `all`, not {faces!r}.")
+        raise InputError(
+            f"The number of faces must be a whole number from 1 up, or `all`, not {faces!r}.",
+            Remedy("test every face", option="faces", value=EVERY_FACE),
+        )
     return int(faces)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, counted
+from trustskin_core.errors import InputError, Remedy, counted
 from trustskin_core.models.explainers import METHODS, SLOW_METHOD, Options
 from trustskin_core.models.explainers.minplus import FEWEST_PASSES, MOST_PASSES
 from trustskin_core.models.imported_maps import import_maps
@@ -48,7 +48,8 @@ def explain(
     if maps is not None:
         if any(each is not None for each in (model, method, layer, passes, per_group)):
             raise InputError(
-                "--maps stores maps as they are. Give it only --model-name and --crop."
+                "Imported maps are stored as they are, so they take only a model's name and a "
+                "crop. Leave out the other settings."
             )
         file = existing_file(maps, "file of maps")
         with folder.locked():
@@ -56,7 +57,7 @@ def explain(
             import_maps(opened, opened.model_store(model_name), file, crop, split, overwrite)
         return updated(study)
 
-    method = values.choice("--method", method or "gradcam", [*METHODS])
+    method = values.choice("method", method or "gradcam", [*METHODS])
     options = _options(method, layer, passes, crop)
     if per_group is None and method == SLOW_METHOD:
         per_group = USUAL_PER_GROUP
@@ -77,15 +78,15 @@ def explain(
 
 
 def _options(method: str, layer: str | None, passes: int | None, crop: str | None) -> Options:
-    for option, value, serves in (
-        ("--layer", layer, method.startswith("gradcam")),
-        ("--passes", passes, method == SLOW_METHOD),
-        ("--crop", crop, False),
+    for setting, value, applies in (
+        ("A layer", layer, method.startswith("gradcam")),
+        ("A number of passes", passes, method == SLOW_METHOD),
+        ("A crop", crop, False),
     ):
-        if value is not None and not serves:
-            raise InputError(f"{option} has no use with --method {method}. Leave it out.")
+        if value is not None and not applies:
+            raise InputError(f"{setting} has no use with the method {method}. Leave it out.")
     if passes is not None:
-        values.number("--passes", passes, FEWEST_PASSES, MOST_PASSES)
+        values.number("The number of passes", passes, FEWEST_PASSES, MOST_PASSES)
     return Options(layer, passes)
 
 
@@ -95,7 +96,9 @@ def _predicted(study: Study, model: str, split: str) -> np.ndarray:
     if predictions.trained_on is not None:
         found &= ~predictions.trained_on
     if not found.any():
-        raise InputError(f"The split {split!r} has no predictions. Run `trustskin predict` first.")
+        raise InputError(
+            f"The split {split!r} has no predictions.", Remedy("add them", command="predict")
+        )
     return found
 
 
@@ -104,7 +107,7 @@ def _sample(study: Study, wanted: np.ndarray, per_group: int, seed: int) -> np.n
 
     A larger sample includes a smaller one.
     """
-    values.number("--per-group", per_group, 1, np.inf)
+    values.number("The number of faces per group", per_group, 1, np.inf)
     grouping = assign_groups(study.colours, Rules()).methods["hl"]
     order, chosen = np.random.default_rng(seed).permutation(len(study)), np.zeros_like(wanted)
     for group in grouping.compared:

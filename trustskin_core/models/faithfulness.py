@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageFilter
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.models.experiment import USUAL_FACES, Experiment, predict_versions, sample_size
 from trustskin_core.models.frame import turned
 from trustskin_core.models.inputs import Batch
@@ -52,8 +52,9 @@ def faithfulness(
     among = np.flatnonzero(maps.numbers["empty"].to_numpy()[cohort.rows[cohort.audited]] == 0)
     if not len(among):
         raise InputError(
-            f"No audited face has a map by {method!r} that is not empty. Run `trustskin explain` "
-            "on this split, or choose another --method."
+            f"No audited face has a map by {method!r} that is not empty.",
+            Remedy("make maps for this split", command="explain"),
+            Remedy("test other maps", option="method", value="METHOD"),
         )
     found = Faithfulness.of(cohort, method)
     rows = experiment.due(among, most, found.readings.faces)

@@ -120,7 +120,7 @@ def _outcome(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[
         try:
             return said, function(*arguments), None
         except InputError as error:
-            return said, None, InputError(str(error))
+            return said, None, InputError(error.message)
         except OSError as error:
             return said, None, error
         except Exception:

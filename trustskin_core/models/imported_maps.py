@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Remedy, counted, examples
 from trustskin_core.models.inputs import PADDED, cuts, decodable
 from trustskin_core.models.map_file import MapFile, open_maps
 from trustskin_core.models.map_rows import map_rows
@@ -37,10 +37,11 @@ def import_maps(
         raise InputError("This study was imported from a table, so it has no faces to lay maps on.")
     if crop is None and info.input is None:
         raise InputError(
-            "Say what the maps cover: --crop none for the whole photo, box for the face's box, or "
-            "face for the square around it."
+            "Say which crop the maps cover: none for the whole photo, box for the face's box, or "
+            "face for the square around it.",
+            Remedy("say so", option="crop", value="face"),
         )
-    crop = crop and values.choice("--crop", crop, (*CROPS, PADDED))
+    crop = crop and values.choice("crop", crop, (*CROPS, PADDED))
     if info.input and crop in (None, info.input.crop):
         shown = info.input
     else:
@@ -53,7 +54,7 @@ def import_maps(
         # All are read before any is stored, so that a bad one changes nothing.
         maps = [given.map(entry) for entry in entries["entry"]]
     if overwrite:
-        # The deletion test knows a map by its values, which another --crop leaves the same.
+        # The deletion test identifies a map by its values, and a new crop does not change those.
         shutil.rmtree(deletion_shards(store, METHOD).folder, ignore_errors=True)
     else:
         _check_new(entries, study, store)
@@ -99,7 +100,8 @@ def _for_prediction_or_label(
     if not shown.any():
         raise InputError(
             f"No map in {file} is for a prediction of {model!r} or for its label. Check "
-            "--model-name and the file's targets."
+            "the file's targets.",
+            Remedy("choose another model", option="model-name", value="NAME"),
         )
     if passed := entries["image"][~shown].tolist():
         notice(
@@ -115,6 +117,6 @@ def _check_new(entries: pd.DataFrame, study: Study, store: ModelStore) -> None:
     again = new[keys].merge(store.maps(METHOD).read(keys))
     if len(again):
         raise InputError(
-            f"{store.info.name!r} already has imported maps of {examples(again['image'])}. "
-            "Replace all its imported maps with --overwrite."
+            f"{store.info.name!r} already has imported maps of {examples(again['image'])}.",
+            Remedy("replace all its imported maps", option="overwrite"),
         )

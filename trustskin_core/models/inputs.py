@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from trustskin_core.datasets.sources import Source
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Message, Remedy, counted, examples
 from trustskin_core.faces.decode import NotDecodedError
 from trustskin_core.faces.face import POINTS
 from trustskin_core.models.frame import Frame
@@ -19,13 +19,13 @@ from trustskin_core.study.box import Box
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.study import Study, stored_folder
 
-# As a value of --crop, it asks for `face` with padding.
+# This name of a crop means the `face` crop with padding.
 PADDED = "padded"
 BATCH = 32
 UNREAD = "could not be read"
 _FIND_THEM = (
-    "Give the right folder with --photos DIR (for `run`, as `trustskin run DIR -o STUDY`). If "
-    "the photos were changed or removed on purpose, run `trustskin measure` again."
+    Remedy("say where the photos are now", option="photos", value="DIR"),
+    Remedy("take in photos that were changed or removed on purpose", command="measure"),
 )
 
 
@@ -95,12 +95,16 @@ class PassedOver:
             cause, images = next(iter(self.images.items()))
             raise InputError(
                 f"None of the {counted(asked, 'photo')} to be read is in {source.path} as it was "
-                f"measured: {examples(images, 1)} {cause}. {_FIND_THEM}"
+                f"measured: {examples(images, 1)} {cause}.",
+                *_FIND_THEM,
             )
         for cause, images in self.images.items():
             notice(
-                f"Passed over {counted(len(images), 'photo')} that {cause} ({examples(images)}). "
-                "Run `trustskin measure` again to bring the study up to date."
+                Message(
+                    f"Passed over {counted(len(images), 'photo')} that {cause} "
+                    f"({examples(images)}).",
+                    Remedy("bring the study up to date", command="measure"),
+                )
             )
 
 
@@ -109,7 +113,8 @@ def check_photos_present(study: Study, rows: np.ndarray, source: Source) -> None
     if missing := [image for image in study.images[rows] if source.stamp(image) is None]:
         raise InputError(
             f"{source.path} lacks {counted(len(missing), 'photo')} of the study "
-            f"({examples(missing)}), so nothing was replaced. {_FIND_THEM}"
+            f"({examples(missing)}), so nothing was replaced.",
+            *_FIND_THEM,
         )
 
 

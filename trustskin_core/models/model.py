@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from trustskin_core.compute import lazy
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.faces.face import POINTS
 from trustskin_core.models.classifier import Classifier, cause_of
 from trustskin_core.study.model_store import ModelInput
@@ -91,7 +91,10 @@ class Model:
             raise miscounted(name, scores.shape[1], self._outputs)
         kept = np.delete(scores, self.input.ignored, axis=1)
         if np.isnan(kept).any() or not np.isfinite(kept.max(axis=1)).all():
-            raise InputError(f"{name} gives scores that are not numbers. Check it and --scale.")
+            raise InputError(
+                f"{name} gives scores that are not numbers. Check the model and its input scale.",
+                Remedy("set the values of black and white", option="scale", value="0,1"),
+            )
         if kept.shape[1] == 1:
             return self._from_one_score(kept)
         if _are_shares(scores) or _are_shares(kept):
@@ -172,14 +175,15 @@ def fits(outputs: int | None, classes: Sequence[str], ignored: Sequence[int]) ->
 def miscounted(name: str, outputs: int | None, named: int | None) -> InputError:
     if outputs == 1:
         return InputError(
-            f"{name} has one output. Name two classes with --classes A,B, where a high score "
-            "means B."
+            f"{name} has one output, so it needs two class names. A high score means the second.",
+            Remedy("name them", option="classes", value="A,B"),
         )
     has = f"has {outputs} outputs" if outputs else "does not name its outputs"
     but = f", but {named} are named" if named else ""
     return InputError(
-        f"{name} {has}{but}. Name each, in the model's order, with --classes A,B,… Write - for an "
-        "output that is no class, such as valence or arousal."
+        f"{name} {has}{but}. Each output needs a name, in the model's order. Write - for an "
+        "output that is not a class, such as valence or arousal.",
+        Remedy("name them", option="classes", value="A,B,…"),
     )
 
 

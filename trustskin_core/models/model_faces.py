@@ -12,7 +12,7 @@ from PIL import Image
 from trustskin_core.datasets.dataset import open_dataset
 from trustskin_core.datasets.named_models import named
 from trustskin_core.datasets.photos import find_photos
-from trustskin_core.errors import InputError, counted
+from trustskin_core.errors import InputError, Remedy, counted
 from trustskin_core.faces.one_photo import measure_with
 from trustskin_core.faces.settings import Options
 from trustskin_core.faces.task import parse_box
@@ -120,7 +120,9 @@ def _info(
 ) -> ModelInfo:
     if model is None:
         if study is None or given != Stated():
-            raise InputError("Say which model with --model.")
+            raise InputError(
+                "No model was given.", Remedy("choose one", option="model", value="FILE")
+            )
         info = study.model_store(name).info
         if reason := study.why_not_runnable(info.name):
             raise InputError(reason)

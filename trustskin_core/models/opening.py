@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Message
 from trustskin_core.faces.face import POINTS
 from trustskin_core.models.answering import loaded
 from trustskin_core.models.batch_answers import crashed_loading
@@ -31,7 +31,7 @@ class Opened:
     origin: Origin
     info: ModelInfo
     classifier: Classifier | None
-    maps_lack: str | None
+    maps_lack: Message | None
     unpadded: ModelInput | None = None
 
 
@@ -100,5 +100,5 @@ def _described(
         GradCam(model, Options()).with_predictions(noise, np.zeros(len(noise), int))
     except Exception as error:
         cause = error if isinstance(error, InputError) else model.failure(error)
-        return replace(found, maps_lack=str(cause))
+        return replace(found, maps_lack=cause.message)
     return found

@@ -13,7 +13,7 @@ from typing import Any, Self
 from trustskin_core.compute import lazy
 from trustskin_core.datasets.hub import HUB, fetch_classifier
 from trustskin_core.datasets.named_models import NAMED_MODELS, NamedModel, named, recognised
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Message, Remedy
 from trustskin_core.models.card import Card
 from trustskin_core.models.classifier import Classifier
 from trustskin_core.runtime.files import StrPath, digest_of_files
@@ -74,7 +74,8 @@ class Origin:
             close = get_close_matches(str(model).lower(), NAMED_MODELS, n=1, cutoff=0.5)
             fix = f"Did you mean {close[0]!r}?" if close else "Check the path."
             raise InputError(
-                f"The model {path} does not exist. {fix} `trustskin models` lists the named ones."
+                f"The model {path} does not exist. {fix}",
+                Remedy("list the public models", command="models"),
             )
         parts = fold_files(path) or (path,)
         _loader(parts[0])
@@ -95,13 +96,15 @@ class Origin:
         alike = all(card.same_run_as(cards[0]) for card in cards)
         if len(self.parts) > 1 and not (alike and len(cards) == len(self.parts)):
             raise InputError(
-                f"The folds in {self.path} are not from one run of `trustskin train --folds`. "
+                f"The folds in {self.path} are not from one training run. "
                 "Train them again, into an empty folder."
             )
         if cards and self.path.is_dir() and len(cards) < cards[0].recipe.get("folds", 0):
             notice(
-                f"{self.path} holds only {len(cards)} of its {cards[0].recipe['folds']} folds. Run "
-                "the same `trustskin train` again to finish them."
+                Message(
+                    f"{self.path} holds only {len(cards)} of its {cards[0].recipe['folds']} folds.",
+                    Remedy("finish them with the same settings", command="train"),
+                )
             )
         return cards
 
@@ -163,8 +166,11 @@ def _loader(path: Path) -> str:
             "and give the model to `trustskin_core.predict`, or export it to ONNX."
         )
     raise InputError(
-        f"{path} is not a model that TrustSkin can run. Give a .keras, .h5 or .onnx file, the "
-        "folder of a SavedModel or a Hugging Face model, or its predictions with --table."
+        f"{path} is not a model that TrustSkin can run. Give a .keras, .h5 or .onnx file, or the "
+        "folder of a SavedModel or a Hugging Face model.",
+        Remedy(
+            "add its predictions from a table", command="predict", option="table", value="TABLE"
+        ),
     )
 
 

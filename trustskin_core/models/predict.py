@@ -7,7 +7,7 @@ import numpy as np
 
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
-from trustskin_core.errors import InputError, counted
+from trustskin_core.errors import InputError, Remedy, counted
 from trustskin_core.models.describe import Numbers, stated_by_user
 from trustskin_core.models.inputs import check_photos_present, decodable
 from trustskin_core.models.make_predictions import make_predictions
@@ -52,7 +52,7 @@ def predict(
 
     Args:
         study: A study, or its folder.
-        model: A name from `trustskin models` or the Hugging Face Hub; a .keras, .h5 or .onnx file;
+        model: The name of a public or Hugging Face Hub model; a .keras, .h5 or .onnx file;
             the folder of a SavedModel, of a Hugging Face model or of folds; or a Keras model, a
             torch module or a function.
         model_name: Its name in the study. The default is its own.
@@ -127,7 +127,8 @@ def add_model(
     wanted &= ~trained_on
     if earlier and overwrite and not wanted.any():
         raise InputError(
-            f"No photo is left to predict, so the predictions {name!r} are kept. Check --split."
+            f"No photo is left to predict, so the predictions {name!r} are kept.",
+            Remedy("choose another split", option="split", value="NAME"),
         )
     store.info.check_labels(study.labels["label"][wanted].dropna().unique())
     lacking = np.ones_like(wanted)

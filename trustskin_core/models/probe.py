@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Message
 from trustskin_core.models.experiment import USUAL_FACES, Experiment, predict_versions, sample_size
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.model import Model
@@ -52,7 +52,8 @@ def probe(
     except InputError as error:
         if model is not None or len(experiment.due(every, most, found.faces)):
             raise
-        notice(f"An earlier TrustSkin probed the skin, and the light cannot be added. {error}")
+        cause = "An earlier TrustSkin probed the skin, and the light cannot be added."
+        notice(Message(f"{cause} {error.message.cause}", *error.message.remedies))
     return Probe.of(cohort)
 
 

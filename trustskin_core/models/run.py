@@ -14,7 +14,7 @@ import pandas as pd
 from trustskin_core.datasets.london import CREDIT, download_london
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import open_source
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Message, Remedy, examples
 from trustskin_core.faces.run import measure, measure_again
 from trustskin_core.models.classifier import Stated
 from trustskin_core.models.describe import Numbers, stated_by_user
@@ -36,7 +36,9 @@ from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.table import TableSource
 
 LONDON = "london"
-_REPLACE = "Add --overwrite to replace them. Other models, ratings, marks and corrections are kept."
+_REPLACE = Remedy(
+    "replace them and keep other models, ratings, marks and corrections", option="overwrite"
+)
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json")
 
 
@@ -106,14 +108,20 @@ def run(
     shown = size, scale, mean, std, channels, crop, resample
     given = stated_by_user(classes if undescribed else None, *shown)
     if given != Stated() and not origins:
-        raise InputError("Only --model has a use for --size, --scale, --crop and the like.")
+        raise InputError(
+            "The input size, scale, crop and similar settings need a model.",
+            Remedy("give one", option="model", value="FILE"),
+        )
     of_labels, of_tables = _columns(columns or {}, labels is not None, bool(tables))
     reading: dict[str, Any] = {"classes": codes, "split": split, "unknown_labels": unknown_labels}
     reading["class_map"] = class_map
     given_tables = [PredictionTable(table, columns=of_tables, **reading) for table in tables]
     itself = Path(photos).expanduser().resolve() == folder.path.resolve()
     if itself and overwrite and not (origins or tables or labels is not None):
-        raise InputError(f"{photos} is a study. To measure it afresh, give its photos, and -o.")
+        raise InputError(
+            f"{photos} is a study. To measure it afresh, give its photos as the input and the "
+            "study as the output."
+        )
     with together():
         earlier = Study.open(folder.path) if folder.is_study else None
         opened = []
@@ -160,8 +168,13 @@ def photos_of(photos: StrPath) -> Path | None:
     study = Study.open(folder.path)
     if study.manifest.photos and recall(study.manifest.photos, folder.path) is None:
         raise InputError(
-            f"The study's photos are no longer at {study.manifest.photos[-1]}. Give their new "
-            f"place, as in `trustskin run PHOTOS -o {shlex.quote(str(photos))}`."
+            f"The study's photos are no longer at {study.manifest.photos[-1]}.",
+            Remedy(
+                "go on from their new place, PHOTOS",
+                command="run PHOTOS",
+                option="output",
+                value=shlex.quote(str(photos)),
+            ),
         )
     return find_photos(study, None).path
 
@@ -223,7 +236,8 @@ def _opened(
     except InputError:
         raise InputError(
             f"{study.name} already has predictions named {origin.name!r}, from another file or "
-            f"other settings. {_REPLACE}"
+            "other settings.",
+            _REPLACE,
         ) from None
     return replace(model, info=store.info)
 
@@ -250,12 +264,17 @@ def _check(
         with noted():
             added, conflict = table.check(folder, labels)
         if conflict and not overwrite:
-            raise InputError(f"{conflict} {_REPLACE}")
+            raise InputError(conflict, _REPLACE)
         found |= added
     for model in models:
         model.info.with_class_map_applied(found).check_labels(found)
     if not found and (models or tables):
-        notice("No photo has a label, so there will be no accuracy to audit. Give --labels TABLE.")
+        notice(
+            Message(
+                "No photo has a label, so there will be no accuracy to audit.",
+                Remedy("give labels", option="labels", value="TABLE"),
+            )
+        )
 
 
 def _add(
@@ -269,7 +288,7 @@ def _add(
 ) -> None:
     name = model.info.name
     if maps and model.maps_lack:
-        notice(f"No maps for {name!r}; `trustskin explain` can add some. {model.maps_lack}")
+        notice(Message(f"No maps for {name!r}. {model.maps_lack.cause}", *model.maps_lack.remedies))
     with folder.locked():
         study = Study.open(folder.path)
         # Maps that were begun at a layer of the user's choice are theirs to go on with.

@@ -11,7 +11,7 @@ import numpy as np
 from trustskin_core.datasets.hub import HUB
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.models.classifier import Classifier
 from trustskin_core.models.inputs import BATCH, Batch, PassedOver, cuts, over_tones, read_ahead
 from trustskin_core.models.model import Model
@@ -115,9 +115,14 @@ class Runner:
         ):
             raise InputError(
                 f"{self.origin.path or self.origin.name} is not the model that made the "
-                f"predictions {info.name!r}. Give that one, or add this one under a new name with "
-                "`trustskin predict STUDY --model FILE --model-name NAME`. With --overwrite, that "
-                "command replaces the earlier predictions."
+                f"predictions {info.name!r}. Give that model instead.",
+                Remedy(
+                    "add this one under a new name",
+                    command="predict",
+                    option="model-name",
+                    value="NAME",
+                ),
+                Remedy("replace the earlier predictions", command="predict", option="overwrite"),
             )
 
     def _repeats_itself(self) -> bool:
@@ -154,8 +159,8 @@ def _name_of(origin: Origin, study: Study) -> str:
     alike = [name for name in study.models if study.model_store(name).info.digest == origin.digest]
     if not alike:
         raise InputError(
-            f"The study has no predictions by {origin.path or origin.name}. Run "
-            "`trustskin predict` first."
+            f"The study has no predictions by {origin.path or origin.name}.",
+            Remedy("add them", command="predict"),
         )
     return origin.name if origin.name in alike else alike[0]
 
@@ -171,7 +176,7 @@ def _recalled(info: ModelInfo, study: Study) -> Origin:
     found = found or info.published
     if found is None:
         raise InputError(
-            f"The model {info.name!r} is no longer at {info.file[-1]}. Say where it is with "
-            "--model FILE."
+            f"The model {info.name!r} is no longer at {info.file[-1]}.",
+            Remedy("say where it is now", option="model", value="FILE"),
         )
     return Origin.of(found)

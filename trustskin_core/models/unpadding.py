@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Remedy, counted, examples
 from trustskin_core.models.experiment import run_trial
 from trustskin_core.models.explainers import METHODS, Options
 from trustskin_core.models.faithfulness import deletion_tested
@@ -67,7 +67,8 @@ def _redo(runner: Runner, kept: ModelStore, changed: np.ndarray, scheduler: str 
     if len(failed := study.images[changed & predicted.isna().to_numpy()]):
         raise InputError(
             f"{examples(failed)} could not be predicted again, so the earlier predictions are "
-            "kept. If photos have changed, run `trustskin measure` again."
+            "kept.",
+            Remedy("take in photos that have changed", command="measure"),
         )
     classes = pd.Index(runner.classes)
     codes = [classes.get_indexer(pd.Index(each)) for each in (predicted, study.labels["label"])]

@@ -37,8 +37,8 @@ def balanced_list(
         or -1 for none, to give to a DRO loss; the `weight` in the loss, where `dro` only starts;
         and whether the row is a copy to `augment`.
     """
-    opened, seed = as_study(study), whole("--seed", seed, 0)
-    balance = values.choice("--balance", balance, [*STRATEGIES])
+    opened, seed = as_study(study), whole("The seed", seed, 0)
+    balance = values.choice("strategy", balance, [*STRATEGIES])
     examples = Examples.of(opened, training_rows(opened, holdout, seed), as_rules(rules), groups)
     if balance != "none":
         examples.describe_cells()
@@ -58,7 +58,7 @@ def balanced_list(
 
 
 def split_list(study: Study, *, holdout: float | None = None, seed: int = 0) -> pd.DataFrame:
-    """Who is held out of a study with no splits, as a table that `trustskin labels` takes."""
+    """Who is held out of a study with no splits, as a table that `add_labels` takes."""
     trained = np.isin(np.arange(len(study)), training_rows(study, holdout, seed))
     subjects = study.labels["subject"]
     trained |= subjects.isin(subjects[trained].dropna()).to_numpy()

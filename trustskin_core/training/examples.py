@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.compute import lazy
-from trustskin_core.errors import InputError, counted, examples, unknown
+from trustskin_core.errors import InputError, Remedy, counted, examples, unknown
 from trustskin_core.runtime.files import digest
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.framing import Framing
@@ -45,7 +45,7 @@ class Examples:
         toned = under_tone(study, rules.tone)
         methods = assign_groups(toned.colours[rows], rules).methods
         if groups not in methods:
-            raise unknown("--groups", groups, methods)
+            raise unknown("grouping", groups, methods)
         targets = pd.Index(classes).get_indexer(pd.Index(labels))
         grouping = methods[groups]
         if (lacking := study.measured[rows] & ~toned.measured[rows]).any():
@@ -63,8 +63,8 @@ class Examples:
         if lost := sorted(set(range(len(self.classes))) - set(self.targets[kept].tolist())):
             raise InputError(
                 f"A model would have no photo of {examples(self.classes[at] for at in lost)} to "
-                "learn from. Each class needs readable photos, and with --folds of two or more "
-                "people. Add some, or remove that label."
+                "learn from. Each class needs readable photos. For cross-validation, they must "
+                "show two or more people. Add some, or remove that label."
             )
         grouping = replace(self.grouping, codes=self.grouping.codes[kept])
         return replace(self, rows=self.rows[kept], targets=self.targets[kept], grouping=grouping)
@@ -97,7 +97,8 @@ class Examples:
         if len(set(self.targets[self.cells != NO_CELL])) < len(self.classes):
             raise InputError(
                 f"Some class has only faces of implausible colour by {self.grouping.title}, so it "
-                "cannot be balanced. Widen the rule `plausible`, or choose other --groups."
+                "cannot be balanced. Widen the rule `plausible`.",
+                Remedy("balance by another grouping", option="groups", value="ita"),
             )
 
     def describe_cells(self) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.models.backend import keras, tf
 from trustskin_core.runtime.progress import notice, progress
 from trustskin_core.training.backbones.pretrained import Pretrained
@@ -103,7 +103,11 @@ class Tuner:
                 given = images, mask, lesson.targets[faces], weights.astype(np.float32)
                 losses = np.asarray(self._step(*given))
                 if not np.isfinite(losses).all():
-                    raise InputError("Fine-tuning diverged. Try another --seed, or --epochs 0.")
+                    raise InputError(
+                        "Fine-tuning diverged.",
+                        Remedy("try another seed", option="seed", value="N"),
+                        Remedy("train without fine-tuning", option="epochs", value="0"),
+                    )
                 # Cells are drawn equally often, so this adds each one's mean loss on average.
                 np.add.at(summed, cell, losses[robust] * len(present) / BATCH)
                 if time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Remedy, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import assign_groups
@@ -16,14 +16,16 @@ def training_rows(study: Study, holdout: float | None, seed: int) -> np.ndarray:
     """The split `train`; or, in a study with no splits, all but a share of its people."""
     usable = study.measured & study.labels["label"].notna().to_numpy()
     if not usable.any():
-        raise InputError("No measured face has a label to learn. Add them with `trustskin labels`.")
+        raise InputError(
+            "No measured face has a label to learn.", Remedy("add labels", command="labels")
+        )
     if study.splits and "train" not in study.splits:
         raise InputError(
-            f"The study has no split named train, only {examples(study.splits, 8)}. Mark the faces "
-            "to train on in a split column, with `trustskin labels`."
+            f"The study has no split named train, only {examples(study.splits, 8)}.",
+            Remedy("mark the faces to train on in a split column", command="labels"),
         )
     if study.splits and holdout is not None:
-        raise InputError("The study has its own splits, which are kept. Leave out --holdout.")
+        raise InputError("The study has its own splits, which are kept. Leave out the holdout.")
     people = _people(study)
     if study.splits:
         chosen = usable & study.in_split("train")
@@ -41,7 +43,7 @@ def training_rows(study: Study, holdout: float | None, seed: int) -> np.ndarray:
         )
     share = DEFAULT_HOLDOUT if holdout is None else holdout
     if not 0 <= share < 1:
-        raise InputError(f"--holdout is a share of the people, from 0 to below 1, not {share:g}.")
+        raise InputError(f"The holdout is a share of the people, from 0 to below 1, not {share:g}.")
     held_out = _spread_over(_by_stratum(study, np.flatnonzero(usable), people), share, seed)
     return np.flatnonzero(usable & ~np.isin(people, held_out))
 
@@ -73,7 +75,7 @@ def fold_numbers(study: Study, rows: np.ndarray, folds: int, seed: int) -> np.nd
     ordered = _by_stratum(study, rows, people)
     if folds > len(ordered):
         raise InputError(
-            f"{folds:,} folds need as many people, and there are {len(ordered):,}. Lower --folds."
+            f"{folds:,} folds need as many people, and there are {len(ordered):,}. Use fewer folds."
         )
     turns = np.tile(np.arange(folds), (len(ordered) // folds + 1, 1))
     dealt = np.random.default_rng(seed).permuted(turns, axis=1).ravel()[: len(ordered)]

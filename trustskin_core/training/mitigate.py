@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trustskin_core.datasets.photos import find_photos
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Remedy, counted, examples
 from trustskin_core.models.inputs import check_photos_present
 from trustskin_core.questions.mitigation.mitigation import Mitigation
 from trustskin_core.questions.mitigation.stored_runs import StoredRuns
@@ -65,8 +65,8 @@ def mitigate(
         backbone, weights, groups, rules, holdout, photos, workers: As for `train`.
     """
     folder, workers = stored_folder(study), worker_count(workers)
-    names, first = _strategies(strategies), whole("--seed", seed, 0)
-    numbers = tuple(range(first, first + whole("--seeds", seeds, 1, 100)))
+    names, first = _strategies(strategies), whole("The seed", seed, 0)
+    numbers = tuple(range(first, first + whole("The number of seeds", seeds, 1, 100)))
     with folder.locked():
         tested = Study.open(folder.path)
         taught = tested if train_on is None else as_study(train_on)
@@ -123,7 +123,10 @@ def _strategies(asked: str | Sequence[str]) -> tuple[str, ...]:
     parts = asked.split(",") if isinstance(asked, str) else asked
     chosen = {values.choice("strategy", part.strip(), [*STRATEGIES]) for part in parts}
     if not chosen - {BASELINE}:
-        raise InputError("--strategies needs one besides none to compare with it, as in reweight.")
+        raise InputError(
+            "A comparison needs at least one strategy besides none.",
+            Remedy("add one", option="strategies", value="reweight"),
+        )
     return tuple(name for name in STRATEGIES if name in chosen | {BASELINE})
 
 
@@ -134,13 +137,17 @@ def _divided(
     usable = tested.measured & tested.labels["label"].notna().to_numpy()
     if taught is not tested:
         if holdout is not None:
-            raise InputError("With --train-on nobody needs to be held out. Leave out --holdout.")
+            raise InputError(
+                "The training faces come from another study, so nobody needs to be held out. "
+                "Leave out the holdout."
+            )
         test_rows = np.flatnonzero(usable & tested.in_split(split or tested.audit_split()))
         return unshared_rows(taught, tested, test_rows), test_rows
     if tested.splits and "train" not in tested.splits:
         raise InputError(
-            f"The study has no split named train, only {examples(tested.splits, 8)}. Name a study "
-            "of training faces with --train-on, or mark some with `trustskin labels`."
+            f"The study has no split named train, only {examples(tested.splits, 8)}.",
+            Remedy("train on another study", option="train-on", value="STUDY"),
+            Remedy("mark the faces to train on", command="labels"),
         )
     rows = training_rows(tested, holdout, seed)
     usable &= tested.in_split(split or tested.audit_split())
@@ -152,8 +159,9 @@ def _predictable(study: Study, rows: np.ndarray, classes: tuple[str, ...]) -> np
     known = labels.isin(classes).to_numpy()
     if not known.any():
         raise InputError(
-            f"No measured face is left to test on with a label among {examples(classes, 8)}. Mark "
-            "some as the split test with `trustskin labels`, or hold more people out."
+            f"No measured face is left to test on with a label among {examples(classes, 8)}.",
+            Remedy("mark some as the split test", command="labels"),
+            Remedy("hold more people out", option="holdout", value="0.5"),
         )
     if not known.all():
         notice(
@@ -173,7 +181,8 @@ def _is_fresh(store: MitigationStore, experiment: Experiment, overwrite: bool) -
         raise
     if earlier is not None and earlier.identity != experiment.identity and not overwrite:
         raise InputError(
-            "The study already holds a comparison with other faces or settings. Add --overwrite "
-            "to replace it, or work on a copy from `trustskin copy`."
+            "The study already holds a comparison with other faces or settings.",
+            Remedy("replace it", option="overwrite"),
+            Remedy("work on a copy", command="copy"),
         )
     return earlier is None or earlier.identity != experiment.identity

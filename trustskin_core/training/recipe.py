@@ -38,9 +38,9 @@ class Recipe:
         chosen = Backbone.named(backbone, weights)
         if epochs is None:
             epochs = 0 if chosen.name == HANDCRAFTED else default_epochs(faces)
-        epochs = whole("--epochs", epochs, 0, 10_000)
+        epochs = whole("The number of epochs", epochs, 0, 10_000)
         if epochs and chosen.name == HANDCRAFTED:
-            raise InputError("Handcrafted features cannot be fine-tuned. Leave out --epochs.")
+            raise InputError("Handcrafted features cannot be fine-tuned. Leave out the epochs.")
         return cls(chosen, epochs, as_rules(rules), groups)
 
     def to_dict(self) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def default_epochs(faces: int) -> int:
     return min(MOST_EPOCHS, max(USUAL_EPOCHS, needed))
 
 
-def whole(option: str, value: object, low: int, high: int = 2**32 - 1) -> int:
+def whole(name: str, value: object, low: int, high: int = 2**32 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{option} must be a whole number from {low} to {high:,}, not {value!r}.")
+        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")
     return int(value)

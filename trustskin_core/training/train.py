@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from trustskin_core.datasets.photos import find_photos
-from trustskin_core.errors import InputError, counted
+from trustskin_core.errors import InputError, Remedy, counted
 from trustskin_core.models.card import Card
 from trustskin_core.models.inputs import check_photos_present
 from trustskin_core.models.origin import fold_files
@@ -77,15 +77,15 @@ def train(
         overwrite: Replaces another run's model or folds, once the first new one is ready.
     """
     opened, target = as_study(study), _target(output, folds, overwrite)
-    balance, seed = values.choice("--balance", balance, [*STRATEGIES]), whole("--seed", seed, 0)
+    balance, seed = values.choice("strategy", balance, [*STRATEGIES]), whole("The seed", seed, 0)
     workers, source = worker_count(workers), find_photos(opened, photos)
     if folds is not None and holdout is not None:
-        raise InputError("With --folds everyone is held out once. Leave out --holdout.")
+        raise InputError("Cross-validation holds everyone out once. Leave out the holdout.")
     rows = training_rows(opened, holdout if folds is None or opened.splits else 0, seed)
     if folds is None:
         parts = {target: rows}
     else:
-        fold = fold_numbers(opened, rows, whole("--folds", folds, 2, 1000), seed)
+        fold = fold_numbers(opened, rows, whole("The number of folds", folds, 2, 1000), seed)
         parts = {target / f"fold-{at + 1}.keras": rows[fold != at] for at in range(folds)}
     recipe = Recipe.of(backbone, weights, epochs, rules, groups, min(map(len, parts.values())))
     everyone = Examples.of(opened, rows, recipe.rules, groups)
@@ -148,7 +148,7 @@ def _target(output: StrPath, folds: int | None, overwrite: bool) -> Path:
         if new_file(path, overwrite=overwrite).suffix != ".keras":
             raise InputError(f"The name {path.name!r} must end in .keras.")
     elif path.is_file() or path.suffix == ".keras":
-        raise InputError(f"With --folds, -o names a folder for the models, not the file {path}.")
+        raise InputError(f"For cross-validation, the output must be a folder, not the file {path}.")
     elif not path.exists():
         new_file(path, overwrite=False)
     return path
@@ -160,8 +160,8 @@ def _other_folds(folder: Path, wanted: list[_Wanted], overwrite: bool) -> list[P
     others = [file for file in fold_files(folder) if not _made_by(file, recipes.get(file))]
     if others and not overwrite:
         raise InputError(
-            f"{folder} holds folds from other faces or settings. Choose another folder, or add "
-            "--overwrite."
+            f"{folder} holds folds from other faces or settings. Choose another folder.",
+            Remedy("replace them", option="overwrite"),
         )
     return others
 

@@ -5,11 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from trustskin_core.errors import InputError, unknown
+from trustskin_core.errors import InputError, Remedy, unknown
 from trustskin_core.models.classifier import Differentiable, Layer
 from trustskin_core.models.explainers import Options
 from trustskin_core.models.explainers.grids import token_grid
 from trustskin_core.models.model import Model, Predicted
+
+_MINPLUS = Remedy(
+    "make maps without gradients", command="explain", option="method", value="minplus"
+)
 
 
 class GradCam:
@@ -18,9 +22,9 @@ class GradCam:
     def __init__(self, model: Model, options: Options) -> None:
         if not isinstance(model.classifier, Differentiable):
             raise InputError(
-                f"Grad-CAM needs gradients, which {model.classifier.name} does not give. Use "
-                "`trustskin explain STUDY --method minplus`, or give that command your own maps "
-                "with --maps."
+                f"Grad-CAM needs gradients, which {model.classifier.name} does not give.",
+                _MINPLUS,
+                Remedy("import your own maps", command="explain", option="maps", value="FILE"),
             )
         self._model, self._network = model, model.classifier
         noise = np.random.default_rng(0).integers(0, 256, (1, *model.input.size, 3))
@@ -74,7 +78,7 @@ class GradCam:
         if name is not None:
             named = {layer.name: layer for layer in reversed(spatial)}
             if name not in named:
-                raise unknown("--layer", name, named)
+                raise unknown("layer", name, named)
             return named[name]
         images = [layer for layer in spatial if len(layer.shape) == 3]
         tokens = [layer for layer in spatial if len(layer.shape) == 2 and layer.is_layer_norm]
@@ -88,7 +92,8 @@ class GradCam:
         if not any(layer.has_weights for layer in images):
             raise InputError(
                 f"Grad-CAM needs a convolutional layer or a transformer's patches, and finds none "
-                f"in {self._network.name}. Use `trustskin explain STUDY --method minplus`."
+                f"in {self._network.name}.",
+                _MINPLUS,
             )
         return images[-1]
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Remedy, examples
 from trustskin_core.models.backend import keras, tf
 from trustskin_core.models.explainers import Options
 from trustskin_core.models.frameworks.keras_network import KerasNetwork, replacing
@@ -40,11 +40,11 @@ class Lrp:
 
     def __init__(self, model: Model, options: Options) -> None:
         network = model.classifier
-        other = "Use --method gradcam or minplus."
+        other = Remedy("use Grad-CAM instead", option="method", value="gradcam")
         if not isinstance(network, KerasNetwork):
-            raise InputError(f"LRP needs a Keras network, and {network.name} is none. {other}")
+            raise InputError(f"LRP needs a Keras network, and {network.name} is not one.", other)
         if beyond := sorted({*map(_kind, network.leaves.values())} - {*_KNOWN}):
-            raise InputError(f"LRP has no rule for {examples(beyond)} in {network.name}. {other}")
+            raise InputError(f"LRP has no rule for {examples(beyond)} in {network.name}.", other)
         self._model, self._network = model, network
         calls = network.calls(model.prepared(np.zeros((1, *model.input.size, 3))))
         weighted = [layer for layer, _, _ in calls if _kind(layer) in _WEIGHTED]
@@ -52,8 +52,8 @@ class Lrp:
         ending = [kind for kind in kinds if kind not in ("Activation", "Dropout", "Softmax")]
         if len(weighted) < 2 or _kind(weighted[0]) != "Conv2D" or ending[-1] != "Dense":
             raise InputError(
-                f"LRP needs a convolution first and a dense layer last, unlike {network.name}. "
-                + other
+                f"LRP needs a convolution first and a dense layer last, unlike {network.name}.",
+                other,
             )
         self._head = weighted[-1]
         self._rules: dict[int, Rule] = {}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.models.classifier import Differentiable
 from trustskin_core.models.explainers import Options
 from trustskin_core.models.explainers.grids import token_grid
@@ -25,7 +25,8 @@ class Rollout:
         if grid is None or shapes != {(1, tokens, tokens)}:
             raise InputError(
                 "Rollout needs a Keras or Hugging Face transformer whose every block attends to "
-                f"all patches, and {network.name} is none. Use --method gradcam or minplus."
+                f"all patches, and {network.name} is not one.",
+                Remedy("use Grad-CAM instead", option="method", value="gradcam"),
             )
         self._grid = grid
         self.about = f"Maps of {grid[0]} by {grid[1]}, through {len(blocks)} blocks of attention."

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 import numpy as np
 from PIL import Image
 
+from trustskin_core.errors import Message, Remedy
 from trustskin_core.models.classifier import Stated
 from trustskin_core.models.frame import Frame
 from trustskin_core.runtime.progress import notice
@@ -41,8 +42,11 @@ def stated_by(processor: Processor, name: str) -> Stated:
     )
     if (resizing := _resizing(levels, wanted)) is None:
         notice(
-            f"The processor of {name} resizes in a way that TrustSkin cannot follow, so faces are "
-            f"resized bilinearly to {height} by {width} pixels. Look at them with --preview."
+            Message(
+                f"The processor of {name} resizes in a way that TrustSkin cannot follow, so faces "
+                f"are resized bilinearly to {height} by {width} pixels.",
+                Remedy("look at them", option="preview", value="faces.png"),
+            )
         )
     return Stated(**asdict(resizing or wanted) | {"crop": None, "padded": None, "ignored": None})
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.models.backend import keras
 from trustskin_core.models.classifier import cause_of, not_loaded
 from trustskin_core.models.frameworks.keras2_network import NotRebuiltError, rebuilt
@@ -93,5 +93,8 @@ def _rebuilding(path: Path, version: str) -> Iterator[None]:
         raise InputError(
             f"{path} was saved by Keras 2 ({version}), and could not be rebuilt without running "
             f"its code: {cause}. If you trust it, load it in Python with Keras 2, and save it as a "
-            "SavedModel folder with `model.save('folder')`, or give its predictions with --table."
+            "SavedModel folder with `model.save('folder')`.",
+            Remedy(
+                "add its predictions from a table", command="predict", option="table", value="TABLE"
+            ),
         ) from None

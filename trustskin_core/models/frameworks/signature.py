@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Remedy, examples
 from trustskin_core.models.classifier import Stated
 
 Shape = Sequence[int | None]
@@ -32,7 +32,13 @@ class Signature:
             raise InputError(
                 f"{name} takes input of shape {', '.join(map(str, map(tuple, inputs)))}, but it "
                 "must take one batch of images with 3 channels or 1. Wrap it in a function for "
-                "`trustskin_core.predict`, or give its predictions with --table."
+                "`trustskin_core.predict`.",
+                Remedy(
+                    "add its predictions from a table",
+                    command="predict",
+                    option="table",
+                    value="TABLE",
+                ),
             )
         first = shape[3] not in (1, 3)
         channels, height, width = shape[1:] if first else (shape[3], *shape[1:3])
@@ -79,7 +85,8 @@ def scores_output(name: str, outputs: Mapping[str, Shape], count: int | None) ->
             "is named logits. Export it with only that one."
         )
     raise InputError(
-        f"{name} has several outputs ({shapes}). Name the classes of one with --classes A,B,…"
+        f"{name} has several outputs ({shapes}).",
+        Remedy("name the classes of one of them", option="classes", value="A,B,…"),
     )
 
 

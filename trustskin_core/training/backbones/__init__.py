@@ -38,10 +38,10 @@ class Backbone:
 
     @classmethod
     def named(cls, name: str, folder: StrPath | None = None) -> Self:
-        name = values.choice("--backbone", name, [*BACKBONES])
+        name = values.choice("backbone", name, [*BACKBONES])
         if name == HANDCRAFTED and folder is not None:
             raise InputError(
-                "The handcrafted baseline has no weights to load. Leave out --weights."
+                "The handcrafted baseline has no weights to load. Leave out the weights."
             )
         return cls(name, None if folder is None else Path(folder).expanduser())
 
@@ -54,7 +54,7 @@ class Backbone:
         file = self.folder / (TENSORS if on_hub else published.name)
         if not file.is_file():
             raise InputError(
-                f"--weights must be a folder with {file.name}, and {self.folder} is not."
+                f"The weights must be a folder with {file.name}, and {self.folder} is not."
             )
         return file
 

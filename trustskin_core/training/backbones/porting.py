@@ -68,7 +68,7 @@ def porting(file: Path, family: str) -> Iterator[Published]:
         cause = "its shapes or settings differ"
     if cause:
         raise InputError(
-            f"{file.parent} holds no plain {family}: {cause}. Check --weights and --backbone."
+            f"{file.parent} holds no plain {family}: {cause}. Check the weights and the backbone."
         )
 
 

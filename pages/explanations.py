@@ -13,13 +13,14 @@ from pages.widgets.results import audit_or_stop, choose_method, shuffle_button, 
 from pages.widgets.text import plain
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.sections import Item, View
-from trustskin_core.questions.explanations.sections import (
-    SECTIONS,
+from trustskin_core.questions.explanations.sections import SECTIONS
+from trustskin_core.questions.explanations.stored_maps import (
     chosen_kinds,
     chosen_label,
+    chosen_maps,
     mapped_kinds,
+    no_maps,
 )
-from trustskin_core.questions.explanations.stored_maps import chosen_maps, no_maps
 from trustskin_core.study.maps import map_title
 
 COLUMNS, ROWS, GROUPS_ACROSS = 3, 2, 3

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.widgets import session
 from pages.widgets.page_view import PageView
 from pages.widgets.results import section
-from trustskin_core.questions.mitigation.sections import mitigation_section
+from trustskin_core.questions.mitigation.mitigation import mitigation_section
 
 st.title("Mitigation", anchor=False)
 st.caption("The sidebar's rules apply. Its model and split play no part.")

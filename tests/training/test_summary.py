@@ -44,7 +44,7 @@ def test_the_verdict_names_the_better_and_the_worse_group_and_counts_people(stud
     answer, start, _, dro, _ = result.verdicts("hl", "accuracy")
     assert "does better than Dark" in answer and "does better than Dark" in start
     assert "With it, " in dro and "does better than" in dro
-    assert "3,000 faces of 1,500 people" in result.description
+    assert "3,000 faces of 1,500 people" in result.sections[0].items[0].asides[0]
 
 
 def test_a_thin_class_is_counted_in_faces_and_not_once_for_each_seed(tmp_path):

@@ -8,14 +8,14 @@ from trustskin_core.errors import InputError
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import Item, View
 from trustskin_core.output.shown import Shown
-from trustskin_core.questions.explanations.sections import attention_of
+from trustskin_core.questions.explanations.attention import attention_of
 from trustskin_core.questions.explanations.stored_maps import no_maps
 from trustskin_core.questions.gaps import calibration as calibrating
 from trustskin_core.questions.gaps import power as powering
 from trustskin_core.questions.gaps.caveats import errors, nothing_to_audit
 from trustskin_core.questions.gaps.slices import slices_dict, slices_section
-from trustskin_core.questions.measurement.methods import agreement_dict, methods_section
-from trustskin_core.questions.measurement.sources import sources_dict, sources_section
+from trustskin_core.questions.measurement.methods import compare_methods, methods_section
+from trustskin_core.questions.measurement.sources import compare_sources, sources_section
 from trustskin_core.questions.thresholds.sections import each_threshold
 from trustskin_core.questions.thresholds.smooth import REACH, smooth_curves
 from trustskin_core.report.audit import Audit, audit
@@ -124,7 +124,11 @@ def tone_sources(result: Audited) -> Answer:
         result: An audit, or a study to audit by default.
     """
     result = result if isinstance(result, Audit) else audit(result)
-    return Answer(result, lambda: sources_section(result, View()), lambda: sources_dict(result))
+    return Answer(
+        result,
+        lambda: sources_section(result, View()),
+        lambda: plain_values(compare_sources(result)),
+    )
 
 
 def agreement(result: Audited, *, error: float = MEASUREMENT_ERROR) -> Answer:
@@ -135,7 +139,7 @@ def agreement(result: Audited, *, error: float = MEASUREMENT_ERROR) -> Answer:
         error: The colour error to allow for, in CIELAB units.
     """
     result = result if isinstance(result, Audit) else audit(result)
-    values = {"model": None} | agreement_dict(result, error)
+    values = {"model": None} | plain_values(compare_methods(result, error))
     return Answer(result, lambda: methods_section(result, View(error=error)), lambda: values)
 
 

@@ -16,7 +16,7 @@ from trustskin_core.questions.measurement import reliability, skin_or_light, sou
 from trustskin_core.questions.measurement import sections as measurement
 from trustskin_core.questions.measurement.exclusion import exclusion_section
 from trustskin_core.questions.measurement.tones import tones_section
-from trustskin_core.questions.mitigation.sections import mitigation_section
+from trustskin_core.questions.mitigation.mitigation import mitigation_section
 from trustskin_core.questions.pipeline import pipeline, versions
 from trustskin_core.questions.ratings.raters import ratings_section
 from trustskin_core.questions.thresholds import sections as thresholds

@@ -11,19 +11,15 @@ from trustskin_core.cohorts.uncertainty import Uncertainty
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Caveat, Colour, Item, Level, Note, Plot, Verdict, View
 from trustskin_core.output.table import Cell, Estimate, Table, p_text
-from trustskin_core.questions.explanations.sections import probe_caveats
+from trustskin_core.questions.explanations.probe import probe_caveats
 from trustskin_core.questions.gaps.caveats import caveats, independence
 from trustskin_core.questions.gaps.pair_sections import pair_caveats, pair_verdicts
 from trustskin_core.questions.gaps.plots import accuracy_by_group
 from trustskin_core.questions.gaps.sentences import all_gaps_sentences, standing, the_model
-from trustskin_core.questions.measurement.reliability import trust_verdict
+from trustskin_core.questions.measurement.reliability import trust_summary
 from trustskin_core.questions.measurement.sections import measurement_caveats
-from trustskin_core.questions.measurement.skin_or_light import (
-    skin_or_light,
-    slopes_plot,
-    slopes_verdict,
-)
-from trustskin_core.questions.mitigation.sections import mitigation_caveats
+from trustskin_core.questions.measurement.skin_or_light import slopes_summary
+from trustskin_core.questions.mitigation.mitigation import mitigation_caveats
 from trustskin_core.questions.review.corrections import correction_caveats
 from trustskin_core.questions.thresholds.sections import beside_tuned
 from trustskin_core.report.prose import limits
@@ -65,16 +61,10 @@ def finding_items(result: CohortAudit, view: View, height: int = 300) -> Iterato
 
 def causes(result: CohortAudit, view: View) -> Iterator[Item]:
     """Whether the groups can be trusted, and whether it is skin or light, with its picture."""
-    if not len((cohort := result.cohort).rows):
-        return
-    yield trust_verdict(result, view)
-    # No slider changes the slopes, so a page waits for them only once.
-    waits = cohort.large and not view.ready(cohort, "slopes", lambda: skin_or_light(cohort))
-    if result.overall.n and not waits:
-        found = skin_or_light(cohort)
-        yield slopes_verdict(found)
-        if any(each.ci for each in found.slopes.values()):
-            yield slopes_plot(found)
+    if len(result.cohort.rows):
+        yield from trust_summary(result, view)
+    if result.overall.n:
+        yield from slopes_summary(result, view)
 
 
 def summary(result: CohortAudit, view: View) -> Iterator[Item]:

@@ -12,12 +12,12 @@ from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, V
 from trustskin_core.questions.comparison.comparison import ONE_MODEL, compare_with
 from trustskin_core.questions.comparison.plots import accuracy_bars
 from trustskin_core.questions.comparison.standings import standing_items
-from trustskin_core.questions.explanations import sections as explanations
-from trustskin_core.questions.explanations.stored_maps import no_maps
+from trustskin_core.questions.explanations.attention import attention_of
+from trustskin_core.questions.explanations.stored_maps import mapped_kinds, no_maps
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
 from trustskin_core.questions.measurement.methods import agreement_heatmap
 from trustskin_core.questions.measurement.tones import hue_lightness_scatter, ita_histogram
-from trustskin_core.questions.mitigation.sections import SMALL, mitigation_section
+from trustskin_core.questions.mitigation.mitigation import SMALL, mitigation_section
 from trustskin_core.report.summary import causes, finding_items
 from trustskin_core.tone.agreement import agreement
 
@@ -71,11 +71,11 @@ def _gap(result: CohortAudit, view: View) -> Iterable[Shown]:
 
 def _attention(result: CohortAudit, view: View) -> Iterator[Shown]:
     cohort = result.cohort
-    if not (kinds := explanations.mapped_kinds(cohort)):
+    if not (kinds := mapped_kinds(cohort)):
         yield no_maps(cohort)
         return
     yield Live(("gallery",))
-    if said := explanations.attention_of(cohort, next(iter(kinds)), None).headline:
+    if said := attention_of(cohort, next(iter(kinds)), None).headline:
         yield Note(said)
 
 

@@ -1,7 +1,7 @@
 """Where the maps put their weight: the share on each part of the face, and the spread."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -10,10 +10,11 @@ import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
-from trustskin_core.compute import lazy
+from trustskin_core.cohorts.subjects import Headcount
+from trustskin_core.compute import cached, lazy
 from trustskin_core.errors import counted, unknown
-from trustskin_core.output.json_values import plain_values
-from trustskin_core.output.sections import Caveat, Item, Level, Plot, Verdict, View
+from trustskin_core.output.json_values import not_in_json, plain_values
+from trustskin_core.output.sections import Caveat, Item, Level, Missing, Plot, Verdict, View
 from trustskin_core.output.style import (
     CHANCE_COLOUR,
     WITH_LEGEND,
@@ -23,17 +24,28 @@ from trustskin_core.output.style import (
     side_by_side,
 )
 from trustskin_core.output.table import Cell, Table
-from trustskin_core.questions.explanations.mean_maps import MapSample, mean_maps
+from trustskin_core.questions.explanations.mean_maps import MapSample, MeanMaps, mean_maps_plot
 from trustskin_core.questions.explanations.readings import (
     EVERYONE,
     OUTCOMES,
+    Means,
     Readings,
+    Titles,
+    main_method,
     mean_bars,
     mean_cell,
     outcome_rows,
+    titles_of,
 )
-from trustskin_core.questions.explanations.stored_maps import chosen_maps, lacking_shares
-from trustskin_core.questions.gaps.plots import has_many_groups
+from trustskin_core.questions.explanations.stored_maps import (
+    chosen_kinds,
+    chosen_label,
+    chosen_maps,
+    lacking_shares,
+    no_maps,
+)
+from trustskin_core.questions.gaps.plots import GROUPS_ACROSS
+from trustskin_core.questions.question import Question
 from trustskin_core.stats.means import of_share, summed
 from trustskin_core.study.maps import Maps, map_title
 from trustskin_core.study.schema import AREAS, REGIONS, SHARES
@@ -41,11 +53,12 @@ from trustskin_core.study.schema import AREAS, REGIONS, SHARES
 REGION_TITLES = dict(
     zip(REGIONS, ("Eyes and brows", "Nose", "Mouth", "Other skin", "Background"), strict=True)
 )
+_ROWS = ("all", *OUTCOMES)
 
 
 @dataclass(frozen=True)
 class Counts:
-    """Of the audited `faces`, those `mapped`. The rest count among the mapped."""
+    """`mapped` of the audited `faces` have a map. The other counts are parts of `mapped`."""
 
     faces: int
     mapped: int
@@ -54,9 +67,51 @@ class Counts:
     no_landmarks: int
 
 
+@dataclass(frozen=True)
+class Shares:
+    """The mean share of each region, by outcome. `even` is what an even map would give."""
+
+    all: Means
+    correct: Means
+    wrong: Means
+    even: dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class GroupShares(Shares):
+    """`empty` counts the group's empty maps, by outcome."""
+
+    empty: dict[str, int]
+
+
+@dataclass(frozen=True)
+class AttentionShares:
+    """Where one kind of map points. `mean_maps` are by the groups of the main method.
+
+    `empty` counts, under each method, the empty maps of all groups together.
+    """
+
+    maps: str
+    label: str | None
+    counts: Counts
+    subjects: Headcount
+    overall: Shares
+    methods: dict[str, dict[str, GroupShares]]
+    empty: dict[str, dict[str, int]] = not_in_json()
+    mean_maps: MeanMaps | None = not_in_json()
+    titles: dict[str, Titles] = not_in_json()
+    headline: str | None = not_in_json()
+    caveats: list[str] = not_in_json()
+    intervals_note: str = not_in_json()
+
+    @property
+    def title(self) -> str:
+        return map_title(self.maps) + (f", labelled {self.label}" if self.label else "")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Attention:
-    """The maps of the predicted class, less the empty ones. No rule changes what this holds.
+    """The maps of the predicted class, without the empty ones. They do not depend on the rules.
 
     `areas` are the regions' shares of each map's box: what an even map would give.
     """
@@ -82,7 +137,7 @@ class Attention:
         empty, outlined = numbers["empty"].to_numpy(), numbers["outlined"].to_numpy()
         filled = wanted & (empty == 0)
         placed = filled & ~np.isnan(outlined)
-        # One set of faces stands behind a row. Without any landmarks there is still the spread.
+        # Every figure in a row uses the same faces. Without landmarks, only the spread is known.
         faces = np.flatnonzero(placed if placed.any() else filled)
         values, areas = (
             np.ascontiguousarray(numbers[list(names)].to_numpy()[faces])
@@ -95,10 +150,6 @@ class Attention:
         return cls(kind, label, maps, readings, areas, np.flatnonzero(blank), counts)
 
     @property
-    def title(self) -> str:
-        return map_title(self.kind) + (f", labelled {self.label}" if self.label else "")
-
-    @property
     def has_regions(self) -> bool:
         return self.counts.mapped > self.counts.empty + self.counts.no_landmarks
 
@@ -106,7 +157,7 @@ class Attention:
     def sample(self) -> MapSample:
         return MapSample.of(self.readings, self.maps)
 
-    @lazy
+    @property
     def even(self) -> dict[str, float | None]:
         return _by_region(self.areas.sum(axis=0), len(self.areas))
 
@@ -145,57 +196,68 @@ class Attention:
         counts = self.counts
         if not counts.mapped and (fix := lacking_shares(self.kind, self.maps)):
             return [fix]
-        said = {
-            f"Only {counts.mapped:,} of the {counted(counts.faces, 'face')} have a map by this "
-            "method.": counts.mapped < counts.faces,
-            f"Left out as empty: {counted(counts.empty, 'map')}, in which no region spoke for the "
-            "prediction.": counts.empty,
-            f"For {counted(counts.five_points, 'face')} the regions are those of an average face, "
-            "laid on five points, so they do not follow an open mouth or a raised brow.": (
-                counts.five_points
-            ),
-            f"{counted(counts.no_landmarks, 'map')} came without landmarks, so without regions.": (
-                counts.no_landmarks
-            ),
-        }
-        return [sentence for sentence, applies in said.items() if applies]
-
-    def items(self, result: CohortAudit, view: View) -> Iterator[Item]:
-        methods = {name: result.methods[name] for name in result.shown(view)}
-        outcomes = {each: each.capitalize() for each in ("all", *OUTCOMES)}
-        outcome = view.one("outcome", "Bars for predictions", outcomes, "all")
-        if self.headline:
-            yield Verdict("attention-verdict", [self.headline])
-        yield from (Caveat(Level.NOTE, text) for text in self.caveats)
-        if self.has_regions:
-            method = methods.get("hl") or next(iter(methods.values()))
-            wide = has_many_groups(method)
-            yield Plot(
-                f"mean-maps-{self.kind}",
-                lambda: mean_maps(self.sample, len(self.readings), method),
-                wide=wide,
+        found = []
+        if counts.mapped < counts.faces:
+            found.append(
+                f"Only {counts.mapped:,} of the {counted(counts.faces, 'face')} have a map by this "
+                "method."
             )
-            yield Plot(
-                f"attention-{self.kind}", partial(share_bars, self, method, outcome), wide=wide
+        if counts.empty:
+            found.append(
+                f"Left out as empty: {counted(counts.empty, 'map')}, in which no region supported "
+                "the prediction."
             )
-        yield from (attention_table(self, each) for each in methods.values())
+        if counts.five_points:
+            found.append(
+                f"For {counted(counts.five_points, 'face')} the regions are those of an average "
+                "face, laid on five points, so they do not follow an open mouth or a raised brow."
+            )
+        if counts.no_landmarks:
+            found.append(
+                f"{counted(counts.no_landmarks, 'map')} came without landmarks, so without regions."
+            )
+        return found
 
-    def to_dict(self, result: CohortAudit) -> dict[str, Any]:
-        methods = {}
-        for name, method in result.methods.items():
-            even, empty = self.even_by_group(method), self.empty_by_group(method)
+    def result(
+        self, audit: CohortAudit, names: Iterable[str], *, mean_maps: bool = True
+    ) -> AttentionShares:
+        """By the groups of these methods. The mean maps take the longest, so they are optional."""
+        methods, empty = {}, {}
+        for name in names:
+            method = audit.methods[name]
+            even, blank = self.even_by_group(method), self.empty_by_group(method)
             methods[name] = {
-                group: means | {"even": even[group], "empty": empty[group]}
+                group: GroupShares(**means, even=even[group], empty=blank[group])
                 for group, means in self.readings.by_group(method).items()
             }
-        return {
-            "maps": self.kind,
-            "label": self.label,
-            "counts": asdict(self.counts),
-            "subjects": asdict(self.readings.headcount),
-            "overall": plain_values(self.readings.overall | {"even": self.even}),
-            "methods": plain_values(methods),
-        }
+            empty[name] = {key: sum(each[key] for each in blank.values()) for key in _ROWS}
+        averaged = None
+        if mean_maps and self.has_regions:
+            groups = self.sample.by_group(audit.methods[main_method(methods)])
+            averaged = MeanMaps(groups, len(self.sample.faces), len(self.readings))
+        return AttentionShares(
+            maps=self.kind,
+            label=self.label,
+            counts=self.counts,
+            subjects=self.readings.headcount,
+            overall=Shares(**self.readings.overall, even=self.even),
+            methods=methods,
+            empty=empty,
+            mean_maps=averaged,
+            titles={name: titles_of(audit.methods[name]) for name in methods},
+            headline=self.headline,
+            caveats=self.caveats,
+            intervals_note=self.readings.intervals_note,
+        )
+
+    def items(self, audit: CohortAudit, view: View) -> Iterator[Item]:
+        return _describe([self.result(audit, audit.shown(view))], view)
+
+    def to_dict(self, audit: CohortAudit) -> dict[str, Any]:
+        return plain_values(self.result(audit, audit.methods, mean_maps=False))
+
+
+attention_of = cached(4)(Attention.of)
 
 
 def _by_region(sums: np.ndarray, n: int) -> dict[str, float | None]:
@@ -203,16 +265,50 @@ def _by_region(sums: np.ndarray, n: int) -> dict[str, float | None]:
     return {region: float(sums[at] / n) if known else None for at, region in enumerate(REGIONS)}
 
 
-def share_bars(found: Attention, method: MethodAudit, outcome: str = "all") -> go.Figure:
-    groups = found.readings.by_group(method)
+def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
+    if not (kinds := chosen_kinds(audit.cohort, view)):
+        return {}
+    return {"kinds": kinds, "label": chosen_label(audit.cohort, view), "methods": audit.shown(view)}
+
+
+def _compute(
+    audit: CohortAudit,
+    kinds: Sequence[str] = (),
+    label: str | None = None,
+    methods: Sequence[str] = (),
+) -> Sequence[AttentionShares | Missing]:
+    found = [attention_of(audit.cohort, kind, label).result(audit, methods) for kind in kinds]
+    return found or [no_maps(audit.cohort)]
+
+
+def _describe(results: Sequence[AttentionShares | Missing], view: View) -> Iterator[Item]:
+    for found in results:
+        if isinstance(found, Missing):
+            yield found
+            continue
+        outcomes = {each: each.capitalize() for each in _ROWS}
+        outcome = view.one("outcome", "Bars for predictions", outcomes, "all")
+        if found.headline:
+            yield Verdict("attention-verdict", [found.headline])
+        yield from (Caveat(Level.NOTE, text) for text in found.caveats)
+        if found.mean_maps:
+            main = main_method(found.methods)
+            wide = len(found.methods[main]) > GROUPS_ACROSS
+            averaged = partial(mean_maps_plot, found.mean_maps, found.titles[main].marked)
+            yield Plot(f"mean-maps-{found.maps}", averaged, wide=wide)
+            yield Plot(f"attention-{found.maps}", partial(_bars, found, main, outcome), wide=wide)
+        yield from (_table(found, method) for method in found.methods)
+
+
+def _bars(found: AttentionShares, method: str, outcome: str) -> go.Figure:
+    groups, titles = found.methods[method], found.titles[method]
     traces: list[Any] = []
-    even, marks = found.even_by_group(method), []
-    for place, (group, by_outcome) in enumerate(groups.items()):
-        means = [by_outcome[outcome][region] for region in REGION_TITLES]
-        colour = group_colour(group, method.grouping.names)
-        traces += mean_bars(group, means, place, len(groups), colour)
+    marks = []
+    for place, (group, shares) in enumerate(groups.items()):
+        means = [getattr(shares, outcome)[region] for region in REGION_TITLES]
+        traces += mean_bars(group, means, place, len(groups), group_colour(group, titles.groups))
         at, _ = side_by_side(len(means), place, len(groups))
-        marks += list(zip(at.tolist(), even[group].values(), strict=True))
+        marks += list(zip(at.tolist(), shares.even.values(), strict=True))
     traces.append(
         go.Scatter(
             name="An even map",
@@ -224,11 +320,11 @@ def share_bars(found: Attention, method: MethodAudit, outcome: str = "all") -> g
             hovertemplate="Area: %{y:.3f}<extra></extra>",
         )
     )
-    n = sum(each[outcome]["spread"].n for each in groups.values())
+    n = sum(getattr(each, outcome)["spread"].n for each in groups.values())
     which = "" if outcome == "all" else f" of {outcome} predictions"
     return figure(
         traces,
-        f"Where the maps point, by {method.title} group",
+        f"Where the maps point, by {titles.marked} group",
         f"{found.title}: {counted(n, 'map')}{which}, with 95% intervals",
         440,
         barmode="overlay",
@@ -238,28 +334,26 @@ def share_bars(found: Attention, method: MethodAudit, outcome: str = "all") -> g
     )
 
 
-def attention_table(found: Attention, method: MethodAudit) -> Table:
-    groups = found.readings.by_group(method)
-    even, empty = found.even_by_group(method), found.empty_by_group(method)
-    everyone = {key: sum(each[key] for each in empty.values()) for key in found.readings.overall}
-    blocks = [(group, means, even[group], empty[group]) for group, means in groups.items()]
+def _table(found: AttentionShares, method: str) -> Table:
+    titles, groups = found.titles[method], found.methods[method]
+    blocks = [(group, shares, shares.empty) for group, shares in groups.items()]
     rows: list[list[Cell]] = []
-    for group, by_outcome, areas, blank in (
-        *blocks,
-        (EVERYONE, found.readings.overall, found.even, everyone),
-    ):
+    for group, shares, blank in (*blocks, (EVERYONE, found.overall, found.empty[method])):
+        by_outcome = {outcome: getattr(shares, outcome) for outcome in _ROWS}
         for outcome, name, means in outcome_rows(group, by_outcome):
             rows.append([name, means["spread"].n, blank[outcome], *map(mean_cell, means.values())])
-        if None not in areas.values():
-            rows.append([f"{group}, an even map", None, None, *areas.values(), 1.0])
+        if None not in shares.even.values():
+            rows.append([f"{group}, an even map", None, None, *shares.even.values(), 1.0])
     return Table(
-        f"attention-{found.kind}-{method.grouping.title}",
-        f"Attention by {method.title} group ({found.title})",
+        f"attention-{found.maps}-{titles.plain}",
+        f"Attention by {titles.marked} group ({found.title})",
         ["Faces", "Maps", "Empty", *REGION_TITLES.values(), "Spread"],
         rows,
         "Mean share of each map on each region. An even map's shares are the regions' areas. "
         "Spread is the share of the crop that a map effectively covers. Empty maps are in no mean. "
-        f"{found.readings.intervals_note} Attention differs by emotion, so groups can "
-        "differ by class "
-        "mix alone.",
+        f"{found.intervals_note} Attention differs by emotion, so groups can differ by class mix "
+        "alone.",
     )
+
+
+attention_section = Question(_compute, _describe, _choose)

@@ -1,19 +1,20 @@
 """Faithfulness: does deleting what a map marks cost the prediction more than deleting at random?"""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import plotly.graph_objects as go
 
-from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort
-from trustskin_core.compute import lazy
+from trustskin_core.cohorts.subjects import Headcount
+from trustskin_core.compute import cached, lazy
 from trustskin_core.errors import counted
-from trustskin_core.output.json_values import plain_values
-from trustskin_core.output.sections import Item, Plot, Verdict, View
+from trustskin_core.output.json_values import not_in_json, plain_values
+from trustskin_core.output.sections import Item, Missing, Plot, Verdict, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.style import (
     CHANCE_COLOUR,
@@ -27,13 +28,23 @@ from trustskin_core.output.table import Table
 from trustskin_core.questions.explanations.readings import (
     EVERYONE,
     OUTCOMES,
+    ByOutcome,
     Means,
     Readings,
+    Titles,
+    main_method,
     mean_bars,
     mean_cell,
     outcome_rows,
+    titles_of,
 )
-from trustskin_core.questions.explanations.stored_maps import chosen_maps
+from trustskin_core.questions.explanations.stored_maps import (
+    chosen_kinds,
+    chosen_maps,
+    no_maps,
+    not_run_yet,
+)
+from trustskin_core.questions.question import Question
 from trustskin_core.stats.means import of_difference, of_share
 from trustskin_core.study.experiments import AT_RANDOM, BY_MAP, DELETED, DELETION, deletion_shards
 from trustskin_core.study.maps import map_title
@@ -41,6 +52,22 @@ from trustskin_core.study.shards import current_rows
 from trustskin_core.tone.rules import Rules
 
 _STEPS = ("unedited", *BY_MAP, *AT_RANDOM)
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """The deletion test of one kind of map. `deleted` is the share of the crop at each step."""
+
+    maps: str
+    subjects: Headcount
+    verdict: str
+    deleted: list[float]
+    curves: Means
+    overall: ByOutcome
+    methods: dict[str, dict[str, ByOutcome]]
+    faces: int = not_in_json()
+    titles: dict[str, Titles] = not_in_json()
+    intervals_note: str = not_in_json()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,18 +130,24 @@ class Faithfulness(Shown):
         )
         return " ".join(filter(None, (verdict, self.readings.independence)))
 
-    @property
-    def method(self) -> str:
-        """The released name of `kind`."""
-        return self.kind
+    def result(self, audit: CohortAudit, methods: Iterable[str]) -> Deletion:
+        """By the groups of these methods of an audit of the same cohort."""
+        audited, readings = {name: audit.methods[name] for name in methods}, self.readings
+        return Deletion(
+            maps=self.kind,
+            subjects=readings.headcount,
+            verdict=self.verdict,
+            deleted=[share / 100 for share in DELETED],
+            curves=self.curves,
+            overall=readings.overall,
+            methods={name: readings.by_group(each) for name, each in audited.items()},
+            faces=len(readings),
+            titles={name: titles_of(each) for name, each in audited.items()},
+            intervals_note=readings.intervals_note,
+        )
 
-    def items(self, result: CohortAudit, view: View) -> Iterator[Item]:
-        methods = {name: result.methods[name] for name in result.shown(view)}
-        drawn = methods.get("hl") or next(iter(methods.values()))
-        yield Verdict("faithfulness-verdict", [self.verdict])
-        yield Plot(f"deletion-{self.kind}", partial(deletion_curves, self), owner=self)
-        yield Plot(f"gain-{self.kind}", partial(gain_bars, self, drawn))
-        yield from (faithfulness_table(self, each) for each in methods.values())
+    def items(self, audit: CohortAudit, view: View) -> Iterator[Item]:
+        return _describe([self.result(audit, audit.shown(view))], view)
 
     def _items(self) -> Iterable[Item]:
         return self.items(CohortAudit.of(self.readings.cohort, Rules()), View())
@@ -122,21 +155,45 @@ class Faithfulness(Shown):
     def to_dict(self, result: CohortAudit | None = None) -> dict[str, Any]:
         """By the groups of `result`, or else under the paper's rules."""
         result = result or CohortAudit.of(self.readings.cohort, Rules())
-        if result.cohort is not self.readings.cohort:
-            return self.of(result.cohort, self.kind).to_dict(result)
-        by_group = {name: self.readings.by_group(each) for name, each in result.methods.items()}
-        return result.header | {
-            "maps": self.kind,
-            "subjects": asdict(self.readings.headcount),
-            "verdict": self.verdict,
-            "deleted": [share / 100 for share in DELETED],
-            "curves": plain_values(self.curves),
-            "overall": plain_values(self.readings.overall),
-            "methods": plain_values(by_group),
-        }
+        found = self if result.cohort is self.readings.cohort else self.of(result.cohort, self.kind)
+        return result.header | plain_values(found.result(result, result.methods))
 
 
-def deletion_curves(found: Faithfulness) -> go.Figure:
+_faithfulness_of = cached(4)(Faithfulness.of)
+
+
+def _choose(audit: CohortAudit, view: View) -> dict[str, list[str]]:
+    kinds = chosen_kinds(audit.cohort, view)
+    tested = any(len(_faithfulness_of(audit.cohort, kind).readings) for kind in kinds)
+    return {"kinds": kinds, "methods": audit.shown(view) if tested else []}
+
+
+def _compute(
+    audit: CohortAudit, kinds: Sequence[str], methods: Sequence[str]
+) -> list[Deletion | Missing]:
+    results: list[Deletion | Missing] = []
+    for kind in kinds:
+        found = _faithfulness_of(audit.cohort, kind)
+        if len(found.readings):
+            results.append(found.result(audit, methods))
+        else:
+            question = "whether these maps mark what the predictions rest on"
+            results.append(not_run_yet(audit.cohort, question, "faithfulness", method=kind))
+    return results or [no_maps(audit.cohort)]
+
+
+def _describe(results: Sequence[Deletion | Missing], view: View) -> Iterator[Item]:
+    for found in results:
+        if isinstance(found, Missing):
+            yield found
+            continue
+        yield Verdict("faithfulness-verdict", [found.verdict])
+        yield Plot(f"deletion-{found.maps}", partial(_deletion_curves, found))
+        yield Plot(f"gain-{found.maps}", partial(_gain_bars, found, main_method(found.methods)))
+        yield from (_table(found, method) for method in found.methods)
+
+
+def _deletion_curves(found: Deletion) -> go.Figure:
     x, traces = np.array([0, *DELETED], dtype=float), []
     for name, steps, colour in (
         ("By the map", BY_MAP, CHANCE_COLOUR),
@@ -156,7 +213,7 @@ def deletion_curves(found: Faithfulness) -> go.Figure:
     return figure(
         traces,
         "Deleting what the maps mark",
-        f"{map_title(found.kind)}: {counted(len(found.readings), 'face')}, with 95% intervals",
+        f"{map_title(found.maps)}: {counted(found.faces, 'face')}, with 95% intervals",
         380,
         xaxis={"title": "Percent of the crop blurred"},
         yaxis={"title": "Probability of the prediction", "range": [0, 1]},
@@ -164,14 +221,14 @@ def deletion_curves(found: Faithfulness) -> go.Figure:
     )
 
 
-def gain_bars(found: Faithfulness, method: MethodAudit) -> go.Figure:
-    groups, traces = found.readings.by_group(method), []
+def _gain_bars(found: Deletion, method: str) -> go.Figure:
+    groups, traces = found.methods[method], []
     for place, (outcome, colour) in enumerate(zip(OUTCOMES, ("#0072b2", "#e69f00"), strict=True)):
         means = [each[outcome]["gain"] for each in groups.values()]
         traces += mean_bars(outcome.capitalize(), means, place, len(OUTCOMES), colour)
     return figure(
         traces,
-        f"Gain over random, by {method.title} group",
+        f"Gain over random, by {found.titles[method].marked} group",
         "Above 0, the map marks what the prediction rests on",
         380,
         barmode="overlay",
@@ -181,11 +238,11 @@ def gain_bars(found: Faithfulness, method: MethodAudit) -> go.Figure:
     )
 
 
-def faithfulness_table(found: Faithfulness, method: MethodAudit) -> Table:
-    blocks = [*found.readings.by_group(method).items(), (EVERYONE, found.readings.overall)]
+def _table(found: Deletion, method: str) -> Table:
+    blocks = [*found.methods[method].items(), (EVERYONE, found.overall)]
     return Table(
-        f"faithfulness-{found.kind}-{method.grouping.title}",
-        f"Faithfulness by {method.title} group ({map_title(found.kind)})",
+        f"faithfulness-{found.maps}-{found.titles[method].plain}",
+        f"Faithfulness by {found.titles[method].marked} group ({map_title(found.maps)})",
         ["Faces", "Tested", "Fall by the map", "Fall at random", "Gain"],
         [
             [name, means["gain"].n, *(mean_cell(each, signed=True) for each in means.values())]
@@ -193,6 +250,8 @@ def faithfulness_table(found: Faithfulness, method: MethodAudit) -> Table:
             for _, name, means in outcome_rows(group, by_outcome)
         ],
         f"The fall in the predicted class's probability, averaged over blurring {DELETED[0]}% to "
-        f"{DELETED[-1]}% of the crop. A faithful map has a gain above 0. "
-        + found.readings.intervals_note,
+        f"{DELETED[-1]}% of the crop. A faithful map has a gain above 0. " + found.intervals_note,
     )
+
+
+faithfulness_section = Question(_compute, _describe, _choose)

@@ -1,7 +1,7 @@
 """What light alone costs a model: the probed photos, re-exposed and tinted as a whole."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -11,13 +11,12 @@ import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
-from trustskin_core.compute import cached, lazy
 from trustskin_core.errors import counted
-from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Plot, Verdict
 from trustskin_core.output.style import CHANCE_COLOUR, figure, named_axis
-from trustskin_core.output.table import Cell, Table
-from trustskin_core.questions.explanations.readings import Means, Readings, mean_bars, mean_cell
+from trustskin_core.output.table import Table
+from trustskin_core.questions.explanations.readings import Readings, mean_bars, mean_cell
 from trustskin_core.stats.means import IntervalRule, Mean, of_rate, of_rate_difference
 from trustskin_core.study.experiments import LIGHTS
 from trustskin_core.tone.colour import Colours, linear_to_srgb, srgb_to_linear
@@ -44,34 +43,22 @@ class Dimming:
     lightness: tuple[float, float, float]
     cost: Mean
     observed_gap: float
+    sentence: str = ""
 
     @property
     def costly(self) -> bool:
         return self.cost.ci is not None and self.cost.ci[0] > 0
 
-    @property
-    def sentence(self) -> str:
-        assert self.cost.ci and self.cost.value is not None
-        (low, high), gap = self.cost.ci, self.observed_gap
-        before, after, wanted = self.lightness
-        verb, sign = ("gains", -100) if self.cost.value < 0 else ("costs", 100)
-        ends = sorted([sign * low, sign * high])
-        dimmed = (
-            f"Dimming {counted(self.cost.n, f'{self.lighter} photo')} by {self.stops:g} EV takes "
-            f"their skin from L* {before:.0f} to {after:.0f}, where {self.darker} is at "
-            f"{wanted:.0f}, and {verb} {sign * self.cost.value:.1f} points of accuracy "
-            f"({ends[0]:.1f} to {ends[1]:.1f})."
-        )
-        observed = f"The observed gap between them is {100 * abs(gap):.1f} points"
-        if gap <= 0:
-            return f"{dimmed} {observed}" + f", in favour of {self.darker}" * bool(gap) + "."
-        if high < gap:
-            so = "exposure alone makes " + ("a smaller one" if self.costly else "none so large")
-        elif self.costly:
-            so = "light alone could make one of that size"
-        else:
-            so = "these photos are too few to say whether light alone could make it"
-        return f"{dimmed} {observed}: {so}."
+
+@dataclass(frozen=True)
+class LightEffects:
+    """`lights` has, for each of `LIGHTS`, its settings, its `flips` and its `accuracy_change`."""
+
+    faces: int
+    lights: list[dict[str, Any]]
+    dimming: Dimming | None
+    grouping: str = not_in_json()
+    intervals_note: str = not_in_json()
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,11 +86,15 @@ class LightProbe:
         """Every light has the same faces."""
         return next(iter(self.readings.values()))
 
-    @lazy
-    def overall(self) -> dict[str, Means]:
-        return {name: each.overall["all"] for name, each in self.readings.items()}
+    def effects(self, method: MethodAudit) -> LightEffects:
+        lights = [
+            LIGHTS[name]._asdict() | each.overall["all"] for name, each in self.readings.items()
+        ]
+        sample = self.sample
+        return LightEffects(
+            len(sample), lights, self.dimming(method), method.title, sample.intervals_note
+        )
 
-    @cached(2)
     def dimming(self, method: MethodAudit) -> Dimming | None:
         """Between the first and last groups that have faces. None if too few were probed."""
         present = [name for name in method.grouping.compared if method.by_group[name].n]
@@ -114,7 +105,7 @@ class LightProbe:
         probed = self.sample.faces[codes[self.sample.faces] == lighter]
         if not len(probed):
             return None
-        # What the model saw, whatever tone made the groups.
+        # The model saw the photos' own colours, whichever source of tone made the groups.
         seen, rows = cohort.study.as_photographed.colours, cohort.rows[cohort.audited]
         skin, wanted = seen[rows[probed]], float(seen.lightness[rows[codes == darker]].mean())
         after = {
@@ -125,7 +116,7 @@ class LightProbe:
         if change.ci is None or change.value is None:
             return None
         accuracies = [float(method.by_group[present[end]].accuracy) for end in (0, -1)]
-        return Dimming(
+        found = Dimming(
             present[0],
             present[-1],
             -LIGHTS[name].exposure_ev,
@@ -133,38 +124,32 @@ class LightProbe:
             Mean(0 - change.value, (0 - change.ci[1], 0 - change.ci[0]), change.n),
             accuracies[0] - accuracies[1],
         )
+        return replace(found, sentence=_dimming_sentence(found))
 
-    def items(self, method: MethodAudit) -> Iterator[Item]:
-        if found := self.dimming(method):
-            title = f"What light alone costs, by {method.title}"
-            yield Verdict("light-verdict", [found.sentence], title=title, asides=[_LIMITS])
-        yield Plot("probe-light", partial(_bars, self), owner=self)
-        rows: list[list[Cell]] = [
-            [
-                LIGHTS[name].name,
-                mean_cell(each["flips"]),
-                mean_cell(each["accuracy_change"], signed=True),
-            ]
-            for name, each in self.overall.items()
-        ]
-        yield Table(
-            "probe-light",
-            "The whole photo under another light",
-            ["Light", "Share that flip", "Change in accuracy"],
-            rows,
-            f"1 EV doubles the light. 4000 K is warm and 10000 K cool. "
-            f"{self.sample.intervals_note}",
-        )
 
-    def to_dict(self, method: MethodAudit) -> dict[str, Any]:
-        found = self.dimming(method)
-        return {
-            "faces": len(self.sample),
-            "lights": [
-                LIGHTS[name]._asdict() | plain_values(each) for name, each in self.overall.items()
-            ],
-            "dimming": found and plain_values(found) | {"sentence": found.sentence},
-        }
+def _dimming_sentence(found: Dimming) -> str:
+    cost, gap = found.cost, found.observed_gap
+    assert cost.ci and cost.value is not None
+    low, high = cost.ci
+    before, after, wanted = found.lightness
+    verb, sign = ("gains", -100) if cost.value < 0 else ("costs", 100)
+    ends = sorted([sign * low, sign * high])
+    said = (
+        f"Dimming {counted(cost.n, f'{found.lighter} photo')} by {found.stops:g} EV takes "
+        f"their skin from L* {before:.0f} to {after:.0f}, where {found.darker} is at "
+        f"{wanted:.0f}, and {verb} {sign * cost.value:.1f} points of accuracy "
+        f"({ends[0]:.1f} to {ends[1]:.1f}). "
+        f"The observed gap between them is {100 * abs(gap):.1f} points"
+    )
+    if gap <= 0:
+        return f"{said}, in favour of {found.darker}." if gap else f"{said}."
+    if high < gap and found.costly:
+        return f"{said}. Dimming the photos produces a smaller gap."
+    if high < gap:
+        return f"{said}. Dimming the photos does not produce a gap this large."
+    if found.costly:
+        return f"{said}. Light alone could produce a gap this large."
+    return f"{said}. These photos are too few to say whether light alone could produce it."
 
 
 def _lightness(skin: Colours, light: Light) -> float:
@@ -172,12 +157,29 @@ def _lightness(skin: Colours, light: Light) -> float:
     return float(Colours.from_rgb(relit).lightness.mean())
 
 
-def _bars(found: LightProbe) -> go.Figure:
-    changes = [each["accuracy_change"] for each in found.overall.values()]
+def light_items(found: LightEffects) -> Iterator[Item]:
+    if found.dimming:
+        title = f"What light alone costs, by {found.grouping}"
+        yield Verdict("light-verdict", [found.dimming.sentence], title=title, asides=[_LIMITS])
+    yield Plot("probe-light", partial(_bars, found))
+    yield Table(
+        "probe-light",
+        "The whole photo under another light",
+        ["Light", "Share that flip", "Change in accuracy"],
+        [
+            [light.name, mean_cell(each["flips"]), mean_cell(each["accuracy_change"], signed=True)]
+            for light, each in zip(LIGHTS.values(), found.lights, strict=True)
+        ],
+        f"1 EV doubles the light. 4000 K is warm and 10000 K cool. {found.intervals_note}",
+    )
+
+
+def _bars(found: LightEffects) -> go.Figure:
+    changes = [each["accuracy_change"] for each in found.lights]
     return figure(
         mean_bars("Change in accuracy", changes, 0, 1, CHANCE_COLOUR),
         "Accuracy under another light",
-        f"{counted(len(found.sample), 'face')}, with 95% intervals",
+        f"{counted(found.faces, 'face')}, with 95% intervals",
         360,
         xaxis=named_axis([each.name for each in LIGHTS.values()], range=[-0.5, len(LIGHTS) - 0.5]),
         yaxis={"title": "Change in accuracy", "tickformat": "+.0%"},

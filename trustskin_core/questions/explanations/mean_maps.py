@@ -4,12 +4,10 @@ import io
 from base64 import b64encode
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import plotly.graph_objects as go
-from PIL import Image, ImageDraw
-from plotly.colors import hex_to_rgb, sequential
 
 from trustskin_core.cohorts.audit import MethodAudit
 from trustskin_core.output.style import figure, literal, words
@@ -19,10 +17,12 @@ from trustskin_core.questions.explanations.sample import spread_over_tones, tone
 from trustskin_core.stats.means import summed
 from trustskin_core.study.maps import Map, Maps
 
+if TYPE_CHECKING:
+    from PIL import Image
+
 MOST_FACES = 4000
 SIDE = 32
 _PICTURE, _TILE, _ROW = 144, 0.94, 1.18
-_HEAT = np.array([hex_to_rgb(stop) for stop in sequential.Viridis])
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +34,17 @@ class MeanMap:
 
 
 @dataclass(frozen=True, eq=False)
+class MeanMaps:
+    """Each group's mean maps by outcome. They rest on `sampled` of the `total` maps."""
+
+    groups: dict[str, dict[str, MeanMap]]
+    sampled: int
+    total: int
+
+
+@dataclass(frozen=True, eq=False)
 class MapSample:
-    """`weights` undo the sample's favour for rare tones. `weighted` are the maps times those."""
+    """Rare tones are oversampled, and `weights` correct for it. `weighted` is maps × weights."""
 
     faces: np.ndarray
     wrong: np.ndarray
@@ -53,7 +62,7 @@ class MapSample:
         return cls(faces, (cohort.true != cohort.predicted)[faces], weights, weighted)
 
     def by_group(self, method: MethodAudit) -> dict[str, dict[str, MeanMap]]:
-        """Each group's, for `all` and for each outcome."""
+        """Each group's mean map, for `all` predictions and for each outcome."""
         names = method.grouping.names
         cells, count = 2 * method.audited_codes[self.faces].astype(int) + self.wrong, 2 * len(names)
         sums = summed(self.weighted, cells, count)
@@ -76,6 +85,8 @@ class MapSample:
 
 def _aligned(heat: Map) -> np.ndarray:
     """Scaled to a mean of 1, so that every face counts alike. What the model never saw is 0."""
+    from PIL import Image
+
     assert heat.placing is not None
     rows, columns = heat.values.shape
     grid = Image.fromarray((heat.values / heat.values.mean()).astype(np.float32))
@@ -88,9 +99,9 @@ def _aligned(heat: Map) -> np.ndarray:
     return np.asarray(moved.reduce(fine))
 
 
-def mean_maps(sample: MapSample, total: int, method: MethodAudit) -> go.Figure:
-    """Groups across, correct above wrong, on one scale. The sample is of `total` maps."""
-    groups = sample.by_group(method)
+def mean_maps_plot(found: MeanMaps, grouping: str) -> go.Figure:
+    """The groups go across, with correct predictions above wrong ones, all on one scale."""
+    groups, n, total = found.groups, found.sampled, found.total
     drawn = [
         each.values
         for by_outcome in groups.values()
@@ -113,11 +124,10 @@ def mean_maps(sample: MapSample, total: int, method: MethodAudit) -> go.Figure:
                     {"source": _on_face(mean.values / top), "x": x, "y": y, "xref": "x"}
                     | {"sizex": _TILE, "sizey": _TILE, "yref": "y"}
                 )
-    n = len(sample.faces)
     sampled = f"A sample of {n:,} of {total:,} maps. " if n < total else ""
     return figure(
         [],
-        f"Mean map on an aligned face, by {method.title} group",
+        f"Mean map on an aligned face, by {grouping} group",
         f"{sampled}Purple is 0, yellow {top:.1f} times an even map or more",
         440,
         images=images,
@@ -128,10 +138,14 @@ def mean_maps(sample: MapSample, total: int, method: MethodAudit) -> go.Figure:
 
 
 def _on_face(levels: np.ndarray) -> str:
+    from PIL import Image
+    from plotly.colors import hex_to_rgb, sequential
+
+    scale = np.array([hex_to_rgb(stop) for stop in sequential.Viridis])
     grid = Image.fromarray(levels.astype(np.float32))
     smooth = np.asarray(grid.resize((_PICTURE, _PICTURE), Image.Resampling.BICUBIC))
-    stops = np.linspace(0, 1, len(_HEAT))
-    heat = np.dstack([np.interp(smooth, stops, channel) for channel in _HEAT.T])
+    stops = np.linspace(0, 1, len(scale))
+    heat = np.dstack([np.interp(smooth, stops, channel) for channel in scale.T])
     picture = Image.fromarray(heat.astype(np.uint8))
     picture.paste("white", mask=_drawing())
     jpeg = io.BytesIO()
@@ -140,7 +154,9 @@ def _on_face(levels: np.ndarray) -> str:
 
 
 @cache
-def _drawing() -> Image.Image:
+def _drawing() -> "Image.Image":
+    from PIL import Image, ImageDraw
+
     large = Image.new("L", (4 * _PICTURE, 4 * _PICTURE))
     for outline in aligned_face.OUTLINES.values():
         points = np.vstack([outline, outline[:1]]) * large.width

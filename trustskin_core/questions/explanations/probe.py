@@ -1,7 +1,7 @@
-"""The probe's result: how often a prediction flips when only the skin's colour changes."""
+"""How often does a prediction flip when only the skin's colour changes?"""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -12,15 +12,30 @@ import plotly.graph_objects as go
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.evidence import THIN_GROUP
-from trustskin_core.compute import lazy
+from trustskin_core.cohorts.subjects import Headcount
+from trustskin_core.compute import cached, lazy
 from trustskin_core.errors import counted
-from trustskin_core.output.json_values import plain_values
-from trustskin_core.output.sections import Item, Missing, Plot, Verdict, View
+from trustskin_core.output.json_values import not_in_json, plain_values
+from trustskin_core.output.sections import Caveat, Item, Missing, Plot, Verdict, View, warning_if
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.style import CHANCE_COLOUR, WITH_LEGEND, figure, named_axis
 from trustskin_core.output.table import Cell, Table
-from trustskin_core.questions.explanations.light_probe import LightProbe
-from trustskin_core.questions.explanations.readings import Means, Readings, mean_bars, mean_cell
+from trustskin_core.questions.explanations.light_probe import (
+    Dimming,
+    LightEffects,
+    LightProbe,
+    light_items,
+)
+from trustskin_core.questions.explanations.readings import (
+    Means,
+    Readings,
+    Titles,
+    mean_bars,
+    mean_cell,
+    titles_of,
+)
+from trustskin_core.questions.explanations.stored_maps import not_run_yet
+from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.means import IntervalRule, of_rate, of_rate_difference
 from trustskin_core.study.experiments import (
@@ -46,6 +61,34 @@ _UNSTEADY = 0.05
 _WEAK_CONTROL = 0.8
 
 ByDirection = dict[str, Means]
+
+
+@dataclass(frozen=True)
+class Flips:
+    """The probe's figures. `flips` lists each direction's changes of class, commonest first."""
+
+    faces: int
+    subjects: Headcount
+    flagged: list[str]
+    verdict: str
+    caveats: list[str]
+    sizes: dict[str, float]
+    light: LightEffects | None
+    overall: ByDirection
+    by_emotion: dict[str, ByDirection]
+    methods: dict[str, dict[str, ByDirection]]
+    flips: dict[str, list[dict[str, Any]]]
+    titles: dict[str, Titles] = not_in_json()
+    intervals_note: str = not_in_json()
+
+
+@dataclass(frozen=True)
+class ProbeNote:
+    """What the probe adds to any verdict. It is empty if no face was probed."""
+
+    verdict: str = ""
+    flagged: bool = False
+    dimming: Dimming | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,7 +169,7 @@ class Probe(Shown):
             found[direction] = sorted(map(tuple, tally.tolist()), key=lambda at: (-at[2], at))
         return found
 
-    @lazy
+    @property
     def sizes(self) -> dict[str, float]:
         """Each edit's mean size, in ΔE over the skin's area."""
         return {edit: float(self.stored[f"{edit}_size"].astype(float).mean()) for edit in EDITS}
@@ -178,38 +221,49 @@ class Probe(Shown):
             for way in DIRECTIONS
             if sizes[f"{way}_control"] < _WEAK_CONTROL * sizes[f"{way}_skin"]
         ]
-        said = {
-            "The crop leaves too little room outside the skin for a control of full size, which "
-            f"can overstate the excess: {', '.join(weak)}.": weak,
-            "With so few people, the intervals do not rule out a rare person whose predictions "
-            "flip often.": self._few_people and len(self.faces) >= THIN_GROUP,
-        }
-        found = [sentence for sentence, applies in said.items() if applies]
+        found = []
+        if weak:
+            found.append(
+                "The crop leaves too little room outside the skin for a control of full size, "
+                f"which can overstate the excess: {', '.join(weak)}."
+            )
+        if self._few_people and len(self.faces) >= THIN_GROUP:
+            found.append(
+                "With so few people, the intervals do not rule out a rare person whose "
+                "predictions flip often."
+            )
         return [*found, *filter(None, [self.sample.independence])]
 
     @property
     def _few_people(self) -> bool:
-        """Even if each face with no subject shows another."""
+        """Whether they are few even if each face with no subject shows a different person."""
         count = self.sample.headcount
         return count.people + count.without_subject < THIN_GROUP
 
-    def items(self, result: CohortAudit, view: View) -> Iterator[Item]:
-        yield Verdict(
-            "probe-verdict",
-            [" ".join([self.verdict, *self.caveats])],
-            asides=[
-                "Each face is shown to the model again with only its skin recoloured. A flip shows "
-                "that the model is sensitive to skin colour, not that this costs one group more."
-            ],
+    def result(self, audit: CohortAudit, methods: Iterable[str]) -> Flips:
+        """By the groups of these methods of an audit of the same cohort."""
+        audited = {name: audit.methods[name] for name in methods}
+        return Flips(
+            faces=len(self.faces),
+            subjects=self.sample.headcount,
+            flagged=self.flagged,
+            verdict=self.verdict,
+            caveats=self.caveats,
+            sizes=self.sizes,
+            light=self.light.effects(audit.methods["hl"]) if len(self.light.sample) else None,
+            overall=self.overall,
+            by_emotion=self.by_emotion,
+            methods={name: self.by_group(each) for name, each in audited.items()},
+            flips={
+                way: [dict(zip(("from", "to", "n"), each, strict=True)) for each in flips]
+                for way, flips in self.flips.items()
+            },
+            titles={name: titles_of(each) for name, each in audited.items()},
+            intervals_note=self.sample.intervals_note,
         )
-        yield Plot("probe", partial(flip_bars, self), owner=self)
-        yield probe_table(self)
-        if len(self.light.sample):
-            yield from self.light.items(result.methods["hl"])
-        else:
-            yield Missing("Probe again to see what light alone costs the model.").made_by("probe")
-        yield from (flips_by_group(self, result.methods[name]) for name in result.shown(view))
-        yield flips_by_emotion(self)
+
+    def items(self, audit: CohortAudit, view: View) -> Iterator[Item]:
+        return _describe(self.result(audit, audit.shown(view)), view)
 
     def _items(self) -> Iterable[Item]:
         return self.items(CohortAudit.of(self.cohort, Rules()), View())
@@ -217,29 +271,79 @@ class Probe(Shown):
     def to_dict(self, result: CohortAudit | None = None) -> dict[str, Any]:
         """By the groups of `result`, or else under the paper's rules."""
         result = result or CohortAudit.of(self.cohort, Rules())
-        if result.cohort is not self.cohort:
-            return self.of(result.cohort).to_dict(result)
-        return result.header | {
-            "faces": len(self.faces),
-            "subjects": asdict(self.sample.headcount),
-            "flagged": self.flagged,
-            "verdict": self.verdict,
-            "caveats": self.caveats,
-            "sizes": self.sizes,
-            "light": self.light.to_dict(result.methods["hl"]) if len(self.light.sample) else None,
-            "overall": plain_values(self.overall),
-            "by_emotion": plain_values(self.by_emotion),
-            "methods": plain_values(
-                {name: self.by_group(each) for name, each in result.methods.items()}
-            ),
-            "flips": {
-                way: [dict(zip(("from", "to", "n"), each, strict=True)) for each in flips]
-                for way, flips in self.flips.items()
-            },
-        }
+        probe = self if result.cohort is self.cohort else self.of(result.cohort)
+        return result.header | plain_values(probe.result(result, result.methods))
 
 
-def flip_bars(found: Probe) -> go.Figure:
+@cached()
+def _probe_of(cohort: Cohort) -> Probe:
+    return Probe.of(cohort)
+
+
+def _choose(audit: CohortAudit, view: View) -> dict[str, list[str]]:
+    return {"methods": audit.shown(view) if len(_probe_of(audit.cohort).faces) else []}
+
+
+def _compute(audit: CohortAudit, methods: Sequence[str]) -> Flips | Missing:
+    probe = _probe_of(audit.cohort)
+    if len(probe.faces):
+        return probe.result(audit, methods)
+    question = "what a change of skin colour alone, or of light alone, does to predictions"
+    return not_run_yet(audit.cohort, question, "probe")
+
+
+def _compute_note(audit: CohortAudit) -> ProbeNote:
+    if not audit.overall.n:
+        return ProbeNote()
+    note = _note(audit.cohort)
+    if not note.verdict or audit.rules == Rules(tone=audit.rules.tone):
+        return note
+    # The dimming is between two groups, so it follows the rules.
+    return replace(note, dimming=_probe_of(audit.cohort).light.dimming(audit.methods["hl"]))
+
+
+@cached(slow=True, meanwhile=lambda cohort: ProbeNote(), stored=True)
+def _note(cohort: Cohort) -> ProbeNote:
+    """Its dimming is between the groups of the paper's rules."""
+    probe = _probe_of(cohort)
+    if not len(probe.faces):
+        return ProbeNote()
+    method = CohortAudit.of(cohort, Rules(tone=cohort.tone)).methods["hl"]
+    return ProbeNote(probe.verdict, bool(probe.flagged), probe.light.dimming(method))
+
+
+def _describe(found: Flips | Missing, view: View) -> Iterator[Item]:
+    if isinstance(found, Missing):
+        yield found
+        return
+    yield Verdict(
+        "probe-verdict",
+        [" ".join([found.verdict, *found.caveats])],
+        asides=[
+            "Each face is shown to the model again with only its skin recoloured. A flip shows "
+            "that the model is sensitive to skin colour, not that this costs one group more."
+        ],
+    )
+    yield Plot("probe", partial(_flip_bars, found))
+    yield _overall_table(found)
+    if found.light:
+        yield from light_items(found.light)
+    else:
+        yield Missing("Probe again to see what light alone costs the model.").made_by("probe")
+    for name, titles in found.titles.items():
+        by = f"{titles.marked} group"
+        yield _flips(f"probe-{titles.plain}", by, "Group", found.methods[name])
+    yield _flips("probe-emotions", "the emotion first predicted", "Emotion", found.by_emotion)
+
+
+def _describe_note(note: ProbeNote, view: View) -> Iterator[Caveat]:
+    if note.verdict:
+        yield warning_if(note.flagged, f"The probe: {note.verdict}")
+    if note.dimming:
+        yield warning_if(note.dimming.costly, f"The probe of light: {note.dimming.sentence}")
+
+
+def _flip_bars(found: Flips) -> go.Figure:
     traces = []
     for place, (name, key, colour) in enumerate(
         (
@@ -251,7 +355,7 @@ def flip_bars(found: Probe) -> go.Figure:
     return figure(
         traces,
         "Predictions that flip",
-        f"{counted(len(found.faces), 'face')}, with 95% intervals",
+        f"{counted(found.faces, 'face')}, with 95% intervals",
         360,
         barmode="overlay",
         xaxis=named_axis([way.capitalize() for way in DIRECTIONS], range=[-0.5, 3.5]),
@@ -260,7 +364,7 @@ def flip_bars(found: Probe) -> go.Figure:
     )
 
 
-def probe_table(found: Probe) -> Table:
+def _overall_table(found: Flips) -> Table:
     rows: list[list[Cell]] = []
     for way, means in found.overall.items():
         flips = found.flips[way]
@@ -271,7 +375,7 @@ def probe_table(found: Probe) -> Table:
                 mean_cell(means["control"]),
                 mean_cell(means["excess"], signed=True),
                 mean_cell(means["accuracy_change"], signed=True),
-                "{} to {} ({:,})".format(*flips[0]) if flips else None,
+                "{from} to {to} ({n:,})".format(**flips[0]) if flips else None,
                 "{:.1f}, {:.1f}".format(
                     *(found.sizes[f"{way}_{at}"] for at in ("skin", "control"))
                 ),
@@ -279,25 +383,16 @@ def probe_table(found: Probe) -> Table:
         )
     return Table(
         "probe",
-        f"Share of {len(found.faces):,} predictions that flip",
+        f"Share of {found.faces:,} predictions that flip",
         [
             *("Direction", "Skin edit", "Control", "Excess", "Change in accuracy"),
             *("Commonest flip", "ΔE: skin, control"),
         ],
         rows,
         f"The skin is moved by {LIGHTNESS_STEP} L* or {HUE_STEP}° of hue, and the control is a "
-        f"change of that size outside the skin. {found.sample.intervals_note} Those of the excess "
+        f"change of that size outside the skin. {found.intervals_note} Those of the excess "
         "hold for all directions together.",
     )
-
-
-def flips_by_emotion(found: Probe) -> Table:
-    return _flips("probe-emotions", "the emotion first predicted", "Emotion", found.by_emotion)
-
-
-def flips_by_group(found: Probe, method: MethodAudit) -> Table:
-    name = f"probe-{method.grouping.title}"
-    return _flips(name, f"{method.title} group", "Group", found.by_group(method))
 
 
 def _flips(name: str, by: str, corner: str, found: Mapping[str, ByDirection]) -> Table:
@@ -311,3 +406,7 @@ def _flips(name: str, by: str, corner: str, found: Mapping[str, ByDirection]) ->
             for edit in ("skin", "control")
         ],
     )
+
+
+probe_section = Question(_compute, _describe, _choose)
+probe_caveats = Question(_compute_note, _describe_note)

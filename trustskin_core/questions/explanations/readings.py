@@ -1,6 +1,6 @@
 """Numbers for each face, and their means by group and by correct or wrong."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,24 @@ ByOutcome = dict[str, Means]
 EVERYONE = "Everyone"
 
 
+@dataclass(frozen=True)
+class Titles:
+    """A grouping's title, the same with marks such as "(exploratory)", and all its groups."""
+
+    plain: str
+    marked: str
+    groups: tuple[str, ...]
+
+
+def titles_of(method: MethodAudit) -> Titles:
+    return Titles(method.grouping.title, method.title, method.grouping.names)
+
+
+def main_method(methods: Collection[str]) -> str:
+    """The method whose groups are plotted. Every method has a table."""
+    return "hl" if "hl" in methods else next(iter(methods))
+
+
 @dataclass(frozen=True, eq=False)
 class Readings:
     """`values` [face, column] belong to `faces`, which are positions among the audited faces."""
@@ -35,7 +53,7 @@ class Readings:
     def __len__(self) -> int:
         return len(self.faces)
 
-    @lazy
+    @property
     def wrong(self) -> np.ndarray:
         return (self.cohort.true != self.cohort.predicted)[self.faces].astype(np.int32)
 
@@ -65,7 +83,7 @@ class Readings:
             )
         return f"The 95% intervals rest on {self.size}, and {how}."
 
-    @lazy
+    @property
     def _people(self) -> np.ndarray | None:
         return None if self.cohort.people is None else self.cohort.people[self.faces]
 

@@ -1,33 +1,73 @@
-"""A comparison of strategies under some rules, and what may be concluded from it."""
+"""Does any way of balancing the training narrow the gap, and at what cost in accuracy?"""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.evidence import THIN_GROUP
-from trustskin_core.compute import lazy, remember
-from trustskin_core.errors import counted, unknown
-from trustskin_core.output.json_values import header
-from trustskin_core.output.sections import Caveat, Item, Level, Plot, Verdict, View
+from trustskin_core.cohorts.subjects import Headcount
+from trustskin_core.compute import cached, lazy
+from trustskin_core.errors import InputError, counted, unknown
+from trustskin_core.output.json_values import header, not_in_json, plain_values
+from trustskin_core.output.sections import Caveat, Item, Level, Missing, Plot, Verdict, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.table import Estimate, Table
 from trustskin_core.questions.mitigation.plots import change_plot, trade_off_plot
-from trustskin_core.questions.mitigation.stored_runs import StoredRuns
+from trustskin_core.questions.mitigation.stored_runs import ALL_CHANGED, StoredRuns
 from trustskin_core.questions.mitigation.strategies import Outcome, Result, Strategy, strategies_by
+from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import DRAWS, Draws
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS
-from trustskin_core.study.mitigation import BASELINE, STRATEGIES
+from trustskin_core.study.mitigation import BASELINE, STRATEGIES, MitigationStore
+from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import METHOD_TITLES, Grouping, assign_groups
 from trustskin_core.tone.rules import Rules
 
+SMALL = {"backbone": "mobilenet-0.25"}
 _EVERYONE = "Everyone"
+_HOW = "Making one trains a small model in each way several times, which takes some minutes."
+
+
+@dataclass(frozen=True)
+class GroupedOutcomes:
+    """Every strategy's outcome under one grouping. There are no `verdicts` until the intervals."""
+
+    title: str = not_in_json()
+    exploratory: bool
+    sizes: dict[str, int]
+    subjects: dict[str, Headcount]
+    strategies: dict[str, Outcome]
+    verdicts: dict[str, list[str]]
+    caveats: list[str]
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """How the models were trained, the `n` faces that tested them, and the results by method."""
+
+    recipe: dict[str, Any]
+    trained_on: dict[str, int]
+    seeds: tuple[int, ...]
+    n: int
+    subjects: Headcount
+    methods: dict[str, GroupedOutcomes]
+
+
+@dataclass(frozen=True)
+class MitigationNote:
+    """The answer for the F1 gap under the paper's rules. It is empty without a comparison."""
+
+    answer: str = ""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Mitigation(Shown):
+    """The stored runs, with their test faces grouped by these rules."""
+
     runs: StoredRuns
     rules: Rules
     seed: int = 0
@@ -41,23 +81,23 @@ class Mitigation(Shown):
         exploratory = method in self.rules.exploratory_methods()
         return self.groupings[method].title + (" (exploratory)" if exploratory else "")
 
-    def outcomes(self, method: str, *, intervals: bool = True) -> dict[str, Outcome]:
+    def outcomes(self, method: str) -> dict[str, Outcome]:
         """By strategy. The intervals can take seconds."""
-        return {
-            name: self.outcome(method, name, intervals=intervals) for name in self.runs.predicted
-        }
+        return {name: self.outcome(method, name) for name in self.runs.predicted}
 
-    def outcome(self, method: str, strategy: str, *, intervals: bool = True) -> Outcome:
+    def outcome(self, method: str, strategy: str) -> Outcome:
         if method not in self.groupings:
             raise unknown("method", method, self.groupings)
-        overall, grouped = (
-            each[strategy].results if intervals else each[strategy].quick
-            for each in (self._overall, self._strategies[method])
-        )
-        groups = {name: grouped.accuracy[name] for name in self.groupings[method].compared}
-        ends = self._strategies[method][strategy].ends
+        own = self._strategies(method)[strategy]
+        overall = _ungrouped(self.runs, Draws(self.seed, self.draws))[strategy].results()
+        grouped = own.results()
         return Outcome(
-            STRATEGIES[strategy], overall.accuracy[_EVERYONE], groups, grouped.gaps, ends
+            STRATEGIES[strategy],
+            overall.accuracy[_EVERYONE],
+            {name: grouped.accuracy[name] for name in self.groupings[method].compared},
+            grouped.gaps,
+            own.ends,
+            overall.provisional or grouped.provisional,
         )
 
     def verdicts(self, method: str, gap: str) -> list[str]:
@@ -111,23 +151,6 @@ class Mitigation(Shown):
             )
         return sentences
 
-    @property
-    def description(self) -> str:
-        runs, recipe = self.runs, self.runs.experiment.recipe
-        how = f"fine-tuned for {counted(recipe['epochs'], 'epoch')}"
-        how = how if recipe["epochs"] else "frozen, and a head was trained"
-        sizes = runs.experiment.trained_on
-        groups = ", ".join(f"{name} {n:,}" for name, n in sizes.items() if n)
-        method = METHOD_TITLES.get(recipe["groups"], recipe["groups"])
-        rules = " ".join(recipe["rules"]) or "the paper's rules"
-        return (
-            f"The backbone {recipe['backbone']} was {how} "
-            f"on {counted(sum(sizes.values()), 'face')} ({groups}), balanced by class and "
-            f"{method} group under {rules}. Each strategy ran with "
-            f"{counted(len(runs.seeds), 'seed')} and was tested on the same "
-            f"{counted(len(runs.true), 'face')}{runs.headcount().of_people}, which no run had seen."
-        )
-
     def caveats(self, method: str) -> list[str]:
         runs, grouping, notes = self.runs, self.groupings[method], []
         if len(runs.seeds) < len(runs.experiment.seeds):
@@ -159,76 +182,98 @@ class Mitigation(Shown):
         trained = self.runs.experiment.recipe["groups"]
         return trained if trained in self.groupings else "hl"
 
-    def items(self, view: View) -> Iterator[Item]:
-        titles = {name: each.title for name, each in self.groupings.items()}
-        method = view.one("method", "Group by", titles, self.trained_groups)
-        gap = view.one("gap", "Gap", GAP_TITLES, "f1")
-        # One job for each strategy, so that the next move of a slider need not wait for them all.
-        jobs = {
-            f"{method} {name}": partial(self.outcome, method, name) for name in self.runs.predicted
-        }
-        ready = all([view.ready(self, name, work) for name, work in jobs.items()])
-        answer, *reasons = self.verdicts(method, gap) if ready else ["Working out the intervals…"]
-        outcomes = self.outcomes(method, intervals=ready)
-        yield Verdict("verdict", [answer], asides=[self.description])
-        yield from (Caveat(Level.NOTE, text) for text in self.caveats(method))
-        yield Plot(
-            "mitigation-trade-off", partial(trade_off_plot, outcomes, gap, self.title(method))
+    def result(self, methods: Iterable[str]) -> Outcomes:
+        runs, experiment = self.runs, self.runs.experiment
+        return Outcomes(
+            experiment.recipe,
+            experiment.trained_on,
+            runs.seeds,
+            len(runs.true),
+            runs.headcount(),
+            {method: self._grouped(method) for method in methods},
         )
-        yield Plot("mitigation-change", partial(change_plot, outcomes, gap))
-        yield _gap_table(self, method, gap, intervals=ready)
-        yield _group_table(self, method, intervals=ready)
-        if reasons:
-            yield Verdict("reasons", reasons)
+
+    def chosen_method(self, view: View) -> str:
+        titles = {name: each.title for name, each in self.groupings.items()}
+        return view.one("method", "Group by", titles, self.trained_groups)
+
+    def items(self, view: View) -> Iterator[Item]:
+        return _describe(self.result([self.chosen_method(view)]), view)
 
     def _items(self) -> Iterable[Item]:
         return self.items(View())
 
     def to_dict(self) -> dict[str, Any]:
         """What `trustskin mitigate --json` prints."""
-        experiment = self.runs.experiment
-        return header(self.rules, seed=self.seed) | {
-            "recipe": experiment.recipe,
-            "trained_on": experiment.trained_on,
-            "seeds": list(self.runs.seeds),
-            "n": len(self.runs.true),
-            "subjects": asdict(self.runs.headcount()),
-            "methods": {
-                method: {
-                    "exploratory": method in self.rules.exploratory_methods(),
-                    "sizes": grouping.sizes,
-                    "subjects": {
-                        name: asdict(self.runs.headcount(grouping.members(name)))
-                        for name in grouping.names
-                    },
-                    "strategies": {
-                        name: asdict(each) for name, each in self.outcomes(method).items()
-                    },
-                    "verdicts": {
-                        gap: self.verdicts(method, gap)
-                        for gap in self.outcome(method, BASELINE).gaps
-                    },
-                    "caveats": self.caveats(method),
-                }
-                for method, grouping in self.groupings.items()
-            },
-        }
+        return header(self.rules, seed=self.seed) | plain_values(self.result(self.groupings))
 
-    @lazy
-    def _strategies(self) -> dict[str, dict[str, Strategy]]:
-        return {
-            method: strategies_by(self.runs, grouping, Draws(self.seed, self.draws).of(method))
-            for method, grouping in self.groupings.items()
-        }
-
-    @lazy
-    def _overall(self) -> dict[str, Strategy]:
-        everyone = Grouping(_EVERYONE, (_EVERYONE,), np.zeros(len(self.runs.true), dtype=np.int16))
-        draws = Draws(self.seed, self.draws)
-        # No rule changes these, so they outlast a slider's move.
-        return remember(
-            self.runs, "overall", draws, lambda: strategies_by(self.runs, everyone, draws)
+    def _grouped(self, method: str) -> GroupedOutcomes:
+        outcomes, grouping = self.outcomes(method), self.groupings[method]
+        provisional = any(each.provisional for each in outcomes.values())
+        return GroupedOutcomes(
+            self.title(method),
+            method in self.rules.exploratory_methods(),
+            grouping.sizes,
+            {name: self.runs.headcount(grouping.members(name)) for name in grouping.names},
+            outcomes,
+            {} if provisional else {gap: self.verdicts(method, gap) for gap in GAP_TITLES},
+            self.caveats(method),
         )
+
+    @cached(16)
+    def _strategies(self, method: str) -> dict[str, Strategy]:
+        draws = Draws(self.seed, self.draws).of(method)
+        return strategies_by(self.runs, self.groupings[method], draws)
+
+
+@cached()
+def _ungrouped(runs: StoredRuns, draws: Draws) -> dict[str, Strategy]:
+    """No rule changes the overall accuracy, so it is not computed again when a slider moves."""
+    everyone = Grouping(_EVERYONE, (_EVERYONE,), np.zeros(len(runs.true), dtype=np.int16))
+    return strategies_by(runs, everyone, draws)
+
+
+@cached(8)
+def _mitigation(study: Study, rules: Rules, seed: int) -> Mitigation | Missing:
+    runs = _stored_runs(study)
+    return runs if isinstance(runs, Missing) else Mitigation(runs, rules, seed)
+
+
+@cached()
+def _stored_runs(study: Study) -> StoredRuns | Missing:
+    try:
+        return StoredRuns.read(study)
+    except InputError as absent:
+        # The page's button takes the place of the remedy.
+        return Missing(f"{absent.message.cause} {_HOW}").made_by(
+            "mitigate", **SMALL, overwrite=absent.message == ALL_CHANGED
+        )
+
+
+def _choose(audit: CohortAudit, view: View) -> dict[str, str]:
+    found = _mitigation(audit.cohort.study, audit.rules, audit.seed)
+    return {} if isinstance(found, Missing) else {"method": found.chosen_method(view)}
+
+
+def _compute(audit: CohortAudit, method: str = "hl") -> Outcomes | Missing:
+    found = _mitigation(audit.cohort.study, audit.rules, audit.seed)
+    return found if isinstance(found, Missing) else found.result([method])
+
+
+def _compute_note(audit: CohortAudit) -> MitigationNote:
+    study = audit.cohort.study.as_photographed
+    if study.folder is None or MitigationStore(study.folder.mitigation).experiment() is None:
+        return MitigationNote()
+    return _note(study, audit.seed)
+
+
+@cached(slow=True, meanwhile=lambda study, seed: MitigationNote(), stored=True)
+def _note(study: Study, seed: int) -> MitigationNote:
+    """It uses the paper's rules, so that a slider can neither tune it nor be held up by it."""
+    found = _mitigation(study, Rules(), seed)
+    if isinstance(found, Missing):
+        return MitigationNote()
+    return MitigationNote(found.verdicts(found.trained_groups, "f1")[0])
 
 
 def _shown_changes(subjects: dict[str, Result]) -> str:
@@ -248,14 +293,55 @@ def _listed(items: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def _gap_table(result: Mitigation, method: str, gap: str, *, intervals: bool = True) -> Table:
+def _describe(result: Outcomes | Missing, view: View) -> Iterator[Item]:
+    if isinstance(result, Missing):
+        yield result
+        return
+    gap = view.one("gap", "Gap", GAP_TITLES, "f1")
+    for method, found in result.methods.items():
+        answer, *reasons = found.verdicts[gap] if found.verdicts else ["Working out the intervals…"]
+        yield Verdict("verdict", [answer], asides=[_training_sentences(result)])
+        yield from (Caveat(Level.NOTE, text) for text in found.caveats)
+        trade_off = partial(trade_off_plot, found.strategies, gap, found.title)
+        yield Plot("mitigation-trade-off", trade_off)
+        yield Plot("mitigation-change", partial(change_plot, found.strategies, gap))
+        yield _gap_table(found, method, gap)
+        yield _group_table(found, method)
+        if reasons:
+            yield Verdict("reasons", reasons)
+
+
+def _describe_note(note: MitigationNote, view: View) -> Iterator[Caveat]:
+    if note.answer:
+        text = f"Among models trained to compare ways of balancing: {note.answer}"
+        yield Caveat(Level.NOTE, text)
+
+
+def _training_sentences(result: Outcomes) -> str:
+    recipe, sizes = result.recipe, result.trained_on
+    how = "frozen, and a head was trained"
+    if recipe["epochs"]:
+        how = f"fine-tuned for {counted(recipe['epochs'], 'epoch')}"
+    groups = ", ".join(f"{name} {n:,}" for name, n in sizes.items() if n)
+    method = METHOD_TITLES.get(recipe["groups"], recipe["groups"])
+    rules = " ".join(recipe["rules"]) or "the paper's rules"
+    return (
+        f"The backbone {recipe['backbone']} was {how} "
+        f"on {counted(sum(sizes.values()), 'face')} ({groups}), balanced by class and "
+        f"{method} group under {rules}. Each strategy ran with "
+        f"{counted(len(result.seeds), 'seed')} and was tested on the same "
+        f"{counted(result.n, 'face')}{result.subjects.of_people}, which no run had seen."
+    )
+
+
+def _gap_table(found: GroupedOutcomes, method: str, gap: str) -> Table:
     return Table(
         f"mitigation-{method}-{gap}",
-        f"Accuracy and the {GAP_TITLES[gap]} gap between {result.title(method)} groups",
+        f"Accuracy and the {GAP_TITLES[gap]} gap between {found.title} groups",
         ["Strategy", "Accuracy", "Change", "Gap", "Change in gap"],
         [
             [each.title, *_cells(each.accuracy), *_cells(each.gaps[gap])]
-            for each in result.outcomes(method, intervals=intervals).values()
+            for each in found.strategies.values()
         ],
         "Figures are taken over all seeds. Changes are from None, paired by face and seed. The 95% "
         "intervals allow for the test people and the seeds. Each holds on its own, so among this "
@@ -263,21 +349,20 @@ def _gap_table(result: Mitigation, method: str, gap: str, *, intervals: bool = T
     )
 
 
-def _group_table(result: Mitigation, method: str, *, intervals: bool = True) -> Table:
-    grouping = result.groupings[method]
-    named = [f"{name} ({grouping.sizes[name]:,})" for name in grouping.compared]
+def _group_table(found: GroupedOutcomes, method: str) -> Table:
+    compared = found.strategies[BASELINE].groups
+    named = [f"{name} ({found.sizes[name]:,})" for name in compared]
     sizes = "; ".join(
-        f"{name} has {counted(grouping.sizes[name], 'face')}"
-        + result.runs.headcount(grouping.members(name)).of_people
-        for name in grouping.compared
+        f"{name} has {counted(found.sizes[name], 'face')}{found.subjects[name].of_people}"
+        for name in compared
     )
     return Table(
         f"mitigation-{method}-groups",
-        f"Accuracy by {result.title(method)} group",
+        f"Accuracy by {found.title} group",
         ["Strategy", *(heading for name in named for heading in (name, "Change"))],
         [
             [each.title, *(cell for one in each.groups.values() for cell in _cells(one))]
-            for each in result.outcomes(method, intervals=intervals).values()
+            for each in found.strategies.values()
         ],
         f"A gap also closes when the best group gets worse, so look at who gains. {sizes}.",
     )
@@ -285,3 +370,7 @@ def _group_table(result: Mitigation, method: str, *, intervals: bool = True) -> 
 
 def _cells(result: Result) -> tuple[Estimate, Estimate]:
     return Estimate(result.value, result.ci), Estimate(result.change, result.change_ci, signed=True)
+
+
+mitigation_section = Question(_compute, _describe, _choose)
+mitigation_caveats = Question(_compute_note, _describe_note)

@@ -8,19 +8,19 @@ import pandas as pd
 
 from trustskin_core.cohorts.cohort import person_numbers
 from trustskin_core.cohorts.subjects import Headcount
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Message, Remedy
 from trustskin_core.study.mitigation import UNANSWERED, Experiment, MitigationStore
 from trustskin_core.study.shards import latest_places
 from trustskin_core.study.study import Study
 from trustskin_core.tone.colour import Colours
 
-NO_RUNS = (
-    "This study has no comparison of ways to make a model fairer. Make one with "
-    "`trustskin mitigate STUDY`, which trains with each way several times."
+NO_RUNS = Message(
+    "This study has no comparison of ways to make a model fairer.",
+    Remedy("make one", command="mitigate"),
 )
-ALL_CHANGED = (
-    "Every face that the comparison tested has changed since. Run `trustskin mitigate` again, "
-    "with --overwrite."
+ALL_CHANGED = Message(
+    "Every face that the comparison tested has changed since.",
+    Remedy("compare again", command="mitigate", option="overwrite"),
 )
 # Beyond this, people are resampled in random blocks. That is as valid, and keeps it quick.
 MOST_BLOCKS = 1000
@@ -54,8 +54,8 @@ class StoredRuns:
         seeds = tuple(at for at in experiment.seeds if all(store.has(name, at) for name in names))
         if not seeds:
             raise InputError(
-                "The comparison has not finished its first seed. If it was stopped, run the same "
-                "`trustskin mitigate` again."
+                "The comparison has not finished its first seed.",
+                Remedy("resume it with the same options", command="mitigate"),
             )
         stored = store.faces()
         places = latest_places(stored, study.columns("image", "digest"), ("image", "digest"))

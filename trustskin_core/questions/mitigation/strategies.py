@@ -6,7 +6,8 @@ from math import prod
 import numpy as np
 
 from trustskin_core.cohorts.ends import Ends
-from trustskin_core.compute import lazy
+from trustskin_core.compute import cached, lazy
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.questions.mitigation.stored_runs import StoredRuns
 from trustskin_core.stats.draws import ALPHA, Draws
 from trustskin_core.stats.gaps import GAP_TITLES, gap_scores, widest
@@ -42,11 +43,27 @@ class Results:
 
     accuracy: dict[str, Result]
     gaps: dict[str, Result]
+    provisional: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one strategy gave under one grouping. `accuracy` is that of all test faces.
+
+    A `provisional` outcome still lacks some of its intervals.
+    """
+
+    title: str
+    accuracy: Result
+    groups: dict[str, Result]
+    gaps: dict[str, Result]
+    ends: dict[str, Ends | None]
+    provisional: bool = not_in_json()
 
 
 @dataclass(frozen=True, eq=False)
 class Strategy:
-    """A gap is that between the groups' scores over all seeds: what the strategy itself leaves."""
+    """Scores are pooled over the seeds before a gap is taken, so one lucky seed counts little."""
 
     name: str
     runs: StoredRuns
@@ -56,17 +73,19 @@ class Strategy:
 
     @lazy
     def quick(self) -> Results:
-        """The values without intervals, which a slider can wait for."""
+        """The values without intervals, which are quick enough to follow a slider."""
         values, by_seed = self._scores(self._pooled), self._scores(self._by_seed)
         start = self.baseline._scores(self.baseline._pooled) if self.baseline else values * np.nan
         return self._named(
             [
                 Result(defined(value), tuple(map(defined, seeds)), defined(value - old))
                 for value, seeds, old in zip(values, by_seed.T, start, strict=True)
-            ]
+            ],
+            provisional=True,
         )
 
-    @lazy
+    # Each strategy is a job of its own, so that a slider's next move need not wait for them all.
+    @cached(slow=True, meanwhile=lambda strategy: strategy.quick)
     def results(self) -> Results:
         _, once, people = self._counted(self.name)
         resamples = ResamplesOverSeeds(once, self.draws, people, runs=self._by_seed)
@@ -92,7 +111,8 @@ class Strategy:
             [
                 Result(each.value, each.by_seed, each.change, ci, change)
                 for each, ci, change in zip(quick, cis, changes, strict=True)
-            ]
+            ],
+            provisional=False,
         )
 
     @lazy
@@ -105,7 +125,7 @@ class Strategy:
             for name in GAP_TITLES
         }
 
-    @lazy
+    @property
     def _compared(self) -> np.ndarray:
         return np.isin(self.grouping.names, self.grouping.compared)
 
@@ -114,7 +134,7 @@ class Strategy:
         cells, shape = self._cells(self.name)
         return Metrics(np.array([_count(each, shape) for each in cells]))
 
-    @lazy
+    @property
     def _pooled(self) -> Metrics:
         return Metrics(self._by_seed.counts.sum(axis=0))
 
@@ -124,11 +144,12 @@ class Strategy:
         gaps = np.stack([widest(gap_scores(name, compared)) for name in GAP_TITLES], axis=-1)
         return np.concatenate([metrics.accuracy, gaps], axis=-1)
 
-    def _named(self, results: list[Result]) -> Results:
+    def _named(self, results: list[Result], *, provisional: bool) -> Results:
         groups = self.grouping.names
         return Results(
             dict(zip(groups, results[: len(groups)], strict=True)),
             dict(zip(GAP_TITLES, results[len(groups) :], strict=True)),
+            provisional,
         )
 
     def _cells(self, *strategies: str) -> tuple[np.ndarray, tuple[int, ...]]:
@@ -157,14 +178,3 @@ def strategies_by(runs: StoredRuns, grouping: Grouping, draws: Draws) -> dict[st
 
 def _count(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return np.bincount(cells, minlength=prod(shape)).reshape(shape)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What one strategy gave under one grouping. `accuracy` is that of all test faces."""
-
-    title: str
-    accuracy: Result
-    groups: dict[str, Result]
-    gaps: dict[str, Result]
-    ends: dict[str, Ends | None]

@@ -72,7 +72,7 @@ def page() -> str:
 
 
 def show() -> None:
-    """Tell the browser, if this run has not yet."""
+    """Send the address to the browser, unless this run has already done so."""
     place = _place()
     if place.shown != (query := place.query):
         st.query_params.from_dict(query)
@@ -80,7 +80,7 @@ def show() -> None:
 
 
 def finish() -> None:
-    """End a run. A name that nothing has read, and that is nearly a known one, was mistyped."""
+    """End a run. Report any unread name in the address that looks like a mistyped known one."""
     for name in sorted(_place().unread - set(EVERYWHERE)):
         meant = get_close_matches(name.lower(), EVERYWHERE, 1, 0.75)
         if meant or "." in name:
@@ -152,7 +152,7 @@ def go(page: str, /, **choices: Any) -> None:
 
 
 def _query(choices: dict[str, Any]) -> Query:
-    """A list gives its name several times."""
+    """The choices as a query. A list repeats its name once for each value."""
     return {
         name: [spelt(each) for each in (given if isinstance(given, list) else [given])]
         for name, given in choices.items()

@@ -30,7 +30,7 @@ _component = st.components.v2.component(
 
 
 def chart(figure: go.Figure, key: str) -> None:
-    """With a stable key, the browser updates the chart in place when a slider moves."""
+    """Draw a figure. With a stable key, the browser updates it in place when a slider moves."""
     _show(_packed(figure), key)
 
 

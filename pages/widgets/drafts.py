@@ -49,7 +49,10 @@ def drafts() -> Drafts:
 
 
 def drafted(kind: str, files: Sequence[UploadedFile]) -> list[Path]:
-    """In a new folder whenever they change, so that a path stands for one content."""
+    """Save the uploads.
+
+    They get a new folder whenever they change, so a path's content is fixed.
+    """
     own, ids = drafts(), [file.file_id for file in files]
     if kind not in own.files or own.files[kind].ids != ids:
         own.drop(kind)
@@ -64,11 +67,11 @@ def uploader_key(name: str) -> str:
 
 
 def empty_uploaders() -> None:
-    """Streamlit empties an uploader only when its key changes."""
+    """Empty the file uploaders by changing their keys, which is the only way in Streamlit."""
     st.session_state["uploaders"] = st.session_state.get("uploaders", 0) + 1
     drafts().drop_all()
 
 
 def typed_path(text: str) -> str:
-    """Windows puts quotes around a path that is copied."""
+    """A typed path, without the quotes that Windows puts around a copied one."""
     return text.strip().strip("\"'")

@@ -78,12 +78,12 @@ def _range(name: str, values: np.ndarray) -> str | None:
     low, high = (round(each, digits) for each in chosen)
     if high == ends[1]:
         return None if low == ends[0] else f"{name}>={low:.12g}"
-    return f"{low:.12g}<=" * (low != ends[0]) + f"{name}<={high:.12g}"
+    return f"{name}<={high:.12g}" if low == ends[0] else f"{low:.12g}<={name}<={high:.12g}"
 
 
 @cached()
 def _columns(study: Study) -> dict[str, list[str]]:
-    """Those that vary, with their values unless they are numbers."""
+    """The columns whose values vary, with those values unless they are numbers."""
     found: dict[str, list[str]] = {}
     for name in numeric_columns(study):
         if np.nanmin(values := numbers_of(study, name)) < np.nanmax(values):

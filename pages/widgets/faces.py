@@ -22,7 +22,7 @@ def show_faces(faces: Faces) -> None:
 def tone_tiles(
     result: CohortAudit, shown: np.ndarray, *, ring_overrides: bool = True, places: int = 1
 ) -> list[Tile]:
-    """`shown` are positions in the cohort."""
+    """Tiles that show faces with their tones. `shown` are positions in the cohort."""
     cohort, study = result.cohort, result.cohort.study
     rows, colours = cohort.rows[shown], cohort.colours[shown]
     caught = (result.groups.override[shown] != NO_OVERRIDE) & ring_overrides
@@ -49,7 +49,7 @@ def tone_tiles(
 def prediction_tiles(
     result: CohortAudit, rows: np.ndarray, maps: Maps | None = None, opacity: float = OPACITY
 ) -> list[Tile]:
-    """`rows` are the study's. With `maps`, each face lies under its own."""
+    """Tiles for these `rows` of the study, with predictions. Any `maps` are laid over the faces."""
     study, model = result.cohort.study, result.cohort.model
     assert model is not None
     tiles = []

@@ -32,7 +32,7 @@ class Tile:
 
 
 def sample(members: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """Random members. Each face keeps its turn, so a slider changes only those it moves."""
+    """Random members in a fixed order, so that a slider changes only the faces that it regroups."""
     order = _order(len(members), seed)
     return order[np.flatnonzero(members[order])[:most]]
 
@@ -57,7 +57,10 @@ def gallery(tiles: Sequence[Tile], columns: int, empty: str = "No faces") -> Non
 
 
 def gallery_html(tiles: Sequence[Tile], columns: int, *, linked: bool = False) -> str:
-    """Every face on every page goes through here, so this is where the switch hides them."""
+    """The tiles as HTML.
+
+    Every page draws faces through this, so “Hide all faces” is applied here.
+    """
     if session.faces_hidden():
         tiles = [replace(tile, jpeg=None, colour=tile.colour or GUIDE_COLOUR) for tile in tiles]
     return (

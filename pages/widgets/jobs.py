@@ -33,7 +33,7 @@ _BUTTONS = {
 
 @dataclass(frozen=True)
 class _Work:
-    """`page` began it, and is the one to say how it ended."""
+    """A job and its study. `page` is the page that started it, and reports how it ended."""
 
     job: Job
     study: Path
@@ -49,7 +49,7 @@ def busy() -> bool:
 
 
 def start(study: Path, *calls: Call, intake: Intake | None = None) -> None:
-    """One at a time, since each uses every core. `intake` has the uploads that the calls use."""
+    """Start a job unless one is running, since each uses every core. `intake` has its uploads."""
     if not access.is_private() or busy():
         return
     dismiss(keeping=intake)
@@ -60,7 +60,10 @@ def start(study: Path, *calls: Call, intake: Intake | None = None) -> None:
 
 
 def _settle_after(job: Job, intake: Intake) -> None:
-    """Also if the tab has closed. Work that was cancelled needs its uploads in order to go on."""
+    """Delete unused uploads when the job ends, even if the tab has closed.
+
+    A cancelled job keeps its uploads, since it needs them to resume.
+    """
     job.wait()
     if not job.cancelled:
         intake.settle()
@@ -76,7 +79,7 @@ def dismiss(keeping: Intake | None = None) -> None:
 
 
 def own_folder() -> Path | None:
-    """That of the open study, if this viewer may change it."""
+    """The folder of the open study, if this viewer may change it."""
     folder = Path(session.study_path()).resolve()
     return folder if access.is_private() and folder != DEMO.resolve() else None
 
@@ -102,7 +105,10 @@ def offer(missing: Missing) -> None:
 
 
 def draw() -> None:
-    """Its place is kept when empty, so that the controls below it keep what was typed."""
+    """Show the latest job.
+
+    Its place is kept when empty, so the controls below keep their values.
+    """
     place = st.empty()
     if not _LATEST or not access.is_private():
         return
@@ -160,7 +166,7 @@ def _outcome(work: _Work) -> None:
 
 def _summary(study: Study) -> str:
     measured = f"{int(study.measured.sum()):,} of {counted(len(study), 'image')} measured"
-    models = f", with predictions by {', '.join(study.models)}" * bool(study.models)
+    models = f", with predictions by {', '.join(study.models)}" if study.models else ""
     return f"{study.name}: {measured}{models}."
 
 

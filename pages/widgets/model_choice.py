@@ -79,7 +79,10 @@ def _described() -> dict[str, Any]:
 
 
 def preview(photos: str | Path, model: ModelChoice, detector: str | None) -> None:
-    """In a process of its own, since the dashboard loads no detector and no model."""
+    """Show faces as the model gets them.
+
+    A separate process does it, as the dashboard loads no model.
+    """
     options = model.options | {"detector": detector}
     call = Call("models.model_faces:in_plain_values", (str(photos), model.source), options, True)
     own = drafts()

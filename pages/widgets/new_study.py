@@ -50,7 +50,7 @@ _REPLACING_PARTS = (
 
 @dataclass
 class _Given:
-    """`photos` is a draft if there are `uploads`."""
+    """What the form holds. If there are `uploads`, `photos` is the path of their temporary copy."""
 
     source: str
     photos: str = ""
@@ -68,7 +68,9 @@ class _Given:
 
 
 def draw() -> None:
-    sources = [ON_DISK, UPLOADED, COLOURS, *[ADD] * bool(jobs.own_folder())]
+    sources = [ON_DISK, UPLOADED, COLOURS]
+    if jobs.own_folder():
+        sources.append(ADD)
     chosen = st.segmented_control("Start from", sources, default=ON_DISK, required=True)
     try:
         given = _files(chosen or ON_DISK)
@@ -122,7 +124,7 @@ def _files(source: str) -> _Given:
 
 
 def _corrected(given: _Given, place: Any) -> DryRun:
-    """The controls stand below what they correct, and offer the columns that were found."""
+    """Draw the controls that correct how the input is read, and return the dry run under them."""
     if not given.enough:
         return DryRun()
     state, table = st.session_state, given.table and hash(given.table)
@@ -204,7 +206,7 @@ def _say(given: _Given, found: DryRun) -> None:
 def _counts(classes: dict[str, int]) -> list[str]:
     counts = [f"{n:,} {name}" for name, n in classes.items()]
     rest = len(counts) - _MOST_CLASSES
-    return counts[:_MOST_CLASSES] + [f"and {rest:,} more classes"] * (rest > 0)
+    return [*counts[:_MOST_CLASSES], f"and {rest:,} more classes"] if rest > 0 else counts
 
 
 def _start(given: _Given, found: DryRun) -> None:
@@ -226,11 +228,11 @@ def _start(given: _Given, found: DryRun) -> None:
     unasked = taken and not (given.replace or given.resume)
     ready = given.enough and not found.refusal and not unasked and not jobs.busy()
     pressed = button.button("Start", type="primary", disabled=not ready)
-    kept = f"Uploads and new studies are kept in {home()}, which only you can open."
+    caption = f"Uploads and new studies are kept in {home()}, which only you can open."
     if unasked:
         ticks = f"“{words.REPLACE}” or “{RESUME}”" if resumable else f"“{words.REPLACE}”"
-        kept = f"There is already a study named {name!r}. Choose another name, or tick {ticks}."
-    st.caption(plain(kept))
+        caption = f"There is already a study named {name!r}. Choose another name, or tick {ticks}."
+    st.caption(plain(caption))
     if pressed and ready:
         output = jobs.own_folder() if adding else private_folder("studies", name)
         assert output is not None
@@ -248,7 +250,7 @@ def _begin(given: _Given, found: DryRun, output: Path) -> None:
     jobs.dismiss()
     intake = Intake(output, scratch())
     try:
-        call = _call(_kept(given, intake), found, str(output), intake)
+        call = _call(_with_uploads_stored(given, intake), found, str(output), intake)
     except (InputError, OSError):
         intake.settle()
         raise
@@ -256,8 +258,8 @@ def _begin(given: _Given, found: DryRun, output: Path) -> None:
     jobs.start(output, call, intake=intake)
 
 
-def _kept(given: _Given, intake: Intake) -> _Given:
-    """With its drafts copied to where they last as long as the study."""
+def _with_uploads_stored(given: _Given, intake: Intake) -> _Given:
+    """The same input, with its uploads copied to where they last as long as the study."""
     photos, model, uploads = given.photos, given.model, given.uploads
     if uploads:
         if given.resume and not given.replace:

@@ -17,7 +17,7 @@ class _Board:
 
 
 def say(text: str) -> None:
-    """From a page or a callback."""
+    """Add a notice. A page or a callback may call this."""
     board = _board()
     if text not in board.waiting:
         board.waiting.append(text)

@@ -37,7 +37,7 @@ Maker = Callable[[CohortAudit, View], Iterable[Item]]
 
 
 def audit_or_stop(*, predictions: bool = True) -> Audit:
-    """The audit, or else the end of the page, with what would supply one."""
+    """Return the audit. If there is nothing to audit, say what is missing and end the page."""
     result = session.audit()
     reason = nothing_to_audit(result.cohort)
     if not predictions:
@@ -58,14 +58,14 @@ def section(make: Maker, result: CohortAudit, view: PageView) -> None:
 
 
 def tabs(parts: Mapping[str, Maker], result: CohortAudit, view: PageView, key: str) -> None:
-    """Only the open tab computes anything."""
+    """Draw a tab for each part. Only the open tab computes anything."""
     title, tab = url_widgets.tabs("tab", list(parts), key=key)
     with tab:
         section(parts[title], result, view)
 
 
 def draw(items: Iterable[Item]) -> None:
-    """Neighbours that need only half the width go side by side."""
+    """Draw the items. Neighbours that need only half the width go side by side."""
     for kind, run in groupby(list(items), _kind):
         alike = list(run)
         if isinstance(kind, Level):

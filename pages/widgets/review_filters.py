@@ -64,7 +64,7 @@ def choose_filters(result: Audit, marks: pd.DataFrame) -> tuple[Filters, MarkFil
 
 
 def _slice(result: Audit) -> tuple[str, ...]:
-    """The one that a link from Fairness brought, until it is closed."""
+    """The slice that a link from Fairness chose, until the viewer closes it."""
     if not (parts := tuple(address.values("slice"))):
         return ()
     try:
@@ -96,7 +96,7 @@ def _select(
 
 
 def _range(name: str, label: str, limits: Bounds) -> Bounds | None:
-    """None while it is wide open, so that faces with no value are not dropped unasked."""
+    """A range filter. It is None at its full width, so that faces with no value are not dropped."""
     chosen = url_widgets.slider(name, label, *limits, limits, on_change=_from_the_top)
     return None if chosen == limits else chosen
 

@@ -25,7 +25,7 @@ from trustskin_core.runtime.serving import TOKEN_VARIABLE, cookie_name, token
 PLOTLY_ADDRESS = f"plotly-{plotly.__version__}.js"
 _NO_STORE = {"Cache-Control": "no-store"}
 
-# When a page of another site connects, Streamlit would ask a web service for this machine's address.
+# When another site's page connects, Streamlit would ask a web service for this machine's address.
 net_util.get_external_ip = lambda: None  # type: ignore[assignment]
 
 

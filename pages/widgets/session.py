@@ -35,7 +35,9 @@ _OPENED: set[str] = set()
 
 
 def refresh(*, or_demo: bool = False) -> None:
-    """Take in the address and what was written to the study. Once a run, so as not to mix states.
+    """Read the address and any changes to the study.
+
+    Do this once a run, to see one consistent state.
 
     With `or_demo`, the demo stands in for a study that cannot be opened, and the address is left
     as it is for when the study is found again.
@@ -124,7 +126,7 @@ def _fit_tones() -> None:
 
 
 def _fitting_filters(where: tuple[str, ...]) -> tuple[str, ...]:
-    """As the study spells them, without each that it refuses or that would leave no face."""
+    """The filters as the study spells them, without any that it refuses or that leave no face."""
     if not where:
         return ()
     try:
@@ -216,12 +218,15 @@ def _rules(name: str) -> Rules:
     if settings != (given := address.values(name)):
         valid = _valid([each for each in given if each != _PAPER or name != "pin"])
         read = Rules().set(*valid)
-        _put_rules(name, read, read.changes() or [_PAPER] * (name == "pin"))
+        _put_rules(name, read, read.changes() or ([_PAPER] if name == "pin" else []))
     return read
 
 
 def _valid(settings: list[str]) -> list[str]:
-    """All but those at fault. One rule's settings may hold only together, as two thresholds do."""
+    """The valid settings.
+
+    Those of one rule are tried together, since thresholds depend on each other.
+    """
     if not _refusal(settings):
         return settings
 
@@ -251,7 +256,7 @@ def _refusal(settings: Iterable[str]) -> str:
 
 
 def _remember() -> None:
-    """One step of Undo is whatever one run did to the rules, groupings and filters."""
+    """Record one step of Undo: whatever this run did to the rules, groupings and filters."""
     steps = st.session_state.setdefault("undo", [])
     now = rules(), {name: address.values(name) for name in _UNDONE}
     if steps[-1:] != [now]:
@@ -277,11 +282,11 @@ def pinned() -> Rules | None:
     return _rules("pin") if address.values("pin") else None
 
 
-def pin(kept: Rules | None) -> None:
-    if kept is None:
+def pin(chosen: Rules | None) -> None:
+    if chosen is None:
         address.put("pin")
     else:
-        _put_rules("pin", kept, kept.changes() or [_PAPER])
+        _put_rules("pin", chosen, chosen.changes() or [_PAPER])
 
 
 def faces_hidden() -> bool:
@@ -289,7 +294,7 @@ def faces_hidden() -> bool:
 
 
 def hide_faces(hidden: bool) -> None:
-    address.put("faces", *["hidden"] * hidden)
+    address.put("faces", *(["hidden"] if hidden else []))
 
 
 def groupings() -> tuple[str, ...]:
@@ -302,7 +307,7 @@ def set_groupings(by: Sequence[str]) -> None:
 
 
 def filters() -> tuple[str, ...]:
-    """As `--where` takes them."""
+    """This viewer's filters, in the form that `--where` takes."""
     return _listed("where")
 
 
@@ -337,7 +342,10 @@ def audit(under: Rules | None = None) -> Audit:
 
 
 def _can_group_by(name: str) -> bool:
-    """Another study, split or set of rules may lack what a grouping names."""
+    """Whether the grouping works here.
+
+    Another study, split or set of rules may lack what it names.
+    """
     try:
         _audit(cohort(), rules(), (name,))
     except InputError as error:
@@ -363,6 +371,6 @@ def _cohort(opened: Study, of_model: str | None, of_split: str, where: tuple[str
 
 
 def _audit(faces: Cohort, chosen: Rules, by: tuple[str, ...]) -> Audit:
-    """All viewers of a study share one copy."""
+    """The audit. All viewers of a study share one copy of it."""
     given = faces, chosen, by, st.session_state["ratings"]
     return remember(faces.study, "audit", given, lambda: Audit.of(faces, chosen, by=by), keep=6)

@@ -22,7 +22,10 @@ _component = st.components.v2.component("trustskin_tuner", css=style(), js=scrip
 
 
 def tuner(result: Audit, view: View, below: float, **choices: Any) -> None:
-    """It fills the window but for `below` rems. `choices` replace `tuner_data`'s."""
+    """Draw the tuning view, filling the window except for `below` rems.
+
+    `choices` go to `tuner_data`.
+    """
     # The viewer keeps them, or others' moves could push them out of the cache, with their address.
     faces = st.session_state["tuned"] = tuned_faces(result)
     address, pinned = server.tuner_address(faces), session.pinned()

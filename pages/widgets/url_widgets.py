@@ -78,7 +78,9 @@ def pills(name: str, label: str, options: Mapping[Option, str]) -> list[Option]:
     """Any number of the options but none, and all by default."""
     spelt = {address.spelt(each): each for each in options}
     chosen = [each for each in spelt if each in address.values(name)] or list(spelt)
-    shown = mirroring(name, chosen, lambda new: address.put(name, *new * (len(new) < len(spelt))))
+    shown = mirroring(
+        name, chosen, lambda new: address.put(name, *(new if len(new) < len(spelt) else []))
+    )
     st.pills(
         plain(label),
         list(spelt),

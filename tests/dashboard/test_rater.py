@@ -92,6 +92,26 @@ def test_two_raters_rate_fifty_faces_by_keys_through_a_restart(new_page, server,
     expect(pages["ben"].locator(".rater .progress")).to_contain_text(f"{FACES} of {len(queue)}")
 
 
+def test_a_rater_can_click_on_while_the_server_is_away(new_page, server, study):
+    start, stop = server
+    page = new_page(offline=True)
+    sit_down(page, start(), "ana")
+    expect(page.locator(".rater .stage img").first).to_be_visible()
+    page.evaluate(
+        """() => new MutationObserver((changes) => {
+            const added = changes.flatMap((change) => [...change.addedNodes]);
+            window.warned ||= added.some((node) => node.textContent.includes("Connection error"));
+        }).observe(document.body, { childList: true, subtree: true })"""
+    )
+    stop()
+    page.wait_for_function("window.warned")
+    page.locator(".rater .swatches button").nth(2).click()
+    expect(page.locator(".rater .saving")).to_contain_text("cannot be reached. 1 unsaved")
+    start()
+    expect(page.locator(".rater .saving")).to_have_text("All saved")
+    assert ts.ratings_table(study)["monk"].tolist() == [3]
+
+
 def test_the_view_is_blind_and_takes_cannot_tell(page, serve, study):
     sit_down(page, serve(study.folder.path), "cy")
     expect(page.locator(".rater .progress")).to_contain_text("one person in 3 photos")

@@ -162,7 +162,7 @@ def test_a_mark_that_is_a_label_or_a_stated_class_is_a_class():
 
 def test_scores_that_contradict_the_predictions_give_the_order_that_fits(study):
     table = named(prediction=PREDICTED).join(pd.DataFrame(SCORES).add_prefix("prob_"))
-    with pytest.raises(ts.InputError, match=r"4 of 4 rows.*--classes sad,happy,fear$"):
+    with pytest.raises(ts.InputError, match=r"4 of 4 rows.*--classes sad,happy,fear\.$"):
         ts.add_predictions(study, table, classes="happy,fear,sad")
     assert predicted(ts.add_predictions(study, table, classes=CLASSES)) == PREDICTED
 

@@ -53,7 +53,7 @@ class Archive:
 
 
 def close_archives() -> None:
-    """Before one is deleted: Windows would refuse, and other systems would keep its content."""
+    """Close the open archives. Do this before deleting one, or Windows refuses to delete it."""
     _open.cache_clear()
 
 
@@ -61,7 +61,7 @@ def close_archives() -> None:
 def _open(
     path: Path, size: int, changed: int
 ) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
-    """Kept open, since reading the directory of a large archive takes seconds."""
+    """Open an archive and keep it open, since reading a large one's directory takes seconds."""
     if (count := _large_count(path, size)) > MOST_MEMBERS:
         raise InputError(
             f"{path} holds {count:,} files, and a ZIP may hold {MOST_MEMBERS:,}. Unzip it first."
@@ -95,7 +95,7 @@ def _large_count(path: Path, size: int) -> int:
 
 
 def _spelling(member: zipfile.ZipInfo) -> str:
-    """macOS writes names in UTF-8 without saying so."""
+    """A member's name. macOS writes names in UTF-8 without setting the flag that says so."""
     if member.flag_bits & _UTF8_NAME:
         return member.filename
     try:

@@ -18,7 +18,7 @@ from trustskin_core.tables.table import Table, TableFile
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`labels` has a row for each image, indexed by its id, and any columns that are known.
+    """Photos and what is known of them. `labels` has a row for each image, indexed by its id.
 
     `boxes` has the faces whose place is known. `table` and `from_folders` are as in `Layout`.
     """

@@ -13,7 +13,7 @@ _BUSY = (408, 429, 500, 502, 503, 504)
 
 
 class DownloadError(InputError):
-    """The message is only the cause, for the caller to complete with a fix."""
+    """A download failed. The message gives only the cause, and the caller adds the remedy."""
 
 
 class _TemporaryError(DownloadError):
@@ -62,5 +62,5 @@ def _download(url: str, file: Path) -> None:
 
 
 def _caused_by(error: BaseException | None, *kinds: type[BaseException]) -> bool:
-    """Requests reports a timeout, a reset and a refusal alike, so only their causes differ."""
+    """Search an error's causes, since Requests reports timeouts, resets and refusals alike."""
     return error is not None and (isinstance(error, kinds) or _caused_by(error.__context__, *kinds))

@@ -16,7 +16,10 @@ _READING = threading.Lock()
 
 
 def embedded_id(file: str, row: int, path: str | None) -> str:
-    """Ending in the photo's own name lets a table of predictions go by that name."""
+    """The id of a photo inside a Parquet file.
+
+    It ends in the photo's name, so tables can use that.
+    """
     name = re.split(r"[\\/]", path or "")[-1]
     return f"{file}/{row:06d}" + (f"/{name}" if name else "")
 
@@ -28,7 +31,7 @@ def place_of(image: str) -> tuple[str, int] | None:
 
 
 def image_columns(schema: pa.Schema) -> list[str]:
-    """The columns that hold photos. One named `image` makes any others masks or the like."""
+    """The columns that hold photos. If one is named `image`, the others are ignored."""
     names = [
         field.name
         for field in schema

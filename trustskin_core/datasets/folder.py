@@ -32,7 +32,10 @@ class Folder:
         return list_files(self, _walk(self.path, "", frozenset()))
 
     def _file(self, name: str) -> str | None:
-        """As text, since making a `Path` takes longer than asking the disk."""
+        """The file's path, if it exists.
+
+        It is text, since making a `Path` is slower than the lookup.
+        """
         for spelling in (name, os.fsdecode(unquote_to_bytes(name))) if "%" in name else (name,):
             # Ids come from tables and from other people's studies, and must stay inside the folder.
             parts = spelling.replace(os.sep, "/").split("/")

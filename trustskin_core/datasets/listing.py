@@ -48,7 +48,7 @@ class TooLargeError(OSError):
 
 
 class Files(Hashable, Protocol):
-    """Sent to worker processes, so it must pickle."""
+    """The files of a folder or an archive. It is sent to worker processes, so it must pickle."""
 
     @property
     def path(self) -> Path: ...
@@ -57,7 +57,7 @@ class Files(Hashable, Protocol):
         """Raises FileNotFoundError if the file is not there."""
 
     def stamp(self, name: str) -> str | None:
-        """Something cheap that changes when the file does. None if it is not there."""
+        """A cheap value that changes whenever the file does, or None if the file is missing."""
 
     def listing(self) -> Listing:
         """Every file, less hidden ones and what archivers leave behind."""

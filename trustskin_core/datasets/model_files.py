@@ -14,7 +14,7 @@ from trustskin_core.runtime.files import StrPath
 
 @dataclass(frozen=True)
 class ModelFile:
-    """It is checked by `sha256`, or by its id in Git."""
+    """A model file to download. It is verified by `sha256`, or by its id in Git."""
 
     url: str
     sha256: str | None = None

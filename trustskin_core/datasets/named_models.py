@@ -19,7 +19,7 @@ _LARGEST_FILE = 100_000_000
 
 @dataclass(frozen=True)
 class NamedModel:
-    """`tested` says whether we have run the publisher's weights, and not only a stand-in.
+    """A published model. `tested` says whether we have run the publisher's own weights.
 
     A file of weights alone needs a `loader` of its own, which knows the network.
     """
@@ -132,7 +132,9 @@ NAMED_MODELS = {model.name: model for model in _MODELS}
 
 
 def named(name: object) -> NamedModel | None:
-    """A file of that name comes first. A folder does not, unless it is written as a path."""
+    """The published model of this name, unless the name is an existing file or is written as a
+    path.
+    """
     if not isinstance(name, str) or Path(name).is_file():
         return None
     return NAMED_MODELS.get(name.lower().replace("_", "-"))

@@ -8,7 +8,7 @@ from trustskin_core.study.study import Study
 
 
 def find_photos(study: Study, photos: StrPath | None) -> Source:
-    """Where they were when they were measured, unless `photos` says that they have moved."""
+    """Open the study's photos where they were measured, or at `photos` if they have moved."""
     if study.manifest.settings is None or study.folder is None:
         raise InputError(
             "This study was imported from a table, so it has no photos to read.",

@@ -17,7 +17,7 @@ _MAKING = threading.Lock()
 
 
 def scratch() -> Path:
-    """It is locked while this process lives, so that no other takes it for abandoned."""
+    """This process's scratch folder. It stays locked, so that no other process deletes it."""
     folder = home() / "uploads" / _NAME
     with _MAKING:
         make_private(folder.parent)

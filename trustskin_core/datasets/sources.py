@@ -37,7 +37,7 @@ class Source:
             return opened.read()
 
     def stamp(self, image: str) -> str | None:
-        """Something cheap that changes when the photo does. None if it is not there."""
+        """A cheap value that changes whenever the photo does, or None if the photo is missing."""
         return self.files.stamp(self._place(image)[0])
 
     def listing(self) -> Listing:
@@ -76,7 +76,7 @@ def open_source(photos: StrPath) -> Source:
 
 
 def check_seen(source: Source, missed: list[str]) -> None:
-    """A photo that only a worker misses says that its machine lacks the files."""
+    """Refuse to go on if a cluster's worker could not find a photo that this machine can read."""
     for image in missed:
         try:
             source.read(image)

@@ -80,7 +80,7 @@ class Intake:
         return [folder / draft.name for draft in drafts]
 
     def with_earlier_photos(self, drafts: Sequence[Path]) -> list[Path]:
-        """For a study that goes on, which may gain photos but must lose none.
+        """Add the photos uploaded before, since a resumed study may gain photos but must lose none.
 
         Its own files stand in for their drafts. Their stamps say that they were measured already.
         """
@@ -101,7 +101,7 @@ class Intake:
 
 
 def settle(record: Path) -> None:
-    """Of the old and the new uploads in an intake's record, delete those its study does not use."""
+    """Delete the uploads in an intake's record, old or new, that its study does not use."""
     with _SETTLING:
         if not record.exists():
             return
@@ -117,7 +117,7 @@ def settle(record: Path) -> None:
 
 
 def _used_by(study: Path) -> list[Path]:
-    """Its photos and its models' files."""
+    """The paths of the study's photos and of its models' files."""
     folder = StudyFolder(study)
     if not folder.is_study:
         return []

@@ -33,7 +33,7 @@ class Reading:
 
 @dataclass
 class DryRun:
-    """As much as could be told before any `refusal`.
+    """What could be read from the input, up to the `refusal` if there was one.
 
     `columns` has the table's name for each role, and `choices` what a role can be given.
     `predicted` counts a table's predictions. With `scores_only`, no column names them.

@@ -48,7 +48,7 @@ def measure_with(content: bytes, settings: Settings, box: Box | None = None) -> 
 
 @cache
 def _settled(options: Options, models_folder: str | None) -> Settings:
-    """Offline, settling `auto` waits for a download to fail, which should happen only once."""
+    """Resolve the settings once. Offline, resolving `auto` has to wait for a download to fail."""
     return options.settle()
 
 

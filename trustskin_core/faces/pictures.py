@@ -54,7 +54,7 @@ def photos_of(study: Study) -> Source | None:
 
 
 def _photo(study: Study, row: int, area: Box | None) -> Picture | None:
-    """None unless it is the very photo that was measured."""
+    """Read the photo, or return None if it is not the same file that was measured."""
     face, source = study.faces.iloc[row], photos_of(study)
     if source is None:
         return None

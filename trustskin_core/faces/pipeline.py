@@ -101,7 +101,7 @@ def _measure(
 
 
 def _in_pixels(box: Box, picture: Picture) -> Box:
-    """No face is one pixel wide, so such a box is in fractions of the photo."""
+    """The box in pixels. A box at most one pixel wide must be in fractions of the photo."""
     if max(box.width, box.height) > 1:
         return box
     width, height = picture.width, picture.height

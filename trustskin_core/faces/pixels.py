@@ -13,13 +13,13 @@ def lowest(pixels: np.ndarray) -> np.ndarray:
 
 
 def mean_colour(pixels: np.ndarray) -> tuple[float, float, float]:
-    """Of 8-bit pixels, whose sums are exact in any order."""
+    """The mean of 8-bit pixels. Their sums are exact, so the order of adding does not matter."""
     red, green, blue = (np.ones(len(pixels)) @ pixels / len(pixels)).tolist()
     return red, green, blue
 
 
 def median(values: np.ndarray) -> np.ndarray:
-    """Along the first axis."""
+    """The median along the first axis."""
     ordered = np.sort(values, axis=0, kind="stable" if values.itemsize == 1 else None)
     low, high = ordered[(len(values) - 1) // 2], ordered[len(values) // 2]
     return (low + high * 1.0) / 2

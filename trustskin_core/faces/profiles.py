@@ -70,7 +70,10 @@ def _transform(profile: bytes | None, mode: str) -> ImageCms.ImageCmsTransform:
 
 
 def _says_adobe_rgb(exif: Image.Exif) -> bool:
-    """Cameras set to Adobe RGB embed no profile. They mark it in EXIF, as DCF prescribes."""
+    """Whether EXIF marks the photo as Adobe RGB.
+
+    Cameras follow DCF in this, and embed no profile.
+    """
     details = exif.get_ifd(ExifTags.IFD.Exif)
     return (
         details.get(ExifTags.Base.ColorSpace) == 0xFFFF

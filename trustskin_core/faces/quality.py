@@ -18,7 +18,7 @@ _CONTRAST = 0.001
 
 
 def assess(portrait: Portrait, mask: np.ndarray, scene: np.ndarray) -> Quality:
-    """`scene` is a sample of the whole photo's pixels (n by 3)."""
+    """Assess a photo's quality. `scene` is a sample of the whole photo's pixels (n by 3)."""
     patches = find_patches(portrait)
     skin = pick(portrait.pixels, patches.skin)
     cheeks = [pick(portrait.pixels, cheek) for cheek in (patches.left_cheek, patches.right_cheek)]

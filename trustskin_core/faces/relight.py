@@ -93,7 +93,7 @@ def _relit(study: Study) -> np.ndarray:
 
 
 def _candidates(study: Study) -> np.ndarray:
-    """In a fixed random order, so that asking for more faces adds to those already done."""
+    """The faces to relight, in a fixed random order, so that asking for more adds to those done."""
     rows = np.flatnonzero(study.measured & (study.labels["split"] != LIGHTING_SPLIT).to_numpy())
     return rows[np.argsort(study.column("digest").iloc[rows].to_numpy(), kind="stable")]
 
@@ -107,7 +107,7 @@ class Shot(NamedTuple):
 
 @dataclass(frozen=True)
 class RelightTask:
-    """From a photo to its rows under every light, or to the reason why there are none."""
+    """Measures one photo under every light, or gives the reason why it cannot."""
 
     measurer: Measurer
     source: Source

@@ -34,7 +34,7 @@ def check_not_newer(study: Study) -> None:
 
 
 def measured_earlier(known: pd.DataFrame) -> pd.Series:
-    """Which of the latest rows an earlier way of measuring gave."""
+    """Which of the latest rows were measured by an earlier method."""
     return known["stamp"].notna() & (known["measure_version"].fillna(0) < schema.MEASURE_VERSION)
 
 
@@ -77,7 +77,7 @@ class ShownFaces:
 
     @lazy
     def _faces(self) -> pd.DataFrame:
-        """Read when the first new row comes, which is before any is stored."""
+        """The earlier faces. They are read when the first new row arrives, before any is stored."""
         return _known_faces(self._folder)
 
     def differs(self, row: Mapping[str, Any]) -> bool:
@@ -93,7 +93,7 @@ class ShownFaces:
         return _box(self._faces.loc[row["image"], row["digest"]].dropna()), _box(row)
 
     def outdate(self, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Set aside what was said of the earlier faces in these rows' photos."""
+        """Set aside the predictions and marks that were about the earlier faces in these photos."""
         boxes = [self._boxes(row) for row in rows]
         others = [bool(old and new and old.overlap(new) < SAME_PERSON) for old, new in boxes]
         if any(others):

@@ -18,16 +18,12 @@ from trustskin_core.faces.remeasuring import (
     remember_faces,
 )
 from trustskin_core.faces.settings import Options
-from trustskin_core.faces.store_table import (
-    check_listed_model,
-    store_listed_model,
-    take_labels,
-)
 from trustskin_core.faces.task import TOOLS, Measurer, MeasureTask, PhotoJob, missing_row
 from trustskin_core.runtime.files import StrPath, digest
 from trustskin_core.runtime.progress import notice
 from trustskin_core.runtime.workers import worker_count
 from trustskin_core.study.folder import StudyFolder, remove
+from trustskin_core.study.label_sources import FOLDER_NAME, LabelSources
 from trustskin_core.study.manifest import Manifest, recall, tool_versions, ways_to
 from trustskin_core.study.provenance import mixture, ways_measured
 from trustskin_core.study.revision import (
@@ -40,6 +36,7 @@ from trustskin_core.study.revision import (
 from trustskin_core.study.schema import Status
 from trustskin_core.study.set_aside import sort_models
 from trustskin_core.study.study import Study, stored_folder
+from trustskin_core.study.table_models import conflict, store_predictions
 from trustskin_core.tables.table import TableSource
 
 
@@ -136,7 +133,7 @@ def measure(
             revision.sources.tie_to(digests_of(revision.study))
         else:
             _check_same_models(revision.study, folder, plan)
-        take_labels(revision.sources, plan, afresh=overwrite)
+        _take_labels(revision.sources, plan, afresh=overwrite)
         if check is not None and existed:
             check(revision.labels_of(revision.study).reindex(plan.labels.index))
         study = _carry_out(revision, manifest, task, plan, workers, scheduler, afresh=overwrite)
@@ -199,7 +196,7 @@ def _carry_out(
     if due:
         folder.write_manifest(replace(folder.read_manifest(), tools=tool_versions(*TOOLS)))
     if plan.model is not None:
-        store_listed_model(Study.open(folder.path), folder, plan)
+        _store_listed_model(Study.open(folder.path), folder, plan)
     if afresh:
         sort_models(folder, Study.open(folder.path).columns("image", "digest"))
     after = Study.open(folder.path)
@@ -249,7 +246,7 @@ def _check_same_photos(stored: Manifest, folder: StudyFolder, source: Source) ->
 
 
 def _check_same_models(study: Study, folder: StudyFolder, plan: Plan) -> None:
-    check_listed_model(folder, plan)
+    _check_listed_model(folder, plan)
     if not len(plan.boxes):
         return
     # A model's predictions are tied to the photo, so they would outlive a change of face.
@@ -280,3 +277,31 @@ def _due(
             elif stamp is not None and (stamp, wanted.given_box) != (old, was.get(image)):
                 due.append(wanted)
     return due
+
+
+def _take_labels(sources: LabelSources, plan: Plan, *, afresh: bool) -> None:
+    cells = plan.labels
+    if len(plan.from_folders) and "label" in cells:
+        named = cells.index.isin(plan.from_folders)
+        names = {"label": cells["label"].mask(named), FOLDER_NAME: cells["label"].where(named)}
+        cells = cells.assign(**names)
+    sources.take(plan.source, cells, split=plan.split, complete=plan.has_table, alone=afresh)
+
+
+def _check_listed_model(folder: StudyFolder, plan: Plan) -> None:
+    if plan.model and (found := conflict(folder, plan.model, pd.Index(plan.predicted_images))):
+        raise InputError(
+            found,
+            Remedy("replace them and measure the photos again", option="overwrite"),
+            Remedy(
+                "replace them without measuring again",
+                command="predict STUDY --table TABLE",
+                option="overwrite",
+            ),
+        )
+
+
+def _store_listed_model(study: Study, folder: StudyFolder, plan: Plan) -> None:
+    if plan.model is not None:
+        faces = study.columns("image", "digest").set_index("image").reindex(plan.predicted_images)
+        store_predictions(folder, plan.model, faces.reset_index())

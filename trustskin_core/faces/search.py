@@ -31,7 +31,7 @@ class Search:
     _scores: dict[tuple[Face, int], float] = field(default_factory=dict)
 
     def looks(self, box: Box | None = None) -> Iterator[list[Face]]:
-        """What each way of looking finds, the quickest first."""
+        """The faces that each way of searching finds, with the quickest way first."""
         picture = self.picture
         yield self._look(picture, 0)
         if box is not None:
@@ -45,7 +45,7 @@ class Search:
         yield self._look(replace(picture, image=picture.image.filter(unblur)), BORDER)
 
     def turned_looks(self, *quarters: int) -> Iterator[list[Face]]:
-        """With the photo turned left by each of these."""
+        """The faces found when the photo is turned left by each of these quarter turns."""
         for border in (0, BORDER):
             for quarter in quarters:
                 yield self._look(self.picture, border, quarter)
@@ -84,7 +84,10 @@ class Search:
         return [face.moved(margin, margin, 1 / picture.scale) for face in faces]
 
     def _look_in(self, box: Box) -> list[Face]:
-        """The box alone, enlarged: in a crowd, most faces are too small for the first look."""
+        """Search the box alone, enlarged.
+
+        In a crowd, most faces are too small for the first search.
+        """
         region = box.square(AROUND_BOX)
         scale = FIRST_LOOK / region.width
         seen = self.detector.detect(self._crop(region, FIRST_LOOK))

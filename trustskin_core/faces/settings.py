@@ -27,7 +27,7 @@ class Options:
     white_balance: bool | None = None
 
     def settle(self, stored: Settings | None = None) -> Settings:
-        """`auto` is settled once: a study goes on with the detector that it began with."""
+        """The settings to use. A study keeps the detector that `auto` chose when it began."""
         preset = (
             {} if self.preset is None else PRESETS[values.choice("preset", self.preset, [*PRESETS])]
         )

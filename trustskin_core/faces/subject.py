@@ -79,7 +79,7 @@ def _first(
 
 
 def _right_way_up(search: Search, face: Face) -> Face:
-    """On a face that is upside down, detectors lay an upright one, with its eyes on the mouth."""
+    """Check for an upside-down face, which detectors fit as upright with its eyes on the mouth."""
     detector, score = search.detector, search.score(face)
     quarters = (round(face.roll / 90) + _best_turn(search, face)) % 4
     if not quarters:
@@ -98,7 +98,7 @@ def _best_turn(search: Search, face: Face) -> int:
 
 
 def _ranked(faces: list[Face], box: Box | None, whole: Box) -> list[tuple[float, Face]]:
-    """The faces that could be meant, each with its claim to be, the strongest first."""
+    """The faces that could be the subject, each with its score, the best first."""
     claims = []
     if box is not None:
         # A neighbour's face can reach into the box, but not with its middle.

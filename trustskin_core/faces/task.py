@@ -61,7 +61,7 @@ class PhotoJob(NamedTuple):
 
 @dataclass(frozen=True)
 class MeasureTask:
-    """From an image's id to its row in the study."""
+    """Measures one image, and gives its row in the study."""
 
     measurer: Measurer
     source: Source
@@ -91,13 +91,16 @@ class MeasureTask:
         return row
 
     def failed(self, job: PhotoJob, cause: str) -> dict[str, Any]:
-        """With no stamp, the next run tries this photo again."""
+        """The row of a photo that failed.
+
+        It has no stamp, so the next run tries the photo again.
+        """
         return {**job._asdict(), **Measurement(Status.UNREADABLE, cause).to_row()}
 
 
 @cache
 def _way() -> dict[str, Any]:
-    """Asked of the worker, since on a cluster its packages are not the command's."""
+    """How this worker measures. On a cluster, its packages may differ from the main process's."""
     return {"measure_version": MEASURE_VERSION, "measured_with": tools_text(tool_versions(*TOOLS))}
 
 

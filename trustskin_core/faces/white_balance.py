@@ -23,7 +23,7 @@ DIMMEST_WHITE = 100
 
 
 def balanced(portrait: Portrait, picture: Picture, face: Face) -> Portrait | None:
-    """The portrait as under neutral light of the same brightness. None if nothing shows how."""
+    """The portrait under neutral light of the same brightness, or None if that is unknown."""
     white = _white(picture, face)
     if white is None:
         return None

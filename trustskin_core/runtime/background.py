@@ -30,7 +30,7 @@ _REFUSAL, _NOTICE = "Refused: ", "Notice: "
 
 @dataclass(frozen=True)
 class Call:
-    """`function` is one of the package's, such as `run` or `datasets.london:download_london`.
+    """One call of a function of the package, such as `run` or `datasets.london:download_london`.
 
     With `answers`, what it returns is kept for the caller.
     """
@@ -50,7 +50,7 @@ class Step(NamedTuple):
 
 class Job:
     def __init__(self, *calls: Call, scratch: Path | None = None) -> None:
-        """Its calls and its answer are kept in `scratch`, or else with the temporary files."""
+        """Start the calls. The job's files go in `scratch`, or else in the temporary folder."""
         self.calls = calls
         self._temporary = tempfile.TemporaryDirectory(
             prefix="trustskin-", dir=scratch, ignore_cleanup_errors=True
@@ -107,7 +107,7 @@ class Job:
         return [_decoded(line, _NOTICE) for line in lines if not line.startswith(_REFUSAL)]
 
     def answer(self) -> Any:
-        """Only this user can write to the folder that it comes from."""
+        """What the call returned. Unpickling is safe, since only this user can write the file."""
         return pickle.loads((self._folder / _ANSWER).read_bytes())
 
     def error(self) -> str | None:
@@ -149,7 +149,10 @@ def _carry_out(call: Call, folder: Path) -> None:
 
 
 def _interrupt_when_told(stop: Path) -> None:
-    """A file, since Windows cannot send Ctrl-C to one process. Its folder goes with the caller."""
+    """Interrupt this process when the stop file appears, or when its folder is deleted.
+
+    A file is used because Windows cannot send Ctrl-C to a single process.
+    """
     while stop.parent.exists() and not stop.exists():
         time.sleep(0.2)
     if os.name == "posix":

@@ -91,7 +91,7 @@ class _Run(Generic[Item, Result]):
 
         # As bytes, which neither the scheduler nor a worker of the wrong version has to unpack.
         work = cloudpickle.dumps((self._name, self._task, batch, self._seconds))
-        return self._client.submit(_doorman(), work, key=f"trustskin-{secrets.token_hex(8)}")
+        return self._client.submit(_worker_check(), work, key=f"trustskin-{secrets.token_hex(8)}")
 
     def results(self, batch: Sequence[Item], future: "Future") -> list[Result]:
         from distributed import KilledWorker
@@ -158,7 +158,7 @@ def _connected(address: str) -> Iterator["Client"]:
 
 
 def _check_python(client: "Client") -> None:
-    """Code is sent to the workers compiled, which only the same Python can run."""
+    """Check the workers' Python. They are sent compiled code, which needs the same version."""
     ours = platform.python_version()
     installed: Any = client.get_versions()
     for worker, versions in installed["workers"].items():
@@ -170,8 +170,11 @@ def _check_python(client: "Client") -> None:
             )
 
 
-def _doorman() -> Callable[[bytes], bytes | str]:
-    """A nested function travels whole, so it can answer from a worker that lacks TrustSkin."""
+def _worker_check() -> Callable[[bytes], bytes | str]:
+    """Make the function that checks whether a worker can do the work.
+
+    It is nested so that its code is sent along, and it runs even on a worker that lacks TrustSkin.
+    """
     ours = __version__
 
     def admit(work: bytes) -> bytes | str:
@@ -196,7 +199,7 @@ def _doorman() -> Callable[[bytes], bytes | str]:
 
 
 def run_here(work: bytes) -> bytes:
-    """On a worker: from a packed batch to its packed results."""
+    """Run a pickled batch on this worker, and return the pickled results."""
     name, task, batch, seconds = pickle.loads(work)
     # Dask makes its workers daemons, which may have no children. Ours end when their parent does.
     multiprocessing.current_process().daemon = False

@@ -53,7 +53,10 @@ def new_file(path: StrPath, *, overwrite: bool) -> Path:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a hidden path to write to. Once whole, it takes the place and the mode of `path`."""
+    """Yield a hidden path to write to.
+
+    When it is complete, it replaces `path` with the same mode.
+    """
     draft, replacing = draft_of(path), path.exists()
     try:
         if replacing:  # the file may be private, so its new content is too, from the first byte
@@ -81,7 +84,7 @@ def _keep_permissions(old: Path, new: Path) -> None:
 
 
 def patiently(path: Path, change: Callable[[], object]) -> None:
-    """Windows will not replace, move or delete what a viewer or a virus scanner is reading."""
+    """Change a file, and retry if Windows refuses because another program is reading it."""
     for seconds in _SECONDS_BETWEEN_TRIES:
         with suppress(PermissionError):
             change()

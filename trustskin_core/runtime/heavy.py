@@ -14,7 +14,7 @@ _FEDORA = "sudo dnf install mesa-libGL glib2 mesa-libEGL libglvnd-gles"
 
 @contextmanager
 def loading(package: str) -> Iterator[None]:
-    """Wrap the import and first use of `package`, whose start-up chatter is dropped."""
+    """Wrap the import and first use of `package`, and hide what it prints as it starts."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("GLOG_minloglevel", "3")
     try:

@@ -87,7 +87,7 @@ def waiting(title: str) -> Iterator[None]:
 
 
 def _log_lines(title: str, total: int) -> Callable[[int], None]:
-    """In a batch job's log, a redrawn bar would show nothing until the end."""
+    """Report progress as lines of text, since a log file cannot show a redrawn bar."""
     started = shown = time.monotonic()
     done = first = 0
     notice(f"{title}: 0/{total:,}")

@@ -27,5 +27,5 @@ def token() -> str:
 
 
 def cookie_name(secret: str) -> str:
-    """Cookies ignore ports, so two servers on one machine need different names."""
+    """The name of the token's cookie. Cookies ignore ports, so each server needs its own name."""
     return f"trustskin-{digest(secret.encode())[:8]}"

@@ -25,7 +25,7 @@ def read_boxes(table: Table) -> tuple[pd.Series, tuple[str, ...]]:
 
 
 def _refuse_thousands(table: Table, columns: tuple[str, ...]) -> None:
-    """1.250 is a fraction only where another cell shows that this mark is the decimal one."""
+    """Refuse a number like 1.250, unless another cell shows that its mark is the decimal one."""
     cells = pd.concat([table.cells[name] for name in columns]).dropna()
     for mark in ",.":
         grouped = rf"[1-9][0-9]?[{mark}][0-9]{{3}}"

@@ -71,7 +71,7 @@ def words(name: str) -> list[str]:
 
 
 def count_known(cells: Iterable[str]) -> int:
-    """How many of these cells name a column we know: the sign of a header."""
+    """How many of these cells are known column names. Any such cell suggests a header."""
     return len({key(cell) for cell in cells} & _KNOWN)
 
 
@@ -122,7 +122,7 @@ def find_roles(
 
 
 def _keys(names: Sequence[str]) -> list[str]:
-    """`b` is blue or b*, depending on the company that it keeps."""
+    """Each column's key. Whether `b` means blue or b* depends on the other columns."""
     keys = [key(name) for name in names]
     lab_only = "a" in keys and not {"g", "green"} & set(keys)
     return [

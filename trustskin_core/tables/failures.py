@@ -49,7 +49,7 @@ def failures(cells: pd.Series) -> list[str]:
 
 
 def without_failures(table: Table, classes: Collection[str]) -> pd.Series:
-    """The predictions, less the marks of failure that are not among `classes`."""
+    """The predictions, without the values that mark a failure and are not among `classes`."""
     text = table.cells["prediction"]
     marks = failures(text)
     if real := [
@@ -72,7 +72,7 @@ def without_failures(table: Table, classes: Collection[str]) -> pd.Series:
 def check_all_are_classes(
     table: Table, predicted: pd.Series, classes: Collection[str], confidence: np.ndarray | None
 ) -> None:
-    """Among known classes, a prediction that nothing shows to be a class may be an error value.
+    """Refuse a prediction that is not a known class, since it may be a program's error value.
 
     `classes` are those that the labels, the score columns or the user name.
     """
@@ -96,7 +96,7 @@ def check_all_are_classes(
 
 
 def _is_like(name: str, known: Collection[str]) -> bool:
-    """Such as `not_happy`, `hap` and `confused`."""
+    """Whether a name resembles a class, as `not_happy`, `hap` and `confused` do."""
     if len(name) >= _SHORTEST_ABBREVIATION and any(each.startswith(name) for each in known):
         return True
     return any(class_name(word) in known or _OTHER_CLASSES.fullmatch(word) for word in words(name))

@@ -87,7 +87,10 @@ def _as_text(column: pd.Series) -> pd.Series:
 
 
 def _cell_text(cell: object) -> str:
-    """Bytes are a name that NumPy stored, or else something like a photo, which is no value."""
+    """A cell as text.
+
+    Bytes are decoded if they are a name, and dropped if they are, say, a photo.
+    """
     if isinstance(cell, dict) and "bytes" in cell:  # an image, as Hugging Face keeps it
         return str(cell.get("path") or "")
     if isinstance(cell, bytes):
@@ -173,7 +176,7 @@ def _first_lines(text: str) -> list[str]:
 
 
 def _check_quotes(name: str, grid: pd.DataFrame, separator: str, width: int) -> None:
-    """Two stray quotes make one cell of all the rows between them."""
+    """Refuse stray quotes, which would turn all the rows between them into one cell."""
     for column in grid.columns:
         cells = grid[column][grid[column].str.contains("\n", regex=False)]
         rows_worth = cells.str.count(re.escape(separator)) / max(width - 1, 1)
@@ -189,7 +192,7 @@ def _check_quotes(name: str, grid: pd.DataFrame, separator: str, width: int) -> 
 
 
 def _check_no_gaps(name: str, grid: pd.DataFrame, text: str) -> None:
-    """Between spaces an empty cell leaves no trace, so the cells after it would move left."""
+    """Refuse short rows in a space-separated table, where an empty cell shifts the rest left."""
     top = grid.head(HEADER_SEARCH_ROWS)
     known = top.apply(count_known, axis=1)
     if known.max() > 1:
@@ -212,7 +215,7 @@ def _split(lines: list[str], separator: str) -> list[list[str]]:
 
 
 def _fit(lines: list[str], separator: str) -> tuple[bool, bool, int, int]:
-    """How well a separator explains the first lines: by an even width, then a known header."""
+    """How well a separator fits the first lines: first by equal widths, then by a known header."""
     rows = _split(lines, separator)
     width, even = Counter(len(row) for row in rows).most_common(1)[0]
     known = max(count_known(row) for row in rows[:HEADER_SEARCH_ROWS])

@@ -202,7 +202,7 @@ def repeated_rows(table: Table, values: pd.DataFrame, keys: np.ndarray) -> np.nd
 def _check_one_split(
     table: Table, paths: pd.Series, found: np.ndarray, images: Sequence[str]
 ) -> None:
-    """`train/1.jpg` and `test/2.jpg` are rarely both about one folder of photos, such as `test`."""
+    """Refuse rows of several splits, such as `train/1.jpg` and `test/2.jpg`, for one folder."""
     named: dict[str, str] = {}
     for path, at in zip(paths, found.tolist(), strict=True):
         if at != UNMATCHED:
@@ -223,7 +223,7 @@ def _parts(path: str) -> list[str]:
 
 
 def _may_be_in(split: str, path: str, own: object) -> bool:
-    """Without a stated split, a folder such as `train` in the path stands in for one."""
+    """Whether a row may be in this split. If it states none, the folders in its path decide."""
     if isinstance(own, str):
         return own == split
     folders = {split_name(part) for part in _parts(path)[:-1]}
@@ -271,7 +271,7 @@ class _Finder:
         return candidates[0] if candidates else UNMATCHED
 
     def _below_another_root(self, parts: list[str]) -> list[int]:
-        """A name alone proves nothing here, so a folder must agree too, and any split."""
+        """Match a path that begins elsewhere. Its name, a folder and any split must all agree."""
         split = next((name for name in map(split_name, parts[-2::-1]) if name in SPLITS), None)
         for depth in range(1, len(parts) - 1):
             if found := self._ending_with.get("/".join(parts[depth:])):

@@ -36,7 +36,7 @@ def json_frame(name: str, text: str, value_column: str) -> pd.DataFrame:
 
 
 def _storable(escape: re.Match[str]) -> str:
-    """Python escapes a file name's stray byte as half a character. A study spells it %XX."""
+    """Rewrite Python's escape for an undecodable byte in a file name as %XX, as studies do."""
     if escape[1] is None:
         return escape[0]
     return f"%{escape[1][2:].upper()}" if 0xDC80 <= int(escape[1], 16) <= 0xDCFF else "\ufffd"
@@ -57,7 +57,7 @@ def _values(name: str, text: str) -> list[Any]:
 
 
 def _object(name: str, whole: dict[str, Any], value_column: str) -> pd.DataFrame:
-    """One object holds the columns, a list of the rows, the rows by image, or a single row."""
+    """Read one JSON object. It may hold columns, a list of rows, rows by image, or a single row."""
     by_row = {column: value for column, value in whole.items() if isinstance(value, dict)}
     if count_known(by_row) > 1:
         return _counted_rows_unnamed(pd.DataFrame(by_row))
@@ -76,13 +76,16 @@ def _object(name: str, whole: dict[str, Any], value_column: str) -> pd.DataFrame
 
 
 def _counted_rows_unnamed(frame: pd.DataFrame) -> pd.DataFrame:
-    """JSON's keys are text, even those that only number the rows."""
+    """Drop an index that only numbers the rows. JSON stores even such keys as text."""
     counted = frame.index.tolist() == [str(row) for row in range(len(frame))]
     return frame.reset_index(drop=True) if counted else frame
 
 
 def _only(value: Any) -> Any:
-    """Tools give a list of the faces or answers in a photo, which mostly holds one."""
+    """Unwrap a list of one item.
+
+    Tools often list the faces in a photo even if there is only one.
+    """
     return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 

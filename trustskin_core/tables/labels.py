@@ -1,10 +1,13 @@
 """Labels, splits, people, reference colours and other attributes from a table."""
 
+import calendar
+import re
 from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from trustskin_core.tables.ages import restore_bands
+from trustskin_core.errors import counted
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.names import class_names, split_name
 from trustskin_core.tables.ratings import monk_columns, point_at_ratings, read_steps
 from trustskin_core.tables.table import Table, parse_numbers
@@ -12,6 +15,9 @@ from trustskin_core.tables.table import Table, parse_numbers
 REFERENCE = ("ref_l", "ref_a", "ref_b")
 LABEL_ROLES = ("image", "label", "prediction", "split", "subject", "confidence", *REFERENCE)
 MOST_GROUPS = 50
+_MONTHS = {name.lower(): str(number) for number, name in enumerate(calendar.month_abbr)}
+# Of FairFace's bands, only these two can be read as dates.
+_BANDS = ("3-9", "10-19")
 
 
 def read_labels(
@@ -47,13 +53,13 @@ def read_labels(
             steps = read_steps(table, name)
             text = text.mask(steps > 0, steps.map("{:g}".format))
         elif name.lower() == "age":
-            text = restore_bands(table.name, text)
+            text = _restore_age_bands(table.name, text)
         columns[name] = _one_case(_without_point_zero(_with_decimal_points(text)))
     return pd.DataFrame(columns, index=table.cells.index)
 
 
 def _with_decimal_points(text: pd.Series) -> pd.Series:
-    """Where every comma could separate thousands, as in 1,234, the text stays as it is."""
+    """Turn decimal commas into points, unless every comma could separate thousands, as in 1,234."""
     known = text.dropna()
     commas = known[known.str.contains(",")]
     decimal = ~commas.str.fullmatch(r"-?[1-9][0-9]{0,2},[0-9]{3}")
@@ -63,14 +69,17 @@ def _with_decimal_points(text: pd.Series) -> pd.Series:
 
 
 def _without_point_zero(text: pd.Series) -> pd.Series:
-    """One empty cell makes pandas write 12 as 12.0, which is still the person or the group 12."""
+    """Turn 12.0 back into 12.
+
+    pandas writes whole numbers that way in a column with an empty cell.
+    """
     if text.dropna().str.fullmatch(r"-?[0-9]+(\.0)?").all():
         return text.str.removesuffix(".0")
     return text
 
 
 def _one_case(text: pd.Series) -> pd.Series:
-    """Female and female are one group, under the commoner spelling. Ids keep their case."""
+    """Merge spellings such as Female and female under the commoner one. Ids keep their case."""
     spellings = text.value_counts().index
     if len(spellings) > MOST_GROUPS:
         return text
@@ -91,3 +100,28 @@ def typed(text: pd.Series) -> pd.Series:
     if known.str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-][0-9]{1,2})?").all():
         return text.astype(float)
     return text
+
+
+def _restore_age_bands(table: str, ages: pd.Series) -> pd.Series:
+    """Restore the age bands that a spreadsheet has turned into dates."""
+    bands = {text: band for text in ages.dropna().unique() if (band := _band(text))}
+    if bands:
+        changed = counted(int(ages.isin(list(bands)).sum()), "age")
+        pairs = ", ".join(f"{text} as {band}" for text, band in list(bands.items())[:4])
+        notice(f"{table}: a spreadsheet made dates of {changed}. Reading {pairs}.")
+    return ages.replace(bands) if bands else ages
+
+
+def _band(text: str) -> str | None:
+    """
+    >>> _band("9-Mar"), _band("Oct-19"), _band("2019-10-01"), _band("20-29")
+    ('3-9', '10-19', '10-19', None)
+    """
+    parts = re.split(r"[-/. ]", text.lower().removesuffix(" 00:00:00"))
+    if text in _BANDS or len(parts) not in (2, 3):
+        return None
+    if len(parts) == 2 and not any(part in _MONTHS for part in parts if part):
+        return None
+    numbers = {_MONTHS.get(part, part[-2:].lstrip("0")) for part in parts}
+    fitting = [band for band in _BANDS if set(band.split("-")) <= numbers]
+    return fitting[0] if len(fitting) == 1 else None

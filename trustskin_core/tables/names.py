@@ -114,7 +114,7 @@ def parse_classes(classes: str | Sequence[str] | None) -> tuple[str, ...] | None
 
 
 def class_names(where: str, column: pd.Series, classes: Sequence[str] | None) -> pd.Series:
-    """Fold the spellings of a column, and decode its integer codes by `classes`."""
+    """Unify the spellings in a column of classes, and decode its integer codes with `classes`."""
     spellings = column.dropna().drop_duplicates().astype(str)
     names = {spelling: class_name(_PRINTED.sub(r"\1", spelling)) for spelling in spellings}
     numbers = {}

@@ -30,7 +30,7 @@ _ROUNDING = 0.05
 
 @dataclass(frozen=True, eq=False)
 class TablePredictions:
-    """`classes` is None where the table does not reveal all that the model can predict.
+    """A table's predictions. `classes` is None if the table does not show all of the model's.
 
     `score_columns` are those that gave the scores or the confidence. Under a class map,
     `merging` has a row for each score, with a 1 in the column of the class that it adds to.
@@ -44,7 +44,7 @@ class TablePredictions:
     merging: np.ndarray | None = None
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray | None:
-        """Those of `classes`. Only these rows decide on which scale the scores are."""
+        """The probabilities of `classes`. Only these rows decide which scale the scores are on."""
         own = None if self.scores is None else as_probabilities(self.scores[rows])
         return own if own is None or self.merging is None else own @ self.merging
 
@@ -190,7 +190,7 @@ def _check_outputs_are_named(table: Table, stated: pd.Series, labels: Collection
 def _check_scores_agree(
     table: Table, stated: pd.Series, columns: dict[str, str], scores: np.ndarray
 ) -> None:
-    """A prediction is nearly always the highest score. If not, the scores have the wrong names."""
+    """Check that predictions have the highest scores. If not, the score columns are misnamed."""
     names = list(columns.values())
     rows = stated.notna().to_numpy() & (scores.max(axis=1) > scores.min(axis=1))
     scores, said = scores[rows], pd.Index(names).get_indexer(pd.Index(stated[rows]))
@@ -221,7 +221,10 @@ def _check_scores_agree(
 
 
 def _check_scores_are_all_there(table: Table, columns: Collection[str], scores: np.ndarray) -> None:
-    """Bare class names are known by their spelling alone, which can miss some or take labels."""
+    """Check score columns that were recognised only by having a class's name.
+
+    That way of finding them can miss a class, or mistake one-hot labels for scores.
+    """
     if any(map(_MARKED.fullmatch, columns)) or not len(scores):
         return
     if np.isin(scores, (0, 1)).all():

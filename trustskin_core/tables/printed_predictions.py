@@ -120,7 +120,7 @@ def _falling(table: Table, columns: list[str]) -> bool:
 
 
 def parse_shares(text: pd.Series) -> pd.Series:
-    """Numbers, of which 70% is 0.7."""
+    """Parse numbers, and read a percentage such as 70% as 0.7."""
     numbers = parse_numbers(text.str.replace(r"\s*%$", "", regex=True))
     return numbers / np.where(text.str.endswith("%"), 100, 1)
 

@@ -40,7 +40,7 @@ SUMMARY = r"(grand )?totals?:?|sum|mean|average|median|min|max|sd|std|stdev|coun
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`cells` holds text or NaN. Its index is each row's number in the file, for messages.
+    """A table as read. `cells` holds text or NaN, indexed by each row's number in the file.
 
     `columns` has the file's own name for each role's column, and `chosen` the roles that the user
     settled. `file` is None for a table that is not on disk.
@@ -176,7 +176,7 @@ def _grid(source: TableSource, value_column: str) -> tuple[str, pd.DataFrame]:
 
 
 def _lacks_row_names_title(table: str, names: list[str], body: pd.DataFrame) -> bool:
-    """R's header is one cell short, since it leaves out the column of row names."""
+    """Whether the header is one cell short, as when R leaves the column of row names untitled."""
     if len(names) < 2 or names[-1] or not all(names[:-1]) or (body.iloc[:, -1] == "").any():
         return False
     first, second = body.iloc[:, 0], body.iloc[:, 1]
@@ -190,7 +190,7 @@ def _lacks_row_names_title(table: str, names: list[str], body: pd.DataFrame) -> 
 
 
 def _unnamed_images(names: list[str], body: pd.DataFrame, found: dict[str, int]) -> dict[str, int]:
-    """An index, which has no name, holds the images' names unless it only numbers the rows."""
+    """Find an unnamed index column that holds the images' names, and not just row numbers."""
     if "image" in found and _are_photos(body.iloc[:, found["image"]]):
         return {}
     for at, name in enumerate(names):
@@ -207,7 +207,9 @@ def _are_photos(column: pd.Series) -> bool:
 
 
 def _without_summary(table: str, cells: pd.DataFrame) -> pd.DataFrame:
-    """A spreadsheet's last rows may be its totals or means, which would pass for faces."""
+    """Drop a spreadsheet's last rows if they are totals or means, so that they are not read as
+    faces.
+    """
     if cells.columns.empty:
         return cells
     last = cells["image" if "image" in cells else cells.columns[0]].iloc[1:].tail(6)
@@ -282,7 +284,10 @@ def _named(table: str, body: pd.DataFrame, names: list[str], roles: dict[int, st
 
 
 def _na_is_a_code(table: str, column: str, others: pd.Series) -> bool:
-    """Among EU and AS it is North America. Among words it could be either, so that is said."""
+    """Whether NA is a value here, as it means North America beside EU and AS.
+
+    Among whole words it could be a value or a missing one, so a notice says how it was read.
+    """
     values = others.drop_duplicates()
     if parse_numbers(values).notna().all() or values.str.upper().isin(_SWITCHES).all():
         return False

@@ -55,7 +55,7 @@ def with_codes_named(
 
 
 def without_guessed_people(table: Table) -> Table:
-    """In a model's output, `Identity` or `person` may be the tool's own guess at who is shown.
+    """Drop an `Identity` or `person` column that may be a tool's own guess at who is shown.
 
     Py-Feat writes Person_0, Person_1 and so on, and trackers number each photo's faces from 0.
     """

@@ -15,7 +15,10 @@ _SHARE_WITH_ALL_VOTES = 0.9
 
 
 def with_majority_label(table: Table) -> Table:
-    """Beside a prediction column, such columns may be the model's own, and are left alone."""
+    """Label each row by the majority of its votes.
+
+    If the table has a prediction column, such columns may be the model's own, and are left alone.
+    """
     columns = [name for name in table.others if class_name(name) in (*EMOTIONS, *_NO_EMOTION)]
     emotions = [name for name in columns if class_name(name) in EMOTIONS]
     if "label" in table or "prediction" in table or len(emotions) < 2:

@@ -80,7 +80,7 @@ def marker(
 
 
 def _place(row: int, queue: np.ndarray) -> dict[str, Any]:
-    """A face that is not in the queue stands where the last one that was did."""
+    """The face's position in the queue. A face outside the queue takes the last position shown."""
     found = np.flatnonzero(queue == row)
     at = int(found[0]) if len(found) else min(st.session_state.get("review-place", 0), len(queue))
     st.session_state["review-place"] = at
@@ -97,7 +97,7 @@ def routes() -> list[Route]:
 
 
 def _save(study: Study, sent: list[dict[str, Any]]) -> object:
-    """Each holds only what changed, so that a tab cannot undo what another tab has saved.
+    """Save marks. Each holds only what changed, so that one tab cannot undo another tab's work.
 
     One that can never be saved is reported, and does not hold up the others.
     """

@@ -35,7 +35,7 @@ def description(result: Audit, row: int) -> str:
 def pictures(
     result: Audit, row: int, wanted: str, opacity: float
 ) -> tuple[list[tuple[str, str]], str, str]:
-    """The name and title of each view of the face, the one that is shown, and it by the photo."""
+    """The name and title of each view of the face, the chosen view's name, and its HTML."""
     from trustskin_core.faces.pictures import large_portrait
 
     study, rows = result.cohort.study, np.array([row])
@@ -54,7 +54,9 @@ def pictures(
         portrait = np.asarray(Image.open(io.BytesIO(jpeg), formats=["JPEG"]).convert("RGB"))
         tiles.append(Tile(image, close_up(portrait, mask, len(portrait)), swatch, [titles[view]]))
     elif jpeg and box and view and (heat := maps[view][1].fetch(rows)[0]):
-        caption = [f"{maps[view][1].title} for {heat.target}" + " (empty map)" * heat.empty]
+        caption = [
+            f"{maps[view][1].title} for {heat.target}" + (" (empty map)" if heat.empty else "")
+        ]
         tiles.append(Tile(image, overlay(jpeg, box.portrait(), heat, opacity), swatch, caption))
     return list(titles.items()), view, gallery_html(tiles, 2)
 
@@ -66,7 +68,10 @@ def _maps(result: Audit, row: int) -> dict[str, tuple[str, Maps]]:
         for of_label in dict.fromkeys((False, bool(wrong))):
             maps = study.maps(result.model, kind, of_label=of_label)
             if maps and maps.available[row]:
-                found[kind + ":label" * of_label] = maps.title + ", for the label" * of_label, maps
+                if of_label:
+                    found[f"{kind}:label"] = f"{maps.title}, for the label", maps
+                else:
+                    found[kind] = maps.title, maps
     return found
 
 

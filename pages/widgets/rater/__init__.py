@@ -43,7 +43,7 @@ def _photo(request: Request) -> Response:
 
 
 def _cards(queue: RatingQueue, asked: dict[str, Any]) -> object:
-    """The browser has passed over `beyond` cards that have no picture, and they still wait."""
+    """The next cards to rate. `beyond` counts the waiting cards skipped for having no picture."""
     waiting = queue.waiting(str(asked["rater"]))
     cards = queue.cards(waiting[: CARDS_AT_ONCE + int(asked["beyond"])])
     return {"cards": cards, "waiting": len(waiting), "total": len(queue)}

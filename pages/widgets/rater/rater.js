@@ -82,6 +82,17 @@ class Sitting {
   }
 }
 
+// While the server is away, Streamlit covers the page with a dialog that takes every click. Rating
+// goes on without the server, and the view itself says what is unsaved, so the dialog is closed.
+function closeConnectionErrors(root) {
+  const observer = new MutationObserver(() => {
+    if (!root.isConnected) return observer.disconnect();
+    const dialog = document.querySelector("[data-testid=stDialog]");
+    if (dialog?.textContent.includes("Connection error")) dialog.querySelector("button[aria-label=Close]")?.click();
+  });
+  observer.observe(document.body, { childList: true, subtree: true });
+}
+
 class RatingView {
   constructor(root, data) {
     this.part = (name) => root.querySelector(name);
@@ -97,6 +108,7 @@ class RatingView {
     this.part(".undo").onclick = () => this.act("undo");
     nameField(this.part("input"), () => this.begin());
     Object.assign(this, { root, outbox: new Outbox(root, "ratings") });
+    closeConnectionErrors(root);
     listenToKeys(whileShown(root), (key) => {
       const action = /^\d$/.test(key) ? ["rate", Number(key) || 10] : { x: ["rate", CANNOT_TELL], backspace: ["undo"] }[key];
       return action && (() => this.act(...action));

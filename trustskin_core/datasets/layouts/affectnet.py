@@ -29,7 +29,7 @@ def read(contents: Contents) -> Layout | None:
 
 
 def _table(contents: Contents, file: str) -> pd.DataFrame | None:
-    """Not read as users' tables are: its landmarks would take gigabytes, and go unused."""
+    """Read AffectNet's list without its landmarks, which would take gigabytes and are not used."""
     with contents.files.open(file) as opened:
         start = opened.read(20_000)
         if (encoding := encoding_of(start)) is None:

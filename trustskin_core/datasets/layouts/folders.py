@@ -78,7 +78,10 @@ def _with_plain_splits(paths: dict[str, list[str]], shared: int) -> dict[str, li
 
 
 def _split(parts: list[str], shared: int) -> str | None:
-    """A folder that wraps every photo is a split only if no folder below it is one."""
+    """The split that a path names.
+
+    A folder around all the photos counts only if no inner one does.
+    """
     for candidates in (parts[shared:], parts[:shared][::-1]):
         for part in candidates:
             if split_name(part) in SPLITS:

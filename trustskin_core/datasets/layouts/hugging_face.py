@@ -81,7 +81,7 @@ def _images(contents: Contents, file: str, parquet: pq.ParquetFile, column: str)
 
 
 def _file_at(contents: Contents, file: str, path: str) -> str | None:
-    """The path may be absolute, and from another machine."""
+    """The photo that a row's path refers to. The path may be absolute, and from another machine."""
     parts = [part for part in re.split(r"[\\/]+", path) if part not in ("", ".")]
     for start in range(len(parts)):
         ending = "/".join(parts[start:])

@@ -53,7 +53,7 @@ def _tables(contents: Contents) -> list[TableFile]:
 
 
 def _joined(contents: Contents, files: list[TableFile]) -> Table:
-    """As one table, whose rows are numbered on from one file to the next."""
+    """Join the tables into one, numbering the rows on from one file to the next."""
     parts: list[Table] = []
     for file in files:
         try:
@@ -69,7 +69,7 @@ def _joined(contents: Contents, files: list[TableFile]) -> Table:
         cells.index += parts[-1].cells.index.max() if parts else 0
         parts.append(replace(table, cells=cells))
     return Table(
-        " + ".join(file.name for file in files[:3]) + " + …" * (len(files) > 3),
+        " + ".join(file.name for file in files[:3]) + (" + …" if len(files) > 3 else ""),
         pd.concat([part.cells for part in parts]).astype(str),
         frozenset().union(*(part.roles for part in parts)),
         parts[0].headers,
@@ -78,7 +78,10 @@ def _joined(contents: Contents, files: list[TableFile]) -> Table:
 
 
 def _photo(contents: Contents, table: str, path: str) -> str:
-    """Splits reuse names, so a table is only ever about the photos in its own folder."""
+    """The photo that a row names.
+
+    Splits reuse names, so only the table's own folder is searched.
+    """
     exact, folder = beside(table, path), beside(table, "")
     own = [photo for photo in contents.listing.ending_with(path) if photo.startswith(folder)]
     return own[0] if len(own) == 1 else exact

@@ -82,7 +82,7 @@ class Layout:
 
 
 def _one_row_each(rows: pd.DataFrame) -> pd.DataFrame:
-    """Where rows about one face disagree, none is preferred: only what they share is kept."""
+    """Merge the rows about each face. Where they disagree, only what they share is kept."""
     repeated = rows.index.duplicated(keep=False)
     if not repeated.any():
         return rows

@@ -62,7 +62,7 @@ def read(contents: Contents) -> Layout | None:
 
 
 def _label_files(contents: Contents) -> dict[str, str]:
-    """Each photo's, in labels/ for one in images/, or else beside it."""
+    """Each photo's label file: in labels/ for a photo in images/, or else beside the photo."""
     texts = {file.lower(): file for file in contents.listing.other_files}
     apart, beside = {}, {}
     for photo in contents.listing.photos if texts else ():
@@ -145,7 +145,7 @@ def _numbers(words: list[str]) -> list[float]:
 
 
 def _has_keypoints(numbers: list[float]) -> bool:
-    """Keypoints lie in their line's box, or come with a visibility. A polygon's corners do not."""
+    """Tell keypoints from a polygon's corners. Keypoints lie in the box, or have a visibility."""
     centre, size, rest = np.array(numbers[:2]), np.array(numbers[2:4]), np.array(numbers[4:])
     if len(rest) % 3 == 0 and np.isin(rest[2::3], (0, 1, 2)).all():
         return True
@@ -166,7 +166,11 @@ def _box(numbers: list[float], *, pose: bool) -> tuple[float, ...]:
 
 
 def _split(image: str, settings: dict[str, Any]) -> str | None:
-    """By the folder's name, else by the key that points to it. Keys often hold stale paths."""
+    """A photo's split, from its folder's name, or else from the YAML key that points to that
+    folder.
+
+    The name comes first because the keys often hold stale paths.
+    """
     folders = image.split("/")[:-1]
     if named := split_among(folders):
         return named

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import Self
 
 from trustskin_core.compute import lazy
-from trustskin_core.datasets.hub_weights import HUB_WEIGHTS, TENSORS
+from trustskin_core.datasets.hub import HUB_WEIGHTS, TENSORS
 from trustskin_core.datasets.model_files import MOBILENET_WEIGHTS
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.files import StrPath, digest_of_files

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from trustskin_core.datasets.hub import from_hub_extra
-from trustskin_core.datasets.hub_weights import CONFIG
+from trustskin_core.datasets.hub import CONFIG, from_hub_extra
 from trustskin_core.errors import InputError, examples
 from trustskin_core.models.backend import keras
 

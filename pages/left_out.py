@@ -159,7 +159,8 @@ section(exclusion_section, result, view)
 if (in_split & ~study.measured).any():
     found = exclusion_of(result.cohort)
     st.header("The images", anchor=False)
-    show_images(study, in_split, found.groups[counted_by(found, view)] if found.groups else None)
+    grouping = found.groups[counted_by(found.groups, found.uneven, view)] if found.groups else None
+    show_images(study, in_split, grouping)
 if result.groups.implausible.any():
     st.header("Set aside as implausible", anchor=False)
     gallery(tone_tiles(result, sample(result.groups.implausible, PER_PAGE, 0)), COLUMNS)

@@ -22,11 +22,11 @@ STEADY_LIGHT = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Reliability:
-    """Of L* under the tone `source`. `icc` is None where it is unknown.
+    """The reliability of L* under the tone `source`. `icc` is None where it is unknown.
 
-    `readings` are the colours that are compared, each of one of `people`. Under `person`, where
-    all of a person's photos share one tone, they are the medians of two halves of those photos.
-    `steady` says that the light hardly varies within people, so that it may pass for their tone.
+    `readings` are the colours that are compared, and `people` says whose each is. Under `person`,
+    all of a person's photos share one tone, so the readings are the medians of two halves of them.
+    `steady` says that the light hardly varies within people, so it may be mistaken for their tone.
     """
 
     source: str
@@ -42,24 +42,23 @@ class Reliability:
 
     @property
     def doubtful(self) -> bool:
-        """Whether it is low or unknown. A reference is taken at its word."""
+        """Whether it is low or unknown. Reference colours are trusted unless shown to be low."""
         return self.low or (self.icc is None and self.source != "reference")
 
-    @cached(2)
-    def recurrence(self, rules: Rules) -> dict[str, tuple[Grouping, Recurrence]]:
-        """For each way of grouping colours."""
-        if self.icc is None:
-            return {}
-        methods = assign_groups(self.readings, rules).methods
-        return {
-            name: (each, recurrence(each.codes, len(each.names), self.people))
-            for name, each in methods.items()
-        }
+
+def recurrences(
+    readings: Colours, people: np.ndarray, rules: Rules
+) -> dict[str, tuple[Grouping, Recurrence]]:
+    """For each method, how often one person's readings are in the same group."""
+    return {
+        name: (each, recurrence(each.codes, len(each.names), people))
+        for name, each in assign_groups(readings, rules).methods.items()
+    }
 
 
 @cached()
 def reliability_of(cohort: Cohort) -> Reliability:
-    """Over the cohort's measured faces. Copies count once, and so does a session."""
+    """Uses the measured faces. Copies of a photo count once, and so do a session's photos."""
     study, source = cohort.study, cohort.tone
     if not knows_people(study):
         return Reliability(source, None, cohort.colours[:0], np.array([], int), False, False)
@@ -77,7 +76,9 @@ def reliability_of(cohort: Cohort) -> Reliability:
         return Reliability(source, found, readings, people, by_session, steady)
     half = 2 * people + pd.Series(people).groupby(people).cumcount().to_numpy() % 2
     halves = Colours.from_lab(pd.DataFrame(photographed.lab[rows]).groupby(half).median().values)
-    found = of_photos and of_photos.averaged(_left_in_medians(study, cohort.rows, by_session))
+    found = of_photos and of_photos.averaged(
+        _error_share_of_medians(study, cohort.rows, by_session)
+    )
     return Reliability(source, found, halves, np.arange(len(halves)) // 2, by_session, steady)
 
 
@@ -85,7 +86,7 @@ def _repeated(rows: np.ndarray, albums: Albums) -> np.ndarray:
     return rows[np.bincount(albums.person[rows])[albums.person[rows]] > 1]
 
 
-def _left_in_medians(study: Study, rows: np.ndarray, by_session: bool) -> float:
+def _error_share_of_medians(study: Study, rows: np.ndarray, by_session: bool) -> float:
     """The share of one photo's error variance that these faces' medians keep, on average."""
     albums = albums_of(study)
     first = ~pd.Index(albums.session if by_session else albums.photo).duplicated()

@@ -12,10 +12,10 @@ from trustskin_core.questions.gaps.calibration import Calibration, calibration
 from trustskin_core.questions.gaps.departures import departures
 from trustskin_core.questions.gaps.pairs import adjusted_for, contrast_for
 from trustskin_core.questions.gaps.power import faces_needed
-from trustskin_core.questions.measurement.methods import agreement_dict
-from trustskin_core.questions.measurement.reliability import reliability_dict
+from trustskin_core.questions.measurement.methods import compare_methods
+from trustskin_core.questions.measurement.reliability import tone_reliability
 from trustskin_core.questions.measurement.skin_or_light import skin_or_light
-from trustskin_core.questions.ratings.raters import ratings_dict
+from trustskin_core.questions.ratings.raters import rating_findings
 from trustskin_core.questions.thresholds.search import Searched
 from trustskin_core.questions.thresholds.sensitivity import thresholds_of, was_tuned
 from trustskin_core.report.summary import finding, warnings
@@ -54,14 +54,14 @@ def audit_dict(result: CohortAudit) -> dict[str, Any]:
         "subjects": asdict(cohort.headcount)
         | {"people_by_names": cohort.names_like_people and cohort.names_like_people.people},
         "under_paper_rules": _methods(result.under_paper_rules) if result.exploratory else None,
-        **agreement_dict(result),
-        "ratings": ratings_dict(result),
+        **plain_values(compare_methods(result)),
+        "ratings": rating_findings(result).to_dict(),
         "departures": [asdict(each) for each in departures(study, result.rules)],
         "notes": [each.text for each in said],
         "warnings": [{"level": each.level.name.lower(), "text": each.text} for each in said],
         "finding": finding(result, headline) if result.overall.n else [],
-        "tone_reliability": reliability_dict(result),
-        "skin_or_light": skin_or_light(cohort).to_dict(),
+        "tone_reliability": plain_values(tone_reliability(result)),
+        "skin_or_light": plain_values(skin_or_light(cohort)),
     }
 
 

@@ -88,11 +88,15 @@ class Recurrence:
     """For each group, its `readings`, and the share of their owners' others that are in it `again`.
 
     `kappa` is Fleiss's, with every reading weighing the same. What is undefined is NaN.
+    `changed` people are not always in one group. `pairs_differing` is the chance that two readings
+    of one person are in different groups, with every person weighing the same.
     """
 
     readings: np.ndarray
     again: np.ndarray
     kappa: float
+    changed: int
+    pairs_differing: float
 
 
 def recurrence(codes: np.ndarray, groups: int, people: np.ndarray) -> Recurrence:
@@ -101,7 +105,11 @@ def recurrence(codes: np.ndarray, groups: int, people: np.ndarray) -> Recurrence
     cells = codes.astype(np.int64) * len(sizes) + people
     counts = np.bincount(cells, minlength=groups * len(sizes)).reshape(groups, -1)
     readings = counts.sum(axis=1)
-    agreeing = (counts * (counts - 1)) @ (1 / np.maximum(sizes - 1, 1))
+    pairs = counts * (counts - 1)
+    agreeing = pairs @ (1 / np.maximum(sizes - 1, 1))
     chance = ((readings / len(codes)) ** 2).sum()
     kappa = (agreeing.sum() / len(codes) - chance) / (1 - chance) if chance < 1 else np.nan
-    return Recurrence(readings, agreeing / np.where(readings, readings, np.nan), float(kappa))
+    again = agreeing / np.where(readings, readings, np.nan)
+    changed = int((counts.max(axis=0) < sizes).sum())
+    alike = pairs.sum(axis=0)[sizes > 1] / (sizes * (sizes - 1))[sizes > 1]
+    return Recurrence(readings, again, float(kappa), changed, float(1 - alike.mean()))

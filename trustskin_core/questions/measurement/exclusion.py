@@ -1,19 +1,20 @@
 """Who was left out, and whether that falls more on some groups than on others."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from trustskin_core.cohorts.attributes import MISSING, MOST_VALUES, attribute_grouping
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.cohorts.cohort import Cohort, Funnel
 from trustskin_core.cohorts.subjects import identifies
 from trustskin_core.compute import cached
-from trustskin_core.errors import counted, examples
+from trustskin_core.errors import Remedy, counted, examples
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import (
     Caveat,
     Item,
@@ -27,15 +28,20 @@ from trustskin_core.output.sections import (
 from trustskin_core.output.style import figure, guide, named_axis
 from trustskin_core.output.table import Table
 from trustskin_core.questions.measurement.measuring_notes import MANY
+from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.study.schema import Status
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping
 
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+
 _COLOURS = ("#0072b2", "#999999", "#e69f00", "#f0e442", "#d55e00", "#56b4e9", "#cc79a7", "#009e73")
 
 BANDS = 5
-# In a large set, any difference is beyond chance. This much is also worth a warning.
+# In a large set, any difference is beyond chance. A warning also needs this ratio.
 TIMES_THE_REST = 1.25
 REASONS = {
     Status.NO_FACE.value: "No face found",
@@ -76,6 +82,28 @@ class Exclusion:
     uneven: list[Uneven]
 
 
+@dataclass(frozen=True)
+class LeftOut:
+    """`lost` images of the `scope` have no colour. `accuracy` is that on the measured faces."""
+
+    scope: str
+    funnel: Funnel
+    lost: int
+    accuracy: float
+    uneven: list[Uneven]
+
+
+@dataclass(frozen=True, eq=False)
+class LeftOutDetails:
+    """`statuses` counts each in the study and in the split. `implausible` faces were measured."""
+
+    left_out: LeftOut
+    counts: dict[str, pd.DataFrame] = not_in_json()
+    statuses: dict[str, tuple[int, int]]
+    implausible: int
+    ita_sets_aside: bool
+
+
 def count_exclusion(study: Study, rows: np.ndarray) -> Exclusion:
     statuses = pd.Index([Status.OK.value, *REASONS])
     status = statuses.get_indexer(pd.Index(study.column("status").iloc[rows]))
@@ -96,57 +124,32 @@ def exclusion_of(cohort: Cohort) -> Exclusion:
     return count_exclusion(cohort.study, np.flatnonzero(cohort.chosen))
 
 
-def exclusion_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
-    cohort, funnel = result.cohort, result.cohort.funnel
-    if not (lost := funnel.in_split - len(cohort.rows)):
-        return
-    ready = view.ready(cohort, "exclusion", partial(exclusion_of, cohort))
-    if ready and exclusion_of(cohort).uneven:
-        worst, *rest = exclusion_of(cohort).uneven
-        others = [f"{each.column}: {each.group}" for each in rest]
-        also = f" Likewise for {examples(others)}." if others else ""
-        yield Caveat(Level.WARNING, f"Exclusion is uneven, which can bias the audit: {worst}{also}")
-    text = (
-        f"{lost:,} of the {counted(funnel.in_split, 'image')} in {cohort.scope} "
-        f"({lost / funnel.in_split:.1%}) could not be measured, so their skin tone is unknown."
+@cached(slow=True, meanwhile=lambda cohort: [])
+def _uneven_groups(cohort: Cohort) -> list[Uneven]:
+    return exclusion_of(cohort).uneven
+
+
+def _left_out(audit: CohortAudit, *, test_groups: bool = True) -> LeftOut:
+    cohort = audit.cohort
+    lost = cohort.funnel.in_split - len(cohort.rows)
+    uneven = _uneven_groups(cohort) if lost and test_groups else []
+    return LeftOut(cohort.scope, cohort.funnel, lost, float(audit.overall.accuracy), uneven)
+
+
+def _details(audit: CohortAudit) -> LeftOutDetails:
+    cohort, left_out = audit.cohort, _left_out(audit, test_groups=False)
+    found = exclusion_of(cohort) if left_out.lost else Exclusion({}, {}, [])
+    in_split = cohort.study.column("status")[cohort.chosen].value_counts()
+    return LeftOutDetails(
+        left_out=replace(left_out, uneven=found.uneven),
+        counts=found.counts,
+        statuses={
+            status: (n, int(in_split.get(status, 0)))
+            for status, n in cohort.study_exclusions.items()
+        },
+        implausible=int(audit.groups.implausible.sum()),
+        ita_sets_aside=audit.rules.ita.plausible,
     )
-    if funnel.excluded_accuracy is not None and funnel.measured:
-        text += (
-            f" The model's accuracy is {funnel.excluded_accuracy:.3f} on the "
-            f"{sum(funnel.excluded.values()):,} of them that it predicted, and "
-            f"{result.overall.accuracy:.3f} on the measured faces."
-        )
-    yield warning_if(lost >= MANY * funnel.in_split, text)
-
-
-def exclusion_section(result: CohortAudit, view: View) -> Iterator[Item]:
-    cohort = result.cohort
-    if cohort.funnel.in_split == len(cohort.rows):
-        images = counted(len(cohort.rows), "image")
-        yield f"Each of the {images} in {cohort.scope} was measured."
-    else:
-        found = exclusion_of(cohort)
-        yield from exclusion_caveats(result, View())
-        if not found.counts:
-            yield Missing(
-                "To see whether this is uneven, add labels or attributes with `trustskin labels`."
-            )
-        else:
-            if not found.uneven:
-                yield Note("No label or attribute is left out clearly more often than the others.")
-            column = counted_by(found, view)
-            draw = partial(exclusion_bars, found.counts[column], column, REASONS)
-            yield Plot("left-out", draw, wide=True)
-    if aside := int(result.groups.implausible.sum()):
-        also = " and ITA" * result.rules.ita.plausible
-        faces = counted(aside, "measured face")
-        yield f"H*-L*{also} also set{'s' * (not also)} aside {faces}, as implausible for skin."
-    yield exclusion_table(result)
-
-
-def counted_by(found: Exclusion, view: View) -> str:
-    first = found.uneven[0].column if found.uneven else next(iter(found.counts))
-    return view.one("count_by", "Count by", {name: name for name in found.counts}, first)
 
 
 def _grouping(column: str, values: pd.Series) -> Grouping | None:
@@ -201,9 +204,71 @@ def _chance(lost: int, images: int, all_lost: int, all_images: int) -> float:
     return float(np.exp(logs - ways(all_images, images)).sum())
 
 
-def exclusion_bars(counts: pd.DataFrame, column: str, reasons: Mapping[str, str]) -> go.Figure:
-    """`counts` has groups down and statuses across; `reasons` titles those that are exclusions."""
-    images, lost = counts.sum(axis=1), counts[list(reasons)].sum(axis=1)
+def _describe_caveats(found: LeftOut, view: View) -> Iterator[Caveat]:
+    funnel, lost = found.funnel, found.lost
+    if not lost:
+        return
+    if found.uneven:
+        worst, *rest = found.uneven
+        others = [f"{each.column}: {each.group}" for each in rest]
+        also = f" Likewise for {examples(others)}." if others else ""
+        yield Caveat(Level.WARNING, f"Exclusion is uneven, which can bias the audit: {worst}{also}")
+    text = (
+        f"{lost:,} of the {counted(funnel.in_split, 'image')} in {found.scope} "
+        f"({lost / funnel.in_split:.1%}) could not be measured, so their skin tone is unknown."
+    )
+    if funnel.excluded_accuracy is not None and funnel.measured:
+        text += (
+            f" The model's accuracy is {funnel.excluded_accuracy:.3f} on the "
+            f"{sum(funnel.excluded.values()):,} of them that it predicted, and "
+            f"{found.accuracy:.3f} on the measured faces."
+        )
+    yield warning_if(lost >= MANY * funnel.in_split, text)
+
+
+def _describe(found: LeftOutDetails, view: View) -> Iterator[Item]:
+    left_out = found.left_out
+    yield from _describe_caveats(left_out, view)
+    if not left_out.lost:
+        images = counted(left_out.funnel.in_split, "image")
+        yield f"Each of the {images} in {left_out.scope} was measured."
+    elif not found.counts:
+        yield Missing(
+            "Without labels or attributes, there is no way to see whether this is uneven.",
+            Remedy("add some", command="labels"),
+        )
+    else:
+        if not left_out.uneven:
+            yield Note("No label or attribute is left out clearly more often than the others.")
+        column = counted_by(found.counts, left_out.uneven, view)
+        yield Plot("left-out", partial(_bars, found.counts[column], column), wide=True)
+    if found.implausible:
+        who = "H*-L* and ITA also set" if found.ita_sets_aside else "H*-L* also sets"
+        faces = counted(found.implausible, "measured face")
+        yield f"{who} aside {faces}, as implausible for skin."
+    yield Table(
+        "exclusions",
+        "Images whose skin colour was not measured",
+        ["Status", "In the study", "In the split", "With a label and a prediction"],
+        [
+            [status, *counts, left_out.funnel.excluded.get(status, 0)]
+            for status, counts in found.statuses.items()
+        ],
+        "Their tone is unknown, so they may not be a fair sample of the rest.",
+    )
+
+
+def counted_by(columns: Collection[str], uneven: list[Uneven], view: View) -> str:
+    """The column that the reader chose. By default it is the most uneven one."""
+    first = uneven[0].column if uneven else next(iter(columns))
+    return view.one("count_by", "Count by", {name: name for name in columns}, first)
+
+
+def _bars(counts: pd.DataFrame, column: str) -> "go.Figure":
+    """`counts` has groups down and statuses across."""
+    import plotly.graph_objects as go
+
+    images, lost = counts.sum(axis=1), counts[list(REASONS)].sum(axis=1)
     groups = [f"{group}  ({lost[group]:,} of {images[group]:,})" for group in counts.index]
     traces = [
         go.Bar(
@@ -216,7 +281,7 @@ def exclusion_bars(counts: pd.DataFrame, column: str, reasons: Mapping[str, str]
             marker_color=colour,
             hovertemplate="%{customdata:,} images, %{x:.1%}",
         )
-        for (status, title), colour in zip(reasons.items(), _COLOURS, strict=True)
+        for (status, title), colour in zip(REASONS.items(), _COLOURS, strict=True)
         if counts[status].any()
     ]
     overall = lost.sum() / images.sum()
@@ -234,16 +299,5 @@ def exclusion_bars(counts: pd.DataFrame, column: str, reasons: Mapping[str, str]
     )
 
 
-def exclusion_table(result: CohortAudit) -> Table:
-    cohort = result.cohort
-    statuses = cohort.study.column("status")[cohort.chosen].value_counts()
-    return Table(
-        "exclusions",
-        "Images whose skin colour was not measured",
-        ["Status", "In the study", "In the split", "With a label and a prediction"],
-        [
-            [status, n, int(statuses.get(status, 0)), cohort.funnel.excluded.get(status, 0)]
-            for status, n in cohort.study_exclusions.items()
-        ],
-        "Their tone is unknown, so they may not be a fair sample of the rest.",
-    )
+exclusion_caveats = Question(_left_out, _describe_caveats)
+exclusion_section = Question(_details, _describe)

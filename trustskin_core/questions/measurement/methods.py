@@ -1,15 +1,16 @@
-"""ITA against H*-L*: who moves between groups, and whose group hangs on a small error."""
+"""ITA against H*-L*: who moves between groups, and whose group a small error could change."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
-from trustskin_core.output.sections import Item, Plot, Verdict, View
+from trustskin_core.output.json_values import not_in_json
+from trustskin_core.output.sections import Caveat, Item, Plot, Verdict, View, warning_if
 from trustskin_core.output.style import (
     GROUP_COLOURS,
     SHARE_SCALE,
@@ -21,35 +22,71 @@ from trustskin_core.output.style import (
     words,
 )
 from trustskin_core.output.table import Cell, Share, Table
+from trustskin_core.questions.question import Question
 from trustskin_core.tone.agreement import MEASUREMENT_ERROR, Agreement, agreement, near_boundary
+from trustskin_core.tone.groups import Grouping
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
 
 _SPACE = 0.06
 _POST = 0.03
+# Under this kappa, a finding by one method says little about the other.
+_GOOD_KAPPA = 0.6
 
 
-def methods_section(result: CohortAudit, view: View) -> Iterator[Item]:
-    error = view.number(
-        "error", "Colour error (ΔE*ab)", MEASUREMENT_ERROR, [each / 2 for each in range(1, 21)]
+@dataclass(frozen=True, eq=False)
+class MethodAgreement:
+    """`near_boundary` has the assumed colour `error`, and each method's faces near a threshold."""
+
+    agreement: dict[str, Any]
+    near_boundary: dict[str, Any]
+    table: Agreement = not_in_json()
+    groupings: dict[str, Grouping] = not_in_json()
+
+
+def compare_methods(audit: CohortAudit, error: float = MEASUREMENT_ERROR) -> MethodAgreement:
+    table, near = _both_methods(audit), near_boundary(audit.cohort.colours, audit.groups, error)
+    return MethodAgreement(
+        table.to_dict(),
+        {"error": error} | {name: each.by_group for name, each in near.items()},
+        table,
+        {name: audit.groups.methods[name] for name in near},
     )
-    near = boundary_table(result, error)
+
+
+def _both_methods(audit: CohortAudit) -> Agreement:
+    return agreement(audit.groups.methods["ita"], audit.groups.methods["hl"])
+
+
+def _choose_error(audit: CohortAudit, view: View) -> dict[str, float]:
+    steps = [each / 2 for each in range(1, 21)]
+    return {"error": view.number("error", "Colour error (ΔE*ab)", MEASUREMENT_ERROR, steps)}
+
+
+def _describe(found: MethodAgreement, view: View) -> Iterator[Item]:
     yield Verdict(
         "agreement",
-        [agreement_sentence(result)],
+        [_sentence(found.table)],
         asides=[
             "ITA depends on yellowness as well as lightness, and H*-L* mostly on lightness. "
             "Agreement does not show that either is right."
         ],
     )
-    yield Plot("flow", partial(flow_diagram, both_methods(result)))
-    yield agreement_table(result)
-    yield near
+    yield Plot("flow", partial(flow_diagram, found.table))
+    yield _agreement_table(found.table)
+    yield _boundary_table(found)
 
 
-def both_methods(result: CohortAudit) -> Agreement:
-    return agreement(result.groups.methods["ita"], result.groups.methods["hl"])
+def _describe_caveat(both: Agreement, view: View) -> Iterator[Caveat]:
+    if both.kappa is not None:
+        weak = both.kappa < _GOOD_KAPPA
+        advice = " Name the method whenever you quote a gap." if weak else ""
+        yield warning_if(weak, _sentence(both) + advice)
 
 
-def flow_diagram(both: Agreement) -> go.Figure:
+def flow_diagram(both: Agreement) -> "go.Figure":
     """Drawn from plain areas, since Plotly's Sankey reorders the groups to untangle them."""
     total = int(both.counts.sum())
     shares = both.counts / max(total, 1)
@@ -91,8 +128,7 @@ def _starts(shares: np.ndarray) -> np.ndarray:
     return np.cumsum(shares + _SPACE) - shares - _SPACE
 
 
-def agreement_table(result: CohortAudit) -> Table:
-    both = both_methods(result)
+def _agreement_table(both: Agreement) -> Table:
     rows: list[list[Cell]] = [
         [group, *(Share(count, sum(row)) for count in row), sum(row)]
         for group, row in zip(both.rows, both.counts.tolist(), strict=True)
@@ -101,16 +137,15 @@ def agreement_table(result: CohortAudit) -> Table:
     return Table("agreement", title, ["ITA", *both.columns, "n"], rows)
 
 
-def boundary_table(result: CohortAudit, error: float = MEASUREMENT_ERROR) -> Table:
+def _boundary_table(found: MethodAgreement) -> Table:
     rows: list[list[Cell]] = []
-    for method, near in near_boundary(result.cohort.colours, result.groups, error).items():
-        grouping = result.groups.methods[method]
-        for group, n in near.by_group.items():
+    for method, grouping in found.groupings.items():
+        for group, n in found.near_boundary[method].items():
             size = grouping.sizes[group]
             rows.append([grouping.title, group, size, n, n / size if size else None])
     return Table(
         "near-boundary",
-        f"Faces within {error:g} ΔE*ab of a threshold",
+        f"Faces within {found.near_boundary['error']:g} ΔE*ab of a threshold",
         ["Method", "Group", "Faces", "Near a threshold", "Share"],
         rows,
         "A colour error of that size could put them in another group. The size is assumed, not "
@@ -118,29 +153,20 @@ def boundary_table(result: CohortAudit, error: float = MEASUREMENT_ERROR) -> Tab
     )
 
 
-def agreement_sentence(result: CohortAudit) -> str:
-    both = both_methods(result)
+def _sentence(both: Agreement) -> str:
     if both.share is None:
         return "No face has a group under both ITA and H*-L*."
     kappa = "undefined" if both.kappa is None else f"{both.kappa:.2f}"
-    aside = len(result.cohort.rows) - both.n
+    aside = int(both.counts.sum()) - both.n
     return (
         f"ITA and H*-L* put {both.share:.1%} of {counted(both.n, 'face')} in the same group "
         f"(Cohen's kappa {kappa})."
     ) + (f" That leaves out {aside:,} with an implausible colour." if aside else "")
 
 
-def agreement_dict(result: CohortAudit, error: float = MEASUREMENT_ERROR) -> dict[str, Any]:
-    tones, near = result.groups.methods, near_boundary(result.cohort.colours, result.groups, error)
-    return {
-        "agreement": agreement(tones["ita"], tones["hl"]).to_dict(),
-        "near_boundary": {"error": error} | {name: each.by_group for name, each in near.items()},
-    }
-
-
 def agreement_heatmap(
     table: Agreement, title: str, rows_title: str, columns_title: str
-) -> go.Figure:
+) -> "go.Figure":
     """Shaded by each row's shares, so a rare group's mistakes show as much as a common one's."""
     rows = table.counts.any(axis=1) | (np.array(table.rows) != "Implausible")
     columns = table.counts.any(axis=0) | (np.array(table.columns) != "Implausible")
@@ -165,3 +191,7 @@ def agreement_heatmap(
             np.array(table.rows)[rows].tolist(), title=literal(rows_title), autorange="reversed"
         ),
     )
+
+
+methods_section = Question(compare_methods, _describe, _choose_error)
+agreement_caveats = Question(_both_methods, _describe_caveat)

@@ -1,84 +1,111 @@
 """Can the groups be trusted? Only as far as one person's photos get the same tone."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort
-from trustskin_core.cohorts.reliability import RELIABLE, Reliability, reliability_of
-from trustskin_core.errors import counted
-from trustskin_core.output.json_values import plain_values
+from trustskin_core.cohorts.reliability import RELIABLE, Reliability, recurrences, reliability_of
+from trustskin_core.compute import cached
+from trustskin_core.errors import Message, Remedy, counted
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Colour, Item, Note, Verdict, View
 from trustskin_core.output.table import Cell, Estimate, Table
+from trustskin_core.questions.question import Question
 from trustskin_core.stats.icc import FEWEST_PEOPLE, Icc
+from trustskin_core.stats.intervals import Interval
 from trustskin_core.tone.rules import Rules
 
 QUESTION = "Can the groups be trusted?"
+ADD_SESSIONS = "If some photos were taken together, add a `session` column to account for that."
 _ON_NEWS_PHOTOS = "On news photos, we measured about 70% of the variance in L* as light and camera."
 
 
-def reliability_dict(result: CohortAudit) -> dict[str, Any]:
-    found = reliability_of(result.cohort)
-    recurring, known = found.recurrence(result.rules), found.icc
+@dataclass(frozen=True)
+class RecurringGroups:
+    """Under one method, the share of a person's other readings that are in each group `again`."""
 
-    def of_method(name: str) -> dict[str, Any]:
-        if name not in recurring:
-            return {"kappa": None, "again": dict.fromkeys(result.methods[name].grouping.names)}
-        grouping, each = recurring[name]
-        return {"kappa": each.kappa, "again": dict(zip(grouping.names, each.again, strict=True))}
+    kappa: float | None
+    again: dict[str, float | None]
+    title: str = not_in_json()
+    compared: tuple[str, ...] = not_in_json()
+    readings: dict[str, int] = not_in_json(default_factory=dict)
 
-    return plain_values(
-        {
-            "icc": known and known.value,
-            "ci": known and known.ci,
-            "people": int(found.people.max(initial=-1)) + 1,
-            "within_sd": known and known.within_sd,
-            "between_sd": known and known.between_sd,
-            "level": "unknown" if known is None else "low" if found.low else "high",
-            "sentence": " ".join(trust_verdict(result, View()).sentences),
-            "methods": {name: of_method(name) for name in result.groups.methods},
-        }
+
+@dataclass(frozen=True)
+class ToneReliability:
+    """The ICC of L* under the tone `source`. Its `level` is `high`, `low` or `unknown`."""
+
+    icc: float | None
+    ci: Interval | None
+    people: int
+    within_sd: float | None
+    between_sd: float | None
+    level: str
+    sentence: str
+    methods: dict[str, RecurringGroups]
+    photos: int = not_in_json()
+    source: str = not_in_json()
+    by_session: bool = not_in_json()
+    steady_light: bool = not_in_json()
+
+
+def tone_reliability(audit: CohortAudit) -> ToneReliability:
+    found = reliability_of(audit.cohort)
+    known = found.icc
+    methods = {
+        name: RecurringGroups(None, dict.fromkeys(each.names), each.title, each.compared)
+        for name, each in audit.groups.methods.items()
+    }
+    if known is None:
+        sentence = _unknown(found, audit.cohort)
+    else:
+        methods |= _recurring_groups(audit.cohort, audit.rules)
+        sentence = _known(found, known) + _again(methods["hl"], found.source)
+    return ToneReliability(
+        icc=known.value if known else None,
+        ci=known.ci if known else None,
+        people=int(found.people.max(initial=-1)) + 1,
+        within_sd=known.within_sd if known else None,
+        between_sd=known.between_sd if known else None,
+        level="unknown" if known is None else "low" if found.low else "high",
+        sentence=sentence,
+        methods=methods,
+        photos=known.readings if known else 0,
+        source=found.source,
+        by_session=found.by_session,
+        steady_light=found.steady,
     )
 
 
-def trust_verdict(result: CohortAudit, view: View) -> Verdict:
-    cohort = result.cohort
+@cached(2, slow=lambda cohort: cohort.slow, meanwhile=lambda cohort, rules: {})
+def _recurring_groups(cohort: Cohort, rules: Rules) -> dict[str, RecurringGroups]:
     found = reliability_of(cohort)
-    badges: dict[str, Colour] = {}
-    asides = []
-    if found.icc is None:
-        badges["Unknown"] = "orange" if found.doubtful else "gray"
-        sentences = [_unknown(found, cohort)]
-    else:
-        if found.low:
-            badges["Low reliability" if found.icc.value < RELIABLE else "Not shown"] = "orange"
-        sentences = [_known(found, found.icc)]
-        if not cohort.slow or view.ready(result, "again", lambda: found.recurrence(result.rules)):
-            sentences[0] += _again(found, result.rules)
-        if found.steady and found.source in ("photo", "person"):
-            asides.append(
-                "Each person's photos were lit alike, so this holds only if all people were too."
-            )
-        if found.low and found.source == "photo":
-            asides.append("`--set tone=person` gives each person one tone, from all their photos.")
-    return Verdict("trust", sentences, title=QUESTION, badges=badges, asides=asides)
+    return {
+        name: RecurringGroups(
+            each.kappa,
+            dict(zip(grouping.names, each.again.tolist(), strict=True)),
+            grouping.title,
+            grouping.compared,
+            dict(zip(grouping.names, each.readings.tolist(), strict=True)),
+        )
+        for name, (grouping, each) in recurrences(found.readings, found.people, rules).items()
+    }
 
 
 def _unknown(found: Reliability, cohort: Cohort) -> str:
     if found.source == "reference":
-        return "As far as the reference colours can: nobody has two that could be compared."
+        return "The groups are as reliable as the reference colours. Nobody has two to compare."
     why = "nobody is known to have two photos"
     if len(found.people):
         few = found.people.max() + 1 < FEWEST_PEOPLE
         why = "too few people have two photos" if few else "each person has just one colour"
     elif cohort.people is not None:
         why = "each person's photos all have one colour"
-    return (
+    return Message(
         f"The tone's reliability is unknown, since {why}. {_ON_NEWS_PHOTOS} To find out, measure "
-        "several photos of some people, and name them in a column subject with `trustskin labels`."
+        "several photos of some people.",
+        Remedy("name those people in a column subject", command="labels"),
     )
 
 
@@ -96,60 +123,90 @@ def _known(found: Reliability, known: Icc) -> str:
     )
 
 
-def _again(found: Reliability, rules: Rules) -> str:
-    grouping, each = found.recurrence(rules)["hl"]
+def _again(groups: RecurringGroups, source: str) -> str:
     shares = [
-        f"{share:.0%} for {name}"
-        for name, share in zip(grouping.names, each.again, strict=True)
-        if name in grouping.compared and not np.isnan(share)
+        f"{groups.again[name]:.0%} for {name}"
+        for name in groups.compared
+        if groups.readings.get(name)
     ]
+    if not shares:
+        return ""
     other = "Another photo of the person is"
-    if found.source == "person":
+    if source == "person":
         other = "Two halves of a person's photos are"
-    return f" {other} in the same {grouping.title} group: {', '.join(shares)}." * bool(shares)
+    return f" {other} in the same {groups.title} group: {', '.join(shares)}."
 
 
-def reliability_section(result: CohortAudit, view: View) -> Iterator[Item]:
-    yield replace(trust_verdict(result, view), name="reliability", title="", badges={})
-    found = reliability_of(result.cohort)
+def trust_verdict(found: ToneReliability) -> Verdict:
+    badges: dict[str, Colour] = {}
+    asides: list[str] = []
+    if found.icc is None:
+        badges["Unknown"] = "gray" if found.source == "reference" else "orange"
+    elif found.steady_light and found.source in ("photo", "person"):
+        asides.append(
+            "Each person's photos were lit alike, so this holds only if all people were too."
+        )
+    if found.icc is not None and found.level == "low":
+        badges["Low reliability" if found.icc < RELIABLE else "Not shown"] = "orange"
+        if found.source == "photo":
+            asides.append(
+                Message(
+                    "Each person can have one tone, taken from all their photos.",
+                    Remedy("use that tone", option="set", value="tone=person"),
+                )
+            )
+    return Verdict("trust", [found.sentence], title=QUESTION, badges=badges, asides=asides)
+
+
+def _describe(found: ToneReliability, view: View) -> Iterator[Item]:
+    yield replace(trust_verdict(found), name="reliability", title="", badges={})
     if found.icc is None:
         return
-    known, halves = found.icc, found.source == "person"
-    yield Table(
-        "reliability",
-        "Reliability of the tone",
-        ["Measure", "ICC", "SD within a person", "SD between people", "People", "Photos"],
+    yield _icc_table(found)
+    rows: list[list[Cell]] = [
         [
-            [
-                "L*",
-                Estimate(known.value, known.ci, form=".2f"),
-                Estimate(known.within_sd, form=".1f"),
-                Estimate(known.between_sd, form=".1f"),
-                known.people,
-                known.readings,
-            ]
-        ],
-        "The ICC is the share of the variance that lies between people, with its 95% interval. "
-        f"Unless all of that is above {RELIABLE:g}, verdicts speak of photos and not of people. "
-        + "It is that of a median of as many photos as these people have. " * halves
-        + (
-            "One photo of each session is used."
-            if found.by_session
-            else "Light that a person's photos share raises it: a column session allows for that."
-        ),
-    )
-    rows: list[list[Cell]] = []
-    for grouping, each in found.recurrence(result.rules).values():
-        for at in np.flatnonzero(each.readings):
-            n = int(each.readings[at])
-            again = Estimate(float(each.again[at]), n=n, form=".0%")
-            chance = Estimate(n / len(found.people), form=".0%")
-            kappa = Estimate(each.kappa, form=".2f")
-            rows.append([grouping.title, grouping.names[at], again, chance, kappa])
-    columns = ["Method", "Group", "In it again", "By chance", "The method's kappa"]
-    yield Table("recurrence", "How often each group recurs", columns, rows)
-    yield Note(
-        "Two halves of each person's photos are compared. All of them together agree better."
-        if halves
-        else "Of the other photos of a face's owner, the share that is in the same group."
-    )
+            method.title,
+            group,
+            Estimate(method.again[group], n=n, form=".0%"),
+            Estimate(n / sum(method.readings.values()), form=".0%"),
+            Estimate(method.kappa, form=".2f"),
+        ]
+        for method in found.methods.values()
+        for group, n in method.readings.items()
+        if n
+    ]
+    if rows:
+        columns = ["Method", "Group", "In it again", "By chance", "The method's kappa"]
+        yield Table("recurrence", "How often each group recurs", columns, rows)
+        yield Note(
+            "Two halves of each person's photos are compared. All of them together agree better."
+            if found.source == "person"
+            else "“In it again” is the share of the same person's other photos in the same group."
+        )
+
+
+def _icc_table(found: ToneReliability) -> Table:
+    notes = [
+        "The ICC is the share of the variance that lies between people, with its 95% interval.",
+        f"Unless the whole interval is above {RELIABLE:g}, verdicts speak of photos, not people.",
+    ]
+    if found.source == "person":
+        notes.append("This ICC is for the median of each person's photos.")
+    if found.by_session:
+        notes.append("One photo of each session is used.")
+    else:
+        notes.append(f"Light that a person's photos share raises the ICC. {ADD_SESSIONS}")
+    row: list[Cell] = [
+        "L*",
+        Estimate(found.icc, found.ci, form=".2f"),
+        Estimate(found.within_sd, form=".1f"),
+        Estimate(found.between_sd, form=".1f"),
+        found.people,
+        found.photos,
+    ]
+    columns = ["Measure", "ICC", "SD within a person", "SD between people", "People", "Photos"]
+    return Table("reliability", "Reliability of the tone", columns, [row], " ".join(notes))
+
+
+trust_summary = Question(tone_reliability, lambda found, view: [trust_verdict(found)])
+reliability_section = Question(tone_reliability, _describe)

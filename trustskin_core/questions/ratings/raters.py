@@ -1,7 +1,7 @@
 """What people's ratings say: whether the raters agree, and what each measured group holds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
 
@@ -9,18 +9,20 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.rated import NO_RATINGS, RatedFaces
-from trustskin_core.compute import cached, remember
+from trustskin_core.compute import cached
 from trustskin_core.errors import counted
-from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.json_values import not_in_json, plain_values
 from trustskin_core.output.sections import Caveat, Item, Missing, Verdict, View, warning_if
 from trustskin_core.output.table import Cell, Estimate, Table
 from trustskin_core.questions.gaps.power import POWER, faces_needed
+from trustskin_core.questions.question import Question
 from trustskin_core.stats.means import Mean, cell_means, of_rate
 from trustskin_core.stats.raters import Alpha, ordinal_alpha
 from trustskin_core.study.ratings import RANDOM, SIMULATED, Ratings, people_of, ratings_of
 from trustskin_core.tone.groups import METHOD_TITLES, by_rating
-from trustskin_core.tone.rules import CANNOT_TELL, RATED, TONES
+from trustskin_core.tone.rules import CANNOT_TELL, RATED, TONES, Rules
 
 # Under this, Krippendorff advises against drawing even tentative conclusions.
 _USABLE_ALPHA = 0.667
@@ -30,7 +32,7 @@ _GAP = 0.1
 
 @dataclass(frozen=True)
 class Raters:
-    """Of the random queue. `rated` counts the photos and the people that were rated."""
+    """The raters of the random queue. `rated` counts the photos and people that they rated."""
 
     raters: int
     simulated: int
@@ -43,9 +45,8 @@ class Raters:
     def who(self) -> str:
         if self.simulated == self.raters:
             return counted(self.raters, "simulated rater")
-        return counted(self.raters, "rater") + f" ({self.simulated} simulated)" * bool(
-            self.simulated
-        )
+        simulated = f" ({self.simulated} simulated)" if self.simulated else ""
+        return counted(self.raters, "rater") + simulated
 
     @property
     def sentence(self) -> Caveat:
@@ -64,12 +65,56 @@ class Raters:
 
 
 @dataclass(frozen=True)
-class Holding:
+class RatedGroup:
     """How a measured group was rated. `same` is the share that raters put in the same group."""
 
     rated: dict[str, int]
     cannot_tell: int
     same: Mean
+
+
+@dataclass(frozen=True)
+class MoreRatings:
+    """`more` photos or people must be rated, and `left` are still there to rate."""
+
+    more: int | None
+    left: int
+    sentence: str
+
+
+@dataclass(frozen=True)
+class RatingFindings:
+    """`groups` has each method's groups in the random queue, and `samples` the other queues."""
+
+    samples: dict[str, RatedGroup]
+    groups: dict[str, dict[str, RatedGroup]]
+    needed: MoreRatings | None
+    raters: Raters | None = not_in_json()
+    rules: Rules = not_in_json()
+    any_measured: bool = not_in_json()
+
+    def to_dict(self) -> dict[str, Any] | None:
+        if self.raters:
+            return plain_values(self.raters) | plain_values(self)
+        return {"samples": plain_values(self.samples)} if self.samples else None
+
+
+def rating_findings(audit: CohortAudit) -> RatingFindings:
+    if audit.rated and audit.methods[RATED].cube.any():
+        return replace(_findings(audit), needed=more_ratings(audit))
+    return _findings(audit)
+
+
+def _findings(audit: CohortAudit) -> RatingFindings:
+    """Without the number of ratings still needed, which the caveats do not mention."""
+    return RatingFindings(
+        samples=_samples(audit.cohort, ratings_of(audit.cohort.study), audit.rules),
+        groups=_rated_groups(audit) if audit.rated else {},
+        needed=None,
+        raters=_raters(audit.rated) if audit.rated else None,
+        rules=audit.rules,
+        any_measured=bool(len(audit.cohort.rows)),
+    )
 
 
 def raters_of(ratings: Ratings, chosen: np.ndarray) -> Raters | None:
@@ -106,12 +151,15 @@ def _raters(rated: RatedFaces) -> Raters:
     return found
 
 
-@cached(len(METHOD_TITLES))
-def holdings(result: CohortAudit, method: str) -> dict[str, Holding]:
-    """For each of the method's groups, from the random queue."""
-    assert result.rated is not None
-    cohort, steps = result.cohort, result.rated.steps[result.rated.measured]
-    measured, rated = result.groups.methods[method].codes, result.methods[RATED].grouping.codes
+@cached()
+def _rated_groups(audit: CohortAudit) -> dict[str, dict[str, RatedGroup]]:
+    return {method: _groups_of(audit, method) for method in METHOD_TITLES}
+
+
+def _groups_of(audit: CohortAudit, method: str) -> dict[str, RatedGroup]:
+    assert audit.rated is not None
+    cohort, steps = audit.cohort, audit.rated.steps[audit.rated.measured]
+    measured, rated = audit.groups.methods[method].codes, audit.methods[RATED].grouping.codes
     both = np.flatnonzero((measured < len(TONES)) & (rated < len(TONES)))
     named = people_of(cohort.study.as_photographed)[0][cohort.rows[both]]
     people = pd.factorize(np.where(named < 0, -1 - both, named))[0]
@@ -119,7 +167,7 @@ def holdings(result: CohortAudit, method: str) -> dict[str, Holding]:
     shares = cell_means(same, {"same": of_rate}, measured[both].astype(int), len(TONES), people)
     untold = np.bincount(measured[steps == CANNOT_TELL], minlength=len(TONES))
     return {
-        group: Holding(_tally(rated[both][measured[both] == at]), int(untold[at]), each["same"])
+        group: RatedGroup(_tally(rated[both][measured[both] == at]), int(untold[at]), each["same"])
         for at, (group, each) in enumerate(zip(TONES, shares, strict=True))
     }
 
@@ -128,76 +176,32 @@ def _tally(codes: np.ndarray) -> dict[str, int]:
     return dict(zip(TONES, np.bincount(codes, minlength=len(TONES)).tolist(), strict=False))
 
 
-def samples(result: CohortAudit) -> dict[str, Holding]:
+@cached()
+def _samples(cohort: Cohort, ratings: Ratings, rules: Rules) -> dict[str, RatedGroup]:
     """The queues that each sampled one measured group, by name. A person counts once."""
-    cohort, ratings = result.cohort, ratings_of(result.cohort.study)
 
-    def holding(queue: str) -> Holding:
+    def sample(queue: str) -> RatedGroup:
         votes = _about(ratings, ratings.votes(queue), cohort.chosen)
         told = votes["monk"].mask(votes["monk"] == CANNOT_TELL)
         steps = told.groupby([votes["row"], votes["person"]]).median().to_numpy()
-        codes = by_rating(steps[~np.isnan(steps)], result.rules).codes
+        codes = by_rating(steps[~np.isnan(steps)], rules).codes
         same = (np.array(TONES)[codes] == queue.split()[0])[:, None].astype(float)
         share = cell_means(same, {"same": of_rate}, np.zeros(len(same), int), 1, None)[0]["same"]
-        return Holding(_tally(codes), int(np.isnan(steps).sum()), share)
+        return RatedGroup(_tally(codes), int(np.isnan(steps).sum()), share)
 
-    def find() -> dict[str, Holding]:
-        found = {queue: holding(queue) for queue in ratings.queues if queue != RANDOM}
-        return {queue: each for queue, each in found.items() if each.same.n or each.cannot_tell}
-
-    return remember(cohort, "samples", (ratings, result.rules.rated), find)
+    found = {queue: sample(queue) for queue in ratings.queues if queue != RANDOM}
+    return {queue: each for queue, each in found.items() if each.same.n or each.cannot_tell}
 
 
-def _share(same: Mean) -> str:
-    ci = " (95% interval {:.0%} to {:.0%})".format(*same.ci) if same.ci else ""
-    return f"{same.value:.0%}{ci}"
-
-
-def group_sentences(result: CohortAudit) -> list[Caveat]:
-    """How many of the faces that measure Dark are rated so, and the same for each sample."""
-    found = []
-    if result.rated:
-        dark = {title: holdings(result, name)["Dark"].same for name, title in METHOD_TITLES.items()}
-        if parts := [
-            f"{_share(same)} of the {counted(same.n, 'rated face')} that {title} calls Dark"
-            for title, same in dark.items()
-            if same.n
-        ]:
-            who = "Simulated raters" if _all_simulated(result.rated) else "Raters"
-            doubtful = any(same.n and (same.value or 0) < _MOSTLY for same in dark.values())
-            found.append(warning_if(doubtful, f"{who} see dark skin in {', and in '.join(parts)}."))
-    for queue, each in samples(result).items():
-        if each.same.value is not None:
-            text = (
-                f"In a sample of {each.same.n:,} from {queue}, raters agree with the group for "
-                f"{_share(each.same)}."
-            )
-            found.append(warning_if(each.same.value < _MOSTLY, text))
-    return found
-
-
-def _all_simulated(rated: RatedFaces) -> bool:
-    return _raters(rated).simulated == _raters(rated).raters
-
-
-@dataclass(frozen=True)
-class MoreRatings:
-    """`more` photos or people must be rated, and `left` are still there to rate."""
-
-    more: int | None
-    left: int
-    sentence: str
-
-
-def more_ratings(result: CohortAudit, size: float = _GAP) -> MoreRatings:
+def more_ratings(audit: CohortAudit, size: float = _GAP) -> MoreRatings:
     """For the audit by `rated` to detect an accuracy gap of this size.
 
     The queue is random, so every group is taken to grow in proportion.
     """
-    assert result.rated is not None
-    method, (done, left) = result.methods[RATED], _progress(result.rated)
+    assert audit.rated is not None
+    method, (done, left) = audit.methods[RATED], _progress(audit.rated)
     aim = f"an accuracy gap of {100 * size:g} points between rated groups in {POWER:.0%} of studies"
-    needed = faces_needed(result, RATED, size)
+    needed = faces_needed(audit, RATED, size)
     if needed is None or method.empty_groups:
         empty = " or ".join(method.empty_groups)
         rest = f"{left:,} photos or people are still to rate." if left else "All have been rated."
@@ -214,7 +218,7 @@ def more_ratings(result: CohortAudit, size: float = _GAP) -> MoreRatings:
 
 @cached()
 def _progress(rated: RatedFaces) -> tuple[int, int]:
-    """How many people have been rated, and how many not. A photo of nobody known is one."""
+    """How many people have been rated, and how many not. A photo with no subject counts as one."""
     rows = np.flatnonzero(rated.cohort.chosen)
     people = people_of(rated.ratings.study)[0][rows]
     asked = ~np.isnan(rated.ratings.steps()[rows])
@@ -224,25 +228,46 @@ def _progress(rated: RatedFaces) -> tuple[int, int]:
     return done, len(pd.unique(units)) - done
 
 
-def rating_caveats(result: CohortAudit) -> Iterator[Caveat]:
-    if result.rated:
-        yield _raters(result.rated).sentence
-    yield from group_sentences(result)
+def _describe_caveats(found: RatingFindings, view: View) -> Iterator[Caveat]:
+    """The raters' agreement, and how often they agree with the group Dark and with each sample."""
+    if raters := found.raters:
+        yield raters.sentence
+        dark = {title: found.groups[name]["Dark"].same for name, title in METHOD_TITLES.items()}
+        if parts := [
+            f"{_share(same)} of the {counted(same.n, 'rated face')} that {title} calls Dark"
+            for title, same in dark.items()
+            if same.n
+        ]:
+            who = "Simulated raters" if raters.simulated == raters.raters else "Raters"
+            doubtful = any(same.n and (same.value or 0) < _MOSTLY for same in dark.values())
+            yield warning_if(doubtful, f"{who} see dark skin in {', and in '.join(parts)}.")
+    for queue, each in found.samples.items():
+        if each.same.value is not None:
+            yield warning_if(
+                each.same.value < _MOSTLY,
+                f"In a sample of {each.same.n:,} from {queue}, raters agree with the group for "
+                f"{_share(each.same)}.",
+            )
 
 
-def ratings_section(result: CohortAudit, view: View) -> Iterator[Item]:
-    sentences = [each.text for each in rating_caveats(result)]
-    if result.rated and result.methods[RATED].cube.any():
-        sentences.append(more_ratings(result).sentence)
+def _share(same: Mean) -> str:
+    ci = " (95% interval {:.0%} to {:.0%})".format(*same.ci) if same.ci else ""
+    return f"{same.value:.0%}{ci}"
+
+
+def _describe(found: RatingFindings, view: View) -> Iterator[Item]:
+    sentences = [each.text for each in _describe_caveats(found, view)]
+    if found.needed:
+        sentences.append(found.needed.sentence)
     if not sentences:
         yield Missing(NO_RATINGS)
         return
     asides = ["Raters see the photo, so its light can sway them too."]
     yield Verdict("ratings", sentences, asides=asides)
     columns = [*(f"Rated {group}" for group in TONES), "Cannot tell", "Rated the same"]
-    rule = result.rules.rated
+    rule = found.rules.rated
     cuts = f"Light is a median Monk step below {rule.light:g}, and Dark one above {rule.dark:g}."
-    if result.rated and len(result.cohort.rows):
+    if found.raters and found.any_measured:
         yield Table(
             "groups-against-ratings",
             "Each measured group against the ratings",
@@ -250,7 +275,7 @@ def ratings_section(result: CohortAudit, view: View) -> Iterator[Item]:
             [
                 [title, group, *_cells(each)]
                 for name, title in METHOD_TITLES.items()
-                for group, each in holdings(result, name).items()
+                for group, each in found.groups[name].items()
             ],
             f"Counts are of faces. {cuts} Ranges are 95% intervals, by person.",
         )
@@ -258,33 +283,28 @@ def ratings_section(result: CohortAudit, view: View) -> Iterator[Item]:
         "sampled-groups",
         "Samples of one measured group",
         ["Sample", *columns],
-        [[queue, *_cells(each)] for queue, each in samples(result).items()],
+        [[queue, *_cells(each)] for queue, each in found.samples.items()],
         f"Counts are of people. {cuts} These ratings stay out of the audit.",
     )
 
 
-def _cells(each: Holding) -> list[Cell]:
+def _cells(each: RatedGroup) -> list[Cell]:
     same = Estimate(each.same.value, each.same.ci, form=".0%")
     return [*each.rated.values(), each.cannot_tell, same]
 
 
-def ratings_dict(result: CohortAudit) -> dict[str, Any] | None:
-    found: dict[str, Any] = {"samples": samples(result)}
-    if result.rated is None:
-        return plain_values(found) if found["samples"] else None
-    found["groups"] = {name: holdings(result, name) for name in METHOD_TITLES}
-    found["needed"] = more_ratings(result) if result.methods[RATED].cube.any() else None
-    return plain_values(_raters(result.rated)) | plain_values(found)
+rating_caveats = Question(_findings, _describe_caveats)
+ratings_section = Question(rating_findings, _describe)
 
 
-def rating_method(result: CohortAudit) -> str:
-    """For a paper's methods."""
-    assert result.rated is not None
-    rule, grouping = result.rules.rated, result.methods[RATED].grouping
+def rating_method(audit: CohortAudit) -> str:
+    """The sentences on ratings for a paper's methods section."""
+    assert audit.rated is not None
+    rule, grouping = audit.rules.rated, audit.methods[RATED].grouping
     faces = counted(sum(grouping.sizes[group] for group in TONES), "face")
     if unmeasured := len(grouping.unmeasured):
         faces += f", {unmeasured:,} of them with no measured colour,"
     return (
         f"We grouped {faces} by their median rating on the Monk scale (Light below {rule.light:g}, "
-        f"Dark above {rule.dark:g}, Medium between). {_raters(result.rated).sentence.text}"
+        f"Dark above {rule.dark:g}, Medium between). {_raters(audit.rated).sentence.text}"
     )

@@ -91,5 +91,5 @@ def test_a_map_that_does_not_fit_the_model_is_refused(class_map, words):
 
 @pytest.mark.parametrize("options", [["calm"], ["calm="], ["a=b=c"], ["a=*"], ["joy=a", "happy=b"]])
 def test_a_malformed_map_is_refused(options):
-    with pytest.raises(InputError, match="class map (takes|gives)"):
+    with pytest.raises(InputError, match=r"class map (takes|gives)"):
         parse_class_map(options)

@@ -11,8 +11,9 @@ from pages.widgets.mirror import mirroring
 from pages.widgets.results import draw
 from pages.widgets.text import plain
 from trustskin_core.errors import InputError, counted, examples, joined
+from trustskin_core.output.sections import View
 from trustskin_core.questions.review.corrections import corrections
-from trustskin_core.questions.review.leave_out import without_marked
+from trustskin_core.questions.review.leave_out import removal_section
 from trustskin_core.questions.review.marks import (
     FAULTS_OF_THE_DATA,
     KINDS,
@@ -53,7 +54,7 @@ def marks_and_audit(
         _download("Download marks as CSV", "marks", lambda: marks_table(study), nothing)
     if kinds:
         with st.container(key="without-marked"):
-            draw(without_marked(result, kinds).items())
+            draw(removal_section(result, View(kinds=kinds)))
 
 
 def _table(marks: pd.DataFrame, on_choice: Callable[[int], None]) -> None:

@@ -3,11 +3,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from trustskin_core.questions.gaps.compare import compare
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
-from trustskin_core import InputError, Rules, Study
-from trustskin_core.questions.comparison.comparison import change_table
+from trustskin_core import InputError, Rules, Study, compare
 
 
 def two_models(table, answers, trained_on=None):
@@ -87,9 +85,9 @@ def test_an_exploratory_comparison_has_the_papers_beside_it():
     tuned = compare(demo, *demo.models[:2], rules=Rules().set("hl.dark=50"), draws=99)
     assert paper.to_dict()["under_paper_rules"] is None
     assert tuned.to_dict()["under_paper_rules"]["methods"] == paper.to_dict()["methods"]
-    beside = [row[-1] for row in change_table(tuned, "hl").rows]
-    assert beside == [row[-1] for row in change_table(paper, "hl").rows]
-    assert beside != [row[-2] for row in change_table(tuned, "hl").rows]
+    beside = [row[-1] for row in tuned.tables["two-models-hl"].rows]
+    assert beside == [row[-1] for row in paper.tables["two-models-hl"].rows]
+    assert beside != [row[-2] for row in tuned.tables["two-models-hl"].rows]
 
 
 def test_a_verdict_names_the_better_and_the_worse_group_under_each_model():

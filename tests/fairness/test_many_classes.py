@@ -63,9 +63,9 @@ def test_a_curve_meets_the_audit_whichever_group_an_override_holds(group):
 
 def test_a_chance_bands_memory_grows_with_the_classes_and_not_their_square():
     def peak(classes):
-        curve = audited(faces(classes), draws=199).thresholds("hl").curve("dark")
+        thresholds = audited(faces(classes), draws=199).thresholds("hl")
         tracemalloc.start()
-        assert np.isfinite(curve.chance["f1"]).any()
+        assert np.isfinite(thresholds.curve("dark").chance["f1"]).any()
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most

@@ -54,4 +54,4 @@ def test_a_verdict_says_when_its_thresholds_are_a_suggestions(table, tmp_path, t
     for dark, said in ((29, True), (30, False)):
         moved = ("--set", f"hl.dark={dark}", "--set", "hl.light=59")
         printed = trustskin("audit", tmp_path / "study", *moved).out
-        assert ("no prediction had a say" in printed) == said
+        assert ("the predictions were not used" in printed) == said

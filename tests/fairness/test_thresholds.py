@@ -18,7 +18,7 @@ def test_curves_and_the_map_equal_an_audit_at_each_point(method):
     result = audited(random_faces(300), rules=WITH_OVERRIDES)
     assert result.groups.caught["red"] and result.groups.methods["hl"].sizes["Implausible"]
     thresholds = result.thresholds(method)
-    for surface in (thresholds.curve("dark"), thresholds.curve("light"), thresholds.map):
+    for surface in (thresholds.curve("dark"), thresholds.curve("light"), thresholds.map()):
         assert ((surface.dark == thresholds.dark) & (surface.light == thresholds.light)).any()
         for at in list(np.ndindex(surface.dark.shape))[::3]:
             dark, light = surface.dark[at], surface.light[at]
@@ -118,5 +118,5 @@ def test_a_smooth_curve_has_exact_bands_and_a_hole_where_there_are_no_faces():
 def test_one_face_or_none_gives_empty_curves(measure, dropped):
     result = audited(repeated(random_faces(1), 2).drop(columns=dropped), draws=39)
     assert np.isnan(smooth_curves(result, measure).accuracy.value).all()
-    for surface in (result.thresholds("hl").map, result.thresholds("ita").curve("dark")):
+    for surface in (result.thresholds("hl").map(), result.thresholds("ita").curve("dark")):
         assert np.isnan([surface.gaps["eod"], surface.chance["eod"]]).all()

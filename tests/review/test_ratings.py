@@ -222,7 +222,7 @@ def test_the_gap_at_any_cuts_is_that_of_a_plain_count_and_of_the_sweep(rated, li
     method = ts.audit(study, rules=rules).method("rated")
     assert method.gaps["accuracy"].value == pytest.approx(np.ptp(accuracy))
     assert method.exploratory == (light != 3.5)
-    swept = ts.audit(study).thresholds("rated").map
+    swept = ts.audit(study).thresholds("rated").map()
     at = (swept.light == light) & (swept.dark == dark)
     assert swept.gaps["accuracy"][at] == pytest.approx(np.ptp(accuracy))
     assert swept.sizes["Dark"][at] == (group == "Dark").sum()

@@ -46,8 +46,10 @@ def audit(
 
     Each gap has an interval, and a verdict on whether it is real.
     """
+    from trustskin_core.output.json_values import plain_values
+    from trustskin_core.output.sections import View
     from trustskin_core.questions.gaps.gate import check_gaps
-    from trustskin_core.questions.review.leave_out import without_marked
+    from trustskin_core.questions.review.leave_out import removal_section, without_marked
     from trustskin_core.report.audit_json import audit_dict
     from trustskin_core.report.sections import audit_sections
 
@@ -57,16 +59,19 @@ def audit(
         )
     result = given.audit(study)
     gate = check_gaps(result, max_gap, "value" if judge is None else judge) if max_gap else None
-    both = None if leave_out is None else without_marked(result, leave_out.split(","))
+    kinds = [] if leave_out is None else leave_out.split(",")
+    removal = removal_section.compute(result, kinds) if kinds else None
     if as_json:
         values = result.to_dict() | ({"gate": gate.to_dict()} if gate else {})
         values |= {"tone_sources": ts.tone_sources(result).to_dict()} if full else {}
-        print_json(
-            values | ({"without_marked": both.to_dict(audit_dict(both.without))} if both else {})
-        )
+        if removal:
+            after = audit_dict(without_marked(result, kinds))
+            figures = {key: after[key] for key in ("overall", "methods")}
+            values["without_marked"] = plain_values(removal) | figures
+        print_json(values)
     else:
         print_sections(audit_sections(result, full=full), result.about)
-        print_items(both.items() if both else ())
+        print_items(removal_section.describe(removal, View()) if removal else ())
     if gate:
         sys.stdout.flush()
         for check in gate.checks:

@@ -4,14 +4,21 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.sections import Item, Level, Section, Verdict, View, sections_of
+from trustskin_core.questions.answer import (
+    causes,
+    finding_items,
+    model_sentence,
+    summary,
+    verdicts,
+    warnings,
+)
 from trustskin_core.questions.comparison.comparison import comparison_section
 from trustskin_core.questions.explanations import sections as explanations
 from trustskin_core.questions.face_grids import faces_section
 from trustskin_core.questions.gaps import sections as fairness
-from trustskin_core.questions.gaps.departures import departure_table
-from trustskin_core.questions.gaps.plots import gap_plots
-from trustskin_core.questions.gaps.sentences import model_sentence
-from trustskin_core.questions.gaps.tables import funnel_table, gap_table, group_table
+from trustskin_core.questions.gaps.departures import departures_section
+from trustskin_core.questions.gaps.figures import method_figures
+from trustskin_core.questions.gaps.tables import gap_table, group_table
 from trustskin_core.questions.measurement import reliability, skin_or_light, sources
 from trustskin_core.questions.measurement import sections as measurement
 from trustskin_core.questions.measurement.exclusion import exclusion_section
@@ -20,9 +27,7 @@ from trustskin_core.questions.mitigation.mitigation import mitigation_section
 from trustskin_core.questions.pipeline import pipeline, versions
 from trustskin_core.questions.ratings.raters import ratings_section
 from trustskin_core.questions.thresholds import sections as thresholds
-from trustskin_core.questions.thresholds.sections import exploratory_table
-from trustskin_core.questions.thresholds.sensitivity import was_tuned
-from trustskin_core.report.summary import causes, finding_items, summary, verdicts, warnings
+from trustskin_core.questions.thresholds.sections import exploratory_tables
 from trustskin_core.tone.rules import RATED
 
 Maker = Callable[[CohortAudit, View], Iterable[Item]]
@@ -89,10 +94,8 @@ def _finding(result: CohortAudit, view: View) -> Iterator[Item]:
 def _verdicts(result: CohortAudit, view: View) -> Iterator[Item]:
     yield from verdicts(result, view)
     yield from (each for each in warnings(result, view) if each.level is Level.NOTE)
-    yield from (
-        exploratory_table(result, name) for name in result.methods if was_tuned(result, name)
-    )
-    yield from gap_plots(result)
+    yield from exploratory_tables(result, view)
+    yield from fairness.gap_plots(result, view)
 
 
 def _verdicts_and_warnings(result: CohortAudit, view: View) -> Iterator[Item]:
@@ -101,21 +104,21 @@ def _verdicts_and_warnings(result: CohortAudit, view: View) -> Iterator[Item]:
         yield from verdicts(result, view)
     yield from warnings(result, view)
     if result.overall.n:
-        yield from gap_plots(result)
+        yield from fairness.gap_plots(result, view)
 
 
 def _rated_alone(result: CohortAudit, view: View) -> Iterator[Item]:
     """Where no audited face has a colour, as in a set of grey photos."""
-    method = result.methods[RATED]
-    if method.cube.any():
-        yield Verdict("verdict-rated", [each.verdict for each in method.uncertainty.gaps.values()])
-        yield gap_table(result, RATED)
-    yield group_table(result, RATED)
+    method = method_figures(result, RATED)
+    if any(each.n for each in method.groups.values()):
+        yield Verdict("verdict-rated", [each.verdict for each in method.gaps.values()])
+        yield gap_table(method)
+    yield group_table(method)
 
 
 def _provenance(result: CohortAudit, view: View) -> Iterator[Item]:
     yield from pipeline(result, view)
     if not result.overall.n:
-        yield funnel_table(result)
-    yield departure_table(result)
+        yield from fairness.funnel_section(result, view)
+    yield from departures_section(result, view)
     yield from versions(result, view)

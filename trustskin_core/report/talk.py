@@ -7,18 +7,15 @@ from typing import NamedTuple
 import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.errors import InputError
 from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
-from trustskin_core.questions.comparison.comparison import ONE_MODEL, compare_with
-from trustskin_core.questions.comparison.plots import accuracy_bars
-from trustskin_core.questions.comparison.standings import standing_items
+from trustskin_core.questions.answer import causes, finding_items
+from trustskin_core.questions.comparison.comparison import ONE_MODEL, comparison_slide, other_models
 from trustskin_core.questions.explanations.attention import attention_of
 from trustskin_core.questions.explanations.stored_maps import mapped_kinds, no_maps
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
 from trustskin_core.questions.measurement.methods import agreement_heatmap
 from trustskin_core.questions.measurement.tones import hue_lightness_scatter, ita_histogram
 from trustskin_core.questions.mitigation.mitigation import SMALL, mitigation_section
-from trustskin_core.report.summary import causes, finding_items
 from trustskin_core.tone.agreement import agreement
 
 
@@ -85,21 +82,12 @@ def _skin_or_light(result: CohortAudit, view: View) -> Iterable[Shown]:
 
 def _narrowing(result: CohortAudit, view: View) -> Iterator[Shown]:
     """The study's other models, or else the ways of balancing that it has compared."""
-    others = [name for name in result.cohort.study.models if name != result.model]
-    if not others:
+    if not other_models(result):
         found = list(mitigation_section(result, View(gap="accuracy")))
         shown: list[Item] = [each for each in found if isinstance(each, Verdict | Plot)]
         yield from shown[:2] or [Missing(ONE_MODEL).made_by("mitigate", **SMALL)]
         return
-    try:
-        compared = compare_with(result, *others)
-    except InputError as reason:
-        yield Missing(reason)
-        return
-    work = partial(compared.standings, "hl", "accuracy")
-    if not result.cohort.slow or view.ready(compared, "hl accuracy", work):
-        yield next(standing_items(compared.first, "hl", work()))
-        yield Plot("models", partial(accuracy_bars, list(compared.audits.values()), "hl", False))
+    yield from comparison_slide(result, view)
 
 
 SLIDES = (

@@ -1,11 +1,10 @@
 """How one figure changes from one model to another, and the sentence that says so."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 from trustskin_core.cohorts.ends import Ends
 from trustskin_core.cohorts.evidence import THIN_GROUP
-from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.stats.intervals import Interval
 
 
@@ -17,26 +16,22 @@ class Change:
     and `on` says in words which faces the overall accuracy covers.
     """
 
-    subject: str
+    subject: str = not_in_json()
     first: float | None = None
     second: float | None = None
     change: float | None = None
     ci: Interval | None = None
     n: int | None = None
     ends: tuple[Ends, Ends] | None = None
-    on: str = ""
+    on: str = not_in_json(default="")
+    too_few_faces: bool = field(init=False)
+    verdict: str = field(init=False)
 
-    @property
-    def too_few_faces(self) -> bool:
-        return self.n is not None and self.n < THIN_GROUP
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "too_few_faces", self.n is not None and self.n < THIN_GROUP)
+        object.__setattr__(self, "verdict", self._verdict())
 
-    def to_dict(self) -> dict[str, Any]:
-        fields = plain_values(self)
-        del fields["subject"], fields["on"]
-        return fields | {"too_few_faces": self.too_few_faces, "verdict": self.verdict}
-
-    @property
-    def verdict(self) -> str:
+    def _verdict(self) -> str:
         if self.ci is None:
             return f"The {self.subject} is undefined, so its change is too."
         low, high = self.ci

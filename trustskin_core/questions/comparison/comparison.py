@@ -12,30 +12,64 @@ from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort, select_cohort
 from trustskin_core.cohorts.ends import Ends
 from trustskin_core.compute import cached, lazy, remember
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Message, Remedy, counted, examples
+from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.table import Cell, Estimate, Table
 from trustskin_core.questions.comparison.change import Change
-from trustskin_core.questions.comparison.plots import accuracy_bars, change_plot
-from trustskin_core.questions.comparison.standings import Standing, standing_items
+from trustskin_core.questions.comparison.plots import GroupAccuracies, accuracy_bars, change_plot
+from trustskin_core.questions.comparison.standings import Standing, Standings, standing_items
 from trustskin_core.questions.gaps.caveats import errors, independence
+from trustskin_core.questions.question import Question
 from trustskin_core.questions.thresholds.sensitivity import was_tuned
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS
+from trustskin_core.stats.metrics import defined
 from trustskin_core.stats.paired import Paired
 from trustskin_core.stats.people import People
 from trustskin_core.study.study import Study
 
 PROVISIONAL_DRAWS = 200
-ONE_MODEL = "A comparison needs two models. Add another with `trustskin predict`."
+ONE_MODEL = Message("A comparison needs two models.", Remedy("add another", command="predict"))
+
+
+@dataclass(frozen=True)
+class TwoModels:
+    """The changes from one model to another under one method, on `n` faces.
+
+    `tabled` are the changes for the table, by title: accuracy and the paper's gaps, or else the
+    `others`. `under_paper_rules` has the same changes, and is empty unless the rules were tuned.
+    """
+
+    method: str
+    title: str
+    models: tuple[str, ...]
+    n: int
+    sizes: str
+    independence: str | None
+    accuracy: Change
+    gaps: dict[str, Change]
+    accuracies: GroupAccuracies
+    others: bool
+    tabled: dict[str, Change]
+    under_paper_rules: list[Change]
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The comparison of an audit's `model` with others, under each method that was asked for."""
+
+    model: str
+    against: Sequence[str]
+    methods: list[TwoModels | Standings]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Shown):
     """Audits of the same faces under the same rules. Changes are from `first` to `second`.
 
-    `pairs` has the same for each model after the first. `gap` is what more than two are shown by.
-    A `provisional` one takes each photo to be of another person and has few draws, to be quick.
+    More than two models are shown by one `gap`. To be quick, a `provisional` comparison has few
+    draws and counts each photo as a different person.
     """
 
     first: CohortAudit
@@ -46,7 +80,7 @@ class Comparison(Shown):
 
     @property
     def audits(self) -> dict[str, CohortAudit]:
-        """Each model's, by name."""
+        """Each model's audit, by the model's name."""
         return {str(each.model): each for each in (self.first, self.second, *self.further)}
 
     @lazy
@@ -54,7 +88,6 @@ class Comparison(Shown):
         """From the first model to each of the others, on the faces that all share."""
         return {name: Comparison(self.first, each) for name, each in [*self.audits.items()][1:]}
 
-    @cached(16)
     def standings(self, method: str, gap: str) -> list[Standing]:
         """Each model's accuracy and one of its four gaps, with their changes from the first's."""
         rows = []
@@ -69,7 +102,7 @@ class Comparison(Shown):
             )
         return rows
 
-    @lazy
+    @property
     def accuracy(self) -> Change:
         """Overall accuracy, since a gap also closes when a model gets worse for everyone."""
         given = (self.second.cohort, self.first.draws)
@@ -82,7 +115,7 @@ class Comparison(Shown):
         on = f" on {counted(n, 'face')}{self.first.cohort.headcount.of_people}"
         return Change("overall accuracy", first, second, second - first, ci, n, on=on)
 
-    @lazy
+    @property
     def under_paper_rules(self) -> "Comparison":
         """To show beside a comparison under exploratory rules."""
         first, second = self.first, self.second
@@ -112,41 +145,65 @@ class Comparison(Shown):
         ]
         return f"{'; '.join(counts)}."
 
+    def results(
+        self, methods: Iterable[str], gap: str, others: bool
+    ) -> list[TwoModels | Standings]:
+        if self.further:
+            return [_standings(self, method, gap) for method in methods]
+        return [_deferred_pair(self, method, others) for method in methods]
+
+    def choices(self, view: View) -> dict[str, Any]:
+        """The arguments of `results`."""
+        chosen = {"methods": self.first.shown(view), "gap": self.gap, "others": False}
+        if self.further:
+            return chosen | {"gap": view.one("gap", "Gap", GAP_TITLES, self.gap)}
+        tables = {False: "The paper's gaps", True: "Other gaps"}
+        return chosen | {"others": view.one("others", "Table of", tables, False)}
+
+    def items(self, view: View) -> Iterator[Item]:
+        return _method_items(self.results(**self.choices(view)))
+
+    def _items(self) -> Iterable[Item]:
+        return [*errors(self.first), *self.items(View())]
+
     def to_dict(self) -> dict[str, Any]:
-        return self.first.header | {
-            "model": None,
-            "models": list(self.audits),
-            **({"by_model": self._by_model()} if self.further else {}),
-            "n": int(self.first.overall.n),
-            "subjects": asdict(self.first.cohort.headcount),
-            "accuracy": self.accuracy.to_dict(),
-            "methods": {
-                method: {
-                    key: {name: change.to_dict() for name, change in changes(method).items()}
-                    for key, changes in (("gaps", self.gaps), ("other_gaps", self.other_gaps))
-                }
-                | {
-                    "groups": {
-                        name: {"n": int(each.n), **asdict(audited.headcounts[name])}
-                        for name, each in audited.by_group.items()
-                    }
-                }
-                for method, audited in self.first.methods.items()
-            },
-            "under_paper_rules": (
-                {"methods": self.under_paper_rules.to_dict()["methods"]}
-                if self.first.exploratory
-                else None
-            ),
+        """What `trustskin compare --json` prints."""
+        paper = {"methods": self.under_paper_rules._by_method()} if self.first.exploratory else None
+        return self.first.header | plain_values(
+            {
+                "model": None,
+                "models": list(self.audits),
+                **({"by_model": self._by_model()} if self.further else {}),
+                "n": int(self.first.overall.n),
+                "subjects": self.first.cohort.headcount,
+                "accuracy": self.accuracy,
+                "methods": self._by_method(),
+                "under_paper_rules": paper,
+            }
+        )
+
+    def _by_method(self) -> dict[str, Any]:
+        return {
+            method: {
+                "gaps": self.gaps(method),
+                "other_gaps": self.other_gaps(method),
+                "groups": {
+                    name: {"n": int(each.n), **asdict(audited.headcounts[name])}
+                    for name, each in audited.by_group.items()
+                },
+            }
+            for method, audited in self.first.methods.items()
         }
 
     def _by_model(self) -> dict[str, Any]:
         found: dict[str, Any] = {name: {"methods": {}} for name in self.audits}
         for method, gap in product(self.first.methods, GAP_TITLES):
             for row in self.standings(method, gap):
-                accuracy, own = row.to_dicts()
-                found[row.model]["accuracy"] = accuracy
-                found[row.model]["methods"].setdefault(method, {})[gap] = own
+                accuracy = {"value": row.accuracy.value, "ci": row.accuracy.ci}
+                own = {"value": row.gap.gap.value, "ci": row.gap.ci, "p_value": row.gap.p_value}
+                model = found[row.model]
+                model["accuracy"] = accuracy | {"change": row.accuracy_change}
+                model["methods"].setdefault(method, {})[gap] = own | {"change": row.gap_change}
         return found
 
     @cached(32)
@@ -187,54 +244,9 @@ class Comparison(Shown):
             None if people is None else People.count(people, cells, shape),
         )
 
-    def items(self, view: View) -> Iterator[Item]:
-        for method in self.first.shown(view):
-            if self.further:
-                yield from self._all_by(method, view)
-                continue
-            work = partial(self._prepare, method)
-            waiting = self.first.cohort.slow and not view.ready(self, method, work)
-            yield from (self._quick if waiting else self)._by(method, view)
-
-    def _all_by(self, method: str, view: View) -> Iterator[Item]:
-        gap = view.one("gap", "Gap", GAP_TITLES, self.gap)
-        work = partial(self.standings, method, gap)
-        if not self.first.cohort.slow or view.ready(self, f"{method} {gap}", work):
-            yield from standing_items(self.first, method, work())
-
     @lazy
-    def _quick(self) -> "Comparison":
+    def quick(self) -> "Comparison":
         return replace(self, provisional=True)
-
-    def _prepare(self, method: str) -> object:
-        return change_table(self, method), accuracy_bars((self.first, self.second), method, False)
-
-    def _items(self) -> Iterable[Item]:
-        return [*errors(self.first), *self.items(View())]
-
-    def _by(self, method: str, view: View) -> Iterator[Item]:
-        both, audited, gaps = (
-            (self.first, self.second),
-            self.first.methods[method],
-            self.gaps(method),
-        )
-        yield Verdict(
-            f"changes-{method}",
-            [each.verdict for each in (self.accuracy, *gaps.values())],
-            badges={"Provisional: as if each photo were of another person": "gray"}
-            if self.provisional
-            else {},
-            asides=[
-                f"By {audited.title}: {self.sizes(method)}",
-                *filter(None, [independence(audited.cohort)]),
-            ],
-        )
-        yield Plot(f"two-models-{method}", partial(accuracy_bars, both, method, self.provisional))
-        yield Plot(f"change-{method}", partial(change_plot, both, gaps))
-        others = view.one(
-            "others", "Table of", {False: "The paper's gaps", True: "Other gaps"}, False
-        )
-        yield change_table(self, method, others=others)
 
 
 def shared_cohorts(
@@ -271,41 +283,150 @@ def compare_with(result: CohortAudit, *others: str) -> Comparison:
     return Comparison(first, second, tuple(further))
 
 
-def change_table(both: Comparison, method: str, *, others: bool = False) -> Table:
-    """The four gaps and overall accuracy, or with `others` the three further gaps."""
-    gaps = both.other_gaps(method) if others else both.gaps(method)
-    changes: dict[str, Change] = {} if others else {"Overall accuracy": both.accuracy}
-    changes |= {f"{GAPS[name].title} gap": each for name, each in gaps.items()}
+def _pair(both: Comparison, method: str, others: bool) -> TwoModels:
+    def tabled(comparison: Comparison) -> dict[str, Change]:
+        gaps = comparison.other_gaps(method) if others else comparison.gaps(method)
+        titled = {f"{GAPS[name].title} gap": each for name, each in gaps.items()}
+        return titled if others else {"Overall accuracy": comparison.accuracy} | titled
+
     audited = both.first.method(method)
-    columns = ["Figure", str(both.first.model), str(both.second.model), "Change"]
-    rows: list[list[Cell]] = [
-        [title, each.first, each.second, Estimate(each.change, each.ci, signed=True)]
-        for title, each in changes.items()
-    ]
-    if was_tuned(both.first, method):
-        paper = both.under_paper_rules
-        beside = paper.other_gaps(method) if others else {"": paper.accuracy} | paper.gaps(method)
-        columns.append("Change under the paper's rules")
-        for row, each in zip(rows, beside.values(), strict=True):
-            row.append(Estimate(each.change, each.ci, signed=True))
-    return Table(
-        f"two-models-{'other-' if others else ''}{method}",
-        f"Two models, by {audited.title}",
-        columns,
-        rows,
-        f"On the {int(both.first.overall.n):,} faces that both may be audited on. The change is "
-        "the second minus the first, with a paired 95% interval.",
+    paper = tabled(both.under_paper_rules) if was_tuned(both.first, method) else {}
+    return TwoModels(
+        method=method,
+        title=audited.title,
+        models=tuple(both.audits),
+        n=int(both.first.overall.n),
+        sizes=both.sizes(method),
+        independence=independence(audited.cohort),
+        accuracy=both.accuracy,
+        gaps=both.gaps(method),
+        accuracies=_accuracies(both, method),
+        others=others,
+        tabled=tabled(both),
+        under_paper_rules=list(paper.values()),
     )
 
 
-def comparison_section(result: CohortAudit, view: View) -> Iterator[Item]:
-    others = {name: name for name in result.cohort.study.models if name != result.model}
-    if not others:
-        yield Missing(ONE_MODEL)
-        return
-    against = view.several("against", f"Beside {result.model}", others)
+def _is_slow(comparison: Comparison) -> bool:
+    return comparison.first.cohort.slow
+
+
+@cached(16, slow=_is_slow, meanwhile=lambda both, *choices: _pair(both.quick, *choices))
+def _deferred_pair(both: Comparison, method: str, others: bool) -> TwoModels:
+    return _pair(both, method, others)
+
+
+@cached(16, slow=_is_slow)
+def _standings(comparison: Comparison, method: str, gap: str) -> Standings:
+    first, cohort = comparison.first, comparison.first.cohort
+    return Standings(
+        method=method,
+        title=first.method(method).title,
+        faces=counted(int(first.overall.n), "face") + cohort.headcount.of_people,
+        rows=comparison.standings(method, gap),
+        unknown_overlap=[
+            name for name in comparison.audits if cohort.study.predictions(name).trained_on is None
+        ],
+        independence=independence(cohort),
+        accuracies=_accuracies(comparison, method),
+    )
+
+
+def _accuracies(comparison: Comparison, method: str) -> GroupAccuracies:
+    by_model = {}
+    for name, audit in comparison.audits.items():
+        audited = audit.methods[method]
+        uncertainty = audited.quick_uncertainty if comparison.provisional else audited.uncertainty
+        by_model[name] = [
+            Estimate(defined(audited.by_group[group].accuracy), uncertainty.accuracies[group])
+            for group in audited.grouping.compared
+        ]
+    sizes = {group: int(audited.by_group[group].n) for group in audited.grouping.compared}
+    return GroupAccuracies(audited.grouping.title, sizes, by_model, comparison.provisional)
+
+
+def other_models(audit: CohortAudit) -> list[str]:
+    return [name for name in audit.cohort.study.models if name != audit.model]
+
+
+def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
+    others = {name: name for name in other_models(audit)}
+    if not others or not (against := view.several("against", f"Beside {audit.model}", others)):
+        return {}
+    return {"against": against} | compare_with(audit, *against).choices(view)
+
+
+def _compute(audit: CohortAudit, against: Sequence[str] = (), **choices: Any) -> Compared | Message:
+    if not other_models(audit):
+        return Missing(ONE_MODEL)
     if not against:
-        yield Note("Choose at least one other model.")
+        return Note("Choose at least one other model.")
+    return Compared(str(audit.model), against, compare_with(audit, *against).results(**choices))
+
+
+def _compute_slide(audit: CohortAudit) -> Standings | Missing:
+    if not (others := other_models(audit)):
+        return Missing(ONE_MODEL)
+    try:
+        comparison = compare_with(audit, *others)
+    except InputError as reason:
+        return Missing(reason.message)
+    return _standings(comparison, "hl", "accuracy")
+
+
+def _describe(found: Compared | Message, view: View) -> Iterator[Item]:
+    if isinstance(found, Message):
+        yield found
         return
-    yield Note(f"From {result.model!r} to {examples(against, len(against))}, on the same faces.")
-    yield from compare_with(result, *against).items(view)
+    against = examples(found.against, len(found.against))
+    yield Note(f"From {found.model!r} to {against}, on the same faces.")
+    yield from _method_items(found.methods)
+
+
+def _describe_slide(found: Standings | Missing, view: View) -> list[Item]:
+    if isinstance(found, Missing):
+        return [found]
+    return [next(standing_items(found)), Plot("models", partial(accuracy_bars, found.accuracies))]
+
+
+def _method_items(results: Iterable[TwoModels | Standings]) -> Iterator[Item]:
+    for found in results:
+        yield from standing_items(found) if isinstance(found, Standings) else _pair_items(found)
+
+
+def _pair_items(found: TwoModels) -> Iterator[Item]:
+    yield Verdict(
+        f"changes-{found.method}",
+        [each.verdict for each in (found.accuracy, *found.gaps.values())],
+        badges={"Provisional: as if each photo were of another person": "gray"}
+        if found.accuracies.provisional
+        else {},
+        asides=[f"By {found.title}: {found.sizes}", *filter(None, [found.independence])],
+    )
+    yield Plot(f"two-models-{found.method}", partial(accuracy_bars, found.accuracies))
+    yield Plot(f"change-{found.method}", partial(change_plot, found.models, found.n, found.gaps))
+    yield _change_table(found)
+
+
+def _change_table(found: TwoModels) -> Table:
+    columns = ["Figure", *found.models, "Change"]
+    rows: list[list[Cell]] = [
+        [title, each.first, each.second, Estimate(each.change, each.ci, signed=True)]
+        for title, each in found.tabled.items()
+    ]
+    if found.under_paper_rules:
+        columns.append("Change under the paper's rules")
+        for row, each in zip(rows, found.under_paper_rules, strict=True):
+            row.append(Estimate(each.change, each.ci, signed=True))
+    return Table(
+        f"two-models-{'other-' if found.others else ''}{found.method}",
+        f"Two models, by {found.title}",
+        columns,
+        rows,
+        f"On the {found.n:,} faces that both may be audited on. The change is the second minus "
+        "the first, with a paired 95% interval.",
+    )
+
+
+comparison_section = Question(_compute, _describe, _choose)
+comparison_slide = Question(_compute_slide, _describe_slide)

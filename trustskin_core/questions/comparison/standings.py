@@ -3,22 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
-import plotly.graph_objects as go
-
-from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.evidence import Evidence
-from trustskin_core.errors import counted, examples
-from trustskin_core.output.json_values import plain_values
+from trustskin_core.errors import examples
 from trustskin_core.output.sections import Item, Plot, Verdict
 from trustskin_core.output.style import WITH_LEGEND, figure, literal
 from trustskin_core.output.table import Cell, Estimate, PValue, Table
 from trustskin_core.questions.comparison.change import Change
-from trustskin_core.questions.comparison.plots import MODEL_COLOURS
-from trustskin_core.questions.gaps.caveats import independence
+from trustskin_core.questions.comparison.plots import MODEL_COLOURS, GroupAccuracies
 from trustskin_core.stats.gaps import GAPS
 from trustskin_core.stats.intervals import Interval
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 _CHANGES = ("Change in accuracy", "Change in gap")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "x")
@@ -34,26 +32,32 @@ class Standing:
     accuracy_change: Change | None = None
     gap_change: Change | None = None
 
-    def to_dicts(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The accuracy and the gap, as plain values."""
-        accuracy, gap = self.accuracy, self.gap
-        return (
-            plain_values({"value": accuracy.value, "ci": accuracy.ci})
-            | {"change": self.accuracy_change and self.accuracy_change.to_dict()},
-            plain_values({"value": gap.gap.value, "ci": gap.ci, "p_value": gap.p_value})
-            | {"change": self.gap_change and self.gap_change.to_dict()},
-        )
+
+@dataclass(frozen=True)
+class Standings:
+    """All the models under one method. `faces` says in words which faces they share.
+
+    `unknown_overlap` names the models that come with no record of the faces they were trained on.
+    """
+
+    method: str
+    title: str
+    faces: str
+    rows: list[Standing]
+    unknown_overlap: list[str]
+    independence: str | None
+    accuracies: GroupAccuracies
 
 
-def standing_items(first: CohortAudit, method: str, rows: Sequence[Standing]) -> Iterator[Item]:
-    title, noun = first.methods[method].title, GAPS[rows[0].gap.name].noun
-    faces = counted(int(first.overall.n), "face") + first.cohort.headcount.of_people
+def standing_items(found: Standings) -> Iterator[Item]:
+    method, title, faces, rows = found.method, found.title, found.faces, found.rows
+    noun = GAPS[rows[0].gap.name].noun
     yield Verdict(
         f"models-{method}",
         _sentences(rows, f"{noun} gap by {title}"),
         asides=[
-            f"On the {faces} that all {len(rows)} models predicted. {_overlap(first, rows)}",
-            *filter(None, [independence(first.cohort)]),
+            f"On the {faces} that all {len(rows)} models predicted. {_overlap(found)}",
+            *filter(None, [found.independence]),
         ],
     )
     yield Plot(f"accuracy-against-gap-{method}", partial(_plot, rows, title, faces), wide=True)
@@ -67,13 +71,11 @@ def standing_items(first: CohortAudit, method: str, rows: Sequence[Standing]) ->
     )
 
 
-def _overlap(first: CohortAudit, rows: Sequence[Standing]) -> str:
-    """Only a model that was trained here comes with a record of the faces that it has seen."""
-    study = first.cohort.study
-    unknown = [row.model for row in rows if study.predictions(row.model).trained_on is None]
+def _overlap(found: Standings) -> str:
+    unknown = found.unknown_overlap
     if not unknown:
         return "None was trained on them."
-    which = "any" if len(unknown) == len(rows) else " or ".join(map(repr, unknown))
+    which = "any" if len(unknown) == len(found.rows) else " or ".join(map(repr, unknown))
     return f"It is unknown whether {which} was trained on them."
 
 
@@ -97,7 +99,9 @@ def _sentences(rows: Sequence[Standing], gap: str) -> list[str]:
         "not shown to differ": [name for name, (low, high) in sure.items() if low <= 0 <= high],
     }
     found = [f"{kind} for {examples(names, len(rows))}" for kind, names in kinds.items() if names]
-    return sentences + [f"Beside {rows[0].model!r}, the gap is {'; '.join(found)}."] * bool(found)
+    if found:
+        sentences.append(f"Beside {rows[0].model!r}, the gap is {'; '.join(found)}.")
+    return sentences
 
 
 def _span(values: dict[str, float]) -> str:
@@ -122,7 +126,9 @@ def _cells(row: Standing) -> list[Cell]:
     ]
 
 
-def _plot(rows: Sequence[Standing], grouping: str, faces: str) -> go.Figure:
+def _plot(rows: Sequence[Standing], grouping: str, faces: str) -> "go.Figure":
+    import plotly.graph_objects as go
+
     traces = []
     for at, row in enumerate(rows):
         colour, x, y = MODEL_COLOURS[at % len(MODEL_COLOURS)], row.accuracy.value, row.gap.gap.value

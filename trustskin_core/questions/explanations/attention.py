@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
@@ -49,6 +48,9 @@ from trustskin_core.questions.question import Question
 from trustskin_core.stats.means import of_share, summed
 from trustskin_core.study.maps import Maps, map_title
 from trustskin_core.study.schema import AREAS, REGIONS, SHARES
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 REGION_TITLES = dict(
     zip(REGIONS, ("Eyes and brows", "Nose", "Mouth", "Other skin", "Background"), strict=True)
@@ -300,7 +302,9 @@ def _describe(results: Sequence[AttentionShares | Missing], view: View) -> Itera
         yield from (_table(found, method) for method in found.methods)
 
 
-def _bars(found: AttentionShares, method: str, outcome: str) -> go.Figure:
+def _bars(found: AttentionShares, method: str, outcome: str) -> "go.Figure":
+    import plotly.graph_objects as go
+
     groups, titles = found.methods[method], found.titles[method]
     traces: list[Any] = []
     marks = []

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort
@@ -50,6 +49,9 @@ from trustskin_core.study.experiments import AT_RANDOM, BY_MAP, DELETED, DELETIO
 from trustskin_core.study.maps import map_title
 from trustskin_core.study.shards import current_rows
 from trustskin_core.tone.rules import Rules
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 _STEPS = ("unedited", *BY_MAP, *AT_RANDOM)
 
@@ -193,7 +195,9 @@ def _describe(results: Sequence[Deletion | Missing], view: View) -> Iterator[Ite
         yield from (_table(found, method) for method in found.methods)
 
 
-def _deletion_curves(found: Deletion) -> go.Figure:
+def _deletion_curves(found: Deletion) -> "go.Figure":
+    import plotly.graph_objects as go
+
     x, traces = np.array([0, *DELETED], dtype=float), []
     for name, steps, colour in (
         ("By the map", BY_MAP, CHANCE_COLOUR),
@@ -221,7 +225,7 @@ def _deletion_curves(found: Deletion) -> go.Figure:
     )
 
 
-def _gain_bars(found: Deletion, method: str) -> go.Figure:
+def _gain_bars(found: Deletion, method: str) -> "go.Figure":
     groups, traces = found.methods[method], []
     for place, (outcome, colour) in enumerate(zip(OUTCOMES, ("#0072b2", "#e69f00"), strict=True)):
         means = [each[outcome]["gain"] for each in groups.values()]

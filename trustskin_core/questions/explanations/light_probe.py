@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
@@ -21,6 +20,9 @@ from trustskin_core.stats.means import IntervalRule, Mean, of_rate, of_rate_diff
 from trustskin_core.study.experiments import LIGHTS
 from trustskin_core.tone.colour import Colours, linear_to_srgb, srgb_to_linear
 from trustskin_core.tone.light import Light
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 _COLUMNS: dict[str, IntervalRule] = {"flips": of_rate, "accuracy_change": of_rate_difference}
 _LIMITS = (
@@ -174,7 +176,7 @@ def light_items(found: LightEffects) -> Iterator[Item]:
     )
 
 
-def _bars(found: LightEffects) -> go.Figure:
+def _bars(found: LightEffects) -> "go.Figure":
     changes = [each["accuracy_change"] for each in found.lights]
     return figure(
         mean_bars("Change in accuracy", changes, 0, 1, CHANCE_COLOUR),

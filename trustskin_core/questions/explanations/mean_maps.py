@@ -7,7 +7,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import MethodAudit
 from trustskin_core.output.style import figure, literal, words
@@ -18,6 +17,7 @@ from trustskin_core.stats.means import summed
 from trustskin_core.study.maps import Map, Maps
 
 if TYPE_CHECKING:
+    import plotly.graph_objects as go
     from PIL import Image
 
 MOST_FACES = 4000
@@ -99,7 +99,7 @@ def _aligned(heat: Map) -> np.ndarray:
     return np.asarray(moved.reduce(fine))
 
 
-def mean_maps_plot(found: MeanMaps, grouping: str) -> go.Figure:
+def mean_maps_plot(found: MeanMaps, grouping: str) -> "go.Figure":
     """The groups go across, with correct predictions above wrong ones, all on one scale."""
     groups, n, total = found.groups, found.sampled, found.total
     drawn = [

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
@@ -49,6 +48,9 @@ from trustskin_core.study.experiments import (
 from trustskin_core.study.shards import current_rows
 from trustskin_core.tables.names import in_usual_order
 from trustskin_core.tone.rules import Rules
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 # The verdict looks at every direction, so these intervals hold for all of them together.
 _COLUMNS: dict[str, IntervalRule] = {
@@ -343,7 +345,7 @@ def _describe_note(note: ProbeNote, view: View) -> Iterator[Caveat]:
         yield warning_if(note.dimming.costly, f"The probe of light: {note.dimming.sentence}")
 
 
-def _flip_bars(found: Flips) -> go.Figure:
+def _flip_bars(found: Flips) -> "go.Figure":
     traces = []
     for place, (name, key, colour) in enumerate(
         (

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
@@ -112,6 +111,8 @@ class Readings:
 
 
 def mean_bars(name: str, means: Sequence[Mean], place: int, of: int, colour: str) -> list[Any]:
+    import plotly.graph_objects as go
+
     at, width = side_by_side(len(means), place, of)
     bars = go.Bar(
         name=literal(name),

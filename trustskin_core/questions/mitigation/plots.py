@@ -1,9 +1,7 @@
 """Strategies for a fairer model: what each costs in accuracy, and does to a gap."""
 
 from collections.abc import Mapping
-from typing import Any
-
-import plotly.graph_objects as go
+from typing import TYPE_CHECKING, Any
 
 from trustskin_core.output.style import (
     GUIDE_COLOUR,
@@ -19,6 +17,9 @@ from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.stats.intervals import Interval
 from trustskin_core.study.mitigation import BASELINE
 
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
 # Each has a shape as well as a colour, for colour-blind readers.
 STRATEGY_MARKS = {
     BASELINE: (GUIDE_COLOUR, "circle"),
@@ -31,7 +32,9 @@ STRATEGY_MARKS = {
 HEIGHT = 440
 
 
-def trade_off_plot(outcomes: Mapping[str, Outcome], gap: str, groups_title: str) -> go.Figure:
+def trade_off_plot(outcomes: Mapping[str, Outcome], gap: str, groups_title: str) -> "go.Figure":
+    import plotly.graph_objects as go
+
     traces = []
     for name, each in outcomes.items():
         (colour, symbol), across, up = STRATEGY_MARKS[name], each.gaps[gap], each.accuracy
@@ -60,7 +63,9 @@ def trade_off_plot(outcomes: Mapping[str, Outcome], gap: str, groups_title: str)
     )
 
 
-def change_plot(outcomes: Mapping[str, Outcome], gap: str) -> go.Figure:
+def change_plot(outcomes: Mapping[str, Outcome], gap: str) -> "go.Figure":
+    import plotly.graph_objects as go
+
     others = [each for name, each in outcomes.items() if name != BASELINE]
     series = {
         f"{GAP_TITLES[gap]} gap": ([each.gaps[gap] for each in others], "#2a93a4", "circle", -0.14),

@@ -1,17 +1,27 @@
 """The right labels that reviewers gave, before and after they are applied to the study."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import pandas as pd
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted, examples
 from trustskin_core.output.sections import Caveat, View, warning_if
+from trustskin_core.questions.question import Question
 from trustskin_core.questions.review.marks import read_marks
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.corrections import applied_corrections
 from trustskin_core.study.study import Study, as_study
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """How many audited faces' `labels` were corrected, and how many now agree with the model."""
+
+    labels: int = 0
+    agreeing: int = 0
 
 
 def corrections(marks: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -36,16 +46,23 @@ def corrections_table(study: Study | StrPath) -> pd.DataFrame:
     return agreed
 
 
-def correction_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
-    cohort = result.cohort
+def _compute(audit: CohortAudit) -> Corrected:
+    cohort = audit.cohort
     if cohort.model is None or (applied := applied_corrections(cohort.study)).empty:
-        return
+        return Corrected()
     applied = applied[applied["row"].isin(cohort.rows[cohort.audited])]
-    if len(applied):
-        agreeing = (applied["label"] == cohort.model.predicted.iloc[applied["row"]].array).sum()
+    agreeing = applied["label"] == cohort.model.predicted.iloc[applied["row"]].array
+    return Corrected(len(applied), int(agreeing.sum()))
+
+
+def _describe(found: Corrected, view: View) -> Iterator[Caveat]:
+    if found.labels:
         yield warning_if(
-            agreeing,
-            f"Reviewers, who saw a model's answers, corrected {counted(len(applied), 'label')}, "
-            f"and {agreeing:,} of the new ones agree with this model. Correcting mostly mistakes "
-            "flatters it. The dashboard's Review page lists the old labels.",
+            found.agreeing,
+            f"Reviewers, who saw a model's answers, corrected {counted(found.labels, 'label')}, "
+            f"and {found.agreeing:,} of the new ones agree with this model. Correcting mostly "
+            "mistakes flatters it. The dashboard's Review page lists the old labels.",
         )
+
+
+correction_caveats = Question(_compute, _describe)

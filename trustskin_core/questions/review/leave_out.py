@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
-from trustskin_core.output.sections import Caveat, Item, Level
+from trustskin_core.output.json_values import not_in_json
+from trustskin_core.output.sections import Caveat, Item, Level, View
 from trustskin_core.output.table import Cell, Table, lines
+from trustskin_core.questions.question import Question
 from trustskin_core.questions.review.marks import FAULTS_OF_THE_DATA, KINDS, read_marks
 from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.stats.metrics import defined
@@ -21,64 +22,25 @@ CAUTION = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class WithoutMarked:
+@dataclass(frozen=True)
+class Removal:
+    """What leaving out the marked faces changes. `accuracy` is that with them and without them.
+
+    `group_rows` and `gap_rows` are the rows of the two tables.
+    """
+
     kinds: tuple[str, ...]
-    whole: CohortAudit
-    without: CohortAudit
-
-    @property
-    def removed(self) -> int:
-        return int(self.whole.overall.n - self.without.overall.n)
-
-    def items(self) -> Iterator[Item]:
-        whole, without = self.whole.overall, self.without.overall
-        kinds = " or ".join(KINDS[kind].lower() for kind in self.kinds)
-        yield Caveat(
-            Level.WARNING,
-            f"Without {counted(self.removed, 'face')} marked as {kinds}, "
-            "accuracy goes from "
-            f"{lines(float(whole.accuracy))[0]} to {lines(float(without.accuracy))[0]}. {CAUTION}",
-        )
-        removals: list[list[Cell]] = []
-        gaps: list[list[Cell]] = []
-        for name, method in self.without.methods.items():
-            title, every = method.grouping.title, self.whole.methods[name]
-            for group, after in method.by_group.items():
-                if (before := every.by_group[group]).n:
-                    removed = int(before.n - after.n)
-                    mistakes = removed - int((before.correct - after.correct).sum())
-                    accuracies = [defined(each.accuracy) for each in (before, after)]
-                    removals.append([title, group, int(before.n), removed, mistakes, *accuracies])
-            gaps += [
-                [title, noun, every.gaps[gap].value, method.gaps[gap].value]
-                for gap, noun in GAP_TITLES.items()
-            ]
-        columns = ["Faces", "Removed", "Of them mistakes", "Accuracy with", "Accuracy without"]
-        yield Table(
-            "marked-faces", "Marked faces in each group", ["Method", "Group", *columns], removals
-        )
-        yield Table(
-            "marked-gaps", "Gaps with and without them", ["Method", "Gap", "With", "Without"], gaps
-        )
-
-    def to_dict(self, after: dict[str, Any]) -> dict[str, Any]:
-        """`after` is the JSON of the audit `without`."""
-        removed = {
-            name: {
-                group: int(self.whole.methods[name].by_group[group].n - metrics.n)
-                for group, metrics in method.by_group.items()
-            }
-            for name, method in self.without.methods.items()
-        }
-        plain = {"kinds": list(self.kinds), "removed": self.removed, "removed_by_group": removed}
-        return plain | {"overall": after["overall"], "methods": after["methods"], "note": CAUTION}
+    removed: int
+    removed_by_group: dict[str, dict[str, int]]
+    accuracy: tuple[float, float] = not_in_json()
+    group_rows: list[list[Cell]] = not_in_json()
+    gap_rows: list[list[Cell]] = not_in_json()
+    note: str = CAUTION
 
 
-def without_marked(result: CohortAudit, kinds: Sequence[str] = FAULTS_OF_THE_DATA) -> WithoutMarked:
+def without_marked(result: CohortAudit, kinds: Sequence[str] = FAULTS_OF_THE_DATA) -> CohortAudit:
     """Leave out each face that any reviewer has marked as one of these kinds, under any model."""
-    chosen = tuple(values.choice("mark", kind.strip(), FAULTS_OF_THE_DATA) for kind in kinds)
-    study = result.cohort.study
+    chosen, study = _checked(kinds), result.cohort.study
     marks = read_marks(study)
     marked = np.zeros(len(study), dtype=bool)
     marked[marks["row"][marks["current"] & marks["kind"].isin(chosen)].to_numpy(dtype=int)] = True
@@ -86,5 +48,53 @@ def without_marked(result: CohortAudit, kinds: Sequence[str] = FAULTS_OF_THE_DAT
     unlabelled = replace(
         study, labels=study.labels.assign(label=study.labels["label"].mask(marked))
     )
-    after = result.over(result.cohort.chosen_from(unlabelled))
-    return WithoutMarked(chosen, result, after)
+    return result.over(result.cohort.chosen_from(unlabelled))
+
+
+def _checked(kinds: Sequence[str]) -> tuple[str, ...]:
+    return tuple(values.choice("mark", kind.strip(), FAULTS_OF_THE_DATA) for kind in kinds)
+
+
+def _choose(audit: CohortAudit, view: View) -> dict[str, Sequence[str]]:
+    return {"kinds": view.chosen.get("kinds", FAULTS_OF_THE_DATA)}
+
+
+def _compute(audit: CohortAudit, kinds: Sequence[str]) -> Removal:
+    without = without_marked(audit, kinds)
+    by_group: dict[str, dict[str, int]] = {name: {} for name in without.methods}
+    groups: list[list[Cell]] = []
+    gaps: list[list[Cell]] = []
+    for name, method in without.methods.items():
+        title, every = method.grouping.title, audit.methods[name]
+        for group, after in method.by_group.items():
+            before = every.by_group[group]
+            by_group[name][group] = removed = int(before.n - after.n)
+            if before.n:
+                mistakes = removed - int((before.correct - after.correct).sum())
+                accuracies = [defined(each.accuracy) for each in (before, after)]
+                groups.append([title, group, int(before.n), removed, mistakes, *accuracies])
+        gaps += [
+            [title, noun, every.gaps[gap].value, method.gaps[gap].value]
+            for gap, noun in GAP_TITLES.items()
+        ]
+    removed = int(audit.overall.n - without.overall.n)
+    accuracy = float(audit.overall.accuracy), float(without.overall.accuracy)
+    return Removal(_checked(kinds), removed, by_group, accuracy, groups, gaps)
+
+
+def _describe(found: Removal, view: View) -> Iterator[Item]:
+    kinds = " or ".join(KINDS[kind].lower() for kind in found.kinds)
+    before, after = (lines(each)[0] for each in found.accuracy)
+    yield Caveat(
+        Level.WARNING,
+        f"Without {counted(found.removed, 'face')} marked as {kinds}, accuracy goes from {before} "
+        f"to {after}. {found.note}",
+    )
+    counts = ["Faces", "Removed", "Of them mistakes"]
+    columns = ["Method", "Group", *counts, "Accuracy with", "Accuracy without"]
+    yield Table("marked-faces", "Marked faces in each group", columns, found.group_rows)
+    columns = ["Method", "Gap", "With", "Without"]
+    yield Table("marked-gaps", "Gaps with and without them", columns, found.gap_rows)
+
+
+removal_section = Question(_compute, _describe, _choose)

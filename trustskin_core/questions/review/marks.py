@@ -183,7 +183,7 @@ def _standing(study: Study) -> dict[tuple[object, str], dict[str | None, Mark]]:
 
 
 def current_marks(marks: pd.DataFrame) -> pd.DataFrame:
-    """Those that still hold. Of one that has lapsed on the same photo, the note does."""
+    """The marks that still hold. If a mark has lapsed but its photo remains, its note holds."""
     current = marks["current"]
     kept = marks.assign(**{name: marks[name].where(current) for name in ("kind", "right_label")})
     return kept[current | ((marks["row"] >= 0) & (marks["note"] != ""))].assign(current=True)
@@ -216,17 +216,16 @@ def said(mark: Mapping[Any, Any]) -> str:
 
 
 def tally(marks: pd.DataFrame, model: str | None) -> str:
-    """Of the current marks. Its parts add up."""
+    """A sentence that counts the current marks, in all and by kind."""
     held = holding_for(marks, model)
     counts = held["kind"].value_counts()
     parts = [f"{counts.get(kind, 0):,} {title.lower()}" for kind, title in KINDS.items()]
     if notes := int(held["kind"].isna().sum()):
         parts.append(f"{counted(notes, 'note')} alone")
     others = marks["current"].sum() - len(held)
-    return (
-        f"{counted(len(held), 'mark')} on {counted(held['row'].nunique(), 'face')}: "
-        f"{', '.join(parts)}." + f" Other models have {others:,} of their own." * bool(others)
-    )
+    faces = counted(held["row"].nunique(), "face")
+    sentence = f"{counted(len(held), 'mark')} on {faces}: {', '.join(parts)}."
+    return f"{sentence} Other models have {others:,} of their own." if others else sentence
 
 
 def marks_table(study: Study | StrPath) -> pd.DataFrame:

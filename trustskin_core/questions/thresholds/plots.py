@@ -1,11 +1,10 @@
 """Gaps over the thresholds, and accuracy with no thresholds at all."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
-import plotly.graph_objects as go
 
-from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
 from trustskin_core.output.style import (
     CHANCE_COLOUR,
@@ -17,16 +16,14 @@ from trustskin_core.output.style import (
     figure,
     guide,
 )
-from trustskin_core.questions.thresholds.smooth import FEWEST_FACES, SmoothCurves
-from trustskin_core.questions.thresholds.surface import THRESHOLD_UNITS, GapSurface
+from trustskin_core.questions.thresholds.smooth import SmoothCurves
+from trustskin_core.questions.thresholds.sweep import THRESHOLD_UNITS, GapSurface
 from trustskin_core.stats.gaps import GAP_TITLES
 
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
 MEASURE_TITLES = {"lightness": "Lightness L*", "hue": "Hue H* (°)", "ita": "ITA (°)"}
-SMOOTH_NOTE = (
-    "Each point averages the faces near it, and the dashed line is the value over all faces. The "
-    "bands hold point by point, and accuracy does not allow for class mix. A curve stops where "
-    f"fewer than {FEWEST_FACES} faces are near."
-)
 _SMOOTH_COLOUR = "#2a93a4"
 _SIZES = "<br>Light %{customdata[0]:,}, Medium %{customdata[1]:,}, Dark %{customdata[2]:,}"
 
@@ -37,15 +34,15 @@ def threshold_curve(
     at: Mapping[str, float],
     threshold: str,
     gap: str,
-    *,
-    chance: bool,
-) -> go.Figure:
-    """The gap as `dark` or `light` moves. The `chance` band needs shuffles, so it can wait."""
+) -> "go.Figure":
+    """The gap as `dark` or `light` moves, with the chance band if the curve has one."""
+    import plotly.graph_objects as go
+
     now = at[threshold]
     valid = curve.valid
     x, y = getattr(curve, threshold)[valid], curve.gaps[gap][valid]
     traces = []
-    if chance:
+    if curve.chance:
         traces += [
             band(x, 0 * x, curve.chance_high[gap][valid], GUIDE_COLOUR, "95% of fair models"),
             go.Scatter(
@@ -84,8 +81,10 @@ def threshold_curve(
 
 
 def threshold_map(
-    surface: GapSurface, method: str, now: tuple[float, float], gap: str, *, chance: bool
-) -> go.Figure:
+    surface: GapSurface, method: str, now: tuple[float, float], gap: str
+) -> "go.Figure":
+    import plotly.graph_objects as go
+
     unit = THRESHOLD_UNITS[method]
     values = surface.gaps[gap]
     traces = [
@@ -103,7 +102,7 @@ def threshold_map(
             hovertemplate="%{z:.3f} at %{x} and %{y}" + _SIZES + "<extra></extra>",
         )
     ]
-    if chance:
+    if surface.chance:
         beyond = values > surface.chance_high[gap]
         traces.append(
             go.Scatter(
@@ -130,18 +129,20 @@ def _sizes(surface: GapSurface) -> np.ndarray:
     return np.nan_to_num(np.stack(list(surface.sizes.values()), axis=-1)).astype(int)
 
 
-def _here(x: float, y: float) -> go.Scatter:
+def _here(x: float, y: float) -> "go.Scatter":
+    import plotly.graph_objects as go
+
     marker = {"color": CHANCE_COLOUR, "size": 13, "line": {"color": "#ffffff", "width": 2}}
     return go.Scatter(name="Now", x=[x], y=[y], mode="markers", marker=marker, hoverinfo="skip")
 
 
-def smooth_curve(result: CohortAudit, curves: SmoothCurves, label: str | None = None) -> go.Figure:
-    """Accuracy, or the recall of one class, against its value over all faces."""
-    overall, what = result.overall, "Accuracy"
-    curve, level, faces = curves.accuracy, overall.accuracy, overall.n
+def smooth_curve(curves: SmoothCurves, label: str | None, level: float, faces: int) -> "go.Figure":
+    """Accuracy, or the recall of one class, against its `level` over all its `faces`."""
+    import plotly.graph_objects as go
+
+    what, curve = "Accuracy", curves.accuracy
     if label is not None:
-        at, what = result.cohort.classes.index(label), f"Recall of {label}"
-        curve, level, faces = curves.recall[label], overall.recall[at], overall.support[at]
+        what, curve = f"Recall of {label}", curves.recall[label]
     drawn = "with a 95% band" if np.isfinite(curve.value).any() else "too few for a curve"
     measure = MEASURE_TITLES[curves.measure]
     span = curves.at[[0, -1]].tolist() if len(curves.at) > 1 else None
@@ -158,11 +159,11 @@ def smooth_curve(result: CohortAudit, curves: SmoothCurves, label: str | None = 
             ),
         ],
         f"{what} over {measure.removesuffix(' (°)').split()[-1]}",
-        f"{counted(int(faces), 'face')}, {drawn}",
+        f"{counted(faces, 'face')}, {drawn}",
         320,
         margin={"l": 10, "r": 10, "t": 80, "b": 10},
         # Over all the faces, so that it shows where they are too few for a curve.
         xaxis={"title": measure, "zeroline": False, "range": span},
         yaxis={"title": "Share right", "range": [0, 1.02]},
-        shapes=[guide("y", float(level))] if faces else [],
+        shapes=[guide("y", level)] if faces else [],
     )

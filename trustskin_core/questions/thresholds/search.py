@@ -52,7 +52,7 @@ class Searched:
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """The most that a grid of thresholds finds in a fair model, which no slider's place changes.
+    """The largest gaps that a grid of thresholds finds in a fair model. No slider changes them.
 
     `usual` are the paper's dark and light thresholds. Most audits ask about those, so they are
     swept along, as the last position.
@@ -67,7 +67,7 @@ class Search:
         return "_most" in vars(self)
 
     def at(self, dark: float, light: float) -> dict[str, Searched]:
-        """Hold each gap at these thresholds against that."""
+        """Test each gap at these thresholds against those largest gaps."""
         here = self._grid
         if (dark, light) != self.usual:
             here = Sweep(self.faces, np.array([dark]), np.array([light]), self.draws.of("here"))
@@ -82,7 +82,7 @@ class Search:
 
     @lazy
     def _most(self) -> dict[str, np.ndarray]:
-        """[fair model, draw]"""
+        """The largest statistic on the grid, as `[fair model, draw]`."""
         found = self._grid.statistics
         return {name: each[..., :-1].max(axis=-1, initial=0) for name, each in found.items()}
 

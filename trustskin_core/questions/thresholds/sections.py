@@ -1,117 +1,306 @@
 """The thresholds question's sections, and what must stand beside a verdict under tuned rules."""
 
-from collections.abc import Iterator
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.audit import CohortAudit, uncertainty_of
 from trustskin_core.cohorts.evidence import Evidence
+from trustskin_core.compute import cached
 from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
 from trustskin_core.output.table import PValue, Table, p_text
 from trustskin_core.questions.gaps.tables import tested_cells
-from trustskin_core.questions.thresholds.plots import SMOOTH_NOTE, smooth_curve
+from trustskin_core.questions.question import Question
+from trustskin_core.questions.thresholds.plots import smooth_curve, threshold_curve, threshold_map
+from trustskin_core.questions.thresholds.search import Searched
 from trustskin_core.questions.thresholds.sensitivity import Thresholds, thresholds_of, was_tuned
-from trustskin_core.questions.thresholds.smooth import REACH, smooth_curves
+from trustskin_core.questions.thresholds.smooth import (
+    FEWEST_FACES,
+    REACH,
+    SmoothCurves,
+    smooth_curves,
+)
 from trustskin_core.questions.thresholds.suggested import followed, suggested_section
-from trustskin_core.questions.thresholds.surface import THRESHOLD_UNITS
+from trustskin_core.questions.thresholds.sweep import THRESHOLD_UNITS, GapSurface
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.gaps import GAP_TITLES
 
-_ANY_CLASS = "Equal opportunity has its widest emotion's value, and p-values for any emotion."
-
+_CURVE_ROWS = 10
 _MOST_CURVES = 16
+_ANY_CLASS = "Equal opportunity has its widest emotion's value, and p-values for any emotion."
 _SEARCHING = "Shuffling, to see what a search over the thresholds finds in a fair model…"
 _ALL_ASIDE = Missing("Every colour is set aside as implausible. Loosen that filter in the sidebar.")
-_MANY_AUDITS = Note(
-    "Each point is an audit at those thresholds. Among so many, even a fair model passes its 95% "
-    "band somewhere; the searched p-value allows for that."
-)
 
 
-def _swept(result: CohortAudit, view: View) -> Iterator[tuple[Thresholds, str]]:
-    names, gap = result.shown(view, result.swept), view.one("gap", "Gap", GAP_TITLES, "f1")
-    return ((thresholds_of(result, name), gap) for name in names)
+@dataclass(frozen=True)
+class GapTests:
+    """A method's gaps, tested with and without allowing for a search over its thresholds.
+
+    `paper` has the same gaps under the paper's rules. It is empty unless the rules were tuned.
+    """
+
+    method: str
+    title: str
+    short_title: str
+    gaps: dict[str, Evidence]
+    searched: dict[str, Searched]
+    paper: dict[str, Evidence]
 
 
-def each_threshold(result: CohortAudit, view: View) -> Iterator[Item]:
-    for found, gap in _swept(result, view):
-        name = found.method
-        if not len(found.faces.values):
-            yield _ALL_ASIDE
-            continue
-        done = view.ready(found, "tests", partial(searched_table, result, name))
-        yield Verdict("searched", [found.searched[gap].sentence if done else _SEARCHING])
-        yield from found.curve_plots(gap, view)
-        yield _MANY_AUDITS
-        if done:
-            yield searched_table(result, name)
-        beside = partial(exploratory_table, result, name)
-        if was_tuned(result, name) and view.ready(found, "paper", beside):
-            yield beside()
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """The gaps as each threshold moves from where it is `now`. A page gets the `tests` later."""
+
+    method: str
+    now: dict[str, float]
+    curves: dict[str, GapSurface]
+    tests: GapTests | None
 
 
-def _both(result: CohortAudit, view: View) -> Iterator[Item]:
-    swept = list(_swept(result, view))
-    for found, gap in swept:
-        yield (
-            found.map_plot(gap, view, wide=len(swept) == 1)
-            if len(found.faces.values)
-            else _ALL_ASIDE
+@dataclass(frozen=True, eq=False)
+class GapMap:
+    """The gaps as both thresholds move. `now` is the dark and the light threshold."""
+
+    method: str
+    now: tuple[float, float]
+    surface: GapSurface
+
+
+@dataclass(frozen=True, eq=False)
+class SmoothRates:
+    """The curves by measure. `levels` has the value over all faces, and how many faces those are.
+
+    Its keys are the classes whose recall is drawn, and None for accuracy.
+    """
+
+    curves: dict[str, SmoothCurves]
+    levels: dict[str | None, tuple[float, int]]
+
+
+def _choose_methods(audit: CohortAudit, view: View) -> dict[str, list[str]]:
+    return {"methods": audit.shown(view, audit.swept)}
+
+
+def _compute_curves(audit: CohortAudit, methods: Sequence[str]) -> list[Curves | Missing]:
+    return [
+        Curves(
+            each.method,
+            {"dark": each.dark, "light": each.light},
+            tests=_deferred_tests(audit, each.method),
+            curves=each.curves(),
         )
+        if len(each.faces.values)
+        else _ALL_ASIDE
+        for each in (thresholds_of(audit, method) for method in methods)
+    ]
 
 
-def _smooth(result: CohortAudit, view: View) -> Iterator[Item]:
-    support, classes = result.overall.support, result.cohort.classes
-    options = {None: "Accuracy over all emotions"} | {each: f"Recall of {each}" for each in classes}
-    labels = view.each("recall_of", "Show", options, None)
+def _tests(audit: CohortAudit, method: str) -> GapTests:
+    audited, paper = audit.method(method), {}
+    if was_tuned(audit, method):
+        paper = audit.under_paper_rules.methods[method].uncertainty.gaps
+    gaps, searched = audited.uncertainty.gaps, thresholds_of(audit, method).searched
+    return GapTests(method, audited.title, audited.grouping.title, gaps, searched, paper)
+
+
+@cached(len(THRESHOLD_UNITS), slow=True, meanwhile=lambda audit, method: None)
+def _deferred_tests(audit: CohortAudit, method: str) -> GapTests | None:
+    return _tests(audit, method)
+
+
+def _compute_tuned(audit: CohortAudit) -> list[GapTests]:
+    return [_tests(audit, method) for method in audit.methods if was_tuned(audit, method)]
+
+
+def _compute_maps(audit: CohortAudit, methods: Sequence[str]) -> list[GapMap | Missing]:
+    return [
+        GapMap(each.method, (each.dark, each.light), each.map())
+        if len(each.faces.values)
+        else _ALL_ASIDE
+        for each in (thresholds_of(audit, method) for method in methods)
+    ]
+
+
+def _choose_labels(audit: CohortAudit, view: View) -> dict[str, list[str | None]]:
+    recalls = {each: f"Recall of {each}" for each in audit.cohort.classes}
+    options = {None: "Accuracy over all emotions"} | recalls
+    return {"labels": view.each("recall_of", "Show", options, None)}
+
+
+def _compute_smooth(audit: CohortAudit, labels: Sequence[str | None]) -> SmoothRates:
+    overall, classes = audit.overall, audit.cohort.classes
     if len(labels) > 1:
-        commonest = np.argsort(-support, kind="stable")[:_MOST_CURVES]
-        labels = [None, *(classes[at] for at in sorted(commonest) if support[at])]
-    curves = cache(partial(smooth_curves, result))
-    for place, label in enumerate(labels):
-        for measure in ["lightness"] if place else REACH:
-            what = "accuracy" if label is None else f"recall-of-{label}"
+        commonest = np.argsort(-overall.support, kind="stable")[:_MOST_CURVES]
+        labels = [None, *(classes[at] for at in sorted(commonest) if overall.support[at])]
+    levels: dict[str | None, tuple[float, int]] = {None: (float(overall.accuracy), int(overall.n))}
+    for label, recall, faces in zip(classes, overall.recall, overall.support, strict=True):
+        levels[label] = float(recall), int(faces)
+    curves = {measure: smooth_curves(audit, measure) for measure in REACH}
+    return SmoothRates(curves, {label: levels[label] for label in labels})
+
+
+def _describe_curves(results: Sequence[Curves | Missing], view: View) -> Iterator[Item]:
+    gap = view.one("gap", "Gap", GAP_TITLES, "f1")
+    for found in results:
+        if isinstance(found, Missing):
+            yield found
+            continue
+        tests = found.tests
+        yield Verdict("searched", [tests.searched[gap].sentence if tests else _SEARCHING])
+        for moved, curve in found.curves.items():
             yield Plot(
-                f"{what}-over-{measure}",
-                partial(lambda at, of: smooth_curve(result, curves(at), of), measure, label),
+                f"{gap}-over-{found.method}-{moved}",
+                partial(threshold_curve, curve, found.method, found.now, moved, gap),
+                table=partial(_curve_table, found, moved, gap) if curve.chance else None,
             )
-    yield Note(SMOOTH_NOTE)
-    if len(labels) > _MOST_CURVES:
+        yield Note(
+            "Each point is an audit at those thresholds. Among so many, even a fair model passes "
+            "its 95% band somewhere; the searched p-value allows for that."
+        )
+        if tests:
+            yield _searched_table(tests, found.now)
+        if tests and tests.paper:
+            yield _exploratory_table(tests)
+
+
+def _describe_tuned(results: Sequence[GapTests], view: View) -> Iterator[Item]:
+    return map(_exploratory_table, results)
+
+
+def _describe_maps(results: Sequence[GapMap | Missing], view: View) -> Iterator[Item]:
+    gap = view.one("gap", "Gap", GAP_TITLES, "f1")
+    for found in results:
+        if isinstance(found, Missing):
+            yield found
+        else:
+            draw = partial(threshold_map, found.surface, found.method, found.now, gap)
+            yield Plot(f"{gap}-map-{found.method}", draw, wide=len(results) == 1)
+
+
+def _describe_smooth(found: SmoothRates, view: View) -> Iterator[Item]:
+    for place, (label, (level, faces)) in enumerate(found.levels.items()):
+        what = "accuracy" if label is None else f"recall-of-{label}"
+        for measure in ["lightness"] if place else found.curves:
+            draw = partial(smooth_curve, found.curves[measure], label, level, faces)
+            yield Plot(f"{what}-over-{measure}", draw)
+    yield Note(
+        "Each point averages the faces near it, and the dashed line is the value over all faces. "
+        "The bands hold point by point, and accuracy does not allow for class mix. A curve stops "
+        f"where fewer than {FEWEST_FACES} faces are near."
+    )
+    if len(found.levels) > _MOST_CURVES:
         yield Note(
             f"These are the {_MOST_CURVES} commonest classes. The dashboard draws any other."
         )
 
 
-SECTIONS = {
+def _curve_table(found: Curves, threshold: str, gap: str) -> Table:
+    """Some points of a curve, the current one among them."""
+    curve, now = found.curves[threshold], found.now[threshold]
+    moved = getattr(curve, threshold)
+    valid = np.flatnonzero(curve.valid)
+    shown = np.union1d(valid[:: -(-len(valid) // _CURVE_ROWS)], np.flatnonzero(moved == now))
+    return Table(
+        f"curve-{found.method}-{threshold}",
+        f"{GAP_TITLES[gap]} gap as the {threshold.capitalize()} threshold of "
+        f"{THRESHOLD_UNITS[found.method]} moves",
+        ["Threshold", *curve.sizes, "Gap", "Chance", "Chance, 95th percentile"],
+        [
+            [
+                f"{moved[at]:g}" + (" (now)" if moved[at] == now else ""),
+                *(int(sizes[at]) for sizes in curve.sizes.values()),
+                *(float(each[gap][at]) for each in (curve.gaps, curve.chance, curve.chance_high)),
+            ]
+            for at in shown
+        ],
+        "Somewhere along a curve even a fair model may pass the 95th percentile.",
+    )
+
+
+def _exploratory_table(tests: GapTests) -> Table:
+    return Table(
+        f"exploratory-{tests.method}",
+        f"Gaps by {tests.short_title}: these exploratory rules beside the paper's",
+        ["Gap", "These rules", "p", "p, searched", "The paper's rules", "p, the paper's"],
+        [
+            [
+                GAP_TITLES[name],
+                *tested_cells(each),
+                PValue(tests.searched[name].p_value),
+                *tested_cells(tests.paper[name]),
+            ]
+            for name, each in tests.gaps.items()
+        ],
+        "The searched p allows for having tried every pair of thresholds, but not for tuned "
+        f"overrides. {_ANY_CLASS}",
+    )
+
+
+def _searched_table(tests: GapTests, now: dict[str, float]) -> Table:
+    rows = []
+    for name, each in tests.gaps.items():
+        found = tests.searched[name]
+        # Where chance explains the best that a search finds, its place means nothing.
+        real = found.p_anywhere is not None and found.p_anywhere < ALPHA
+        where = f"{found.dark:g} and {found.light:g}" if real else None
+        searched = [PValue(found.p_value), PValue(found.p_anywhere)]
+        rows.append([GAP_TITLES[name], *tested_cells(each), *searched, where])
+    return Table(
+        f"searched-{tests.method}",
+        f"Gaps by {tests.title}, allowing for a search over its thresholds",
+        ["Gap", "Value", "p", "p, searched", "p, anywhere", "Clearest at"],
+        rows,
+        f"The thresholds of {THRESHOLD_UNITS[tests.method]} stand at {now['dark']:g} and "
+        f"{now['light']:g}. Quote p if they were fixed in advance, and the searched p if they "
+        "were moved after seeing results. The last p asks whether any thresholds show a gap. "
+        f"{_ANY_CLASS}",
+    )
+
+
+each_threshold = Question(_compute_curves, _describe_curves, _choose_methods)
+both_thresholds = Question(_compute_maps, _describe_maps, _choose_methods)
+without_thresholds = Question(_compute_smooth, _describe_smooth, _choose_labels)
+exploratory_tables = Question(_compute_tuned, _describe_tuned)
+
+SECTIONS: dict[str, Question[Any]] = {
     "Each threshold": each_threshold,
-    "Both at once": _both,
-    "Without thresholds": _smooth,
+    "Both at once": both_thresholds,
+    "Without thresholds": without_thresholds,
     "Suggested thresholds": suggested_section,
 }
 
 
-def beside_tuned(result: CohortAudit, method: str, gap: str, view: View) -> list[str]:
-    """The same gap under the paper's rules, and what a search over the thresholds leaves of it."""
-    if not was_tuned(result, method):
+def beside_tuned(audit: CohortAudit, method: str, gap: str, view: View) -> list[str]:
+    """The same gap under the paper's rules, and what a search over the thresholds leaves of it.
+
+    A verdict holds these sentences among its figures. There are none unless the rules were tuned.
+    """
+    if not was_tuned(audit, method):
         return []
-    found = thresholds_of(result, method)
-    done = (found.search.done and not result.cohort.slow) or view.ready(
-        found, "searched", lambda: found.searched
-    )
-    paper = result.under_paper_rules.methods[method].uncertainty_for(view).gaps[gap]
-    said = [paper_rules_sentence(paper), found.searched[gap].sentence if done else _SEARCHING]
-    if view.ready(found, "followed", partial(followed, result, method)) and (
-        suggestion := followed(result, method)
-    ):
+    return [view.computed(partial(_tuned_sentences, audit, method, gap))]
+
+
+def _tuned_sentences(audit: CohortAudit, method: str, gap: str) -> str:
+    searched = _deferred_search(thresholds_of(audit, method))
+    paper = uncertainty_of(audit.under_paper_rules.methods[method]).gaps[gap]
+    said = [_paper_rules_sentence(paper), searched[gap].sentence if searched else _SEARCHING]
+    if suggestion := followed(audit, method):
         said.append(
-            f"These thresholds {suggestion.aim}, and no prediction had a say in that: if it was "
-            "decided in advance, they need no allowance for searching."
+            f"These thresholds {suggestion.aim}, and the predictions were not used to find them. "
+            "If that was decided in advance, they need no allowance for searching."
         )
-    return [" ".join(said)]
+    return " ".join(said)
 
 
-def paper_rules_sentence(evidence: Evidence) -> str:
+@cached(slow=lambda found: found.slow or not found.search.done, meanwhile=lambda found: {})
+def _deferred_search(found: Thresholds) -> dict[str, Searched]:
+    return found.searched
+
+
+def _paper_rules_sentence(evidence: Evidence) -> str:
     """For the same gap under the paper's rules, to stand beside an exploratory verdict."""
     if evidence.ci is None or evidence.p_value is None:
         return "Under the paper's rules this gap is undefined."
@@ -124,48 +313,4 @@ def paper_rules_sentence(evidence: Evidence) -> str:
         f"Under the paper's rules this gap is {abs(pair.value):.3f}{where}, and "
         f"{evidence.ranking(pair)} (95% interval {low:.3f} to {high:.3f}, {p_text(pair.p_value)}"
         f"{', provisional' if evidence.provisional else ''})."
-    )
-
-
-def exploratory_table(result: CohortAudit, method: str) -> Table:
-    """`ita` or `hl` under the current rules, beside the same under the paper's."""
-    audited, searched = result.method(method), thresholds_of(result, method).searched
-    paper = result.under_paper_rules.methods[method].uncertainty.gaps
-    return Table(
-        f"exploratory-{method}",
-        f"Gaps by {audited.grouping.title}: these exploratory rules beside the paper's",
-        ["Gap", "These rules", "p", "p, searched", "The paper's rules", "p, the paper's"],
-        [
-            [
-                GAP_TITLES[name],
-                *tested_cells(each),
-                PValue(searched[name].p_value),
-                *tested_cells(paper[name]),
-            ]
-            for name, each in audited.uncertainty.gaps.items()
-        ],
-        "The searched p allows for having tried every pair of thresholds, but not for tuned "
-        f"overrides. {_ANY_CLASS}",
-    )
-
-
-def searched_table(result: CohortAudit, method: str) -> Table:
-    audited, thresholds = result.method(method), thresholds_of(result, method)
-    rows = []
-    for name, each in audited.uncertainty.gaps.items():
-        found = thresholds.searched[name]
-        # Where chance explains the best that a search finds, its place means nothing.
-        real = found.p_anywhere is not None and found.p_anywhere < ALPHA
-        where = f"{found.dark:g} and {found.light:g}" if real else None
-        searched = [PValue(found.p_value), PValue(found.p_anywhere)]
-        rows.append([GAP_TITLES[name], *tested_cells(each), *searched, where])
-    return Table(
-        f"searched-{method}",
-        f"Gaps by {audited.title}, allowing for a search over its thresholds",
-        ["Gap", "Value", "p", "p, searched", "p, anywhere", "Clearest at"],
-        rows,
-        f"The thresholds of {THRESHOLD_UNITS[method]} stand at {thresholds.dark:g} and "
-        f"{thresholds.light:g}. Quote p if they were fixed in advance, and the searched p if they "
-        "were moved after seeing results. The last p asks whether any thresholds show a gap. "
-        f"{_ANY_CLASS}",
     )

@@ -1,6 +1,5 @@
 """How the gaps depend on a method's two thresholds, and what is left of them after a search."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,36 +12,40 @@ from trustskin_core.cohorts.rated import NO_RATINGS
 from trustskin_core.compute import cached, lazy, remember
 from trustskin_core.errors import InputError, unknown
 from trustskin_core.output.json_values import plain_values
-from trustskin_core.output.sections import Plot, View
-from trustskin_core.output.table import Table
-from trustskin_core.questions.thresholds.plots import threshold_curve, threshold_map
 from trustskin_core.questions.thresholds.search import MAP_POINTS, Search, Searched
-from trustskin_core.questions.thresholds.surface import THRESHOLD_UNITS, GapSurface
-from trustskin_core.questions.thresholds.sweep import Sweep, SweptFaces
+from trustskin_core.questions.thresholds.sweep import (
+    THRESHOLD_UNITS,
+    GapSurface,
+    SweptFaces,
+    gap_surface,
+)
 from trustskin_core.stats.draws import Draws
-from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.tone.rules import RATED, Rules
-
-_CURVE_ROWS = 10
 
 CURVE_POINTS = 80
 
 
 @dataclass(frozen=True, eq=False)
 class Thresholds:
-    """The sensitivity of a method to its thresholds, which now stand at `dark` and `light`."""
+    """The sensitivity of a method to its thresholds, which now stand at `dark` and `light`.
+
+    `slow` means that resampling the faces' people would hold up a redraw.
+    """
 
     method: str
     search: Search
     dark: float
     light: float
     draws: Draws
+    slow: bool
 
     @property
     def faces(self) -> SweptFaces:
         return self.search.faces
 
-    def curve(self, threshold: str, at: ArrayLike | None = None) -> GapSurface:
+    def curve(
+        self, threshold: str, at: ArrayLike | None = None, *, chance: bool = True
+    ) -> GapSurface:
         """Move `dark` or `light`, and hold the other."""
         if threshold not in ("dark", "light"):
             raise unknown("threshold", threshold, ("dark", "light"))
@@ -52,82 +55,35 @@ class Thresholds:
         if moved.ndim != 1 or not np.isfinite(moved).all():
             raise InputError("A curve's thresholds must be a list of numbers.")
         dark, light = (moved, self.light) if threshold == "dark" else (self.dark, moved)
-        return self._surface(threshold, *np.broadcast_arrays(dark, light))
+        dark, light = np.broadcast_arrays(dark, light)
+        return gap_surface(self.faces, dark, light, self.draws.of(threshold), chance=chance)
 
-    @lazy
+    def _curves(self, *, chance: bool) -> dict[str, GapSurface]:
+        return {each: self.curve(each, chance=chance) for each in ("dark", "light")}
+
+    @cached(slow=True, meanwhile=partial(_curves, chance=False))
     def curves(self) -> dict[str, GapSurface]:
-        """Both curves at their usual points, kept so that their chance bands are drawn once."""
-        return {threshold: self.curve(threshold) for threshold in ("dark", "light")}
+        """Both curves at their usual points. A page first shows them without the chance band."""
+        return self._curves(chance=True)
 
-    @lazy
+    def _map(self, *, chance: bool) -> GapSurface:
+        grid = self.faces.grid(MAP_POINTS)
+        dark, light = np.meshgrid(np.union1d(grid, self.dark), np.union1d(grid, self.light))
+        return gap_surface(self.faces, dark, light, self.draws.of("map"), chance=chance)
+
+    @cached(slow=True, meanwhile=partial(_map, chance=False))
     def map(self) -> GapSurface:
         """Move both. Rows follow `light` and columns `dark`, and the current pair is among them."""
-        grid = self.faces.grid(MAP_POINTS)
-        return self._surface(
-            "map", *np.meshgrid(np.union1d(grid, self.dark), np.union1d(grid, self.light))
-        )
+        return self._map(chance=True)
 
     @lazy
     def searched(self) -> dict[str, Searched]:
-        """Hold each gap against the most that a search finds in a fair model."""
+        """Test each gap against the largest that a search finds in a fair model."""
         return self.search.at(self.dark, self.light)
 
     def to_dict(self) -> dict[str, Any]:
-        def plain(surface: GapSurface) -> dict[str, Any]:
-            names = ("dark", "light", "sizes", "gaps", "chance", "chance_high")
-            return {name: getattr(surface, name) for name in names}
-
-        curves = {name: plain(curve) for name, curve in self.curves.items()}
         here = {"dark": self.dark, "light": self.light, "searched": self.searched}
-        return plain_values(here | {"curves": curves, "map": plain(self.map)})
-
-    def curve_plots(self, gap: str, view: View) -> Iterator[Plot]:
-        chance = view.ready(self, "curves", lambda: [each.chance for each in self.curves.values()])
-        now = {"dark": self.dark, "light": self.light}
-        for moved, curve in self.curves.items():
-            yield Plot(
-                f"{gap}-over-{self.method}-{moved}",
-                partial(threshold_curve, curve, self.method, now, moved, gap, chance=chance),
-                table=partial(self._curve_table, moved, gap),
-            )
-
-    def map_plot(self, gap: str, view: View, *, wide: bool = False) -> Plot:
-        chance, now = view.ready(self, "map", lambda: self.map.chance), (self.dark, self.light)
-        return Plot(
-            f"{gap}-map-{self.method}",
-            lambda: threshold_map(self.map, self.method, now, gap, chance=chance),
-            wide=wide,
-        )
-
-    def _curve_table(self, threshold: str, gap: str) -> Table:
-        """Some points of a curve, the current one among them."""
-        curve, now = self.curves[threshold], getattr(self, threshold)
-        moved = getattr(curve, threshold)
-        valid = np.flatnonzero(curve.valid)
-        shown = np.union1d(valid[:: -(-len(valid) // _CURVE_ROWS)], np.flatnonzero(moved == now))
-        return Table(
-            f"curve-{self.method}-{threshold}",
-            f"{GAP_TITLES[gap]} gap as the {threshold.capitalize()} threshold of "
-            f"{THRESHOLD_UNITS[self.method]} moves",
-            ["Threshold", *curve.sizes, "Gap", "Chance", "Chance, 95th percentile"],
-            [
-                [
-                    f"{moved[at]:g}" + (" (now)" if moved[at] == now else ""),
-                    *(int(sizes[at]) for sizes in curve.sizes.values()),
-                    *(
-                        float(each[gap][at])
-                        for each in (curve.gaps, curve.chance, curve.chance_high)
-                    ),
-                ]
-                for at in shown
-            ],
-            "Somewhere along a curve even a fair model may pass the 95th percentile.",
-        )
-
-    def _surface(self, name: str, dark: np.ndarray, light: np.ndarray) -> GapSurface:
-        valid = self.faces.uncrossed(dark, light)
-        sweep = Sweep(self.faces, dark[valid], light[valid], self.draws.of(name))
-        return GapSurface(dark, light, sweep)
+        return plain_values(here | {"curves": self.curves(), "map": self.map()})
 
 
 @cached(len(THRESHOLD_UNITS))
@@ -151,7 +107,7 @@ def thresholds_of(result: CohortAudit, method: str) -> Thresholds:
             draws.of("search"),
         ),
     )
-    return Thresholds(method, search, rule.dark, rule.light, draws)
+    return Thresholds(method, search, rule.dark, rule.light, draws, result.cohort.slow)
 
 
 def was_tuned(result: CohortAudit, method: str) -> bool:

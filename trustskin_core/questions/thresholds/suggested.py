@@ -1,16 +1,18 @@
-"""Thresholds that no prediction had a say in, so that one chosen in advance is no search."""
+"""Thresholds that are chosen without the predictions, and so do not count as a search."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.compute import remember
+from trustskin_core.compute import cached, remember
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Item, View
 from trustskin_core.output.table import Table
+from trustskin_core.questions.question import Question
 from trustskin_core.study.ratings import people_of
 from trustskin_core.study.tone_sources import refusal, under_tone
 from trustskin_core.tone.groups import METHOD_TITLES, SWEPT_MEASURES, assign_groups, measure_of
@@ -85,16 +87,18 @@ def suggestions(result: CohortAudit, method: str) -> dict[str, Suggestion]:
         "thirds": (None, lambda of: _sized(method, "give equal thirds", of, 1 / 3, 1 / 3)),
         "match": (getattr(result.rules, other), lambda of: _to_other(result, method, other, of)),
     }
-    memo = remember(result.cohort)
-    faces = memo.get(("to suggest for", method), fixed, lambda: _faces(result, method))
+    faces = remember(
+        result.cohort, ("to suggest for", method), fixed, partial(_faces, result, method)
+    )
     found = {
-        name: memo.get((name, method), (faces, given), lambda make=make: make(faces))  # type: ignore[misc]
+        name: remember(result.cohort, (name, method), (faces, given), partial(make, faces))
         for name, (given, make) in ways.items()
         if len(faces.places)
     }
     return {name: each for name, each in found.items() if each}
 
 
+@cached(len(SWEPT_MEASURES) + 1, slow=True, meanwhile=lambda result, method: None)
 def followed(result: CohortAudit, method: str) -> Suggestion | None:
     """The suggestion that the thresholds stand at, if nothing that it rests on was tuned."""
     if method not in SWEPT_MEASURES:
@@ -177,7 +181,7 @@ def _fitted(
 
 
 def _best(faces: _Faces, wanted: np.ndarray) -> tuple[float, float]:
-    """By Cohen's kappa: plain agreement would do away with a group that is rare."""
+    """The best thresholds by Cohen's kappa. Plain agreement would leave a rare group empty."""
     cuts, n = faces.grid(_FIT_STEP), len(wanted)
     shares = np.bincount(wanted, minlength=len(TONES)) / n
     agreed = chance = np.zeros((len(cuts), len(cuts)))
@@ -199,14 +203,18 @@ def _kappa(codes: np.ndarray, wanted: np.ndarray) -> float:
     return float((np.mean(codes == wanted) - chance) / (1 - chance))
 
 
-def suggested_section(result: CohortAudit, view: View) -> Iterator[Item]:
+def _compute(result: CohortAudit) -> tuple[Suggestion, ...]:
+    return tuple(each for method in METHOD_TITLES for each in suggestions(result, method).values())
+
+
+def _describe(found: tuple[Suggestion, ...], view: View) -> Iterator[Item]:
     yield Table(
         "suggested-thresholds",
         "Thresholds that do not look at the predictions",
         ["Method", "To", "Dark below", "Light above", "Faces", "Kappa", "Kappa of the paper's"],
         [
             [
-                title,
+                METHOD_TITLES[each.method],
                 each.aim,
                 f"{each.dark:g}",
                 f"{each.light:g}",
@@ -214,9 +222,11 @@ def suggested_section(result: CohortAudit, view: View) -> Iterator[Item]:
                 each.kappa,
                 each.kappa_of_paper,
             ]
-            for method, title in METHOD_TITLES.items()
-            for each in suggestions(result, method).values()
+            for each in found
         ],
         f"One that is chosen in advance needs no allowance for searching. Kappa is Cohen's, on "
         f"people left out of the fit, in {FOLDS} folds.",
     )
+
+
+suggested_section = Question(_compute, _describe)

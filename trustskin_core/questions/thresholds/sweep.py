@@ -10,6 +10,7 @@ import numpy as np
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.rated import RatedFaces
 from trustskin_core.compute import lazy
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.stats.cube import count_cube
 from trustskin_core.stats.draws import Draws
 from trustskin_core.stats.fair_model import shuffled, sign_flipped
@@ -20,11 +21,31 @@ from trustskin_core.stats.significance import statistic
 from trustskin_core.tone.groups import SWEPT_MEASURES, Groups, measure_of
 from trustskin_core.tone.rules import CANNOT_TELL, TONES
 
+THRESHOLD_UNITS = {"ita": "ITA (°)", "hl": "L*", "rated": "Monk steps"}
 _BATCH_VALUES = 100_000
 _FREE = -1
 _STEPS = (0.5, 1, 2, 2.5, 5, 10, 20)
 _TAIL = 0.001
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+
+
+@dataclass(frozen=True, eq=False)
+class GapSurface:
+    """The gaps over thresholds: a curve if `dark` and `light` have one axis, a map if two.
+
+    Every array has their shape. Gaps are NaN where they are undefined, and where the thresholds
+    cross and so are not `valid`. `chance` is a fair model's median gap, and `chance_high` its 95th
+    percentile. Both are empty if the shuffles were skipped. `n` counts the faces.
+    """
+
+    dark: np.ndarray
+    light: np.ndarray
+    sizes: dict[str, np.ndarray]
+    gaps: dict[str, np.ndarray]
+    chance: dict[str, np.ndarray]
+    chance_high: dict[str, np.ndarray]
+    valid: np.ndarray = not_in_json()
+    n: int = not_in_json()
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +109,7 @@ class Sweep:
     light: np.ndarray
     draws: Draws
 
-    @lazy
+    @property
     def sizes(self) -> np.ndarray:
         """Faces as `[position, group]`."""
         return self._observed.n
@@ -97,7 +118,6 @@ class Sweep:
     def gaps(self) -> dict[str, np.ndarray]:
         return {name: widest(gap_scores(name, self._observed)) for name in GAP_TITLES}
 
-    @lazy
     def chance(self) -> dict[str, np.ndarray]:
         """The median and the 95th percentile of a fair model's gap, as `[2, position]`."""
         bands = {name: np.full((2, len(self.dark)), np.nan) for name in GAP_TITLES}
@@ -123,7 +143,11 @@ class Sweep:
         return np.unique(self.faces.sign * np.array([self.dark, self.light]))
 
     def _bins(self) -> np.ndarray:
-        """After one bin for each fixed group: below the first cut, on it, below the second, …"""
+        """Each face's bin.
+
+        The first bins are for the groups that overrides fix. The others are for values below the
+        first cut, on it, below the second cut, and so on.
+        """
         values, fixed = self.faces.values, self.faces.fixed
         edges = np.column_stack([values.searchsorted(self._cuts, side) for side in _SIDES]).ravel()
         sizes = np.diff(edges, prepend=0, append=len(values))
@@ -139,7 +163,7 @@ class Sweep:
         return self._grouped(_running(Metrics(self._cube)), slice(None))
 
     def _fair_models(self) -> Iterator[Margins]:
-        """As running totals. Not kept: they are bulky, and their seed gives the same ones again."""
+        """As running totals. They are too large to keep, and the seed reproduces them."""
         faces, cube, count = self.faces, self._cube, self.draws.count
         if not cube.any():
             return
@@ -181,8 +205,33 @@ class Sweep:
         return Margins(split(running.support), split(running.predicted), split(running.correct))
 
 
+def gap_surface(
+    faces: SweptFaces, dark: np.ndarray, light: np.ndarray, draws: Draws, *, chance: bool
+) -> GapSurface:
+    """The `chance` band needs shuffles, which take far longer than the rest."""
+    valid = faces.uncrossed(dark, light)
+    sweep = Sweep(faces, dark[valid], light[valid], draws)
+
+    def placed(values: np.ndarray) -> np.ndarray:
+        every = np.full(dark.shape, np.nan)
+        every[valid] = values
+        return every
+
+    bands = sweep.chance() if chance else {}
+    return GapSurface(
+        dark,
+        light,
+        sizes=dict(zip(TONES, map(placed, sweep.sizes.T), strict=True)),
+        gaps={name: placed(each) for name, each in sweep.gaps.items()},
+        chance={name: placed(band[0]) for name, band in bands.items()},
+        chance_high={name: placed(band[1]) for name, band in bands.items()},
+        valid=valid,
+        n=len(faces.values),
+    )
+
+
 def _running(bins: Rates) -> Margins:
-    """Running totals as `[bin, class, draw]`. A stack is so in memory, and is summed in place."""
+    """Running totals as `[bin, class, draw]`. Draws have that layout, and are summed in place."""
     counts = (bins.support, bins.predicted, bins.correct)
     moved = [np.moveaxis(each, (-2, -1), (0, 1)) for each in counts]
     running = [each.copy() if each.ndim == 2 else each for each in moved]

@@ -10,7 +10,7 @@ from trustskin_core.output.thinning import drawn_faces
 from trustskin_core.tone.colour import DECIMALS, Colours
 from trustskin_core.tone.rules import CANNOT_TELL, RATED, Rules
 
-# In a unit of each measure, the places where a bound may lie. Those that are drawn have more.
+# How many places a bound can take within one unit. The measures that are plotted have more.
 _PLACES = {"ita": 20, "lightness": 20, "hue": 20, "chroma": 1}
 _PLACES |= dict.fromkeys(("r", "g", "b", "r_minus_g", "g_minus_b", "descending"), 1)
 _MEASURE_OF = {"min_chroma": "chroma", "max_r_minus_g": "r_minus_g", "max_g_minus_b": "g_minus_b"}

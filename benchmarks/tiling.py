@@ -60,7 +60,8 @@ def _fill(folder: StudyFolder, size: int, pictures: bool) -> None:
     more, prefix = tested.iloc[row].reset_index(), _prefixes(copy)
     more["image"], more["subject"] = prefix + "/" + more["image"], prefix + "-" + more["subject"]
     folder.write_labels(pd.concat([labels, more.set_index("image")]))
-    folder.label_sources.unlink()  # so that all these labels count as added to the study
+    # Without this file, all these labels count as added to the study.
+    folder.label_sources.unlink(missing_ok=True)
     folder.write_manifest(replace(manifest, found=size, photos=()))
 
 

@@ -11,7 +11,6 @@ from tests.dashboard.browsing import choose, settled
 from tests.fairness.faces import caveats, counted_faces, happy, random_faces
 from trustskin_core.questions.review.marks import add_mark, marks_table
 from trustskin_core.runtime.bundle import DEMO
-from trustskin_core.study import journal
 
 NOTE = "=1+1 <b>too</b> **dim**"
 
@@ -254,7 +253,7 @@ def test_an_applied_correction_outlasts_a_note_and_can_be_undone(page, serve, th
     for image in ("a.jpg", "b.jpg"):
         row, given = study.images.get_loc(image), {"model": study.models[0], "right_label": "sad"}
         add_mark(study, row, "wrong_label", reviewer="dee", **given)
-    (journal.review_folders(study)[0] / "other.jsonl").write_text('{"format": 1, "ima\n\n{"fo\n')
+    (study.folder.reviews / "other.jsonl").write_text('{"format": 1, "ima\n\n{"fo\n')
 
     def labels_and_warnings():
         now = ts.Study.open(study.folder.path)

@@ -12,7 +12,7 @@ from trustskin_core.questions.review.marks import add_mark, add_note, marks_tabl
 from trustskin_core.questions.review.queue import Filters, MarkFilters, review_queue
 from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study import journal
-from trustskin_core.study.journal import review_folders
+from trustskin_core.study.home import review_folders
 
 TABLE = pd.DataFrame(
     [
@@ -110,7 +110,7 @@ def test_reviewers_at_the_same_time_lose_nothing_even_while_the_study_is_being_w
 
 def test_a_line_cut_short_spoils_no_other_mark(study):
     add_mark(study, 0, "bad_mask", reviewer="one")
-    (file,) = review_folders(study)[0].iterdir()
+    (file,) = review_folders(study.folder)[0].iterdir()
     file.write_bytes(file.read_bytes() + b'\n{"format": 1, "ima')
     add_mark(study, 1, "bad_mask", reviewer="one")
     assert marks_table(study)["image"].tolist() == ["a.jpg", "b.jpg"]

@@ -13,7 +13,7 @@ from trustskin_core.questions.review.marks import (
     read_marks,
     withdraw_fault,
 )
-from trustskin_core.study.journal import review_folders
+from trustskin_core.study.home import review_folders
 
 FACES = pd.DataFrame({"image": ["a.jpg", "b.jpg"], "lab_l": [30, 80], "lab_a": 10, "lab_b": 16})
 
@@ -99,7 +99,7 @@ def test_of_marks_saved_by_1_0_0_the_overwritten_return_and_the_withdrawn_do_not
         said = {"kind": kind or None, "note": "", "reviewer": "one"}
         time = f"2026-01-01T00:00:0{second}.000000+00:00"
         lines.append(json.dumps({"format": 1, **study.keys([0])[0], **said, "time": time, **seen}))
-    folder = review_folders(study)[0]
+    folder = review_folders(study.folder)[0]
     folder.mkdir()
     (folder / "old.jsonl").write_text("\n".join(lines))
     marks = marks_table(study)

@@ -12,6 +12,7 @@ from trustskin_core.compute import lazy, remember
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.limits import check_classes
 from trustskin_core.study.conditions import conditions, matching
+from trustskin_core.study.disk_cache import DiskCache
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.numbers import numbers_of, numeric_columns
 from trustskin_core.study.study import Study
@@ -78,6 +79,14 @@ class Cohort:
     def tone(self) -> str:
         return self.study.tone.name if self.study.tone else PHOTO
 
+    @property
+    def storage(self) -> DiskCache | None:
+        """Where results are kept on disk. A cohort that was altered with `replace` has none."""
+        if "_selected" not in vars(self) or (storage := self.study.storage) is None:
+            return None
+        model = self.model.info.name if self.model else None
+        return storage.within("cohort", model, self.split, self.where, self.beside)
+
     def under(self, tone: str) -> "Cohort":
         """The same choice of faces, with the colours of this source."""
         first: Cohort = vars(self).get("_first", self)
@@ -90,6 +99,8 @@ class Cohort:
         if np.array_equal(study.measured, self.study.measured):
             found = replace(self, study=study, colours=study.colours_at(self.rows))
             vars(found).update({name: vars(self)[name] for name in _ANY_TONE if name in vars(self)})
+            if "_selected" in vars(self):
+                vars(found)["_selected"] = True
         else:
             found = self.chosen_from(study)
         vars(found)["_first"] = self
@@ -243,7 +254,7 @@ def select_cohort(
     steps = (in_split, unseen, labelled, scored, audited)
     in_split_n, unseen_n, labelled_n, scored_n, audited_n = (int(step.sum()) for step in steps)
     rows = np.flatnonzero(in_split & study.measured)
-    return Cohort(
+    cohort = Cohort(
         study=study,
         split=split,
         model=predictions,
@@ -272,6 +283,8 @@ def select_cohort(
         where=where,
         beside=beside,
     )
+    vars(cohort)["_selected"] = True
+    return cohort
 
 
 def _beyond(model: Predictions, labels: pd.Series, labelled: np.ndarray) -> np.ndarray:

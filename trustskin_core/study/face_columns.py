@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from trustskin_core.errors import InputError
 from trustskin_core.study import schema
+from trustskin_core.study.disk_cache import Column, DiskCache
 from trustskin_core.study.shards import Shards, hand_back
 
 STORED = [name for name in schema.FACES.names if name not in schema.BULKY]
@@ -20,6 +21,7 @@ _FOR_AN_AUDIT = (
     *("image", "digest", "status", "reason", "detector", "close_call"),
     *("measure_version", "measured_with", *schema.COLOUR),
 )
+_PLACE = ("shard", "row")
 
 Reader = Callable[[Sequence[str]], dict[str, pd.Series]]
 
@@ -52,23 +54,63 @@ class FaceColumns:
         return FaceColumns(columns, self.names, self.get)
 
 
-def read_faces(shards: Shards, found: int, *, by_name: bool) -> tuple[FaceColumns, pd.DataFrame]:
+def read_faces(
+    shards: Shards, found: int, index: DiskCache | None, *, by_name: bool
+) -> tuple[FaceColumns, pd.DataFrame]:
     """Each image's latest row, and the `image` and `digest` of the rows that those replaced."""
-    numbers = shards.numbers()
-    beginning = shards.stamp()
-    history = shards.columns(STORED if found <= WHOLE_UP_TO else _FOR_AN_AUDIT, numbers)
-    order, replaced = _latest(history["image"], by_name)
-    earlier = pa.table({name: history[name].take(replaced) for name in ("image", "digest")})
-    history["digest"] = history["digest"].fill_null("")
+    numbers, beginning = shards.numbers(), shards.stamp()
+    known: dict[str, pd.Series] = {}
+    rows, earlier = (index.read_columns(name) if index else None for name in ("rows", "earlier"))
+    if rows and earlier:
+        order = rows["order"].to_numpy()
+    else:
+        history = shards.columns(STORED if found <= WHOLE_UP_TO else _FOR_AN_AUDIT, numbers)
+        order, replaced = _latest(history["image"], by_name)
+        earlier = {name: history[name].take(replaced) for name in ("image", "digest")}
+        known = _in_order(history, order)
+        if index:
+            index.write_columns(_entries(known) | {"earlier": earlier, "rows": {"order": order}})
 
     def read(names: Sequence[str]) -> dict[str, pd.Series]:
+        indexed = _from_index(index, names) if index else {}
+        if not (unread := [name for name in names if name not in indexed]):
+            return indexed
         if shards.stamp() != beginning:
             raise InputError(f"{shards.folder.parent} has been made anew. Open it again.")
-        columns = shards.columns(names, numbers)
-        return _in_order({name: columns.pop(name) for name in names}, order)
+        if set(unread) & set(schema.COLOUR):
+            unread = list({*unread, *schema.COLOUR})
+        columns = shards.columns([name for name in unread if name not in _PLACE], numbers)
+        fresh = _in_order({name: columns.pop(name) for name in unread}, order)
+        if index:
+            index.write_columns(_entries(fresh))
+        return indexed | fresh
 
-    columns = FaceColumns(_in_order(history, order), [*STORED, "shard", "row"], read)
-    return columns, earlier.to_pandas()
+    return FaceColumns(known, [*STORED, *_PLACE], read), pa.table(earlier).to_pandas()
+
+
+def _entries(columns: Mapping[str, pd.Series]) -> dict[str, dict[str, Column | np.ndarray]]:
+    """The index has an entry for each column, and one for all the colours."""
+    entries: dict[str, dict[str, Column | np.ndarray]] = {
+        f"faces/{name}": {name: pa.array(values, from_pandas=values.dtype == object)}
+        for name, values in columns.items()
+        if name not in schema.COLOUR
+    }
+    if schema.COLOUR[0] in columns:
+        colours = side_by_side([columns[name] for name in schema.COLOUR])
+        entries["colours"] = {"values": colours.T.ravel()}
+    return entries
+
+
+def _from_index(index: DiskCache, names: Sequence[str]) -> dict[str, pd.Series]:
+    found = {}
+    if set(names) & set(schema.COLOUR) and (entry := index.read_columns("colours")):
+        colours = entry["values"].chunk(0).to_numpy().reshape(len(schema.COLOUR), -1)
+        for name, values in zip(schema.COLOUR, colours, strict=True):
+            found[name] = pd.Series(values, name=name, copy=False)
+    for name in names:
+        if name not in found and (entry := index.read_columns(f"faces/{name}")):
+            found[name] = entry[name].to_pandas().rename(name)
+    return found
 
 
 def _latest(images: pa.ChunkedArray, by_name: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -83,6 +125,8 @@ def _latest(images: pa.ChunkedArray, by_name: bool) -> tuple[np.ndarray, np.ndar
 def _in_order(columns: dict[str, pa.ChunkedArray], order: np.ndarray) -> dict[str, pd.Series]:
     """It empties `columns` as it goes, so that the table is never in memory twice."""
     found = {}
+    if "digest" in columns:
+        columns["digest"] = columns["digest"].fill_null("")
     if columns.keys() >= set(schema.COLOUR):
         # In one array, which `Study.colours` then shares.
         colours = np.empty((len(schema.COLOUR), len(order)))
@@ -98,13 +142,12 @@ def _in_order(columns: dict[str, pa.ChunkedArray], order: np.ndarray) -> dict[st
 def side_by_side(columns: Sequence[pd.Series]) -> np.ndarray:
     """As `[face, column]`, with no copy if they are the rows of one array."""
     arrays = [each.to_numpy(dtype=float) for each in columns]
-    whole = arrays[0].base
-    shared = (
-        isinstance(whole, np.ndarray)
-        and whole.shape == (len(arrays), len(arrays[0]))
-        and all(
+    whole, shape = arrays[0].base, (len(arrays), len(arrays[0]))
+    if isinstance(whole, np.ndarray) and whole.size == shape[0] * shape[1]:
+        whole = whole.reshape(shape)
+        if all(
             (row.ctypes.data, row.strides) == (each.ctypes.data, each.strides)
             for row, each in zip(whole, arrays, strict=True)
-        )
-    )
-    return np.asarray(whole if shared else arrays).T
+        ):
+            return whole.T
+    return np.asarray(arrays).T

@@ -27,6 +27,8 @@ _INCOMING, _OUTGOING = ".incoming", ".outgoing"
 # A study holds faces, so no other account may enter it until its owner says so.
 _PRIVATE = 0o700
 _FACELESS = pa.schema([schema.FACES.field(name) for name in ("image", "stamp", "given_box")])
+# The studies whose lock this process holds.
+_LOCKED: set[Path] = set()
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,21 @@ class StudyFolder:
     def check_free(self, *, overwrite: bool) -> None:
         if self.is_study and not overwrite:
             raise InputError(f"{self.path} is already a study. Choose another, or add --overwrite.")
+
+    @property
+    def being_written(self) -> bool:
+        """Whether this process holds the study's lock, or the folder is a draft inside one."""
+        path = self.path.resolve()
+        return path in _LOCKED or path.parent in _LOCKED
+
+    @property
+    def manifest(self) -> Path:
+        return self.path / _MANIFEST
+
+    @property
+    def cache(self) -> Path:
+        """The index and the stored results. It can be deleted at any time."""
+        return self.path / ".cache"
 
     @property
     def faces(self) -> Shards:
@@ -169,11 +186,16 @@ class StudyFolder:
         write_parquet(labels.astype(str).rename_axis("image").reset_index(), self.labels)
 
     def revision(self) -> tuple[int, ...]:
-        """Changes whenever the study does, since every write renames a file into some folder."""
-        folders = [self.path, self.faces.folder, self.relit, self.mitigation]
+        """Changes whenever the study does, since every write renames a file into some folder.
+
+        The study's own folder also holds the `cache`, so its files are looked at one by one.
+        """
+        files = [part for part in (self.manifest, *self.results, *self.judgements) if part.suffix]
+        folders = [self.faces.folder, self.faceless.folder, self.relit, self.mitigation]
         for pattern in ("", "*/", "*/*/", "*/maps/*/"):
             folders += sorted(self.models.glob(pattern)) if pattern else [self.models]
-        return tuple(folder.stat().st_mtime_ns for folder in folders if folder.exists())
+        found = [part.stat() for part in (*files, *folders) if part.exists()]
+        return tuple(number for each in found for number in (each.st_mtime_ns, each.st_ino))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -193,6 +215,7 @@ class StudyFolder:
             raise InputError(
                 f"Another TrustSkin command is writing to {self.path}. Wait for it, or stop it."
             ) from None
+        _LOCKED.add(resolved := self.path.resolve())
         try:
             remove_drafts(self.path)
             for part in (self.models, self.mitigation, *self.measurements):
@@ -203,6 +226,7 @@ class StudyFolder:
             remove(self.path / _INCOMING)
             yield
         finally:
+            _LOCKED.discard(resolved)
             lock.release()
 
     @contextmanager
@@ -243,7 +267,8 @@ class StudyFolder:
     def delete(self) -> list[str]:
         """Delete the study with its marks and ratings, and name the user's files, which stay."""
         with self.locked():
-            remove(*self.results, *self.judgements, self.path / _MANIFEST)
+            remove(*self.results, *self.judgements, self.manifest)
+            shutil.rmtree(self.cache, ignore_errors=True)
         (self.path / _LOCK).unlink(missing_ok=True)
         if not (left := sorted(os.listdir(self.path))):
             self.path.rmdir()

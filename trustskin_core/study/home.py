@@ -6,12 +6,27 @@ import shutil
 from pathlib import Path
 
 from trustskin_core.errors import InputError
+from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.runtime.files import digest
 from trustskin_core.study.folder import StudyFolder
 
 
 def home() -> Path:
     return Path(os.environ.get("TRUSTSKIN_HOME") or Path.home() / "TrustSkin").expanduser()
+
+
+def user_cache() -> Path:
+    """Where downloads and the demo's stored results are kept."""
+    from platformdirs import user_cache_dir
+
+    return Path(os.environ.get("TRUSTSKIN_CACHE") or user_cache_dir("trustskin")).expanduser()
+
+
+def review_folders(folder: StudyFolder) -> tuple[Path, Path]:
+    """Where marks and ratings go: inside the study, or in the home if the study is read-only."""
+    path = folder.path.resolve()
+    name = "demo" if path == DEMO else f"{path.name}-{digest(os.fsencode(path))[:12]}"
+    return StudyFolder(path).reviews, home() / "reviews" / name
 
 
 def make_private(folder: Path) -> None:

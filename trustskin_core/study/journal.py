@@ -14,9 +14,7 @@ from typing import Any, TypeVar
 from trustskin_core.compute import remember
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.runtime.bundle import DEMO
-from trustskin_core.runtime.files import digest
-from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.home import home, make_private
+from trustskin_core.study.home import make_private, review_folders
 from trustskin_core.study.study import Study, stored_folder
 
 FORMAT = 1
@@ -42,18 +40,11 @@ _WRITER = secrets.token_hex(8)
 _WRITING = threading.Lock()
 
 
-def review_folders(study: Study) -> tuple[Path, Path]:
-    """Where entries go: inside the study, or in the user's own data if the study is read-only."""
-    path = stored_folder(study).path.resolve()
-    name = "demo" if path == DEMO else f"{path.name}-{digest(os.fsencode(path))[:12]}"
-    return StudyFolder(path).reviews, home() / "reviews" / name
-
-
 def append(study: Study, entries: Iterable[dict[str, Any]], part: str = "") -> None:
     """They are on the disk when this returns. `part` is a folder for one kind of entry."""
     # The line end comes first, so that a line cut short by a full disk spoils no other.
     lines = "".join(f"\n{json.dumps({'format': FORMAT, **entry})}" for entry in entries)
-    inside, own = review_folders(study)
+    inside, own = review_folders(stored_folder(study))
     if inside.parent != DEMO:
         try:
             return _append(inside, part, lines)
@@ -75,7 +66,8 @@ def _append(root: Path, part: str, lines: str) -> None:
 
 def files(study: Study, part: str = "") -> list[tuple[Path, int]]:
     """Each with its size. They only grow, so that tells whether there is anything new."""
-    found = [sorted((folder / part).glob("*.jsonl")) for folder in review_folders(study)]
+    folders = review_folders(stored_folder(study))
+    found = [sorted((folder / part).glob("*.jsonl")) for folder in folders]
     return [(file, file.stat().st_size) for each in found for file in each]
 
 

@@ -1,7 +1,7 @@
 """What a study keeps of each model: how it was run, its predictions and its maps."""
 
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -179,6 +179,25 @@ class Predictions:
     trained_on: np.ndarray | None = None
     fold: np.ndarray | None = None
     stated_confidence: np.ndarray | None = None
+
+    def columns(self) -> dict[str, pa.Array | np.ndarray]:
+        """As the study's index keeps them."""
+        arrays = {name: getattr(self, name) for name in ("trained_on", "fold", "stated_confidence")}
+        arrays["predicted"] = pa.array(self.predicted, pa.large_string())
+        if (scores := self.probabilities) is not None:
+            lists = pa.FixedSizeListArray.from_arrays(pa.array(scores.ravel()), scores.shape[1])
+            arrays["probabilities"] = lists
+        return {name: values for name, values in arrays.items() if values is not None}
+
+    @classmethod
+    def from_columns(cls, info: ModelInfo, columns: Mapping[str, pa.ChunkedArray]) -> Self:
+        arrays = {}
+        for name, column in columns.items():
+            if name == "probabilities":
+                arrays[name] = column.chunk(0).values.to_numpy().reshape(len(column), -1)
+            elif name != "predicted":
+                arrays[name] = column.to_numpy()
+        return cls(info, columns["predicted"].to_pandas().rename(None), **arrays)
 
     def confidence(self) -> np.ndarray:
         """The probability of the predicted class."""

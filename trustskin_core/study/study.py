@@ -1,6 +1,6 @@
 """A study, opened for reading."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Self
@@ -8,13 +8,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from trustskin_core.compute import lazy
+from trustskin_core.compute import cached, lazy
 from trustskin_core.errors import InputError, examples, unknown
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.limits import check_rows
-from trustskin_core.study import schema
+from trustskin_core.study import disk_cache, schema
 from trustskin_core.study.box import Box
+from trustskin_core.study.disk_cache import DiskCache
 from trustskin_core.study.face_columns import STORED, FaceColumns, read_faces, side_by_side
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.imported import read_imported
@@ -29,6 +31,29 @@ from trustskin_core.tables.table import TableSource
 from trustskin_core.tone.colour import Colours
 
 EVERY_SPLIT = "all"
+
+
+@dataclass(frozen=True, eq=False)
+class Codes:
+    """A column of text as each row's position in the sorted `values`, or -1 where it is empty."""
+
+    codes: np.ndarray
+    values: pd.Index
+
+    @classmethod
+    def of(cls, column: pd.Series) -> Self:
+        codes, values = pd.factorize(column, sort=True)
+        return cls(codes.astype(np.min_scalar_type(-1 - len(values))), pd.Index(values, dtype=str))
+
+    def among(self, rows: np.ndarray) -> pd.Index:
+        """The values that occur in these rows."""
+        present = np.zeros(len(self.values) + 1, dtype=bool)
+        present[self.codes[rows]] = True
+        return self.values[present[:-1]]
+
+    def positions_in(self, values: pd.Index, rows: np.ndarray) -> np.ndarray:
+        """For each of these rows, where its value stands in `values`, or -1."""
+        return np.append(values.get_indexer(self.values), -1)[self.codes[rows]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +91,8 @@ class Study:
     _maps: dict[tuple[str, str, bool], Maps] = field(default_factory=dict)
     _thumbnails: Recent[bytes | None] = field(default_factory=Recent)
     tone: Tone | None = None
+    # Not an argument, so that a study that is altered with `replace` has none.
+    _origin: tuple[DiskCache, pd.DataFrame] | None = field(default=None, init=False)
 
     @classmethod
     def open(cls, path: StrPath) -> Self:
@@ -75,18 +102,21 @@ class Study:
             path: The folder, or `demo`.
         """
         folder = StudyFolder.find(path)
+        storage = DiskCache.of(folder)
         manifest = folder.read_manifest()
         check_rows(folder.path, manifest.found)
         by_name = manifest.settings is not None
-        faces, earlier = read_faces(folder.faces, manifest.found, by_name=by_name)
-        return cls(
-            manifest,
-            faces,
-            _aligned(folder.read_labels(), pd.DataFrame(faces.get(["image"]))),
-            folder,
-            earlier,
-            {store.info.name: store for store in ModelStore.all_in(folder)},
-        )
+        index = storage if manifest.found > disk_cache.INDEXED_ABOVE else None
+        faces, earlier = read_faces(folder.faces, manifest.found, index, by_name=by_name)
+        labels = _read_labels(folder, faces, index)
+        stores = {store.info.name: store for store in ModelStore.all_in(folder)}
+        study = cls(manifest, faces, labels, folder, earlier, stores)
+        if storage and storage.is_current:
+            study._keep_in(storage)
+        elif index:  # a command wrote meanwhile, so the index may not fit the rest
+            faces, earlier = read_faces(folder.faces, manifest.found, None, by_name=by_name)
+            study = cls(manifest, faces, _read_labels(folder, faces, None), folder, earlier, stores)
+        return study
 
     @classmethod
     def from_table(
@@ -117,6 +147,51 @@ class Study:
             _predictions={model.info.name: model} if model else {},
         )
 
+    def _keep_in(self, storage: DiskCache) -> None:
+        object.__setattr__(self, "_origin", (storage, self.labels.copy(deep=False)))
+
+    @property
+    def storage(self) -> DiskCache | None:
+        """Where results are kept on disk. A study that is in memory or was altered has none."""
+        if self._origin is None:
+            return None
+        storage, labels = self._origin
+        return storage if _same_columns(labels, self.labels) else None
+
+    @property
+    def _index(self) -> DiskCache | None:
+        indexed = self.tone is None and self.manifest.found > disk_cache.INDEXED_ABOVE
+        return self.storage if indexed else None
+
+    def indexed(self, name: str, make: Callable[[], np.ndarray]) -> np.ndarray:
+        """Numbers that depend only on the faces and labels. A large study has them in its index."""
+        index = self._index
+        if index and (entry := index.read_columns(name)):
+            return entry["values"].to_numpy()
+        values = make()
+        if index:
+            index.write_columns({name: {"values": values}})
+        return values
+
+    def _coded(self, name: str, values: Callable[[], pd.Series]) -> Codes:
+        index, entries = self._index, (f"codes/{name}", f"values/{name}")
+        codes, known = (index.read_columns(entry) if index else None for entry in entries)
+        if codes and known:
+            return Codes(codes["codes"].to_numpy(), pd.Index(known["values"].to_pandas()))
+        found = Codes.of(values())
+        if index:
+            columns = {"codes": found.codes}, {"values": pa.array(found.values, pa.large_string())}
+            index.write_columns(dict(zip(entries, columns, strict=True)))
+        return found
+
+    def label_codes(self, column: str) -> Codes:
+        """A column of `labels` as integer codes."""
+        return self._coded(f"labels/{column}", lambda: self.labels[column])
+
+    @cached(8)
+    def prediction_codes(self, model: str) -> Codes:
+        return self._coded(f"predictions/{model}", lambda: self.predictions(model).predicted)
+
     def __len__(self) -> int:
         return len(self.labels)
 
@@ -138,6 +213,21 @@ class Study:
     def with_labels(self, labels: pd.DataFrame) -> Self:
         """The study with other labels and attributes, which are given by image, in memory only."""
         return replace(self, labels=_aligned(labels.copy(), self.columns("image")))
+
+    def with_tone(self, tone: Tone) -> Self:
+        """The study with this tone's colours. A face that it has none for is `no_tone`."""
+        study = self
+        if len(tone.lacking):
+            faces = self.columns("status", "reason")
+            lacking = faces.index.isin(tone.lacking.index)
+            study = self.with_columns(
+                status=faces["status"].mask(lacking, schema.Status.NO_TONE.value),
+                reason=tone.lacking.reindex(faces.index).where(lacking, faces["reason"]),
+            )
+        study = replace(study, tone=tone)
+        if self.storage:
+            study._keep_in(self.storage.within("tone", tone.name))
+        return study.snapshot
 
     def __repr__(self) -> str:
         return f"<Study {self.name!r}: {len(self):,} images, models {list(self.models)}>"
@@ -172,7 +262,8 @@ class Study:
 
     @lazy
     def measured(self) -> np.ndarray:
-        return (self.column("status") == schema.Status.OK.value).to_numpy()
+        ok = schema.Status.OK.value
+        return self.indexed("measured", lambda: (self.column("status") == ok).to_numpy())
 
     @property
     def as_photographed(self) -> "Study":
@@ -204,7 +295,7 @@ class Study:
 
     @lazy
     def splits(self) -> tuple[str, ...]:
-        return tuple(sorted(self.labels["split"].dropna().unique()))
+        return tuple(self.label_codes("split").values)
 
     def audit_split(self) -> str:
         """`test`, else `validation`, else every image of a study that is not divided."""
@@ -241,10 +332,18 @@ class Study:
         """
         name = self._model_name(model)
         if name not in self._predictions:
-            store = self._stores[name]
-            seen = [self.seen_in(digests) for digests in store.training_digests()]
-            self._predictions[name] = store.read(self.columns("image", "digest"), seen)
+            self._predictions[name] = self._read_predictions(self._stores[name])
         return self._predictions[name]
+
+    def _read_predictions(self, store: ModelStore) -> Predictions:
+        index, entry = self._index, f"models/{store.path.name}"
+        if index and (columns := index.read_columns(entry)):
+            return Predictions.from_columns(store.info, columns)
+        seen = [self.seen_in(digests) for digests in store.training_digests()]
+        predictions = store.read(self.columns("image", "digest"), seen)
+        if index:
+            index.write_columns({entry: predictions.columns()})
+        return predictions
 
     def why_not_runnable(self, model: str) -> str | None:
         """What to do if these predictions came from a table, and the model itself is needed."""
@@ -335,6 +434,26 @@ class Study:
             [each.iloc[rows].to_numpy(float) for each in self._faces.get(schema.BOX).values()]
         )
         return [None if np.isnan(box).any() else Box(*box) for box in boxes]
+
+
+def _read_labels(folder: StudyFolder, faces: FaceColumns, index: DiskCache | None) -> pd.DataFrame:
+    if index and (columns := index.read_columns("labels")):
+        return pd.DataFrame({name: each.to_pandas() for name, each in columns.items()}, copy=False)
+    labels = _aligned(folder.read_labels(), pd.DataFrame(faces.get(["image"])))
+    if index:
+        index.write_columns({"labels": {str(name): pa.array(labels[name]) for name in labels}})
+    return labels
+
+
+def _same_columns(opened: pd.DataFrame, now: pd.DataFrame) -> bool:
+    """Whether nobody has assigned to a table of text. Arrow's arrays cannot change in place."""
+
+    def text(column: pd.Series) -> object:
+        return getattr(column.array, "__arrow_array__", object)()
+
+    return opened.columns.equals(now.columns) and all(
+        text(opened[name]) is text(now[name]) for name in opened.columns
+    )
 
 
 def _aligned(labels: pd.DataFrame, faces: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """The colours that the rule `tone` chooses among, and a study as each of them shows it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -41,14 +40,7 @@ def _toned(study: Study, name: str) -> Study | str:
         tone = _SOURCES[name](study)
     except InputError as error:
         return str(error)
-    if len(tone.lacking):
-        faces = study.columns("status", "reason")
-        lacking = faces.index.isin(tone.lacking.index)
-        study = study.with_columns(
-            status=faces["status"].mask(lacking, schema.Status.NO_TONE.value),
-            reason=tone.lacking.reindex(faces.index).where(lacking, faces["reason"]),
-        )
-    return replace(study, tone=tone).snapshot
+    return study.with_tone(tone)
 
 
 def distinct_photos(study: Study) -> np.ndarray:

@@ -158,7 +158,7 @@ def _outcome(work: _Work) -> None:
         if study and work.page == "data" and st.button("Open this study", type="primary"):
             session.switch_study(str(work.study))
             address.go("start" if study.models else "skin_tone")
-        # Going on must not begin by throwing away what was done.
+        # Resuming with `overwrite` would throw away what was done.
         if job.cancelled and not any(call.options.get("overwrite") for call in job.calls):
             st.button("Go on", on_click=partial(start, work.study, *job.calls, intake=work.intake))
         st.button("Dismiss", on_click=dismiss, type="tertiary")

@@ -168,7 +168,7 @@ def _dry_run(given: _Given) -> DryRun:
     layout, adding = given.measuring.get("layout"), given.source == ADD
     asked = (given.photos, given.table, given.how, layout, adding and session.study())
     last = st.session_state.get("understanding")
-    # A refusal may have been cured on the disk.
+    # After a refusal, read again: the user may have fixed the files on disk.
     if last is None or last[0] != (given.source, asked) or last[1].refusal:
         with st.spinner("Reading"):
             if given.photos:
@@ -216,7 +216,7 @@ def _start(given: _Given, found: DryRun) -> None:
             name = st.text_input("Name of the study", _unused_name(), width=260).strip()
             taken = StudyFolder(home() / "studies" / name).is_study
         button, resumable = st.empty(), taken and given.source != COLOURS
-        # The keys make a tick hold for one study only.
+        # The keys include the study, so that a tick does not carry over to another.
         given.replace = (adding or taken) and st.checkbox(
             words.REPLACE,
             key=f"replace-{name or session.study_path()}",

@@ -21,7 +21,7 @@ from trustskin_core.errors import InputError, joined, unknown
 from trustskin_core.report.audit import Audit
 from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.runtime.serving import STUDY_VARIABLE
-from trustskin_core.study.ratings import ratings_of
+from trustskin_core.study.ratings.store import ratings_of
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
 from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.study.watched import watched
@@ -79,7 +79,7 @@ def _open(path: str) -> None:
         gc.collect()
         hand_back()
     state["study"], state["opened"] = opened, path
-    # While others rate, a run that only brings slow statistics must not start them over.
+    # A run that only delivers slow statistics keeps the old ratings, or they would start over.
     if not state.pop("following", False):
         state["ratings"] = ratings_of(opened)
 
@@ -328,7 +328,7 @@ def audit(under: Rules | None = None) -> Audit:
     """The same result that `trustskin audit` gives under the sidebar's rules, or under others."""
     if under is not None:
         return _audit(cohort(), under, ())
-    # The viewer keeps it, or others' moves could push it out of the cache with its work half done.
+    # Held in the session, since other viewers could evict it from the cache while it is in use.
     state, asked = st.session_state, (cohort(), rules(), groupings())
     if not state.get("audit") or state["audit"][0] != (*asked, state["ratings"]):
         try:

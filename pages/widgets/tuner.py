@@ -26,7 +26,7 @@ def tuner(result: Audit, view: View, below: float, **choices: Any) -> None:
 
     `choices` go to `tuner_data`.
     """
-    # The viewer keeps them, or others' moves could push them out of the cache, with their address.
+    # Held in the session, since other viewers could evict them from the cache and end their ticket.
     faces = st.session_state["tuned"] = tuned_faces(result)
     address, pinned = server.tuner_address(faces), session.pinned()
     data = view.computed(lambda: tuner_data(result)) | {

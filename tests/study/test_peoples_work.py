@@ -13,7 +13,7 @@ import trustskin_core as ts
 from trustskin_core.questions.review.marks import add_mark, read_marks
 from trustskin_core.study.corrections import applied_corrections
 from trustskin_core.study.from_tables import undo_corrections
-from trustskin_core.study.ratings import RANDOM, Rating, add_ratings, ratings_of
+from trustskin_core.study.ratings.store import RANDOM, Rating, add_ratings, ratings_of
 from trustskin_core.study.ties import timestamp
 
 NAMES = [f"{letter}.png" for letter in "abcdef"]
@@ -229,7 +229,7 @@ def test_the_advice_on_an_edited_table_replaces_that_model_alone(lab, judged, tr
     assert trustskin(*command).code == 0
     lab.save("mine", prediction=["fear", *["happy"] * 5])
     stored = {file: file.read_bytes() for file in lab.path.rglob("*.parquet")}
-    assert trustskin(*command).refused("'a.png'", "Add --overwrite")
+    assert trustskin(*command).refused("'a.png'", "add --overwrite")
     assert {file: file.read_bytes() for file in lab.path.rglob("*.parquet")} == stored
     assert trustskin(*command, "--overwrite").code == 0
     study = lab.study

@@ -64,7 +64,7 @@ class Files(Hashable, Protocol):
 
 
 def list_files(files: Files, names: Iterable[str]) -> Listing:
-    # Here, since it brings pandas, and workers only read files.
+    # Imported here, since it loads pandas, which workers do not need.
     from trustskin_core.tables.table import is_photo
 
     found = list(islice(names, MOST_FILES + 1))

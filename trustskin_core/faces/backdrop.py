@@ -22,7 +22,7 @@ LIT = (0.5, 0.9)
 CLIPPED, BLACK = 250, 12
 # In linear light, which is L* 70. Shine on dark skin is dimmer, and must not lighten it.
 BURNT = 0.4
-# The share of the skin that must be burnt to begin to count, and to count in full.
+# The share of the skin that must be overexposed to begin to count, and to count in full.
 MORE_THAN_SHINE = (0.1, 0.3)
 
 _LIGHT = srgb_to_linear(np.arange(256))

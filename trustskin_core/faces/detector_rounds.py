@@ -25,7 +25,7 @@ def measure_all(
     changed: list[dict[str, Any]] = []
 
     def store(row: dict[str, Any], writer: ShardWriter) -> None:
-        # Held back, so that no kill leaves a new face beside the old face's predictions.
+        # Stored last, so that a killed run never leaves a new face with the old one's predictions.
         if shown.differs(row):
             changed.append(row)
         else:
@@ -39,7 +39,7 @@ def measure_all(
             else:
                 store(row, writer)
     if faceless and settings.fallback:
-        # Processes of its own keep TensorFlow out of the MediaPipe workers.
+        # Separate processes keep TensorFlow out of the MediaPipe workers.
         task = MeasureTask(Measurer.using(settings.fallback, settings), task.source)
         title = f"Looking again with {settings.fallback}"
         with folder.faces.writer() as writer:

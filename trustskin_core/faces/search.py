@@ -36,7 +36,7 @@ class Search:
         yield self._look(picture, 0)
         if box is not None:
             yield self._look_in(box)
-        # Detectors expect to see around a face, which a tight crop does not let them.
+        # Detectors need some room around a face, which a tight crop lacks.
         yield self._look(picture, BORDER)
         if picture.scale < 1:
             yield self._look(decode(self.content, CLOSER_LOOK), 0)
@@ -54,7 +54,7 @@ class Search:
         """The detector's second opinion of the face alone, set upright and then turned left."""
         likely, certain = self.detector.likely, self.detector.certain
         if not quarters and (own := face.confidence) is not None and not likely <= own < certain:
-            return own  # its first opinion leaves no doubt, for the face or against it
+            return own  # the first score is already clearly high or clearly low
         if (face, quarters) not in self._scores:
             around = self.detector.surroundings
             view = self._crop(face.box.square(around), round(VIEWED_FACE * around))

@@ -44,14 +44,14 @@ def find_subject(search: Search, box: Box | None = None, *, turn: bool = True) -
     if found.face:
         found = replace(found, face=_right_way_up(search, found.face))
     elif turn:
-        # Each further look is one more chance to see a face in a thing.
+        # Each further search is another chance to mistake an object for a face.
         bar = (detector.likely + detector.certain) / 2
         turned, _ = _first(search, search.turned_looks(2, 1, 3), box, bar)
         if turned.face and not _best_turn(search, turned.face):
             found = turned
     if found.face:
         return replace(found, remark=TURNED) if abs(found.face.roll) > 60 else found
-    # Nothing tells a very blurred face from a thing, and the darkest faces blur away first.
+    # A very blurred face looks like any object, and the darkest faces are lost first.
     blurred = next((face for face in doubtful if _blurred_crop(search.picture, face)), None)
     if blurred:
         return Subject(blurred, 1, remark=TOO_BLURRED)

@@ -138,7 +138,7 @@ def run(
         how: dict[str, Any] = {"layout": layout, "detector": detector, "mask": mask}
         how |= {"preset": preset, "white_balance": white_balance, "labels": labels}
         unchanged = itself and all(each is None for each in how.values())
-        with _codes_named_by("--label-classes" if undescribed or label_classes else "--classes"):
+        with _codes_named_by("label-classes" if undescribed or label_classes else "classes"):
             # Listing its folder again would bring in what a split or a layout had left out.
             if earlier is not None and unchanged and not earlier.unfinished:
                 check(earlier.labels.set_axis(earlier.images))
@@ -244,11 +244,18 @@ def _opened(
 
 @contextmanager
 def _codes_named_by(option: str) -> Iterator[None]:
-    """A model's order must never be taken for a table's: that would give plausible numbers."""
+    """Make the remedies for a table's class codes name this option.
+
+    A model's class order must never be taken for a table's, which would give wrong numbers.
+    """
     try:
         yield
     except InputError as error:
-        raise InputError(str(error).replace("--classes", option)) from None
+        remedies = [
+            replace(each, option=option) if each.option == "classes" and not each.command else each
+            for each in error.message.remedies
+        ]
+        raise InputError(error.message.cause, *remedies) from None
 
 
 def _check(

@@ -24,7 +24,7 @@ from trustskin_core.errors import InputError, Message, Remedy
 _STEP = re.compile(r"(.+): ([0-9,]+)/([0-9,]+)(?:, (.+ left))?")
 _REFUSED, _CANCELLED = 2, 130
 _CALLS, _ANSWER, _STOP = "calls", "answer", "stop"
-# How the lines of the log begin that hold a message as JSON.
+# The prefixes of log lines that hold a message as JSON.
 _REFUSAL, _NOTICE = "Refused: ", "Notice: "
 
 

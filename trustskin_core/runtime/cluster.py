@@ -89,7 +89,7 @@ class _Run(Generic[Item, Result]):
     def submit(self, batch: Sequence[Item]) -> "Future":
         import cloudpickle
 
-        # As bytes, which neither the scheduler nor a worker of the wrong version has to unpack.
+        # Sent as bytes, so that neither the scheduler nor a mismatched worker has to unpickle it.
         work = cloudpickle.dumps((self._name, self._task, batch, self._seconds))
         return self._client.submit(_worker_check(), work, key=f"trustskin-{secrets.token_hex(8)}")
 
@@ -103,7 +103,7 @@ class _Run(Generic[Item, Result]):
             except TimeoutError:
                 self.threads()
             except KilledWorker:
-                # Dask has lost several workers with this batch, so one of its items may be why.
+                # Dask has lost several workers with this batch, so one of its items may be the cause.
                 if len(batch) == 1:
                     return [self._task.failed(batch[0], "reading it crashed")]
                 alone = [batch[at : at + 1] for at in range(len(batch))]

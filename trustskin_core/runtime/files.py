@@ -16,7 +16,7 @@ from trustskin_core.runtime.progress import notice
 
 StrPath = str | os.PathLike[str]
 
-# Left to choose among all, a detector takes Western European text for Central European.
+# Given every encoding to choose from, a detector mistakes Western European for Central European.
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # With the Turkish page beside the Western one, a lone accented letter is not taken for Cyrillic.
 _CODE_PAGES = ("cp1252", "cp1254", "cp1251", "cp932", "gb18030")

@@ -25,7 +25,7 @@ _NAMES: dict[str, tuple[str, ...]] = {
         "predictedclass predemotion predictedemotion predictedexpression",
         "dominantemotion topemotion predictionlabel predictionslabel",
     ),
-    # Only beside predictions is a column of that name a model's: see answers.py.
+    # Such a column is a model's only beside predictions. See printed_predictions.py.
     "confidence": (),
     "split": ("split", "set subset partition usage"),
     "subject": (

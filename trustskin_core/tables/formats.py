@@ -153,7 +153,7 @@ def _separated(name: str, text: str) -> pd.DataFrame:
             io.StringIO(text),
             sep=separator,
             header=None,
-            # One to spare, so that a row with a cell too many is reported and not shifted.
+            # Read one extra column, so that a row with too many cells is reported and not shifted.
             names=list(range(width + 1)),
             dtype=str,
             na_filter=False,

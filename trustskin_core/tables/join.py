@@ -104,7 +104,7 @@ def join(
             continue
         finder = _Finder(table.name, images, splits, missing, of_image)
         again = list(map(finder.find, renamed, row_splits.iloc[loose]))
-        # An image that has a row under its own name is not also another row's.
+        # An image that already has a row under its own name cannot match another row.
         found[loose] = np.where(np.isin(again, found), UNMATCHED, again)
     in_scope = np.ones(len(images), dtype=bool)
     if split is not None:
@@ -154,7 +154,7 @@ def _as_uploaded(image: str) -> str:
     return re.sub(r"[^-\w./]", "", unicodedata.normalize("NFC", image).replace(" ", "_"))
 
 
-# What to make of a row's path and of the study's, in turn, for the rows that match no image.
+# Ways to rewrite a row's path and the study's, tried in turn for rows that match no image.
 _RENAMINGS: tuple[tuple[Callable[[str], str], Callable[[str], str]], ...] = (
     (_from_address, str),
     (str, _original),

@@ -22,7 +22,7 @@ _SCORE_WORD = r"(?:probabilities|probability|probs?|proba|p|scores?|logits?|conf
 _MARKED = re.compile(
     rf"{_SCORE_WORD}(?:[ _.:(\[]+|(?=[0-9]))(.+?)[)\]]?|(.+?)[ _.]{_SCORE_WORD}", re.IGNORECASE
 )
-# Another order of the classes is the cause if it leaves no more of the disagreements than this.
+# Another class order explains the disagreements if it leaves at most this share of them.
 _LEFT_UNEXPLAINED = 0.1
 # Rounded probabilities miss their total by no more than this share.
 _ROUNDING = 0.05
@@ -274,7 +274,7 @@ def as_probabilities(scores: np.ndarray) -> np.ndarray | None:
         sums = scores.sum(axis=1, keepdims=True)
         for total in (1, 100):
             whole = np.isclose(sums, total, rtol=_ROUNDING)
-            # A few odd rows must not make logits of all the others.
+            # A few odd rows must not cause all the others to be read as logits.
             if 2 * whole.sum() > len(known):
                 return scores / np.where(whole, sums, np.nan)
         return None

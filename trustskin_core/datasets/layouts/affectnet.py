@@ -73,7 +73,7 @@ def labels_of(codes: pd.Series) -> pd.DataFrame:
 def _rows(contents: Contents, file: str, table: pd.DataFrame) -> pd.DataFrame:
     rows = labels_of(table["expression"])
     boxes = table.reindex(columns=_BOX).apply(parse_numbers)
-    # A box would make a face of what the annotators said is none.
+    # Where the annotators saw no face, a box would force one to be measured.
     rows["box"] = box_text(boxes).mask(rows[SET_ASIDE] == "labelled non-face")
     rows["split"] = _LISTS[file.rpartition("/")[2].lower()]
     for column in table.columns.intersection(["valence", "arousal"]):

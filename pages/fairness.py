@@ -5,10 +5,8 @@ import streamlit as st
 from pages.widgets.page_view import PageView
 from pages.widgets.results import audit_or_stop, beside_plot, draw, section, tabs
 from pages.widgets.text import plain
-from trustskin_core.questions.gaps.plots import gap_plots
-from trustskin_core.questions.gaps.sections import SECTIONS
-from trustskin_core.questions.gaps.sentences import model_sentence
-from trustskin_core.report.summary import causes, verdicts, warnings
+from trustskin_core.questions.answer import causes, model_sentence, verdicts, warnings
+from trustskin_core.questions.gaps.sections import SECTIONS, gap_plots
 
 st.title("Fairness", anchor=False)
 result, view = audit_or_stop(), PageView()
@@ -18,7 +16,6 @@ section(verdicts, result, view)
 beside_plot(causes(result, view))
 with st.container(key="warnings"):
     draw(warnings(result, view))
-gaps = {name: each.uncertainty_for(view).gaps for name, each in result.methods.items()}
-draw(gap_plots(result, gaps))
+draw(gap_plots(result, view))
 tabs(SECTIONS, result, view, "fairness-tab")
 view.finish()

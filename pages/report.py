@@ -7,9 +7,11 @@ from pages.widgets.advice import advice
 from pages.widgets.page_view import PageView
 from pages.widgets.results import bullets, draw
 from trustskin_core.errors import joined
+from trustskin_core.output.sections import View
+from trustskin_core.questions.answer import limits
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
-from trustskin_core.questions.gaps.departures import departure_table
-from trustskin_core.report.prose import limits, methods_paragraph
+from trustskin_core.questions.gaps.departures import departures_section
+from trustskin_core.report.prose import methods_paragraph
 from trustskin_core.report.report import Report, has_faces, zipped
 from trustskin_core.stats.gaps import GAP_TITLES
 
@@ -53,6 +55,6 @@ with st.container(border=True):
 
 st.header("Methods, to paste into a paper", anchor=False)
 st.code(methods_paragraph(result), language=None, wrap_lines=True)
-draw([departure_table(result)])
+draw(departures_section(result, View()))
 st.header("Limits", anchor=False)
 st.markdown(bullets(limits(result)))

@@ -7,7 +7,7 @@ from pages.widgets.headline import face_strip, headline, primer
 from pages.widgets.page_view import PageView
 from pages.widgets.results import beside_plot, draw
 from trustskin_core.output.sections import Level
-from trustskin_core.report.summary import causes, warnings
+from trustskin_core.questions.answer import causes, warnings
 
 result, view = session.audit(), PageView()
 

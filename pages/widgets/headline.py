@@ -10,10 +10,10 @@ from pages.widgets.gallery import gallery
 from pages.widgets.page_view import PageView
 from pages.widgets.results import draw
 from trustskin_core.output.sections import Note, Verdict
+from trustskin_core.questions.answer import finding_items
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.primer import darkest_to_lightest, primer_html
-from trustskin_core.report.summary import finding_items
 
 
 def headline(result: Audit, height: int, view: PageView) -> None:

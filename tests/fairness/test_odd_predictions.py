@@ -4,8 +4,9 @@ import pytest
 
 import trustskin_core as ts
 from tests.fairness.faces import audited, caveats, counted_faces, happy
+from trustskin_core.output.sections import View
 from trustskin_core.questions.gaps.gate import check_gaps
-from trustskin_core.questions.gaps.tables import funnel_table
+from trustskin_core.questions.gaps.sections import funnel_section
 
 
 def test_faces_with_no_prediction_are_counted_by_group(tmp_path, trustskin):
@@ -13,7 +14,10 @@ def test_faces_with_no_prediction_are_counted_by_group(tmp_path, trustskin):
     result = ts.audit(ts.import_table(table, tmp_path / "study"), draws=39)
     found = result.to_dict()["funnel"]["no_prediction"]
     assert found["ita"] == {"Light": 1, "Medium": 0, "Dark": 4}
-    for text in (funnel_table(result).note, trustskin("audit", tmp_path / "study").out):
+    for text in (
+        funnel_section(result, View())[0].note,
+        trustskin("audit", tmp_path / "study").out,
+    ):
         assert "by ITA: 1 Light, 4 Dark; by H*-L*: 1 Light, 4 Dark" in text
 
 

@@ -9,8 +9,9 @@ import pytest
 
 from tests.fairness.faces import audited, caveats, counted_faces, happy
 from trustskin_core.cohorts.subjects import names_like_people
+from trustskin_core.questions.answer import model_sentence
 from trustskin_core.questions.gaps.caveats import independence
-from trustskin_core.questions.gaps.sentences import model_sentence
+from trustskin_core.questions.gaps.figures import method_figures
 from trustskin_core.questions.gaps.tables import group_table
 from trustskin_core.report.prose import methods_paragraph
 from trustskin_core.tables.names import EMOTIONS
@@ -98,7 +99,7 @@ def test_photos_with_no_subject_are_not_counted_as_people(table):
     assert plain["subjects"] == {"people": 3, "without_subject": 38, "people_by_names": 19}
     dark = plain["methods"]["hl"]["groups"]["Dark"]
     assert (dark["n"], dark["people"], dark["without_subject"]) == (40, 1, 38)
-    assert [row[-1] for row in group_table(result, "ita").rows] == [2, 0, 1]
+    assert [row[-1] for row in group_table(method_figures(result, "ita")).rows] == [2, 0, 1]
     assert "3 known people, and 38 faces with no subject" in model_sentence(result)
     assert "42 images show 3 people" in methods_paragraph(result)
     assert "38 photos with no subject" in independence(result.cohort)

@@ -8,6 +8,7 @@ import trustskin_core as ts
 from tests.fairness.faces import audited, counted_faces, happy
 from trustskin_core.cohorts.cohort import select_cohort
 from trustskin_core.output.sections import View
+from trustskin_core.questions.gaps.figures import method_counts
 from trustskin_core.questions.gaps.plots import metric_heatmap
 from trustskin_core.questions.thresholds.tuning import face_columns, odd_cuts
 from trustskin_core.report import tuner
@@ -34,7 +35,7 @@ def test_a_heatmap_is_coloured_by_the_difference_from_everyone_unless_asked():
         for lightness, n in right.items()
         for face in range(20)
     )
-    method = ts.audit(ts.Study.from_table(table)).methods["hl"]
+    method = method_counts(ts.audit(ts.Study.from_table(table)), "hl")
     cells = metric_heatmap(method, "recall").data[0]
     assert cells.z[0] == pytest.approx([0.2, 0.05, -0.25]) and cells.zmin == -cells.zmax
     assert cells.text[0][2].startswith("0.45")

@@ -6,7 +6,8 @@ from scipy import stats
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
 from trustskin_core.output.table import p_text
-from trustskin_core.questions.gaps.sentences import all_gaps_sentences, standing
+from trustskin_core.questions.answer import all_gaps_sentences
+from trustskin_core.questions.gaps.figures import method_figures
 from trustskin_core.questions.gaps.tables import gap_table
 
 
@@ -31,14 +32,14 @@ def test_a_cell_of_one_face_is_no_headline_and_borrows_no_p_value(right, gap, re
     assert p_text(found.per_class["happy"].p_adjusted) in first and found.significant is real
     assert "(on fear, n = 1)" in second and "too few faces" in second and "p =" not in second
     # With little between the groups on happy, the smallest p is fear's own.
-    title = gap_table(result, "hl").rows[-1][0]
+    title = gap_table(method_figures(result, "hl")).rows[-1][0]
     assert title.endswith("(fear; p is for happy)" if real else "(fear)")
 
 
 def test_one_rare_miss_is_reported_but_decides_nothing():
     table = counted_faces(Light=happy(200, 200), Dark=happy(0, 1))
     found = uncertainty(table).gaps["eod"]
-    assert found.p_value < 0.05 and standing(found) == "Too few faces"
+    assert found.p_value < 0.05 and found.standing == "Too few faces"
     assert found.verdict.startswith("There are too few faces")
     assert p_text(found.p_value) in found.verdict
 

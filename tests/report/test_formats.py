@@ -11,6 +11,7 @@ from trustskin_core.output.markup import table_html
 from trustskin_core.output.static import render
 from trustskin_core.output.table import Estimate, PValue, Table
 from trustskin_core.output.table_files import as_csv, as_latex
+from trustskin_core.questions.gaps.figures import method_counts, method_figures
 from trustskin_core.questions.gaps.plots import metric_heatmap
 from trustskin_core.questions.gaps.tables import class_table
 
@@ -60,7 +61,9 @@ FACES = counted_faces(
 
 
 def test_a_cell_has_its_n_and_a_class_that_a_group_lacks_has_no_value():
-    header, *rows = read(class_table(audited(FACES, draws=39), "recall"))
+    result = audited(FACES, draws=39)
+    methods = [method_figures(result, name) for name in ("ita", "hl")]
+    header, *rows = read(class_table(methods, "recall"))
     cells = {row[0]: dict(zip(header, row, strict=True)) for row in rows}
     sad, other = cells["sad"], cells["$x^2$ <b"]
     assert [sad[f"H*-L* {key}"] for key in ("Light", "Light n", "Dark", "Dark n")] == [
@@ -70,7 +73,7 @@ def test_a_cell_has_its_n_and_a_class_that_a_group_lacks_has_no_value():
 
 
 def test_a_saved_figure_shows_the_values_and_labels_as_they_are():
-    svg, png, _ = render(metric_heatmap(audited(FACES).methods["hl"], "recall"))
+    svg, png, _ = render(metric_heatmap(method_counts(audited(FACES), "hl"), "recall"))
     texts = {each.text for each in ElementTree.fromstring(svg).findall(".//{*}text")}
     assert {"$x^2$ <b", "0.50  (n = 12)", "0.25  (n = 4)"} <= texts
     assert "Recall by H*-L* group" not in texts

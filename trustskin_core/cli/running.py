@@ -133,8 +133,8 @@ def run(
 def _print_finding(study: "ts.Study", model: str, split: str | None) -> None:
     from trustskin_core.output.sections import Level, Verdict, View
     from trustskin_core.output.terminal import print_items
+    from trustskin_core.questions.answer import finding_items
     from trustskin_core.questions.gaps.caveats import nothing_to_audit
-    from trustskin_core.report.summary import finding_items
 
     try:
         result = ts.audit(study, model=model, split=split)

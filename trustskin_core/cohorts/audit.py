@@ -25,7 +25,7 @@ from trustskin_core.stats.metrics import Metrics
 from trustskin_core.stats.people import People
 from trustskin_core.stats.resampling import Resamples
 from trustskin_core.study.numbers import column_name
-from trustskin_core.study.ratings import ratings_of
+from trustskin_core.study.ratings.store import ratings_of
 from trustskin_core.study.schema import SIGNALS
 from trustskin_core.tone import values
 from trustskin_core.tone.groups import SWEPT_MEASURES, Grouping, Groups, assign_groups
@@ -115,14 +115,6 @@ class MethodAudit:
     def _from(self, resamples: Resamples, provisional: bool) -> Uncertainty:
         marks = self.exploratory, provisional, self.of_photos
         return Uncertainty(self.grouping, self.classes, resamples, *marks)
-
-    def uncertainty_for(self, view: View) -> Uncertainty:
-        """By person if that is quick or done. Until then, provisional figures from the cube."""
-        if self.widened:
-            return self.widened.uncertainty_for(view)
-        if self.cohort.slow and not view.ready(self, "gaps", lambda: self.uncertainty.p_all_gaps):
-            return self.quick_uncertainty
-        return self.uncertainty
 
     @lazy
     def headcounts(self) -> dict[str, Headcount]:
@@ -236,25 +228,9 @@ class CohortAudit:
     def overall(self) -> Metrics:
         return Metrics(self.methods["hl"].cube.sum(axis=0))
 
-    @lazy
-    def overall_resamples(self) -> Resamples:
-        return self.resamples_of(self.cohort)
-
-    def resamples_of(self, cohort: Cohort) -> Resamples:
-        """Of all its audited faces as one group."""
-
-        def make() -> Resamples:
-            codes = np.zeros_like(cohort.true)
-            cube = count_cube(codes, cohort.outcomes, 1, len(cohort.classes))
-            if cohort.people is None:
-                return Resamples(cube, self.draws.of(""))
-            return _resampled_by_person(cohort, codes, cube, self.draws.of(""))
-
-        return remember(cohort, "as one group", self.draws, make)
-
-    @lazy
+    @property
     def overall_intervals(self) -> MetricIntervals:
-        return metric_intervals(self.overall_resamples, self.cohort.classes)[0]
+        return metric_intervals(resampled_whole(self.cohort, self.draws), self.cohort.classes)[0]
 
     @property
     def exploratory(self) -> bool:
@@ -329,6 +305,16 @@ def uncertainty_of(method: MethodAudit) -> Uncertainty:
     if method.counted.cohort.slow:
         _ = method.uncertainty.p_all_gaps
     return method.uncertainty
+
+
+@cached()
+def resampled_whole(cohort: Cohort, draws: Draws) -> Resamples:
+    """The resamples of all audited faces as one group."""
+    codes = np.zeros_like(cohort.true)
+    cube = count_cube(codes, cohort.outcomes, 1, len(cohort.classes))
+    if cohort.people is None:
+        return Resamples(cube, draws.of(""))
+    return _resampled_by_person(cohort, codes, cube, draws.of(""))
 
 
 def _method_audit(

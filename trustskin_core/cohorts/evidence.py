@@ -85,6 +85,15 @@ class Evidence:
         return self.n is not None and (self.headline is None or self.headline.n < THIN_GROUP)
 
     @property
+    def standing(self) -> str:
+        """The verdict in a few words."""
+        if self.p_value is None:
+            return "Undefined"
+        if self.significant:
+            return "To be confirmed" if self.exploratory else "More than chance"
+        return "Too few faces" if self.too_few_faces else "Could be chance"
+
+    @property
     def verdict(self) -> str:
         """It follows the p-value, which unlike the interval allows for class mix."""
         if self.ci is None or self.p_value is None:

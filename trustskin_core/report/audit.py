@@ -12,15 +12,15 @@ from trustskin_core.compute import cached, lazy
 from trustskin_core.output.sections import Caveat, Section, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.table_files import as_frame
+from trustskin_core.questions.answer import model_sentence, warnings
 from trustskin_core.questions.comparison.comparison import Comparison, shared_cohorts
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
+from trustskin_core.questions.gaps.figures import method_figures
 from trustskin_core.questions.gaps.pairs import checked_adjust, checked_contrast
-from trustskin_core.questions.gaps.sentences import model_sentence
 from trustskin_core.questions.gaps.tables import group_table
 from trustskin_core.questions.thresholds.sensitivity import Thresholds, thresholds_of
 from trustskin_core.report.audit_json import audit_dict
 from trustskin_core.report.sections import audit_sections
-from trustskin_core.report.summary import warnings
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.stats.draws import DRAWS
 from trustskin_core.stats.gaps import GAP_TITLES
@@ -58,7 +58,10 @@ class Audit(CohortAudit, Shown):
         """A row for each method and group, or else one of `tables`."""
         if table is not None:
             return super().to_frame(table)
-        frames = {name: as_frame(group_table(self, name)) for name in self.methods}
+        frames = {
+            name: as_frame(group_table(method_figures(self, name, gaps=False)))
+            for name in self.methods
+        }
         whole = pd.concat(frames, names=["method"]).reset_index("method").reset_index(drop=True)
         return whole.rename(columns=lambda name: name.lower().replace(" ", "_"))
 

@@ -1,4 +1,4 @@
-"""The methods paragraph and the limits, written for one audit."""
+"""The methods paragraph, written for one audit."""
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
@@ -165,27 +165,3 @@ def _statistics(result: CohortAudit) -> str:
         "for all of a grouping's gaps by Holm's method, and no correction was made across "
         f"groupings. The random seed was {result.seed}."
     )
-
-
-def limits(result: CohortAudit) -> list[str]:
-    found = [
-        "A photo's colour depends on the light and the camera as well as the skin. Groups are of "
-        "apparent tone, and say nothing about race or ethnicity.",
-        "Labels and colours are taken as true. No interval covers biased labels, uneven lighting "
-        "or the images that could not be measured.",
-        "A gap shows that groups differ, not that skin tone is the cause: they may also differ in "
-        "age, pose or image quality.",
-        "A large p-value does not show that a model is fair. The top of the interval says what "
-        "may remain.",
-        "The p-value allows for the groups' class mixes and the interval does not, and the "
-        "interval is the more cautious, so a real gap's can reach 0. Verdicts follow the p-value.",
-        "Adjusted p-values allow for a grouping's gaps, but nothing corrects for looking at "
-        "several groupings or models. Among many tests, one in twenty passes 0.05 by chance.",
-        "A facial expression's label is not the person's emotion.",
-    ]
-    if result.cohort.headcount.without_subject:
-        found.append(
-            "Each image without a subject counts as a different person. If people repeat, the "
-            "intervals are too narrow and the p-values too small."
-        )
-    return found

@@ -13,7 +13,7 @@ from trustskin_core.questions.explanations.stored_maps import no_maps
 from trustskin_core.questions.gaps import calibration as calibrating
 from trustskin_core.questions.gaps import power as powering
 from trustskin_core.questions.gaps.caveats import errors, nothing_to_audit
-from trustskin_core.questions.gaps.slices import slices_dict, slices_section
+from trustskin_core.questions.gaps.slices import slices_section
 from trustskin_core.questions.measurement.methods import compare_methods, methods_section
 from trustskin_core.questions.measurement.sources import compare_sources, sources_section
 from trustskin_core.questions.thresholds.sections import each_threshold
@@ -79,15 +79,9 @@ def faces_needed(
     ['Gap to detect', 'Smallest group', 'Has']
     """
     result = with_faces(result)
-    found = {
-        name: powering.faces_needed(result, name, size, gap=gap, power=power)
-        for name in result.methods
-    }
-    return Answer(
-        result,
-        lambda: powering.needed_section(result, View(size=size, needed_gap=gap, power=power)),
-        lambda: {"methods": {name: each and each.to_dict() for name, each in found.items()}},
-    )
+    question = powering.needed_section
+    found = question.compute(result, size=size, gap=gap, power=power)
+    return Answer(result, lambda: question.describe(found, View()), lambda: plain_values(found))
 
 
 def calibration(result: Audited) -> Answer:
@@ -113,7 +107,7 @@ def slices(result: Audited, *, method: str = "hl") -> Answer:
         method: Whose tone groups are crossed with each emotion, attribute and signal.
     """
     result = with_faces(result)
-    found = slices_dict(result, method)
+    found = plain_values(slices_section.compute(result, method=method))
     return Answer(result, lambda: slices_section(result, View(method=method)), lambda: found)
 
 

@@ -20,6 +20,7 @@ from trustskin_core.output.shown import Part, Shown
 from trustskin_core.output.style import caption_of
 from trustskin_core.output.table import Table
 from trustskin_core.output.table_files import as_csv, as_latex, latex_figure
+from trustskin_core.questions.answer import limits
 from trustskin_core.questions.comparison.comparison import compare_with
 from trustskin_core.report import prose
 from trustskin_core.report.earlier_files import FLOATS, earlier_figures, earlier_tables
@@ -106,7 +107,7 @@ class Report(Shown):
                 about=result.about | {"Made with": f"TrustSkin {__version__}, seed {result.seed}"},
                 sections=self.sections,
                 rules=_one_line_lists(result.rules.to_toml()),
-                limits=prose.limits(result),
+                limits=limits(result),
                 methods=prose.methods_paragraph(result),
                 picture=_picture,
             )

@@ -10,10 +10,10 @@ from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.markup import templates
 from trustskin_core.output.sections import Level, Missing, Plot, View
 from trustskin_core.output.style import caption_of
+from trustskin_core.questions.answer import warnings
 from trustskin_core.questions.explanations.overlay import on_outline
 from trustskin_core.report import tuner
 from trustskin_core.report.primer import darkest_to_lightest, primer_html
-from trustskin_core.report.summary import warnings
 from trustskin_core.report.talk import SLIDES, Live
 
 MOST_PICTURES = 400

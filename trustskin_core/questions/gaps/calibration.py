@@ -1,5 +1,7 @@
 """Whether the model's confidence means the same in every group."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -8,18 +10,27 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
-from trustskin_core.errors import counted
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.errors import Message, Remedy, counted
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Missing, Plot, View
 from trustskin_core.output.style import GUIDE_COLOUR, WITH_LEGEND, figure, group_colour, literal
 from trustskin_core.output.table import THIN_CELL, Table
+from trustskin_core.questions.gaps.figures import MethodCounts, method_counts
 from trustskin_core.questions.gaps.plots import has_many_groups
+from trustskin_core.questions.question import Question
 from trustskin_core.stats.metrics import ratio
 
 BINS = 10
-NO_PROBABILITIES = (
-    "These predictions have no probabilities. Add them with `trustskin predict --model`, or "
-    "with `trustskin predict --table` and a column of scores for each class."
+NO_PROBABILITIES = Message(
+    "These predictions have no probabilities.",
+    Remedy("get them from the model", command="predict", option="model", value="MODEL"),
+    Remedy(
+        "add a table with a column of scores for each class",
+        command="predict",
+        option="table",
+        value="TABLE",
+    ),
 )
 
 
@@ -41,9 +52,17 @@ class Calibration:
     bin_accuracy: np.ndarray
 
 
-def calibration(result: CohortAudit, method: str) -> dict[str, Calibration]:
+@dataclass(frozen=True)
+class Calibrations:
+    """Each grouping's groups that have probabilities. `counts` has its title and its groups."""
+
+    methods: dict[str, dict[str, Calibration]]
+    counts: dict[str, MethodCounts] = not_in_json()
+
+
+def calibration(audit: CohortAudit, method: str) -> dict[str, Calibration]:
     """Each group that has faces with probabilities. Empty for a model that gives none."""
-    audited = result.method(method).counted
+    audited = audit.method(method).counted
     cohort = audited.cohort
     if cohort.model is None:
         return {}
@@ -76,22 +95,27 @@ def calibration(result: CohortAudit, method: str) -> dict[str, Calibration]:
     return found
 
 
-def calibration_section(result: CohortAudit, view: View) -> Iterator[Item]:
-    found = {name: groups for name in result.methods if (groups := calibration(result, name))}
+def _compute(audit: CohortAudit) -> Calibrations:
+    return Calibrations(
+        {name: calibration(audit, name) for name in audit.methods},
+        {name: method_counts(audit, name) for name in audit.methods},
+    )
+
+
+def _describe(result: Calibrations, view: View) -> Iterator[Item]:
+    found = [(result.counts[name], groups) for name, groups in result.methods.items() if groups]
     if not found:
         yield Missing(NO_PROBABILITIES)
-    for name, groups in found.items():
-        method = result.methods[name]
-        yield Plot(
-            f"calibration-{name}", partial(_diagram, method, groups), wide=has_many_groups(method)
-        )
-    yield from (_table(name, result.methods[name], groups) for name, groups in found.items())
+    for method, groups in found:
+        wide = has_many_groups(method.compared)
+        yield Plot(f"calibration-{method.name}", partial(_diagram, method, groups), wide=wide)
+    yield from (_table(method, groups) for method, groups in found)
 
 
-def _table(name: str, method: MethodAudit, groups: Mapping[str, Calibration]) -> Table:
+def _table(method: MethodCounts, groups: Mapping[str, Calibration]) -> Table:
     return Table(
-        f"calibration-{name}",
-        f"Calibration by {method.grouping.title}",
+        f"calibration-{method.name}",
+        f"Calibration by {method.short_title}",
         ["Group", "n", "Mean confidence", "Accuracy", "ECE", "ECE by chance"],
         [
             [group, each.n, each.confidence, each.accuracy, each.ece, each.chance]
@@ -102,13 +126,13 @@ def _table(name: str, method: MethodAudit, groups: Mapping[str, Calibration]) ->
     )
 
 
-def _diagram(method: MethodAudit, groups: Mapping[str, Calibration]) -> go.Figure:
+def _diagram(method: MethodCounts, groups: Mapping[str, Calibration]) -> go.Figure:
     """Bins with few faces are left out, since they would zigzag between 0 and 1."""
     ideal: dict[str, Any] = {"color": GUIDE_COLOUR, "dash": "dash", "width": 1}
     traces = [go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=ideal, showlegend=False)]
-    shown = {name: each for name, each in groups.items() if name in method.grouping.compared}
+    shown = {name: each for name, each in groups.items() if name in method.compared}
     for name, each in shown.items():
-        kept, colour = each.bin_n >= THIN_CELL, group_colour(name, method.grouping.names)
+        kept, colour = each.bin_n >= THIN_CELL, group_colour(name, list(method.groups))
         traces.append(
             go.Scatter(
                 name=f"{literal(name)} ({each.n:,})",
@@ -123,7 +147,7 @@ def _diagram(method: MethodAudit, groups: Mapping[str, Calibration]) -> go.Figur
         )
     return figure(
         traces,
-        f"Confidence against accuracy by {method.grouping.title} group",
+        f"Confidence against accuracy by {method.short_title} group",
         f"{counted(sum(each.n for each in shown.values()), 'face')}. Bins of under {THIN_CELL} "
         "are not drawn",
         380,
@@ -131,3 +155,6 @@ def _diagram(method: MethodAudit, groups: Mapping[str, Calibration]) -> go.Figur
         yaxis={"title": "Share right", "range": [0, 1.03]},
         **WITH_LEGEND,
     )
+
+
+calibration_section = Question(_compute, _describe)

@@ -1,13 +1,16 @@
 """What a reader must know before quoting an audit's numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 from trustskin_core.cohorts.attributes import MISSING
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.cohort import Cohort, model_classes
 from trustskin_core.cohorts.evidence import THIN_GROUP
-from trustskin_core.errors import counted, examples
-from trustskin_core.output.sections import Caveat, Level, warning_if
+from trustskin_core.cohorts.subjects import Headcount, NamesLikePeople
+from trustskin_core.errors import Message, Remedy, counted, examples
+from trustskin_core.output.sections import Caveat, Level, View, warning_if
+from trustskin_core.questions.question import Question
 from trustskin_core.study.class_order import misordered
 from trustskin_core.study.training_overlap import overlap_warning
 from trustskin_core.tone.rules import RATED
@@ -16,39 +19,92 @@ from trustskin_core.tone.swapped import SWAPPED
 _FEW_PEOPLE = 10
 
 
-def nothing_to_audit(cohort: Cohort) -> str | None:
-    """Why no face is audited, and what supplies some. None if there are faces to audit."""
+@dataclass(frozen=True)
+class GroupWeaknesses:
+    """What limits one grouping's gaps. `without_value` is None if no face lacks its attribute."""
+
+    title: str
+    exploratory: bool
+    without_value: int | None
+    empty: list[str]
+    few_faces: dict[str, int]
+    few_people: dict[str, int]
+    absent_classes: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class FaceWeaknesses:
+    """What limits the audited faces, however they are grouped.
+
+    `never_labelled` counts the predictions of each class that no face is labelled with.
+    """
+
+    headcount: Headcount
+    names_like_people: NamesLikePeople | None
+    overlap_warning: str | None
+    overlap_unknown: bool
+    trained_on: int
+    dropped_labels: dict[str, int]
+    unpredicted: int
+    unpredicted_by_group: dict[str, dict[str, int]]
+    never_predicted: list[str]
+    never_labelled: dict[str, int]
+    published_model: bool
+
+
+@dataclass(frozen=True)
+class Weaknesses:
+    """If there is `nothing_to_audit`, `faces` is None."""
+
+    errors: list[Caveat]
+    nothing_to_audit: str | None
+    groupings: list[GroupWeaknesses]
+    faces: FaceWeaknesses | None
+
+
+def nothing_to_audit(cohort: Cohort) -> Message | None:
+    """Why no face is audited, and what would supply some. None if there are faces to audit."""
     funnel = cohort.funnel
     if funnel.measured:
         return None
     if cohort.model is None:
-        return "The study has no predictions. Add them with `trustskin predict`."
+        return Message("The study has no predictions.", Remedy("add them", command="predict"))
     if not funnel.not_trained_on:
-        return "The model was trained on every face of this split. Choose another split."
+        return Message("The model was trained on every face of this split. Choose another split.")
     if not funnel.labelled and cohort.dropped_labels:
-        return (
+        return Message(
             "No label is a class of the model, so there is no accuracy to give. The labels are "
             f"{examples(cohort.dropped_labels, 8)}, and its classes are "
-            f"{examples(model_classes(cohort.model), 8)}. Give the right labels with `trustskin "
-            "labels`, or the right class names with --classes."
+            f"{examples(model_classes(cohort.model), 8)}.",
+            Remedy("give the right labels", command="labels"),
+            Remedy(
+                "give the right class names", command="predict", option="classes", value="NAMES"
+            ),
         )
     if not funnel.labelled:
-        return (
-            "No face of this split has a label to audit against. Add them with `trustskin labels`."
+        return Message(
+            "No face of this split has a label to audit against.",
+            Remedy("add labels", command="labels"),
         )
     if not funnel.predicted:
-        return "No labelled face of this split has a prediction. Run `trustskin predict` on it."
-    return "No face with a label and a prediction could be measured. `trustskin export` says why."
+        return Message(
+            "No labelled face of this split has a prediction.",
+            Remedy("add predictions for this split", command="predict"),
+        )
+    return Message(
+        "No face with a label and a prediction could be measured.",
+        Remedy("see the reason for each", command="export"),
+    )
 
 
-def errors(result: CohortAudit) -> list[Caveat]:
+def errors(audit: CohortAudit) -> list[Caveat]:
     """Signs that every figure of this audit may be wrong."""
-    cohort = result.cohort
+    cohort = audit.cohort
     found: list[str | None] = [*cohort.unfinished]
-    if result.overall.n:
+    if audit.overall.n:
         stated = cohort.model.info.output_classes if cohort.model else None
-        found.append(misordered(result.overall.counts, cohort.classes, stated))
-        if not result.overall.correct.any():
+        found.append(misordered(audit.overall.counts, cohort.classes, stated))
+        if not audit.overall.correct.any():
             found.append(
                 "No prediction equals its label. Check that both use the same class names."
             )
@@ -57,73 +113,99 @@ def errors(result: CohortAudit) -> list[Caveat]:
     return [Caveat(Level.ERROR, text) for text in found if text]
 
 
-def caveats(result: CohortAudit) -> Iterator[Caveat]:
-    """What the counts themselves give away."""
-    cohort, funnel = result.cohort, result.cohort.funnel
-    yield from errors(result)
-    if empty := nothing_to_audit(cohort):
-        yield Caveat(Level.WARNING, empty)
-        if result.rated and result.methods[RATED].cube.any():
-            yield from _of_grouping(result.methods[RATED])
-        return
-    for method in result.methods.values():
-        yield from _of_grouping(method)
-    if cohort.headcount.without_subject:
-        yield warning_if(cohort.names_like_people, _subjects_wanted(cohort))
-    if cohort.model and (overlap := overlap_warning(cohort.study, cohort.model.info, cohort.rows)):
-        yield Caveat(Level.WARNING, overlap)
-    elif cohort.model and cohort.model.trained_on is None:
-        yield Caveat(
-            Level.NOTE, "It is unknown whether the model was trained on any of these faces."
-        )
-    if seen := funnel.in_split - funnel.not_trained_on:
-        text = f"Left out: {counted(seen, 'photo')} of people the model was trained on."
-        yield Caveat(Level.NOTE, text)
-    for label, count in cohort.dropped_labels.items():
-        faces = counted(count, "face")
-        text = f"Left out: {faces} labelled {label!r}, which the model cannot predict."
-        yield Caveat(Level.NOTE, text)
-    if unpredicted := funnel.labelled - funnel.predicted:
-        where = f" ({groups})" if (groups := unpredicted_by_group(result)) else ""
-        yield Caveat(
-            Level.WARNING,
-            f"Left out: {counted(unpredicted, 'labelled image')} with no prediction{where}. If the "
-            "model fails on one group more often, the gaps do not show it.",
-        )
-    for text in _never_predicted(result) + _never_labelled(result):
-        yield Caveat(Level.WARNING, text)
+def unpredicted_by_group(audit: CohortAudit) -> dict[str, dict[str, int]]:
+    """Where the measured faces with a label and no prediction are. Empty if there are none."""
+    if not len(audit.cohort.unpredicted):
+        return {}
+    return {method.grouping.title: method.unpredicted for method in audit.methods.values()}
 
 
-def _of_grouping(method: MethodAudit) -> Iterator[Caveat]:
+def _compute(audit: CohortAudit) -> Weaknesses:
+    if reason := nothing_to_audit(audit.cohort):
+        # Ratings also group faces that have no measured colour.
+        has_rated = audit.rated and audit.methods[RATED].cube.any()
+        groupings = [_of_grouping(audit.methods[RATED])] if has_rated else []
+        return Weaknesses(errors(audit), reason, groupings, None)
+    groupings = [_of_grouping(method) for method in audit.methods.values()]
+    return Weaknesses(errors(audit), None, groupings, _of_faces(audit))
+
+
+def _of_grouping(method: MethodAudit) -> GroupWeaknesses:
     grouping = method.grouping
+    sizes = {name: int(method.by_group[name].n) for name in grouping.compared}
+    few_people = {}
+    if method.counted.cohort.people is not None:
+        for name, n in sizes.items():
+            count = method.headcounts[name]
+            if n >= THIN_GROUP and not count.without_subject and count.people < _FEW_PEOPLE:
+                few_people[name] = count.people
+    lacks_values = MISSING in grouping.left_out and MISSING in grouping.names
+    return GroupWeaknesses(
+        title=grouping.title,
+        exploratory=method.exploratory,
+        without_value=int(method.by_group[MISSING].n) if lacks_values else None,
+        empty=method.empty_groups,
+        few_faces={name: n for name, n in sizes.items() if 0 < n < THIN_GROUP},
+        few_people=few_people,
+        absent_classes=method.absent_classes,
+    )
 
+
+def _of_faces(audit: CohortAudit) -> FaceWeaknesses:
+    cohort, funnel, model = audit.cohort, audit.cohort.funnel, audit.cohort.model
+    assert model is not None
+    labelled = dict(zip(cohort.classes, audit.overall.support.tolist(), strict=True))
+    predicted = dict(zip(cohort.classes, audit.overall.predicted.tolist(), strict=True))
+    # A column of predictions does not say which classes the model has, so this is the only sign.
+    classes_known = model.info.classes or model.info.unknown_labels
+    return FaceWeaknesses(
+        headcount=cohort.headcount,
+        names_like_people=cohort.names_like_people if cohort.headcount.without_subject else None,
+        overlap_warning=overlap_warning(cohort.study, model.info, cohort.rows),
+        overlap_unknown=model.trained_on is None,
+        trained_on=funnel.in_split - funnel.not_trained_on,
+        dropped_labels=cohort.dropped_labels,
+        unpredicted=funnel.labelled - funnel.predicted,
+        unpredicted_by_group=unpredicted_by_group(audit),
+        never_predicted=[] if classes_known else [name for name, n in predicted.items() if not n],
+        never_labelled={name: n for name, n in predicted.items() if not labelled[name]},
+        published_model=bool(model.info.published),
+    )
+
+
+def _describe(result: Weaknesses, view: View) -> Iterator[Caveat]:
+    yield from result.errors
+    if result.nothing_to_audit:
+        yield Caveat(Level.WARNING, result.nothing_to_audit)
+    for grouping in result.groupings:
+        yield from _describe_grouping(grouping)
+    if result.faces:
+        yield from _describe_faces(result.faces)
+        yield from _describe_classes(result.faces)
+
+
+def _describe_grouping(found: GroupWeaknesses) -> Iterator[Caveat]:
     def about(text: str, level: Level = Level.WARNING) -> Caveat:
-        return Caveat(level, f"{grouping.title}: {text}")
+        return Caveat(level, f"{found.title}: {text}")
 
-    if method.exploratory:
+    def listed(counts: Mapping[str, int]) -> str:
+        return ", ".join(f"{name} ({n})" for name, n in counts.items())
+
+    if found.exploratory:
         yield about(
             "these rules are not published ones, so the results are exploratory. "
             "Report those under the paper's rules beside them."
         )
-    if MISSING in grouping.left_out and MISSING in grouping.names:
-        faces = counted(int(method.by_group[MISSING].n), "face")
+    if found.without_value is not None:
+        faces = counted(found.without_value, "face")
         yield about(f"the gaps leave out {faces} with no value.", Level.NOTE)
-    sizes = {name: int(method.by_group[name].n) for name in grouping.compared}
-    if empty := ", ".join(method.empty_groups):
+    if empty := ", ".join(found.empty):
         yield about(f"no audited face is in {empty}, so the gaps say nothing about such faces.")
-    if thin := [f"{name} ({n})" for name, n in sizes.items() if 0 < n < THIN_GROUP]:
-        yield about(f"so few faces in {', '.join(thin)} that chance alone gives large gaps.")
-    repeated = method.counted.cohort.people is not None
-    counts = {
-        name: method.headcounts[name] for name in sizes if repeated and sizes[name] >= THIN_GROUP
-    }
-    if few := [
-        f"{name} ({each.people})"
-        for name, each in counts.items()
-        if not each.without_subject and each.people < _FEW_PEOPLE
-    ]:
-        yield about(f"so few people in {', '.join(few)} that more photos add little.")
-    for group, classes in method.absent_classes.items():
+    if few := listed(found.few_faces):
+        yield about(f"there are so few faces in {few} that chance alone gives large gaps.")
+    if few := listed(found.few_people):
+        yield about(f"there are so few people in {few} that more photos of them add little.")
+    for group, classes in found.absent_classes.items():
         yield about(
             f"{group} has no face labelled {', '.join(classes)}, so its macro means cover other "
             "classes than the other groups' do.",
@@ -131,11 +213,72 @@ def _of_grouping(method: MethodAudit) -> Iterator[Caveat]:
         )
 
 
+def _describe_faces(found: FaceWeaknesses) -> Iterator[Caveat]:
+    if found.headcount.without_subject:
+        yield warning_if(found.names_like_people, _subjects_wanted(found))
+    if found.overlap_warning:
+        yield Caveat(Level.WARNING, found.overlap_warning)
+    elif found.overlap_unknown:
+        yield Caveat(
+            Level.NOTE, "It is unknown whether the model was trained on any of these faces."
+        )
+    if found.trained_on:
+        text = f"Left out: {counted(found.trained_on, 'photo')} of people the model was trained on."
+        yield Caveat(Level.NOTE, text)
+    for label, count in found.dropped_labels.items():
+        faces = counted(count, "face")
+        text = f"Left out: {faces} labelled {label!r}, which the model cannot predict."
+        yield Caveat(Level.NOTE, text)
+    if found.unpredicted:
+        images = counted(found.unpredicted, "labelled image")
+        where = f" ({groups})" if (groups := unpredicted_text(found.unpredicted_by_group)) else ""
+        yield Caveat(
+            Level.WARNING,
+            f"Left out: {images} with no prediction{where}. If the model fails on one group more "
+            "often, the gaps do not show it.",
+        )
+
+
+def _describe_classes(found: FaceWeaknesses) -> Iterator[Caveat]:
+    if found.never_predicted:
+        text = (
+            f"The model never predicts {examples(found.never_predicted, 8)}. Those faces count as "
+            "errors, so check the class names."
+        )
+        remedy = Remedy(
+            "leave them out if the model lacks such a class",
+            command="predict",
+            option="unknown-labels",
+            value="drop",
+        )
+        yield Caveat(Level.WARNING, Message(text, remedy))
+    if unlabelled := found.never_labelled:
+        names = sorted(unlabelled, key=lambda name: -unlabelled[name])
+        faces = counted(sum(unlabelled.values()), "face")
+        text = (
+            f"The model predicts {examples(names, 8)} for {faces}, but no face has such a label. "
+            "Those count as errors"
+        )
+        if not found.published_model:
+            text += ": check the class names, and leave the cell empty where a prediction failed"
+        yield Caveat(Level.WARNING, f"{text}.")
+
+
+def unpredicted_text(by_method: Mapping[str, Mapping[str, int]]) -> str:
+    return "; ".join(
+        f"by {title}: " + ", ".join(f"{n:,} {group}" for group, n in groups.items() if n)
+        for title, groups in by_method.items()
+    )
+
+
 def independence(cohort: Cohort) -> str | None:
     """What must stand beside a verdict if some of its faces have no subject."""
-    count, names = cohort.headcount, cohort.names_like_people
-    if not count.without_subject:
+    if not cohort.headcount.without_subject:
         return None
+    return _independence(cohort.headcount, cohort.names_like_people)
+
+
+def _independence(count: Headcount, names: NamesLikePeople | None) -> str:
     sentence = "Photos were taken as independent, since none has a subject"
     if count.people:
         photos = counted(count.without_subject, "photo")
@@ -145,55 +288,16 @@ def independence(cohort: Cohort) -> str | None:
     return f"{sentence}."
 
 
-def _subjects_wanted(cohort: Cohort) -> str:
-    names = cohort.names_like_people
-    hint = "If people repeat"
+def _subjects_wanted(found: FaceWeaknesses) -> Message:
+    names, hint = found.names_like_people, "If people repeat"
     if names:
         first, second = examples(names.example[:1]), examples(names.example[1:])
         hint = f"Names of the form {first} and {second} look like one person's. If so"
-    return (
-        f"{independence(cohort)} {hint}, the p-values are too small and the intervals too narrow. "
-        "Put the columns image and subject in a table, and add it with `trustskin labels`."
+    return Message(
+        f"{_independence(found.headcount, names)} {hint}, the p-values are too small and the "
+        "intervals too narrow.",
+        Remedy("add a table with the columns image and subject", command="labels"),
     )
 
 
-def unpredicted_by_group(result: CohortAudit) -> str:
-    """Where the measured faces with a label and no prediction are. Empty if there are none."""
-    if not len(result.cohort.unpredicted):
-        return ""
-    return "; ".join(
-        f"by {method.grouping.title}: "
-        + ", ".join(f"{n:,} {group}" for group, n in method.unpredicted.items() if n)
-        for method in result.methods.values()
-    )
-
-
-def _never_labelled(result: CohortAudit) -> list[str]:
-    overall = result.overall
-    sizes = zip(result.cohort.classes, overall.support, overall.predicted, strict=True)
-    unlabelled = {name: int(predicted) for name, labelled, predicted in sizes if not labelled}
-    if not unlabelled:
-        return []
-    names = sorted(unlabelled, key=lambda name: -unlabelled[name])
-    model = result.cohort.model
-    advice = ": check the class names, and leave the cell empty where a prediction failed"
-    return [
-        f"The model predicts {examples(names, 8)} for {counted(sum(unlabelled.values()), 'face')}, "
-        "but no face has such a label. Those count as errors"
-        f"{'' if model and model.info.published else advice}."
-    ]
-
-
-def _never_predicted(result: CohortAudit) -> list[str]:
-    """A column of predictions does not say what the model can predict, so this is the only sign."""
-    model, overall = result.cohort.model, result.overall
-    if model is None or model.info.classes or model.info.unknown_labels:
-        return []
-    sizes = zip(result.cohort.classes, overall.predicted, strict=True)
-    unpredicted = [name for name, predicted in sizes if not predicted]
-    if not unpredicted:
-        return []
-    return [
-        f"The model never predicts {examples(unpredicted, 8)}. Those faces count as errors: "
-        "check the class names, or give --unknown-labels drop if the model lacks such a class."
-    ]
+caveats = Question(_compute, _describe)

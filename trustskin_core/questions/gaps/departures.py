@@ -7,7 +7,9 @@ import numpy as np
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
+from trustskin_core.output.sections import Item, View
 from trustskin_core.output.table import Table
+from trustskin_core.questions.question import Question
 from trustskin_core.study.manifest import PaperRanges, Settings
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import assign_groups
@@ -25,6 +27,11 @@ class Departure:
     @property
     def sentence(self) -> str:
         return f"{self.topic}: {self.here} (the paper: {self.paper})."
+
+
+@dataclass(frozen=True)
+class Departures:
+    departures: list[Departure]
 
 
 def departures(study: Study, rules: Rules | None = None) -> list[Departure]:
@@ -109,7 +116,13 @@ def _span(bounds: tuple[float, float]) -> str:
     return f"{bounds[0]:g}–{bounds[1]:g}"
 
 
-def departure_table(result: CohortAudit) -> Table:
-    found = departures(result.cohort.study, result.rules)
-    rows = [[each.topic, each.paper, each.here] for each in found]
-    return Table("departures", "Departures from the paper", ["Step", "The paper", "Here"], rows)
+def _compute(audit: CohortAudit) -> Departures:
+    return Departures(departures(audit.cohort.study, audit.rules))
+
+
+def _describe(result: Departures, view: View) -> Iterator[Item]:
+    rows = [[each.topic, each.paper, each.here] for each in result.departures]
+    yield Table("departures", "Departures from the paper", ["Step", "The paper", "Here"], rows)
+
+
+departures_section = Question(_compute, _describe)

@@ -8,13 +8,15 @@ group's intervals. A figure that is undefined is None.
 from dataclasses import dataclass
 from typing import Any
 
-from trustskin_core.cohorts.audit import CohortAudit, MethodAudit, uncertainty_of
+from trustskin_core.cohorts.audit import CohortAudit, MethodAudit, resampled_whole, uncertainty_of
+from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.evidence import Evidence
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.cohorts.uncertainty import WorstGroup
 from trustskin_core.compute import cached
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.table import Estimate
+from trustskin_core.stats.draws import Draws
 from trustskin_core.stats.intervals import MEANS, MetricIntervals, metric_intervals
 from trustskin_core.stats.metrics import METRICS, Metrics, defined
 
@@ -136,12 +138,16 @@ def method_figures(audit: CohortAudit, name: str, *, gaps: bool = True) -> Metho
     return _method_figures(audit.method(name), name, gaps)
 
 
-@cached(slow=lambda audit: audit.cohort.slow)
 def overall_figures(audit: CohortAudit) -> Figures:
     """The figures of all audited faces together."""
-    classes = audit.cohort.classes
-    (intervals,) = metric_intervals(audit.resamples_of(audit.cohort), classes)
-    return _with_intervals(_scores(audit.overall, classes), intervals)
+    return _overall_figures(audit.cohort, audit.draws)
+
+
+@cached(slow=lambda cohort: cohort.slow)
+def _overall_figures(cohort: Cohort, draws: Draws) -> Figures:
+    resamples = resampled_whole(cohort, draws)
+    (intervals,) = metric_intervals(resamples, cohort.classes)
+    return _with_intervals(_scores(Metrics(resamples.cube[0]), cohort.classes), intervals)
 
 
 @cached()

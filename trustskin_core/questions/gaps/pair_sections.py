@@ -1,13 +1,15 @@
-"""What the contrast and the comparison among like faces show."""
+"""The contrast that was chosen in advance, and the comparison among like faces."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.evidence import THIN_GROUP
+from trustskin_core.compute import cached
 from trustskin_core.errors import counted
-from trustskin_core.output.sections import Caveat, Colour, Item, Level, Missing, Note, Verdict, View
+from trustskin_core.output.sections import Caveat, Colour, Item, Level, Missing, Verdict, View
 from trustskin_core.output.table import Cell, Estimate, PValue, Table, p_text
 from trustskin_core.questions.gaps.pairs import (
     GOOD_OVERLAP,
@@ -19,32 +21,92 @@ from trustskin_core.questions.gaps.pairs import (
     adjustable,
     adjusted_for,
     contrast_for,
-    has_pair,
-    mirrors_lightness,
 )
+from trustskin_core.questions.question import Question
 
 _MOST_GROUPS = 6
 _WORTH_SAYING = 0.01
 
 
-def pair_verdicts(result: CohortAudit) -> Iterator[Verdict]:
-    """For H*-L*, unless the contrast is between other groups."""
-    holding = [name for name, each in result.methods.items() if has_pair(each, result.contrast)]
-    name = "hl" if "hl" in holding or not holding else holding[0]
-    method = result.methods[name]
-    of_photos = method.of_photos
+@dataclass(frozen=True)
+class MethodPairs:
+    """One grouping's contrast and adjusted differences. Each is None if it was not asked of it."""
+
+    title: str
+    short_title: str
+    exploratory: bool
+    of_photos: bool
+    contrast: dict[str, ChosenLead] | None
+    adjusted: Adjusted | None
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """`methods` is empty if nothing was asked. `of_audit` means that the audit itself asked."""
+
+    contrast: Pair | None
+    adjust: tuple[str, ...]
+    methods: dict[str, MethodPairs]
+    of_audit: bool
+
+
+def _compute(audit: CohortAudit, *, contrast: Pair | None, adjust: tuple[str, ...]) -> Pairs:
+    methods = _method_pairs(audit, contrast, adjust) if contrast or adjust else {}
+    return Pairs(contrast, adjust, methods, (contrast, adjust) == (audit.contrast, audit.adjust))
+
+
+def _compute_own(audit: CohortAudit) -> Pairs:
+    return _compute(audit, contrast=audit.contrast, adjust=audit.adjust)
+
+
+@cached(2, slow=lambda audit: audit.cohort.large)
+def _method_pairs(
+    audit: CohortAudit, contrast: Pair | None, adjust: tuple[str, ...]
+) -> dict[str, MethodPairs]:
+    asked = replace(audit, contrast=contrast, adjust=adjust)
+    return {
+        name: MethodPairs(
+            title=method.title,
+            short_title=method.grouping.title,
+            exploratory=method.exploratory,
+            of_photos=method.of_photos,
+            contrast=contrast_for(asked, name),
+            adjusted=adjusted_for(asked, name),
+        )
+        for name, method in audit.methods.items()
+    }
+
+
+def _describe(result: Pairs, view: View) -> Iterator[Item]:
+    if not result.methods:
+        yield Missing(
+            "Choose two groups for one signed difference, or what to adjust for, to compare tones "
+            "among faces that are alike in it."
+        )
+        return
+    if not result.of_audit:  # The audit's own verdicts and caveats stand beside its finding.
+        yield from _describe_verdicts(result, view)
+        yield from _describe_caveats(result, view)
+    yield from _tables(result)
+
+
+def _describe_verdicts(result: Pairs, view: View) -> Iterator[Verdict]:
+    """The verdicts are for H*-L*, unless only another grouping has the contrast's groups."""
+    if not result.methods:
+        return
+    holding = [name for name, each in result.methods.items() if each.contrast]
+    method = result.methods["hl" if "hl" in holding or not holding else holding[0]]
     badges: dict[str, Colour] = {"Exploratory": "orange"} if method.exploratory else {}
-    by = f"by {method.grouping.title}"
-    if found := contrast_for(result, name):
-        lead = found["accuracy"]
+    if method.contrast:
+        lead = method.contrast["accuracy"]
         sentence = f"No audited face is in one of {' and '.join(lead.groups)}."
         if lead.value is not None:
-            sentence = f"{_lead(lead, of_photos)}."
-        title = f"The chosen contrast, {by}"
+            sentence = f"{_lead(lead, method.of_photos)}."
+        title = f"The chosen contrast, by {method.short_title}"
         yield Verdict("contrast", [sentence], title=title, badges=badges)
-    if adjusted := adjusted_for(result, name):
-        sentence, asides = _adjusted(result, adjusted, of_photos), _asides(adjusted)
-        title = f"Among like faces, {by}"
+    if method.adjusted:
+        sentence, asides = _adjusted(method.adjusted, method.of_photos), _asides(method.adjusted)
+        title = f"Among like faces, by {method.short_title}"
         yield Verdict("adjusted", [sentence], title=title, badges=badges, asides=asides)
 
 
@@ -59,21 +121,23 @@ def _lead(lead: Lead, of_photos: bool, start: str = "In accuracy") -> str:
     mix, common = "", lead.common_mix if isinstance(lead, ChosenLead) else None
     if common is not None and abs(common - lead.value) >= _WORTH_SAYING:
         mix = f", or by {100 * common:+.1f} once class mix is allowed for"
-    thin = f", with only {counted(lead.n, 'face')} at one end" * (lead.n < THIN_GROUP)
+    thin = ""
+    if lead.n < THIN_GROUP:
+        thin = f", with only {counted(lead.n, 'face')} in the smaller group"
     return (
         f"{start}, {both} by {100 * lead.value:+.1f} points ({low} to {high}){mix}, which "
         f"{standing} ({p_text(lead.p_value)}){thin}"
     )
 
 
-def _adjusted(result: CohortAudit, adjusted: Adjusted, of_photos: bool) -> str:
+def _adjusted(adjusted: Adjusted, of_photos: bool) -> str:
     names, lead = ", ".join(adjusted.names), adjusted.headline
     if lead is not None and lead.before is not None:
         start = f"In accuracy, among faces alike in label and {names}"
         return f"{_lead(lead, of_photos, start)}. Unadjusted it is {100 * lead.before:+.1f}."
     if not (overlaps := [each.overlap for each in adjusted.pairs if each.overlap is not None]):
         return f"Fewer than two of the groups have faces with a value of {names}."
-    if same := [name for name in adjusted.names if mirrors_lightness(result.cohort, name)]:
+    if same := adjusted.like_brightness:
         return (
             f"The groups do not overlap enough in {same[0]}: it follows the faces' own "
             "brightness, which is never adjusted for."
@@ -96,26 +160,25 @@ def _asides(adjusted: Adjusted) -> list[str]:
     return found
 
 
-def pair_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
-    for name, method in result.methods.items():
-        if (adjusted := adjusted_for(result, name)) and adjusted.apart:
+def _describe_caveats(result: Pairs, view: View) -> Iterator[Caveat]:
+    for method in result.methods.values():
+        if (adjusted := method.adjusted) and adjusted.apart:
             yield Caveat(
                 Level.WARNING,
-                f"{method.grouping.title}: {'; '.join(map(' and '.join, adjusted.apart))} do not "
+                f"{method.short_title}: {'; '.join(map(' and '.join, adjusted.apart))} do not "
                 f"overlap enough in {', '.join(adjusted.names)} to be compared among like faces.",
             )
 
 
-def pair_tables(result: CohortAudit) -> Iterator[Table]:
+def _tables(result: Pairs) -> Iterator[Table]:
     contrasts: list[list[Cell]] = []
     adjusted: list[list[Cell]] = []
-    for name, method in result.methods.items():
-        if found := contrast_for(result, name):
+    for method in result.methods.values():
+        if found := method.contrast:
             lead = found["accuracy"]
             others = [_estimate(found[gap]) for gap in ("f1", "tpr")]
             contrasts.append([method.title, _estimate(lead), PValue(lead.p_value), *others])
-        among = adjusted_for(result, name)
-        for each in among.pairs if among else ():
+        for each in method.adjusted.pairs if method.adjusted else ():
             before, overlap = Estimate(each.before, signed=True), Estimate(each.overlap, form=".0%")
             groups = " less ".join(each.groups)
             adjusted.append(
@@ -146,27 +209,18 @@ def _estimate(lead: Lead) -> Estimate:
     return Estimate(lead.value, lead.ci, signed=True)
 
 
-def pairs_section(result: CohortAudit, view: View) -> Iterator[Item]:
-    """A page asks for both. Elsewhere they are the audit's own."""
+def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
+    """A page asks for the contrast and what to adjust for. Elsewhere they are the audit's own."""
     pairs: dict[Pair | None, str] = {None: "none"}
-    for method in result.methods.values():
+    for method in audit.methods.values():
         if len(groups := method.grouping.compared) <= _MOST_GROUPS:
             pairs |= {each: " less ".join(each) for each in combinations(groups[::-1], 2)}
-    contrast = view.one("contrast", "Contrast", pairs, result.contrast)
-    adjust = view.some("adjust", "Adjust for", lambda: adjustable(result.cohort), result.adjust)
-    if not contrast and not adjust:
-        yield Missing(
-            "Choose two groups for one signed difference, or what to adjust for, to compare tones "
-            "among faces that are alike in it."
-        )
-        return
-    asked = replace(result, contrast=contrast, adjust=adjust)
-    if result.cohort.large and not view.ready(
-        result, f"pairs {contrast} {adjust}", lambda: list(pair_tables(asked))
-    ):
-        yield Note("Working these out.")
-        return
-    if (contrast, adjust) != (result.contrast, result.adjust):  # else they stand with the finding
-        yield from pair_verdicts(asked)
-        yield from pair_caveats(asked, view)
-    yield from pair_tables(asked)
+    return {
+        "contrast": view.one("contrast", "Contrast", pairs, audit.contrast),
+        "adjust": view.some("adjust", "Adjust for", lambda: adjustable(audit.cohort), audit.adjust),
+    }
+
+
+pairs_section = Question(_compute, _describe, _choose)
+pair_verdicts = Question(_compute_own, _describe_verdicts)
+pair_caveats = Question(_compute_own, _describe_caveats)

@@ -14,7 +14,7 @@ from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.evidence import THIN_GROUP
 from trustskin_core.cohorts.uncertainty import Uncertainty
 from trustskin_core.compute import cached
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Remedy, examples
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.stats.cube import at_common_mix
 from trustskin_core.stats.draws import ALPHA
@@ -25,7 +25,7 @@ from trustskin_core.stats.metrics import Metrics, defined
 from trustskin_core.study.numbers import column_name, numbers_of, numeric_columns
 from trustskin_core.study.schema import COLOUR
 
-# The least share of a comparison's information that adjusting may leave, and that of a good one.
+# Overlap is the share of a comparison's information that is left after adjusting.
 LEAST_OVERLAP, GOOD_OVERLAP = 0.1, 0.5
 _SAME_THING = 0.95
 _BRIGHTNESS = re.compile(
@@ -74,11 +74,15 @@ class AdjustedLead(Lead):
 
 @dataclass(frozen=True)
 class Adjusted:
-    """The `pairs` allow for one another. `unknown` counts each group's faces that lack a value."""
+    """The `pairs` allow for one another. `unknown` counts each group's faces that lack a value.
+
+    `like_brightness` are those of the `names` that only repeat the faces' brightness.
+    """
 
     names: tuple[str, ...]
     pairs: list[AdjustedLead]
     unknown: dict[str, int] = field(default_factory=dict)
+    like_brightness: tuple[str, ...] = ()
 
     @property
     def headline(self) -> AdjustedLead | None:
@@ -107,21 +111,22 @@ def listed(names: str | Sequence[str] | None) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def checked_contrast(result: CohortAudit, wanted: str | Sequence[str] | None) -> Pair | None:
+def checked_contrast(audit: CohortAudit, wanted: str | Sequence[str] | None) -> Pair | None:
     """The two groups, as the audit spells them."""
     if wanted is None:
         return None
     names = [name.casefold() for name in listed(wanted)]
     if len(names) != 2 or names[0] == names[1]:
         raise InputError(f"A contrast names two groups, as in Dark,Light, not {wanted!r}.")
-    for method in result.methods.values():
+    for method in audit.methods.values():
         spelt = {name.casefold(): name for name in method.grouping.compared}
         if spelt.keys() >= set(names):
             return spelt[names[0]], spelt[names[1]]
-    known = dict.fromkeys(n for each in result.methods.values() for n in each.grouping.compared)
+    known = dict.fromkeys(n for each in audit.methods.values() for n in each.grouping.compared)
     raise InputError(
         f"No grouping has both {' and '.join(map(repr, listed(wanted)))}. The groups are "
-        f"{examples(known, 12)}. Add an attribute's with --by."
+        f"{examples(known, 12)}.",
+        Remedy("compare the groups of an attribute", option="by", value="ATTRIBUTE"),
     )
 
 
@@ -147,7 +152,7 @@ def _is_brightness(name: str) -> bool:
 
 @cached()
 def adjustable(cohort: Cohort) -> list[str]:
-    """What varies among these faces, and is neither their colour nor too many kinds."""
+    """The columns and signals that vary, are not colours, and do not have too many values."""
     names = dict.fromkeys([*numeric_columns(cohort.study.as_photographed), *cohort.attributes])
     found = []
     for name in names:
@@ -179,8 +184,7 @@ def _covariate(cohort: Cohort, name: str) -> tuple[np.ndarray, np.ndarray]:
     return values, known
 
 
-@cached(8)
-def mirrors_lightness(cohort: Cohort, name: str) -> bool:
+def _mirrors_lightness(cohort: Cohort, name: str) -> bool:
     """Whether it is the faces' brightness under another name."""
     values, known = _covariate(cohort, name)
     lightness = cohort.study.as_photographed.colours.lightness[cohort.rows[cohort.audited]][known]
@@ -236,7 +240,7 @@ def adjusted_of(method: MethodAudit, names: tuple[str, ...], pair: Pair | None) 
     members = {name: known & (codes == at) for at, name in enumerate(grouping.names)}
     present = [name for name in grouping.compared if members[name].any()]
     pairs = [pair] if pair else list(combinations(present, 2))
-    barred = any(mirrors_lightness(cohort, name) for name in names)
+    like_brightness = tuple(name for name in names if _mirrors_lightness(cohort, name))
 
     def lead(groups: Pair) -> AdjustedLead:
         first, second = (members[name] for name in groups)
@@ -247,7 +251,7 @@ def adjusted_of(method: MethodAudit, names: tuple[str, ...], pair: Pair | None) 
         found, overlap = adjusted_difference(
             first[rows], right[rows], cohort.true[rows], alike, people[rows]
         )
-        if found is None or barred or overlap < LEAST_OVERLAP:
+        if found is None or like_brightness or overlap < LEAST_OVERLAP:
             return AdjustedLead(groups, n=n, before=before, overlap=overlap)
         ci, p_value = found.ci(ALPHA / len(pairs)), min(found.p_value * len(pairs), 1)
         whole = AdjustedLead(groups, found.value, ci, p_value, n, before, overlap)
@@ -255,18 +259,18 @@ def adjusted_of(method: MethodAudit, names: tuple[str, ...], pair: Pair | None) 
 
     lacking = np.bincount(codes[~known], minlength=len(grouping.names)).tolist()
     unknown = {name: n for name, n in zip(grouping.names, lacking, strict=True) if n}
-    return Adjusted(names, [lead(each) for each in pairs], unknown)
+    return Adjusted(names, [lead(each) for each in pairs], unknown, like_brightness)
 
 
-def adjusted_for(result: CohortAudit, name: str) -> Adjusted | None:
-    """What the audit asked of this grouping: of every tone, and of whatever holds the contrast."""
-    method = result.methods[name]
-    pair = result.contrast if has_pair(method, result.contrast) else None
-    if not result.adjust or (pair is None and name not in result.groups.methods):
+def adjusted_for(audit: CohortAudit, name: str) -> Adjusted | None:
+    """Every grouping by tone is adjusted, and any other only if it has the contrast's groups."""
+    method = audit.methods[name]
+    pair = audit.contrast if has_pair(method, audit.contrast) else None
+    if not audit.adjust or (pair is None and name not in audit.groups.methods):
         return None
-    return adjusted_of(method, result.adjust, pair)
+    return adjusted_of(method, audit.adjust, pair)
 
 
-def contrast_for(result: CohortAudit, name: str) -> dict[str, ChosenLead] | None:
-    method, pair = result.methods[name], result.contrast
+def contrast_for(audit: CohortAudit, name: str) -> dict[str, ChosenLead] | None:
+    method, pair = audit.methods[name], audit.contrast
     return contrast_of(method, pair) if pair and has_pair(method, pair) else None

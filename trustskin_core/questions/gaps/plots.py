@@ -1,17 +1,14 @@
-"""Metrics and gaps by group, as figures."""
+"""Finished figures as plots: metrics and gaps by group."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
-from trustskin_core.cohorts.evidence import Evidence
-from trustskin_core.cohorts.uncertainty import Uncertainty
 from trustskin_core.errors import counted
-from trustskin_core.output.sections import Plot
 from trustskin_core.output.style import (
     CHANCE_COLOUR,
     DIFFERENCE_REACH,
@@ -30,51 +27,48 @@ from trustskin_core.output.style import (
     whiskers,
     words,
 )
-from trustskin_core.output.table import THIN_CELL, p_text
+from trustskin_core.output.table import THIN_CELL, Estimate, p_text
+from trustskin_core.questions.gaps.figures import MethodCounts, MethodFigures, MethodGaps, Scores
 from trustskin_core.stats.gaps import GAP_TITLES, GROUP_SCORES
-from trustskin_core.stats.metrics import METRIC_TITLES, Metrics
+from trustskin_core.stats.metrics import METRIC_TITLES
 
 GROUPS_ACROSS = 4
 SHADES = {"difference": "Difference from everyone", "value": "Value"}
-# See-through, so that thin cells recede on a dark page as on a light one.
-_FADED = {
-    "colorscale": [[0, translucent(GUIDE_COLOUR, 0.06)], [1, translucent(GUIDE_COLOUR, 0.22)]],
-    "textfont": {"size": 12, "color": "#7a858a", "style": "italic"},
-}
 _GAP_AXIS = "Gap (0 to 1)"
 
-GapsByMethod = Mapping[str, Mapping[str, Evidence]]
+
+def has_many_groups(groups: Sequence[str]) -> bool:
+    """Whether a plot of these groups needs the page's whole width."""
+    return len(groups) > GROUPS_ACROSS
 
 
-def has_many_groups(method: MethodAudit) -> bool:
-    """Whether its figures need the page's whole width."""
-    return len(method.grouping.compared) > GROUPS_ACROSS
+def metric_heatmap(method: MethodCounts, metric: str, shade: str = "difference") -> go.Figure:
+    """A row for each class and one for the macro mean, and a column for each group.
 
-
-def metric_heatmap(method: MethodAudit, metric: str, shade: str = "difference") -> go.Figure:
-    """Classes down and groups across, with the macro mean at the foot. `shade` is one of `SHADES`.
-
-    Many groups go down instead, where there is always room for another.
+    With many groups, rows and columns change places. `shade` is one of `SHADES`.
     """
-    groups, metrics = method.grouping.compared, method.metrics
-    at = [method.grouping.names.index(group) for group in groups]
-    per_class = getattr(metrics, metric)
-    values = np.vstack([per_class.T, metrics.macro(per_class)])[:, at]
-    sizes = np.vstack([metrics.behind(metric).T, metrics.n])[:, at]
-    shades, about = values, counted(int(metrics.n[at].sum()), "face")
+    groups = method.compared
+    shown = [method.groups[group] for group in groups]
+    shape = len(groups), len(method.classes) + 1
+    values = np.reshape([_class_values(each, metric) for each in shown], shape).T
+    sizes = np.reshape([_class_sizes(each, metric) for each in shown], shape).T
+    shades, about = values, counted(sum(each.n for each in shown), "face")
     solid: dict[str, Any] = {"colorscale": SHARE_SCALE, "textfont": {"size": 12}}
     if shade == "difference":
-        everyone = Metrics(method.cube.sum(axis=0))
-        usual = getattr(everyone, metric)
-        shades = values - np.append(usual, everyone.macro(usual))[:, None]
+        shades = values - _class_values(method.everyone, metric)[:, None]
         about += f". Orange is below everyone's, blue above, up to {DIFFERENCE_REACH}"
         solid = {"colorscale": DIFFERENCE_SCALE, "textfont": {"size": 12, "color": "#0c1a1d"}}
         solid |= {"zmin": -DIFFERENCE_REACH, "zmax": DIFFERENCE_REACH}
+    # Cells with few faces are translucent, so that they fade on a dark page as on a light one.
+    faded = {
+        "colorscale": [[0, translucent(GUIDE_COLOUR, 0.06)], [1, translucent(GUIDE_COLOUR, 0.22)]],
+        "textfont": {"size": 12, "color": "#7a858a", "style": "italic"},
+    }
     across, down = named_axis(groups), named_axis(method.classes)
     down["tickvals"].append(len(method.classes))
     down["ticktext"].append("<b>macro mean</b>")
     between, row_height = "  ", 30
-    if has_many_groups(method):
+    if has_many_groups(groups):
         values, shades, sizes, across, down = values.T, shades.T, sizes.T, down, across
         between, row_height = "<br>", 42
     traces = [
@@ -93,12 +87,12 @@ def metric_heatmap(method: MethodAudit, metric: str, shade: str = "difference") 
         )
         for name, cells, shaded, look in (
             ("solid", ~np.isnan(values) & (sizes >= THIN_CELL), shades, solid),
-            ("thin", ~np.isnan(values) & (sizes < THIN_CELL), values, _FADED),
+            ("thin", ~np.isnan(values) & (sizes < THIN_CELL), values, faded),
         )
     ]
     return figure(
         traces,
-        f"{METRIC_TITLES[metric]} by {method.grouping.title} group",
+        f"{METRIC_TITLES[metric]} by {method.short_title} group",
         about,
         100 + row_height * len(values),
         margin={"l": 10, "r": 10, "t": 85, "b": 5},
@@ -107,21 +101,24 @@ def metric_heatmap(method: MethodAudit, metric: str, shade: str = "difference") 
     )
 
 
-def gap_plots(result: CohortAudit, gaps: GapsByMethod | None = None) -> list[Plot]:
-    return [
-        Plot("gaps", partial(gap_bars, result, gaps)),
-        Plot("equal-opportunity", partial(class_gap_bars, result, gaps)),
-    ]
+def _class_values(scores: Scores, metric: str) -> np.ndarray:
+    """Each class's value and then their macro mean, with NaN where one is undefined."""
+    values = [getattr(each, metric) for each in scores.per_class.values()]
+    return np.array([*values, getattr(scores, f"macro_{metric}")], dtype=float)
 
 
-def gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.Figure:
-    """Each method's. `gaps` stands in for the audit's own, while those are still to come."""
-    traces, labels, tops = [], [], [0.1]
-    for place, (name, found) in enumerate(_of_each_method(result, gaps).items()):
-        shown = [found[gap] for gap in GROUP_SCORES]
-        at, width = side_by_side(len(shown), place, len(result.swept))
+def _class_sizes(scores: Scores, metric: str) -> list[int]:
+    return [*(each.faces_behind(metric) for each in scores.per_class.values()), scores.n]
+
+
+def gap_bars(methods: Sequence[MethodGaps], n: int) -> go.Figure:
+    """The gaps in accuracy, macro F1 and TPR among `n` faces, with a bar for each method."""
+    traces, labels, tops, crowded = [], [], [0.1], len(methods) > 2
+    for place, method in enumerate(methods):
+        shown = [method.gaps[gap] for gap in GROUP_SCORES]
+        at, width = side_by_side(len(shown), place, len(methods))
         traces += [
-            _bars(result, name, at, [each.gap.value for each in shown], width),
+            _bars(method, at, [each.gap.value for each in shown], width),
             whiskers(at, [each.ci for each in shown], width / 8),
             go.Scatter(
                 name="A fair model's median",
@@ -130,7 +127,7 @@ def gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.Figure
                 mode="markers",
                 marker={"symbol": "diamond", "size": 9, "color": CHANCE_COLOUR}
                 | {"line": {"color": "#ffffff", "width": 1}},
-                showlegend=place == len(result.swept) - 1,
+                showlegend=place == len(methods) - 1,
                 hovertemplate="By chance: %{y:.3f}<extra></extra>",
             ),
         ]
@@ -139,13 +136,13 @@ def gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.Figure
             text = "undefined"
             if each.p_value is not None:
                 p = p_text(each.p_value)
-                text = f"<b>{each.gap.value:.3f}</b><br>{p.replace(' ', '') if result.rated else p}"
-            labels.append(words(text, x, top, 10 if result.rated else 11, yanchor="bottom"))
+                text = f"<b>{each.gap.value:.3f}</b><br>{p.replace(' ', '') if crowded else p}"
+            labels.append(words(text, x, top, 10 if crowded else 11, yanchor="bottom"))
             tops.append(top)
     return figure(
         traces,
         "Gaps between the best and the worst group",
-        _subtitle(result, gaps),
+        _subtitle(methods, n),
         360,
         barmode="overlay",
         annotations=labels,
@@ -155,25 +152,26 @@ def gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.Figure
     )
 
 
-def class_gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.Figure:
+def class_gap_bars(methods: Sequence[MethodGaps], n: int) -> go.Figure:
     """The equal-opportunity gap of each class. A star marks an adjusted p under 0.05."""
-    classes, traces, stars, tops = result.cohort.classes, [], [], [0.1]
-    for place, (name, found) in enumerate(_of_each_method(result, gaps).items()):
-        eod = found["eod"]
-        at, width = side_by_side(len(classes), place, len(result.swept))
+    classes, traces, stars, tops = list(methods[0].gaps["eod"].per_class), [], [], [0.1]
+    for place, method in enumerate(methods):
+        eod = method.gaps["eod"]
+        at, width = side_by_side(len(classes), place, len(methods))
         each_class = [eod.per_class[label] for label in classes]
         traces += [
-            _bars(result, name, at, [eod.gap.per_class[label] for label in classes], width),
+            _bars(method, at, [eod.gap.per_class[label] for label in classes], width),
             whiskers(at, [each.ci for each in each_class], width / 5),
         ]
         for x, each in zip(at.tolist(), each_class, strict=True):
             if each.ci:
                 tops.append(each.ci[1])
-                stars += [words("*", x, each.ci[1], 18, yanchor="bottom")] * each.significant
+                if each.significant:
+                    stars.append(words("*", x, each.ci[1], 18, yanchor="bottom"))
     return figure(
         traces,
         "Equal opportunity: the gap in each emotion's recall",
-        f"{_subtitle(result, gaps)}. * marks adjusted p < 0.05",
+        f"{_subtitle(methods, n)}. * marks adjusted p < 0.05",
         360,
         barmode="overlay",
         annotations=stars,
@@ -183,52 +181,45 @@ def class_gap_bars(result: CohortAudit, gaps: GapsByMethod | None = None) -> go.
     )
 
 
-def _of_each_method(result: CohortAudit, gaps: GapsByMethod | None) -> GapsByMethod:
-    return {
-        name: gaps[name] if gaps else result.methods[name].uncertainty.gaps for name in result.swept
-    }
-
-
-def _subtitle(result: CohortAudit, gaps: GapsByMethod | None) -> str:
-    shown = _of_each_method(result, gaps).values()
-    early = any(each.provisional for found in shown for each in found.values())
-    return f"{counted(int(result.overall.n), 'face')}, with {'provisional ' * early}95% intervals"
+def _subtitle(methods: Sequence[MethodGaps], n: int) -> str:
+    if any(method.provisional for method in methods):
+        return f"{counted(n, 'face')}, with provisional 95% intervals"
+    return f"{counted(n, 'face')}, with 95% intervals"
 
 
 def _bars(
-    result: CohortAudit, method: str, at: np.ndarray, values: Sequence[float | None], width: float
+    method: MethodGaps, at: np.ndarray, values: Sequence[float | None], width: float
 ) -> go.Bar:
-    audited = result.methods[method]
     return go.Bar(
-        name=audited.title,
+        name=method.title,
         x=at.tolist(),
         y=list(values),
         width=width,
-        marker_color=translucent(METHOD_COLOURS[method], 0.7),
+        marker_color=translucent(METHOD_COLOURS[method.name], 0.7),
         hovertemplate="%{y:.3f}",
     )
 
 
-def class_counts(method: MethodAudit) -> go.Figure:
+def class_counts(method: MethodFigures) -> go.Figure:
     """How many audited faces of each emotion each group has."""
-    groups, support = method.grouping.compared, method.compared_cube.sum(axis=-1)
     traces = []
-    for place, (group, counts) in enumerate(zip(groups, support, strict=True)):
-        at, width = side_by_side(len(counts), place, len(groups))
+    for place, group in enumerate(method.compared):
+        figures = method.groups[group]
+        at, width = side_by_side(len(method.classes), place, len(method.compared))
         traces.append(
             go.Bar(
-                name=f"{literal(group)} ({counts.sum():,})",
+                name=f"{literal(group)} ({figures.n:,})",
                 x=at.tolist(),
-                y=counts.tolist(),
+                y=[each.n for each in figures.per_class.values()],
                 width=width,
-                marker_color=group_colour(group, method.grouping.names),
+                marker_color=group_colour(group, list(method.groups)),
                 hovertemplate="%{y:,} faces",
             )
         )
     return figure(
         traces,
-        f"Emotions in each {method.grouping.title} group",
-        counted(int(support.sum()), "face"),
+        f"Emotions in each {method.short_title} group",
+        counted(sum(method.groups[group].n for group in method.compared), "face"),
         340,
         barmode="overlay",
         xaxis=named_axis(method.classes),
@@ -237,23 +228,17 @@ def class_counts(method: MethodAudit) -> go.Figure:
     )
 
 
-def accuracy_by_group(
-    method: MethodAudit, uncertainty: Uncertainty, height: int = 300
-) -> go.Figure:
-    groups = [group for group in method.grouping.compared if method.by_group[group].n]
-    values = [float(method.by_group[group].accuracy) for group in groups]
+def accuracy_by_group(title: str, groups: Mapping[str, Estimate], height: int) -> go.Figure:
+    values = [each.value for each in groups.values()]
     at, width = side_by_side(len(groups), 0, 1)
     colours = [group_colour(group) for group in groups]
-    names = [
-        f"{group}\n{value:.0%}\nn = {method.by_group[group].n:,}"
-        for group, value in zip(groups, values, strict=True)
-    ]
+    names = [f"{group}\n{each.value:.0%}\nn = {each.n:,}" for group, each in groups.items()]
     return figure(
         [
             go.Bar(x=at.tolist(), y=values, width=width, marker_color=colours, hoverinfo="skip"),
-            whiskers(at, [uncertainty.accuracies[group] for group in groups], width / 10),
+            whiskers(at, [each.ci for each in groups.values()], width / 10),
         ],
-        f"Accuracy by {method.title} group",
+        f"Accuracy by {title} group",
         "Lines are 95% intervals",
         height,
         margin={"l": 10, "r": 10, "t": 85, "b": 10},

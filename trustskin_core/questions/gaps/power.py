@@ -2,16 +2,18 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
 import numpy as np
 
-from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.audit import CohortAudit, resampled_whole
 from trustskin_core.errors import counted
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, View
-from trustskin_core.output.table import Table
+from trustskin_core.output.table import Cell, Table
+from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS, check_gap, gap_scores
 from trustskin_core.stats.metrics import Margins, Metrics, ratio
@@ -25,7 +27,7 @@ _NUDGE = 1e-7
 
 @dataclass(frozen=True)
 class FacesNeeded:
-    """`group` has `has` faces, and `needs` that many in all.
+    """`group` now `has` so many faces, `needs` so many in all, and so needs `more`.
 
     `needs` is None where it would have to outgrow the largest group. `each_needs` is the size at
     which two equal groups would do, and `growth` the factor by which a random sample must grow.
@@ -39,13 +41,7 @@ class FacesNeeded:
     needs: int | None
     each_needs: int
     growth: float
-
-    @property
-    def more(self) -> int:
-        return max(0, (self.needs or self.each_needs) - self.has)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"more": self.more}
+    more: int
 
     @property
     def sentence(self) -> str:
@@ -61,8 +57,19 @@ class FacesNeeded:
         )
 
 
+@dataclass(frozen=True)
+class NeededByMethod:
+    """What each grouping needs for the chosen gap, and `by_size` for each of the usual `SIZES`."""
+
+    methods: dict[str, FacesNeeded | None]
+    by_size: dict[str, list[FacesNeeded]] = not_in_json()
+    titles: dict[str, str] = not_in_json()
+    gap: str = not_in_json()
+    power: float = not_in_json()
+
+
 def faces_needed(
-    result: CohortAudit,
+    audit: CohortAudit,
     method: str,
     size: float = 0.1,
     *,
@@ -78,7 +85,7 @@ def faces_needed(
     size = values.number("The gap to detect", size, 0.001, 1)
     power = values.number("The power", power, 0.5, 0.999)
     check_gap(gap)
-    audited = result.method(method)
+    audited = audit.method(method)
     if audited.gaps[gap].value is None:
         return None
     sizes = {name: int(audited.by_group[name].n) for name in audited.grouping.compared}
@@ -88,7 +95,7 @@ def faces_needed(
     # The spare class gives a model with only one class somewhere to go wrong.
     pooled = np.pad(audited.compared_cube.sum(axis=0), (0, 1)) / sum(sizes.values())
     worse = _worse(pooled, size)
-    effect = result.resamples_of(audited.counted.cohort).design_effect[0]
+    effect = resampled_whole(audited.counted.cohort, audit.draws).design_effect[0]
     fair, unfair = (effect * _variance(gap, each) for each in (pooled, worse))
     tests = len(sizes) * (len(sizes) - 1) / 2 * len(fair)
     z_test, z_power = -ndtri(ALPHA / 2 / tests), ndtri(power)
@@ -105,7 +112,9 @@ def faces_needed(
         tried = range(1, largest + 1)
         needs = 1 + bisect_left(tried, True, key=lambda n: least_gap(n, largest) <= size)
     growth = (least_gap(sizes[smallest], largest) / size) ** 2
-    return FacesNeeded(gap, size, power, smallest, sizes[smallest], needs, each_needs, growth)
+    has = sizes[smallest]
+    more = max(0, (needs or each_needs) - has)
+    return FacesNeeded(gap, size, power, smallest, has, needs, each_needs, growth, more)
 
 
 def _worse(shares: np.ndarray, size: float) -> np.ndarray:
@@ -133,36 +142,48 @@ def _variance(gap: str, shares: np.ndarray) -> np.ndarray:
     return ((by_cell - means[..., None]) ** 2 * shares).sum(axis=(1, 2))
 
 
-def needed_section(result: CohortAudit, view: View) -> Iterator[Item]:
-    size = view.number("size", "Gap to detect", 0.1, [step / 100 for step in range(1, 51)])
-    gap = view.one("needed_gap", "In", GAP_TITLES, "accuracy")
-    power = view.number("power", "Chance of finding it", POWER, (0.5, 0.8, 0.9, 0.95))
-    for name, method in result.methods.items():
-        needed = faces_needed(result, name, size, gap=gap, power=power)
-        sentence = needed.sentence if needed else "no two groups have faces to compare."
-        yield f"{method.grouping.title}: {sentence}"
-        yield needed_table(result, name, gap, power)
+def _compute(audit: CohortAudit, *, size: float, gap: str, power: float) -> NeededByMethod:
+    def needed(name: str, size: float) -> FacesNeeded | None:
+        return faces_needed(audit, name, size, gap=gap, power=power)
 
-
-def needed_table(
-    result: CohortAudit, method: str, gap: str = "accuracy", power: float = POWER
-) -> Table:
-    """Without rows, where the gap is undefined."""
-    found = [faces_needed(result, method, size, gap=gap, power=power) for size in SIZES]
-    return Table(
-        f"faces-needed-{method}",
-        f"Faces needed to detect a gap ({GAP_TITLES[gap]}, by "
-        f"{result.method(method).grouping.title})",
-        ["Gap to detect", "Smallest group", "Has", "Needs", "More", "Who must grow"],
-        [
-            [each.size, each.group, each.has, each.needs or each.each_needs, each.more, _who(each)]
-            for each in found
-            if each
-        ],
-        f"To be found {power:.0%} of the time at p < 0.05. An approximation, for new faces with "
-        "this study's class mix and photos per person.",
+    return NeededByMethod(
+        {name: needed(name, size) for name in audit.methods},
+        {
+            name: list(filter(None, (needed(name, each) for each in SIZES)))
+            for name in audit.methods
+        },
+        {name: each.grouping.title for name, each in audit.methods.items()},
+        gap,
+        power,
     )
 
 
-def _who(needed: FacesNeeded) -> str:
-    return "none" if not needed.more else "this group" if needed.needs else "all groups"
+def _describe(result: NeededByMethod, view: View) -> Iterator[Item]:
+    for name, needed in result.methods.items():
+        title = result.titles[name]
+        yield f"{title}: {needed.sentence if needed else 'no two groups have faces to compare.'}"
+        yield Table(
+            f"faces-needed-{name}",
+            f"Faces needed to detect a gap ({GAP_TITLES[result.gap]}, by {title})",
+            ["Gap to detect", "Smallest group", "Has", "Needs", "More", "Who must grow"],
+            [_row(each) for each in result.by_size[name]],
+            f"With these faces, the gap is found {result.power:.0%} of the time at p < 0.05. This "
+            "is an approximation, for new faces with this study's class mix and photos per person.",
+        )
+
+
+def _row(needed: FacesNeeded) -> list[Cell]:
+    who = "this group" if needed.needs else "all groups"
+    sizes = [needed.has, needed.needs or needed.each_needs, needed.more]
+    return [needed.size, needed.group, *sizes, who if needed.more else "none"]
+
+
+def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
+    return {
+        "size": view.number("size", "Gap to detect", 0.1, [step / 100 for step in range(1, 51)]),
+        "gap": view.one("needed_gap", "In", GAP_TITLES, "accuracy"),
+        "power": view.number("power", "Chance of finding it", POWER, (0.5, 0.8, 0.9, 0.95)),
+    }
+
+
+needed_section = Question(_compute, _describe, _choose)

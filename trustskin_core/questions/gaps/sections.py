@@ -1,90 +1,275 @@
-"""The fairness question's sections. Each is a tab of the Fairness page."""
+"""The questions on groups and gaps. Each of `SECTIONS` is a tab of the Fairness page."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.errors import counted
 from trustskin_core.output.sections import Item, Note, Plot, Verdict, View
-from trustskin_core.output.table import THIN_CELL
+from trustskin_core.output.table import THIN_CELL, Table
 from trustskin_core.questions.gaps import plots, tables
 from trustskin_core.questions.gaps.calibration import calibration_section
+from trustskin_core.questions.gaps.caveats import unpredicted_by_group, unpredicted_text
+from trustskin_core.questions.gaps.figures import (
+    Figures,
+    MethodCounts,
+    MethodFigures,
+    MethodGaps,
+    method_counts,
+    method_figures,
+    method_gaps,
+    overall_figures,
+)
 from trustskin_core.questions.gaps.pair_sections import pairs_section
-from trustskin_core.questions.gaps.power import faces_needed, needed_section
-from trustskin_core.questions.gaps.sentences import worst_group_sentence
+from trustskin_core.questions.gaps.power import FacesNeeded, faces_needed, needed_section
 from trustskin_core.questions.gaps.slices import slices_section
+from trustskin_core.questions.question import Question
 from trustskin_core.stats.metrics import METRICS
 
 
-def _by_emotion(result: CohortAudit, view: View) -> Iterator[Item]:
-    forms = view.each(
-        "form", "Show", {"plots": "Heatmaps", "tables": "Tables with intervals"}, "plots"
+@dataclass(frozen=True)
+class ByEmotion:
+    """The heatmaps show the `counts`, and the tables show the `figures`. Either may be empty."""
+
+    counts: list[MethodCounts]
+    figures: list[MethodFigures]
+
+
+def _compute_by_emotion(audit: CohortAudit, *, forms: Sequence[str]) -> ByEmotion:
+    return ByEmotion(
+        [method_counts(audit, name) for name in audit.methods if "plots" in forms],
+        [method_figures(audit, name, gaps=False) for name in audit.methods if "tables" in forms],
     )
-    for metric in METRICS if "plots" in forms else ():
+
+
+def _describe_by_emotion(result: ByEmotion, view: View) -> Iterator[Item]:
+    if result.counts:
         shade = view.one("shade", "Colour by", plots.SHADES, "difference")
-        for name, method in result.methods.items():
-            draw, wide = (
-                partial(plots.metric_heatmap, method, metric, shade),
-                plots.has_many_groups(method),
-            )
-            owner = method if shade == "difference" else None
-            yield Plot(f"{metric}-{name}", draw, wide=wide, owner=owner)
-    for metric in METRICS if "tables" in forms else ():
-        yield tables.class_table(result, metric)
-        for name in list(result.methods)[2:]:
-            yield tables.class_table(result, metric, [name]).transposed("Group")
-    if "tables" not in forms:
+        for metric in METRICS:
+            for each in result.counts:
+                yield Plot(
+                    f"{metric}-{each.name}",
+                    partial(plots.metric_heatmap, each, metric, shade),
+                    wide=plots.has_many_groups(each.compared),
+                    owner=each if shade == "difference" else None,
+                )
+    if not result.figures:
         yield Note(
             f"n is the number of faces behind a cell. Cells with fewer than {THIN_CELL} are faded, "
             "and undefined ones are empty."
         )
+        return
+    papers, further = result.figures[:2], result.figures[2:]
+    for metric in METRICS:
+        yield tables.class_table(papers, metric)
+        yield from (tables.class_table([each], metric).transposed("Group") for each in further)
 
 
-def _groups(result: CohortAudit, view: View) -> Iterator[Item]:
-    for name, method in result.methods.items():
-        yield tables.group_table(result, name)
-        needed = faces_needed(result, name)
-        yield f"{worst_group_sentence(method.uncertainty)} {needed.sentence if needed else ''}"
-    for name, method in result.methods.items():
-        draw, wide = partial(plots.class_counts, method), plots.has_many_groups(method)
-        yield Plot(f"emotions-{name}", draw, wide=wide)
+def _choose_forms(audit: CohortAudit, view: View) -> dict[str, Any]:
+    forms = {"plots": "Heatmaps", "tables": "Tables with intervals"}
+    return {"forms": view.each("form", "Show", forms, "plots")}
 
 
-def _gaps(result: CohortAudit, view: View) -> Iterator[Item]:
-    yield from (tables.gap_table(result, name) for name in result.methods)
-    if result.cohort.people is not None:
-        yield Note("People, not photos, are resampled.")
+by_emotion_section = Question(_compute_by_emotion, _describe_by_emotion, _choose_forms)
 
 
-def _every_gap(result: CohortAudit, view: View) -> Iterator[Item]:
-    for name in result.shown(view):
-        yield tables.class_gap_table(result, name)
-        yield tables.gap_table(result, name, others=True)
-        others = result.methods[name].uncertainty.other_gaps.values()
-        yield Verdict(f"other-gaps-{name}", [each.verdict for each in others])
+@dataclass(frozen=True)
+class GroupFindings:
+    """Each grouping's figures, and the faces that its smallest group needs."""
+
+    methods: list[MethodFigures]
+    needed: dict[str, FacesNeeded | None]
 
 
-def _overall(result: CohortAudit, view: View) -> Iterator[Item]:
-    yield tables.overall_table(result)
-    yield tables.funnel_table(result)
-
-
-def _confusion(result: CohortAudit, view: View) -> Iterator[Item]:
-    for name in result.shown(view):
-        yield from tables.confusion_tables(result, name)
-    yield Note(
-        "Each cell counts faces, and is shaded by its share of the row. Thin rows are faded."
+def _compute_groups(audit: CohortAudit) -> GroupFindings:
+    return GroupFindings(
+        [method_figures(audit, name, gaps=False) for name in audit.methods],
+        {name: faces_needed(audit, name) for name in audit.methods},
     )
 
 
-SECTIONS: dict[str, Callable[[CohortAudit, View], Iterable[Item]]] = {
-    "By emotion and group": _by_emotion,
-    "Groups": _groups,
-    "Gaps": _gaps,
-    "Every gap": _every_gap,
+def _describe_groups(result: GroupFindings, view: View) -> Iterator[Item]:
+    for each in result.methods:
+        yield tables.group_table(each)
+        needed = result.needed[each.name]
+        yield f"{_worst_group_sentence(each)} {needed.sentence if needed else ''}"
+    for each in result.methods:
+        wide = plots.has_many_groups(each.compared)
+        yield Plot(f"emotions-{each.name}", partial(plots.class_counts, each), wide=wide)
+
+
+def _worst_group_sentence(method: MethodFigures) -> str:
+    worst = method.worst_group
+    if worst is None or worst.ci is None:
+        return "No group has audited faces."
+    interval = "provisional 95% interval" if method.provisional else "95% interval"
+    return (
+        f"Worst-group accuracy is {worst.accuracy:.3f}, in {worst.group} "
+        f"({counted(worst.n, 'face')}). Whichever group is truly worst, its {interval} is "
+        f"{worst.ci[0]:.3f} to {worst.ci[1]:.3f}."
+    )
+
+
+groups_section = Question(_compute_groups, _describe_groups)
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """The gaps under some groupings, among `n` audited faces."""
+
+    methods: list[MethodGaps]
+    n: int
+    by_person: bool
+
+
+def _compute_gaps(audit: CohortAudit, names: Sequence[str] = ()) -> Gaps:
+    methods = [method_gaps(audit, name) for name in names or audit.methods]
+    return Gaps(methods, int(audit.overall.n), audit.cohort.people is not None)
+
+
+def _describe_gaps(result: Gaps, view: View) -> Iterator[Item]:
+    yield from map(tables.gap_table, result.methods)
+    if result.by_person:
+        yield Note("People, not photos, are resampled.")
+
+
+def _describe_gap_plots(result: Gaps, view: View) -> Iterator[Item]:
+    yield Plot("gaps", partial(plots.gap_bars, result.methods, result.n))
+    yield Plot("equal-opportunity", partial(plots.class_gap_bars, result.methods, result.n))
+
+
+gaps_section = Question(_compute_gaps, _describe_gaps)
+gap_plots = Question(lambda audit: _compute_gaps(audit, audit.swept), _describe_gap_plots)
+
+
+@dataclass(frozen=True)
+class EveryGap:
+    methods: list[tuple[MethodGaps, MethodCounts]]
+
+
+def _compute_every_gap(audit: CohortAudit, *, names: Sequence[str]) -> EveryGap:
+    return EveryGap(
+        [(method_gaps(audit, name, others=True), method_counts(audit, name)) for name in names]
+    )
+
+
+def _describe_every_gap(result: EveryGap, view: View) -> Iterator[Item]:
+    for method, counts in result.methods:
+        yield tables.class_gap_table(method, counts)
+        yield tables.gap_table(method, others=True)
+        sentences = [each.verdict for each in method.other_gaps.values()]
+        yield Verdict(f"other-gaps-{method.name}", sentences)
+
+
+def _choose_methods(audit: CohortAudit, view: View) -> dict[str, Any]:
+    return {"names": audit.shown(view)}
+
+
+every_gap_section = Question(_compute_every_gap, _describe_every_gap, _choose_methods)
+
+
+@dataclass(frozen=True)
+class FunnelSteps:
+    """How many images remain after each step, and what is known of those that were lost."""
+
+    steps: dict[str, int]
+    unpredicted: dict[str, dict[str, int]]
+    unmeasured: int
+    unmeasured_accuracy: float | None
+
+
+def _compute_funnel(audit: CohortAudit) -> FunnelSteps:
+    funnel, model = audit.cohort.funnel, audit.cohort.model
+    steps = {
+        "Found": funnel.found,
+        f"In the split {audit.split!r}": funnel.in_split + funnel.filtered_out,
+    }
+    if where := audit.cohort.where:
+        steps[f"Where {' and '.join(where)}"] = funnel.in_split
+    if model is None:
+        steps["Measured"] = len(audit.cohort.rows)
+    else:
+        if model.trained_on is not None:
+            steps["Not known to be of people it was trained on"] = funnel.not_trained_on
+        steps |= {
+            "Labelled": funnel.labelled,
+            "Predicted": funnel.predicted,
+            "Measured": funnel.measured,
+        }
+        for each in audit.methods.values():
+            steps[f"Grouped by {each.grouping.title}"] = int(each.compared_cube.sum())
+    unmeasured = funnel.predicted - funnel.measured
+    return FunnelSteps(steps, unpredicted_by_group(audit), unmeasured, funnel.excluded_accuracy)
+
+
+def _describe_funnel(result: FunnelSteps, view: View) -> Iterator[Item]:
+    notes = []
+    if result.unpredicted:
+        where = unpredicted_text(result.unpredicted)
+        notes.append(f"Measured faces with a label and no prediction, {where}.")
+    if result.unmeasured_accuracy is not None:
+        notes.append(
+            f"On the {result.unmeasured:,} that were predicted but not measured, "
+            f"the model's accuracy is {result.unmeasured_accuracy:.3f}."
+        )
+    rows = list(result.steps.items())
+    yield Table("funnel", "From images to groups", ["Step", "Images"], rows, " ".join(notes))
+
+
+funnel_section = Question(_compute_funnel, _describe_funnel)
+
+
+@dataclass(frozen=True)
+class Overall:
+    figures: Figures
+    funnel: FunnelSteps
+
+
+def _compute_overall(audit: CohortAudit) -> Overall:
+    return Overall(overall_figures(audit), _compute_funnel(audit))
+
+
+def _describe_overall(result: Overall, view: View) -> Iterator[Item]:
+    yield tables.overall_table(result.figures)
+    yield from _describe_funnel(result.funnel, view)
+
+
+overall_section = Question(_compute_overall, _describe_overall)
+
+
+@dataclass(frozen=True)
+class Confusion:
+    methods: list[MethodCounts]
+
+
+def _compute_confusion(audit: CohortAudit, *, names: Sequence[str]) -> Confusion:
+    return Confusion([method_counts(audit, name) for name in names])
+
+
+def _describe_confusion(result: Confusion, view: View) -> Iterator[Item]:
+    for method in result.methods:
+        for group in method.compared:
+            if method.groups[group].n:
+                yield tables.confusion_table(method, group)
+    yield Note(
+        "Each cell counts faces, and is shaded by its share of the row. Rows with few faces are "
+        "faded."
+    )
+
+
+confusion_section = Question(_compute_confusion, _describe_confusion, _choose_methods)
+
+SECTIONS: dict[str, Question[Any]] = {
+    "By emotion and group": by_emotion_section,
+    "Groups": groups_section,
+    "Gaps": gaps_section,
+    "Every gap": every_gap_section,
     "Like faces": pairs_section,
     "Slices": slices_section,
-    "Overall": _overall,
-    "Confusion": _confusion,
+    "Overall": overall_section,
+    "Confusion": confusion_section,
     "Calibration": calibration_section,
     "Faces needed": needed_section,
 }

@@ -1,4 +1,4 @@
-"""Where the model fails most: a tone, a kind of face or both, with few false discoveries."""
+"""Where the model fails most: in a tone group, on a kind of face, or on both together."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,9 +13,11 @@ from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.subjects import identifies
 from trustskin_core.compute import cached
 from trustskin_core.errors import InputError, counted, unknown
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Links, Verdict, View
 from trustskin_core.output.table import THIN_CELL, Cell, Estimate, PValue, Table, p_text
 from trustskin_core.questions.gaps.pairs import adjustable
+from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.like_faces import shortfall
 from trustskin_core.stats.significance import benjamini_hochberg
@@ -33,9 +35,12 @@ class Slice:
     """The faces in a tone `group`, with a `value` of `by`, or both.
 
     With both, the like faces are the other tones' with that value. Otherwise they are all the
-    others. `difference` is the slice's accuracy less theirs, label for label.
+    others. `difference` is the slice's accuracy less theirs, among faces with the same label.
+    `found` means that it does worse than chance explains, after allowing for every slice tested.
+    `review` is the address of its faces in the dashboard.
     """
 
+    title: str
     method: str
     group: str | None
     by: str | None
@@ -46,15 +51,8 @@ class Slice:
     difference: float
     p_value: float
     p_adjusted: float = 1
-
-    @property
-    def found(self) -> bool:
-        return self.p_adjusted < ALPHA
-
-    @property
-    def title(self) -> str:
-        by = "labelled" if self.by == LABEL else self.by and self.by.split(CUTS)[0]
-        return ", ".join(filter(None, (self.group, by and f"{by} {self.value}")))
+    found: bool = False
+    review: str = ""
 
     @property
     def against(self) -> str:
@@ -69,25 +67,38 @@ class Slice:
         return [f"{name}={value}" for name, value in parts if value is not None]
 
 
-def in_slice(result: CohortAudit, parts: Sequence[str]) -> np.ndarray:
+@dataclass(frozen=True)
+class Slices:
+    """The `slices` that do worse than like faces, and the `others` that were tested."""
+
+    method: str
+    tested: int
+    false_discovery_rate: float
+    sentence: str
+    slices: list[Slice]
+    others: list[Slice]
+    title: str = not_in_json()
+
+
+def in_slice(audit: CohortAudit, parts: Sequence[str]) -> np.ndarray:
     """Which audited faces have every part, such as `hl=Dark` and `label=sad`."""
-    cohort, kept = result.cohort, np.ones(len(result.cohort.true), dtype=bool)
+    cohort, kept = audit.cohort, np.ones(len(audit.cohort.true), dtype=bool)
     for part in parts:
-        known = (*result.methods, *_kinds(cohort), LABEL)
+        known = (*audit.methods, *_kinds(cohort), LABEL)
         name = next((each for each in known if part.startswith(f"{each}=")), None)
         if name is None:
             raise unknown("kind of slice", part.partition("=")[0], known)
-        grouping, value = _grouping(result, name), part[len(name) + 1 :]
+        grouping, value = _grouping(audit, name), part[len(name) + 1 :]
         if value not in grouping.names:
             raise unknown(name, value, grouping.names)
         kept &= grouping.members(value)
     return kept
 
 
-def _grouping(result: CohortAudit, name: str) -> Grouping:
-    if name in result.methods:
-        return replace(result.methods[name].grouping, codes=result.methods[name].audited_codes)
-    return _of_audited(result.cohort, name)
+def _grouping(audit: CohortAudit, name: str) -> Grouping:
+    if name in audit.methods:
+        return replace(audit.methods[name].grouping, codes=audit.methods[name].audited_codes)
+    return _of_audited(audit.cohort, name)
 
 
 def _of_audited(cohort: Cohort, name: str) -> Grouping:
@@ -103,20 +114,22 @@ def _kinds(cohort: Cohort) -> list[str]:
     study = cohort.study.as_photographed
     names = [name for name in adjustable(cohort) if not identifies(study.labels, name)]
     signed = "yaw" in names and "yaw" in numeric_columns(study)
-    return names + ["|yaw|"] * bool(signed and np.nanmin(numbers_of(study, "yaw")) < 0)
+    if signed and np.nanmin(numbers_of(study, "yaw")) < 0:
+        names.append("|yaw|")
+    return names
 
 
-def slices_of(result: CohortAudit, name: str) -> list[Slice]:
+def slices_of(audit: CohortAudit, name: str) -> list[Slice]:
     """Every slice that could be tested, the clearest first."""
-    if name not in result.groups.methods:
-        raise unknown("method", name, result.groups.methods)
-    if not len(result.cohort.true):
+    if name not in audit.groups.methods:
+        raise unknown("method", name, audit.groups.methods)
+    if not len(audit.cohort.true):
         raise InputError("No face is audited, so there is nothing to slice.")
-    bands = tuple(each for each in result.by if CUTS in each and CROSS not in each)
-    return _slices(result.methods[name], name, bands)
+    bands = tuple(each for each in audit.by if CUTS in each and CROSS not in each)
+    return _slices(audit.methods[name], name, bands)
 
 
-@cached()
+@cached(slow=lambda method: method.cohort.large)
 def _slices(method: MethodAudit, name: str, bands: tuple[str, ...]) -> list[Slice]:
     cohort, tones, codes = method.cohort, method.grouping, method.audited_codes
     right = cohort.true == cohort.predicted
@@ -138,7 +151,8 @@ def _slices(method: MethodAudit, name: str, bands: tuple[str, ...]) -> list[Slic
             ]
             tested = min(heads) >= _FEWEST_PEOPLE and shortfall(members, correct, classes, whose)
             if tested:
-                found.append(Slice(name, *title, n, heads[0], correct[members].mean(), *tested))
+                accuracy = correct[members].mean()
+                found.append(Slice(_title(*title), name, *title, n, heads[0], accuracy, *tested))
 
     def by_tone(among: np.ndarray, by: str | None, value: str | None) -> None:
         test(among & compared, codes, {at: (g, by, value) for at, g in enumerate(tones.names)})
@@ -153,32 +167,38 @@ def _slices(method: MethodAudit, name: str, bands: tuple[str, ...]) -> list[Slic
         for at, value in values.items():
             by_tone(kinds.codes == at, by, value)
     adjusted = benjamini_hochberg(np.array([each.p_value for each in found])).tolist()
-    found = [replace(each, p_adjusted=p) for each, p in zip(found, adjusted, strict=True)]
+    found = [
+        replace(each, p_adjusted=p, found=p < ALPHA)
+        for each, p in zip(found, adjusted, strict=True)
+    ]
     return sorted(found, key=lambda each: (each.p_value, each.difference))
 
 
-def slices_dict(result: CohortAudit, name: str) -> dict[str, Any]:
-    tested = slices_of(result, name)
-    return {
-        "method": name,
-        "tested": len(tested),
-        "false_discovery_rate": ALPHA,
-        "sentence": _sentence(tested),
-        "slices": [_plain(result, each) for each in tested if each.found],
-        "others": [_plain(result, each) for each in tested if not each.found],
-    }
+def _title(group: str | None, by: str | None, value: str | None) -> str:
+    by = "labelled" if by == LABEL else by and by.split(CUTS)[0]
+    return ", ".join(filter(None, (group, by and f"{by} {value}")))
 
 
-def _plain(result: CohortAudit, each: Slice) -> dict[str, Any]:
-    """`review` is the address of its faces in `trustskin view`."""
+def _compute(audit: CohortAudit, *, method: str) -> Slices:
     query: dict[str, Any] = {
-        "model": result.model,
-        "split": result.split,
-        "set": result.rules.changes(),
+        "model": audit.model,
+        "split": audit.split,
+        "set": audit.rules.changes(),
     }
-    query |= {"by": result.by, "where": result.cohort.where, "slice": each.parts}
-    review = f"/review?{urlencode(query, doseq=True)}"
-    return {"title": each.title, **vars(each), "found": each.found, "review": review}
+    query |= {"by": audit.by, "where": audit.cohort.where}
+    tested = [
+        replace(each, review=f"/review?{urlencode(query | {'slice': each.parts}, doseq=True)}")
+        for each in slices_of(audit, method)
+    ]
+    return Slices(
+        method=method,
+        tested=len(tested),
+        false_discovery_rate=ALPHA,
+        sentence=_sentence(tested),
+        slices=[each for each in tested if each.found],
+        others=[each for each in tested if not each.found],
+        title=audit.methods[method].title,
+    )
 
 
 def _sentence(tested: Sequence[Slice]) -> str:
@@ -195,18 +215,10 @@ def _sentence(tested: Sequence[Slice]) -> str:
     )
 
 
-def slices_section(result: CohortAudit, view: View) -> Iterator[Item]:
-    titles = {name: each.title for name, each in result.groups.methods.items()}
-    name = view.one("method", "Group by", titles, "hl")
-    method = result.methods[name]
-    if result.cohort.large and not view.ready(
-        result, f"slices {name}", lambda: slices_of(result, name)
-    ):
-        return
-    tested = slices_of(result, name)
-    shown = [each for each in tested if each.found][:_MOST_SHOWN]
-    shown = shown or [each for each in tested if each.difference < 0][:_MOST_UNFOUND]
-    yield Verdict("slices", [_sentence(tested)])
+def _describe(result: Slices, view: View) -> Iterator[Item]:
+    nearest = [each for each in result.others if each.difference < 0]
+    shown = result.slices[:_MOST_SHOWN] or nearest[:_MOST_UNFOUND]
+    yield Verdict("slices", [result.sentence])
     rows: list[list[Cell]] = [
         [
             each.title,
@@ -218,17 +230,25 @@ def slices_section(result: CohortAudit, view: View) -> Iterator[Item]:
         ]
         for each in shown
     ]
-    real = any(each.found for each in shown)
-    title = "The clearest slices" if real else "The nearest, which could be chance"
+    title = "The clearest slices" if result.slices else "The nearest, which could be chance"
     yield Table(
-        f"slices-{name}",
-        f"{title}, by {method.title}",
+        f"slices-{result.method}",
+        f"{title}, by {result.title}",
         ["Slice", "Compared with", "Faces", "Accuracy", "Difference", "Adjusted p"],
         rows,
-        "Differences are label for label. Of the slices with an adjusted p under 0.05, one in "
-        "twenty at most is expected to be false (Benjamini–Hochberg). Slices overlap, and those "
-        "picked as the worst look worse than they are, so confirm them on other faces.",
+        "Faces are compared with those that have the same label. Of the slices with an adjusted p "
+        "under 0.05, one in twenty at most is expected to be false (Benjamini–Hochberg). Slices "
+        "overlap, and those picked as the worst look worse than they are, so confirm them on other "
+        "faces.",
     )
     if shown:
         queries = {each.title: {"slice": each.parts} for each in shown}
         yield Links("Open in Review", "review", queries)
+
+
+def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
+    titles = {name: each.title for name, each in audit.groups.methods.items()}
+    return {"method": view.one("method", "Group by", titles, "hl")}
+
+
+slices_section = Question(_compute, _describe, _choose)

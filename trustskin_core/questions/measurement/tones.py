@@ -1,24 +1,31 @@
 """Where the faces' colours lie: the ITA histogram and the H*-L* scatter."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.errors import counted
+from trustskin_core.errors import Message, Remedy, counted
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Caveat, Item, Plot, View, warning_if
 from trustskin_core.output.style import GROUP_COLOURS, GUIDE_COLOUR, OVERRIDE_COLOUR, figure, guide
 from trustskin_core.output.table import Table
 from trustskin_core.output.thinning import drawn_faces
+from trustskin_core.questions.gaps.figures import method_figures
 from trustskin_core.questions.gaps.tables import group_table
 from trustskin_core.questions.measurement.measuring_notes import MANY
+from trustskin_core.questions.question import Question
 from trustskin_core.tone.colour import Colours
-from trustskin_core.tone.groups import NO_OVERRIDE, Groups
+from trustskin_core.tone.groups import NO_OVERRIDE, Grouping, Groups
 from trustskin_core.tone.regions import hue_range, plotted_hue
 from trustskin_core.tone.scales import IMPLAUSIBLE
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
 
 HEIGHT = 420
 BIN_DEGREES = 2.5
@@ -28,17 +35,61 @@ _BAND_NAMES = ("I", "II", "III", "IV", "V", "VI")
 _LEGEND = {"orientation": "h", "x": 1, "xanchor": "right", "y": -0.2, "yanchor": "top"}
 
 
-def tones_section(result: CohortAudit, view: View) -> Iterator[Item]:
-    colours, groups = result.cohort.colours, result.groups
+@dataclass(frozen=True, eq=False)
+class Tones:
+    """`group_tables` is empty if faces are audited, since the gaps' sections then show them."""
+
+    colours: Colours = not_in_json()
+    groups: Groups = not_in_json()
+    group_tables: list[Table] = not_in_json()
+
+
+@dataclass(frozen=True, eq=False)
+class ImplausibleKept:
+    """How many faces with an implausible colour each compared group holds, where it holds any."""
+
+    grouping: Grouping = not_in_json()
+    counts: dict[str, int]
+    by_ita: bool
+
+
+def _tones(audit: CohortAudit) -> Tones:
+    names = [] if audit.overall.n else list(audit.methods)
+    tables = [group_table(method_figures(audit, name, gaps=False)) for name in names]
+    return Tones(audit.cohort.colours, audit.groups, tables)
+
+
+def implausible_kept(audit: CohortAudit) -> dict[str, ImplausibleKept]:
+    """For the methods that do not set all such faces aside."""
+    by_ita = ["ita", *(scale.name for scale in audit.rules.scales if scale.measure == "ita")]
+    found = {}
+    for method, grouping in audit.groups.methods.items():
+        counts = audit.implausible(method)
+        if kept := {name: counts[name] for name in grouping.compared if counts[name]}:
+            found[method] = ImplausibleKept(grouping, kept, method in by_ita)
+    return found
+
+
+def _describe(found: Tones, view: View) -> Iterator[Item]:
+    colours, groups = found.colours, found.groups
     yield Plot("ita", partial(ita_histogram, colours, groups))
     yield Plot("hue-lightness", partial(hue_lightness_scatter, colours, groups))
-    if not result.overall.n:
-        yield from (group_table(result, name) for name in result.methods)
-    yield override_table(result)
+    yield from found.group_tables
+    yield Table(
+        "overrides",
+        "Faces that each override catches under H*-L*",
+        ["Override", "Sends to", "Faces"],
+        [
+            [each.name, each.group if each.enabled else "(off)", groups.caught[each.name]]
+            for each in groups.rules.overrides
+        ],
+    )
 
 
-def ita_histogram(colours: Colours, groups: Groups) -> go.Figure:
+def ita_histogram(colours: Colours, groups: Groups) -> "go.Figure":
     """Bars are stacked by group, so one that straddles a threshold shows both sides."""
+    import plotly.graph_objects as go
+
     rule, grouping = groups.rules.ita, groups.methods["ita"]
     ita = colours.ita(rule.formula)
     low, high = min(ita.min(), rule.dark, -40) - 5, max(ita.max(), rule.light, 65) + 5
@@ -83,8 +134,10 @@ def ita_histogram(colours: Colours, groups: Groups) -> go.Figure:
     )
 
 
-def hue_lightness_scatter(colours: Colours, groups: Groups) -> go.Figure:
+def hue_lightness_scatter(colours: Colours, groups: Groups) -> "go.Figure":
     """Each face is a point in its own colour."""
+    import plotly.graph_objects as go
+
     rule = groups.rules.hl
     rows = drawn_faces(colours)
     drawn = colours[rows]
@@ -123,7 +176,8 @@ def hue_lightness_scatter(colours: Colours, groups: Groups) -> go.Figure:
     what = f"{faces}, each in its own colour."
     if len(rows) < len(colours):
         what = f"{len(rows):,} of {faces}, thinned where they crowd."
-    what += f" {counted(int(strays), 'stray hue')} at the edge." * bool(strays)
+    if strays:
+        what += f" {counted(int(strays), 'stray hue')} at the edge."
     low = min(drawn.lightness.min(), rule.dark) - 6
     high = max(drawn.lightness.max(), rule.light) + 6
     heights = {
@@ -156,28 +210,21 @@ def _label(text: str, colour: str = GUIDE_COLOUR, **place: Any) -> dict[str, Any
     return {"text": text, "showarrow": False, "font": {"color": colour, "size": 12}, **place}
 
 
-def override_table(result: CohortAudit) -> Table:
-    return Table(
-        "overrides",
-        "Faces that each override catches under H*-L*",
-        ["Override", "Sends to", "Faces"],
-        [
-            [each.name, each.group if each.enabled else "(off)", result.groups.caught[each.name]]
-            for each in result.rules.overrides
-        ],
-    )
-
-
-def implausible_note(result: CohortAudit, method: str) -> Caveat | None:
-    """For a way of grouping colours that keeps some which are no skin's."""
-    grouping, found = result.groups.methods[method], result.implausible(method)
-    kept = {name: found[name] for name in grouping.compared if found[name]}
-    if not kept:
-        return None
-    each = ", ".join(f"{n:,} of {grouping.sizes[name]:,} in {name}" for name, n in kept.items())
-    by_ita = ["ita", *(scale.name for scale in result.rules.scales if scale.measure == "ita")]
+def implausible_note(found: ImplausibleKept) -> Caveat:
+    sizes, kept = found.grouping.sizes, found.counts
+    each = ", ".join(f"{n:,} of {sizes[name]:,} in {name}" for name, n in kept.items())
     text = (
-        f"{grouping.title}: the groups hold {counted(sum(kept.values()), 'face')} whose colour is "
-        f"implausible for skin, as under blue light ({each})."
-    ) + (" The rule ita.plausible=true sets such faces aside." if method in by_ita else "")
-    return warning_if(any(n >= MANY * grouping.sizes[name] for name, n in kept.items()), text)
+        f"{found.grouping.title}: the groups hold {counted(sum(kept.values()), 'face')} whose "
+        f"colour is implausible for skin, as under blue light ({each})."
+    )
+    if found.by_ita:
+        text = Message(
+            text, Remedy("set such faces aside", option="set", value="ita.plausible=true")
+        )
+    return warning_if(any(n >= MANY * sizes[name] for name, n in kept.items()), text)
+
+
+tones_section = Question(_tones, _describe)
+implausible_caveats = Question(
+    implausible_kept, lambda found, view: map(implausible_note, found.values())
+)

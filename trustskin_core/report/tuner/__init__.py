@@ -25,7 +25,6 @@ from trustskin_core.output.style import (
 from trustskin_core.output.table import THIN_CELL
 from trustskin_core.questions.explanations.overlay import on_outline, overlay
 from trustskin_core.questions.explanations.sample import BAND, in_turns
-from trustskin_core.questions.gaps.sentences import standing
 from trustskin_core.questions.thresholds.tuning import (
     Cuts,
     face_columns,
@@ -189,4 +188,4 @@ def _of_the_widest(evidence: Evidence) -> str:
     shown = evidence.headline
     if evidence.significant and shown and not np.isclose(abs(shown.value), evidence.gap.value or 0):
         return f"{abs(shown.value):.3f} stands out"
-    return standing(evidence)
+    return evidence.standing

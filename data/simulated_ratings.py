@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from trustskin_core.study.ratings import SIMULATED
+from trustskin_core.study.ratings.store import SIMULATED
 from trustskin_core.tone.rules import MONK_STEPS, LightnessRule, RatedRule
 
 # In steps: how far raters differ in their habits, and how far one of them slips on one face.

@@ -6,7 +6,7 @@ from pages.widgets import access, address, session, url_widgets
 from pages.widgets.rater import rater
 from trustskin_core.faces.pictures import photos_of
 from trustskin_core.questions.ratings.queue import rating_queue
-from trustskin_core.study.ratings import ratings_table
+from trustskin_core.study.ratings.store import ratings_table
 from trustskin_core.tables.write import to_csv
 from trustskin_core.tone.groups import METHOD_TITLES
 from trustskin_core.tone.rules import TONES
@@ -65,9 +65,9 @@ elif session.faces_hidden():
     st.info("Faces are hidden. Switch that off in the sidebar to rate them.")
 else:
     rater(rating_queue(result, every[number - 1] if number else None), result.split)
+    moved = "The photos are no longer where they were, so these are thumbnails. "
     st.caption(
         "Choose the swatch nearest to the skin itself, allowing for the light. "
-        + "The photos are no longer where they were, so these are thumbnails. "
-        * (photos_of(study) is None)
+        + (moved if photos_of(study) is None else "")
         + "The swatches are the Monk Skin Tone Scale (Ellis Monk, 2019; CC BY 4.0)."
     )

@@ -13,6 +13,7 @@ from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.questions.measurement.tones import (
     hue_lightness_scatter,
+    implausible_kept,
     implausible_note,
     ita_histogram,
 )
@@ -31,6 +32,7 @@ st.caption(
 )
 audit_or_stop(predictions=False)
 
+implausible = implausible_kept(result)
 figures = {"ita": ita_histogram, "hl": hue_lightness_scatter}
 for column, (name, figure) in zip(st.columns(2, gap="medium"), figures.items(), strict=True):
     method = result.methods[name]
@@ -42,8 +44,8 @@ for column, (name, figure) in zip(st.columns(2, gap="medium"), figures.items(), 
                     by = f" by {method.grouping.title}" if group in method.grouping.compared else ""
                     st.metric(plain(group + by), f"{size:,}", delta_description=audited)
         chart(figure(cohort.colours, result.groups), f"tone-{name}")
-        if kept := implausible_note(result, name):
-            st.caption(advice(kept.text))
+        if name in implausible:
+            st.caption(advice(implausible_note(implausible[name]).text))
 
 st.header("Faces of each group", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):

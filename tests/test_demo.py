@@ -55,7 +55,7 @@ def test_every_model_has_attention_faithfulness_and_a_probe(demo):
 
 
 def test_in_even_light_the_darkest_third_is_found_and_measured_as_well_as_the_lightest(demo):
-    errors = ts.check_measurement(demo, where={"light": "even"}).reference.errors
+    errors = ts.check_measurement(demo, where={"light": "even"}).result().reference.errors
     darkest, _, lightest, _ = (error for error in errors if error.mask == "landmarks")
     assert darkest.error_l <= lightest.error_l + 2
     assert darkest.measured / darkest.images >= lightest.measured / lightest.images

@@ -29,7 +29,7 @@ from .study.export import export as export
 from .study.from_tables import add_labels as add_labels
 from .study.from_tables import add_predictions as add_predictions
 from .study.from_tables import import_table as import_table
-from .study.ratings import ratings_table as ratings_table
+from .study.ratings.store import ratings_table as ratings_table
 from .study.study import Study as Study
 from .tone.rules import Rules as Rules
 from .training.balanced_list import balanced_list as balanced_list

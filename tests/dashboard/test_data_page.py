@@ -21,7 +21,7 @@ from tests.dashboard.browsing import go_to, settled, upload
 from tests.dashboard.test_no_terminal import fill, start
 from tests.fairness.test_unfinished import add_photos, measured
 from tests.models.stand_ins import mean_colour_network
-from trustskin_core.study.ratings import ratings_of
+from trustskin_core.study.ratings.store import ratings_of
 
 
 class Mirror(BaseHTTPRequestHandler):

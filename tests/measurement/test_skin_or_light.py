@@ -8,6 +8,7 @@ from scipy import stats
 import trustskin_core as ts
 from benchmarks.photo_sets import PhotoSet
 from tests.fairness.faces import audited
+from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import View
 from trustskin_core.questions.measurement.one_person import one_person
 from trustskin_core.questions.measurement.skin_or_light import skin_or_light
@@ -57,7 +58,7 @@ def test_each_slope_is_that_of_a_regression_with_indicators():
     ],
 )
 def test_the_verdict_names_the_planted_cause_or_says_why_it_cannot(options, verdict, words):
-    found = slopes(table(**options)).to_dict()
+    found = plain_values(slopes(table(**options)))
     assert found["verdict"] == verdict and words in found["sentence"]
     assert all({"slope", "ci", "p_value"} <= found[name].keys() for name in ("skin", "light"))
 

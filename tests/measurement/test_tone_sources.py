@@ -113,9 +113,7 @@ def test_commands_give_what_they_would_for_a_study_of_those_colours(trustskin, c
 
 def test_leaving_out_marks_keeps_the_tone_and_the_filters():
     result = ts.audit("demo", rules=PERSON, where="skin_share>0.8")
-    assert np.array_equal(
-        without_marked(result).methods["hl"].cube, result.methods["hl"].cube
-    )
+    assert np.array_equal(without_marked(result).methods["hl"].cube, result.methods["hl"].cube)
 
 
 def lit(rng, people=20, photos=3):

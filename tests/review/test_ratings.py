@@ -10,7 +10,7 @@ import pytest
 import trustskin_core as ts
 from trustskin_core.questions.ratings.raters import more_ratings
 from trustskin_core.stats.raters import ordinal_alpha
-from trustskin_core.study.ratings import RANDOM, Rating, add_ratings
+from trustskin_core.study.ratings.store import RANDOM, Rating, add_ratings
 from trustskin_core.study.ties import timestamp
 
 N = None

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import trustskin_core as ts
-from trustskin_core.study.ratings import ratings_of
+from trustskin_core.study.ratings.store import ratings_of
 
 FACES = pd.DataFrame(
     {"image": ["a.jpg", "b.jpg"], "hex": ["#f6ede4", "#292420"], "subject": ["p", "q"]}

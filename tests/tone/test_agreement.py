@@ -15,7 +15,9 @@ def test_the_table_agreement_and_kappa_match_pandas_and_scikit_learn():
     methods = assign_groups(COLOURS, Rules()).methods
     found = agreement(methods["ita"], methods["hl"])
     faces = pd.DataFrame({name: each.labels() for name, each in methods.items()})
-    assert {(a, b): n for a, b, n in found.flows} == faces.value_counts().to_dict()
+    counts = found.to_dict()["counts"]
+    cells = {(a, b): n for a, row in counts.items() for b, n in row.items() if n}
+    assert cells == faces.value_counts().to_dict()
     faces = faces[faces.hl != "Implausible"]
     assert found.n == len(faces) < 400
     assert found.share == pytest.approx((faces.ita == faces.hl).mean())

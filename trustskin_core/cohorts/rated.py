@@ -8,16 +8,18 @@ import numpy as np
 from trustskin_core.cohorts.attributes import crossed
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.compute import lazy, remember
-from trustskin_core.study.ratings import Ratings
+from trustskin_core.errors import Message, Remedy
+from trustskin_core.study.ratings.store import Ratings
 from trustskin_core.study.schema import Status
 from trustskin_core.tone.groups import Grouping, by_rating, rated_steps
 from trustskin_core.tone.rules import CANNOT_TELL, RATED, Rules
 
 # `--by monk` takes the ratings, unless the study has a column or the rules a scale of that name.
 EACH_STEP = "monk"
-NO_RATINGS = (
-    "Nobody has rated these faces. Rate them in the dashboard, or add a table with the columns "
-    "image or subject, monk and rater with `trustskin labels`."
+NO_RATINGS = Message(
+    "Nobody has rated these faces. Rate them in the dashboard, or bring a table with the columns "
+    "image or subject, monk and rater.",
+    Remedy("add such a table", command="labels"),
 )
 
 

@@ -12,7 +12,7 @@ from trustskin_core.faces.plan import plan_run
 from trustskin_core.runtime.progress import noted, notice
 from trustskin_core.study.from_tables import PREDICTION_ROLES
 from trustskin_core.study.imported import IMPORT_ROLES, read_imported
-from trustskin_core.study.rating_tables import holds_ratings, read_ratings
+from trustskin_core.study.ratings.from_table import holds_ratings, read_ratings
 from trustskin_core.study.study import Study
 from trustskin_core.study.table_content import TableContent
 from trustskin_core.tables.boxes import BOX_ROLES

@@ -6,7 +6,7 @@ import pandas as pd
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.study import schema
-from trustskin_core.study.ratings import ratings_of
+from trustskin_core.study.ratings.store import ratings_of
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.tables.labels import typed

@@ -16,8 +16,8 @@ from trustskin_core.study.imported import Imported, read_imported
 from trustskin_core.study.label_sources import LabelSources
 from trustskin_core.study.manifest import Manifest, tool_versions
 from trustskin_core.study.model_store import ModelStore, Predictions
-from trustskin_core.study.rating_tables import beside_ratings, holds_ratings, read_ratings
-from trustskin_core.study.ratings import store_ratings
+from trustskin_core.study.ratings.from_table import beside_ratings, holds_ratings, read_ratings
+from trustskin_core.study.ratings.store import store_ratings
 from trustskin_core.study.revision import (
     Revision,
     digests_of,

@@ -20,7 +20,7 @@ from trustskin_core.study.corrections import COLUMNS, all_corrections, located, 
 from trustskin_core.study.earlier_releases import label_sources_of
 from trustskin_core.study.folder import StudyFolder, remove
 from trustskin_core.study.label_sources import LabelSources
-from trustskin_core.study.ratings import ratings_of
+from trustskin_core.study.ratings.store import ratings_of
 from trustskin_core.study.shards import write_parquet
 from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.study.ties import rows_of, tie_to_photos, timestamp

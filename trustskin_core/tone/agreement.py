@@ -29,14 +29,6 @@ class Agreement:
     share: float | None
     kappa: float | None
 
-    @property
-    def flows(self) -> list[tuple[str, str, int]]:
-        """From, to and how many, for a flow diagram."""
-        return [
-            (self.rows[row], self.columns[column], int(self.counts[row, column]))
-            for row, column in np.argwhere(self.counts)
-        ]
-
     def to_dict(self) -> dict[str, Any]:
         table = {
             row: dict(zip(self.columns, counts, strict=True))

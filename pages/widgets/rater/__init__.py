@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from pages.widgets import posting
 from trustskin_core.questions.ratings.queue import RatingQueue
-from trustskin_core.study.ratings import Rating, add_ratings
+from trustskin_core.study.ratings.store import Rating, add_ratings
 from trustskin_core.study.ties import timestamp
 from trustskin_core.tone.scales import PRESETS
 

@@ -1,153 +1,256 @@
-"""All that a study can say about its own measuring, apart from the lighting experiment."""
+"""The measured colours against reference colours, ratings, and the same person's other photos."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.compute import cached, lazy
-from trustskin_core.errors import InputError, counted
-from trustskin_core.output.json_values import header, plain_values
+from trustskin_core.cohorts.reliability import recurrences
+from trustskin_core.compute import cached
+from trustskin_core.errors import InputError, Remedy, counted
+from trustskin_core.output.json_values import header, not_in_json, plain_values
 from trustskin_core.output.sections import Caveat, Item, Missing, Note, View
 from trustskin_core.output.shown import Shown
-from trustskin_core.questions.measurement.reference import Reference
-from trustskin_core.questions.measurement.repeats import RepeatedPhotos, Repeats, repeats_table
-from trustskin_core.questions.ratings.against_colours import Ratings, find_ratings
+from trustskin_core.output.table import Table, percent
+from trustskin_core.questions.measurement.reference import (
+    AgainstReference,
+    Reference,
+    against_reference,
+    describe_reference,
+    reference_caveat,
+    reference_groups,
+)
+from trustskin_core.questions.question import Question
+from trustskin_core.questions.ratings.against_colours import (
+    AgainstRatings,
+    against_ratings,
+    describe_ratings,
+    ratings_caveat,
+    with_groups,
+)
 from trustskin_core.questions.ratings.raters import Raters, raters_of
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.study.conditions import Condition, conditions, matching
-from trustskin_core.study.ratings import ratings_of
+from trustskin_core.study.ratings.store import Ratings, ratings_of
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.tables.names import split_name
+from trustskin_core.tone.agreement import Agreement
+from trustskin_core.tone.colour import Colours
+from trustskin_core.tone.groups import METHOD_TITLES
 from trustskin_core.tone.rules import RATED, Rules
 
 _MOST_VALUES = 6
 _TESTED = {
-    "backdrop": " Groups follow the corrected colours, and each mask's errors the photos' own.",
+    "backdrop": " The groups use the corrected colours. The masks' errors use each photo's own.",
     "person": " Groups follow each person's colour. Each mask's errors, and the comparison of one "
     "person's photos, are of the photos' own.",
-    "reference": " What is tested against references and repeats is each photo's own colour.",
+    "reference": " Each photo's own colour is tested against the references and the repeats.",
 }
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Of `people` with two or more measured photos, `changed` are not always in one group.
+
+    That share grows with the photos per person. `pairs_differing` does not: it is the chance that
+    two photos of one person disagree, averaged over people.
+    """
+
+    people: int
+    photos: int
+    changed: int
+    pairs_differing: float
+
+
+@dataclass(frozen=True, eq=False)
+class CheckResult:
+    """`where` has those of the `filters` that ask for one value."""
+
+    where: dict[str, str]
+    filters: tuple[str, ...]
+    images: int
+    reference: AgainstReference | None
+    ratings: dict[str, AgainstRatings]
+    raters: Raters | None
+    repeats: dict[str, Repeats]
+    split: str = not_in_json()
+    tone: str = not_in_json()
+
+
+@dataclass(frozen=True, eq=False)
+class CheckCaveats:
+    reference_groups: dict[str, Agreement] | None
+    ratings: list[AgainstRatings]
+
+
+@dataclass(frozen=True, eq=False)
+class _Images:
+    """The images to check. What does not depend on the rules is cached on this object."""
+
+    study: Study
+    chosen: np.ndarray
+
+    def tested(self, *circular: str) -> Study:
+        """Under the `circular` tones a test would always pass, so it uses the photos' colours."""
+        tone = self.study.tone
+        return self.study.as_photographed if tone and tone.name in circular else self.study
+
+
+def _check(study: Study, split: str, filters: tuple[str, ...], rules: Rules) -> CheckResult:
+    images = _images(under_tone(study, rules.tone), split, filters)
+    reference, stored = _reference(images), ratings_of(study)
+    parsed = map(Condition.parse, filters)
+    return CheckResult(
+        where={each.column: each.tests[0][1] for each in parsed if each.tests[0][0] == "="},
+        filters=filters,
+        images=int(images.chosen.sum()),
+        reference=against_reference(reference, rules) if reference else None,
+        ratings={each.column: with_groups(each, rules) for each in _ratings(images, stored)},
+        raters=_raters(images, stored),
+        repeats=_repeats(*_repeated_photos(images), rules),
+        split=split,
+        tone=rules.tone,
+    )
+
+
+@cached(4)
+def _images(study: Study, split: str, filters: tuple[str, ...]) -> _Images:
+    return _Images(study, study.in_split(split) & matching(study, filters))
+
+
+@cached()
+def _reference(images: _Images) -> Reference | None:
+    return Reference.of(images.tested("reference"), images.chosen)
+
+
+@cached()
+def _ratings(images: _Images, stored: Ratings) -> list[AgainstRatings]:
+    return against_ratings(stored, images.study, images.chosen)
+
+
+@cached()
+def _raters(images: _Images, stored: Ratings) -> Raters | None:
+    return raters_of(stored, images.chosen)
+
+
+@cached()
+def _repeated_photos(images: _Images) -> tuple[Colours, np.ndarray]:
+    """The colour and the person of each measured photo of somebody who has several."""
+    study = images.tested("person", "reference")
+    subjects = study.labels["subject"].where(images.chosen & study.measured)
+    rows = np.flatnonzero(subjects.notna() & subjects.duplicated(keep=False))
+    return study.colours_at(rows), pd.factorize(subjects.iloc[rows])[0]
+
+
+def _repeats(colours: Colours, people: np.ndarray, rules: Rules) -> dict[str, Repeats]:
+    if not len(people):
+        return {}
+    return {
+        name: Repeats(int(people.max()) + 1, len(people), each.changed, each.pairs_differing)
+        for name, (_, each) in recurrences(colours, people, rules).items()
+    }
+
+
+def _check_audit(audit: CohortAudit, also_where: tuple[str, ...] = ()) -> CheckResult:
+    return _check(audit.cohort.study, audit.split, (*audit.cohort.where, *also_where), audit.rules)
+
+
+def _caveats(audit: CohortAudit) -> CheckCaveats:
+    study = audit.cohort.study
+    images = _images(study, audit.split, audit.cohort.where)
+    reference = _reference(images)
+    return CheckCaveats(
+        reference_groups(reference, audit.rules) if reference else None,
+        [each for each in _ratings(images, ratings_of(study)) if each.column != RATED],
+    )
+
+
+def _choose_photos(audit: CohortAudit, view: View) -> dict[str, tuple[str, ...]]:
+    condition = view.one("photos", "Photos", _conditions(audit.cohort.study), None)
+    return {"also_where": ("=".join(condition),) if condition else ()}
+
+
+@cached()
+def _conditions(study: Study) -> dict[tuple[str, str] | None, str]:
+    found: dict[tuple[str, str] | None, str] = {None: "all of the split"}
+    for name, column in study.labels.drop(columns=["label", "split", "subject"]).items():
+        if 1 < len(values := column.dropna().unique()) <= _MOST_VALUES:
+            found |= {(str(name), value): f"{name} = {value}" for value in sorted(values)}
+    return found
+
+
+def _describe(found: CheckResult, view: View) -> Iterator[Item]:
+    images = counted(found.images, "image")
+    yield Note(f"{images} of the split {found.split!r}.{_TESTED.get(found.tone, '')}")
+    if found.reference:
+        yield from describe_reference(found.reference)
+    if found.raters:
+        yield found.raters.sentence.text
+    for each in found.ratings.values():
+        yield from describe_ratings(each)
+    if not found.reference and not found.ratings:
+        yield Missing(
+            "These photos have no reference tones. Those are the columns ref_l, ref_a and ref_b "
+            "(CIELAB, as from a spectrophotometer), or ratings in a column monk or fitzpatrick.",
+            Remedy("add them", command="labels"),
+        )
+    if not found.repeats:
+        yield Missing(
+            "Nobody has two measured photos here.", Remedy("add a subject column", command="labels")
+        )
+        return
+    yield Table(
+        "repeats",
+        "One person, several photos",
+        ["Method", "People with several photos", "Not always in one group", "Pairs that differ"],
+        [
+            [
+                METHOD_TITLES.get(name, name),
+                each.people,
+                each.changed,
+                percent(each.pairs_differing),
+            ]
+            for name, each in found.repeats.items()
+        ],
+    )
+
+
+def _describe_caveats(found: CheckCaveats, view: View) -> Iterator[Caveat]:
+    if found.reference_groups and (caveat := reference_caveat(found.reference_groups)):
+        yield caveat
+    yield from map(ratings_caveat, found.ratings)
+
+
+check_section = Question(_check_audit, _describe, _choose_photos)
+check_caveats = Question(_caveats, _describe_caveats)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MeasurementCheck(Shown):
-    """`chosen` are the images of `split` that pass the `filters`."""
+    """The check of the images of `split` that pass the `filters`, under any rules."""
 
     study: Study
     split: str
     filters: tuple[str, ...]
-    chosen: np.ndarray
 
-    @property
-    def where(self) -> dict[str, str]:
-        """The filters that ask for a value."""
-        parsed = map(Condition.parse, self.filters)
-        return {each.column: each.tests[0][1] for each in parsed if each.tests[0][0] == "="}
+    def result(self, rules: Rules | None = None) -> CheckResult:
+        """By default, under the paper's rules."""
+        return _check(self.study, self.split, self.filters, rules or Rules())
 
-    def under(self, rules: Rules) -> "MeasurementCheck":
-        """The check of the colours that these rules see."""
-        study = under_tone(self.study, rules.tone)
-        return self if study.tone is self.study.tone else self._of(study)
-
-    @cached(3)
-    def _of(self, study: Study) -> "MeasurementCheck":
-        return replace(self, study=study)
-
-    def _tested(self, *circular: str) -> Study:
-        """A tone that is made from what it is tested against would pass by construction."""
-        tone = self.study.tone
-        return self.study.as_photographed if tone and tone.name in circular else self.study
-
-    @lazy
-    def reference(self) -> Reference | None:
-        return Reference.of(self._tested("reference"), self.chosen)
-
-    @lazy
-    def ratings(self) -> list[Ratings]:
-        return find_ratings(self.study, self.chosen)
-
-    @lazy
-    def raters(self) -> Raters | None:
-        return raters_of(ratings_of(self.study), self.chosen)
-
-    def repeats(self, rules: Rules) -> dict[str, Repeats]:
-        return self.under(rules)._repeated.repeats(rules)
-
-    @lazy
-    def _repeated(self) -> RepeatedPhotos:
-        return RepeatedPhotos.of(self._tested("person", "reference"), self.chosen)
-
-    def items(self, rules: Rules) -> Iterator[Item]:
-        if (toned := self.under(rules)) is not self:
-            yield from toned.items(rules)
-            return
-        images = counted(int(self.chosen.sum()), "image")
-        yield Note(f"{images} of the split {self.split!r}.{_TESTED.get(rules.tone, '')}")
-        if self.reference:
-            yield from self.reference.items(rules)
-        if self.raters:
-            yield self.raters.sentence.text
-        for each in self.ratings:
-            yield from each.items(rules)
-        if not self.reference and not self.ratings:
-            yield Missing(
-                "These photos have no reference tones. Add the columns ref_l, ref_a and ref_b "
-                "(CIELAB, as from a spectrophotometer), or ratings in a column monk or "
-                "fitzpatrick, with `trustskin labels`."
-            )
-        if repeats := self.repeats(rules):
-            yield repeats_table(repeats)
-        else:
-            yield Missing(
-                "Nobody has two measured photos here. Add a subject column with `trustskin labels`."
-            )
+    def items(self, rules: Rules | None = None) -> Iterator[Item]:
+        return _describe(self.result(rules), View())
 
     def _items(self) -> Iterable[Item]:
-        return self.items(Rules())
-
-    def caveats(self, rules: Rules) -> Iterator[Caveat]:
-        if self.reference and (said := self.reference.sentence(rules)):
-            yield said
-        yield from (each.sentence for each in self.ratings if each.column != RATED)
+        return self.items()
 
     def to_dict(self, rules: Rules | None = None) -> dict[str, Any]:
         """What `trustskin check --json` prints."""
-        rules = rules or Rules()
-        if (toned := self.under(rules)) is not self:
-            return toned.to_dict(rules)
-        return header(rules, split=self.split, unfinished=self.study.unfinished) | {
-            "where": self.where,
-            "filters": list(self.filters),
-            "images": int(self.chosen.sum()),
-            "reference": self.reference
-            and {
-                "errors": plain_values(self.reference.errors),
-                "agreement": {
-                    name: each.to_dict() for name, each in self.reference.agreement(rules).items()
-                },
-            },
-            "ratings": {
-                each.column: {
-                    "scale": each.scale.title,
-                    "n": len(each.colours),
-                    "unread": each.unread,
-                    "rank_correlation": each.rank_correlation,
-                    "same_step": each.steps_within(0),
-                    "within_one_step": each.steps_within(1),
-                    "groups": {
-                        name: table.to_dict()["counts"]
-                        for name, table in each.against(rules).items()
-                    },
-                }
-                for each in self.ratings
-            },
-            "raters": self.raters and plain_values(self.raters),
-            "repeats": {name: asdict(each) for name, each in self.repeats(rules).items()},
-        }
+        start = header(rules or Rules(), split=self.split, unfinished=self.study.unfinished)
+        return start | plain_values(self.result(rules))
 
 
 def check_measurement(
@@ -168,28 +271,6 @@ def check_measurement(
     if isinstance(where, Mapping):
         where = [f"{attribute}={value}" for attribute, value in where.items()]
     filters = conditions(study, where or ())
-    chosen = matching(study, filters)
-    if not chosen.any():
+    if not matching(study, filters).any():
         raise InputError(f"No image has {' and '.join(filters)}.")
-    return MeasurementCheck(study, split, filters, study.in_split(split) & chosen)
-
-
-@cached(4)
-def check_of(study: Study, split: str, filters: tuple[str, ...] = ()) -> MeasurementCheck:
-    return MeasurementCheck(study, split, filters, study.in_split(split) & matching(study, filters))
-
-
-def check_section(result: CohortAudit, view: View) -> Iterator[Item]:
-    study = result.cohort.study
-    condition = view.one("photos", "Photos", _conditions(study), None)
-    filters = (*result.cohort.where, *(["=".join(condition)] if condition else []))
-    return check_of(study, result.split, filters).items(result.rules)
-
-
-@cached()
-def _conditions(study: Study) -> dict[tuple[str, str] | None, str]:
-    found: dict[tuple[str, str] | None, str] = {None: "all of the split"}
-    for name, column in study.labels.drop(columns=["label", "split", "subject"]).items():
-        if 1 < len(values := column.dropna().unique()) <= _MOST_VALUES:
-            found |= {(str(name), value): f"{name} = {value}" for value in sorted(values)}
-    return found
+    return MeasurementCheck(study, split, filters)

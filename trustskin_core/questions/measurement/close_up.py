@@ -4,8 +4,6 @@ import io
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
-from scipy.ndimage import binary_dilation
 
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import NO_OVERRIDE, assign_groups, measure_of
@@ -25,6 +23,9 @@ class Reason(NamedTuple):
 
 def close_up(portrait: np.ndarray, mask: np.ndarray | None = None, side: int = SIDE) -> bytes:
     """A JPEG of the face. Pixels in the mask keep their colour, and the rest turn pale grey."""
+    from PIL import Image
+    from scipy.ndimage import binary_dilation
+
     face = Image.fromarray(portrait).resize((max(side, SIDE),) * 2, Image.Resampling.BICUBIC)
     pixels = np.array(face)
     if mask is not None:
@@ -61,7 +62,7 @@ def reasons(colour: Colours, rules: Rules) -> list[Reason]:
 
 
 def _shown(value: float, *limits: float) -> str:
-    """With enough decimals that it does not seem to lie on a limit that it has passed."""
+    """The value with enough decimals to tell it from any of the limits."""
     places = next((n for n in range(1, 9) if round(value, n) not in limits), 1)
     return f"{value:.{places}f}"
 

@@ -42,7 +42,7 @@ def one_person(result: CohortAudit, view: View) -> Iterator[Item]:
 
 @cached()
 def _widest_albums(cohort: Cohort) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """Of those whose light varies most, the places among the audited faces and the rising L*."""
+    """For the people whose light varies most, their audited faces' places and L*, by L*."""
     if cohort.people is None:
         return {}
     rows, albums = cohort.rows[cohort.audited], albums_of(cohort.study)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import plotly.graph_objects as go
 
-from trustskin_core.compute import cached, lazy
+from trustskin_core.compute import cached
 from trustskin_core.errors import counted
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Caveat, Item, Plot, Verdict, warning_if
 from trustskin_core.output.style import GUIDE_COLOUR, figure, guide
 from trustskin_core.output.table import Estimate, Table, percent
@@ -23,15 +24,19 @@ from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import METHOD_TITLES, assign_groups, lightness_thirds
 from trustskin_core.tone.rules import Rules
 
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+
 EVERY_TONE = "All"
 _MOSTLY_RIGHT = 0.8
 
 
 @dataclass(frozen=True)
 class MaskError:
-    """One mask on one band of reference L*. Errors are measured minus reference.
+    """One mask's errors on one band of reference L*. They are measured minus reference.
 
-    Of its `images`, a face was `detected` in some, and the mask found skin in `measured`.
+    Of the band's `images`, `detected` have a face, and `measured` have skin under this mask.
     """
 
     mask: str
@@ -63,91 +68,111 @@ class Reference:
         rows = np.flatnonzero(chosen & ~np.isnan(lab).any(axis=1))
         return cls(study, rows, Colours.from_lab(lab[rows])) if len(rows) else None
 
-    @lazy
-    def measured_by_mask(self) -> dict[str, Colours]:
-        """NaN where a mask found no skin. Imported colours count as the one mask `imported`."""
-        if self.study.manifest.settings is None:
-            return {"imported": self.study.colours[self.rows]}
-        return {
-            mask: Colours.from_rgb(self.study.columns(*columns).to_numpy(dtype=float)[self.rows])
+
+@dataclass(frozen=True, eq=False)
+class AgainstReference:
+    """`by_mask` has each mask's colours for the reference `colours`, NaN where it found no skin."""
+
+    errors: list[MaskError]
+    agreement: dict[str, dict[str, Any]]
+    tables: dict[str, Agreement] = not_in_json()
+    colours: Colours = not_in_json()
+    by_mask: dict[str, Colours] = not_in_json()
+
+
+def against_reference(reference: Reference, rules: Rules) -> AgainstReference:
+    (by_mask, errors), tables = _mask_errors(reference), reference_groups(reference, rules)
+    plain = {name: each.to_dict() for name, each in tables.items()}
+    return AgainstReference(errors, plain, tables, reference.colours, by_mask)
+
+
+@cached()
+def reference_groups(reference: Reference, rules: Rules) -> dict[str, Agreement]:
+    """For each method, the reference's group (rows) against the measured one (columns)."""
+    true, found = (assign_groups(colours, rules).methods for colours in _measured_pairs(reference))
+    return {name: agreement(true[name], found[name]) for name in true}
+
+
+@cached()
+def _measured_pairs(reference: Reference) -> tuple[Colours, Colours]:
+    measured = reference.study.measured[reference.rows]
+    return reference.colours[measured], reference.study.colours_at(reference.rows[measured])
+
+
+@cached()
+def _mask_errors(reference: Reference) -> tuple[dict[str, Colours], list[MaskError]]:
+    """Imported colours count as the one mask `imported`."""
+    study, rows = reference.study, reference.rows
+    if study.manifest.settings is None:
+        by_mask = {"imported": study.colours[rows]}
+    else:
+        by_mask = {
+            mask: Colours.from_rgb(study.columns(*columns).to_numpy(dtype=float)[rows])
             for mask, columns in schema.MASK_COLOURS.items()
         }
-
-    @lazy
-    def errors(self) -> list[MaskError]:
-        faces = self.study.columns(schema.BOX[0], "status").iloc[self.rows]
-        detected = (faces[schema.BOX[0]].notna() | (faces["status"] == schema.Status.OK)).to_numpy()
-        bands = lightness_thirds(self.colours.lightness) | {
-            EVERY_TONE: np.ones(len(self.rows), dtype=bool)
-        }
-        found = []
-        for mask, measured in self.measured_by_mask.items():
-            for tone, members in bands.items():
-                difference = (measured.lab - self.colours.lab)[members]
-                difference = difference[~np.isnan(difference[:, 0])]
-                lightness = self.colours.lightness[members]
-                found.append(
-                    MaskError(
-                        mask,
-                        tone,
-                        (float(lightness.min()), float(lightness.max())),
-                        images=int(members.sum()),
-                        detected=int(detected[members].sum()),
-                        measured=len(difference),
-                        bias_l=_mean(difference[:, 0]),
-                        error_l=_mean(np.abs(difference[:, 0])),
-                        bias_a=_mean(difference[:, 1]),
-                        bias_b=_mean(difference[:, 2]),
-                        delta_e=_mean(np.linalg.norm(difference, axis=1)),
-                    )
+    faces = study.columns(schema.BOX[0], "status").iloc[rows]
+    detected = (faces[schema.BOX[0]].notna() | (faces["status"] == schema.Status.OK)).to_numpy()
+    bands = lightness_thirds(reference.colours.lightness) | {
+        EVERY_TONE: np.ones(len(rows), dtype=bool)
+    }
+    found = []
+    for mask, measured in by_mask.items():
+        for tone, members in bands.items():
+            difference = (measured.lab - reference.colours.lab)[members]
+            difference = difference[~np.isnan(difference[:, 0])]
+            lightness = reference.colours.lightness[members]
+            found.append(
+                MaskError(
+                    mask,
+                    tone,
+                    (float(lightness.min()), float(lightness.max())),
+                    images=int(members.sum()),
+                    detected=int(detected[members].sum()),
+                    measured=len(difference),
+                    bias_l=_mean(difference[:, 0]),
+                    error_l=_mean(np.abs(difference[:, 0])),
+                    bias_a=_mean(difference[:, 1]),
+                    bias_b=_mean(difference[:, 2]),
+                    delta_e=_mean(np.linalg.norm(difference, axis=1)),
                 )
-        return found
-
-    @cached()
-    def agreement(self, rules: Rules) -> dict[str, Agreement]:
-        """For each method, the reference's group (rows) against the measured one (columns)."""
-        true, found = (assign_groups(colours, rules).methods for colours in self._pairs)
-        return {name: agreement(true[name], found[name]) for name in true}
-
-    def sentence(self, rules: Rules) -> Caveat | None:
-        ita, hl = (self.agreement(rules)[name] for name in METHOD_TITLES)
-        if ita.share is None or hl.share is None:
-            return None
-        return warning_if(
-            min(ita.share, hl.share) < _MOSTLY_RIGHT,
-            f"Against reference colours, {ita.share:.1%} of {counted(ita.n, 'face')} are in the "
-            f"right group by ITA, and {hl.share:.1%} of {hl.n:,} by H*-L*.",
-        )
-
-    def items(self, rules: Rules) -> Iterator[Item]:
-        if said := self.sentence(rules):
-            yield Verdict("reference", [said.text])
-        for mask in self.measured_by_mask:
-            yield Plot(f"error-{mask}", partial(lightness_error, self, mask), owner=self)
-        yield _error_table(self.errors)
-        found = self.agreement(rules)
-        for name, title in METHOD_TITLES.items():
-            heading = f"{title} groups against the reference's"
-            draw = partial(agreement_heatmap, found[name], heading, "Reference", "Measured")
-            yield Plot(f"agreement-{name}", draw)
-        yield Table(
-            "reference-groups",
-            "Faces in the reference colour's group",
-            ["Method", "Faces", "Share", "Kappa"],
-            [
-                [METHOD_TITLES.get(name, name), each.n, percent(each.share), each.kappa]
-                for name, each in found.items()
-            ],
-        )
-
-    @lazy
-    def _pairs(self) -> tuple[Colours, Colours]:
-        measured = self.study.measured[self.rows]
-        return self.colours[measured], self.study.colours_at(self.rows[measured])
+            )
+    return by_mask, found
 
 
 def _mean(values: np.ndarray) -> float | None:
     return float(values.mean()) if len(values) else None
+
+
+def reference_caveat(tables: dict[str, Agreement]) -> Caveat | None:
+    ita, hl = (tables[name] for name in METHOD_TITLES)
+    if ita.share is None or hl.share is None:
+        return None
+    return warning_if(
+        min(ita.share, hl.share) < _MOSTLY_RIGHT,
+        f"Against reference colours, {ita.share:.1%} of {counted(ita.n, 'face')} are in the "
+        f"right group by ITA, and {hl.share:.1%} of {hl.n:,} by H*-L*.",
+    )
+
+
+def describe_reference(found: AgainstReference) -> Iterator[Item]:
+    if caveat := reference_caveat(found.tables):
+        yield Verdict("reference", [caveat.text])
+    for mask in found.by_mask:
+        yield Plot(f"error-{mask}", partial(_error_figure, found, mask), owner=found.colours)
+    yield _error_table(found.errors)
+    for name, title in METHOD_TITLES.items():
+        heading = f"{title} groups against the reference's"
+        draw = partial(agreement_heatmap, found.tables[name], heading, "Reference", "Measured")
+        yield Plot(f"agreement-{name}", draw)
+    yield Table(
+        "reference-groups",
+        "Faces in the reference colour's group",
+        ["Method", "Faces", "Share", "Kappa"],
+        [
+            [METHOD_TITLES.get(name, name), each.n, percent(each.share), each.kappa]
+            for name, each in found.tables.items()
+        ],
+    )
 
 
 def _error_table(errors: list[MaskError]) -> Table:
@@ -175,16 +200,18 @@ def _error_table(errors: list[MaskError]) -> Table:
     )
 
 
-def lightness_error(reference: Reference, mask: str) -> go.Figure:
+def _error_figure(reference: AgainstReference, mask: str) -> "go.Figure":
     """Every mask's figure has the same axes, so that they can stand side by side."""
+    import plotly.graph_objects as go
+
     true = reference.colours
-    errors = {
-        name: each.lightness - true.lightness for name, each in reference.measured_by_mask.items()
-    }
+    errors = {name: each.lightness - true.lightness for name, each in reference.by_mask.items()}
     reach = 1.05 * max(5, *(np.nan_to_num(np.abs(each)).max() for each in errors.values()))
     found = np.flatnonzero(~np.isnan(errors[mask]))
     rows = found[thin(true.lightness[found], errors[mask][found])]
-    drawn = f"{len(rows):,} drawn of " if len(rows) < len(found) else ""
+    faces = counted(len(found), "face")
+    if len(rows) < len(found):
+        faces = f"{len(rows):,} drawn of {faces} (crowds thinned)"
     lost = f"; no colour for {len(true) - len(found):,} more" if len(found) < len(true) else ""
     points = go.Scatter(
         x=true.lightness[rows].round(2),
@@ -200,7 +227,7 @@ def lightness_error(reference: Reference, mask: str) -> go.Figure:
     return figure(
         [points],
         f"Error of the mask “{mask}”",
-        f"{drawn}{counted(len(found), 'face')}{' (crowds thinned)' * bool(drawn)}{lost}",
+        faces + lost,
         330,
         xaxis={
             "title": "Reference L*",

@@ -1,17 +1,18 @@
-"""The measurement question's sections, and what it has to say beside any verdict."""
+"""The measurement question's sections, and its caveats on any verdict."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.sections import Caveat, Item, View
 from trustskin_core.questions.measurement import reliability, skin_or_light, sources
-from trustskin_core.questions.measurement.check import check_of, check_section
-from trustskin_core.questions.measurement.chosen_faces import choice_caveats
+from trustskin_core.questions.measurement.check import check_caveats, check_section
 from trustskin_core.questions.measurement.exclusion import exclusion_caveats
 from trustskin_core.questions.measurement.lighting import lighting_caveats, lighting_section
-from trustskin_core.questions.measurement.measuring_notes import measuring_notes
+from trustskin_core.questions.measurement.measuring_notes import choice_caveats, measuring_caveats
 from trustskin_core.questions.measurement.methods import agreement_caveats, methods_section
-from trustskin_core.questions.measurement.tones import implausible_note
+from trustskin_core.questions.measurement.tones import implausible_caveats
+from trustskin_core.questions.question import Question
 from trustskin_core.questions.ratings.raters import rating_caveats, ratings_section
 
 SECTIONS: dict[str, Callable[[CohortAudit, View], Iterable[Item]]] = {
@@ -25,16 +26,14 @@ SECTIONS: dict[str, Callable[[CohortAudit, View], Iterable[Item]]] = {
 }
 
 
-def measurement_caveats(result: CohortAudit, view: View) -> Iterator[Caveat]:
-    yield from choice_caveats(result)
-    yield from exclusion_caveats(result, view)
-    yield from rating_caveats(result, view)
-    if not len(result.cohort.rows):
-        return
-    yield from measuring_notes(result)
-    yield from filter(None, (implausible_note(result, name) for name in result.groups.methods))
-    yield from agreement_caveats(result, view)
-    yield from check_of(result.cohort.study, result.split, result.cohort.where).caveats(
-        result.rules
-    )
-    yield from lighting_caveats(result)
+def measurement_caveats(audit: CohortAudit, view: View) -> list[Caveat]:
+    asked: list[Question[Any]] = [choice_caveats, exclusion_caveats, rating_caveats]
+    if len(audit.cohort.rows):
+        asked += [
+            measuring_caveats,
+            implausible_caveats,
+            agreement_caveats,
+            check_caveats,
+            lighting_caveats,
+        ]
+    return [item for each in asked for item in each(audit, view) if isinstance(item, Caveat)]

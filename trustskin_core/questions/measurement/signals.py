@@ -1,4 +1,4 @@
-"""The quality signals as users meet them, and a study without the faces that fail them."""
+"""The quality signals' names and units, and a study without the faces that fail them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ SIGNALS = {
     "left_right_l": Signal("Left-right difference", "Between the two cheeks, in L*.", "", 50),
     "colour_cast": Signal("Colour cast", "The chroma of the photo's whitest pixels.", "", 50),
 }
-# No limit on these marks a bad measurement, so they are shown and not offered as such.
+# No limit on these marks a bad measurement, so they are shown but cannot be limited.
 POSE_AND_DETAIL = {
     "yaw": Signal("Yaw", "How far the head is turned, to either side.", "°", 90),
     "pitch": Signal("Pitch", "How far the head is raised or lowered.", "°", 90),

@@ -1,4 +1,4 @@
-"""The lighting experiment's raw material: the same faces, each under several lights."""
+"""The lighting experiment's data: the same faces, each under several lights."""
 
 from dataclasses import dataclass
 

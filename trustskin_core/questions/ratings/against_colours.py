@@ -1,15 +1,15 @@
 """Measured colours against tones that people rated on the Monk or the Fitzpatrick scale."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
-from trustskin_core.compute import lazy
 from trustskin_core.errors import counted
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Caveat, Item, Plot, Verdict, warning_if
 from trustskin_core.output.style import (
     METHOD_COLOURS,
@@ -21,15 +21,19 @@ from trustskin_core.output.style import (
 )
 from trustskin_core.output.table import Estimate, lines
 from trustskin_core.questions.measurement.methods import agreement_heatmap
-from trustskin_core.study.ratings import ratings_of
+from trustskin_core.study.ratings.store import Ratings
 from trustskin_core.study.study import Study
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.ratings import MONK_NAMES
 from trustskin_core.tone.agreement import Agreement, agreement
 from trustskin_core.tone.colour import Colours
-from trustskin_core.tone.groups import METHOD_TITLES, Grouping, Groups, assign_groups, rated_steps
+from trustskin_core.tone.groups import METHOD_TITLES, Grouping, assign_groups, rated_steps
 from trustskin_core.tone.rules import CANNOT_TELL, RATED, Rules
 from trustskin_core.tone.scales import PRESETS
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
 
 _WEAK_CORRELATION = -0.7
 
@@ -45,12 +49,7 @@ class RatedScale:
 
 
 SCALES = (
-    RatedScale(
-        "Monk",
-        tuple(map(str, range(1, 11))),
-        "monk",
-        MONK_NAMES,
-    ),
+    RatedScale("Monk", tuple(map(str, range(1, 11))), "monk", MONK_NAMES),
     RatedScale(
         "Fitzpatrick",
         ("I", "II", "III", "IV", "V", "VI"),
@@ -61,96 +60,28 @@ SCALES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Ratings:
-    """The measured faces that one column, or all raters, rated. `unread` cells hold no step."""
+class AgainstRatings:
+    """The measured faces that one column, or all raters, rated. `unread` cells hold no step.
 
-    scale: RatedScale
-    column: str
-    rated: Grouping
-    colours: Colours
+    `rank_correlation` is Spearman's, of the rating with L* and with ITA. Higher steps are darker,
+    so -1 is perfect. `groups` says how each step's faces spread over each method's groups.
+    """
+
+    scale: str
+    n: int
     unread: int
-
-    @property
-    def rank_correlation(self) -> dict[str, float | None]:
-        """Spearman's, of the rating with L* and ITA. Higher steps are darker, so -1 is perfect."""
-        frame = pd.DataFrame(
-            {
-                "step": self.rated.codes,
-                "lightness": self.colours.lightness,
-                "ita": self.colours.ita(),
-            }
-        )
-        found = frame.corr(method="spearman")["step"].drop("step")
-        return {name: None if np.isnan(value) else float(value) for name, value in found.items()}
-
-    def steps_within(self, steps: int) -> float:
-        """The share of faces whose colour puts them within this many steps of their rating."""
-        preset = PRESETS[self.scale.preset]
-        measured = assign_groups(self.colours, Rules(scales=(preset,))).methods[preset.name]
-        return float(np.mean(np.abs(measured.codes - self.rated.codes) <= steps))
-
-    def against(self, rules: Rules) -> dict[str, Agreement]:
-        """For each method, how the faces of each step (rows) spread over its groups (columns)."""
-        groups: Groups = assign_groups(self.colours, rules)
-        return {name: agreement(self.rated, found) for name, found in groups.methods.items()}
-
-    @lazy
-    def sentence(self) -> Caveat:
-        lightness, ita = (
-            lines(Estimate(each, form=".2f"))[0] for each in self.rank_correlation.values()
-        )
-        unread = f" {counted(self.unread, 'cell')} held no step of the scale." * bool(self.unread)
-        return warning_if(
-            (self.rank_correlation["lightness"] or 0) > _WEAK_CORRELATION,
-            f"Against {self.scale.title} ratings of {counted(len(self.colours), 'face')}, "
-            "the colour "
-            f"gives the rated step for {self.steps_within(0):.0%} of faces, and is within one step "
-            f"for {self.steps_within(1):.0%}. Rank correlation with the rating is {lightness} for "
-            f"L* and {ita} for ITA (−1 is perfect).{unread}",
-        )
-
-    def items(self, rules: Rules) -> Iterator[Item]:
-        name, tables = f"rating-{self.column}", self.against(rules)
-        yield Verdict(f"{name}-verdict", [self.sentence.text])
-        yield Plot(name, self._lightness_plot, owner=self)
-        for method, title in METHOD_TITLES.items():
-            heading = f"{title} groups by rating"
-            draw = partial(agreement_heatmap, tables[method], heading, self.scale.title, "Measured")
-            yield Plot(f"{name}-{method}", draw)
-
-    def _lightness_plot(self) -> go.Figure:
-        sizes = {step: size for step, size in self.rated.sizes.items() if size}
-        each = [self.colours.lightness[self.rated.members(step)] for step in sizes]
-        low, q1, median, q3, high = np.transpose(
-            [np.quantile(of, np.linspace(0, 1, 5)) for of in each]
-        )
-        at, colour = np.arange(len(sizes)), METHOD_COLOURS["hl"]
-        return figure(
-            [
-                whiskers(at, list(zip(low, high, strict=True)), 0.1),
-                whiskers(at, list(zip(q1, q3, strict=True)), 0).update(
-                    line={"color": translucent(colour, 0.5), "width": 12}
-                ),
-                go.Scatter(
-                    x=at.tolist(),
-                    y=median.tolist(),
-                    mode="markers",
-                    marker={"color": colour, "size": 9},
-                ),
-            ],
-            f"Lightness by {self.scale.title} rating",
-            f"{counted(len(self.colours), 'face')}: median, quartiles and range",
-            360,
-            xaxis=named_axis(
-                [f"{step}\n{n:,}" for step, n in sizes.items()],
-                title=f"{literal(self.column)}, with n",
-                tickangle=0,
-            ),
-            yaxis={"title": "Measured L*"},
-        )
+    rank_correlation: dict[str, float | None]
+    same_step: float
+    within_one_step: float
+    column: str = not_in_json()
+    rated: Grouping = not_in_json()
+    colours: Colours = not_in_json()
+    groups: dict[str, dict[str, dict[str, int]]] = field(default_factory=dict)
+    tables: dict[str, Agreement] = not_in_json(default_factory=dict)
 
 
-def find_ratings(study: Study, chosen: np.ndarray) -> list[Ratings]:
+def against_ratings(stored: Ratings, study: Study, chosen: np.ndarray) -> list[AgainstRatings]:
+    """One for each column of ratings, and one for all raters together. No rule plays a part."""
     rows = np.flatnonzero(chosen & study.measured)
     found = []
     for scale in SCALES:
@@ -161,17 +92,16 @@ def find_ratings(study: Study, chosen: np.ndarray) -> list[Ratings]:
             if rated.any():
                 grouping = Grouping(scale.title, scale.steps, codes[rated].to_numpy(dtype=np.int16))
                 unread = int(cells.notna().sum() - rated.sum())
-                found.append(Ratings(scale, column, grouping, study.colours[rows[rated]], unread))
-    stored = ratings_of(study)
+                found.append(_compared(scale, column, grouping, study.colours[rows[rated]], unread))
     rated = rows[stored.steps()[rows] > CANNOT_TELL]
     if len(rated) and stored.current["time"].ne("").any():
         grouping = Grouping("Monk", SCALES[0].steps, rated_steps(stored.steps()[rated]).codes)
-        found.append(Ratings(SCALES[0], RATED, grouping, study.colours[rated], 0))
+        found.append(_compared(SCALES[0], RATED, grouping, study.colours[rated], 0))
     return found
 
 
 def _codes(cells: pd.Series, scale: RatedScale) -> pd.Series:
-    """Reads 4, 4.0, IV, Type IV and MST-4 alike."""
+    """It reads 4, 4.0, IV, Type IV and MST-4 as the same step."""
     spellings = {
         spelling: code
         for code, step in enumerate(scale.steps)
@@ -179,3 +109,89 @@ def _codes(cells: pd.Series, scale: RatedScale) -> pd.Series:
     }
     bare = cells.str.upper().str.replace(r"^(TYPE|MONK|MST|FST)[ _-]*|\.0+$", "", regex=True)
     return bare.map(spellings).astype(float)
+
+
+def _compared(
+    scale: RatedScale, column: str, rated: Grouping, colours: Colours, unread: int
+) -> AgainstRatings:
+    faces = pd.DataFrame(
+        {"step": rated.codes, "lightness": colours.lightness, "ita": colours.ita()}
+    )
+    ranks = faces.corr(method="spearman")["step"].drop("step")
+    preset = PRESETS[scale.preset]
+    measured = assign_groups(colours, Rules(scales=(preset,))).methods[preset.name]
+    steps_apart = np.abs(measured.codes - rated.codes)
+    return AgainstRatings(
+        scale.title,
+        len(colours),
+        unread,
+        {name: None if np.isnan(value) else float(value) for name, value in ranks.items()},
+        same_step=float(np.mean(steps_apart == 0)),
+        within_one_step=float(np.mean(steps_apart <= 1)),
+        column=column,
+        rated=rated,
+        colours=colours,
+    )
+
+
+def with_groups(found: AgainstRatings, rules: Rules) -> AgainstRatings:
+    methods = assign_groups(found.colours, rules).methods
+    tables = {name: agreement(found.rated, each) for name, each in methods.items()}
+    groups = {name: each.to_dict()["counts"] for name, each in tables.items()}
+    return replace(found, groups=groups, tables=tables)
+
+
+def ratings_caveat(found: AgainstRatings) -> Caveat:
+    lightness, ita = (
+        lines(Estimate(each, form=".2f"))[0] for each in found.rank_correlation.values()
+    )
+    unread = f" {counted(found.unread, 'cell')} held no step of the scale." if found.unread else ""
+    return warning_if(
+        (found.rank_correlation["lightness"] or 0) > _WEAK_CORRELATION,
+        f"Against {found.scale} ratings of {counted(found.n, 'face')}, the colour gives the rated "
+        f"step for {found.same_step:.0%} of faces, and is within one step for "
+        f"{found.within_one_step:.0%}. Rank correlation with the rating is {lightness} for L* and "
+        f"{ita} for ITA (−1 is perfect).{unread}",
+    )
+
+
+def describe_ratings(found: AgainstRatings) -> Iterator[Item]:
+    name = f"rating-{found.column}"
+    yield Verdict(f"{name}-verdict", [ratings_caveat(found).text])
+    yield Plot(name, partial(_lightness_plot, found), owner=found.colours)
+    for method, title in METHOD_TITLES.items():
+        heading = f"{title} groups by rating"
+        draw = partial(agreement_heatmap, found.tables[method], heading, found.scale, "Measured")
+        yield Plot(f"{name}-{method}", draw)
+
+
+def _lightness_plot(found: AgainstRatings) -> "go.Figure":
+    import plotly.graph_objects as go
+
+    sizes = {step: size for step, size in found.rated.sizes.items() if size}
+    each = [found.colours.lightness[found.rated.members(step)] for step in sizes]
+    low, q1, median, q3, high = np.transpose([np.quantile(of, np.linspace(0, 1, 5)) for of in each])
+    at, colour = np.arange(len(sizes)), METHOD_COLOURS["hl"]
+    return figure(
+        [
+            whiskers(at, list(zip(low, high, strict=True)), 0.1),
+            whiskers(at, list(zip(q1, q3, strict=True)), 0).update(
+                line={"color": translucent(colour, 0.5), "width": 12}
+            ),
+            go.Scatter(
+                x=at.tolist(),
+                y=median.tolist(),
+                mode="markers",
+                marker={"color": colour, "size": 9},
+            ),
+        ],
+        f"Lightness by {found.scale} rating",
+        f"{counted(len(found.colours), 'face')}: median, quartiles and range",
+        360,
+        xaxis=named_axis(
+            [f"{step}\n{n:,}" for step, n in sizes.items()],
+            title=f"{literal(found.column)}, with n",
+            tickangle=0,
+        ),
+        yaxis={"title": "Measured L*"},
+    )

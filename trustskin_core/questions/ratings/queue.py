@@ -1,4 +1,4 @@
-"""Which faces a rater sees, and in what order. No colour, label or answer has a say in it."""
+"""The order in which a rater sees faces. It never depends on colours, labels or answers."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ import pandas as pd
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.compute import cached, lazy, remember
-from trustskin_core.study.ratings import RANDOM, people_of, ratings_of
+from trustskin_core.study.ratings.store import RANDOM, people_of, ratings_of
 from trustskin_core.study.schema import Status
 from trustskin_core.study.study import Study
 from trustskin_core.tables.ratings import rater_key
@@ -21,7 +21,7 @@ _NO_PICTURE = (Status.UNREADABLE, Status.TOO_LARGE, Status.MISSING)
 
 @dataclass(frozen=True, eq=False)
 class RatingQueue:
-    """A card for each person among the `wanted` rows, and for each such photo of nobody known.
+    """A card for each person among the `wanted` rows, and for each such photo with no subject.
 
     A person's card shows a few of their photos among the rows that can be `shown`.
     """
@@ -42,8 +42,8 @@ class RatingQueue:
         return people_of(self.study)[0]
 
     @lazy
-    def _lots(self) -> np.ndarray:
-        """By name, so that a card keeps its turn when photos are added or the split changes."""
+    def _hashes(self) -> np.ndarray:
+        """Hashed names, so a card keeps its turn if photos are added or the split changes."""
         names = self.study.labels["subject"].fillna(self.study.column("image")).iloc[self._rows]
         return pd.util.hash_array(names.to_numpy(dtype=object), categorize=False)
 
@@ -52,11 +52,11 @@ class RatingQueue:
 
     @cached(8)
     def order(self, rater: str) -> np.ndarray:
-        """A row for each card: a random order that all raters share, woven into the rater's own."""
+        """A row for each card, alternating between a shared random order and the rater's own."""
 
         def places(seed: str) -> np.ndarray:
             salt = pd.util.hash_array(np.array([seed], dtype=object))[0]
-            return pd.util.hash_array(self._lots ^ salt).argsort().argsort()
+            return pd.util.hash_array(self._hashes ^ salt).argsort().argsort()
 
         shared, own = places(self.name), places(f"{self.name}\n{rater}")
         late = np.maximum(shared - SHARED_START, 0)
@@ -67,7 +67,7 @@ class RatingQueue:
         return self._rows[np.argsort(turns, kind="stable")]
 
     def waiting(self, rater: str) -> np.ndarray:
-        """The same, less those that this rater has answered."""
+        """The rater's order, without the cards that they have answered."""
         given, order = ratings_of(self.study).by(rater), self.order(rater_key(rater))
         given = given[given["queue"] == self.name]
         people = given["person"][given["person"] >= 0]
@@ -95,7 +95,7 @@ class RatingQueue:
 def rating_queue(result: CohortAudit, sample: tuple[str, str] | None = None) -> RatingQueue:
     """Everyone in the split, or a `sample` of one measured group, given with its method.
 
-    Filters do not narrow the first: what it collects must be a fair sample for any later audit.
+    Filters do not apply to everyone's queue, since its ratings must suit any later audit.
     """
     study, name = result.cohort.study.as_photographed, RANDOM
     if sample is not None:

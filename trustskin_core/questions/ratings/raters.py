@@ -20,7 +20,7 @@ from trustskin_core.questions.gaps.power import POWER, faces_needed
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.means import Mean, cell_means, of_rate
 from trustskin_core.stats.raters import Alpha, ordinal_alpha
-from trustskin_core.study.ratings import RANDOM, SIMULATED, Ratings, people_of, ratings_of
+from trustskin_core.study.ratings.store import RANDOM, SIMULATED, Ratings, people_of, ratings_of
 from trustskin_core.tone.groups import METHOD_TITLES, by_rating
 from trustskin_core.tone.rules import CANNOT_TELL, RATED, TONES, Rules
 

@@ -13,7 +13,7 @@ from trustskin_core.errors import counted
 from trustskin_core.output.sections import Item, View
 from trustskin_core.output.table import Table
 from trustskin_core.questions.question import Question
-from trustskin_core.study.ratings import people_of
+from trustskin_core.study.ratings.store import people_of
 from trustskin_core.study.tone_sources import refusal, under_tone
 from trustskin_core.tone.groups import METHOD_TITLES, SWEPT_MEASURES, assign_groups, measure_of
 from trustskin_core.tone.rules import RATED, TONES, Rules

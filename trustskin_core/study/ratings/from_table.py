@@ -1,4 +1,4 @@
-"""Taking ratings from a table by image or by subject, with a row or a column for each rater."""
+"""Reading ratings from a table by image or by subject, with a row or a column for each rater."""
 
 import re
 from dataclasses import replace
@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Remedy, counted, examples
 from trustskin_core.runtime.files import digest
 from trustskin_core.runtime.progress import notice
-from trustskin_core.study.ratings import RANDOM, UNNAMED, people_of, ratings_of
+from trustskin_core.study.ratings.store import RANDOM, UNNAMED, people_of, ratings_of
 from trustskin_core.study.schema import Status
 from trustskin_core.study.study import EVERY_SPLIT, Study
 from trustskin_core.study.ties import timestamp
@@ -29,7 +29,7 @@ from trustskin_core.tone.rules import CANNOT_TELL, TONES
 
 # Beside the rater and the step, these describe one rating and not its photo.
 _OF_A_RATING = ("cannottell", "queue", "time", "timestamp", "date")
-# Another tool's table may have queues too, and those are no reason to stay out of the audit.
+# Only a queue with such a name stays out of the audit, since other tools' tables have queues too.
 _SAMPLE = f"({'|'.join(TONES)}) by "
 _ABOUT = ["image", "subject", "queue"]
 # A rater who is named after a file has a short digest of its path too, as in "ann #3f2a1c".
@@ -69,12 +69,17 @@ def beside_ratings(table: Table) -> Table | None:
 def read_ratings(study: Study, table: Table, split: str | None) -> pd.DataFrame:
     """The table's ratings of this study's photos and people, as they are stored."""
     if "image" not in table and "subject" not in table:
-        raise table.lacks("image or subject column", "Name one so, or add --column image=NAME.")
+        raise table.lacks(
+            "image or subject column",
+            "Name one of them 'image' or 'subject'.",
+            Remedy("use a column with another name", option="column", value="image=NAME"),
+        )
     columns, rater = rating_columns(table), rater_column(table)
     if rater and len(columns) > 1:
         raise InputError(
             f"{table.name} names its raters in {rater!r}, so only one of {examples(columns)} can "
-            "hold their ratings. Choose it with --column monk=NAME."
+            "hold their ratings.",
+            Remedy("choose it", option="column", value="monk=NAME"),
         )
     steps = {column: _steps(table, column, rater) for column in columns}
     rated = table.where(pd.DataFrame(steps).notna().any(axis=1).to_numpy())
@@ -83,10 +88,13 @@ def read_ratings(study: Study, table: Table, split: str | None) -> pd.DataFrame:
     names = rated.cells.reindex(columns=["image", "subject"]).astype(str)
     unmatched = names["image"].fillna(names["subject"])[~known]
     if not known.any():
-        has = examples(people_of(study)[1], 2) or "no subjects: add them with `trustskin labels`"
+        subjects = examples(people_of(study)[1], 2)
+        remedies = [] if subjects else [Remedy("add them", command="labels")]
         raise InputError(
             f"No rating of {table.name} is of a subject of the study. The table has "
-            f"{examples(unmatched.unique(), 2) or 'no ratings'}; the study has {has}."
+            f"{examples(unmatched.unique(), 2) or 'no ratings'}; the study has "
+            f"{subjects or 'no subjects'}.",
+            *remedies,
         )
     about, parts = about[known].fillna(""), []
     for column in columns:
@@ -145,7 +153,7 @@ def _first_spelling(raters: pd.Series) -> pd.Series:
 
 
 def _unnamed_rater(study: Study, table: Table, column: str, given: pd.DataFrame) -> str:
-    """The name of the rater of a table that names none. Only the same file can replace them."""
+    """A rater's name for a table that gives none. Only the same file can replace its ratings."""
     stem = UNNAMED if table.name == IN_MEMORY else Path(table.name).stem
     header = table.columns.get(column, column)
     ending = "" if monk_columns([header]) else f" ({header})"
@@ -192,7 +200,7 @@ def _rows(study: Study, table: Table, split: str | None) -> pd.Series:
 
 
 def _subjects(study: Study, given: pd.Series) -> pd.Series:
-    """As the study spells them. A spreadsheet turns 007 into 7, and pandas 7 into 7.0."""
+    """The names as the study spells them. Spreadsheets turn 007 into 7, and pandas 7 into 7.0."""
 
     def loosely(names: pd.Series) -> pd.Series:
         return names.str.casefold().str.replace(r"^0*([0-9]+)(\.0)?$", r"\1", regex=True)

@@ -32,7 +32,7 @@ _KEY = ["image", "digest", "subject", "rater", "queue"]
 
 @dataclass(frozen=True)
 class Rating:
-    """Of an `image` with its `digest`, or else of a `subject`. What does not apply is empty text.
+    """A rating of an `image` with its `digest`, or of a `subject`. Unused fields are empty.
 
     `monk` is a step, `CANNOT_TELL`, or None to take a rating back. The latest `time` counts.
     """
@@ -58,12 +58,12 @@ COLUMNS = [field.name for field in fields(Rating)]
 
 
 def add_ratings(study: Study, ratings: Iterable[Rating]) -> None:
-    """Save at once. Saving one twice changes nothing."""
+    """Save the ratings at once. Saving the same rating twice changes nothing."""
     journal.append(study, map(asdict, ratings), journal.RATINGS)
 
 
 def store_ratings(folder: StudyFolder, given: pd.DataFrame) -> None:
-    """Lay many ratings over those from earlier tables. The caller holds the lock."""
+    """Add ratings, replacing the same ones from earlier tables. The caller holds the lock."""
     earlier = [read_parquet(folder.ratings).to_pandas()] if folder.ratings.exists() else []
     both = pd.concat([*earlier, _typed(given)], ignore_index=True)
     # A subject's name may have stood for someone else before, so each rating of one is kept.
@@ -73,9 +73,10 @@ def store_ratings(folder: StudyFolder, given: pd.DataFrame) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """`given` has each rater's last word, with the photo's `row` or the `person` in this study.
+    """`given` has each rater's latest ratings, with the study's `row` or `person` of each.
 
-    Those are -1 for a rating of the other kind, and of a photo that has changed or gone.
+    `row` is -1 for a person's rating, and `person` for a photo's. Both are -1 if the photo has
+    changed or gone.
     """
 
     study: Study
@@ -117,7 +118,7 @@ class Ratings:
             return told.groupby(chosen[by]).median().fillna(CANNOT_TELL)
 
         by_person = medians(votes[votes["row"] < 0], "person")
-        # The last place serves the images of nobody known.
+        # Images with no subject have the person -1, which picks the extra NaN at the end.
         found = by_person.reindex(range(len(names) + 1)).to_numpy()[people]
         by_photo = medians(votes[votes["row"] >= 0], "row")
         found[by_photo.index] = by_photo
@@ -125,7 +126,7 @@ class Ratings:
 
     @lazy
     def simulated(self) -> bool:
-        """Whether any rater is no person."""
+        """Whether any of the raters is simulated."""
         return any(name.startswith(SIMULATED) for name in self.current["rater"].unique())
 
     @lazy
@@ -134,7 +135,7 @@ class Ratings:
 
 
 def ratings_of(study: Study) -> Ratings:
-    """As they stand now. It is the same object for as long as nobody adds one."""
+    """The current ratings. The same object is returned until somebody adds one."""
     study = study.as_photographed
     sources: list[tuple[Path, int]] = []
     if study.folder is not None:

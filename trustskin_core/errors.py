@@ -49,7 +49,8 @@ class Message(str):
 
     def __new__(cls, cause: str, *remedies: Remedy) -> Self:
         if isinstance(cause, Message):
-            cause, remedies = cause.cause, (*cause.remedies, *remedies)
+            remedies = (*cause.remedies, *remedies)
+            cause = cause.cause
         message = super().__new__(cls, " ".join(filter(None, [cause, *map(str, remedies)])))
         message.cause, message.remedies = cause, remedies
         return message

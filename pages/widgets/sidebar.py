@@ -60,7 +60,7 @@ def rules_actions(rules: Rules) -> None:
                 key="rules-file",
                 max_upload_size=1,
                 on_change=_load,
-                help="The TOML that `trustskin audit --rules` reads.",
+                help="A TOML file, as “Download these rules” gives.",
             )
 
 

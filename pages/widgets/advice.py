@@ -36,6 +36,7 @@ COMMANDS = {
     "labels": f"give a table {_ADDING}",
     "marks": "press “Download marks as CSV” on Review",
     "measure": f"use “{AGAIN}” on Data",
+    "measure PHOTOS": f"give the photos on Data, and tick “{RESUME}” if it is offered",
     "predict": f"give a model or its predictions {_ADDING}",
     "probe": "press “Run the probe” on Explanations",
     "run": "make a study on Data",
@@ -50,6 +51,7 @@ OPTIONS = {
     "labels": f"upload it under “{TABLE}”",
     "layout": f"change “{LAYOUT}”",
     "model": "choose it under “Model to run”",
+    "model-name": "choose it under “Model” in the sidebar",
     "overwrite": f"tick “{REPLACE}”",
     "photos": f"fill in “{MOVED}” under “{AGAIN}” on Data",
     "set": "change it in the sidebar",
@@ -89,14 +91,16 @@ def reworded(message: object) -> str:
 
 
 def _on_page(remedy: Remedy) -> str:
-    name = remedy.command.partition(" ")[0]
-    command, control = COMMANDS.get(name), _control(remedy)
+    name, *arguments = remedy.command.split(" ")
+    command, control = COMMANDS.get(remedy.command, COMMANDS.get(name)), _control(remedy)
+    if control and "--overwrite" in arguments:
+        control += f", and {OPTIONS['overwrite']}"
     if control and (not remedy.command or remedy.option in _STANDING_ALONE):
         return control
     if command and remedy.option in ("", "model", "table"):
         return command
-    # “Measure again” has none of the options of `measure`.
-    if command and control and name != "measure":
+    # The form on Data has no field for a model's name, and “Measure again” has no options.
+    if command and control and remedy.option != "model-name" and name != "measure":
         return f"{command}, and {control}"
     return f"{remedy.in_terminal()} in a terminal"
 

@@ -29,8 +29,9 @@ FLAG_OR_COMMAND = re.compile(
 # These are about the terminal itself: they write a command out, or say how to start the server.
 ABOUT_THE_TERMINAL = {"pages/rules.py", "pages/widgets/access.py"}
 # No page has a control for these, so a page says what to do in a terminal.
-TERMINAL_COMMANDS = set()
-TERMINAL_OPTIONS = set()
+TERMINAL_COMMANDS = {"copy", "download", "explain", "lighting", "mitigate", "models", "train"}
+TERMINAL_OPTIONS = {"class-map", "epochs", "faces", "groups", "holdout", "method", "mirror"}
+TERMINAL_OPTIONS |= {"output", "preview", "seed", "strategies", "train-on", "workers"}
 
 
 def parsed():
@@ -102,7 +103,7 @@ def test_every_remedy_has_a_control_on_a_page_or_is_known_to_need_a_terminal():
 
 
 def test_the_wordings_are_of_real_commands_and_options():
-    assert {*COMMANDS, *TERMINAL_COMMANDS} <= FLAGS.keys()
+    assert {each.split()[0] for each in (*COMMANDS, *TERMINAL_COMMANDS)} <= FLAGS.keys()
     assert {*OPTIONS, *TERMINAL_OPTIONS, *(option for option, _ in VALUES)} <= ANY_FLAG
 
 

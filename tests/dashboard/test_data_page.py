@@ -221,7 +221,7 @@ def test_the_column_of_ratings_can_be_chosen_as_the_page_advises(page, url, tmp_
     page.goto(f"{url}/data?study={study}")
     page.get_by_role("radio", name="Add to this study").click()
     upload(page, "Table of labels", tmp_path / "rated.csv")
-    expect(understood).to_contain_text("Choose one with “monk” under “Columns”")
+    expect(understood).to_contain_text("To pick one, choose “monk” under “Columns”")
     page.get_by_text("Correct it", exact=True).click()
     choose(page, "monk", "mst")
     expect(understood).not_to_contain_text("Choose one")

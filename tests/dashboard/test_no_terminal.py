@@ -77,7 +77,7 @@ def test_uploads_are_corrected_added_to_and_deleted(page, url, home, shared, tmp
     expect(understood).to_contain_text("image is “file”")
     page.get_by_text("Correct it", exact=True).click()
     choose(page, "label", "truth")
-    expect(understood).to_contain_text("in order from 0 with “Class names”")
+    expect(understood).to_contain_text("in order from 0, fill in “Class names”")
     expect(main.get_by_role("button", name="Start", exact=True)).to_be_disabled()
     fill(page, "Class names", "sad,happy")
     expect(understood).to_contain_text("Labels: 1 happy, 1 sad")

@@ -157,7 +157,7 @@ def test_labels_stay_text_and_pages_say_what_is_missing(page, serve, tmp_path):
     expect(notes).to_contain_text("**strong** [link](x)")
     assert notes.locator("a, strong, b").count() == 0
     go_to(page, "explanations")
-    expect(page.get_by_test_id("stMain")).to_contain_text("Add the model under “Add to this study”")
+    expect(page.get_by_test_id("stMain")).to_contain_text("predictions under “Add to this study”")
 
 
 def test_clicking_through_pages_before_they_are_drawn_changes_no_setting(page, serve):

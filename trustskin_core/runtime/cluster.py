@@ -89,7 +89,7 @@ class _Run(Generic[Item, Result]):
     def submit(self, batch: Sequence[Item]) -> "Future":
         import cloudpickle
 
-        # Sent as bytes, so that the scheduler and any mismatched worker need not unpickle it.
+        # Sent as bytes, so that no scheduler or mismatched worker has to unpickle it.
         work = cloudpickle.dumps((self._name, self._task, batch, self._seconds))
         return self._client.submit(_worker_check(), work, key=f"trustskin-{secrets.token_hex(8)}")
 

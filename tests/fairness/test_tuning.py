@@ -7,7 +7,6 @@ import pytest
 import trustskin_core as ts
 from tests.fairness.faces import audited, counted_faces, happy
 from trustskin_core.cohorts.cohort import select_cohort
-from trustskin_core.output.sections import View
 from trustskin_core.questions.gaps.figures import method_counts
 from trustskin_core.questions.gaps.plots import metric_heatmap
 from trustskin_core.questions.thresholds.tuning import face_columns, odd_cuts
@@ -47,5 +46,5 @@ def test_a_heatmap_is_coloured_by_the_difference_from_everyone_unless_asked():
 def test_the_words_under_a_gap_are_never_those_of_another_pair():
     """The widest gap rests on four faces, and the one beyond chance is a smaller one."""
     faces = counted_faces(Light=happy(400, 500), Medium=happy(350, 500), Dark=happy(2, 4))
-    words, verdict = tuner.tested(audited(faces), View())["verdicts"]["hl"]["accuracy"]
+    words, verdict = tuner.tested(audited(faces))["verdicts"]["hl"]["accuracy"]
     assert words == "0.100 stands out" and "0.100" in verdict

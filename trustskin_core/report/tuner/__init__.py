@@ -14,7 +14,6 @@ from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.evidence import Evidence
 from trustskin_core.cohorts.rated import RatedFaces
 from trustskin_core.compute import lazy, remember
-from trustskin_core.output.sections import View
 from trustskin_core.output.style import (
     DIFFERENCE_REACH,
     DIFFERENCE_SCALE,

@@ -10,6 +10,6 @@ from trustskin_core.questions.thresholds.sections import SECTIONS
 
 st.title("Threshold sensitivity", anchor=False)
 result, view = audit_or_stop(), PageView()
-st.caption(plain(f"{model_sentence(result)} Tuning thresholds by eye can tune a gap into being."))
+st.caption(plain(f"{model_sentence(result)} Choosing thresholds by eye can create a gap."))
 tabs(SECTIONS, result, view, "thresholds-tab")
 view.finish()

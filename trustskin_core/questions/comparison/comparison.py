@@ -211,10 +211,11 @@ class Comparison(Shown):
         first, second = self.first.methods[method], self.second.methods[method]
         paired = self._paired(method)
         compared = np.isin(first.grouping.names, first.grouping.compared)
+        before, after = (each.gaps | each.other_gaps for each in (first, second))
         changes = {}
         for name in names:
             subject = f"{GAPS[name].noun} gap"
-            old, new = ((each.gaps | each.other_gaps)[name].value for each in (first, second))
+            old, new = before[name].value, after[name].value
             was, now = (
                 Ends.of(name, each.compared_cube, each.grouping.compared, each.classes)
                 for each in (first, second)
@@ -228,7 +229,7 @@ class Comparison(Shown):
 
     @cached(16)
     def _paired(self, method: str) -> Paired:
-        """With no method, everyone is one group."""
+        """Without a method, all faces are one group."""
         audited = self.first.methods[method].counted if method else None
         cohort = audited.cohort if audited else self.first.cohort
         other = self.second.methods[method].counted.cohort if method else self.second.cohort

@@ -273,17 +273,13 @@ SECTIONS: dict[str, Question[Any]] = {
 }
 
 
-def beside_tuned(audit: CohortAudit, method: str, gap: str, view: View) -> list[str]:
+def beside_tuned(audit: CohortAudit, method: str, gap: str) -> list[str]:
     """The same gap under the paper's rules, and what a search over the thresholds leaves of it.
 
     A verdict holds these sentences among its figures. There are none unless the rules were tuned.
     """
     if not was_tuned(audit, method):
         return []
-    return [view.computed(partial(_tuned_sentences, audit, method, gap))]
-
-
-def _tuned_sentences(audit: CohortAudit, method: str, gap: str) -> str:
     searched = _deferred_search(thresholds_of(audit, method))
     paper = uncertainty_of(audit.under_paper_rules.methods[method]).gaps[gap]
     said = [_paper_rules_sentence(paper), searched[gap].sentence if searched else _SEARCHING]
@@ -292,7 +288,7 @@ def _tuned_sentences(audit: CohortAudit, method: str, gap: str) -> str:
             f"These thresholds {suggestion.aim}, and the predictions were not used to find them. "
             "If that was decided in advance, they need no allowance for searching."
         )
-    return " ".join(said)
+    return [" ".join(said)]
 
 
 @cached(slow=lambda found: found.slow or not found.search.done, meanwhile=lambda found: {})

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, examples
+from trustskin_core.errors import InputError, Remedy, examples
 from trustskin_core.tone.groups import Grouping
 
 MISSING = "(missing)"
@@ -23,8 +23,8 @@ def attribute_grouping(name: str, values: pd.Series) -> Grouping:
     if len(known) > MOST_VALUES:
         raise InputError(
             f"{name!r} has {len(known):,} different values ({examples(known)}), and at most "
-            f"{MOST_VALUES} can be compared. Put them into fewer kinds, and add that column "
-            "with `trustskin labels`."
+            f"{MOST_VALUES} can be compared. Put them into fewer kinds in a new column.",
+            Remedy("add that column", command="labels"),
         )
     numbers = pd.to_numeric(known, errors="coerce")
     if not numbers.isna().any():
@@ -51,9 +51,9 @@ def banded(name: str, values: np.ndarray, cuts: Sequence[float] | None = None) -
     if len(names) > MOST_VALUES:
         raise InputError(f"At most {MOST_VALUES} bands of {name!r} can be compared.")
     codes = np.where(missing, len(names), np.searchsorted(cuts, values))
-    return Grouping(
-        name, (*names, *[MISSING] * bool(missing.any() or not names)), codes, (MISSING,)
-    )
+    if missing.any() or not names:
+        names.append(MISSING)
+    return Grouping(name, tuple(names), codes, (MISSING,))
 
 
 def _even_cuts(values: np.ndarray) -> list[float]:
@@ -72,7 +72,7 @@ def _even_cuts(values: np.ndarray) -> list[float]:
 
 
 def crossed(first: Grouping, second: Grouping) -> Grouping:
-    """Every pairing of the two's groups. A face that either leaves out stays left out."""
+    """A group for every pair of their groups. A face that either leaves out stays left out."""
     title = f"{first.title} × {second.title}"
     names = [f"{one} & {other}" for one in first.compared for other in second.compared]
     if len(names) > MOST_CROSSED:

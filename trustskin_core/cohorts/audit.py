@@ -1,4 +1,4 @@
-"""A cohort and rules in, every group's metrics and the gaps between them out."""
+"""The faces of a cohort, grouped by the rules and counted. Every question starts from this."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -36,8 +36,8 @@ from trustskin_core.tone.rules import RATED, Rules
 class MethodAudit:
     """The model's results under one way of grouping faces.
 
-    Ratings also place faces that have no colour. Then `counted` has those too, and the figures
-    are its own, while `grouping.codes` and `audited_codes` keep to the faces of `cohort`.
+    Ratings also group faces that have no colour. The `widened` audit then includes those faces and
+    supplies the figures, while `grouping.codes` and `audited_codes` cover only those of `cohort`.
     """
 
     grouping: Grouping
@@ -58,7 +58,7 @@ class MethodAudit:
 
     @property
     def title(self) -> str:
-        """For whatever may be quoted on its own, which must say if it is not settled."""
+        """The grouping's title. It says so if the results are exploratory or not final."""
         marks = {"exploratory": self.exploratory, "not final": self.cohort.unfinished}
         said = ", ".join(mark for mark, applies in marks.items() if applies)
         return f"{self.grouping.title} ({said})" if said else self.grouping.title
@@ -68,7 +68,7 @@ class MethodAudit:
         """Whether its groups are colours that are not known to follow the person."""
         return self.grouping.by_colour and reliability_of(self.cohort).doubtful
 
-    @lazy
+    @property
     def metrics(self) -> Metrics:
         """Every group at once: the first axis follows `grouping.names`."""
         return Metrics(self.cube)
@@ -77,7 +77,7 @@ class MethodAudit:
     def by_group(self) -> dict[str, Metrics]:
         return dict(zip(self.grouping.names, map(Metrics, self.cube), strict=True))
 
-    @lazy
+    @property
     def compared_cube(self) -> np.ndarray:
         """The cube of the groups that take part in gaps."""
         return self.cube[[self.grouping.names.index(name) for name in self.grouping.compared]]
@@ -86,7 +86,7 @@ class MethodAudit:
     def gaps(self) -> dict[str, Gap]:
         return find_gaps(self.compared_cube, self.grouping.compared, self.classes)
 
-    @lazy
+    @property
     def other_gaps(self) -> dict[str, Gap]:
         """False-positive rate, equalised odds and demographic parity, which the paper lacks."""
         return find_gaps(self.compared_cube, self.grouping.compared, self.classes, OTHER_GAPS)
@@ -107,7 +107,7 @@ class MethodAudit:
 
     @lazy
     def quick_uncertainty(self) -> Uncertainty:
-        """The same from the cube alone. It is `provisional` where people have several photos."""
+        """The same from the counts alone. It is `provisional` if people have several photos."""
         if self.widened:
             return self.widened.quick_uncertainty
         return self._from(Resamples(self.cube, self.draws), self.cohort.people is not None)
@@ -118,7 +118,7 @@ class MethodAudit:
 
     @lazy
     def headcounts(self) -> dict[str, Headcount]:
-        """Of each group's audited faces. A person may be in several groups."""
+        """The people among each group's audited faces. A person may be in several groups."""
         subjects, codes = self.counted.cohort.subjects, self.counted.audited_codes
         return {
             name: Headcount.of(subjects[codes == at]) for at, name in enumerate(self.grouping.names)
@@ -134,7 +134,7 @@ class MethodAudit:
         """The groups that would take part in the gaps if they had audited faces."""
         return [name for name in self.grouping.compared if not self.by_group[name].n]
 
-    @lazy
+    @property
     def absent_classes(self) -> dict[str, list[str]]:
         """For each group that lacks some, the classes that other groups have true examples of."""
         support = self.compared_cube.sum(axis=-1)
@@ -172,13 +172,13 @@ class CohortAudit:
         by: str | Sequence[str] = (),
         draws: int = DRAWS,
     ) -> Self:
-        """The part of an audit that follows the sliders."""
+        """Group and count the faces. This is the part of an audit that a slider changes."""
         cohort = cohort.under(rules.tone)
         groups = assign_groups(cohort.colours, rules)
         # A scale from before there were ratings may have their name.
         rated = None if RATED in groups.methods else rated_faces(cohort, ratings_of(cohort.study))
         tones = groups.methods | (rated.of_measured(rules) if rated else {})
-        own = dict.fromkeys([*SWEPT_MEASURES, *[RATED] * bool(rated), *groups.methods])
+        own = dict.fromkeys([*_swept(rated), *groups.methods])
         asked = [_parts(each, cohort, tones) for each in ([by] if isinstance(by, str) else by)]
         exploratory, methods = set(rules.exploratory_methods()), {}
         for parts in [*([name] for name in own), *asked]:
@@ -218,7 +218,7 @@ class CohortAudit:
     @property
     def swept(self) -> tuple[str, ...]:
         """The methods that have two thresholds: `ita`, `hl` and, given ratings, `rated`."""
-        return (*SWEPT_MEASURES, *[RATED] * bool(self.rated))
+        return _swept(self.rated)
 
     @property
     def split(self) -> str:
@@ -270,21 +270,25 @@ class CohortAudit:
 
     @property
     def about(self) -> dict[str, str]:
-        """What every output names before its figures."""
+        """The study, model, split and rules, which every output names before its figures."""
         study, excluded = self.cohort.study, self.cohort.study_exclusions
         reasons = ", ".join(f"{n:,} {why}" for why, n in excluded.items())
         measured = f"{int(study.measured.sum()):,} of {counted(len(study), 'image')} measured"
+        if reasons:
+            measured += f" ({reasons})"
         rules = " ".join(self.rules.changes()) or "the paper's"
+        if self.exploratory:
+            rules += " (exploratory)"
         model = self.model or "none"
         if self.model and self.cohort.unfinished:
             model += " (not final: the run is unfinished)"
         about = {
-            "Study": f"{study.name}: {measured}" + f" ({reasons})" * bool(reasons),
+            "Study": f"{study.name}: {measured}",
             "Note": " ".join((study.manifest.note or "").split()),
             "Model": model,
             "Split": self.split,
             "Where": " and ".join(self.cohort.where),
-            "Rules": rules + " (exploratory)" * self.exploratory,
+            "Rules": rules,
         }
         return {name: text for name, text in about.items() if text}
 
@@ -317,10 +321,14 @@ def resampled_whole(cohort: Cohort, draws: Draws) -> Resamples:
     return _resampled_by_person(cohort, codes, cube, draws.of(""))
 
 
+def _swept(rated: RatedFaces | None) -> tuple[str, ...]:
+    return (*SWEPT_MEASURES, RATED) if rated else tuple(SWEPT_MEASURES)
+
+
 def _method_audit(
     cohort: Cohort, grouping: Grouping, draws: Draws, exploratory: bool
 ) -> MethodAudit:
-    """A slider moves one grouping. The others keep their last audit, with all it has resampled."""
+    """A slider changes only one grouping, so the others keep their audit and its resamples."""
 
     def make() -> MethodAudit:
         codes, sizes = grouping.codes[cohort.audited], (len(grouping.names), len(cohort.classes))

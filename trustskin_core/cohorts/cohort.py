@@ -1,4 +1,4 @@
-"""Which faces an audit covers. No slider changes this, so it is worked out once for all."""
+"""Which faces an audit covers. No slider changes this, so it is computed only once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from trustskin_core.study.conditions import conditions, matching
 from trustskin_core.study.disk_cache import DiskCache
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.numbers import numbers_of, numeric_columns
-from trustskin_core.study.study import Study
+from trustskin_core.study.study import Codes, Study
 from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.study.unfinished import still_to_predict, unfinished_work
 from trustskin_core.tables.names import EMOTIONS, in_usual_order, split_name
@@ -119,7 +119,8 @@ class Cohort:
     @property
     def scope(self) -> str:
         """Such as "the split 'test' where yaw<20"."""
-        return f"the split {self.split!r}" + f" where {' and '.join(self.where)}" * bool(self.where)
+        split = f"the split {self.split!r}"
+        return f"{split} where {' and '.join(self.where)}" if self.where else split
 
     @property
     def _models(self) -> list[str]:
@@ -132,7 +133,7 @@ class Cohort:
 
     @property
     def images_to_go(self) -> int:
-        """Those that are still to be measured, or to be shown to a model."""
+        """How many images are still to be measured, or to be shown to a model."""
         left = (still_to_predict(self.study, name, self.split) for name in self._models)
         return self.study.unfinished + max(left, default=0)
 
@@ -158,7 +159,8 @@ class Cohort:
     @lazy
     def subjects(self) -> np.ndarray:
         """A number for each audited face's subject, and -1 where it has none."""
-        return pd.factorize(self.study.labels["subject"].iloc[self.rows[self.audited]])[0]
+        codes = self.study.label_codes("subject").codes[self.rows[self.audited]]
+        return pd.factorize(pd.arrays.IntegerArray(codes, codes < 0))[0]
 
     @lazy
     def headcount(self) -> Headcount:
@@ -174,7 +176,7 @@ class Cohort:
     @lazy
     def study_exclusions(self) -> dict[str, int]:
         """The excluded images of every split, by status."""
-        return _tally(self.study.column("status")[~self.study.measured])
+        return self.study.status_codes.counts(~self.study.measured)
 
     @lazy
     def confidence(self) -> np.ndarray:
@@ -224,11 +226,11 @@ def select_cohort(
     study = study.snapshot
     split = study.audit_split() if split is None else split_name(split)
     predictions = study.predictions(model) if study.models or model is not None else None
-    labels = study.labels["label"]
-    predicted = predictions.predicted if predictions else pd.Series(index=labels.index, dtype=str)
-
+    labels = study.label_codes("label")
     models = [predictions] if predictions else []
     models += [study.predictions(name) for name in beside if name != model]
+    answers = [study.prediction_codes(each.info.name) for each in models]
+    predicted = answers[0] if predictions else Codes.empty(len(study))
 
     where, unfiltered = conditions(study, where), study.in_split(split)
     in_split = unfiltered & matching(study, where)
@@ -238,22 +240,23 @@ def select_cohort(
     for each in models:
         if each.trained_on is not None:
             unseen = unseen & ~each.trained_on
-    labelled = unseen & labels.notna().to_numpy()
+    labelled = unseen & (labels.codes >= 0)
     dropped = np.zeros(len(study), dtype=bool)
-    answered = predicted.notna().to_numpy()
-    for each in models:
-        answered = answered & each.predicted.notna().to_numpy()
-        dropped |= _beyond(each, labels, labelled)
+    answered = predicted.codes >= 0
+    for each, own in zip(models, answers, strict=True):
+        answered = answered & (own.codes >= 0)
+        dropped |= _beyond(each, own, labels, labelled)
     labelled &= ~dropped
     scored = labelled & answered
     audited, excluded = scored & study.measured, scored & ~study.measured
 
-    columns = [labels, *(each.predicted for each in models)]
-    classes = pd.Index(in_usual_order(name for each in columns for name in each[audited].unique()))
+    columns = [labels, *answers]
+    classes = pd.Index(in_usual_order(name for each in columns for name in each.among(audited)))
     check_classes(len(classes))
     steps = (in_split, unseen, labelled, scored, audited)
     in_split_n, unseen_n, labelled_n, scored_n, audited_n = (int(step.sum()) for step in steps)
     rows = np.flatnonzero(in_split & study.measured)
+    right = predicted.positions_in(labels.values, excluded) == labels.codes[excluded]
     cohort = Cohort(
         study=study,
         split=split,
@@ -262,8 +265,8 @@ def select_cohort(
         colours=study.colours_at(rows),
         audited=audited[rows],
         classes=tuple(classes),
-        true=classes.get_indexer(pd.Index(labels[audited])),
-        predicted=classes.get_indexer(pd.Index(predicted[audited])),
+        true=labels.positions_in(classes, audited),
+        predicted=predicted.positions_in(classes, audited),
         funnel=Funnel(
             found=len(study) + study.unfinished,
             in_split=in_split_n,
@@ -271,15 +274,13 @@ def select_cohort(
             labelled=labelled_n,
             predicted=scored_n,
             measured=audited_n,
-            excluded=_tally(study.column("status")[excluded]),
-            excluded_accuracy=float((labels == predicted)[excluded].mean())
-            if excluded.any()
-            else None,
+            excluded=study.status_codes.counts(excluded),
+            excluded_accuracy=float(right.mean()) if excluded.any() else None,
             filtered_out=int(unfiltered.sum()) - in_split_n,
         ),
-        dropped_labels=_tally(labels[dropped]),
+        dropped_labels=labels.counts(dropped),
         unpredicted=np.flatnonzero((labelled & ~answered)[rows] & bool(models)),
-        people=_people(study.labels["subject"][audited]),
+        people=_people(study.label_codes("subject").codes[audited]),
         where=where,
         beside=beside,
     )
@@ -287,17 +288,17 @@ def select_cohort(
     return cohort
 
 
-def _beyond(model: Predictions, labels: pd.Series, labelled: np.ndarray) -> np.ndarray:
+def _beyond(model: Predictions, answers: Codes, labels: Codes, labelled: np.ndarray) -> np.ndarray:
     """The faces to leave out because the model cannot predict their label."""
     if model.info.classes:
-        model.info.check_labels(labels[labelled & model.predicted.notna()].unique())
-    classes = model_classes(model)
-    beyond = labelled & ~labels.isin(classes).to_numpy()
+        model.info.check_labels(labels.among(labelled & (answers.codes >= 0)))
+    classes = model.info.classes or tuple(answers.values)
+    beyond = labelled & ~labels.isin(classes)
     # With no class in common, an accuracy of 0 would say nothing about the model.
     unrelated = bool(classes) and np.array_equal(beyond, labelled)
     if unrelated and not model.info.classes and set(classes) <= set(EMOTIONS):
         # A few answers that are all wrong: emotions that it never gave may still be its classes.
-        unrelated = not labels[labelled].isin(EMOTIONS).any()
+        unrelated = not labels.among(labelled).isin(EMOTIONS).any()
     return beyond & (unrelated or model.info.unknown_labels == "drop")
 
 
@@ -306,8 +307,11 @@ def model_classes(model: Predictions) -> tuple[str, ...]:
     return model.info.classes or in_usual_order(model.predicted.dropna().unique())
 
 
-def _people(subjects: pd.Series) -> np.ndarray | None:
-    people = person_numbers(subjects)
+def _people(subjects: np.ndarray) -> np.ndarray | None:
+    """From the codes of the faces' subjects."""
+    if subjects.max(initial=-1) < 0:
+        return None
+    people = person_numbers(pd.Series(pd.arrays.IntegerArray(subjects, subjects < 0)))
     return people if people.max(initial=-1) + 1 < len(people) else None
 
 
@@ -316,7 +320,3 @@ def person_numbers(subjects: pd.Series) -> np.ndarray:
     codes, known = pd.factorize(subjects, sort=True)
     unnamed = codes < 0
     return np.where(unnamed, len(known) + np.cumsum(unnamed) - 1, codes)
-
-
-def _tally(values: pd.Series) -> dict[str, int]:
-    return {str(value): int(count) for value, count in sorted(values.value_counts().items())}

@@ -1,4 +1,4 @@
-"""The two groups at the ends of a gap, and whether enough faces stand behind it."""
+"""The best and the worst group of a gap, and how many faces the gap rests on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ class Ends:
     """`ranking` says which group does better, as a clause.
 
     `n` counts the fewest faces that the gap rests on, and `thinnest` says whose they are. Any
-    group with faces counts, since a thin one could be at an end without showing it.
+    group with faces counts, since a small one could truly be best or worst without showing it.
     """
 
     best: str | None

@@ -28,7 +28,7 @@ class Contrast:
     """Two groups, on one class if the gap has classes, with the figures that belong to them.
 
     `value` is how far `better` leads. It is negative where that group leads only once class mix is
-    allowed for. `n` counts the faces behind the thinner of the two.
+    allowed for. `n` is the size of the smaller of the two, on that class if there is one.
     """
 
     better: str
@@ -54,12 +54,12 @@ class Evidence:
     """A gap with its uncertainty. The numbers are None where the gap is undefined.
 
     `p_value` is for any two groups, on any class, and comes from `clearest`. `headline` is what
-    the verdict is about, and is None where every class is too thin for one.
+    the verdict is about, and is None where every class has too few faces for one.
 
     `chance` is a fair model's median gap, and `common_mix` the gap if all groups had one class
-    mix. `n` counts the faces behind the thinner of the gap's two ends. `provisional` means that
+    mix. `n` is the size of the smaller of the best and the worst group. `provisional` means that
     some people have several photos, and that these figures do not yet allow for it. `of_photos`
-    means that the groups tell more of the photos than of the people in them.
+    means that the groups say more about the photos than about the people in them.
     """
 
     name: str
@@ -95,7 +95,7 @@ class Evidence:
 
     @property
     def verdict(self) -> str:
-        """It follows the p-value, which unlike the interval allows for class mix."""
+        """The verdict follows the p-value, which allows for class mix. The interval does not."""
         if self.ci is None or self.p_value is None:
             noun = GAPS[self.name].noun
             return f"The {noun} gap is undefined, because no two groups have faces to compare."
@@ -135,8 +135,9 @@ class Evidence:
         if pair.class_name is not None:
             rate = "false " if pair.false_positives and self.name != "fpr" else ""
             where = f" (on {rate}{pair.class_name}, n = {pair.n:,})"
-        turned = ", which runs the other way before class mix is allowed for," * (pair.value < 0)
-        return f"{GAPS[self.name].noun} gap of {abs(pair.value):.3f}{where}{turned}"
+        if pair.value < 0:
+            where += ", which runs the other way before class mix is allowed for,"
+        return f"{GAPS[self.name].noun} gap of {abs(pair.value):.3f}{where}"
 
     def _real(self, pair: Contrast) -> str:
         cause = "chance explains" if self.name == PARITY else "chance and class mix explain"
@@ -153,14 +154,18 @@ class Evidence:
         assert self.ci is not None
         mixed = pair.ci[0] > 0 and self.name != PARITY
         cause = "chance or the groups' class mixes" if mixed else "chance"
-        usual = f"; a fair model typically shows {self.chance:.3f}" * self._is_widest(pair)
-        thin = f"with {counted(pair.n, 'face')} at one end there are too few faces to tell: "
+        test = p_text(pair.p_value)
+        if self._is_widest(pair):
+            test += f"; a fair model typically shows {self.chance:.3f}"
+        true_gap = "the true gap on some emotion" if pair.class_name else "the true gap"
+        rest = f"{true_gap} may be as large as {self.ci[1]:.3f}"
+        if self.too_few_faces:
+            faces = counted(pair.n, "face")
+            rest = f"with {faces} in the smaller group there are too few faces to tell: {rest}"
         return (
             f"{'Here' if self.of_photos else 'On these faces'} {self.ranking(pair)}"
-            f"{', but' if pair.value else ':'} the "
-            f"{self._gap_of(pair)} could be due to {cause} ({p_text(pair.p_value)}{usual}), and "
-            f"{thin * self.too_few_faces}the true gap{' on some emotion' * bool(pair.class_name)} "
-            f"may be as large as {self.ci[1]:.3f}"
+            f"{', but' if pair.value else ':'} the {self._gap_of(pair)} could be due to {cause} "
+            f"({test}), and {rest}"
         )
 
     def _is_widest(self, pair: Contrast | None) -> bool:
@@ -179,7 +184,7 @@ class Evidence:
             )
         if gap.value and not self._is_widest(self.headline) and not self._is_widest(clearest):
             where = f"on {gap.class_name}, " if gap.class_name else ""
-            thin = ", but that is too few faces to tell" * (self.n < THIN_CELL)
+            thin = ", but that is too few faces to tell" if self.n < THIN_CELL else ""
             found.append(
                 f"The widest gap is {gap.value:.3f} ({where}n = {self.n:,}), where "
                 f"{self._ranking(gap.best, gap.worst, gap.class_name)}{thin}"

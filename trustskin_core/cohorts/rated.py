@@ -1,4 +1,4 @@
-"""The grouping `rated`. It alone can place a face that has no measured colour."""
+"""The grouping `rated`. Only it can group a face that has no measured colour."""
 
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -14,7 +14,7 @@ from trustskin_core.study.schema import Status
 from trustskin_core.tone.groups import Grouping, by_rating, rated_steps
 from trustskin_core.tone.rules import CANNOT_TELL, RATED, Rules
 
-# `--by monk` takes the ratings, unless the study has a column or the rules a scale of that name.
+# Grouping by this name uses the ratings, unless a column or a scale has the same name.
 EACH_STEP = "monk"
 NO_RATINGS = Message(
     "Nobody has rated these faces. Rate them in the dashboard, or bring a table with the columns "
@@ -25,7 +25,7 @@ NO_RATINGS = Message(
 
 @dataclass(frozen=True, eq=False)
 class RatedFaces:
-    """`widened` is the `cohort` with the rated faces that it lacks for want of a colour."""
+    """`widened` is the `cohort` together with the rated faces that have no measured colour."""
 
     cohort: Cohort
     ratings: Ratings
@@ -42,12 +42,12 @@ class RatedFaces:
         return self.cohort.study.measured[self.widened.rows]
 
     def grouping(self, parts: list[str], rules: Rules) -> Grouping:
-        """Of the faces of `widened`, by ratings crossed with any attributes."""
+        """The faces of `widened`, grouped by their ratings crossed with any attributes."""
         own = self._groupings(rules)
         return reduce(crossed, [own.get(part) or self.widened.grouped_by(part) for part in parts])
 
     def of_measured(self, rules: Rules) -> dict[str, Grouping]:
-        """The same, to cross with a grouping by colour."""
+        """The groupings by rating for the measured faces only, to cross with one by colour."""
         own = self._groupings(rules).items()
         if self.widened is self.cohort:
             return dict(own)

@@ -1,13 +1,13 @@
 """Intervals and tests for one grouping. Nothing is computed until it is asked for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from trustskin_core.cohorts.contrasts import Contrasts
-from trustskin_core.cohorts.evidence import ClassEvidence, Evidence
+from trustskin_core.cohorts.evidence import ClassEvidence, Contrast, Evidence
 from trustskin_core.compute import lazy
+from trustskin_core.output.table import THIN_CELL
 from trustskin_core.stats.cube import at_common_mix
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.fair_model import shuffled, sign_flipped
@@ -19,6 +19,7 @@ from trustskin_core.stats.gaps import (
     Gap,
     find_gaps,
     gap_scores,
+    higher_is_better,
     widest,
 )
 from trustskin_core.stats.intervals import (
@@ -54,10 +55,6 @@ class Uncertainty:
     provisional: bool = False
     of_photos: bool = False
 
-    @property
-    def by_person(self) -> bool:
-        return self.resamples.people is not None
-
     @lazy
     def gaps(self) -> dict[str, Evidence]:
         """The paper's four gaps."""
@@ -69,13 +66,13 @@ class Uncertainty:
 
     @lazy
     def p_all_gaps(self) -> dict[str, float]:
-        """Each verdict's p-value once all this grouping's verdicts are allowed for, by Holm."""
+        """Each verdict's p-value after Holm's correction for all this grouping's verdicts."""
         every = self.gaps | self.other_gaps
         tested = {name: each.headline.p_value for name, each in every.items() if each.headline}
         return dict(zip(tested, holm(np.array(list(tested.values()))).tolist(), strict=True))
 
     def p_value(self, gap: str) -> float:
-        """That of one gap's evidence, without the work for the rest of it."""
+        """One gap's p-value, without computing its intervals."""
         return max(test.p_value for test in self._tests(gap))
 
     @lazy
@@ -85,11 +82,11 @@ class Uncertainty:
 
     @lazy
     def accuracies(self) -> dict[str, Interval | None]:
-        """What `by_group` has for accuracy, without the work for the other metrics."""
+        """Each group's interval for accuracy, without computing those of the other metrics."""
         bounds = self.resamples.bounds(right_answers, ALPHA)[..., 0].T
         return dict(zip(self.grouping.names, map(interval, bounds), strict=True))
 
-    @lazy
+    @property
     def worst_group(self) -> WorstGroup | None:
         observed = self._observed
         if not observed.n.any():
@@ -113,9 +110,9 @@ class Uncertainty:
 
     @lazy
     def _fair_models(self) -> list[Margins]:
-        return self._blind(self._observed.counts, self.resamples.people)
+        return self._fair_draws(self._observed.counts, self.resamples.people)
 
-    def _blind(self, cube: np.ndarray, people: People | None) -> list[Margins]:
+    def _fair_draws(self, cube: np.ndarray, people: People | None) -> list[Margins]:
         draws = self.resamples.draws
         stacks = [shuffled(cube, draws.generator("shuffles"), draws.count)]
         if people is not None:
@@ -124,24 +121,24 @@ class Uncertainty:
         return stacks
 
     def _tests(self, name: str) -> list[Significance]:
-        """Parity asks for answers blind to the group whatever the label, so labels are merged."""
+        """Demographic parity ignores the labels, so its test merges them."""
         if name == PARITY:
             people = self.resamples.people and self.resamples.people.without_labels()
-            stacks = self._blind(self._observed.counts.sum(axis=1, keepdims=True), people)
+            stacks = self._fair_draws(self._observed.counts.sum(axis=1, keepdims=True), people)
         else:
             stacks = self._fair_models
         return [Significance.of(gap_scores(name, stack)) for stack in stacks]
 
     def _evidence(self, names: Iterable[str]) -> dict[str, Evidence]:
         gaps = find_gaps(self._observed.counts, self.grouping.compared, self.classes, names)
-        return {name: self._weigh(name, gap) for name, gap in gaps.items()}
+        return {name: self._evidence_for(name, gap) for name, gap in gaps.items()}
 
-    def _weigh(self, name: str, gap: Gap) -> Evidence:
+    def _evidence_for(self, name: str, gap: Gap) -> Evidence:
         if gap.value is None:
             unknown = dict.fromkeys(gap.per_class, ClassEvidence())
             return Evidence(name, gap, per_class=unknown, exploratory=self.exploratory)
         tests, leads = self._tests(name), lead_bounds(name, self.resamples, self._compared)
-        pairs = Contrasts(name, self._observed, self.grouping.compared, self.classes, tests, leads)
+        pairs = _Contrasts(name, self._observed, self.grouping.compared, self.classes, tests, leads)
         bounds, step = np.fmax.reduce(leads, axis=(1, 2)), len(self.classes)
         # Claim only what the test by face and the test by person both support.
         adjusted = np.max([test.adjusted for test in tests], axis=0)
@@ -153,7 +150,7 @@ class Uncertainty:
             p_value=max(test.p_value for test in tests),
             chance=max(test.chance for test in tests),
             common_mix=defined(widest(gap_scores(name, common))),
-            n=self._thinner_end(name, gap),
+            n=self._smaller_group(name, gap),
             clearest=pairs.clearest(),
             headline=pairs.headline(),
             per_class={
@@ -168,7 +165,7 @@ class Uncertainty:
             of_photos=self.of_photos,
         )
 
-    def _thinner_end(self, name: str, gap: Gap) -> int:
+    def _smaller_group(self, name: str, gap: Gap) -> int:
         ends = [name in (gap.best, gap.worst) for name in self.grouping.compared]
         if gap.class_name is None:
             return int(self._observed.n[ends].min())
@@ -176,3 +173,81 @@ class Uncertainty:
         scores = gap_scores(name, self._observed)[ends, columns]
         trials = CLASS_RATES[name](self._observed)[1][ends, columns]
         return int(trials[:, np.nanargmax(np.ptp(scores, axis=0))].min())
+
+
+@dataclass(frozen=True, eq=False)
+class _Contrasts:
+    """Chooses which two groups, and which class, a verdict speaks of.
+
+    Arrays are `[group, group, column]`. `bounds` has the lower and the upper bound on each
+    difference. Only what all `tests` support is claimed.
+    """
+
+    name: str
+    observed: Metrics
+    groups: Sequence[str]
+    classes: Sequence[str]
+    tests: Sequence[Significance]
+    bounds: np.ndarray
+
+    def clearest(self) -> Contrast:
+        """The pair with the largest statistic, however few its faces."""
+        p_values = self._p_values(self._faces > 0)
+        return self._in_column(self._faces > 0, int(p_values.argmin()), p_values)
+
+    def headline(self) -> Contrast | None:
+        """The widest gap that is more than chance, or else the widest, if it has enough faces."""
+        among = self._faces >= (THIN_CELL if self.name in CLASS_RATES else 1)
+        p_values = self._p_values(among)
+        found = [
+            self._in_column(among, int(column), p_values)
+            for column in np.flatnonzero(among.any(axis=(0, 1)))
+        ]
+        return max(found, key=lambda each: (each.p_value < ALPHA, each.value), default=None)
+
+    @property
+    def _signs(self) -> np.ndarray:
+        return np.where(higher_is_better(self.name, len(self.classes)), 1, -1)
+
+    @lazy
+    def _leads(self) -> np.ndarray:
+        """How much better the first group does than the second."""
+        scores = gap_scores(self.name, self.observed) * self._signs
+        return scores[:, None] - scores
+
+    @lazy
+    def _faces(self) -> np.ndarray:
+        """The size of the smaller of the two groups, and 0 for a group against itself."""
+        behind = self.observed.n[:, None]
+        if self.name in CLASS_RATES:
+            behind = CLASS_RATES[self.name](self.observed)[1]
+        return np.minimum(behind[:, None], behind) * ~np.eye(len(behind), dtype=bool)[..., None]
+
+    def _p_values(self, among: np.ndarray) -> np.ndarray:
+        by_column = np.max([test.among(among) for test in self.tests], axis=0)
+        return np.where(among.any(axis=(0, 1)), by_column, np.inf)
+
+    def _in_column(self, among: np.ndarray, column: int, p_values: np.ndarray) -> Contrast:
+        """The clearest pair if it differs by more than chance, or else the two furthest apart."""
+        p_value, sign = float(p_values[column]), self._signs[column]
+        ranked = self._leads[..., column]
+        if p_value < ALPHA:
+            ranked = np.min([sign * test.deviations[..., column] for test in self.tests], axis=0)
+        ranked = np.where(among[..., column], ranked, -np.inf)
+        better, worse = divmod(int(ranked.argmax()), len(ranked))
+        value, step = float(self._leads[better, worse, column]), len(self.classes)
+        bounds = self.bounds[:, [better, worse], [worse, better], column]
+        if value == np.nanmax(self._leads[..., column % step :: step]):
+            # It is its class's whole gap, and so has the interval that the tables give for that.
+            bounds = self.bounds[..., column % step :: step]
+        low, high = np.nanmax(bounds.reshape(2, -1), axis=1).tolist()
+        return Contrast(
+            self.groups[better],
+            self.groups[worse],
+            self.classes[column % step] if self.name in CLASS_RATES else None,
+            value,
+            (low, high),
+            p_value,
+            int(self._faces[better, worse, column]),
+            bool(sign < 0),
+        )

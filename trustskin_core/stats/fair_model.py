@@ -75,7 +75,7 @@ def _stack(cube: np.ndarray, predicted: np.ndarray, correct: np.ndarray) -> Marg
 def _deal_counts(
     cube: np.ndarray, rng: np.random.Generator, predicted: np.ndarray, correct: np.ndarray
 ) -> None:
-    """By hypergeometric draws, whose cost does not grow with the faces."""
+    """Shuffle by hypergeometric draws. The cost does not grow with the number of faces."""
     support, draws = cube.sum(axis=-1), predicted.shape[-1] - 1
     # urn[predicted, draw, true] holds the outcomes that are still to be dealt.
     urn = np.repeat(cube.sum(axis=0).T[:, None], draws, axis=1)
@@ -95,7 +95,7 @@ def _deal_counts(
 def _deal_faces(
     cube: np.ndarray, rng: np.random.Generator, predicted: np.ndarray, correct: np.ndarray
 ) -> None:
-    """One by one, whose cost does not grow with the classes."""
+    """Shuffle the faces one by one. The cost does not grow with the number of classes."""
     _, n_classes, width = predicted.shape
     for true, counts in enumerate(np.moveaxis(cube, 1, 0)):
         groups, said = (np.repeat(each, counts[counts > 0]) for each in np.nonzero(counts))

@@ -82,7 +82,7 @@ def _mean(mean: str, metric: str, rates: Rates) -> np.ndarray:
 
 
 def _normal(resamples: Resamples, score: Callable[[Rates], np.ndarray]) -> np.ndarray:
-    """Around both the score and its bias-corrected value, as macro F1 runs low in few faces."""
+    """Bounds around the score and its bias-corrected value: macro F1 is too low on few faces."""
     if not resamples.cube.any():
         return np.full((2, len(resamples.cube)), np.nan)
     value, margin = score(resamples.observed), resamples.margin(score, ALPHA)

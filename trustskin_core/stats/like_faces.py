@@ -23,7 +23,7 @@ _NOTHING = 1e-9
 
 @dataclass(frozen=True)
 class Difference:
-    """With its standard `error`, which has `freedom` degrees of freedom."""
+    """A difference and its standard `error`, which has `freedom` degrees of freedom."""
 
     value: float
     error: float
@@ -71,10 +71,10 @@ def adjusted_difference(
 def difference(
     z: np.ndarray, residuals: np.ndarray, people: np.ndarray, fitted: int
 ) -> Difference | None:
-    """From membership and outcome, each less a fit of `fitted` terms. None if nothing is left.
+    """The difference, from the residuals of membership and outcome after fitting `fitted` terms.
 
     The variance is the larger of the one by person and the one that a fair model would have. The
-    first alone would be 0 for a handful of faces that are all read correctly.
+    first alone would be 0 for a few faces that are all right. It is None if nothing varies.
     """
     weight, spare = z @ z, len(z) - fitted - 1
     if weight < _NOTHING or spare < 1 or residuals @ residuals < _NOTHING:
@@ -132,7 +132,7 @@ def _kinds(codes: np.ndarray) -> "csr_array":
 
 
 def _curve(values: np.ndarray, members: np.ndarray) -> "csr_array":
-    """Straight pieces between each side's own quantiles, so that a small side's range shows."""
+    """A linear spline with knots at each side's quantiles, so that a small side has its own."""
     from scipy.sparse import csr_array
 
     shares = np.linspace(0, 1, np.clip(len(values) // _FACES_PER_KNOT, 2, _MOST_KNOTS))

@@ -6,14 +6,15 @@ The standard error is the cluster-robust one, so there is nothing to resample wh
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import sqrt
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
-from scipy.special import betaincinv, stdtrit
 
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.intervals import Interval
+
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array
 
 # A handful of events cannot show how they cluster, so limits allow for a person who was not seen,
 # with an event in this share of their photos.
@@ -22,7 +23,7 @@ _UNSEEN_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Mean:
-    """Over `n` faces. An interval needs two people."""
+    """The mean over `n` faces. An interval needs two people."""
 
     value: float | None
     ci: Interval | None
@@ -30,7 +31,7 @@ class Mean:
 
 
 class Sampling(NamedTuple):
-    """`people` is (Σ photos)² / Σ photos²: the number of people, were their shares equal.
+    """`people` is (Σ photos)² / Σ photos²: the effective number of people.
 
     `square` is the mean of the faces' squared values.
     """
@@ -51,18 +52,20 @@ def of_share(mean: Sampling) -> Interval:
 
 
 def of_difference(mean: Sampling) -> Interval:
+    from scipy.special import stdtrit
+
     half = float(stdtrit(max(mean.people - 1, 1), 1 - ALPHA / 2)) * mean.error
     return max(mean.value - half, -1), min(mean.value + half, 1)
 
 
 def of_rate(mean: Sampling) -> Interval:
-    """Of values that are 0 or 1. With one photo each, this is Clopper–Pearson."""
+    """The interval for values that are 0 or 1. With one photo each, it is Clopper–Pearson's."""
     highest = _highest_rate(mean, ALPHA)
     return 1 - highest(1 - mean.value), highest(mean.value)
 
 
 def of_rate_difference(mean: Sampling, alpha: float = ALPHA) -> Interval:
-    """Of values that are -1, 0 or 1: the rate of gains less that of losses, by square-and-add."""
+    """The interval for values of -1, 0 or 1 (gains less losses), by Newcombe's square-and-add."""
     highest = _highest_rate(mean, alpha)
     gains, losses = (max(mean.square + sign * mean.value, 0) / 2 for sign in (1, -1))
     # No face is both, so the more there are of one, the fewer of the other.
@@ -82,6 +85,8 @@ def _highest_rate(mean: Sampling, alpha: float) -> Callable[[float], float]:
     Clopper–Pearson's allows for one more event than was seen. Here events come in bursts: those
     seen are as large as the design effect, and the one more is that of a further person.
     """
+    from scipy.special import betaincinv, stdtrit
+
     variance = mean.square - mean.value**2
     found = mean.error**2 * (mean.n - 1) / variance if variance > 1e-12 else 1
     photos = mean.n / mean.people
@@ -149,7 +154,9 @@ def cell_means(
     ]
 
 
-def _adder(cells: np.ndarray, count: int, weights: np.ndarray | None = None) -> csc_array:
+def _adder(cells: np.ndarray, count: int, weights: np.ndarray | None = None) -> "csc_array":
+    from scipy.sparse import csc_array
+
     starts = np.arange(len(cells) + 1, dtype=np.int32)
     entries = np.ones(len(cells)) if weights is None else weights
     return csc_array((entries, cells.astype(np.int32, copy=False), starts), (count, len(cells)))

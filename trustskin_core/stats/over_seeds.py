@@ -1,4 +1,4 @@
-"""Intervals for a way of training, which is as uncertain as its test faces and its seeds together.
+"""Intervals for a way of training, which allow for both the test faces and the random seeds.
 
 The seeds' counts are pooled, with all of a person's answers resampled as one. The spread between
 the seeds, on Student's t, is added to that. Resampling one run's worth of faces sets a floor, as it

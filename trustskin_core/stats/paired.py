@@ -172,7 +172,7 @@ def _joined(parts: list[Both], axis: int) -> Both:
 
 
 def _centred(name: str, models: Both) -> np.ndarray:
-    """A resample can lose a thin class. The draws that keep it then stand for all."""
+    """Centred scores. If a resample loses a rare class, the other draws stand in for it."""
     scores = np.array([gap_scores(name, each) for each in models])
     kept = np.maximum((~np.isnan(scores)).sum(axis=1, keepdims=True), 1)
     centred = np.nan_to_num(scores - np.nansum(scores, axis=1, keepdims=True) / kept)

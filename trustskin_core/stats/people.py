@@ -26,7 +26,7 @@ class People:
 
     `repeated[cell, person]` counts the photos of those who have several. The others are only
     counted, in `singles`, since the sum of their weights can be drawn in one go. `effective` is
-    each group's (Σ photos)² / Σ photos²: its number of people, were their shares equal.
+    each group's (Σ photos)² / Σ photos²: its effective number of people.
     """
 
     repeated: "csr_array"
@@ -97,7 +97,7 @@ class People:
         of_singles: Callable[[np.ndarray, tuple[int, int]], np.ndarray],
         sums: "csr_array | None" = None,
     ) -> Iterator[np.ndarray]:
-        """Many classes make cubes bulky. `sums[sum, cell]` gives `[sum, draw]` in their place."""
+        """With `sums[sum, cell]`, a batch is `[sum, draw]`, which is far smaller than its cubes."""
         pooled = _pooled(self.repeated)
         step = max(_FEWEST_DRAWS, _BATCH_VALUES // max(pooled.shape))
         cells = np.flatnonzero(self.singles)
@@ -118,7 +118,7 @@ class People:
 
 
 def _pooled(repeated: "csr_array") -> "csr_array":
-    """Very many people share a weight in random pools, which are as independent as they are.
+    """If there are very many people, they are put in random pools that each share a weight.
 
     A standard error then varies by a further 1%, where 1,000 draws make it vary by 2.2%.
     """
@@ -172,5 +172,5 @@ def design_effect(
 
 
 def _freedom(effective: np.ndarray) -> np.ndarray:
-    # One person says nothing about how people vary. The floor gives a vast, finite quantile.
+    # One person says nothing about how people vary. The floor gives a large, finite quantile.
     return np.fmax(effective - 1, 0.25)

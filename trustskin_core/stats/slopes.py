@@ -1,4 +1,4 @@
-"""Slopes whose tests count people and not readings, and that class mix plays no part in."""
+"""Regression slopes within each class, whose tests count people and not photos."""
 
 from dataclasses import dataclass
 from math import sqrt
@@ -15,7 +15,7 @@ _NOTHING = 1e-12
 
 @dataclass(frozen=True)
 class Slope:
-    """Over `n` readings of `people`. The figures are None where the data cannot bound it."""
+    """The slope over `n` readings of `people`. It is None if the data cannot bound it."""
 
     slope: float | None = None
     ci: Interval | None = None
@@ -31,13 +31,13 @@ class Slope:
 def slope_along(
     z: np.ndarray, x: np.ndarray, y: np.ndarray, classes: np.ndarray, people: np.ndarray
 ) -> Slope:
-    """Of `y` on the part of `x` that goes with the instrument `z`, within each class."""
+    """The slope of `y` on the part of `x` that goes with the instrument `z`, within each class."""
     z, x, y = (less_means(each, classes) for each in (z, x, y))
     return _tested(z, x, y, people)
 
 
 def slope_within(x: np.ndarray, y: np.ndarray, classes: np.ndarray, people: np.ndarray) -> Slope:
-    """Of `y` on `x` among one person's readings, with an effect for each person and each class."""
+    """The slope of `y` on `x` within people, with a fixed effect for each person and class."""
     several = np.bincount(people)[people] > 1
     x, y, classes, people = (each[several] for each in (x, y, classes, people))
     if not len(x):

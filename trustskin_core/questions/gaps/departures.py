@@ -24,10 +24,6 @@ class Departure:
     paper: str
     here: str
 
-    @property
-    def sentence(self) -> str:
-        return f"{self.topic}: {self.here} (the paper: {self.paper})."
-
 
 @dataclass(frozen=True)
 class Departures:

@@ -1,11 +1,11 @@
-"""A pass or a fail for continuous integration: `--max-gap f1=0.05`."""
+"""A pass or a fail for continuous integration: each gap is held against a limit."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
-from trustskin_core.errors import InputError, counted
+from trustskin_core.errors import InputError, counted, joined
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS
 from trustskin_core.tone import values
@@ -17,7 +17,7 @@ JUDGES = {
 }
 # 0.55 - 0.5 is a little more than 0.05 in floating point.
 _ROUNDING = 1e-12
-# With more of its faces unanswered, the rest no longer stand for a group, whatever the limit.
+# If a larger share of a group has no prediction, the rest cannot stand for the group.
 MOST_UNANSWERED = 0.05
 
 
@@ -33,7 +33,7 @@ class Limit:
         values.store(
             self,
             gap=values.choice("gap", self.gap, tuple(GAPS)),
-            most=values.number(f"--max-gap {self.gap}", self.most, 0, 1),
+            most=values.number(f"The limit on the gap {self.gap}", self.most, 0, 1),
         )
 
     @classmethod
@@ -47,7 +47,9 @@ class Limit:
         try:
             most = float(number if gap else "")
         except ValueError:
-            raise InputError(f"--max-gap looks like f1=0.05 or hl.f1=0.05, not {text!r}.") from None
+            raise InputError(
+                f"A limit on a gap looks like f1=0.05 or hl.f1=0.05, not {text!r}."
+            ) from None
         return cls(gap, most, method or None)
 
 
@@ -55,8 +57,9 @@ class Limit:
 class Check:
     """`judged` is the figure that was held against `most`, and None if the gap is undefined.
 
-    `swapped` colours fail every check. `unanswered` has the groups in which so many labelled faces
-    have no prediction that the figure may be wrong, with how many those are, and of how many.
+    A check that has neither `passed` nor `failed` cannot tell. `swapped` colours fail every check.
+    `unanswered` has the groups in which so many labelled faces have no prediction that the figure
+    may be wrong. For each it gives how many those are, and out of how many.
     """
 
     method: str
@@ -64,20 +67,11 @@ class Check:
     judge: str
     judged: float | None
     most: float
-    empty_groups: tuple[str, ...] = ()
-    swapped: bool = False
-    unanswered: dict[str, tuple[int, int]] = field(default_factory=dict)
-
-    @property
-    def failed(self) -> bool:
-        """A check that has neither passed nor failed cannot tell."""
-        if self.judged is None:
-            return self.swapped or not self.unanswered
-        return self.swapped or self.judged > self.most + _ROUNDING
-
-    @property
-    def passed(self) -> bool:
-        return not self.failed and not self.unanswered
+    empty_groups: tuple[str, ...]
+    swapped: bool
+    unanswered: dict[str, tuple[int, int]]
+    passed: bool
+    failed: bool
 
     @property
     def sentence(self) -> str:
@@ -108,42 +102,50 @@ class Check:
 
 @dataclass(frozen=True)
 class Gate:
+    passed: bool
+    failed: bool
     checks: tuple[Check, ...]
 
-    @property
-    def passed(self) -> bool:
-        return all(check.passed for check in self.checks)
-
-    @property
-    def failed(self) -> bool:
-        return any(check.failed for check in self.checks)
-
     def to_dict(self) -> dict[str, Any]:
-        checks = [
-            plain_values(check) | {"passed": check.passed, "failed": check.failed}
-            for check in self.checks
-        ]
-        return {"passed": self.passed, "failed": self.failed, "checks": checks}
+        return plain_values(self)
 
 
 def check_gaps(
-    result: CohortAudit, limits: str | Iterable[str | Limit], judge: str = "value"
+    audit: CohortAudit, limits: str | Iterable[str | Limit], judge: str = "value"
 ) -> Gate:
     """`lower` fails only gaps that are surely too large; `upper` passes only surely small ones."""
     judge = values.choice("figure to judge", judge, tuple(JUDGES))
-    if result.cohort.unfinished:
-        raise InputError(" ".join(result.cohort.unfinished))
-    checks, swapped = [], result.cohort.swapped
+    if audit.cohort.unfinished:
+        raise InputError(joined(*audit.cohort.unfinished))
+    checks = []
     for given in [limits] if isinstance(limits, str) else limits:
         limit = Limit.parse(given) if isinstance(given, str) else given
-        for method in [limit.method] if limit.method else result.methods:
-            audited = result.method(method)
-            judged, empty = _figure(audited, limit.gap, judge), tuple(audited.empty_groups)
-            lacking = _unanswered(audited, limit.most - (judged or 0))
-            checks.append(
-                Check(method, limit.gap, judge, judged, limit.most, empty, swapped, lacking)
-            )
-    return Gate(tuple(checks))
+        for method in [limit.method] if limit.method else audit.methods:
+            checks.append(_check(audit, method, limit, judge))
+    passed, failed = all(each.passed for each in checks), any(each.failed for each in checks)
+    return Gate(passed, failed, tuple(checks))
+
+
+def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
+    method, swapped = audit.method(name), audit.cohort.swapped
+    judged = _figure(method, limit.gap, judge)
+    unanswered = _unanswered(method, limit.most - (judged or 0))
+    if judged is None:
+        failed = swapped or not unanswered
+    else:
+        failed = swapped or judged > limit.most + _ROUNDING
+    return Check(
+        method=name,
+        gap=limit.gap,
+        judge=judge,
+        judged=judged,
+        most=limit.most,
+        empty_groups=tuple(method.empty_groups),
+        swapped=swapped,
+        unanswered=unanswered,
+        passed=not failed and not unanswered,
+        failed=failed,
+    )
 
 
 def _unanswered(method: MethodAudit, room: float) -> dict[str, tuple[int, int]]:

@@ -12,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets import address, url_widgets
 from pages.widgets.memory import handed_back
-from trustskin_core.compute import Deferred, cached, deferring
+from trustskin_core.compute import Deferred, deferring
 from trustskin_core.output.sections import Option, Value, View
 
 _WORKER = ThreadPoolExecutor(max_workers=1, thread_name_prefix="statistics")
@@ -29,7 +29,6 @@ class PageView(View):
 
     def __init__(self) -> None:
         super().__init__()
-        self._wanted: list[tuple[object, str, Callable[[], object]]] = []
         self._deferred = Deferred(done=st.session_state.pop("deferred and done", []))
         self._place: DeltaGenerator | None = None
         self._bar: DeltaGenerator | None = None
@@ -85,19 +84,12 @@ class PageView(View):
         with deferring(self._deferred):
             return compute()
 
-    def ready(self, owner: object, name: str, work: Callable[[], object]) -> bool:
-        """Whether `work` has been done for this owner. If not, `finish` will start it."""
-        if name in _done(owner):
-            return True
-        self._wanted.append((owner, name, work))
-        return False
-
     def finish(self) -> None:
-        if not self._wanted and not self._deferred.jobs:
+        """Do the work that was deferred, and then draw the page again."""
+        if not self._deferred.jobs:
             return
         address.finish()
-        jobs = [_WORKER.submit(_do, *each) for each in self._wanted]
-        jobs += [_WORKER.submit(_carry_out, work) for _, work in self._deferred.jobs]
+        jobs = [_WORKER.submit(_carry_out, work) for _, work in self._deferred.jobs]
         st.html(_FOLLOWING)
         try:
             while not all(job.done() for job in jobs):
@@ -118,15 +110,3 @@ class PageView(View):
 def _carry_out(work: Callable[[], object]) -> None:
     with handed_back():
         work()
-
-
-@cached()
-def _done(owner: object) -> set[str]:
-    return set()
-
-
-def _do(owner: object, name: str, work: Callable[[], object]) -> None:
-    if name not in _done(owner):  # another viewer may have asked first
-        with handed_back():
-            work()
-        _done(owner).add(name)

@@ -133,10 +133,6 @@ class View:
         """The result of `compute`. A page defers its slow parts, and is drawn again later."""
         return compute()
 
-    def ready(self, owner: object, name: str, work: Callable[[], object]) -> bool:
-        """Whether to use the results of slow `work` now. A page does it after the redraw."""
-        return True
-
 
 @dataclass(frozen=True, eq=False)
 class Section:

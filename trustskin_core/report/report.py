@@ -74,7 +74,9 @@ class Report(Shown):
             # Now, so that a model that cannot be compared is refused before any slow work.
             compare_with(self.result, self.against)
         if self.faces and not has_faces(self.result):
-            raise InputError("This study holds no pictures of these faces. Leave out --faces.")
+            raise InputError(
+                "This study holds no pictures of these faces. Make the report without faces."
+            )
 
     @lazy
     def sections(self) -> list[Section]:

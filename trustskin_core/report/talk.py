@@ -7,6 +7,7 @@ from typing import NamedTuple
 import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.errors import Remedy
 from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
 from trustskin_core.questions.answer import causes, finding_items
 from trustskin_core.questions.comparison.comparison import ONE_MODEL, comparison_slide, other_models
@@ -41,7 +42,9 @@ class Slide(NamedTuple):
 
     def items(self, result: CohortAudit, view: View) -> list[Shown]:
         if not len(result.cohort.rows):
-            return [Missing("No face of this split was measured. `trustskin export` says why.")]
+            return [
+                Missing("No face of this split was measured.", Remedy("see why", command="export"))
+            ]
         if self.needs_predictions and (reason := nothing_to_audit(result.cohort)):
             return [Missing(reason)]
         return list(self.make(result, view))

@@ -60,7 +60,7 @@ if study.manifest.settings is None:
         "Data, in the columns image or subject, monk and rater."
     )
 elif not access.may_mark():
-    st.info("Rating needs the link with the token and, over a network, `--writable`.")
+    st.info(access.NO_RATING_NOTE)
 elif session.faces_hidden():
     st.info("Faces are hidden. Switch that off in the sidebar to rate them.")
 else:

@@ -28,7 +28,11 @@ class Remedy:
     value: str = ""
 
     def __str__(self) -> str:
-        return f"To {self.aim}, {self.in_terminal()}."
+        return self.sentence(self.in_terminal())
+
+    def sentence(self, action: str) -> str:
+        """The aim, followed by the action that achieves it."""
+        return f"To {self.aim}, {action}{'' if action.endswith('…') else '.'}"
 
     def in_terminal(self) -> str:
         """What to do in a terminal, as the words after the aim."""

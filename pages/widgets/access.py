@@ -11,6 +11,7 @@ NO_TOKEN_NOTE = (
     "Without the token, only the bundled demo is shown. Open the link that was printed in the "
     "terminal when the dashboard started."
 )
+NO_RATING_NOTE = "Rating needs the link with the token and, over a network, `--writable`."
 SHARED_NOTE = (
     "This dashboard can be reached from other machines, so it shows its own study and nothing "
     "else. To open other studies or measure photos, start it without --host."

@@ -62,6 +62,7 @@ OPTIONS = {
 }
 # The same, for an option with one particular value.
 VALUES = {
+    ("model-name", "NAME"): "give the new file another name",
     ("set", "tone=person"): "choose the Tone “person” in the sidebar",
     ("set", "ita.plausible=true"): "turn on “Apply it to ITA too” in the sidebar",
     **{
@@ -75,7 +76,7 @@ VALUES = {
     },
 }
 # Controls that are not part of any command's form, and so are all that a remedy needs to name.
-_STANDING_ALONE = ("by", "photos", "set")
+_STANDING_ALONE = ("by", "model-name", "photos", "set")
 
 
 def advice(message: object) -> str:
@@ -86,21 +87,21 @@ def advice(message: object) -> str:
 def reworded(message: object) -> str:
     """A message or an error as plain text, with its remedies in a page's words."""
     said = Message(message if isinstance(message, str) else str(message))
-    remedies = (f"To {remedy.aim}, {_on_page(remedy)}." for remedy in said.remedies)
+    remedies = (remedy.sentence(_on_page(remedy)) for remedy in said.remedies)
     return " ".join([said.cause, *remedies]).strip()
 
 
 def _on_page(remedy: Remedy) -> str:
-    name, *arguments = remedy.command.split(" ")
+    name, _, arguments = remedy.command.partition(" ")
     command, control = COMMANDS.get(remedy.command, COMMANDS.get(name)), _control(remedy)
-    if control and "--overwrite" in arguments:
+    if control and "overwrite" in arguments:
         control += f", and {OPTIONS['overwrite']}"
     if control and (not remedy.command or remedy.option in _STANDING_ALONE):
         return control
     if command and remedy.option in ("", "model", "table"):
         return command
-    # The form on Data has no field for a model's name, and “Measure again” has no options.
-    if command and control and remedy.option != "model-name" and name != "measure":
+        # “Measure again” has none of the options of `measure`.
+    if command and control and name != "measure":
         return f"{command}, and {control}"
     return f"{remedy.in_terminal()} in a terminal"
 
@@ -111,6 +112,7 @@ def _control(remedy: Remedy) -> str | None:
         return VALUES[option, value]
     if option == "column" and value:
         return f"choose “{value.partition('=')[0]}” under “{COLUMNS}”"
-    if value and option in (*MODEL_INPUT, "classes", "label-classes"):
+    is_placeholder = value.isalpha() and value.isupper()
+    if value and not is_placeholder and option in (*MODEL_INPUT, "classes", "label-classes"):
         return f"{OPTIONS[option]}, as in {value}"
     return OPTIONS.get(option)

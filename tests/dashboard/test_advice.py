@@ -60,6 +60,8 @@ def remedies():
     """The place, command and option of each remedy, as far as the source spells them out."""
     for name, tree in parsed():
         for node in filter(is_remedy, ast.walk(tree)):
+            if any(isinstance(each, ast.Starred) for each in node.args):  # a copy of another
+                continue
             given = dict(zip(("aim", "command", "option"), node.args, strict=False))
             given |= {each.arg: each.value for each in node.keywords}
             assert given.keys() & {"command", "option"}, f"{name}:{node.lineno}"

@@ -103,7 +103,7 @@ class _Run(Generic[Item, Result]):
             except TimeoutError:
                 self.threads()
             except KilledWorker:
-                # Dask has lost several workers with this batch, so one of its items may be the cause.
+                # Dask has lost several workers with this batch, so one of its items may be faulty.
                 if len(batch) == 1:
                     return [self._task.failed(batch[0], "reading it crashed")]
                 alone = [batch[at : at + 1] for at in range(len(batch))]

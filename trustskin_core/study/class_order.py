@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import examples
+from trustskin_core.errors import Message, Remedy, examples
 from trustskin_core.runtime.limits import MOST_CLASSES
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.study import Study
 from trustskin_core.tables.names import EMOTIONS
 
-# By so much must another order beat both the present accuracy and chance.
+# Another order must beat both the present accuracy and chance by this much.
 CLEARLY_BETTER = 0.1
 # A smaller gain counts if every class that moves gains by this many standard deviations.
 _EACH_CLASS_GAINS = 2
@@ -33,7 +33,7 @@ def misordered(
         return None
     from scipy.optimize import linear_sum_assignment
 
-    # The half keeps a class's own name where no other does better.
+    # This small bonus keeps a class's own name where no other name does better.
     keeping = np.eye(len(counts)) / (2 * len(counts))
     predicted, true = linear_sum_assignment(counts.T + keeping, maximize=True)
     chance = counts.sum(axis=1)[true] @ counts.sum(axis=0)[predicted] / total
@@ -49,11 +49,19 @@ def misordered(
     meant = {classes[was]: classes[now] for was, now in zip(predicted, true, strict=True)}
     changes = ", ".join(f"{was} meant {now}" for was, now in meant.items() if was != now)
     order = ",".join(meant.get(name, name) for name in stated or ())
-    fix = f"--classes {order} --overwrite" if order else "the class names put right"
-    return (
+    return Message(
         f"Check the class order: accuracy is {right / total:.1%}, but would be {best / total:.1%} "
-        f"if the prediction {changes}. If so, predict again with {fix}. If it is the labels' "
-        "codes that are in another order, give those again with `trustskin labels`."
+        f"if the prediction {changes}. If so, replace the predictions.",
+        Remedy(
+            "predict again with the right class names",
+            command="predict --overwrite",
+            option="classes",
+            value=order or "NAMES",
+        ),
+        Remedy(
+            "give the labels again, if it is their codes that are in another order",
+            command="labels",
+        ),
     )
 
 

@@ -44,7 +44,7 @@ class Condition:
             column, sign, value = map(str.strip, found.groups())
             return cls(column, ((sign.replace("==", "="), value),))
         raise InputError(
-            f"--where takes ATTRIBUTE=VALUE or a comparison, as in light=even or 'yaw<20', not "
+            f"A filter is ATTRIBUTE=VALUE or a comparison, as in light=even or 'yaw<20', not "
             f"{text!r}. In a shell, put < and > in quotes."
         )
 

@@ -71,13 +71,13 @@ def _check_nothing_is_lost(original: Study, target: StudyFolder) -> None:
     # These may be the only copy of someone's photos, and left in place they would be shared.
     if others := target.other_files():
         raise InputError(
-            f"{target.path} also holds {examples(others)}, which --overwrite does not delete. "
+            f"{target.path} also holds {examples(others)}, which overwriting does not delete. "
             "Remove that yourself, or choose another folder."
         )
     if target.is_study and _judgements(Study.open(target.path)) - _judgements(original):
         raise InputError(
             f"{target.path} has ratings, marks or corrections that {original.name} lacks, and "
-            "--overwrite does not delete those. Choose another folder."
+            "overwriting does not delete those. Choose another folder."
         )
 
 

@@ -13,7 +13,7 @@ import filelock
 import pandas as pd
 import pyarrow as pa
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.runtime.files import StrPath, draft_of, patiently, remove_drafts
 from trustskin_core.study import schema
@@ -25,8 +25,16 @@ _LOCK = ".lock"
 # A whole study that is being moved in, and inside it, the names of the parts that it removes.
 _INCOMING, _OUTGOING = ".incoming", ".outgoing"
 # A study holds faces, so no other account may enter it until its owner says so.
+_MAKING_A_STUDY = (
+    Remedy("make one from photos", command="measure PHOTOS"),
+    Remedy("make one from a table of colours", command="import"),
+)
 _PRIVATE = 0o700
 _FACELESS = pa.schema([schema.FACES.field(name) for name in ("image", "stamp", "given_box")])
+_MAKE_ONE = (
+    Remedy("make one from photos", command="measure"),
+    Remedy("make one from a table of colours", command="import"),
+)
 # The studies whose lock this process holds.
 _LOCKED: set[Path] = set()
 
@@ -42,21 +50,15 @@ class StudyFolder:
         if str(path) == "demo" and not folder.exists() and DEMO.is_dir():
             folder = DEMO
         if not folder.exists():
-            raise InputError(
-                f"There is no study at {folder}. Check the path, or make one with "
-                "`trustskin measure` or `trustskin import`."
-            )
+            raise InputError(f"There is no study at {folder}. Check the path.", *_MAKING_A_STUDY)
         found = cls(folder)
         if found.half_replaced:
             raise InputError(
-                f"The `trustskin import` or `trustskin copy` that makes {folder} has not "
-                "finished. If it was stopped, run it again."
+                f"The import or copy that makes {folder} has not finished. "
+                "If it was stopped, run it again."
             )
         if not found.is_study:
-            raise InputError(
-                f"{folder} is not a study: it has no {_MANIFEST}. Make one from photos with "
-                "`trustskin measure`, or from a table of colours with `trustskin import`."
-            )
+            raise InputError(f"{folder} is not a study: it has no {_MANIFEST}.", *_MAKING_A_STUDY)
         return found
 
     @classmethod
@@ -81,7 +83,10 @@ class StudyFolder:
 
     def check_free(self, *, overwrite: bool) -> None:
         if self.is_study and not overwrite:
-            raise InputError(f"{self.path} is already a study. Choose another, or add --overwrite.")
+            raise InputError(
+                f"{self.path} is already a study. Choose another folder.",
+                Remedy("replace it", option="overwrite"),
+            )
 
     @property
     def being_written(self) -> bool:
@@ -199,10 +204,11 @@ class StudyFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Be the study's only writer. Readers need no lock."""
+        """Hold the lock that makes this process the study's only writer. Readers need no lock."""
         if self.path.resolve() == DEMO:
             raise InputError(
-                "The bundled demo is read-only. Work on a copy: `trustskin copy demo -o STUDY`."
+                "The bundled demo is read-only.",
+                Remedy("work on a copy", command="copy demo -o STUDY"),
             )
         self.path.mkdir(mode=_PRIVATE, parents=True, exist_ok=True)
         if not self.is_study and not self.half_replaced:
@@ -243,7 +249,7 @@ class StudyFolder:
                 if not (draft / part.name).exists():
                     (draft / _OUTGOING / part.name).touch()
             patiently(self.path, lambda: draft.rename(self.path / _INCOMING))
-            # Without its manifest a folder is no study, so one that is cut short misleads nobody.
+            # A folder without a manifest is not a study, so nobody opens a half-moved one.
             remove(self.path / _MANIFEST)
             self._move_in()
             shutil.rmtree(self.path / _INCOMING)

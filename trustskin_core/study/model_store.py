@@ -11,9 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trustskin_core.errors import InputError, examples, unknown
+from trustskin_core.errors import InputError, Remedy, examples, unknown
 from trustskin_core.runtime.files import patiently
-from trustskin_core.study import schema
+from trustskin_core.study import earlier_releases, schema
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.framing import Framing
 from trustskin_core.study.manifest import damaged, read_json, write_json
@@ -27,6 +27,10 @@ from trustskin_core.study.shards import (
 from trustskin_core.tables.class_map import new_names
 
 MAP_OPTIONS = "options.json"
+KEEP_OR_REPLACE = (
+    Remedy("keep both", command="predict STUDY", option="model-name", value="NAME"),
+    Remedy("replace the earlier predictions", option="overwrite"),
+)
 UNKNOWN_LABEL_CHOICES = ("keep", "drop")
 CHANNELS = ("rgb", "bgr", "grey", "grey3")
 RESAMPLING = {
@@ -68,8 +72,7 @@ class ModelInput:
             name: tuple(value) if isinstance(value, list) else value
             for name, value in stored.items()
         }
-        # TrustSkin 1.0.0 always padded, and did not say so.
-        return cls(**{"padded": plain["crop"] != "none"} | plain)
+        return cls(**plain | {"padded": earlier_releases.is_padded(stored)})
 
     @property
     def framing(self) -> Framing:
@@ -89,7 +92,9 @@ class ModelInput:
         size, (black, white) = " × ".join(map(str, self.size)), self.scale
         if self.through:
             first = " × ".join(map(str, self.through))
-            size = f"{'a shorter side of ' * (len(self.through) == 1)}{first} and cut to {size}"
+            if len(self.through) == 1:
+                first = f"a shorter side of {first}"
+            size = f"{first} and cut to {size}"
         how = RESAMPLING["opencv" if self.crop == "aligned" else self.resample]
         colour = {"grey": "grey", "grey3": "three channels of grey"}.get(self.channels)
         steps = f", less {listed(self.mean)}" if any(self.mean[:channels]) else ""
@@ -128,9 +133,9 @@ class ModelInfo:
 
     def __post_init__(self) -> None:
         if not self.name.strip():
-            raise InputError("--model-name cannot be empty.")
+            raise InputError("A model's name cannot be empty.")
         if self.unknown_labels not in (None, *UNKNOWN_LABEL_CHOICES):
-            raise unknown("--unknown-labels", self.unknown_labels, UNKNOWN_LABEL_CHOICES)
+            raise unknown("choice for unknown labels", self.unknown_labels, UNKNOWN_LABEL_CHOICES)
 
     @property
     def own_classes(self) -> tuple[str, ...] | None:
@@ -160,8 +165,9 @@ class ModelInfo:
         if beyond and self.unknown_labels is None:
             raise InputError(
                 f"The model {self.name!r} cannot predict {examples(beyond, 8)}, which some faces "
-                "are labelled. Add --unknown-labels drop to leave those faces out, "
-                "or --unknown-labels keep to count them as errors."
+                "are labelled.",
+                Remedy("leave those faces out", option="unknown-labels", value="drop"),
+                Remedy("count them as errors", option="unknown-labels", value="keep"),
             )
 
 
@@ -238,9 +244,9 @@ class ModelStore:
             if not overwrite:
                 raise InputError(
                     f"{study.path} already has predictions named {info.name!r}, from another file "
-                    "or other settings. To keep both, give the new --model or --table a name of "
-                    "its own with `trustskin predict STUDY --model-name NAME`. To replace the "
-                    "earlier predictions, add --overwrite."
+                    "or other settings.",
+                    Remedy("keep both", command="predict STUDY", option="model-name", value="NAME"),
+                    Remedy("replace the earlier predictions", option="overwrite"),
                 )
         return cls(path, info)
 
@@ -280,10 +286,10 @@ class ModelStore:
         file, given = maps.folder / MAP_OPTIONS, {key: x for key, x in options.items() if x}
         if maps.numbers() and not afresh:
             if (earlier := self.map_options(method)) != given:
-                were = " ".join(f"--{key} {x}" for key, x in earlier.items()) or "the defaults"
+                were = ", ".join(f"{key} {x}" for key, x in earlier.items()) or "the defaults"
                 raise InputError(
-                    f"The {method} maps of {self.info.name!r} were made with {were}. Use the same, "
-                    "or replace them all with --overwrite."
+                    f"The {method} maps of {self.info.name!r} were made with {were}. Use the same.",
+                    Remedy("replace them all", option="overwrite"),
                 )
             return
         shutil.rmtree(maps.folder, ignore_errors=True)
@@ -344,21 +350,9 @@ def _read_info(path: Path) -> ModelInfo:
             stored.get("published"),
             tuple(stored.get("training_data", ())),
             stored.get("imported", False),
-            _given_settings(stored) if shown else (),
+            earlier_releases.given_settings(stored) if shown else (),
             dict(stored.get("class_map", {})),
             dict(stored.get("renamed", {})),
         )
     except (KeyError, TypeError, ValueError, AttributeError):
         raise damaged(path) from None
-
-
-def _given_settings(stored: dict[str, Any]) -> tuple[str, ...]:
-    """Releases up to 1.1.0 did not record which settings were given, so they are inferred."""
-    shown = stored["input"]
-    if "padded" in shown and "given" in stored:
-        return tuple(stored["given"])
-    if "padded" in shown and stored["tools"].get("trustskin") != "1.0.0":
-        return ("crop", "padded") if shown["padded"] else ()
-    # 1.0.0 knew no public model, so only its default crop and its resizing were not the user's.
-    values = ("classes", "ignored", "size", "scale", "mean", "std", "channels")
-    return values if shown["crop"] == "face" else (*values, "crop")

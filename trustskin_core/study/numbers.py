@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.compute import cached
-from trustskin_core.errors import InputError, unknown
+from trustskin_core.errors import InputError, Message, Remedy, joined, unknown
 from trustskin_core.study import schema
 from trustskin_core.study.study import Study
 from trustskin_core.tables.table import parse_numbers
@@ -53,17 +53,19 @@ def numbers_of(study: Study, name: str) -> np.ndarray:
         raise unknown("signal or numeric column", name, numeric_columns(study))
     values = study.column(name).to_numpy(dtype=float)
     if np.isnan(values).all():
-        raise InputError(f"No face of this study has {name}. {_why_unmeasured(study, name)}")
+        raise InputError(joined(f"No face of this study has {name}.", _why_unmeasured(study, name)))
     return values
 
 
 def _why_unmeasured(study: Study, name: str) -> str:
     settings = study.manifest.settings
     if settings is None:
-        return "Its colours came from a table: add the column with `trustskin labels`."
+        return Message("Its colours came from a table.", Remedy("add the column", command="labels"))
     if settings.detector == "none" and name in schema.POSE:
         return "Head pose needs a detector, and it was measured with none."
-    return "Run `trustskin measure` again, which adds it and keeps all else."
+    return Message(
+        "Measuring again adds it, and keeps all else.", Remedy("do so", command="measure")
+    )
 
 
 def _table_column(study: Study, name: str) -> np.ndarray | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trustskin_core.errors import counted
+from trustskin_core.errors import Message, Remedy, counted
 from trustskin_core.study.model_store import ModelInfo
 from trustskin_core.study.schema import BOX
 from trustskin_core.study.study import Study
@@ -20,11 +20,17 @@ def padding_warning(model: ModelInfo, study: Study, rows: np.ndarray) -> str | N
     shares = np.concatenate([model.input.framing.padding(faces.iloc[part]) for part in parts])
     if shares.mean() < _NOTICEABLE:
         return None
-    command = "trustskin predict STUDY --model FILE"
+    redo = Remedy("redo them", command="predict STUDY --model FILE")
     if not model.is_padded_unasked:
-        command += " --crop face --overwrite"
-    return (
+        redo = Remedy(
+            "redo them",
+            command="predict STUDY --model FILE --overwrite",
+            option="crop",
+            value="face",
+        )
+    return Message(
         f"The model's crop is padded with grey in {counted(int((shares > 1e-6).sum()), 'photo')}, "
         f"{shares.mean():.0%} of its input on average, which can change the gaps. Unless it was "
-        f"trained so, redo its predictions with `{command}`."
+        "trained so, its predictions should be redone.",
+        redo,
     )

@@ -1,15 +1,14 @@
-"""How each row of a study was measured, so that two ways are never mixed unsaid."""
+"""How each row of a study was measured, so that an audit can say when two ways are mixed."""
 
 from typing import NamedTuple
 
 import pandas as pd
 
-from trustskin_core.errors import counted
+from trustskin_core.errors import Message, Remedy, counted
+from trustskin_core.study.earlier_releases import FIRST_VERSION
 from trustskin_core.study.manifest import tools_text
 from trustskin_core.study.schema import MEASURE_VERSION
 from trustskin_core.study.study import Study
-
-FIRST_VERSION = 1
 
 
 class Way(NamedTuple):
@@ -44,15 +43,16 @@ def mixture(ways: list[Way]) -> str | None:
     earlier = sum(way.faces for way in ways if way.version < MEASURE_VERSION)
     total = sum(way.faces for way in ways)
     if 0 < earlier < total:
-        return (
+        return Message(
             f"Two ways of measuring are mixed: {earlier:,} of {total:,} colours are from an "
-            "earlier TrustSkin. Run `trustskin measure` again to finish replacing them."
+            "earlier TrustSkin.",
+            Remedy("finish replacing them", command="measure"),
         )
     if earlier:
-        return (
+        return Message(
             "These colours are from an earlier TrustSkin, which could measure a face mask, a "
-            "shaded cheek, a bystander or a thing. Run `trustskin measure` again to correct "
-            "them."
+            "shaded cheek, a bystander or a thing.",
+            Remedy("correct them", command="measure"),
         )
     if len({tuple(way.libraries) for way in ways}) < 2:
         return None
@@ -62,7 +62,7 @@ def mixture(ways: list[Way]) -> str | None:
         + (", ".join(tool for tool in way.libraries if tool not in shared) or "none of the others")
         for way in ways
     )
-    return (
+    return Message(
         f"Different library versions measured this study ({each}), which can shift colours a "
-        "little. The column measured_with of `trustskin export` says which measured each face."
+        "little. The column measured_with of the exported faces says which measured each face."
     )

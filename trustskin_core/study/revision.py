@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import counted, examples
+from trustskin_core.errors import Message, Remedy, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study import journal
 from trustskin_core.study.corrections import COLUMNS, all_corrections, located, proposed_corrections
@@ -62,9 +62,11 @@ class Revision:
         repeated = (new == known["was"]) & (not undo)
         if repeated.any():
             notice(
-                f"Kept {counted(int(repeated.sum()), 'label')} that reviewers corrected "
-                f"({examples(known['image'][repeated])}). Undo them on the Review page, or with "
-                "`trustskin labels STUDY TABLE --overwrite`."
+                Message(
+                    f"Kept {counted(int(repeated.sum()), 'label')} that reviewers corrected "
+                    f"({examples(known['image'][repeated])}). You can undo them on Review.",
+                    Remedy("undo them all", command="labels STUDY TABLE", option="overwrite"),
+                )
             )
         known = known[new.isna() | repeated | (new == known["label"])]
         proposed = proposed_corrections(self.study)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import counted
+from trustskin_core.errors import Message, Remedy, counted
 from trustskin_core.runtime.files import digest
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study import schema
@@ -77,7 +77,12 @@ class TableContent:
             if not known:
                 _point_at_labels(table, predictions)
         elif scored:
-            notice(f"{table.name}: to use its scores as a model, run `trustskin predict --table`.")
+            notice(
+                Message(
+                    f"{table.name} has scores.",
+                    Remedy("use its scores as a model", command="predict", option="table"),
+                )
+            )
         skip = set(predictions.score_columns if predictions else ())
         boxes = None
         if {"status", "ita_group", "hl_group"} <= set(table.others):
@@ -136,8 +141,10 @@ def _point_at_labels(table: Table, predictions: TablePredictions) -> None:
         values = table.cells[column].dropna().head(1000)
         if len(values) and values.map(class_name).isin(classes).mean() > 0.5:
             notice(
-                f"{table.name} has no label column. If {column!r} holds the true classes, give it "
-                f"again with --column label={column}"
+                Message(
+                    f"{table.name} has no label column, but {column!r} may hold the true classes.",
+                    Remedy("read them as labels", option="column", value=f"label={column}"),
+                )
             )
 
 

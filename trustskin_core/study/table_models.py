@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import counted, examples
+from trustskin_core.errors import Message, Remedy, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.model_store import ModelStore, Predictions
@@ -61,9 +61,15 @@ def _digests_answered(rows: pd.DataFrame, stored: pd.DataFrame) -> pd.Series:
         old &= ~present
     if (left_out := old & present).any():
         notice(
-            f"Left out the old predictions for {counted(int(left_out.sum()), 'photo')} that "
-            f"changed ({examples(rows.index[left_out])}). If they are for the new photos, add "
-            "them with `trustskin predict STUDY --table TABLE --overwrite`."
+            Message(
+                f"Left out the old predictions for {counted(int(left_out.sum()), 'photo')} that "
+                f"changed ({examples(rows.index[left_out])}).",
+                Remedy(
+                    "add them, if they are for the new photos",
+                    command="predict STUDY --table TABLE",
+                    option="overwrite",
+                ),
+            )
         )
     return rows["digest"].mask(old, was["digest"])
 

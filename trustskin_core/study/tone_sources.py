@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.compute import cached
-from trustskin_core.errors import InputError, counted
+from trustskin_core.errors import InputError, Remedy, counted, joined
 from trustskin_core.study import schema
 from trustskin_core.study.study import Study, Tone
 from trustskin_core.tables.labels import REFERENCE
@@ -20,11 +20,11 @@ NO_REFERENCE = "neither the photo nor its person has a reference colour"
 def under_tone(study: Study, tone: str) -> Study:
     """The study with this source's `colours`. A face that it has none for is `no_tone`.
 
-    Every source draws on the whole study, so a face's tone does not hang on the split or a filter.
+    Every source draws on the whole study, so a face's tone is the same under any split or filter.
     """
     found = study.as_photographed if tone == PHOTO else _toned(study.as_photographed, tone)
     if isinstance(found, str):
-        raise InputError(f'This study cannot use tone = "{tone}": {found}')
+        raise InputError(joined(f'This study cannot use tone = "{tone}":', found))
     return found
 
 
@@ -54,8 +54,8 @@ def _person(study: Study) -> Tone:
     rows = distinct_photos(study)
     if not study.labels["subject"].iloc[rows].duplicated().any():
         raise InputError(
-            "nobody is known to have two photos. Name each photo's person in a column `subject`, "
-            "with `trustskin labels`."
+            "nobody is known to have two photos.",
+            Remedy("name each photo's person in a column `subject`", command="labels"),
         )
     own = study.colours.lab
     lab = _medians(study, own, rows)
@@ -86,8 +86,10 @@ def _backdrop(study: Study) -> Tone:
     faces = study.columns(*schema.BACKDROP).iloc[rows].astype(float)
     if faces["overexposure"].isna().any():
         raise InputError(
-            "an earlier TrustSkin measured it, and did not look at the backdrop. Run `trustskin "
-            "measure` again, which keeps its labels, predictions and marks."
+            "an earlier TrustSkin measured it, and did not look at the backdrop.",
+            Remedy(
+                "measure it again and keep its labels, predictions and marks", command="measure"
+            ),
         )
     people = pd.factorize(study.labels["subject"].iloc[rows])[0]
     card = grey_card(
@@ -116,8 +118,8 @@ def _backdrop(study: Study) -> Tone:
 def _reference(study: Study) -> Tone:
     if missing := [name for name in REFERENCE if name not in study.labels]:
         raise InputError(
-            f"it has no {', '.join(missing)}. Add a CIELAB colour for each image or subject with "
-            "`trustskin labels`."
+            f"it has no {', '.join(missing)}.",
+            Remedy("add a CIELAB colour for each image or subject", command="labels"),
         )
     given = study.labels[list(REFERENCE)].astype(float).to_numpy()
     whole = ~np.isnan(given).any(axis=1)

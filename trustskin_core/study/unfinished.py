@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.compute import cached
-from trustskin_core.errors import counted
+from trustskin_core.errors import Message, Remedy, counted
 from trustskin_core.study.shards import latest_places
 from trustskin_core.study.study import Study
 
@@ -17,17 +17,23 @@ def unfinished_work(
     study: Study, models: Iterable[str] = (), split: str | None = None
 ) -> list[str]:
     """Why the figures of these models on this split are not final, and how to finish the work."""
-    sentences = []
+    sentences: list[str] = []
     if study.unfinished:
         sentences.append(
-            f"Measuring is unfinished, with {counted(study.unfinished, 'image')} to go, so no "
-            "figure is final. Run `trustskin measure` again to finish."
+            Message(
+                f"Measuring is unfinished, with {counted(study.unfinished, 'image')} to go, so no "
+                "figure is final.",
+                Remedy("finish with the same photos", command="measure PHOTOS"),
+            )
         )
     for model in models:
         if left := still_to_predict(study, model, split):
             sentences.append(
-                f"Predicting with {model!r} is unfinished, with {counted(left, 'image')} to go, so "
-                "its figures are not final. Run `trustskin predict` to finish."
+                Message(
+                    f"Predicting with {model!r} is unfinished, with {counted(left, 'image')} to "
+                    "go, so its figures are not final.",
+                    Remedy("finish", command="predict"),
+                )
             )
     return sentences
 
@@ -42,7 +48,7 @@ def still_to_predict(study: Study, model: str, split: str | None = None) -> int:
 def _waiting(study: Study, model: str) -> np.ndarray:
     """A split with no prediction at all was left out on purpose, as by `predict --split`."""
     predictions = study.predictions(model)
-    answered = predictions.predicted.notna().to_numpy()
+    answered = study.prediction_codes(model).codes >= 0
     # A table is stored in one step, so what it lacks will not come later.
     if predictions.info.input is None or answered.all():
         return np.zeros(len(study), dtype=bool)

@@ -15,8 +15,8 @@ from trustskin_core.errors import counted, joined
 from trustskin_core.output.sections import Missing
 from trustskin_core.runtime.background import Call, Job
 from trustskin_core.runtime.bundle import DEMO
-from trustskin_core.study.class_order import unrelated_classes
 from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.model_warnings import unrelated_classes
 from trustskin_core.study.study import Study
 from trustskin_core.study.unfinished import unfinished_work
 from trustskin_core.study.watched import watched

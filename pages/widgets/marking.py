@@ -22,8 +22,8 @@ from trustskin_core.questions.review.marks import (
     tally,
 )
 from trustskin_core.report.audit import Audit
-from trustskin_core.study.corrections import applied_corrections
 from trustskin_core.study.from_tables import add_labels, undo_corrections
+from trustskin_core.study.ties import applied_corrections
 from trustskin_core.tables.write import to_csv
 
 

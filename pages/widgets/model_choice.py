@@ -14,7 +14,7 @@ from trustskin_core.datasets.named_models import NAMED_MODELS
 from trustskin_core.datasets.scratch import scratch
 from trustskin_core.runtime.background import Call, Job
 from trustskin_core.runtime.limits import LARGEST_UPLOAD_MB
-from trustskin_core.study.framing import CROPS
+from trustskin_core.study.box import CROPS
 from trustskin_core.study.model_store import CHANNELS, RESAMPLING
 
 _ON_DISK, _UPLOADED = "A file on this machine", "Upload a file"

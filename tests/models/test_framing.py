@@ -23,9 +23,8 @@ from trustskin_core.faces.decode import GREY, decode
 from trustskin_core.models.backend import keras
 from trustskin_core.models.origin import Origin
 from trustskin_core.report.prose import methods_paragraph
-from trustskin_core.study.box import Box
+from trustskin_core.study.box import Box, Framing
 from trustskin_core.study.experiments import deletion_shards, probe_shards
-from trustskin_core.study.framing import Framing
 from trustskin_core.study.model_store import ModelInput
 
 SKIN = (120, 70, 40)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import trustskin_core as ts
-from trustskin_core.study.corrections import applied_corrections
+from trustskin_core.study.ties import applied_corrections
 
 
 def held(study):

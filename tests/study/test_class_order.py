@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import trustskin_core as ts
-from trustskin_core.study.class_order import misordered, warn_of_class_order
+from trustskin_core.study.model_warnings import misordered, warn_of_class_order
 from trustskin_core.tables.names import EMOTIONS
 
 

@@ -11,9 +11,9 @@ from tests.fairness.faces import random_faces
 from trustskin_core.cohorts.cohort import select_cohort
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.runtime.bundle import DEMO
+from trustskin_core.study.experiments import relit_shards
 from trustskin_core.study.manifest import recall
 from trustskin_core.study.model_store import MAP_OPTIONS
-from trustskin_core.study.relit import relit_shards
 
 
 def audit_of(study, **options):

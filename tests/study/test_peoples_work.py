@@ -11,10 +11,9 @@ from PIL import Image
 
 import trustskin_core as ts
 from trustskin_core.questions.review.marks import add_mark, read_marks
-from trustskin_core.study.corrections import applied_corrections
 from trustskin_core.study.from_tables import undo_corrections
 from trustskin_core.study.ratings.store import RANDOM, Rating, add_ratings, ratings_of
-from trustskin_core.study.ties import timestamp
+from trustskin_core.study.ties import applied_corrections, timestamp
 
 NAMES = [f"{letter}.png" for letter in "abcdef"]
 OURS, THEIRS = range(100, 160, 10), range(190, 250, 10)

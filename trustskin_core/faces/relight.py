@@ -26,7 +26,7 @@ from trustskin_core.runtime.files import StrPath, digest
 from trustskin_core.runtime.progress import notice, progress
 from trustskin_core.runtime.workers import worker_count
 from trustskin_core.study.box import Box
-from trustskin_core.study.relit import relit_shards
+from trustskin_core.study.experiments import relit_shards
 from trustskin_core.study.schema import MEASURE_VERSION
 from trustskin_core.study.study import Study, as_study, stored_folder, updated
 from trustskin_core.tone import values

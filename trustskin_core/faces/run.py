@@ -25,6 +25,7 @@ from trustskin_core.runtime.workers import worker_count
 from trustskin_core.study.folder import StudyFolder, remove
 from trustskin_core.study.label_sources import FOLDER_NAME, LabelSources
 from trustskin_core.study.manifest import Manifest, recall, tool_versions, ways_to
+from trustskin_core.study.model_store import sort_models
 from trustskin_core.study.provenance import mixture, ways_measured
 from trustskin_core.study.revision import (
     Revision,
@@ -34,7 +35,6 @@ from trustskin_core.study.revision import (
     report_lapsed,
 )
 from trustskin_core.study.schema import Status
-from trustskin_core.study.set_aside import sort_models
 from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.study.table_models import conflict, store_predictions
 from trustskin_core.tables.table import TableSource

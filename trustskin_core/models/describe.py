@@ -12,7 +12,7 @@ from trustskin_core.models.inputs import PADDED
 from trustskin_core.models.model import fits, miscounted
 from trustskin_core.models.origin import Origin
 from trustskin_core.runtime.progress import notice
-from trustskin_core.study.framing import CROPS
+from trustskin_core.study.box import CROPS
 from trustskin_core.study.model_store import CHANNELS, RESAMPLING, ModelInfo, ModelInput
 from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.names import parse_classes

@@ -12,8 +12,8 @@ from trustskin_core.models.inputs import PADDED, cuts, decodable
 from trustskin_core.models.map_file import MapFile, open_maps
 from trustskin_core.models.map_rows import map_rows
 from trustskin_core.runtime.progress import notice, progress
+from trustskin_core.study.box import CROPS
 from trustskin_core.study.experiments import deletion_shards
-from trustskin_core.study.framing import CROPS
 from trustskin_core.study.from_tables import join_to_study
 from trustskin_core.study.model_store import ModelInput, ModelStore
 from trustskin_core.study.study import Study

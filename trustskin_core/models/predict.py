@@ -18,11 +18,13 @@ from trustskin_core.models.unpadding import redo_unpadded
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.progress import notice
 from trustskin_core.runtime.workers import worker_count
-from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.model_store import ModelStore
-from trustskin_core.study.padding import padding_warning
+from trustskin_core.study.model_warnings import (
+    overlap_warning,
+    padding_warning,
+    warn_of_class_order,
+)
 from trustskin_core.study.study import Study, stored_folder, updated
-from trustskin_core.study.training_overlap import overlap_warning
 
 
 def predict(

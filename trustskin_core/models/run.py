@@ -26,11 +26,11 @@ from trustskin_core.models.predict import add_model, check_runs_on
 from trustskin_core.runtime.files import StrPath, existing_file
 from trustskin_core.runtime.progress import noted, notice, together, waiting
 from trustskin_core.runtime.workers import worker_count
-from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.from_tables import PredictionTable
 from trustskin_core.study.manifest import recall
 from trustskin_core.study.model_store import MAP_OPTIONS, ModelStore
+from trustskin_core.study.model_warnings import warn_of_class_order
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
 from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.table import TableSource

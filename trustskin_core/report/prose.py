@@ -6,8 +6,8 @@ from trustskin_core.questions.gaps.departures import DETECTOR_TITLES
 from trustskin_core.questions.measurement.measuring_notes import uncorrected
 from trustskin_core.questions.ratings.raters import rating_method
 from trustskin_core.study.model_store import ModelInput
+from trustskin_core.study.model_warnings import shared_data_set
 from trustskin_core.study.provenance import FIRST_VERSION, ways_measured
-from trustskin_core.study.training_overlap import shared_data_set
 from trustskin_core.tone.rules import BROWN, ItaRule, LightnessRule
 from trustskin_core.tone.scales import IMPLAUSIBLE
 from trustskin_core.version import __version__

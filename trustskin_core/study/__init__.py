@@ -1,1 +1,1 @@
-"""The study: all that is slow to compute, kept in a folder. See docs/study-format.md."""
+"""The study: a folder that keeps everything that is slow to compute. See docs/study-format.md."""

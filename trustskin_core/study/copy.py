@@ -11,14 +11,13 @@ from trustskin_core.errors import InputError, examples
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study import journal, schema
-from trustskin_core.study.experiments import deletion_shards, probe_shards
+from trustskin_core.study.experiments import deletion_shards, probe_shards, relit_shards
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.label_sources import LabelSources
 from trustskin_core.study.manifest import recall, ways_to
 from trustskin_core.study.maps import map_methods
 from trustskin_core.study.model_store import MAP_OPTIONS, ModelStore
 from trustskin_core.study.ratings.store import SIMULATED, ratings_of, store_ratings
-from trustskin_core.study.relit import relit_shards
 from trustskin_core.study.revision import Revision
 from trustskin_core.study.shards import ROWS_PER_SHARD, Shards, read_frame, write_parquet
 from trustskin_core.study.study import Study, stored_folder

@@ -1,4 +1,9 @@
-"""Reading what earlier releases stored in another way."""
+"""Reading what earlier releases stored in another way.
+
+A column that is newer than a shard needs nothing here, since `Shards` reads it as null.
+"""
+
+from typing import Any
 
 import pandas as pd
 
@@ -6,6 +11,26 @@ from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.label_sources import ADDED, FOLDER_NAME, UNKNOWN, LabelSources
 from trustskin_core.study.shards import read_frame
 from trustskin_core.tables.names import class_name
+
+# The `measure_version` of the rows from 1.0.0, which have none.
+FIRST_VERSION = 1
+
+
+def is_padded(model_input: dict[str, Any]) -> bool:
+    """TrustSkin 1.0.0 padded every crop, and did not record it."""
+    return model_input.get("padded", model_input["crop"] != "none")
+
+
+def given_settings(stored: dict[str, Any]) -> tuple[str, ...]:
+    """Releases up to 1.1.0 did not record which settings were given, so they are inferred."""
+    shown = stored["input"]
+    if "padded" in shown and "given" in stored:
+        return tuple(stored["given"])
+    if "padded" in shown and stored["tools"].get("trustskin") != "1.0.0":
+        return ("crop", "padded") if shown["padded"] else ()
+    # 1.0.0 knew no public model, so only its default crop and its resizing were not the user's.
+    values = ("classes", "ignored", "size", "scale", "mean", "std", "channels")
+    return values if shown["crop"] == "face" else (*values, "crop")
 
 
 def label_sources_of(folder: StudyFolder, corrections: pd.DataFrame) -> LabelSources:

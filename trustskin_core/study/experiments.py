@@ -1,7 +1,8 @@
-"""What a model made of edited faces, as the deletion test and the probe store it."""
+"""How the deletion test, the probe and the lighting experiment store their results."""
 
 import pyarrow as pa
 
+from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.shards import Shards
 from trustskin_core.tone.light import Light
@@ -51,3 +52,20 @@ def deletion_shards(store: ModelStore, method: str) -> Shards:
 
 def probe_shards(store: ModelStore) -> Shards:
     return Shards(store.path / "probe", PROBE)
+
+
+RELIT = pa.schema(
+    [
+        ("image", pa.string()),
+        ("digest", pa.string()),
+        ("exposure_ev", pa.float64()),
+        ("kelvin", pa.float64()),
+        ("status", pa.string()),
+        *((channel, pa.float64()) for channel in "rgb"),
+        ("measure_version", pa.int8()),
+    ]
+)
+
+
+def relit_shards(folder: StudyFolder) -> Shards:
+    return Shards(folder.relit, RELIT)

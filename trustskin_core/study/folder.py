@@ -31,10 +31,6 @@ _MAKING_A_STUDY = (
 )
 _PRIVATE = 0o700
 _FACELESS = pa.schema([schema.FACES.field(name) for name in ("image", "stamp", "given_box")])
-_MAKE_ONE = (
-    Remedy("make one from photos", command="measure"),
-    Remedy("make one from a table of colours", command="import"),
-)
 # The studies whose lock this process holds.
 _LOCKED: set[Path] = set()
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, counted, examples
+from trustskin_core.errors import InputError, Message, Remedy, counted, examples
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.progress import notice
-from trustskin_core.study.class_order import warn_of_class_order
 from trustskin_core.study.folder import StudyFolder, remove
 from trustskin_core.study.imported import Imported, read_imported
 from trustskin_core.study.label_sources import LabelSources
 from trustskin_core.study.manifest import Manifest, tool_versions
-from trustskin_core.study.model_store import ModelStore, Predictions
+from trustskin_core.study.model_store import ModelStore, Predictions, sort_models
+from trustskin_core.study.model_warnings import warn_of_class_order
 from trustskin_core.study.ratings.from_table import beside_ratings, holds_ratings, read_ratings
 from trustskin_core.study.ratings.store import store_ratings
 from trustskin_core.study.revision import (
@@ -26,7 +26,6 @@ from trustskin_core.study.revision import (
     report_lapsed,
 )
 from trustskin_core.study.schema import COLOUR, Status
-from trustskin_core.study.set_aside import sort_models
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder, updated
 from trustskin_core.study.table_content import TableContent
 from trustskin_core.study.table_models import conflict, store_predictions
@@ -92,6 +91,7 @@ def import_table(
                 LabelSources({_IMPORTED: imported.labels}).write(draft)
                 draft.write_labels(imported.labels)
             _import_models(folder, draft, imported)
+        del imported, revision  # so that a wide table is not in memory twice
         study = Study.open(folder.path)
     report_lapsed(len(judged), study)
     if model:
@@ -178,7 +178,12 @@ def _labels(
         raise content.table.lacks("label or attribute column", "Add a column named 'label'.")
     matched = join_to_study(study, content.table, content.values(), split)
     if content.predictions:
-        notice("Its predictions were not read. Add them with `trustskin predict --table`.")
+        notice(
+            Message(
+                "Its predictions were not read.",
+                Remedy("add them", command="predict", option="table"),
+            )
+        )
     return content.labels.iloc[matched.rows].set_axis(study.images[matched.images])
 
 
@@ -264,7 +269,11 @@ class PredictionTable:
             images, info = opened.images[matched.images], model.info
             clash = conflict(folder, model, images)
             if clash and not overwrite:
-                raise InputError(f"{clash} Choose a new --model-name, or add --overwrite.")
+                raise InputError(
+                    clash,
+                    Remedy("keep both", option="model-name", value="NAME"),
+                    Remedy("replace them", option="overwrite"),
+                )
             given = content.labels.iloc[matched.rows].set_axis(images)
             given = given.drop(columns=["trained_on", *COLOUR], errors="ignore")
             _fill_in(revision, given, content.table.name)
@@ -324,7 +333,10 @@ def _fill_in(revision: Revision, given: pd.DataFrame, table: str) -> None:
     for column in differ.columns[differ.any()]:
         images = own.index[differ[column]]
         notice(
-            f"{table} gives another {column} than the study for {counted(len(images), 'image')} "
-            f"({examples(images)}). The study's is kept; `trustskin labels` replaces it."
+            Message(
+                f"{table} gives another {column} than the study for "
+                f"{counted(len(images), 'image')} ({examples(images)}). The study's is kept.",
+                Remedy("replace it", command="labels"),
+            )
         )
     revision.sources.add(given.mask(own.notna()))

@@ -60,7 +60,7 @@ def read_imported(
     images = faces["image"].iloc[rows].tolist()
     return Imported(
         faces.iloc[rows].reset_index(drop=True),
-        content.labels.iloc[rows].set_axis(images),
+        (content.labels.iloc[rows] if repeated.any() else content.labels).set_axis(images),
         content.model(rows, images, model_name, unknown_labels),
     )
 

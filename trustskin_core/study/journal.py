@@ -1,4 +1,4 @@
-"""What people say about a study as they go. Each process appends to its own file, with no lock."""
+"""The log of marks and ratings. Each process appends to its own file, so it needs no lock."""
 
 import errno
 import json
@@ -65,7 +65,7 @@ def _append(root: Path, part: str, lines: str) -> None:
 
 
 def files(study: Study, part: str = "") -> list[tuple[Path, int]]:
-    """Each with its size. They only grow, so that tells whether there is anything new."""
+    """The log's files with their sizes. A file only grows, so its size shows new entries."""
     folders = review_folders(stored_folder(study))
     found = [sorted((folder / part).glob("*.jsonl")) for folder in folders]
     return [(file, file.stat().st_size) for each in found for file in each]

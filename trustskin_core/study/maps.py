@@ -12,8 +12,7 @@ from trustskin_core.compute import lazy
 from trustskin_core.study import schema
 from trustskin_core.study.box import Box
 from trustskin_core.study.model_store import ModelStore
-from trustskin_core.study.recent import Recent
-from trustskin_core.study.shards import Shards, current_rows
+from trustskin_core.study.shards import Recent, Shards, current_rows
 
 _NUMBERS = ("checksum", "empty", "outlined", "spread", *schema.SHARES, *schema.AREAS)
 _TITLES = {
@@ -51,7 +50,7 @@ class Map:
 
     @property
     def empty(self) -> bool:
-        """No region spoke for the class, so there is nothing to draw."""
+        """No region gave evidence for the class, so there is nothing to draw."""
         return not self.values.any()
 
     def over(self, shown: Box, size: tuple[int, int]) -> np.ndarray:

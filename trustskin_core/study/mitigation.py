@@ -63,7 +63,7 @@ class MitigationStore:
             raise damaged(self._experiment_file) from None
 
     def clear(self) -> None:
-        # The recipe goes first, so that what a kill leaves behind is never read.
+        # The recipe is removed first, so that files left by a killed command are never read.
         for file in (self._experiment_file, self.checkpoint, *self.path.glob("*.parquet")):
             file.unlink(missing_ok=True)
 

@@ -1,8 +1,10 @@
 """What a study keeps of each model: how it was run, its predictions and its maps."""
 
+import secrets
 import shutil
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,9 +15,10 @@ import pyarrow.compute as pc
 
 from trustskin_core.errors import InputError, Remedy, examples, unknown
 from trustskin_core.runtime.files import patiently
+from trustskin_core.runtime.progress import notice
 from trustskin_core.study import earlier_releases, schema
+from trustskin_core.study.box import Framing
 from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.framing import Framing
 from trustskin_core.study.manifest import damaged, read_json, write_json
 from trustskin_core.study.shards import (
     Shards,
@@ -27,10 +30,6 @@ from trustskin_core.study.shards import (
 from trustskin_core.tables.class_map import new_names
 
 MAP_OPTIONS = "options.json"
-KEEP_OR_REPLACE = (
-    Remedy("keep both", command="predict STUDY", option="model-name", value="NAME"),
-    Remedy("replace the earlier predictions", option="overwrite"),
-)
 UNKNOWN_LABEL_CHOICES = ("keep", "drop")
 CHANNELS = ("rgb", "bgr", "grey", "grey3")
 RESAMPLING = {
@@ -356,3 +355,31 @@ def _read_info(path: Path) -> ModelInfo:
         )
     except (KeyError, TypeError, ValueError, AttributeError):
         raise damaged(path) from None
+
+
+_SET_ASIDE = "set-aside-"
+_PHOTO = ("image", "digest")
+
+
+def sort_models(folder: StudyFolder, faces: pd.DataFrame) -> None:
+    """Set aside the models that know none of these faces, and bring back those that know some."""
+
+    def knows_some(predictions: Shards) -> bool:
+        rows = predictions.read(_PHOTO)
+        # These photos are still here, and the model only has to be shown their new crops.
+        awaited = rows["image"][rows["digest"] == schema.OUTDATED].isin(faces["image"])
+        return bool(awaited.any() or (latest_places(rows, faces, _PHOTO) >= 0).any())
+
+    waiting = sorted(folder.models.glob(f"{_SET_ASIDE}*"))
+    for store in ModelStore.all_in(folder):
+        if not knows_some(store.predictions):
+            aside = store.path.with_name(f"{_SET_ASIDE}{store.path.name}-{secrets.token_hex(4)}")
+            patiently(store.path, partial(store.path.rename, aside))
+            notice(f"The model {store.info.name!r} is set aside, since it predicted other faces.")
+    for path in waiting:
+        name, stores = read_json(path / "model.json")["name"], ModelStore.all_in(folder)
+        unused = all(store.info.name != name for store in stores)
+        if unused and knows_some(Shards(path / "predictions", schema.PREDICTIONS)):
+            number = max((int(each.name) for each in folder.models.glob("[0-9]*")), default=0)
+            patiently(path, partial(path.rename, path.with_name(f"{number + 1:03d}")))
+            notice(f"The model {name!r} is back, since the study has its photos again.")

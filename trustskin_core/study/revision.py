@@ -16,14 +16,21 @@ import pandas as pd
 from trustskin_core.errors import Message, Remedy, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study import journal
-from trustskin_core.study.corrections import COLUMNS, all_corrections, located, proposed_corrections
 from trustskin_core.study.earlier_releases import label_sources_of
 from trustskin_core.study.folder import StudyFolder, remove
 from trustskin_core.study.label_sources import LabelSources
 from trustskin_core.study.ratings.store import ratings_of
 from trustskin_core.study.shards import write_parquet
 from trustskin_core.study.study import Study, stored_folder
-from trustskin_core.study.ties import rows_of, tie_to_photos, timestamp
+from trustskin_core.study.ties import (
+    COLUMNS,
+    all_corrections,
+    located,
+    proposed_corrections,
+    rows_of,
+    tie_to_photos,
+    timestamp,
+)
 
 
 @dataclass

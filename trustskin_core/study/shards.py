@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -210,7 +210,7 @@ def write_parquet(frame: pd.DataFrame, path: Path) -> None:
 
 
 def hand_back(rows: int) -> None:
-    """After work on so many rows, return what Arrow freed, which NumPy could not use."""
+    """After work on many rows, return Arrow's freed memory to the system, for NumPy to use."""
     if rows >= _MANY_ROWS:
         pa.default_memory_pool().release_unused()
 
@@ -252,3 +252,23 @@ def latest_places(rows: pd.DataFrame, faces: pd.DataFrame, keys: Sequence[str]) 
 def _text(column: pd.Series) -> pa.ChunkedArray:
     values = pa.array(column.astype(str), pa.large_string())
     return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+
+
+RECENT_ROWS = 1000
+Value = TypeVar("Value")
+
+
+class Recent(Generic[Value]):
+    """The rows read last. A slider leaves most faces on screen, and each costs a shard to read."""
+
+    def __init__(self) -> None:
+        self._values: dict[int, Value] = {}
+
+    def get(self, rows: np.ndarray, read: Callable[[list[int]], Iterable[Value]]) -> list[Value]:
+        wanted, recent = list(map(int, rows)), self._values
+        found = {row: recent[row] for row in wanted if row in recent}
+        if new := [row for row in wanted if row not in found]:
+            found |= zip(new, read(new), strict=True)
+            # Replaced and not changed, since other viewers' threads may be reading it.
+            self._values = dict(list((recent | found).items())[-RECENT_ROWS:])
+        return [found[row] for row in wanted]

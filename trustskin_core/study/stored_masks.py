@@ -4,13 +4,14 @@ import io
 import zlib
 
 import numpy as np
-from PIL import Image
 
 from trustskin_core.study.schema import MASKS
 
 
 def pack_masks(masks: dict[str, np.ndarray]) -> bytes:
     """Each mask is one bit of a pixel's value, in the order of `MASKS`."""
+    from PIL import Image
+
     bits = np.zeros(masks[MASKS[0]].shape, dtype=np.uint8)
     for at, name in enumerate(MASKS):
         bits |= masks[name] * np.uint8(1 << at)
@@ -22,5 +23,7 @@ def pack_masks(masks: dict[str, np.ndarray]) -> bytes:
 
 
 def unpack_masks(packed: bytes) -> dict[str, np.ndarray]:
+    from PIL import Image
+
     bits = np.asarray(Image.open(io.BytesIO(packed), formats=["PNG"]))
     return {name: (bits >> at & 1).astype(bool) for at, name in enumerate(MASKS)}

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from trustskin_core.compute import cached, lazy
-from trustskin_core.errors import InputError, examples, unknown
+from trustskin_core.errors import InputError, Message, Remedy, examples, unknown
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.limits import check_rows
 from trustskin_core.study import disk_cache, schema
@@ -23,8 +23,7 @@ from trustskin_core.study.imported import read_imported
 from trustskin_core.study.manifest import Manifest
 from trustskin_core.study.maps import Maps, map_methods
 from trustskin_core.study.model_store import ModelStore, Predictions
-from trustskin_core.study.recent import Recent
-from trustskin_core.study.shards import hand_back, latest_places
+from trustskin_core.study.shards import Recent, hand_back, latest_places
 from trustskin_core.study.stored_masks import unpack_masks
 from trustskin_core.tables.names import split_name
 from trustskin_core.tables.table import TableSource
@@ -44,6 +43,19 @@ class Codes:
     def of(cls, column: pd.Series) -> Self:
         codes, values = pd.factorize(column, sort=True)
         return cls(codes.astype(np.min_scalar_type(-1 - len(values))), pd.Index(values, dtype=str))
+
+    @classmethod
+    def empty(cls, rows: int) -> Self:
+        return cls(np.full(rows, -1, dtype=np.int8), pd.Index([], dtype=str))
+
+    def isin(self, values: Collection[str]) -> np.ndarray:
+        return np.append(self.values.isin(values), False)[self.codes]
+
+    def counts(self, rows: np.ndarray) -> dict[str, int]:
+        """How often each value occurs in these rows, if it does."""
+        codes = self.codes[rows]
+        counts = np.bincount(codes[codes >= 0])
+        return {str(self.values[at]): int(counts[at]) for at in np.flatnonzero(counts)}
 
     def among(self, rows: np.ndarray) -> pd.Index:
         """The values that occur in these rows."""
@@ -163,7 +175,7 @@ class Study:
         indexed = self.tone is None and self.manifest.found > disk_cache.INDEXED_ABOVE
         return self.storage if indexed else None
 
-    def indexed(self, name: str, make: Callable[[], np.ndarray]) -> np.ndarray:
+    def _indexed(self, name: str, make: Callable[[], np.ndarray]) -> np.ndarray:
         """Numbers that depend only on the faces and labels. A large study has them in its index."""
         index = self._index
         if index and (entry := index.read_columns(name)):
@@ -187,6 +199,10 @@ class Study:
     def label_codes(self, column: str) -> Codes:
         """A column of `labels` as integer codes."""
         return self._coded(f"labels/{column}", lambda: self.labels[column])
+
+    @lazy
+    def status_codes(self) -> Codes:
+        return self._coded("faces/status", lambda: self.column("status"))
 
     @cached(8)
     def prediction_codes(self, model: str) -> Codes:
@@ -242,7 +258,7 @@ class Study:
 
     @lazy
     def snapshot(self) -> Self:
-        """This state of the study for good. It shares all its data, and no command updates it."""
+        """An immutable snapshot of the study. It shares its data, and no command updates it."""
         twin = object.__new__(type(self))
         object.__setattr__(twin, "__dict__", vars(self))
         return twin
@@ -262,8 +278,7 @@ class Study:
 
     @lazy
     def measured(self) -> np.ndarray:
-        ok = schema.Status.OK.value
-        return self.indexed("measured", lambda: (self.column("status") == ok).to_numpy())
+        return self.status_codes.isin([schema.Status.OK.value])
 
     @property
     def as_photographed(self) -> "Study":
@@ -279,15 +294,23 @@ class Study:
         return Colours(values[:, :3], values[:, 3:])
 
     def colours_at(self, rows: np.ndarray) -> Colours:
-        """Some images' colours. All who hold the same rows share them, and what they work out."""
+        """Some images' colours. Callers with the same rows share them, and their derived values."""
         in_use = self._colours_in_use
         # Through a list of references, since other viewers' threads may be adding to it.
         for colours in [reference() for reference in in_use.keyrefs()]:
             if colours is not None and np.array_equal(in_use[colours], rows):
                 return colours
-        colours = self.colours[rows]
+        colours = self._colours_at(rows)
         in_use[colours] = rows
         return colours
+
+    def _colours_at(self, rows: np.ndarray) -> Colours:
+        """Those of all measured faces are mapped from the index, so unused ones take no memory."""
+        if self._index is None or not np.array_equal(rows, np.flatnonzero(self.measured)):
+            return self.colours[rows]
+        rgb = self._indexed("measured/rgb", lambda: self.colours.rgb[rows].ravel())
+        lab = self._indexed("measured/lab", lambda: self.colours.lab[rows].ravel())
+        return Colours(rgb.reshape(-1, 3), lab.reshape(-1, 3))
 
     @lazy
     def _colours_in_use(self) -> WeakKeyDictionary[Colours, np.ndarray]:
@@ -307,15 +330,16 @@ class Study:
         if len(self.splits) == 1 and self.labels["split"].notna().all():
             return self.splits[0]
         raise InputError(
-            f"The study has no test or validation split, only {examples(self.splits, 8)}. "
-            f"Choose one with --split, or take every image with --split {EVERY_SPLIT}."
+            f"The study has no test or validation split, only {examples(self.splits, 8)}.",
+            Remedy("choose one", option="split", value="NAME"),
+            Remedy("take every image", option="split", value=EVERY_SPLIT),
         )
 
     def in_split(self, split: str | None) -> np.ndarray:
         """Which images belong to the split. With None or `all`, every one."""
         name = split_name(split or EVERY_SPLIT)
         if name in self.splits:
-            return (self.labels["split"] == name).to_numpy()
+            return self.label_codes("split").isin([name])
         if name != EVERY_SPLIT:
             raise unknown("split", split, (*self.splits, EVERY_SPLIT))
         return np.ones(len(self), dtype=bool)
@@ -350,11 +374,11 @@ class Study:
         runnable = [name for name, store in self._stores.items() if store.info.input]
         if model in runnable:
             return None
-        fix = "Run `trustskin predict --model FILE` first."
+        fix = Remedy("run one", command="predict", option="model", value="FILE")
         if runnable:
-            fix = f"Choose one that TrustSkin ran, as with --model-name {runnable[0]}."
-        return (
-            f"The predictions {model!r} came from a table, and this needs the model itself. {fix}"
+            fix = Remedy("choose one that TrustSkin ran", option="model-name", value=runnable[0])
+        return Message(
+            f"The predictions {model!r} came from a table, and this needs the model itself.", fix
         )
 
     def model_store(self, model: str | None = None) -> ModelStore:
@@ -362,13 +386,13 @@ class Study:
 
     def _model_name(self, model: str | None) -> str:
         if not self.models:
-            raise InputError("The study has no predictions. Add them with `trustskin predict`.")
+            raise InputError("The study has no predictions.", Remedy("add them", command="predict"))
         if model is not None and model not in self.models:
             raise unknown("model", model, self.models)
         return model or self.models[0]
 
     def seen_in(self, digests: Collection[str]) -> np.ndarray:
-        """The faces that training on these photos gives away.
+        """The faces that a model has seen if it was trained on these photos.
 
         Those are the photos under any name, their edited versions, and the same people's others.
         """
@@ -402,7 +426,7 @@ class Study:
         return self._maps[key]
 
     def keys(self, rows: np.ndarray) -> list[dict[str, str]]:
-        """What ties a stored result to these photos as they are now."""
+        """The name and digest of each photo, which tie a stored result to it."""
         faces = self.columns("image", "digest").iloc[rows]
         pairs = zip(faces["image"], faces["digest"], strict=True)
         return [{"image": image, "digest": digest} for image, digest in pairs]
@@ -475,7 +499,7 @@ def stored_folder(study: Study | StrPath) -> StudyFolder:
     if not isinstance(study, Study):
         return StudyFolder.find(study)
     if study.folder is None:
-        raise InputError("This study is only in memory. Save it with `trustskin import` first.")
+        raise InputError("This study is only in memory.", Remedy("save it", command="import"))
     return study.folder
 
 

@@ -34,7 +34,7 @@ class Watched:
     def due(self) -> bool:
         """Whether `study` will open it again.
 
-        A large study that has only grown is left as it is: all that the copy holds is still true.
+        A large study that has only grown is left as it is: the rows already read are still right.
         """
         if self._study is None:
             return True

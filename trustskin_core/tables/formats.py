@@ -43,6 +43,7 @@ def read_grid(name: str, content: bytes, value_column: str = "label") -> pd.Data
     if not content[:100].lstrip().startswith(b"["):
         check_rows(name, content.count(b"\n") - content.endswith(b"\n"))
     text = decode_text(name, content)
+    del content
     if not text.strip():
         raise InputError(f"{name} is empty. It needs a header and a row for each image.")
     if is_json(text):
@@ -140,6 +141,19 @@ def _workbook(name: str, content: bytes) -> pd.DataFrame:
     return next(iter(candidates.values()))
 
 
+class _TextReader(io.StringIO):
+    """Text as a file. A plain `StringIO` would copy it, at four bytes for each character."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self._text, self._at = text, 0
+
+    def read(self, size: int | None = -1) -> str:
+        end = len(self._text) if size is None or size < 0 else self._at + size
+        part, self._at = self._text[self._at : end], end
+        return part
+
+
 def _separated(name: str, text: str) -> pd.DataFrame:
     separator = max(_SEPARATORS, key=partial(_fit, _first_lines(text)))
     if separator == " ":  # NumPy writes "# " before a header, which would count as a column
@@ -149,8 +163,8 @@ def _separated(name: str, text: str) -> pd.DataFrame:
     widths = [len(row) for row in _split(_first_lines(text), separator)]
     width = max(widths, default=1)
     try:
-        grid = pd.read_csv(
-            io.StringIO(text),
+        parts = pd.read_csv(
+            _TextReader(text),
             sep=separator,
             header=None,
             # Read one extra column, so that a row with too many cells is reported and not shifted.
@@ -159,11 +173,14 @@ def _separated(name: str, text: str) -> pd.DataFrame:
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
+            # About four million cells at a time, so that a large table is in memory only once.
+            chunksize=2 ** max(22 - width.bit_length(), 8),
         )
+        grid = pd.concat(map(_numbered, parts))
     except pd.errors.ParserError as error:
         cause = str(error).split("C error: ")[-1].strip()
         raise InputError(f"{name} has a stray quote or separator: {cause}.") from None
-    grid = _numbered(grid)
+    grid.index = pd.RangeIndex(1, len(grid) + 1)
     if '"' in text:
         _check_quotes(name, grid, separator, mode(widths))
     if separator == " ":

@@ -73,7 +73,7 @@ def _without_point_zero(text: pd.Series) -> pd.Series:
 
     pandas writes whole numbers that way in a column with an empty cell.
     """
-    if text.dropna().str.fullmatch(r"-?[0-9]+(\.0)?").all():
+    if text.str.endswith(".0").any() and text.dropna().str.fullmatch(r"-?[0-9]+(\.0)?").all():
         return text.str.removesuffix(".0")
     return text
 
@@ -87,6 +87,8 @@ def _one_case(text: pd.Series) -> pd.Series:
     usual |= {"true": "true", "false": "false"}
     # One-letter codes may differ in case on purpose, as grades and genotypes do.
     folded = {each: usual[each.casefold()] if len(each) > 1 else each for each in spellings}
+    if all(each == spelt for each, spelt in folded.items()):
+        return text.astype(str)
     return text.map(folded).astype(str)
 
 

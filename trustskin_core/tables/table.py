@@ -128,6 +128,7 @@ def read_table(
     """
     name, grid = _grid(source, roles[:2][-1])
     names, body = _split_header(name, grid, roles, columns or {})
+    del grid
     if body.empty:
         raise InputError(f"{name} has a header but no rows. Add a row for each image.")
     if _lacks_row_names_title(name, names, body):
@@ -169,10 +170,15 @@ def _grid(source: TableSource, value_column: str) -> tuple[str, pd.DataFrame]:
         check_table_size(path, path.stat().st_size)
         name, grid = str(path), read_grid(str(path), path.read_bytes(), value_column)
     filled = grid != ""
-    grid = grid.loc[filled.any(axis=1), filled.any(axis=0)]
+    grid = _rows(grid.loc[:, filled.any(axis=0)], filled.any(axis=1))
     if grid.empty:
         raise InputError(f"{name} is empty. It needs a header and a row for each image.")
     return name, grid
+
+
+def _rows(grid: pd.DataFrame, keep: pd.Series) -> pd.DataFrame:
+    """These rows. A large table is not copied if all are kept."""
+    return grid if keep.all() else grid[keep]
 
 
 def _lacks_row_names_title(table: str, names: list[str], body: pd.DataFrame) -> bool:
@@ -217,7 +223,7 @@ def _without_summary(table: str, cells: pd.DataFrame) -> pd.DataFrame:
     rows = summary.index[summary][::-1]
     if len(rows):
         notice(f"{table}: passed over {examples(last[rows])}, at its end, as not about one image.")
-    return cells.drop(rows)
+    return cells.drop(rows) if len(rows) else cells
 
 
 def _split_header(
@@ -242,7 +248,10 @@ def _split_header(
         at = max(wide, key=lambda row: (known[row], widths[row] if not any(known) else 0, -row))
         body = grid.iloc[at + 1 :]
         # Files joined end to end repeat their header.
-        return top[at], body[(body != top[at]).any(axis=1)]
+        differs = pd.Series(False, index=body.index)
+        for column, title in zip(body.columns, top[at], strict=True):
+            differs |= body[column] != title
+        return top[at], _rows(body, differs)
     if any(known) and first_data:
         return top[first_data - 1], grid.iloc[first_data:]
     names = ["image" if is_photo(cell) else "" for cell in top[min(first_data, len(top) - 1)]]
@@ -257,9 +266,10 @@ def _split_header(
 
 
 def _named(table: str, body: pd.DataFrame, names: list[str], roles: dict[int, str]) -> pd.DataFrame:
+    """It empties `body` as it goes, so that the table is never in memory twice."""
     columns: dict[str, pd.Series] = {}
     for at, given in enumerate(names):
-        column = body.iloc[:, at]
+        column = body.pop(body.columns[0])
         name = roles.get(at, given)
         if at == 0 and re.fullmatch(_INDEX, name):
             continue
@@ -271,7 +281,8 @@ def _named(table: str, body: pd.DataFrame, names: list[str], roles: dict[int, st
         while at not in roles and (name in columns or name in roles.values()):
             name = f"table_{name}"
         # An apostrophe before a sign or formula is how exports keep it text in a spreadsheet.
-        column = column.str.replace(r"^'([=+\-@])", r"\1", regex=True)
+        if column.str.startswith("'").any():
+            column = column.str.replace(r"^'([=+\-@])", r"\1", regex=True)
         empty = column.isin(("",) if name == "image" else _NO_VALUE)
         if (
             at not in roles
@@ -279,8 +290,8 @@ def _named(table: str, body: pd.DataFrame, names: list[str], roles: dict[int, st
             and _na_is_a_code(table, name, column[~empty])
         ):
             empty &= column != "NA"
-        columns[name] = column.mask(empty)
-    return pd.DataFrame(columns, index=body.index)
+        columns[name] = column.mask(empty) if empty.any() else column
+    return pd.DataFrame(columns, index=body.index, copy=False)
 
 
 def _na_is_a_code(table: str, column: str, others: pd.Series) -> bool:

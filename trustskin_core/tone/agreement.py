@@ -1,4 +1,4 @@
-"""ITA against H*-L*: who moves between groups, and whose group hangs on a small error."""
+"""ITA against H*-L*: which faces change group, and which lie close to a threshold."""
 
 from dataclasses import dataclass
 from typing import Any

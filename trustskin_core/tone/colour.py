@@ -85,7 +85,7 @@ def chroma(lab: ArrayLike) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Colours:
-    """The skin colours of n faces, with what no rule can change worked out once.
+    """The skin colours of n faces, with the values that no rule changes computed once.
 
     Both spaces are kept, so that imported values meet the thresholds exactly as they were given.
     """

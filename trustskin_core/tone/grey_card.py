@@ -21,11 +21,12 @@ MOST_CLIPPED = 0.25
 DIMMEST = 16
 # No change of light within one studio moves a backdrop's tint or its level further than this.
 FURTHEST_TINT, FURTHEST_LEVEL = 1.5, 2.5
-# Light changes the face with the backdrop, and another wall does not. A face must go this share
-# of the way where one photo's tint, all photos' tints, or all their levels stray by more than so.
+# A change of light moves the face with the backdrop, and a different wall does not. So a face must
+# move by at least this share of the backdrop's change.
 FOLLOWS = 0.5
+# That is checked where one photo's tint, all tints, or all levels vary by more than these.
 ODD_TINT, VARIED_TINT, VARIED_LEVEL = 0.5, 0.15, 0.5
-# The response is 1 until a person's photos say otherwise. This is that belief's weight, in stops².
+# The prior for the response is 1. This is the prior's weight against the photos, in stops².
 PRIOR, RESPONSES = 0.5, (0.5, 1.25)
 
 
@@ -74,7 +75,7 @@ def grey_card(
     face_tint = _tint(face - _typical(face[faults < 0]))
     off = wall - _typical(wall[faults < 0])
     stray = np.linalg.norm(_tint(off), axis=1)
-    # Skin has a tint of its own, so faces before a like tint are judged together, whatever theirs.
+    # Skin has a tint of its own, so faces are grouped by the tint of their backdrop.
     like = np.unique(np.nan_to_num(_tint(off) / ODD_TINT).round() @ (1, 1j), return_inverse=True)[1]
     lead = np.where(faults < 0, (face_tint * _tint(off)).sum(axis=1) - FOLLOWS * stray**2, 0)
     followed = level_only | (np.bincount(like, lead)[like] > 0)
@@ -134,6 +135,6 @@ def _check_followed(face: np.ndarray, wall: np.ndarray, varied: float, what: str
 
 
 def _response(face: np.ndarray, wall: np.ndarray, people: np.ndarray) -> float:
-    """Cameras bend the sRGB curve. One person's photos show how, whatever that person's tone."""
+    """Cameras depart from the sRGB curve. Photos of the same person show by how much."""
     wall = wall - (np.bincount(people, wall) / np.maximum(np.bincount(people), 1))[people]
     return float(np.clip((face @ wall + PRIOR) / (wall @ wall + PRIOR), *RESPONSES))

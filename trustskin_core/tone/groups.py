@@ -30,7 +30,7 @@ UNRATED = "Unrated"
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """One method's verdict on each face: `codes` index into `names`.
+    """One method's group for each face: `codes` index into `names`.
 
     `unmeasured` are the codes of further faces, which have a rating and no colour.
     """

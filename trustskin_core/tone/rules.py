@@ -113,7 +113,7 @@ class Plausibility:
 
 @dataclass(frozen=True)
 class Override:
-    """Colours that go to `group` under H*-L* whatever their L*. An unset bound is wide open.
+    """Colours that go to `group` under H*-L* whatever their L*. An unset bound is no limit.
 
     Ranges include their ends, and the two `max_` limits do not. `descending` asks for R > G > B.
     """
@@ -205,7 +205,7 @@ class Rules:
             (*sections, name), value = parse_setting(setting)
             table = changes
             for section in sections:
-                # scale.monk=true beside scale.monk.groups=… says nothing more.
+                # scale.monk=true adds nothing to scale.monk.groups=…, which implies it.
                 if table.get(section) is True:
                     del table[section]
                 table = _table(section, table.setdefault(section, {}))
@@ -239,7 +239,7 @@ class Rules:
             key = f"override.{name}"
             table = dict(_table(key, given))
             remove = values.switch(f"{key}.remove", table.pop("remove", False))
-            # Otherwise a misspelt name would quietly make a new, wide-open override.
+            # Otherwise a misspelt name would quietly make an override with no limits.
             if name not in overrides and "group" not in table and not (remove and name == "brown"):
                 raise InputError(
                     f"There is no override {name!r}. Check its name, or give {key}.group to add it."
@@ -265,7 +265,7 @@ class Rules:
             if remove:
                 scales.pop(name, None)
             elif start is None:
-                # A measure that was assumed would put the cuts on the wrong axis unnoticed.
+                # A default measure could put the cuts on the wrong axis without anyone noticing.
                 if "measure" not in _known(Scale, key, table):
                     raise InputError(f"Give {key}.measure: {', '.join([*MEASURES, SWATCH])}.")
                 scales[name] = Scale(name, **table)

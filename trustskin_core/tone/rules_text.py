@@ -10,7 +10,7 @@ from trustskin_core.runtime.progress import notice
 # What word processors and PDFs put in place of the characters that were typed.
 _TYPED = str.maketrans({"“": '"', "”": '"', "\u2018": "'", "’": "'", "−": "-", "\xa0": " "})
 _SWITCHES = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
-# Lists of names, in which 604134 is no number and "no" is no switch.
+# Lists of names, in which 604134 is not a number and "no" is not a switch.
 _TEXT_KEYS = ("groups", "swatches", "override_order")
 
 

@@ -1,4 +1,4 @@
-"""Checks on single values of the rules. Each names the key, what it expected and what came."""
+"""Checks on single values of the rules. Each names the key, what it expected and what it got."""
 
 import math
 import re

@@ -10,7 +10,7 @@ from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError, Remedy, counted, examples, unknown
 from trustskin_core.runtime.files import digest
 from trustskin_core.runtime.progress import notice
-from trustskin_core.study.framing import Framing
+from trustskin_core.study.box import Framing
 from trustskin_core.study.study import Study
 from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.tables.names import in_usual_order

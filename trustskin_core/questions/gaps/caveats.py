@@ -11,8 +11,7 @@ from trustskin_core.cohorts.subjects import Headcount, NamesLikePeople
 from trustskin_core.errors import Message, Remedy, counted, examples
 from trustskin_core.output.sections import Caveat, Level, View, warning_if
 from trustskin_core.questions.question import Question
-from trustskin_core.study.class_order import misordered
-from trustskin_core.study.training_overlap import overlap_warning
+from trustskin_core.study.model_warnings import misordered, overlap_warning
 from trustskin_core.tone.rules import RATED
 from trustskin_core.tone.swapped import SWAPPED
 

@@ -124,7 +124,7 @@ def exclusion_of(cohort: Cohort) -> Exclusion:
     return count_exclusion(cohort.study, np.flatnonzero(cohort.chosen))
 
 
-@cached(slow=True, meanwhile=lambda cohort: [])
+@cached(slow=True, meanwhile=lambda cohort: [], stored=True)
 def _uneven_groups(cohort: Cohort) -> list[Uneven]:
     return exclusion_of(cohort).uneven
 

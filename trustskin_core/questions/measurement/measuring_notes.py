@@ -13,8 +13,8 @@ from trustskin_core.output.sections import Caveat, Level, View, warning_if
 from trustskin_core.questions.question import Question
 from trustskin_core.study import schema
 from trustskin_core.study.conditions import Condition
+from trustskin_core.study.model_warnings import padding_warning
 from trustskin_core.study.numbers import numbers_of
-from trustskin_core.study.padding import padding_warning
 from trustskin_core.study.provenance import mixture, ways_measured
 from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, PARTLY_COVERED, TOO_BLURRED
 from trustskin_core.tone.colour import Colours

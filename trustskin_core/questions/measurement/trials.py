@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.compute import cached
-from trustskin_core.study.relit import RELIT, relit_shards
+from trustskin_core.study.experiments import RELIT, relit_shards
 from trustskin_core.study.study import Study
 from trustskin_core.tables.table import parse_numbers
 from trustskin_core.tone.colour import Colours

@@ -12,8 +12,8 @@ from trustskin_core.questions.question import Question
 from trustskin_core.questions.review.marks import read_marks
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.progress import notice
-from trustskin_core.study.corrections import applied_corrections
 from trustskin_core.study.study import Study, as_study
+from trustskin_core.study.ties import applied_corrections
 
 
 @dataclass(frozen=True)

@@ -159,7 +159,8 @@ def _gather(study: Study, sources: list[tuple[Path, int]]) -> Ratings:
     of_photo = given["subject"] == ""
     rows, subjects = rows_of(study, given[of_photo]), subjects_of(study, given[~of_photo])
     given["row"] = pd.Series(rows, given.index[of_photo]).reindex(given.index, fill_value=-1)
-    persons = pd.Series(people_of(study)[1].get_indexer(subjects), subjects.index)
+    names = people_of(study)[1] if len(subjects) else pd.Index([], dtype=str)
+    persons = pd.Series(names.get_indexer(subjects), subjects.index)
     given["person"] = persons.reindex(given.index, fill_value=-1)
     # Photos and people go by the names that they have now.
     found = given["row"] >= 0

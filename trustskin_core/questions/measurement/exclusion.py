@@ -98,10 +98,10 @@ class LeftOutDetails:
     """`statuses` counts each in the study and in the split. `implausible` faces were measured."""
 
     left_out: LeftOut
-    counts: dict[str, pd.DataFrame] = not_in_json()
     statuses: dict[str, tuple[int, int]]
     implausible: int
     ita_sets_aside: bool
+    counts: dict[str, pd.DataFrame] = not_in_json()
 
 
 def count_exclusion(study: Study, rows: np.ndarray) -> Exclusion:

@@ -69,11 +69,11 @@ class Lighting(Shown):
     source: str
     faces: int
     people: int
-    rules: Rules = not_in_json()
     by_light: list[Changes]
     by_kind: list[JudgedChanges]
     by_tone: list[Changes]
     overall: JudgedChanges
+    rules: Rules = not_in_json()
 
     def _items(self) -> Iterator[Item]:
         return _describe(self, View())
@@ -125,7 +125,6 @@ def judge_lighting(trials: Trials, rules: Rules, seed: int = 0) -> Lighting:
         trials.source,
         int(trials.face.max()) + 1,
         people,
-        rules,
         [changes(light.name, trials.light == at) for at, light in enumerate(trials.lights)],
         [_judged(changes(name, members)) for name, members in kinds.items() if members.any()],
         [
@@ -133,6 +132,7 @@ def judge_lighting(trials: Trials, rules: Rules, seed: int = 0) -> Lighting:
             for name, members in lightness_thirds(trials.before.lightness).items()
         ],
         _judged(changes("Every change", np.ones(len(measured), dtype=bool))),
+        rules,
     )
 
 

@@ -75,7 +75,7 @@ class SkinOrLight:
         return {"photo": self.photo, "skin": self.skin, "light": self.light}
 
 
-@cached(slow=lambda cohort: cohort.large)
+@cached(slow=lambda cohort: cohort.large, stored=True)
 def skin_or_light(cohort: Cohort) -> SkinOrLight:
     """L* is always the photo's own, since that is what the model saw.
 

@@ -48,9 +48,9 @@ class Tones:
 class ImplausibleKept:
     """How many faces with an implausible colour each compared group holds, where it holds any."""
 
-    grouping: Grouping = not_in_json()
     counts: dict[str, int]
     by_ita: bool
+    grouping: Grouping = not_in_json()
 
 
 def _tones(audit: CohortAudit) -> Tones:
@@ -66,7 +66,7 @@ def implausible_kept(audit: CohortAudit) -> dict[str, ImplausibleKept]:
     for method, grouping in audit.groups.methods.items():
         counts = audit.implausible(method)
         if kept := {name: counts[name] for name in grouping.compared if counts[name]}:
-            found[method] = ImplausibleKept(grouping, kept, method in by_ita)
+            found[method] = ImplausibleKept(kept, method in by_ita, grouping)
     return found
 
 

@@ -5,7 +5,7 @@ import pytest
 from skimage.color import rgb2lab
 
 from trustskin_core.faces.face import Face
-from trustskin_core.models.inputs import PassedOver, cuts, read_ahead
+from trustskin_core.models.inputs import SkippedPhotos, cuts, read_ahead
 from trustskin_core.models.recolour import edits
 from trustskin_core.models.runner import Runner
 from trustskin_core.study.experiments import DIRECTIONS
@@ -23,7 +23,7 @@ def edited(smiles):
     rows = rows[np.argsort(smiles.colours.lightness[rows])][[0, len(rows) // 2, -1]]
     runner = Runner.of(smiles)
     (batch,) = read_ahead(
-        cuts(smiles, rows, runner.input), runner.source, runner.input, 1, PassedOver()
+        cuts(smiles, rows, runner.input), runner.source, runner.input, 1, SkippedPhotos()
     )
     return [
         (pixels, Face(box, points), edits(pixels, points))

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import onnx
 
-from trustskin_core.models.answering import Predicting
+from trustskin_core.models.answering import PredictionTask
 
 
 def mean_colour_network(file, channels, side, weights):
@@ -31,14 +31,14 @@ def files_in(folder):
     return {file: file.read_bytes() for file in folder.rglob("[!.]*") if file.is_file()}
 
 
-class Crashing(Predicting):
+class Crashing(PredictionTask):
     def run(self, item):
         if any(each.cut.image == "07.png" for each in item):
             os._exit(1)
         return super().run(item)
 
 
-class Hanging(Predicting):
+class Hanging(PredictionTask):
     def run(self, item):
         if any(each.cut.image == "07.png" for each in item):
             time.sleep(600)

@@ -11,8 +11,8 @@ from scipy.special import expit, softmax
 
 import trustskin_core as ts
 from tests.models.stand_ins import Crashing, Hanging, mean_colour_network
-from trustskin_core.models import batch_answers
-from trustskin_core.models.answering import Answerer
+from trustskin_core.models import make_predictions
+from trustskin_core.models.answering import BatchPredictor
 from trustskin_core.models.backend import keras
 from trustskin_core.models.frame import Frame
 from trustskin_core.study.box import Box
@@ -139,11 +139,11 @@ def test_a_faster_runtime_is_used_only_if_it_agrees(noise, file, error, monkeypa
         return [each + np.array([error, 0, 0]) for each in run(self, images)]
 
     def here(host, task, planned):
-        yield from map(Answerer(task, task.origin.load()), planned)
+        yield from map(BatchPredictor(task, task.origin.load()), planned)
 
     monkeypatch.setattr(LiteRuntime, "__call__", off)
-    monkeypatch.setattr(batch_answers, "WORTH_SPEEDING_UP", 1)
-    monkeypatch.setattr(batch_answers, "_from_host", here)
+    monkeypatch.setattr(make_predictions, "WORTH_SPEEDING_UP", 1)
+    monkeypatch.setattr(make_predictions, "_from_host", here)
     found = ts.predict(noise, file, classes=CLASSES, overwrite=True, **SHOWN).predictions()
     assert found.probabilities == pytest.approx(own, abs=1e-5)
     assert (sum(answered) > len(noise)) == (error == 0)
@@ -154,8 +154,8 @@ def test_a_photo_that_takes_the_models_process_down_costs_only_itself(
     task, said, noise, tmp_path, monkeypatch, capsys
 ):
     file = mean_colour_network(tmp_path / "model.onnx", 3, 32, np.eye(3))
-    monkeypatch.setattr(batch_answers, "Predicting", task)
-    monkeypatch.setattr(batch_answers, "SECONDS_PER_BATCH", 3)
+    monkeypatch.setattr(make_predictions, "PredictionTask", task)
+    monkeypatch.setattr(make_predictions, "SECONDS_PER_BATCH", 3)
     predicted = ts.predict(noise, file, classes=CLASSES, **SHOWN).predictions().predicted
     assert noise.images[predicted.isna()].tolist() == ["07.png"]
     assert f"{said}." in capsys.readouterr().err

@@ -7,8 +7,8 @@ import pytest
 
 from trustskin_core.datasets.named_models import NAMED_MODELS
 from trustskin_core.models.card import Card
-from trustskin_core.models.classifier import Stated
-from trustskin_core.models.describe import describe, stated_by_user
+from trustskin_core.models.classifier import ModelSettings
+from trustskin_core.models.describe import describe, user_settings
 from trustskin_core.models.frameworks.function import Function
 from trustskin_core.study.model_store import ModelInfo, ModelInput
 
@@ -28,10 +28,10 @@ SETTINGS = {
 
 def described(*, own=None, published=None, card=None, earlier=None, afresh=True, **given):
     classifier = Function(len, "model")
-    classifier.stated = own or Stated()
+    classifier.stated = own or ModelSettings()
     origin = SimpleNamespace(cards=[card] if card else [], published=published)
     unsaid = dict.fromkeys(("classes", "size", "scale", "mean", "std", "channels", "crop"))
-    return describe(classifier, stated_by_user(**unsaid | given), origin, earlier, afresh=afresh)
+    return describe(classifier, user_settings(**unsaid | given), origin, earlier, afresh=afresh)
 
 
 def stored(found):
@@ -40,7 +40,7 @@ def stored(found):
 
 def known_models():
     yield from ({"published": model} for model in NAMED_MODELS.values())
-    yield {"own": Stated.of(CLASSES, PROCESSOR)}
+    yield {"own": ModelSettings.of(CLASSES, PROCESSOR)}
     yield {"earlier": ModelInfo("model", "", CLASSES, replace(PROCESSOR, crop="box"))}
     model = NAMED_MODELS["mini-xception"]
     first = described(published=model, crop="box", resample="lanczos")
@@ -61,7 +61,7 @@ def test_each_setting_changes_only_itself(known):
 
 
 def test_another_size_keeps_the_share_that_is_cut_from_the_centre():
-    found = described(own=Stated.of(CLASSES, PROCESSOR), size=112)
+    found = described(own=ModelSettings.of(CLASSES, PROCESSOR), size=112)
     assert found.input == replace(PROCESSOR, size=(112, 112), through=(128,))
 
 

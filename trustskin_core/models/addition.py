@@ -9,7 +9,7 @@ from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.scratch import scratch
 from trustskin_core.errors import InputError
 from trustskin_core.faces.dry_run import Reading
-from trustskin_core.models.describe import stated_by_user
+from trustskin_core.models.describe import user_settings
 from trustskin_core.models.opening import open_model
 from trustskin_core.models.origin import Origin
 from trustskin_core.models.run import run
@@ -69,7 +69,7 @@ def _check_model(
     labels = study.labels["label"][study.in_split(how.split)]
     opened = open_model(
         Origin.of(model),
-        stated_by_user(*(stated.get(name) for name in _STATED)),
+        user_settings(*(stated.get(name) for name in _STATED)),
         study,
         unknown_labels=how.unknown_labels,
         overwrite=overwrite,

@@ -1,4 +1,4 @@
-"""Predicting a batch of faces, with their Grad-CAM maps if asked, wherever that is done."""
+"""Predicting one batch of faces, and making its Grad-CAM maps, in any process."""
 
 import secrets
 from collections.abc import Iterator
@@ -16,39 +16,39 @@ from trustskin_core.models.classifier import Classifier
 from trustskin_core.models.explainers import Options
 from trustskin_core.models.explainers.cam import GradCam
 from trustskin_core.models.explainers.grids import stored_form
-from trustskin_core.models.inputs import BATCH, Batch, Cut, PassedOver, gathered, read_ahead
+from trustskin_core.models.inputs import BATCH, Batch, FaceCrop, SkippedPhotos, gathered, read_ahead
 from trustskin_core.models.map_rows import rows_of_batch
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import Origin
 from trustskin_core.study.model_store import ModelInput
 
-# A fifth of the 0.0001 that is promised, since it is checked on only some faces.
+# We promise agreement within 0.0001. Only some faces are checked, so the limit is a fifth of that.
 AGREEMENT = 2e-5
 _MAP_AGREEMENT = 1 / 255
 _FACES_FOR_A_CORE = 4
 
 
-class Asked(NamedTuple):
-    """`label` is the code of the face's class, or -1."""
+class FaceRequest(NamedTuple):
+    """One face to predict. `label` is the code of its class, or -1 if it has none."""
 
-    cut: Cut
+    cut: FaceCrop
     mapped: bool = False
     label: int = -1
 
 
 @dataclass(eq=False)
-class Answers:
-    """For the study's `rows`. `asked` also counts faces that were `unread`, or that `failed`."""
+class BatchResult:
+    """The results for the study's `rows`. `asked` also counts the `unread` and `failed` faces."""
 
     asked: int
     rows: list[int] = field(default_factory=list)
     codes: list[int] = field(default_factory=list)
     probabilities: list[np.ndarray] = field(default_factory=list)
     maps: list[dict[str, Any]] = field(default_factory=list)
-    unread: PassedOver = field(default_factory=PassedOver)
-    failed: PassedOver = field(default_factory=PassedOver)
+    unread: SkippedPhotos = field(default_factory=SkippedPhotos)
+    failed: SkippedPhotos = field(default_factory=SkippedPhotos)
 
-    def merge(self, other: "Answers") -> None:
+    def merge(self, other: "BatchResult") -> None:
         self.rows += other.rows
         self.codes += other.codes
         self.probabilities += other.probabilities
@@ -58,7 +58,7 @@ class Answers:
 
 
 @dataclass(frozen=True, eq=False)
-class Predicting:
+class PredictionTask:
     """A task that reads the model and the photos itself, at the same paths on any machine.
 
     A faster runtime is used if it agrees with the model's own on the faces of `trial`.
@@ -73,7 +73,7 @@ class Predicting:
     with_maps: bool
     threads: int
     renamed: dict[str, str] = field(default_factory=dict)
-    trial: tuple[Asked, ...] = ()
+    trial: tuple[FaceRequest, ...] = ()
     key: str = field(default_factory=partial(secrets.token_hex, 8))
 
     def prepare(self) -> None:
@@ -81,37 +81,38 @@ class Predicting:
             _ready.clear()
             if replace(self.origin).digest != self.digest:
                 raise InputError(
-                    f"Its {self.origin.path} is another model. Give all machines the same file."
+                    f"{self.origin.path} holds a different model there. Give all machines the same "
+                    "file."
                 )
-            _ready[self.key] = Answerer(self, loaded(self.origin, self.part))
+            _ready[self.key] = BatchPredictor(self, loaded(self.origin, self.part))
 
-    def run(self, item: list[Asked]) -> Answers | list[Asked]:
+    def run(self, item: list[FaceRequest]) -> BatchResult | list[FaceRequest]:
         self.prepare()
         return _ready[self.key](item)
 
-    def failed(self, item: list[Asked], cause: str) -> Answers | list[Asked]:
-        """Several faces are handed back, to be tried one by one."""
+    def failed(self, item: list[FaceRequest], cause: str) -> BatchResult | list[FaceRequest]:
+        """Handle a lost batch. If it has several faces, return them to be retried one by one."""
         if len(item) > 1:
             return item
-        return Answers(1, failed=PassedOver({f"On a worker, {cause}.": [item[0].cut.image]}))
+        return BatchResult(1, failed=SkippedPhotos({f"On a worker, {cause}.": [item[0].cut.image]}))
 
 
-class Answerer:
-    def __init__(self, task: Predicting, classifier: Classifier) -> None:
+class BatchPredictor:
+    def __init__(self, task: PredictionTask, classifier: Classifier) -> None:
         self._task, self._source = task, open_source(task.photos)
         self._use(classifier)
         if task.trial:
             self._speed_up(classifier)
 
-    def __call__(self, item: list[Asked]) -> Answers:
-        answers, asked = Answers(len(item)), {each.cut.row: each for each in item}
+    def __call__(self, item: list[FaceRequest]) -> BatchResult:
+        answers, asked = BatchResult(len(item)), {each.cut.row: each for each in item}
         for found in self._in_parts([each.cut for each in item], asked, answers.unread):
             answers.merge(found)
         return answers
 
     def _in_parts(
-        self, cuts: list[Cut], asked: dict[int, Asked], unread: PassedOver
-    ) -> Iterator[Answers]:
+        self, cuts: list[FaceCrop], asked: dict[int, FaceRequest], unread: SkippedPhotos
+    ) -> Iterator[BatchResult]:
         task, concurrent = self._task, self._model.classifier.concurrent
         size = _FACES_FOR_A_CORE if concurrent else BATCH
         parts = [cuts[at : at + size] for at in range(0, len(cuts), size)]
@@ -129,7 +130,7 @@ class Answerer:
         self._cam = GradCam(self._model, Options()) if self._task.with_maps else None
 
     def _speed_up(self, classifier: Classifier) -> None:
-        batch = self._read([each.cut for each in self._task.trial], PassedOver())
+        batch = self._read([each.cut for each in self._task.trial], SkippedPhotos())
         own, labels = (self._model, self._cam), np.zeros(len(batch.rows), int)
         try:
             expected = self._model.probabilities(batch.pixels, batch.landmarks)
@@ -151,24 +152,24 @@ class Answerer:
         if not agrees:
             self._model, self._cam = own
 
-    def _read(self, part: list[Cut], unread: PassedOver) -> Batch:
+    def _read(self, part: list[FaceCrop], unread: SkippedPhotos) -> Batch:
         return gathered(part, [cut.pixels(self._source, self._task.input) for cut in part], unread)
 
-    def _answer(self, batch: Batch, asked: dict[int, Asked]) -> Answers:
-        """A face on which the model fails costs only itself."""
-        answers, faces = Answers(batch.asked), [asked[row] for row in batch.rows]
+    def _answer(self, batch: Batch, asked: dict[int, FaceRequest]) -> BatchResult:
+        """Predict a batch. If the model fails on one face, the others still get predictions."""
+        answers, faces = BatchResult(batch.asked), [asked[row] for row in batch.rows]
         try:
             return self._tried(batch, faces) if faces else answers
         except Exception as error:
-            cause = error if isinstance(error, InputError) else self._model.failure(error)
+            failure = error if isinstance(error, InputError) else self._model.failure(error)
             if len(faces) == 1:
-                answers.failed.add(str(cause), faces[0].cut.image)
+                answers.failed.add(failure.message, faces[0].cut.image)
                 return answers
         for one in batch.singly():
             answers.merge(self._answer(one, asked))
         return answers
 
-    def _tried(self, batch: Batch, faces: list[Asked]) -> Answers:
+    def _tried(self, batch: Batch, faces: list[FaceRequest]) -> BatchResult:
         mapped, maps = np.array([face.mapped for face in faces]), []
         if self._cam and mapped.any():
             labels = np.array([face.label for face in faces])
@@ -179,15 +180,17 @@ class Answerer:
             maps = rows_of_batch(batch, keys, evidence, targets, self._task.classes)
         else:
             predicted, probabilities = self._model.predict(batch.pixels, batch.landmarks)
-        return Answers(batch.asked, batch.rows.tolist(), predicted.tolist(), [*probabilities], maps)
+        return BatchResult(
+            batch.asked, batch.rows.tolist(), predicted.tolist(), [*probabilities], maps
+        )
 
 
-_ready: dict[str, Answerer] = {}
+_ready: dict[str, BatchPredictor] = {}
 _loaded: dict[tuple[object, ...], Classifier] = {}
 
 
 def loaded(origin: Origin, part: int = 0, *, anew: bool = False) -> Classifier:
-    """The last model is kept, since the process that describes one goes on to run it."""
+    """Load a model. The last one is cached, because the process that describes it then runs it."""
     key = (origin.path, origin.digest, part)
     if anew or key not in _loaded:
         _loaded.clear()

@@ -1,4 +1,4 @@
-"""What a model of ours carries inside its .keras file, beside the network."""
+"""The metadata that TrustSkin stores inside the .keras file of a model that it trains."""
 
 import json
 import zipfile
@@ -26,7 +26,7 @@ class Card:
 
     @classmethod
     def read(cls, model_file: Path) -> Self | None:
-        """None for a model from elsewhere."""
+        """Read a model's card. A model that was trained elsewhere has none."""
         if not zipfile.is_zipfile(model_file):
             return None
         try:

@@ -12,8 +12,8 @@ from trustskin_core.study.model_store import ModelInput
 
 
 @dataclass(frozen=True)
-class Stated:
-    """How a model is to be run, as far as its file or its user says. None is unsaid."""
+class ModelSettings:
+    """How to run a model, as far as its file or the user says. None means that it is not given."""
 
     classes: tuple[str, ...] | None = None
     size: tuple[int, int] | None = None
@@ -41,14 +41,14 @@ class Classifier(ABC):
     """
 
     name: str
-    stated: Stated = Stated()
+    stated: ModelSettings = ModelSettings()
     channels: int | None = None
     outputs: int | None = None
     tools: tuple[str, ...] = ()
     concurrent = False
 
     def expect(self, outputs: int | None) -> None:
-        """Of several arrays that the model gives, take the one with this many scores."""
+        """If the model returns several arrays, use the one with this many scores."""
         return None
 
     def faster(self, images: np.ndarray, layer: "Layer | None") -> "Classifier | None":
@@ -77,7 +77,7 @@ class Layer:
 
 
 class Differentiable(Classifier):
-    """A classifier that can be looked into. `targets` are outputs [image, target]."""
+    """A classifier that gives its layers and gradients. `targets` are outputs [image, target]."""
 
     @abstractmethod
     def layers(self, images: np.ndarray) -> list[Layer]:
@@ -92,13 +92,13 @@ class Differentiable(Classifier):
     def scored_gradients(
         self, layer: Layer, images: np.ndarray, choose: Callable[[np.ndarray], np.ndarray]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """`gradients` for the targets that `choose` makes of the scores, in one pass at best."""
+        """`gradients` for the targets that `choose` picks from the scores, ideally in one pass."""
         return self.gradients(layer, images, choose(self.scores(images, np.empty(0))))
 
     def attention(
         self, images: np.ndarray, targets: np.ndarray
     ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """The same for each block's attention, which is [image, head, token, token]."""
+        """Like `gradients`, for each block's attention [image, head, token, token]."""
         return []
 
 

@@ -1,4 +1,4 @@
-"""How a model is to be run: from what its file says, what the study stored, and the user."""
+"""Deciding how to run a model, from its file, the study's record and the user's settings."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from trustskin_core.errors import InputError, Message, Remedy
-from trustskin_core.models.classifier import Classifier, Stated
+from trustskin_core.models.classifier import Classifier, ModelSettings
 from trustskin_core.models.inputs import PADDED
 from trustskin_core.models.model import fits, miscounted
 from trustskin_core.models.origin import Origin
@@ -32,7 +32,7 @@ _NUMERIC = {
 }
 
 
-def stated_by_user(
+def user_settings(
     classes: str | Sequence[str] | None,
     size: Numbers,
     scale: Numbers,
@@ -42,7 +42,7 @@ def stated_by_user(
     crop: str | None,
     resample: str | None = None,
     class_map: Mapping[str, str] | None = None,
-) -> Stated:
+) -> ModelSettings:
     sides = _numbers("size", size, 2)
     levels = _numbers("scale", scale, 2)
     spreads = _numbers("std", std, 3)
@@ -54,7 +54,7 @@ def stated_by_user(
         raise _invalid("std", std)
     names, ignored = _outputs(classes)
     crop = crop and values.choice("crop", crop, (*CROPS, PADDED))
-    return Stated(
+    return ModelSettings(
         names,
         (int(sides[0]), int(sides[1])) if sides else None,
         (levels[0], levels[1]) if levels else None,
@@ -72,7 +72,7 @@ def stated_by_user(
 def _outputs(
     classes: str | Sequence[str] | None,
 ) -> tuple[tuple[str, ...] | None, tuple[int, ...] | None]:
-    """The classes, and the places of the outputs that are none."""
+    """The class names, and the positions of the outputs that are not classes."""
     if classes is None:
         return None, None
     given = classes.split(",") if isinstance(classes, str) else classes
@@ -88,7 +88,7 @@ def _outputs(
 
 
 def _numbers(option: str, given: Numbers, count: int) -> tuple[float, ...] | None:
-    """One number stands for all of them."""
+    """Parse `count` numbers. A single number is used for all of them."""
     if given is None:
         return None
     try:
@@ -110,11 +110,11 @@ def _invalid(option: str, given: Numbers) -> InputError:
 
 
 @dataclass(frozen=True)
-class Described:
+class ModelDescription:
     """`classes` are the model's own, and `given` names the settings that are the user's.
 
     `unpadded` is the input with which to redo the predictions that 1.0.0 made on padded crops.
-    `maps_lack` says why the model can have no Grad-CAM maps, if that was asked.
+    `why_no_maps` says why the model can have no Grad-CAM maps, if that was asked.
     """
 
     classes: tuple[str, ...]
@@ -122,31 +122,32 @@ class Described:
     tools: tuple[str, ...] = ()
     given: tuple[str, ...] = ()
     unpadded: ModelInput | None = None
-    maps_lack: Message | None = None
+    why_no_maps: Message | None = None
 
 
 def describe(
     classifier: Classifier,
-    given: Stated,
+    given: ModelSettings,
     origin: Origin,
     earlier: ModelInfo | None,
     *,
     afresh: bool = False,
-) -> Described:
-    """A given setting changes only itself. Nothing is guessed, since that gives plausible numbers.
+) -> ModelDescription:
+    """Combine the settings. Nothing is guessed, because a wrong guess gives plausible numbers.
 
-    `earlier` is how the study has run this same model, whose predictions are made `afresh` or kept.
+    A setting that the user gives changes only itself. `earlier` is how the study ran this model
+    before. With `afresh`, those earlier predictions will be replaced.
     """
     card, given = next(iter(origin.cards), None), replace(given, class_map=None)
     known = card or origin.published
-    own = Stated.of(known.classes, known.input) if known else classifier.stated
+    own = ModelSettings.of(known.classes, known.input) if known else classifier.stated
     if given.channels == "grey" and classifier.channels == 3:
         given = replace(given, channels="grey3")
     _check_agreement(classifier.name, own, given, has_card=card is not None)
     if earlier is None or earlier.input is None:
         return _settled(classifier, own, given, ())
 
-    stored = anew = Stated.of(earlier.own_classes, earlier.input)
+    stored = anew = ModelSettings.of(earlier.own_classes, earlier.input)
     if origin.published:
         anew = replace(own, **{name: getattr(stored, name) for name in earlier.given})
     trained_so = card is not None and card.input.padded
@@ -172,7 +173,9 @@ def describe(
     return resumed
 
 
-def _check_agreement(name: str, own: Stated, given: Stated, *, has_card: bool) -> None:
+def _check_agreement(
+    name: str, own: ModelSettings, given: ModelSettings, *, has_card: bool
+) -> None:
     for option, value in _changes(own, given).items():
         if (theirs := _said(own).get(option, value)) != value and option not in _NO_CONFLICT:
             shown = theirs if isinstance(theirs, str) else ",".join(map(str, theirs[:12]))
@@ -183,8 +186,8 @@ def _check_agreement(name: str, own: Stated, given: Stated, *, has_card: bool) -
             notice(f"Using your {option}, although {name} gives {shown}.")
 
 
-def _changes(known: Stated, given: Stated) -> dict[str, Any]:
-    """What is given, less what only repeats the known settings in another form."""
+def _changes(known: ModelSettings, given: ModelSettings) -> dict[str, Any]:
+    """The given settings, without those that only repeat a known setting in another form."""
     changes = _said(given)
     if given.classes and not given.ignored and len(given.classes) == len(known.classes or ()):
         del changes["ignored"]  # the classes are named, and other outputs stay where they are
@@ -197,8 +200,11 @@ def _changes(known: Stated, given: Stated) -> dict[str, Any]:
 
 
 def _settled(
-    classifier: Classifier, known: Stated, given: Stated, given_before: tuple[str, ...]
-) -> Described:
+    classifier: Classifier,
+    known: ModelSettings,
+    given: ModelSettings,
+    given_before: tuple[str, ...],
+) -> ModelDescription:
     name, changes = classifier.name, _changes(known, given)
     stated = replace(known, **changes)
     named = len(stated.classes) + len(stated.ignored or ()) if stated.classes else None
@@ -225,8 +231,8 @@ def _settled(
     settings = {"crop": "face", "padded": False} | _said(replace(stated, classes=None))
     users = tuple(sorted({*given_before, *changes}))
     assert stated.classes is not None
-    return Described(stated.classes, ModelInput.from_dict(settings), classifier.tools, users)
+    return ModelDescription(stated.classes, ModelInput.from_dict(settings), classifier.tools, users)
 
 
-def _said(stated: Stated) -> dict[str, Any]:
+def _said(stated: ModelSettings) -> dict[str, Any]:
     return {name: value for name, value in asdict(stated).items() if value is not None}

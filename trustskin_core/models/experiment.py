@@ -40,7 +40,7 @@ def sample_size(faces: int | str) -> int | None:
 
 @dataclass(frozen=True)
 class Experiment:
-    """Neither the model nor the photos are needed while every result is already stored."""
+    """A deletion test or a probe. It needs the model and photos only for results not yet stored."""
 
     study: Study
     model: ModelSource | None
@@ -72,7 +72,7 @@ class Experiment:
         return cohort
 
     def due(self, among: np.ndarray, most: int | None, done: np.ndarray) -> np.ndarray:
-        """The study's rows of a sample from these audited faces, less those that are done."""
+        """Sample these audited faces, and return the study's rows of those not yet done."""
         wanted = spread_over_tones(self.cohort, among, most)
         return self.cohort.rows[self.cohort.audited][np.setdiff1d(wanted, done)]
 
@@ -97,5 +97,5 @@ def run_trial(
 
 
 def predict_versions(model: Model, versions: list[np.ndarray], landmarks: np.ndarray) -> Predicted:
-    """Of several versions of one face."""
+    """Predict several versions of one face."""
     return model.predict(np.array(versions), np.repeat(landmarks[None], len(versions), 0))

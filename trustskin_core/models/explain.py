@@ -65,7 +65,11 @@ def explain(
         opened = Study.open(folder.path)
         runner = Runner.of(opened, model, model_name=model_name, photos=photos, workers=workers)
         name, split = runner.store.info.name, split or opened.audit_split()
-        wanted = _predicted(opened, name, split)
+        wanted = opened.in_split(split) & _predicted(opened, name)
+        if not wanted.any():
+            raise InputError(
+                f"The split {split!r} has no predictions.", Remedy("add them", command="predict")
+            )
         if per_group is not None:
             wanted = _sample(opened, wanted, per_group, seed)
         due = _due(opened, name, None if overwrite else method, wanted)
@@ -90,20 +94,16 @@ def _options(method: str, layer: str | None, passes: int | None, crop: str | Non
     return Options(layer, passes)
 
 
-def _predicted(study: Study, model: str, split: str) -> np.ndarray:
+def _predicted(study: Study, model: str) -> np.ndarray:
+    """Which faces have a prediction that an audit may use."""
     predictions = study.predictions(model)
-    found = study.in_split(split) & predictions.predicted.notna().to_numpy()
-    if predictions.trained_on is not None:
-        found &= ~predictions.trained_on
-    if not found.any():
-        raise InputError(
-            f"The split {split!r} has no predictions.", Remedy("add them", command="predict")
-        )
-    return found
+    found = predictions.predicted.notna().to_numpy()
+    return found if predictions.trained_on is None else found & ~predictions.trained_on
 
 
 def _sample(study: Study, wanted: np.ndarray, per_group: int, seed: int) -> np.ndarray:
-    """So many of each of the paper's H*-L* groups, of different people as far as they go.
+    """Sample `per_group` faces from each of the paper's H*-L* groups, of different people if
+    possible.
 
     A larger sample includes a smaller one.
     """
@@ -118,11 +118,7 @@ def _sample(study: Study, wanted: np.ndarray, per_group: int, seed: int) -> np.n
 
 def unexplained(study: Study, model: str, method: str, among: np.ndarray) -> bool:
     """Whether some of these faces have a prediction, and lack a map."""
-    predictions = study.predictions(model)
-    wanted = among & predictions.predicted.notna().to_numpy()
-    if predictions.trained_on is not None:
-        wanted &= ~predictions.trained_on
-    return bool((_due(study, model, method, wanted) >= 0).any())
+    return bool((_due(study, model, method, among & _predicted(study, model)) >= 0).any())
 
 
 def _due(study: Study, name: str, made_by: str | None, wanted: np.ndarray) -> np.ndarray:

@@ -40,10 +40,11 @@ def faithfulness(
     photos: StrPath | None = None,
     workers: int | None = None,
 ) -> Faithfulness:
-    """Whether a method's maps mark what the predictions rest on.
+    """Test whether a method's maps mark the regions that the predictions depend on.
 
-    `faces` of the audited faces that have a map, spread over tones, or `all`, are tested once and
-    kept in the study. `model` is only needed if its file has moved, or was a Python object.
+    `faces` is a number or `all`. That many audited faces with a map, spread over the tones, are
+    tested once, and the results are stored in the study. `model` is only needed if its file has
+    moved, or if it was a Python object.
     """
     most = sample_size(faces)
     experiment = Experiment(as_study(study), model, model_name, split, photos, workers)
@@ -73,7 +74,7 @@ def deletions(pixels: np.ndarray, heat: np.ndarray, rng: np.random.Generator) ->
     """
     blur = ImageFilter.GaussianBlur(BLUR * max(heat.shape))
     blurred = np.asarray(Image.fromarray(pixels).filter(blur))
-    # Where the map is level, as where it is 0, a smooth random field decides the order.
+    # Where the map is flat, such as where it is 0, a smooth random field breaks the ties.
     field = Image.fromarray(rng.random((_NOISE_CELLS, _NOISE_CELLS), dtype=np.float32))
     ties = np.asarray(field.resize(heat.shape[::-1], Image.Resampling.BICUBIC), dtype=float)
     order = heat.clip(0).round(4) + 1e-5 * ties

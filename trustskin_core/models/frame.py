@@ -77,7 +77,7 @@ class Frame(NamedTuple):
         return upright @ _rotation(-self.turn) + self.box.centre
 
     def pixels(self, photo: bytes, shorter_side: float, wanted: ModelInput) -> np.ndarray:
-        """8-bit RGB, in which a grey model's channels may already be alike."""
+        """The crop as 8-bit RGB. For a grey model, the three channels may already be equal."""
         height, width = wanted.size
         finest = max(width / self.box.width, height / self.box.height)
         if self.turn and wanted.crop == "aligned":
@@ -119,7 +119,7 @@ class Frame(NamedTuple):
 
 
 def turned(values: np.ndarray, turn: float, size: tuple[int, int]) -> np.ndarray:
-    """A map of a box, as a frame with this turn sees it, at this width and height."""
+    """Resize a box's map to this width and height, and rotate it as the frame is rotated."""
     image = Image.fromarray(values.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
     return np.asarray(image.rotate(math.degrees(turn), Image.Resampling.BILINEAR))
 

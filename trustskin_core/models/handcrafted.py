@@ -10,7 +10,7 @@ import numpy as np
 from skimage.feature import hog, local_binary_pattern
 
 from trustskin_core.errors import InputError
-from trustskin_core.models.classifier import Classifier, Stated
+from trustskin_core.models.classifier import Classifier, ModelSettings
 
 SIZE = (96, 96)
 HOG_CELL = 12
@@ -19,7 +19,7 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 
 
 class Handcrafted(Classifier):
-    stated = Stated(size=SIZE, scale=(0.0, 255.0))
+    stated = ModelSettings(size=SIZE, scale=(0.0, 255.0))
     tools = ("scikit-image", "keras")
 
     def __init__(self, name: str, usual: np.ndarray, kernel: np.ndarray, bias: np.ndarray) -> None:
@@ -64,7 +64,9 @@ def features(images: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
 
 
 def geometry(landmarks: np.ndarray) -> np.ndarray:
-    """Each point from midway between the eyes, along their line, in tenths of their distance."""
+    """Each landmark's position relative to the eyes' midpoint and line, in tenths of their
+    distance.
+    """
     points = landmarks[..., 0] + 1j * landmarks[..., 1]
     left, right = points[:, :1], points[:, 1:2]
     with np.errstate(invalid="ignore"):

@@ -1,7 +1,7 @@
-"""The process in which model files run, so that one that crashes or hangs cannot take us with it.
+"""A separate process that runs model files, so that a crash or a hang does not stop the command.
 
-Unlike the workers that measure, it has every core and any GPU. It outlives a call, since a
-framework takes seconds to import.
+Unlike the workers that measure, it uses every core and any GPU. It stays alive between calls,
+because a framework takes seconds to import.
 """
 
 import os
@@ -35,7 +35,7 @@ class Host:
 
     @property
     def running(self) -> bool:
-        # With a margin, so that it never ends of idleness just as a request arrives.
+        # The margin keeps the process from timing out just as a request arrives.
         fresh = self.busy or time.monotonic() - self._used < 0.9 * IDLE_SECONDS
         return self._process is not None and fresh and self._process.is_alive()
 
@@ -48,7 +48,7 @@ class Host:
             self._process.start()
             theirs.close()
         self.busy = True
-        with suppress(OSError):  # awaiting it tells of a process that has gone
+        with suppress(OSError):  # `awaited` reports a dead process
             self._line.send((os.getcwd(), function, arguments))
 
     def awaited(self, seconds: float | None = None) -> Any:
@@ -99,7 +99,7 @@ def hosting() -> Iterator[Host]:
 
 
 def stop_hosts() -> None:
-    """Give back the memory of those that are idle."""
+    """Stop the idle hosts to free their memory."""
     with _lending:
         while _idle:
             _idle.pop().stop()

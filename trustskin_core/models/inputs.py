@@ -31,10 +31,11 @@ _FIND_THEM = (
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """The faces at `rows` of the study, as 8-bit RGB. `asked` counts those passed over too.
+    """The faces at `rows` of the study, as 8-bit RGB. `asked` also counts the skipped faces.
 
     `landmarks` [face, point, x or y] are those of `Face`, as shares of the crop's width and height.
-    They are NaN where the detector gave none. Each crop is its box after one of `turns`.
+    They are NaN where the detector gave none. Each crop is its box, rotated by its entry in
+    `turns`.
     """
 
     rows: np.ndarray
@@ -45,7 +46,7 @@ class Batch:
     asked: int
 
     def singly(self) -> Iterator["Batch"]:
-        """A batch for each face, and an empty one for those that were passed over."""
+        """A batch for each face, and then an empty batch that counts the skipped faces."""
         count = len(self.rows)
         for at in range(count + 1):
             one, asked = slice(at, at + 1), 1 if at < count else self.asked - count
@@ -53,8 +54,8 @@ class Batch:
             yield Batch(self.rows[one], *shown, asked)
 
 
-class Cut(NamedTuple):
-    """One face to cut from its photo, which needs no study and so can be done on any machine."""
+class FaceCrop(NamedTuple):
+    """One face to crop from its photo. It needs no study, so any machine can do it."""
 
     row: int
     image: str
@@ -75,7 +76,7 @@ class Cut(NamedTuple):
 
 
 @dataclass
-class PassedOver:
+class SkippedPhotos:
     """The photos that a run could not read, by cause."""
 
     images: dict[str, list[str]] = field(default_factory=dict)
@@ -109,7 +110,7 @@ class PassedOver:
 
 
 def check_photos_present(study: Study, rows: np.ndarray, source: Source) -> None:
-    """Before results are replaced, since those of a missing photo could not be made again."""
+    """Call this before replacing results, because those of a missing photo cannot be made again."""
     if missing := [image for image in study.images[rows] if source.stamp(image) is None]:
         raise InputError(
             f"{source.path} lacks {counted(len(missing), 'photo')} of the study "
@@ -124,7 +125,7 @@ def decodable(study: Study) -> np.ndarray:
 
 
 def evenly(items: np.ndarray, count: int) -> np.ndarray:
-    """At most `count`, from the first to the last."""
+    """At most `count` items, evenly spaced from the first to the last."""
     return items[np.linspace(0, len(items) - 1, min(count, len(items))).astype(int)]
 
 
@@ -138,32 +139,32 @@ def batches(
     study: Study, rows: np.ndarray, source: Source, wanted: ModelInput, workers: int
 ) -> Iterator[Batch]:
     """Crop these faces, reading one batch ahead. Those that cannot be read are reported."""
-    passed_over = PassedOver()
-    yield from read_ahead(cuts(study, rows, wanted), source, wanted, workers, passed_over)
-    passed_over.report(len(rows), source)
+    skipped = SkippedPhotos()
+    yield from read_ahead(cuts(study, rows, wanted), source, wanted, workers, skipped)
+    skipped.report(len(rows), source)
 
 
 def read_ahead(
-    parts: Iterable[list[Cut]],
+    parts: Iterable[list[FaceCrop]],
     source: Source,
     wanted: ModelInput,
     workers: int,
-    passed_over: PassedOver,
+    skipped: SkippedPhotos,
 ) -> Iterator[Batch]:
-    ahead: deque[tuple[list[Cut], Iterable[np.ndarray | str]]] = deque()
+    ahead: deque[tuple[list[FaceCrop], Iterable[np.ndarray | str]]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         for part in parts:
             ahead.append((part, pool.map(lambda cut: cut.pixels(source, wanted), part)))
             if len(ahead) > 1:
-                yield gathered(*ahead.popleft(), passed_over)
+                yield gathered(*ahead.popleft(), skipped)
         if ahead:
-            yield gathered(*ahead.popleft(), passed_over)
+            yield gathered(*ahead.popleft(), skipped)
 
 
 def cuts(
     study: Study, rows: np.ndarray, wanted: ModelInput, batch: int = BATCH
-) -> Iterator[list[Cut]]:
-    """What to cut for these faces, a batch at a time."""
+) -> Iterator[list[FaceCrop]]:
+    """The crops to make for these faces, a batch at a time."""
     every = study.columns("image", "digest", "width", "height")
     for start in range(0, len(rows), batch):
         some = rows[start : start + batch]
@@ -174,14 +175,18 @@ def cuts(
             for box, found, size in zip(study.boxes(some), points, sizes, strict=True)
         ]
         shares = map(Frame.shares, frames, points)
-        yield [*map(Cut, some, faces["image"], faces["digest"], frames, sizes.min(axis=1), shares)]
+        yield [
+            *map(FaceCrop, some, faces["image"], faces["digest"], frames, sizes.min(axis=1), shares)
+        ]
 
 
-def gathered(part: list[Cut], crops: Iterable[np.ndarray | str], passed_over: PassedOver) -> Batch:
+def gathered(
+    part: list[FaceCrop], crops: Iterable[np.ndarray | str], skipped: SkippedPhotos
+) -> Batch:
     kept, pixels = [], []
     for cut, crop in zip(part, crops, strict=True):
         if isinstance(crop, str):
-            passed_over.add(crop, cut.image)
+            skipped.add(crop, cut.image)
         else:
             kept.append(cut)
             pixels.append(crop)

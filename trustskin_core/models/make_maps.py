@@ -12,13 +12,13 @@ from trustskin_core.errors import counted
 from trustskin_core.models.explainers import SLOW_METHOD, Explainer, Options, explainer
 from trustskin_core.models.inputs import Batch
 from trustskin_core.models.map_rows import rows_of_batch
-from trustskin_core.models.runner import Runner, under_way
+from trustskin_core.models.runner import Runner, start_eagerly
 from trustskin_core.runtime.progress import notice, progress
 
 
 @dataclass(frozen=True, eq=False)
 class _Mapped:
-    """`rows` are one for each map, to be stored. `asked` counts faces, passed over or not."""
+    """One row to store for each map. `asked` counts the faces, including skipped ones."""
 
     rows: list[dict[str, Any]]
     asked: int
@@ -30,7 +30,7 @@ def make_maps(
     """`due` [face of the study, map] holds the class of each map to make, or -1."""
     faces, empty = np.flatnonzero((due >= 0).any(axis=1)), 0
     with progress("Explaining", len(faces)) as advance:
-        results = under_way(_results(runner, method, options, faces, due))
+        results = start_eagerly(_results(runner, method, options, faces, due))
         runner.store.begin_maps(method, asdict(options), afresh=afresh and len(faces) > 0)
         with runner.store.maps(method).writer() as writer:
             for result in results:
@@ -38,7 +38,7 @@ def make_maps(
                 empty += sum(row["empty"] for row in result.rows)
                 advance(result.asked)
     if empty:
-        notice(f"No region spoke for the class in {counted(empty, 'map')}, flagged as empty.")
+        notice(f"Flagged {counted(empty, 'map')} as empty, because no region supported the class.")
 
 
 def _results(
@@ -59,7 +59,7 @@ def _results(
 def _with_explainers(
     runner: Runner, method: str, options: Options, faces: np.ndarray
 ) -> Iterator[tuple[Explainer, Batch]]:
-    """Under cross-validation, each fold needs its own."""
+    """Pair each batch with an explainer. In cross-validation, each fold has its own."""
     explained = None
     for model, batch in runner.batches(faces):
         if model is not explained:

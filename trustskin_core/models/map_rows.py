@@ -18,7 +18,7 @@ from trustskin_core.study.maps import Map
 from trustskin_core.study.schema import AREAS, REGIONS, SHARES
 
 _SIDE = 96
-# More would only make the files larger.
+# More decimals would only make the files larger.
 _DECIMALS = 4
 _NOTHING = 1e-9
 

@@ -29,7 +29,7 @@ class Predicted(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """Under a class map, `renamed` gives each of the classifier's own classes one of `classes`."""
+    """A classifier with its classes and input. `renamed` maps its own classes to `classes`."""
 
     classifier: Classifier
     classes: tuple[str, ...]
@@ -53,18 +53,18 @@ class Model:
         return np.array([self.classes.index(name) for name in self.renamed.values()])
 
     def prepared(self, pixels: np.ndarray) -> np.ndarray:
-        """RGB from 0 to 255, as the classifier takes it."""
+        """Convert RGB from 0 to 255 into the classifier's input."""
         images = in_channels(pixels, self.input)
         low, high = self.input.scale
         mean, std = np.array([self.input.mean, self.input.std])[:, : images.shape[-1]]
-        # Along whole rows, since numpy is slow over an axis of three.
+        # This works on whole rows, because NumPy is slow over an axis of length three.
         rows = images.reshape(-1, images.shape[-2] * images.shape[-1])
         rows *= np.resize((high - low) / 255 / std, rows.shape[1]).astype(np.float32)
         rows += np.resize((low - mean) / std, rows.shape[1]).astype(np.float32)
         return rows.reshape(images.shape)
 
     def probabilities(self, pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
-        """[face, class]."""
+        """The probabilities [face, class]."""
         return self.predict(pixels, landmarks).probabilities
 
     def predict(self, pixels: np.ndarray, landmarks: np.ndarray) -> Predicted:
@@ -105,9 +105,11 @@ class Model:
     def outputs_for(
         self, classes: np.ndarray, pixels: np.ndarray, scores: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For `classes` [face, target], the output, and 1 where it speaks for it or -1 against.
+        """For `classes` [face, target], each output's index, and its sign: 1 for the class, -1
+        against.
 
-        Of merged classes, it is the face's strongest. Giving its `scores` saves a pass.
+        For merged classes, this is the face's strongest output. Passing `scores` saves a forward
+        pass.
         """
         if self.renamed:
             if scores is None:
@@ -124,18 +126,18 @@ class Model:
         return len(self._own_classes) == 2 and self._trial((1,)).size == 1
 
     def _from_one_score(self, scores: np.ndarray) -> np.ndarray:
-        """It is for the second of two classes."""
-        if self._is_squashed and not _within_0_and_1(scores):
+        """Two probabilities from a single score, which is that of the second class."""
+        if self._gives_probability and not _within_0_and_1(scores):
             raise InputError(
                 f"{self.classifier.name} has one output, which seemed a probability but leaves 0 "
                 "to 1. End the model with a sigmoid."
             )
-        second = scores if self._is_squashed else expit(scores)
+        second = scores if self._gives_probability else expit(scores)
         return np.hstack([1 - second, second])
 
     @lazy
-    def _is_squashed(self) -> bool:
-        """A batch of logits may well lie between 0 and 1, but not those of extreme images."""
+    def _gives_probability(self) -> bool:
+        """Whether the output is a probability. Logits leave the range 0 to 1 on extreme images."""
         return _within_0_and_1(self._trial((1, -1, 30, -30, 1000, -1000)))
 
     def _trial(self, gains: tuple[int, ...]) -> np.ndarray:

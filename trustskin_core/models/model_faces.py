@@ -16,8 +16,8 @@ from trustskin_core.errors import InputError, Remedy, counted
 from trustskin_core.faces.one_photo import measure_with
 from trustskin_core.faces.settings import Options
 from trustskin_core.faces.task import parse_box
-from trustskin_core.models.classifier import Stated
-from trustskin_core.models.describe import Numbers, stated_by_user
+from trustskin_core.models.classifier import ModelSettings
+from trustskin_core.models.describe import Numbers, user_settings
 from trustskin_core.models.frame import Frame
 from trustskin_core.models.inputs import batches, decodable, evenly, over_tones
 from trustskin_core.models.model import in_channels
@@ -93,7 +93,7 @@ def model_faces(
         detector: As for `measure`, for photos that are not yet a study.
     """
     values.number("faces", faces, 1, _MOST_FACES)
-    given = stated_by_user(classes, size, scale, mean, std, channels, crop, resample)
+    given = user_settings(classes, size, scale, mean, std, channels, crop, resample)
     study = photos if isinstance(photos, Study) else _study_at(photos)
     info = _info(study, model, model_name, given)
     assert info.input is not None and info.classes is not None
@@ -116,10 +116,10 @@ def _study_at(path: StrPath) -> Study | None:
 
 
 def _info(
-    study: Study | None, model: ModelSource | None, name: str | None, given: Stated
+    study: Study | None, model: ModelSource | None, name: str | None, given: ModelSettings
 ) -> ModelInfo:
     if model is None:
-        if study is None or given != Stated():
+        if study is None or given != ModelSettings():
             raise InputError(
                 "No model was given.", Remedy("choose one", option="model", value="FILE")
             )
@@ -128,7 +128,11 @@ def _info(
             raise InputError(reason)
         return info
     published = named(model)
-    if published and given == Stated() and not (study and (name or published.name) in study.models):
+    if (
+        published
+        and given == ModelSettings()
+        and not (study and (name or published.name) in study.models)
+    ):
         return ModelInfo(published.name, "", published.classes, published.input)
     opened = open_model(Origin.of(model), given, study, name=name)
     return replace(opened.info, input=opened.unpadded or opened.info.input)

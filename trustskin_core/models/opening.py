@@ -1,4 +1,4 @@
-"""Opening a model, and settling how it is run, before any photo is read."""
+"""Opening a model, and deciding how to run it, before any photo is read."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,12 +8,12 @@ import numpy as np
 from trustskin_core.errors import InputError, Message
 from trustskin_core.faces.face import POINTS
 from trustskin_core.models.answering import loaded
-from trustskin_core.models.batch_answers import crashed_loading
-from trustskin_core.models.classifier import Classifier, Stated
-from trustskin_core.models.describe import Described, describe
+from trustskin_core.models.classifier import Classifier, ModelSettings
+from trustskin_core.models.describe import ModelDescription, describe
 from trustskin_core.models.explainers import Options
 from trustskin_core.models.explainers.cam import GradCam
 from trustskin_core.models.host import HostLostError, hosting
+from trustskin_core.models.make_predictions import crashed_loading
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import Origin
 from trustskin_core.study.manifest import tool_versions
@@ -22,8 +22,8 @@ from trustskin_core.study.study import Study
 
 
 @dataclass(frozen=True)
-class Opened:
-    """`classifier` is that of a model in memory. `maps_lack` says why it can have no Grad-CAM.
+class OpenedModel:
+    """`classifier` is that of a model in memory. `why_no_maps` says why it can have no Grad-CAM.
 
     `unpadded` is the input with which to redo the predictions that 1.0.0 made on padded crops.
     """
@@ -31,21 +31,21 @@ class Opened:
     origin: Origin
     info: ModelInfo
     classifier: Classifier | None
-    maps_lack: Message | None
+    why_no_maps: Message | None
     unpadded: ModelInput | None = None
 
 
 def open_model(
     origin: Origin,
-    given: Stated,
+    given: ModelSettings,
     study: Study | None,
     *,
     name: str | None = None,
     unknown_labels: str | None = None,
     overwrite: bool = False,
     try_out: bool = False,
-) -> Opened:
-    """`study` may have run it before. `try_out` shows it an image of noise, and seeks a map."""
+) -> OpenedModel:
+    """Open a model, which `study` may have run before. `try_out` tests it and Grad-CAM on noise."""
     name = origin.name if name is None else name
     earlier = study.model_store(name).info if study and name in study.models else None
     # A model in memory that replaces another has only its name in common with it.
@@ -69,11 +69,11 @@ def open_model(
         info = _with_earlier_choices(info, earlier, afresh=overwrite)
     if published := origin.published:
         info = replace(info, published=published.name, training_data=published.training_data)
-    return Opened(origin, info, classifier, found.maps_lack, found.unpadded)
+    return OpenedModel(origin, info, classifier, found.why_no_maps, found.unpadded)
 
 
 def _with_earlier_choices(info: ModelInfo, earlier: ModelInfo, *, afresh: bool) -> ModelInfo:
-    """What was chosen for the same model stays, unless it is given anew."""
+    """Keep the earlier choices for this model, unless new ones are given."""
     policy = info.unknown_labels or earlier.unknown_labels
     info = replace(info, unknown_labels=policy, class_map=info.class_map or earlier.class_map)
     if afresh or (info.classes, info.class_map) != (earlier.own_classes, earlier.class_map):
@@ -83,12 +83,12 @@ def _with_earlier_choices(info: ModelInfo, earlier: ModelInfo, *, afresh: bool) 
 
 def _described(
     origin: Origin,
-    given: Stated,
+    given: ModelSettings,
     earlier: ModelInfo | None,
     afresh: bool,
     try_out: bool,
     classifier: Classifier | None,
-) -> Described:
+) -> ModelDescription:
     classifier = classifier or loaded(origin, anew=True)
     found = describe(classifier, given, origin, earlier, afresh=afresh)
     if not try_out:
@@ -100,5 +100,5 @@ def _described(
         GradCam(model, Options()).with_predictions(noise, np.zeros(len(noise), int))
     except Exception as error:
         cause = error if isinstance(error, InputError) else model.failure(error)
-        return replace(found, maps_lack=cause.message)
+        return replace(found, why_no_maps=cause.message)
     return found

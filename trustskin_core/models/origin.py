@@ -89,7 +89,7 @@ class Origin:
 
     @lazy
     def cards(self) -> tuple[Card, ...]:
-        """None at all for a model from elsewhere."""
+        """The card of each part. A model that was trained elsewhere has none."""
         if self.path is None:
             return ()
         cards = tuple(filter(None, map(Card.read, self.parts)))
@@ -109,13 +109,13 @@ class Origin:
         return cards
 
     def resolved(self) -> Self:
-        """For a process in another working folder. Links stay, since their names say the format."""
+        """Make the paths absolute. Links are not followed, since their names give the format."""
         assert self.path is not None
         parts = tuple(part.absolute() for part in self.parts)
         return replace(self, parts=parts, path=self.path.absolute())
 
     def ways(self, study: Path) -> tuple[str, ...]:
-        """How a study finds the model again."""
+        """The locations by which a study finds the model again."""
         if self.path is None:
             return ()
         return (self.on_hub,) if self.on_hub else ways_to(self.path, study)
@@ -147,7 +147,7 @@ def fold_files(folder: Path) -> tuple[Path, ...]:
 
 
 def _names_the_hub(model: str) -> bool:
-    """A mistyped path must not be sent to the hub, so anything that looks like one is one."""
+    """Whether this names a Hub model. Anything that looks like a path is never sent to the Hub."""
     path = Path(model)
     local = path.parent.exists() or path.suffix.lower() in (*_LOADERS, *_PICKLES)
     return model.startswith(HUB) or (bool(_HUB_NAME.fullmatch(model)) and not local)
@@ -175,7 +175,7 @@ def _loader(path: Path) -> str:
 
 
 def _wrapper(model: object) -> str:
-    """The model's own framework is already imported, and no other need be."""
+    """The wrapper for a model in memory. This imports no framework."""
     if "keras" in sys.modules and isinstance(model, sys.modules["keras"].Model):
         return "keras_network:KerasNetwork"
     if "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module):

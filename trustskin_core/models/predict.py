@@ -8,10 +8,10 @@ import numpy as np
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, Remedy, counted
-from trustskin_core.models.describe import Numbers, stated_by_user
+from trustskin_core.models.describe import Numbers, user_settings
 from trustskin_core.models.inputs import check_photos_present, decodable
 from trustskin_core.models.make_predictions import make_predictions
-from trustskin_core.models.opening import Opened, open_model
+from trustskin_core.models.opening import OpenedModel, open_model
 from trustskin_core.models.origin import ModelSource, Origin
 from trustskin_core.models.runner import Runner
 from trustskin_core.models.unpadding import redo_unpadded
@@ -77,7 +77,7 @@ def predict(
         overwrite: Replace earlier predictions of this name.
     """
     folder = stored_folder(study)
-    given = stated_by_user(classes, size, scale, mean, std, channels, crop, resample, class_map)
+    given = user_settings(classes, size, scale, mean, std, channels, crop, resample, class_map)
     origin, workers = Origin.of(model), worker_count(workers)
     check_runs_on(origin, scheduler)
     with folder.locked():
@@ -104,7 +104,7 @@ def check_runs_on(origin: Origin, scheduler: str | None) -> None:
 
 def add_model(
     study: Study,
-    model: Opened,
+    model: OpenedModel,
     source: Source,
     wanted: np.ndarray,
     workers: int,

@@ -1,4 +1,6 @@
-"""The probe's edits: the skin's lightness or hue, as large a change outside it, and the light."""
+"""The probe's edits: skin lightness and hue, a control beside the skin, and the whole photo's
+light.
+"""
 
 from dataclasses import dataclass
 
@@ -32,7 +34,7 @@ class Edit:
 
 @dataclass(frozen=True, eq=False)
 class _Area:
-    """Some pixels of a crop, with how far each belongs."""
+    """Some pixels of a crop, each with a weight for how fully it belongs to the area."""
 
     where: np.ndarray
     lab: np.ndarray
@@ -53,7 +55,7 @@ class _Area:
         return edited
 
     def change(self, few_rgb: np.ndarray) -> float:
-        """The summed ΔE of the whole area, judged by what became of a few of its pixels."""
+        """The summed ΔE of the whole area, estimated from a sample of its pixels."""
         distances = np.linalg.norm(srgb_to_lab(few_rgb) - self.lab[self.few], axis=1)
         return float(distances.sum()) * len(self.lab) / max(1, len(distances))
 
@@ -81,7 +83,7 @@ def relit(pixels: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _weights(lab: np.ndarray, parts: Outlines) -> tuple[np.ndarray, np.ndarray]:
-    """How far each pixel is skin, and how far it is in the control: as much again, next to it."""
+    """Each pixel's weight as skin, and as part of the control, an equal area next to the skin."""
     size, face = (lab.shape[1], lab.shape[0]), parts["face"]
     softness = _SOFTNESS * np.ptp(face, axis=0)[0] * size[0]
     features = [(parts[name], 0) for name in ("left_eye", "right_eye", "mouth")]
@@ -105,7 +107,7 @@ def _weights(lab: np.ndarray, parts: Outlines) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _likeness(lab: np.ndarray, skin: np.ndarray) -> np.ndarray:
-    """From 0 to 1. Shade changes L* + 16, a* and b* by one factor, so every limit is a ratio."""
+    """Similarity from 0 to 1. Shade scales L* + 16, a* and b* alike, so every limit is a ratio."""
     if not skin.any():
         return np.zeros(skin.shape)
     level = lab[..., 0] + 16
@@ -127,7 +129,7 @@ def _moves(lab: np.ndarray, lightness: float, hue: float) -> np.ndarray:
 
 
 def _in_gamut(lab: np.ndarray) -> np.ndarray:
-    """A colour that sRGB lacks gives up chroma. Clipping it would change its lightness and hue."""
+    """Reduce the chroma of colours outside sRGB. Clipping would change their lightness and hue."""
     rgb = lab_to_srgb(lab)
     outside = np.flatnonzero(_clipped(rgb))
     if not len(outside):
@@ -145,9 +147,10 @@ def _clipped(rgb: np.ndarray) -> np.ndarray:
 
 
 def _matched(control: _Area, move: np.ndarray, wanted: float) -> np.ndarray:
-    """The skin's mean move, scaled until the control changes as much in all.
+    """The control's edit: the skin's mean change, scaled until the total ΔE is the same.
 
-    A white backdrop cannot be made lighter, so where that falls short it goes the other way.
+    A white backdrop cannot be made lighter. If the change falls short, it is made in the opposite
+    direction.
     """
     lab, weights = control.lab[control.few], control.weights[control.few]
     reached = {}

@@ -26,7 +26,7 @@ def has_outlines(landmarks: np.ndarray) -> bool:
 
 
 def outlines(landmarks: np.ndarray) -> Outlines:
-    """The face's own outlines, or else the aligned face's, laid on its five points."""
+    """The face's own outlines. Without those, the average face's, fitted to its five landmarks."""
     if has_outlines(landmarks):
         face = Face(_CROP, landmarks)
         return {name: face.outline(name) for name in aligned_face.OUTLINES}
@@ -42,7 +42,7 @@ def grown(outline: np.ndarray, factor: float) -> np.ndarray:
 def painted(
     layers: Iterable[tuple[np.ndarray, int]], size: tuple[int, int], ground: int = 0
 ) -> np.ndarray:
-    """Polygons in shares of this width and height, each filled with its value over the last."""
+    """Draw polygons, given in shares of the width and height. Later ones cover earlier ones."""
     canvas = Image.new("L", size, ground)
     draw = ImageDraw.Draw(canvas)
     for outline, value in layers:

@@ -16,11 +16,11 @@ from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import open_source
 from trustskin_core.errors import InputError, Message, Remedy, examples
 from trustskin_core.faces.run import measure, measure_again
-from trustskin_core.models.classifier import Stated
-from trustskin_core.models.describe import Numbers, stated_by_user
+from trustskin_core.models.classifier import ModelSettings
+from trustskin_core.models.describe import Numbers, user_settings
 from trustskin_core.models.explain import explain, unexplained
 from trustskin_core.models.explainers import GRAD_CAM
-from trustskin_core.models.opening import Opened, open_model
+from trustskin_core.models.opening import OpenedModel, open_model
 from trustskin_core.models.origin import ModelSource, Origin
 from trustskin_core.models.predict import add_model, check_runs_on
 from trustskin_core.runtime.files import StrPath, existing_file
@@ -106,8 +106,8 @@ def run(
     undescribed = [each for each in origins if not (each.by_name or each.cards)]
     codes = label_classes or (None if undescribed else classes)
     shown = size, scale, mean, std, channels, crop, resample
-    given = stated_by_user(classes if undescribed else None, *shown)
-    if given != Stated() and not origins:
+    given = user_settings(classes if undescribed else None, *shown)
+    if given != ModelSettings() and not origins:
         raise InputError(
             "The input size, scale, crop and similar settings need a model.",
             Remedy("give one", option="model", value="FILE"),
@@ -127,7 +127,7 @@ def run(
         opened = []
         for origin in origins:
             check_runs_on(origin, scheduler)
-            own = given if origin in (undescribed or origins) else Stated()
+            own = given if origin in (undescribed or origins) else ModelSettings()
             own = replace(own, class_map=parse_class_map(class_map) or None)
             with waiting(f"Checking {origin.name}"):
                 opened.append(_opened(origin, own, earlier, unknown_labels, overwrite))
@@ -195,7 +195,7 @@ def default_output(photos: StrPath) -> Path:
 
 
 def _models_and_tables(models: Any, predictions: Any) -> tuple[list[ModelSource], list[StrPath]]:
-    """A table serves as a model too."""
+    """Separate the models from the tables of predictions, which may be given as models too."""
     files, tables = (
         [*each] if isinstance(each, list | tuple) else [each] for each in (models, predictions)
     )
@@ -214,7 +214,7 @@ def _check_names(names: list[str]) -> None:
 def _columns(
     columns: Mapping[str, str], has_labels: bool, has_tables: bool
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """Those of the labels, and those of the tables of predictions."""
+    """Divide the chosen columns between the table of labels and the tables of predictions."""
     if not has_tables:
         return dict(columns), {}
     if not has_labels:
@@ -224,8 +224,8 @@ def _columns(
 
 
 def _opened(
-    origin: Origin, given: Stated, study: Study | None, policy: str | None, overwrite: bool
-) -> Opened:
+    origin: Origin, given: ModelSettings, study: Study | None, policy: str | None, overwrite: bool
+) -> OpenedModel:
     model = open_model(
         origin, given, study, unknown_labels=policy, overwrite=overwrite, try_out=True
     )
@@ -260,7 +260,7 @@ def _codes_named_by(option: str) -> Iterator[None]:
 
 def _check(
     folder: StudyFolder,
-    models: list[Opened],
+    models: list[OpenedModel],
     tables: list[PredictionTable],
     overwrite: bool,
     labels: pd.DataFrame,
@@ -286,7 +286,7 @@ def _check(
 
 def _add(
     folder: StudyFolder,
-    model: Opened,
+    model: OpenedModel,
     split: str | None,
     maps: bool,
     workers: int,
@@ -294,14 +294,16 @@ def _add(
     overwrite: bool,
 ) -> None:
     name = model.info.name
-    if maps and model.maps_lack:
-        notice(Message(f"No maps for {name!r}. {model.maps_lack.cause}", *model.maps_lack.remedies))
+    if maps and model.why_no_maps:
+        notice(
+            Message(f"No maps for {name!r}. {model.why_no_maps.cause}", *model.why_no_maps.remedies)
+        )
     with folder.locked():
         study = Study.open(folder.path)
-        # Maps that were begun at a layer of the user's choice are theirs to go on with.
+        # If the user began maps at a layer of their own choice, leave those maps alone.
         kept = name in study.models and not overwrite
         theirs = kept and study.model_store(name).maps(GRAD_CAM).folder
-        maps = maps and not model.maps_lack and not (theirs and (theirs / MAP_OPTIONS).exists())
+        maps = maps and not model.why_no_maps and not (theirs and (theirs / MAP_OPTIONS).exists())
         shown = split or _audit_split(study)
         wanted, mapped = study.in_split(split), study.in_split(shown) & maps
         source = find_photos(study, None)

@@ -13,7 +13,7 @@ from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, Remedy
 from trustskin_core.models.classifier import Classifier
-from trustskin_core.models.inputs import BATCH, Batch, PassedOver, cuts, over_tones, read_ahead
+from trustskin_core.models.inputs import BATCH, Batch, SkippedPhotos, cuts, over_tones, read_ahead
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import IN_MEMORY, ModelSource, Origin
 from trustskin_core.runtime.files import StrPath
@@ -22,7 +22,7 @@ from trustskin_core.study.manifest import recall
 from trustskin_core.study.model_store import ModelInfo, ModelInput, ModelStore
 from trustskin_core.study.study import Study, stored_folder
 
-# More than rounding differs between devices, and far less than two models do.
+# This is more than devices differ by rounding, and far less than two models differ.
 _SAME_PROBABILITY = 2e-3
 
 
@@ -36,7 +36,7 @@ Result = TypeVar("Result", bound=_HasRows)
 
 @dataclass(frozen=True, eq=False)
 class Runner:
-    """`folds` gives each face the part of the model that answers for it."""
+    """A model with the study's photos. `folds` says which of its parts predicts each face."""
 
     study: Study
     store: ModelStore
@@ -99,13 +99,13 @@ class Runner:
 
         With `colour`, they stay in colour until they are given to a model that takes grey.
         """
-        passed_over = PassedOver()
+        skipped = SkippedPhotos()
         shown = replace(self.input, channels="rgb") if colour else self.input
         for part, some in self.by_part(rows):
             model, wanted = self.model(part), cuts(self.study, some, shown)
-            for batch in read_ahead(wanted, self.source, shown, self.workers, passed_over):
+            for batch in read_ahead(wanted, self.source, shown, self.workers, skipped):
                 yield model, batch
-        passed_over.report(len(rows), self.source)
+        skipped.report(len(rows), self.source)
 
     def check_unchanged(self) -> None:
         """A model in memory has no file to compare, so it must repeat its stored answers."""
@@ -142,10 +142,10 @@ class Runner:
         )
 
 
-def under_way(results: Iterator[Result]) -> Iterator[Result]:
-    """The same results, worked out as far as the first that has a face.
+def start_eagerly(results: Iterator[Result]) -> Iterator[Result]:
+    """Compute the results up to the first that has a face, and then return them all.
 
-    A run that cannot succeed then fails before it enters the study, or replaces what is there.
+    A run that cannot succeed then fails before it stores or replaces anything.
     """
     first = []
     for result in results:

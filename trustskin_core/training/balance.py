@@ -9,10 +9,10 @@ NO_CELL = -1
 
 @dataclass(frozen=True, eq=False)
 class Balanced:
-    """What a model is shown. `faces` index into the training faces, and may repeat.
+    """The training examples after balancing. `faces` are indices of training faces, and may repeat.
 
-    `changed` marks the copies to augment. With `robust`, the weights only start training off, and
-    then follow each cell's loss.
+    `changed` marks the copies to augment. If `robust` is true, `weights` are only the starting
+    weights, and training then moves them towards the cells with the highest loss.
     """
 
     faces: np.ndarray
@@ -36,7 +36,7 @@ def balance(cells: np.ndarray, strategy: str, seed: int) -> Balanced:
             np.concatenate([random.permutation(each)[: min(sizes)] for each in members])
         )
     elif strategy in ("oversample", "augment"):
-        # In turns, so that no face is repeated twice more than another of its cell.
+        # Faces are copied in turn, so their counts within a cell differ by at most one.
         copies = [np.resize(random.permutation(each), max(sizes) - len(each)) for each in members]
         faces = np.concatenate([faces, *copies])
     weights = np.ones(len(faces))

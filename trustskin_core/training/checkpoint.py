@@ -1,4 +1,4 @@
-"""The state of a fine-tuning, saved now and then so that a killed one can go on."""
+"""Saving the state of fine-tuning from time to time, so that a killed run can resume."""
 
 import zipfile
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from trustskin_core.runtime.files import atomic
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`identity` stands for the faces and the settings. `overwrite` gives up another's state."""
+    """`identity` is a digest of the faces and settings. `overwrite` discards any other state."""
 
     path: Path
     identity: str

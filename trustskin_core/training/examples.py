@@ -58,7 +58,7 @@ class Examples:
         return cls(study, rows, classes, targets, grouping)
 
     def among(self, rows: np.ndarray) -> Self:
-        """Those at these rows of the study, which must still show every class."""
+        """The examples at these rows of the study. They must still include every class."""
         kept = np.isin(self.rows, rows)
         if lost := sorted(set(range(len(self.classes))) - set(self.targets[kept].tolist())):
             raise InputError(
@@ -82,7 +82,7 @@ class Examples:
 
     @lazy
     def identity(self) -> str:
-        """Changes with any photo, label or group."""
+        """A digest that changes if any photo, label or group changes."""
         names = "\0".join([*self.digests, *self.classes]).encode()
         if Framing("face", padded=True).padding(self.study.faces.iloc[self.rows]).max() > 1e-6:
             names += b"\0unpadded"  # so that no run of TrustSkin 1.0.0, which padded, is resumed

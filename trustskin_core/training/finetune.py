@@ -27,8 +27,8 @@ SECONDS_BETWEEN_CHECKPOINTS = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
-    """What one model is tuned on. `pixels[places[face]]` is a face's crop, and may be on disk."""
+class TrainingSet:
+    """One model's training data. `pixels[places[face]]` is a face's crop, and may be on disk."""
 
     pixels: np.ndarray
     places: np.ndarray
@@ -40,7 +40,7 @@ class Lesson:
 
     @property
     def steps(self) -> int:
-        """The same for every strategy, so that none wins by training longer."""
+        """Every strategy gets the same number of steps, so none wins by training longer."""
         return self.epochs * math.ceil(len(self.targets) / BATCH)
 
     def order(self) -> np.ndarray:
@@ -50,7 +50,7 @@ class Lesson:
         return np.resize(np.concatenate(rounds), (self.steps, BATCH))
 
     def batch(self, step: int, drawn: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-        """Images and a dropout mask. Both follow from the step, so a resumed run is the same."""
+        """Images and a dropout mask. They depend on the step, so a resumed run is identical."""
         random = np.random.default_rng([self.seed, 1, step])
         images = [
             (augmented if changed else jittered)(self.pixels[self.places[face]], random)
@@ -80,27 +80,27 @@ class Tuner:
     def reset(self) -> None:
         self._restore(self._pretrained)
 
-    def tune(self, head: Head, lesson: Lesson, checkpoint: Checkpoint) -> Head:
-        """Tune the network in place, starting from this head, and give the head as it ends."""
+    def tune(self, head: Head, training_set: TrainingSet, checkpoint: Checkpoint) -> Head:
+        """Fine-tune the network in place, starting from this head. Return the final head."""
         self._dense.set_weights([head.kernel, head.bias])
-        present = np.unique(lesson.cells[lesson.cells != NO_CELL])
+        present = np.unique(training_set.cells[training_set.cells != NO_CELL])
         start, summed = 0, np.zeros(len(present))
         if saved := checkpoint.load():
             start, (summed, *state) = saved
             self._restore(state)
-            notice(f"Resuming from step {start:,} of {lesson.steps:,}.")
+            notice(f"Resuming from step {start:,} of {training_set.steps:,}.")
         saved_at = time.monotonic()
         device = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
-        with progress(f"Fine-tuning on the {device}", lesson.steps - start) as advance:
-            for step, drawn, (images, mask) in self._batches(lesson, start):
-                faces, weights = lesson.shown.faces[drawn], lesson.shown.weights[drawn]
-                robust = (lesson.cells[faces] != NO_CELL) & lesson.shown.robust
-                cell = np.searchsorted(present, lesson.cells[faces][robust])
+        with progress(f"Fine-tuning on the {device}", training_set.steps - start) as advance:
+            for step, drawn, (images, mask) in self._batches(training_set, start):
+                faces, weights = training_set.shown.faces[drawn], training_set.shown.weights[drawn]
+                robust = (training_set.cells[faces] != NO_CELL) & training_set.shown.robust
+                cell = np.searchsorted(present, training_set.cells[faces][robust])
                 if robust.any():
                     weights[robust] = len(present) * softmax(DRO_STEP * summed)[cell]
-                rate = self._extractor.learning_rate * _schedule(step, lesson.steps)
+                rate = self._extractor.learning_rate * _schedule(step, training_set.steps)
                 self._optimizer.learning_rate.assign(rate)
-                given = images, mask, lesson.targets[faces], weights.astype(np.float32)
+                given = images, mask, training_set.targets[faces], weights.astype(np.float32)
                 losses = np.asarray(self._step(*given))
                 if not np.isfinite(losses).all():
                     raise InputError(
@@ -118,15 +118,17 @@ class Tuner:
         return replace(head, kernel=kernel, bias=bias)
 
     def _batches(
-        self, lesson: Lesson, start: int
+        self, training_set: TrainingSet, start: int
     ) -> Iterator[tuple[int, np.ndarray, tuple[np.ndarray, np.ndarray]]]:
-        """Prepared ahead, so that a GPU need not wait for them."""
-        order = lesson.order()
+        """Prepare the batches in advance, so that a GPU does not wait for them."""
+        order = training_set.order()
         ahead: deque[Future[tuple[np.ndarray, np.ndarray]]] = deque()
         with ThreadPoolExecutor(self._workers) as pool:
-            for step in range(start, lesson.steps):
-                while len(ahead) <= self._workers and (due := step + len(ahead)) < lesson.steps:
-                    ahead.append(pool.submit(lesson.batch, due, order[due], self._width))
+            for step in range(start, training_set.steps):
+                while (
+                    len(ahead) <= self._workers and (due := step + len(ahead)) < training_set.steps
+                ):
+                    ahead.append(pool.submit(training_set.batch, due, order[due], self._width))
                 yield step, order[step], ahead.popleft().result()
 
     def _take_step(self, images: Any, mask: Any, targets: Any, weights: Any) -> Any:
@@ -149,7 +151,7 @@ class Tuner:
 
 
 def _schedule(step: int, steps: int) -> float:
-    """Up in a line for the first tenth of the steps, then down along a cosine."""
+    """The learning rate rises linearly for a tenth of the steps, and then falls along a cosine."""
     warm_up = math.ceil(steps / 10)
     if step < warm_up:
         return (step + 1) / warm_up

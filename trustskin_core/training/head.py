@@ -16,7 +16,7 @@ DRO_ROUNDS = 20
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """`usual` is each feature's mean, which stands in for one that is missing."""
+    """A linear classifier. `usual` is each feature's mean, which replaces a missing value."""
 
     kernel: np.ndarray
     bias: np.ndarray
@@ -29,7 +29,7 @@ class Head:
 def fit_head(
     features: np.ndarray, targets: np.ndarray, weights: np.ndarray, cells: np.ndarray | None = None
 ) -> Head:
-    """Every class needs a face. With `cells`, the weights move to the cells that fit worst."""
+    """Every class needs a face. With `cells`, weight moves to the cells that fit worst."""
     known = ~np.isnan(features)
     usual = np.sum(features, axis=0, where=known, dtype=float) / np.maximum(known.sum(axis=0), 1)
     centred = np.nan_to_num(features - usual.astype(np.float32), copy=False)

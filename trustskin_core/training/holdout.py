@@ -1,4 +1,4 @@
-"""Which faces a model may be trained on. Nobody in its audit is among them."""
+"""Choosing the training faces, so that nobody who is audited is among them."""
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ DEFAULT_HOLDOUT = 0.3
 
 
 def training_rows(study: Study, holdout: float | None, seed: int) -> np.ndarray:
-    """The split `train`; or, in a study with no splits, all but a share of its people."""
+    """The rows of the split `train`. With no splits, those of everyone who is not held out."""
     usable = study.measured & study.labels["label"].notna().to_numpy()
     if not usable.any():
         raise InputError(
@@ -49,7 +49,7 @@ def training_rows(study: Study, holdout: float | None, seed: int) -> np.ndarray:
 
 
 def unshared_rows(study: Study, tested: Study, test_rows: np.ndarray) -> np.ndarray:
-    """A second study's training faces, less any person who is among the first's test faces."""
+    """A second study's training faces, without the people among the first study's test faces."""
     rows = training_rows(study, None if study.splits else 0, 0)
     subjects = tested.labels["subject"].iloc[test_rows].dropna()
     shared = study.seen_in(tested.column("digest").iloc[test_rows])
@@ -70,7 +70,7 @@ def unshared_rows(study: Study, tested: Study, test_rows: np.ndarray) -> np.ndar
 
 
 def fold_numbers(study: Study, rows: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """The fold, from 0, that leaves out each of these faces. Like people are dealt out in turn."""
+    """The fold, from 0, that holds out each face. Similar people go to different folds."""
     people = _people(study)
     ordered = _by_stratum(study, rows, people)
     if folds > len(ordered):
@@ -114,7 +114,7 @@ def _by_stratum(study: Study, rows: np.ndarray, people: np.ndarray) -> np.ndarra
 
 
 def _spread_over(ordered: np.ndarray, share: float, seed: int) -> np.ndarray:
-    """One person from each run of like people, so that a rare tone or class is on both sides."""
+    """Pick one of each run of similar people, so that rare tones and classes are on both sides."""
     count = min(int(np.ceil(share * len(ordered))), len(ordered) - 1)
     if not count:
         return ordered[:0]

@@ -1,4 +1,4 @@
-"""Random changes to a training face. Colour is left alone: it is what we audit."""
+"""Random changes to a training face. Colour is never changed, because it is what we audit."""
 
 import numpy as np
 from PIL import Image, ImageFilter
@@ -26,9 +26,9 @@ def jittered(face: np.ndarray, random: np.random.Generator, strength: float = 1)
 
 
 def augmented(face: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """A new example from an old one: jittered half as far again, then blurred and made grainy."""
+    """A new example from an old one: jittered 1.5 times as far, then blurred and made grainy."""
     blur = ImageFilter.GaussianBlur(random.uniform(0, 0.004) * len(face))
     moved = np.asarray(Image.fromarray(jittered(face, random, 1.5)).filter(blur))
-    # In proportion to the light, or it would drown more of a dark face than of a pale one.
+    # The grain is proportional to brightness. Otherwise it would hide more of a dark face.
     grain = random.standard_normal((*face.shape[:2], 1), np.float32) * random.uniform(0, 0.03)
     return (moved * (1 + grain)).round().clip(0, 255).astype(np.uint8)

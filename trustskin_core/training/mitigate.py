@@ -102,7 +102,7 @@ def mitigate(
         with training(recipe, folder.path, workers) as trainer:
             faces = trainer.read(taught, source, rows)
             test_faces = trainer.read(tested, test_source, test_rows)
-            # Whatever can be refused is refused first, so that it cannot cost the earlier results.
+            # All checks come first, so that a refusal never loses the earlier results.
             examples.among(faces.rows).check_balanceable()
             store.path.mkdir(exist_ok=True)
             for number, (name, at) in enumerate(due, 1):

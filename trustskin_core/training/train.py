@@ -24,8 +24,8 @@ from trustskin_core.training.trainer import Faces, Trainer, training
 
 
 @dataclass(frozen=True)
-class _Wanted:
-    """One model to be saved, with what its card will say of it."""
+class _PlannedModel:
+    """One model to be saved, with the details for its card."""
 
     file: Path
     examples: Examples
@@ -97,7 +97,7 @@ def train(
         about = recipe.to_dict() | {"balance": balance, "seed": seed}
         about |= {"identity": recipe.identity(examples.identity, balance, seed)}
         about |= {} if folds is None else {"fold": number, "folds": len(parts)}
-        wanted.append(_Wanted(file, examples, about))
+        wanted.append(_PlannedModel(file, examples, about))
     replaced = [] if folds is None else _other_folds(target, wanted, overwrite)
     if replaced or target.is_file():
         check_photos_present(opened, rows, source)
@@ -115,7 +115,7 @@ def train(
         for each in wanted:
             with atomic(each.file) as draft:
                 _train_one(trainer, faces, each, draft, overwrite)
-                # Only once there is a model to take their place, and before it can mix with them.
+                # Delete the old folds once a new one is ready, and before they can be mixed.
                 _delete(replaced)
                 replaced = []
             if recipe.epochs:
@@ -124,7 +124,7 @@ def train(
 
 
 def _train_one(
-    trainer: Trainer, faces: Faces, wanted: _Wanted, draft: Path, overwrite: bool
+    trainer: Trainer, faces: Faces, wanted: _PlannedModel, draft: Path, overwrite: bool
 ) -> None:
     recipe, examples = trainer.recipe, wanted.examples.among(faces.rows)
     how = f"for {counted(recipe.epochs, 'epoch')}" if recipe.epochs else "with a new head"
@@ -154,8 +154,8 @@ def _target(output: StrPath, folds: int | None, overwrite: bool) -> Path:
     return path
 
 
-def _other_folds(folder: Path, wanted: list[_Wanted], overwrite: bool) -> list[Path]:
-    """Those in the folder that this same training did not save."""
+def _other_folds(folder: Path, wanted: list[_PlannedModel], overwrite: bool) -> list[Path]:
+    """The fold files in the folder that came from a different training run."""
     recipes = {each.file: each.recipe for each in wanted}
     others = [file for file in fold_files(folder) if not _made_by(file, recipes.get(file))]
     if others and not overwrite:

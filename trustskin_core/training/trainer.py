@@ -46,7 +46,7 @@ class Trainer:
         self._tuner: Tuner | None = None
 
     def read(self, study: Study, source: Source, rows: np.ndarray) -> Faces:
-        # On disk, so that memory does not grow with the set; unnamed, so that none is left behind.
+        # A file keeps memory use constant. It has no name, so it is never left behind.
         file = self._files.enter_context(tempfile.TemporaryFile(dir=self._scratch))  # noqa: SIM115
         read: list[int] = []
         for some, values in self._values(study, source, rows, None):
@@ -66,7 +66,7 @@ class Trainer:
         *,
         overwrite: bool = False,
     ) -> Head:
-        """The head. After fine-tuning, `extractor` belongs to it only until the next fit."""
+        """Fit a head. After fine-tuning, `extractor` matches it only until the next fit."""
         examples = examples.among(faces.rows)
         shown = examples.balanced(strategy, seed)
         if not self.recipe.epochs:
@@ -120,7 +120,7 @@ class Trainer:
         self, faces: Faces, examples: Examples, shown: Balanced, seed: int, checkpoint: Checkpoint
     ) -> Head:
         from trustskin_core.training.backbones.pretrained import Pretrained
-        from trustskin_core.training.finetune import Lesson, Tuner
+        from trustskin_core.training.finetune import TrainingSet, Tuner
 
         assert isinstance(self.extractor, Pretrained)
         self._tuner = self._tuner or Tuner(self.extractor, len(examples.classes), self._workers)
@@ -130,15 +130,15 @@ class Trainer:
         if shown.robust:
             # Weights alone would leave a rare cell out of most batches, and its loss unknown.
             shown = replace(examples.balanced("oversample", seed), robust=True)
-        lesson = Lesson(
+        training_set = TrainingSet(
             faces.values, places, examples.targets, examples.cells, shown, self.recipe.epochs, seed
         )
-        return self._tuner.tune(head, lesson, checkpoint)
+        return self._tuner.tune(head, training_set, checkpoint)
 
     def _first_head(
         self, faces: Faces, places: np.ndarray, targets: np.ndarray, shown: Balanced, seed: int
     ) -> Head:
-        """Tuning from a fitted head, not a random one, keeps early steps from undoing ImageNet."""
+        """Fit a head before fine-tuning. A random head would damage the pretrained weights."""
         weights = np.bincount(shown.faces, shown.weights)
         used = np.random.default_rng(seed).permutation(np.flatnonzero(weights))
         one_of_each = used[np.unique(targets[used], return_index=True)[1]]
@@ -156,6 +156,6 @@ class Trainer:
 
 @contextmanager
 def training(recipe: Recipe, scratch: Path, workers: int) -> Iterator[Trainer]:
-    """A trainer whose faces wait in the folder `scratch`, and are gone afterwards."""
+    """A trainer that keeps its faces in the folder `scratch`, and deletes them afterwards."""
     with ExitStack() as files:
         yield Trainer(recipe, scratch, workers, files)

@@ -16,7 +16,7 @@ METHODS = {
     "rollout": "rollout:Rollout",
     "minplus": "minplus:MinPlus",
 }
-# This one takes seconds a face, so it goes face by face, and by default over a sample.
+# This method takes seconds for each face, so it runs one face at a time, by default on a sample.
 SLOW_METHOD = "minplus"
 
 

@@ -120,5 +120,5 @@ class GradCamPlusPlus(GradCam):
         """The closed form for an exponential score, with the squared gradient cancelled."""
         rising = gradients.clip(0)
         below = 2 + features.sum(axis=2, keepdims=True) * rising
-        # Only features below 0, which the method does not provide for, can bring it under 2.
+        # This is under 2 only for negative features, which the method does not allow for.
         return (rising / np.maximum(below, 2)).sum(axis=2)

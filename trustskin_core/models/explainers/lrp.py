@@ -30,7 +30,7 @@ _ELEMENTWISE = (
     *("Activation", "BatchNormalization", "Dropout", "Normalization", "ReLU", "Rescaling"),
     "Softmax",
 )
-# Their own gradient already moves relevance as it should.
+# The ordinary gradient of these layers already passes relevance on correctly.
 _ROUTING = ("Flatten", "GlobalMaxPooling2D", "MaxPooling2D", "Reshape")
 _KNOWN = (*_WEIGHTED, *_SUMMING, *_ELEMENTWISE, *_ROUTING, "ZeroPadding2D")
 
@@ -125,7 +125,7 @@ def _rule(layer: Any, after: Any, *, first: bool) -> Rule | None:
         spread = partial(_linear, layer, np.ones_like(kernel))
         return lambda inputs, relevance: _shared(spread, [tf.ones_like(inputs[0])], relevance)
     if _kind(after) == "BatchNormalization" and after.scale:
-        # Of its factor, only the sign matters to a unit's shares.
+        # Only the sign of its factor affects a unit's shares.
         channels = kernel.shape[2:] if kind == "DepthwiseConv2D" else -1
         kernel = kernel * np.sign(np.asarray(after.gamma)).reshape(channels)
     return partial(_z_plus, layer, kernel)
@@ -160,7 +160,7 @@ def _linear(layer: Any, kernel: np.ndarray, values: Any) -> Any:
 
 
 def _to_the_edge(padding: Any, inputs: list[Any], relevance: Any) -> list[Any]:
-    """What fell on the padding goes to the nearest real place."""
+    """Move the relevance that fell on the padding to the nearest position in the image."""
     for axis, (before, after) in enumerate(padding, start=1):
         length = inputs[0].shape[axis]
         nearest = np.arange(-before, length + after).clip(0, length - 1)

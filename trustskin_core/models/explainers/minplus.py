@@ -50,7 +50,7 @@ class MinPlus:
     def _search(
         self, start: np.ndarray, goal: np.ndarray, landmarks: np.ndarray, target: int, sign: int
     ) -> np.ndarray:
-        """What each patch gains when it alone moves towards `goal`, and when the best go first."""
+        """Each patch's gain when it moves towards `goal`: alone, and in a greedy search."""
 
         def score(images: np.ndarray) -> np.ndarray:
             points = np.broadcast_to(landmarks, (len(images), *landmarks.shape))

@@ -10,7 +10,7 @@ from PIL import Image
 
 from trustskin_core.datasets.hub import hub_client
 from trustskin_core.errors import InputError, examples
-from trustskin_core.models.classifier import Stated, not_loaded
+from trustskin_core.models.classifier import ModelSettings, not_loaded
 from trustskin_core.models.frameworks.image_processor import stated_by
 from trustskin_core.models.frameworks.torch_module import TorchModule
 from trustskin_core.runtime.heavy import loading
@@ -56,14 +56,14 @@ def load(folder: Path) -> TorchModule:
     return classifier
 
 
-def _stated(folder: Path, config: Any) -> Stated:
+def _stated(folder: Path, config: Any) -> ModelSettings:
     channels = _channels(config)
     names = tuple(class_name(config.id2label[code]) for code in range(config.num_labels))
     unnamed = any(re.fullmatch(r"(label_)?[0-9]*", name) for name in names)
     classes = None if unnamed or len(set(names)) < len(names) else names
     from_timm = config.model_type == "timm_wrapper"
     if not (from_timm or any(folder.glob("*processor_config.json"))):
-        return Stated(classes, channels="grey" if channels == 1 else None)
+        return ModelSettings(classes, channels="grey" if channels == 1 else None)
     # The config settles the kind of processor where its own file names one that is gone.
     processor = transformers.AutoImageProcessor.from_pretrained(
         folder, config=config, **_FROM_THE_FOLDER_ALONE

@@ -1,4 +1,7 @@
-"""What a Hugging Face image processor does, read from its effect. They have too many switches."""
+"""Finding out what a Hugging Face image processor does by running it on test images.
+
+Processors have too many settings to interpret reliably.
+"""
 
 import io
 from collections.abc import Callable
@@ -8,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from trustskin_core.errors import Message, Remedy
-from trustskin_core.models.classifier import Stated
+from trustskin_core.models.classifier import ModelSettings
 from trustskin_core.models.frame import Frame
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.box import Box
@@ -17,12 +20,12 @@ from trustskin_core.study.model_store import ModelInput
 # From an RGB photo to the model's input [channel, row, column].
 Processor = Callable[[Image.Image], np.ndarray]
 _WIDTH, _HEIGHT = 1020, 765
-# In levels out of 255, on average. Two filters differ by more.
+# This is a mean difference in levels out of 255. Two different filters differ by more.
 _SAME_PIXELS = 1.0
 _PILLOW_FILTERS = ("bilinear", "bicubic", "lanczos", "nearest")
 
 
-def stated_by(processor: Processor, name: str) -> Stated:
+def stated_by(processor: Processor, name: str) -> ModelSettings:
     colours = ("black", "white", "red")
     plain = np.array([processor(Image.new("RGB", (256, 256), each)) for each in colours])
     channels, height, width = plain.shape[1:]
@@ -48,11 +51,13 @@ def stated_by(processor: Processor, name: str) -> Stated:
                 Remedy("look at them", option="preview", value="faces.png"),
             )
         )
-    return Stated(**asdict(resizing or wanted) | {"crop": None, "padded": None, "ignored": None})
+    return ModelSettings(
+        **asdict(resizing or wanted) | {"crop": None, "padded": None, "ignored": None}
+    )
 
 
 def _resizing(levels: Callable[[Image.Image], np.ndarray], wanted: ModelInput) -> ModelInput | None:
-    """A ramp's steepness gives the size before the centre is cut out, and noise the filter."""
+    """Find the size before the centre crop from a ramp's slope, and the filter from noise."""
     upright = Image.linear_gradient("L")
     ramps = (upright, upright.transpose(Image.Transpose.TRANSPOSE))
     down, across = (levels(each.resize((_WIDTH, _HEIGHT)).convert("RGB")) for each in ramps)
@@ -78,7 +83,7 @@ def _resizing(levels: Callable[[Image.Image], np.ndarray], wanted: ModelInput) -
 
 
 def _length(ramp: np.ndarray) -> int:
-    """How many pixels the whole ramp would take, as steep as this."""
+    """How many pixels the whole ramp would cover at this slope."""
     inner = ramp[2:-2]
     slope = np.polyfit(np.arange(len(inner)), inner, 1)[0]
     return round(256 / slope) if slope > 0.01 else 0

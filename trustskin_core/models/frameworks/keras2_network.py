@@ -15,7 +15,7 @@ from trustskin_core.models.backend import keras
 
 Config = dict[str, Any]
 _MODELS = ("Sequential", "Functional", "Model")
-# They would load code, or another file.
+# These would load code, or another file.
 _NOT_OURS_TO_RUN = re.compile(r"Lambda|TFSMLayer|Torch|Jax|Flax|Pipeline|Lookup|Vectorization")
 # They act only in training. RandomCrop is not one of them.
 _AT_REST = re.compile(r"Random(Flip|Rotation|Zoom|Contrast|Brightness|Translation|Height|Width)")
@@ -149,7 +149,7 @@ def _connected(part: Part, inputs: list[Any]) -> Any:
 
 
 def _is_place(value: Any) -> bool:
-    """A layer's name, which of its calls, which of that call's outputs, and perhaps keywords."""
+    """Whether this refers to a tensor, by layer name, call, output and optional keywords."""
     return isinstance(value, list) and len(value) > 2 and [*map(type, value[:2])] == [str, int]
 
 
@@ -216,7 +216,7 @@ def _preprocess_input(config: Config) -> Callable[..., Any]:
 
 
 def _divide(x: Any, y: Any) -> Any:
-    """As a layer, which shows a model that takes bytes for what it is."""
+    """Divide with a layer, so that a model that takes values up to 255 can be recognised."""
     return keras.layers.Rescaling(1 / y)(x) if isinstance(y, int | float) else x / y
 
 

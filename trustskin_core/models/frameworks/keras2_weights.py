@@ -14,7 +14,7 @@ _LAYER_FOLDERS = ("layers", "_layer_checkpoint_dependencies")
 
 
 def assign_h5(whole: Part, stored: Any) -> None:
-    """Each of the outer model's layers has one list, with what was being trained first."""
+    """Load .h5 weights. Each top-level layer has one list, with its trainable weights first."""
     for part in whole.within:
         trained, fixed = _in_h5_order(part)
         if variables := trained + fixed:

@@ -37,7 +37,7 @@ def load(path: Path) -> KerasNetwork:
 
 
 def _from_keras_2(path: Path) -> Any:
-    """None for a file of Keras 3's. Before Keras 2.12, a .keras file was an .h5 file."""
+    """Load a Keras 2 file, or return None for Keras 3. Before 2.12, .keras files were HDF5."""
     if h5py.is_hdf5(path):
         with _self_contained(path, path) as file:
             if "model_config" not in file.attrs:

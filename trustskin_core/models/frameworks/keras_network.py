@@ -181,7 +181,7 @@ class KerasNetwork(Differentiable):
 
 
 def _takes_bytes(first: Any) -> bool:
-    """Only a layer that divides by 255 or about 128 says so. Others rescale from 0 to 1."""
+    """Whether the input runs to 255. Only a layer that divides by 255 or about 128 shows that."""
     return isinstance(first, keras.layers.Rescaling) and bool(np.max(np.abs(first.scale)) < 0.01)
 
 

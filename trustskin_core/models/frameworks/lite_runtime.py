@@ -36,7 +36,7 @@ class LiteRuntime:
         try:
             return self._idle.get_nowait()
         except Empty:
-            with warnings.catch_warnings(action="ignore"):  # that it is moving to another package
+            with warnings.catch_warnings(action="ignore"):  # it warns of a move to another package
                 interpreter = tf.lite.Interpreter(model_content=self._converted, num_threads=1)
             interpreter.allocate_tensors()
             return interpreter

@@ -19,7 +19,7 @@ with loading("onnxruntime"):
 
 onnxruntime.disable_telemetry_events()
 
-# Named, because others that a build may offer send their input to a server.
+# The providers are listed by name, because some others send their input to a server.
 _PROVIDERS = tuple(f"{device}ExecutionProvider" for device in ("CUDA", "ROCM", "Dml", "CPU"))
 _DTYPES = {"float": "float32", "double": "float64"}
 _ONLY_FATAL = 4
@@ -55,7 +55,7 @@ class OnnxSession(Classifier):
         self.outputs = shapes[self._output][1] if len(shapes[self._output]) == 2 else None
 
     def faster(self, images: np.ndarray, layer: Layer | None) -> Classifier | None:
-        """A core for each batch does more than all the cores on one."""
+        """Running each batch on its own core is faster than running one batch on all cores."""
         on_cpu = self._session.get_providers() == [_PROVIDERS[-1]]
         return OnnxSession(self._path, one_core=True) if on_cpu else None
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from trustskin_core.errors import InputError, Remedy, examples
-from trustskin_core.models.classifier import Stated
+from trustskin_core.models.classifier import ModelSettings
 
 Shape = Sequence[int | None]
 
@@ -46,8 +46,8 @@ class Signature:
         return cls(name, shape[0], size, channels or 3, first, np.dtype(dtype))
 
     @property
-    def stated(self) -> Stated:
-        return Stated(
+    def stated(self) -> ModelSettings:
+        return ModelSettings(
             size=self.size,
             scale=(0.0, 255.0) if self.dtype == np.uint8 else None,
             channels="grey" if self.channels == 1 else None,

@@ -57,7 +57,7 @@ class TorchModule(Differentiable):
 
         with self._evaluating(), ExitStack() as stack:
             for name, module in self.module.named_modules():
-                # A compiled module cannot be listened to.
+                # Hooks do not run in a compiled module.
                 if name and not isinstance(module, torch.jit.ScriptModule):
                     stack.enter_context(module.register_forward_hook(partial(note, name)))
             self.module(self.tensor(images))
@@ -79,7 +79,7 @@ class TorchModule(Differentiable):
             return seen[-1].clone()  # what follows may work in place
 
         with self._evaluating(), self.module.get_submodule(layer.name).register_forward_hook(watch):
-            with _Unsquashed() as unsquashed:
+            with _SoftmaxInputs() as unsquashed:
                 scores = self._forward(images)
             logits, targets = unsquashed.before(scores), choose(_array(scores))
             arrange = partial(_channels_last, images=images)
@@ -88,7 +88,7 @@ class TorchModule(Differentiable):
     def attention(
         self, images: np.ndarray, targets: np.ndarray
     ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """From a Transformers model, which can be asked for it."""
+        """Each block's attention and its gradients. Only a Transformers model gives them."""
         if not hasattr(self.module, "set_attn_implementation"):
             return []
         with self._evaluating(), torch.enable_grad(), ExitStack() as stack:
@@ -112,8 +112,8 @@ class TorchModule(Differentiable):
                 module.training = training
 
 
-class _Unsquashed(torch.overrides.TorchFunctionMode):
-    """Notes what goes into a softmax, whose gradient vanishes for a confident prediction."""
+class _SoftmaxInputs(torch.overrides.TorchFunctionMode):
+    """Records a softmax's input, because its output has no gradient for a confident prediction."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -146,7 +146,7 @@ def _differentiated(
 
 
 def _channels_last(output: Any, images: np.ndarray) -> Any:
-    """Some layers already have them last, which shows in where the image's proportions are."""
+    """Move the channels last, unless the image's proportions show that they already are."""
     if output.ndim != 4:
         return output
     _, first, second, third = output.shape

@@ -1,9 +1,12 @@
-"""What turns a face into features. Choosing a backbone loads nothing heavy; building it does."""
+"""The backbones, which turn a face into features. Only building one imports a heavy library."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from trustskin_core.compute import lazy
 from trustskin_core.datasets.hub import HUB_WEIGHTS, TENSORS
@@ -11,7 +14,9 @@ from trustskin_core.datasets.model_files import MOBILENET_WEIGHTS
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.files import StrPath, digest_of_files
 from trustskin_core.tone import values
-from trustskin_core.training.backbones.extractor import Extractor
+
+if TYPE_CHECKING:
+    from trustskin_core.training.head import Head
 
 HANDCRAFTED = "handcrafted"
 MOBILENET_WIDTHS = {
@@ -27,6 +32,21 @@ BACKBONES = dict.fromkeys(MOBILENET_WIDTHS, "mobilenet") | {
     "vit": "vit",
     HANDCRAFTED: "handcrafted",
 }
+
+
+class Extractor(ABC):
+    """A built backbone. `size` is its input size, and `tools` are the packages that it needs."""
+
+    size: tuple[int, int]
+    tools: tuple[str, ...] = ()
+
+    @abstractmethod
+    def features(self, pixels: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+        """float32 [face, feature], from 8-bit RGB faces and landmarks as `Batch` holds them."""
+
+    @abstractmethod
+    def with_head(self, head: "Head") -> Any:
+        """The Keras model to save."""
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from trustskin_core.models import handcrafted
-from trustskin_core.training.backbones import Backbone
-from trustskin_core.training.backbones.extractor import Extractor
+from trustskin_core.training.backbones import Backbone, Extractor
 from trustskin_core.training.head import Head
 
 

@@ -27,7 +27,7 @@ class Published:
         return [self.tensors.pop(f"{layer}.{part}").astype(np.float32) for part in parts]
 
     def normalised(self, images: Any, mean: Sequence[float], std: Sequence[float]) -> Any:
-        """`mean` and `std` are the family's usual ones, for a folder that states none."""
+        """Normalise the input. `mean` and `std` are the defaults for a folder that gives none."""
         timm = self.config.get("pretrained_cfg", {})
         mean = self.config.get("image_mean", timm.get("mean", mean))
         std = self.config.get("image_std", timm.get("std", std))
@@ -37,7 +37,7 @@ class Published:
 
 @contextmanager
 def porting(file: Path, family: str) -> Iterator[Published]:
-    """Build a network inside this. It must take every tensor, or it is not the published one."""
+    """Build a network inside this context. It fails unless the network uses every tensor."""
     safetensors = from_hub_extra("safetensors")
     try:
         tensors = from_hub_extra("safetensors.numpy").load_file(file)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from trustskin_core.models.backend import keras, tf
-from trustskin_core.training.backbones.extractor import Extractor
+from trustskin_core.training.backbones import Extractor
 from trustskin_core.training.head import Head
 
 

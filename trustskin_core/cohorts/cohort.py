@@ -8,7 +8,7 @@ import pandas as pd
 
 from trustskin_core.cohorts.attributes import CUTS, MOST_VALUES, attribute_grouping, banded
 from trustskin_core.cohorts.subjects import Headcount, NamesLikePeople, names_like_people
-from trustskin_core.compute import lazy, remember
+from trustskin_core.compute import cached, lazy, remember
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.limits import check_classes
 from trustskin_core.study.conditions import conditions, matching
@@ -167,6 +167,7 @@ class Cohort:
         return Headcount.of(self.subjects)
 
     @lazy
+    @cached(stored=True)
     def names_like_people(self) -> NamesLikePeople | None:
         """Among the audited faces that have no subject."""
         rows = self.rows[self.audited][self.subjects < 0]

@@ -111,6 +111,8 @@ class Ratings:
     @cached(8)
     def steps(self, queue: str = RANDOM) -> np.ndarray:
         """Each image's median. `CANNOT_TELL` if no rater could, and NaN if none was asked."""
+        if self.current.empty:
+            return np.broadcast_to(np.nan, len(self.study))
         votes, (people, names) = self.votes(queue), people_of(self.study)
 
         def medians(chosen: pd.DataFrame, by: str) -> pd.Series:

@@ -41,7 +41,7 @@ class Dimming:
 
     lighter: str
     darker: str
-    stops: float
+    stops: int | float  # a whole number must read back from disk as one
     lightness: tuple[float, float, float]
     cost: Mean
     observed_gap: float

@@ -36,13 +36,13 @@ _HOW = "Making one trains a small model in each way several times, which takes s
 class GroupedOutcomes:
     """Every strategy's outcome under one grouping. There are no `verdicts` until the intervals."""
 
-    title: str = not_in_json()
     exploratory: bool
     sizes: dict[str, int]
     subjects: dict[str, Headcount]
     strategies: dict[str, Outcome]
     verdicts: dict[str, list[str]]
     caveats: list[str]
+    title: str = not_in_json()
 
 
 @dataclass(frozen=True)
@@ -211,13 +211,13 @@ class Mitigation(Shown):
         outcomes, grouping = self.outcomes(method), self.groupings[method]
         provisional = any(each.provisional for each in outcomes.values())
         return GroupedOutcomes(
-            self.title(method),
             method in self.rules.exploratory_methods(),
             grouping.sizes,
             {name: self.runs.headcount(grouping.members(name)) for name in grouping.names},
             outcomes,
             {} if provisional else {gap: self.verdicts(method, gap) for gap in GAP_TITLES},
             self.caveats(method),
+            self.title(method),
         )
 
     @cached(16)

@@ -5,7 +5,7 @@ There are three results for a grouping, so that a redraw computes only what it s
 group's intervals. A figure that is undefined is None.
 """
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit, resampled_whole, uncertainty_of
@@ -48,6 +48,7 @@ class Scores:
     weighted_recall: float | None
     weighted_f1: float | None
     per_class: dict[str, ClassScores]
+    _: KW_ONLY
     confusion: list[list[int]] = not_in_json()
 
 

@@ -14,6 +14,7 @@ from pages.widgets import charts
 from pages.widgets.navigation import JOB_OF
 from pages.widgets.page_view import PageView
 from trustskin_core.cohorts.cohort import select_cohort
+from trustskin_core.compute import cached
 from trustskin_core.questions.measurement.tones import hue_lightness_scatter
 from trustskin_core.questions.thresholds.tuning import face_columns
 from trustskin_core.runtime.bundle import DEMO
@@ -151,10 +152,11 @@ def test_every_page_draws_a_half_made_study(page, serve, tmp_path, parts):
 
 def test_one_viewers_failed_job_is_tried_again_for_the_next(monkeypatch):
     monkeypatch.setattr("pages.widgets.address.finish", lambda: None)  # it needs a viewer
-    owner, first, second = PageView(), PageView(), PageView()
-    assert not first.ready(owner, "gaps", lambda: 1 / 0)
+    divisors, owner, first, second = [1, 0], PageView(), PageView(), PageView()
+    slow = cached(slow=True, meanwhile=lambda _: None)(lambda _: 1 / divisors.pop())
+    assert first.computed(lambda: slow(owner)) is None
     with pytest.raises(ZeroDivisionError):
         first.finish()
-    assert not second.ready(owner, "gaps", lambda: 1)
+    assert second.computed(lambda: slow(owner)) is None
     second.finish()
-    assert PageView().ready(owner, "gaps", lambda: 1 / 0)
+    assert PageView().computed(lambda: slow(owner)) == 1

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from importlib.util import find_spec
 
 from trustskin_core.datasets.model_files import FACE_LANDMARKER
-from trustskin_core.errors import InputError, Message, Remedy, unknown
+from trustskin_core.errors import InputError, Message, Remedy, joined, unknown
 from trustskin_core.faces.detectors import DETECTORS
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.manifest import PaperRanges, Settings
@@ -68,7 +68,7 @@ def _best_available() -> tuple[str, str | None]:
             raise InputError("MediaPipe is not installed.")
         FACE_LANDMARKER.locate()
     except InputError as error:
-        notice(f"Using MTCNN, which is slower than MediaPipe, for all of this study: {error}")
+        notice(joined("Using MTCNN, which is slower than MediaPipe, for all of this study:", error))
         return "mtcnn", None
     return "mediapipe", "mtcnn" if find_spec("mtcnn") and find_spec("tensorflow") else None
 

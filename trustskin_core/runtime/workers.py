@@ -44,7 +44,10 @@ class Task(Protocol[Item_contra, Result_co]):
 
 def worker_count(workers: int | None) -> int:
     if workers is not None and workers < 1:
-        raise InputError(f"The number of workers must be 1 or more, not {workers}.")
+        raise InputError(
+            f"The number of workers must be 1 or more, not {workers}.",
+            Remedy("use a single worker", option="workers", value="1"),
+        )
     return workers or loky.cpu_count()
 
 

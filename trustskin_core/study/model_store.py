@@ -71,7 +71,8 @@ class ModelInput:
             name: tuple(value) if isinstance(value, list) else value
             for name, value in stored.items()
         }
-        return cls(**plain | {"padded": earlier_releases.is_padded(stored)})
+        plain["padded"] = earlier_releases.is_padded(stored)
+        return cls(**plain)
 
     @property
     def framing(self) -> Framing:

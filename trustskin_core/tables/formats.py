@@ -174,7 +174,8 @@ def _separated(name: str, text: str) -> pd.DataFrame:
             skip_blank_lines=False,
             skipinitialspace=True,
             # About four million cells at a time, so that a large table is in memory only once.
-            chunksize=2 ** max(22 - width.bit_length(), 8),
+            # Just under a power of two, since the allocator rounds each column's size up.
+            chunksize=2 ** max(22 - width.bit_length(), 8) - 16,
         )
         grid = pd.concat(map(_numbered, parts))
     except pd.errors.ParserError as error:

@@ -173,9 +173,9 @@ def _separated(name: str, text: str) -> pd.DataFrame:
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            # About four million cells at a time, so that a large table is in memory only once.
+            # About two million cells at a time, so that a large table is in memory only once.
             # Just under a power of two, since the allocator rounds each column's size up.
-            chunksize=2 ** max(22 - width.bit_length(), 8) - 16,
+            chunksize=2 ** max(21 - width.bit_length(), 8) - 16,
         )
         grid = pd.concat(map(_numbered, parts))
     except pd.errors.ParserError as error:

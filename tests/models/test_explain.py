@@ -54,7 +54,7 @@ def test_maps_made_with_other_options_are_never_mixed(noise):
     first = ts.explain(noise, strongest, passes=50, **few).maps(method="minplus")
     rows = np.flatnonzero(first.available)[:1]
     before = first.fetch(rows)[0].values
-    with pytest.raises(ts.InputError, match=r"made with --passes 50.*--overwrite"):
+    with pytest.raises(ts.InputError, match=r"made with passes 50.*--overwrite"):
         ts.explain(noise, strongest, passes=100, **few)
     again = ts.explain(noise, strongest, passes=100, overwrite=True, **few).maps(method="minplus")
     assert not np.array_equal(again.fetch(rows)[0].values, before)

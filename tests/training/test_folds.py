@@ -81,7 +81,7 @@ def test_folds_from_two_runs_are_refused_and_missing_ones_are_named(unsplit, tmp
     second = ts.train(unsplit, tmp_path / "second", balance="undersample", **QUICK)
     (second / "fold-2.keras").replace(first / "fold-2.keras")
     predict = ("predict", unsplit.folder.path, "--model")
-    assert trustskin(*predict, first).refused("not from one run")
+    assert trustskin(*predict, first).refused("not from one training run")
     assert "only 1 of its 2 folds" in trustskin(*predict, second).err
 
 

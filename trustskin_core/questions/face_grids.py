@@ -15,7 +15,6 @@ from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Plot, View
 from trustskin_core.output.style import OVERRIDE_COLOUR, figure, literal, words
-from trustskin_core.questions.explanations.overlay import overlay
 from trustskin_core.questions.question import Question
 from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE, SWEPT_MEASURES
@@ -79,6 +78,8 @@ def _by_group(result: CohortAudit, method: str) -> Grid:
 
 def _under_maps(result: CohortAudit, maps: Maps) -> Grid:
     """The groups of H*-L* as columns, with correct predictions above mistakes."""
+    from trustskin_core.questions.explanations.overlay import overlay
+
     cohort, study, audited = result.cohort, result.cohort.study, result.methods["hl"]
     rows, correct = cohort.rows[cohort.audited], cohort.true == cohort.predicted
     groups = audited.grouping.compared

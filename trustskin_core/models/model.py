@@ -97,10 +97,19 @@ class Model:
             )
         if kept.shape[1] == 1:
             return self._from_one_score(kept)
-        if _are_shares(scores) or _are_shares(kept):
+        # The logits of a single face may sum to 1 by chance.
+        if self._has_shares(scores) and (faces > 1 or not self._gives_logits):
             kept = kept + np.finfo(float).tiny  # all may have gone to an output that is no class
             return kept / kept.sum(axis=1, keepdims=True)
         return softmax(kept, axis=1)
+
+    def _has_shares(self, scores: np.ndarray) -> bool:
+        return _are_shares(scores) or _are_shares(np.delete(scores, self.input.ignored, axis=1))
+
+    @lazy
+    def _gives_logits(self) -> bool:
+        scores = self._trial((1,)).reshape(1, -1)
+        return bool(np.isfinite(scores).all()) and not self._has_shares(scores)
 
     def outputs_for(
         self, classes: np.ndarray, pixels: np.ndarray, scores: np.ndarray | None = None

@@ -6,7 +6,6 @@ from zlib import crc32
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from trustskin_core.compute import lazy
 from trustskin_core.study import schema
@@ -59,6 +58,8 @@ class Map:
         per_x, per_y = columns / self.box.width, rows / self.box.height
         left, top = (shown.x - self.box.x) * per_x, (shown.y - self.box.y) * per_y
         extent = (left, top, left + shown.width * per_x, top + shown.height * per_y)
+        from PIL import Image
+
         grid = Image.fromarray(self.values.astype(np.float32))
         smooth = grid.transform(size, Image.Transform.EXTENT, extent, Image.Resampling.BICUBIC)
         return np.asarray(smooth)

@@ -100,7 +100,7 @@ def test_maps_keep_the_options_that_they_were_made_with(tmp_path):
     options = study.model_store().maps("gradcam").folder / MAP_OPTIONS
     options.write_text('{"layer": "early"}')
     copy = ts.copy_study(study, tmp_path / "copy")
-    with pytest.raises(ts.InputError, match="--layer early"):
+    with pytest.raises(ts.InputError, match="made with layer early"):
         copy.model_store().begin_maps("gradcam", {}, afresh=False)
 
 

@@ -2,12 +2,14 @@
 
 import os
 import re
+import secrets
 import shutil
 import socket
 import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -125,6 +127,14 @@ def mirror():
         server.server_close()
 
 
+def unused_port():
+    """A port below those that the system hands out, so no connection takes it meanwhile."""
+    while True:
+        port = 20_000 + secrets.randbelow(12_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+
+
 @pytest.fixture(scope="session")
 def serve(tmp_path_factory):
     """Start `trustskin view` on a study, once for each set of arguments, and give its address."""
@@ -135,8 +145,7 @@ def serve(tmp_path_factory):
         if key not in urls:
             log = tmp_path_factory.mktemp("server") / "log.txt"
             command = [python, "-m", "trustskin_core", "view", *key[1:], "--no-browser"]
-            with socket.create_server(("127.0.0.1", 0)) as probe:
-                command += ["--port", str(probe.getsockname()[1])]
+            command += ["--port", str(unused_port())]
             with log.open("w") as errors:
                 server = subprocess.Popen(
                     command, stdout=subprocess.PIPE, stderr=errors, text=True, cwd=cwd

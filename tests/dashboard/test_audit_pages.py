@@ -107,11 +107,13 @@ def test_overrides_and_scales_are_added_ordered_and_removed(page, serve, study):
     page.locator(".st-key-remove-override-brown button").click()
     expect(main.locator("code")).to_contain_text("override.brown.remove=true")
 
+    page.locator("[data-test-script-state=notRunning]").wait_for()
     main.get_by_text("Add a scale of your own").click()
     page.locator(".st-key-new-scale-name input").fill("halves")
     page.get_by_label("Cuts, from").fill("50")
     page.get_by_label("Groups, from").fill("Upper, Lower")
-    page.get_by_role("button", name="Add scale").click()
+    # By key, since the button may still be sliding open under a click.
+    page.get_by_role("button", name="Add scale").press("Enter")
     upper = (ts.Study.open(study).colours.lightness > 50).sum()
     expect(page.locator(".st-key-row-scale-halves")).to_contain_text(f"Upper ({upper:,})")
 

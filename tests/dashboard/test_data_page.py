@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import threading
@@ -16,6 +15,7 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
+from tests.conftest import unused_port
 from tests.dashboard import browsing
 from tests.dashboard.browsing import go_to, settled, upload
 from tests.dashboard.test_no_terminal import fill, start
@@ -275,8 +275,7 @@ def test_the_preview_obeys_hide_all_faces_and_goes_with_the_tab(page, url, home,
 
 @contextmanager
 def own_server():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
+    port = str(unused_port())
     command = [sys.executable, "-m", "trustskin_core", "view", "--no-browser", "--port", port]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import socket
 import subprocess
 import sys
 
@@ -10,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
+from tests.conftest import unused_port
 from trustskin_core.questions.ratings.queue import rating_queue
 from trustskin_core.runtime.bundle import DEMO
 
@@ -25,8 +25,7 @@ def study(tmp_path):
 @pytest.fixture
 def server(study):
     """To start it, always at the same address, and to kill it."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = unused_port()
     command = [sys.executable, "-m", "trustskin_core", "view", study.folder.path, "--no-browser"]
     running = []
 

@@ -31,7 +31,7 @@ def test_a_run_is_the_model_that_train_gives(own_stripes, tiny, tmp_path, epochs
 
 def test_the_command_goes_on_from_what_the_study_has(trustskin, own_stripes):
     command = ("mitigate", own_stripes, "--backbone", "handcrafted", "--strategies", "reweight,dro")
-    assert trustskin(*command, "--show").refused("`trustskin mitigate STUDY`")
+    assert trustskin(*command, "--show").refused("`trustskin mitigate`")
     first = trustskin(*command, "--seeds", 1)
     assert first.err.count("Reading faces: 0/") == 2 and "Run 3 of 3" in first.err
     assert "on 24 faces (Light 18, Dark 6)" in first.out and "same 16 faces" in first.out

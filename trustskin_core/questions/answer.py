@@ -227,10 +227,7 @@ def _compute_verdicts(audit: CohortAudit, *, gaps: Sequence[str]) -> Verdicts:
     for name in audit.methods:
         method = method_gaps(audit, name)
         methods.append(method if method.provisional else method_gaps(audit, name, others=True))
-    tuned = {
-        name: {gap: beside_tuned(audit, name, gap) for gap in gaps}
-        for name in audit.methods
-    }
+    tuned = {name: {gap: beside_tuned(audit, name, gap) for gap in gaps} for name in audit.methods}
     return Verdicts(list(gaps), methods, tuned, independence(audit.cohort))
 
 

@@ -26,12 +26,12 @@ def colours(images):
     return images.mean(axis=(1, 2))
 
 
-def test_one_faces_logits_that_sum_to_one_are_still_logits(tmp_path):
+def test_one_faces_logits_that_sum_to_nearly_one_are_still_logits(tmp_path):
     (tmp_path / "photos").mkdir()
-    Image.new("RGB", (32, 32), (153, 68, 34)).save(tmp_path / "photos" / "a.png")
+    Image.new("RGB", (32, 32), (153, 68, 35)).save(tmp_path / "photos" / "a.png")
     study = ts.measure(tmp_path / "photos", tmp_path / "study", detector="none", workers=1)
     found = ts.predict(study, colours, classes=CLASSES, **SHOWN).predictions()
-    assert found.probabilities[0] == pytest.approx(softmax([0.6, 4 / 15, 2 / 15]), abs=1e-5)
+    assert found.probabilities[0] == pytest.approx(softmax([0.6, 68 / 255, 35 / 255]), abs=1e-5)
 
 
 def test_an_output_that_is_no_class_is_never_predicted(noise, noise_pixels):

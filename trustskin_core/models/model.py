@@ -97,8 +97,9 @@ class Model:
             )
         if kept.shape[1] == 1:
             return self._from_one_score(kept)
-        # The logits of a single face may sum to 1 by chance.
-        if self._has_shares(scores) and (faces > 1 or not self._gives_logits):
+        # The logits of a single face may sum to nearly 1 by chance. A softmax sums to it exactly.
+        certain = faces > 1 or np.isclose(scores.sum(), 1, rtol=1e-5)
+        if self._has_shares(scores) and (certain or not self._gives_logits):
             kept = kept + np.finfo(float).tiny  # all may have gone to an output that is no class
             return kept / kept.sum(axis=1, keepdims=True)
         return softmax(kept, axis=1)

@@ -195,10 +195,13 @@ def _carry_out(
             revision.save(study=Study.open(folder.path))
     if due:
         folder.write_manifest(replace(folder.read_manifest(), tools=tool_versions(*TOOLS)))
-    if plan.model is not None:
-        _store_listed_model(Study.open(folder.path), folder, plan)
-    if afresh:
-        sort_models(folder, Study.open(folder.path).columns("image", "digest"))
+    if plan.model is not None or afresh:
+        faces = Study.open(folder.path).columns("image", "digest")
+        if plan.model is not None:
+            predicted = faces.set_index("image").reindex(plan.predicted_images)
+            store_predictions(folder, plan.model, predicted.reset_index())
+        if afresh:
+            sort_models(folder, faces)
     after = Study.open(folder.path)
     report_changes(before, after)
     report_lapsed(judged, after)
@@ -299,9 +302,3 @@ def _check_listed_model(folder: StudyFolder, plan: Plan) -> None:
                 option="overwrite",
             ),
         )
-
-
-def _store_listed_model(study: Study, folder: StudyFolder, plan: Plan) -> None:
-    if plan.model is not None:
-        faces = study.columns("image", "digest").set_index("image").reindex(plan.predicted_images)
-        store_predictions(folder, plan.model, faces.reset_index())

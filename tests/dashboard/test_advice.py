@@ -9,7 +9,7 @@ import pytest
 import typer
 
 from pages.widgets.advice import COMMANDS, OPTIONS, VALUES, reworded
-from trustskin_core.cli import app
+from trustskin_core.cli import application
 from trustskin_core.errors import InputError, Message, Remedy, joined
 from trustskin_core.runtime.background import Call, Job
 from trustskin_core.runtime.progress import noted, notice
@@ -20,7 +20,7 @@ SOURCES = [
 ]
 FLAGS = {
     name: {flag.removeprefix("--") for each in command.params for flag in each.opts}
-    for name, command in typer.main.get_command(app).commands.items()
+    for name, command in typer.main.get_command(application()).commands.items()
 }
 ANY_FLAG = set().union(*FLAGS.values())
 FLAG_OR_COMMAND = re.compile(

@@ -12,7 +12,7 @@ import typer
 
 import trustskin_core as ts
 from pages.widgets.navigation import JOB_OF
-from trustskin_core.cli import app
+from trustskin_core.cli import application
 
 HERE = Path(__file__).parent
 DOCS = HERE.parents[1] / "docs"
@@ -25,7 +25,7 @@ METHODS = (
 
 
 def commands():
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(application()).commands.items():
         yield f"trustskin {name}"
         arguments = [each for each in command.params if each.param_type_name == "argument"]
         for place, each in enumerate(arguments):

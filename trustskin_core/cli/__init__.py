@@ -1,28 +1,17 @@
 """The `trustskin` command. Each command imports its work only when it is run."""
 
+import gc
 import io
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from trustskin_core.cli import (
-    auditing,
-    checking,
-    downloading,
-    explaining,
-    measuring,
-    options,
-    predicting,
-    publishing,
-    reviewing,
-    running,
-    training,
-    viewing,
-)
+from trustskin_core.cli import options
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.files import NO_ROOM
 from trustskin_core.runtime.progress import notice
@@ -30,45 +19,45 @@ from trustskin_core.version import __version__
 
 BAD_INPUT = 2
 
-# Under the headings of --help, and in its order.
-_COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
+# Each command's module and function, under the headings of --help and in its order.
+_COMMANDS: dict[str, dict[str, str]] = {
     "Everyday commands": {
-        "run": running.run,
-        "view": viewing.view,
-        "audit": auditing.audit,
-        "report": publishing.report,
-        "models": predicting.models,
+        "run": "running:run",
+        "view": "viewing:view",
+        "audit": "auditing:audit",
+        "report": "publishing:report",
+        "models": "predicting:models",
     },
     "Build a study step by step": {
-        "download": downloading.download,
-        "measure": measuring.measure,
-        "import": measuring.import_table,
-        "labels": measuring.labels,
-        "predict": predicting.predict,
-        "explain": explaining.explain,
+        "download": "downloading:download",
+        "measure": "measuring:measure",
+        "import": "measuring:import_table",
+        "labels": "measuring:labels",
+        "predict": "predicting:predict",
+        "explain": "explaining:explain",
     },
     "Look closer": {
-        "compare": auditing.compare,
-        "thresholds": auditing.thresholds,
-        "slices": auditing.slices,
-        "agreement": auditing.agreement,
-        "faces-needed": auditing.faces_needed,
-        "calibration": auditing.calibration,
-        "check": checking.check,
-        "lighting": checking.lighting,
-        "attention": explaining.attention,
-        "faithfulness": explaining.faithfulness,
-        "probe": explaining.probe,
+        "compare": "auditing:compare",
+        "thresholds": "auditing:thresholds",
+        "slices": "auditing:slices",
+        "agreement": "auditing:agreement",
+        "faces-needed": "auditing:faces_needed",
+        "calibration": "auditing:calibration",
+        "check": "checking:check",
+        "lighting": "checking:lighting",
+        "attention": "explaining:attention",
+        "faithfulness": "explaining:faithfulness",
+        "probe": "explaining:probe",
     },
     "Train a fairer model": {
-        "train": training.train,
-        "balance": training.balance,
-        "mitigate": training.mitigate,
+        "train": "training:train",
+        "balance": "training:balance",
+        "mitigate": "training:mitigate",
     },
     "Take results out": {
-        "export": publishing.export,
-        "marks": reviewing.marks,
-        "copy": publishing.copy,
+        "export": "publishing:export",
+        "marks": "reviewing:marks",
+        "copy": "publishing:copy",
     },
 }
 
@@ -86,15 +75,21 @@ class _UnderHeadings(TyperGroup):
                 )
 
 
-app = typer.Typer(
-    cls=_UnderHeadings, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
-for commands in _COMMANDS.values():
-    for name, command in commands.items():
-        app.command(name)(options.expanded(command))
+def application(only: str | None = None) -> typer.Typer:
+    """The program. Setting up every command is slow, so it has `only` one if that is a command."""
+    app = typer.Typer(
+        cls=_UnderHeadings,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback(invoke_without_command=True)(trustskin)
+    places = {name: place for each in _COMMANDS.values() for name, place in each.items()}
+    for name in [only] if only in places else places:
+        app.command(name)(options.expanded(resolve_name(f"{__name__}.{places[name]}")))
+    return app
 
 
-@app.callback(invoke_without_command=True)
 def trustskin(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
@@ -110,14 +105,19 @@ def trustskin(
         print(f"trustskin {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        viewing.view()
+        from trustskin_core.cli.viewing import view
+
+        view()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Most of a short command is imports, whose objects all stay. Collecting often only slows it.
+    gc.set_threshold(50_000)
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        app(arguments, prog_name="trustskin")
+        application(*arguments[:1])(arguments, prog_name="trustskin")
     except InputError as error:
         notice(f"Error: {error}")
         sys.exit(BAD_INPUT)

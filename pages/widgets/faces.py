@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from pages.widgets import session
 from pages.widgets.gallery import Tile, gallery
 from pages.widgets.text import plain
 from trustskin_core.cohorts.audit import CohortAudit
@@ -13,7 +14,7 @@ from trustskin_core.tone.groups import NO_OVERRIDE
 
 
 def show_faces(faces: Faces) -> None:
-    study, rows = faces.study, faces.rows
+    study, rows = session.study(), np.array(faces.rows)
     st.markdown(f"**{plain(faces.title)}**")
     parts = (study.images[rows], study.thumbnails(rows), study.colours[rows].hex(), faces.captions)
     gallery([Tile(*each) for each in zip(*parts, strict=True)], max(len(rows), 8))

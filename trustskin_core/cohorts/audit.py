@@ -73,7 +73,7 @@ class MethodAudit:
         """Every group at once: the first axis follows `grouping.names`."""
         return Metrics(self.cube)
 
-    @lazy
+    @property
     def by_group(self) -> dict[str, Metrics]:
         return dict(zip(self.grouping.names, map(Metrics, self.cube), strict=True))
 
@@ -82,7 +82,7 @@ class MethodAudit:
         """The cube of the groups that take part in gaps."""
         return self.cube[[self.grouping.names.index(name) for name in self.grouping.compared]]
 
-    @lazy
+    @property
     def gaps(self) -> dict[str, Gap]:
         return find_gaps(self.compared_cube, self.grouping.compared, self.classes)
 
@@ -224,7 +224,7 @@ class CohortAudit:
     def split(self) -> str:
         return self.cohort.split
 
-    @lazy
+    @property
     def overall(self) -> Metrics:
         return Metrics(self.methods["hl"].cube.sum(axis=0))
 

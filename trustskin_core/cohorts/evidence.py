@@ -40,14 +40,6 @@ class Contrast:
     n: int
     false_positives: bool = False
 
-    @property
-    def higher(self) -> str:
-        return self.worse if self.false_positives else self.better
-
-    @property
-    def lower(self) -> str:
-        return self.better if self.false_positives else self.worse
-
 
 @dataclass(frozen=True)
 class Evidence:

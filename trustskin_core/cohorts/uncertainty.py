@@ -64,7 +64,7 @@ class Uncertainty:
     def other_gaps(self) -> dict[str, Evidence]:
         return self._evidence(OTHER_GAPS)
 
-    @lazy
+    @property
     def p_all_gaps(self) -> dict[str, float]:
         """Each verdict's p-value after Holm's correction for all this grouping's verdicts."""
         every = self.gaps | self.other_gaps
@@ -80,7 +80,7 @@ class Uncertainty:
         intervals = metric_intervals(self.resamples, self.classes)
         return dict(zip(self.grouping.names, intervals, strict=True))
 
-    @lazy
+    @property
     def accuracies(self) -> dict[str, Interval | None]:
         """Each group's interval for accuracy, without computing those of the other metrics."""
         bounds = self.resamples.bounds(right_answers, ALPHA)[..., 0].T
@@ -100,11 +100,11 @@ class Uncertainty:
             interval(np.nanmin(bounds[:, self._compared, 0], axis=1)),
         )
 
-    @lazy
+    @property
     def _compared(self) -> np.ndarray:
         return np.array([name in self.grouping.compared for name in self.grouping.names])
 
-    @lazy
+    @property
     def _observed(self) -> Metrics:
         return Metrics(self.resamples.cube[self._compared])
 

@@ -11,10 +11,7 @@ from trustskin_core.errors import Message
 from trustskin_core.output.table import Table
 
 if TYPE_CHECKING:
-    import numpy as np
     import plotly.graph_objects as go
-
-    from trustskin_core.study.study import Study
 
 Option = TypeVar("Option")
 Value = TypeVar("Value")
@@ -79,13 +76,12 @@ class Missing(Message):
         return self
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Faces:
     """Some of the study's `rows`, each with the lines of its caption. Only a page shows them."""
 
     title: str
-    study: "Study"
-    rows: "np.ndarray"
+    rows: Sequence[int]
     captions: Sequence[Sequence[str]]
 
 

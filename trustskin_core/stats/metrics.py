@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trustskin_core.compute import lazy
-
 Fraction = tuple[np.ndarray, np.ndarray]
 
 
@@ -25,25 +23,25 @@ class Rates:
     predicted: np.ndarray
     correct: np.ndarray
 
-    @lazy
+    @property
     def n(self) -> np.ndarray:
         return self.support.sum(axis=-1)
 
-    @lazy
+    @property
     def accuracy(self) -> np.ndarray:
         return ratio(self.correct.sum(axis=-1), self.n)
 
-    @lazy
+    @property
     def recall(self) -> np.ndarray:
         return ratio(self.correct, self.support)
 
-    @lazy
+    @property
     def precision(self) -> np.ndarray:
         """0 for a class that has true examples and is never predicted."""
         missed = (self.predicted == 0) & (self.support > 0)
         return np.where(missed, 0.0, ratio(self.correct, self.predicted))
 
-    @lazy
+    @property
     def f1(self) -> np.ndarray:
         # Only sign-flipped counts can be negative, and they must not bring the divisor to 0.
         either = np.where(self.support > 0, self.support, np.nan) + np.maximum(self.predicted, 0)

@@ -26,7 +26,7 @@ class Resamples:
     draws: Draws
     people: People | None = None
 
-    @lazy
+    @property
     def observed(self) -> Metrics:
         return Metrics(self.cube)
 

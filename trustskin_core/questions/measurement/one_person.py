@@ -1,6 +1,6 @@
 """One person's photos from dim to bright, with the model's answer to each."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,35 +9,74 @@ from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.compute import cached
 from trustskin_core.output.sections import Faces, Item, View
+from trustskin_core.questions.question import Question
 from trustskin_core.study.albums import albums_of
 
 _MOST_PEOPLE, _MOST_PHOTOS = 200, 10
 
 
-def one_person(result: CohortAudit, view: View) -> Iterator[Item]:
-    cohort, albums = result.cohort, _widest_albums(result.cohort)
-    if not albums:
-        return
+@dataclass(frozen=True)
+class Photo:
+    row: int
+    lightness: float
+    group: str
+    label: str
+    prediction: str
+
+
+@dataclass(frozen=True)
+class Album:
+    """Some of the `count` photos of one person, from dim to bright."""
+
+    person: str
+    count: int
+    photos: list[Photo]
+
+
+def _choose_person(audit: CohortAudit, view: View) -> dict[str, str | None]:
     titles = {
         name: f"{name} (L* {lightness[0]:.0f} to {lightness[-1]:.0f})"
-        for name, (_, lightness) in albums.items()
+        for name, (_, lightness) in _widest_albums(audit.cohort).items()
     }
-    name = view.one("person", "Person", titles, next(iter(albums)))
-    places, lightness = albums[name]
+    return {"person": view.one("person", "Person", titles, next(iter(titles))) if titles else None}
+
+
+def _compute(audit: CohortAudit, *, person: str | None) -> Album | None:
+    if person is None:
+        return None
+    cohort, method = audit.cohort, audit.methods["hl"]
+    places, lightness = _widest_albums(cohort)[person]
     shown = np.unique(np.linspace(0, len(places) - 1, _MOST_PHOTOS).round().astype(int))
-    groups, captions = result.methods["hl"].grouping, []
-    for place, level in zip(places[shown], lightness[shown], strict=True):
-        true, said = (cohort.classes[each[place]] for each in (cohort.true, cohort.predicted))
-        answer = [f"✓ {said}"] if said == true else [f"✗ {said},", f"labelled {true}"]
-        group = groups.names[groups.codes[cohort.audited][place]]
-        captions.append([f"L* {level:.0f}, {group}", *answer])
-    some = f"{len(shown)} of the {len(places):,}" if len(shown) < len(places) else "The"
-    yield Faces(
-        f"{some} photos of {name}, from dim to bright",
-        cohort.study.as_photographed,
-        cohort.rows[cohort.audited][places[shown]],
-        captions,
-    )
+    photos = [
+        Photo(
+            row=int(cohort.rows[cohort.audited][place]),
+            lightness=float(level),
+            group=method.grouping.names[method.audited_codes[place]],
+            label=cohort.classes[cohort.true[place]],
+            prediction=cohort.classes[cohort.predicted[place]],
+        )
+        for place, level in zip(places[shown], lightness[shown], strict=True)
+    ]
+    return Album(person, len(places), photos)
+
+
+def _describe(album: Album | None, view: View) -> list[Item]:
+    if album is None:
+        return []
+    photos = album.photos
+    some = f"{len(photos)} of the {album.count:,}" if len(photos) < album.count else "The"
+    title = f"{some} photos of {album.person}, from dim to bright"
+    return [Faces(title, [each.row for each in photos], [_caption(each) for each in photos])]
+
+
+def _caption(photo: Photo) -> list[str]:
+    tone = f"L* {photo.lightness:.0f}, {photo.group}"
+    if photo.prediction == photo.label:
+        return [tone, f"✓ {photo.prediction}"]
+    return [tone, f"✗ {photo.prediction},", f"labelled {photo.label}"]
+
+
+one_person = Question(_compute, _describe, _choose_person)
 
 
 @cached()

@@ -22,7 +22,7 @@ class Question(Generic[Result]):
 
     Attributes:
         compute: Takes the audit and the reader's choices as keywords, and does all the work. Its
-            result is a frozen dataclass of finished figures, which holds no study, cohort or audit.
+            result is made of frozen dataclasses, and holds no study, cohort or audit.
         describe: Turns that result into sentences, tables and plots, and computes nothing. It may
             ask the view how to show them.
         choose: Asks the view for the choices that `compute` needs.

@@ -25,11 +25,6 @@ class Departure:
     here: str
 
 
-@dataclass(frozen=True)
-class Departures:
-    departures: list[Departure]
-
-
 def departures(study: Study, rules: Rules | None = None) -> list[Departure]:
     """What differs from the paper, and what had to be decided because the paper leaves it open."""
     rules = rules or Rules()
@@ -112,12 +107,12 @@ def _span(bounds: tuple[float, float]) -> str:
     return f"{bounds[0]:g}–{bounds[1]:g}"
 
 
-def _compute(audit: CohortAudit) -> Departures:
-    return Departures(departures(audit.cohort.study, audit.rules))
+def _compute(audit: CohortAudit) -> list[Departure]:
+    return departures(audit.cohort.study, audit.rules)
 
 
-def _describe(result: Departures, view: View) -> Iterator[Item]:
-    rows = [[each.topic, each.paper, each.here] for each in result.departures]
+def _describe(found: list[Departure], view: View) -> Iterator[Item]:
+    rows = [[each.topic, each.paper, each.here] for each in found]
     yield Table("departures", "Departures from the paper", ["Step", "The paper", "Here"], rows)
 
 

@@ -144,19 +144,16 @@ gaps_section = Question(_compute_gaps, _describe_gaps)
 gap_plots = Question(lambda audit: _compute_gaps(audit, audit.swept), _describe_gap_plots)
 
 
-@dataclass(frozen=True)
-class EveryGap:
-    methods: list[tuple[MethodGaps, MethodCounts]]
+def _compute_every_gap(
+    audit: CohortAudit, *, names: Sequence[str]
+) -> list[tuple[MethodGaps, MethodCounts]]:
+    return [(method_gaps(audit, name, others=True), method_counts(audit, name)) for name in names]
 
 
-def _compute_every_gap(audit: CohortAudit, *, names: Sequence[str]) -> EveryGap:
-    return EveryGap(
-        [(method_gaps(audit, name, others=True), method_counts(audit, name)) for name in names]
-    )
-
-
-def _describe_every_gap(result: EveryGap, view: View) -> Iterator[Item]:
-    for method, counts in result.methods:
+def _describe_every_gap(
+    methods: list[tuple[MethodGaps, MethodCounts]], view: View
+) -> Iterator[Item]:
+    for method, counts in methods:
         yield tables.class_gap_table(method, counts)
         yield tables.gap_table(method, others=True)
         sentences = [each.verdict for each in method.other_gaps.values()]
@@ -239,17 +236,12 @@ def _describe_overall(result: Overall, view: View) -> Iterator[Item]:
 overall_section = Question(_compute_overall, _describe_overall)
 
 
-@dataclass(frozen=True)
-class Confusion:
-    methods: list[MethodCounts]
+def _compute_confusion(audit: CohortAudit, *, names: Sequence[str]) -> list[MethodCounts]:
+    return [method_counts(audit, name) for name in names]
 
 
-def _compute_confusion(audit: CohortAudit, *, names: Sequence[str]) -> Confusion:
-    return Confusion([method_counts(audit, name) for name in names])
-
-
-def _describe_confusion(result: Confusion, view: View) -> Iterator[Item]:
-    for method in result.methods:
+def _describe_confusion(methods: list[MethodCounts], view: View) -> Iterator[Item]:
+    for method in methods:
         for group in method.compared:
             if method.groups[group].n:
                 yield tables.confusion_table(method, group)

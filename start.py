@@ -12,6 +12,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -31,9 +32,15 @@ CHECKS = [
     ["ruff", "format", "--check"],
     ["lint-imports", "--no-cache"],
     ["mypy"],
-    ["pytest", "--numprocesses", "2", "--dist", "loadfile"],
 ]
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+PYTEST_OPTIONS = ["--numprocesses", "2", "--dist", "loadfile", "--no-loadscope-reorder"]
+BROWSERS = (
+    "chromium-headless-shell",  # it has no window to draw, so it opens a page sooner
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+)
 
 
 def main(arguments: list[str]) -> int:
@@ -47,8 +54,31 @@ def main(arguments: list[str]) -> int:
     if not libraries_present or not install_browser():
         return 1
     os.chdir(ROOT)
-    checks = [["pytest", *arguments[1:]]] if arguments[1:] else CHECKS
-    return max(run(PYTHON.with_name(tool), *options) for tool, *options in checks)
+    # The tests start hundreds of processes, and each would compile the package again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    if arguments[1:]:
+        return run(PYTHON.with_name("pytest"), *arguments[1:])
+    return check_and_test()
+
+
+def check_and_test() -> int:
+    """Run the checks while the tests run, and print their findings last."""
+    # Each of pytest's processes has one core, where more threads would only spin.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    with ThreadPoolExecutor(1) as thread:
+        checks = thread.map(run_check, CHECKS)
+        codes = [run(PYTHON.with_name("pytest"), *PYTEST_OPTIONS)]
+        for check in checks:
+            sys.stdout.buffer.write(check.stdout)
+            codes.append(abs(check.returncode))
+    return max(codes)
+
+
+def run_check(check: list[str]) -> subprocess.CompletedProcess[bytes]:
+    tool, *options = check
+    return subprocess.run(
+        [PYTHON.with_name(tool), *options], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
 
 
 def run(*command: str | Path) -> int:
@@ -101,7 +131,7 @@ def install_browser() -> bool:
         return True
     # Ubuntu's package is a snap, which does not run in containers.
     has_package = sys.platform == "linux" and "Ubuntu" not in _distribution()
-    if has_package and install_system([("chromium", "chromium")]):
+    if has_package and install_system([("chromium-headless-shell", "chromium")]):
         return True
     with_libraries = ["--with-deps"] if sys.platform == "linux" and _as_root() is not None else []
     if run(PYTHON, "-m", "playwright", "install", *with_libraries, "chromium") == 0:

@@ -1,5 +1,6 @@
 """Real parts for the tests: the shared photos and models, the command, a server and a browser."""
 
+import gc
 import os
 import re
 import secrets
@@ -15,19 +16,38 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import loky
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import trustskin_core as ts
 from start import BROWSERS
+from tests.kept_workers import KeptPool, stop_kept_workers
 from trustskin_core.cli import main
 from trustskin_core.runtime.serving import cookie_name
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 TOKEN = "the-tests-token"
+# These folders have the longest tests. They run first, so that both processes finish together.
+LONGEST = ("training", "dashboard", "faults", "models", "faces")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    place = {folder: at for at, folder in enumerate(LONGEST)}
+    items.sort(key=lambda item: place.get(item.path.parent.name, len(LONGEST)))
+    gc.freeze()  # or every full collection would visit all of TensorFlow and PyTorch
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _kept_workers():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(loky, "ProcessPoolExecutor", KeptPool)
+        yield
+    stop_kept_workers()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -54,23 +74,43 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def london(shared, tmp_path_factory):
+def made_once(tmp_path_factory):
+    """Give the path of this name. The first of pytest's processes to ask calls `make` on it."""
+    root = tmp_path_factory.getbasetemp()
+    root = (root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / "made-once"
+    root.mkdir(exist_ok=True)
+
+    def path_of(name, make):
+        with FileLock(root / f"{name}.lock"):
+            if not (root / f"{name}.done").exists():
+                make(root / name)
+                (root / f"{name}.done").touch()
+        return root / name
+
+    return path_of
+
+
+@pytest.fixture(scope="session")
+def london(shared, made_once):
     """The London Set, measured with the defaults. Copy its folder before changing it."""
-    folder = tmp_path_factory.mktemp("studies") / "london"
-    return ts.measure(shared / "london", folder, labels=shared / "london" / "labels.csv")
+    measure = partial(ts.measure, shared / "london", labels=shared / "london" / "labels.csv")
+    return ts.Study.open(made_once("london", measure))
 
 
 @pytest.fixture(scope="session")
-def london_model(london, tmp_path_factory):
-    file = tmp_path_factory.mktemp("models") / "mobilenet.keras"
-    return ts.train(london, file, backbone="mobilenet-0.25", epochs=1)
+def london_model(london, made_once):
+    train = partial(ts.train, london, backbone="mobilenet-0.25", epochs=1)
+    return made_once("mobilenet.keras", train)
 
 
 @pytest.fixture(scope="session")
-def london_explained(london, london_model):
+def london_explained(london, london_model, made_once):
     """A copy of the London study, with predictions and maps."""
-    folder = shutil.copytree(london.folder.path, london.folder.path.with_name("explained"))
-    return ts.explain(ts.predict(folder, london_model))
+
+    def explain(folder):
+        ts.explain(ts.predict(shutil.copytree(london.folder.path, folder), london_model))
+
+    return ts.Study.open(made_once("explained", explain))
 
 
 @dataclass

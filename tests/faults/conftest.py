@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 import pyarrow.parquet as pq
 import pytest
+from loky import ProcessPoolExecutor
 from PIL import Image
 
 import trustskin_core as ts
@@ -26,6 +27,12 @@ from trustskin_core.study import shards
 shards.ROWS_PER_SHARD = 64
 main()
 """
+
+
+@pytest.fixture
+def fresh_workers(monkeypatch):
+    """Every run starts its own workers, which therefore see the test's environment."""
+    monkeypatch.setattr("loky.ProcessPoolExecutor", ProcessPoolExecutor)
 
 
 class Cluster:

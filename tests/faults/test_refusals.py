@@ -29,6 +29,7 @@ def study(unbroken, tmp_path):
     return shutil.copytree(unbroken, tmp_path / "study")
 
 
+@pytest.mark.usefixtures("fresh_workers")
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [("CRASH_ON", "crashed"), pytest.param("HANG_ON", "took too long", marks=pytest.mark.slow)],

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import quote, urlsplit
 
 import loky
 import pytest
@@ -31,6 +32,14 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 TOKEN = "the-tests-token"
 # These folders have the longest tests. They run first, so that both processes finish together.
 LONGEST = ("training", "dashboard", "faults", "models", "faces")
+BROWSER_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--process-per-site",  # see Profile
+    # Requests to other hosts fail. Playwright's routes could do this, but turn off the cache.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -202,6 +211,16 @@ def serve(tmp_path_factory):
         server.communicate()
 
 
+@pytest.fixture(scope="session")
+def link(serve):
+    """The address of a study's page on the demo's server, which is quicker than starting one."""
+
+    def address(folder, page):
+        return f"{serve()}{page}{'&' if '?' in page else '?'}study={quote(str(folder))}"
+
+    return address
+
+
 def _outlasting_redraws(method):
     """While it redraws, Streamlit briefly shows an element's old and new self side by side.
 
@@ -234,43 +253,73 @@ def browser():
         filter(None, map(shutil.which, BROWSERS)), None
     )
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(
-            executable_path=found, args=["--disable-gpu", "--disable-quic"]
-        )
+        chromium = playwright.chromium.launch(executable_path=found, args=BROWSER_FLAGS)
         yield chromium
         chromium.close()
 
 
+class Profile:
+    """One visitor's browser. Between tests it forgets everything but the scripts it has loaded.
+
+    Compiling Streamlit and Plotly is half the cost of opening a page. One blank tab stays open on
+    the servers' site, so that the process which holds the compiled code lives on.
+    """
+
+    def __init__(self, browser):
+        self.context = browser.new_context(viewport={"width": 1440, "height": 1000})
+        self.context.set_default_timeout(60_000)
+        self._blank = self.context.new_page()
+        self._blank.route("**", lambda route: route.fulfill(content_type="text/html"))
+        self._blank.goto("http://127.0.0.1/")
+        self._devtools = self.context.new_cdp_session(self._blank)
+        self.origins = set()
+        self.context.on("request", self._note_origin)
+
+    def _note_origin(self, request):
+        self.origins.update(re.findall(r"^https?://[^/]+", request.url))
+
+    def clear(self):
+        for tab in self.context.pages:
+            if tab is not self._blank:
+                tab.close()
+        self.context.clear_cookies()
+        while self.origins:
+            stored = {"origin": self.origins.pop(), "storageTypes": "local_storage"}
+            self._devtools.send("Storage.clearDataForOrigin", stored)
+
+
+@pytest.fixture(scope="session")
+def _idle_profiles():
+    return []
+
+
 @pytest.fixture
-def new_page(browser):
+def new_page(browser, _idle_profiles):
     """Open a tab in a browser of its own, which has the token unless told otherwise.
 
     The test fails on any error in the console, and on any request beyond this machine.
     """
-    contexts, faults = [], []
-
-    def refuse(route):
-        faults.append(f"request to {route.request.url}")
-        route.abort()
+    profiles, faults = [], []
 
     def open_tab(*, token=True, size=(1440, 1000), offline=False):
-        context = browser.new_context(viewport={"width": size[0], "height": size[1]})
-        contexts.append(context)
-        context.set_default_timeout(60_000)
-        context.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), refuse)
+        profiles.append(_idle_profiles.pop() if _idle_profiles else Profile(browser))
+        context = profiles[-1].context
         if token:
             cookie = {"name": cookie_name(TOKEN), "value": TOKEN, "url": "http://127.0.0.1"}
             context.add_cookies([cookie])
         tab = context.new_page()
+        tab.set_viewport_size({"width": size[0], "height": size[1]})
         tab.on("pageerror", lambda error: faults.append(str(error)))
         if not offline:  # a server that is stopped fills the console
             tab.on("console", lambda said: said.type == "error" and faults.append(said.text))
         return tab
 
     yield open_tab
-    found = list(faults)
-    for context in contexts:
-        context.close()
+    origins = {origin for profile in profiles for origin in profile.origins}
+    found = faults + [each for each in origins if urlsplit(each).hostname != "127.0.0.1"]
+    for profile in reversed(profiles):
+        profile.clear()
+        _idle_profiles.append(profile)
     assert found == []
 
 

@@ -118,10 +118,10 @@ def test_overrides_and_scales_are_added_ordered_and_removed(page, serve, study):
     expect(page.locator(".st-key-row-scale-halves")).to_contain_text(f"Upper ({upper:,})")
 
 
-def test_pages_with_nothing_to_show_name_the_control_that_supplies_it(page, serve, tmp_path):
+def test_pages_with_nothing_to_show_name_the_control_that_supplies_it(page, link, tmp_path):
     ts.import_table(random_faces(40).drop(columns=["label", "prediction"]), tmp_path / "tones")
     main = page.get_by_test_id("stMain")
-    page.goto(serve(tmp_path / "tones") + "/fairness")
+    page.goto(link(tmp_path / "tones", "/fairness"))
     expect(main).to_contain_text("“Add to this study” on Data")
     for name, wanted in {
         "thresholds": "“Add to this study” on Data",

@@ -31,8 +31,8 @@ def test_the_page_gives_the_commands_numbers_and_follows_the_sliders(page, serve
     expect_the_commands("accuracy", "--set", "hl.dark=" + query(page)["set"][0].partition("=")[2])
 
 
-def test_without_runs_the_page_says_what_makes_them(page, serve, tmp_path):
+def test_without_runs_the_page_says_what_makes_them(page, link, tmp_path):
     table = random_faces(50)
     ts.import_table(table.assign(image=table.index.astype(str)), tmp_path / "study")
-    page.goto(serve(tmp_path / "study") + "/mitigation")
+    page.goto(link(tmp_path / "study", "/mitigation"))
     expect(page.get_by_test_id("stMain")).to_contain_text("trains a small model in each way")

@@ -33,9 +33,9 @@ def awkward(tmp_path_factory):
 
 
 @pytest.mark.parametrize("metric", ["recall", "precision", "f1"])
-def test_during_a_drag_every_number_is_pythons(page, serve, awkward, metric):
+def test_during_a_drag_every_number_is_pythons(page, link, awkward, metric):
     cohort = select_cohort(awkward)
-    page.goto(serve(awkward.folder.path) + f"/tune?set=hl.dark%3D36.77&metric={metric}")
+    page.goto(link(awkward.folder.path, f"/tune?set=hl.dark%3D36.77&metric={metric}"))
     ready(page)
     first = agrees_with_python(page, cohort, metric)
     assert first.rules.changes() == ["hl.dark=36.77"]
@@ -53,10 +53,10 @@ def test_during_a_drag_every_number_is_pythons(page, serve, awkward, metric):
     assert len(seen) > 25
 
 
-def test_bounds_follow_the_drag_with_pythons_numbers_and_open_wide_again(page, serve, awkward):
+def test_bounds_follow_the_drag_with_pythons_numbers_and_open_wide_again(page, link, awkward):
     settings = ["ita.plausible=true", "override.pale.group=Light", "override.pale.r=120.25,255"]
     cohort, rules = select_cohort(awkward), ts.Rules().set(*settings)
-    page.goto(serve(awkward.folder.path) + "/tune?" + "&".join(f"set={at}" for at in settings))
+    page.goto(link(awkward.folder.path, "/tune?" + "&".join(f"set={at}" for at in settings)))
     ready(page)
     colours = page.locator(".chip").evaluate_all(
         "all => all.map(chip => getComputedStyle(chip).borderLeftColor)"
@@ -88,9 +88,9 @@ def test_bounds_follow_the_drag_with_pythons_numbers_and_open_wide_again(page, s
 
 
 @pytest.mark.parametrize("setting", ["override.brown.enabled=true", "override.all.group=Medium"])
-def test_an_outline_holds_what_it_catches_and_stays_in_the_plot(page, serve, awkward, setting):
+def test_an_outline_holds_what_it_catches_and_stays_in_the_plot(page, link, awkward, setting):
     result = Audit.of(select_cohort(awkward), ts.Rules().set(setting))
-    page.goto(serve(awkward.folder.path) + f"/tune?set={setting}")
+    page.goto(link(awkward.folder.path, f"/tune?set={setting}"))
     ready(page)
     outline, *ranges = page.locator(".tuner").evaluate(
         """root => { const { plot } = root.getRootNode().tuner.panels[1];

@@ -22,7 +22,9 @@ def press(page, key):
     page.keyboard.press(key)
 
 
-def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(new_page, serve, tmp_path):
+def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(
+    new_page, serve, link, tmp_path
+):
     folder = shutil.copytree(
         DEMO, tmp_path / "study", ignore=shutil.ignore_patterns("photos", "keras")
     )
@@ -32,7 +34,7 @@ def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(new_pag
     dark = mistakes.query("hl_group == 'Dark'")["image"].tolist()
 
     page, other = new_page(), new_page()
-    page.goto(serve(folder) + "/review")
+    page.goto(link(folder, "/review"))
     face = page.locator(".st-key-open-face")
     expect(page.locator(".st-key-review-bar")).to_contain_text(f"{len(mistakes)} faces")
     choose(page, "Group", "Dark by H*-L*")
@@ -61,7 +63,7 @@ def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(new_pag
     expect(page.locator(".st-key-review-faces img").first).to_have_attribute("alt", dark[12])
 
     # Another server on the same study stands for both a colleague and a restart.
-    other.goto(serve(f"{folder}/") + "/review")
+    other.goto(serve(folder) + "/review")
     other.get_by_role("textbox", name="Your name").fill("second")
     other.keyboard.press("Enter")
     choose(other, "Group", "Dark by H*-L*")
@@ -87,7 +89,7 @@ def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(new_pag
     assert pd.read_csv(download.value.path())["note"].dropna().tolist() == [f"'{NOTE}"]
 
 
-def test_under_a_second_model_a_reviewer_keeps_the_first_models_marks(page, serve, tmp_path):
+def test_under_a_second_model_a_reviewer_keeps_the_first_models_marks(page, link, tmp_path):
     folder = shutil.copytree(
         DEMO, tmp_path / "study", ignore=shutil.ignore_patterns("photos", "keras")
     )
@@ -100,7 +102,7 @@ def test_under_a_second_model_a_reviewer_keeps_the_first_models_marks(page, serv
         face.get_by_role("textbox", name="Note").fill(note)
         face.get_by_role("button", name=kind).click()
 
-    page.goto(serve(folder) + "/review")
+    page.goto(link(folder, "/review"))
     choose(page, "Show", "All")
     choose(page, "Order", "By name")
     expect(face).to_contain_text(one)
@@ -137,7 +139,7 @@ def test_under_a_second_model_a_reviewer_keeps_the_first_models_marks(page, serv
 
 
 def test_marks_are_listed_and_corrections_applied_and_a_reload_forgets_nothing(
-    page, serve, tmp_path
+    page, link, tmp_path
 ):
     folder = shutil.copytree(
         DEMO, tmp_path / "study", ignore=shutil.ignore_patterns("photos", "keras")
@@ -145,7 +147,7 @@ def test_marks_are_listed_and_corrections_applied_and_a_reload_forgets_nothing(
     table = ts.export(ts.Study.open(folder), split="test").query("status == 'ok'")
     one, two, three = sorted(table.query("label == 'sad' and prediction != 'sad'")["image"])[:3]
     face, main = page.locator(".st-key-open-face"), page.get_by_test_id("stMain")
-    page.goto(serve(folder) + "/review")
+    page.goto(link(folder, "/review"))
     face.get_by_role("textbox", name="Your name").fill("dee")
     page.keyboard.press("Enter")
     choose(page, "Order", "By name")
@@ -179,9 +181,9 @@ def test_marks_are_listed_and_corrections_applied_and_a_reload_forgets_nothing(
     assert any("old labels" in each.text for each in ts.audit(study, draws=39).warnings)
 
 
-def test_a_model_without_scores_offers_no_order_by_confidence(page, serve, tmp_path):
+def test_a_model_without_scores_offers_no_order_by_confidence(page, link, tmp_path):
     ts.import_table(random_faces(40), tmp_path / "study")
-    page.goto(serve(tmp_path / "study") + "/review")
+    page.goto(link(tmp_path / "study", "/review"))
     page.get_by_role("combobox", name="Order").click()
     expect(page.get_by_role("option", name="By name")).to_be_visible()
     expect(page.get_by_role("option", name="confident")).to_have_count(0)
@@ -193,8 +195,13 @@ def three_mistakes(tmp_path):
     return ts.import_table(table, tmp_path / "study")
 
 
+@pytest.fixture
+def url(link, three_mistakes):
+    return link(three_mistakes.folder.path, "/review?order=By+name")
+
+
 def open_review(page, url, name):
-    page.goto(url + "/review?order=By+name")
+    page.goto(url)
     page.get_by_role("textbox", name="Your name").fill(name)
     page.keyboard.press("Enter")
     settled(page)
@@ -206,9 +213,9 @@ def saved(study):
 
 
 def test_a_note_begun_just_after_a_mark_key_stays_whole_on_the_marked_face(
-    page, serve, three_mistakes
+    page, url, three_mistakes
 ):
-    face = open_review(page, serve(three_mistakes.folder.path), "dee")
+    face = open_review(page, url, "dee")
     # In one turn of the browser, so that the next face cannot come between the two keys.
     page.evaluate("""() => ["3", "n"].forEach(
         (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })))
@@ -224,8 +231,8 @@ def test_a_note_begun_just_after_a_mark_key_stays_whole_on_the_marked_face(
     ]
 
 
-def test_two_tabs_of_one_reviewer_keep_each_others_notes_and_marks(new_page, serve, three_mistakes):
-    url, tabs = serve(three_mistakes.folder.path), [new_page() for _ in range(3)]
+def test_two_tabs_of_one_reviewer_keep_each_others_notes_and_marks(new_page, url, three_mistakes):
+    tabs = [new_page() for _ in range(3)]
     names = ("Zo\u00eb", "zoe\u0308", "ZO\u00cb")
     first, second, third = (open_review(*each) for each in zip(tabs, [url] * 3, names, strict=True))
 
@@ -248,7 +255,7 @@ def test_two_tabs_of_one_reviewer_keep_each_others_notes_and_marks(new_page, ser
     expect(third.locator(".others")).to_be_empty()
 
 
-def test_an_applied_correction_outlasts_a_note_and_can_be_undone(page, serve, three_mistakes):
+def test_an_applied_correction_outlasts_a_note_and_can_be_undone(page, link, url, three_mistakes):
     study = three_mistakes
     for image in ("a.jpg", "b.jpg"):
         row, given = study.images.get_loc(image), {"model": study.models[0], "right_label": "sad"}
@@ -260,13 +267,13 @@ def test_an_applied_correction_outlasts_a_note_and_can_be_undone(page, serve, th
         labels = now.labels["label"].set_axis(now.images)[["a.jpg", "b.jpg"]].tolist()
         return labels, " ".join(caveats(ts.audit(now, draws=39)))
 
-    face = open_review(page, serve(study.folder.path), "dee")
+    face = open_review(page, url, "dee")
     expect(page.get_by_test_id("stAlert")).to_contain_text("damaged line")
     page.get_by_role("button", name="Apply to the study").click()
     page.get_by_role("button", name="Change the labels").click()
     expect(page.locator(".st-key-applied")).to_contain_text("2 applied corrections")
 
-    page.goto(serve(study.folder.path) + "/review?image=a.jpg")
+    page.goto(link(study.folder.path, "/review?image=a.jpg"))
     face.locator(".note").fill("checked twice")
     face.locator(".note").press("Enter")
     expect(page.get_by_test_id("stMain")).to_contain_text("1 note alone")

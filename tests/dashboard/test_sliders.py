@@ -143,7 +143,7 @@ def test_crossed_thresholds_in_a_link_get_a_message(page, serve, london_explaine
     expect_counts(page, audited())
 
 
-def test_labels_stay_text_and_pages_say_what_is_missing(page, serve, tmp_path):
+def test_labels_stay_text_and_pages_say_what_is_missing(page, link, tmp_path):
     hostile = ["<b>bold</b>", "**strong** [link](x) :smile:"]
     random = np.random.default_rng(0)
     table = pd.DataFrame({"lab_l": np.linspace(25, 80, 60), "lab_a": 12, "lab_b": 16})
@@ -151,7 +151,7 @@ def test_labels_stay_text_and_pages_say_what_is_missing(page, serve, tmp_path):
     table["prediction"] = random.choice(hostile, 60)
     ts.import_table(table, tmp_path / "study")
 
-    page.goto(serve(tmp_path / "study") + "/fairness")
+    page.goto(link(tmp_path / "study", "/fairness"))
     expect(page.locator(".st-key-recall-hl")).to_contain_text(hostile[0])
     notes = page.get_by_test_id("stAlert").filter(has_text="has no face labelled").first
     expect(notes).to_contain_text("**strong** [link](x)")

@@ -123,14 +123,14 @@ def test_the_saved_talk_drags_offline_and_holds_no_face_unless_asked(new_page, t
 
 
 def test_the_tour_says_that_faces_were_new_to_the_models_only_if_that_is_known(
-    page, serve, tmp_path
+    page, serve, link, tmp_path
 ):
     table = random_faces(60).assign(image=[f"{at}.jpg" for at in range(60)])
     study = ts.import_table(table, tmp_path / "study")
     answers = table[["image"]].assign(prediction=table["label"])
     ts.add_predictions(study, answers, model_name="second")
     said = page.locator(".st-key-models-hl")
-    page.goto(serve(study.folder.path) + "/tour?step=8")
+    page.goto(link(study.folder.path, "/tour?step=8"))
     expect(said).to_contain_text("It is unknown whether any was trained on them.")
     page.goto(serve() + "/tour?step=8")
     expect(said).to_contain_text("None was trained on them.")

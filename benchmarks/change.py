@@ -138,7 +138,8 @@ def _intervals(
         cohorts = (replace(faces, predicted=each) for each in answers[:, 0])
         first, second = (Audit.of(each, Rules(), seed, draws=draws) for each in cohorts)
         both = Comparison(first, second)
-        return {name: each.ci for name, each in (both.gaps("hl") | both.other_gaps("hl")).items()}
+        changes = both.gaps("hl") | both.gaps("hl", others=True)
+        return {name: each.ci for name, each in changes.items()}
     names, seeds = (BASELINE, "dro"), tuple(range(answers.shape[1]))
     people = np.arange(len(faces.true)) if faces.people is None else faces.people
     runs = StoredRuns(

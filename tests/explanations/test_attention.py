@@ -120,7 +120,7 @@ def test_maps_that_are_all_empty_give_counts_and_no_figure(planted, tmp_path, tr
     found = printed(trustskin, plant(study, np.zeros((faces, 4, 4))))
     assert found["counts"]["empty"] == faces
     assert {each["value"] for each in found["overall"]["all"].values()} == {None}
-    assert not Attention.of(ts.audit(study, model="mouth").cohort).has_regions
+    assert not Attention.of(ts.audit(study, model="mouth").cohort).counts.has_regions
     with pytest.raises(ts.InputError, match="not empty"):
         ts.faithfulness(study, detail_at_the_mouth, model_name="mouth")
 

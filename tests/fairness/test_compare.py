@@ -106,7 +106,9 @@ def test_with_false_positives_the_better_group_is_the_one_with_fewer():
         Light={"happy>happy": 50, "sad>sad": 50},
         Dark={"happy>happy": 50, "sad>sad": 30, "sad>happy": 20},
     )
-    found = compare(two_models(table, table.prediction), "old", "new", draws=99).other_gaps("hl")
+    found = compare(two_models(table, table.prediction), "old", "new", draws=99).gaps(
+        "hl", others=True
+    )
     assert found["fpr"].verdict.endswith("Light does better than Dark on false happy.")
     assert "is given" in found["demographic_parity"].verdict
 
@@ -156,7 +158,7 @@ def test_many_models_are_set_against_the_first_on_the_faces_that_all_predicted()
     found = compare(study, *right, gap="accuracy", draws=199)
 
     rows = {each.model: each for each in found.standings("hl", "accuracy")}
-    assert [each.gap.gap.value for each in rows.values()] == pytest.approx([0.25, 0, 0.55, 0.25])
+    assert [each.gap.value for each in rows.values()] == pytest.approx([0.25, 0, 0.55, 0.25])
     assert [each.accuracy.value * 900 for each in rows.values()] == pytest.approx(
         [550, 450, 400, 550]
     )

@@ -1,8 +1,11 @@
 """HTML from the package's templates. Everything that goes into one is escaped."""
 
+from base64 import b64encode
 from functools import cache
 from typing import TYPE_CHECKING
 
+from trustskin_core.output.sections import Plot
+from trustskin_core.output.style import caption_of
 from trustskin_core.output.table import Share, Table, is_thin, lines
 
 if TYPE_CHECKING:
@@ -32,3 +35,17 @@ def table_html(table: Table, *, note: bool = True) -> str:
     style = templates().get_template("table.css").render()
     body = templates().get_template("table.html").render(table=table, note=note)
     return f"<style>{style}</style>{body}"
+
+
+def data_address(content: bytes, kind: str = "image/jpeg") -> str:
+    """An address that holds the content itself, so that nothing has to be fetched."""
+    return f"data:{kind};base64,{b64encode(content).decode()}"
+
+
+def picture(plot: Plot, **layout: int) -> tuple[str, str]:
+    """A figure's address and its caption. An SVG in an image element cannot run or load anything."""
+    from trustskin_core.output.static import render
+
+    figure = plot.draw().update_layout(**layout)
+    (svg,) = render(figure, ["svg"], wide=plot.wide)
+    return data_address(svg, "image/svg+xml"), caption_of(figure)

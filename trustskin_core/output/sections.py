@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from trustskin_core.compute import lazy
 from trustskin_core.errors import Message
+from trustskin_core.output.style import Figure
 from trustskin_core.output.table import Table
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
 
 Option = TypeVar("Option")
 Value = TypeVar("Value")
@@ -27,7 +25,7 @@ class Plot:
     """
 
     name: str
-    draw: Callable[[], "go.Figure"]
+    draw: Callable[[], Figure]
     _: KW_ONLY
     wide: bool = False
     table: Callable[[], Table] | None = None

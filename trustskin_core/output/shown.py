@@ -1,17 +1,15 @@
 """What every result can do in a notebook, given its sections."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 import pandas as pd
-import plotly.graph_objects as go
 
 from trustskin_core.errors import unknown
 from trustskin_core.output.markup import templates
 from trustskin_core.output.sections import Item, Plot, Section, Verdict
+from trustskin_core.output.style import Figure
 from trustskin_core.output.table import Table
 from trustskin_core.output.table_files import as_frame, file_stems
 
@@ -41,7 +39,7 @@ class Shown:
         return self._named(Plot)
 
     @property
-    def figures(self) -> Mapping[str, go.Figure]:
+    def figures(self) -> Mapping[str, Figure]:
         """The Plotly figures by name. Each is drawn when it is asked for."""
         return _Figures(self.plots)
 
@@ -68,11 +66,11 @@ class Shown:
         return templates().get_template("notebook.html").render(sections=self.sections)
 
 
-class _Figures(Mapping[str, "go.Figure"]):
+class _Figures(Mapping[str, Figure]):
     def __init__(self, plots: Mapping[str, Plot]) -> None:
         self._plots = plots
 
-    def __getitem__(self, name: str) -> go.Figure:
+    def __getitem__(self, name: str) -> Figure:
         return self._plots[name].draw()
 
     def __iter__(self) -> Iterator[str]:

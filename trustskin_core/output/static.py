@@ -26,10 +26,10 @@ from PIL import Image
 from trustskin_core.output.style import as_text
 
 FORMATS = ("svg", "png", "pdf")
-# In a figure's own pixels, which `_SCALE` makes one and two columns of a paper: 3.5 and 7.2 inches.
-NARROW, WIDE = 440, 905
+# Widths in Plotly's pixels. `_SCALE` makes them one or two columns of a paper: 3.5 or 7.2 inches.
+_NARROW, _WIDE = 440, 905
 PNG_DPI = 300
-_SCALE = 3.5 * 96 / NARROW
+_SCALE = 3.5 * 96 / _NARROW
 
 _PIXELS_PER_INCH = 96 / _SCALE
 _ROOM_FOR_TITLE = 55
@@ -61,11 +61,11 @@ _STYLE = {
 _DRAWING = threading.Lock()
 
 
-def render(figure: go.Figure, kinds: Sequence[str] = FORMATS, width: int = NARROW) -> list[bytes]:
+def render(figure: go.Figure, kinds: Sequence[str] = FORMATS, *, wide: bool = False) -> list[bytes]:
     """One file's content for each kind, without the title. The same figure gives the same bytes."""
     with _DRAWING, matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
-        return [_saved(_drawn(figure, width), kind) for kind in kinds]
+        return [_saved(_drawn(figure, _WIDE if wide else _NARROW), kind) for kind in kinds]
 
 
 def _saved(canvas: Figure, kind: str) -> bytes:

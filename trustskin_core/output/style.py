@@ -3,17 +3,22 @@
 Axes are numeric, even where they show names, because `static` draws only those.
 """
 
-from __future__ import annotations
-
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape, unescape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from trustskin_core.stats.intervals import Interval
+from trustskin_core.stats.means import Mean
+
+# Plotly is imported only when a figure is drawn. Until then, a trace is a dictionary of its options.
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+else:
+    Figure = Any
+Trace = dict[str, Any]
 
 CHANCE_COLOUR = "#d55e00"
 
@@ -57,7 +62,7 @@ def literal(text: str) -> str:
     return escape(text, quote=False)
 
 
-def caption_of(figure: go.Figure) -> str:
+def caption_of(figure: Figure) -> str:
     title = figure.layout.title
     return " ".join(
         as_text(each).rstrip(".") + "." for each in (title.text, title.subtitle.text) if each
@@ -71,9 +76,9 @@ def as_text(markup: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
-def figure(
-    traces: Sequence[Any], title: str, subtitle: str, height: int, **layout: Any
-) -> go.Figure:
+def figure(traces: Sequence[Any], title: str, subtitle: str, height: int, **layout: Any) -> Figure:
+    import plotly.graph_objects as go
+
     shared = {
         "title": {
             "text": literal(title),
@@ -88,6 +93,7 @@ def figure(
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 70, "b": 10},
         "showlegend": False,
+        "barmode": "overlay",
     }
     return go.Figure(list(traces), shared | layout)
 
@@ -106,16 +112,27 @@ def guide(axis: str, at: float, **line: Any) -> dict[str, Any]:
     }
 
 
-def share_cells(**own: Any) -> go.Heatmap:
+def share_cells(**own: Any) -> Trace:
     """Heatmap cells that show their `text`, shaded by default from 0 to 1."""
-    return go.Heatmap(
-        texttemplate="%{text}",
-        showscale=False,
-        xgap=3,
-        ygap=3,
-        hoverinfo="skip",
-        **{"zmin": 0, "zmax": 1} | own,
-    )
+    look = {
+        "texttemplate": "%{text}",
+        "showscale": False,
+        "xgap": 3,
+        "ygap": 3,
+        "hoverinfo": "skip",
+    }
+    return {"type": "heatmap", "zmin": 0, "zmax": 1} | look | own
+
+
+def scatter(x: Any, y: Any, mode: str, **options: Any) -> Trace:
+    """`mode` is "lines" or "markers". Arrays become lists, which `static` can read back."""
+    x, y = (np.asarray(each).tolist() for each in (x, y))
+    return {"type": "scatter", "x": x, "y": y, "mode": mode} | options
+
+
+def outlined(colour: str, size: int, symbol: str = "circle") -> dict[str, Any]:
+    """A marker with a white edge, so that it shows on top of bars and lines."""
+    return {"color": colour, "size": size, "symbol": symbol, "line": {"color": "#fff", "width": 1}}
 
 
 def named_axis(names: Sequence[str], **more: Any) -> dict[str, Any]:
@@ -134,7 +151,7 @@ def side_by_side(count: int, place: int, of: int) -> tuple[np.ndarray, float]:
     return np.arange(count) + (place - (of - 1) / 2) * width, 0.92 * width
 
 
-def whiskers(at: np.ndarray, intervals: Sequence[Interval | None], cap: float) -> go.Scatter:
+def whiskers(at: np.ndarray, intervals: Sequence[Interval | None], cap: float) -> Trace:
     x: list[float | None] = []
     y: list[float | None] = []
     for middle, bounds in zip(at.tolist(), intervals, strict=True):
@@ -143,7 +160,39 @@ def whiskers(at: np.ndarray, intervals: Sequence[Interval | None], cap: float) -
             x += [*ends, middle, middle, None, *ends]
             y += [bounds[0], bounds[0], None, *bounds, None, bounds[1], bounds[1], None]
     line = {"color": GUIDE_COLOUR, "width": 1.5}
-    return go.Scatter(x=x, y=y, mode="lines", line=line, showlegend=False, hoverinfo="skip")
+    return scatter(x, y, "lines", line=line, showlegend=False, hoverinfo="skip")
+
+
+def mean_bars(series: Mapping[str, Sequence[Mean]], colours: Sequence[str]) -> list[Trace]:
+    """Named series of bars side by side, with their intervals. `colours` may be used again."""
+    traces = []
+    for place, (name, means) in enumerate(series.items()):
+        at, width = side_by_side(len(means), place, len(series))
+        bars = {
+            "type": "bar",
+            "name": literal(name),
+            "x": at.tolist(),
+            "y": [each.value for each in means],
+            "customdata": [each.n for each in means],
+            "width": width,
+            "marker_color": colours[place % len(colours)],
+            "hovertemplate": "%{y:.3f}, n = %{customdata}",
+        }
+        traces += [bars, whiskers(at, [each.ci for each in means], width / 6)]
+    return traces
+
+
+def error_bars(estimates: Sequence[tuple[float | None, Interval | None]], colour: str) -> Trace:
+    """A scatter's `error_x` or `error_y`, from each point's value and interval."""
+    ends = [
+        (None, None)
+        if value is None or ci is None
+        else (max(value - ci[0], 0), max(ci[1] - value, 0))
+        for value, ci in estimates
+    ]
+    below, above = zip(*ends, strict=True)
+    line = {"color": translucent(colour, 0.6), "thickness": 1.5, "width": 3}
+    return {"array": above, "arrayminus": below} | line
 
 
 def band(
@@ -153,7 +202,7 @@ def band(
     colour: str,
     name: str = "",
     alpha: float = 0.22,
-) -> go.Scatter:
+) -> Trace:
     """The area between two curves, with a break wherever they are undefined."""
     known = np.flatnonzero(~np.isnan(high))
     xs: list[float | None] = []
@@ -161,11 +210,11 @@ def band(
     for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
         xs += [*x[run].tolist(), *x[run[::-1]].tolist(), None]
         ys += [*low[run].tolist(), *high[run[::-1]].tolist(), None]
-    return go.Scatter(
+    return scatter(
+        xs,
+        ys,
+        "lines",
         name=name,
-        x=xs,
-        y=ys,
-        mode="lines",
         line_width=0,
         fill="toself",
         fillcolor=translucent(colour, alpha),

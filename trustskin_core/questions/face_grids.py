@@ -1,51 +1,20 @@
 """Faces by group, and where the model looked."""
 
-from __future__ import annotations
-
-from base64 import b64encode
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
-from trustskin_core.output.json_values import not_in_json
+from trustskin_core.output.picture_grid import Block, Grid, Picture, grid_figure
 from trustskin_core.output.sections import Item, Plot, View
-from trustskin_core.output.style import OVERRIDE_COLOUR, figure, literal, words
+from trustskin_core.output.style import literal
 from trustskin_core.questions.question import Question
 from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE, SWEPT_MEASURES
 
 ACROSS = 9
-_SIDE, _ROW = 0.94, 1.7
-
-
-@dataclass(frozen=True)
-class Face:
-    caption: str
-    jpeg: bytes = not_in_json()
-    framed: bool = False
-
-
-@dataclass(frozen=True)
-class Block:
-    """Some faces side by side under a heading. `left` counts faces from the left edge."""
-
-    heading: str
-    left: float
-    row: int
-    faces: list[Face]
-
-
-@dataclass(frozen=True)
-class Grid:
-    title: str
-    subtitle: str
-    blocks: list[Block]
-    width: float
 
 
 def _compute(result: CohortAudit) -> dict[str, Grid]:
@@ -66,7 +35,9 @@ def _by_group(result: CohortAudit, method: str) -> Grid:
     for row, group in enumerate(grouping.compared):
         shown = _sample(result, grouping.members(group), ACROSS)
         faces = [
-            Face(f"L* {cohort.colours.lightness[at]:.1f}<br>ITA {ita[at]:.1f}°", jpeg, caught[at])
+            Picture(
+                f"L* {cohort.colours.lightness[at]:.1f}<br>ITA {ita[at]:.1f}°", jpeg, caught[at]
+            )
             for at, jpeg in zip(shown, cohort.study.thumbnails(cohort.rows[shown]), strict=True)
             if jpeg
         ]
@@ -97,7 +68,7 @@ def _under_maps(result: CohortAudit, maps: Maps) -> Grid:
                     caption = "<br>as ".join(literal(cohort.classes[code]) for code in answers)
                     if heat.empty:
                         caption += "<br>(empty map)"
-                    faces.append(Face(caption, overlay(jpeg, box.portrait(), heat)))
+                    faces.append(Picture(caption, overlay(jpeg, box.portrait(), heat)))
             heading = f"{group}, {outcome}: {members.sum():,}"
             blocks.append(Block(heading, column * (each + 0.3), row, faces))
     subtitle = "Random faces of each H*-L* group. Red is the strongest evidence for the prediction"
@@ -111,40 +82,7 @@ def _sample(result: CohortAudit, members: np.ndarray, most: int) -> np.ndarray:
 
 def _describe(grids: dict[str, Grid], view: View) -> Iterator[Item]:
     for name, grid in grids.items():
-        yield Plot(name, partial(_figure, grid), wide=True)
-
-
-def _figure(grid: Grid) -> go.Figure:
-    images, labels, frames = [], [], []
-    for block in grid.blocks:
-        heading, left, faces, top = block.heading, block.left, block.faces, block.row * _ROW
-        labels.append(
-            words(f"<b>{heading}</b>", left, top - 0.03, xanchor="left", yanchor="bottom")
-        )
-        for x, face in zip(left + np.arange(len(faces), dtype=float), faces, strict=True):
-            source = f"data:image/jpeg;base64,{b64encode(face.jpeg).decode()}"
-            images.append(
-                {"source": source, "x": x, "y": top, "sizex": _SIDE, "sizey": _SIDE}
-                | {"xref": "x", "yref": "y"}
-            )
-            labels.append(words(face.caption, x + _SIDE / 2, top + 0.98, 10, yanchor="top"))
-            if face.framed:
-                frames.append(
-                    {"type": "rect", "x0": x, "x1": x + _SIDE, "y0": top, "y1": top + _SIDE}
-                    | {"line": {"color": OVERRIDE_COLOUR, "width": 4}}
-                )
-    rows = 1 + max(block.row for block in grid.blocks)
-    return figure(
-        [],
-        grid.title,
-        grid.subtitle,
-        60 + 150 * rows,
-        images=images,
-        annotations=labels,
-        shapes=frames,
-        xaxis={"visible": False, "range": [-0.05, grid.width]},
-        yaxis={"visible": False, "range": [rows * _ROW - 0.3, -0.3], "scaleanchor": "x"},
-    )
+        yield Plot(name, partial(grid_figure, grid), wide=True)
 
 
 faces_section = Question(_compute, _describe)

@@ -1,18 +1,13 @@
 """The steps that a study went through, and the tools that did each of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from textwrap import shorten, wrap
-
-import plotly.graph_objects as go
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Item, Plot, View
-from trustskin_core.output.style import GUIDE_COLOUR, figure, literal, translucent, words
+from trustskin_core.output.style import GUIDE_COLOUR, Figure, figure, literal, translucent, words
 from trustskin_core.output.table import Table
 from trustskin_core.questions.question import Question
 from trustskin_core.study.manifest import tool_versions, tools_text
@@ -21,18 +16,12 @@ from trustskin_core.study.provenance import ways_measured
 _BOX = 0.86
 
 
-@dataclass(frozen=True)
-class Steps:
-    """What the study has to say about each step, by the step's name."""
-
-    steps: dict[str, str]
-
-
-def _steps(result: CohortAudit) -> Steps:
+def _steps(result: CohortAudit) -> dict[str, str]:
+    """What the study has at each step, by the step's name."""
     cohort, study = result.cohort, result.cohort.study
     maps = study.maps(result.model) if cohort.model else None
     how = "from photos" if study.manifest.settings else "imported"
-    steps = {
+    return {
         "Measure": f"{counted(len(cohort.rows), 'skin colour')}, {how}",
         "Stratify": ", ".join(each.grouping.title for each in result.methods.values()),
         "Resample": "for training only: the audited faces are never rebalanced",
@@ -40,14 +29,13 @@ def _steps(result: CohortAudit) -> Steps:
         "Fairness<br>metrics": f"{counted(int(result.overall.n), 'face')} audited",
         "Explanation": f"{maps.title} maps" if maps else "no maps",
     }
-    return Steps(steps)
 
 
-def _describe_steps(found: Steps, view: View) -> Iterator[Item]:
-    yield Plot("pipeline", partial(_diagram, found.steps), wide=True)
+def _describe_steps(steps: dict[str, str], view: View) -> Iterator[Item]:
+    yield Plot("pipeline", partial(_diagram, steps), wide=True)
 
 
-def _diagram(steps: dict[str, str]) -> go.Figure:
+def _diagram(steps: dict[str, str]) -> Figure:
     labels, boxes = [], []
     for at, (step, here) in enumerate(steps.items()):
         detail = "<br>".join(map(literal, wrap(shorten(here, 70, placeholder="…"), 19)))
@@ -73,14 +61,8 @@ def _diagram(steps: dict[str, str]) -> go.Figure:
     )
 
 
-@dataclass(frozen=True)
-class Versions:
+def _versions(result: CohortAudit) -> list[tuple[str, str]]:
     """Each step, with the tools that did it."""
-
-    rows: list[tuple[str, str]]
-
-
-def _versions(result: CohortAudit) -> Versions:
     study, model = result.cohort.study, result.cohort.model
     ways = ways_measured(study)
     rows = [
@@ -95,11 +77,11 @@ def _versions(result: CohortAudit) -> Versions:
     rows += [(step, tools_text(tools)) for step, tools in steps.items() if tools]
     if model:
         rows.append(("Model", f"{model.info.name}, digest {model.info.digest}"))
-    return Versions(rows)
+    return rows
 
 
-def _describe_versions(found: Versions, view: View) -> Iterator[Item]:
-    yield Table("versions", "Versions", ["Step", "Made with"], found.rows)
+def _describe_versions(rows: list[tuple[str, str]], view: View) -> Iterator[Item]:
+    yield Table("versions", "Versions", ["Step", "Made with"], rows)
 
 
 pipeline = Question(_steps, _describe_steps)

@@ -4,7 +4,6 @@ import io
 import os
 import re
 import zipfile
-from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass
@@ -14,8 +13,8 @@ from pathlib import Path
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError
-from trustskin_core.output.markup import templates
-from trustskin_core.output.sections import Plot, Section
+from trustskin_core.output.markup import picture, templates
+from trustskin_core.output.sections import Section
 from trustskin_core.output.shown import Part, Shown
 from trustskin_core.output.style import caption_of
 from trustskin_core.output.table import Table
@@ -30,17 +29,17 @@ from trustskin_core.runtime.files import StrPath, atomic, new_file, patiently
 from trustskin_core.stats.gaps import check_gap
 from trustskin_core.version import __version__
 
-# Files with a counterpart in the paper keep the names that scripts know them by.
-_TABLE_STEMS = {
-    "table-i": "overall",
-    "table-ii": "precision-ita-hl",
-    "table-iii": "recall-ita-hl",
-    "table-iv": "f1-ita-hl",
+# A file that has a counterpart in the paper begins with its number there. The keys are patterns.
+_TABLE_NUMBERS = {
+    "overall": "table-i",
+    "precision-ita-hl": "table-ii",
+    "recall-ita-hl": "table-iii",
+    "f1-ita-hl": "table-iv",
 }
-_FIGURE_STEMS = {
-    **{"fig-1": "ita", "fig-2": "hue-lightness", "fig-3": "faces-ita", "fig-4": "faces-hl"},
-    **{"fig-5": "emotions-.*", "fig-6": "gaps", "fig-7": "recall-(?!of-).*", "fig-8": "gradcam"},
-    "fig-9": "pipeline",
+_FIGURE_NUMBERS = {
+    **{"ita": "fig-1", "hue-lightness": "fig-2", "faces-ita": "fig-3", "faces-hl": "fig-4"},
+    **{"emotions-.*": "fig-5", "gaps": "fig-6", "recall-(?!of-).*": "fig-7", "gradcam": "fig-8"},
+    "pipeline": "fig-9",
 }
 
 
@@ -83,18 +82,8 @@ class Report(Shown):
         return report_sections(self.result, self.gap, self.faces, self.against)
 
     def _named(self, kind: type[Part]) -> dict[str, Part]:
-        released = _TABLE_STEMS if kind is Table else _FIGURE_STEMS
-        return {
-            next(
-                (
-                    f"{number}-{stem}"
-                    for number, names in released.items()
-                    if re.fullmatch(names, stem)
-                ),
-                stem,
-            ): each
-            for stem, each in super()._named(kind).items()
-        }
+        numbers = _TABLE_NUMBERS if kind is Table else _FIGURE_NUMBERS
+        return {_numbered(stem, numbers): each for stem, each in super()._named(kind).items()}
 
     def _summary(self) -> str:
         return f"{self.result.about['Study']}, model {self.result.model}"
@@ -111,7 +100,7 @@ class Report(Shown):
                 rules=_one_line_lists(result.rules.to_toml()),
                 limits=limits(result),
                 methods=prose.methods_paragraph(result),
-                picture=_picture,
+                picture=picture,
             )
         )
 
@@ -128,13 +117,13 @@ class Report(Shown):
 
     def figure_files(self) -> dict[str, bytes]:
         """The pictures have no titles. `figures.tex` holds a float for each, with its caption."""
-        from trustskin_core.output.static import FORMATS, NARROW, WIDE, render
+        from trustskin_core.output.static import FORMATS, render
 
         files: dict[str, bytes] = {}
         floats = []
         for stem, plot in self.plots.items():
             figure = plot.draw()
-            drawn = render(figure, FORMATS, WIDE if plot.wide else NARROW)
+            drawn = render(figure, wide=plot.wide)
             files |= {f"{stem}.{kind}": each for kind, each in zip(FORMATS, drawn, strict=True)}
             floats.append(latex_figure(stem, caption_of(figure), wide=plot.wide))
         return files | {FLOATS: "\n".join(floats).encode()}
@@ -200,13 +189,9 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
     return archive.getvalue()
 
 
-def _picture(plot: Plot) -> tuple[str, str]:
-    """A figure's address and its caption. As an image, an SVG can run and load nothing."""
-    from trustskin_core.output.static import NARROW, WIDE, render
-
-    figure = plot.draw()
-    (svg,) = render(figure, ["svg"], WIDE if plot.wide else NARROW)
-    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}", caption_of(figure)
+def _numbered(stem: str, numbers: Mapping[str, str]) -> str:
+    found = (f"{number}-{stem}" for names, number in numbers.items() if re.fullmatch(names, stem))
+    return next(found, stem)
 
 
 def _one_line_lists(toml: str) -> str:

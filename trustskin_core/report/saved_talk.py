@@ -1,15 +1,14 @@
 """The talk and the tuning view as one HTML file, which needs no server and no network."""
 
 import gzip
-from base64 import b64encode
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.output.markup import templates
-from trustskin_core.output.sections import Level, Missing, Plot, View
-from trustskin_core.output.style import caption_of
+from trustskin_core.output.markup import data_address, picture, templates
+from trustskin_core.output.sections import Level, Missing, View
 from trustskin_core.questions.answer import warnings
 from trustskin_core.questions.explanations.overlay import on_outline
 from trustskin_core.report import tuner
@@ -39,7 +38,7 @@ def talk_html(result: CohortAudit, *, faces: bool = False) -> str:
             choices=tuner.choices(result),
             strip=_strip(result, faces),
             primer=primer_html(),
-            picture=_picture,
+            picture=partial(picture, height=390),
             faces=faces,
             data=_data(result, faces),
             script=tuner.script(),
@@ -56,9 +55,9 @@ def _data(result: CohortAudit, faces: bool) -> dict[str, Any]:
 
     def pictures(real: bool) -> dict[str, str]:
         jpegs = tuned.pictures(places, faces=real)
-        return {str(at): _address(jpeg) for at, jpeg in zip(places, jpegs, strict=True)}
+        return {str(at): data_address(jpeg) for at, jpeg in zip(places, jpegs, strict=True)}
 
-    packed = _address(gzip.compress(tuned.packed[0], 6, mtime=0), "application/gzip")
+    packed = data_address(gzip.compress(tuned.packed[0], 6, mtime=0), "application/gzip")
     return data | {
         "faces": packed,
         "zipped": True,
@@ -75,18 +74,11 @@ def _strip(result: CohortAudit, faces: bool) -> list[tuple[str, str | None, floa
     jpegs = cohort.study.thumbnails(cohort.rows[shown]) if faces else [None] * len(shown)
     numbers = np.column_stack([colours.lightness, colours.ita(result.rules.ita.formula)])
     return [
-        (_address(on_outline(colour, None)), _address(jpeg) if jpeg else None, lightness, ita)
+        (
+            data_address(on_outline(colour, None)),
+            data_address(jpeg) if jpeg else None,
+            lightness,
+            ita,
+        )
         for colour, jpeg, (lightness, ita) in zip(colours.hex(), jpegs, numbers, strict=True)
     ]
-
-
-def _picture(plot: Plot) -> tuple[str, str]:
-    from trustskin_core.output.static import NARROW, WIDE, render
-
-    figure = plot.draw().update_layout(height=390)
-    (svg,) = render(figure, ["svg"], WIDE if plot.wide else NARROW)
-    return _address(svg, "image/svg+xml"), caption_of(figure)
-
-
-def _address(content: bytes, kind: str = "image/jpeg") -> str:
-    return f"data:{kind};base64,{b64encode(content).decode()}"

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-import plotly.graph_objects as go
-
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import Remedy
 from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
+from trustskin_core.output.style import Figure
 from trustskin_core.questions.answer import causes, finding_items
 from trustskin_core.questions.comparison.comparison import ONE_MODEL, comparison_slide, other_models
 from trustskin_core.questions.explanations.attention import attention_of
@@ -57,7 +56,7 @@ def _groups(result: CohortAudit, view: View) -> Iterator[Shown]:
 
 
 def _disagreement(result: CohortAudit, view: View) -> Iterator[Shown]:
-    def draw() -> go.Figure:
+    def draw() -> Figure:
         table = agreement(result.methods["hl"].grouping, result.methods["ita"].grouping)
         figure = agreement_heatmap(table, "The same faces by both methods", "By H*-L*", "By ITA")
         return figure.update_traces(textfont_size=22)

@@ -1,11 +1,24 @@
-"""How one figure changes from one model to another, and the sentence that says so."""
+"""How accuracy and the gaps change from one model to another, with paired intervals."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from trustskin_core.cohorts.audit import MethodAudit
+from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.ends import Ends
 from trustskin_core.cohorts.evidence import THIN_GROUP
+from trustskin_core.compute import cached
+from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
+from trustskin_core.output.table import Estimate
+from trustskin_core.stats.draws import Draws
+from trustskin_core.stats.gaps import GAPS
 from trustskin_core.stats.intervals import Interval
+from trustskin_core.stats.paired import Paired
+from trustskin_core.stats.people import People
+
+PROVISIONAL_DRAWS = 200
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,10 @@ class Change:
         object.__setattr__(self, "too_few_faces", self.n is not None and self.n < THIN_GROUP)
         object.__setattr__(self, "verdict", self._verdict())
 
+    @property
+    def cell(self) -> Estimate:
+        return Estimate(self.change, self.ci, signed=True)
+
     def _verdict(self) -> str:
         if self.ci is None:
             return f"The {self.subject} is undefined, so its change is too."
@@ -53,3 +70,59 @@ class Change:
         if old == new:
             return f"{sentence}. Under both models {old}."
         return f"{sentence}. Under the first model {old}, and under the second {new}."
+
+
+# These results are kept on the faces or the grouping, which outlive an audit when a slider moves.
+@cached(32)
+def accuracy_change(first: Cohort, second: Cohort, draws: Draws, provisional: bool) -> Change:
+    """Overall accuracy, since a gap also closes when a model gets worse for everyone."""
+    old, new = (float(np.mean(each.true == each.predicted)) for each in (first, second))
+    paired = _paired(first, second, np.zeros_like(first.true), 1, draws.of(""), provisional)
+    n = len(first.true)
+    on = f" on {counted(n, 'face')}{first.headcount.of_people}"
+    return Change("overall accuracy", old, new, new - old, paired.accuracy_change(), n, on=on)
+
+
+@cached(32)
+def gap_changes(
+    first: MethodAudit, second: MethodAudit, others: bool, draws: Draws, provisional: bool
+) -> dict[str, Change]:
+    """The changes in the paper's four gaps, or else in the `others`."""
+    paired = _paired_groups(first.counted, second.counted, draws, provisional)
+    compared = np.isin(first.grouping.names, first.grouping.compared)
+    before, after = (each.other_gaps if others else each.gaps for each in (first, second))
+    changes = {}
+    for name in before:
+        subject = f"{GAPS[name].noun} gap"
+        old, new = before[name].value, after[name].value
+        was, now = (
+            Ends.of(name, each.compared_cube, each.grouping.compared, each.classes)
+            for each in (first, second)
+        )
+        if old is None or new is None or was is None or now is None:
+            changes[name] = Change(subject)
+        else:
+            ci, n = paired.gap_change(name, compared), min(was.n, now.n)
+            changes[name] = Change(subject, old, new, new - old, ci, n, (was, now))
+    return changes
+
+
+@cached()
+def _paired_groups(
+    first: MethodAudit, second: MethodAudit, draws: Draws, provisional: bool
+) -> Paired:
+    codes, groups = first.audited_codes, len(first.cube)
+    return _paired(first.cohort, second.cohort, codes, groups, draws, provisional)
+
+
+def _paired(
+    first: Cohort, second: Cohort, codes: np.ndarray, groups: int, draws: Draws, provisional: bool
+) -> Paired:
+    """To be quick, `provisional` resamples are few, and take each photo as a different person."""
+    shape = (groups, *[len(first.classes)] * 3)
+    cells = np.ravel_multi_index((codes, first.true, first.predicted, second.predicted), shape)
+    cube = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
+    if provisional:
+        return Paired(cube, replace(draws, count=PROVISIONAL_DRAWS))
+    people = None if first.people is None else People.count(first.people, cells, shape)
+    return Paired(cube, draws, people)

@@ -3,34 +3,45 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from itertools import cycle
 
-from trustskin_core.cohorts.evidence import Evidence
 from trustskin_core.errors import examples
+from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Plot, Verdict
-from trustskin_core.output.style import WITH_LEGEND, figure, literal
+from trustskin_core.output.style import WITH_LEGEND, Figure, error_bars, figure, literal, scatter
 from trustskin_core.output.table import Cell, Estimate, PValue, Table
 from trustskin_core.questions.comparison.change import Change
-from trustskin_core.questions.comparison.plots import MODEL_COLOURS, GroupAccuracies
 from trustskin_core.stats.gaps import GAPS
 from trustskin_core.stats.intervals import Interval
 
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
-
+MODEL_COLOURS = ("#cc79a7", "#2a93a4", "#e69f00", "#7a4fc9", "#009e73", "#d55e00", "#56b4e9")
 _CHANGES = ("Change in accuracy", "Change in gap")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "x")
 
 
 @dataclass(frozen=True)
-class Standing:
-    """One model's figures, and their changes from the first model's. The first has no changes."""
+class ModelScore:
+    """One model's figure, and its change from the first model's. The first has no change."""
 
+    value: float | None
+    ci: Interval | None
+    change: Change | None
+
+
+@dataclass(frozen=True)
+class ModelGap(ModelScore):
+    """`chance` is a fair model's median gap, and `worst` is the group that does worst."""
+
+    p_value: float | None
+    chance: float | None = not_in_json()
+    worst: str | None = not_in_json()
+
+
+@dataclass(frozen=True)
+class Standing:
     model: str
-    accuracy: Estimate
-    gap: Evidence
-    accuracy_change: Change | None = None
-    gap_change: Change | None = None
+    accuracy: ModelScore
+    gap: ModelGap
 
 
 @dataclass(frozen=True)
@@ -41,17 +52,17 @@ class Standings:
     """
 
     method: str
+    gap: str
     title: str
     faces: str
     rows: list[Standing]
     unknown_overlap: list[str]
     independence: str | None
-    accuracies: GroupAccuracies
 
 
 def standing_items(found: Standings) -> Iterator[Item]:
     method, title, faces, rows = found.method, found.title, found.faces, found.rows
-    noun = GAPS[rows[0].gap.name].noun
+    noun = GAPS[found.gap].noun
     yield Verdict(
         f"models-{method}",
         _sentences(rows, f"{noun} gap by {title}"),
@@ -60,11 +71,11 @@ def standing_items(found: Standings) -> Iterator[Item]:
             *filter(None, [found.independence]),
         ],
     )
-    yield Plot(f"accuracy-against-gap-{method}", partial(_plot, rows, title, faces), wide=True)
+    yield Plot(f"accuracy-against-gap-{method}", partial(_plot, found), wide=True)
     yield Table(
         f"models-{method}",
         f"{len(rows)} models, by {title}",
-        ["Model", "Accuracy", _gap_title(rows), "p", "Chance", "Worst", *_CHANGES],
+        ["Model", "Accuracy", f"{GAPS[found.gap].title} gap", "p", "Chance", "Worst", *_CHANGES],
         [_cells(each) for each in rows],
         f"Chance is a fair model's median gap. Changes are from {rows[0].model}, and are paired. "
         "Each p and 95% interval is for one model, and does not allow for their number.",
@@ -81,12 +92,12 @@ def _overlap(found: Standings) -> str:
 
 def _sentences(rows: Sequence[Standing], gap: str) -> list[str]:
     accuracies = {each.model: each.accuracy.value or 0.0 for each in rows}
-    gaps = {each.model: size for each in rows if (size := each.gap.gap.value) is not None}
+    gaps = {each.model: size for each in rows if (size := each.gap.value) is not None}
     sentences = [f"Accuracy runs {_span(accuracies)}."]
     if not gaps:
         return [*sentences, f"The {gap} is undefined, because no two groups have faces to compare."]
     sentences.append(f"The {gap} runs {_span(gaps)}.")
-    changes = {each.model: each.gap_change for each in rows if each.gap_change}
+    changes = {each.model: each.gap.change for each in rows if each.gap.change}
     sure = {name: each.ci for name, each in changes.items() if each.ci and not each.too_few_faces}
     if unsure := [name for name in changes if name not in sure]:
         sentences.append(
@@ -109,54 +120,40 @@ def _span(values: dict[str, float]) -> str:
     return f"from {values[low]:.3f} ({low}) to {values[high]:.3f} ({high})"
 
 
-def _gap_title(rows: Sequence[Standing]) -> str:
-    return f"{GAPS[rows[0].gap.name].title} gap"
-
-
 def _cells(row: Standing) -> list[Cell]:
-    gap, changes = row.gap, (row.accuracy_change, row.gap_change)
+    accuracy, gap = row.accuracy, row.gap
     return [
         row.model,
-        row.accuracy,
-        Estimate(gap.gap.value, gap.ci),
+        Estimate(accuracy.value, accuracy.ci),
+        Estimate(gap.value, gap.ci),
         PValue(gap.p_value),
         gap.chance,
-        gap.gap.worst if gap.gap.value else None,
-        *(Estimate(each.change, each.ci, signed=True) if each else None for each in changes),
+        gap.worst if gap.value else None,
+        *(each.change.cell if each.change else None for each in (accuracy, gap)),
     ]
 
 
-def _plot(rows: Sequence[Standing], grouping: str, faces: str) -> "go.Figure":
-    import plotly.graph_objects as go
-
-    traces = []
-    for at, row in enumerate(rows):
-        colour, x, y = MODEL_COLOURS[at % len(MODEL_COLOURS)], row.accuracy.value, row.gap.gap.value
-        if x is not None and y is not None:
-            point = go.Scatter(
-                name=literal(row.model),
-                x=[x],
-                y=[y],
-                mode="markers",
-                marker={"color": colour, "size": 12, "symbol": _SYMBOLS[at % len(_SYMBOLS)]},
-                error_x=_reach(x, row.accuracy.ci, colour),
-                error_y=_reach(y, row.gap.ci, colour),
-                hovertemplate="accuracy %{x:.3f}, gap %{y:.3f}",
-            )
-            traces.append(point)
+def _plot(found: Standings) -> Figure:
+    traces = [
+        scatter(
+            [row.accuracy.value],
+            [row.gap.value],
+            "markers",
+            name=literal(row.model),
+            marker={"color": colour, "size": 12, "symbol": symbol},
+            error_x=error_bars([(row.accuracy.value, row.accuracy.ci)], colour),
+            error_y=error_bars([(row.gap.value, row.gap.ci)], colour),
+            hovertemplate="accuracy %{x:.3f}, gap %{y:.3f}",
+        )
+        for row, colour, symbol in zip(found.rows, cycle(MODEL_COLOURS), cycle(_SYMBOLS))
+        if row.gap.value is not None
+    ]
     return figure(
         traces,
-        f"Accuracy against the gap between {grouping} groups",
-        f"{faces}, with 95% intervals. Lower right is better",
+        f"Accuracy against the gap between {found.title} groups",
+        f"{found.faces}, with 95% intervals. Lower right is better",
         400,
         xaxis={"title": "Accuracy"},
-        yaxis={"title": _gap_title(rows), "rangemode": "tozero"},
+        yaxis={"title": f"{GAPS[found.gap].title} gap", "rangemode": "tozero"},
         **WITH_LEGEND,
     )
-
-
-def _reach(value: float, ci: Interval | None, colour: str) -> dict[str, object] | None:
-    if ci is None:
-        return None
-    below, above = max(value - ci[0], 0), max(ci[1] - value, 0)
-    return {"array": [above], "arrayminus": [below], "color": colour, "thickness": 1.5}

@@ -1,9 +1,9 @@
 """Where the maps put their weight: the share on each part of the face, and the spread."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,9 +17,13 @@ from trustskin_core.output.sections import Caveat, Item, Level, Missing, Plot, V
 from trustskin_core.output.style import (
     CHANCE_COLOUR,
     WITH_LEGEND,
+    Figure,
     figure,
     group_colour,
+    mean_bars,
     named_axis,
+    outlined,
+    scatter,
     side_by_side,
 )
 from trustskin_core.output.table import Cell, Table
@@ -31,9 +35,8 @@ from trustskin_core.questions.explanations.readings import (
     Readings,
     Titles,
     main_method,
-    mean_bars,
     mean_cell,
-    outcome_rows,
+    row_name,
     titles_of,
 )
 from trustskin_core.questions.explanations.stored_maps import (
@@ -48,9 +51,6 @@ from trustskin_core.questions.question import Question
 from trustskin_core.stats.means import of_share, summed
 from trustskin_core.study.maps import Maps, map_title
 from trustskin_core.study.schema import AREAS, REGIONS, SHARES
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
 
 REGION_TITLES = dict(
     zip(REGIONS, ("Eyes and brows", "Nose", "Mouth", "Other skin", "Background"), strict=True)
@@ -67,6 +67,10 @@ class Counts:
     empty: int
     five_points: int
     no_landmarks: int
+
+    @property
+    def has_regions(self) -> bool:
+        return self.mapped > self.empty + self.no_landmarks
 
 
 @dataclass(frozen=True)
@@ -88,10 +92,7 @@ class GroupShares(Shares):
 
 @dataclass(frozen=True)
 class AttentionShares:
-    """Where one kind of map points. `mean_maps` are by the groups of the main method.
-
-    `empty` counts, under each method, the empty maps of all groups together.
-    """
+    """Where one kind of map points. `empty` counts all the empty maps, by outcome."""
 
     maps: str
     label: str | None
@@ -99,8 +100,7 @@ class AttentionShares:
     subjects: Headcount
     overall: Shares
     methods: dict[str, dict[str, GroupShares]]
-    empty: dict[str, dict[str, int]] = not_in_json()
-    mean_maps: MeanMaps | None = not_in_json()
+    empty: dict[str, int] = not_in_json()
     titles: dict[str, Titles] = not_in_json()
     headline: str | None = not_in_json()
     caveats: list[str] = not_in_json()
@@ -136,9 +136,9 @@ class Attention:
         if label is not None:
             wanted = cohort.true == cohort.classes.index(label)
         numbers = maps.numbers.iloc[cohort.rows[cohort.audited]]
-        empty, outlined = numbers["empty"].to_numpy(), numbers["outlined"].to_numpy()
+        empty, traced = numbers["empty"].to_numpy(), numbers["outlined"].to_numpy()
         filled = wanted & (empty == 0)
-        placed = filled & ~np.isnan(outlined)
+        placed = filled & ~np.isnan(traced)
         # Every figure in a row uses the same faces. Without landmarks, only the spread is known.
         faces = np.flatnonzero(placed if placed.any() else filled)
         values, areas = (
@@ -147,13 +147,9 @@ class Attention:
         )
         readings = Readings(cohort, faces, values, dict.fromkeys((*REGIONS, "spread"), of_share))
         blank = wanted & (empty == 1)
-        tallied = (wanted, filled | blank, blank, filled & (outlined == 0), filled & ~placed)
+        tallied = (wanted, filled | blank, blank, filled & (traced == 0), filled & ~placed)
         counts = Counts(*(int(each.sum()) for each in tallied))
         return cls(kind, label, maps, readings, areas, np.flatnonzero(blank), counts)
-
-    @property
-    def has_regions(self) -> bool:
-        return self.counts.mapped > self.counts.empty + self.counts.no_landmarks
 
     @lazy
     def sample(self) -> MapSample:
@@ -163,21 +159,26 @@ class Attention:
     def even(self) -> dict[str, float | None]:
         return _by_region(self.areas.sum(axis=0), len(self.areas))
 
-    def even_by_group(self, method: MethodAudit) -> dict[str, dict[str, float | None]]:
+    def by_group(self, method: MethodAudit) -> dict[str, GroupShares]:
         codes, names = self.readings.codes(method), method.grouping.names
-        sums, n = summed(self.areas, codes, len(names)), np.bincount(codes, minlength=len(names))
-        found = dict(zip(names, map(_by_region, sums, n), strict=True))
-        return {group: found[group] for group in method.grouping.compared}
+        areas, n = summed(self.areas, codes, len(names)), np.bincount(codes, minlength=len(names))
+        found = {}
+        for group, means in self.readings.by_group(method).items():
+            at = names.index(group)
+            empty = self._by_outcome(self.empty[method.audited_codes[self.empty] == at])
+            found[group] = GroupShares(**means, even=_by_region(areas[at], n[at]), empty=empty)
+        return found
 
-    def empty_by_group(self, method: MethodAudit) -> dict[str, dict[str, int]]:
-        cohort, names = method.cohort, method.grouping.names
-        wrong = cohort.true[self.empty] != cohort.predicted[self.empty]
-        cells = 2 * method.audited_codes[self.empty].astype(int) + wrong
-        tally = np.bincount(cells, minlength=2 * len(names)).reshape(-1, 2).tolist()
-        return {
-            group: {"all": right + missed, "correct": right, "wrong": missed}
-            for group, (right, missed) in zip(names, tally, strict=True)
-        }
+    def _by_outcome(self, faces: np.ndarray) -> dict[str, int]:
+        cohort = self.readings.cohort
+        wrong = int(np.sum(cohort.true[faces] != cohort.predicted[faces]))
+        return {"all": len(faces), "correct": len(faces) - wrong, "wrong": wrong}
+
+    def mean_maps(self, audit: CohortAudit, methods: Collection[str]) -> MeanMaps:
+        """By the groups of the main one of these methods."""
+        method = audit.methods[main_method(methods)]
+        groups = self.sample.by_group(method) if self.counts.has_regions else {}
+        return MeanMaps(method.title, groups, len(self.readings))
 
     @property
     def headline(self) -> str | None:
@@ -220,32 +221,16 @@ class Attention:
             )
         return found
 
-    def result(
-        self, audit: CohortAudit, names: Iterable[str], *, mean_maps: bool = True
-    ) -> AttentionShares:
-        """By the groups of these methods. The mean maps take the longest, so they are optional."""
-        methods, empty = {}, {}
-        for name in names:
-            method = audit.methods[name]
-            even, blank = self.even_by_group(method), self.empty_by_group(method)
-            methods[name] = {
-                group: GroupShares(**means, even=even[group], empty=blank[group])
-                for group, means in self.readings.by_group(method).items()
-            }
-            empty[name] = {key: sum(each[key] for each in blank.values()) for key in _ROWS}
-        averaged = None
-        if mean_maps and self.has_regions:
-            groups = self.sample.by_group(audit.methods[main_method(methods)])
-            averaged = MeanMaps(groups, len(self.sample.faces), len(self.readings))
+    def result(self, audit: CohortAudit, methods: Collection[str]) -> AttentionShares:
+        """By the groups of these methods."""
         return AttentionShares(
             maps=self.kind,
             label=self.label,
             counts=self.counts,
             subjects=self.readings.headcount,
             overall=Shares(**self.readings.overall, even=self.even),
-            methods=methods,
-            empty=empty,
-            mean_maps=averaged,
+            methods={name: self.by_group(audit.methods[name]) for name in methods},
+            empty=self._by_outcome(self.empty),
             titles={name: titles_of(audit.methods[name]) for name in methods},
             headline=self.headline,
             caveats=self.caveats,
@@ -253,10 +238,13 @@ class Attention:
         )
 
     def items(self, audit: CohortAudit, view: View) -> Iterator[Item]:
-        return _describe([self.result(audit, audit.shown(view))], view)
+        """The mean maps take the longest, so they wait until their figure is drawn."""
+        methods = audit.shown(view)
+        found = self.result(audit, methods)
+        return _items(found, lambda: mean_maps_plot(self.mean_maps(audit, methods)), view)
 
     def to_dict(self, audit: CohortAudit) -> dict[str, Any]:
-        return plain_values(self.result(audit, audit.methods, mean_maps=False))
+        return plain_values(self.result(audit, audit.methods))
 
 
 attention_of = cached(4)(Attention.of)
@@ -278,60 +266,58 @@ def _compute(
     kinds: Sequence[str] = (),
     label: str | None = None,
     methods: Sequence[str] = (),
-) -> Sequence[AttentionShares | Missing]:
-    found = [attention_of(audit.cohort, kind, label).result(audit, methods) for kind in kinds]
-    return found or [no_maps(audit.cohort)]
+) -> Sequence[tuple[AttentionShares, MeanMaps]] | Missing:
+    found = [attention_of(audit.cohort, kind, label) for kind in kinds]
+    results = [(each.result(audit, methods), each.mean_maps(audit, methods)) for each in found]
+    return results or no_maps(audit.cohort)
 
 
-def _describe(results: Sequence[AttentionShares | Missing], view: View) -> Iterator[Item]:
-    for found in results:
-        if isinstance(found, Missing):
-            yield found
-            continue
-        outcomes = {each: each.capitalize() for each in _ROWS}
-        outcome = view.one("outcome", "Bars for predictions", outcomes, "all")
-        if found.headline:
-            yield Verdict("attention-verdict", [found.headline])
-        yield from (Caveat(Level.NOTE, text) for text in found.caveats)
-        if found.mean_maps:
-            main = main_method(found.methods)
-            wide = len(found.methods[main]) > GROUPS_ACROSS
-            averaged = partial(mean_maps_plot, found.mean_maps, found.titles[main].marked)
-            yield Plot(f"mean-maps-{found.maps}", averaged, wide=wide)
-            yield Plot(f"attention-{found.maps}", partial(_bars, found, main, outcome), wide=wide)
-        yield from (_table(found, method) for method in found.methods)
+def _describe(
+    results: Sequence[tuple[AttentionShares, MeanMaps]] | Missing, view: View
+) -> Iterator[Item]:
+    if isinstance(results, Missing):
+        yield results
+        return
+    for found, means in results:
+        yield from _items(found, partial(mean_maps_plot, means), view)
 
 
-def _bars(found: AttentionShares, method: str, outcome: str) -> "go.Figure":
-    import plotly.graph_objects as go
+def _items(found: AttentionShares, draw_means: Callable[[], Figure], view: View) -> Iterator[Item]:
+    outcomes = {each: each.capitalize() for each in _ROWS}
+    outcome = view.one("outcome", "Bars for predictions", outcomes, "all")
+    if found.headline:
+        yield Verdict("attention-verdict", [found.headline])
+    yield from (Caveat(Level.NOTE, text) for text in found.caveats)
+    if found.counts.has_regions:
+        main = main_method(found.methods)
+        wide = len(found.methods[main]) > GROUPS_ACROSS
+        yield Plot(f"mean-maps-{found.maps}", draw_means, wide=wide)
+        yield Plot(f"attention-{found.maps}", partial(_bars, found, main, outcome), wide=wide)
+    yield from (_table(found, method) for method in found.methods)
 
+
+def _bars(found: AttentionShares, method: str, outcome: str) -> Figure:
     groups, titles = found.methods[method], found.titles[method]
-    traces: list[Any] = []
-    marks = []
-    for place, (group, shares) in enumerate(groups.items()):
-        means = [getattr(shares, outcome)[region] for region in REGION_TITLES]
-        traces += mean_bars(group, means, place, len(groups), group_colour(group, titles.groups))
-        at, _ = side_by_side(len(means), place, len(groups))
-        marks += list(zip(at.tolist(), shares.even.values(), strict=True))
-    traces.append(
-        go.Scatter(
-            name="An even map",
-            x=[x for x, _ in marks],
-            y=[y for _, y in marks],
-            mode="markers",
-            marker={"symbol": "diamond", "size": 8, "color": CHANCE_COLOUR}
-            | {"line": {"color": "#ffffff", "width": 1}},
-            hovertemplate="Area: %{y:.3f}<extra></extra>",
-        )
+    series = {
+        group: [getattr(shares, outcome)[region] for region in REGIONS]
+        for group, shares in groups.items()
+    }
+    bars = mean_bars(series, [group_colour(group, titles.groups) for group in groups])
+    even = scatter(
+        np.ravel([side_by_side(len(REGIONS), at, len(groups))[0] for at in range(len(groups))]),
+        [area for shares in groups.values() for area in shares.even.values()],
+        "markers",
+        name="An even map",
+        marker=outlined(CHANCE_COLOUR, 8, "diamond"),
+        hovertemplate="Area: %{y:.3f}<extra></extra>",
     )
     n = sum(getattr(each, outcome)["spread"].n for each in groups.values())
     which = "" if outcome == "all" else f" of {outcome} predictions"
     return figure(
-        traces,
+        [*bars, even],
         f"Where the maps point, by {titles.marked} group",
         f"{found.title}: {counted(n, 'map')}{which}, with 95% intervals",
         440,
-        barmode="overlay",
         xaxis=named_axis(list(REGION_TITLES.values()), range=[-0.5, len(REGION_TITLES) - 0.5]),
         yaxis={"title": "Share of the map", "rangemode": "tozero"},
         **WITH_LEGEND,
@@ -342,9 +328,9 @@ def _table(found: AttentionShares, method: str) -> Table:
     titles, groups = found.titles[method], found.methods[method]
     blocks = [(group, shares, shares.empty) for group, shares in groups.items()]
     rows: list[list[Cell]] = []
-    for group, shares, blank in (*blocks, (EVERYONE, found.overall, found.empty[method])):
-        by_outcome = {outcome: getattr(shares, outcome) for outcome in _ROWS}
-        for outcome, name, means in outcome_rows(group, by_outcome):
+    for group, shares, blank in (*blocks, (EVERYONE, found.overall, found.empty)):
+        for outcome in _ROWS:
+            means, name = getattr(shares, outcome), row_name(group, outcome)
             rows.append([name, means["spread"].n, blank[outcome], *map(mean_cell, means.values())])
         if None not in shares.even.values():
             rows.append([f"{group}, an even map", None, None, *shares.even.values(), 1.0])

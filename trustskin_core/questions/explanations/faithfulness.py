@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.subjects import Headcount
-from trustskin_core.compute import cached, lazy
+from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json, plain_values
 from trustskin_core.output.sections import Item, Missing, Plot, Verdict, View
@@ -19,22 +19,20 @@ from trustskin_core.output.style import (
     CHANCE_COLOUR,
     GUIDE_COLOUR,
     WITH_LEGEND,
+    Figure,
     band,
     figure,
-    named_axis,
+    scatter,
 )
 from trustskin_core.output.table import Table
 from trustskin_core.questions.explanations.readings import (
     EVERYONE,
-    OUTCOMES,
     ByOutcome,
     Means,
     Readings,
     Titles,
-    main_method,
-    mean_bars,
     mean_cell,
-    outcome_rows,
+    row_name,
     titles_of,
 )
 from trustskin_core.questions.explanations.stored_maps import (
@@ -50,9 +48,6 @@ from trustskin_core.study.maps import map_title
 from trustskin_core.study.shards import current_rows
 from trustskin_core.tone.rules import Rules
 
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
-
 _STEPS = ("unedited", *BY_MAP, *AT_RANDOM)
 
 
@@ -67,7 +62,6 @@ class Deletion:
     curves: Means
     overall: ByOutcome
     methods: dict[str, dict[str, ByOutcome]]
-    faces: int = not_in_json()
     titles: dict[str, Titles] = not_in_json()
     intervals_note: str = not_in_json()
 
@@ -76,12 +70,13 @@ class Deletion:
 class Faithfulness(Shown):
     """`readings` are the falls in the predicted class's probability, averaged over the steps.
 
-    They are `by_map`, `at_random`, and the `gain` of the first over the second.
+    They are `by_map`, `at_random`, and the `gain` of the first over the second. `curves` has the
+    mean probability at each step.
     """
 
     kind: str
     readings: Readings
-    probabilities: Readings
+    curves: Means
 
     @classmethod
     def of(cls, cohort: Cohort, kind: str | None = None) -> Self:
@@ -101,16 +96,9 @@ class Faithfulness(Shown):
         )
         falls = np.column_stack([by_map, at_random, by_map - at_random])
         columns = dict.fromkeys(("by_map", "at_random", "gain"), of_difference)
-        return cls(
-            kind,
-            Readings(cohort, faces, falls, columns),
-            Readings(cohort, faces, steps.to_numpy(), dict.fromkeys(_STEPS, of_share)),
-        )
-
-    @lazy
-    def curves(self) -> Means:
-        """The mean probability at each step."""
-        return self.probabilities.by(np.zeros(len(self.readings), dtype=int), 1)[0]
+        by_step = Readings(cohort, faces, steps.to_numpy(), dict.fromkeys(_STEPS, of_share))
+        (curves,) = by_step.by(np.zeros(len(faces), dtype=int), 1)
+        return cls(kind, Readings(cohort, faces, falls, columns), curves)
 
     @property
     def verdict(self) -> str:
@@ -143,7 +131,6 @@ class Faithfulness(Shown):
             curves=self.curves,
             overall=readings.overall,
             methods={name: readings.by_group(each) for name, each in audited.items()},
-            faces=len(readings),
             titles={name: titles_of(each) for name, each in audited.items()},
             intervals_note=readings.intervals_note,
         )
@@ -191,13 +178,10 @@ def _describe(results: Sequence[Deletion | Missing], view: View) -> Iterator[Ite
             continue
         yield Verdict("faithfulness-verdict", [found.verdict])
         yield Plot(f"deletion-{found.maps}", partial(_deletion_curves, found))
-        yield Plot(f"gain-{found.maps}", partial(_gain_bars, found, main_method(found.methods)))
         yield from (_table(found, method) for method in found.methods)
 
 
-def _deletion_curves(found: Deletion) -> "go.Figure":
-    import plotly.graph_objects as go
-
+def _deletion_curves(found: Deletion) -> Figure:
     x, traces = np.array([0, *DELETED], dtype=float), []
     for name, steps, colour in (
         ("By the map", BY_MAP, CHANCE_COLOUR),
@@ -205,39 +189,16 @@ def _deletion_curves(found: Deletion) -> "go.Figure":
     ):
         means = [found.curves[step] for step in ("unedited", *steps)]
         low, high = np.array([each.ci or (np.nan, np.nan) for each in means]).T
-        line = go.Scatter(
-            name=name,
-            x=x.tolist(),
-            y=[each.value for each in means],
-            mode="lines",
-            line={"color": colour},
-            hovertemplate="%{y:.3f}",
-        )
+        y = [each.value for each in means]
+        line = scatter(x, y, "lines", name=name, line_color=colour, hovertemplate="%{y:.3f}")
         traces += [band(x, low, high, colour), line]
     return figure(
         traces,
         "Deleting what the maps mark",
-        f"{map_title(found.maps)}: {counted(found.faces, 'face')}, with 95% intervals",
+        f"{map_title(found.maps)}: {counted(found.curves['unedited'].n, 'face')}, with 95% intervals",
         380,
         xaxis={"title": "Percent of the crop blurred"},
         yaxis={"title": "Probability of the prediction", "range": [0, 1]},
-        **WITH_LEGEND,
-    )
-
-
-def _gain_bars(found: Deletion, method: str) -> "go.Figure":
-    groups, traces = found.methods[method], []
-    for place, (outcome, colour) in enumerate(zip(OUTCOMES, ("#0072b2", "#e69f00"), strict=True)):
-        means = [each[outcome]["gain"] for each in groups.values()]
-        traces += mean_bars(outcome.capitalize(), means, place, len(OUTCOMES), colour)
-    return figure(
-        traces,
-        f"Gain over random, by {found.titles[method].marked} group",
-        "Above 0, the map marks what the prediction rests on",
-        380,
-        barmode="overlay",
-        xaxis=named_axis(list(groups), range=[-0.5, len(groups) - 0.5]),
-        yaxis={"title": "Extra fall in probability"},
         **WITH_LEGEND,
     )
 
@@ -249,9 +210,13 @@ def _table(found: Deletion, method: str) -> Table:
         f"Faithfulness by {found.titles[method].marked} group ({map_title(found.maps)})",
         ["Faces", "Tested", "Fall by the map", "Fall at random", "Gain"],
         [
-            [name, means["gain"].n, *(mean_cell(each, signed=True) for each in means.values())]
+            [
+                row_name(group, outcome),
+                means["gain"].n,
+                *(mean_cell(each, signed=True) for each in means.values()),
+            ]
             for group, by_outcome in blocks
-            for _, name, means in outcome_rows(group, by_outcome)
+            for outcome, means in by_outcome.items()
         ],
         f"The fall in the predicted class's probability, averaged over blurring {DELETED[0]}% to "
         f"{DELETED[-1]}% of the crop. A faithful map has a gain above 0. " + found.intervals_note,

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,17 +11,13 @@ from trustskin_core.cohorts.audit import MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
-from trustskin_core.output.sections import Item, Plot, Verdict
-from trustskin_core.output.style import CHANCE_COLOUR, figure, named_axis
+from trustskin_core.output.sections import Item, Verdict
 from trustskin_core.output.table import Table
-from trustskin_core.questions.explanations.readings import Readings, mean_bars, mean_cell
+from trustskin_core.questions.explanations.readings import Readings, mean_cell
 from trustskin_core.stats.means import IntervalRule, Mean, of_rate, of_rate_difference
 from trustskin_core.study.experiments import LIGHTS
 from trustskin_core.tone.colour import Colours, linear_to_srgb, srgb_to_linear
 from trustskin_core.tone.light import Light
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
 
 _COLUMNS: dict[str, IntervalRule] = {"flips": of_rate, "accuracy_change": of_rate_difference}
 _LIMITS = (
@@ -163,7 +158,6 @@ def light_items(found: LightEffects) -> Iterator[Item]:
     if found.dimming:
         title = f"What light alone costs, by {found.grouping}"
         yield Verdict("light-verdict", [found.dimming.sentence], title=title, asides=[_LIMITS])
-    yield Plot("probe-light", partial(_bars, found))
     yield Table(
         "probe-light",
         "The whole photo under another light",
@@ -173,16 +167,4 @@ def light_items(found: LightEffects) -> Iterator[Item]:
             for light, each in zip(LIGHTS.values(), found.lights, strict=True)
         ],
         f"1 EV doubles the light. 4000 K is warm and 10000 K cool. {found.intervals_note}",
-    )
-
-
-def _bars(found: LightEffects) -> "go.Figure":
-    changes = [each["accuracy_change"] for each in found.lights]
-    return figure(
-        mean_bars("Change in accuracy", changes, 0, 1, CHANCE_COLOUR),
-        "Accuracy under another light",
-        f"{counted(found.faces, 'face')}, with 95% intervals",
-        360,
-        xaxis=named_axis([each.name for each in LIGHTS.values()], range=[-0.5, len(LIGHTS) - 0.5]),
-        yaxis={"title": "Change in accuracy", "tickformat": "+.0%"},
     )

@@ -1,28 +1,20 @@
 """Each group's mean map on the aligned face, from a sample that is read and aligned once."""
 
-import io
-from base64 import b64encode
 from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from trustskin_core.cohorts.audit import MethodAudit
-from trustskin_core.output.style import figure, literal, words
-from trustskin_core.questions.explanations import aligned_face
+from trustskin_core.output.picture_grid import Block, Grid, Picture, grid_figure
+from trustskin_core.output.style import Figure
 from trustskin_core.questions.explanations.readings import OUTCOMES, Readings
 from trustskin_core.questions.explanations.sample import spread_over_tones, tone_bands
 from trustskin_core.stats.means import summed
 from trustskin_core.study.maps import Map, Maps
 
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
-    from PIL import Image
-
 MOST_FACES = 4000
 SIDE = 32
-_PICTURE, _TILE, _ROW = 144, 0.94, 1.18
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +27,16 @@ class MeanMap:
 
 @dataclass(frozen=True, eq=False)
 class MeanMaps:
-    """Each group's mean maps by outcome. They rest on `sampled` of the `total` maps."""
+    """Each group's mean maps by outcome. They rest on at most `MOST_FACES` of the `total` maps."""
 
+    grouping: str
     groups: dict[str, dict[str, MeanMap]]
-    sampled: int
     total: int
 
 
 @dataclass(frozen=True, eq=False)
 class MapSample:
-    """Rare tones are oversampled, and `weights` correct for it. `weighted` is maps × weights."""
+    """Aligned maps, each multiplied by its weight. The weights undo the oversampling of rare tones."""
 
     faces: np.ndarray
     wrong: np.ndarray
@@ -99,9 +91,11 @@ def _aligned(heat: Map) -> np.ndarray:
     return np.asarray(moved.reduce(fine))
 
 
-def mean_maps_plot(found: MeanMaps, grouping: str) -> "go.Figure":
+def mean_maps_plot(found: MeanMaps) -> Figure:
     """The groups go across, with correct predictions above wrong ones, all on one scale."""
-    groups, n, total = found.groups, found.sampled, found.total
+    from trustskin_core.questions.explanations.overlay import mean_on_outline
+
+    groups, total = found.groups, found.total
     drawn = [
         each.values
         for by_outcome in groups.values()
@@ -110,55 +104,14 @@ def mean_maps_plot(found: MeanMaps, grouping: str) -> "go.Figure":
     ]
     # By the median peak, so that the sharp map of a group of one does not darken the others.
     top = 1.15 * float(np.median([each.max() for each in drawn])) if drawn else 1
-    images, labels = [], []
-    for x, (group, by_outcome) in enumerate(groups.items()):
-        middle = x + _TILE / 2
-        labels.append(words(f"<b>{literal(group)}</b>", middle, -0.03, yanchor="bottom"))
+    blocks = []
+    for left, (group, by_outcome) in enumerate(groups.items()):
         for row, outcome in enumerate(OUTCOMES):
-            mean, y = by_outcome[outcome], row * _ROW
-            labels.append(
-                words(f"{outcome}: {mean.n:,}", middle, y + _TILE + 0.02, 11, yanchor="top")
-            )
-            if mean.values is not None:
-                images.append(
-                    {"source": _on_face(mean.values / top), "x": x, "y": y, "xref": "x"}
-                    | {"sizex": _TILE, "sizey": _TILE, "yref": "y"}
-                )
-    sampled = f"A sample of {n:,} of {total:,} maps. " if n < total else ""
-    return figure(
-        [],
-        f"Mean map on an aligned face, by {grouping} group",
-        f"{sampled}Purple is 0, yellow {top:.1f} times an even map or more",
-        440,
-        images=images,
-        annotations=labels,
-        xaxis={"visible": False, "range": [-0.03, len(groups)], "fixedrange": True},
-        yaxis={"visible": False, "range": [2 * _ROW, -0.2], "scaleanchor": "x", "fixedrange": True},
-    )
-
-
-def _on_face(levels: np.ndarray) -> str:
-    from PIL import Image
-    from plotly.colors import hex_to_rgb, sequential
-
-    scale = np.array([hex_to_rgb(stop) for stop in sequential.Viridis])
-    grid = Image.fromarray(levels.astype(np.float32))
-    smooth = np.asarray(grid.resize((_PICTURE, _PICTURE), Image.Resampling.BICUBIC))
-    stops = np.linspace(0, 1, len(scale))
-    heat = np.dstack([np.interp(smooth, stops, channel) for channel in scale.T])
-    picture = Image.fromarray(heat.astype(np.uint8))
-    picture.paste("white", mask=_drawing())
-    jpeg = io.BytesIO()
-    picture.save(jpeg, "JPEG", quality=90)
-    return f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
-
-
-@cache
-def _drawing() -> "Image.Image":
-    from PIL import Image, ImageDraw
-
-    large = Image.new("L", (4 * _PICTURE, 4 * _PICTURE))
-    for outline in aligned_face.OUTLINES.values():
-        points = np.vstack([outline, outline[:1]]) * large.width
-        ImageDraw.Draw(large).line(points.ravel().tolist(), 210, width=5, joint="curve")
-    return large.reduce(4)
+            mean = by_outcome[outcome]
+            jpeg = None if mean.values is None else mean_on_outline(mean.values / top)
+            picture = Picture(f"{outcome}: {mean.n:,}", jpeg)
+            blocks.append(Block("" if row else group, left, row, [picture]))
+    sampled = f"A sample of {MOST_FACES:,} of {total:,} maps. " if total > MOST_FACES else ""
+    title = f"Mean map on an aligned face, by {found.grouping} group"
+    subtitle = f"{sampled}Purple is 0, yellow {top:.1f} times an even map or more"
+    return grid_figure(Grid(title, subtitle, blocks, len(groups), row_height=1.2), 190)

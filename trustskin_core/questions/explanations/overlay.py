@@ -1,6 +1,7 @@
-"""A map drawn over a face, or over the outline of one."""
+"""A map drawn over a face, or over the outline of an average one."""
 
 import io
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -13,13 +14,19 @@ from trustskin_core.study.maps import Map
 
 OPACITY = 0.45
 _SIDE, _MOST_CELLS = 128, 14
-_STOPS = np.array([hex_to_rgb(stop) for stop in sequential.Turbo[1:-1]], dtype=float)
-_COLOURS = np.column_stack(
-    [np.interp(np.arange(256), np.linspace(0, 255, len(_STOPS)), each) for each in _STOPS.T]
-)
 
 
-# A slider leaves most faces on screen.
+def _colour_table(stops: Sequence[str]) -> np.ndarray:
+    """The colour of each level from 0 to 255."""
+    channels = np.transpose([hex_to_rgb(stop) for stop in stops])
+    places = np.linspace(0, 255, len(stops))
+    return np.column_stack([np.interp(np.arange(256), places, each) for each in channels])
+
+
+_COLOURS, _MEAN_COLOURS = map(_colour_table, (sequential.Turbo[1:-1], sequential.Viridis))
+
+
+# Most faces stay on the screen when a slider moves, so their pictures are kept.
 @lru_cache(maxsize=256)
 def overlay(thumbnail: bytes, shown: Box, heat: Map, opacity: float = OPACITY) -> bytes:
     """The thumbnail, which shows the box `shown`, under the map. Weak evidence stays clear."""
@@ -36,6 +43,16 @@ def on_outline(colour: str, heat: Map | None) -> bytes:
         face = _under(face, _aligned(heat), 0.6)
     face.paste("white", mask=lines)
     return _jpeg(face, 75)
+
+
+def mean_on_outline(levels: np.ndarray) -> bytes:
+    """A mean map, with levels from 0 to 1, under the outline of the average face."""
+    grid = Image.fromarray(levels.astype(np.float32))
+    smooth = np.asarray(grid.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC))
+    colours = _MEAN_COLOURS[(255 * smooth.clip(0, 1)).astype(np.uint8)]
+    picture = Image.fromarray(colours.astype(np.uint8))
+    picture.paste("white", mask=_outline()[1])
+    return _jpeg(picture, 90)
 
 
 def _aligned(heat: Map) -> np.ndarray:

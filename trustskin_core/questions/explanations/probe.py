@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,14 @@ from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json, plain_values
 from trustskin_core.output.sections import Caveat, Item, Missing, Plot, Verdict, View, warning_if
 from trustskin_core.output.shown import Shown
-from trustskin_core.output.style import CHANCE_COLOUR, WITH_LEGEND, figure, named_axis
+from trustskin_core.output.style import (
+    CHANCE_COLOUR,
+    WITH_LEGEND,
+    Figure,
+    figure,
+    mean_bars,
+    named_axis,
+)
 from trustskin_core.output.table import Cell, Table
 from trustskin_core.questions.explanations.light_probe import (
     Dimming,
@@ -29,7 +36,6 @@ from trustskin_core.questions.explanations.readings import (
     Means,
     Readings,
     Titles,
-    mean_bars,
     mean_cell,
     titles_of,
 )
@@ -48,9 +54,6 @@ from trustskin_core.study.experiments import (
 from trustskin_core.study.shards import current_rows
 from trustskin_core.tables.names import in_usual_order
 from trustskin_core.tone.rules import Rules
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
 
 # The verdict looks at every direction, so these intervals hold for all of them together.
 _COLUMNS: dict[str, IntervalRule] = {
@@ -298,9 +301,13 @@ def _compute_note(audit: CohortAudit) -> ProbeNote:
     if not audit.overall.n:
         return ProbeNote()
     note = _note(audit.cohort)
-    if not note.verdict or audit.rules == Rules(tone=audit.rules.tone):
+    rules = audit.rules
+    # The dimming is between two groups of H*-L*, so only the rules for those can change it.
+    as_published = (
+        Rules(hl=rules.hl, plausible=rules.plausible, overrides=rules.overrides) == Rules()
+    )
+    if not note.verdict or as_published:
         return note
-    # The dimming is between two groups, so it follows the rules.
     return replace(note, dimming=_probe_of(audit.cohort).light.dimming(audit.methods["hl"]))
 
 
@@ -345,21 +352,14 @@ def _describe_note(note: ProbeNote, view: View) -> Iterator[Caveat]:
         yield warning_if(note.dimming.costly, f"The probe of light: {note.dimming.sentence}")
 
 
-def _flip_bars(found: Flips) -> "go.Figure":
-    traces = []
-    for place, (name, key, colour) in enumerate(
-        (
-            ("Skin edited", "skin", CHANCE_COLOUR),
-            ("Control, outside the skin", "control", "#a9b3b7"),
-        )
-    ):
-        traces += mean_bars(name, [found.overall[way][key] for way in DIRECTIONS], place, 2, colour)
+def _flip_bars(found: Flips) -> Figure:
+    edits = {"Skin edited": "skin", "Control, outside the skin": "control"}
+    series = {name: [found.overall[way][key] for way in DIRECTIONS] for name, key in edits.items()}
     return figure(
-        traces,
+        mean_bars(series, (CHANCE_COLOUR, "#a9b3b7")),
         "Predictions that flip",
         f"{counted(found.faces, 'face')}, with 95% intervals",
         360,
-        barmode="overlay",
         xaxis=named_axis([way.capitalize() for way in DIRECTIONS], range=[-0.5, 3.5]),
         yaxis={"title": "Share of faces", "rangemode": "tozero"},
         **WITH_LEGEND,

@@ -1,8 +1,7 @@
 """Numbers for each face, and their means by group and by correct or wrong."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import cached, lazy
 from trustskin_core.errors import counted
-from trustskin_core.output.style import literal, side_by_side, whiskers
 from trustskin_core.output.table import Estimate
 from trustskin_core.stats.means import IntervalRule, Mean, cell_means
 
@@ -52,10 +50,6 @@ class Readings:
     def __len__(self) -> int:
         return len(self.faces)
 
-    @property
-    def wrong(self) -> np.ndarray:
-        return (self.cohort.true != self.cohort.predicted)[self.faces].astype(np.int32)
-
     @lazy
     def headcount(self) -> Headcount:
         return Headcount.of(self.cohort.subjects[self.faces])
@@ -67,7 +61,7 @@ class Readings:
 
     @property
     def independence(self) -> str | None:
-        """What must stand beside a verdict if some of these faces have no subject."""
+        """A caveat for the verdict, if some of these faces have no subject."""
         unnamed = self.headcount.without_subject
         if not unnamed:
             return None
@@ -82,16 +76,13 @@ class Readings:
             )
         return f"The 95% intervals rest on {self.size}, and {how}."
 
-    @property
-    def _people(self) -> np.ndarray | None:
-        return None if self.cohort.people is None else self.cohort.people[self.faces]
-
     @lazy
     def overall(self) -> ByOutcome:
         return self._by_outcome(np.zeros(len(self), dtype=np.int32), 1)[0]
 
     def by(self, cells: np.ndarray, count: int) -> list[Means]:
-        return cell_means(self.values, self.columns, cells, count, self._people)
+        people = None if self.cohort.people is None else self.cohort.people[self.faces]
+        return cell_means(self.values, self.columns, cells, count, people)
 
     def codes(self, method: MethodAudit) -> np.ndarray:
         return method.audited_codes[self.faces].astype(np.int32)
@@ -103,32 +94,16 @@ class Readings:
         return {group: found[group] for group in method.grouping.compared}
 
     def _by_outcome(self, codes: np.ndarray, count: int) -> list[ByOutcome]:
-        whole, split = self.by(codes, count), self.by(2 * codes + self.wrong, 2 * count)
+        wrong = (self.cohort.true != self.cohort.predicted)[self.faces]
+        whole, split = self.by(codes, count), self.by(2 * codes + wrong, 2 * count)
         return [
             {"all": whole[at]} | dict(zip(OUTCOMES, split[2 * at : 2 * at + 2], strict=True))
             for at in range(count)
         ]
 
 
-def mean_bars(name: str, means: Sequence[Mean], place: int, of: int, colour: str) -> list[Any]:
-    import plotly.graph_objects as go
-
-    at, width = side_by_side(len(means), place, of)
-    bars = go.Bar(
-        name=literal(name),
-        x=at.tolist(),
-        y=[each.value for each in means],
-        customdata=[each.n for each in means],
-        width=width,
-        marker_color=colour,
-        hovertemplate="%{y:.3f}, n = %{customdata}",
-    )
-    return [bars, whiskers(at, [each.ci for each in means], width / 6)]
-
-
-def outcome_rows(group: str, by_outcome: ByOutcome) -> Iterator[tuple[str, str, Means]]:
-    for outcome, means in by_outcome.items():
-        yield outcome, group if outcome == "all" else f"{group}, {outcome}", means
+def row_name(group: str, outcome: str) -> str:
+    return group if outcome == "all" else f"{group}, {outcome}"
 
 
 def mean_cell(mean: Mean, *, signed: bool = False) -> Estimate:

@@ -1,24 +1,20 @@
 """Strategies for a fairer model: what each costs in accuracy, and does to a gap."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
 
 from trustskin_core.output.style import (
     GUIDE_COLOUR,
-    LEGEND,
     WITH_LEGEND,
+    Figure,
+    error_bars,
     figure,
     guide,
     named_axis,
-    translucent,
+    scatter,
 )
 from trustskin_core.questions.mitigation.strategies import Outcome
 from trustskin_core.stats.gaps import GAP_TITLES
-from trustskin_core.stats.intervals import Interval
 from trustskin_core.study.mitigation import BASELINE
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
 
 # Each has a shape as well as a colour, for colour-blind readers.
 STRATEGY_MARKS = {
@@ -30,23 +26,22 @@ STRATEGY_MARKS = {
     "dro": ("#cc79a7", "x"),
 }
 HEIGHT = 440
+_WITH_TALL_LEGEND = WITH_LEGEND | {"margin": {"l": 10, "r": 10, "t": 80, "b": 100}}
 
 
-def trade_off_plot(outcomes: Mapping[str, Outcome], gap: str, groups_title: str) -> "go.Figure":
-    import plotly.graph_objects as go
-
+def trade_off_plot(outcomes: Mapping[str, Outcome], gap: str, groups_title: str) -> Figure:
     traces = []
     for name, each in outcomes.items():
         (colour, symbol), across, up = STRATEGY_MARKS[name], each.gaps[gap], each.accuracy
         outline = {"color": colour, "width": 2}
         traces.append(
-            go.Scatter(
+            scatter(
+                [across.value],
+                [up.value],
+                "markers",
                 name=each.title,
-                x=[across.value],
-                y=[up.value],
-                error_x=_error_bars([across.value], [across.ci], colour),
-                error_y=_error_bars([up.value], [up.ci], colour),
-                mode="markers",
+                error_x=error_bars([(across.value, across.ci)], colour),
+                error_y=error_bars([(up.value, up.ci)], colour),
                 marker={"color": colour, "symbol": symbol, "size": 12, "line": outline},
                 cliponaxis=False,
                 hovertemplate="Gap %{x:.3f}, accuracy %{y:.3f}",
@@ -59,13 +54,11 @@ def trade_off_plot(outcomes: Mapping[str, Outcome], gap: str, groups_title: str)
         HEIGHT,
         xaxis={"title": f"{GAP_TITLES[gap]} gap, {groups_title}", "rangemode": "tozero"},
         yaxis={"title": "Overall accuracy"},
-        **WITH_LEGEND | {"margin": {"l": 10, "r": 10, "t": 80, "b": 100}},
+        **_WITH_TALL_LEGEND,
     )
 
 
-def change_plot(outcomes: Mapping[str, Outcome], gap: str) -> "go.Figure":
-    import plotly.graph_objects as go
-
+def change_plot(outcomes: Mapping[str, Outcome], gap: str) -> Figure:
     others = [each for name, each in outcomes.items() if name != BASELINE]
     series = {
         f"{GAP_TITLES[gap]} gap": ([each.gaps[gap] for each in others], "#2a93a4", "circle", -0.14),
@@ -73,14 +66,13 @@ def change_plot(outcomes: Mapping[str, Outcome], gap: str) -> "go.Figure":
     }
     traces = []
     for title, (results, colour, symbol, offset) in series.items():
-        changes = [each.change for each in results]
         traces.append(
-            go.Scatter(
+            scatter(
+                [each.change for each in results],
+                [at + offset for at in range(len(others))],
+                "markers",
                 name=title,
-                x=changes,
-                y=[at + offset for at in range(len(others))],
-                error_x=_error_bars(changes, [each.change_ci for each in results], colour),
-                mode="markers",
+                error_x=error_bars([(each.change, each.change_ci) for each in results], colour),
                 marker={"color": colour, "symbol": symbol, "size": 9},
                 hovertemplate="%{x:+.3f}",
             )
@@ -93,19 +85,5 @@ def change_plot(outcomes: Mapping[str, Outcome], gap: str) -> "go.Figure":
         xaxis={"title": "Change, with paired 95% interval", "zeroline": False},
         yaxis=named_axis([each.title for each in others], range=[len(others) - 0.5, -0.5]),
         shapes=[guide("x", 0)],
-        showlegend=True,
-        legend=LEGEND,
-        margin={"l": 10, "r": 10, "t": 80, "b": 100},
+        **_WITH_TALL_LEGEND,
     )
-
-
-def _error_bars(
-    values: list[float | None], intervals: list[Interval | None], colour: str
-) -> dict[str, Any]:
-    ends = [
-        (None, None) if value is None or ci is None else (value - ci[0], ci[1] - value)
-        for value, ci in zip(values, intervals, strict=True)
-    ]
-    below, above = zip(*ends, strict=True)
-    line = {"color": translucent(colour, 0.6), "thickness": 1.5, "width": 3}
-    return {"type": "data", "symmetric": False, "array": above, "arrayminus": below} | line

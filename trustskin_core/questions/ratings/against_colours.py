@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,14 +10,6 @@ import pandas as pd
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Caveat, Item, Plot, Verdict, warning_if
-from trustskin_core.output.style import (
-    METHOD_COLOURS,
-    figure,
-    literal,
-    named_axis,
-    translucent,
-    whiskers,
-)
 from trustskin_core.output.table import Estimate, lines
 from trustskin_core.questions.measurement.methods import agreement_heatmap
 from trustskin_core.study.ratings.store import Ratings
@@ -30,10 +21,6 @@ from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import METHOD_TITLES, Grouping, assign_groups, rated_steps
 from trustskin_core.tone.rules import CANNOT_TELL, RATED, Rules
 from trustskin_core.tone.scales import PRESETS
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
-
 
 _WEAK_CORRELATION = -0.7
 
@@ -158,40 +145,7 @@ def ratings_caveat(found: AgainstRatings) -> Caveat:
 def describe_ratings(found: AgainstRatings) -> Iterator[Item]:
     name = f"rating-{found.column}"
     yield Verdict(f"{name}-verdict", [ratings_caveat(found).text])
-    yield Plot(name, partial(_lightness_plot, found), owner=found.colours)
     for method, title in METHOD_TITLES.items():
         heading = f"{title} groups by rating"
         draw = partial(agreement_heatmap, found.tables[method], heading, found.scale, "Measured")
         yield Plot(f"{name}-{method}", draw)
-
-
-def _lightness_plot(found: AgainstRatings) -> "go.Figure":
-    import plotly.graph_objects as go
-
-    sizes = {step: size for step, size in found.rated.sizes.items() if size}
-    each = [found.colours.lightness[found.rated.members(step)] for step in sizes]
-    low, q1, median, q3, high = np.transpose([np.quantile(of, np.linspace(0, 1, 5)) for of in each])
-    at, colour = np.arange(len(sizes)), METHOD_COLOURS["hl"]
-    return figure(
-        [
-            whiskers(at, list(zip(low, high, strict=True)), 0.1),
-            whiskers(at, list(zip(q1, q3, strict=True)), 0).update(
-                line={"color": translucent(colour, 0.5), "width": 12}
-            ),
-            go.Scatter(
-                x=at.tolist(),
-                y=median.tolist(),
-                mode="markers",
-                marker={"color": colour, "size": 9},
-            ),
-        ],
-        f"Lightness by {found.scale} rating",
-        f"{counted(len(found.colours), 'face')}: median, quartiles and range",
-        360,
-        xaxis=named_axis(
-            [f"{step}\n{n:,}" for step, n in sizes.items()],
-            title=f"{literal(found.column)}, with n",
-            tickangle=0,
-        ),
-        yaxis={"title": "Measured L*"},
-    )

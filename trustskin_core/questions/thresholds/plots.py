@@ -1,7 +1,6 @@
 """Gaps over the thresholds, and accuracy with no thresholds at all."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,16 +11,17 @@ from trustskin_core.output.style import (
     METHOD_COLOURS,
     SHARE_SCALE,
     WITH_LEGEND,
+    Figure,
+    Trace,
     band,
     figure,
     guide,
+    outlined,
+    scatter,
 )
 from trustskin_core.questions.thresholds.smooth import SmoothCurves
 from trustskin_core.questions.thresholds.sweep import THRESHOLD_UNITS, GapSurface
 from trustskin_core.stats.gaps import GAP_TITLES
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
 
 MEASURE_TITLES = {"lightness": "Lightness L*", "hue": "Hue H* (°)", "ita": "ITA (°)"}
 _SMOOTH_COLOUR = "#2a93a4"
@@ -34,10 +34,8 @@ def threshold_curve(
     at: Mapping[str, float],
     threshold: str,
     gap: str,
-) -> "go.Figure":
+) -> Figure:
     """The gap as `dark` or `light` moves, with the chance band if the curve has one."""
-    import plotly.graph_objects as go
-
     now = at[threshold]
     valid = curve.valid
     x, y = getattr(curve, threshold)[valid], curve.gaps[gap][valid]
@@ -45,22 +43,22 @@ def threshold_curve(
     if curve.chance:
         traces += [
             band(x, 0 * x, curve.chance_high[gap][valid], GUIDE_COLOUR, "95% of fair models"),
-            go.Scatter(
+            scatter(
+                x,
+                curve.chance[gap][valid],
+                "lines",
                 name="Their median",
-                x=x.tolist(),
-                y=curve.chance[gap][valid].tolist(),
-                mode="lines",
                 line={"color": GUIDE_COLOUR, "dash": "dot", "width": 1.5},
                 hovertemplate="By chance: %{y:.3f}<extra></extra>",
             ),
         ]
     traces += [
-        go.Scatter(
+        scatter(
+            x,
+            y,
+            "lines",
             name="This model",
-            x=x.tolist(),
-            y=y.tolist(),
             customdata=_sizes(curve)[valid].tolist(),
-            mode="lines",
             line={"color": METHOD_COLOURS[method], "width": 2.5},
             hovertemplate="%{y:.3f} at %{x}" + _SIZES + "<extra></extra>",
         ),
@@ -80,15 +78,12 @@ def threshold_curve(
     )
 
 
-def threshold_map(
-    surface: GapSurface, method: str, now: tuple[float, float], gap: str
-) -> "go.Figure":
-    import plotly.graph_objects as go
-
+def threshold_map(surface: GapSurface, method: str, now: tuple[float, float], gap: str) -> Figure:
     unit = THRESHOLD_UNITS[method]
     values = surface.gaps[gap]
     traces = [
-        go.Heatmap(
+        dict(
+            type="heatmap",
             x=surface.dark[0].tolist(),
             y=surface.light[:, 0].tolist(),
             z=np.where(np.isnan(values), np.array(None), values).tolist(),
@@ -104,15 +99,13 @@ def threshold_map(
     ]
     if surface.chance:
         beyond = values > surface.chance_high[gap]
+        x, y, name = (
+            surface.dark[beyond],
+            surface.light[beyond],
+            "Larger than in 95% of fair models",
+        )
         traces.append(
-            go.Scatter(
-                name="Larger than in 95% of fair models",
-                x=surface.dark[beyond].tolist(),
-                y=surface.light[beyond].tolist(),
-                mode="markers",
-                marker={"color": "#1b2528", "size": 5, "line": {"color": "#ffffff", "width": 1}},
-                hoverinfo="skip",
-            )
+            scatter(x, y, "markers", name=name, marker=outlined("#1b2528", 5), hoverinfo="skip")
         )
     return figure(
         [*traces, _here(*now)],
@@ -129,17 +122,14 @@ def _sizes(surface: GapSurface) -> np.ndarray:
     return np.nan_to_num(np.stack(list(surface.sizes.values()), axis=-1)).astype(int)
 
 
-def _here(x: float, y: float) -> "go.Scatter":
-    import plotly.graph_objects as go
+def _here(x: float, y: float) -> Trace:
+    return scatter(
+        [x], [y], "markers", name="Now", marker=outlined(CHANCE_COLOUR, 13), hoverinfo="skip"
+    )
 
-    marker = {"color": CHANCE_COLOUR, "size": 13, "line": {"color": "#ffffff", "width": 2}}
-    return go.Scatter(name="Now", x=[x], y=[y], mode="markers", marker=marker, hoverinfo="skip")
 
-
-def smooth_curve(curves: SmoothCurves, label: str | None, level: float, faces: int) -> "go.Figure":
+def smooth_curve(curves: SmoothCurves, label: str | None, level: float, faces: int) -> Figure:
     """Accuracy, or the recall of one class, against its `level` over all its `faces`."""
-    import plotly.graph_objects as go
-
     what, curve = "Accuracy", curves.accuracy
     if label is not None:
         what, curve = f"Recall of {label}", curves.recall[label]
@@ -149,11 +139,11 @@ def smooth_curve(curves: SmoothCurves, label: str | None, level: float, faces: i
     return figure(
         [
             band(curves.at, curve.low, curve.high, _SMOOTH_COLOUR),
-            go.Scatter(
-                x=curves.at.tolist(),
-                y=curve.value.tolist(),
+            scatter(
+                curves.at,
+                curve.value,
+                "lines",
                 customdata=curve.n.tolist(),
-                mode="lines",
                 line={"color": _SMOOTH_COLOUR, "width": 2.5},
                 hovertemplate="%{y:.3f} at %{x:.1f}, worth %{customdata:,.0f} faces<extra></extra>",
             ),

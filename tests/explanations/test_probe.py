@@ -76,8 +76,9 @@ def check_verdicts(study, models, faces, *, blind_is_fair=True, **how):
         assert bool(found.flagged) == biased
         assert found.verdict.startswith("Skin colour moves" if biased else "No sign")
         if biased:
-            assert found.flips["darker"][0][:2] == ("happy", "neutral")
-            assert found.flips["lighter"][0][:2] == ("neutral", "happy")
+            darker, lighter = (found.flips[way][0] for way in ("darker", "lighter"))
+            assert (darker["from"], darker["to"]) == ("happy", "neutral")
+            assert (lighter["from"], lighter["to"]) == ("neutral", "happy")
         else:
             assert result.overall.accuracy > 0.8, "a model that ignores its input proves nothing"
 

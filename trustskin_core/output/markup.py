@@ -43,7 +43,7 @@ def data_address(content: bytes, kind: str = "image/jpeg") -> str:
 
 
 def picture(plot: Plot, **layout: int) -> tuple[str, str]:
-    """A figure's address and its caption. An SVG in an image element cannot run or load anything."""
+    """A figure's address and its caption. An SVG that is shown as an image cannot run scripts."""
     from trustskin_core.output.static import render
 
     figure = plot.draw().update_layout(**layout)

@@ -1,4 +1,4 @@
-"""An answer described once. The terminal, the page, the report and the notebook only draw it."""
+"""The parts of a description, which the terminal, pages, reports and notebooks all draw."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -45,7 +45,7 @@ class Verdict:
 
 
 class Level(IntEnum):
-    """The figures may be wrong; the finding may not be what it seems; or it is good to know."""
+    """An error means that the figures may be wrong, and a warning that the finding may mislead."""
 
     ERROR, WARNING, NOTE = range(3)
 
@@ -60,11 +60,11 @@ class Note(Message):
 
 
 class Working(Note):
-    """It stands in for a result that a page has not waited for."""
+    """A page shows this in place of a result that is still being computed."""
 
 
 class Missing(Message):
-    """What would supply a section. Only a page shows it: a report leaves the section out."""
+    """Says how to get what a section lacks. A page shows it, and a report omits the section."""
 
     work: tuple[str, Mapping[str, Any]] | None = None
 
@@ -85,7 +85,7 @@ class Faces:
 
 @dataclass(frozen=True)
 class Links:
-    """To a `page` of the dashboard, each with its title and its query. Only a page shows them."""
+    """Links to one `page` of the dashboard. `queries` has each link's query, by its title."""
 
     title: str
     page: str

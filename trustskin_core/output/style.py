@@ -13,7 +13,7 @@ import numpy as np
 from trustskin_core.stats.intervals import Interval
 from trustskin_core.stats.means import Mean
 
-# Plotly is imported only when a figure is drawn. Until then, a trace is a dictionary of its options.
+# Plotly is imported only when a figure is drawn. Until then, traces are dictionaries.
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 else:

@@ -98,33 +98,27 @@ def as_latex(table: Table, label: str = "", *, compact: bool = False) -> str:
             *tabular,
             "}",
         ]
-    text = "\n".join(
-        [
-            rf"\begin{{{kind}}}",
-            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{_escaped(caption)}}}",
-            rf"\label{{tab:{label or file_stems([table.name])[0]}}}",
-            *tabular,
-            rf"\end{{{kind}}}",
-            "",
-        ]
-    )
-    return _with_needs(text, packages)
+    body = [
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+        rf"\caption{{{_escaped(caption)}}}",
+        rf"\label{{tab:{label or file_stems([table.name])[0]}}}",
+        *tabular,
+    ]
+    return _latex_float(kind, body, packages)
 
 
 def latex_figure(stem: str, caption: str, *, wide: bool) -> str:
-    kind = "figure*" if wide else "figure"
-    body = rf"\centering\includegraphics[width=\linewidth]{{{stem}.pdf}}"
-    text = [
-        rf"\begin{{{kind}}}",
-        body,
+    body = [
+        rf"\centering\includegraphics[width=\linewidth]{{{stem}.pdf}}",
         rf"\caption{{{_escaped(caption)}}}",
         rf"\label{{fig:{stem}}}",
     ]
-    return _with_needs("\n".join([*text, rf"\end{{{kind}}}", ""]), "graphicx")
+    return _latex_float("figure*" if wide else "figure", body, "graphicx")
 
 
-def _with_needs(text: str, packages: str) -> str:
+def _latex_float(kind: str, body: list[str], packages: str) -> str:
+    """A comment above it says what it needs."""
+    text = "\n".join([rf"\begin{{{kind}}}", *body, rf"\end{{{kind}}}", ""])
     needs = f"% Needs \\usepackage{{{packages}}}.\n"
     if beyond := "".join(dict.fromkeys(_BEYOND_PDFLATEX.findall(text))):
         needs += (

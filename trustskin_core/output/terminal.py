@@ -26,7 +26,7 @@ def print_json(values: dict[str, Any]) -> None:
 
 
 def print_items(items: Iterable[Item], about: Mapping[str, str] | None = None) -> None:
-    """With what would supply anything that is missing."""
+    """Unlike a section, this also prints how to supply anything that is missing."""
     print_sections(
         [Section("", lambda: [str(each) if isinstance(each, Missing) else each for each in items])],
         about,
@@ -46,12 +46,10 @@ def print_sections(sections: Sequence[Section], about: Mapping[str, str] | None 
         if items and section.title and len(sections) > 1:
             print_line()
             print_line(f"== {section.title} ==", "bold")
-        for before, item in zip(
-            [items[0] if section.title and items else None, *items], items, strict=False
-        ):
-            if item is not before and (
-                isinstance(item, Table | Verdict) or type(item) is not type(before)
-            ):
+        for place, item in enumerate(items):
+            # A blank line parts the items, except under a title and within a run of sentences.
+            in_run = type(item) is type(items[place - 1]) and not isinstance(item, Table | Verdict)
+            if not (in_run if place else section.title):
                 print_line()
             _print(item, said)
 

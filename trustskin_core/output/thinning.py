@@ -21,9 +21,8 @@ def thin(x: np.ndarray, y: np.ndarray, most: int = MOST_POINTS) -> np.ndarray:
     shuffled = np.random.default_rng(0).permutation(len(x))
     side = 2.0
     while True:
-        cells = (x[shuffled] // side).astype(np.int64) * 10_000 + (y[shuffled] // side).astype(
-            np.int64
-        )
+        across, down = ((each[shuffled] // side).astype(np.int64) for each in (x, y))
+        cells = across * 10_000 + down
         order = np.argsort(cells, kind="stable")
         _, starts, sizes = np.unique(cells[order], return_index=True, return_counts=True)
         if len(starts) <= most:

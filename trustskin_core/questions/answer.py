@@ -30,7 +30,7 @@ from trustskin_core.questions.measurement.skin_or_light import slopes_summary
 from trustskin_core.questions.mitigation.mitigation import mitigation_caveats
 from trustskin_core.questions.question import Question
 from trustskin_core.questions.review.corrections import correction_caveats
-from trustskin_core.questions.thresholds.sections import beside_tuned
+from trustskin_core.questions.thresholds.sections import Tuned, beside_tuned
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS, PARITY
 from trustskin_core.study import journal
@@ -213,12 +213,12 @@ finding = Question(compute_finding, _describe_finding)
 class Verdicts:
     """The `shown` gaps under each grouping.
 
-    `tuned` has, by grouping and then by gap, what must be said if the thresholds were moved.
+    `tuned` has, by grouping, what must be said if the thresholds were moved.
     """
 
     shown: list[str]
     methods: list[MethodGaps]
-    tuned: dict[str, dict[str, list[str]]]
+    tuned: dict[str, Tuned | None]
     independence: str | None
 
 
@@ -227,7 +227,7 @@ def _compute_verdicts(audit: CohortAudit, *, gaps: Sequence[str]) -> Verdicts:
     for name in audit.methods:
         method = method_gaps(audit, name)
         methods.append(method if method.provisional else method_gaps(audit, name, others=True))
-    tuned = {name: {gap: beside_tuned(audit, name, gap) for gap in gaps} for name in audit.methods}
+    tuned = {name: beside_tuned.compute(audit, name) for name in audit.methods}
     return Verdicts(list(gaps), methods, tuned, independence(audit.cohort))
 
 
@@ -247,7 +247,8 @@ def _describe_verdicts(result: Verdicts, view: View) -> Iterator[Item]:
         if method.exploratory:
             badges["Exploratory"] = "orange"
         asides = _asides(method, result.independence)
-        for gap, said in result.tuned[method.name].items():
+        for gap in result.shown:
+            said = map(str, beside_tuned.describe(result.tuned[method.name], View(gap=gap)))
             asides += [each if only else f"{GAP_TITLES[gap]}: {each}" for each in said]
         sentences = [each.verdict for each in shown]
         name = f"verdict-{method.name}"

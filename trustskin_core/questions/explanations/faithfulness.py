@@ -192,10 +192,11 @@ def _deletion_curves(found: Deletion) -> Figure:
         y = [each.value for each in means]
         line = scatter(x, y, "lines", name=name, line_color=colour, hovertemplate="%{y:.3f}")
         traces += [band(x, low, high, colour), line]
+    faces = counted(found.curves["unedited"].n, "face")
     return figure(
         traces,
         "Deleting what the maps mark",
-        f"{map_title(found.maps)}: {counted(found.curves['unedited'].n, 'face')}, with 95% intervals",
+        f"{map_title(found.maps)}: {faces}, with 95% intervals",
         380,
         xaxis={"title": "Percent of the crop blurred"},
         yaxis={"title": "Probability of the prediction", "range": [0, 1]},

@@ -69,14 +69,10 @@ class LightProbe:
         """`stored` has the probe's rows for these audited faces. Those of 1.0.0 have no lights."""
         relit = stored[list(LIGHTS)].notna().all(axis=1).to_numpy()
         faces, stored = faces[relit], stored[relit]
-        before, true = stored["unedited"], np.array(cohort.classes)[cohort.true[faces]]
-
-        def under(after: pd.Series) -> Readings:
-            gained = (after == true).to_numpy(float) - (before == true).to_numpy(float)
-            values = np.column_stack([(after != before).to_numpy(float), gained])
-            return Readings(cohort, faces, values, _COLUMNS)
-
-        return cls({name: under(stored[name]) for name in LIGHTS})
+        effects = {name: edit_effects(cohort, faces, stored, name) for name in LIGHTS}
+        return cls(
+            {name: Readings(cohort, faces, each, _COLUMNS) for name, each in effects.items()}
+        )
 
     @property
     def sample(self) -> Readings:
@@ -122,6 +118,19 @@ class LightProbe:
             accuracies[0] - accuracies[1],
         )
         return replace(found, sentence=_dimming_sentence(found))
+
+
+def edit_effects(cohort: Cohort, faces: np.ndarray, stored: pd.DataFrame, edit: str) -> np.ndarray:
+    """For each face: whether this edit flips its prediction, and the change in its being right."""
+    before, after, true = (
+        stored["unedited"],
+        stored[edit],
+        np.array(cohort.classes)[cohort.true[faces]],
+    )
+    flips, right, was_right = np.array(
+        [after != before, after == true, before == true], dtype=float
+    )
+    return np.column_stack([flips, right - was_right])
 
 
 def _dimming_sentence(found: Dimming) -> str:

@@ -36,7 +36,7 @@ class MeanMaps:
 
 @dataclass(frozen=True, eq=False)
 class MapSample:
-    """Aligned maps, each multiplied by its weight. The weights undo the oversampling of rare tones."""
+    """Aligned maps, each multiplied by a weight that undoes the oversampling of rare tones."""
 
     faces: np.ndarray
     wrong: np.ndarray

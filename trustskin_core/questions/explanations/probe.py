@@ -30,6 +30,7 @@ from trustskin_core.questions.explanations.light_probe import (
     Dimming,
     LightEffects,
     LightProbe,
+    edit_effects,
     light_items,
 )
 from trustskin_core.questions.explanations.readings import (
@@ -70,7 +71,7 @@ ByDirection = dict[str, Means]
 
 @dataclass(frozen=True)
 class Flips:
-    """The probe's figures. `flips` lists each direction's changes of class, commonest first."""
+    """The probe's figures, as the attributes of `Probe` give them, and by group."""
 
     faces: int
     subjects: Headcount
@@ -89,7 +90,7 @@ class Flips:
 
 @dataclass(frozen=True)
 class ProbeNote:
-    """What the probe adds to any verdict. It is empty if no face was probed."""
+    """What the probe adds to an audit's warnings. It is empty if no face was probed."""
 
     verdict: str = ""
     flagged: bool = False
@@ -119,16 +120,11 @@ class Probe(Shown):
         )
         faces = np.flatnonzero(stored["unedited"].notna())
         stored = stored.iloc[faces]
-        before, true = stored["unedited"], np.array(cohort.classes)[cohort.true[faces]]
         readings = {}
         for direction in DIRECTIONS:
-            after = stored[f"{direction}_skin"]
-            skin, control, right, was_right = np.array(
-                [after != before, stored[f"{direction}_control"] != before]
-                + [each == true for each in (after, before)],
-                dtype=float,
-            )
-            values = np.column_stack([skin, control, skin - control, right - was_right])
+            skin, gained = edit_effects(cohort, faces, stored, f"{direction}_skin").T
+            control, _ = edit_effects(cohort, faces, stored, f"{direction}_control").T
+            values = np.column_stack([skin, control, skin - control, gained])
             readings[direction] = Readings(cohort, faces, values, _COLUMNS)
         return cls(cohort, stored, readings)
 
@@ -165,13 +161,14 @@ class Probe(Shown):
         return {name: {way: found[way][at] for way in found} for at, name in enumerate(names)}
 
     @lazy
-    def flips(self) -> dict[str, list[tuple[str, str, int]]]:
-        """Each direction's flips as (from, to, faces), the commonest first."""
+    def flips(self) -> dict[str, list[dict[str, Any]]]:
+        """Each direction's flips `from` one class `to` another, the commonest first."""
         found = {}
         for direction in DIRECTIONS:
-            pairs = self.stored[["unedited", f"{direction}_skin"]].set_axis(["was", "is"], axis=1)
-            tally = pairs[pairs["was"] != pairs["is"]].value_counts().reset_index().to_numpy()
-            found[direction] = sorted(map(tuple, tally.tolist()), key=lambda at: (-at[2], at))
+            pairs = self.stored[["unedited", f"{direction}_skin"]].set_axis(["from", "to"], axis=1)
+            tally = pairs[pairs["from"] != pairs["to"]].value_counts().sort_index()
+            tally = tally.sort_values(ascending=False, kind="stable").reset_index(name="n")
+            found[direction] = tally.to_dict("records")
         return found
 
     @property
@@ -259,10 +256,7 @@ class Probe(Shown):
             overall=self.overall,
             by_emotion=self.by_emotion,
             methods={name: self.by_group(each) for name, each in audited.items()},
-            flips={
-                way: [dict(zip(("from", "to", "n"), each, strict=True)) for each in flips]
-                for way, flips in self.flips.items()
-            },
+            flips=self.flips,
             titles={name: titles_of(each) for name, each in audited.items()},
             intervals_note=self.sample.intervals_note,
         )
@@ -313,7 +307,7 @@ def _compute_note(audit: CohortAudit) -> ProbeNote:
 
 @cached(slow=True, meanwhile=lambda cohort: ProbeNote(), stored=True)
 def _note(cohort: Cohort) -> ProbeNote:
-    """Its dimming is between the groups of the paper's rules."""
+    """The note under the paper's rules."""
     probe = _probe_of(cohort)
     if not len(probe.faces):
         return ProbeNote()

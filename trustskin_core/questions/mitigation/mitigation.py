@@ -11,7 +11,7 @@ from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.evidence import THIN_GROUP
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import cached, lazy
-from trustskin_core.errors import InputError, counted, unknown
+from trustskin_core.errors import InputError, counted
 from trustskin_core.output.json_values import header, not_in_json, plain_values
 from trustskin_core.output.sections import Caveat, Item, Level, Missing, Plot, Verdict, View
 from trustskin_core.output.shown import Shown
@@ -57,13 +57,6 @@ class Outcomes:
     methods: dict[str, GroupedOutcomes]
 
 
-@dataclass(frozen=True)
-class MitigationNote:
-    """The answer for the F1 gap under the paper's rules. It is empty without a comparison."""
-
-    answer: str = ""
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Mitigation(Shown):
     """The stored runs, with their test faces grouped by these rules."""
@@ -86,11 +79,9 @@ class Mitigation(Shown):
         return {name: self.outcome(method, name) for name in self.runs.predicted}
 
     def outcome(self, method: str, strategy: str) -> Outcome:
-        if method not in self.groupings:
-            raise unknown("method", method, self.groupings)
         own = self._strategies(method)[strategy]
-        overall = _ungrouped(self.runs, Draws(self.seed, self.draws))[strategy].results()
-        grouped = own.results()
+        overall = _ungrouped(self.runs, Draws(self.seed, self.draws))[strategy].results
+        grouped = own.results
         return Outcome(
             STRATEGIES[strategy],
             overall.accuracy[_EVERYONE],
@@ -260,20 +251,20 @@ def _compute(audit: CohortAudit, method: str = "hl") -> Outcomes | Missing:
     return found if isinstance(found, Missing) else found.result([method])
 
 
-def _compute_note(audit: CohortAudit) -> MitigationNote:
+def _compute_note(audit: CohortAudit) -> str:
     study = audit.cohort.study.as_photographed
     if study.folder is None or MitigationStore(study.folder.mitigation).experiment() is None:
-        return MitigationNote()
+        return ""
     return _note(study, audit.seed)
 
 
-@cached(slow=True, meanwhile=lambda study, seed: MitigationNote(), stored=True)
-def _note(study: Study, seed: int) -> MitigationNote:
-    """It uses the paper's rules, so that a slider can neither tune it nor be held up by it."""
+@cached(slow=True, meanwhile=lambda study, seed: "", stored=True)
+def _note(study: Study, seed: int) -> str:
+    """The answer for the F1 gap. It uses the paper's rules, so that no slider can tune it."""
     found = _mitigation(study, Rules(), seed)
     if isinstance(found, Missing):
-        return MitigationNote()
-    return MitigationNote(found.verdicts(found.trained_groups, "f1")[0])
+        return ""
+    return found.verdicts(found.trained_groups, "f1")[0]
 
 
 def _shown_changes(subjects: dict[str, Result]) -> str:
@@ -311,10 +302,9 @@ def _describe(result: Outcomes | Missing, view: View) -> Iterator[Item]:
             yield Verdict("reasons", reasons)
 
 
-def _describe_note(note: MitigationNote, view: View) -> Iterator[Caveat]:
-    if note.answer:
-        text = f"Among models trained to compare ways of balancing: {note.answer}"
-        yield Caveat(Level.NOTE, text)
+def _describe_note(answer: str, view: View) -> Iterator[Caveat]:
+    if answer:
+        yield Caveat(Level.NOTE, f"Among models trained to compare ways of balancing: {answer}")
 
 
 def _training_sentences(result: Outcomes) -> str:

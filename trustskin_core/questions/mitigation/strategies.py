@@ -72,25 +72,35 @@ class Strategy:
     baseline: "Strategy | None"
 
     @lazy
-    def quick(self) -> Results:
-        """The values without intervals, which are quick enough to follow a slider."""
+    def results(self) -> Results:
+        """While the intervals are deferred, these have only the values."""
         values, by_seed = self._scores(self._pooled), self._scores(self._by_seed)
         start = self.baseline._scores(self.baseline._pooled) if self.baseline else values * np.nan
-        return self._named(
-            [
-                Result(defined(value), tuple(map(defined, seeds)), defined(value - old))
-                for value, seeds, old in zip(values, by_seed.T, start, strict=True)
-            ],
-            provisional=True,
+        intervals = self._intervals()
+        found = [
+            Result(defined(value), tuple(map(defined, seeds)), defined(value - old), *cis)
+            for value, seeds, old, cis in zip(
+                values, by_seed.T, start, intervals or [()] * len(values), strict=True
+            )
+        ]
+        groups = self.grouping.names
+        return Results(
+            dict(zip(groups, found[: len(groups)], strict=True)),
+            dict(zip(GAP_TITLES, found[len(groups) :], strict=True)),
+            provisional=not intervals,
         )
 
     # Each strategy is a job of its own, so that a slider's next move need not wait for them all.
-    @cached(slow=True, meanwhile=lambda strategy: strategy.quick)
-    def results(self) -> Results:
+    @cached(slow=True, meanwhile=lambda strategy: [])
+    def _intervals(self) -> list[tuple[Interval | None, ...]]:
+        """For each of the scores, the interval of its value and that of its change."""
         _, once, people = self._counted(self.name)
         resamples = ResamplesOverSeeds(once, self.draws, people, runs=self._by_seed)
         cis = [interval(each) for each in resamples.bounds(right_answers, ALPHA)[..., 0].T]
-        gaps = [name if each.value is not None else None for name, each in self.quick.gaps.items()]
+        sizes = self._scores(self._pooled)[-len(GAP_TITLES) :]
+        gaps = [
+            None if np.isnan(size) else name for name, size in zip(GAP_TITLES, sizes, strict=True)
+        ]
         cis += [
             None
             if name is None
@@ -106,14 +116,7 @@ class Strategy:
             changes += [
                 None if at is None else paired.gap_change(at, self._compared) for at in gaps
             ]
-        quick = [*self.quick.accuracy.values(), *self.quick.gaps.values()]
-        return self._named(
-            [
-                Result(each.value, each.by_seed, each.change, ci, change)
-                for each, ci, change in zip(quick, cis, changes, strict=True)
-            ],
-            provisional=False,
-        )
+        return list(zip(cis, changes, strict=True))
 
     @lazy
     def ends(self) -> dict[str, Ends | None]:
@@ -144,16 +147,8 @@ class Strategy:
         gaps = np.stack([widest(gap_scores(name, compared)) for name in GAP_TITLES], axis=-1)
         return np.concatenate([metrics.accuracy, gaps], axis=-1)
 
-    def _named(self, results: list[Result], *, provisional: bool) -> Results:
-        groups = self.grouping.names
-        return Results(
-            dict(zip(groups, results[: len(groups)], strict=True)),
-            dict(zip(GAP_TITLES, results[len(groups) :], strict=True)),
-            provisional,
-        )
-
     def _cells(self, *strategies: str) -> tuple[np.ndarray, tuple[int, ...]]:
-        """[seed, face]: its place in a cube of group, true class, and each strategy's answer."""
+        """Each [seed, face]'s cell in a cube of group, true class and each strategy's answer."""
         size = len(self.runs.experiment.classes)
         cells = self.grouping.codes.astype(np.int64) * size + self.runs.true
         for name in strategies:
@@ -161,7 +156,7 @@ class Strategy:
         return cells, (len(self.grouping.names), *[size] * (1 + len(strategies)))
 
     def _counted(self, *strategies: str) -> tuple[np.ndarray, np.ndarray, People]:
-        """The cube over all seeds; one in which faces take the seeds in turn; and its people."""
+        """The counts over all seeds, the counts with one seed for each face, and the people."""
         cells, shape = self._cells(*strategies)
         faces = np.arange(cells.shape[1])
         people = People.count(np.tile(self.runs.people, len(cells)), cells.ravel(), shape)

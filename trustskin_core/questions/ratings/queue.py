@@ -14,7 +14,7 @@ from trustskin_core.study.study import Study
 from trustskin_core.tables.ratings import rater_key
 
 PHOTOS_SHOWN = 3
-# Every rater begins with the same faces, and then has one in so many in common with the others.
+# All raters begin with the same faces. After those, they share every third face.
 SHARED_START, SHARED_EVERY = 20, 3
 _NO_PICTURE = (Status.UNREADABLE, Status.TOO_LARGE, Status.MISSING)
 
@@ -41,22 +41,19 @@ class RatingQueue:
     def _people(self) -> np.ndarray:
         return people_of(self.study)[0]
 
-    @lazy
-    def _hashes(self) -> np.ndarray:
-        """Hashed names, so a card keeps its turn if photos are added or the split changes."""
-        names = self.study.labels["subject"].fillna(self.study.column("image")).iloc[self._rows]
-        return pd.util.hash_array(names.to_numpy(dtype=object), categorize=False)
-
     def __len__(self) -> int:
         return len(self._rows)
 
     @cached(8)
     def order(self, rater: str) -> np.ndarray:
         """A row for each card, alternating between a shared random order and the rater's own."""
+        # By hashed names, so that a card keeps its turn if photos are added or the split changes.
+        names = self.study.labels["subject"].fillna(self.study.column("image")).iloc[self._rows]
+        hashes = pd.util.hash_array(names.to_numpy(dtype=object), categorize=False)
 
         def places(seed: str) -> np.ndarray:
             salt = pd.util.hash_array(np.array([seed], dtype=object))[0]
-            return pd.util.hash_array(self._hashes ^ salt).argsort().argsort()
+            return pd.util.hash_array(hashes ^ salt).argsort().argsort()
 
         shared, own = places(self.name), places(f"{self.name}\n{rater}")
         late = np.maximum(shared - SHARED_START, 0)

@@ -193,15 +193,15 @@ def _samples(cohort: Cohort, ratings: Ratings, rules: Rules) -> dict[str, RatedG
     return {queue: each for queue, each in found.items() if each.same.n or each.cannot_tell}
 
 
-def more_ratings(audit: CohortAudit, size: float = _GAP) -> MoreRatings:
-    """For the audit by `rated` to detect an accuracy gap of this size.
+def more_ratings(audit: CohortAudit) -> MoreRatings:
+    """For the audit by `rated` to detect an accuracy gap of `_GAP`.
 
     The queue is random, so every group is taken to grow in proportion.
     """
     assert audit.rated is not None
     method, (done, left) = audit.methods[RATED], _progress(audit.rated)
-    aim = f"an accuracy gap of {100 * size:g} points between rated groups in {POWER:.0%} of studies"
-    needed = faces_needed(audit, RATED, size)
+    aim = f"an accuracy gap of {100 * _GAP:g} points between rated groups in {POWER:.0%} of studies"
+    needed = faces_needed(audit, RATED, _GAP)
     if needed is None or method.empty_groups:
         empty = " or ".join(method.empty_groups)
         rest = f"{left:,} photos or people are still to rate." if left else "All have been rated."

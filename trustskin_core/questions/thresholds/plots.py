@@ -1,7 +1,5 @@
 """Gaps over the thresholds, and accuracy with no thresholds at all."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from trustskin_core.errors import counted
@@ -19,6 +17,7 @@ from trustskin_core.output.style import (
     outlined,
     scatter,
 )
+from trustskin_core.questions.thresholds.sensitivity import SweptGaps
 from trustskin_core.questions.thresholds.smooth import SmoothCurves
 from trustskin_core.questions.thresholds.sweep import THRESHOLD_UNITS, GapSurface
 from trustskin_core.stats.gaps import GAP_TITLES
@@ -28,15 +27,9 @@ _SMOOTH_COLOUR = "#2a93a4"
 _SIZES = "<br>Light %{customdata[0]:,}, Medium %{customdata[1]:,}, Dark %{customdata[2]:,}"
 
 
-def threshold_curve(
-    curve: GapSurface,
-    method: str,
-    at: Mapping[str, float],
-    threshold: str,
-    gap: str,
-) -> Figure:
+def threshold_curve(found: SweptGaps, threshold: str, gap: str) -> Figure:
     """The gap as `dark` or `light` moves, with the chance band if the curve has one."""
-    now = at[threshold]
+    curve, method, now = found.curves[threshold], found.method, found.now[threshold]
     valid = curve.valid
     x, y = getattr(curve, threshold)[valid], curve.gaps[gap][valid]
     traces = []
@@ -69,7 +62,7 @@ def threshold_curve(
         traces,
         f"{GAP_TITLES[gap]} gap as the {threshold.capitalize()} threshold moves",
         f"{counted(curve.n, 'face')}, with the {other.capitalize()} "
-        f"threshold held at {at[other]:g}",
+        f"threshold held at {found.now[other]:g}",
         360,
         xaxis={"title": f"{threshold.capitalize()} threshold, {THRESHOLD_UNITS[method]}"}
         | {"zeroline": False},
@@ -78,8 +71,9 @@ def threshold_curve(
     )
 
 
-def threshold_map(surface: GapSurface, method: str, now: tuple[float, float], gap: str) -> Figure:
-    unit = THRESHOLD_UNITS[method]
+def threshold_map(found: SweptGaps, gap: str) -> Figure:
+    surface, unit = found.map, THRESHOLD_UNITS[found.method]
+    assert surface is not None
     values = surface.gaps[gap]
     traces = [
         dict(
@@ -108,7 +102,7 @@ def threshold_map(surface: GapSurface, method: str, now: tuple[float, float], ga
             scatter(x, y, "markers", name=name, marker=outlined("#1b2528", 5), hoverinfo="skip")
         )
     return figure(
-        [*traces, _here(*now)],
+        [*traces, _here(found.dark, found.light)],
         f"{GAP_TITLES[gap]} gap at every pair of thresholds",
         f"{counted(surface.n, 'face')}. Gaps swell where a group is tiny",
         440,

@@ -1,4 +1,4 @@
-"""The thresholds question's sections, and what must stand beside a verdict under tuned rules."""
+"""The thresholds question's sections, and what a verdict must add if the rules were tuned."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,12 @@ from trustskin_core.questions.gaps.tables import tested_cells
 from trustskin_core.questions.question import Question
 from trustskin_core.questions.thresholds.plots import smooth_curve, threshold_curve, threshold_map
 from trustskin_core.questions.thresholds.search import Searched
-from trustskin_core.questions.thresholds.sensitivity import Thresholds, thresholds_of, was_tuned
+from trustskin_core.questions.thresholds.sensitivity import (
+    SweptGaps,
+    Thresholds,
+    thresholds_of,
+    was_tuned,
+)
 from trustskin_core.questions.thresholds.smooth import (
     FEWEST_FACES,
     REACH,
@@ -24,7 +29,7 @@ from trustskin_core.questions.thresholds.smooth import (
     smooth_curves,
 )
 from trustskin_core.questions.thresholds.suggested import followed, suggested_section
-from trustskin_core.questions.thresholds.sweep import THRESHOLD_UNITS, GapSurface
+from trustskin_core.questions.thresholds.sweep import THRESHOLD_UNITS
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.gaps import GAP_TITLES
 
@@ -50,23 +55,20 @@ class GapTests:
     paper: dict[str, Evidence]
 
 
-@dataclass(frozen=True, eq=False)
-class Curves:
-    """The gaps as each threshold moves from where it is `now`. A page gets the `tests` later."""
+@dataclass(frozen=True)
+class Tuned:
+    """What a tuned method's verdicts must add. `searched` is empty while the search is deferred.
 
-    method: str
-    now: dict[str, float]
-    curves: dict[str, GapSurface]
-    tests: GapTests | None
+    `aim` is that of the suggestion that the thresholds follow, if they follow one.
+    """
+
+    paper: dict[str, Evidence]
+    searched: dict[str, Searched]
+    aim: str | None
 
 
-@dataclass(frozen=True, eq=False)
-class GapMap:
-    """The gaps as both thresholds move. `now` is the dark and the light threshold."""
-
-    method: str
-    now: tuple[float, float]
-    surface: GapSurface
+# A page gets the tests after the curves.
+Curves = tuple[SweptGaps, GapTests | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,12 +88,7 @@ def _choose_methods(audit: CohortAudit, view: View) -> dict[str, list[str]]:
 
 def _compute_curves(audit: CohortAudit, methods: Sequence[str]) -> list[Curves | Missing]:
     return [
-        Curves(
-            each.method,
-            {"dark": each.dark, "light": each.light},
-            tests=_deferred_tests(audit, each.method),
-            curves=each.curves(),
-        )
+        (each.result(curves=each.curves()), _deferred_tests(audit, each.method))
         if len(each.faces.values)
         else _ALL_ASIDE
         for each in (thresholds_of(audit, method) for method in methods)
@@ -115,11 +112,9 @@ def _compute_tuned(audit: CohortAudit) -> list[GapTests]:
     return [_tests(audit, method) for method in audit.methods if was_tuned(audit, method)]
 
 
-def _compute_maps(audit: CohortAudit, methods: Sequence[str]) -> list[GapMap | Missing]:
+def _compute_maps(audit: CohortAudit, methods: Sequence[str]) -> list[SweptGaps | Missing]:
     return [
-        GapMap(each.method, (each.dark, each.light), each.map())
-        if len(each.faces.values)
-        else _ALL_ASIDE
+        each.result(map=each.map()) if len(each.faces.values) else _ALL_ASIDE
         for each in (thresholds_of(audit, method) for method in methods)
     ]
 
@@ -144,16 +139,16 @@ def _compute_smooth(audit: CohortAudit, labels: Sequence[str | None]) -> SmoothR
 
 def _describe_curves(results: Sequence[Curves | Missing], view: View) -> Iterator[Item]:
     gap = view.one("gap", "Gap", GAP_TITLES, "f1")
-    for found in results:
-        if isinstance(found, Missing):
-            yield found
+    for each in results:
+        if isinstance(each, Missing):
+            yield each
             continue
-        tests = found.tests
+        found, tests = each
         yield Verdict("searched", [tests.searched[gap].sentence if tests else _SEARCHING])
         for moved, curve in found.curves.items():
             yield Plot(
                 f"{gap}-over-{found.method}-{moved}",
-                partial(threshold_curve, curve, found.method, found.now, moved, gap),
+                partial(threshold_curve, found, moved, gap),
                 table=partial(_curve_table, found, moved, gap) if curve.chance else None,
             )
         yield Note(
@@ -170,13 +165,13 @@ def _describe_tuned(results: Sequence[GapTests], view: View) -> Iterator[Item]:
     return map(_exploratory_table, results)
 
 
-def _describe_maps(results: Sequence[GapMap | Missing], view: View) -> Iterator[Item]:
+def _describe_maps(results: Sequence[SweptGaps | Missing], view: View) -> Iterator[Item]:
     gap = view.one("gap", "Gap", GAP_TITLES, "f1")
     for found in results:
         if isinstance(found, Missing):
             yield found
         else:
-            draw = partial(threshold_map, found.surface, found.method, found.now, gap)
+            draw = partial(threshold_map, found, gap)
             yield Plot(f"{gap}-map-{found.method}", draw, wide=len(results) == 1)
 
 
@@ -197,7 +192,7 @@ def _describe_smooth(found: SmoothRates, view: View) -> Iterator[Item]:
         )
 
 
-def _curve_table(found: Curves, threshold: str, gap: str) -> Table:
+def _curve_table(found: SweptGaps, threshold: str, gap: str) -> Table:
     """Some points of a curve, the current one among them."""
     curve, now = found.curves[threshold], found.now[threshold]
     moved = getattr(curve, threshold)
@@ -260,35 +255,28 @@ def _searched_table(tests: GapTests, now: dict[str, float]) -> Table:
     )
 
 
-each_threshold = Question(_compute_curves, _describe_curves, _choose_methods)
-both_thresholds = Question(_compute_maps, _describe_maps, _choose_methods)
-without_thresholds = Question(_compute_smooth, _describe_smooth, _choose_labels)
-exploratory_tables = Question(_compute_tuned, _describe_tuned)
-
-SECTIONS: dict[str, Question[Any]] = {
-    "Each threshold": each_threshold,
-    "Both at once": both_thresholds,
-    "Without thresholds": without_thresholds,
-    "Suggested thresholds": suggested_section,
-}
-
-
-def beside_tuned(audit: CohortAudit, method: str, gap: str) -> list[str]:
-    """The same gap under the paper's rules, and what a search over the thresholds leaves of it.
-
-    A verdict holds these sentences among its figures. There are none unless the rules were tuned.
-    """
+def _compute_beside(audit: CohortAudit, method: str = "hl") -> Tuned | None:
     if not was_tuned(audit, method):
-        return []
+        return None
     searched = _deferred_search(thresholds_of(audit, method))
-    paper = uncertainty_of(audit.under_paper_rules.methods[method]).gaps[gap]
-    said = [_paper_rules_sentence(paper), searched[gap].sentence if searched else _SEARCHING]
-    if suggestion := followed(audit, method):
-        said.append(
-            f"These thresholds {suggestion.aim}, and the predictions were not used to find them. "
+    paper = uncertainty_of(audit.under_paper_rules.methods[method]).gaps
+    suggestion = followed(audit, method)
+    return Tuned(paper, searched, suggestion.aim if suggestion else None)
+
+
+def _describe_beside(found: Tuned | None, view: View) -> Iterator[str]:
+    """The same gap under the paper's rules, and what a search over the thresholds leaves of it."""
+    if found is None:
+        return
+    gap = view.one("gap", "Gap", GAP_TITLES, "f1")
+    search = found.searched[gap].sentence if found.searched else _SEARCHING
+    said = f"{_paper_rules_sentence(found.paper[gap])} {search}"
+    if found.aim:
+        said += (
+            f" These thresholds {found.aim}, and the predictions were not used to find them. "
             "If that was decided in advance, they need no allowance for searching."
         )
-    return [" ".join(said)]
+    yield said
 
 
 @cached(slow=lambda found: found.slow or not found.search.done, meanwhile=lambda found: {})
@@ -297,7 +285,6 @@ def _deferred_search(found: Thresholds) -> dict[str, Searched]:
 
 
 def _paper_rules_sentence(evidence: Evidence) -> str:
-    """For the same gap under the paper's rules, to stand beside an exploratory verdict."""
     if evidence.ci is None or evidence.p_value is None:
         return "Under the paper's rules this gap is undefined."
     pair = evidence.headline
@@ -310,3 +297,17 @@ def _paper_rules_sentence(evidence: Evidence) -> str:
         f"{evidence.ranking(pair)} (95% interval {low:.3f} to {high:.3f}, {p_text(pair.p_value)}"
         f"{', provisional' if evidence.provisional else ''})."
     )
+
+
+each_threshold = Question(_compute_curves, _describe_curves, _choose_methods)
+both_thresholds = Question(_compute_maps, _describe_maps, _choose_methods)
+without_thresholds = Question(_compute_smooth, _describe_smooth, _choose_labels)
+exploratory_tables = Question(_compute_tuned, _describe_tuned)
+beside_tuned = Question(_compute_beside, _describe_beside)
+
+SECTIONS: dict[str, Question[Any]] = {
+    "Each threshold": each_threshold,
+    "Both at once": both_thresholds,
+    "Without thresholds": without_thresholds,
+    "Suggested thresholds": suggested_section,
+}

@@ -1,6 +1,6 @@
 """How the gaps depend on a method's two thresholds, and what is left of them after a search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.rated import NO_RATINGS
 from trustskin_core.compute import cached, lazy, remember
 from trustskin_core.errors import InputError, unknown
-from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.json_values import not_in_json, plain_values
 from trustskin_core.questions.thresholds.search import MAP_POINTS, Search, Searched
 from trustskin_core.questions.thresholds.sweep import (
     THRESHOLD_UNITS,
@@ -23,6 +23,22 @@ from trustskin_core.stats.draws import Draws
 from trustskin_core.tone.rules import RATED, Rules
 
 CURVE_POINTS = 80
+
+
+@dataclass(frozen=True, eq=False)
+class SweptGaps:
+    """The gaps as the thresholds move from `dark` and `light`. Unwanted parts are empty."""
+
+    dark: float
+    light: float
+    method: str = not_in_json()
+    searched: dict[str, Searched] = field(default_factory=dict)
+    curves: dict[str, GapSurface] = field(default_factory=dict)
+    map: GapSurface | None = None
+
+    @property
+    def now(self) -> dict[str, float]:
+        return {"dark": self.dark, "light": self.light}
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +97,13 @@ class Thresholds:
         """Test each gap against the largest that a search finds in a fair model."""
         return self.search.at(self.dark, self.light)
 
+    def result(self, **parts: Any) -> SweptGaps:
+        return SweptGaps(self.dark, self.light, self.method, **parts)
+
     def to_dict(self) -> dict[str, Any]:
-        here = {"dark": self.dark, "light": self.light, "searched": self.searched}
-        return plain_values(here | {"curves": self.curves(), "map": self.map()})
+        return plain_values(
+            self.result(searched=self.searched, curves=self.curves(), map=self.map())
+        )
 
 
 @cached(len(THRESHOLD_UNITS))
@@ -111,5 +131,5 @@ def thresholds_of(result: CohortAudit, method: str) -> Thresholds:
 
 
 def was_tuned(result: CohortAudit, method: str) -> bool:
-    """Whether the grouping has thresholds, and rules that nobody published."""
+    """Whether the grouping has thresholds, and its rules are not published ones."""
     return method in result.swept and result.methods[method].exploratory

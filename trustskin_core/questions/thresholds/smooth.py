@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.errors import unknown
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.metrics import ratio
 from trustskin_core.stats.people import design_effect, few_people_variance, tally
 from trustskin_core.stats.resampling import clopper_pearson
-from trustskin_core.tone import values as checks
 from trustskin_core.tone.groups import measure_of
 
 # How far a face's weight reaches to either side, in L* or degrees.
@@ -45,12 +43,9 @@ class SmoothCurves:
     recall: dict[str, Band]
 
 
-def smooth_curves(result: CohortAudit, measure: str, *, reach: float | None = None) -> SmoothCurves:
+def smooth_curves(result: CohortAudit, measure: str) -> SmoothCurves:
     """Kernel-weighted rates over `lightness`, `hue` or `ita`."""
-    if measure not in REACH:
-        raise unknown("measure", measure, REACH)
-    reach = REACH[measure] if reach is None else checks.number("The reach", reach, 0.5, 360)
-    cohort = result.cohort
+    cohort, reach = result.cohort, REACH[measure]
     values = measure_of(cohort.colours, measure, result.rules)[cohort.audited]
     kept = np.ones(len(values), dtype=bool)
     if measure == "hue":

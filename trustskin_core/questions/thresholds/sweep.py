@@ -138,7 +138,7 @@ class Sweep:
                 found[name][at, :, rows] = statistic(scores)
         return found
 
-    @lazy
+    @property
     def _cuts(self) -> np.ndarray:
         return np.unique(self.faces.sign * np.array([self.dark, self.light]))
 
@@ -163,7 +163,7 @@ class Sweep:
         return self._grouped(_running(Metrics(self._cube)), slice(None))
 
     def _fair_models(self) -> Iterator[Margins]:
-        """As running totals. They are too large to keep, and the seed reproduces them."""
+        """Each fair model's running totals. They are too large to keep, so they are drawn again."""
         faces, cube, count = self.faces, self._cube, self.draws.count
         if not cube.any():
             return

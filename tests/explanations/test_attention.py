@@ -97,6 +97,13 @@ def test_mean_maps_peak_on_the_aligned_faces_own_eye_and_mouth(planted):
         assert values.mean() == pytest.approx(1, abs=0.2)
 
 
+def test_mean_maps_are_computed_only_for_their_figure(planted, trustskin, monkeypatch):
+    figures = ts.attention(ts.audit(planted, model="mouth")).figures
+    assert figures["mean-maps-imported"].layout.images
+    monkeypatch.delattr(MapSample, "of")
+    assert "Spread" in trustskin("attention", planted.folder.path, "--model-name", "mouth").out
+
+
 def test_a_sample_that_favours_rare_tones_is_weighted_back(planted):
     result = ts.audit(planted, model="mouth", rules=ts.Rules().set("hl.dark=80", "hl.light=90"))
     found, method = Attention.of(result.cohort), result.methods["hl"]

@@ -16,6 +16,7 @@ import trustskin_core as ts
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.faces.detectors import load_detector
 from trustskin_core.models.inputs import batches
+from trustskin_core.questions.explanations.probe import Probe, probe_caveats
 from trustskin_core.runtime.workers import new_pool
 from trustskin_core.study.experiments import LIGHTS, probe_shards
 from trustskin_core.study.model_store import ModelInput
@@ -210,3 +211,13 @@ def test_the_verdict_counts_known_people_and_says_when_they_are_few(trained, tmp
         "160 faces of 8 people, which is too few people" in everyone and "rare person" in everyone
     )
     assert "independent" not in everyone
+
+
+def test_the_warning_on_dimming_follows_only_the_rules_that_make_its_groups():
+    def dimming(*settings):
+        result = ts.audit("demo", model="light-only", rules=ts.Rules().set(*settings), draws=39)
+        expected = Probe.of(result.cohort).light.dimming(result.methods["hl"])
+        assert probe_caveats.compute(result).dimming == expected
+        return expected
+
+    assert dimming() == dimming("ita.dark=20") != dimming("hl.dark=45")

@@ -62,7 +62,7 @@ _DRAWING = threading.Lock()
 
 
 def render(figure: go.Figure, kinds: Sequence[str] = FORMATS, *, wide: bool = False) -> list[bytes]:
-    """One file's content for each kind, without the title. The same figure gives the same bytes."""
+    """The file's content in each format, without the title. It is the same on every run."""
     with _DRAWING, matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
         return [_saved(_drawn(figure, _WIDE if wide else _NARROW), kind) for kind in kinds]

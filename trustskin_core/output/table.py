@@ -31,7 +31,7 @@ class PValue:
 
 @dataclass(frozen=True)
 class Share:
-    """`value` faces out of `n`. It reads as the count, shaded by the share."""
+    """`value` faces out of `n`. The cell shows the count, and is shaded by the share."""
 
     value: int
     n: int

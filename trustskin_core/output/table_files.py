@@ -15,7 +15,7 @@ _CHARACTERS_IN_A_COLUMN = 58
 _BEYOND_PDFLATEX = re.compile(r"[^\x00-\u017f\u2010-\u2015\u2018-\u201e\u2020-\u2022\u2026\u20ac]")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
-    # Bare, these two would be read as arguments of the \\ that ends the row above.
+    # Without braces, these would be read as arguments of the \\ that ends the row above.
     | {"[": "{[}", "*": "{*}"}
     | {
         "\\": r"\textbackslash{}",

@@ -55,7 +55,7 @@ def print_sections(sections: Sequence[Section], about: Mapping[str, str] | None 
 
 
 def _print(item: Item, said: set[str]) -> None:
-    """Small print that has been `said` is not said again."""
+    """`said` collects the notes that have been printed, so that none is repeated."""
     small: Sequence[str] = ()
     if isinstance(item, Table):
         _print_table(item)

@@ -1,6 +1,6 @@
-"""The tables and figures that an earlier report left in a folder, told from the user's own files.
+"""Finding the tables and figures that an earlier report left among the user's own files.
 
-Each is known by what it holds and by its name together, so a copy under another name is the user's.
+A file is recognised by its content and its name together, so a renamed copy counts as the user's.
 """
 
 import re
@@ -26,7 +26,7 @@ def earlier_tables(folder: Path) -> list[Path]:
 
 
 def earlier_figures(folder: Path) -> list[Path]:
-    """Those that `figures.tex` lists, but for any that the user has added to it."""
+    """The figures that `figures.tex` lists, except any that the user has added to it."""
     listed = [stem.decode() for stem in _FLOAT.findall(_content(folder / FLOATS))]
     own = [
         stem for stem in listed if any(map(_drawn_here, _existing(folder, [stem], ("svg", "pdf"))))
@@ -35,7 +35,7 @@ def earlier_figures(folder: Path) -> list[Path]:
 
 
 def _drawn_here(file: Path) -> bool:
-    """Matplotlib dates its files unless it is told not to, as a report tells it."""
+    """A report's figures have no date, whereas Matplotlib normally writes one."""
     content = _content(file)
     return b"Matplotlib" in content and not re.search(rb"/CreationDate|<dc:date>", content)
 

@@ -16,7 +16,7 @@ PAPER = "arXiv:2505.20637"
 
 
 def methods_paragraph(result: CohortAudit) -> str:
-    """Says only what was done to this study, so that it can be pasted into a paper."""
+    """It says only what was done to this study, so that it can be pasted into a paper."""
     tone = result.cohort.study.tone
     parts = [_measuring(result), *([tone.sentence] if tone else []), _grouping(result)]
     if result.overall.n:

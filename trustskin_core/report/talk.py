@@ -20,7 +20,7 @@ from trustskin_core.tone.agreement import agreement
 
 
 class Live(NamedTuple):
-    """These parts of the tuning view."""
+    """A slide's interactive content: the named parts of the tuning view."""
 
     parts: tuple[str, ...]
 

@@ -1,4 +1,4 @@
-"""The aligned face: the mean of the demo's frontal faces, in shares of the square around it."""
+"""The aligned face: the mean of the demo's frontal faces, in a square whose side is 1."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ def _outline(*values: float) -> np.ndarray:
 
 
 def _whole(half: np.ndarray) -> np.ndarray:
-    """From a half whose two ends lie on the midline."""
+    """A symmetric outline, from a half whose two ends lie on the midline."""
     return np.vstack([half, _mirrored(half[-2:0:-1])])
 
 

@@ -89,7 +89,7 @@ class LightProbe:
         )
 
     def dimming(self, method: MethodAudit) -> Dimming | None:
-        """Between the first and last groups that have faces. None if too few were probed."""
+        """It compares the first and last groups that have faces. None if too few were probed."""
         present = [name for name in method.grouping.compared if method.by_group[name].n]
         if len(present) < 2:
             return None

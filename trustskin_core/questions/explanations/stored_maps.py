@@ -36,7 +36,7 @@ def no_maps(cohort: Cohort) -> Missing:
 
 
 def not_run_yet(cohort: Cohort, question: str, function: str, **options: str) -> Missing:
-    """It stands in for results that only running the model can give."""
+    """What to show in place of results that need the model to be run."""
     if reason := cohort.study.why_not_runnable(str(cohort.model and cohort.model.info.name)):
         return Missing(reason)
     return Missing(f"Run the model again to see {question}.").made_by(function, **options)

@@ -113,7 +113,7 @@ class Mitigation(Shown):
             for name in self.groupings[method].compared
             if 0 < sizes[name] < THIN_GROUP
         ]
-        # Where a whole group is too thin for anything to be shown, no group is called the better.
+        # If a group is too small for any change to be shown, no group is called the better.
         ranking = "" if thin and not narrowing else f", where {ends.ranking}"
         answer += f"{ranking}."
         if ends.n < THIN_GROUP and narrowing:

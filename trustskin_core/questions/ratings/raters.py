@@ -118,7 +118,7 @@ def _findings(audit: CohortAudit) -> RatingFindings:
 
 
 def raters_of(ratings: Ratings, chosen: np.ndarray) -> Raters | None:
-    """Among the ratings of these images, and of their people."""
+    """Counts and agreement for the ratings of the `chosen` images and of their people."""
     given = _about(ratings, ratings.current[ratings.current["queue"] == RANDOM], chosen)
     if given.empty:
         return None
@@ -194,7 +194,7 @@ def _samples(cohort: Cohort, ratings: Ratings, rules: Rules) -> dict[str, RatedG
 
 
 def more_ratings(audit: CohortAudit) -> MoreRatings:
-    """For the audit by `rated` to detect an accuracy gap of `_GAP`.
+    """How many more ratings the audit by `rated` needs to detect an accuracy gap of `_GAP`.
 
     The queue is random, so every group is taken to grow in proportion.
     """

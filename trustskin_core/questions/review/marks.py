@@ -86,9 +86,9 @@ def add_mark(
 def add_note(
     study: Study, row: int, note: str, *, was: str, reviewer: str, model: str | None
 ) -> None:
-    """Change a reviewer's note from what it `was` on their screen, and leave their mark as it is.
+    """Replace a reviewer's note, which `was` this text on their screen. Their mark stays.
 
-    What they have since written in another tab stays, in front of it.
+    Anything that they have since written in another tab is kept, in front of the new note.
     """
     mark = _own(study, row, reviewer).get(model) or _blank(study, row, reviewer, model)
     note = note.strip()

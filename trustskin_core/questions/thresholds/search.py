@@ -1,4 +1,4 @@
-"""What is left of a gap once a search over both thresholds is allowed for."""
+"""P-values for a gap that allow for a search over both thresholds."""
 
 from dataclasses import dataclass
 
@@ -55,7 +55,7 @@ class Search:
     """The largest gaps that a grid of thresholds finds in a fair model. No slider changes them.
 
     `usual` are the paper's dark and light thresholds. Most audits ask about those, so they are
-    swept along, as the last position.
+    added to the grid as its last position.
     """
 
     faces: SweptFaces

@@ -238,7 +238,7 @@ def _searched_table(tests: GapTests, now: dict[str, float]) -> Table:
     rows = []
     for name, each in tests.gaps.items():
         found = tests.searched[name]
-        # Where chance explains the best that a search finds, its place means nothing.
+        # If even the clearest gap could be chance, its thresholds mean nothing.
         real = found.p_anywhere is not None and found.p_anywhere < ALPHA
         where = f"{found.dark:g} and {found.light:g}" if real else None
         searched = [PValue(found.p_value), PValue(found.p_anywhere)]
@@ -265,7 +265,7 @@ def _compute_beside(audit: CohortAudit, method: str = "hl") -> Tuned | None:
 
 
 def _describe_beside(found: Tuned | None, view: View) -> Iterator[str]:
-    """The same gap under the paper's rules, and what a search over the thresholds leaves of it."""
+    """The same gap under the paper's rules, and its p-value after a search over thresholds."""
     if found is None:
         return
     gap = view.one("gap", "Gap", GAP_TITLES, "f1")

@@ -1,4 +1,4 @@
-"""How the gaps depend on a method's two thresholds, and what is left of them after a search."""
+"""How the gaps depend on a method's two thresholds."""
 
 from dataclasses import dataclass, field
 from functools import partial

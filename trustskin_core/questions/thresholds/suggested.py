@@ -53,7 +53,7 @@ class Suggestion:
 
 @dataclass(frozen=True, eq=False)
 class _Faces:
-    """Those at `places` in the cohort. `fixed` is the group that an override holds, or -1."""
+    """The faces at `places` in the cohort. `fixed` is the group given by an override, or -1."""
 
     places: np.ndarray
     values: np.ndarray
@@ -78,7 +78,7 @@ class _Faces:
 
 
 def suggestions(result: CohortAudit, method: str) -> dict[str, Suggestion]:
-    """For `ita` or `hl`, by `ratings`, `reference`, `thirds` and `match`, as the study allows."""
+    """The suggestions for `ita` or `hl` that this study supports, by their names."""
     other = next(name for name in SWEPT_MEASURES if name != method)
     fixed = result.rules.without_thresholds()
     ways: dict[str, tuple[object, Callable[[_Faces], Suggestion | None]]] = {
@@ -100,7 +100,7 @@ def suggestions(result: CohortAudit, method: str) -> dict[str, Suggestion]:
 
 @cached(len(SWEPT_MEASURES) + 1, slow=True, meanwhile=lambda result, method: None)
 def followed(result: CohortAudit, method: str) -> Suggestion | None:
-    """The suggestion that the thresholds stand at, if nothing that it rests on was tuned."""
+    """The suggestion that the thresholds equal, unless a rule that it depends on was tuned."""
     if method not in SWEPT_MEASURES:
         return None
     rules, paper = result.rules, Rules()
@@ -111,9 +111,8 @@ def followed(result: CohortAudit, method: str) -> Suggestion | None:
     if method in tuned:
         return None
     for name, each in suggestions(result, method).items():
-        if (each.dark, each.light) == (rule.dark, rule.light) and not tuned & rests_on.get(
-            name, set()
-        ):
+        untuned = tuned.isdisjoint(rests_on.get(name, ()))
+        if untuned and (each.dark, each.light) == (rule.dark, rule.light):
             return each
     return None
 

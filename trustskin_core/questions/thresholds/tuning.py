@@ -1,4 +1,4 @@
-"""The faces and rules as the browser's tuning view takes them, so that it can regroup by itself."""
+"""The faces and rules in the form that lets the browser's tuning view regroup by itself."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from trustskin_core.output.thinning import drawn_faces
 from trustskin_core.tone.colour import DECIMALS, Colours
 from trustskin_core.tone.rules import CANNOT_TELL, RATED, Rules
 
-# How many places a bound can take within one unit. The measures that are plotted have more.
+# How many values a bound can take within one unit. The measures that are plotted have more.
 _PLACES = {"ita": 20, "lightness": 20, "hue": 20, "chroma": 1}
 _PLACES |= dict.fromkeys(("r", "g", "b", "r_minus_g", "g_minus_b", "descending"), 1)
 _MEASURE_OF = {"min_chroma": "chroma", "max_r_minus_g": "r_minus_g", "max_g_minus_b": "g_minus_b"}
@@ -28,7 +28,7 @@ def tuned_settings(rules: Rules) -> dict[str, Any]:
 
 
 def odd_cuts(rules: Rules) -> Cuts:
-    """The measure and value of each bound that lies off the usual places, as 36.77 does."""
+    """The measure and value of each bound that lies between the usual values, such as 36.77."""
     cuts = set()
     for key, value in tuned_settings(rules).items():
         table, _, name = key.rpartition(".")

@@ -71,6 +71,10 @@ class Uncertainty:
         tested = {name: each.headline.p_value for name, each in every.items() if each.headline}
         return dict(zip(tested, holm(np.array(list(tested.values()))).tolist(), strict=True))
 
+    def gap(self, name: str) -> Evidence:
+        """One of `gaps`, without computing the others."""
+        return self._evidence([name])[name]
+
     def p_value(self, gap: str) -> float:
         """One gap's p-value, without computing its intervals."""
         return max(test.p_value for test in self._tests(gap))

@@ -3,7 +3,7 @@
 The choice never looks at the model's answers, so following it cannot create a false gap.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -77,20 +77,21 @@ class ToneSources:
 
 
 @cached(slow=lambda audit: audit.cohort.large)
-def compare_sources(audit: CohortAudit) -> ToneSources:
-    sources = {name: _source(audit, name) for name in TONE_SOURCES}
+def compare_sources(audit: CohortAudit, methods: Sequence[str] = ()) -> ToneSources:
+    """The groups and gaps are those of the `methods`, or by default of every method."""
+    sources = {name: _source(audit, name, methods) for name in TONE_SOURCES}
     best, why = _recommended(_usable(sources))
     return ToneSources(
         best,
         f'{"Keep" if best == audit.rules.tone else "Use"} tone = "{best}": {why}.',
         sources,
-        groupings=dict(audit.groups.methods),
+        groupings={name: audit.groups.methods[name] for name in methods or audit.groups.methods},
         titles={name: audit.methods[name].title for name in audit.groups.methods},
         audited=bool(audit.overall.n),
     )
 
 
-def _source(audit: CohortAudit, name: str) -> Source | Refused:
+def _source(audit: CohortAudit, name: str, wanted: Sequence[str]) -> Source | Refused:
     try:
         if why := refusal(audit.cohort.study, name):
             return Refused(why)
@@ -99,8 +100,9 @@ def _source(audit: CohortAudit, name: str) -> Source | Refused:
         return Refused("it has no tone for any of these faces.")
     toned = CohortAudit.of(cohort, replace(audit.rules, tone=name), audit.seed, draws=audit.n_draws)
     methods = {}
-    for method, each in toned.methods.items():
-        evidence = each.uncertainty.gaps["accuracy"]
+    for method in wanted or toned.methods:
+        each = toned.methods[method]
+        evidence = each.uncertainty.gap("accuracy")
         gap = AccuracyGap(evidence.gap.value, evidence.ci, evidence.p_value)
         methods[method] = SourceGroups(each.grouping.sizes, gap)
     reliability = reliability_of(cohort)
@@ -143,14 +145,16 @@ def _recommended(usable: dict[str, Source]) -> tuple[str, str]:
     return PHOTO, "this study supports no other"
 
 
+def _choose(audit: CohortAudit, view: View) -> dict[str, list[str]]:
+    return {"methods": audit.shown(view, audit.groups.methods)}
+
+
 def _describe(found: ToneSources, view: View) -> Iterator[Item]:
-    titles = {name: each.title for name, each in found.groupings.items()}
-    methods = view.each("method", "Group by", titles, "hl")
     remedy = Remedy("choose it", option="set", value=f"tone={found.recommended}")
     how = Message("The source of tone is one of the rules.", remedy)
     yield Verdict("sources", [found.sentence], asides=[how])
     if len(_usable(found.sources)) > 1:
-        yield from (_side_by_side(found, method) for method in methods)
+        yield from (_side_by_side(found, method) for method in found.groupings)
     for name, each in found.sources.items():
         if isinstance(each, Refused):
             why = Message(each.refused)
@@ -178,4 +182,4 @@ def _side_by_side(found: ToneSources, method: str) -> Table:
     )
 
 
-sources_section = Question(compare_sources, _describe)
+sources_section = Question(compare_sources, _describe, _choose)

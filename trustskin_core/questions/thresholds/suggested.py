@@ -98,7 +98,7 @@ def suggestions(result: CohortAudit, method: str) -> dict[str, Suggestion]:
     return {name: each for name, each in found.items() if each}
 
 
-@cached(len(SWEPT_MEASURES) + 1, slow=True, meanwhile=lambda result, method: None)
+@cached(len(SWEPT_MEASURES) + 1, slow=lambda result: result.cohort.large, meanwhile=lambda *_: None)
 def followed(result: CohortAudit, method: str) -> Suggestion | None:
     """The suggestion that the thresholds equal, unless a rule that it depends on was tuned."""
     if method not in SWEPT_MEASURES:

@@ -9,7 +9,7 @@ from pages.widgets import url_widgets
 from pages.widgets.faces import prediction_tiles
 from pages.widgets.gallery import gallery, group_heading, sample
 from pages.widgets.page_view import PageView
-from pages.widgets.results import audit_or_stop, choose_method, shuffle_button, tabs
+from pages.widgets.results import audit_or_stop, shuffle_button, tabs
 from pages.widgets.text import plain
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.sections import Item, View
@@ -31,7 +31,7 @@ def faces(result: CohortAudit, _: View) -> Iterable[Item]:
     cohort = result.cohort
     if not mapped_kinds(cohort):
         return [no_maps(cohort)]
-    grouping = result.methods[choose_method(result, view)].grouping
+    grouping = result.methods[result.shown(view)[0]].grouping
     kind, maps = chosen_maps(cohort, chosen_kinds(cohort, view)[0])
     label = chosen_label(cohort, view)
     with view.bar:

@@ -7,8 +7,8 @@ import streamlit as st
 
 from pages.widgets import access, address, close_up, session, url_widgets
 from pages.widgets.gallery import sample
-from pages.widgets.mirror import mirroring
 from pages.widgets.text import plain
+from pages.widgets.url_widgets import mirroring
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.one_photo import measure_image, measure_with
 from trustskin_core.study.schema import MASKS
@@ -39,9 +39,9 @@ def choose_face(study: Study) -> int | None:
         names = list(row_of)
         image = named if len(exact) else next(iter(names), None)
         shown = mirroring("image", image, partial(address.put, "image"))
-        at = names.index(shown.pop("value")) if names else shown.pop("value")
+        at = names.index(image) if image else None
         st.selectbox("Image", names, at, width=420, **shown)
-        following = names[(at + 1) % len(names)] if names else ""
+        following = "" if at is None else names[(at + 1) % len(names)]
         st.button(
             "Another face", on_click=address.put, args=("image", following), disabled=len(names) < 2
         )

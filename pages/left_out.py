@@ -10,7 +10,7 @@ from pages.widgets import session
 from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import Tile, gallery, sample
 from pages.widgets.page_view import PageView
-from pages.widgets.results import choose_method, section
+from pages.widgets.results import section
 from pages.widgets.text import plain
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.compute import remember
@@ -26,7 +26,7 @@ from trustskin_core.report.audit import Audit
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping
 
-COLUMNS, PER_PAGE = 8, 24
+COLUMNS, PER_PAGE, FACES = 8, 24, 10
 NO_PICTURE = "#8884"
 
 
@@ -61,9 +61,6 @@ def show_images(study: Study, in_split: np.ndarray, grouping: Grouping | None) -
         gallery(tiles, COLUMNS)
 
 
-FACES = 10
-
-
 def filter_by_quality(result: Audit) -> None:
     study, rows = result.cohort.study, result.cohort.rows
     st.caption(
@@ -85,9 +82,7 @@ def filter_by_quality(result: Audit) -> None:
             key=name,
         )
     dropped = failing(study.faces, limits)
-    in_doubt = remember(
-        result.cohort, "in doubt", None, lambda: study.column("near_monochrome").eq(True).to_numpy()
-    )
+    in_doubt = study.column("near_monochrome").eq(True).to_numpy()
     if in_doubt[rows].any():
         label = f"Also drop {counted(int(in_doubt[rows].sum()), 'photo')} of nearly one tint"
         dropped |= in_doubt & st.checkbox(label, help="Sepia, or a dim, tightly cropped face.")
@@ -96,7 +91,7 @@ def filter_by_quality(result: Audit) -> None:
         return
 
     view.controls_here()
-    name = choose_method(result, view)
+    name = result.shown(view)[0]
     method = result.methods[name]
     cohort = remember(
         result.cohort,

@@ -7,13 +7,13 @@ import streamlit as st
 
 from pages.widgets import address, notices, url_widgets
 from pages.widgets.faces import prediction_tiles
+from pages.widgets.gallery import picker
 from pages.widgets.marker import marker
 from pages.widgets.marking import marks_and_audit
-from pages.widgets.mirror import mirroring
-from pages.widgets.picker import picker
 from pages.widgets.results import audit_or_stop
 from pages.widgets.review_filters import choose_filters
 from pages.widgets.text import plain
+from pages.widgets.url_widgets import mirroring
 from trustskin_core.errors import counted
 from trustskin_core.questions.explanations.stored_maps import map_kinds
 from trustskin_core.questions.review.marks import KINDS, current_marks, holding_for, read_marks
@@ -72,9 +72,9 @@ def show_page(row: int | None, kind: str | None, opacity: float) -> None:
         else tile
         for each, tile in zip(rows, tiles, strict=True)
     ]
-    picker(tiles, rows.tolist(), row, ACROSS, open_row, "review-faces")
+    picker(tiles, rows.tolist(), row, ACROSS, open_row)
     shown = mirroring("review-page", page + 1, lambda new: open_row(queue[(new - 1) * PER_PAGE]))
-    st.pagination(-(-len(queue) // PER_PAGE), default=shown.pop("value"), **shown)
+    st.pagination(-(-len(queue) // PER_PAGE), default=page + 1, **shown)
 
 
 row = open_face()

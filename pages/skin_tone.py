@@ -8,7 +8,7 @@ from pages.widgets.charts import chart
 from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import gallery, group_heading, sample
 from pages.widgets.page_view import PageView
-from pages.widgets.results import audit_or_stop, choose_method, shuffle_button
+from pages.widgets.results import audit_or_stop, shuffle_button
 from pages.widgets.text import plain
 from trustskin_core.errors import counted
 from trustskin_core.questions.measurement.tones import (
@@ -49,7 +49,7 @@ for column, (name, figure) in zip(st.columns(2, gap="medium"), figures.items(), 
 
 st.header("Faces of each group", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    grouping = result.methods[choose_method(result, PageView())].grouping
+    grouping = result.methods[result.shown(PageView())[0]].grouping
     seed = shuffle_button()
 by_hl = grouping is result.groups.methods["hl"]
 if study.manifest.settings is None:

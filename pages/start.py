@@ -1,18 +1,44 @@
 """The opening page: the finding, and the three ideas needed to read the other pages."""
 
+from html import escape
+
 import streamlit as st
 
 from pages.widgets import address, session
-from pages.widgets.headline import face_strip, headline, primer
+from pages.widgets.advice import advice
+from pages.widgets.faces import face_strip
 from pages.widgets.page_view import PageView
 from pages.widgets.results import beside_plot, draw
-from trustskin_core.output.sections import Level
-from trustskin_core.questions.answer import causes, warnings
+from trustskin_core.output.sections import Level, Note, Verdict
+from trustskin_core.questions.answer import causes, finding_items, warnings
+from trustskin_core.questions.gaps.caveats import nothing_to_audit
+from trustskin_core.report.audit import Audit
+from trustskin_core.report.primer import primer_html
+
+PLOT_HEIGHT = 310
+
+
+def headline(result: Audit, view: PageView) -> None:
+    if reason := nothing_to_audit(result.cohort):
+        st.info(advice(reason))
+        return
+    found, picture, *more = finding_items(result, view, PLOT_HEIGHT)
+    assert isinstance(found, Verdict)
+    left, right = st.columns((3, 2), gap="large", vertical_alignment="center")
+    with left.container(key="finding"):
+        for sentence in found.sentences:
+            st.html(f'<p style="font-size:1.25rem;line-height:1.4;margin:0">{escape(sentence)}</p>')
+    with left:
+        draw(map(Note, found.asides))
+    with right:
+        draw([picture])
+    draw(more)
+
 
 result, view = session.audit(), PageView()
 
 st.title("Does the model read every skin tone equally well?", anchor=False)
-headline(result, 310, view)
+headline(result, view)
 with st.container(horizontal=True):
     for page, label in (
         ("tour", "Take the tour"),
@@ -35,5 +61,5 @@ st.write(
     "nothing about anyone's race."
 )
 face_strip(result, 12)
-primer()
+st.html(primer_html())
 view.finish()

@@ -8,16 +8,15 @@ import streamlit as st
 from pages.widgets import address, session
 from pages.widgets.advice import reworded
 from pages.widgets.charts import chart
-from pages.widgets.headline import face_strip, primer
+from pages.widgets.faces import face_strip
 from pages.widgets.page_view import PageView
 from pages.widgets.results import draw
-from pages.widgets.slide_keys import slide_keys
 from pages.widgets.text import plain
 from pages.widgets.tuner import tuner
 from trustskin_core.output.sections import Plot, Verdict
 from trustskin_core.output.style import caption_of
 from trustskin_core.report.audit import Audit
-from trustskin_core.report.report import Report, has_faces
+from trustskin_core.report.primer import primer_html
 from trustskin_core.report.talk import SLIDES, Live, Primer, Shown
 from trustskin_core.runtime.bundle import DEMO, DEMO_GAP_MODEL
 
@@ -34,11 +33,32 @@ html { font-size: 20px !important; }
 [data-testid=stMainBlockContainer] { padding-block: 0.5rem 0 !important; }
 .st-key-tour-bar { position: fixed; left: 2rem; right: 2rem; bottom: 0.5rem; width: auto; }
 </style>"""
+# The keys of a presenter's remote. A Streamlit button takes only one shortcut.
+REMOTE_KEYS = """
+export default function () {
+  const buttons = { PageUp: "back", PageDown: "next", " ": "next" };
+  const turn = (event) => {
+    const button = document.querySelector(`.st-key-${buttons[event.key]} button`);
+    const busy = event.key === " " ? "input, textarea, button" : "input, textarea";
+    const modified = event.ctrlKey || event.metaKey || event.altKey;
+    if (!button || modified || event.composedPath()[0].matches?.(`${busy}, [role=slider]`)) return;
+    event.preventDefault();
+    button.click();
+  };
+  // After a click on Present, Space should turn the slide and not press the button again.
+  window.onclick = (event) => {
+    if (!event.detail || !document.querySelector(".st-key-slide-keys")) return;
+    event.composedPath().find((at) => at.type === "button")?.blur();
+  };
+  removeEventListener("keydown", window.turnSlide);
+  addEventListener("keydown", (window.turnSlide = turn));
+}
+"""
 PLOT_HEIGHT = 410
 
 
 def begin_the_demos_story() -> None:
-    """Once, and only for a viewer who has chosen nothing: the demo's first model has no gap."""
+    """The demo's first model has no gap, so a new viewer's tour begins with one that has."""
     chosen = any(address.values(name) for name in ("step", "model", "set", "split"))
     demo = session.study_path() == str(DEMO) and DEMO_GAP_MODEL in session.study().models
     if demo and not chosen and not st.session_state.get("toured"):
@@ -60,7 +80,7 @@ def draw_slide(items: Sequence[Shown], result: Audit, view: PageView) -> None:
     for other in items:
         if isinstance(other, Primer):
             face_strip(result, 8)
-            primer()
+            st.html(primer_html())
         elif isinstance(other, Live):
             tuner(result, view, 4 + 2.5 * (len(items) > 1), parts=other.parts, letGo=True)
         elif not isinstance(other, Verdict | Plot):
@@ -95,27 +115,10 @@ def turn(by: int) -> None:
     address.put("step", min(max(step() + by, 1), len(SLIDES)))
 
 
-def present(on: bool) -> None:
-    address.put("present", *[1] * on)
-
-
-def save(result: Audit) -> None:
-    with st.popover("Save"):
-        st.caption("The tour and Tune as one file that works offline, with thresholds to drag.")
-        pictured = has_faces(result)
-        faces = st.toggle(
-            "Include faces",
-            disabled=not pictured,
-            help="Only if these people agreed to be shown." if pictured else "The study has none.",
-        )
-        talk = Report(result, faces=faces and pictured).talk
-        st.download_button("Talk (HTML)", lambda: talk().encode(), "talk.html", on_click="ignore")
-
-
 begin_the_demos_story()
 number, presenting = step(), address.value("present") == "1"
 slide, result, view = SLIDES[number - 1], session.audit(), PageView()
-st.html(FRAME + PRESENTING * presenting)
+st.html(FRAME + PRESENTING if presenting else FRAME)
 
 st.title(slide.title, anchor=False)
 if slide.lead:
@@ -129,7 +132,9 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", ke
     st.button(
         "Next", "next", shortcut="Right", disabled=last, on_click=turn, args=(1,), type="primary"
     )
-    slide_keys("back", "next")
+    st.components.v2.component("trustskin_slide_keys", js=REMOTE_KEYS)(
+        key="slide-keys", width="content"
+    )
     for at, each in enumerate(SLIDES, 1):
         label = f"**{at} {each.name}**" if at == number else f":gray[{at}]"
         address.link("tour", label, step=at, present=presenting or None)
@@ -143,8 +148,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", ke
         type="tertiary",
     )
     if presenting:
-        st.button("Leave", shortcut="Esc", on_click=present, args=(False,), type="tertiary")
+        st.button("Leave", shortcut="Esc", on_click=address.put, args=("present",), type="tertiary")
     else:
-        save(result)
-        st.button("Present", shortcut="P", on_click=present, args=(True,))
+        st.button("Present", shortcut="P", on_click=address.put, args=("present", 1))
 view.finish()

@@ -9,7 +9,7 @@ from pages.widgets.advice import advice
 from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import gallery, group_heading
 from pages.widgets.page_view import PageView
-from pages.widgets.results import audit_or_stop, choose_method
+from pages.widgets.results import audit_or_stop
 from pages.widgets.text import plain
 from pages.widgets.tuner import tuner
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
@@ -139,5 +139,5 @@ if result.exploratory:
 compare_with_pinned(result)
 
 st.header("Either side of each boundary", anchor=False)
-boundary_faces(result, choose_method(result, view, SWEPT_MEASURES))
+boundary_faces(result(result, view, SWEPT_MEASURES))
 view.finish()

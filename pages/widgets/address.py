@@ -1,8 +1,8 @@
 """The one owner of the view's state: whatever a viewer has chosen is text in the address.
 
-Pages read it with `value` and change it with `put`, or draw a control from `kept`, which does
-both. Nothing else touches `st.query_params`. The names in `EVERYWHERE` go along from page to page.
-Any other belongs to the page that put it, and is there again when the viewer returns.
+Pages read it with `value` and change it with `put`, or draw a control from `url_widgets`, which
+does both. Nothing else touches `st.query_params`. The names in `EVERYWHERE` carry over from page to
+page. Any other name belongs to the page that put it, and is restored when the viewer returns.
 """
 
 from collections.abc import Iterable
@@ -48,7 +48,7 @@ class _Place:
 def follow(page: str) -> None:
     """Begin a run. The browser's address counts on arrival, on Back and Forward, and from a link.
 
-    At other times it may lag behind a quick hand, and this side's is the true one.
+    At other times it may lag behind quick clicks, so the server's copy is used.
     """
     asked, context = _asked(), get_script_run_ctx()
     linked = asked.pop(_LINK, None)
@@ -101,8 +101,8 @@ def values(name: str) -> list[str]:
     return list(_place().holder(name).get(name, ()))
 
 
-def value(name: str, default: str = "") -> str:
-    return next(reversed(values(name)), default)
+def value(name: str) -> str:
+    return next(reversed(values(name)), "")
 
 
 def put(name: str, *given: object) -> None:

@@ -100,7 +100,7 @@ def _on_page(remedy: Remedy) -> str:
         return control
     if command and remedy.option in ("", "model", "table"):
         return command
-        # “Measure again” has none of the options of `measure`.
+    # “Measure again” has none of the options of `measure`.
     if command and control and name != "measure":
         return f"{command}, and {control}"
     return f"{remedy.in_terminal()} in a terminal"

@@ -4,6 +4,10 @@ const NAME_KEY = "trustskin-name";
 const RETRY_MS = 1000;
 const pause = (ms) => new Promise((done) => setTimeout(done, ms));
 
+// Names that differ only in case, spacing, Unicode form or a last full stop are one person's, as in `rater_key`.
+const folded = (name) => name.normalize("NFKC").toLowerCase().toUpperCase().normalize("NFKC").replace(/[\s\p{Cf}]/gu, "");
+const samePerson = (one, other) => folded(one).replace(/\.$/, "") === folded(other).replace(/\.$/, "");
+
 // The name stays out of the address, or a shared link would pass it on. A new tab starts with the
 // one last used in this browser, and from then on keeps its own.
 function ownName() {

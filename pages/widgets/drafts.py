@@ -49,10 +49,7 @@ def drafts() -> Drafts:
 
 
 def drafted(kind: str, files: Sequence[UploadedFile]) -> list[Path]:
-    """Save the uploads.
-
-    They get a new folder whenever they change, so a path's content is fixed.
-    """
+    """Save the uploads. Changed uploads get a new folder, so a path's content never changes."""
     own, ids = drafts(), [file.file_id for file in files]
     if kind not in own.files or own.files[kind].ids != ids:
         own.drop(kind)

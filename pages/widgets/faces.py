@@ -9,6 +9,7 @@ from pages.widgets.text import plain
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.sections import Faces
 from trustskin_core.questions.explanations.overlay import OPACITY, overlay
+from trustskin_core.report.primer import darkest_to_lightest
 from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE
 
@@ -18,6 +19,13 @@ def show_faces(faces: Faces) -> None:
     st.markdown(f"**{plain(faces.title)}**")
     parts = (study.images[rows], study.thumbnails(rows), study.colours[rows].hex(), faces.captions)
     gallery([Tile(*each) for each in zip(*parts, strict=True)], max(len(rows), 8))
+
+
+def face_strip(result: CohortAudit, faces: int) -> None:
+    """Faces evenly spread over the study, from its darkest to its lightest."""
+    if len(colours := result.cohort.colours):
+        shown = darkest_to_lightest(colours, faces)
+        gallery(tone_tiles(result, shown, ring_overrides=False), faces)
 
 
 def tone_tiles(

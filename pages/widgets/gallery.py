@@ -1,7 +1,7 @@
 """Rows of faces. Each is one HTML element, since an element for each face redraws slowly."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from html import escape
@@ -14,6 +14,27 @@ from pages.widgets import session
 from trustskin_core.output.style import GUIDE_COLOUR, group_colour
 
 _PICTURE = "display:block;width:100%;aspect-ratio:1;border-radius:6px"
+
+_picker = st.components.v2.component(
+    "trustskin_picker",
+    html="<section></section>",
+    css="""
+    figure { cursor: pointer; border-radius: 6px; }
+    figure[aria-pressed="true"] { outline: 3px solid var(--st-primary-color); outline-offset: 1px; }
+    """,
+    js="""
+    export default function ({ parentElement, data, setTriggerValue }) {
+      const root = parentElement.querySelector("section");
+      if (root.drawn !== data.html) root.innerHTML = root.drawn = data.html;
+      root.querySelectorAll("figure").forEach((figure, at) => {
+        const choose = () => setTriggerValue("chosen", { id: data.ids[at] });
+        Object.assign(figure, { role: "button", tabIndex: 0, onclick: choose });
+        figure.setAttribute("aria-pressed", data.ids[at] === data.chosen);
+        figure.onkeydown = (event) => void (event.key === "Enter" && choose());
+      });
+    }
+    """,
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +75,23 @@ def gallery(tiles: Sequence[Tile], columns: int, empty: str = "No faces") -> Non
         st.html(f'<div style="opacity:.6;padding:.5rem 0">{escape(empty)}</div>')
         return
     st.html(gallery_html(tiles, columns, linked=True))
+
+
+def picker(
+    tiles: Sequence[Tile],
+    rows: list[int],
+    chosen: int | None,
+    columns: int,
+    on_choice: Callable[[int], None],
+) -> None:
+    """A gallery in which one of the study's `rows` can be chosen, by mouse or keyboard."""
+
+    def report() -> None:
+        if choice := st.session_state["review-faces"].get("chosen"):
+            on_choice(choice["id"])
+
+    data = {"html": gallery_html(tiles, columns), "ids": rows, "chosen": chosen}
+    _picker(key="review-faces", data=data, on_chosen_change=report)
 
 
 def gallery_html(tiles: Sequence[Tile], columns: int, *, linked: bool = False) -> str:

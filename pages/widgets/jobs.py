@@ -105,11 +105,8 @@ def offer(missing: Missing) -> None:
 
 
 def draw() -> None:
-    """Show the latest job.
-
-    Its place is kept when empty, so the controls below keep their values.
-    """
-    place = st.empty()
+    """Show the latest job."""
+    place = st.empty()  # kept when empty, so that the controls below keep their values
     if not _LATEST or not access.is_private():
         return
     work = _LATEST[0]

@@ -7,9 +7,9 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import access, address, notices, session
-from pages.widgets.mirror import mirroring
 from pages.widgets.results import draw
 from pages.widgets.text import plain
+from pages.widgets.url_widgets import mirroring
 from trustskin_core.errors import InputError, counted, examples, joined
 from trustskin_core.output.sections import View
 from trustskin_core.questions.review.corrections import corrections
@@ -46,7 +46,7 @@ def marks_and_audit(
             "Leave out of the audit",
             FAULTS_OF_THE_DATA,
             selection_mode="multi",
-            default=shown.pop("value"),
+            default=kinds,
             format_func=KINDS.__getitem__,
             **shown,
         )

@@ -105,11 +105,6 @@ def preview(photos: str | Path, model: ModelChoice, detector: str | None) -> Non
             st.warning(advice(line))
 
 
-def stop_preview() -> None:
-    if (job := drafts().preview) and job.running:
-        job.cancel()
-
-
 @st.fragment(run_every=1)
 def _wait_for(job: Job) -> None:
     if not job.running:

@@ -12,7 +12,7 @@ from pages.widgets import advice as words
 from pages.widgets import jobs, session
 from pages.widgets.advice import ADD, RESUME, advice
 from pages.widgets.drafts import drafted, drafts, typed_path, uploader_key
-from pages.widgets.model_choice import ModelChoice, choose_model, preview, stop_preview
+from pages.widgets.model_choice import ModelChoice, choose_model, preview
 from pages.widgets.text import plain
 from trustskin_core.datasets.scratch import scratch
 from trustskin_core.datasets.uploads import Intake, save_uploads
@@ -254,7 +254,8 @@ def _begin(given: _Given, found: DryRun, output: Path) -> None:
     except (InputError, OSError):
         intake.settle()
         raise
-    stop_preview()
+    if (job := drafts().preview) and job.running:
+        job.cancel()
     jobs.start(output, call, intake=intake)
 
 

@@ -1,6 +1,6 @@
 """Drawing sections on a page."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import groupby
 from typing import Literal
 
@@ -145,10 +145,6 @@ def _verdict(item: Verdict) -> None:
 
 def bullets(sentences: Iterable[str]) -> str:
     return "\n".join(f"- {advice(sentence)}" for sentence in sentences)
-
-
-def choose_method(result: CohortAudit, view: View, among: Collection[str] = ()) -> str:
-    return result.shown(view, among)[0]
 
 
 def shuffle_button() -> int:

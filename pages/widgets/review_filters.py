@@ -1,6 +1,6 @@
 """The Review page's filters, which are all in the address. A link can therefore open any faces.
 
-Besides the controls' names, `only` lists images, and `group=override:NAME` is an override's catch.
+`group=override:NAME` chooses the faces that an override catches.
 """
 
 from functools import partial
@@ -57,10 +57,8 @@ def choose_filters(result: Audit, marks: pd.DataFrame) -> tuple[Filters, MarkFil
             disagree = url_widgets.toggle(
                 "disagree", "ITA and H*-L* disagree", on_change=_from_the_top
             )
-    if images := tuple(address.values("only")):
-        _chip(f"Only {counted(len(images), 'chosen face')}", "only")
     chosen = (outcome, group, true, predicted, confidence, attribute, quality, disagree, order)
-    return Filters(*chosen, images, _slice(result)), MarkFilters(marked, reviewer, note)
+    return Filters(*chosen, _slice(result)), MarkFilters(marked, reviewer, note)
 
 
 def _slice(result: Audit) -> tuple[str, ...]:
@@ -73,17 +71,16 @@ def _slice(result: Audit) -> tuple[str, ...]:
         notices.say(joined("The slice was taken out.", error))
         address.put("slice")
         return ()
-    _chip(plain(f"Only the slice {', '.join(parts)} ({faces})"), "slice")
+    label = plain(f"Only the slice {', '.join(parts)} ({faces})")
+    st.button(
+        label, icon=":material/close:", type="tertiary", on_click=_from_the_top, args=("slice",)
+    )
     return parts
 
 
 def _from_the_top(*dropped: str) -> None:
     for name in ("image", *dropped):
         address.put(name)
-
-
-def _chip(label: str, name: str) -> None:
-    st.button(label, icon=":material/close:", type="tertiary", on_click=_from_the_top, args=(name,))
 
 
 def _select(

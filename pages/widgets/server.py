@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-from functools import cache
 from importlib import resources
 from pathlib import Path
 
@@ -42,10 +41,6 @@ def routes() -> list[Route]:
     ]
 
 
-def tuner_address(faces: TunedFaces) -> str:
-    return f"tuner/{posting.ticket_for(faces)}"
-
-
 def _page(request: Request) -> Response:
     given = request.query_params.get("token")
     asked = request.url.path.rpartition("/")[2]
@@ -60,7 +55,6 @@ def _page(request: Request) -> Response:
     return response
 
 
-@cache
 def _shell() -> str:
     page = resources.files("streamlit").joinpath("static/index.html").read_text(encoding="utf-8")
     script, style = (

@@ -1,6 +1,6 @@
 """What the address means: one viewer's study, model, split, filters and rules, and their audit.
 
-Whatever in it does not fit the study is taken out with a notice, and the rest is kept. The page
+Any part of the address that does not fit the study is taken out with a notice. The page
 therefore always shows what `trustskin audit` gives for its address.
 """
 
@@ -138,11 +138,6 @@ def _fitting_filters(where: tuple[str, ...]) -> tuple[str, ...]:
     except InputError as error:
         notices.say(joined(f"The filter {where[-1]} was taken out.", error))
         return earlier
-
-
-def behind() -> bool:
-    """Whether the study has grown since the copy that is shown was opened."""
-    return watched(study_path()).behind
 
 
 def catch_up() -> None:
@@ -311,17 +306,13 @@ def filters() -> tuple[str, ...]:
     return _listed("where")
 
 
-def set_filters(where: Sequence[str]) -> None:
-    address.put("where", *where)
-
-
 def _listed(name: str) -> tuple[str, ...]:
     return () if st.session_state["stand_in"] else tuple(address.values(name))
 
 
-def cohort(of_model: str | None = None) -> Cohort:
-    """The faces of the chosen split, filters and tone, for the chosen model or another."""
-    return _cohort(study(), of_model or model(), split(), filters()).under(rules().tone)
+def cohort() -> Cohort:
+    """The faces of the chosen model, split, filters and tone."""
+    return _cohort(study(), model(), split(), filters()).under(rules().tone)
 
 
 def audit(under: Rules | None = None) -> Audit:
@@ -342,10 +333,7 @@ def audit(under: Rules | None = None) -> Audit:
 
 
 def _can_group_by(name: str) -> bool:
-    """Whether the grouping works here.
-
-    Another study, split or set of rules may lack what it names.
-    """
+    """Another study, split or set of rules may lack the grouping. A notice then says so."""
     try:
         _audit(cohort(), rules(), (name,))
     except InputError as error:

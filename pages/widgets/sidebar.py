@@ -1,18 +1,21 @@
-"""The sidebar of every page. The session's rules are the truth, and each widget mirrors one."""
+"""The sidebar of every page. Each control shows one of the session's rules, and changes it."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
-from pages.widgets import address, face_choice, notices, session
-from pages.widgets.mirror import mirroring
+from pages.widgets import address, notices, session
+from pages.widgets.face_filters import filter_faces
 from pages.widgets.text import plain
+from pages.widgets.url_widgets import mirroring
 from trustskin_core.errors import InputError, Message, counted, joined
 from trustskin_core.study.study import Study
-from trustskin_core.tone.rules import Override, Rules
+from trustskin_core.study.watched import watched
+from trustskin_core.tone.rules import TONE_SOURCES, TONE_TITLES, Override, Rules
 from trustskin_core.tone.rules_text import read_rules_file
 from trustskin_core.tone.scales import IMPLAUSIBLE
 from trustskin_core.tone.swapped import SWAPPED
@@ -24,8 +27,8 @@ def draw() -> None:
     rules = session.rules()
     with st.sidebar:
         _choose_faces()
-        face_choice.choose_tone()
-        face_choice.filter_faces()
+        _choose_tone(rules.tone)
+        filter_faces()
         if session.cohort().swapped:
             st.warning(SWAPPED)
         _thresholds(rules)
@@ -33,15 +36,16 @@ def draw() -> None:
             _override(override)
         _plausibility(rules)
         address.link("rules", "More rules and groups", icon=":material/add:")
-        rules_actions(rules)
+        _rules_actions(rules)
         st.toggle(
             "Hide all faces",
+            session.faces_hidden(),
             **mirroring("choose-hide_faces", session.faces_hidden(), session.hide_faces),
             help="Shows each face as its skin colour.",
         )
 
 
-def rules_actions(rules: Rules) -> None:
+def _rules_actions(rules: Rules) -> None:
     st.button(
         "Reset to the paper's values",
         on_click=session.set_rules,
@@ -85,13 +89,13 @@ def _choose_faces() -> None:
     st.subheader(plain(f"Study: {study.name}"), anchor=False)
     _say_if_growing(study)
     if len(study.models) > 1:
-        _select("model", study.models, session.model())
+        _select("model", study.models, str(session.model()))
     if study.splits:
         _select("split", session.splits(), session.split())
 
 
 def _say_if_growing(study: Study) -> None:
-    behind = session.behind()
+    behind = watched(session.study_path()).behind
     # The place is kept when empty, so that the sliders below it are not rebuilt in mid-drag.
     place = st.empty()
     if not behind and not study.unfinished:
@@ -105,33 +109,34 @@ def _say_if_growing(study: Study) -> None:
         st.button("Load what is new", on_click=session.catch_up, width="stretch")
 
 
-def _select(name: str, options: Sequence[str], chosen: str | None) -> None:
+def _select(name: str, options: Sequence[str], chosen: str) -> None:
     shown = mirroring(f"choose-{name}", chosen, partial(session.choose, name))
-    st.selectbox(name.capitalize(), options, options.index(shown.pop("value")), **shown)
+    st.selectbox(name.capitalize(), options, options.index(chosen), **shown)
+
+
+def _choose_tone(tone: str) -> None:
+    st.selectbox(
+        "Tone",
+        TONE_SOURCES,
+        TONE_SOURCES.index(tone),
+        TONE_TITLES.__getitem__,
+        help="The colour that every rule sees. Measurement compares these, and recommends one.",
+        **mirroring("choose-tone", tone, partial(_apply, "tone")),
+    )
 
 
 def _thresholds(rules: Rules) -> None:
     hint = "Dark below the left handle, Light above the right one, Medium on or between them."
-    for method, label, limits in (("ita", "ITA (°)", (-90, 90)), ("hl", "L*", (0, 100))):
-        rule = getattr(rules, method)
-        st.slider(
-            plain(f"{label} thresholds"),
-            float(min(limits[0], rule.dark)),
-            float(max(limits[1], rule.light)),
-            step=0.5,
-            format="%g",
-            **mirroring(method, (float(rule.dark), float(rule.light)), partial(_move, method)),
-            help=hint,
-        )
+    for method, label, track in (("ita", "ITA (°)", (-90, 90)), ("hl", "L*", (0, 100))):
+        rule, move = getattr(rules, method), partial(_move, method)
+        _slider(f"{label} thresholds", method, (rule.dark, rule.light), track, move, help=hint)
     if session.audit().rated:
-        cuts = float(rules.rated.light), float(rules.rated.dark)
-        st.slider(
+        _slider(
             "Rated cuts (Monk steps)",
-            1.0,
-            10.0,
-            step=0.5,
-            format="%g",
-            **mirroring("rated", cuts, lambda new: _move("rated", new[::-1])),
+            "rated",
+            (rules.rated.light, rules.rated.dark),
+            (1, 10),
+            lambda cuts: _move("rated", cuts[::-1]),
             help="Light below the left handle, Dark above the right one.",
         )
 
@@ -145,10 +150,10 @@ def _override(override: Override) -> None:
         with st.expander("Bounds", type="compact"):
             for channel in "rgb":
                 bounds = getattr(override, channel)
-                _slider(channel.upper(), f"{prefix}.{channel}", bounds, (0, 255), off)
-            _slider("Hue H* (°)", f"{prefix}.hue", override.hue, (0, 360), off)
-            _slider("R − G below", f"{prefix}.max_r_minus_g", override.max_r_minus_g, (0, 256), off)
-            _slider("G − B below", f"{prefix}.max_g_minus_b", override.max_g_minus_b, (0, 256), off)
+                _bound(channel.upper(), f"{prefix}.{channel}", bounds, (0, 255), off)
+            _bound("Hue H* (°)", f"{prefix}.hue", override.hue, (0, 360), off)
+            _bound("R − G below", f"{prefix}.max_r_minus_g", override.max_r_minus_g, (0, 256), off)
+            _bound("G − B below", f"{prefix}.max_g_minus_b", override.max_g_minus_b, (0, 256), off)
             _switch("R > G > B", f"{prefix}.descending", override.descending, off)
 
 
@@ -161,28 +166,38 @@ def _plausibility(rules: Rules) -> None:
         also = " and ITA" if rules.ita.plausible else ". ITA keeps them" if aside else ""
         st.caption(plain(f"Sets aside {counted(aside, 'face')} under H*-L*{also}"))
         with st.expander("Bounds", type="compact"):
-            _slider("Skin hue H* (°)", "plausible.hue", rule.hue, (0, 360), not rule.enabled)
-            _slider(
+            _bound("Skin hue H* (°)", "plausible.hue", rule.hue, (0, 360), not rule.enabled)
+            _bound(
                 "Least chroma", "plausible.min_chroma", rule.min_chroma, (0, 30), not rule.enabled
             )
 
 
-def _slider(label: str, rule: str, value: float | Bounds, usual: Bounds, disabled: bool) -> None:
+def _bound(label: str, rule: str, value: float | Bounds, track: Bounds, disabled: bool) -> None:
+    _slider(label, rule, value, track, partial(_apply, rule), step=1.0, disabled=disabled)
+
+
+def _slider(
+    label: str,
+    key: str,
+    value: float | Bounds,
+    track: Bounds,
+    on_change: Callable[[Any], None],
+    step: float = 0.5,
+    **more: Any,
+) -> None:
     """The track widens if a rules file or a link puts the value outside its usual range."""
     values = tuple(map(float, value)) if isinstance(value, tuple) else (float(value),)
+    shown = values if isinstance(value, tuple) else values[0]
+    low, high = float(min(track[0], *values)), float(max(track[1], *values))
     st.slider(
-        plain(label),
-        float(min(usual[0], *values)),
-        float(max(usual[1], *values)),
-        step=1.0,
-        format="%g",
-        **mirroring(rule, values if isinstance(value, tuple) else values[0], partial(_apply, rule)),
-        disabled=disabled,
+        plain(label), low, high, shown, step, "%g", **mirroring(key, shown, on_change), **more
     )
 
 
 def _switch(label: str, rule: str, value: bool, disabled: bool = False) -> None:
-    st.toggle(plain(label), **mirroring(rule, value, partial(_apply, rule)), disabled=disabled)
+    st.toggle(
+        plain(label), value, **mirroring(rule, value, partial(_apply, rule)), disabled=disabled
+    )
 
 
 def _apply(rule: str, value: object) -> None:

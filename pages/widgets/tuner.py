@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import server, session
+from pages.widgets import posting, session
 from trustskin_core.output.sections import View
 from trustskin_core.questions.thresholds.tuning import tuned_settings
 from trustskin_core.report.audit import Audit
@@ -28,7 +28,7 @@ def tuner(result: Audit, view: View, below: float, **choices: Any) -> None:
     """
     # Held in the session, since other viewers could evict them from the cache and end their ticket.
     faces = st.session_state["tuned"] = tuned_faces(result)
-    address, pinned = server.tuner_address(faces), session.pinned()
+    address, pinned = f"tuner/{posting.ticket_for(faces)}", session.pinned()
     data = view.computed(lambda: tuner_data(result)) | {
         "faces": f"{address}/columns",
         "pictureAddress": f"{address}/{'outline' if session.faces_hidden() else 'portrait'}/",

@@ -1,7 +1,9 @@
 """Controls whose value is kept in the address under `name`, unless it is the default.
 
-So it outlasts a reload, Back, a new tab and a visit to another page, and `address.link` can set
-it. Labels and titles are plain text. Further keywords go to Streamlit's widget.
+The value therefore outlasts a reload, Back, a new tab and a visit to another page, and
+`address.link` can set it.
+
+Labels and titles are plain text. Further keywords go to Streamlit's widget.
 """
 
 import re
@@ -12,12 +14,37 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets import address, notices
-from pages.widgets.mirror import mirroring
 from pages.widgets.text import plain
 from trustskin_core.errors import unknown
 
 Option = TypeVar("Option")
 Amount = TypeVar("Amount", int, float, tuple[float, float])
+
+_REPLACED_VALUES_KEPT = 4
+
+
+def mirroring(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """The `key` and `on_change` of a widget that shows a value kept elsewhere.
+
+    `on_change` is given the new value. The caller must make `value` the widget's default too: when
+    a quick click cuts a run short, the browser can fall back to the default and report it as if
+    the user had chosen it.
+    """
+    state = st.session_state
+    replaced = state.setdefault("replaced", {})
+    # Writing it on every run would undo a drag in progress.
+    if key not in state or state[key] != value:
+        if key in state:
+            replaced[key] = [*replaced.get(key, ()), state[key]][-_REPLACED_VALUES_KEPT:]
+        state[key] = value
+
+    def report() -> None:
+        # A browser that lags still holds a value that was replaced here, which is no new choice.
+        if not (state[key] in replaced.get(key, ()) and address.lagging()):
+            replaced.pop(key, None)
+            on_change(state[key])
+
+    return {"key": key, "on_change": report}
 
 
 def select(
@@ -27,7 +54,7 @@ def select(
     default: Any = None,
     **more: Any,
 ) -> Any:
-    """A list. `options` may map each to its title. If `default` is not one, it can be cleared."""
+    """A drop-down list. It can be cleared if `default` is not among the options."""
     titles = _titles(options)
     listed, chosen = list(titles), address.one(name, titles, default)
     at = listed.index(chosen) if chosen in titles else None
@@ -46,7 +73,7 @@ def buttons(
     default: Option,
     **more: Any,
 ) -> Option:
-    """A row of buttons, of which one is always down."""
+    """A row of buttons, of which exactly one is pressed."""
     titles = _titles(options)
     listed, chosen = list(titles), address.one(name, titles, default)
     more.setdefault("size", "medium")
@@ -70,12 +97,12 @@ def some(name: str, label: str, options: Sequence[str], **more: Any) -> tuple[st
         notices.say(f"Part of the link was ignored. {unknown(name, each, options)}")
     address.put(name, *chosen)
     shown = mirroring(name, chosen, lambda new: address.put(name, *new))
-    st.multiselect(plain(label), options, shown.pop("value"), **shown, **more)
+    st.multiselect(plain(label), options, chosen, **shown, **more)
     return tuple(chosen)
 
 
 def pills(name: str, label: str, options: Mapping[Option, str]) -> list[Option]:
-    """Any number of the options but none, and all by default."""
+    """One or more of the options, and all of them by default."""
     spelt = {address.spelt(each): each for each in options}
     chosen = [each for each in spelt if each in address.values(name)] or list(spelt)
     shown = mirroring(
@@ -85,7 +112,7 @@ def pills(name: str, label: str, options: Mapping[Option, str]) -> list[Option]:
         plain(label),
         list(spelt),
         selection_mode="multi",
-        default=shown.pop("value"),
+        default=chosen,
         format_func=lambda each: plain(options[spelt[each]]),
         **shown,
     )
@@ -98,9 +125,9 @@ def toggle(name: str, label: str, default: bool = False, **more: Any) -> bool:
     return on
 
 
-def text(name: str, label: str, default: str = "", **more: Any) -> str:
-    typed = address.value(name, default)
-    shown = _mirror(name, typed, more, lambda new: new.strip() or default, default)
+def text(name: str, label: str, **more: Any) -> str:
+    typed = address.value(name)
+    shown = _mirror(name, typed, more, str.strip, "")
     st.text_input(plain(label), typed, **shown, **more)
     return typed
 
@@ -164,5 +191,4 @@ def _mirror(
         if then:
             then()
 
-    given = mirroring(more.pop("key", name), shown, keep)
-    return {"key": given["key"], "on_change": given["on_change"]}
+    return mirroring(more.pop("key", name), shown, keep)

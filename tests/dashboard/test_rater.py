@@ -124,3 +124,13 @@ def test_the_view_is_blind_and_takes_cannot_tell(page, serve, study):
     expect(page.locator(".rater .last")).to_have_text("Last: cannot tell")
     expect(page.locator(".rater .saving")).to_have_text("All saved")
     assert len(ts.ratings_table(study)) == 1 and ts.audit(study).rated is None
+
+    # A name that differs only in case or spaces is the same rater's, and another name is not.
+    for name, rated in (("Di", 0), (" C y ", 1)):
+        page.get_by_role("textbox", name="Your name").fill(name)
+        page.keyboard.press("Enter")
+        expect(page.locator(".rater .progress")).to_have_text(re.compile(f"^{rated} of "))
+    rate(page, 4)
+    expect(page.locator(".rater .progress")).to_have_text(re.compile("^2 of "))
+    expect(page.locator(".rater .saving")).to_have_text("All saved")
+    assert ts.ratings_table(study)["rater"].tolist() == ["cy", "cy"]

@@ -91,7 +91,7 @@ def answers_html(result: Audit, row: int) -> str:
         ]
         parts.append(f'<div class="bars">{"".join(bars)}</div>')
     others = [
-        f"<div>{escape(name)}: <b>{escape(answer)}</b>{' ✓' * (answer == true)}</div>"
+        f"<div>{escape(name)}: <b>{escape(answer)}</b>{' ✓' if answer == true else ''}</div>"
         for name in study.models
         if name != result.model
         and isinstance(answer := study.predictions(name).predicted[row], str)

@@ -4,9 +4,6 @@ const WRONG_LABEL = "wrong_label";
 const NOTE_MS = 600;
 const PATIENCE_MS = 3000;
 
-// Names that differ only in case, spacing or Unicode form are one reviewer's, as in `rater_key`.
-const folded = (name) => name.normalize("NFKC").toLowerCase().toUpperCase().normalize("NFKC").replace(/[\s\p{Cf}]/gu, "");
-
 function button(kind, text, key, onclick, pressed) {
   const made = Object.assign(document.createElement("button"), { className: kind, textContent: text, onclick });
   if (key) made.append(Object.assign(document.createElement("kbd"), { textContent: key }));
@@ -41,7 +38,7 @@ class Marker {
   }
 
   isOwn(reviewer) {
-    return folded(reviewer) === folded(this.name);
+    return samePerson(reviewer, this.name);
   }
 
   receive(data, trigger) {

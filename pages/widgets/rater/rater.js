@@ -8,7 +8,7 @@ const keyOf = (of) => JSON.stringify([of.image, of.subject]);
 class Sitting {
   constructor(view, rater) {
     Object.assign(this, { view, rater, queue: view.data.queue, cards: [], answered: [], seen: new Set(), unseen: 0 });
-    const unsent = view.outbox.read().filter((each) => each.rater === rater && each.queue === this.queue);
+    const unsent = view.outbox.read().filter((each) => samePerson(each.rater, rater) && each.queue === this.queue);
     for (const each of unsent) this.seen[each.monk === null ? "delete" : "add"](keyOf(each));
   }
 

@@ -35,7 +35,6 @@ class Filters:
     quality: tuple[str, Bounds] | None = None
     methods_disagree: bool = False
     order: str = ORDERS[0]
-    images: tuple[str, ...] = ()
     parts: tuple[str, ...] = ()
 
 
@@ -100,8 +99,6 @@ def review_queue(result: CohortAudit, filters: Filters) -> np.ndarray:
     if filters.methods_disagree:
         differ = result.methods["ita"].grouping.codes != result.methods["hl"].grouping.codes
         keep &= np.isin(rows, result.cohort.rows[differ])
-    if filters.images:
-        keep &= np.isin(rows, study.images.get_indexer(list(filters.images)))
 
     kept = np.flatnonzero(keep)
     confidence = np.nan_to_num(cohort.confidence[kept])

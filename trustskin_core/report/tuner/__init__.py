@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from importlib import resources
 from typing import Any, NamedTuple
 
@@ -51,7 +50,6 @@ _SCRIPTS = (
 )
 
 
-@cache
 def script() -> str:
     return "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
 

@@ -1,33 +1,17 @@
-"""The sidebar's switch between sources of tone, and its filters on the faces."""
+"""The sidebar's filters on the faces."""
 
 import math
 
 import numpy as np
 import streamlit as st
 
-from pages.widgets import session
-from pages.widgets.mirror import mirroring
+from pages.widgets import address, session
 from pages.widgets.text import plain
 from trustskin_core.cohorts.attributes import MOST_VALUES
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.study.numbers import numbers_of, numeric_columns
 from trustskin_core.study.study import Study
-from trustskin_core.tone.rules import TONE_SOURCES, TONE_TITLES
-
-
-def choose_tone() -> None:
-    shown = mirroring(
-        "choose-tone", session.rules().tone, lambda tone: session.change_rules(f"tone={tone}")
-    )
-    st.selectbox(
-        "Tone",
-        TONE_SOURCES,
-        TONE_SOURCES.index(shown.pop("value")),
-        TONE_TITLES.__getitem__,
-        help="The colour that every rule sees. Measurement compares these, and recommends one.",
-        **shown,
-    )
 
 
 def filter_faces() -> None:
@@ -43,8 +27,8 @@ def filter_faces() -> None:
                 key=f"filter-{each}",
                 icon=":material/close:",
                 type="tertiary",
-                on_click=session.set_filters,
-                args=([other for other in where if other != each],),
+                on_click=address.put,
+                args=("where", *(other for other in where if other != each)),
             )
         if where:
             funnel = session.cohort().funnel
@@ -64,7 +48,7 @@ def _new_filter(study: Study) -> None:
     else:
         wanted = _range(name, numbers_of(study, name))
     if st.button("Add filter", disabled=wanted is None, type="primary") and wanted:
-        session.set_filters([*session.filters(), wanted])
+        address.put("where", *session.filters(), wanted)
         st.rerun()
 
 

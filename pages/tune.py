@@ -139,5 +139,5 @@ if result.exploratory:
 compare_with_pinned(result)
 
 st.header("Either side of each boundary", anchor=False)
-boundary_faces(result(result, view, SWEPT_MEASURES))
+boundary_faces(result, result.shown(view, SWEPT_MEASURES)[0])
 view.finish()

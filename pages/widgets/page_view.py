@@ -1,7 +1,7 @@
 """A page's view of a section: choices become controls, and slow statistics follow the redraw.
 
 The page is drawn without those, and again once they exist. The work only fills its owner's own
-cache. One thread does it all, so that quick moves of a slider cannot pile up computations.
+cache. Two threads do it all, so that quick moves of a slider cannot pile up computations.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -15,7 +15,7 @@ from pages.widgets.memory import handed_back
 from trustskin_core.compute import Deferred, deferring
 from trustskin_core.output.sections import Option, Value, View
 
-_WORKER = ThreadPoolExecutor(max_workers=1, thread_name_prefix="statistics")
+_WORKERS = ThreadPoolExecutor(max_workers=2, thread_name_prefix="statistics")
 _MOST_BUTTONS, _MOST_LETTERS = 5, 60
 _SECONDS_BETWEEN_LOOKS = 0.01
 _FOLLOWING = (
@@ -89,7 +89,7 @@ class PageView(View):
         if not self._deferred.jobs:
             return
         address.finish()
-        jobs = [_WORKER.submit(_carry_out, work) for _, work in self._deferred.jobs]
+        jobs = [_WORKERS.submit(_carry_out, work) for _, work in self._deferred.jobs]
         st.html(_FOLLOWING)
         try:
             while not all(job.done() for job in jobs):

@@ -187,7 +187,7 @@ def _slider(
 ) -> None:
     """The track widens if a rules file or a link puts the value outside its usual range."""
     values = tuple(map(float, value)) if isinstance(value, tuple) else (float(value),)
-    shown = values if isinstance(value, tuple) else values[0]
+    shown: Any = values if isinstance(value, tuple) else values[0]
     low, high = float(min(track[0], *values)), float(max(track[1], *values))
     st.slider(
         plain(label), low, high, shown, step, "%g", **mirroring(key, shown, on_change), **more

@@ -74,13 +74,13 @@ class Thresholds:
         dark, light = np.broadcast_arrays(dark, light)
         return gap_surface(self.faces, dark, light, self.draws.of(threshold), chance=chance)
 
-    def _curves(self, *, chance: bool) -> dict[str, GapSurface]:
-        return {each: self.curve(each, chance=chance) for each in ("dark", "light")}
-
-    @cached(slow=True, meanwhile=partial(_curves, chance=False))
     def curves(self) -> dict[str, GapSurface]:
         """Both curves at their usual points. A page first shows them without the chance band."""
-        return self._curves(chance=True)
+        return {each: self._usual_curve(each) for each in ("dark", "light")}
+
+    @cached(2, slow=True, meanwhile=lambda self, threshold: self.curve(threshold, chance=False))
+    def _usual_curve(self, threshold: str) -> GapSurface:
+        return self.curve(threshold)
 
     def _map(self, *, chance: bool) -> GapSurface:
         grid = self.faces.grid(MAP_POINTS)

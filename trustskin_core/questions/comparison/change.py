@@ -85,14 +85,14 @@ def accuracy_change(first: Cohort, second: Cohort, draws: Draws, provisional: bo
 
 @cached(32)
 def gap_changes(
-    first: MethodAudit, second: MethodAudit, others: bool, draws: Draws, provisional: bool
+    first: MethodAudit, second: MethodAudit, names: tuple[str, ...], draws: Draws, provisional: bool
 ) -> dict[str, Change]:
-    """The changes in the paper's four gaps, or else in the `others`."""
+    """The change in each of the named gaps."""
     paired = _paired_groups(first.counted, second.counted, draws, provisional)
     compared = np.isin(first.grouping.names, first.grouping.compared)
-    before, after = (each.other_gaps if others else each.gaps for each in (first, second))
+    before, after = (each.gaps | each.other_gaps for each in (first, second))
     changes = {}
-    for name in before:
+    for name in names:
         subject = f"{GAPS[name].noun} gap"
         old, new = before[name].value, after[name].value
         was, now = (

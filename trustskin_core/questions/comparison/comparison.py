@@ -27,7 +27,7 @@ from trustskin_core.questions.comparison.standings import (
 from trustskin_core.questions.gaps.caveats import errors, independence
 from trustskin_core.questions.question import Question
 from trustskin_core.questions.thresholds.sensitivity import was_tuned
-from trustskin_core.stats.gaps import GAP_TITLES, GAPS
+from trustskin_core.stats.gaps import GAP_TITLES, GAPS, OTHER_GAPS
 from trustskin_core.stats.means import Mean
 from trustskin_core.stats.metrics import defined
 from trustskin_core.study.study import Study
@@ -119,9 +119,12 @@ class Comparison(Shown):
 
     def gaps(self, method: str, *, others: bool = False) -> dict[str, Change]:
         """The change in each of the paper's four gaps, or else in the `others`."""
+        return self._changes(method, *(OTHER_GAPS if others else GAP_TITLES))
+
+    def _changes(self, method: str, *gaps: str) -> dict[str, Change]:
         first, second = self.first.method(method), self.second.method(method)
         draws = self.first.draws.of("paired").of(method)
-        return gap_changes(first, second, others, draws, self.provisional)
+        return gap_changes(first, second, gaps, draws, self.provisional)
 
     def sizes(self, method: str) -> str:
         """A sentence that counts each group's faces and people."""
@@ -197,8 +200,9 @@ class Comparison(Shown):
         return ModelScore(float(audit.overall.accuracy), ci, change)
 
     def _gap_of(self, audit: CohortAudit, method: str, gap: str) -> ModelGap:
-        change = None if audit is self.first else Comparison(self.first, audit).gaps(method)[gap]
-        own = audit.method(method).uncertainty.gaps[gap]
+        pair = Comparison(self.first, audit)
+        change = None if audit is self.first else pair._changes(method, gap)[gap]
+        own = audit.method(method).uncertainty.gap(gap)
         return ModelGap(own.gap.value, own.ci, change, own.p_value, own.chance, own.gap.worst)
 
 

@@ -16,7 +16,7 @@ from pages.widgets.advice import advice
 from pages.widgets.drafts import drafts
 from pages.widgets.memory import handed_back
 from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION, WHOLE_SCREEN
-from trustskin_core.datasets.scratch import remove_abandoned, remove_scratch
+from trustskin_core.datasets.uploads import remove_abandoned, remove_scratch
 from trustskin_core.errors import InputError, joined
 from trustskin_core.runtime.serving import STUDY_VARIABLE
 from trustskin_core.study.unfinished import unfinished_work

@@ -54,7 +54,8 @@ def rows(photos: Path, work: Path) -> Iterator[Row]:
 
 def distinct_photos(photos: Path, work: Path, count: int) -> Path:
     source, folder = open_source(photos), work / f"photos-{count}"
-    names = [name for name in source.listing().photos if name.lower().endswith((".jpg", ".jpeg"))]
+    found, _ = source.listing()
+    names = [name for name in found if name.lower().endswith((".jpg", ".jpeg"))]
     if not names:
         raise ts.InputError(f"There are no JPEG photos in {photos}.")
     shutil.rmtree(folder, ignore_errors=True)

@@ -8,8 +8,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from trustskin_core.datasets.scratch import scratch
-from trustskin_core.datasets.uploads import remove_uploads, save_uploads
+from trustskin_core.datasets.uploads import remove_uploads, save_uploads, scratch
 from trustskin_core.runtime.background import Job
 
 

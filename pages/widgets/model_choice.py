@@ -11,7 +11,7 @@ from pages.widgets.advice import CLASSES, MODEL_INPUT, advice
 from pages.widgets.drafts import drafted, drafts, typed_path, uploader_key
 from pages.widgets.text import plain
 from trustskin_core.datasets.named_models import NAMED_MODELS
-from trustskin_core.datasets.scratch import scratch
+from trustskin_core.datasets.uploads import scratch
 from trustskin_core.runtime.background import Call, Job
 from trustskin_core.runtime.limits import LARGEST_UPLOAD_MB
 from trustskin_core.study.box import CROPS

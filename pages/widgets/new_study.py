@@ -14,8 +14,7 @@ from pages.widgets.advice import ADD, RESUME, advice
 from pages.widgets.drafts import drafted, drafts, typed_path, uploader_key
 from pages.widgets.model_choice import ModelChoice, choose_model, preview
 from pages.widgets.text import plain
-from trustskin_core.datasets.scratch import scratch
-from trustskin_core.datasets.uploads import Intake, save_uploads
+from trustskin_core.datasets.uploads import Intake, save_uploads, scratch
 from trustskin_core.errors import InputError
 from trustskin_core.faces.dry_run import DryRun, Reading, of_addition, of_colours, of_photos
 from trustskin_core.runtime.background import Call

@@ -12,7 +12,7 @@ import pytest
 
 from trustskin_core import InputError
 from trustskin_core.datasets.dataset import open_dataset
-from trustskin_core.faces.plan import plan_run
+from trustskin_core.faces.plan import Reading, plan_run
 
 AFFECTNET = (
     "subDirectory_filePath,face_x,face_y,face_width,face_height,facial_landmarks,expression,"
@@ -34,9 +34,7 @@ def planned(request, tmp_path):
             (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
         path = shutil.make_archive(root, "zip", root) if request.param == "zip" else root
         dataset = open_dataset(path, layout=layout, classes=classes, labelled=table is not None)
-        made = plan_run(
-            dataset, table, split=split, classes=classes, columns=None, unknown_labels=None
-        )
+        made = plan_run(dataset, table, Reading(classes, split=split))
         assert made.labels.index.is_unique
         assert split or set(photos) <= set(made.labels.index)
         plan.source = dataset.source

@@ -83,7 +83,7 @@ def test_zip_names_from_windows_and_macos_are_read(tmp_path):
     path = zipped(tmp_path / "a.zip", {"x\\1.jpg": b"one", "cafXX.jpg": b"two"})
     path.write_bytes(path.read_bytes().replace(b"cafXX", "café".encode()))
     source = open_source(path)
-    assert source.listing().photos == ["café.jpg", "x/1.jpg"]
+    assert source.listing()[0] == ["café.jpg", "x/1.jpg"]
     assert source.read("café.jpg") == b"two"
 
 

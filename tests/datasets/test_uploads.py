@@ -7,8 +7,7 @@ import sys
 import pytest
 
 from trustskin_core import InputError
-from trustskin_core.datasets.scratch import remove_abandoned
-from trustskin_core.datasets.uploads import Intake, save_uploads
+from trustskin_core.datasets.uploads import Intake, remove_abandoned, save_uploads
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import private_folder
 from trustskin_core.study.manifest import Manifest, ways_to
@@ -72,7 +71,7 @@ def test_a_study_that_goes_on_gains_photos_and_loses_none(folder, study, tmp_pat
 def test_what_a_killed_process_left_is_removed_but_not_what_a_living_one_holds(folder, study):
     script = (
         "import pathlib, sys\n"
-        "from trustskin_core.datasets.scratch import scratch\n"
+        "from trustskin_core.datasets.uploads import scratch\n"
         "from trustskin_core.datasets.uploads import Intake, save_uploads\n"
         "drafts = save_uploads(scratch() / 'draft', [('b.jpg', b'two')])\n"
         "Intake(pathlib.Path(sys.argv[1]), scratch()).keep('photos', drafts)\n"

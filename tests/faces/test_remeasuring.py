@@ -91,7 +91,7 @@ def test_results_made_from_another_face_go_stale_and_no_others(folder, capsys):
     row = int(np.flatnonzero(had & before.measured)[0])
     restate(folder, before.images[row], box_x=-40.0, box_y=-40.0)
     after = measure(folder)
-    assert "The face is now another in 1 photo" in capsys.readouterr().err
+    assert "The face has changed in 1 photo" in capsys.readouterr().err
     now = after.predictions("tiny").predicted.notna() & after.maps("tiny").available
     assert np.flatnonzero(had != now).tolist() == [row]
     again = ts.predict(folder, folder / "keras" / "tiny.keras")

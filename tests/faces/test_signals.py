@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 import trustskin_core as ts
 from data.renderer.plan import plan_set
-from trustskin_core.faces.pose import turn_of_points
+from trustskin_core.faces.detectors.mtcnn_cascade import turn_of_points
 from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study.numbers import numbers_of, numeric_columns
 from trustskin_core.tone.light import Light

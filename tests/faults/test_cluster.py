@@ -162,13 +162,12 @@ def test_a_worker_that_cannot_see_the_photos_stops_the_run_and_marks_none_missin
     cluster, small_photos, tmp_path, trustskin, monkeypatch
 ):
     from trustskin_core.datasets import dataset
-    from trustskin_core.datasets.folder import Folder
-    from trustskin_core.datasets.sources import Source
+    from trustskin_core.datasets.sources import Folder
 
     # Like a disk that only one machine has, this path leads to the photos for this process alone.
     only_here = type(small_photos)("/proc/self/cwd")
     monkeypatch.chdir(small_photos)
-    monkeypatch.setattr(dataset, "open_source", lambda _: Source(only_here, Folder(only_here)))
+    monkeypatch.setattr(dataset, "open_source", lambda _: Folder(only_here))
     cluster.add_worker("--no-nanny")
     command = ["measure", small_photos, "-o", tmp_path / "study", "--detector", "none"]
     assert trustskin(*command, "--scheduler", cluster.address).refused("cannot see", "same path")

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import trustskin_core as ts
-from trustskin_core.datasets import archive, listing
+from trustskin_core.datasets import archive, sources
 from trustskin_core.faces import detector_rounds, run
 from trustskin_core.study.folder import StudyFolder
 
@@ -159,7 +159,7 @@ def test_too_many_files_are_refused_before_anything_is_written(
 ):
     monkeypatch.setattr("trustskin_core.runtime.limits.MOST_ROWS", 299)
     assert trustskin("measure", noise_photos, "-o", tmp_path / "study").refused("at most 299")
-    monkeypatch.setattr(listing, "MOST_FILES", 299)
+    monkeypatch.setattr(sources, "MOST_FILES", 299)
     assert trustskin("measure", noise_photos, "-o", tmp_path / "study").refused("over 299 files")
 
     monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 1)  # as if there were over 65,535

@@ -1,6 +1,7 @@
 """The commands that make a study and label it."""
 
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,32 +11,52 @@ from trustskin_core.errors import counted, examples
 from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.columns import parse_choices
 
-if TYPE_CHECKING:
-    from trustskin_core.study.study import Study
-
 KEPT = "Ratings, marks, corrections, added labels and other models are kept."
-Labels = Annotated[
-    str | None, Option(metavar="TABLE", help="Labels, splits, subjects and attributes.")
-]
-Layout = Annotated[
-    str | None,
-    Option(metavar="NAME", help="Default: recognised. `flat` takes no labels from the files."),
-]
-Detector = Annotated[
-    str | None,
-    Option(
-        metavar="auto|mediapipe|mtcnn|none",
-        help="Default: auto, which is MediaPipe and then MTCNN. `none` is for aligned crops.",
-    ),
-]
-Mask = Annotated[
-    str | None, Option(metavar="landmarks|paper", help="The skin mask. Default: landmarks.")
-]
-Preset = Annotated[str | None, Option(metavar="paper", help="MTCNN and the paper's mask.")]
-WhiteBalance = Annotated[
-    bool,
-    Option("--white-balance", help="Correct the light's colour by what is white in a photo."),
-]
+
+
+@dataclass(frozen=True)
+class MeasuringOptions:
+    """The options that `measure` and `run` share."""
+
+    labels: Annotated[
+        str | None, Option(metavar="TABLE", help="Labels, splits, subjects and attributes.")
+    ] = None
+    layout: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Default: recognised. `flat` takes no labels from the files."),
+    ] = None
+    detector: Annotated[
+        str | None,
+        Option(
+            metavar="auto|mediapipe|mtcnn|none",
+            help="Default: auto, which is MediaPipe and then MTCNN. `none` is for aligned crops.",
+        ),
+    ] = None
+    mask: Annotated[
+        str | None, Option(metavar="landmarks|paper", help="The skin mask. Default: landmarks.")
+    ] = None
+    preset: Annotated[
+        str | None, Option(metavar="paper", help="Use MTCNN and the paper's mask.")
+    ] = None
+    white_balance: Annotated[
+        bool,
+        Option("--white-balance", help="Correct the light's colour by what is white in a photo."),
+    ] = False
+    split: options.OnlySplit = None
+    class_map: options.ClassMap = None
+    columns: options.Columns = None
+    unknown_labels: options.UnknownLabels = None
+    workers: options.Workers = None
+    scheduler: options.Scheduler = None
+
+    def keywords(self) -> dict[str, Any]:
+        """The options as `ts.measure` and `ts.run` take them."""
+        return vars(self) | {
+            # Without the flag, a study keeps the choice that it began with.
+            "white_balance": self.white_balance or None,
+            "class_map": parse_class_map(self.class_map),
+            "columns": parse_choices(self.columns or ()),
+        }
 
 
 def measure(
@@ -43,50 +64,28 @@ def measure(
         str, Argument(metavar="PHOTOS", help="A folder or ZIP of face photos, or a Parquet file.")
     ],
     output: options.NewStudy,
-    labels: Labels = None,
-    layout: Layout = None,
-    detector: Detector = None,
-    mask: Mask = None,
-    preset: Preset = None,
+    given: MeasuringOptions,
+    classes: options.Classes = None,
     paper_range: Annotated[
         list[str] | None,
         Option(metavar="h|cr|cb=LOW,HIGH", help="Change a chroma range of the paper's mask."),
     ] = None,
-    white_balance: WhiteBalance = False,
-    split: options.OnlySplit = None,
-    classes: options.Classes = None,
-    class_map: options.ClassMap = None,
-    columns: options.Columns = None,
-    unknown_labels: options.UnknownLabels = None,
     note: Annotated[
         str | None, Option(metavar="TEXT", help="A line that every page of the dashboard shows.")
     ] = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help=f"Measure afresh, with any photos and settings. {KEPT}")
     ] = False,
 ) -> None:
-    """Measure the skin colour in photos. Run it again to resume, or to take in new photos."""
+    """Measure the skin colour in photos. Run it again to resume, or to add new photos."""
     study = ts.measure(
         photos,
         output,
-        labels=labels,
-        layout=layout,
-        detector=detector,
-        mask=mask,
-        preset=preset,
-        paper_ranges=paper_range or (),
-        white_balance=white_balance or None,
-        split=split,
         classes=classes,
-        class_map=parse_class_map(class_map),
-        columns=parse_choices(columns or ()),
-        unknown_labels=unknown_labels,
+        paper_ranges=paper_range or (),
         note=note,
-        workers=workers,
-        scheduler=scheduler,
         overwrite=overwrite,
+        **given.keywords(),
     )
     summarise(study, output)
 
@@ -124,7 +123,7 @@ def labels(
     classes: options.Classes = None,
     columns: options.Columns = None,
     overwrite: Annotated[
-        bool, Option("--overwrite", help="Also put back the labels that reviewers corrected.")
+        bool, Option("--overwrite", help="Also replace the labels that reviewers corrected.")
     ] = False,
 ) -> None:
     """Add or correct labels and attributes.
@@ -139,7 +138,7 @@ def labels(
     print(f"{study}: {labelled:,} of {counted(len(updated), 'image')} labelled.")
 
 
-def summarise(study: "Study", path: str) -> None:
+def summarise(study: "ts.Study", path: str) -> None:
     print(f"{path}: {int(study.measured.sum()):,} of {counted(len(study), 'image')} measured.")
     for status, faces in study.columns("image", "status")[~study.measured].groupby("status"):
         print(f"  {status}: {len(faces):,} ({examples(faces['image'])})")

@@ -1,4 +1,4 @@
-"""Reviewers' marks on the command line."""
+"""The command that saves reviewers' marks, ratings and corrections as a table."""
 
 from typing import Annotated
 
@@ -40,7 +40,7 @@ def marks(
     noun = "rating" if ratings else "correction" if corrections else "mark"
     table_of = getattr(ts, f"{noun}s_table")
     opened = ts.Study.open(study)
-    if not ratings and (damaged := damage(opened)):  # the table of ratings says so itself
+    if not ratings and (damaged := damage(opened)):  # `ratings_table` reports damage itself
         notice(damaged)
     table = table_of(opened)
     write_table(table, file)

@@ -1,4 +1,4 @@
-"""The command that does the whole job."""
+"""The `run` command, which measures, predicts, explains and then opens the dashboard."""
 
 import shlex
 from typing import Annotated, Any
@@ -6,11 +6,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import trustskin_core as ts
-from trustskin_core.cli import measuring, model_options, options, viewing
+from trustskin_core.cli import measuring, model_options, viewing
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.serving import LOOPBACK
-from trustskin_core.tables.class_map import parse_class_map
-from trustskin_core.tables.columns import parse_choices
 
 
 def run(
@@ -22,7 +20,7 @@ def run(
             "to download 204 public photos.",
         ),
     ],
-    labels: measuring.Labels = None,
+    given: measuring.MeasuringOptions,
     models: Annotated[
         list[str] | None,
         Option("--model", metavar="NAME|FILE", help=f"{model_options.MODEL_HELP} Repeatable."),
@@ -41,9 +39,10 @@ def run(
     classes: model_options.Classes = None,
     label_classes: Annotated[
         str | None,
-        Option(metavar="A,B,…", help="The tables' codes, where --classes is for a model file."),
+        Option(
+            metavar="A,B,…", help="Class names for the tables' codes, if --classes is for a model."
+        ),
     ] = None,
-    class_map: options.ClassMap = None,
     size: model_options.Size = None,
     scale: model_options.Scale = None,
     mean: model_options.Mean = None,
@@ -51,16 +50,6 @@ def run(
     channels: model_options.Channels = None,
     crop: model_options.Crop = None,
     resample: model_options.Resample = None,
-    columns: options.Columns = None,
-    unknown_labels: options.UnknownLabels = None,
-    split: options.OnlySplit = None,
-    layout: measuring.Layout = None,
-    detector: measuring.Detector = None,
-    mask: measuring.Mask = None,
-    preset: measuring.Preset = None,
-    white_balance: measuring.WhiteBalance = False,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
     port: viewing.Port = None,
     no_browser: viewing.NoBrowser = False,
     overwrite: Annotated[
@@ -72,9 +61,9 @@ def run(
 
     Everything is checked before the slow work. Run it again to resume.
     """
-    from trustskin_core.models.run import default_output
+    from trustskin_core.models.run import default_output, fetch_london, photos_of
 
-    shown: dict[str, Any] = {
+    model_input: dict[str, Any] = {
         "classes": classes,
         "size": size,
         "scale": scale,
@@ -83,15 +72,13 @@ def run(
         "channels": channels,
         "crop": crop,
         "resample": resample,
-        "detector": detector,
     }
     if preview is not None:
-        from trustskin_core.models.run import fetch_london, photos_of
-
         model_options.check_preview(preview, overwrite)
         if len(models or ()) != 1:
             raise InputError("--preview shows what one model receives. Give one --model.")
-        faces = ts.model_faces(photos_of(photos) or fetch_london(), *models or (), **shown)
+        source = photos_of(photos) or fetch_london()
+        faces = ts.model_faces(source, *models or (), detector=given.detector, **model_input)
         model_options.save_preview(faces, preview)
         return
     if not no_view:
@@ -100,27 +87,17 @@ def run(
     study = ts.run(
         photos,
         output,
-        labels=labels,
         models=models or (),
         predictions=tables or (),
         label_classes=label_classes,
-        class_map=parse_class_map(class_map),
-        columns=parse_choices(columns or ()),
-        unknown_labels=unknown_labels,
-        split=split,
-        layout=layout,
-        mask=mask,
-        preset=preset,
-        white_balance=white_balance or None,
         maps=not no_maps,
-        workers=workers,
-        scheduler=scheduler,
         overwrite=overwrite,
-        **shown,
+        **given.keywords(),
+        **model_input,
     )
     measuring.summarise(study, output)
     for name in study.models:
-        _print_finding(study, name, split)
+        _print_finding(study, name, given.split)
     folder = shlex.quote(output)
     print(f"\nNext: trustskin audit {folder}, trustskin report {folder} -o report.html")
     if not no_view:
@@ -138,7 +115,7 @@ def _print_finding(study: "ts.Study", model: str, split: str | None) -> None:
 
     try:
         result = ts.audit(study, model=model, split=split)
-    except InputError as error:  # the study is whole, and the dashboard lets one choose
+    except InputError as error:  # the study is complete, and the dashboard offers other choices
         print_items([f"{model}: {error}"])
         return
     if empty := nothing_to_audit(result.cohort):

@@ -35,7 +35,10 @@ def view(
     study: Annotated[str, Argument(metavar="STUDY", help="A study folder.")] = "demo",
     port: Port = None,
     host: Annotated[
-        str, Option(metavar="H", help="Beyond loopback, the dashboard is read-only.")
+        str,
+        Option(
+            metavar="H", help="The address to listen on. If others can reach it, it is read-only."
+        ),
     ] = LOOPBACK,
     no_browser: NoBrowser = False,
     writable: Annotated[
@@ -43,22 +46,21 @@ def view(
     ] = False,
 ) -> None:
     """Open the dashboard on a study."""
-    # Our matrices are small, and more threads would spin on the cores that the browser needs.
+    # Our matrices are small, so more threads would only take CPU time away from the browser.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Arrow's own allocator keeps what each run's thread has freed.
+    # Arrow's default allocator never returns the memory that each page's thread has freed.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from trustskin_core.study.watched import watched
 
-    # The pages find this copy, so the study is opened only once.
+    # The pages reuse this open study, so it is read only once.
     folder = watched(study).study().folder
     assert folder is not None
     os.environ[STUDY_VARIABLE] = str(folder.path)
     os.environ[WRITABLE_VARIABLE] = "1" if writable else "0"
     port = free_port(host, port)
-    flags = {"server.address": host, "server.port": port, "server.headless": "true"}
-    arguments = ["run", str(APP), "--logger.hideWelcomeMessage=true"]
+    arguments = [f"--server.address={host}", f"--server.port={port}", "--server.headless=true"]
     if not is_loopback(host):
-        # The names by which others reach this machine are not known here.
+        # We cannot know the host names by which other people will reach this machine.
         arguments.append("--server.allowedHosts=*")
         notice(f"Listening on {host}: the token and the faces cross the network unencrypted.")
     else:
@@ -69,7 +71,7 @@ def view(
 
     from streamlit.web.cli import main as streamlit
 
-    streamlit([*arguments, *(f"--{flag}={value}" for flag, value in flags.items())])
+    streamlit(["run", str(APP), "--logger.hideWelcomeMessage=true", *arguments])
 
 
 def free_port(host: str, wanted: int | None) -> int:
@@ -88,7 +90,7 @@ def free_port(host: str, wanted: int | None) -> int:
 
 
 def _announce(host: str, port: int, secret: str, open_browser: bool) -> None:
-    """Print the address once it answers."""
+    """Wait until the server answers, then print its address and open the browser."""
     address = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
     while True:
         try:
@@ -106,6 +108,6 @@ def _announce(host: str, port: int, secret: str, open_browser: bool) -> None:
     elif is_loopback(host):
         login = f"{getpass.getuser()}@{socket.gethostname()}"
         print(f"From another computer, first run: ssh -N -L {port}:{place} {login}", flush=True)
-    # The first page needs these, and the server is idle while the browser loads its scripts.
+    # Import what the first page needs now, while the browser is still loading its scripts.
     for module in ("scipy.sparse", "scipy.special"):
         import_module(module)

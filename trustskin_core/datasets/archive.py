@@ -1,22 +1,10 @@
-"""The files in a ZIP archive, read in place."""
+"""Opening a ZIP archive, whose files are then read in place."""
 
-import io
-import lzma
 import re
 import zipfile
-import zlib
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import IO
 
-from trustskin_core.datasets.listing import (
-    LARGEST_FILE,
-    Listing,
-    TooLargeError,
-    is_hidden,
-    list_files,
-)
 from trustskin_core.errors import InputError, examples
 
 # Every process keeps the directory of an archive in memory.
@@ -25,31 +13,14 @@ _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _ZIP64_END = re.compile(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07.{16}PK\x05\x06", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Archive:
-    path: Path
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
 
-    def open(self, name: str) -> IO[bytes]:
-        archive, members = self._opened()
-        if name not in members:
-            raise FileNotFoundError(name)
-        if members[name].file_size > LARGEST_FILE:
-            raise TooLargeError(None, "it unpacks to over 1 GB; unzip the archive first")
-        try:
-            return io.BytesIO(archive.read(members[name]))
-        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError):
-            raise OSError(None, "it is damaged inside the ZIP archive") from None
 
-    def stamp(self, name: str) -> str | None:
-        member = self._opened()[1].get(name)
-        return None if member is None else f"{member.file_size}:{member.CRC}"
-
-    def listing(self) -> Listing:
-        return list_files(self, self._opened()[1])
-
-    def _opened(self) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
-        status = self.path.stat()
-        return _open(self.path, status.st_size, status.st_mtime_ns)
+def open_archive(path: Path) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
+    """The archive, and its files by name."""
+    status = path.stat()
+    return _open(path, status.st_size, status.st_mtime_ns)
 
 
 def close_archives() -> None:

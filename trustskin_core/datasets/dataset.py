@@ -1,7 +1,7 @@
 """The photos to measure, and what is known about them beforehand."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -25,9 +25,9 @@ class Dataset:
 
     source: Source
     labels: pd.DataFrame
-    boxes: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
-    table: TableFile | Table | None = None
-    from_folders: bool = False
+    boxes: pd.Series
+    table: TableFile | Table | None
+    from_folders: bool
 
 
 def open_dataset(
@@ -40,16 +40,15 @@ def open_dataset(
 ) -> Dataset:
     """Recognise the photos' layout. `labelled` says that the user has a table for them too."""
     source = open_source(photos)
-    listing = source.listing()
-    check_rows(photos, len(listing.photos))
+    images, others = source.listing()
+    check_rows(photos, len(images))
     own_columns = None if labelled else columns
-    contents = Contents(source.files, listing, parse_classes(classes), labelled, own_columns)
+    contents = Contents(source, images, others, parse_classes(classes), labelled, own_columns)
     found = _recognise(contents, layout)
     check_rows(photos, len(found.rows))
-    present = pd.Index(listing.photos, dtype=str)
+    present = pd.Index(images, dtype=str)
     rows = found.rows.reindex(present.union(found.rows.index)).astype(str)
     if not len(present) and not any(map(source.stamp, rows.index)):
-        others = listing.other_files
         holds = f"It holds only {examples(others)}." if others else "It is empty."
         raise InputError(
             f"There are no photos in {photos}. {holds} Give a folder of JPEG, PNG or other images."
@@ -61,9 +60,8 @@ def open_dataset(
     rows = rows[[*first, *rows.columns.drop(first)]].dropna(axis=1, how="all")
 
     notice(f"Found {counted(len(rows), 'image')} in {photos}: {found.name}.")
-    unread = listing.other_files if found.from_folders or rows.columns.empty else []
-    if unread and found.table is None:
-        notice(f"  Not photos: {examples(unread)}.")
+    if others and found.table is None and (found.from_folders or rows.columns.empty):
+        notice(f"  Not photos: {examples(others)}.")
     for line in map(Message, (*found.notes, *_summary(rows, found, labelled))):
         notice(Message(f"  {line.cause}", *line.remedies))
     return Dataset(source, rows, boxes, found.table, found.from_folders)
@@ -76,7 +74,7 @@ def _recognise(contents: Contents, name: str | None) -> Layout:
         if found := read(contents):
             return found
     raise InputError(
-        f"{contents.files.path} is not laid out as {name!r}. Let the layout be detected."
+        f"{contents.source.path} is not laid out as {name!r}. Let the layout be detected."
     )
 
 

@@ -132,9 +132,7 @@ NAMED_MODELS = {model.name: model for model in _MODELS}
 
 
 def named(name: object) -> NamedModel | None:
-    """The published model of this name, unless the name is an existing file or is written as a
-    path.
-    """
+    """The published model of this name, unless a file of that name exists."""
     if not isinstance(name, str) or Path(name).is_file():
         return None
     return NAMED_MODELS.get(name.lower().replace("_", "-"))

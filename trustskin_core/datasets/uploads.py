@@ -1,5 +1,6 @@
 """Saving the files that a browser uploads, and deleting them once no study needs them."""
 
+import atexit
 import filecmp
 import json
 import re
@@ -10,20 +11,68 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import filelock
+
 from trustskin_core.datasets.archive import close_archives
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.files import atomic, digest, digest_of_files
 from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.home import uploads_of
+from trustskin_core.study.home import home, make_private, uploads_of
 from trustskin_core.study.manifest import recall
 from trustskin_core.study.model_store import ModelStore
 
-RECORD = ".intake"
+_RECORD = ".intake"
 _SETTLING = threading.Lock()
+_SCRATCH = f".draft-{secrets.token_hex(8)}"
+_LOCKS: dict[Path, filelock.BaseFileLock] = {}
+_MAKING = threading.Lock()
+
+
+def scratch() -> Path:
+    """A private folder for copies of uploads that must not outlast this process.
+
+    It stays locked, so that no other process deletes it.
+    """
+    folder = home() / "uploads" / _SCRATCH
+    with _MAKING:
+        make_private(folder.parent)
+        if folder not in _LOCKS:
+            _LOCKS[folder] = _lock_of(folder)
+            _LOCKS[folder].acquire()
+        folder.mkdir(exist_ok=True)
+    return folder
+
+
+@atexit.register
+def remove_scratch() -> None:
+    while _LOCKS:
+        folder, lock = _LOCKS.popitem()
+        lock.release()
+        _remove_if_abandoned(folder)
+
+
+def remove_abandoned() -> None:
+    """Delete the scratch folders of processes that were killed."""
+    for path in (home() / "uploads").glob(".draft-*"):
+        _remove_if_abandoned(path.with_suffix(""))
+
+
+def _remove_if_abandoned(folder: Path) -> None:
+    lock = _lock_of(folder)
+    with suppress(filelock.Timeout, OSError):
+        with lock.acquire(timeout=0):
+            for record in folder.glob(f"*{_RECORD}"):
+                settle(record)
+            remove_uploads(folder)
+        Path(lock.lock_file).unlink(missing_ok=True)
+
+
+def _lock_of(folder: Path) -> filelock.BaseFileLock:
+    return filelock.FileLock(folder.with_suffix(".lock"), thread_local=False)
 
 
 def save_uploads(folder: Path, files: Iterable[tuple[str, bytes]]) -> list[Path]:
-    """Write these into a new folder. No name that a browser gives can lead out of it."""
+    """Write these files into a new folder. Names are cleaned so that they stay inside it."""
     contents: dict[Path, bytes] = {}
     seen: dict[str, bytes] = {}
     for name, content in files:
@@ -47,7 +96,7 @@ def remove_uploads(folder: Path) -> None:
 
 
 class Intake:
-    """The uploads for one piece of work on a study. They are put beside those that it has.
+    """The uploads for one piece of work on a study. They are saved beside its earlier uploads.
 
     The work may be refused, so nothing is deleted until `settle`. A record in `scratch` lets the
     next process do that if this one is killed.
@@ -55,7 +104,7 @@ class Intake:
 
     def __init__(self, study: Path, scratch: Path) -> None:
         self.scratch, self._study = scratch, study.resolve()
-        self._record = scratch / f"{secrets.token_hex(8)}{RECORD}"
+        self._record = scratch / f"{secrets.token_hex(8)}{_RECORD}"
         self._uploads = uploads_of(study).resolve()
         used = (path if path.is_dir() else path.parent for path in _used_by(self._study))
         self._folders: list[Path] = []
@@ -82,7 +131,7 @@ class Intake:
     def with_earlier_photos(self, drafts: Sequence[Path]) -> list[Path]:
         """Add the photos uploaded before, since a resumed study may gain photos but must lose none.
 
-        Its own files stand in for their drafts. Their stamps say that they were measured already.
+        The study's own files replace their drafts, so that they are not measured again.
         """
         photos = recall(StudyFolder(self._study).read_manifest().photos, self._study)
         by_name = {draft.name: draft for draft in drafts}

@@ -1,4 +1,4 @@
-"""What one photo shows of a backdrop. Whether a study's photos share it is judged in `tone/`."""
+"""Finding the backdrop in one photo. `tone/` judges whether a study's photos share it."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from trustskin_core.faces.measurement import Backdrop
 from trustskin_core.faces.pixels import highest, median, pick
 from trustskin_core.tone.colour import LINEAR_TO_XYZ, srgb_to_linear
 
-# The head with its hair, as half-axes in face widths and heights, from a little above the middle.
+# The head with its hair is an ellipse, centred a little above the face. Units are face sizes.
 HEAD, HEAD_RAISED = (0.95, 1.0), 0.1
 # Collars and shoulders can rise to this far below the face's middle, in face heights.
 SHOULDERS = 0.15
@@ -17,10 +17,10 @@ FEWEST_CELLS = 16
 SAME_TINT, SAME_LEVEL = 0.25, 1.0
 # A plain backdrop differs by less than this from one cell to the next.
 SMOOTH = 0.25
-# The head's shadow darkens part of it, so the brighter side of it gives its colour.
+# The head's shadow darkens part of the backdrop, so its colour is taken between these quantiles.
 LIT = (0.5, 0.9)
 CLIPPED, BLACK = 250, 12
-# In linear light, which is L* 70. Shine on dark skin is dimmer, and must not lighten it.
+# Overexposed skin is brighter than this in linear light (L* 70). Shine on dark skin is not.
 BURNT = 0.4
 # The share of the skin that must be overexposed to begin to count, and to count in full.
 MORE_THAN_SHINE = (0.1, 0.3)
@@ -30,7 +30,7 @@ _STOPS = np.log2(_LIGHT + 0.002)
 
 
 def find_backdrop(scene: np.ndarray, size: tuple[int, int], face: Face) -> Backdrop | None:
-    """`scene` is the whole photo of this width and height, in a few cells. None if too tight."""
+    """`scene` is the photo, of this `size`, reduced to a few cells. A tight crop gives None."""
     distance = _distance_from_head(len(scene), size, face)
     clear = distance > 1
     if np.count_nonzero(clear) < FEWEST_CELLS:
@@ -52,7 +52,7 @@ def find_backdrop(scene: np.ndarray, size: tuple[int, int], face: Face) -> Backd
     )
     if np.count_nonzero(plain) < FEWEST_CELLS / 2:
         return Backdrop(None, 0.0, None)
-    # Lamps and lenses fall off, so it is the part beside the head that is lit as the face is.
+    # Light falls off towards the edges, so only the part beside the head is lit as the face is.
     near = plain & (distance <= median(distance[plain]))
     ordered = scene[clear][near][np.argsort(level[near], kind="stable")]
     lit = ordered[int(LIT[0] * len(ordered)) : int(LIT[1] * len(ordered))]
@@ -61,7 +61,7 @@ def find_backdrop(scene: np.ndarray, size: tuple[int, int], face: Face) -> Backd
 
 
 def _distance_from_head(cells: int, size: tuple[int, int], face: Face) -> np.ndarray:
-    """1 at the edge of the hair, and 0 where neck or clothes may be, however the face leans."""
+    """Each cell's distance: 1 at the edge of the hair, and 0 where neck or clothes may be."""
     centres = (np.arange(cells) + 0.5) / cells
     x, y = face.box.centre
     offsets = (centres * size[0] - x)[None] + 1j * (centres * size[1] - y)[:, None]
@@ -75,8 +75,8 @@ def _distance_from_head(cells: int, size: tuple[int, int], face: Face) -> np.nda
 def overexposure(portrait: Portrait, mask: np.ndarray) -> float:
     """By how many stops the skin is brighter than the mask's part of it.
 
-    On a face that is burnt out the mask keeps the shaded rim, which has the skin's hue and not its
-    brightness. Setting that against the backdrop would count the extra light twice.
+    On an overexposed face the mask keeps the shaded rim, which has the skin's hue but not its
+    brightness. Comparing that with the backdrop would count the extra light twice.
     """
     kept, dropped = (
         _LIGHT.take(pick(portrait.pixels, part)) @ LINEAR_TO_XYZ[1]

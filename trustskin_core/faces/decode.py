@@ -69,7 +69,7 @@ class Picture:
 
 
 def decode(content: bytes, at_least: float) -> Picture:
-    """Decode no more finely than it takes for the shorter side to keep `at_least` pixels."""
+    """Decode at the smallest scale at which the shorter side keeps `at_least` pixels."""
     if not content:
         raise NotDecodedError(Status.UNREADABLE, "the file is empty")
     try:

@@ -20,7 +20,7 @@ def measure_all(
     """Store a row for each image. `no_face` is stored only once every detector has looked."""
     settings = task.measurer.settings
     faceless = _still_faceless(folder, task.source, due)
-    first = [wanted for wanted in due if wanted not in faceless]
+    first = [job for job in due if job not in faceless]
     shown = ShownFaces(folder)
     changed: list[dict[str, Any]] = []
 
@@ -52,7 +52,7 @@ def measure_all(
 
 
 def _still_faceless(folder: StudyFolder, source: Source, due: list[PhotoJob]) -> set[PhotoJob]:
-    """The photos in which a run that was stopped had already looked once."""
+    """The photos in which the first detector found no face, in a run that was then stopped."""
     held = folder.faceless.read(["image", "stamp", "given_box"])
     unchanged = {
         PhotoJob(image, box if isinstance(box, str) else None)

@@ -1,4 +1,4 @@
-"""What photos and a table would be taken to mean. Nothing is measured or stored."""
+"""A dry run shows how photos and a table would be read. Nothing is measured or stored."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ import pandas as pd
 
 from trustskin_core.datasets.dataset import open_dataset
 from trustskin_core.errors import InputError
-from trustskin_core.faces.plan import plan_run
+from trustskin_core.faces.plan import Reading, plan_run
 from trustskin_core.runtime.progress import noted, notice
 from trustskin_core.study.from_tables import PREDICTION_ROLES
 from trustskin_core.study.imported import IMPORT_ROLES, read_imported
@@ -21,21 +21,11 @@ from trustskin_core.tables.names import in_usual_order, parse_classes, split_nam
 from trustskin_core.tables.table import Table, TableFile, column_choices, read_table
 
 
-@dataclass(frozen=True)
-class Reading:
-    """The user's corrections, as the functions that read tables take them."""
-
-    classes: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
-    split: str | None = None
-    unknown_labels: str | None = None
-
-
 @dataclass
 class DryRun:
     """What could be read from the input, up to the `refusal` if there was one.
 
-    `columns` has the table's name for each role, and `choices` what a role can be given.
+    `columns` has the table's name for each role, and `choices` lists the table's columns.
     `predicted` counts a table's predictions. With `scores_only`, no column names them.
     """
 
@@ -63,9 +53,9 @@ def of_photos(photos: str, table: TableFile | None, how: Reading, layout: str | 
                     content = TableContent.read(read, parse_classes(how.classes), with_scores=True)
                     found.scores_only = content.predictions is not None
         if found.scores_only:
-            _join(found, read, plan_run(dataset, None, **vars(how)).labels, how)
+            _join(found, read, plan_run(dataset, None, how).labels, how)
         else:
-            plan = plan_run(dataset, table, **vars(how))
+            plan = plan_run(dataset, table, how)
             _count(found, plan.labels, plan.model.predicted if plan.model else None)
     return found
 

@@ -1,10 +1,10 @@
 """A detected face: its box and its landmarks."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from trustskin_core.faces.pose import Turn
 from trustskin_core.study.box import Box
 
 # Outlines on MediaPipe's mesh, by vertex. Left and right are the viewer's. The study stores the
@@ -27,11 +27,18 @@ _SLICES = {name: slice(*_ENDS[at : at + 2]) for at, name in enumerate(OUTLINES)}
 _USUAL_POINTS = np.array([(0.32, 0.38), (0.68, 0.38), (0.5, 0.58), (0.35, 0.76), (0.65, 0.76)])
 
 
+class Turn(NamedTuple):
+    """How far a head is turned, in degrees. Yaw is to the viewer's right, and pitch is up."""
+
+    yaw: float
+    pitch: float
+
+
 @dataclass(frozen=True, eq=False)
 class Face:
     """`landmarks` are x, y: both eyes, the nose tip, both mouth corners, then any `OUTLINES`.
 
-    `confidence` is the detector's own, where it gives one. A mere box has no `turn`.
+    `confidence` is the detector's own, where it gives one. A face that is only a box has no `turn`.
     """
 
     box: Box

@@ -4,13 +4,13 @@ from enum import Enum, auto
 
 import numpy as np
 
-from trustskin_core.faces.pixels import highest, lowest, quantiles
+from trustskin_core.faces.pixels import highest, lowest
 
-# Levels between a pixel's highest and lowest channel that compression alone can produce.
+# Compression alone can put this many levels between a grey pixel's highest and lowest channel.
 GREY_SPREAD = 2
-# In one tint, colour follows from brightness. Each pair limits how far pixels stray from that: as
-# a share of their colour, which warm light lowers, and as a share of their range of brightness,
-# which a washed-out photo lowers. Only a tint lowers both.
+# In a tinted photo, a pixel's colour follows from its brightness. Each pair limits how far pixels
+# stray from that, first as a share of their colour and then as a share of their range of
+# brightness. Warm light lowers the first and a washed-out photo the second, but a tint lowers both.
 ONE_TINT = ((0.045, 0.025), (0.08, 0.013))
 NEARLY_ONE_TINT = (0.12, 0.03)
 # Below this range of brightness, rounding hides the difference between a tint and real colour.
@@ -41,7 +41,7 @@ def tint_of(pixels: np.ndarray) -> Tint:
         return Tint.IN_DOUBT
     luma = values @ _LUMA
     colour = values[:, ::2] - luma[:, None]
-    low, high = quantiles(luma, 0.005, 0.995)
+    low, high = np.quantile(luma, (0.005, 0.995))
     span = max(high - low, 1.0)
     position = np.clip((luma - low) / span, 0, 1) * (_KNOTS - 1)
     basis = np.maximum(0, 1 - np.abs(position - np.arange(_KNOTS)[:, None]))

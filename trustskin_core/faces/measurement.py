@@ -1,17 +1,15 @@
-"""What measuring one photo gives."""
+"""The result of measuring one photo."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from trustskin_core.faces.face import Face
 from trustskin_core.study import schema
 from trustskin_core.study.schema import Status
 from trustskin_core.tone import colour
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Triple = tuple[float, float, float]
 
@@ -28,7 +26,7 @@ class Quality:
 
 @dataclass(frozen=True)
 class Backdrop:
-    """Of what surrounds the head, the `share` that is one plain surface, and how that looks."""
+    """The `share` of the head's surroundings that is one plain surface, and its colour."""
 
     rgb: tuple[float, ...] | None
     share: float
@@ -71,10 +69,8 @@ class Measurement:
     def _repr_html_(self) -> str:
         return self.to_frame().T.dropna().to_html(header=False, float_format="{:.4g}".format)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """One row, with a study's columns."""
-        import pandas as pd
-
         row = self.to_row() | {"ita": self.ita, "hue": self.hue}
         return pd.DataFrame([row]).drop(columns=["digest", "landmarks"], errors="ignore")
 
@@ -94,7 +90,7 @@ class Measurement:
         return None if self.lab is None else float(colour.hue(self.lab))
 
     def to_row(self) -> dict[str, Any]:
-        """The study's columns, less the image's id, stamp and thumbnail."""
+        """The study's columns, except for the image's id, stamp and thumbnail."""
         row: dict[str, Any] = {
             "digest": self.digest,
             "status": self.status.value,
@@ -118,13 +114,11 @@ class Measurement:
             row |= self.face.box.to_row()
             row["face_size"] = round(float(max(self.face.box[2:])), 1)
         if self.face and self.face.turn:
-            # Left and right are alike, so that `yaw<20` keeps the faces that look ahead.
+            # Left and right get the same sign, so that `yaw<20` keeps the faces that look ahead.
             angles = abs(self.face.turn.yaw), self.face.turn.pitch, abs(self.face.roll)
             row.update(zip(schema.POSE, np.round(angles, 1).tolist(), strict=True))
         if self.backdrop:
             row.update(zip(schema.BACKDROP_COLOUR, self.backdrop.rgb or (), strict=False))
-            row |= {
-                "backdrop_share": self.backdrop.share,
-                "backdrop_clipped": self.backdrop.clipped,
-            }
+            row["backdrop_share"] = self.backdrop.share
+            row["backdrop_clipped"] = self.backdrop.clipped
         return row | (vars(self.quality) if self.quality else {})

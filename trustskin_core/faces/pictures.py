@@ -1,4 +1,4 @@
-"""A study's face at more than thumbnail size, from its photo."""
+"""Large pictures of a study's faces, cut from their photos."""
 
 import io
 
@@ -15,12 +15,15 @@ from trustskin_core.study.box import Box
 from trustskin_core.study.study import Study
 
 SIDE = 640
-# Enough of the scene to judge the light by.
+# In face sizes. This shows enough of the scene for a rater to judge the light.
 _SURROUNDINGS = 2.2
 
 
 def in_its_photo(study: Study, row: int) -> bytes | None:
-    """A JPEG of the face and what is around it, marked if there are others. Else the thumbnail."""
+    """A JPEG of the face and its surroundings, or its thumbnail if the photo is gone.
+
+    If the photo has several faces, this one is marked.
+    """
     box = study.boxes(np.array([row]))[0]
     picture = _photo(study, row, box and box.square(_SURROUNDINGS))
     if picture is None:
@@ -45,7 +48,6 @@ def large_portrait(study: Study, row: int) -> bytes | None:
     return _jpeg(Image.fromarray(picture.crop(box.portrait(), (SIDE, SIDE))))
 
 
-@cached()
 def photos_of(study: Study) -> Source | None:
     try:
         return find_photos(study, None)

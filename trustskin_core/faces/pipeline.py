@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from trustskin_core.faces.backdrop import find_backdrop, overexposure
-from trustskin_core.faces.decode import NotDecodedError, Picture, decode
+from trustskin_core.faces.decode import Picture, decode
 from trustskin_core.faces.detectors import Detector
 from trustskin_core.faces.face import Face, Portrait
 from trustskin_core.faces.low_colour import Tint, is_grey, tint_of
@@ -13,18 +13,17 @@ from trustskin_core.faces.masks import MASKS
 from trustskin_core.faces.masks.covering import visible_skin
 from trustskin_core.faces.masks.patches import FEWEST_SKIN_PIXELS
 from trustskin_core.faces.measurement import Measurement
-from trustskin_core.faces.pixels import mean_colour, pick
+from trustskin_core.faces.pixels import pick
 from trustskin_core.faces.quality import assess, sharpness
 from trustskin_core.faces.search import FIRST_LOOK, PORTRAIT_SIDE, Search
 from trustskin_core.faces.subject import Subject, find_subject
 from trustskin_core.faces.white_balance import balanced
-from trustskin_core.runtime.files import digest
 from trustskin_core.study.box import Box
 from trustskin_core.study.manifest import Settings
 from trustskin_core.study.schema import GIVEN_BOX, NOT_BALANCED, PARTLY_COVERED, Status
 
 SCENE_SIDE = 32
-# Tools give a box of the whole photo when they find no face, so it says nothing of where one is.
+# Other tools give a box of the whole photo when they find no face, so such a box is ignored.
 WHOLE_PHOTO = 0.9
 NO_FACE_IN_WHOLE = "no face was found, and its box is the whole photo"
 TOO_LITTLE_SKIN = "something covers the face, and too little of the cheeks and forehead shows"
@@ -34,31 +33,16 @@ def measure_photo(
     content: bytes,
     detector: Detector,
     settings: Settings,
-    box: Box | None = None,
-    *,
-    first_look: bool = True,
-    last_look: bool = True,
-) -> Measurement:
-    """Measure the face in `box`, or else the photo's subject.
-
-    Only the detector with the `first_look` tries the photo on its sides. On the `last_look`, a
-    box in which the detector finds no face is itself taken for the face.
-    """
-    try:
-        measurement = _measure(content, detector, settings, box, first_look, last_look)
-    except NotDecodedError as failure:
-        measurement = Measurement(failure.status, failure.reason)
-    return replace(measurement, digest=digest(content))
-
-
-def _measure(
-    content: bytes,
-    detector: Detector,
-    settings: Settings,
     box: Box | None,
+    *,
     first_look: bool,
     last_look: bool,
 ) -> Measurement:
+    """Measure the face in `box`, or else the photo's subject.
+
+    Only the first detector to look (`first_look`) also tries the photo turned. If the last one
+    (`last_look`) finds no face in the box, the box itself is taken as the face.
+    """
     picture = decode(content, FIRST_LOOK)
     cells = picture.crop(picture.whole, (SCENE_SIDE, SCENE_SIDE))
     scene = cells.reshape(-1, 3)
@@ -124,7 +108,7 @@ def _with_skin_colour(
         portrait, found = replace(portrait, visible=visible), found.noting(PARTLY_COVERED)
     masks = {name: mask(portrait, settings) for name, mask in MASKS.items()}
     colours = {
-        name: mean_colour(pick(portrait.pixels, mask))
+        name: tuple(pick(portrait.pixels, mask).mean(axis=0).tolist())
         for name, mask in masks.items()
         if np.count_nonzero(mask) >= FEWEST_SKIN_PIXELS
     }

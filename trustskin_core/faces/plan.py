@@ -21,6 +21,16 @@ from trustskin_core.tables.names import EMOTIONS, parse_classes, split_name
 from trustskin_core.tables.table import Table, TableSource, is_photo, read_table
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How the user wants a table read. The fields are named as the functions' parameters are."""
+
+    classes: str | Sequence[str] | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    split: str | None = None
+    unknown_labels: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """`labels` has a row for each image, and `boxes` for those whose face's place is known.
@@ -42,25 +52,21 @@ class Plan:
 def plan_run(
     dataset: Dataset,
     table: TableSource | None,
-    *,
+    how: Reading,
     layout: str | None = None,
-    split: str | None,
-    classes: str | Sequence[str] | None,
     class_map: Mapping[str, str] | None = None,
-    columns: Mapping[str, str] | None,
-    unknown_labels: str | None,
 ) -> Plan:
-    split = None if split is None or split == EVERY_SPLIT else split_name(split)
-    reading = (split, classes, class_map, columns, unknown_labels)
+    split = None if how.split is None or how.split == EVERY_SPLIT else split_name(how.split)
+    how = replace(how, split=split)
     source = f"{LAYOUT} {layout or 'as recognised'}"
     if table is not None:
-        plan, source = _with_table(dataset, table, *reading), table_name(table)
+        plan, source = _with_table(dataset, table, how, class_map), table_name(table)
     elif dataset.table is None:
         labels = _of_split(dataset.labels, split)
         plan = Plan(labels, boxes=dataset.boxes, from_folders=_named_by_folder(dataset, labels[[]]))
     else:
         try:
-            plan = _with_table(dataset, dataset.table, *reading)
+            plan = _with_table(dataset, dataset.table, how, class_map)
         except InputError as error:
             raise InputError(
                 error.message,
@@ -71,17 +77,12 @@ def plan_run(
 
 
 def _with_table(
-    dataset: Dataset,
-    table: TableSource | Table,
-    split: str | None,
-    classes: str | Sequence[str] | None,
-    class_map: Mapping[str, str] | None,
-    columns: Mapping[str, str] | None,
-    unknown_labels: str | None,
+    dataset: Dataset, table: TableSource | Table, how: Reading, class_map: Mapping[str, str] | None
 ) -> Plan:
-    roles = (*LABEL_ROLES, *BOX_ROLES)
-    read = table if isinstance(table, Table) else read_table(table, roles, columns)
-    content = TableContent.read(read, parse_classes(classes), with_boxes=True, class_map=class_map)
+    split, classes = how.split, parse_classes(how.classes)
+    if not isinstance(table, Table):
+        table = read_table(table, (*LABEL_ROLES, *BOX_ROLES), how.columns)
+    content = TableContent.read(table, classes, with_boxes=True, class_map=class_map)
     content.table.require("image")
     if content.values().columns.empty:
         raise content.table.lacks("label or attribute column", "Add a column named 'label'.")
@@ -110,7 +111,7 @@ def _with_table(
     if content.boxes is not None:
         boxes = content.boxes.iloc[rows].set_axis(given.index).dropna().combine_first(boxes)
 
-    model = content.model(rows, listed, None, unknown_labels)
+    model = content.model(rows, listed, None, how.unknown_labels)
     if model and "label" in labels:
         model.info.check_labels(labels["label"][listed].dropna().unique())
     return Plan(_of_split(labels, split), model, listed, boxes, _named_by_folder(dataset, given))
@@ -122,7 +123,7 @@ def _named_by_folder(dataset: Dataset, given: pd.DataFrame) -> pd.Index:
 
 
 def _without_other_folders(dataset: Dataset, given: pd.DataFrame) -> pd.DataFrame:
-    """Beside a table of labels, a folder's name is a label only if it is one of its classes."""
+    """If a table gives labels, a folder's name is a label only if it is a known class."""
     known = dataset.labels
     if not dataset.from_folders or "label" not in given:
         return known

@@ -1,4 +1,4 @@
-"""Running the lighting experiment: photos are relit in linear light and measured all over again."""
+"""Running the lighting experiment: photos are relit in linear light and measured again."""
 
 import io
 import shutil
@@ -34,7 +34,7 @@ from trustskin_core.tone.light import CHANGED_LIGHTS, REFERENCE_LIGHT
 from trustskin_core.tone.rules import Rules
 
 USUAL_FACES = 300
-# The face is decoded this large, and shown with this much around it.
+# The face is decoded at this many pixels, and cut out with this many face sizes around it.
 _FACE_PIXELS, _SURROUNDINGS = 128, 2.5
 
 

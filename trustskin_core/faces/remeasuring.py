@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from trustskin_core.compute import lazy
-from trustskin_core.errors import InputError, Message, Remedy, counted, examples
+from trustskin_core.errors import Message, Remedy, counted, examples
 from trustskin_core.runtime.files import atomic
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study import schema
@@ -18,28 +18,17 @@ from trustskin_core.study.box import Box
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.shards import read_frame, read_parquet, write_parquet
-from trustskin_core.study.study import Study
 from trustskin_core.study.ties import note_changed_faces
 
-# Intersection over union. Above it, a model would be shown much the same crop.
+# If two boxes' intersection over union is above this, a model sees nearly the same crop.
 SAME_CROP = 0.9
 # Below this, two boxes in one photo hold different people.
 SAME_PERSON = 0.1
 _PHOTO = ["image", "digest"]
 
 
-def check_not_newer(study: Study) -> None:
-    if (study.column("measure_version") > schema.MEASURE_VERSION).any():
-        raise InputError(f"A newer TrustSkin measured {study.name}. Upgrade to add to it.")
-
-
-def measured_earlier(known: pd.DataFrame) -> pd.Series:
-    """Which of the latest rows were measured by an earlier method."""
-    return known["stamp"].notna() & (known["measure_version"].fillna(0) < schema.MEASURE_VERSION)
-
-
 def remember_faces(folder: StudyFolder) -> None:
-    """Keep where each photo's face was, before the measurements are deleted."""
+    """Save the box of each photo's face, before the measurements are deleted."""
     if len(faces := _known_faces(folder)):
         write_parquet(faces.reset_index(), folder.earlier_faces)
 
@@ -81,7 +70,7 @@ class ShownFaces:
         return _known_faces(self._folder)
 
     def differs(self, row: Mapping[str, Any]) -> bool:
-        """Whether this row has the same photo as before, and a face that they were not shown."""
+        """Whether this row has the same photo as before, but a different face."""
         if (row["image"], row["digest"]) not in self._faces.index:
             return False
         old, new = self._boxes(row)
@@ -115,7 +104,7 @@ class ShownFaces:
                         pq.write_table(changed, draft, compression="zstd", write_page_checksum=True)
         notice(
             Message(
-                f"The face is now another in {counted(len(images), 'photo')} ({examples(images)}).",
+                f"The face has changed in {counted(len(images), 'photo')} ({examples(images)}).",
                 Remedy("predict only those again", command="predict"),
                 Remedy("explain only those again", command="explain"),
             )

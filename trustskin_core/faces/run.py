@@ -10,15 +10,10 @@ from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, Remedy, counted, examples
 from trustskin_core.faces.detector_rounds import measure_all
-from trustskin_core.faces.plan import Plan, plan_run
-from trustskin_core.faces.remeasuring import (
-    announce_remeasuring,
-    check_not_newer,
-    measured_earlier,
-    remember_faces,
-)
+from trustskin_core.faces.plan import Plan, Reading, plan_run
+from trustskin_core.faces.remeasuring import announce_remeasuring, remember_faces
 from trustskin_core.faces.settings import Options
-from trustskin_core.faces.task import TOOLS, Measurer, MeasureTask, PhotoJob, missing_row
+from trustskin_core.faces.task import MISSING, TOOLS, Measurer, MeasureTask, PhotoJob
 from trustskin_core.runtime.files import StrPath, digest
 from trustskin_core.runtime.progress import notice
 from trustskin_core.runtime.workers import worker_count
@@ -34,7 +29,7 @@ from trustskin_core.study.revision import (
     report_changes,
     report_lapsed,
 )
-from trustskin_core.study.schema import Status
+from trustskin_core.study.schema import MEASURE_VERSION, Status
 from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.study.table_models import conflict, store_predictions
 from trustskin_core.tables.table import TableSource
@@ -80,14 +75,14 @@ def measure(
         split: Only this split. By default every image.
         classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
         class_map: Renames or merges the classes of the table's predictions.
-        columns: Settles which column has a role, as in `{"label": "emotion"}`.
+        columns: Says which column has a role, as in `{"label": "emotion"}`.
         unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
         note: A line that every page of the dashboard shows.
         workers: How many processes read the photos. By default one for each core.
         scheduler: A Dask cluster to run on, as in `tcp://HOST:8786`.
-        overwrite: Measures afresh, so the photos and the settings may be others. Ratings, marks,
+        overwrite: Measures afresh, so the photos and the settings may differ. Ratings, marks,
             corrections, added labels and other models stay with the photos that they are about.
-        check: Is shown the labels, by image, before anything is measured or stored.
+        check: It is called with the labels, by image, before anything is measured or stored.
     """
     workers = worker_count(workers)
     folder = StudyFolder.for_output(output)
@@ -97,16 +92,8 @@ def measure(
     stored = folder.read_manifest() if folder.is_study and not overwrite else None
     if stored is not None:
         _check_same_photos(stored, folder, dataset.source)
-    plan = plan_run(
-        dataset,
-        labels,
-        layout=layout,
-        split=split,
-        classes=classes,
-        class_map=class_map,
-        columns=columns,
-        unknown_labels=unknown_labels,
-    )
+    how = Reading(classes, columns or {}, split, unknown_labels)
+    plan = plan_run(dataset, labels, how, layout, class_map)
     if check is not None and not folder.is_study:
         check(plan.labels)
     options = Options(detector, mask, preset, paper_ranges, white_balance)
@@ -180,8 +167,8 @@ def _carry_out(
     """Change the study, now that everything has been checked."""
     before, folder = revision.study, stored_folder(revision.study)
     judged = len(judged_rows(before))
-    if not afresh:
-        check_not_newer(before)
+    if not afresh and (before.column("measure_version") > MEASURE_VERSION).any():
+        raise InputError(f"A newer TrustSkin measured {before.name}. Upgrade to add to it.")
     revision.save()
     if afresh:
         remember_faces(folder)
@@ -209,9 +196,9 @@ def _carry_out(
 
 
 def _begin(folder: StudyFolder, manifest: Manifest, source: Source, plan: Plan) -> list[PhotoJob]:
-    """Store all that is known without reading a photo, and say which must be read."""
+    """Store all that is known without reading a photo, and return the photos to be read."""
     known = _latest(folder, "stamp", "status", "given_box", "measure_version")
-    earlier = measured_earlier(known)
+    earlier = known["stamp"].notna() & (known["measure_version"].fillna(0) < MEASURE_VERSION)
     if earlier.any():
         announce_remeasuring(folder, int(earlier.sum()))
         known["stamp"] = known["stamp"].mask(earlier)
@@ -229,7 +216,7 @@ def _latest(folder: StudyFolder, *columns: str) -> pd.DataFrame:
 
 
 def _check_same_photos(stored: Manifest, folder: StudyFolder, source: Source) -> None:
-    """Photos in a new place are the study's own, moved, if their content says so."""
+    """Refuse other photos. Photos in a new place are accepted if a sample has the same content."""
     if stored.settings is not None:
         if recall(stored.photos, folder.path) == source.path.resolve():
             return
@@ -249,10 +236,19 @@ def _check_same_photos(stored: Manifest, folder: StudyFolder, source: Source) ->
 
 
 def _check_same_models(study: Study, folder: StudyFolder, plan: Plan) -> None:
-    _check_listed_model(folder, plan)
+    if plan.model and (found := conflict(folder, plan.model, pd.Index(plan.predicted_images))):
+        raise InputError(
+            found,
+            Remedy("replace them and measure the photos again", option="overwrite"),
+            Remedy(
+                "replace them without measuring again",
+                command="predict STUDY --table TABLE",
+                option="overwrite",
+            ),
+        )
     if not len(plan.boxes):
         return
-    # A model's predictions are tied to the photo, so they would outlive a change of face.
+    # Predictions are stored by photo, so after a change of box they would be of the wrong face.
     read = study.column("given_box").set_axis(study.images)[study.column("digest").to_numpy() != ""]
     given = plan.boxes.reindex(read.index)
     moved = read.index[given.notna() & (given != read)]
@@ -274,11 +270,11 @@ def _due(
     due = []
     with folder.faces.writer() as gone:
         for image, old, was_missing in zip(known.index, known["stamp"], missing, strict=True):
-            wanted, stamp = PhotoJob(image, now.get(image)), source.stamp(image)
+            job, stamp = PhotoJob(image, now.get(image)), source.stamp(image)
             if stamp is None and not was_missing:
-                gone.add([missing_row(wanted)])
-            elif stamp is not None and (stamp, wanted.given_box) != (old, was.get(image)):
-                due.append(wanted)
+                gone.add([job.row(MISSING)])
+            elif stamp is not None and (stamp, job.given_box) != (old, was.get(image)):
+                due.append(job)
     return due
 
 
@@ -289,16 +285,3 @@ def _take_labels(sources: LabelSources, plan: Plan, *, afresh: bool) -> None:
         names = {"label": cells["label"].mask(named), FOLDER_NAME: cells["label"].where(named)}
         cells = cells.assign(**names)
     sources.take(plan.source, cells, split=plan.split, complete=plan.has_table, alone=afresh)
-
-
-def _check_listed_model(folder: StudyFolder, plan: Plan) -> None:
-    if plan.model and (found := conflict(folder, plan.model, pd.Index(plan.predicted_images))):
-        raise InputError(
-            found,
-            Remedy("replace them and measure the photos again", option="overwrite"),
-            Remedy(
-                "replace them without measuring again",
-                command="predict STUDY --table TABLE",
-                option="overwrite",
-            ),
-        )

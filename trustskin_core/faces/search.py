@@ -1,4 +1,4 @@
-"""Looking for faces in a photo, in ever more ways before giving any up."""
+"""Searching a photo for faces in several ways, from the quickest to the most thorough."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -17,13 +17,13 @@ PORTRAIT_SIDE = 128
 BORDER = 0.35
 SHARPENING = 0.06
 AROUND_BOX = 1 + 2 * BORDER
-# For its score, a face is shown this many pixels large, and set upright if it leans by more.
+# To be scored, a face is scaled to 71 pixels, and set upright if it leans by over 20 degrees.
 VIEWED_FACE, LEANING = 71, 20
 
 
 @dataclass(frozen=True)
 class Search:
-    """`picture` is the first look at `content`. Faces are in pixels of the full-size photo."""
+    """`picture` is `content` decoded small. Faces are in pixels of the full-size photo."""
 
     detector: Detector
     content: bytes
@@ -77,17 +77,14 @@ class Search:
         image = ImageOps.expand(picture.image, margin, GREY) if margin else picture.image
         pixels = np.rot90(np.asarray(image), quarters)
         faces = [face for face in self.detector.detect(pixels) if face.box.area > 0]
-        if quarters:  # a face that still leans was not righted by the turn
+        if quarters:  # if a face still leans, this was the wrong turn
             faces = [face for face in faces if abs(face.roll) < 45]
         for quarter in range(quarters):
             faces = [face.turned_clockwise(pixels.shape[quarter % 2]) for face in faces]
         return [face.moved(margin, margin, 1 / picture.scale) for face in faces]
 
     def _look_in(self, box: Box) -> list[Face]:
-        """Search the box alone, enlarged.
-
-        In a crowd, most faces are too small for the first search.
-        """
+        """Search the box alone, enlarged, since faces in a crowd are too small to be found."""
         region = box.square(AROUND_BOX)
         scale = FIRST_LOOK / region.width
         seen = self.detector.detect(self._crop(region, FIRST_LOOK))

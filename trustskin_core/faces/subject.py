@@ -1,4 +1,4 @@
-"""Which face a photo is of: one that is really a face, the right way up, and no bystander."""
+"""Choosing the face to measure. It must be a real face, the right way up, and not a bystander."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -16,13 +16,13 @@ from trustskin_core.faces.search import Search
 from trustskin_core.study.box import Box
 from trustskin_core.study.schema import TOO_BLURRED
 
-# Intersection over union. Data sets box anything from brow-to-chin to the whole head and neck.
+# The least intersection over union with a given box. It is low, as some boxes take in the neck.
 SAME_FACE = 0.2
 # A second face with this share of the first's prominence could be the one that was meant.
 CLOSE_CALL = 0.6
 # A face that spans this share of the photo's longer side makes the photo a face crop.
 FILLS_PHOTO = 0.5
-# The finest detail, as a share of the photo's contrast, under which it is all blur.
+# A photo is wholly blurred if its finest detail is under this share of its contrast.
 BLURRED = 0.1
 TURNED = "the face is upside down or on its side"
 
@@ -66,11 +66,9 @@ def _first(
     elsewhere = 0
     for faces in looks:
         ranked = _ranked(faces, box, search.picture.whole)
-        for at, (claim, face) in enumerate(ranked):
+        for at, (rank, face) in enumerate(ranked):
             if search.score(face) >= bar:
-                rivals = [
-                    other for weight, other in ranked[at + 1 :] if weight > CLOSE_CALL * claim
-                ]
+                rivals = [other for rival, other in ranked[at + 1 :] if rival > CLOSE_CALL * rank]
                 close = at > 0 or any(search.score(other) >= bar for other in rivals)
                 return Subject(face, max(len(faces), elsewhere + 1), close), doubtful
             doubtful.append(face)
@@ -99,21 +97,22 @@ def _best_turn(search: Search, face: Face) -> int:
 
 def _ranked(faces: list[Face], box: Box | None, whole: Box) -> list[tuple[float, Face]]:
     """The faces that could be the subject, each with its score, the best first."""
-    claims = []
+    scored = []
     if box is not None:
         # A neighbour's face can reach into the box, but not with its middle.
         inside = [f for f in faces if f.box.shared(box) >= min(f.box.area, box.area) / 2]
-        claims = [(share, f) for f in inside if (share := f.box.overlap(box)) >= SAME_FACE]
+        scored = [(share, f) for f in inside if (share := f.box.overlap(box)) >= SAME_FACE]
         # Failing that, the box is around a person or a scene, and frames the faces in it.
         faces = [face for face in inside if face.box.shared(box) >= 0.9 * face.box.area]
-    claims = claims or [(prominence(face.box, box or whole), face) for face in faces]
-    return sorted(claims, key=lambda claim: -claim[0])
+    scored = scored or [(prominence(face.box, box or whole), face) for face in faces]
+    return sorted(scored, key=lambda pair: -pair[0])
 
 
 def prominence(face: Box, frame: Box) -> float:
-    """Size, less what the frame cuts off, halved at a third of the way from the middle to an edge.
+    """A face's visible size, weighted by how near it is to the middle of the frame.
 
-    It falls no further than to an eighth, so that a large face at the side outranks a speck.
+    The weight halves with each third of the way to an edge. It stops at an eighth, so that a large
+    face at the side outranks a tiny one.
     """
     shown = face.shared(frame)
     away = np.hypot(*((np.subtract(face.centre, frame.centre)) / frame[2:] * 2))

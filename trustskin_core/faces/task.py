@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, Self
 
 from PIL import Image
 
-from trustskin_core.datasets.listing import TooLargeError
-from trustskin_core.datasets.sources import Source
+from trustskin_core.datasets.sources import Source, TooLargeError
+from trustskin_core.faces.decode import NotDecodedError
 from trustskin_core.faces.detectors import DETECTORS, Detector, load_detector
 from trustskin_core.faces.measurement import Measurement
+from trustskin_core.runtime.files import digest
 from trustskin_core.study.box import Box
 from trustskin_core.study.manifest import Settings, tool_versions, tools_text
 from trustskin_core.study.schema import MEASURE_VERSION, Status
@@ -19,6 +20,7 @@ from trustskin_core.study.stored_masks import pack_masks
 
 THUMBNAIL_QUALITY = 82
 TOOLS = ("mediapipe", "mtcnn", "tensorflow", "opencv-contrib-python", "pillow", "numpy")
+MISSING = Measurement(Status.MISSING, "there is no such file")
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,16 @@ class Measurer:
         detector = self.prepare()
         from trustskin_core.faces.pipeline import measure_photo
 
-        found = measure_photo(
-            content,
-            detector,
-            self.settings,
-            box,
-            first_look=self.detector == self.settings.detector,
-            last_look=self.settings.fallback in (None, self.detector),
-        )
-        return replace(found, detector=found.detector or (self.detector if found.face else None))
+        first = self.detector == self.settings.detector
+        last = self.settings.fallback in (None, self.detector)
+        try:
+            found = measure_photo(
+                content, detector, self.settings, box, first_look=first, last_look=last
+            )
+        except NotDecodedError as failure:
+            found = Measurement(failure.status, failure.reason)
+        found_by = found.detector or (self.detector if found.face else None)
+        return replace(found, digest=digest(content), detector=found_by)
 
 
 class PhotoJob(NamedTuple):
@@ -57,6 +60,9 @@ class PhotoJob(NamedTuple):
 
     image: str
     given_box: str | None = None
+
+    def row(self, measurement: Measurement) -> dict[str, Any]:
+        return self._asdict() | measurement.to_row()
 
 
 @dataclass(frozen=True)
@@ -70,16 +76,16 @@ class MeasureTask:
         self.measurer.prepare()
 
     def run(self, job: PhotoJob) -> dict[str, Any]:
-        image, given_box = job
+        stamp = self.source.stamp(job.image)
         try:
-            stamp, content = self.source.stamp(image), self.source.read(image)
+            content = self.source.read(job.image)
         except FileNotFoundError:
-            return missing_row(job)
+            return job.row(MISSING)
         except TooLargeError as error:
-            refusal = Measurement(Status.TOO_LARGE, error.strerror).to_row()
-            return {**job._asdict(), "stamp": self.source.stamp(image), **refusal, **_way()}
-        measurement = self.measurer.measure(content, parse_box(given_box))
-        row = {**job._asdict(), "stamp": stamp, **measurement.to_row(), **_way()}
+            measurement = Measurement(Status.TOO_LARGE, error.strerror)
+        else:
+            measurement = self.measurer.measure(content, parse_box(job.given_box))
+        row = job.row(measurement) | {"stamp": stamp} | _versions()
         if measurement.portrait is not None:
             thumbnail = io.BytesIO()
             Image.fromarray(measurement.portrait).save(
@@ -91,21 +97,14 @@ class MeasureTask:
         return row
 
     def failed(self, job: PhotoJob, cause: str) -> dict[str, Any]:
-        """The row of a photo that failed.
-
-        It has no stamp, so the next run tries the photo again.
-        """
-        return {**job._asdict(), **Measurement(Status.UNREADABLE, cause).to_row()}
+        """The row of a photo that failed. It has no stamp, so the next run tries it again."""
+        return job.row(Measurement(Status.UNREADABLE, cause))
 
 
 @cache
-def _way() -> dict[str, Any]:
-    """How this worker measures. On a cluster, its packages may differ from the main process's."""
+def _versions() -> dict[str, Any]:
+    """This worker's versions. On a cluster, they may differ from those of the main process."""
     return {"measure_version": MEASURE_VERSION, "measured_with": tools_text(tool_versions(*TOOLS))}
-
-
-def missing_row(job: PhotoJob) -> dict[str, Any]:
-    return {**job._asdict(), **Measurement(Status.MISSING, "there is no such file").to_row()}
 
 
 def parse_box(given_box: object) -> Box | None:

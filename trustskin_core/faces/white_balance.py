@@ -1,4 +1,4 @@
-"""Taking the light's colour out of a portrait, where something white in the photo shows it.
+"""Correcting a portrait for the colour of the light, by something white in the photo.
 
 The average of the photo is no guide: in a portrait that average is mostly skin, so making it grey
 would take away the very colour that is being measured.
@@ -16,7 +16,7 @@ SIDE = 64
 # Ears, neck and brow lie within this many face sizes, and are skin.
 HEAD_MARGIN = 1.5
 FEWEST_PIXELS = 0.1 * SIDE**2
-# In linear light. Household bulbs and shade stay below this; a coloured wall need not.
+# The largest ratio of two channels, in linear light. A larger one is probably a coloured wall.
 STRONGEST_CAST = 3.0
 # The lowest sRGB level that may be a white or grey surface, whatever the skin beside it.
 DIMMEST_WHITE = 100

@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from trustskin_core.datasets.photos import find_photos
-from trustskin_core.datasets.scratch import scratch
+from trustskin_core.datasets.uploads import scratch
 from trustskin_core.errors import InputError
-from trustskin_core.faces.dry_run import Reading
+from trustskin_core.faces.plan import Reading
 from trustskin_core.models.describe import user_settings
 from trustskin_core.models.opening import open_model
 from trustskin_core.models.origin import Origin

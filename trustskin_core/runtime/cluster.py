@@ -1,7 +1,7 @@
 """Running a task on a Dask cluster.
 
 Each thread of a Dask worker hands its batches to a process of its own, as a local run does. So a
-crash or a hang costs one item here too, and nothing that a detector changes touches the worker.
+crash or a hang loses only one item, and a detector cannot change the Dask worker's environment.
 """
 
 import logging
@@ -31,7 +31,6 @@ SECONDS_WITHOUT_WORKERS = 120.0
 _SECONDS_BETWEEN_COUNTS = 2.0
 # After this long, the processes of a run that was killed end by themselves.
 _IDLE_SECONDS = 60.0
-_LOGS = ("distributed", "distributed.client")
 _KEPT = "What was finished is kept, so run the command again"
 
 # On a worker: each thread's processes, by run and thread.
@@ -128,16 +127,15 @@ class _Run(Generic[Item, Result]):
 def _connected(address: str) -> Iterator["Client"]:
     try:
         from distributed import Client
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise InputError(
             "A scheduler needs Dask, an optional install. Add it with `pip install distributed`."
         ) from None
-    # Dask logs a traceback for each connection that fails, and our message says it in a line.
-    levels = {log: log.level for log in map(logging.getLogger, _LOGS)}
-    for log in levels:
-        log.setLevel(logging.CRITICAL)
-    try:
-        # In two steps, since one that fails to start must be closed too, or it holds up the exit.
+    # Dask logs a traceback for each connection that fails, and our message says it in one line.
+    with silence_logging_cmgr(logging.CRITICAL):
+        # It is made in two steps, so that we can close a client that fails to start.
+        # Otherwise that client would delay the program's exit.
         client = Client.__new__(Client)
         try:
             if not address.strip():  # Dask would start a cluster of its own
@@ -152,9 +150,6 @@ def _connected(address: str) -> Iterator["Client"]:
             ) from None
         with client:
             yield client
-    finally:
-        for log, level in levels.items():
-            log.setLevel(level)
 
 
 def _check_python(client: "Client") -> None:

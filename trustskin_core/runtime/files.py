@@ -53,10 +53,7 @@ def new_file(path: StrPath, *, overwrite: bool) -> Path:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a hidden path to write to.
-
-    When it is complete, it replaces `path` with the same mode.
-    """
+    """Yield a hidden path to write to. It then replaces `path`, and keeps its permissions."""
     draft, replacing = draft_of(path), path.exists()
     try:
         if replacing:  # the file may be private, so its new content is too, from the first byte

@@ -1,4 +1,4 @@
-"""Worker processes, in which an item that fails, crashes or hangs costs only itself."""
+"""Worker processes. If one item fails, crashes or hangs, the other items are still done."""
 
 import gc
 import os
@@ -18,7 +18,7 @@ from trustskin_core.errors import InputError, Remedy
 
 ITEMS_PER_BATCH = 8
 SECONDS_PER_BATCH = 180.0
-# For each worker: enough that none waits while a slow batch ends, or while a shard is written.
+# Each worker has this many batches queued, so that none waits for a slow batch or for the disk.
 BATCHES_AHEAD = 3
 # The workers already fill the cores, and must not each claim a GPU.
 _ENVIRONMENT = dict.fromkeys(
@@ -130,7 +130,7 @@ def _prepare(pool: loky.ProcessPoolExecutor, task: Task[Item, Result], workers: 
 def _run_batch(task: Task[Item, Result], batch: Sequence[Item]) -> list[Result]:
     task.prepare()
     if not len(batch):
-        gc.freeze()  # the libraries' objects are here to stay, so collections need not visit them
+        gc.freeze()  # the libraries stay loaded, so the garbage collector can skip their objects
     results = []
     for item in batch:
         try:

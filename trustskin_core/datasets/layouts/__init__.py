@@ -1,14 +1,11 @@
-"""Data set layouts. Each is a module whose `read` returns None for files that are not its own."""
+"""Data set layouts. Each reader returns None if it does not recognise the files."""
 
 from collections.abc import Callable
 
 from trustskin_core.datasets.layouts import (
     affectnet,
-    affectnet_arrays,
-    affectnet_plus,
     expw,
     fairface,
-    flat,
     folders,
     hugging_face,
     labels_table,
@@ -18,11 +15,11 @@ from trustskin_core.datasets.layouts import (
 )
 from trustskin_core.datasets.layouts.layout import Contents, Layout
 
-# The first that recognises the files is used, so the most particular come first.
+# The first that recognises the files is used, so the most specific come first.
 LAYOUTS: dict[str, Callable[[Contents], Layout | None]] = {
-    "affectnet": affectnet.read,
-    "affectnet-npy": affectnet_arrays.read,
-    "affectnet-plus": affectnet_plus.read,
+    "affectnet": affectnet.read_original,
+    "affectnet-npy": affectnet.read_arrays,
+    "affectnet-plus": affectnet.read_plus,
     "yolo": yolo.read,
     "raf-db": raf_db.read,
     "expw": expw.read,
@@ -31,5 +28,5 @@ LAYOUTS: dict[str, Callable[[Contents], Layout | None]] = {
     "labels-table": labels_table.read,
     "fairface": fairface.read,
     "folders": folders.read,
-    "flat": flat.read,
+    "flat": folders.read_flat,
 }

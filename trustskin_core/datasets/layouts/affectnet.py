@@ -1,7 +1,9 @@
-"""AffectNet as first released: training.csv and validation.csv, with a face box for each photo."""
+"""AffectNet's three releases: the original, the one with 8 labels, and AffectNet+."""
 
+import json
 import re
 
+import numpy as np
 import pandas as pd
 
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, beside, decoded
@@ -10,27 +12,90 @@ from trustskin_core.runtime.files import encoding_of
 from trustskin_core.tables.boxes import box_text
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.join import portable
-from trustskin_core.tables.names import EMOTIONS
+from trustskin_core.tables.names import EMOTIONS, split_among
 from trustskin_core.tables.table import SUMMARY, is_photo, parse_numbers
 
 _LISTS = {"training.csv": "train", "validation.csv": "validation"}
 _BOX = ("facex", "facey", "facewidth", "faceheight")
 _COLUMNS = ("subdirectoryfilepath", *_BOX, "faciallandmarks", "expression", "valence", "arousal")
 _NOT_EMOTIONS = ("none", "uncertain", "non-face")
-_IMAGES = "Manually_Annotated_Images"
+_ARRAY = re.compile(r"(.*/|)annotations/([^/]+)_exp\.npy", re.IGNORECASE)
+_JSON = re.compile(r"(.*/|)annotations/([^/]+)\.json", re.IGNORECASE)
+_FILES_TO_TRY = 20
 
 
-def read(contents: Contents) -> Layout | None:
+def read_original(contents: Contents) -> Layout | None:
+    """The first release has training.csv and validation.csv, with a face box for each photo."""
     parts = []
-    for file in contents.listing.named(*_LISTS):
+    for file in contents.named(*_LISTS):
         if (table := _table(contents, file)) is not None:
             parts.append(_rows(contents, file, table))
     return Layout.listed("AffectNet", pd.concat(parts)) if parts else None
 
 
+def read_arrays(contents: Contents) -> Layout | None:
+    """The 8-label release has images/N.jpg beside annotations/N_exp.npy, for each split."""
+    files = list(filter(None, map(_ARRAY.fullmatch, contents.other_files)))
+    if not files:
+        return None
+    codes = pd.Series([_array_code(contents, file[0]) for file in files], dtype=str)
+    rows = _annotated(contents, files, codes, decoded(codes, EMOTIONS))
+    return Layout.listed("AffectNet, 8 labels", rows)
+
+
+def read_plus(contents: Contents) -> Layout | None:
+    """AffectNet+ has images/N.jpg beside annotations/N.json, whose `human-label` is the code."""
+    # The labels of the other half are a model's, and would make the audit compare two models.
+    by_people = [file for file in contents.other_files if not _is_model_labelled(file)]
+    files = list(filter(None, map(_JSON.fullmatch, by_people)))
+    if not any(_json_code(contents, file[0]) for file in files[:_FILES_TO_TRY]):
+        return None
+    codes = pd.Series([_json_code(contents, file[0]) for file in files], dtype=str)
+    rows = _annotated(contents, files, codes, _labels(codes))
+    others = pd.DataFrame({"image": list(filter(_is_model_labelled, contents.photos))})
+    others[SET_ASIDE] = "not labelled by a person"
+    return Layout.listed("AffectNet+", pd.concat([rows, others]))
+
+
+def _annotated(
+    contents: Contents, files: list[re.Match[str]], codes: pd.Series, rows: pd.DataFrame
+) -> pd.DataFrame:
+    """Add the photo and the split to the rows that were read from these annotation files."""
+    # The same N is a different photo in each split, so only the folder beside it is searched.
+    photos = {photo.rpartition(".")[0].lower(): photo for photo in contents.photos}
+    stems = [f"{file[1]}images/{file[2]}" for file in files]
+    rows[SET_ASIDE] = rows[SET_ASIDE].mask(codes.isna(), "its annotation cannot be read")
+    return rows.assign(
+        image=[photos.get(stem.lower(), f"{stem}.jpg") for stem in stems],
+        split=[split_among((file[1] or contents.source.path.stem).split("/")) for file in files],
+    )
+
+
+def _array_code(contents: Contents, file: str) -> str | None:
+    try:
+        with contents.source.open(file) as opened:
+            value = np.load(opened, allow_pickle=False).item()
+    except (OSError, ValueError, EOFError, AttributeError):
+        return None
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _is_model_labelled(file: str) -> bool:
+    return "no_human_annotated/" in file.lower()
+
+
+def _json_code(contents: Contents, file: str) -> str | None:
+    try:
+        annotation = json.loads(contents.read(file))
+        code = {key(name): value for name, value in annotation.items()}.get("humanlabel")
+    except (OSError, ValueError, AttributeError, RecursionError):
+        return None
+    return None if code is None else str(code)
+
+
 def _table(contents: Contents, file: str) -> pd.DataFrame | None:
     """Read AffectNet's list without its landmarks, which would take gigabytes and are not used."""
-    with contents.files.open(file) as opened:
+    with contents.source.open(file) as opened:
         start = opened.read(20_000)
         if (encoding := encoding_of(start)) is None:
             return None
@@ -62,7 +127,7 @@ def _table(contents: Contents, file: str) -> pd.DataFrame | None:
     return table[~table[_COLUMNS[0]].str.fullmatch(SUMMARY, case=False)]
 
 
-def labels_of(codes: pd.Series) -> pd.DataFrame:
+def _labels(codes: pd.Series) -> pd.DataFrame:
     """The label of each of AffectNet's codes. Those that are no emotion are set aside."""
     rows = decoded(codes, (*EMOTIONS, *_NOT_EMOTIONS))
     no_emotion = rows["label"].isin(_NOT_EMOTIONS)
@@ -71,7 +136,7 @@ def labels_of(codes: pd.Series) -> pd.DataFrame:
 
 
 def _rows(contents: Contents, file: str, table: pd.DataFrame) -> pd.DataFrame:
-    rows = labels_of(table["expression"])
+    rows = _labels(table["expression"])
     boxes = table.reindex(columns=_BOX).apply(parse_numbers)
     # Where the annotators saw no face, a box would force one to be measured.
     rows["box"] = box_text(boxes).mask(rows[SET_ASIDE] == "labelled non-face")
@@ -80,7 +145,7 @@ def _rows(contents: Contents, file: str, table: pd.DataFrame) -> pd.DataFrame:
         # -2 stands for "not rated".
         rows[column] = table[column].where(parse_numbers(table[column]).between(-1, 1))
     rows["image"] = [
-        contents.photo(path, _IMAGES.lower()) or beside(file, path)
+        contents.photo(path, "manually_annotated_images") or beside(file, path)
         for path in portable(table[_COLUMNS[0]])
     ]
     return rows

@@ -12,7 +12,7 @@ _COLUMNS = ["face", "top", "left", "right", "bottom", "confidence", "code"]
 
 
 def read(contents: Contents) -> Layout | None:
-    files = contents.listing.named("label.lst")
+    files = contents.named("label.lst")
     if not files:
         return None
     records = []

@@ -15,14 +15,14 @@ _DEEPEST = 2
 
 def read(contents: Contents) -> Layout | None:
     parts, notes = [], []
-    for file in contents.listing.other_files:
+    for file in contents.other_files:
         if (
             file.lower().endswith(".csv")
             and file.count("/") <= _DEEPEST
-            and _is_own(contents, file)
+            and _has_its_header(contents, file)
         ):
             rows = _rows(contents, file)
-            if rows["image"].isin(contents.listing.photos).any():
+            if rows["image"].isin(contents.photos).any():
                 parts.append(rows)
             else:
                 notes.append(f"Passed over {file}: none of its {len(rows):,} photos is here.")
@@ -31,8 +31,8 @@ def read(contents: Contents) -> Layout | None:
     return Layout.listed("a FairFace-style table of attributes", pd.concat(parts), notes)
 
 
-def _is_own(contents: Contents, file: str) -> bool:
-    with contents.files.open(file) as opened:
+def _has_its_header(contents: Contents, file: str) -> bool:
+    with contents.source.open(file) as opened:
         header = re.split(rb"[,;\t\r]", opened.readline(2000).lower())
     names = {re.sub(rb"[\W_]", b"", name) for name in header}
     return b"file" in names and len(names & {b"age", b"gender", b"race"}) > 1

@@ -23,8 +23,13 @@ _CONTAINERS = {"images", "image", "img", "imgs", "photos", "data", "dataset"}
 _AROUND_SPLIT = re.compile(r"(.*?)(train(?:ing)?|val(?:idation|id)?|test(?:ing)?)(.*)", re.I)
 
 
+def read_flat(contents: Contents) -> Layout:
+    photos = pd.Index(contents.photos, dtype=str)
+    return Layout("photos with no labels", pd.DataFrame(index=photos))
+
+
 def read(contents: Contents) -> Layout | None:
-    photos = pd.Index(contents.listing.photos, dtype=str)
+    photos = pd.Index(contents.photos, dtype=str)
     folders = pd.Series([photo.rpartition("/")[0] for photo in photos], index=photos, dtype=str)
     paths: dict[str, list[str]] = {
         each: each.split("/") if each else [] for each in folders.unique()
@@ -46,8 +51,7 @@ def read(contents: Contents) -> Layout | None:
     notes: list[str] = []
     if "label" in rows and _are_classes(sorted(rows["label"].dropna().unique()), contents):
         rows["label"] = class_names("The set of folders", rows["label"], contents.classes)
-        expected = {*EMOTIONS, *(contents.classes or ())}
-        if not contents.labelled and not expected & {*rows["label"].dropna()}:
+        if not contents.labelled and not known & {*rows["label"].dropna()}:
             notes.append(
                 Message(
                     "The folders may be people or batches and not classes.",
@@ -80,13 +84,10 @@ def _with_plain_splits(paths: dict[str, list[str]], shared: int) -> dict[str, li
 def _split(parts: list[str], shared: int) -> str | None:
     """The split that a path names.
 
-    A folder around all the photos counts only if no inner one does.
+    A folder that holds all the photos counts only if no inner folder names a split.
     """
-    for candidates in (parts[shared:], parts[:shared][::-1]):
-        for part in candidates:
-            if split_name(part) in SPLITS:
-                return split_name(part)
-    return None
+    names = map(split_name, [*parts[shared:], *reversed(parts[:shared])])
+    return next((name for name in names if name in SPLITS), None)
 
 
 def _class(parts: list[str], shared: int, known: set[str]) -> str | None:

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from trustskin_core.datasets.embedded import embedded_id, image_columns, part_of
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, beside
+from trustskin_core.datasets.sources import image_columns, part_of
 from trustskin_core.errors import InputError, examples
 from trustskin_core.tables.boxes import BOX_ROLES, read_boxes
 from trustskin_core.tables.labels import LABEL_ROLES, read_labels
@@ -19,14 +19,14 @@ _UNLABELLED = -1
 
 
 def read(contents: Contents) -> Layout | None:
-    files = [file for file in contents.listing.other_files if file.lower().endswith(".parquet")]
+    files = [file for file in contents.other_files if file.lower().endswith(".parquet")]
     words = {file: re.split(r"[/\-_.]", file) for file in files}
     plain = evaluation_splits(word for file in files for word in words[file])
     parts = []
     for file in files:
         split = split_among(words[file]) or split_among([plain.get(w, w) for w in words[file]])
         try:
-            with contents.files.open(file) as opened, pq.ParquetFile(opened) as parquet:
+            with contents.source.open(file) as opened, pq.ParquetFile(opened) as parquet:
                 if image_columns(parquet.schema_arrow) and parquet.metadata.num_rows:
                     rows = _rows(contents, file, parquet)
                     parts.append(rows if "split" in rows else rows.assign(split=split))
@@ -76,7 +76,9 @@ def _images(contents: Contents, file: str, parquet: pq.ParquetFile, column: str)
         embedded = part_of(photos, "bytes").is_valid().to_pylist()
         for has_bytes, path in zip(embedded, part_of(photos, "path").to_pylist(), strict=True):
             outside = None if has_bytes or not path else _file_at(contents, file, path)
-            images.append(outside or embedded_id(file, len(images), path))
+            # The id ends in the photo's name, so that tables can refer to it by that name.
+            name = re.split(r"[\\/]", path or "")[-1]
+            images.append(outside or f"{file}/{len(images):06d}/{name}".removesuffix("/"))
     return images
 
 
@@ -86,7 +88,7 @@ def _file_at(contents: Contents, file: str, path: str) -> str | None:
     for start in range(len(parts)):
         ending = "/".join(parts[start:])
         for candidate in (beside(file, ending), ending):
-            if contents.files.stamp(candidate):
+            if contents.source.file_stamp(candidate):
                 return candidate
     return None
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from trustskin_core.datasets.layouts import flat, folders
+from trustskin_core.datasets.layouts import folders
 from trustskin_core.datasets.layouts.layout import Contents, Layout, beside
 from trustskin_core.errors import InputError, Remedy, examples
 from trustskin_core.tables.boxes import BOX_ROLES
@@ -25,9 +25,9 @@ _FER_PLUS_HEADER = b"image,neutral,happy,surprise,sad,anger,disgust,fear,contemp
 def read(contents: Contents) -> Layout | None:
     if contents.labelled or not (files := _tables(contents)):
         return None
-    around = folders.read(replace(contents, labelled=True)) or flat.read(contents)
+    around = folders.read(replace(contents, labelled=True)) or folders.read_flat(contents)
     first = files[0]
-    if all(photo.startswith(beside(first.name, "")) for photo in contents.listing.photos):
+    if all(photo.startswith(beside(first.name, "")) for photo in contents.photos):
         kaggle = b"relFCs" in first.content[:200]
         name = f"photos with the table {first.name}"
         name = "AffectNet as repackaged on Kaggle" if kaggle else name
@@ -39,10 +39,10 @@ def read(contents: Contents) -> Layout | None:
 def _tables(contents: Contents) -> list[TableFile]:
     """The uppermost table above each photo."""
     found: list[TableFile] = []
-    for name in contents.listing.named(*_NAMES, "label.csv"):
+    for name in contents.named(*_NAMES, "label.csv"):
         folder = beside(name, "")
         covered = any(folder.startswith(beside(each.name, "")) for each in found)
-        if covered or not any(photo.startswith(folder) for photo in contents.listing.photos):
+        if covered or not any(photo.startswith(folder) for photo in contents.photos):
             continue
         table = contents.table(name)
         if name.lower().endswith(_NAMES):
@@ -78,10 +78,7 @@ def _joined(contents: Contents, files: list[TableFile]) -> Table:
 
 
 def _photo(contents: Contents, table: str, path: str) -> str:
-    """The photo that a row names.
-
-    Splits reuse names, so only the table's own folder is searched.
-    """
+    """The photo that a row names. Splits reuse names, so only the table's folder is searched."""
     exact, folder = beside(table, path), beside(table, "")
-    own = [photo for photo in contents.listing.ending_with(path) if photo.startswith(folder)]
+    own = [photo for photo in contents.ending_with(path) if photo.startswith(folder)]
     return own[0] if len(own) == 1 else exact

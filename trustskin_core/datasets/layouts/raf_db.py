@@ -3,7 +3,6 @@
 import pandas as pd
 
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, decoded
-from trustskin_core.datasets.listing import read_file
 from trustskin_core.errors import InputError, Remedy, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.boxes import box_text
@@ -21,7 +20,7 @@ _ATTRIBUTES = {
 
 
 def read(contents: Contents) -> Layout | None:
-    files = contents.listing.named(*_LISTS)
+    files = contents.named(*_LISTS)
     if not files:
         return None
     # The compound set has a list of the same name, whose codes 1 to 7 mean other things.
@@ -81,12 +80,12 @@ def _annotations(contents: Contents, stems: pd.Series, ending: str, count: int) 
     """The `count` numbers in each photo's own file, as text."""
     files = {
         file.rpartition("/")[2].removesuffix(ending): file
-        for file in contents.listing.other_files
+        for file in contents.other_files
         if file.endswith(ending) and "compound" not in file.lower()
     }
     rows, odd = {}, []
     for at, stem in stems[stems.isin(list(files))].items():
-        words = read_file(contents.files, files[stem]).decode(errors="replace").split()
+        words = contents.read(files[stem]).decode(errors="replace").split()
         if len(words) == count:
             rows[at] = words
         else:
@@ -98,5 +97,5 @@ def _annotations(contents: Contents, stems: pd.Series, ending: str, count: int) 
 
 
 def _photo(contents: Contents, name: str) -> str | None:
-    basic = [photo for photo in contents.listing.ending_with(name) if "compound" not in photo]
+    basic = [photo for photo in contents.ending_with(name) if "compound" not in photo]
     return basic[0] if len(basic) == 1 else contents.photo(name, "basic") if basic else None

@@ -10,7 +10,7 @@ from trustskin_core.tables.table import read_table
 
 
 def read(contents: Contents) -> Layout | None:
-    parts = [_rows(contents, file) for file in contents.listing.named("_classes.csv")]
+    parts = [_rows(contents, file) for file in contents.named("_classes.csv")]
     return Layout.listed("Roboflow's _classes.csv", pd.concat(parts)) if parts else None
 
 

@@ -14,7 +14,6 @@ import pandas as pd
 import yaml
 
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, decoded
-from trustskin_core.datasets.listing import read_file
 from trustskin_core.errors import InputError, Message, Remedy, examples
 from trustskin_core.runtime.files import decode_text
 from trustskin_core.runtime.progress import notice
@@ -63,34 +62,34 @@ def read(contents: Contents) -> Layout | None:
 
 def _label_files(contents: Contents) -> dict[str, str]:
     """Each photo's label file: in labels/ for a photo in images/, or else beside the photo."""
-    texts = {file.lower(): file for file in contents.listing.other_files}
+    texts = {file.lower(): file for file in contents.other_files}
     apart, beside = {}, {}
-    for photo in contents.listing.photos if texts else ():
+    for photo in contents.photos if texts else ():
         text = f"/{photo.rpartition('.')[0].lower()}.txt"
         above, images, below = text.rpartition("/images/")
         if images and (file := texts.get(f"{above}/labels/{below}"[1:])):
             apart[photo] = file
         elif file := texts.get(text[1:]):
             beside[photo] = file
-    # A text file beside a photo is as often its caption.
+    # A text file beside a photo may be a caption, so its content is checked.
     return apart or (beside if _has_boxes(contents, beside) else {})
 
 
 def _has_boxes(contents: Contents, label_files: dict[str, str]) -> bool:
-    first = (read_file(contents.files, file) for file in islice(label_files.values(), 20))
+    first = (contents.read(file) for file in islice(label_files.values(), 20))
     return any(re.match(rb"[0-9]+([ \t]+[01](\.[0-9]+)?){4}\s", each + b"\n") for each in first)
 
 
 def _described(contents: Contents) -> tuple[Sequence[str] | None, dict[str, Any]]:
     """The classes in the order of their codes, and the YAML file's settings."""
-    others = [file for file in contents.listing.other_files if file.endswith((".yaml", ".yml"))]
-    for files in (contents.listing.named(*_USUAL_SETTINGS)[:1], others):
+    others = [file for file in contents.other_files if file.endswith((".yaml", ".yml"))]
+    for files in (contents.named(*_USUAL_SETTINGS)[:1], others):
         read = {file: _settings(contents, file) for file in files}
         if named := {file: each["names"] for file, each in read.items() if "names" in each}:
             return _one_order(contents, named), read[next(iter(named))]
     listed = {
         file: [" ".join(words) for _, words in contents.lines(file)]
-        for file in contents.listing.named(*_NAME_LISTS)
+        for file in contents.named(*_NAME_LISTS)
     }
     return _one_order(contents, listed) if listed else None, {}
 
@@ -106,10 +105,10 @@ def _one_order(contents: Contents, named: Mapping[str, object]) -> list[str]:
 
 def _settings(contents: Contents, file: str) -> dict[str, Any]:
     try:
-        # Every value as text, or a class named "no" would become False.
-        settings = yaml.load(decode_text(file, read_file(contents.files, file)), yaml.BaseLoader)
+        # Read every value as text, or a class named "no" would become False.
+        settings = yaml.load(decode_text(file, contents.read(file)), yaml.BaseLoader)
     except (yaml.YAMLError, InputError) as error:
-        if file not in contents.listing.named(*_USUAL_SETTINGS):
+        if file not in contents.named(*_USUAL_SETTINGS):
             return {}
         raise InputError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
     return settings if isinstance(settings, dict) else {}
@@ -166,8 +165,7 @@ def _box(numbers: list[float], *, pose: bool) -> tuple[float, ...]:
 
 
 def _split(image: str, settings: dict[str, Any]) -> str | None:
-    """A photo's split, from its folder's name, or else from the YAML key that points to that
-    folder.
+    """A photo's split, from its folder's name or else from the YAML key for that folder.
 
     The name comes first because the keys often hold stale paths.
     """

@@ -1,7 +1,7 @@
-"""Face detectors. Each is a module with a `Detector` class, and one line in `DETECTORS`."""
+"""Face detectors. Each is a class with the `Detector` protocol, and has one line in `DETECTORS`."""
 
+from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -9,12 +9,14 @@ import numpy as np
 
 from trustskin_core.datasets.model_files import FACE_LANDMARKER, ModelFile
 from trustskin_core.errors import InputError
+from trustskin_core.faces.detectors import mediapipe_landmarker, mtcnn_cascade
 from trustskin_core.faces.face import Face
 from trustskin_core.runtime.heavy import loading
+from trustskin_core.study.box import Box
 
 
 class Detector(Protocol):
-    """Pictures of things score under `likely`, and faces that are not upright under `certain`.
+    """Objects score under `likely`. Faces that are not upright score under `certain`.
 
     `surroundings` is the side of the view that `score` takes, in face sizes.
     """
@@ -30,21 +32,34 @@ class Detector(Protocol):
         """How surely this small square shows one upright face, from 0 to 1."""
 
 
+class WholeImage:
+    """No detector: each image is taken to be one upright face, cropped from brow to chin."""
+
+    likely = certain = surroundings = 1.0
+
+    def detect(self, pixels: np.ndarray) -> list[Face]:
+        height, width = pixels.shape[:2]
+        return [Face.filling(Box(0, 0, width, height))]
+
+    def score(self, view: np.ndarray) -> float:
+        return 1.0
+
+
 class Entry(NamedTuple):
-    module: str
+    load: Callable[..., Detector]
     model_file: ModelFile | None = None
 
 
 DETECTORS = {
-    "mediapipe": Entry("mediapipe_landmarker", FACE_LANDMARKER),
-    "mtcnn": Entry("mtcnn_cascade"),
-    "none": Entry("whole_image"),
+    "mediapipe": Entry(mediapipe_landmarker.Detector, FACE_LANDMARKER),
+    "mtcnn": Entry(mtcnn_cascade.Detector),
+    "none": Entry(WholeImage),
 }
 
 
 @cache
 def load_detector(name: str, model_file: Path | None) -> Detector:
-    """For worker processes only: a detector changes the process that it is loaded into."""
+    """Call this only in a worker, since a detector changes its process's environment."""
     with loading("opencv-contrib-python"):
         import cv2
 
@@ -54,5 +69,5 @@ def load_detector(name: str, model_file: Path | None) -> Detector:
             f"The detector's model {model_file} cannot be found. Set TRUSTSKIN_MODELS to a folder "
             "that holds it, and that every worker can read."
         )
-    module = import_module(f"{__name__}.{DETECTORS[name].module}")
-    return module.Detector(model_file) if model_file else module.Detector()
+    load = DETECTORS[name].load
+    return load(model_file) if model_file else load()

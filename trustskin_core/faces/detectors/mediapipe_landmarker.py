@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from trustskin_core.errors import InputError
-from trustskin_core.faces.face import OUTLINES, Face
-from trustskin_core.faces.pose import POSE_VERTICES, turn_of_mesh
+from trustskin_core.faces.face import OUTLINES, Face, Turn
 from trustskin_core.runtime.heavy import loading
 from trustskin_core.study.box import Box
 
@@ -22,6 +21,10 @@ _VERTICES = [
     *_NOSE_AND_MOUTH,
     *(vertex for outline in OUTLINES.values() for vertex in outline),
 ]
+# Vertices of MediaPipe's mesh: six pairs that mirror each other, then the brow's top and the chin.
+POSE_VERTICES = (33, 234, 61, 172, 54, 117, 263, 454, 291, 397, 284, 346, 10, 152)
+# On a level head, the chin lies this many degrees behind the brow (the London Set's median).
+_CHIN_BEHIND = 4.0
 
 
 class Detector:
@@ -36,12 +39,12 @@ class Detector:
 
             vision, model = mediapipe.tasks.vision, mediapipe.tasks.BaseOptions
             try:
-                # As bytes, since its native code cannot open every path on Windows.
+                # It is passed as bytes, since its native code cannot open every path on Windows.
                 whole = model(model_asset_buffer=model_file.read_bytes())
                 self._landmarker = vision.FaceLandmarker.create_from_options(
                     vision.FaceLandmarkerOptions(whole, num_faces=MOST_FACES)
                 )
-                # The landmarker keeps the scores of its first stage to itself.
+                # The landmarker gives no scores, so its first stage is also loaded by itself.
                 with zipfile.ZipFile(model_file) as bundle:
                     first_stage = model(model_asset_buffer=bundle.read("face_detector.tflite"))
                 self._scorer = vision.FaceDetector.create_from_options(
@@ -71,6 +74,17 @@ class Detector:
 
     def _image(self, pixels: np.ndarray) -> Any:
         return self._mediapipe.Image(self._mediapipe.ImageFormat.SRGB, np.ascontiguousarray(pixels))
+
+
+def turn_of_mesh(points: np.ndarray) -> Turn:
+    """From the x, y and depth of `POSE_VERTICES`. A roll of the photo changes neither angle."""
+    across = (points[6:12] - points[:6]).sum(axis=0)
+    across /= max(np.linalg.norm(across), 1e-9)
+    down = points[13] - points[12]
+    down -= across * (down @ across)
+    ahead = across[0] * down[1] - across[1] * down[0]
+    yaw, pitch = np.degrees([np.arcsin(across[2]), np.arctan2(-down[2], ahead)])
+    return Turn(float(yaw), float(pitch) + _CHIN_BEHIND)
 
 
 def _stop_usage_reports() -> None:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from trustskin_core.faces.face import Face
-from trustskin_core.faces.pose import turn_of_points
+from trustskin_core.faces.face import Face, Turn
 from trustskin_core.runtime.heavy import loading
 from trustskin_core.study.box import Box
 
@@ -16,6 +15,9 @@ _POINTS = ("left_eye", "right_eye", "nose", "mouth_left", "mouth_right")
 # Asked for a larger smallest face, the package builds too deep a pyramid, fails, and reports no
 # faces. So large pictures are reduced instead.
 _SMALLEST_FACE, _LARGEST_SIDE = 20, 500
+# The nose tip's depth in eye distances and in eye-to-mouth distances, and where it lies between
+# eyes and mouth on a level head. Fitted to the mesh's angles.
+_NOSE_DEPTH, _NOSE_LEVEL = (0.73, 0.70), 0.56
 
 
 class Detector:
@@ -48,7 +50,7 @@ class Detector:
         return [face.moved(0, 0, 1 / scale) for face in faces]
 
     def score(self, view: np.ndarray) -> float:
-        """The cascade's boxes shift with the least change, so it sees the view's mirror too."""
+        """MTCNN's result varies with tiny changes, so the view's mirror image is scored too."""
         found = [face for each in (view, view[:, ::-1]) for face in self._found(each)]
         return max((face["confidence"] for face in found), default=0.0)
 
@@ -58,3 +60,11 @@ class Detector:
         return self._cascade.detect_faces(
             np.ascontiguousarray(pixels), min_face_size=_SMALLEST_FACE, fit_to_image=False
         )
+
+
+def turn_of_points(points: np.ndarray) -> Turn:
+    """Estimate the turn roughly, from where the nose tip lies among eyes and mouth corners."""
+    between = points[:2].mean(axis=0)
+    axes = np.column_stack([points[1] - points[0], points[3:5].mean(axis=0) - between])
+    across, down = np.linalg.lstsq(axes, points[2] - between, rcond=None)[0]
+    return Turn(*np.degrees(np.arctan2([across, _NOSE_LEVEL - down], _NOSE_DEPTH)).tolist())

@@ -26,8 +26,8 @@ TEMPLE = Zone(0.1, 0.8, -0.75, 0.05)
 JAW = Zone(0.5, 0.75, 0.8, 1.25)
 NOSE_TO_JAW = Zone(0, 0.7, 0.45, 1.3)
 
-# The score from which the lower face counts as hidden. A mere box needs more, since the zones are
-# then only guessed, and can slip onto a beard.
+# The score from which the lower face counts as hidden. A face that is only a box needs more, since
+# its zones are only guessed, and can slip onto a beard.
 HIDDEN, HIDDEN_IN_A_BOX = 5.1, 8
 # Plain cloth scores about -6 as a mouth, and most mouths score above 0.
 FAINTEST_MOUTH = -3

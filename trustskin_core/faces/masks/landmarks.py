@@ -1,4 +1,4 @@
-"""The default mask: the lit skin of the cheeks and forehead, less hair, shine and shade.
+"""The default mask: the lit skin of the cheeks and forehead, without hair, shine and shade.
 
 The limits on brightness and tint are ratios to this face's own colour. A fixed range of colours
 would reject the darkest skin.
@@ -13,21 +13,21 @@ from trustskin_core.faces.masks.zones import LOG_LEVEL
 from trustskin_core.faces.pixels import highest, median, pick, ranked
 from trustskin_core.tone.colour import LINEAR_TO_XYZ, srgb_to_linear
 
-# Skin of any tone has more red than green. If this share of the core does, only that has a say in
-# what skin looks like, and so a white frame, a face mask or the wall behind a profile has none.
+# Skin of any tone has more red than green. If this share of the cheeks and nose does, only those
+# pixels define the skin's colour. That leaves out white glasses, a face mask or a wall.
 REDDER, RED_SHARE = 1.05, 0.15
-# In stops from the bright end of the cheeks. Beyond lies what is worn, or black shadow.
+# Skin lies within these stops of the cheeks' bright end. The rest is clothing or black shadow.
 BRIGHT_END = 0.9
 SKIN_STOPS = (-2.5, 1.2)
 # Skin lies within this many typical deviations of the typical tint, or within the floor.
 TINT_DEVIATIONS = 3.0
 TINT_FLOOR = 0.15
-# The quantile that is a cheek's level: under the median, since its bright end is shine.
+# A cheek's brightness is this quantile. It is under the median, since the bright end is shine.
 CHEEK_LEVEL = 0.4
 # In stops from the lit level. Shine adds the same light to any skin, so it is dark skin that a
 # looser upper limit would lighten. Half-shade stays, since cameras expose for the whole face.
 LIT_STOPS = (-1.5, 0.6)
-# A channel at this level has lost its colour. Such pixels go, if this share of skin is left.
+# A channel at this level has lost its colour. Such pixels are dropped if enough skin is left.
 BURNT, UNBURNT_SHARE = 250, 0.2
 
 _LIGHT = srgb_to_linear(np.arange(256)).astype(np.float32)
@@ -66,7 +66,7 @@ def landmarks_mask(portrait: Portrait) -> np.ndarray:
     unblended = patches.skin & ~rejected
     if np.count_nonzero(mask) >= max(np.count_nonzero(unblended) / 4, FEWEST_SKIN_PIXELS):
         return mask
-    if unblended.sum() < FEWEST_SKIN_PIXELS:  # a sliver of light is no reason to lose the face
+    if unblended.sum() < FEWEST_SKIN_PIXELS:  # very little is lit, so keep the shaded skin too
         unblended[seen] = skin & in_patches
     return unblended
 

@@ -1,12 +1,11 @@
 """Where the cheeks, forehead and nose are, from a full mesh or from five points."""
 
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from trustskin_core.compute import lazy
 from trustskin_core.faces.face import Face, Portrait
 
 FEWEST_SKIN_PIXELS = 40
@@ -15,19 +14,18 @@ _HIDDEN_CHEEK = 0.35
 _CIRCLE = np.exp(2j * np.pi * np.arange(16) / 16)
 
 
-@dataclass(frozen=True, eq=False)
-class Patches:
+class Patches(NamedTuple):
     left_cheek: np.ndarray
     right_cheek: np.ndarray
     forehead: np.ndarray
     nose: np.ndarray
 
-    @lazy
+    @property
     def skin(self) -> np.ndarray:
         return self.left_cheek | self.right_cheek | self.forehead
 
 
-@lru_cache(maxsize=1)  # the mask and the quality signals ask in turn
+@lru_cache(maxsize=1)  # several steps need the patches of the same portrait
 def find_patches(portrait: Portrait) -> Patches:
     face = portrait.face
     names = ("left_cheek", "right_cheek", "forehead", "nose")

@@ -15,7 +15,7 @@ LOG_LEVEL = np.log(np.arange(256, dtype=np.float32) + 8)
 # than tint, so it counts a third as much.
 _AXES = np.array([(0.1, 0.2, 1 / 30), (1, -1, 0), (0, -1, 1)], dtype=np.float32)
 _SAMPLES = 12
-# In a portrait's pixels: wider than a lip or an eye, and narrower than a cheek.
+# The size of detail, in a portrait's pixels. It is wider than a lip, and narrower than a cheek.
 _DETAIL = 15
 
 

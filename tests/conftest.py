@@ -40,6 +40,14 @@ BROWSER_FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
 ]
+# Without a GPU, drawing each frame of Streamlit's fades takes much of a core.
+NO_ANIMATIONS = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(`*, ::before, ::after {
+        animation-duration: 0s !important; transition: none !important; caret-color: transparent;
+    }`);
+    document.adoptedStyleSheets.push(sheet);
+}"""
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -268,6 +276,7 @@ class Profile:
     def __init__(self, browser):
         self.context = browser.new_context(viewport={"width": 1440, "height": 1000})
         self.context.set_default_timeout(60_000)
+        self.context.add_init_script(NO_ANIMATIONS)
         self._blank = self.context.new_page()
         self._blank.route("**", lambda route: route.fulfill(content_type="text/html"))
         self._blank.goto("http://127.0.0.1/")

@@ -53,6 +53,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_configure():
+    gc.set_threshold(20_000)  # Keras and Matplotlib make objects by the million
+
+
 def pytest_collection_modifyitems(items):
     place = {folder: at for at, folder in enumerate(LONGEST)}
     items.sort(key=lambda item: place.get(item.path.parent.name, len(LONGEST)))

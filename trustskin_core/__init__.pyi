@@ -4,11 +4,11 @@ from .errors import InputError as InputError
 from .faces.one_photo import measure_image as measure_image
 from .faces.relight import lighting as lighting
 from .faces.run import measure as measure
+from .models.experiments import faithfulness as faithfulness
+from .models.experiments import probe as probe
 from .models.explain import explain as explain
-from .models.faithfulness import faithfulness as faithfulness
 from .models.model_faces import model_faces as model_faces
 from .models.predict import predict as predict
-from .models.probe import probe as probe
 from .models.run import run as run
 from .questions.measurement.check import check_measurement as check_measurement
 from .questions.review.corrections import corrections_table as corrections_table

@@ -9,7 +9,7 @@ import pytest
 
 import trustskin_core as ts
 from tests.fairness.faces import random_faces
-from trustskin_core.models.faithfulness import deletions
+from trustskin_core.models.experiments import deletions
 from trustskin_core.models.inputs import cuts
 from trustskin_core.questions.explanations.aligned_face import FIVE_POINTS
 from trustskin_core.questions.explanations.attention import Attention

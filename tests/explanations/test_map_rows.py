@@ -6,7 +6,7 @@ import pytest
 import trustskin_core as ts
 from trustskin_core.faces.face import Face
 from trustskin_core.models.inputs import cuts
-from trustskin_core.models.map_rows import map_rows
+from trustskin_core.models.map_rows import map_row
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.schema import AREAS, SHARES
 
@@ -22,7 +22,7 @@ def faces():
 def row_of(values, face, points=None):
     landmarks = face.landmarks.copy()
     landmarks[points:] = landmarks[points:] if points is None else np.nan
-    return map_rows(values[None], ["happy"], [face.frame.box], landmarks[None])[0]
+    return map_row(face._replace(landmarks=landmarks), values, "happy")
 
 
 def spot(x, y, shape=(60, 45)):

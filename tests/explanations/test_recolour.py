@@ -26,8 +26,8 @@ def edited(smiles):
         cuts(smiles, rows, runner.input), runner.source, runner.input, 1, SkippedPhotos()
     )
     return [
-        (pixels, Face(box, points), edits(pixels, points))
-        for pixels, box, points in zip(batch.pixels, batch.boxes, batch.landmarks, strict=True)
+        (pixels, Face(cut.frame.box, cut.landmarks), edits(pixels, cut.landmarks))
+        for pixels, cut in zip(batch.pixels, batch.faces, strict=True)
     ]
 
 

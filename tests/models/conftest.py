@@ -4,11 +4,10 @@ import pytest
 from PIL import Image
 
 import trustskin_core as ts
-from trustskin_core.models.explainers import Options, explainer
-from trustskin_core.models.explainers.grids import stored_form
+from trustskin_core.models.explainers import Options, explainer, stored_form
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import Origin
-from trustskin_core.study.model_store import ModelInput
+from trustskin_core.study.model_store import ModelInfo, ModelInput
 
 
 @pytest.fixture(scope="session")
@@ -17,7 +16,8 @@ def maps_of():
 
     def run(method, network, pixels, targets, *, classes=3, raw=False, **options):
         wanted = ModelInput(pixels.shape[1:3], (0, 1), "none")
-        model = Model(Origin.of(network).load(), tuple("abcdefgh"[:classes]), wanted)
+        info = ModelInfo("model", "", tuple("abcdefgh"[:classes]), wanted)
+        model = Model(Origin.of(network).load(), info)
         nowhere = np.full((len(pixels), 5, 2), np.nan)
         maps = explainer(method, model, Options(**options))(pixels, nowhere, np.array(targets))
         return maps if raw else stored_form(maps)

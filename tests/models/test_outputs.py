@@ -137,7 +137,7 @@ def file(tmp_path):
 
 @pytest.mark.parametrize("error", [0, 1e-3])
 def test_a_faster_runtime_is_used_only_if_it_agrees(noise, file, error, monkeypatch):
-    from trustskin_core.models.frameworks.lite_runtime import LiteRuntime
+    from trustskin_core.models.frameworks.keras_network import LiteRuntime
 
     own = ts.predict(noise, file, classes=CLASSES, **SHOWN).predictions().probabilities
     run, answered = LiteRuntime.__call__, []

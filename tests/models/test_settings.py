@@ -9,7 +9,7 @@ from trustskin_core.datasets.named_models import NAMED_MODELS
 from trustskin_core.models.card import Card
 from trustskin_core.models.classifier import ModelSettings
 from trustskin_core.models.describe import describe, user_settings
-from trustskin_core.models.frameworks.function import Function
+from trustskin_core.models.frameworks.signature import Function
 from trustskin_core.study.model_store import ModelInfo, ModelInput
 
 HALF = (0.5, 0.5, 0.5)

@@ -8,7 +8,7 @@ import pytest
 import trustskin_core as ts
 from trustskin_core.models.backend import keras
 from trustskin_core.training import finetune
-from trustskin_core.training.checkpoint import Checkpoint
+from trustskin_core.training.finetune import Checkpoint
 
 OFTEN = (
     "from trustskin_core.training import finetune; finetune.SECONDS_BETWEEN_CHECKPOINTS = 0; "

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
@@ -22,6 +22,7 @@ _USUAL_FACES = "500"
 
 
 def explain(
+    context: Context,
     study: options.StudyPath,
     model_name: options.ModelName = None,
     method: Annotated[
@@ -33,14 +34,20 @@ def explain(
         ),
     ] = None,
     layer: Annotated[
-        str | None, Option(metavar="NAME", help="For Grad-CAM. Default: the last that has places.")
+        str | None, Option(metavar="NAME", help="For Grad-CAM. Default: the last spatial layer.")
     ] = None,
     passes: Annotated[
-        int | None, Option(metavar="N", help="For MinPlus: passes a map, from 50. Default: 400.")
+        int | None,
+        Option(
+            metavar="N",
+            help="For MinPlus: the model's passes for each map, 50 or more. Default: 400.",
+        ),
     ] = None,
     per_group: Annotated[
         int | None,
-        Option(metavar="N", help="So many faces of each H*-L* group. Default: 20 for MinPlus."),
+        Option(
+            metavar="N", help="Explain only N faces of each H*-L* group. Default: 20 for MinPlus."
+        ),
     ] = None,
     seed: options.Seed = 0,
     maps: Annotated[
@@ -56,22 +63,7 @@ def explain(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Map which parts of each face led to its prediction."""
-    ts.explain(
-        study,
-        model,
-        model_name=model_name,
-        method=method,
-        layer=layer,
-        passes=passes,
-        per_group=per_group,
-        seed=seed,
-        maps=maps,
-        crop=crop,
-        split=split,
-        photos=photos,
-        workers=workers,
-        overwrite=overwrite,
-    )
+    ts.explain(**context.params)
     print(f"{study}: the maps are ready. See them with: trustskin view {study}")
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from trustskin_core.errors import InputError
-from trustskin_core.runtime.files import atomic
+from trustskin_core.runtime.files import atomic, new_file
 
 if TYPE_CHECKING:
     from trustskin_core.models.model_faces import ModelFaces
@@ -61,8 +61,7 @@ Preview = Annotated[
 def check_preview(file: Path, overwrite: bool) -> None:
     if file.suffix.lower() != ".png":
         raise InputError(f"--preview takes a .png file, not {file}.")
-    if file.exists() and not overwrite:
-        raise InputError(f"{file} already exists. Choose another name, or add --overwrite.")
+    new_file(file, overwrite=overwrite)
 
 
 def save_preview(faces: "ModelFaces", file: Path) -> None:

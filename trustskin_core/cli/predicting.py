@@ -3,10 +3,10 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from textwrap import fill
+from textwrap import TextWrapper, indent
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import trustskin_core as ts
 from trustskin_core.cli import model_options, options
@@ -14,8 +14,12 @@ from trustskin_core.errors import InputError, counted, unknown
 from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.columns import parse_choices
 
+_INPUT_OPTIONS = ("size", "scale", "mean", "std", "channels", "crop", "resample")
+_WRAPPER = TextWrapper(98, break_long_words=False, break_on_hyphens=False)
+
 
 def predict(
+    context: Context,
     study: options.StudyPath,
     model: Annotated[str | None, Option(metavar="NAME|FILE", help=model_options.MODEL_HELP)] = None,
     table: Annotated[
@@ -50,15 +54,7 @@ def predict(
         "unknown_labels": unknown_labels,
         "overwrite": overwrite,
     }
-    running: dict[str, Any] = {
-        "size": size,
-        "scale": scale,
-        "mean": mean,
-        "std": std,
-        "channels": channels,
-        "crop": crop,
-        "resample": resample,
-    }
+    running = {name: context.params[name] for name in _INPUT_OPTIONS}
     if preview is not None and table is None:
         model_options.check_preview(preview, overwrite)
         faces = ts.model_faces(
@@ -117,16 +113,7 @@ def models(
             ]
         print(model.name)
         for fact in facts:
-            print(
-                fill(
-                    fact,
-                    100,
-                    initial_indent="  ",
-                    subsequent_indent="  ",
-                    break_long_words=False,
-                    break_on_hyphens=False,
-                )
-            )
+            print(indent(_WRAPPER.fill(fact), "  "))
     if name is None:
         print(
             "\nThose not run with real weights follow their publishers' code, and were tested on "

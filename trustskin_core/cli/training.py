@@ -1,8 +1,8 @@
 """The commands that train models, and that balance what they are trained on."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 import trustskin_core as ts
 from trustskin_core.cli import options
@@ -35,6 +35,7 @@ Holdout = Annotated[
 
 
 def train(
+    context: Context,
     study: options.StudyPath,
     output: Annotated[
         str,
@@ -50,7 +51,7 @@ def train(
             help="Default: 10 to 25, by the set's size. 0 is quick: a head on frozen features.",
         ),
     ] = None,
-    strategy: Balance = "none",
+    balance: Balance = "none",
     groups: Groups = "hl",
     holdout: Holdout = None,
     folds: Annotated[
@@ -63,22 +64,7 @@ def train(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train an expression model on the study's labelled faces. A stopped run resumes."""
-    saved = ts.train(
-        study,
-        output,
-        backbone=backbone,
-        weights=weights,
-        epochs=epochs,
-        balance=strategy,
-        groups=groups,
-        rules=given.rules,
-        holdout=holdout,
-        folds=folds,
-        seed=seed,
-        photos=photos,
-        workers=workers,
-        overwrite=overwrite,
-    )
+    saved = ts.train(**_options(context, *vars(given)), rules=given.rules)
     print(f"Saved {saved}. Next: trustskin predict {study} --model {saved}")
 
 
@@ -119,6 +105,7 @@ def balance(
 
 
 def mitigate(
+    context: Context,
     study: options.StudyPath,
     given: options.RuleOptions,
     train_on: Annotated[
@@ -163,24 +150,14 @@ def mitigate(
             StoredRuns.read(under_tone(ts.Study.open(study), rules.tone)), rules, seed
         )
     else:
-        result = ts.mitigate(
-            study,
-            train_on=train_on,
-            strategies=strategies,
-            seeds=seeds,
-            backbone=backbone,
-            weights=weights,
-            epochs=epochs,
-            groups=groups,
-            rules=rules,
-            split=split,
-            holdout=holdout,
-            seed=seed,
-            photos=photos,
-            workers=workers,
-            overwrite=overwrite,
-        )
+        passed = _options(context, *vars(given), "gap", "show", "as_json")
+        result = ts.mitigate(**passed, rules=rules)
     if as_json:
         print_json(result.to_dict())
     else:
         print_items(result.items(View(method=groups, gap=gap)))
+
+
+def _options(context: Context, *left_out: str) -> dict[str, Any]:
+    """The command's options, as keywords for the Python function of the same name."""
+    return {name: value for name, value in context.params.items() if name not in left_out}

@@ -7,8 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Remedy
 from trustskin_core.study.model_store import ModelInput
+
+USE_A_TABLE = Remedy(
+    "add its predictions from a table", command="predict", option="table", value="TABLE"
+)
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,11 @@ class Classifier(ABC):
     outputs: int | None = None
     tools: tuple[str, ...] = ()
     concurrent = False
+    expected: int | None = None
 
     def expect(self, outputs: int | None) -> None:
         """If the model returns several arrays, use the one with this many scores."""
-        return None
+        self.expected = outputs
 
     def faster(self, images: np.ndarray, layer: "Layer | None") -> "Classifier | None":
         """The same model in a faster runtime for the CPU, if there is one. It is not yet checked.

@@ -1,8 +1,8 @@
 """Deciding how to run a model, from its file, the study's record and the user's settings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -109,20 +109,16 @@ def _invalid(option: str, given: Numbers) -> InputError:
     )
 
 
-@dataclass(frozen=True)
-class ModelDescription:
+class ModelDescription(NamedTuple):
     """`classes` are the model's own, and `given` names the settings that are the user's.
 
     `unpadded` is the input with which to redo the predictions that 1.0.0 made on padded crops.
-    `why_no_maps` says why the model can have no Grad-CAM maps, if that was asked.
     """
 
     classes: tuple[str, ...]
     input: ModelInput
-    tools: tuple[str, ...] = ()
-    given: tuple[str, ...] = ()
+    given: tuple[str, ...]
     unpadded: ModelInput | None = None
-    why_no_maps: Message | None = None
 
 
 def describe(
@@ -161,7 +157,7 @@ def describe(
     if afresh or unpad:
         if renewed.input != resumed.input:
             notice(f"{classifier.name} will now be shown {renewed.input}.")
-        return renewed if afresh else replace(resumed, unpadded=renewed.input)
+        return renewed if afresh else resumed._replace(unpadded=renewed.input)
     if origin.published and renewed.input != resumed.input and not stored.padded:
         notice(
             Message(
@@ -231,7 +227,7 @@ def _settled(
     settings = {"crop": "face", "padded": False} | _said(replace(stated, classes=None))
     users = tuple(sorted({*given_before, *changes}))
     assert stated.classes is not None
-    return ModelDescription(stated.classes, ModelInput.from_dict(settings), classifier.tools, users)
+    return ModelDescription(stated.classes, ModelInput.from_dict(settings), users)
 
 
 def _said(stated: ModelSettings) -> dict[str, Any]:

@@ -1,19 +1,26 @@
 """Explaining a model's predictions, and keeping the maps in the study."""
 
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from datetime import timedelta
+from itertools import chain
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, Remedy, counted
-from trustskin_core.models.explainers import METHODS, SLOW_METHOD, Options
+from trustskin_core.models.explainers import METHODS, SLOW_METHOD, Options, explainer
 from trustskin_core.models.explainers.minplus import FEWEST_PASSES, MOST_PASSES
 from trustskin_core.models.imported_maps import import_maps
 from trustskin_core.models.inputs import check_photos_present
-from trustskin_core.models.make_maps import make_maps
+from trustskin_core.models.map_rows import map_targets, rows_of_batch
 from trustskin_core.models.origin import ModelSource
 from trustskin_core.models.runner import Runner
 from trustskin_core.questions.explanations.sample import in_turns
 from trustskin_core.runtime.files import StrPath, existing_file
-from trustskin_core.runtime.progress import notice
+from trustskin_core.runtime.progress import notice, progress
 from trustskin_core.study.study import Study, stored_folder, updated
 from trustskin_core.tone import values
 from trustskin_core.tone.groups import assign_groups
@@ -102,10 +109,9 @@ def _predicted(study: Study, model: str) -> np.ndarray:
 
 
 def _sample(study: Study, wanted: np.ndarray, per_group: int, seed: int) -> np.ndarray:
-    """Sample `per_group` faces from each of the paper's H*-L* groups, of different people if
-    possible.
+    """Sample `per_group` faces from each of the paper's H*-L* groups.
 
-    A larger sample includes a smaller one.
+    They are of different people if possible, and a larger sample includes a smaller one.
     """
     values.number("The number of faces per group", per_group, 1, np.inf)
     grouping = assign_groups(study.colours, Rules()).methods["hl"]
@@ -125,10 +131,57 @@ def _due(study: Study, name: str, made_by: str | None, wanted: np.ndarray) -> np
     """For each face, the codes of its prediction and of its label, or -1 where no map is needed."""
     classes = pd.Index(study.model_store(name).info.classes or ())
     columns = (study.predictions(name).predicted, study.labels["label"])
-    due = np.column_stack([classes.get_indexer(pd.Index(each)) for each in columns])
-    due[due[:, 0] == due[:, 1], 1] = -1
+    due = map_targets(*(classes.get_indexer(pd.Index(each)) for each in columns))
     due[~wanted] = -1
     for column, of_label in enumerate((False, True)):
         if made_by and (earlier := study.maps(name, made_by, of_label=of_label)):
             due[earlier.available, column] = -1
     return due
+
+
+def make_maps(
+    runner: Runner, method: str, options: Options, due: np.ndarray, *, afresh: bool
+) -> None:
+    """Make and store maps. `due` [face of the study, map] holds the class of each one, or -1."""
+    faces, empty = np.flatnonzero((due >= 0).any(axis=1)), 0
+    with progress("Explaining", len(faces)) as advance:
+        batches = _explained(runner, method, options, faces, due, advance)
+        # A run that cannot succeed must fail before it stores or replaces anything.
+        first = next(batches, [])
+        runner.store.begin_maps(method, asdict(options), afresh=afresh and len(faces) > 0)
+        with runner.store.maps(method).writer() as writer:
+            for rows in chain([first], batches):
+                writer.add(rows)
+                empty += sum(row["empty"] for row in rows)
+    if empty:
+        notice(f"Flagged {counted(empty, 'map')} as empty, because no region supported the class.")
+
+
+def _explained(
+    runner: Runner,
+    method: str,
+    options: Options,
+    faces: np.ndarray,
+    due: np.ndarray,
+    advance: Callable[[int], None],
+) -> Iterator[list[dict[str, Any]]]:
+    """The rows to store for each batch that has a readable face."""
+    slow = must_estimate = method == SLOW_METHOD
+    explained = None
+    for model, whole in runner.batches(faces):
+        if model is not explained:  # in cross-validation, each fold needs its own explainer
+            explaining = explainer(method, model, options)
+            if explained is None:
+                notice(explaining.about)
+            explained = model
+        for batch in whole.singly() if slow else [whole]:
+            if batch.faces:
+                began, targets = time.monotonic(), due[batch.rows]
+                evidence = explaining(batch.pixels, batch.landmarks, targets)
+                rows = rows_of_batch(batch, evidence, targets, model.classes)
+                if must_estimate:
+                    seconds = (time.monotonic() - began) / len(rows) * (due >= 0).sum()
+                    notice(f"This will take about {timedelta(seconds=round(seconds))}.")
+                    must_estimate = False
+                yield rows
+            advance(batch.asked)

@@ -64,9 +64,7 @@ def features(images: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
 
 
 def geometry(landmarks: np.ndarray) -> np.ndarray:
-    """Each landmark's position relative to the eyes' midpoint and line, in tenths of their
-    distance.
-    """
+    """Each landmark's position, in tenths of the eyes' distance from their midpoint and line."""
     points = landmarks[..., 0] + 1j * landmarks[..., 1]
     left, right = points[:, :1], points[:, 1:2]
     with np.errstate(invalid="ignore"):

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, Remedy, counted, examples
-from trustskin_core.models.explainers.grids import stored_form
+from trustskin_core.models.explainers import stored_form
 from trustskin_core.models.inputs import PADDED, cuts, decodable
-from trustskin_core.models.map_rows import map_rows
+from trustskin_core.models.map_rows import map_row
 from trustskin_core.runtime.progress import notice, progress
 from trustskin_core.study.box import CROPS
 from trustskin_core.study.experiments import deletion_shards
@@ -137,9 +137,7 @@ def import_maps(
     faces = chain.from_iterable(cuts(study, entries["row"].to_numpy(), shown))
     with store.maps(METHOD).writer() as writer, progress("Storing maps", len(maps)) as advance:
         for cut, heat, target in zip(faces, maps, entries["target"], strict=True):
-            box, _, turn = cut.frame
-            [row] = map_rows(heat[None], [target], [box], cut.landmarks[None], [turn])
-            writer.add([{"image": cut.image, "digest": cut.digest} | row])
+            writer.add([map_row(cut, heat, target)])
             advance(1)
 
 

@@ -30,33 +30,12 @@ _FIND_THEM = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """The faces at `rows` of the study, as 8-bit RGB. `asked` also counts the skipped faces.
-
-    `landmarks` [face, point, x or y] are those of `Face`, as shares of the crop's width and height.
-    They are NaN where the detector gave none. Each crop is its box, rotated by its entry in
-    `turns`.
-    """
-
-    rows: np.ndarray
-    pixels: np.ndarray
-    boxes: list[Box]
-    landmarks: np.ndarray
-    turns: np.ndarray
-    asked: int
-
-    def singly(self) -> Iterator["Batch"]:
-        """A batch for each face, and then an empty batch that counts the skipped faces."""
-        count = len(self.rows)
-        for at in range(count + 1):
-            one, asked = slice(at, at + 1), 1 if at < count else self.asked - count
-            shown = self.pixels[one], self.boxes[one], self.landmarks[one], self.turns[one]
-            yield Batch(self.rows[one], *shown, asked)
-
-
 class FaceCrop(NamedTuple):
-    """One face to crop from its photo. It needs no study, so any machine can do it."""
+    """One face to crop from its photo. It needs no study, so any machine can do it.
+
+    `landmarks` [point, x or y] are those of `Face`, as shares of the crop's width and height. They
+    are NaN where the detector gave none.
+    """
 
     row: int
     image: str
@@ -64,6 +43,11 @@ class FaceCrop(NamedTuple):
     frame: Frame
     shorter_side: float
     landmarks: np.ndarray
+
+    @property
+    def key(self) -> dict[str, str]:
+        """The columns that tie a stored result to this photo."""
+        return {"image": self.image, "digest": self.digest}
 
     def pixels(self, source: Source, wanted: ModelInput) -> np.ndarray | str:
         """The pixels, or why there are none."""
@@ -74,6 +58,29 @@ class FaceCrop(NamedTuple):
             return self.frame.pixels(content, self.shorter_side, wanted)
         except (OSError, NotDecodedError):
             return UNREAD
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some faces and their pixels, as 8-bit RGB. `asked` also counts the skipped faces."""
+
+    faces: list[FaceCrop]
+    pixels: np.ndarray
+    asked: int
+
+    @property
+    def rows(self) -> np.ndarray:
+        return np.array([face.row for face in self.faces], dtype=int)
+
+    @property
+    def landmarks(self) -> np.ndarray:
+        return np.array([face.landmarks for face in self.faces])
+
+    def singly(self) -> Iterator["Batch"]:
+        """A batch for each face, and then an empty batch that counts the skipped faces."""
+        for face, pixels in zip(self.faces, self.pixels, strict=True):
+            yield Batch([face], pixels[None], 1)
+        yield Batch([], self.pixels[:0], self.asked - len(self.faces))
 
 
 @dataclass
@@ -191,14 +198,7 @@ def gathered(
         else:
             kept.append(cut)
             pixels.append(crop)
-    return Batch(
-        np.array([cut.row for cut in kept], dtype=int),
-        np.array(pixels),
-        [cut.frame.box for cut in kept],
-        np.array([cut.landmarks for cut in kept]).reshape(-1, POINTS, 2),
-        np.array([cut.frame.turn for cut in kept]),
-        len(part),
-    )
+    return Batch(kept, np.array(pixels), len(part))
 
 
 def _landmarks(study: Study, rows: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from trustskin_core.models.answering import BatchPredictor, BatchResult, FaceReq
 from trustskin_core.models.explainers import GRAD_CAM
 from trustskin_core.models.host import Host, HostLostError, hosting
 from trustskin_core.models.inputs import BATCH, UNREAD, SkippedPhotos, cuts, decodable, over_tones
-from trustskin_core.models.runner import Runner, start_eagerly
+from trustskin_core.models.runner import Runner
 from trustskin_core.runtime.cluster import run_on_cluster
 from trustskin_core.runtime.progress import notice, progress
 from trustskin_core.runtime.workers import SECONDS_PER_BATCH
@@ -46,19 +46,17 @@ def make_predictions(
         closing(_checked_results(runner, rows, mapped, scheduler, proven=proven)) as found,
         progress("Predicting and explaining" if with_maps else "Predicting", len(rows)) as advance,
     ):
-        results = start_eagerly(found)
+        first = []
+        for result in found:
+            first.append(result)
+            if result.predictions:
+                break
         store.begin([card.trained_on for card in runner.origin.cards], afresh=afresh)
         if with_maps:
             store.begin_maps(GRAD_CAM, {}, afresh=False)
         with store.predictions.writer() as writer, store.maps(GRAD_CAM).writer() as maps:
-            for result in results:
-                some = np.array(result.rows, dtype=int)
-                keys, folds = runner.study.keys(some), runner.folds[some]
-                answers = zip(keys, result.codes, result.probabilities, folds, strict=True)
-                writer.add(
-                    dict(key, prediction=runner.classes[code], probabilities=shares, fold=fold)
-                    for key, code, shares, fold in answers
-                )
+            for result in chain(first, found):
+                writer.add(result.predictions)
                 # A row with no prediction marks a failed photo, so it does not count as unfinished.
                 if failed := [each for images in result.failed.images.values() for each in images]:
                     writer.add(runner.study.keys(runner.study.images.get_indexer(pd.Index(failed))))
@@ -74,7 +72,7 @@ def _checked_results(
     for answers in _answers(runner, rows, mapped, scheduler):
         unread.merge(answers.unread)
         failed.merge(answers.failed)
-        proven = proven or bool(answers.rows)
+        proven = proven or bool(answers.predictions)
         if not proven and len(failed) >= min(_FAILURES_AT_FIRST, max(1, len(rows) - len(unread))):
             raise InputError(next(iter(failed.images)))
         yield answers
@@ -87,21 +85,19 @@ def _checked_results(
 def _answers(
     runner: Runner, rows: np.ndarray, mapped: np.ndarray, scheduler: str | None
 ) -> Iterator[BatchResult]:
-    study, origin = runner.study, runner.origin
-    labels = pd.Index(runner.classes).get_indexer(pd.Index(study.labels["label"]))
+    study, origin, info = runner.study, runner.origin, runner.store.info
+    labels = runner.codes(study.labels["label"])
 
     def planned(some: np.ndarray, size: int) -> Iterator[list[FaceRequest]]:
         for part in cuts(study, some, runner.input, size):
             yield [FaceRequest(cut, bool(mapped[cut.row]), int(labels[cut.row])) for cut in part]
 
     for part, some in runner.by_part(rows):
-        shown = runner.classes, runner.input, runner.source.path, bool(mapped[some].any())
-        task = PredictionTask(
-            origin, origin.digest, part, *shown, runner.workers, runner.store.info.renamed
-        )
+        with_maps = bool(mapped[some].any())
+        task = PredictionTask(origin, part, info, runner.source.path, with_maps, runner.workers)
         size = BATCH * min(max(2, runner.workers // 2), 16)
         if origin.path is None:
-            yield from map(BatchPredictor(task, runner.model(part).classifier), planned(some, size))
+            yield from map(BatchPredictor(task, origin.load(part)), planned(some, size))
             continue
         # This depends on the whole study, so that a resumed run uses the same runtime.
         if len(readable := np.flatnonzero(decodable(study))) >= WORTH_SPEEDING_UP:

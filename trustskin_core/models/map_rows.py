@@ -1,19 +1,17 @@
 """From an explanation's maps to the rows that a study stores, with the numbers on each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import repeat
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from trustskin_core.models.explainers.grids import stored_form
+from trustskin_core.models.explainers import stored_form
 from trustskin_core.models.frame import Frame, turned
-from trustskin_core.models.inputs import Batch
+from trustskin_core.models.inputs import Batch, FaceCrop
 from trustskin_core.models.regions import has_outlines, has_points, outlines, region_codes
 from trustskin_core.questions.explanations.aligned_face import placing
-from trustskin_core.study.box import Box
 from trustskin_core.study.maps import Map
 from trustskin_core.study.schema import AREAS, REGIONS, SHARES
 
@@ -23,49 +21,28 @@ _DECIMALS = 4
 _NOTHING = 1e-9
 
 
+def map_targets(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The classes to explain [face, 2]: the prediction, and the label, or -1 if it is the same."""
+    return np.column_stack([predicted, np.where(labels == predicted, -1, labels)])
+
+
 def rows_of_batch(
-    batch: Batch,
-    keys: Sequence[dict[str, str]],
-    evidence: np.ndarray,
-    targets: np.ndarray,
-    classes: Sequence[str],
+    batch: Batch, evidence: np.ndarray, targets: np.ndarray, classes: Sequence[str]
 ) -> list[dict[str, Any]]:
-    """A row for each of `targets` [face, target] that is not -1, with its face's key."""
-    faces, columns = np.nonzero(targets >= 0)
-    rows = map_rows(
-        stored_form(evidence[faces, columns]),
-        [classes[code] for code in targets[faces, columns]],
-        [batch.boxes[face] for face in faces],
-        batch.landmarks[faces],
-        batch.turns[faces],
-    )
-    return [keys[face] | row for face, row in zip(faces.tolist(), rows, strict=True)]
+    """A row for each of `targets` [face, target] that is not -1."""
+    due = np.nonzero(targets >= 0)
+    maps = zip(due[0], stored_form(evidence[due]), targets[due], strict=True)
+    return [map_row(batch.faces[face], values, classes[code]) for face, values, code in maps]
 
 
-def map_rows(
-    maps: np.ndarray,
-    targets: Sequence[str],
-    boxes: Sequence[Box],
-    landmarks: np.ndarray,
-    turns: Iterable[float] = repeat(0.0),
-) -> list[dict[str, Any]]:
-    """`maps` [face, row, column] run from 0 to 1; the others are as `Batch` holds them."""
-    rows = []
-    for values, target, box, points, turn in zip(
-        maps, targets, boxes, landmarks, turns, strict=False
-    ):
-        if turn:  # a study keeps maps as they lie on the photo
-            points = Frame(box, box).shares(Frame(box, box, turn).in_photo(points))
-            values = stored_form(
-                turned(values, -turn, (round(_SIDE * box.width / box.height), _SIDE))
-            )
-        rows.append(_row(values, target, box, points))
-    return rows
-
-
-def _row(values: np.ndarray, target: str, box: Box, landmarks: np.ndarray) -> dict[str, Any]:
+def map_row(face: FaceCrop, values: np.ndarray, target: str) -> dict[str, Any]:
+    """The row of one map, whose `values` run from 0 to 1 over the face's crop."""
+    (box, _, turn), landmarks = face.frame, face.landmarks
+    if turn:  # a study keeps maps as they lie on the photo
+        landmarks = Frame(box, box).shares(face.frame.in_photo(landmarks))
+        values = stored_form(turned(values, -turn, (round(_SIDE * box.width / box.height), _SIDE)))
     where = placing(landmarks[:5]).round(_DECIMALS) if has_points(landmarks) else None
-    row = Map(target, box, values, where).to_row()
+    row = face.key | Map(target, box, values, where).to_row()
     if row["empty"]:
         return row
     row["spread"] = round(_spread(values), _DECIMALS)

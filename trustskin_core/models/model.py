@@ -1,7 +1,6 @@
 """A classifier together with how it is run: from 8-bit faces to probabilities."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError, Remedy
 from trustskin_core.faces.face import POINTS
 from trustskin_core.models.classifier import Classifier, cause_of
-from trustskin_core.study.model_store import ModelInput
+from trustskin_core.study.model_store import ModelInfo, ModelInput
 
 # ITU-R BT.601, as in Pillow, OpenCV and TensorFlow.
 _GREY = np.array([[0.299], [0.587], [0.114]], dtype=np.float32)
@@ -27,30 +26,17 @@ class Predicted(NamedTuple):
     probabilities: np.ndarray
 
 
-@dataclass(frozen=True)
 class Model:
-    """A classifier with its classes and input. `renamed` maps its own classes to `classes`."""
+    """A classifier with its input, and with its `classes` as they are named after any class map."""
 
-    classifier: Classifier
-    classes: tuple[str, ...]
-    input: ModelInput
-    renamed: dict[str, str] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.classifier.expect(self._outputs)
-
-    @property
-    def _own_classes(self) -> tuple[str, ...]:
-        return tuple(self.renamed) or self.classes
-
-    @property
-    def _outputs(self) -> int:
-        return len(self._own_classes) + len(self.input.ignored)
-
-    @lazy
-    def _codes(self) -> np.ndarray:
-        """The place among `classes` of each of the classifier's own."""
-        return np.array([self.classes.index(name) for name in self.renamed.values()])
+    def __init__(self, classifier: Classifier, info: ModelInfo) -> None:
+        assert info.classes and info.own_classes and info.input
+        self.classifier, self.classes, self.input = classifier, info.classes, info.input
+        self._own_classes = info.own_classes
+        self._outputs = len(info.own_classes) + len(info.input.ignored)
+        # Under a class map, this is the position in `classes` of each of the classifier's own.
+        self._codes = np.array([self.classes.index(name) for name in info.renamed.values()])
+        classifier.expect(self._outputs)
 
     def prepared(self, pixels: np.ndarray) -> np.ndarray:
         """Convert RGB from 0 to 255 into the classifier's input."""
@@ -72,7 +58,7 @@ class Model:
 
     def from_scores(self, scores: np.ndarray, faces: int) -> Predicted:
         own = self._own_probabilities(scores, faces)
-        if not self.renamed:
+        if not self._codes.size:
             return Predicted(own.argmax(axis=1), own)
         members = np.eye(len(self.classes))[self._codes]
         return Predicted(self._codes[own.argmax(axis=1)], own @ members)
@@ -115,13 +101,12 @@ class Model:
     def outputs_for(
         self, classes: np.ndarray, pixels: np.ndarray, scores: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """For `classes` [face, target], each output's index, and its sign: 1 for the class, -1
-        against.
+        """The index of the output for each of `classes` [face, target], and its sign.
 
-        For merged classes, this is the face's strongest output. Passing `scores` saves a forward
-        pass.
+        The sign is -1 where a high output is evidence against the class, and otherwise 1. For
+        merged classes, the face's strongest output is used. Passing `scores` saves a forward pass.
         """
-        if self.renamed:
+        if self._codes.size:
             if scores is None:
                 scores = self._scores(self.prepared(pixels), np.empty(0))
             own = self._own_probabilities(scores, len(pixels))
@@ -150,9 +135,14 @@ class Model:
         """Whether the output is a probability. Logits leave the range 0 to 1 on extreme images."""
         return _within_0_and_1(self._trial((1, -1, 30, -30, 1000, -1000)))
 
+    def noise(self, count: int) -> np.ndarray:
+        """Random 8-bit images of the input's size, with which to test the model."""
+        return np.random.default_rng(0).integers(0, 256, (count, *self.input.size, 3))
+
     def _trial(self, gains: tuple[int, ...]) -> np.ndarray:
-        noise = np.random.default_rng(0).integers(0, 256, (len(gains), *self.input.size, 3))
-        images = self.prepared(noise) * np.array(gains, np.float32)[:, None, None, None]
+        """The scores of random images, whose values are multiplied by these gains."""
+        images = self.prepared(self.noise(len(gains)))
+        images *= np.array(gains, np.float32)[:, None, None, None]
         return self._scores(images, np.full((len(gains), POINTS, 2), np.nan))
 
     def _scores(self, images: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
@@ -164,6 +154,9 @@ class Model:
             raise self.failure(error) from error
 
     def failure(self, error: Exception) -> InputError:
+        """Word a framework's error for the user, unless that has been done already."""
+        if isinstance(error, InputError):
+            return error
         height, width = self.input.size
         return InputError(
             f"{self.classifier.name} failed on {self.input.channels} images of {height} by {width} "

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from trustskin_core.errors import InputError, Message
+from trustskin_core.errors import Message
 from trustskin_core.faces.face import POINTS
 from trustskin_core.models.answering import loaded
-from trustskin_core.models.classifier import Classifier, ModelSettings
-from trustskin_core.models.describe import ModelDescription, describe
+from trustskin_core.models.classifier import ModelSettings
+from trustskin_core.models.describe import describe
 from trustskin_core.models.explainers import Options
 from trustskin_core.models.explainers.cam import GradCam
 from trustskin_core.models.host import HostLostError, hosting
@@ -23,16 +23,12 @@ from trustskin_core.study.study import Study
 
 @dataclass(frozen=True)
 class OpenedModel:
-    """`classifier` is that of a model in memory. `why_no_maps` says why it can have no Grad-CAM.
-
-    `unpadded` is the input with which to redo the predictions that 1.0.0 made on padded crops.
-    """
+    """`why_no_maps` says why it can have no Grad-CAM. `unpadded` is as in `ModelDescription`."""
 
     origin: Origin
     info: ModelInfo
-    classifier: Classifier | None
+    unpadded: ModelInput | None
     why_no_maps: Message | None
-    unpadded: ModelInput | None = None
 
 
 def open_model(
@@ -51,25 +47,22 @@ def open_model(
     # A model in memory that replaces another has only its name in common with it.
     if earlier and (earlier.digest != origin.digest or (overwrite and not origin.path)):
         earlier = None
-    settle = partial(_described, origin, given, earlier, overwrite, try_out)
-    classifier = None
+    settle = partial(_described, origin, given, earlier, name, overwrite, try_out)
     if origin.path is None:
-        found = settle(classifier := origin.load())
+        opened = settle()
     else:
         _ = origin.cards, origin.digest  # read here, so that the host need not
         with hosting() as host:
             try:
-                found = host.call(settle, None)
+                opened = host.call(settle)
             except HostLostError:
                 raise crashed_loading(origin.name) from None
-    tools = tool_versions(*found.tools)
-    info = ModelInfo(name, origin.digest, found.classes, found.input, (), unknown_labels, tools)
-    info = replace(info, given=found.given, class_map=given.class_map or {})
+    info = replace(opened.info, unknown_labels=unknown_labels, class_map=given.class_map or {})
     if earlier:
         info = _with_earlier_choices(info, earlier, afresh=overwrite)
     if published := origin.published:
         info = replace(info, published=published.name, training_data=published.training_data)
-    return OpenedModel(origin, info, classifier, found.why_no_maps, found.unpadded)
+    return replace(opened, info=info)
 
 
 def _with_earlier_choices(info: ModelInfo, earlier: ModelInfo, *, afresh: bool) -> ModelInfo:
@@ -85,20 +78,22 @@ def _described(
     origin: Origin,
     given: ModelSettings,
     earlier: ModelInfo | None,
+    name: str,
     afresh: bool,
     try_out: bool,
-    classifier: Classifier | None,
-) -> ModelDescription:
-    classifier = classifier or loaded(origin, anew=True)
+) -> OpenedModel:
+    classifier = loaded(origin, anew=True) if origin.path else origin.load()
     found = describe(classifier, given, origin, earlier, afresh=afresh)
-    if not try_out:
-        return found
-    model = Model(classifier, found.classes, found.input)
-    noise = np.random.default_rng(0).integers(0, 256, (2, *found.input.size, 3))
-    model.probabilities(noise, np.full((len(noise), POINTS, 2), np.nan))
-    try:
-        GradCam(model, Options()).with_predictions(noise, np.zeros(len(noise), int))
-    except Exception as error:
-        cause = error if isinstance(error, InputError) else model.failure(error)
-        return replace(found, why_no_maps=cause.message)
-    return found
+    tools = tool_versions(*classifier.tools)
+    info = ModelInfo(
+        name, origin.digest, found.classes, found.input, tools=tools, given=found.given
+    )
+    why_no_maps = None
+    if try_out:
+        model = Model(classifier, info)
+        model.probabilities(model.noise(2), np.full((2, POINTS, 2), np.nan))
+        try:
+            GradCam(model, Options()).with_predictions(model.noise(2), np.zeros(2, int))
+        except Exception as error:
+            why_no_maps = model.failure(error).message
+    return OpenedModel(origin, info, found.unpadded, why_no_maps)

@@ -15,7 +15,7 @@ from trustskin_core.datasets.hub import HUB, fetch_classifier
 from trustskin_core.datasets.named_models import NAMED_MODELS, NamedModel, named, recognised
 from trustskin_core.errors import InputError, Message, Remedy
 from trustskin_core.models.card import Card
-from trustskin_core.models.classifier import Classifier
+from trustskin_core.models.classifier import USE_A_TABLE, Classifier
 from trustskin_core.runtime.files import StrPath, digest_of_files
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.manifest import ways_to
@@ -168,9 +168,7 @@ def _loader(path: Path) -> str:
     raise InputError(
         f"{path} is not a model that TrustSkin can run. Give a .keras, .h5 or .onnx file, or the "
         "folder of a SavedModel or a Hugging Face model.",
-        Remedy(
-            "add its predictions from a table", command="predict", option="table", value="TABLE"
-        ),
+        USE_A_TABLE,
     )
 
 
@@ -180,7 +178,7 @@ def _wrapper(model: object) -> str:
         return "keras_network:KerasNetwork"
     if "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module):
         return "torch_module:TorchModule"
-    return "function:Function"
+    return "signature:Function"
 
 
 def _files(part: Path) -> list[Path]:

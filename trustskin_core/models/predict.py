@@ -122,8 +122,7 @@ def add_model(
     # A face goes to the first fold that never saw its person.
     seen = [study.seen_in(card.trained_on) for card in origin.cards] or [np.zeros_like(wanted)]
     folds, trained_on = np.argmin(seen, axis=0), np.all(seen, axis=0)
-    at_hand = {0: model.classifier} if model.classifier else {}
-    runner = Runner(study, store, origin, source, workers, folds, at_hand)
+    runner = Runner(study, store, origin, source, workers, folds)
     if left_out := int((wanted & trained_on).sum()):
         notice(f"Leaving out {counted(left_out, 'photo')} of people it was trained on.")
     wanted &= ~trained_on

@@ -1,6 +1,4 @@
-"""The probe's edits: skin lightness and hue, a control beside the skin, and the whole photo's
-light.
-"""
+"""The probe's edits: of the skin, of a control area beside it, and of the whole photo's light."""
 
 from dataclasses import dataclass
 

@@ -1,18 +1,17 @@
 """A study's model, ready to be shown the study's faces."""
 
-from collections.abc import Iterator, Sized
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol, Self, TypeVar
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from trustskin_core.datasets.hub import HUB
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import Source
 from trustskin_core.errors import InputError, Remedy
-from trustskin_core.models.classifier import Classifier
 from trustskin_core.models.inputs import BATCH, Batch, SkippedPhotos, cuts, over_tones, read_ahead
 from trustskin_core.models.model import Model
 from trustskin_core.models.origin import IN_MEMORY, ModelSource, Origin
@@ -26,14 +25,6 @@ from trustskin_core.study.study import Study, stored_folder
 _SAME_PROBABILITY = 2e-3
 
 
-class _HasRows(Protocol):
-    @property
-    def rows(self) -> Sized: ...
-
-
-Result = TypeVar("Result", bound=_HasRows)
-
-
 @dataclass(frozen=True, eq=False)
 class Runner:
     """A model with the study's photos. `folds` says which of its parts predicts each face."""
@@ -44,7 +35,6 @@ class Runner:
     source: Source
     workers: int
     folds: np.ndarray
-    loaded: dict[int, Classifier] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -78,16 +68,9 @@ class Runner:
         assert self.store.info.input is not None
         return self.store.info.input
 
-    @property
-    def classes(self) -> tuple[str, ...]:
-        assert self.store.info.classes is not None
-        return self.store.info.classes
-
-    def model(self, part: int = 0) -> Model:
-        if part not in self.loaded:
-            self.loaded.clear()
-            self.loaded[part] = self.origin.load(part)
-        return Model(self.loaded[part], self.classes, self.input, self.store.info.renamed)
+    def codes(self, names: pd.Series) -> np.ndarray:
+        """Each name's position among the model's classes, or -1 if it is not one of them."""
+        return pd.Index(self.store.info.classes or ()).get_indexer(pd.Index(names))
 
     def by_part(self, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         parts = self.folds[rows]
@@ -102,7 +85,8 @@ class Runner:
         skipped = SkippedPhotos()
         shown = replace(self.input, channels="rgb") if colour else self.input
         for part, some in self.by_part(rows):
-            model, wanted = self.model(part), cuts(self.study, some, shown)
+            model = Model(self.origin.load(part), self.store.info)
+            wanted = cuts(self.study, some, shown)
             for batch in read_ahead(wanted, self.source, shown, self.workers, skipped):
                 yield model, batch
         skipped.report(len(rows), self.source)
@@ -138,21 +122,8 @@ class Runner:
                 atol=_SAME_PROBABILITY,
             )
             for model, batch in self.batches(spread)
-            if len(batch.rows)
+            if batch.faces
         )
-
-
-def start_eagerly(results: Iterator[Result]) -> Iterator[Result]:
-    """Compute the results up to the first that has a face, and then return them all.
-
-    A run that cannot succeed then fails before it stores or replaces anything.
-    """
-    first = []
-    for result in results:
-        first.append(result)
-        if len(result.rows):
-            break
-    return chain(first, results)
 
 
 def _name_of(origin: Origin, study: Study) -> str:

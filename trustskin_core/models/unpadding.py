@@ -5,16 +5,14 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from trustskin_core.errors import InputError, Remedy, counted, examples
-from trustskin_core.models.experiment import run_trial
+from trustskin_core.models.experiments import deletion_tested, probed, run_trial
+from trustskin_core.models.explain import make_maps
 from trustskin_core.models.explainers import METHODS, Options
-from trustskin_core.models.faithfulness import deletion_tested
 from trustskin_core.models.inputs import check_photos_present
-from trustskin_core.models.make_maps import make_maps
 from trustskin_core.models.make_predictions import make_predictions
-from trustskin_core.models.probe import probed
+from trustskin_core.models.map_rows import map_targets
 from trustskin_core.models.runner import Runner
 from trustskin_core.runtime.files import draft_of
 from trustskin_core.runtime.progress import notice
@@ -70,9 +68,7 @@ def _redo(runner: Runner, kept: ModelStore, changed: np.ndarray, scheduler: str 
             "kept.",
             Remedy("take in photos that have changed", command="measure"),
         )
-    classes = pd.Index(runner.classes)
-    codes = [classes.get_indexer(pd.Index(each)) for each in (predicted, study.labels["label"])]
-    targets = np.column_stack([codes[0], np.where(codes[0] == codes[1], -1, codes[1])])
+    targets = map_targets(runner.codes(predicted), runner.codes(study.labels["label"]))
     for method in map_methods(kept):
         # Imported maps are the user's own, and stay as they are.
         if method in METHODS:
@@ -81,7 +77,7 @@ def _redo(runner: Runner, kept: ModelStore, changed: np.ndarray, scheduler: str 
         maps = Maps((draft if method in METHODS else kept).maps(method), faces, predicted)
         tested = _has_row(study, deletion_shards(kept, method)) & (maps.numbers["empty"] == 0)
         trial, shards = partial(deletion_tested, maps), deletion_shards(draft, method)
-        run_trial(runner, "Deleting", np.flatnonzero(tested), trial, shards, colour=False)
+        run_trial(runner, "Deleting", np.flatnonzero(tested), trial, shards)
     rows = np.flatnonzero(changed & _has_row(study, probe_shards(kept)))
     run_trial(runner, "Probing", rows, probed, probe_shards(draft), colour=True)
 

@@ -1,4 +1,4 @@
-"""The faces to learn from, each with its class and its tone group."""
+"""The faces to learn from, and how their cells of tone group by class are evened out."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError, Remedy, counted, examples, unknown
 from trustskin_core.runtime.files import digest
 from trustskin_core.runtime.progress import notice
@@ -16,10 +15,50 @@ from trustskin_core.study.tone_sources import under_tone
 from trustskin_core.tables.names import in_usual_order
 from trustskin_core.tone.groups import Grouping, assign_groups
 from trustskin_core.tone.rules import Rules
-from trustskin_core.training.balance import NO_CELL, Balanced, balance
 
+NO_CELL = -1
 THIN_CELL = 10
 NO_TONE = "No tone"
+
+
+@dataclass(frozen=True, eq=False)
+class Balanced:
+    """The training examples after balancing. `faces` are indices of training faces, and may repeat.
+
+    `changed` marks the copies to augment. If `robust` is true, `weights` are only the starting
+    weights, and training then moves them towards the cells with the highest loss.
+    """
+
+    faces: np.ndarray
+    weights: np.ndarray
+    changed: np.ndarray
+    robust: bool = False
+
+
+def balance(cells: np.ndarray, strategy: str, seed: int) -> Balanced:
+    """A face with `NO_CELL` is shown once with weight 1, except that `undersample` drops it.
+
+    >>> balance(np.array([0, 0, 0, 1]), "reweight", 0).weights.round(2).tolist()
+    [0.67, 0.67, 0.67, 2.0]
+    """
+    random = np.random.default_rng(seed)
+    faces = np.arange(len(cells))
+    members = [np.flatnonzero(cells == cell) for cell in np.unique(cells[cells != NO_CELL])]
+    sizes = [len(each) for each in members]
+    if strategy == "undersample":
+        faces = np.sort(
+            np.concatenate([random.permutation(each)[: min(sizes)] for each in members])
+        )
+    elif strategy in ("oversample", "augment"):
+        # Faces are copied in turn, so their counts within a cell differ by at most one.
+        copies = [np.resize(random.permutation(each), max(sizes) - len(each)) for each in members]
+        faces = np.concatenate([faces, *copies])
+    weights = np.ones(len(faces))
+    if strategy in ("reweight", "dro"):
+        for each in members:
+            weights[each] = np.mean(sizes) / len(each)
+    changed = (np.arange(len(faces)) >= len(cells)) & (strategy == "augment")
+    return Balanced(faces, weights, changed, robust=strategy == "dro")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,18 +108,18 @@ class Examples:
         grouping = replace(self.grouping, codes=self.grouping.codes[kept])
         return replace(self, rows=self.rows[kept], targets=self.targets[kept], grouping=grouping)
 
-    @lazy
+    @property
     def cells(self) -> np.ndarray:
         """A number for each pair of a group and a class. An implausible colour has no cell."""
         codes = self.grouping.codes.astype(int)
         compared = np.isin(self.grouping.names, self.grouping.compared)[codes]
         return np.where(compared, codes * len(self.classes) + self.targets, NO_CELL)
 
-    @lazy
+    @property
     def digests(self) -> list[str]:
         return self.study.column("digest").iloc[self.rows].tolist()
 
-    @lazy
+    @property
     def identity(self) -> str:
         """A digest that changes if any photo, label or group changes."""
         names = "\0".join([*self.digests, *self.classes]).encode()

@@ -2,10 +2,12 @@
 
 import math
 import time
+import zipfile
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,10 @@ from scipy.special import softmax
 
 from trustskin_core.errors import InputError, Remedy
 from trustskin_core.models.backend import keras, tf
+from trustskin_core.runtime.files import atomic
 from trustskin_core.runtime.progress import notice, progress
 from trustskin_core.training.backbones.pretrained import Pretrained
-from trustskin_core.training.balance import NO_CELL, Balanced
-from trustskin_core.training.checkpoint import Checkpoint
+from trustskin_core.training.examples import NO_CELL, Balanced
 from trustskin_core.training.head import Head
 from trustskin_core.training.jitter import augmented, jittered
 from trustskin_core.training.recipe import BATCH
@@ -24,6 +26,38 @@ from trustskin_core.training.recipe import BATCH
 DROPOUT = 0.2
 DRO_STEP = 0.01
 SECONDS_BETWEEN_CHECKPOINTS = 60
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The state of fine-tuning, saved from time to time so that a killed run can resume.
+
+    `identity` is a digest of the faces and settings. `overwrite` discards any other state.
+    """
+
+    path: Path
+    identity: str
+    overwrite: bool = False
+
+    def save(self, step: int, arrays: list[np.ndarray]) -> None:
+        with atomic(self.path) as draft, draft.open("wb") as file:
+            np.savez(file, *arrays, step=step, identity=self.identity)
+
+    def load(self) -> tuple[int, list[np.ndarray]] | None:
+        """The steps taken and the arrays, or None if training must start afresh."""
+        if not self.path.exists():
+            return None
+        try:
+            with np.load(self.path, allow_pickle=False) as stored:
+                if stored["identity"] == self.identity:
+                    arrays = [stored[f"arr_{at}"] for at in range(len(stored.files) - 2)]
+                    return int(stored["step"]), arrays
+            cause = "is from a training with other faces or settings. Run that again to finish it"
+        except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+            cause = "is damaged. Restore it"
+        if self.overwrite:
+            return None
+        raise InputError(f"The checkpoint {self.path} {cause}, or delete it to start afresh.")
 
 
 @dataclass(frozen=True, eq=False)

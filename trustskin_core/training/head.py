@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from trustskin_core.training.balance import NO_CELL
+from trustskin_core.training.examples import NO_CELL
 
 INVERSE_PENALTY = 0.01
 DRO_ROUNDS = 20

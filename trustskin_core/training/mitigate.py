@@ -27,7 +27,7 @@ from trustskin_core.tone.rules import Rules
 from trustskin_core.training.examples import Examples
 from trustskin_core.training.holdout import training_rows, unshared_rows
 from trustskin_core.training.recipe import Recipe, whole
-from trustskin_core.training.trainer import training
+from trustskin_core.training.trainer import Trainer
 
 
 def mitigate(
@@ -99,23 +99,23 @@ def mitigate(
             check_photos_present(taught, rows, source)
             check_photos_present(tested, test_rows, test_source)
         examples.describe_cells()
-        with training(recipe, folder.path, workers) as trainer:
-            faces = trainer.read(taught, source, rows)
-            test_faces = trainer.read(tested, test_source, test_rows)
-            # All checks come first, so that a refusal never loses the earlier results.
-            examples.among(faces.rows).check_balanceable()
-            store.path.mkdir(exist_ok=True)
-            for number, (name, at) in enumerate(due, 1):
-                notice(f"Run {number} of {len(due)}: {name}, seed {at}.")
-                head = trainer.fit(faces, examples, name, at, store.checkpoint, overwrite=True)
-                predicted = np.full(len(test_rows), UNANSWERED)
-                predicted[np.isin(test_rows, test_faces.rows)] = trainer.predict(head, test_faces)
-                if number == 1:  # the earlier runs go only once there is one to take their place
-                    if fresh:
-                        store.clear()
-                    store.begin(experiment, keys)
-                store.write(name, at, predicted)
-                store.checkpoint.unlink(missing_ok=True)
+        trainer = Trainer(recipe, folder.path, workers)
+        faces = trainer.read(taught, source, rows)
+        test_faces = trainer.read(tested, test_source, test_rows)
+        # All checks come first, so that a refusal never loses the earlier results.
+        examples.among(faces.rows).check_balanceable()
+        store.path.mkdir(exist_ok=True)
+        for number, (name, at) in enumerate(due, 1):
+            notice(f"Run {number} of {len(due)}: {name}, seed {at}.")
+            head = trainer.fit(faces, examples, name, at, store.checkpoint, overwrite=True)
+            predicted = np.full(len(test_rows), UNANSWERED)
+            predicted[np.isin(test_rows, test_faces.rows)] = trainer.predict(head, test_faces)
+            if number == 1:  # the earlier runs go only once there is one to take their place
+                if fresh:
+                    store.clear()
+                store.begin(experiment, keys)
+            store.write(name, at, predicted)
+            store.checkpoint.unlink(missing_ok=True)
     return Mitigation(StoredRuns.read(toned), recipe.rules, first)
 
 

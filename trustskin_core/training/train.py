@@ -20,7 +20,7 @@ from trustskin_core.tone.rules import Rules
 from trustskin_core.training.examples import Examples
 from trustskin_core.training.holdout import fold_numbers, training_rows
 from trustskin_core.training.recipe import Recipe, whole
-from trustskin_core.training.trainer import Faces, Trainer, training
+from trustskin_core.training.trainer import Faces, Trainer
 
 
 @dataclass(frozen=True)
@@ -109,17 +109,17 @@ def train(
         _delete(replaced)
         return target
 
-    with training(recipe, target if target.is_dir() else target.parent, workers) as trainer:
-        faces = trainer.read(opened, source, rows)
-        wanted[0].file.parent.mkdir(exist_ok=True)
-        for each in wanted:
-            with atomic(each.file) as draft:
-                _train_one(trainer, faces, each, draft, overwrite)
-                # Delete the old folds once a new one is ready, and before they can be mixed.
-                _delete(replaced)
-                replaced = []
-            if recipe.epochs:
-                each.checkpoint.unlink(missing_ok=True)
+    trainer = Trainer(recipe, target if target.is_dir() else target.parent, workers)
+    faces = trainer.read(opened, source, rows)
+    wanted[0].file.parent.mkdir(exist_ok=True)
+    for each in wanted:
+        with atomic(each.file) as draft:
+            _train_one(trainer, faces, each, draft, overwrite)
+            # Delete the old folds once a new one is ready, and before they can be mixed.
+            _delete(replaced)
+            replaced = []
+        if recipe.epochs:
+            each.checkpoint.unlink(missing_ok=True)
     return target
 
 

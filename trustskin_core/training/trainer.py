@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,9 +13,7 @@ from trustskin_core.models.inputs import BATCH, batches
 from trustskin_core.runtime.progress import progress
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.study import Study
-from trustskin_core.training.balance import Balanced
-from trustskin_core.training.checkpoint import Checkpoint
-from trustskin_core.training.examples import Examples
+from trustskin_core.training.examples import Balanced, Examples
 from trustskin_core.training.head import Head, fit_head
 from trustskin_core.training.jitter import augmented
 from trustskin_core.training.recipe import Recipe
@@ -39,21 +36,24 @@ class Faces:
 
 
 class Trainer:
-    def __init__(self, recipe: Recipe, scratch: Path, workers: int, files: ExitStack) -> None:
+    """The faces that it reads are kept in temporary files in the folder `scratch`."""
+
+    def __init__(self, recipe: Recipe, scratch: Path, workers: int) -> None:
         self.recipe, self.extractor = recipe, recipe.backbone.build()
         self.input = ModelInput(size=self.extractor.size, scale=(0.0, 255.0), crop="face")
-        self._scratch, self._workers, self._files = scratch, workers, files
+        self._scratch, self._workers = scratch, workers
         self._tuner: Tuner | None = None
 
     def read(self, study: Study, source: Source, rows: np.ndarray) -> Faces:
         # A file keeps memory use constant. It has no name, so it is never left behind.
-        file = self._files.enter_context(tempfile.TemporaryFile(dir=self._scratch))  # noqa: SIM115
-        read: list[int] = []
-        for some, values in self._values(study, source, rows, None):
-            file.write(values.tobytes())
-            read.extend(some)
-        file.flush()
-        stored = np.memmap(file, values.dtype, "r", shape=(len(read), *values.shape[1:]))
+        with tempfile.TemporaryFile(dir=self._scratch) as file:
+            read: list[int] = []
+            for some, values in self._values(study, source, rows, None):
+                file.write(values.tobytes())
+                read.extend(some)
+            file.flush()
+            # The mapping keeps the file's content for as long as it is in use.
+            stored = np.memmap(file, values.dtype, "r", shape=(len(read), *values.shape[1:]))
         return Faces(study, source, np.array(read), stored)
 
     def fit(
@@ -64,15 +64,29 @@ class Trainer:
         seed: int,
         checkpoint: Path,
         *,
-        overwrite: bool = False,
+        overwrite: bool,
     ) -> Head:
         """Fit a head. After fine-tuning, `extractor` matches it only until the next fit."""
         examples = examples.among(faces.rows)
         shown = examples.balanced(strategy, seed)
         if not self.recipe.epochs:
             return self._fit_frozen(faces, examples, shown, seed)
+        from trustskin_core.training.backbones.pretrained import Pretrained
+        from trustskin_core.training.finetune import Checkpoint, TrainingSet, Tuner
+
+        assert isinstance(self.extractor, Pretrained)
+        self._tuner = self._tuner or Tuner(self.extractor, len(examples.classes), self._workers)
+        self._tuner.reset()
+        places = np.searchsorted(faces.rows, examples.rows)
+        head = self._first_head(faces, places, examples.targets, shown, seed)
+        if shown.robust:
+            # Weights alone would leave a rare cell out of most batches, and its loss unknown.
+            shown = replace(examples.balanced("oversample", seed), robust=True)
+        training_set = TrainingSet(
+            faces.values, places, examples.targets, examples.cells, shown, self.recipe.epochs, seed
+        )
         identity = self.recipe.identity(examples.identity, strategy, seed)
-        return self._tune(faces, examples, shown, seed, Checkpoint(checkpoint, identity, overwrite))
+        return self._tuner.tune(head, training_set, Checkpoint(checkpoint, identity, overwrite))
 
     def predict(self, head: Head, faces: Faces) -> np.ndarray:
         """Each face's class, by the model that was fitted last."""
@@ -86,7 +100,7 @@ class Trainer:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         with progress("Augmenting faces" if random else "Reading faces", len(rows)) as advance:
             for batch in batches(study, rows, source, self.input, self._workers):
-                if len(batch.rows):
+                if batch.faces:
                     values = batch.pixels
                     if random:
                         values = np.array([augmented(face, random) for face in values])
@@ -116,25 +130,6 @@ class Trainer:
         weights *= real / weights.sum()
         return fit_head(np.concatenate(features), examples.targets[used], weights, cells)
 
-    def _tune(
-        self, faces: Faces, examples: Examples, shown: Balanced, seed: int, checkpoint: Checkpoint
-    ) -> Head:
-        from trustskin_core.training.backbones.pretrained import Pretrained
-        from trustskin_core.training.finetune import TrainingSet, Tuner
-
-        assert isinstance(self.extractor, Pretrained)
-        self._tuner = self._tuner or Tuner(self.extractor, len(examples.classes), self._workers)
-        self._tuner.reset()
-        places = np.searchsorted(faces.rows, examples.rows)
-        head = self._first_head(faces, places, examples.targets, shown, seed)
-        if shown.robust:
-            # Weights alone would leave a rare cell out of most batches, and its loss unknown.
-            shown = replace(examples.balanced("oversample", seed), robust=True)
-        training_set = TrainingSet(
-            faces.values, places, examples.targets, examples.cells, shown, self.recipe.epochs, seed
-        )
-        return self._tuner.tune(head, training_set, checkpoint)
-
     def _first_head(
         self, faces: Faces, places: np.ndarray, targets: np.ndarray, shown: Balanced, seed: int
     ) -> Head:
@@ -152,10 +147,3 @@ class Trainer:
                 advance(len(some))
         features = np.array([known[place] for place in places[used].tolist()])
         return fit_head(features, targets[used], weights[used] / weights[used].mean())
-
-
-@contextmanager
-def training(recipe: Recipe, scratch: Path, workers: int) -> Iterator[Trainer]:
-    """A trainer that keeps its faces in the folder `scratch`, and deletes them afterwards."""
-    with ExitStack() as files:
-        yield Trainer(recipe, scratch, workers, files)

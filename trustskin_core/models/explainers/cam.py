@@ -1,14 +1,12 @@
 """Grad-CAM (Selvaraju et al., 2017) and Grad-CAM++ (Chattopadhay et al., 2018)."""
 
-from copy import copy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from trustskin_core.errors import InputError, Remedy, unknown
 from trustskin_core.models.classifier import Differentiable, Layer
-from trustskin_core.models.explainers import Options
-from trustskin_core.models.explainers.grids import token_grid
+from trustskin_core.models.explainers import Options, token_grid
 from trustskin_core.models.model import Model, Predicted
 
 _MINPLUS = Remedy(
@@ -27,8 +25,7 @@ class GradCam:
                 Remedy("import your own maps", command="explain", option="maps", value="FILE"),
             )
         self._model, self._network = model, model.classifier
-        noise = np.random.default_rng(0).integers(0, 256, (1, *model.input.size, 3))
-        self.layer = self._find_layer(model.prepared(noise), options.layer)
+        self.layer = self._find_layer(model.prepared(model.noise(1)), options.layer)
         rows, columns = self._grid(self.layer) or (0, 0)
         self.about = f"Maps of {rows} by {columns}, from the layer {self.layer.name!r}."
 
@@ -38,13 +35,6 @@ class GradCam:
         outputs, signs = self._model.outputs_for(targets, pixels)
         found = self._network.gradients(self.layer, self._model.prepared(pixels), outputs)
         return self._maps(*found, signs)
-
-    def through(self, model: Model) -> Self:
-        """The same maps, from the same network in another runtime."""
-        assert isinstance(model.classifier, Differentiable)
-        twin = copy(self)
-        twin._model, twin._network = model, model.classifier
-        return twin
 
     def with_predictions(
         self, pixels: np.ndarray, labels: np.ndarray

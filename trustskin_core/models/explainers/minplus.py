@@ -9,8 +9,7 @@ import math
 
 import numpy as np
 
-from trustskin_core.models.explainers import Options
-from trustskin_core.models.explainers.grids import LARGEST_SIDE, stored_form
+from trustskin_core.models.explainers import LARGEST_SIDE, Options, stored_form
 from trustskin_core.models.inputs import BATCH
 from trustskin_core.models.model import Model
 

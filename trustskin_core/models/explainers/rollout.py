@@ -4,8 +4,7 @@ import numpy as np
 
 from trustskin_core.errors import InputError, Remedy
 from trustskin_core.models.classifier import Differentiable
-from trustskin_core.models.explainers import Options
-from trustskin_core.models.explainers.grids import token_grid
+from trustskin_core.models.explainers import Options, token_grid
 from trustskin_core.models.model import Model
 
 # Every block's attention is held at once, with its gradients.

@@ -8,11 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from trustskin_core.errors import InputError, Remedy
+from trustskin_core.errors import InputError
 from trustskin_core.models.backend import keras
-from trustskin_core.models.classifier import cause_of, not_loaded
-from trustskin_core.models.frameworks.keras2_network import NotRebuiltError, rebuilt
-from trustskin_core.models.frameworks.keras2_weights import assign_h5, assign_keras
+from trustskin_core.models.classifier import USE_A_TABLE, cause_of, not_loaded
+from trustskin_core.models.frameworks.keras2 import (
+    NotRebuiltError,
+    assign_h5,
+    assign_keras,
+    rebuilt,
+)
 from trustskin_core.models.frameworks.keras_network import KerasNetwork
 from trustskin_core.runtime.heavy import loading
 
@@ -94,7 +98,5 @@ def _rebuilding(path: Path, version: str) -> Iterator[None]:
             f"{path} was saved by Keras 2 ({version}), and could not be rebuilt without running "
             f"its code: {cause}. If you trust it, load it in Python with Keras 2, and save it as a "
             "SavedModel folder with `model.save('folder')`.",
-            Remedy(
-                "add its predictions from a table", command="predict", option="table", value="TABLE"
-            ),
+            USE_A_TABLE,
         ) from None

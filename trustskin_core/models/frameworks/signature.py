@@ -1,4 +1,4 @@
-"""Feeding images to a model whose file declares the shape of its input."""
+"""Feeding images to a model, and finding the classes' scores among its outputs."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from trustskin_core.errors import InputError, Remedy, examples
-from trustskin_core.models.classifier import ModelSettings
+from trustskin_core.models.classifier import USE_A_TABLE, Classifier, ModelSettings
 
 Shape = Sequence[int | None]
 
@@ -33,12 +33,7 @@ class Signature:
                 f"{name} takes input of shape {', '.join(map(str, map(tuple, inputs)))}, but it "
                 "must take one batch of images with 3 channels or 1. Wrap it in a function for "
                 "`trustskin_core.predict`.",
-                Remedy(
-                    "add its predictions from a table",
-                    command="predict",
-                    option="table",
-                    value="TABLE",
-                ),
+                USE_A_TABLE,
             )
         first = shape[3] not in (1, 3)
         channels, height, width = shape[1:] if first else (shape[3], *shape[1:3])
@@ -98,3 +93,13 @@ def scores_among(name: str, given: Any, count: int | None) -> Any:
         return given
     arrays = {str(key): each for key, each in given.items() if hasattr(each, "shape")}
     return arrays[scores_output(name, {key: each.shape for key, each in arrays.items()}, count)]
+
+
+class Function(Classifier):
+    """Any Python callable that takes an array of images and gives their scores."""
+
+    def __init__(self, function: Callable[[np.ndarray], Any], name: str) -> None:
+        self._function, self.name = function, name
+
+    def scores(self, images: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+        return scores_among(self.name, self._function(images), self.expected)

@@ -31,17 +31,13 @@ class TorchModule(Differentiable):
         if accelerator is not None and self._like.device.type == "cpu":
             module, self._like = copy.deepcopy(module).to(accelerator), self._like.to(accelerator)
         self.module = module
-        self._expected: int | None = None
-
-    def expect(self, outputs: int | None) -> None:
-        self._expected = outputs
 
     def scores(self, images: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
         with self._evaluating():
             return _array(self._forward(images))
 
     def _forward(self, images: np.ndarray) -> Any:
-        return scores_among(self.name, self.module(self.tensor(images)), self._expected)
+        return scores_among(self.name, self.module(self.tensor(images)), self.expected)
 
     def tensor(self, images: np.ndarray) -> Any:
         return torch.tensor(images).permute(0, 3, 1, 2).contiguous().to(self._like)

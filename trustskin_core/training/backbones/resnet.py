@@ -10,8 +10,13 @@ from typing import Any
 
 from trustskin_core.models.backend import keras
 from trustskin_core.training.backbones import Backbone
-from trustskin_core.training.backbones.porting import Published, applied, porting
-from trustskin_core.training.backbones.pretrained import Pretrained, tune_from
+from trustskin_core.training.backbones.pretrained import (
+    Pretrained,
+    Published,
+    applied,
+    porting,
+    tune_from,
+)
 
 SHAPE = (224, 224, 3)
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

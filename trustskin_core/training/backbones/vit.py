@@ -6,8 +6,13 @@ import numpy as np
 
 from trustskin_core.models.backend import keras
 from trustskin_core.training.backbones import Backbone
-from trustskin_core.training.backbones.porting import Published, applied, porting
-from trustskin_core.training.backbones.pretrained import Pretrained, tune_from
+from trustskin_core.training.backbones.pretrained import (
+    Pretrained,
+    Published,
+    applied,
+    porting,
+    tune_from,
+)
 
 MEAN = STD = (0.5, 0.5, 0.5)
 LEARNING_RATE = 3e-5

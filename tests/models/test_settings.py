@@ -30,8 +30,7 @@ def described(*, own=None, published=None, card=None, earlier=None, afresh=True,
     classifier = Function(len, "model")
     classifier.stated = own or ModelSettings()
     origin = SimpleNamespace(cards=[card] if card else [], published=published)
-    unsaid = dict.fromkeys(("classes", "size", "scale", "mean", "std", "channels", "crop"))
-    return describe(classifier, user_settings(**unsaid | given), origin, earlier, afresh=afresh)
+    return describe(classifier, user_settings(**given), origin, earlier, afresh=afresh)
 
 
 def stored(found):

@@ -19,7 +19,7 @@ Classes = Annotated[
     str | None,
     Option(
         metavar="A,B,…",
-        help="The model's outputs in order, with - for one that is no class; or a table's codes.",
+        help="The model's outputs in order, or a table's codes. Write - for a non-class output.",
     ),
 ]
 Size = Annotated[
@@ -28,7 +28,9 @@ Size = Annotated[
 Scale = Annotated[
     str | None, Option(metavar="LOW,HIGH", help="The model's values for black and white.")
 ]
-Mean = Annotated[str | None, Option(metavar="A,B,C", help="Taken off each channel after scaling.")]
+Mean = Annotated[
+    str | None, Option(metavar="A,B,C", help="Subtracted from each channel after scaling.")
+]
 Std = Annotated[str | None, Option(metavar="A,B,C", help="What each channel is then divided by.")]
 Channels = Annotated[
     str | None,

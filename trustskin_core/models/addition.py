@@ -20,8 +20,6 @@ from trustskin_core.study.model_store import ModelStore
 from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.tables.table import TableFile
 
-_STATED = ("classes", "size", "scale", "mean", "std", "channels", "crop", "resample")
-
 
 def add_to_study(
     study: str,
@@ -69,7 +67,7 @@ def _check_model(
     labels = study.labels["label"][study.in_split(how.split)]
     opened = open_model(
         Origin.of(model),
-        user_settings(*(stated.get(name) for name in _STATED)),
+        user_settings(**stated),
         study,
         unknown_labels=how.unknown_labels,
         overwrite=overwrite,

@@ -12,7 +12,7 @@ from trustskin_core.study.model_store import ModelInput
 
 FORMAT = 1
 _ENTRY = "trustskin.json"
-_OF_ONE_FOLD = {"fold", "identity", "faces", "tools"}
+_DIFFER_BY_FOLD = {"fold", "identity", "faces", "tools"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Card:
 
     def same_run_as(self, other: Self) -> bool:
         """Whether the two can be folds of one cross-validation."""
-        shared = {*self.recipe, *other.recipe} - _OF_ONE_FOLD
+        shared = {*self.recipe, *other.recipe} - _DIFFER_BY_FOLD
         return (self.classes, self.input) == (other.classes, other.input) and all(
             self.recipe.get(key) == other.recipe.get(key) for key in shared
         )

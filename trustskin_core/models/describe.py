@@ -33,13 +33,13 @@ _NUMERIC = {
 
 
 def user_settings(
-    classes: str | Sequence[str] | None,
-    size: Numbers,
-    scale: Numbers,
-    mean: Numbers,
-    std: Numbers,
-    channels: str | None,
-    crop: str | None,
+    classes: str | Sequence[str] | None = None,
+    size: Numbers = None,
+    scale: Numbers = None,
+    mean: Numbers = None,
+    std: Numbers = None,
+    channels: str | None = None,
+    crop: str | None = None,
     resample: str | None = None,
     class_map: Mapping[str, str] | None = None,
 ) -> ModelSettings:
@@ -141,19 +141,19 @@ def describe(
         given = replace(given, channels="grey3")
     _check_agreement(classifier.name, own, given, has_card=card is not None)
     if earlier is None or earlier.input is None:
-        return _settled(classifier, own, given, ())
+        return _combined(classifier, own, given, ())
 
     stored = anew = ModelSettings.of(earlier.own_classes, earlier.input)
     if origin.published:
         anew = replace(own, **{name: getattr(stored, name) for name in earlier.given})
-    trained_so = card is not None and card.input.padded
-    unpad = earlier.is_padded_unasked and not trained_so and not given.padded
+    trained_padded = card is not None and card.input.padded
+    unpad = earlier.is_padded_unasked and not trained_padded and not given.padded
     if unpad:
         anew = replace(anew, padded=False)
-    renewed = _settled(classifier, anew, given, earlier.given)
+    renewed = _combined(classifier, anew, given, earlier.given)
     if stored.padded and stored.crop == given.crop and not (afresh or given.padded):
         given = replace(given, padded=None)  # the command that stored it must still resume it
-    resumed = _settled(classifier, stored, given, earlier.given)
+    resumed = _combined(classifier, stored, given, earlier.given)
     if afresh or unpad:
         if renewed.input != resumed.input:
             notice(f"{classifier.name} will now be shown {renewed.input}.")
@@ -173,7 +173,7 @@ def _check_agreement(
     name: str, own: ModelSettings, given: ModelSettings, *, has_card: bool
 ) -> None:
     for option, value in _changes(own, given).items():
-        if (theirs := _said(own).get(option, value)) != value and option not in _NO_CONFLICT:
+        if (theirs := _not_none(own).get(option, value)) != value and option not in _NO_CONFLICT:
             shown = theirs if isinstance(theirs, str) else ",".join(map(str, theirs[:12]))
             if has_card:
                 raise InputError(
@@ -184,18 +184,18 @@ def _check_agreement(
 
 def _changes(known: ModelSettings, given: ModelSettings) -> dict[str, Any]:
     """The given settings, without those that only repeat a known setting in another form."""
-    changes = _said(given)
+    changes = _not_none(given)
     if given.classes and not given.ignored and len(given.classes) == len(known.classes or ()):
-        del changes["ignored"]  # the classes are named, and other outputs stay where they are
+        del changes["ignored"]  # only the names change, so the ignored outputs stay as they are
     if given.scale and known.scale and known.mean and known.std and not (given.mean or given.std):
-        # For a model that takes off 0.5 and divides by 0.5, black and white are truly -1 and 1.
+        # A model that subtracts 0.5 and divides by 0.5 ends up with a scale of -1 to 1.
         reached = (np.subtract.outer(known.scale, known.mean) / known.std).T
         if np.allclose(reached, given.scale, atol=1e-4):
             changes["scale"] = known.scale
     return changes
 
 
-def _settled(
+def _combined(
     classifier: Classifier,
     known: ModelSettings,
     given: ModelSettings,
@@ -224,11 +224,11 @@ def _settled(
         growth = np.divide(stated.size, known.size)
         through = np.multiply(known.through, growth if known.through[1:] else growth.max())
         stated = replace(stated, through=tuple(map(round, through.tolist())))
-    settings = {"crop": "face", "padded": False} | _said(replace(stated, classes=None))
+    settings = {"crop": "face", "padded": False} | _not_none(replace(stated, classes=None))
     users = tuple(sorted({*given_before, *changes}))
     assert stated.classes is not None
     return ModelDescription(stated.classes, ModelInput.from_dict(settings), users)
 
 
-def _said(stated: ModelSettings) -> dict[str, Any]:
+def _not_none(stated: ModelSettings) -> dict[str, Any]:
     return {name: value for name, value in asdict(stated).items() if value is not None}

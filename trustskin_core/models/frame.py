@@ -49,7 +49,7 @@ class Frame(NamedTuple):
         height, width = wanted.size
         has_points = face not in (None, whole) and np.isfinite(landmarks[:5]).all()
         if wanted.crop == "aligned" and has_points:
-            # The similarity of least squares, which in complex numbers is a straight line's fit.
+            # In complex numbers, a least-squares similarity transform is a straight-line fit.
             points = landmarks[:5] @ (1, 1j)
             factor, centre = np.polyfit(_TEMPLATE - _TEMPLATE_SIDE / 2 * (1 + 1j), points, 1)
             high = _TEMPLATE_SIDE * abs(factor)

@@ -43,20 +43,20 @@ class Host:
         if not self.running:
             self.stop()
             context = get_context("loky")
-            self._line, theirs = context.Pipe()
+            self._pipe, theirs = context.Pipe()
             self._process = context.Process(target=_serve, args=(theirs, os.getpid()), daemon=True)
             self._process.start()
             theirs.close()
         self.busy = True
         with suppress(OSError):  # `awaited` reports a dead process
-            self._line.send((os.getcwd(), function, arguments))
+            self._pipe.send((os.getcwd(), function, arguments))
 
     def awaited(self, seconds: float | None = None) -> Any:
         try:
-            if not self._line.poll(seconds):
+            if not self._pipe.poll(seconds):
                 self.stop()
                 raise HostLostError("hung")
-            said, result, error = self._line.recv()
+            said, result, error = self._pipe.recv()
         except (EOFError, OSError):
             self.stop()
             raise HostLostError("crashed") from None
@@ -78,7 +78,7 @@ class Host:
         if process is not None:
             process.terminate()
             process.join()
-            self._line.close()
+            self._pipe.close()
 
 
 _idle: list[Host] = []
@@ -87,7 +87,7 @@ _lending = threading.Lock()
 
 @contextmanager
 def hosting() -> Iterator[Host]:
-    """A host that nobody else is using. One that is left in the middle of a request is stopped."""
+    """Borrow an idle host. If it is returned in the middle of a request, it is stopped."""
     with _lending:
         host = _idle.pop() if _idle else Host()
     try:
@@ -105,13 +105,13 @@ def stop_hosts() -> None:
             _idle.pop().stop()
 
 
-def _serve(line: Any, parent: int) -> None:
+def _serve(pipe: Any, parent: int) -> None:
     start_worker(parent)
     with suppress(EOFError):
-        while line.poll(IDLE_SECONDS):
-            folder, function, arguments = line.recv()
+        while pipe.poll(IDLE_SECONDS):
+            folder, function, arguments = pipe.recv()
             os.chdir(folder)
-            line.send(_outcome(function, arguments))
+            pipe.send(_outcome(function, arguments))
     os._exit(0)
 
 

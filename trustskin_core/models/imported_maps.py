@@ -114,7 +114,7 @@ def import_maps(
         raise InputError(
             "Say which crop the maps cover: none for the whole photo, box for the face's box, or "
             "face for the square around it.",
-            Remedy("say so", option="crop", value="face"),
+            Remedy("name the crop", option="crop", value="face"),
         )
     crop = crop and values.choice("crop", crop, (*CROPS, PADDED))
     if info.input and crop in (None, info.input.crop):

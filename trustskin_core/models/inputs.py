@@ -25,8 +25,13 @@ BATCH = 32
 UNREAD = "could not be read"
 _FIND_THEM = (
     Remedy("say where the photos are now", option="photos", value="DIR"),
-    Remedy("repeat a whole run from there", command="run DIR", option="output", value="STUDY"),
-    Remedy("take in photos that were changed or removed on purpose", command="measure"),
+    Remedy(
+        "repeat the whole run on their new folder",
+        command="run DIR",
+        option="output",
+        value="STUDY",
+    ),
+    Remedy("accept that photos were changed or removed", command="measure"),
 )
 
 

@@ -86,7 +86,7 @@ class Model:
         # The logits of a single face may sum to nearly 1 by chance. A softmax sums to it exactly.
         certain = faces > 1 or np.isclose(scores.sum(), 1, rtol=1e-5)
         if self._has_shares(scores) and (certain or not self._gives_logits):
-            kept = kept + np.finfo(float).tiny  # all may have gone to an output that is no class
+            kept = kept + np.finfo(float).tiny  # an ignored output may hold all the probability
             return kept / kept.sum(axis=1, keepdims=True)
         return softmax(kept, axis=1)
 
@@ -124,8 +124,8 @@ class Model:
         """Two probabilities from a single score, which is that of the second class."""
         if self._gives_probability and not _within_0_and_1(scores):
             raise InputError(
-                f"{self.classifier.name} has one output, which seemed a probability but leaves 0 "
-                "to 1. End the model with a sigmoid."
+                f"{self.classifier.name} has one output. It seemed to be a probability, but some "
+                "values lie outside 0 to 1. End the model with a sigmoid."
             )
         second = scores if self._gives_probability else expit(scores)
         return np.hstack([1 - second, second])

@@ -58,12 +58,13 @@ def predict(
             the folder of a SavedModel, of a Hugging Face model or of folds; or a Keras model, a
             torch module or a function.
         model_name: Its name in the study. The default is its own.
-        classes: The outputs in order, with "-" for one that is no class.
+        classes: The outputs in order, with "-" for one that is not a class.
         class_map: New names for the model's classes, as in {"calm": "neutral"}. "*" stands for all
-            others that are no label. The top class is renamed, and merged probabilities add up.
+            other classes that are not labels. The top class is renamed, and the probabilities of
+            merged classes are added.
         size: The input's height and width.
         scale: The values of black and white.
-        mean: What is then taken off each channel.
+        mean: What is then subtracted from each channel.
         std: What each is then divided by.
         channels: "rgb", "bgr", "grey", or "grey3" for grey in three channels.
         crop: "face", "square", "upright", "box", "aligned", "none" or "padded".

@@ -170,7 +170,7 @@ def photos_of(photos: StrPath) -> Path | None:
         raise InputError(
             f"The study's photos are no longer at {study.manifest.photos[-1]}.",
             Remedy(
-                "go on from their new place, PHOTOS",
+                "continue from their new folder, PHOTOS",
                 command="run PHOTOS",
                 option="output",
                 value=shlex.quote(str(photos)),

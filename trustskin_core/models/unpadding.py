@@ -42,7 +42,7 @@ def redo_unpadded(earlier: Runner, info: ModelInfo, scheduler: str | None) -> Ru
         check_photos_present(study, np.flatnonzero(changed), earlier.source)
         notice(
             f"TrustSkin 1.0.0 showed {info.name!r} padded crops, so "
-            f"{counted(int(changed.sum()), 'prediction')} and what rests on them are redone."
+            f"{counted(int(changed.sum()), 'prediction')} and dependent results are redone."
         )
         draft = ModelStore(draft_of(store.path), info)
         try:
@@ -66,7 +66,7 @@ def _redo(runner: Runner, kept: ModelStore, changed: np.ndarray, scheduler: str 
         raise InputError(
             f"{examples(failed)} could not be predicted again, so the earlier predictions are "
             "kept.",
-            Remedy("take in photos that have changed", command="measure"),
+            Remedy("measure the photos that have changed", command="measure"),
         )
     targets = map_targets(runner.codes(predicted), runner.codes(study.labels["label"]))
     for method in map_methods(kept):

@@ -110,7 +110,7 @@ def mitigate(
             head = trainer.fit(faces, examples, name, at, store.checkpoint, overwrite=True)
             predicted = np.full(len(test_rows), UNANSWERED)
             predicted[np.isin(test_rows, test_faces.rows)] = trainer.predict(head, test_faces)
-            if number == 1:  # the earlier runs go only once there is one to take their place
+            if number == 1:  # delete the earlier runs only once a new one is ready
                 if fresh:
                     store.clear()
                 store.begin(experiment, keys)
@@ -166,7 +166,7 @@ def _predictable(study: Study, rows: np.ndarray, classes: tuple[str, ...]) -> np
     if not known.all():
         notice(
             f"Leaving out {counted(int((~known).sum()), 'test face')} labelled "
-            f"{examples(labels[~known].unique(), 8)}, which no training face is."
+            f"{examples(labels[~known].unique(), 8)}, because no training face has that label."
         )
     return rows[known]
 

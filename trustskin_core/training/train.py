@@ -70,7 +70,7 @@ def train(
         groups: The tone groups to balance: `hl`, `ita` or a scale.
         rules: Rules, or their TOML file. By default the paper's.
         holdout: In a study with no splits, the share of people kept for the audit. By default 0.3.
-        folds: Cross-validates: so many models, with each person unseen by one.
+        folds: Cross-validates with this many models. Each person is held out of one.
         seed: The same seed gives the same result.
         photos: Where the photos are, if they moved.
         workers: How many processes read the photos. By default one for each core.

@@ -16,13 +16,15 @@ from trustskin_core.models.backend import keras
 Config = dict[str, Any]
 _MODELS = ("Sequential", "Functional", "Model")
 # These would load code, or another file.
-_NOT_OURS_TO_RUN = re.compile(r"Lambda|TFSMLayer|Torch|Jax|Flax|Pipeline|Lookup|Vectorization")
+_RUNS_CODE = re.compile(r"Lambda|TFSMLayer|Torch|Jax|Flax|Pipeline|Lookup|Vectorization")
 # They act only in training. RandomCrop is not one of them.
-_AT_REST = re.compile(r"Random(Flip|Rotation|Zoom|Contrast|Brightness|Translation|Height|Width)")
+_AUGMENTATIONS = re.compile(
+    r"Random(Flip|Rotation|Zoom|Contrast|Brightness|Translation|Height|Width)"
+)
 _ONLY_FOR_TRAINING = re.compile(r".*_(initializer|regularizer|constraint)|seed|trainable|dtype")
 _DROPPED = ("batch_input_shape", "query_shape", "key_shape", "value_shape", "time_major")
 _CONSTANT = "_CONSTANT_VALUE"
-# Keras 2.12 and 2.13 used the second.
+# Keras 2.12 and 2.13 kept the layers' weights under the second name.
 _LAYER_FOLDERS = ("layers", "_layer_checkpoint_dependencies")
 
 
@@ -32,7 +34,7 @@ class NotRebuiltError(Exception):
 
 @dataclass(eq=False)
 class Part:
-    """A layer or a model as the file has it. `made` does its work, and `within` are its parts."""
+    """A layer or a model as the file has it. `made` is its Keras 3 form, `within` its layers."""
 
     kind: str
     config: Config
@@ -174,10 +176,10 @@ def _layer(part: Part) -> Callable[..., Any]:
         return _operation(part.config["function"])
     if kind == "Lambda":
         return _preprocess_input(part.config)
-    if _AT_REST.fullmatch(kind):
+    if _AUGMENTATIONS.fullmatch(kind):
         return keras.layers.Identity(name=name)
     made = getattr(keras.layers, kind, None)
-    if not isinstance(made, type) or _NOT_OURS_TO_RUN.search(kind):
+    if not isinstance(made, type) or _RUNS_CODE.search(kind):
         raise NotRebuiltError(f"the custom layer {kind}")
     config = {
         key: value

@@ -21,7 +21,7 @@ _SQUASHING = (keras.activations.softmax, keras.activations.log_softmax, keras.ac
 
 
 class KerasNetwork(Differentiable):
-    """Layers are listened to as the model runs.
+    """A network whose layers' outputs are captured by hooks as it runs.
 
     Unlike a second model cut at a layer, this works for a nested backbone and for `Sequential`.
     """
@@ -73,7 +73,7 @@ class KerasNetwork(Differentiable):
             return self.gradients(layer, images, choose(scores))
 
         def head(images: Any, targets: Any, features: Any) -> Any:
-            # Given the layer's output, the graph drops all that only led up to it.
+            # With the layer's output supplied, TensorFlow prunes the layers before it.
             with replacing([watched], lambda *_, **__: features):
                 return self._gradients(watched, images, targets)
 

@@ -70,7 +70,7 @@ class TorchModule(Differentiable):
         seen = []
 
         def watch(module: Any, given: Any, output: Any) -> Any:
-            torch.set_grad_enabled(True)  # only from here on, which spares the trunk's graph
+            torch.set_grad_enabled(True)  # the layers before this one need no graph
             seen.append(output.detach().requires_grad_())
             return seen[-1].clone()  # what follows may work in place
 

@@ -12,15 +12,15 @@ from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.columns import parse_choices
 
 KEPT = "Ratings, marks, corrections, added labels and other models are kept."
+Labels = Annotated[
+    str | None, Option(metavar="TABLE", help="Labels, splits, subjects and attributes.")
+]
 
 
 @dataclass(frozen=True)
 class MeasuringOptions:
     """The options that `measure` and `run` share."""
 
-    labels: Annotated[
-        str | None, Option(metavar="TABLE", help="Labels, splits, subjects and attributes.")
-    ] = None
     layout: Annotated[
         str | None,
         Option(metavar="NAME", help="Default: recognised. `flat` takes no labels from the files."),
@@ -65,6 +65,7 @@ def measure(
     ],
     output: options.NewStudy,
     given: MeasuringOptions,
+    labels: Labels = None,
     classes: options.Classes = None,
     paper_range: Annotated[
         list[str] | None,
@@ -81,6 +82,7 @@ def measure(
     study = ts.measure(
         photos,
         output,
+        labels=labels,
         classes=classes,
         paper_ranges=paper_range or (),
         note=note,

@@ -21,6 +21,7 @@ def run(
         ),
     ],
     given: measuring.MeasuringOptions,
+    labels: measuring.Labels = None,
     models: Annotated[
         list[str] | None,
         Option("--model", metavar="NAME|FILE", help=f"{model_options.MODEL_HELP} Repeatable."),
@@ -87,6 +88,7 @@ def run(
     study = ts.run(
         photos,
         output,
+        labels=labels,
         models=models or (),
         predictions=tables or (),
         label_classes=label_classes,

@@ -66,9 +66,9 @@ def _first(
     elsewhere = 0
     for faces in looks:
         ranked = _ranked(faces, box, search.picture.whole)
-        for at, (rank, face) in enumerate(ranked):
+        for at, (weight, face) in enumerate(ranked):
             if search.score(face) >= bar:
-                rivals = [other for rival, other in ranked[at + 1 :] if rival > CLOSE_CALL * rank]
+                rivals = [other for rival, other in ranked[at + 1 :] if rival > CLOSE_CALL * weight]
                 close = at > 0 or any(search.score(other) >= bar for other in rivals)
                 return Subject(face, max(len(faces), elsewhere + 1), close), doubtful
             doubtful.append(face)

@@ -111,6 +111,7 @@ def test_every_result_shows_itself_in_a_notebook(ask):
         assert isinstance(result.figures[name], go.Figure)
 
 
+@pytest.mark.slow
 def test_the_example_notebook_runs(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))

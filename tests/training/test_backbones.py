@@ -23,9 +23,9 @@ def accuracy(study, model):
 @pytest.mark.parametrize(
     ("backbone", "published"),
     [
-        ("mobilenet-0.25", True),
         ("resnet18", False),
         ("vit", False),
+        pytest.param("mobilenet-0.25", True, marks=slow),
         pytest.param("resnet18", True, marks=slow),
         pytest.param("resnet50", True, marks=slow),
         pytest.param("vit", True, marks=slow),

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -17,14 +17,12 @@ from trustskin_core.study.label_sources import LabelSources
 from trustskin_core.study.manifest import recall, ways_to
 from trustskin_core.study.maps import map_methods
 from trustskin_core.study.model_store import MAP_OPTIONS, ModelStore
-from trustskin_core.study.ratings.store import SIMULATED, ratings_of, store_ratings
+from trustskin_core.study.ratings.store import RaterAliases, copy_ratings
 from trustskin_core.study.revision import Revision
 from trustskin_core.study.shards import ROWS_PER_SHARD, Shards, read_frame, write_parquet
 from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.study.ties import rows_of
-from trustskin_core.tables.columns import words
 from trustskin_core.tables.names import split_name
-from trustskin_core.tables.ratings import monk_columns, rater_columns, rater_key
 
 # Where a copy without faces looks for its photos, so that it need not say where they were.
 PHOTOS = "photos"
@@ -85,128 +83,104 @@ def _judgements(study: Study) -> set[str]:
     folder = stored_folder(study)
     times = {
         entry["time"]
-        for part, kind in (("", "marks"), (journal.RATINGS, journal.RATINGS))
+        for part in ("", journal.RATINGS)
         for file, _ in journal.files(study, part)
-        for entry in journal.entries(file, kind)
+        for entry in journal.entries(file)
     }
     for file in (folder.ratings, folder.corrections):
         times.update(read_frame(file, ["time"])["time"])
     return times
 
 
+@dataclass
 class _Copy:
     """Writes into `draft` what will then be moved to `final`."""
 
-    def __init__(
-        self,
-        original: Study,
-        source: StudyFolder,
-        kept: pd.DataFrame,
-        draft: StudyFolder,
-        final: Path,
-        faces: bool,
-    ) -> None:
-        self._original, self._source, self._kept = original, source, kept
-        self._draft, self._final, self._faces = draft, final, faces
-        self._whole = len(kept) == len(original)
-        self._numbers: dict[str, str] = {}
+    original: Study
+    source: StudyFolder
+    kept: pd.DataFrame
+    draft: StudyFolder
+    final: Path
+    faces: bool
+
+    def __post_init__(self) -> None:
+        self.whole = len(self.kept) == len(self.original)
+        self.aliases = None if self.faces else RaterAliases()
 
     def write(self, split: str | None) -> None:
-        original, revision = self._original, Revision.of(self._source)
+        original, revision = self.original, Revision.of(self.source)
         labels = revision.labels_of(original)
         unfinished = original.unfinished
         if split is not None and split_name(split) in original.splits:
             labels = labels[labels["split"] == split_name(split)]
-            waiting = int((~labels.index.isin(self._kept["image"])).sum())
+            waiting = int((~labels.index.isin(self.kept["image"])).sum())
             unfinished = min(unfinished, waiting)
         self._write_labels(revision, labels)
         self._write_faces()
-        self._write_rows(relit_shards(self._source), relit_shards(self._draft))
-        for store in ModelStore.all_in(self._source):
+        self._write_rows(relit_shards(self.source), relit_shards(self.draft))
+        for store in ModelStore.all_in(self.source):
             self._write_model(store)
-        if self._faces and self._whole:
+        if self.faces and self.whole:
             self._copy_judgements()
         else:
             self._write_judgements(revision)
         # Its results rest on several splits, so they would not describe a copy of one.
-        if self._whole:
-            self._write_mitigation()
-        found, photos = len(self._kept) + unfinished, self._photos()
-        self._draft.write_manifest(replace(original.manifest, found=found, photos=photos))
+        if self.whole:
+            for file in self.source.mitigation.rglob("[!.]*"):
+                if file.is_file():
+                    self._copy_file(file, self.source.path)
+        found, photos = len(self.kept) + unfinished, self._photos()
+        self.draft.write_manifest(replace(original.manifest, found=found, photos=photos))
 
     def _write_faces(self) -> None:
         if len(related := self._related_photos()):
-            self._draft.faces.append(related)
-        private = () if self._faces else (*schema.BULKY, "stamp")
+            self.draft.faces.append(related)
+        private = () if self.faces else (*schema.BULKY, "stamp")
         columns = [name for name in schema.FACES.names if name not in private]
-        stored = self._kept.sort_values(["shard", "row"])
-        if self._original.manifest.settings is None:
-            self._draft.faces.append(stored)
+        stored = self.kept.sort_values(["shard", "row"])
+        if self.original.manifest.settings is None:
+            self.draft.faces.append(stored)
             return
         for start in range(0, len(stored), ROWS_PER_SHARD):
             places = stored.iloc[start : start + ROWS_PER_SHARD]
-            self._draft.faces.append(self._source.faces.fetch(places, columns))
+            self.draft.faces.append(self.source.faces.fetch(places, columns))
 
     def _write_labels(self, revision: Revision, labels: pd.DataFrame) -> None:
         def shown(cells: pd.DataFrame) -> pd.DataFrame:
-            if not self._whole:
+            if not self.whole:
                 cells = cells[cells.index.isin(labels.index)]
-            raters = {name: self._raters(cells[name]) for name in rater_columns(cells.columns)}
-            return cells.assign(**raters).rename(columns=self._column)
+            return self.aliases.in_table(cells) if self.aliases else cells
 
-        self._draft.write_labels(shown(labels))
+        self.draft.write_labels(shown(labels))
         sources = revision.sources.sources.items()
-        LabelSources({name: shown(cells) for name, cells in sources}).write(self._draft)
-
-    def _column(self, name: str) -> str:
-        """A column such as `monk_ann` names its rater."""
-        if self._faces or not {"monk", "mst"} & set(words(name)) or monk_columns([name]):
-            return name
-        return f"monk_{self._raters(pd.Series([name]))[0]}".replace(" ", "_")
-
-    def _raters(self, names: pd.Series) -> pd.Series:
-        """The audit needs to tell raters apart, so a copy without faces numbers them."""
-        if self._faces:
-            return names
-
-        def number(name: str) -> str:
-            if name.startswith(SIMULATED):
-                return name
-            return self._numbers.setdefault(rater_key(name), f"rater {len(self._numbers) + 1}")
-
-        return names.map({name: number(name) for name in names.dropna().unique()}).astype(str)
+        LabelSources({name: shown(cells) for name, cells in sources}).write(self.draft)
 
     def _copy_judgements(self) -> None:
         """All of them, also those that a read-only study keeps in the user's home."""
-        for file in (*self._source.judgements, self._source.earlier_faces):
+        for file in (*self.source.judgements, self.source.earlier_faces):
             if file.is_file():
-                self._copy_file(file, self._source.path)
+                self._copy_file(file, self.source.path)
         for part in ("", journal.RATINGS):
-            for file, _ in journal.files(self._original, part):
+            for file, _ in journal.files(self.original, part):
                 self._add_lines(Path(part, file.name), file.read_bytes())
 
     def _write_judgements(self, revision: Revision) -> None:
         """Those about the kept faces, under the names that the faces have now."""
-        original, kept = self._original, self._kept.index
+        original, kept = self.original, self.kept.index
         if damage := journal.damage(original):
             notice(damage)
-        ratings = ratings_of(original).current
-        subjects = original.labels["subject"][kept]
-        ratings = ratings[ratings["row"].isin(kept) | ratings["subject"].isin(subjects)]
-        # Those with no time are a column of the labels.
-        if len(ratings := ratings[ratings["time"] != ""]):
-            store_ratings(self._draft, ratings.assign(rater=self._raters(ratings["rater"])))
+        copy_ratings(original, kept, self.draft, self.aliases)
         corrections = revision.corrections[revision.corrections["row"].isin(kept)]
         if len(corrections):
-            write_parquet(corrections.drop(columns="row"), self._draft.corrections)
-        for file, _ in journal.files(original) if self._faces else ():
-            marks = journal.entries(file, "marks")
+            write_parquet(corrections.drop(columns="row"), self.draft.corrections)
+        for file, _ in journal.files(original) if self.faces else ():
+            marks = journal.entries(file)
             rows = rows_of(original, pd.DataFrame(marks, columns=["image", "digest", "time"]))
             lines = [json.dumps(mark) for mark, row in zip(marks, rows, strict=True) if row in kept]
             self._add_lines(Path(file.name), "\n".join(lines).encode())
 
     def _add_lines(self, name: Path, lines: bytes) -> None:
-        file = self._draft.reviews / name
+        file = self.draft.reviews / name
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("ab") as written:
             written.write(b"\n" + lines if written.tell() else lines)
@@ -217,8 +191,8 @@ class _Copy:
         A model knows its training photos only by digest, and the study links those to people. Cut
         that link, and a person's test photos would pass as unseen, for models added later too.
         """
-        original, kept = self._original, self._kept
-        history = self._source.faces.read(["image", "digest"])[["image", "digest"]].dropna()
+        original, kept = self.original, self.kept
+        history = self.source.faces.read(["image", "digest"])[["image", "digest"]].dropna()
         subject_of = original.labels["subject"].set_axis(original.column("image"))
         named = subject_of[kept["image"]].dropna().drop_duplicates()
         image_of = pd.Series(named.index, index=named.to_numpy())
@@ -228,7 +202,7 @@ class _Copy:
         return rows[~pd.MultiIndex.from_frame(rows).isin(self._keys())]
 
     def _keys(self) -> pd.MultiIndex:
-        return pd.MultiIndex.from_frame(self._kept[["image", "digest"]])
+        return pd.MultiIndex.from_frame(self.kept[["image", "digest"]])
 
     def _write_rows(self, source: Shards, target: Shards) -> None:
         """Those about the kept photos as they are now, in their order, since the latest counts."""
@@ -240,50 +214,45 @@ class _Copy:
     def _write_model(self, store: ModelStore) -> None:
         ways = store.info.file
         if ways:
-            ways = self._carry(ways) if self._faces else (Path(ways[-1]).name,)
-        new = ModelStore(self._draft.models / store.path.name, replace(store.info, file=ways))
+            ways = self._carry(ways) if self.faces else (Path(ways[-1]).name,)
+        new = ModelStore(self.draft.models / store.path.name, replace(store.info, file=ways))
         new.begin(store.training_digests())
         self._write_rows(store.predictions, new.predictions)
         self._write_rows(probe_shards(store), probe_shards(new))
-        if self._faces:
+        if self.faces:
             for method in map_methods(store):
                 self._write_rows(store.maps(method), new.maps(method))
                 if (options := store.maps(method).folder / MAP_OPTIONS).exists():
-                    self._copy_file(options, self._source.path)
+                    self._copy_file(options, self.source.path)
                 self._write_rows(deletion_shards(store, method), deletion_shards(new, method))
 
-    def _write_mitigation(self) -> None:
-        for file in self._source.mitigation.rglob("[!.]*"):
-            if file.is_file():
-                self._copy_file(file, self._source.path)
-
     def _copy_file(self, file: Path, root: Path) -> None:
-        new = self._draft.path / file.relative_to(root)
+        new = self.draft.path / file.relative_to(root)
         new.parent.mkdir(parents=True, exist_ok=True)
         # Not the permissions: an installed demo may be read-only.
         shutil.copyfile(file, new)
 
     def _photos(self) -> tuple[str, ...]:
-        ways = self._original.manifest.photos
+        ways = self.original.manifest.photos
         if not ways:
             return ways
-        return self._carry(ways) if self._faces else (PHOTOS,)
+        return self._carry(ways) if self.faces else (PHOTOS,)
 
     def _carry(self, ways: tuple[str, ...]) -> tuple[str, ...]:
         """Copy what these ways lead to if it lies inside the study, and give the ways to it."""
-        root, found = self._source.path.resolve(), recall(ways, self._source.path)
+        root, found = self.source.path.resolve(), recall(ways, self.source.path)
         if found is None:
             return ways[-1:]
         if found == root or not found.is_relative_to(root):
-            return ways_to(found, self._final)
+            return ways_to(found, self.final)
         files = (
             [found] if found.is_file() else [path for path in found.rglob("*") if path.is_file()]
         )
-        if ways == self._original.manifest.photos and not self._whole:
-            files = [found / image for image in self._kept["image"][self._kept["digest"] != ""]]
+        if ways == self.original.manifest.photos and not self.whole:
+            files = [found / image for image in self.kept["image"][self.kept["digest"] != ""]]
             # An archive or a table of photos cannot be divided, so it stays where it is.
             if not all(file.is_file() for file in files):
-                return ways_to(found, self._final)
+                return ways_to(found, self.final)
         for file in files:
             self._copy_file(file, root)
         return (found.relative_to(root).as_posix(),)

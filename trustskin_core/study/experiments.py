@@ -4,10 +4,9 @@ import pyarrow as pa
 
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.model_store import ModelStore
+from trustskin_core.study.schema import KEYS
 from trustskin_core.study.shards import Shards
 from trustskin_core.tone.light import Light
-
-_KEYS = [("image", pa.string()), ("digest", pa.string())]
 
 # The percentages of the crop that are blurred, one after the other.
 DELETED = (10, 20, 30, 40, 50)
@@ -16,7 +15,7 @@ AT_RANDOM = tuple(f"random_{share}" for share in DELETED)
 # Probabilities of the predicted class. `checksum` is that of the map which was tested.
 DELETION = pa.schema(
     [
-        *_KEYS,
+        *KEYS,
         ("checksum", pa.uint32()),
         *((name, pa.float32()) for name in ("unedited", *BY_MAP, *AT_RANDOM)),
     ]
@@ -39,7 +38,7 @@ LIGHTS = {
 # The class predicted after each edit or light, and an edit's summed ΔE over the skin's area.
 PROBE = pa.schema(
     [
-        *_KEYS,
+        *KEYS,
         *((name, pa.string()) for name in ("unedited", *EDITS, *LIGHTS)),
         *((f"{name}_size", pa.float32()) for name in EDITS),
     ]
@@ -56,8 +55,7 @@ def probe_shards(store: ModelStore) -> Shards:
 
 RELIT = pa.schema(
     [
-        ("image", pa.string()),
-        ("digest", pa.string()),
+        *KEYS,
         ("exposure_ev", pa.float64()),
         ("kelvin", pa.float64()),
         ("status", pa.string()),

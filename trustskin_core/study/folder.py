@@ -24,20 +24,44 @@ _MANIFEST = "manifest.json"
 _LOCK = ".lock"
 # A whole study that is being moved in, and inside it, the names of the parts that it removes.
 _INCOMING, _OUTGOING = ".incoming", ".outgoing"
-# A study holds faces, so no other account may enter it until its owner says so.
 _MAKING_A_STUDY = (
     Remedy("make one from photos", command="measure PHOTOS"),
     Remedy("make one from a table of colours", command="import"),
 )
+# A study holds faces, so other accounts cannot read it unless its owner allows that.
 _PRIVATE = 0o700
 _FACELESS = pa.schema([schema.FACES.field(name) for name in ("image", "stamp", "given_box")])
 # The studies whose lock this process holds.
 _LOCKED: set[Path] = set()
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class StudyFolder:
+    """The paths of a study's parts. docs/study-format.md says what each part holds."""
+
     path: Path
+
+    def __post_init__(self) -> None:
+        path = self.path
+        self.manifest = path / _MANIFEST
+        self.cache = path / ".cache"
+        self.faces = Shards(path / "faces", schema.FACES)
+        # Photos that are waiting for the second detector. Only an unfinished study has any.
+        self.faceless = Shards(path / ".faceless", _FACELESS)
+        self.earlier_faces = path / "earlier_faces.parquet"
+        self.changed_faces = path / "changed_faces.parquet"
+        self.labels = path / "labels.parquet"
+        self.label_sources = path / "label_sources.parquet"
+        # TrustSkin 1 kept these two files in place of `label_sources`.
+        self.earlier_label_records = path / "listed.parquet", path / "folder_labels.parquet"
+        self.models = path / "models"
+        self.relit = path / "relit"
+        self.mitigation = path / "mitigation"
+        self.reviews = path / "reviews"
+        self.corrections = path / "corrections.parquet"
+        # The ratings that came from tables. Those from the Rate page are in `reviews`.
+        self.ratings = path / "ratings.parquet"
+        self.rated_people = path / "rated_people.parquet"
 
     @classmethod
     def find(cls, path: StrPath) -> Self:
@@ -71,7 +95,7 @@ class StudyFolder:
 
     @property
     def is_study(self) -> bool:
-        return (self.path / _MANIFEST).is_file()
+        return self.manifest.is_file()
 
     @property
     def half_replaced(self) -> bool:
@@ -91,74 +115,6 @@ class StudyFolder:
         return path in _LOCKED or path.parent in _LOCKED
 
     @property
-    def manifest(self) -> Path:
-        return self.path / _MANIFEST
-
-    @property
-    def cache(self) -> Path:
-        """The index and the stored results. It can be deleted at any time."""
-        return self.path / ".cache"
-
-    @property
-    def faces(self) -> Shards:
-        return Shards(self.path / "faces", schema.FACES)
-
-    @property
-    def faceless(self) -> Shards:
-        """Photos that await the second detector. Only an unfinished study has any."""
-        return Shards(self.path / ".faceless", _FACELESS)
-
-    @property
-    def models(self) -> Path:
-        return self.path / "models"
-
-    @property
-    def relit(self) -> Path:
-        return self.path / "relit"
-
-    @property
-    def mitigation(self) -> Path:
-        return self.path / "mitigation"
-
-    @property
-    def reviews(self) -> Path:
-        return self.path / "reviews"
-
-    @property
-    def ratings(self) -> Path:
-        """The ratings that came from tables. Those from the Rate page are among the `reviews`."""
-        return self.path / "ratings.parquet"
-
-    @property
-    def rated_people(self) -> Path:
-        return self.path / "rated_people.parquet"
-
-    @property
-    def changed_faces(self) -> Path:
-        return self.path / "changed_faces.parquet"
-
-    @property
-    def corrections(self) -> Path:
-        return self.path / "corrections.parquet"
-
-    @property
-    def earlier_faces(self) -> Path:
-        return self.path / "earlier_faces.parquet"
-
-    @property
-    def labels(self) -> Path:
-        return self.path / "labels.parquet"
-
-    @property
-    def label_sources(self) -> Path:
-        return self.path / "label_sources.parquet"
-
-    @property
-    def earlier_label_records(self) -> tuple[Path, Path]:
-        """What TrustSkin 1 kept in place of `label_sources`."""
-        return self.path / "listed.parquet", self.path / "folder_labels.parquet"
-
-    @property
     def judgements(self) -> tuple[Path, ...]:
         """Where people's ratings, marks and corrections are, and what ties them to faces."""
         return self.reviews, self.ratings, self.corrections, self.rated_people, self.changed_faces
@@ -174,10 +130,10 @@ class StudyFolder:
         return *labels, self.earlier_faces, self.models, self.mitigation, *self.measurements
 
     def read_manifest(self) -> Manifest:
-        return Manifest.read(self.path / _MANIFEST)
+        return Manifest.read(self.manifest)
 
     def write_manifest(self, manifest: Manifest) -> None:
-        manifest.write(self.path / _MANIFEST)
+        manifest.write(self.manifest)
 
     def read_labels(self) -> pd.DataFrame:
         """Labels and attributes as text, indexed by image."""
@@ -193,9 +149,9 @@ class StudyFolder:
         """
         files = [part for part in (self.manifest, *self.results, *self.judgements) if part.suffix]
         folders = [self.faces.folder, self.faceless.folder, self.relit, self.mitigation]
-        for pattern in ("", "*/", "*/*/", "*/maps/*/"):
-            folders += sorted(self.models.glob(pattern)) if pattern else [self.models]
-        found = [part.stat() for part in (*files, *folders) if part.exists()]
+        for pattern in ("*/", "*/*/", "*/maps/*/"):
+            folders += sorted(self.models.glob(pattern))
+        found = [part.stat() for part in (*files, self.models, *folders) if part.exists()]
         return tuple(number for each in found for number in (each.st_mtime_ns, each.st_ino))
 
     @contextmanager
@@ -246,7 +202,7 @@ class StudyFolder:
                     (draft / _OUTGOING / part.name).touch()
             patiently(self.path, lambda: draft.rename(self.path / _INCOMING))
             # A folder without a manifest is not a study, so nobody opens a half-moved one.
-            remove(self.path / _MANIFEST)
+            remove(self.manifest)
             self._move_in()
             shutil.rmtree(self.path / _INCOMING)
         finally:
@@ -262,7 +218,7 @@ class StudyFolder:
 
     def other_files(self) -> list[str]:
         """The names of whatever else lies in the folder, such as photos, less hidden files."""
-        own = {self.path / _MANIFEST, *self.results, *self.judgements}
+        own = {self.manifest, *self.results, *self.judgements}
         others = [path.name for path in self.path.iterdir() if path not in own]
         return sorted(name for name in others if not name.startswith("."))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from trustskin_core.study.shards import hand_back
 from trustskin_core.errors import InputError, Message, Remedy, counted, examples
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.progress import notice
@@ -25,13 +26,13 @@ from trustskin_core.study.revision import (
     report_changes,
     report_lapsed,
 )
-from trustskin_core.study.schema import COLOUR, Status
-from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder, updated
+from trustskin_core.study.schema import COLOUR
+from trustskin_core.study.study import Study, only_split, stored_folder, updated
 from trustskin_core.study.table_content import TableContent
 from trustskin_core.study.table_models import conflict, store_predictions
 from trustskin_core.tables.join import Join, join
 from trustskin_core.tables.labels import LABEL_ROLES, REFERENCE
-from trustskin_core.tables.names import parse_classes, split_name
+from trustskin_core.tables.names import parse_classes
 from trustskin_core.tables.table import Table, TableSource, read_table
 
 PREDICTION_ROLES = ("image", "prediction", "label", "split", "subject", "confidence", *REFERENCE)
@@ -70,6 +71,7 @@ def import_table(
     imported = read_imported(
         table, classes, columns, unknown_labels, model_name, class_map=class_map
     )
+    hand_back(len(imported.faces))
     model = imported.predictions
     if model and "label" in imported.labels:
         model.info.check_labels(imported.labels["label"].dropna().unique())
@@ -246,9 +248,8 @@ class PredictionTable:
         Returns the labels that the table would add, and its `conflict` with the study.
         """
         content = self._read(labels["label"])
-        only = None if self.split in (None, EVERY_SPLIT) else split_name(str(self.split))
         images, splits = labels.index.tolist(), labels["split"].tolist()
-        matched = join(content.table, content.values(), images, splits, only)
+        matched = join(content.table, content.values(), images, splits, only_split(self.split))
         model = self._model(content, matched, labels.index)
         given = content.labels.reindex(columns=["label"])["label"].iloc[matched.rows]
         own = labels["label"].iloc[matched.images]
@@ -303,7 +304,7 @@ class PredictionTable:
         )
 
     def _model(self, content: TableContent, matched: Join, images: pd.Index) -> Predictions:
-        own = images[matched.images].tolist()
+        own = images[matched.images]
         model = content.model(matched.rows, own, self.model_name, self.unknown_labels)
         assert model is not None
         return model
@@ -313,14 +314,7 @@ def join_to_study(
     study: Study, table: Table, values: pd.DataFrame, split: str | None = None
 ) -> Join:
     """Match the table's rows to the study's images, and say how that went."""
-    matched = join(
-        table,
-        values,
-        study.images.tolist(),
-        study.labels["split"].tolist(),
-        None if split in (None, EVERY_SPLIT) else split_name(str(split)),
-        missing=np.flatnonzero(study.column("status") == Status.MISSING.value).tolist(),
-    )
+    matched = study.match(table, values, split)
     notice(matched.report())
     return matched
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from trustskin_core.study.shards import hand_back
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study import schema
@@ -40,6 +41,7 @@ def read_imported(
     class_map: Mapping[str, str] | None = None,
 ) -> Imported:
     table = _with_images(read_table(source, IMPORT_ROLES, columns))
+    hand_back(len(table))
     faces = _faces(table)
     content = TableContent.read(
         table, parse_classes(classes), with_scores=True, class_map=class_map
@@ -51,16 +53,18 @@ def read_imported(
         content = replace(content, labels=content.labels.drop(columns="status"))
     values = pd.concat([faces, content.values()], axis=1)
     repeated = repeated_rows(table, values, faces["image"].to_numpy())
+    labels = content.labels
     if repeated.any():
         notice(
             f"{table.name}: {counted(int(repeated.sum()), 'duplicate row')} counted once "
             f"({examples(faces['image'][repeated])})."
         )
-    rows = np.flatnonzero(~repeated)
-    images = faces["image"].iloc[rows].tolist()
+        faces, labels = faces[~repeated], labels[~repeated]
+    hand_back(len(table))
+    rows, images = np.flatnonzero(~repeated), pd.Index(faces["image"].array)
     return Imported(
-        faces.iloc[rows].reset_index(drop=True),
-        (content.labels.iloc[rows] if repeated.any() else content.labels).set_axis(images),
+        faces.reset_index(drop=True),
+        labels.set_axis(images),
         content.model(rows, images, model_name, unknown_labels),
     )
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
+import pandas as pd
+
 from trustskin_core.compute import remember
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.runtime.bundle import DEMO
@@ -18,21 +20,11 @@ from trustskin_core.study.home import make_private, review_folders
 from trustskin_core.study.study import Study, stored_folder
 
 FORMAT = 1
+# The subfolder that holds the ratings. Marks lie directly in the journal's folder.
 RATINGS = "ratings"
-_FIELDS = {
-    "marks": {
-        "image",
-        "digest",
-        "time",
-        "reviewer",
-        "kind",
-        "note",
-        "label",
-        "model",
-        "prediction",
-    },
-    RATINGS: {"image", "digest", "time", "rater", "subject", "queue", "monk"},
-}
+_REQUIRED_FIELDS = {"image", "digest", "time"}
+_MARK_FIELDS = {"reviewer", "kind", "note", "label", "model", "prediction"}
+_RATING_FIELDS = {"rater", "subject", "queue", "monk"}
 
 Value = TypeVar("Value")
 
@@ -81,9 +73,18 @@ def _owner(file: Path) -> SimpleNamespace:
     return SimpleNamespace()
 
 
-def entries(file: Path, kind: str) -> list[dict[str, Any]]:
-    """The readable entries of a file of `marks` or `ratings`. `damage` reports the others."""
-    return [entry for entry in _lines(file, kind).values() if entry is not None]
+def entries(file: Path) -> list[dict[str, Any]]:
+    """Return a file's readable entries. `damage` reports the lines that cannot be read."""
+    lines = kept(_lines, file, file.stat().st_size)
+    return [entry for entry in lines.values() if entry is not None]
+
+
+def marks(study: Study) -> pd.DataFrame:
+    """Return the photo, the time and both labels of every mark that was ever made."""
+    found = [mark for file, _ in files(study) for mark in entries(file)]
+    return pd.DataFrame(
+        found, columns=["image", "digest", "time", "label", "right_label"], dtype=str
+    )
 
 
 def damage(study: Study) -> str | None:
@@ -94,7 +95,8 @@ def damage(study: Study) -> str | None:
         f"{file.name}, line {number}"
         for part in ("", RATINGS)
         for file, size in files(study, part)
-        for number in kept(_damaged_lines, file, size)
+        for number, entry in kept(_lines, file, size).items()
+        if entry is None
     ]
     if not damaged:
         return None
@@ -105,13 +107,11 @@ def damage(study: Study) -> str | None:
     )
 
 
-def _damaged_lines(file: Path) -> list[int]:
-    lines = _lines(file, RATINGS if file.parent.name == RATINGS else "marks")
-    return [number for number, entry in lines.items() if entry is None]
-
-
-def _lines(file: Path, kind: str) -> dict[int, dict[str, Any] | None]:
+def _lines(file: Path) -> dict[int, dict[str, Any] | None]:
     """The entry on each line that is not blank, by its number. A damaged line has None."""
+    kind, fields = (
+        (RATINGS, _RATING_FIELDS) if file.parent.name == RATINGS else ("marks", _MARK_FIELDS)
+    )
     found: dict[int, dict[str, Any] | None] = {}
     for number, line in enumerate(file.read_bytes().splitlines(), 1):
         if not line.strip():
@@ -126,6 +126,6 @@ def _lines(file: Path, kind: str) -> dict[int, dict[str, Any] | None]:
             raise InputError(
                 f"{file} holds {kind} in a newer format. Upgrade TrustSkin to read it."
             )
-        if stored.keys() >= _FIELDS[kind]:
+        if stored.keys() >= _REQUIRED_FIELDS | fields:
             found[number] = stored
     return found

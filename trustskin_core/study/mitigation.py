@@ -22,6 +22,7 @@ STRATEGIES = {
     "dro": "Group DRO",
 }
 UNANSWERED = -1
+_RECIPE, _FACES = "recipe.json", "faces.parquet"
 
 
 @dataclass(frozen=True)
@@ -51,29 +52,29 @@ class MitigationStore:
         return self.path / ".checkpoint"
 
     def experiment(self) -> Experiment | None:
-        if not self._experiment_file.exists():
+        if not (file := self.path / _RECIPE).exists():
             return None
-        stored = read_json(self._experiment_file)
+        stored = read_json(file)
         if stored.pop("format", None) != FORMAT:
             raise InputError(f"{self.path} was made by a newer TrustSkin. Upgrade to read it.")
         try:
             stored |= {name: tuple(stored[name]) for name in ("classes", "strategies", "seeds")}
             return Experiment(**stored)
         except (KeyError, TypeError):
-            raise damaged(self._experiment_file) from None
+            raise damaged(file) from None
 
     def clear(self) -> None:
         # The recipe is removed first, so that files left by a killed command are never read.
-        for file in (self._experiment_file, self.checkpoint, *self.path.glob("*.parquet")):
+        for file in (self.path / _RECIPE, self.checkpoint, *self.path.glob("*.parquet")):
             file.unlink(missing_ok=True)
 
     def begin(self, experiment: Experiment, faces: pd.DataFrame) -> None:
         self.path.mkdir(exist_ok=True)
-        write_parquet(faces[["image", "digest"]], self._faces_file)
-        write_json({"format": FORMAT, **asdict(experiment)}, self._experiment_file)
+        write_parquet(faces[["image", "digest"]], self.path / _FACES)
+        write_json({"format": FORMAT, **asdict(experiment)}, self.path / _RECIPE)
 
     def faces(self) -> pd.DataFrame:
-        return read_parquet(self._faces_file).to_pandas()
+        return read_parquet(self.path / _FACES).to_pandas()
 
     def has(self, strategy: str, seed: int) -> bool:
         return self._run_file(strategy, seed).exists()
@@ -84,14 +85,6 @@ class MitigationStore:
 
     def read(self, strategy: str, seed: int) -> np.ndarray:
         return read_parquet(self._run_file(strategy, seed))["prediction"].to_numpy()
-
-    @property
-    def _experiment_file(self) -> Path:
-        return self.path / "recipe.json"
-
-    @property
-    def _faces_file(self) -> Path:
-        return self.path / "faces.parquet"
 
     def _run_file(self, strategy: str, seed: int) -> Path:
         return self.path / f"{strategy}-{seed}.parquet"

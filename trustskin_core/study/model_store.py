@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -20,16 +21,11 @@ from trustskin_core.study import earlier_releases, schema
 from trustskin_core.study.box import Framing
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import damaged, read_json, write_json
-from trustskin_core.study.shards import (
-    Shards,
-    hand_back,
-    latest_places,
-    read_parquet,
-    write_parquet,
-)
+from trustskin_core.study.shards import Shards, hand_back, latest_places, read_frame, write_parquet
 from trustskin_core.tables.class_map import new_names
 
 MAP_OPTIONS = "options.json"
+_INFO, _TRAINED_ON = "model.json", "trained_on.parquet"
 UNKNOWN_LABEL_CHOICES = ("keep", "drop")
 CHANNELS = ("rgb", "bgr", "grey", "grey3")
 RESAMPLING = {
@@ -224,50 +220,43 @@ class ModelStore:
     @classmethod
     def all_in(cls, study: StudyFolder) -> list[Self]:
         """The study's models, in the order in which they were added."""
-        paths = sorted(study.models.glob("[0-9][0-9][0-9]/model.json"))
+        paths = sorted(study.models.glob(f"[0-9][0-9][0-9]/{_INFO}"))
         return [cls(path.parent, _read_info(path)) for path in paths]
+
+    @classmethod
+    def named(cls, study: StudyFolder, name: str) -> Self | None:
+        return next((store for store in cls.all_in(study) if store.info.name == name), None)
 
     @classmethod
     def claim(cls, study: StudyFolder, info: ModelInfo, *, overwrite: bool) -> Self:
         """The place for this model: its own from an earlier run, or a new one."""
-        stores = cls.all_in(study)
-        earlier = next((store for store in stores if store.info.name == info.name), None)
-        if earlier is None:
-            path = study.models / f"{int(stores[-1].path.name) + 1 if stores else 1:03d}"
-        else:
-            path, was = earlier.path, earlier.info
-            compared = ("digest", "classes", "input", "renamed", "class_map")
-            same = all(getattr(was, name) == getattr(info, name) for name in compared)
-            if same and not overwrite:
-                policy = info.unknown_labels or was.unknown_labels
-                return cls(path, replace(info, unknown_labels=policy, tools=was.tools))
-            if not overwrite:
-                raise InputError(
-                    f"{study.path} already has predictions named {info.name!r}, from another file "
-                    "or other settings.",
-                    Remedy("keep both", command="predict STUDY", option="model-name", value="NAME"),
-                    Remedy("replace the earlier predictions", option="overwrite"),
-                )
-        return cls(path, info)
+        if (earlier := cls.named(study, info.name)) is None:
+            number = max((int(store.path.name) for store in cls.all_in(study)), default=0)
+            return cls(study.models / f"{number + 1:03d}", info)
+        if overwrite:
+            return cls(earlier.path, info)
+        compared = ("digest", "classes", "input", "renamed", "class_map")
+        if any(getattr(earlier.info, name) != getattr(info, name) for name in compared):
+            raise InputError(
+                f"{study.path} already has predictions named {info.name!r}, from another file "
+                "or other settings.",
+                Remedy("keep both", command="predict STUDY", option="model-name", value="NAME"),
+                Remedy("replace the earlier predictions", option="overwrite"),
+            )
+        policy = info.unknown_labels or earlier.info.unknown_labels
+        return cls(earlier.path, replace(info, unknown_labels=policy, tools=earlier.info.tools))
 
     def begin(self, trained_on: Sequence[Collection[str]] = (), *, afresh: bool = False) -> None:
         """Make the model known to the study, with the digests of the photos that each fold saw."""
-        if self.path.exists() and (afresh or not self._info_file.exists()):
-            patiently(self._info_file, lambda: self._info_file.unlink(missing_ok=True))
+        info_file = self.path / _INFO
+        if self.path.exists() and (afresh or not info_file.exists()):
+            patiently(info_file, lambda: info_file.unlink(missing_ok=True))
             patiently(self.path, lambda: shutil.rmtree(self.path))
         self.path.mkdir(parents=True, exist_ok=True)
         if trained_on:
             seen = [(each, fold) for fold, own in enumerate(trained_on) for each in sorted(own)]
-            write_parquet(pd.DataFrame(seen, columns=["digest", "fold"]), self._training_file)
-        write_json(asdict(self.info), self._info_file)
-
-    @property
-    def _info_file(self) -> Path:
-        return self.path / "model.json"
-
-    @property
-    def _training_file(self) -> Path:
-        return self.path / "trained_on.parquet"
+            write_parquet(pd.DataFrame(seen, columns=["digest", "fold"]), self.path / _TRAINED_ON)
+        write_json(asdict(self.info), info_file)
 
     @property
     def predictions(self) -> Shards:
@@ -299,9 +288,7 @@ class ModelStore:
 
     def training_digests(self) -> list[list[str]]:
         """One list for each fold, or for the only model. None at all if they are unknown."""
-        if not self._training_file.exists():
-            return []
-        seen = read_parquet(self._training_file).to_pandas()
+        seen = read_frame(self.path / _TRAINED_ON, ["digest"])
         folds = seen.get("fold", np.zeros(len(seen)))
         return [digests.tolist() for _, digests in seen["digest"].groupby(folds)]
 
@@ -320,10 +307,8 @@ class ModelStore:
             known = pc.list_flatten(scores).to_numpy().reshape(scored.sum(), -1)
             probabilities = np.full((len(faces), known.shape[1]), np.nan, np.float32)
             probabilities[scored] = known
-        predicted, fold = (
-            current("prediction").to_pandas().astype(str),
-            current("fold").fill_null(0).to_numpy(),
-        )
+        predicted = current("prediction").to_pandas().astype(str)
+        fold = current("fold").fill_null(0).to_numpy()
         trained_on = None
         if seen:
             # By the fold that answered, since subjects named later can link a face to its photos.
@@ -338,23 +323,12 @@ class ModelStore:
 def _read_info(path: Path) -> ModelInfo:
     stored = read_json(path)
     try:
-        shown = stored["input"]
-        return ModelInfo(
-            stored["name"],
-            stored["digest"],
-            stored["classes"] and tuple(stored["classes"]),
-            shown and ModelInput.from_dict(shown),
-            tuple(stored["file"]),
-            stored["unknown_labels"],
-            stored["tools"],
-            stored.get("published"),
-            tuple(stored.get("training_data", ())),
-            stored.get("imported", False),
-            earlier_releases.given_settings(stored) if shown else (),
-            dict(stored.get("class_map", {})),
-            dict(stored.get("renamed", {})),
-        )
-    except (KeyError, TypeError, ValueError, AttributeError):
+        info = msgspec.convert(stored | {"input": None, "given": ()}, ModelInfo)
+        if not stored["input"]:
+            return info
+        given = earlier_releases.given_settings(stored)
+        return replace(info, input=ModelInput.from_dict(stored["input"]), given=given)
+    except (msgspec.ValidationError, KeyError, TypeError, ValueError, AttributeError):
         raise damaged(path) from None
 
 
@@ -378,8 +352,8 @@ def sort_models(folder: StudyFolder, faces: pd.DataFrame) -> None:
             patiently(store.path, partial(store.path.rename, aside))
             notice(f"The model {store.info.name!r} is set aside, since it predicted other faces.")
     for path in waiting:
-        name, stores = read_json(path / "model.json")["name"], ModelStore.all_in(folder)
-        unused = all(store.info.name != name for store in stores)
+        name = read_json(path / _INFO)["name"]
+        unused = ModelStore.named(folder, name) is None
         if unused and knows_some(Shards(path / "predictions", schema.PREDICTIONS)):
             number = max((int(each.name) for each in folder.models.glob("[0-9]*")), default=0)
             patiently(path, partial(path.rename, path.with_name(f"{number + 1:03d}")))

@@ -15,6 +15,7 @@ from trustskin_core.tone.values import choice
 # Names and classes, even where they are written in digits.
 _NEVER_NUMBERS = ("label", "split", "subject")
 _SAMPLE = 1000
+_PARSED_COLUMNS = 1000
 
 
 @cached()
@@ -68,20 +69,11 @@ def _why_unmeasured(study: Study, name: str) -> str:
     )
 
 
+@cached(_PARSED_COLUMNS)
 def _table_column(study: Study, name: str) -> np.ndarray | None:
-    known = _parsed(study)
-    if name not in known:
-        known[name] = None if name in _NEVER_NUMBERS else _numbers(study.labels[name])
-    return known[name]
-
-
-@cached()
-def _parsed(study: Study) -> dict[str, np.ndarray | None]:
-    return {}
-
-
-def _numbers(text: pd.Series) -> np.ndarray | None:
-    if parse_numbers(text.iloc[:_SAMPLE].dropna()).isna().any():
+    """Parse a column of the labels. Return None if it holds anything but numbers."""
+    text = study.labels[name]
+    if name in _NEVER_NUMBERS or parse_numbers(text.iloc[:_SAMPLE].dropna()).isna().any():
         return None
     codes, spellings = pd.factorize(text)
     values = parse_numbers(pd.Series(spellings)).to_numpy(dtype=float)

@@ -19,7 +19,7 @@ from trustskin_core.study import journal
 from trustskin_core.study.earlier_releases import label_sources_of
 from trustskin_core.study.folder import StudyFolder, remove
 from trustskin_core.study.label_sources import LabelSources
-from trustskin_core.study.ratings.store import ratings_of
+from trustskin_core.study.ratings.store import ratings_of, tie_ratings_to_photos
 from trustskin_core.study.shards import write_parquet
 from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.study.ties import (
@@ -28,7 +28,6 @@ from trustskin_core.study.ties import (
     located,
     proposed_corrections,
     rows_of,
-    tie_to_photos,
     timestamp,
 )
 
@@ -101,8 +100,7 @@ class Revision:
 
     def save(self, folder: StudyFolder | None = None, study: Study | None = None) -> None:
         """Store the labels. By default they go into the study's own folder, for its own faces."""
-        ratings = ratings_of(self.study).current
-        tie_to_photos(self.study, ratings[ratings["person"] >= 0])
+        tie_ratings_to_photos(self.study)
         own = stored_folder(self.study)
         if len(self.corrections) or own.corrections.exists():
             write_parquet(self.corrections[COLUMNS], own.corrections)
@@ -133,12 +131,9 @@ def report_changes(before: Study, after: Study) -> None:
 
 def judged_rows(study: Study) -> np.ndarray:
     """The faces that people have rated, marked or corrected."""
-    ratings = ratings_of(study).current
-    marks = [mark for file, _ in journal.files(study) for mark in journal.entries(file, "marks")]
     rows = [
-        ratings["row"],
-        np.flatnonzero(study.labels["subject"].isin(ratings["subject"])),
-        rows_of(study, pd.DataFrame(marks, columns=["image", "digest", "time"], dtype=str)),
+        ratings_of(study).rated_rows(),
+        rows_of(study, journal.marks(study)),
         all_corrections(study)["row"],
     ]
     return np.setdiff1d(np.concatenate(rows).astype(int), [-1])

@@ -34,6 +34,8 @@ def _floats(*names: str) -> list[tuple[str, pa.DataType]]:
     return [(name, pa.float64()) for name in names]
 
 
+# These two columns tie a stored row to its photo.
+KEYS = (("image", pa.string()), ("digest", pa.string()))
 COLOUR = ("r", "g", "b", "lab_l", "lab_a", "lab_b")
 # Boxes are in pixels of the upright photo at its full size, and may reach outside it.
 BOX = ("box_x", "box_y", "box_width", "box_height")
@@ -46,8 +48,7 @@ MASK_COLOURS = {mask: tuple(f"{mask}_{channel}" for channel in "rgb") for mask i
 
 FACES = pa.schema(
     [
-        ("image", pa.string()),
-        ("digest", pa.string()),
+        *KEYS,
         ("stamp", pa.string()),
         ("status", pa.string()),
         ("reason", pa.string()),
@@ -76,8 +77,7 @@ BULKY = ("landmarks", "thumbnail", "masks")
 
 PREDICTIONS = pa.schema(
     [
-        ("image", pa.string()),
-        ("digest", pa.string()),
+        *KEYS,
         ("prediction", pa.string()),
         ("probabilities", pa.list_(pa.float32())),
         # A table's own probability of the prediction, where it gives no others.
@@ -93,8 +93,7 @@ AREAS = tuple(f"area_{region}" for region in REGIONS)
 
 MAPS = pa.schema(
     [
-        ("image", pa.string()),
-        ("digest", pa.string()),
+        *KEYS,
         ("target", pa.string()),
         *_floats(*BOX),
         ("rows", pa.int16()),

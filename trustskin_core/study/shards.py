@@ -25,13 +25,14 @@ from trustskin_core.runtime.files import atomic
 ROWS_PER_SHARD = 512
 SECONDS_PER_SHARD = 30
 READERS = 4
+RECENT_ROWS = 1000
 # A reader's buffers are far larger than a shard's columns, so these are joined as they come.
 _JOINED = 64
 _MANY_ROWS = 100_000
 _NAME = re.compile(r"[0-9]{6}\.parquet")
 _WRITING = {"compression": "zstd", "write_page_checksum": True}
 
-Read = TypeVar("Read")
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Shards:
         with atomic(self._path(after + 1)) as draft:
             # In so few rows, dictionaries and statistics save nothing and slow every reading.
             pq.write_table(table, draft, use_dictionary=False, write_statistics=False, **_WRITING)
+        hand_back(len(table))
         return after + 1
 
     @contextmanager
@@ -174,7 +176,13 @@ def read_frame(path: Path, columns: Sequence[str] = ()) -> pd.DataFrame:
     """A table of text. Where the file is absent, it is empty and has these columns."""
     if not path.exists():
         return pd.DataFrame(columns=list(columns), dtype=str)
-    return read_parquet(path).to_pandas()
+    parts = {}
+    with _opened(path) as file:
+        # Reading a wide table one column at a time keeps the reader's buffers small.
+        for name in file.schema_arrow.names:
+            parts[name] = file.read([name], use_threads=False)[name]
+            hand_back(file.metadata.num_rows)
+    return pa.table(parts).to_pandas()
 
 
 @contextmanager
@@ -195,7 +203,7 @@ def _damaged(path: Path) -> InputError:
     )
 
 
-def _for_each(read: Callable[[int], Read], numbers: list[int]) -> list[Read]:
+def _for_each(read: Callable[[int], Value], numbers: list[int]) -> list[Value]:
     """Arrow reads without Python's lock, so threads use every core, and hide a network's delay."""
     if len(numbers) < READERS:
         return [read(number) for number in numbers]
@@ -252,10 +260,6 @@ def latest_places(rows: pd.DataFrame, faces: pd.DataFrame, keys: Sequence[str]) 
 def _text(column: pd.Series) -> pa.ChunkedArray:
     values = pa.array(column.astype(str), pa.large_string())
     return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
-
-
-RECENT_ROWS = 1000
-Value = TypeVar("Value")
 
 
 class Recent(Generic[Value]):

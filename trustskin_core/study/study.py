@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from html import escape
 from typing import Self
 from weakref import WeakKeyDictionary
@@ -25,8 +26,9 @@ from trustskin_core.study.maps import Maps, map_methods
 from trustskin_core.study.model_store import ModelStore, Predictions
 from trustskin_core.study.shards import Recent, hand_back, latest_places
 from trustskin_core.study.stored_masks import unpack_masks
+from trustskin_core.tables.join import Join, join
 from trustskin_core.tables.names import split_name
-from trustskin_core.tables.table import TableSource
+from trustskin_core.tables.table import Table, TableSource
 from trustskin_core.tone.colour import Colours
 
 EVERY_SPLIT = "all"
@@ -252,10 +254,6 @@ class Study:
         counts = self.faces["status"].value_counts().to_frame("images").to_html()
         return f"<p>{escape(repr(self)[1:-1])}</p>{counts}"
 
-    def to_frame(self) -> pd.DataFrame:
-        """Each image's measurement and labels. `export` adds its groups and its prediction."""
-        return self.faces.join(self.labels[self.labels.columns.difference(self.faces.columns)])
-
     @lazy
     def snapshot(self) -> Self:
         """An immutable snapshot of the study. It shares its data, and no command updates it."""
@@ -343,6 +341,12 @@ class Study:
         if name != EVERY_SPLIT:
             raise unknown("split", split, (*self.splits, EVERY_SPLIT))
         return np.ones(len(self), dtype=bool)
+
+    def match(self, table: Table, values: pd.DataFrame, split: str | None = None) -> Join:
+        """Match a table's rows to the study's images. See `join` for `values`."""
+        missing = np.flatnonzero(self.column("status") == schema.Status.MISSING.value).tolist()
+        images, splits = self.images.tolist(), self.labels["split"].tolist()
+        return join(table, values, images, splits, only_split(split), missing=missing)
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -435,28 +439,22 @@ class Study:
         """These faces' JPEG thumbnails, where they have one."""
         if self.folder is None or self.manifest.settings is None:
             return [None] * len(rows)
-        return self._thumbnails.get(rows, self._read_thumbnails)
+        return self._thumbnails.get(rows, partial(self._stored, "thumbnail"))
 
-    def _read_thumbnails(self, rows: list[int]) -> list[bytes | None]:
+    def _stored(self, column: str, rows: list[int]) -> list[bytes | None]:
         places = self.columns("shard", "row").iloc[rows]
-        return [
-            each["thumbnail"] for each in stored_folder(self).faces.fetch(places, ["thumbnail"])
-        ]
+        return [row[column] for row in stored_folder(self).faces.fetch(places, [column])]
 
     def skin_mask(self, row: int) -> np.ndarray | None:
         """Which pixels of the face's thumbnail gave its colour."""
         if self.folder is None or self.manifest.settings is None:
             return None
-        packed = self.folder.faces.fetch(self.columns("shard", "row").iloc[[row]], ["masks"])[0][
-            "masks"
-        ]
+        [packed] = self._stored("masks", [row])
         return unpack_masks(packed)[self.manifest.settings.mask] if packed else None
 
     def boxes(self, rows: np.ndarray) -> list[Box | None]:
         """These faces' boxes, where a face was found."""
-        boxes = np.column_stack(
-            [each.iloc[rows].to_numpy(float) for each in self._faces.get(schema.BOX).values()]
-        )
+        boxes = self.columns(*schema.BOX).iloc[rows].to_numpy(float)
         return [None if np.isnan(box).any() else Box(*box) for box in boxes]
 
 
@@ -492,6 +490,11 @@ def _aligned(labels: pd.DataFrame, faces: pd.DataFrame) -> pd.DataFrame:
             aligned[name] = pd.Series(index=range(len(rows)), dtype=str).array
         hand_back(len(rows))
     return pd.DataFrame(aligned, copy=False)
+
+
+def only_split(split: str | None) -> str | None:
+    """Return the usual spelling of a split, or None if every image is meant."""
+    return None if split in (None, EVERY_SPLIT) else split_name(str(split))
 
 
 def stored_folder(study: Study | StrPath) -> StudyFolder:

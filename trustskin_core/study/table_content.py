@@ -18,19 +18,15 @@ from trustskin_core.tables.boxes import read_boxes
 from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.labels import read_labels
 from trustskin_core.tables.names import class_name, class_names
-from trustskin_core.tables.predictions import (
-    TablePredictions,
-    has_scores,
-    read_predictions,
-)
+from trustskin_core.tables.predictions import TablePredictions, has_scores, read_predictions
 from trustskin_core.tables.printed_predictions import with_plain_answers
+from trustskin_core.tables.ratings import without_labellers_differences
 from trustskin_core.tables.table import IN_MEMORY, Table
 from trustskin_core.tables.tool_columns import (
     with_codes_named,
+    with_majority_label,
     without_guessed_people,
-    without_labellers_differences,
 )
-from trustskin_core.tables.votes import with_majority_label
 
 # Columns that `export` derives. In a table that came from an export they would be stale copies.
 _DERIVED = {"ita", "hue", "ita_group", "hl_group", "override", "confidence", "trained_on"}
@@ -102,7 +98,7 @@ class TableContent:
         return pd.concat([part for part in parts if part is not None], axis=1)
 
     def model(
-        self, rows: np.ndarray, images: Sequence[str], name: str | None, unknown_labels: str | None
+        self, rows: np.ndarray, images: Collection[str], name: str | None, unknown_labels: str | None
     ) -> Predictions | None:
         """The predictions in these rows, which are about these images."""
         given = self.predictions
@@ -116,7 +112,7 @@ class TableContent:
                 "used as probabilities."
             )
         content = pd.DataFrame(probabilities, index=predicted.index).assign(
-            image=list(images), predicted=predicted
+            image=pd.Index(images, dtype=str), predicted=predicted
         )
         confidence = None
         if given.confidence is not None and probabilities is None:

@@ -8,20 +8,26 @@ import pandas as pd
 from trustskin_core.errors import Message, Remedy, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.model_store import ModelStore, Predictions
+from trustskin_core.study.model_store import ModelInfo, ModelStore, Predictions
 
 _ANSWER = ["prediction", "probabilities", "confidence"]
 
 
 def conflict(folder: StudyFolder, model: Predictions, images: pd.Index) -> str | None:
-    """A sentence if storing this model would change predictions that the study has by its name."""
-    if (store := _named(folder, model)) is None:
-        return None
-    said = f"The study already has other predictions named {model.info.name!r}"
-    if store.info.input or store.info.classes != model.info.classes:
+    """Return a message if this model would change stored predictions of the same name."""
+    store = ModelStore.named(folder, model.info.name)
+    return (
+        _conflict(store.info, _latest(store), model.info, _rows(model, images)) if store else None
+    )
+
+
+def _conflict(
+    was: ModelInfo, stored: pd.DataFrame, now: ModelInfo, rows: pd.DataFrame
+) -> str | None:
+    said = f"The study already has other predictions named {now.name!r}"
+    if was.input or was.classes != now.classes:
         return f"{said}."
-    stored = _latest(store)
-    differing = stored.index[~_same(stored, _rows(model, images).reindex(stored.index))]
+    differing = stored.index[~_same(stored, rows.reindex(stored.index))]
     return f"{said}, as for {examples(differing)}." if len(differing) else None
 
 
@@ -34,17 +40,19 @@ def store_predictions(
     the user has `confirmed` that it is for the photo that has replaced that one.
     """
     rows = _rows(model, pd.Index(faces["image"])).assign(digest=faces["digest"].to_numpy())
-    earlier = _named(folder, model)
-    if earlier is not None and not earlier.info.input and not confirmed:
-        rows["digest"] = _digests_answered(rows, _latest(earlier))
+    store, grown = ModelStore.claim(folder, model.info, overwrite=True), False
+    if earlier := ModelStore.named(folder, model.info.name):
+        stored = _latest(earlier)
+        if not earlier.info.input and not confirmed:
+            rows["digest"] = _digests_answered(rows, stored)
+        if grown := not _conflict(earlier.info, stored, model.info, rows):
+            policy = model.info.unknown_labels or earlier.info.unknown_labels
+            imported = model.info.imported or earlier.info.imported
+            store = replace(
+                store, info=replace(model.info, unknown_labels=policy, imported=imported)
+            )
+            rows = rows[stored["digest"].reindex(rows.index) != rows["digest"]]
     rows = rows[rows["prediction"].notna()]
-    store = ModelStore.claim(folder, model.info, overwrite=True)
-    grown = earlier is not None and not conflict(folder, model, pd.Index(faces["image"]))
-    if earlier is not None and grown:
-        policy = model.info.unknown_labels or earlier.info.unknown_labels
-        imported = model.info.imported or earlier.info.imported
-        store = replace(store, info=replace(model.info, unknown_labels=policy, imported=imported))
-        rows = rows[_latest(earlier)["digest"].reindex(rows.index) != rows["digest"]]
     store.begin(afresh=not grown)
     if len(rows):
         store.predictions.append(rows.reset_index(names="image"))
@@ -54,6 +62,8 @@ def _digests_answered(rows: pd.DataFrame, stored: pd.DataFrame) -> pd.Series:
     was = stored.reindex(rows.index)
     # Only an answer about a photo that was really there can have outlived that photo.
     changed = (was["digest"].fillna("") != "") & (was["digest"] != rows["digest"])
+    if not changed.any():
+        return rows["digest"]
     old = changed & _same(was, rows)
     present = rows["digest"] != ""
     # Bare class names often repeat by chance, so one new answer shows that they were all made anew.
@@ -72,11 +82,6 @@ def _digests_answered(rows: pd.DataFrame, stored: pd.DataFrame) -> pd.Series:
             )
         )
     return rows["digest"].mask(old, was["digest"])
-
-
-def _named(folder: StudyFolder, model: Predictions) -> ModelStore | None:
-    stores = ModelStore.all_in(folder)
-    return next((store for store in stores if store.info.name == model.info.name), None)
 
 
 def _latest(store: ModelStore) -> pd.DataFrame:

@@ -6,19 +6,16 @@ reviewer corrected outranks every table.
 """
 
 from datetime import UTC, datetime
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from trustskin_core.study import journal
 from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.schema import Status
 from trustskin_core.study.shards import read_frame, write_parquet
-from trustskin_core.study.study import Study, stored_folder
+from trustskin_core.study.study import Study
 
 _PHOTO = ["image", "digest"]
-_RATING = ["subject", "time"]
 
 
 def timestamp(seconds: float | None = None) -> str:
@@ -62,38 +59,6 @@ def note_changed_faces(folder: StudyFolder, photos: pd.DataFrame) -> None:
     write_parquet(pd.concat([known, photos[_PHOTO].assign(time=timestamp())]), folder.changed_faces)
 
 
-def subjects_of(study: Study, ratings: pd.DataFrame) -> pd.Series:
-    """Today's name of the person in each rating of a `subject`. NaN if the study lacks them."""
-    subjects = ratings["subject"]
-    if study.folder is None or not study.folder.rated_people.exists():
-        return subjects
-    photos = read_frame(study.folder.rated_people)
-    rows = rows_of(study, photos)
-    photos["now"] = study.labels["subject"].array.take(rows, allow_fill=True)
-    # If a person's photos were given to several subjects, the one with the most of them counts.
-    votes = photos.groupby([*_RATING, "now"]).size().sort_values(kind="stable").reset_index()
-    now = votes.drop_duplicates(_RATING, keep="last").set_index(_RATING)["now"]
-    keys = pd.MultiIndex.from_frame(ratings[_RATING])
-    tied = keys.isin(pd.MultiIndex.from_frame(photos[_RATING]))
-    return subjects.mask(tied, now.reindex(keys).to_numpy())
-
-
-def tie_to_photos(study: Study, ratings: pd.DataFrame) -> None:
-    """Record the photos of each rated `subject`, before a command can change who that is.
-
-    The caller holds the lock.
-    """
-    file = stored_folder(study).rated_people
-    known = read_frame(file, [*_RATING, *_PHOTO])
-    new = ratings[_RATING].drop_duplicates()
-    new = new[~pd.MultiIndex.from_frame(new).isin(pd.MultiIndex.from_frame(known[_RATING]))]
-    if new.empty:
-        return
-    photos = study.columns(*_PHOTO).assign(subject=study.labels["subject"])
-    photos = photos[study.column("status") != Status.MISSING.value]
-    write_parquet(pd.concat([known, new.merge(photos, on="subject")]), file)
-
-
 COLUMNS = ["image", "digest", "time", "label", "was"]
 
 
@@ -119,8 +84,9 @@ def all_corrections(study: Study) -> pd.DataFrame:
 
 def proposed_corrections(study: Study) -> pd.DataFrame:
     """Each right label that a reviewer ever gave to one of the study's faces, oldest first."""
-    marks = [mark for file in journal.files(study) for mark in journal.kept(_proposals, *file)]
-    proposed = located(study, pd.DataFrame(marks, columns=COLUMNS, dtype=str))
+    marks = journal.marks(study).rename(columns={"label": "was", "right_label": "label"})
+    marks = marks[marks["label"].notna() & (marks["label"] != marks["was"])]
+    proposed = located(study, marks[COLUMNS].reset_index(drop=True))
     return proposed[proposed["row"] >= 0].sort_values("time", kind="stable")
 
 
@@ -130,11 +96,3 @@ def located(study: Study, corrections: pd.DataFrame) -> pd.DataFrame:
     present = found["row"] >= 0
     found.loc[present, "image"] = study.images[found["row"][present]]
     return found
-
-
-def _proposals(file: Path) -> list[tuple[str, ...]]:
-    return [
-        (mark["image"], mark["digest"], mark["time"], mark["right_label"], mark["label"])
-        for mark in journal.entries(file, "marks")
-        if mark.get("right_label") not in (None, mark["label"])
-    ]

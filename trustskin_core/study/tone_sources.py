@@ -43,16 +43,14 @@ def _toned(study: Study, name: str) -> Study | str:
     return study.with_tone(tone)
 
 
-def distinct_photos(study: Study) -> np.ndarray:
-    """The measured photos that have a subject. Copies of one photo are one photo."""
-    rows = np.flatnonzero(study.measured & study.labels["subject"].notna().to_numpy())
-    keys = study.columns("digest").iloc[rows].assign(subject=study.labels["subject"].iloc[rows])
-    return rows[~(keys.duplicated() & (keys["digest"] != "")).to_numpy()]
-
-
 def _person(study: Study) -> Tone:
-    rows = distinct_photos(study)
-    if not study.labels["subject"].iloc[rows].duplicated().any():
+    subjects = study.labels["subject"]
+    rows = np.flatnonzero(study.measured & subjects.notna().to_numpy())
+    # Copies of one photo count once.
+    keys = study.columns("digest").iloc[rows].assign(subject=subjects.iloc[rows])
+    rows = rows[~(keys.duplicated() & (keys["digest"] != "")).to_numpy()]
+    with_several = subjects.iloc[rows][subjects.iloc[rows].duplicated()]
+    if with_several.empty:
         raise InputError(
             "nobody is known to have two photos.",
             Remedy("name each photo's person in a column `subject`", command="labels"),
@@ -64,9 +62,7 @@ def _person(study: Study) -> Tone:
     unmoved = (lab == own).all(axis=1, keepdims=True)
     colours = Colours(np.where(unmoved, study.colours.rgb, colours.rgb), lab)
     meaning = "the median L*, a* and b* of all of its person's photos"
-    subjects = study.labels["subject"]
-    repeated = subjects.isin(subjects.iloc[rows][subjects.iloc[rows].duplicated()]).to_numpy()
-    if alone := int((study.measured & ~repeated).sum()):
+    if alone := int((study.measured & ~subjects.isin(with_several)).sum()):
         meaning += f", which is its own colour for {counted(alone, 'face')} with no other photo"
     return Tone("person", study, colours, meaning)
 

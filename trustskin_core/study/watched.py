@@ -1,6 +1,7 @@
 """One copy of a study for all who view it, kept up to date while a command writes to it."""
 
 import threading
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -64,10 +65,8 @@ class Watched:
         found = set()
         for part in _FIRST_SHARDS:
             for shard in self._folder.path.glob(f"{part}/000001.parquet"):
-                try:
+                with suppress(FileNotFoundError):
                     found.add((shard, shard.stat().st_mtime_ns))
-                except FileNotFoundError:
-                    continue
         return found
 
 

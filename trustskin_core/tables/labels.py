@@ -9,7 +9,7 @@ import pandas as pd
 from trustskin_core.errors import counted
 from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.names import class_names, split_name
-from trustskin_core.tables.ratings import monk_columns, point_at_ratings, read_steps
+from trustskin_core.tables.ratings import monk_attributes
 from trustskin_core.tables.table import Table, parse_numbers
 
 REFERENCE = ("ref_l", "ref_a", "ref_b")
@@ -41,18 +41,11 @@ def read_labels(
     attributes = [
         name for name in [*table.others, *table.roles & {"confidence"}] if name not in skip
     ]
-    rated = (
-        ["monk"] if "monk" in table.chosen and "monk" in attributes else monk_columns(attributes)
-    )
-    if not rated and "monk" not in table.chosen:
-        point_at_ratings(table, attributes)
+    steps = monk_attributes(table, attributes)
     # The first column of ratings is the one that counts, so a chosen one goes before any other.
     for name in sorted(attributes, key=lambda name: name not in table.chosen):
-        text = table.cells[name]
-        if name in rated:
-            steps = read_steps(table, name)
-            text = text.mask(steps > 0, steps.map("{:g}".format))
-        elif name.lower() == "age":
+        text = steps.get(name, table.cells[name])
+        if name.lower() == "age":
             text = _restore_age_bands(table.name, text)
         columns[name] = _one_case(_without_point_zero(_with_decimal_points(text)))
     return pd.DataFrame(columns, index=table.cells.index)

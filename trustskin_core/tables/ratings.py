@@ -9,6 +9,7 @@ import pandas as pd
 from trustskin_core.errors import InputError, Message, Remedy, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.columns import key, words
+from trustskin_core.tables.join import photo_numbers
 from trustskin_core.tables.table import Table, parse_numbers
 from trustskin_core.tone.rules import CANNOT_TELL, MONK_STEPS
 
@@ -25,6 +26,11 @@ _ABOUT_RATINGS = re.compile(
 _SKIN_TONE = re.compile(r"monk|^mst|skin(tone|colou?r)|^tone$")
 _BEFORE_STEP = r"(?i)^((monk|mst|skin|tone|scale|step|level)[\s\xa0_#:-]*)+"
 _UNTOLD = ("cannottell", "canttell", "unsure", "unknown", "unclear", "")
+# These describe one act of labelling, and not the photo.
+_OF_A_ROW = re.compile(
+    r"(annotation|assignment|task|row)?id|(created|updated|submitted)(at|on|by)?|user(id|name)?"
+    r"|date(time)?|(lead)?time(stamp)?|seconds|duration|notes?|comments?|reviewer|judge"
+)
 
 
 def rater_key(name: str) -> str:
@@ -63,7 +69,7 @@ def rating_columns(table: Table) -> list[str]:
         return ["monk"]
     filled = [name for name in table.others if table.cells[name].notna().any()]
     plain = monk_columns(filled)
-    each = [name for name in filled if name not in plain and _is_one_raters(words(name))]
+    each = [name for name in filled if name not in plain and _is_one_raters(name)]
     if plain and len(plain) + len(each) > 1:
         raise InputError(
             f"{table.name}: {examples([*plain, *each])} could each be the column of ratings. "
@@ -73,9 +79,19 @@ def rating_columns(table: Table) -> list[str]:
     return plain or each
 
 
-def _is_one_raters(name: list[str]) -> bool:
-    if not {"monk", "mst"} & set(name):
+def may_name_rater(header: str) -> bool:
+    """Whether a column's name has further words beside the scale's name, as in `monk_ann`."""
+    return _names_scale(header) and key(header) not in MONK_NAMES
+
+
+def _names_scale(header: str) -> bool:
+    return not {"monk", "mst"}.isdisjoint(words(header))
+
+
+def _is_one_raters(header: str) -> bool:
+    if not _names_scale(header):
         return False
+    name = words(header)
     # The last words of `monk_rater_2` name a rater, but `monk_rater` holds raters' names.
     about = [word for word in name if _ABOUT_RATINGS.fullmatch(word)]
     return not about or (about in (["rater"], ["annotator"]) and len(name) > 2)
@@ -101,11 +117,23 @@ def _step_numbers(cells: pd.Series) -> pd.Series:
     return parse_numbers(cells.astype(str).str.replace(_BEFORE_STEP, "", regex=True))
 
 
-def point_at_ratings(table: Table, names: Iterable[str]) -> None:
+def monk_attributes(table: Table, attributes: list[str]) -> dict[str, pd.Series]:
+    """Check the attributes that hold Monk steps, and return them with the steps as digits."""
+    chosen = "monk" in table.chosen
+    names = ["monk"] if chosen and "monk" in attributes else monk_columns(attributes)
+    if not names and not chosen:
+        _point_at_ratings(table, attributes)
+    steps = {name: read_steps(table, name) for name in names}
+    return {
+        name: table.cells[name].mask(own > 0, own.map("{:g}".format)) for name, own in steps.items()
+    }
+
+
+def _point_at_ratings(table: Table, names: Iterable[str]) -> None:
     """Say so where one of these columns looks like ratings, but is stored as a plain attribute."""
     alike = [name for name in names if _SKIN_TONE.search(key(name)) or "mst" in words(name)]
     if alike := [name for name in alike if table.cells[name].notna().any()]:
-        each_raters = all(_is_one_raters(words(name)) for name in alike)
+        each_raters = all(_is_one_raters(name) for name in alike)
         aim = "read it as Monk steps from 1 to 10"
         remedy = (
             Remedy(aim, command="labels")
@@ -129,3 +157,25 @@ def monk_steps(cells: pd.Series) -> pd.Series:
     steps = steps.where(steps.between(MONK_STEPS[0], MONK_STEPS[-1]))
     steps = steps.mask(spellings.map(key).isin(_UNTOLD), CANNOT_TELL)
     return cells.map(dict(zip(spellings, steps, strict=True))).astype(float)
+
+
+def without_labellers_differences(table: Table, attributes: pd.DataFrame) -> pd.DataFrame:
+    """Empty the attributes in which an image's rows differ only because it was labelled twice."""
+    if "image" not in table or table.cells["image"].is_unique:
+        return attributes
+    labellers = rater_columns(table.others)
+    own = [
+        name
+        for name in attributes.columns.intersection(table.others)
+        if (labellers or _OF_A_ROW.fullmatch(key(name))) and not monk_columns([name])
+    ]
+    if not own:
+        return attributes
+    photos = attributes[own].groupby(photo_numbers(table))
+    differ = photos.transform("nunique") > 1
+    if differ.any(axis=None):
+        notice(
+            f"{table.name}: {examples(differ.columns[differ.any()])} is left empty for the images "
+            "whose rows differ in it."
+        )
+    return attributes.assign(**dict(photos.transform("first").mask(differ).items()))

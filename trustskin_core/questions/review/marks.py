@@ -241,5 +241,5 @@ def marks_table(study: Study | StrPath) -> pd.DataFrame:
 def _read(file: Path) -> tuple[tuple[Mark, bool], ...]:
     return tuple(
         (Mark(**{name: stored[name] for name in COLUMNS if name in stored}), "per_model" in stored)
-        for stored in journal.entries(file, "marks")
+        for stored in journal.entries(file)
     )

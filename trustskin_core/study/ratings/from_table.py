@@ -4,19 +4,16 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, Remedy, counted, examples
 from trustskin_core.runtime.files import digest
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.ratings.store import RANDOM, UNNAMED, people_of, ratings_of
-from trustskin_core.study.schema import Status
-from trustskin_core.study.study import EVERY_SPLIT, Study
+from trustskin_core.study.study import Study
 from trustskin_core.study.ties import timestamp
 from trustskin_core.tables.columns import key
-from trustskin_core.tables.join import join, photo_numbers
-from trustskin_core.tables.names import split_name
+from trustskin_core.tables.join import photo_numbers
 from trustskin_core.tables.ratings import (
     monk_columns,
     rater_column,
@@ -187,14 +184,7 @@ def _rows(study: Study, table: Table, split: str | None) -> pd.Series:
         return pd.Series(dtype=int)
     codes = photo_numbers(table)
     distinct = table.where(~codes.duplicated().to_numpy())
-    matched = join(
-        distinct,
-        distinct.cells[[]],
-        study.images.tolist(),
-        study.labels["split"].tolist(),
-        None if split in (None, EVERY_SPLIT) else split_name(str(split)),
-        missing=np.flatnonzero(study.column("status") == Status.MISSING.value).tolist(),
-    )
+    matched = study.match(distinct, distinct.cells[[]], split)
     rows = pd.Series(matched.of_each_row[codes], index=table.cells.index)
     return rows[rows >= 0]
 

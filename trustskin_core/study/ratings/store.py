@@ -17,10 +17,17 @@ from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study import journal
 from trustskin_core.study.folder import StudyFolder
-from trustskin_core.study.shards import read_parquet, write_parquet
-from trustskin_core.study.study import Study, as_study
-from trustskin_core.study.ties import rows_of, subjects_of
-from trustskin_core.tables.ratings import monk_columns, monk_steps, rater_key
+from trustskin_core.study.schema import Status
+from trustskin_core.study.shards import read_frame, write_parquet
+from trustskin_core.study.study import Study, as_study, stored_folder
+from trustskin_core.study.ties import rows_of
+from trustskin_core.tables.ratings import (
+    may_name_rater,
+    monk_columns,
+    monk_steps,
+    rater_columns,
+    rater_key,
+)
 from trustskin_core.tone.rules import CANNOT_TELL, MONK_STEPS
 
 # The queue of ratings that the audit uses. Any other is named for the group that it sampled.
@@ -28,6 +35,8 @@ RANDOM = "random"
 UNNAMED = "table"
 SIMULATED = "simulated"
 _KEY = ["image", "digest", "subject", "rater", "queue"]
+_PHOTO = ["image", "digest"]
+_RATING = ["subject", "time"]
 
 
 @dataclass(frozen=True)
@@ -64,8 +73,7 @@ def add_ratings(study: Study, ratings: Iterable[Rating]) -> None:
 
 def store_ratings(folder: StudyFolder, given: pd.DataFrame) -> None:
     """Add ratings, replacing the same ones from earlier tables. The caller holds the lock."""
-    earlier = [read_parquet(folder.ratings).to_pandas()] if folder.ratings.exists() else []
-    both = pd.concat([*earlier, _typed(given)], ignore_index=True)
+    both = pd.concat([_typed(read_frame(folder.ratings)), _typed(given)], ignore_index=True)
     # A subject's name may have stood for someone else before, so each rating of one is kept.
     replaced = both.duplicated(_KEY, keep="last") & (both["subject"] == "")
     write_parquet(both[~replaced], folder.ratings)
@@ -92,6 +100,11 @@ class Ratings:
             name for name in self.given["rater"].unique() if rater_key(name) == rater_key(rater)
         ]
         return self.current[self.current["rater"].isin(names)]
+
+    def rated_rows(self) -> np.ndarray:
+        """Return the rows whose photo or person has a rating."""
+        of_people = np.flatnonzero(self.study.labels["subject"].isin(self.current["subject"]))
+        return np.union1d(self.current["row"][self.current["row"] >= 0], of_people)
 
     @cached(8)
     def votes(self, queue: str = RANDOM) -> pd.DataFrame:
@@ -126,12 +139,12 @@ class Ratings:
         found[by_photo.index] = by_photo
         return found
 
-    @lazy
+    @property
     def simulated(self) -> bool:
         """Whether any of the raters is simulated."""
         return any(name.startswith(SIMULATED) for name in self.current["rater"].unique())
 
-    @lazy
+    @property
     def queues(self) -> list[str]:
         return sorted(self.current["queue"].unique())
 
@@ -159,7 +172,7 @@ def _gather(study: Study, sources: list[tuple[Path, int]]) -> Ratings:
     given = given.reset_index(drop=True)
     given["rater"] = given["rater"].map(_first_spellings(given["rater"])).astype(str)
     of_photo = given["subject"] == ""
-    rows, subjects = rows_of(study, given[of_photo]), subjects_of(study, given[~of_photo])
+    rows, subjects = rows_of(study, given[of_photo]), _present_subjects(study, given[~of_photo])
     given["row"] = pd.Series(rows, given.index[of_photo]).reindex(given.index, fill_value=-1)
     names = people_of(study)[1] if len(subjects) else pd.Index([], dtype=str)
     persons = pd.Series(names.get_indexer(subjects), subjects.index)
@@ -170,6 +183,39 @@ def _gather(study: Study, sources: list[tuple[Path, int]]) -> Ratings:
     given["subject"] = given["subject"].mask(given["person"] >= 0, subjects.reindex(given.index))
     given = given.drop_duplicates([*_KEY, "person"], keep="last").dropna(subset="monk")
     return Ratings(study, given.reset_index(drop=True))
+
+
+def _present_subjects(study: Study, ratings: pd.DataFrame) -> pd.Series:
+    """Today's name of the person in each rating of a `subject`. NaN if the study lacks them."""
+    subjects = ratings["subject"]
+    if study.folder is None or not study.folder.rated_people.exists():
+        return subjects
+    photos = read_frame(study.folder.rated_people)
+    rows = rows_of(study, photos)
+    photos["now"] = study.labels["subject"].array.take(rows, allow_fill=True)
+    # If a person's photos were given to several subjects, the one with the most of them counts.
+    votes = photos.groupby([*_RATING, "now"]).size().sort_values(kind="stable").reset_index()
+    now = votes.drop_duplicates(_RATING, keep="last").set_index(_RATING)["now"]
+    keys = pd.MultiIndex.from_frame(ratings[_RATING])
+    tied = keys.isin(pd.MultiIndex.from_frame(photos[_RATING]))
+    return subjects.mask(tied, now.reindex(keys).to_numpy())
+
+
+def tie_ratings_to_photos(study: Study) -> None:
+    """Record the photos of each rated `subject`, before a command can change who that is.
+
+    The caller holds the lock.
+    """
+    file = stored_folder(study).rated_people
+    known = read_frame(file, [*_RATING, *_PHOTO])
+    ratings = ratings_of(study).current
+    new = ratings.loc[ratings["person"] >= 0, _RATING].drop_duplicates()
+    new = new[~pd.MultiIndex.from_frame(new).isin(pd.MultiIndex.from_frame(known[_RATING]))]
+    if new.empty:
+        return
+    photos = study.columns(*_PHOTO).assign(subject=study.labels["subject"])
+    photos = photos[study.column("status") != Status.MISSING.value]
+    write_parquet(pd.concat([known, new.merge(photos, on="subject")]), file)
 
 
 def _first_spellings(raters: pd.Series) -> dict[str, str]:
@@ -190,14 +236,48 @@ def _among_labels(study: Study) -> pd.DataFrame:
 
 def _read(file: Path) -> pd.DataFrame:
     if file.suffix == ".parquet":
-        return _typed(read_parquet(file).to_pandas())
-    return _typed(pd.DataFrame(list(journal.entries(file, journal.RATINGS)), columns=COLUMNS))
+        return _typed(read_frame(file))
+    return _typed(pd.DataFrame(journal.entries(file), columns=COLUMNS))
 
 
 def _typed(given: pd.DataFrame) -> pd.DataFrame:
     text = [name for name in COLUMNS if name != "monk"]
     given = given.reindex(columns=COLUMNS).astype(dict.fromkeys(text, str) | {"monk": float})
     return given.fillna(dict.fromkeys(text, ""))
+
+
+class RaterAliases:
+    """Replaces raters' names with numbers, so that an audit can still tell the raters apart."""
+
+    def __init__(self) -> None:
+        self._aliases: dict[str, str] = {}
+
+    def in_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Replace the names in rater columns, and in headers such as `monk_ann`."""
+        raters = {
+            name: table[name].map(self._alias, na_action="ignore").astype(str)
+            for name in rater_columns(table.columns)
+        }
+        return table.assign(**raters).rename(columns=self._header)
+
+    def _header(self, name: str) -> str:
+        return f"monk_{self._alias(name)}".replace(" ", "_") if may_name_rater(name) else name
+
+    def _alias(self, name: str) -> str:
+        if name.startswith(SIMULATED):
+            return name
+        return self._aliases.setdefault(rater_key(name), f"rater {len(self._aliases) + 1}")
+
+
+def copy_ratings(
+    study: Study, rows: pd.Index, target: StudyFolder, aliases: RaterAliases | None
+) -> None:
+    """Store the ratings of these rows in another study."""
+    ratings, subjects = ratings_of(study).current, study.labels["subject"][rows]
+    chosen = ratings[ratings["row"].isin(rows) | ratings["subject"].isin(subjects)]
+    # A rating with no time is a cell of the labels, and is copied with those.
+    if len(chosen := chosen[chosen["time"] != ""]):
+        store_ratings(target, aliases.in_table(chosen) if aliases else chosen)
 
 
 def ratings_table(study: Study | StrPath) -> pd.DataFrame:

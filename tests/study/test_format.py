@@ -35,6 +35,7 @@ def test_a_saved_study_equals_the_same_table_in_memory(study):
 def test_a_study_is_versioned_json_and_parquet_and_stores_no_groups(london_explained):
     folder = london_explained.folder.path
     files = [path for path in folder.rglob("[!.]*") if path.is_file()]
+    files = [path for path in files if not path.is_relative_to(folder / ".cache")]
     assert {path.suffix for path in files} == {".json", ".parquet"}
     assert json.loads((folder / "manifest.json").read_text())["format"] == 1
     assert not pd.read_parquet(folder / "faces").filter(like="group").shape[1]

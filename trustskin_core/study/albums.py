@@ -1,4 +1,4 @@
-"""Whose each photo is, which photos are copies, and which were taken in one session."""
+"""Which person each photo shows, which photos are copies, and which share a session."""
 
 from dataclasses import dataclass
 
@@ -9,16 +9,17 @@ from trustskin_core.compute import cached
 from trustskin_core.study.study import Study
 
 SESSION = "session"
-# Any weights with no simple ratio make one number of a colour.
+# Weights with irrational ratios turn each distinct colour into a distinct number.
 _MIX = np.sqrt([2, 3, 5])
 _RARELY = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Albums:
-    """Numbers for each of a study's images. One with no subject or no colour is a person by itself.
+    """Integer ids of each image's person, photo and session.
 
-    Copies share a `photo`. A photo with no session is a `session` by itself.
+    An image with no subject or no colour counts as a person of its own. Copies of one photo share a
+    `photo` id. A photo with no session counts as a session of its own.
     """
 
     person: np.ndarray
@@ -57,7 +58,7 @@ def _albums(study: Study) -> Albums:
         return Albums(person, person, person, False)
     colour = _or_alone(pd.factorize((study.colours.lab * _MIX).sum(axis=1))[0])
     photo = _paired(person, colour)
-    # A table's colours may be so rounded that equal ones are a coincidence, as between people.
+    # If different people often share a colour, the table was rounded, so equal is not a copy.
     between, within = photo.max() - colour.max(), len(photo) - 1 - photo.max()
     if study.manifest.settings is None and between > _RARELY * within:
         photo = np.arange(len(photo))

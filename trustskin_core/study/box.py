@@ -26,7 +26,7 @@ class Box(NamedTuple):
         return self.x + self.width / 2, self.y + self.height / 2
 
     def shared(self, other: "Box") -> float:
-        """The area that lies in both."""
+        """Return the area of the intersection."""
         width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
         height = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
         return max(0, width) * max(0, height)
@@ -48,7 +48,7 @@ class Box(NamedTuple):
         return self.square(PORTRAIT_MARGIN)
 
     def fitted(self, frame: "Box") -> "Box":
-        """Moved into the frame, and cut only where it is the larger."""
+        """Move the box into the frame, and shrink it only if it is larger than the frame."""
         width, height = min(self.width, frame.width), min(self.height, frame.height)
         x = min(max(self.x, frame.x), frame.x + frame.width - width)
         y = min(max(self.y, frame.y), frame.y + frame.height - height)

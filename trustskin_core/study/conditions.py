@@ -60,17 +60,17 @@ class Condition:
 
 
 def conditions(study: Study, where: str | Iterable[str]) -> tuple[str, ...]:
-    """The filters as the study spells them."""
+    """Return the filters with their column names spelt as in the study."""
     parsed = map(Condition.parse, [where] if isinstance(where, str) else where)
     spelt = (Condition(column_name(study, each.column), each.tests) for each in parsed)
     return tuple(dict.fromkeys(map(str, spelt)))
 
 
 def matching(study: Study, where: Iterable[str]) -> np.ndarray:
-    """The images that pass every filter. One with no value does not.
+    """Return a mask of the images that pass every filter. A missing value does not pass.
 
-    An image that could not be measured has no signals either. It passes a filter on those, so that
-    no filter hides who was left out.
+    An image that could not be measured has no signals. It passes filters on signals, so that a
+    filter never hides who was left out.
     """
     kept = np.ones(len(study), dtype=bool)
     for text in where:
@@ -98,7 +98,7 @@ def _passing(study: Study, condition: Condition) -> np.ndarray:
 
 
 def _among(column: pd.Series, wanted: str) -> np.ndarray:
-    """`wanted` is one value, or else several with commas between them."""
+    """Match one value, or several values that are separated by commas."""
     known = sorted(column.dropna().unique())
     chosen: list[str] = []
     for value in [wanted] if wanted in known else map(str.strip, wanted.split(",")):

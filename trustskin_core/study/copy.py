@@ -24,7 +24,7 @@ from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.study.ties import rows_of
 from trustskin_core.tables.names import split_name
 
-# Where a copy without faces looks for its photos, so that it need not say where they were.
+# A copy without faces looks for photos in this folder, so that it does not reveal their real path.
 PHOTOS = "photos"
 
 
@@ -65,7 +65,7 @@ def copy_study(
 
 
 def _check_nothing_is_lost(original: Study, target: StudyFolder) -> None:
-    # These may be the only copy of someone's photos, and left in place they would be shared.
+    # Deleting these files could lose someone's photos, and leaving them would share them.
     if others := target.other_files():
         raise InputError(
             f"{target.path} also holds {examples(others)}, which overwriting does not delete. "
@@ -79,7 +79,7 @@ def _check_nothing_is_lost(original: Study, target: StudyFolder) -> None:
 
 
 def _judgements(study: Study) -> set[str]:
-    """The moments at which people rated, marked or corrected, which a copy keeps as they are."""
+    """Return the times of all ratings, marks and corrections. A copy keeps those times."""
     folder = stored_folder(study)
     times = {
         entry["time"]
@@ -94,7 +94,7 @@ def _judgements(study: Study) -> set[str]:
 
 @dataclass
 class _Copy:
-    """Writes into `draft` what will then be moved to `final`."""
+    """Writes the copy into the folder `draft`, which will later be moved to `final`."""
 
     original: Study
     source: StudyFolder
@@ -124,7 +124,7 @@ class _Copy:
             self._copy_judgements()
         else:
             self._write_judgements(revision)
-        # Its results rest on several splits, so they would not describe a copy of one.
+        # Mitigation results depend on several splits, so they do not apply to a copy of one.
         if self.whole:
             for file in self.source.mitigation.rglob("[!.]*"):
                 if file.is_file():
@@ -156,7 +156,7 @@ class _Copy:
         LabelSources({name: shown(cells) for name, cells in sources}).write(self.draft)
 
     def _copy_judgements(self) -> None:
-        """All of them, also those that a read-only study keeps in the user's home."""
+        """Copy all ratings, marks and corrections, including any in the user's home folder."""
         for file in (*self.source.judgements, self.source.earlier_faces):
             if file.is_file():
                 self._copy_file(file, self.source.path)
@@ -165,7 +165,7 @@ class _Copy:
                 self._add_lines(Path(part, file.name), file.read_bytes())
 
     def _write_judgements(self, revision: Revision) -> None:
-        """Those about the kept faces, under the names that the faces have now."""
+        """Write the ratings, marks and corrections of the kept faces only."""
         original, kept = self.original, self.kept.index
         if damage := journal.damage(original):
             notice(damage)
@@ -186,10 +186,11 @@ class _Copy:
             written.write(b"\n" + lines if written.tell() else lines)
 
     def _related_photos(self) -> pd.DataFrame:
-        """The digests of other photos of the kept people, as earlier versions of a kept image.
+        """Record the kept people's other photos, by digest, as old versions of a kept image.
 
-        A model knows its training photos only by digest, and the study links those to people. Cut
-        that link, and a person's test photos would pass as unseen, for models added later too.
+        A model knows its training photos only by digest, and the study links digests to people.
+        Without that link, a person's test photos would count as unseen by a model that was trained
+        on that person.
         """
         original, kept = self.original, self.kept
         history = self.source.faces.read(["image", "digest"])[["image", "digest"]].dropna()
@@ -205,7 +206,7 @@ class _Copy:
         return pd.MultiIndex.from_frame(self.kept[["image", "digest"]])
 
     def _write_rows(self, source: Shards, target: Shards) -> None:
-        """Those about the kept photos as they are now, in their order, since the latest counts."""
+        """Copy the rows of the kept photos. Their order is kept, since the latest row counts."""
         rows = source.read(["image", "digest"])
         rows = rows[pd.MultiIndex.from_frame(rows[["image", "digest"]]).isin(self._keys())]
         for _, places in rows.groupby("shard"):
@@ -229,7 +230,7 @@ class _Copy:
     def _copy_file(self, file: Path, root: Path) -> None:
         new = self.draft.path / file.relative_to(root)
         new.parent.mkdir(parents=True, exist_ok=True)
-        # Not the permissions: an installed demo may be read-only.
+        # The permissions are not copied, because an installed demo may be read-only.
         shutil.copyfile(file, new)
 
     def _photos(self) -> tuple[str, ...]:
@@ -239,7 +240,7 @@ class _Copy:
         return self._carry(ways) if self.faces else (PHOTOS,)
 
     def _carry(self, ways: tuple[str, ...]) -> tuple[str, ...]:
-        """Copy what these ways lead to if it lies inside the study, and give the ways to it."""
+        """Copy what these paths lead to if it is inside the study. Return its new paths."""
         root, found = self.source.path.resolve(), recall(ways, self.source.path)
         if found is None:
             return ways[-1:]

@@ -35,7 +35,10 @@ Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 @dataclass(frozen=True)
 class DiskCache:
-    """The entries for a study as it was when it was opened. `scope` says whose results they are."""
+    """The cache entries for a study in the state in which it was opened.
+
+    `scope` separates the results of different tones and cohorts.
+    """
 
     folder: StudyFolder
     key: str
@@ -82,7 +85,7 @@ class DiskCache:
         return dict(zip(table.column_names, table.columns, strict=True))
 
     def write_columns(self, entries: Mapping[str, Mapping[str, Column | np.ndarray]]) -> None:
-        """Nothing is written if the study has changed, since they may be from either state."""
+        """Write nothing if the study has changed, since the columns may be from either state."""
         if not entries or not self._is_writable or not self.is_current:
             return
         for name, columns in entries.items():
@@ -152,7 +155,7 @@ class DiskCache:
 
 
 def _index_name(name: str) -> str:
-    """A column's name may hold any character, so it cannot be a file's."""
+    """Return a safe file name for an entry, whose own name may contain any character."""
     return f"index-{digest(name.encode())}"
 
 
@@ -165,7 +168,7 @@ def _checksum(file: BinaryIO, size: int, name: str) -> bytes:
 
 
 def _key(folder: StudyFolder) -> str | None:
-    """None if a file disappears or cannot be read."""
+    """Return a key for the study's present state, or None if a file cannot be read."""
     parts = {folder.manifest, *folder.results, *folder.judgements}
     parts -= {folder.reviews, folder.faceless.folder}
     try:
@@ -176,7 +179,7 @@ def _key(folder: StudyFolder) -> str | None:
 
 
 def _stamps(path: str | Path) -> Iterator[tuple[object, ...]]:
-    """What identifies the present state of a file, or of each file in a folder."""
+    """Yield a stamp for the present state of a file, or of each file in a folder."""
     if os.path.isdir(path):
         for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
             if entry.name[:6].isdigit() and entry.is_file():  # a shard, which is never rewritten

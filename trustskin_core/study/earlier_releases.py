@@ -28,15 +28,16 @@ def given_settings(stored: dict[str, Any]) -> tuple[str, ...]:
         return tuple(stored["given"])
     if "padded" in shown and stored["tools"].get("trustskin") != "1.0.0":
         return ("crop", "padded") if shown["padded"] else ()
-    # 1.0.0 knew no public model, so only its default crop and its resizing were not the user's.
+    # 1.0.0 had no public models, so the user gave all settings but resizing and the default crop.
     values = ("classes", "ignored", "size", "scale", "mean", "std", "channels")
     return values if shown["crop"] == "face" else (*values, "crop")
 
 
 def label_sources_of(folder: StudyFolder, corrections: pd.DataFrame) -> LabelSources:
-    """TrustSkin 1 stored the labels in force, and those that `measure` was given.
+    """Rebuild the label sources of a study from TrustSkin 1.
 
-    Whatever differs between the two was added afterwards.
+    That version stored the current labels, and the labels that `measure` was given. Whatever
+    differs between the two was added afterwards.
     """
     listed, names = (read_frame(file, ["image"]) for file in folder.earlier_label_records)
     listed = listed.set_index("image")
@@ -63,7 +64,10 @@ def label_sources_of(folder: StudyFolder, corrections: pd.DataFrame) -> LabelSou
 
 
 def _all_named_after_folders(folder: StudyFolder, labels: pd.Series) -> bool:
-    """1.0.0 did not record this. A table would hardly have named every photo after its folder."""
+    """Guess whether the labels came from folder names, which 1.0.0 did not record.
+
+    It is unlikely that a table labelled every photo with the name of its folder.
+    """
     return folder.read_manifest().settings is not None and all(
         label in map(class_name, image.split("/")[:-1])
         for image, label in zip(labels.index, labels, strict=True)

@@ -35,7 +35,7 @@ LIGHTS = {
     **{f"ev_{stops:+g}": Light(exposure_ev=stops) for stops in (-3, -2.5, -2, -1, -0.5, 1)},
     **{f"kelvin_{kelvin}": Light(kelvin=kelvin) for kelvin in (4000, 10000)},
 }
-# The class predicted after each edit or light, and an edit's summed ΔE over the skin's area.
+# The predicted class after each edit or light. An edit's size is its total ΔE per area of skin.
 PROBE = pa.schema(
     [
         *KEYS,

@@ -15,7 +15,7 @@ from trustskin_core.tone.rules import CANNOT_TELL, RATED, Rules, as_rules
 
 _INTERNAL = ("image", "status", "stamp", "given_box", *schema.COLOUR, *schema.BULKY)
 _ADDED = (*schema.POSE, "sharpness", "face_size")
-# Empty cells turn these into floats and objects as they are read.
+# Missing values turn these columns into floats or objects, so their types are restored.
 _WHOLE = {
     **dict.fromkeys(("faces_found", "width", "height", "measure_version"), "Int32"),
     **dict.fromkeys(("near_monochrome", "close_call"), "boolean"),

@@ -1,4 +1,4 @@
-"""The table of a study's faces. Of a large study, a column is read when it is first asked for."""
+"""The table of a study's faces. In a large study, each column is read when it is first needed."""
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -27,7 +27,7 @@ Reader = Callable[[Sequence[str]], dict[str, pd.Series]]
 
 
 class FaceColumns:
-    """`read` gives the columns that are not `known`."""
+    """Holds the `known` columns, and calls `read` for any other."""
 
     def __init__(
         self, known: Mapping[str, pd.Series], names: Sequence[str], read: Reader | None = None
@@ -43,7 +43,7 @@ class FaceColumns:
         return cls({str(name): column for name, column in faces.items()}, list(faces.columns))
 
     def get(self, names: Sequence[str]) -> dict[str, pd.Series]:
-        """All that are still unread are read in one pass over the study."""
+        """Return these columns. The missing ones are read together, in one pass."""
         if self._read and not self._known.keys() >= set(names):
             with self._reading:
                 if unread := [name for name in names if name not in self._known]:
@@ -57,7 +57,7 @@ class FaceColumns:
 def read_faces(
     shards: Shards, found: int, index: DiskCache | None, *, by_name: bool
 ) -> tuple[FaceColumns, pd.DataFrame]:
-    """Each image's latest row, and the `image` and `digest` of the rows that those replaced."""
+    """Return each image's latest row, and the `image` and `digest` of its earlier rows."""
     numbers, beginning = shards.numbers(), shards.stamp()
     known: dict[str, pd.Series] = {}
     rows, earlier = (index.read_columns(name) if index else None for name in ("rows", "earlier"))
@@ -114,7 +114,10 @@ def _from_index(index: DiskCache, names: Sequence[str]) -> dict[str, pd.Series]:
 
 
 def _latest(images: pa.ChunkedArray, by_name: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The places of each image's last row, and of its others. Hashing would take more memory."""
+    """Return the positions of each image's last row, and of all other rows.
+
+    This sorts the names, because hashing them would take more memory.
+    """
     order = pc.sort_indices(images).to_numpy().astype(np.int32)
     ordered, last = images.take(order), np.ones(len(order), dtype=bool)
     if len(order) > 1:
@@ -123,12 +126,12 @@ def _latest(images: pa.ChunkedArray, by_name: bool) -> tuple[np.ndarray, np.ndar
 
 
 def _in_order(columns: dict[str, pa.ChunkedArray], order: np.ndarray) -> dict[str, pd.Series]:
-    """It empties `columns` as it goes, so that the table is never in memory twice."""
+    """Reorder the columns. This empties `columns`, so that the table is never in memory twice."""
     found = {}
     if "digest" in columns:
         columns["digest"] = columns["digest"].fill_null("")
     if columns.keys() >= set(schema.COLOUR):
-        # In one array, which `Study.colours` then shares.
+        # The colours go into one array, so that `Study.colours` can use it without a copy.
         colours = np.empty((len(schema.COLOUR), len(order)))
         for name, values in zip(schema.COLOUR, colours, strict=True):
             np.take(columns.pop(name).to_numpy(), order, out=values)
@@ -140,7 +143,7 @@ def _in_order(columns: dict[str, pa.ChunkedArray], order: np.ndarray) -> dict[st
 
 
 def side_by_side(columns: Sequence[pd.Series]) -> np.ndarray:
-    """As `[face, column]`, with no copy if they are the rows of one array."""
+    """Stack columns into an array `[face, column]`. Rows of one array are not copied."""
     arrays = [each.to_numpy(dtype=float) for each in columns]
     whole, shape = arrays[0].base, (len(arrays), len(arrays[0]))
     if isinstance(whole, np.ndarray) and whole.size == shape[0] * shape[1]:

@@ -22,7 +22,7 @@ from trustskin_core.study.shards import Shards, read_frame, write_parquet
 
 _MANIFEST = "manifest.json"
 _LOCK = ".lock"
-# A whole study that is being moved in, and inside it, the names of the parts that it removes.
+# `.incoming` is a complete study that is being moved in. Its `.outgoing` lists the parts to remove.
 _INCOMING, _OUTGOING = ".incoming", ".outgoing"
 _MAKING_A_STUDY = (
     Remedy("make one from photos", command="measure PHOTOS"),
@@ -65,7 +65,7 @@ class StudyFolder:
 
     @classmethod
     def find(cls, path: StrPath) -> Self:
-        """An existing study. Where no such path exists, `demo` names the bundled one."""
+        """Find an existing study. `demo` means the bundled study, unless that path exists."""
         folder = Path(path).expanduser()
         if str(path) == "demo" and not folder.exists() and DEMO.is_dir():
             folder = DEMO
@@ -83,7 +83,7 @@ class StudyFolder:
 
     @classmethod
     def for_output(cls, path: StrPath) -> Self:
-        """A place that holds nothing yet, or a study. Anything else is never written into."""
+        """Accept only a new folder, an empty folder or a study as a place to write."""
         folder = cls(Path(path).expanduser())
         if folder.is_study:
             folder.read_manifest()
@@ -116,7 +116,7 @@ class StudyFolder:
 
     @property
     def judgements(self) -> tuple[Path, ...]:
-        """Where people's ratings, marks and corrections are, and what ties them to faces."""
+        """The files that hold ratings, marks and corrections, or that link them to faces."""
         return self.reviews, self.ratings, self.corrections, self.rated_people, self.changed_faces
 
     @property
@@ -143,9 +143,10 @@ class StudyFolder:
         write_parquet(labels.astype(str).rename_axis("image").reset_index(), self.labels)
 
     def revision(self) -> tuple[int, ...]:
-        """Changes whenever the study does, since every write renames a file into some folder.
+        """Return a value that changes whenever the study does.
 
-        The study's own folder also holds the `cache`, so its files are looked at one by one.
+        Every write renames a file into some folder, which changes that folder's date. The top
+        folder also holds the cache, so its files are checked one by one.
         """
         files = [part for part in (self.manifest, *self.results, *self.judgements) if part.suffix]
         folders = [self.faces.folder, self.faceless.folder, self.relit, self.mitigation]
@@ -189,9 +190,10 @@ class StudyFolder:
 
     @contextmanager
     def replaced(self, parts: Iterable[Path]) -> Iterator[Self]:
-        """Yield a hidden folder to write a study in. Once whole, it takes the place of `parts`.
+        """Yield a hidden folder to write a study in. When it is complete, it replaces `parts`.
 
-        The caller holds the lock. If it is killed while the parts move, the next writer finishes.
+        The caller holds the lock. If the process is killed during the move, the next writer
+        finishes it.
         """
         draft = draft_of(self.path / "study")
         (draft / _OUTGOING).mkdir(parents=True)
@@ -217,13 +219,13 @@ class StudyFolder:
             patiently(self.path / name, partial((incoming / name).replace, self.path / name))
 
     def other_files(self) -> list[str]:
-        """The names of whatever else lies in the folder, such as photos, less hidden files."""
+        """Return the names of the visible files that are not part of the study, such as photos."""
         own = {self.manifest, *self.results, *self.judgements}
         others = [path.name for path in self.path.iterdir() if path not in own]
         return sorted(name for name in others if not name.startswith("."))
 
     def delete(self) -> list[str]:
-        """Delete the study with its marks and ratings, and name the user's files, which stay."""
+        """Delete the study and people's work. The user's own files stay, and are returned."""
         with self.locked():
             remove(*self.results, *self.judgements, self.manifest)
             shutil.rmtree(self.cache, ignore_errors=True)

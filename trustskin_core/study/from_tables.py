@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from trustskin_core.study.shards import hand_back
 from trustskin_core.errors import InputError, Message, Remedy, counted, examples
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.progress import notice
@@ -27,6 +26,7 @@ from trustskin_core.study.revision import (
     report_lapsed,
 )
 from trustskin_core.study.schema import COLOUR
+from trustskin_core.study.shards import hand_back
 from trustskin_core.study.study import Study, only_split, stored_folder, updated
 from trustskin_core.study.table_content import TableContent
 from trustskin_core.study.table_models import conflict, store_predictions
@@ -37,7 +37,7 @@ from trustskin_core.tables.table import Table, TableSource, read_table
 
 PREDICTION_ROLES = ("image", "prediction", "label", "split", "subject", "confidence", *REFERENCE)
 _IMPORTED = "imported table"
-# A difference in colour (CIE76) beyond what another way of measuring one photo gives.
+# Two ways of measuring one photo differ by less than this (CIE76). More suggests another face.
 _OTHER_FACE = 15
 
 
@@ -59,7 +59,7 @@ def import_table(
         output: The study folder to make.
         classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
         class_map: Renames or merges the model's classes, as in `{"calm": "neutral"}`.
-        columns: Settles which column has a role, as in `{"label": "emotion"}`.
+        columns: Says which column has a role, as in `{"label": "emotion"}`.
         model_name: The name of the table's predictions in the study. By default the file's.
         unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
         overwrite: Replaces the colours, labels and predictions of a study's earlier table.
@@ -76,7 +76,7 @@ def import_table(
     if model and "label" in imported.labels:
         model.info.check_labels(imported.labels["label"].dropna().unique())
     with folder.locked():
-        # Again, since another command may have made a study here while the table was being read.
+        # Check again, since another command may have made a study while the table was being read.
         folder.check_free(overwrite=overwrite)
         revision = Revision.of(folder) if folder.is_study else None
         judged = judged_rows(revision.study) if revision else np.array([], dtype=int)
@@ -102,7 +102,10 @@ def import_table(
 
 
 def _check_same_faces(study: Study, judged: np.ndarray, imported: Imported) -> None:
-    """An imported image has no digest, so only its colour can show that its name was reused."""
+    """Refuse a table that seems to reuse the names of judged images for other faces.
+
+    An imported image has no digest, so only a change of colour can show that.
+    """
     images = study.images[judged]
     now = imported.faces.set_index("image").reindex(images)[list(COLOUR[3:])].to_numpy()
     moved = np.linalg.norm(now - study.colours.lab[judged], axis=1)
@@ -117,7 +120,7 @@ def _check_same_faces(study: Study, judged: np.ndarray, imported: Imported) -> N
 
 
 def _import_models(folder: StudyFolder, draft: StudyFolder, imported: Imported) -> None:
-    """The table's own predictions come first, and the models that were added later follow."""
+    """Store the table's predictions as the first model, before any models added later."""
     model = imported.predictions
     if folder.models.exists():
         shutil.copytree(folder.models, draft.models)
@@ -150,7 +153,7 @@ def add_labels(
         table: A file or a DataFrame, with a row for each image. Ratings of skin tone have a row
             for each rater, with the columns `image` or `subject`, `monk`, and optionally `rater`.
         classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
-        columns: Settles which column has a role, as in `{"label": "emotion"}`.
+        columns: Says which column has a role, as in `{"label": "emotion"}`.
         split: Matches only this split's rows and images.
         overwrite: Also puts back the labels that reviewers have corrected.
     """
@@ -213,7 +216,7 @@ def add_predictions(
 ) -> Study:
     """Add a model from a table of its predictions.
 
-    Its labels take the place of folders' names. Otherwise its columns only fill in what is lacking.
+    Its labels replace labels from folder names. Otherwise its columns only fill in missing values.
 
     Args:
         study: A study, or its folder.
@@ -221,7 +224,7 @@ def add_predictions(
         model_name: The model's name in the study. By default the file's.
         classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
         class_map: Renames or merges the model's classes, as in `{"calm": "neutral"}`.
-        columns: Settles which column has a role, as in `{"label": "emotion"}`.
+        columns: Says which column has a role, as in `{"label": "emotion"}`.
         split: Matches only this split's rows and images.
         unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
         overwrite: Replaces the model of that name, and no other.
@@ -243,9 +246,10 @@ class PredictionTable:
     unknown_labels: str | None = None
 
     def check(self, folder: StudyFolder, labels: pd.DataFrame) -> tuple[set[str], str | None]:
-        """Refuse now what `add_to` would, for a study with these `labels` and splits by image.
+        """Raise the errors that `add_to` would raise, without changing anything.
 
-        Returns the labels that the table would add, and its `conflict` with the study.
+        `labels` has the study's labels and splits by image. Returns the labels that the table would
+        add, and its `conflict` with the study.
         """
         content = self._read(labels["label"])
         images, splits = labels.index.tolist(), labels["split"].tolist()
@@ -259,7 +263,7 @@ class PredictionTable:
         return found - set(labels["label"].dropna()), clash
 
     def add_to(self, study: Study | StrPath, *, overwrite: bool, confirming: bool) -> Study:
-        """With `confirming`, a table that is given again is for the photos as they are now."""
+        """Store the predictions. With `confirming`, they also apply to photos that changed."""
         folder = stored_folder(study)
         with folder.locked():
             revision = Revision.of(folder)
@@ -313,7 +317,7 @@ class PredictionTable:
 def join_to_study(
     study: Study, table: Table, values: pd.DataFrame, split: str | None = None
 ) -> Join:
-    """Match the table's rows to the study's images, and say how that went."""
+    """Match the table's rows to the study's images, and report how many matched."""
     matched = study.match(table, values, split)
     notice(matched.report())
     return matched

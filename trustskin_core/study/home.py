@@ -23,20 +23,20 @@ def user_cache() -> Path:
 
 
 def review_folders(folder: StudyFolder) -> tuple[Path, Path]:
-    """Where marks and ratings go: inside the study, or in the home if the study is read-only."""
+    """Return the folder for marks and ratings, and the one used if the study is read-only."""
     path = folder.path.resolve()
     name = "demo" if path == DEMO else f"{path.name}-{digest(os.fsencode(path))[:12]}"
     return StudyFolder(path).reviews, home() / "reviews" / name
 
 
 def make_private(folder: Path) -> None:
-    """Make a folder directly inside the home, which only this user may enter."""
+    """Make a folder directly inside the home folder. Only this user can read either."""
     for each in (home(), folder):
         each.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
 def private_folder(kind: str, study: str) -> Path:
-    """Where a study's uploads or results go."""
+    """Return the folder for a study's uploads or results."""
     if not re.fullmatch(r"\w([\w .-]{0,78}\w)?", study):
         raise InputError(f"Name the study with letters, digits, spaces, _ and -, not {study!r}.")
     make_private(home() / kind)
@@ -44,14 +44,14 @@ def private_folder(kind: str, study: str) -> Path:
 
 
 def uploads_of(study: Path) -> Path:
-    """Studies elsewhere may share a name, so theirs go by their whole path."""
+    """Return a study's upload folder. Outside the home, names may repeat, so the path is used."""
     study = study.resolve()
     at_home = study.parent == (home() / "studies").resolve()
     return home() / "uploads" / (study.name if at_home else f"_{digest(os.fsencode(study))[:16]}")
 
 
 def delete_study(folder: StudyFolder) -> list[str]:
-    """With what was uploaded for it. Returns the names of the user's files that stay in it."""
+    """Delete a study and its uploads. Return the names of the user's files that remain."""
     uploads = uploads_of(folder.path)
     left = folder.delete()
     if uploads.exists():

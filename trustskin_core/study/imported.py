@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from trustskin_core.study.shards import hand_back
 from trustskin_core.errors import InputError, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study import schema
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.schema import Status
+from trustskin_core.study.shards import hand_back
 from trustskin_core.study.table_content import TableContent
 from trustskin_core.tables.colours import COLOUR_ROLES, read_colours
 from trustskin_core.tables.join import portable, repeated_rows
@@ -70,7 +70,7 @@ def read_imported(
 
 
 def _with_images(table: Table) -> Table:
-    """Rows of a table that names no images go by their position."""
+    """Check that every row names an image. With no image column, name the rows by position."""
     if "image" not in table:
         images = [f"row-{number}" for number in range(1, len(table) + 1)]
         return replace(table, cells=table.cells.assign(image=images), roles=table.roles | {"image"})

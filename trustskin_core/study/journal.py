@@ -33,8 +33,8 @@ _WRITING = threading.Lock()
 
 
 def append(study: Study, entries: Iterable[dict[str, Any]], part: str = "") -> None:
-    """They are on the disk when this returns. `part` is a folder for one kind of entry."""
-    # The line end comes first, so that a line cut short by a full disk spoils no other.
+    """Write entries to disk before returning. `part` is the subfolder for their kind."""
+    # Each entry starts with a line break, so that a truncated entry cannot spoil the next one.
     lines = "".join(f"\n{json.dumps({'format': FORMAT, **entry})}" for entry in entries)
     inside, own = review_folders(stored_folder(study))
     if inside.parent != DEMO:
@@ -64,7 +64,7 @@ def files(study: Study, part: str = "") -> list[tuple[Path, int]]:
 
 
 def kept(read: Callable[[Path], Value], file: Path, version: int) -> Value:
-    """What `read` makes of the file, which is read again only when it has changed."""
+    """Return `read(file)`, which is cached until `version` changes."""
     return remember(_owner(file), read, version, lambda: read(file))
 
 
@@ -108,7 +108,7 @@ def damage(study: Study) -> str | None:
 
 
 def _lines(file: Path) -> dict[int, dict[str, Any] | None]:
-    """The entry on each line that is not blank, by its number. A damaged line has None."""
+    """Return the entries by line number, with None for a damaged line. Blank lines are skipped."""
     kind, fields = (
         (RATINGS, _RATING_FIELDS) if file.parent.name == RATINGS else ("marks", _MARK_FIELDS)
     )

@@ -1,4 +1,4 @@
-"""Where each label and attribute came from, so that one source can change and spare the others.
+"""Where each label and attribute came from, so that one source can be replaced on its own.
 
 From the weakest to the strongest, the sources are the names of the photos' folders, the data set's
 own layout, the tables given to `measure` or `import`, and what was added to the study afterwards.
@@ -18,11 +18,11 @@ from trustskin_core.study.shards import read_frame, write_parquet
 from trustskin_core.tables.names import EMOTIONS
 from trustskin_core.tables.table import TableFile, TableSource
 
-# The names of the sources that are no table, and how those of layouts begin.
+# Names of the sources that are not tables. A layout's name starts with `LAYOUT`.
 UNKNOWN, LAYOUT, ADDED = "unknown", "layout", "added"
 # A column for the labels that are only a folder's name.
 FOLDER_NAME = ".folder_name"
-# A row with a digest holds only for that photo. One without holds for any photo of its name.
+# A row with a digest applies only to that photo. Other rows apply to any photo with their name.
 _DIGEST, _SOURCE = ".digest", ".source"
 
 
@@ -44,7 +44,7 @@ class LabelSources:
         write_parquet(rows.astype(str).rename_axis("image").reset_index(), folder.label_sources)
 
     def combined(self, digests: pd.Series, *, folder_names: bool = True) -> pd.DataFrame:
-        """The strongest value of each cell, in a study whose images have these digests."""
+        """Merge the sources for images with these digests. The strongest source wins each cell."""
         labels = _no_cells()
         for name in sorted(self.sources, key=_strength):
             for cells in _holding(self.sources[name], digests):
@@ -60,7 +60,7 @@ class LabelSources:
         return labels
 
     def add(self, cells: pd.DataFrame) -> None:
-        """Lay cells over all that the study has. An empty cell changes nothing."""
+        """Add cells that override every other source. An empty cell changes nothing."""
         earlier = self.sources.get(ADDED, _no_cells())
         tied = _tied(earlier)
         merged = _laid_over(earlier[~tied], self.spelt_alike(cells))
@@ -75,14 +75,14 @@ class LabelSources:
         complete: bool = True,
         alone: bool = False,
     ) -> None:
-        """Take a table or a layout in place of its earlier edition.
+        """Add a table or a layout, and replace its earlier edition.
 
         Args:
-            name: What tells this source from others. That of a layout begins with `LAYOUT`.
+            name: Identifies the source. A layout's name begins with `LAYOUT`.
             cells: Its labels and attributes, by image.
             split: The one split that it covers.
             complete: Whether an image that it no longer lists was removed on purpose.
-            alone: Whether it also takes the place of every source that is no stronger.
+            alone: Whether it also replaces every source that is not stronger.
         """
         cells, listings = self.spelt_alike(cells), [each for each in self.sources if each != ADDED]
         editions = [each for each in listings if self._is_edition(each, name, cells, alone)]
@@ -104,12 +104,12 @@ class LabelSources:
         if name.startswith(LAYOUT):
             fits = known == UNKNOWN and theirs <= own and _repeats_labels(cells, earlier)
             return known == name or fits or (alone and known.startswith(LAYOUT))
-        # Each having columns that the other lacks, they are two tables about the same photos.
+        # If each has columns that the other lacks, they are two different tables.
         fits = (own <= theirs or theirs <= own) and _repeats_labels(cells, earlier)
         return known == name or fits or alone
 
     def _undescribed(self, images: pd.Index, editions: list[str]) -> np.ndarray:
-        """A layout keeps its own images, and takes those that no other listing describes."""
+        """Select the images that this layout had before, or that no other source describes."""
         own, taken = np.zeros((2, len(images)), dtype=bool)
         for name, cells in self.sources.items():
             if name in editions:
@@ -121,7 +121,10 @@ class LabelSources:
     def _yield_to_edits(
         self, cells: pd.DataFrame, listings: list[str], *, first_time_too: bool
     ) -> None:
-        """What a table newly says is the user's latest word. What it only repeats is not."""
+        """Let edited cells of a table override labels that were added to the study.
+
+        A cell that the table only repeats does not override them.
+        """
         added = self.sources[ADDED].copy()
         columns = added.columns.intersection(cells.columns)
         said = pd.concat([_no_cells(), *(self.sources[name] for name in listings)])
@@ -137,7 +140,7 @@ class LabelSources:
         return any(_DIGEST in cells for cells in self.sources.values())
 
     def tie_to(self, digests: pd.Series) -> None:
-        """From now on, each row holds only for the photo that has its name at present."""
+        """Bind each row to the photo that now has its name, so that it applies to no other."""
         for name, cells in self.sources.items():
             present = digests.reindex(cells.index).fillna("").to_numpy()
             own = cells.reindex(columns=[_DIGEST])[_DIGEST].astype(str)
@@ -178,7 +181,7 @@ def _tied(cells: pd.DataFrame) -> np.ndarray:
 
 
 def _holding(cells: pd.DataFrame, digests: pd.Series) -> list[pd.DataFrame]:
-    """The rows that are tied to the study's photos, and then those that go by name."""
+    """Return the rows that apply: first those bound by digest, then those matched by name."""
     if _DIGEST not in cells:
         return [cells]
     same = cells[_DIGEST].to_numpy() == digests.reindex(cells.index).to_numpy()
@@ -202,6 +205,10 @@ def _repeats_labels(cells: pd.DataFrame, earlier: pd.DataFrame) -> bool:
 
 
 def _beside_folders(given: pd.Series, names: pd.Series) -> pd.Series:
-    """Where tables rename most of a folder, its name was no class, and is not left on the rest."""
+    """Fill in missing labels from folder names.
+
+    If tables relabel most of a folder, its name is not a class, so it is not used for the other
+    photos.
+    """
     renamed = given.notna().groupby(names).transform("mean") > 0.5
     return given.fillna(names.mask(renamed & ~names.isin([*EMOTIONS, *given.dropna().unique()])))

@@ -43,9 +43,10 @@ class Settings:
 
 @dataclass(frozen=True)
 class Manifest:
-    """`settings` is None for imported colours. `found` counts the images, measured yet or not.
+    """What a study records about itself.
 
-    `tools` are those of the last run that finished measuring. Each row has its own.
+    `settings` is None for imported colours. `found` counts the images, including any that are not
+    measured yet. `tools` are the library versions of the last complete run.
     """
 
     found: int
@@ -88,7 +89,10 @@ def tools_text(versions: dict[str, str]) -> str:
 
 
 def ways_to(target: Path, study: Path) -> tuple[str, ...]:
-    """Ways to find `target` again: from the study, in case both move, and from the root."""
+    """Return a relative and an absolute path to `target`.
+
+    The relative path still works if the study and the target move together.
+    """
     target, study = target.resolve(), study.resolve()
     if target.is_relative_to(study):
         return (target.relative_to(study).as_posix(),)
@@ -98,7 +102,7 @@ def ways_to(target: Path, study: Path) -> tuple[str, ...]:
 
 
 def recall(ways: tuple[str, ...], study: Path) -> Path | None:
-    """The first of the remembered ways that still leads somewhere."""
+    """Return the first of these stored paths that still exists."""
     return next(((study / way).resolve() for way in ways if (study / way).exists()), None)
 
 

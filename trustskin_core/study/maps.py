@@ -29,7 +29,7 @@ def map_title(method: str) -> str:
 
 
 def map_methods(store: ModelStore) -> list[str]:
-    """The methods that have made maps for this model, the paper's first."""
+    """Return the methods that have maps for this model. Grad-CAM comes first."""
     found = [path.name for path in (store.path / "maps").glob("*/")]
     made = [method for method in found if store.maps(method).numbers()]
     return sorted(made, key=lambda method: (method != "gradcam", method))
@@ -37,9 +37,10 @@ def map_methods(store: ModelStore) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Map:
-    """Evidence for the class `target`, from 0 to 1, over `box`.
+    """The evidence for the class `target`, from 0 to 1, over `box`.
 
-    `placing` takes (x, y, 1) on the aligned face to shares of the box, if there were landmarks.
+    `placing` maps (x, y, 1) on the aligned face to fractions of the box. It is None without
+    landmarks.
     """
 
     target: str
@@ -53,7 +54,7 @@ class Map:
         return not self.values.any()
 
     def over(self, shown: Box, size: tuple[int, int]) -> np.ndarray:
-        """The map on a picture of this width and height that shows another box. Beyond it, 0."""
+        """Resample the map to a picture of this size that shows `shown`. It is 0 outside `box`."""
         rows, columns = self.values.shape
         per_x, per_y = columns / self.box.width, rows / self.box.height
         left, top = (shown.x - self.box.x) * per_x, (shown.y - self.box.y) * per_y
@@ -78,7 +79,7 @@ class Map:
 
 
 class Maps:
-    """One method's map for each of the study's faces, of the class that `targets` gives it."""
+    """One method's map for each face of a study. `targets` says which class each map explains."""
 
     def __init__(self, shards: Shards, faces: pd.DataFrame, targets: pd.Series) -> None:
         self._shards = shards

@@ -27,9 +27,11 @@ _RECIPE, _FACES = "recipe.json", "faces.parquet"
 
 @dataclass(frozen=True)
 class Experiment:
-    """`identity` stands for all that its runs share. `strategies` and `seeds` are the latest asked.
+    """The settings of a mitigation experiment.
 
-    `recipe` is as a model's card has it, and `trained_on` counts the training faces of each group.
+    `identity` identifies everything that its runs have in common. `strategies` and `seeds` are
+    those requested last. `recipe` has the same form as in a model card. `trained_on` counts the
+    training faces of each group.
     """
 
     identity: str
@@ -43,7 +45,7 @@ class Experiment:
 
 @dataclass(frozen=True)
 class MitigationStore:
-    """A run's file has a class's number for each row of the faces' file, which holds the keys."""
+    """The experiment's files. Each run stores a class number for each row of `faces.parquet`."""
 
     path: Path
 

@@ -42,12 +42,14 @@ RESAMPLING = {
 class ModelInput:
     """How a photo becomes a model's input.
 
-    It is cropped, resized, put in the order of `channels`, and scaled so that black and white have
-    the values of `scale`. Each channel then has its `mean` taken off and is divided by its `std`.
-    A crop that reaches beyond the photo is `padded` with grey, or else moved and cut to fit.
+    The photo is cropped, resized, put in the order of `channels`, and scaled so that black and
+    white have the values in `scale`. Then `mean` is subtracted from each channel, and the result is
+    divided by `std`. A crop that extends beyond the photo is `padded` with grey, or else moved and
+    cut to fit.
 
-    `resample` is the filter. With `through`, the crop is resized to that height and width, or
-    shorter side, and `size` is then cut from its centre. The outputs at `ignored` are no class.
+    `resample` is the resizing filter. With `through`, the crop is first resized to that height and
+    width, or to that shorter side, and `size` is cut from its centre. `ignored` lists the outputs
+    that are not classes.
     """
 
     size: tuple[int, int]
@@ -103,14 +105,15 @@ class ModelInput:
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """`digest` identifies the model file or the table's content. A table has no `input`.
+    """What a study records about a model.
 
-    `unknown_labels` says what an audit does with faces whose label is not among `classes`.
-    A public model is `published` under a name, with the data sets that were its `training_data`.
-    The predictions are `imported` if they came with the table that the study was made from.
+    `digest` identifies the model file or the table's content. Predictions from a table have no
+    `input`, and are `imported` if the study was made from that table. `unknown_labels` says what an
+    audit does with faces whose label is not in `classes`. A public model has a `published` name and
+    lists its `training_data`.
 
-    `given` names the settings that the user gave. `class_map` is as the user gave it, and `renamed`
-    has the new name of each of the model's own classes, in order. `classes` are the new names.
+    `given` names the settings that the user gave. `class_map` is the user's class map. `renamed`
+    maps each of the model's own classes to its new name, and `classes` holds the new names.
     """
 
     name: str
@@ -149,7 +152,7 @@ class ModelInfo:
         return self.input is not None and self.input.padded and "padded" not in self.given
 
     def with_class_map_applied(self, labels: Collection[str]) -> Self:
-        """This is done once, since what `*` stands for depends on the labels."""
+        """Rename the classes. This happens only once, because `*` depends on the labels."""
         if self.renamed or not (self.class_map and self.classes):
             return self
         renamed = new_names(self.class_map, self.classes, labels)
@@ -169,10 +172,10 @@ class ModelInfo:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """One model's output, in the order of the study's faces. NaN where there is none.
+    """One model's output, in the order of the study's faces, with NaN where there is none.
 
-    `trained_on` is None where it is unknown which faces the model has seen. `fold` says which of a
-    cross-validation's models answered. `stated_confidence` is a table's own column of it.
+    `trained_on` is None if it is unknown which faces the model has seen. `fold` says which model of
+    a cross-validation made each prediction. `stated_confidence` is a table's confidence column.
     """
 
     info: ModelInfo
@@ -183,7 +186,7 @@ class Predictions:
     stated_confidence: np.ndarray | None = None
 
     def columns(self) -> dict[str, pa.Array | np.ndarray]:
-        """As the study's index keeps them."""
+        """Return the arrays in the form that the study's index stores."""
         arrays = {name: getattr(self, name) for name in ("trained_on", "fold", "stated_confidence")}
         arrays["predicted"] = pa.array(self.predicted, pa.large_string())
         if (scores := self.probabilities) is not None:
@@ -229,7 +232,7 @@ class ModelStore:
 
     @classmethod
     def claim(cls, study: StudyFolder, info: ModelInfo, *, overwrite: bool) -> Self:
-        """The place for this model: its own from an earlier run, or a new one."""
+        """Return the store for this model. It reuses the folder of a model with the same name."""
         if (earlier := cls.named(study, info.name)) is None:
             number = max((int(store.path.name) for store in cls.all_in(study)), default=0)
             return cls(study.models / f"{number + 1:03d}", info)
@@ -247,7 +250,7 @@ class ModelStore:
         return cls(earlier.path, replace(info, unknown_labels=policy, tools=earlier.info.tools))
 
     def begin(self, trained_on: Sequence[Collection[str]] = (), *, afresh: bool = False) -> None:
-        """Make the model known to the study, with the digests of the photos that each fold saw."""
+        """Write the model's record, and the digests of each fold's training photos."""
         info_file = self.path / _INFO
         if self.path.exists() and (afresh or not info_file.exists()):
             patiently(info_file, lambda: info_file.unlink(missing_ok=True))
@@ -270,7 +273,7 @@ class ModelStore:
         return read_json(file) if file.exists() else {}
 
     def begin_maps(self, method: str, options: dict[str, Any], *, afresh: bool) -> None:
-        """One method's maps are compared with each other, so all are made with the same options."""
+        """Prepare to store maps. They are compared with each other, so their options must match."""
         maps = self.maps(method)
         file, given = maps.folder / MAP_OPTIONS, {key: x for key, x in options.items() if x}
         if maps.numbers() and not afresh:
@@ -287,13 +290,13 @@ class ModelStore:
             write_json(given, file)
 
     def training_digests(self) -> list[list[str]]:
-        """One list for each fold, or for the only model. None at all if they are unknown."""
+        """Return a list of digests for each fold. There are no lists if they are unknown."""
         seen = read_frame(self.path / _TRAINED_ON, ["digest"])
         folds = seen.get("fold", np.zeros(len(seen)))
         return [digests.tolist() for _, digests in seen["digest"].groupby(folds)]
 
     def read(self, faces: pd.DataFrame, seen: Sequence[np.ndarray]) -> Predictions:
-        """`seen` are the faces whose person each fold was trained on."""
+        """Read the predictions. `seen` marks, for each fold, the people it was trained on."""
         stored = self.predictions.columns(schema.PREDICTIONS.names)
         keys = pd.DataFrame({key: stored.pop(key).to_pandas() for key in ("image", "digest")})
         places = latest_places(keys, faces, ("image", "digest"))
@@ -311,7 +314,7 @@ class ModelStore:
         fold = current("fold").fill_null(0).to_numpy()
         trained_on = None
         if seen:
-            # By the fold that answered, since subjects named later can link a face to its photos.
+            # Subjects that were added later can link a face to its own fold's training photos.
             by_own_fold = np.array(seen)[fold, np.arange(len(fold))]
             trained_on = np.where(predicted.notna(), by_own_fold, np.all(seen, axis=0))
         confidence = current("confidence")
@@ -337,7 +340,7 @@ _PHOTO = ("image", "digest")
 
 
 def sort_models(folder: StudyFolder, faces: pd.DataFrame) -> None:
-    """Set aside the models that know none of these faces, and bring back those that know some."""
+    """Set aside models with no predictions for these faces, and restore those that have some."""
 
     def knows_some(predictions: Shards) -> bool:
         rows = predictions.read(_PHOTO)

@@ -70,15 +70,15 @@ def misordered(
 
 
 def _clear_exchanges(counts: np.ndarray, meant: np.ndarray) -> np.ndarray:
-    """Of the classes that each prediction is `meant` to be, keep only the clear exchanges.
+    """Keep only the swaps of classes in `meant` that the counts clearly support.
 
-    Exchanging rare classes gains little accuracy. But each of them is then recognised far more
-    often, which is not so when a model merely mistakes one class for another.
+    Swapping rare classes gains little accuracy overall. But each of them is then recognised far
+    more often, which does not happen when a model merely confuses two classes.
     """
     own = np.arange(len(counts))
     gained, lost = counts[meant, own], counts[meant, meant]
     clear = gained - lost > _EACH_CLASS_GAINS * np.sqrt(gained + lost)
-    # An exchange is a cycle of classes, which stands or falls as a whole.
+    # A swap is a cycle of classes, and it is kept only if every class in it gains.
     for _ in own:
         clear &= clear[meant]
     return np.where(clear, meant, own)
@@ -91,7 +91,7 @@ def unrelated_classes(study: Study, model: str | None = None) -> str | None:
     classes = predictions.info.classes or sorted(predictions.predicted.dropna().unique())
     if not labels or set(labels) & set(classes):
         return None
-    # A few answers that are all wrong: emotions that it never gave may still be its classes.
+    # A small table may simply be all wrong. The model may have emotions that it never predicted.
     if (
         not predictions.info.classes
         and set(classes) <= set(EMOTIONS)
@@ -112,7 +112,7 @@ def warn_of_class_order(study: Study, model: str | None = None) -> None:
     predictions = study.predictions(model)
     labels, predicted = study.labels["label"], predictions.predicted
     both = labels.notna() & predicted.notna()
-    # Columns of ids, which an audit refuses. Crossing them could take all the memory.
+    # So many classes are probably ids, which an audit refuses. Their table could fill the memory.
     if max(labels[both].nunique(), predicted[both].nunique()) > MOST_CLASSES:
         return
     table = pd.crosstab(labels, predicted)
@@ -122,7 +122,7 @@ def warn_of_class_order(study: Study, model: str | None = None) -> None:
         notice(warning)
 
 
-# The mean share of grey in the inputs from which it is worth a warning.
+# Padding gets a warning if it fills at least this share of the inputs on average.
 _NOTICEABLE = 0.01
 _PART = 100_000
 
@@ -165,12 +165,15 @@ _SIGNS = {
     "VGGFace2": (r"vgg[-_ ]?face", r"(^|/)n\d{6}/\d{4}_\d\d\.jpg$"),
 }
 _SAMPLE = 500
-# Of the photos, so that a few names that are alike by chance say nothing.
+# At least this share of the names must match, since a few can match by chance.
 _LEAST_SHARE = 0.05
 
 
 def shared_data_set(study: Study, model: ModelInfo, faces: np.ndarray) -> str | None:
-    """Judged by the names of these photos, and of their folder and the one above it."""
+    """Guess which of the model's training sets these photos are from.
+
+    The guess uses the names of the photos, of their folder and of its parent folder.
+    """
     rows = np.flatnonzero(faces) if faces.dtype == bool else faces
     if not (len(rows) and model.training_data):
         return None
@@ -185,7 +188,7 @@ def shared_data_set(study: Study, model: ModelInfo, faces: np.ndarray) -> str | 
 
 
 def overlap_warning(study: Study, model: ModelInfo, faces: np.ndarray) -> str | None:
-    """`faces` are rows of the study, or a mask."""
+    """Warn if the model was trained on this data set. `faces` holds row numbers or a mask."""
     if (name := shared_data_set(study, model, faces)) is None:
         return None
     held_out = study.labels["split"].iloc[faces].isin(("test", "validation")).all()

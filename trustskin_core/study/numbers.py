@@ -12,7 +12,7 @@ from trustskin_core.study.study import Study
 from trustskin_core.tables.table import parse_numbers
 from trustskin_core.tone.values import choice
 
-# Names and classes, even where they are written in digits.
+# These columns hold names, even if the names are written in digits.
 _NEVER_NUMBERS = ("label", "split", "subject")
 _SAMPLE = 1000
 _PARSED_COLUMNS = 1000
@@ -27,7 +27,7 @@ def numeric_columns(study: Study) -> tuple[str, ...]:
 
 
 def column_name(study: Study, name: str) -> str:
-    """A column or signal as the study spells it, or `|NAME|` for its size without its sign."""
+    """Return the study's spelling of a column or signal. `|NAME|` is its absolute value."""
     known = tuple(dict.fromkeys([*study.labels.columns, *schema.SIGNALS]))
     if name in known:
         return name

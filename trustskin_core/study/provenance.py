@@ -24,12 +24,12 @@ class Way(NamedTuple):
 
 
 def ways_measured(study: Study) -> list[Way]:
-    """The commonest first. None for imported colours."""
+    """List the ways of measuring, the commonest first. Imported colours have none."""
     if study.manifest.settings is None:
         return []
     rows = study.columns("measure_version", "measured_with")[study.measured]
     sizes = rows.groupby(list(rows.columns), dropna=False, observed=True).size()
-    # The manifest's tools stay those of the first version for as long as any row is of it.
+    # Rows from 1.0.0 record no tools. The manifest keeps that version's tools while they exist.
     unstated = Way(FIRST_VERSION, tools_text(study.manifest.tools), 0)
     ways = [
         unstated._replace(faces=n) if pd.isna(version) else Way(int(version), tools, n)
@@ -39,7 +39,7 @@ def ways_measured(study: Study) -> list[Way]:
 
 
 def mixture(ways: list[Way]) -> str | None:
-    """What to say of a study that was measured in an earlier way, or in several."""
+    """Return a warning if the study was measured in an earlier way, or in several ways."""
     earlier = sum(way.faces for way in ways if way.version < MEASURE_VERSION)
     total = sum(way.faces for way in ways)
     if 0 < earlier < total:

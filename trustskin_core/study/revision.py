@@ -34,7 +34,7 @@ from trustskin_core.study.ties import (
 
 @dataclass
 class Revision:
-    """`study` is as it was before the command. The caller holds the lock."""
+    """Pending changes to a study. `study` is its earlier state. The caller holds the lock."""
 
     study: Study
     sources: LabelSources
@@ -61,10 +61,10 @@ class Revision:
         self.sources.add(cells)
 
     def _correct(self, given: pd.Series, undo: bool) -> pd.Index:
-        """Bring the corrections in line with these labels, and name the images that have one."""
+        """Update the corrections for these new labels, and return the images that have one."""
         known = self.corrections
         new = known["image"].map(given).where(known["row"] >= 0)
-        # A table that still has the faulted label was written before the review.
+        # A table that still has the wrong label was written before the review.
         repeated = (new == known["was"]) & (not undo)
         if repeated.any():
             notice(
@@ -140,7 +140,7 @@ def judged_rows(study: Study) -> np.ndarray:
 
 
 def report_lapsed(judged: int, after: Study) -> None:
-    """`judged` is the number of faces that had people's work before the command."""
+    """Report judged faces that the study lost. `judged` is their number before the command."""
     if (lapsed := judged - len(judged_rows(after))) > 0:
         notice(
             f"The study no longer has {counted(lapsed, 'face')} that people rated, marked or "

@@ -7,11 +7,11 @@ import pyarrow as pa
 MASKS = ("landmarks", "paper")
 # Raise it with any change that moves a photo's face or colour: `measure` then redoes older rows.
 MEASURE_VERSION = 3
-# In place of a detector's name, for a face that is only known by the box that came with it.
+# This replaces the detector's name if a face was located only by a box that came with the photo.
 GIVEN_BOX = "box"
-# In place of a photo's digest, it makes a result stale, and keeps every row where it lies.
+# Writing this in place of a digest makes a result stale without moving any row.
 OUTDATED = "outdated"
-# Remarks in `reason`, by which such photos are counted.
+# These remarks go into `reason`. Audits count photos by their exact text.
 TOO_BLURRED = "the photo is too blurred to confirm that this is a face"
 NOT_BALANCED = "nothing white shows the light's colour, so white balance was not corrected"
 PARTLY_COVERED = "something covers part of the face, so only the skin that shows was measured"
@@ -26,7 +26,7 @@ class Status(StrEnum):
     NO_FACE = "no_face"
     NO_SKIN = "no_skin"
     COVERED = "covered"
-    # Never stored: a measured face for which the rule `tone` gives no colour.
+    # The rule `tone` gives no colour for this measured face. This status is never stored.
     NO_TONE = "no_tone"
 
 
@@ -59,7 +59,7 @@ FACES = pa.schema(
         ("detector", pa.string()),
         ("faces_found", pa.int32()),
         ("close_call", pa.bool_()),
-        # Null in the rows of TrustSkin 1.0.0, whose version is 1 and whose tools the manifest has.
+        # These two are null in rows from 1.0.0. Their version is 1, and the manifest has the tools.
         ("measure_version", pa.int8()),
         ("measured_with", pa.dictionary(pa.int32(), pa.string())),
         ("width", pa.int32()),
@@ -72,7 +72,7 @@ FACES = pa.schema(
         ("masks", pa.binary()),
     ]
 )
-# Read only for the faces on screen.
+# These large columns are read only for the faces on screen.
 BULKY = ("landmarks", "thumbnail", "masks")
 
 PREDICTIONS = pa.schema(
@@ -80,9 +80,9 @@ PREDICTIONS = pa.schema(
         *KEYS,
         ("prediction", pa.string()),
         ("probabilities", pa.list_(pa.float32())),
-        # A table's own probability of the prediction, where it gives no others.
+        # The confidence that a table gave, if it gave no probabilities for all classes.
         ("confidence", pa.float32()),
-        # Which of a cross-validation's models answered, from 0. Null is 0.
+        # Which model of a cross-validation made the prediction, counted from 0. Null means 0.
         ("fold", pa.int16()),
     ]
 )

@@ -26,7 +26,7 @@ ROWS_PER_SHARD = 512
 SECONDS_PER_SHARD = 30
 READERS = 4
 RECENT_ROWS = 1000
-# A reader's buffers are far larger than a shard's columns, so these are joined as they come.
+# A reader's buffers are far larger than the columns, so shards are merged in batches of this size.
 _JOINED = 64
 _MANY_ROWS = 100_000
 _NAME = re.compile(r"[0-9]{6}\.parquet")
@@ -45,7 +45,7 @@ class Shards:
         return sorted(int(name[:6]) for name in names if _NAME.fullmatch(name))
 
     def table_of(self, rows: pd.DataFrame | Sequence[Mapping[str, Any]]) -> pa.Table:
-        """Columns that the rows lack are null."""
+        """Convert rows to this schema. Columns that the rows lack are null."""
         if not isinstance(rows, pd.DataFrame):
             return pa.Table.from_pylist(list(rows), schema=self.schema)
         columns = [
@@ -68,7 +68,7 @@ class Shards:
         if after is None or self._path(after + 1).exists():
             after = max(self.numbers(), default=0)
         with atomic(self._path(after + 1)) as draft:
-            # In so few rows, dictionaries and statistics save nothing and slow every reading.
+            # Shards are small, so dictionaries and statistics would only make reading slower.
             pq.write_table(table, draft, use_dictionary=False, write_statistics=False, **_WRITING)
         hand_back(len(table))
         return after + 1
@@ -89,7 +89,10 @@ class Shards:
     def columns(
         self, names: Sequence[str], numbers: list[int] | None = None
     ) -> dict[str, pa.ChunkedArray]:
-        """What `read` gives, as columns that can be let go of one by one. Of all shards or some."""
+        """Like `read`, but as separate columns that can be freed one by one.
+
+        `numbers` selects shards. By default all of them are read.
+        """
         numbers, wanted = self.numbers() if numbers is None else numbers, self._only(names)
         parts, sizes = [wanted.empty_table()], [0]
         for start in range(0, len(numbers), _JOINED):
@@ -106,7 +109,7 @@ class Shards:
         }
 
     def stamp(self) -> int | None:
-        """Shards only grow, so while this stays the same, every row is where it was."""
+        """Return a value that changes if the table is made anew, which can move its rows."""
         first = self._path(1)
         return first.stat().st_mtime_ns if first.exists() else None
 
@@ -137,7 +140,7 @@ class Shards:
                 raise _damaged(path)
             if table.schema.equals(wanted):
                 return table
-            # A column that is newer than this shard reads as null. One that is misspelt must not.
+            # A column that is newer than this shard reads as null. An unknown name means damage.
             lacking = table.num_columns < len(wanted)
             if lacking and not set(file.schema_arrow.names) <= set(self.schema.names):
                 raise _damaged(path)
@@ -204,7 +207,7 @@ def _damaged(path: Path) -> InputError:
 
 
 def _for_each(read: Callable[[int], Value], numbers: list[int]) -> list[Value]:
-    """Arrow reads without Python's lock, so threads use every core, and hide a network's delay."""
+    """Read in several threads. Arrow releases the GIL, so they run in parallel."""
     if len(numbers) < READERS:
         return [read(number) for number in numbers]
     with ThreadPoolExecutor(READERS) as readers:
@@ -226,14 +229,17 @@ def hand_back(rows: int) -> None:
 def current_rows(
     rows: pd.DataFrame, faces: pd.DataFrame, keys: Sequence[str] = ("image", "digest")
 ) -> pd.DataFrame:
-    """For each face, the latest row that was made from the photo as it is now; else NaN."""
+    """Return each face's latest row for its present photo, or NaN if there is none."""
     current = rows.drop(columns=[*keys]).reset_index(drop=True)
     current = current.reindex(latest_places(rows, faces, keys))
     return faces[[*keys]].reset_index(drop=True).join(current.reset_index(drop=True))
 
 
 def latest_places(rows: pd.DataFrame, faces: pd.DataFrame, keys: Sequence[str]) -> np.ndarray:
-    """Each face's last row with the same keys, or -1. It sorts, which takes little memory."""
+    """Return the position of each face's last row with the same keys, or -1.
+
+    This sorts the keys, which takes less memory than a join.
+    """
     if 2 * len(rows) < len(faces):
         near = pc.is_in(_text(faces[keys[0]]), _text(rows[keys[0]])).to_numpy()
         if not near.all():
@@ -263,7 +269,10 @@ def _text(column: pd.Series) -> pa.ChunkedArray:
 
 
 class Recent(Generic[Value]):
-    """The rows read last. A slider leaves most faces on screen, and each costs a shard to read."""
+    """A cache of the rows that were read last.
+
+    Moving a slider leaves most faces on screen, and reading each one again would open a shard.
+    """
 
     def __init__(self) -> None:
         self._values: dict[int, Value] = {}
@@ -273,6 +282,6 @@ class Recent(Generic[Value]):
         found = {row: recent[row] for row in wanted if row in recent}
         if new := [row for row in wanted if row not in found]:
             found |= zip(new, read(new), strict=True)
-            # Replaced and not changed, since other viewers' threads may be reading it.
+            # The dictionary is replaced, not changed, since other threads may be reading it.
             self._values = dict(list((recent | found).items())[-RECENT_ROWS:])
         return [found[row] for row in wanted]

@@ -72,9 +72,10 @@ class Codes:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tone:
-    """Colours in place of those of the `photographed` study, which are each face's `meaning`.
+    """The colours that replace those of the `photographed` study under the rule `tone`.
 
-    `lacking` gives the reason for each measured face that has none, by its row.
+    `meaning` describes them in words. `lacking` gives the reason, by row, why a measured face has
+    no colour.
     """
 
     name: str
@@ -105,7 +106,7 @@ class Study:
     _maps: dict[tuple[str, str, bool], Maps] = field(default_factory=dict)
     _thumbnails: Recent[bytes | None] = field(default_factory=Recent)
     tone: Tone | None = None
-    # Not an argument, so that a study that is altered with `replace` has none.
+    # This is not an argument of `__init__`, so a study that `replace` alters has no storage.
     _origin: tuple[DiskCache, pd.DataFrame] | None = field(default=None, init=False)
 
     @classmethod
@@ -148,7 +149,7 @@ class Study:
             table: A file or a DataFrame, with a row for each image.
             classes: The names of coded classes, in order, or as in `1=happy,2=sad`.
             class_map: Renames or merges the model's classes, as in `{"calm": "neutral"}`.
-            columns: Settles which column has a role, as in `{"label": "emotion"}`.
+            columns: Says which column has a role, as in `{"label": "emotion"}`.
             unknown_labels: `drop` or `keep` the faces whose label the model cannot predict.
         """
         imported = read_imported(table, classes, columns, unknown_labels, class_map=class_map)
@@ -178,7 +179,10 @@ class Study:
         return self.storage if indexed else None
 
     def _indexed(self, name: str, make: Callable[[], np.ndarray]) -> np.ndarray:
-        """Numbers that depend only on the faces and labels. A large study has them in its index."""
+        """Return `make()`, which a large study keeps in its index.
+
+        The values must depend only on the faces and the labels.
+        """
         index = self._index
         if index and (entry := index.read_columns(name)):
             return entry["values"].to_numpy()
@@ -215,7 +219,7 @@ class Study:
 
     @lazy
     def faces(self) -> pd.DataFrame:
-        """Every column. Of a large study, `column` and `columns` read only what is asked for."""
+        """All columns of the faces. For a large study, `column` and `columns` are cheaper."""
         return self.columns(*self._faces.names)
 
     def column(self, name: str) -> pd.Series:
@@ -292,9 +296,9 @@ class Study:
         return Colours(values[:, :3], values[:, 3:])
 
     def colours_at(self, rows: np.ndarray) -> Colours:
-        """Some images' colours. Callers with the same rows share them, and their derived values."""
+        """Return these rows' colours. Callers that ask for the same rows share one object."""
         in_use = self._colours_in_use
-        # Through a list of references, since other viewers' threads may be adding to it.
+        # The keys are copied first, since other threads may be adding to the dictionary.
         for colours in [reference() for reference in in_use.keyrefs()]:
             if colours is not None and np.array_equal(in_use[colours], rows):
                 return colours
@@ -303,7 +307,7 @@ class Study:
         return colours
 
     def _colours_at(self, rows: np.ndarray) -> Colours:
-        """Those of all measured faces are mapped from the index, so unused ones take no memory."""
+        """Select colours. The index maps those of all measured faces, which saves memory."""
         if self._index is None or not np.array_equal(rows, np.flatnonzero(self.measured)):
             return self.colours[rows]
         rgb = self._indexed("measured/rgb", lambda: self.colours.rgb[rows].ravel())
@@ -319,7 +323,7 @@ class Study:
         return tuple(self.label_codes("split").values)
 
     def audit_split(self) -> str:
-        """`test`, else `validation`, else every image of a study that is not divided."""
+        """Return the default split: `test`, else `validation`, else all of an unsplit study."""
         for split in ("test", "validation"):
             if split in self.splits:
                 return split
@@ -396,9 +400,10 @@ class Study:
         return model or self.models[0]
 
     def seen_in(self, digests: Collection[str]) -> np.ndarray:
-        """The faces that a model has seen if it was trained on these photos.
+        """Mark the faces that a model has seen if it was trained on these photos.
 
-        Those are the photos under any name, their edited versions, and the same people's others.
+        That covers the photos under any name, their edited versions, and other photos of the same
+        people.
         """
         seen = self.column("digest").isin(digests)
         if self._earlier_photos is not None:
@@ -468,7 +473,7 @@ def _read_labels(folder: StudyFolder, faces: FaceColumns, index: DiskCache | Non
 
 
 def _same_columns(opened: pd.DataFrame, now: pd.DataFrame) -> bool:
-    """Whether nobody has assigned to a table of text. Arrow's arrays cannot change in place."""
+    """Whether no column was assigned to. Arrow's arrays cannot be changed in place."""
 
     def text(column: pd.Series) -> object:
         return getattr(column.array, "__arrow_array__", object)()
@@ -479,7 +484,7 @@ def _same_columns(opened: pd.DataFrame, now: pd.DataFrame) -> bool:
 
 
 def _aligned(labels: pd.DataFrame, faces: pd.DataFrame) -> pd.DataFrame:
-    """It empties `labels` as it goes, so that they are never in memory twice."""
+    """Put labels in the faces' order. This empties `labels`, so they are never in memory twice."""
     rows = latest_places(labels.index.to_frame(name="image"), faces, ["image"])
     labels.index = pd.RangeIndex(len(labels))
     aligned = {}
@@ -507,7 +512,7 @@ def stored_folder(study: Study | StrPath) -> StudyFolder:
 
 
 def updated(study: Study | StrPath) -> Study:
-    """The study after a command. One that was passed in is brought up to date, not left stale."""
+    """Reopen a study after a command. If a `Study` was passed in, it is updated in place."""
     fresh = Study.open(stored_folder(study).path)
     if not isinstance(study, Study) or study is study.snapshot:
         return fresh
@@ -516,5 +521,5 @@ def updated(study: Study | StrPath) -> Study:
 
 
 def as_study(study: Study | StrPath) -> Study:
-    """For an analysis, which must not see the study change under it."""
+    """Return a snapshot, so that the study cannot change during an analysis."""
     return (study if isinstance(study, Study) else Study.open(study)).snapshot

@@ -52,7 +52,7 @@ class TableContent:
         with_scores: bool = False,
         class_map: Mapping[str, str] | None = None,
     ) -> Self:
-        """`with_scores` takes a column of scores for each class as a model, if they are there."""
+        """Read a table's content. With `with_scores`, columns of class scores count as a model."""
         class_map = parse_class_map(class_map)
         role = "prediction" if predictions_needed or with_scores or "label" in table else "label"
         table, listed = with_codes_named(table, role, {*known_labels, *class_map, *(classes or ())})
@@ -90,7 +90,7 @@ class TableContent:
         return cls(table, labels, predictions, boxes)
 
     def values(self) -> pd.DataFrame:
-        """All that would be taken from each row."""
+        """Return all values that are read from each row. Duplicate rows must agree on them."""
         parts = [self.labels, self.boxes]
         if self.predictions is not None:
             scores = self.table.cells[list(self.predictions.score_columns)]
@@ -98,9 +98,13 @@ class TableContent:
         return pd.concat([part for part in parts if part is not None], axis=1)
 
     def model(
-        self, rows: np.ndarray, images: Collection[str], name: str | None, unknown_labels: str | None
+        self,
+        rows: np.ndarray,
+        images: Collection[str],
+        name: str | None,
+        unknown_labels: str | None,
     ) -> Predictions | None:
-        """The predictions in these rows, which are about these images."""
+        """Return the predictions in these rows. `images` names the image of each row."""
         given = self.predictions
         if given is None:
             return None
@@ -130,7 +134,7 @@ class TableContent:
 
 
 def _point_at_labels(table: Table, predictions: TablePredictions) -> None:
-    """Labels under a name that we do not know are a column that shares the predictions' values."""
+    """Suggest a column as the labels if its values are mostly the predicted classes."""
     answers = table.cells.get("prediction", predictions.predicted).dropna().unique()
     classes = {*map(class_name, answers), *predictions.predicted.dropna().unique()}
     for column in table.others:

@@ -34,10 +34,11 @@ def _conflict(
 def store_predictions(
     folder: StudyFolder, model: Predictions, faces: pd.DataFrame, *, confirmed: bool = False
 ) -> None:
-    """Store the predictions for these faces (`image` and `digest`), in place of any by that name.
+    """Store the predictions for these faces, and replace any model of the same name.
 
-    An answer that the table only repeats stays with the photo that it was first given for, unless
-    the user has `confirmed` that it is for the photo that has replaced that one.
+    `faces` has the columns `image` and `digest`. If a photo has changed and the table only repeats
+    its old prediction, that prediction stays with the old photo, unless the user has `confirmed`
+    it.
     """
     rows = _rows(model, pd.Index(faces["image"])).assign(digest=faces["digest"].to_numpy())
     store, grown = ModelStore.claim(folder, model.info, overwrite=True), False
@@ -60,13 +61,13 @@ def store_predictions(
 
 def _digests_answered(rows: pd.DataFrame, stored: pd.DataFrame) -> pd.Series:
     was = stored.reindex(rows.index)
-    # Only an answer about a photo that was really there can have outlived that photo.
+    # A prediction can only be out of date if it was made for a photo that existed.
     changed = (was["digest"].fillna("") != "") & (was["digest"] != rows["digest"])
     if not changed.any():
         return rows["digest"]
     old = changed & _same(was, rows)
     present = rows["digest"] != ""
-    # Bare class names often repeat by chance, so one new answer shows that they were all made anew.
+    # Class names often repeat by chance, so one new prediction shows that all of them are new.
     if rows["probabilities"].isna().all() and (changed & present & ~old).any():
         old &= ~present
     if (left_out := old & present).any():
@@ -104,7 +105,7 @@ def _rows(model: Predictions, images: pd.Index) -> pd.DataFrame:
 
 
 def _same(stored: pd.DataFrame, given: pd.DataFrame) -> pd.Series:
-    """Which rows give one answer, to the precision in which it is stored."""
+    """Mark the rows whose predictions are equal, at the precision in which they are stored."""
 
     def scores(rows: pd.DataFrame) -> np.ndarray:
         lists = rows["probabilities"]

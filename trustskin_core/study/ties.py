@@ -1,8 +1,8 @@
-"""Which face a rating, mark or correction is about, and the corrections that are in force.
+"""Which face a piece of people's work is about, and which corrections apply.
 
-People judge a photo, not a file name or a subject number. So their work follows the photo's
-digest. While a study lacks that photo, the work is kept, and counts for no face. A label that a
-reviewer corrected outranks every table.
+People judge a photo, not a file name, so their work follows the photo's digest. If the study loses
+that photo, the work is kept but counts for no face. A label that a reviewer corrected overrides
+every table.
 """
 
 from datetime import UTC, datetime
@@ -54,7 +54,7 @@ def _renamed(study: Study, records: pd.DataFrame) -> np.ndarray:
 
 
 def note_changed_faces(folder: StudyFolder, photos: pd.DataFrame) -> None:
-    """Another person is now the face in these photos, so earlier marks and ratings expire."""
+    """Record that another person is now the face in these photos, so earlier work expires."""
     known = read_frame(folder.changed_faces, [*_PHOTO, "time"])
     write_parquet(pd.concat([known, photos[_PHOTO].assign(time=timestamp())]), folder.changed_faces)
 
@@ -83,7 +83,7 @@ def all_corrections(study: Study) -> pd.DataFrame:
 
 
 def proposed_corrections(study: Study) -> pd.DataFrame:
-    """Each right label that a reviewer ever gave to one of the study's faces, oldest first."""
+    """Return every label that a reviewer proposed for a face of the study, oldest first."""
     marks = journal.marks(study).rename(columns={"label": "was", "right_label": "label"})
     marks = marks[marks["label"].notna() & (marks["label"] != marks["was"])]
     proposed = located(study, marks[COLUMNS].reset_index(drop=True))

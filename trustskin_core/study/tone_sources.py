@@ -18,9 +18,9 @@ NO_REFERENCE = "neither the photo nor its person has a reference colour"
 
 
 def under_tone(study: Study, tone: str) -> Study:
-    """The study with this source's `colours`. A face that it has none for is `no_tone`.
+    """Return the study with this source's colours. A face without one becomes `no_tone`.
 
-    Every source draws on the whole study, so a face's tone is the same under any split or filter.
+    Every source uses the whole study, so a face's tone is the same under any split or filter.
     """
     found = study.as_photographed if tone == PHOTO else _toned(study.as_photographed, tone)
     if isinstance(found, str):

@@ -46,7 +46,10 @@ def still_to_predict(study: Study, model: str, split: str | None = None) -> int:
 
 @cached(8)
 def _waiting(study: Study, model: str) -> np.ndarray:
-    """A split with no prediction at all was left out on purpose, as by `predict --split`."""
+    """Mark the photos that still need a prediction.
+
+    A split with no prediction at all was left out on purpose, as by `predict --split`.
+    """
     predictions = study.predictions(model)
     answered = study.prediction_codes(model).codes >= 0
     # A table is stored in one step, so what it lacks will not come later.

@@ -33,9 +33,10 @@ class Watched:
 
     @property
     def due(self) -> bool:
-        """Whether `study` will open it again.
+        """Whether the next call of `study` will reopen the study.
 
-        A large study that has only grown is left as it is: the rows already read are still right.
+        A large study that has only grown is not reopened, since the rows that were read are still
+        right.
         """
         if self._study is None:
             return True
@@ -61,7 +62,7 @@ class Watched:
         self._study = Study.open(self._folder.path)
 
     def _first_shards(self) -> set[tuple[Path, int]]:
-        """Shards only grow, so if these have changed, the rows are no longer where they were."""
+        """Return the date of each first shard. If one changes, its table was made anew."""
         found = set()
         for part in _FIRST_SHARDS:
             for shard in self._folder.path.glob(f"{part}/000001.parquet"):
@@ -71,7 +72,7 @@ class Watched:
 
 
 def watched(path: StrPath) -> Watched:
-    """The same object for everyone in this process who asks for that study."""
+    """Return the one `Watched` object that this process has for a study."""
     with _FINDING:
         return _watched(StudyFolder.find(path).path.resolve())
 

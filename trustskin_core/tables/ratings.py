@@ -45,6 +45,13 @@ def rater_key(name: str) -> str:
     ).removesuffix(".")
 
 
+def in_first_spelling(raters: pd.Series) -> pd.Series:
+    """Spell each rater's name as it first appears."""
+    first: dict[str, str] = {}
+    names = {name: first.setdefault(rater_key(name), name) for name in raters.dropna().unique()}
+    return raters.map(names).astype(str)
+
+
 def monk_columns(names: Iterable[str]) -> list[str]:
     return [name for name in names if key(name) in MONK_NAMES]
 

@@ -213,9 +213,7 @@ def _are_photos(column: pd.Series) -> bool:
 
 
 def _without_summary(table: str, cells: pd.DataFrame) -> pd.DataFrame:
-    """Drop a spreadsheet's last rows if they are totals or means, so that they are not read as
-    faces.
-    """
+    """Drop a spreadsheet's last rows if they are totals or means, which are not faces."""
     if cells.columns.empty:
         return cells
     last = cells["image" if "image" in cells else cells.columns[0]].iloc[1:].tail(6)
@@ -266,7 +264,7 @@ def _split_header(
 
 
 def _named(table: str, body: pd.DataFrame, names: list[str], roles: dict[int, str]) -> pd.DataFrame:
-    """It empties `body` as it goes, so that the table is never in memory twice."""
+    """Name the columns. This empties `body`, so that the table is never in memory twice."""
     columns: dict[str, pd.Series] = {}
     for at, given in enumerate(names):
         column = body.pop(body.columns[0])

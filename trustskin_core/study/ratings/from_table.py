@@ -15,6 +15,7 @@ from trustskin_core.study.ties import timestamp
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.join import photo_numbers
 from trustskin_core.tables.ratings import (
+    in_first_spelling,
     monk_columns,
     rater_column,
     rater_key,
@@ -24,9 +25,9 @@ from trustskin_core.tables.ratings import (
 from trustskin_core.tables.table import IN_MEMORY, Table
 from trustskin_core.tone.rules import CANNOT_TELL, TONES
 
-# Beside the rater and the step, these describe one rating and not its photo.
+# Like the rater and the step, these columns describe a rating and not its photo.
 _OF_A_RATING = ("cannottell", "queue", "time", "timestamp", "date")
-# Only a queue with such a name stays out of the audit, since other tools' tables have queues too.
+# Only queues with such a name are left out of the audit. Other tools also write a column `queue`.
 _SAMPLE = f"({'|'.join(TONES)}) by "
 _ABOUT = ["image", "subject", "queue"]
 # A rater who is named after a file has a short digest of its path too, as in "ann #3f2a1c".
@@ -38,7 +39,7 @@ def holds_ratings(table: Table) -> bool:
 
 
 def beside_ratings(table: Table) -> Table | None:
-    """The columns that say one thing about each photo, if there are any."""
+    """Return the table's other columns, which describe the photos, or None if it has none."""
     own = [*rating_columns(table), *monk_columns(table.others)]
     if rater := rater_column(table):
         own += [rater, *(name for name in table.others if key(name) in _OF_A_RATING)]
@@ -97,7 +98,7 @@ def read_ratings(study: Study, table: Table, split: str | None) -> pd.DataFrame:
     for column in columns:
         own = about.assign(monk=steps[column], time=timestamp()).dropna(subset="monk")
         if rater:
-            parts.append(_once(table, own.assign(rater=_first_spelling(table.cells[rater]))))
+            parts.append(_once(table, own.assign(rater=in_first_spelling(table.cells[rater]))))
         else:
             own = _once(table, own.assign(rater=""))
             parts.append(own.assign(rater=_unnamed_rater(study, table, column, own)))
@@ -144,13 +145,8 @@ def _about(study: Study, table: Table, split: str | None) -> pd.DataFrame:
     )
 
 
-def _first_spelling(raters: pd.Series) -> pd.Series:
-    keys = raters.map({name: rater_key(name) for name in raters.dropna().unique()})
-    return raters.groupby(keys).transform("first")
-
-
 def _unnamed_rater(study: Study, table: Table, column: str, given: pd.DataFrame) -> str:
-    """A rater's name for a table that gives none. Only the same file can replace its ratings."""
+    """Name the rater of a table that names none. Only the same file can replace its ratings."""
     stem = UNNAMED if table.name == IN_MEMORY else Path(table.name).stem
     header = table.columns.get(column, column)
     ending = "" if monk_columns([header]) else f" ({header})"

@@ -22,6 +22,7 @@ from trustskin_core.study.shards import read_frame, write_parquet
 from trustskin_core.study.study import Study, as_study, stored_folder
 from trustskin_core.study.ties import rows_of
 from trustskin_core.tables.ratings import (
+    in_first_spelling,
     may_name_rater,
     monk_columns,
     monk_steps,
@@ -30,7 +31,7 @@ from trustskin_core.tables.ratings import (
 )
 from trustskin_core.tone.rules import CANNOT_TELL, MONK_STEPS
 
-# The queue of ratings that the audit uses. Any other is named for the group that it sampled.
+# The audit uses the ratings of this queue. Other queues are named after the group they sample.
 RANDOM = "random"
 UNNAMED = "table"
 SIMULATED = "simulated"
@@ -81,10 +82,10 @@ def store_ratings(folder: StudyFolder, given: pd.DataFrame) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """`given` has each rater's latest ratings, with the study's `row` or `person` of each.
+    """A study's ratings. `given` has each rater's latest ones, with a `row` and a `person`.
 
-    `row` is -1 for a person's rating, and `person` for a photo's. Both are -1 if the photo has
-    changed or gone.
+    `row` is -1 for a rating of a person, and `person` is -1 for a rating of a photo. Both are -1 if
+    the photo has changed or gone.
     """
 
     study: Study
@@ -123,7 +124,7 @@ class Ratings:
 
     @cached(8)
     def steps(self, queue: str = RANDOM) -> np.ndarray:
-        """Each image's median. `CANNOT_TELL` if no rater could, and NaN if none was asked."""
+        """Return each image's median step: `CANNOT_TELL` if no rater could tell, NaN if unrated."""
         if self.current.empty:
             return np.broadcast_to(np.nan, len(self.study))
         votes, (people, names) = self.votes(queue), people_of(self.study)
@@ -162,7 +163,7 @@ def ratings_of(study: Study) -> Ratings:
 
 @cached()
 def people_of(study: Study) -> tuple[np.ndarray, pd.Index]:
-    """Each image's place among the subjects' names, or -1, and those names."""
+    """Return the number of each image's subject, or -1, and the subjects' names."""
     return pd.factorize(study.labels["subject"])
 
 
@@ -170,7 +171,7 @@ def _gather(study: Study, sources: list[tuple[Path, int]]) -> Ratings:
     parts = [_among_labels(study), *(journal.kept(_read, *source) for source in sources)]
     given = pd.concat(parts, ignore_index=True).sort_values("time", kind="stable")
     given = given.reset_index(drop=True)
-    given["rater"] = given["rater"].map(_first_spellings(given["rater"])).astype(str)
+    given["rater"] = in_first_spelling(given["rater"])
     of_photo = given["subject"] == ""
     rows, subjects = rows_of(study, given[of_photo]), _present_subjects(study, given[~of_photo])
     given["row"] = pd.Series(rows, given.index[of_photo]).reindex(given.index, fill_value=-1)
@@ -186,7 +187,7 @@ def _gather(study: Study, sources: list[tuple[Path, int]]) -> Ratings:
 
 
 def _present_subjects(study: Study, ratings: pd.DataFrame) -> pd.Series:
-    """Today's name of the person in each rating of a `subject`. NaN if the study lacks them."""
+    """Return the present name of each rated subject, or NaN if the study has lost them."""
     subjects = ratings["subject"]
     if study.folder is None or not study.folder.rated_people.exists():
         return subjects
@@ -216,11 +217,6 @@ def tie_ratings_to_photos(study: Study) -> None:
     photos = study.columns(*_PHOTO).assign(subject=study.labels["subject"])
     photos = photos[study.column("status") != Status.MISSING.value]
     write_parquet(pd.concat([known, new.merge(photos, on="subject")]), file)
-
-
-def _first_spellings(raters: pd.Series) -> dict[str, str]:
-    first: dict[str, str] = {}
-    return {name: first.setdefault(rater_key(name), name) for name in raters.unique()}
 
 
 @cached()

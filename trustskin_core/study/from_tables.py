@@ -29,7 +29,7 @@ from trustskin_core.study.schema import COLOUR
 from trustskin_core.study.shards import hand_back
 from trustskin_core.study.study import Study, only_split, stored_folder, updated
 from trustskin_core.study.table_content import TableContent
-from trustskin_core.study.table_models import conflict, store_predictions
+from trustskin_core.study.table_models import conflict, store_new_predictions, store_predictions
 from trustskin_core.tables.join import Join, join
 from trustskin_core.tables.labels import LABEL_ROLES, REFERENCE
 from trustskin_core.tables.names import parse_classes
@@ -132,9 +132,8 @@ def _import_models(folder: StudyFolder, draft: StudyFolder, imported: Imported) 
         if (draft.models / "001").exists():
             for store in reversed(ModelStore.all_in(draft)):
                 store.path.rename(store.path.with_name(f"{int(store.path.name) + 1:03d}"))
-        info = replace(model.info, imported=True)
-        ModelStore(draft.models / "001", info).begin()
-        store_predictions(draft, replace(model, info=info), imported.faces)
+        store = ModelStore(draft.models / "001", replace(model.info, imported=True))
+        store_new_predictions(store, model, imported.faces)
 
 
 def add_labels(

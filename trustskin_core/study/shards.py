@@ -48,10 +48,12 @@ class Shards:
         """Convert rows to this schema. Columns that the rows lack are null."""
         if not isinstance(rows, pd.DataFrame):
             return pa.Table.from_pylist(list(rows), schema=self.schema)
+        # Empty columns of one type share an array, since even nulls take memory.
+        nulls = {kind: pa.nulls(len(rows), kind) for kind in set(self.schema.types)}
         columns = [
             pa.array(rows[field.name], from_pandas=True).cast(field.type)
             if field.name in rows and rows[field.name].notna().any()
-            else pa.nulls(len(rows), field.type)
+            else nulls[field.type]
             for field in self.schema
         ]
         return pa.table(columns, schema=self.schema)

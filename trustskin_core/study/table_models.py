@@ -40,7 +40,7 @@ def store_predictions(
     its old prediction, that prediction stays with the old photo, unless the user has `confirmed`
     it.
     """
-    rows = _rows(model, pd.Index(faces["image"])).assign(digest=faces["digest"].to_numpy())
+    rows = _rows_of_faces(model, faces)
     store, grown = ModelStore.claim(folder, model.info, overwrite=True), False
     if earlier := ModelStore.named(folder, model.info.name):
         stored = _latest(earlier)
@@ -53,9 +53,22 @@ def store_predictions(
                 store, info=replace(model.info, unknown_labels=policy, imported=imported)
             )
             rows = rows[stored["digest"].reindex(rows.index) != rows["digest"]]
-    rows = rows[rows["prediction"].notna()]
     store.begin(afresh=not grown)
-    if len(rows):
+    _append(store, rows)
+
+
+def store_new_predictions(store: ModelStore, model: Predictions, faces: pd.DataFrame) -> None:
+    """Store predictions in an unused place, where there is nothing to compare them with."""
+    store.begin()
+    _append(store, _rows_of_faces(model, faces))
+
+
+def _rows_of_faces(model: Predictions, faces: pd.DataFrame) -> pd.DataFrame:
+    return _rows(model, pd.Index(faces["image"])).assign(digest=faces["digest"].array)
+
+
+def _append(store: ModelStore, rows: pd.DataFrame) -> None:
+    if len(rows := rows[rows["prediction"].notna()]):
         store.predictions.append(rows.reset_index(names="image"))
 
 

@@ -81,7 +81,7 @@ def test_one_persons_photos_run_from_dim_to_bright_with_the_models_answers():
     faces = table(people=20)
     (shown,) = one_person(audited(faces), View(person="7"))
     own = faces[faces["subject"] == 7].sort_values("lab_l")
-    assert shown.rows.tolist() == own.index.tolist()
+    assert shown.rows == own.index.tolist()
     for caption, (said, true) in zip(
         shown.captions, own[["prediction", "label"]].values, strict=True
     ):

@@ -258,6 +258,10 @@ class Study:
         counts = self.faces["status"].value_counts().to_frame("images").to_html()
         return f"<p>{escape(repr(self)[1:-1])}</p>{counts}"
 
+    def to_frame(self) -> pd.DataFrame:
+        """Each image's measurement and labels. `export` adds its groups and its prediction."""
+        return self.faces.join(self.labels[self.labels.columns.difference(self.faces.columns)])
+
     @lazy
     def snapshot(self) -> Self:
         """An immutable snapshot of the study. It shares its data, and no command updates it."""

@@ -18,10 +18,10 @@ import pandas as pd
 from benchmarks.photo_sets import PhotoSet, cohort_of
 from trustskin_core import Rules
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.cohorts.reliability import reliability_of
 from trustskin_core.questions.gaps.pairs import adjusted_for, contrast_for
 from trustskin_core.questions.gaps.slices import slices_of
-from trustskin_core.questions.measurement.skin_or_light import skin_or_light
+from trustskin_core.questions.measurement.reliability import reliability_of
+from trustskin_core.questions.measurement.skin_or_light import cause_of, skin_or_light
 from trustskin_core.stats.intervals import Interval
 
 Target = tuple[float, float]
@@ -45,12 +45,13 @@ def _covers(ci: Interval | None, truth: float) -> bool:
 def slopes(photos: PhotoSet, table: pd.DataFrame) -> Outcomes:
     cohort = cohort_of(table)
     found, reliability = skin_or_light(cohort), reliability_of(cohort).icc
+    verdict = cause_of(CohortAudit.of(cohort, Rules.paper())).verdict
     cause, other = ("skin", "light") if photos.skin else ("light", "skin")
-    yield f"blamed on {other}", RARE, found.verdict in (other, "both")
+    yield f"blamed on {other}", RARE, verdict in (other, "both")
     yield (
         f"{cause} found",
         FOUND if photos.people >= 600 else FREE,
-        found.verdict in (cause, "both"),
+        verdict in (cause, "both"),
     )
     yield "skin slope covered", COVERS, _covers(found.skin.ci, photos.skin)
     yield "light slope covered", COVERS, _covers(found.light.ci, photos.light)
@@ -64,7 +65,7 @@ def sessions_unknown(photos: PhotoSet, table: pd.DataFrame) -> Outcomes:
 
 
 def like_faces(photos: PhotoSet, table: pd.DataFrame) -> Outcomes:
-    result = CohortAudit.of(cohort_of(table), Rules(), draws=DRAWS)
+    result = CohortAudit.of(cohort_of(table), Rules.paper(), draws=DRAWS)
     result = replace(result, adjust=("yaw",), contrast=("Dark", "Light"))
     contrast, adjusted = contrast_for(result, "hl"), adjusted_for(result, "hl")
     assert contrast is not None and adjusted is not None
@@ -83,7 +84,7 @@ def like_faces(photos: PhotoSet, table: pd.DataFrame) -> Outcomes:
 
 
 def slices(photos: PhotoSet, table: pd.DataFrame) -> Outcomes:
-    result = CohortAudit.of(cohort_of(table), Rules())
+    result = CohortAudit.of(cohort_of(table), Rules.paper())
     found = [each.parts for each in slices_of(result, "hl") if each.found]
     if photos.slice_cost:
         yield "that slice found", FOUND, ["hl=Dark", "label=sad"] in found

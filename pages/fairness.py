@@ -4,18 +4,22 @@ import streamlit as st
 
 from pages.widgets.page_view import PageView
 from pages.widgets.results import audit_or_stop, beside_plot, draw, section, tabs
-from pages.widgets.text import plain
-from trustskin_core.questions.answer import causes, model_sentence, verdicts, warnings
+from trustskin_core.output.sections import Plot
+from trustskin_core.questions.answer.verdicts import verdicts
+from trustskin_core.questions.answer.warnings import main_warnings, warnings
+from trustskin_core.questions.answer.wording import finding
 from trustskin_core.questions.gaps.sections import SECTIONS, gap_plots
+from trustskin_core.report.sections import causes
 
 st.title("Fairness", anchor=False)
 result, view = audit_or_stop(), PageView()
-st.caption(plain(model_sentence(result)))
-
+draw(each for each in finding(result, view) if not isinstance(each, Plot))
 section(verdicts, result, view)
 beside_plot(causes(result, view))
 with st.container(key="warnings"):
-    draw(warnings(result, view))
+    draw(main := main_warnings(result, view))
+with st.expander("Notes on these faces and groups"):
+    draw(each for each in warnings(result, view) if each not in main)
 draw(gap_plots(result, view))
 tabs(SECTIONS, result, view, "fairness-tab")
 view.finish()

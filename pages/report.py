@@ -8,7 +8,7 @@ from pages.widgets.page_view import PageView
 from pages.widgets.results import bullets, draw
 from trustskin_core.errors import joined
 from trustskin_core.output.sections import View
-from trustskin_core.questions.answer import limits
+from trustskin_core.questions.answer.warnings import limits
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
 from trustskin_core.questions.gaps.departures import departures_section
 from trustskin_core.report.prose import methods_paragraph

@@ -9,30 +9,32 @@ from pages.widgets.advice import advice
 from pages.widgets.faces import face_strip
 from pages.widgets.page_view import PageView
 from pages.widgets.results import beside_plot, draw
-from trustskin_core.output.sections import Level, Note, Verdict
-from trustskin_core.questions.answer import causes, finding_items, warnings
+from trustskin_core.output.sections import Verdict
+from trustskin_core.questions.answer.warnings import main_warnings
+from trustskin_core.questions.answer.wording import finding
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.primer import primer_html
-
-PLOT_HEIGHT = 310
+from trustskin_core.report.sections import causes
 
 
 def headline(result: Audit, view: PageView) -> None:
-    if reason := nothing_to_audit(result.cohort):
-        st.info(advice(reason))
+    if not (items := finding(result, view)):
+        st.info(advice(nothing_to_audit(result.cohort)))
         return
-    found, picture, *more = finding_items(result, view, PLOT_HEIGHT)
-    assert isinstance(found, Verdict)
+    found, *picture = items
+    if not isinstance(found, Verdict):
+        draw([found])
+        return
     left, right = st.columns((3, 2), gap="large", vertical_alignment="center")
     with left.container(key="finding"):
-        for sentence in found.sentences:
-            st.html(f'<p style="font-size:1.25rem;line-height:1.4;margin:0">{escape(sentence)}</p>')
+        first, *rest = found.sentences
+        st.html(f'<p style="font-size:1.35rem;line-height:1.4;margin:0">{escape(first)}</p>')
+        st.html(f'<p style="margin:0">{escape(" ".join(rest))}</p>')
     with left:
-        draw(map(Note, found.asides))
+        draw(found.asides)
     with right:
-        draw([picture])
-    draw(more)
+        draw(picture)
 
 
 result, view = session.audit(), PageView()
@@ -52,7 +54,7 @@ with st.container(horizontal=True):
 beside_plot(causes(result, view))
 with st.container(key="warnings"):
     if result.overall.n:
-        draw(each for each in warnings(result, view) if each.level < Level.NOTE)
+        draw(main_warnings(result, view))
 
 st.header("How a photo gets a skin tone", anchor=False)
 st.write(

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.widgets.page_view import PageView
 from pages.widgets.results import audit_or_stop, tabs
 from pages.widgets.text import plain
-from trustskin_core.questions.answer import model_sentence
+from trustskin_core.questions.gaps.figures import model_sentence
 from trustskin_core.questions.thresholds.sections import SECTIONS
 
 st.title("Threshold sensitivity", anchor=False)

@@ -102,7 +102,7 @@ def cached(
         meanwhile: Takes the same arguments, and gives a provisional result while the work is
             deferred. Without it, deferring raises `PendingError`.
         stored: Whether to keep the result on disk too, if the first argument has a `storage`.
-            The result must not depend on the rules, and the function must annotate its type.
+            That must identify all that the result depends on. The function must annotate its type.
             The result and the further arguments must be plain values, or dataclasses of those.
     """
 

@@ -32,6 +32,7 @@ _ADDING = f"under “{ADD}” on Data"
 # What to do on a page in place of running a command.
 COMMANDS = {
     "export": "open “Who was left out”",
+    "faces-needed": "open “Faces needed” on Fairness",
     "import": "make a study on Data",
     "labels": f"give a table {_ADDING}",
     "marks": "press “Download marks as CSV” on Review",
@@ -63,6 +64,7 @@ OPTIONS = {
 # The same, for an option with one particular value.
 VALUES = {
     ("model-name", "NAME"): "give the new file another name",
+    ("set", "tone=auto"): "choose the Tone “The best that the study supports” in the sidebar",
     ("set", "tone=person"): "choose the Tone “person” in the sidebar",
     ("set", "ita.plausible=true"): "turn on “Apply it to ITA too” in the sidebar",
     **{

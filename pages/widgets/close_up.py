@@ -20,7 +20,7 @@ from trustskin_core.questions.measurement.signals import POSE_AND_DETAIL, SIGNAL
 from trustskin_core.study import schema
 from trustskin_core.study.stored_masks import unpack_masks
 from trustskin_core.study.study import Study
-from trustskin_core.study.tone_sources import under_tone
+from trustskin_core.study.tone_choice import under_tone
 from trustskin_core.tone.colour import Colours
 
 # JPEGs of the photo, and of it under each mask.

@@ -23,7 +23,7 @@ from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.runtime.serving import STUDY_VARIABLE
 from trustskin_core.study.ratings.store import ratings_of
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
-from trustskin_core.study.tone_sources import under_tone
+from trustskin_core.study.tone_choice import under_tone
 from trustskin_core.study.watched import watched
 from trustskin_core.tables.names import split_name
 from trustskin_core.tone.rules import PHOTO, Rules

@@ -31,6 +31,16 @@ def test_the_gate_judges_the_chosen_figure_and_says_which(result, limit, judge, 
     assert all(judge in check.sentence for check in gate.checks)
 
 
+@pytest.mark.parametrize(
+    ("dark", "limit", "code"), [(78, 0.05, 0), (72, 0.05, 3), (50, 0.05, 1), (50, 0.4, 0)]
+)
+def test_by_default_a_gap_fails_only_if_it_is_too_large_and_beyond_chance(
+    dark, limit, code, tmp_path, trustskin
+):
+    ts.import_table(counted_faces(Light=happy(80, 100), Dark=happy(dark, 100)), tmp_path / "study")
+    assert trustskin("audit", tmp_path / "study", "--max-gap", f"accuracy={limit}").code == code
+
+
 def test_a_limit_holds_for_every_method_unless_it_names_one(result):
     gate = check_gaps(result, ["f1=1", "hl.eod=0"])
     assert [(check.method, check.passed) for check in gate.checks] == [

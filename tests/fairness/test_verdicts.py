@@ -6,7 +6,6 @@ from scipy import stats
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
 from trustskin_core.output.table import p_text
-from trustskin_core.questions.answer import all_gaps_sentences
 from trustskin_core.questions.gaps.figures import method_figures
 from trustskin_core.questions.gaps.tables import gap_table
 
@@ -30,18 +29,17 @@ def test_a_cell_of_one_face_is_no_headline_and_borrows_no_p_value(right, gap, re
     first, second = found.verdict.split(". ")
     assert f"gap of {gap} (on happy, n = 200)" in first and "fear" not in first
     assert p_text(found.per_class["happy"].p_adjusted) in first and found.significant is real
-    assert "(on fear, n = 1)" in second and "too few faces" in second and "p =" not in second
-    # With little between the groups on happy, the smallest p is fear's own.
-    title = gap_table(method_figures(result, "hl")).rows[-1][0]
-    assert title.endswith("(fear; p is for happy)" if real else "(fear)")
+    assert "(on fear, 1 face in the smaller group)" in second and "p =" not in second
+    assert found.per_class["fear"].p_adjusted is None
+    title, _, p_value, *_ = gap_table(method_figures(result, "hl")).rows[-1]
+    assert title.endswith("(fear; p is for happy)") and p_text(p_value.value) in first
 
 
-def test_one_rare_miss_is_reported_but_decides_nothing():
+def test_one_rare_miss_decides_nothing():
     table = counted_faces(Light=happy(200, 200), Dark=happy(0, 1))
     found = uncertainty(table).gaps["eod"]
-    assert found.p_value < 0.05 and found.standing == "Too few faces"
+    assert found.p_value is None and found.standing == "Too few faces"
     assert found.verdict.startswith("There are too few faces")
-    assert p_text(found.p_value) in found.verdict
 
 
 @pytest.mark.parametrize("right", [30, 75])
@@ -54,9 +52,7 @@ def test_every_verdict_names_the_better_and_the_worse_group(better, worse, right
         assert each.significant is (right == 30)
         said = f"that measure {better} do better than those that measure {worse}"
         if name == "demographic_parity":
-            more, less = (better, worse) if each.headline.class_name == "happy" else (worse, better)
-            said = f"{more} are given {each.headline.class_name} more often "
-            said += f"than those that measure {less}"
+            said = "has no verdict"
         assert said in each.verdict
 
 
@@ -66,8 +62,9 @@ def test_a_group_that_leads_only_at_a_like_class_mix_is_said_to():
         Dark=happy(190, 200) | {"sad>sad": 320, "sad>happy": 480},
     )
     found = uncertainty(table).gaps["accuracy"]
-    assert found.gap.best == "Light" and found.verdict.startswith("Photos that measure Dark do")
-    assert "runs the other way" in found.verdict
+    assert found.gap.best == "Light" and found.verdict.startswith("Here photos that measure Dark")
+    # Mantel and Haenszel's mean of the leads of 15 and 20 points, which have equal weights.
+    assert "gap of 0.175 at a common class mix" in found.verdict
 
 
 def test_parity_tests_whether_answers_depend_on_the_group_whatever_the_label():
@@ -78,34 +75,23 @@ def test_parity_tests_whether_answers_depend_on_the_group_whatever_the_label():
     once = uncertainty(table, draws=20_000).other_gaps["demographic_parity"]
     law, counts = stats.hypergeom(83, 48, 40), np.arange(41)
     as_far = np.abs(counts - law.mean()) >= 29 - law.mean()
-    assert once.p_value == pytest.approx(law.pmf(counts[as_far]).sum(), abs=0.003)
+    assert once.p_unadjusted == pytest.approx(law.pmf(counts[as_far]).sum(), abs=0.003)
     assert once.common_mix == 0 and "perfect model" in once.verdict
     copies = uncertainty(repeated(table, 10), draws=5000).other_gaps["demographic_parity"]
-    assert copies.p_value == pytest.approx(once.p_value, abs=0.01)
+    assert copies.p_unadjusted == pytest.approx(once.p_unadjusted, abs=0.01)
 
 
-def test_a_gap_beyond_the_papers_is_shown_with_allowance_for_all_seven(tmp_path, trustskin):
+def test_a_gap_beyond_the_papers_is_tested_too():
     """Every recall is the same. Only where the mistakes go differs."""
 
     def group(as_fear):
         rest = {"sad>sad": 100, "fear>fear": 100}
         return {"happy>happy": 40, "happy>fear": as_fear, "happy>sad": 60 - as_fear} | rest
 
-    table = counted_faces(Light=group(22), Dark=group(37))
-    found = uncertainty(table)
-    fpr = found.other_gaps["fpr"]
-    assert not any(each.significant for each in found.gaps.values()) and fpr.significant
-    assert fpr.p_value < 0.05 < found.p_all_gaps["fpr"] <= 7 * fpr.p_value
-    (sentence,) = all_gaps_sentences(found)
-    assert "could be chance after allowing for the 7 gaps" in sentence
-    assert f"{p_text(fpr.p_value)}, adjusted {p_text(found.p_all_gaps['fpr'])}" in sentence
-    table.to_csv(tmp_path / "faces.csv", index=False)
-    trustskin("import", tmp_path / "faces.csv", "-o", tmp_path / "study")
-    assert sentence in trustskin("audit", tmp_path / "study").out
-
-    clear = uncertainty(counted_faces(Light=group(5), Dark=group(55)))
-    assert all_gaps_sentences(clear)[0].startswith("More than chance even after")
-    assert all_gaps_sentences(uncertainty(counted_faces(Light=group(30), Dark=group(30)))) == []
+    found = uncertainty(counted_faces(Light=group(5), Dark=group(55)))
+    assert not any(each.significant for each in (found.gap("accuracy"), found.gap("eod")))
+    assert found.gap("fpr").significant
+    assert not uncertainty(counted_faces(Light=group(30), Dark=group(30))).gap("fpr").significant
 
 
 @pytest.mark.parametrize("seed", range(6))

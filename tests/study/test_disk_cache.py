@@ -19,7 +19,7 @@ from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study import disk_cache, journal
 from trustskin_core.study.shards import Shards
 from trustskin_core.study.study import Study
-from trustskin_core.study.tone_sources import under_tone
+from trustskin_core.study.tone_choice import under_tone
 
 TABLE = pd.DataFrame(
     {

@@ -24,53 +24,54 @@ def audit(
         list[str] | None,
         Option(
             metavar="GAP=LIMIT",
-            help="Exit 1 if a gap is larger or undefined, as in f1=0.05 or hl.f1=0.05, and 3 if "
-            "too many of a group's faces have no prediction. Repeatable.",
+            help="Exit 1 if a gap is larger and more than chance, as in f1=0.05 or hl.f1=0.05, and "
+            "3 if the audit cannot tell. Repeatable.",
         ),
     ] = None,
     judge: Annotated[
         str | None,
         Option(
-            metavar="value|lower|upper",
-            help="What --max-gap judges: the gap (default), or a bound of its 95% interval.",
+            metavar="test|value|lower|upper",
+            help="What --max-gap judges: the gap and its test (default), the gap alone, or a bound "
+            "of its 95% interval.",
         ),
     ] = None,
     leave_out: reviewing.LeaveOut = None,
     full: Annotated[
         bool,
-        Option("--full", help="Add each emotion, the other gaps, the sources of tone and more."),
+        Option("--full", help="Add every gap, grouping and note, and the checks on the tone."),
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Print the finding, the groups' metrics and their gaps.
-
-    Each gap has an interval, and a verdict on whether it is real.
-    """
+    """Say whether the model does worse on some skin tones, and give each group's figures."""
     from trustskin_core.output.json_values import plain_values
     from trustskin_core.output.sections import View
-    from trustskin_core.questions.gaps.gate import check_gaps
+    from trustskin_core.questions.gaps.gate import DEFAULT_JUDGE, check_gaps
     from trustskin_core.questions.review.leave_out import removal_section, without_marked
-    from trustskin_core.report.audit_json import audit_dict
-    from trustskin_core.report.sections import audit_sections
+    from trustskin_core.report.short_audit import short_sections
 
     if judge is not None and not max_gap:
         raise InputError(
             "--judge needs a limit to judge against. Add one, as in --max-gap f1=0.05."
         )
     result = given.audit(study)
-    gate = check_gaps(result, max_gap, "value" if judge is None else judge) if max_gap else None
+    gate = (
+        check_gaps(result, max_gap, DEFAULT_JUDGE if judge is None else judge) if max_gap else None
+    )
     kinds = [] if leave_out is None else leave_out.split(",")
     removal = removal_section.compute(result, kinds) if kinds else None
     if as_json:
         values = result.to_dict() | ({"gate": gate.to_dict()} if gate else {})
         values |= {"tone_sources": ts.tone_sources(result).to_dict()} if full else {}
         if removal:
+            from trustskin_core.report.audit_json import audit_dict
+
             after = audit_dict(without_marked(result, kinds))
             figures = {key: after[key] for key in ("overall", "methods")}
             values["without_marked"] = plain_values(removal) | figures
         print_json(values)
     else:
-        print_sections(audit_sections(result, full=full), result.about)
+        print_sections(result.sections if full else short_sections(result), result.about)
         print_items(removal_section.describe(removal, View()) if removal else ())
     if gate:
         sys.stdout.flush()

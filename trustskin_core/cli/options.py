@@ -57,7 +57,12 @@ Scheduler = Annotated[
 ]
 Seed = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
 RulesFile = Annotated[
-    str | None, Option("--rules", metavar="FILE", help="A TOML file. Default: the paper's rules.")
+    str | None,
+    Option(
+        "--rules",
+        metavar="FILE|paper",
+        help="A TOML file, or `paper` for the paper's method exactly.",
+    ),
 ]
 RuleSettings = Annotated[
     list[str] | None,

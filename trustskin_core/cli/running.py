@@ -110,9 +110,10 @@ def run(
 
 
 def _print_finding(study: "ts.Study", model: str, split: str | None) -> None:
-    from trustskin_core.output.sections import Level, Verdict, View
+    from trustskin_core.output.sections import Verdict, View
     from trustskin_core.output.terminal import print_items
-    from trustskin_core.questions.answer import finding_items
+    from trustskin_core.questions.answer.warnings import main_warnings
+    from trustskin_core.questions.answer.wording import finding
     from trustskin_core.questions.gaps.caveats import nothing_to_audit
 
     try:
@@ -123,5 +124,5 @@ def _print_finding(study: "ts.Study", model: str, split: str | None) -> None:
     if empty := nothing_to_audit(result.cohort):
         print_items([f"{model}: {empty}"])
         return
-    found = [item for item in finding_items(result, View()) if isinstance(item, Verdict)]
-    print_items([*found, *(each for each in result.warnings if each.level is not Level.NOTE)])
+    found = [item for item in finding(result, View()) if isinstance(item, Verdict)]
+    print_items([*found, *main_warnings(result, View())])

@@ -141,7 +141,7 @@ def mitigate(
     from trustskin_core.questions.mitigation.mitigation import Mitigation
     from trustskin_core.questions.mitigation.stored_runs import StoredRuns
     from trustskin_core.stats.gaps import check_gap
-    from trustskin_core.study.tone_sources import under_tone
+    from trustskin_core.study.tone_choice import under_tone
 
     check_gap(gap)
     rules = given.rules

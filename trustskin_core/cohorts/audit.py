@@ -9,14 +9,15 @@ import numpy as np
 
 from trustskin_core.cohorts.attributes import CROSS, CUTS, crossed
 from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.cohorts.rated import NO_RATINGS, RatedFaces, rated_faces
-from trustskin_core.cohorts.reliability import reliability_of
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.cohorts.uncertainty import Uncertainty
 from trustskin_core.compute import cached, lazy, remember
 from trustskin_core.errors import InputError, counted
 from trustskin_core.output.json_values import header
 from trustskin_core.output.sections import View
+from trustskin_core.runtime.files import digest
 from trustskin_core.stats.cube import count_cube
 from trustskin_core.stats.draws import DRAWS, Draws
 from trustskin_core.stats.gaps import OTHER_GAPS, Gap, find_gaps
@@ -24,12 +25,14 @@ from trustskin_core.stats.intervals import MetricIntervals, metric_intervals
 from trustskin_core.stats.metrics import Metrics
 from trustskin_core.stats.people import People
 from trustskin_core.stats.resampling import Resamples
+from trustskin_core.study.disk_cache import DiskCache
 from trustskin_core.study.numbers import column_name
 from trustskin_core.study.ratings.store import ratings_of
 from trustskin_core.study.schema import SIGNALS
+from trustskin_core.study.tone_choice import shows_skin
 from trustskin_core.tone import values
 from trustskin_core.tone.groups import SWEPT_MEASURES, Grouping, Groups, assign_groups
-from trustskin_core.tone.rules import RATED, Rules
+from trustskin_core.tone.rules import PHOTO, RATED, TONE_TITLES, ItaRule, Rules
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,9 +67,17 @@ class MethodAudit:
         return f"{self.grouping.title} ({said})" if said else self.grouping.title
 
     @property
+    def storage(self) -> DiskCache | None:
+        """Where results are kept on disk. Tuned rules have none, since they come in thousands."""
+        storage = None if self.exploratory else self.counted.cohort.storage
+        grouping = self.counted.grouping
+        groups = grouping.names, grouping.left_out, digest(grouping.codes.tobytes())
+        return storage and storage.within("method", self.draws, *groups)
+
+    @property
     def of_photos(self) -> bool:
         """Whether its groups are colours that are not known to follow the person."""
-        return self.grouping.by_colour and reliability_of(self.cohort).doubtful
+        return self.grouping.by_colour and not shows_skin(self.cohort.study)
 
     @property
     def metrics(self) -> Metrics:
@@ -113,7 +124,7 @@ class MethodAudit:
         return self._from(Resamples(self.cube, self.draws), self.cohort.people is not None)
 
     def _from(self, resamples: Resamples, provisional: bool) -> Uncertainty:
-        marks = self.exploratory, provisional, self.of_photos
+        marks = self.exploratory, provisional, self.of_photos, bool(faults_of(self.cohort))
         return Uncertainty(self.grouping, self.classes, resamples, *marks)
 
     @lazy
@@ -238,15 +249,35 @@ class CohortAudit:
         return bool(self.rules.exploratory_methods())
 
     @property
+    def untuned(self) -> Self:
+        """The same faces and tone under the published thresholds, to show beside tuned ones."""
+        ita = ItaRule(plausible=self.rules.ita.plausible)
+        return self._under(Rules(ita=ita, tone=self.rules.tone))
+
+    @property
     def under_paper_rules(self) -> Self:
-        """The same faces by `ita` and `hl` as published, to show beside an exploratory result."""
+        """The same choice of faces by the paper's method exactly."""
+        return self._under(Rules.paper())
+
+    @property
+    def follows_paper(self) -> bool:
+        """Whether its groups by `ita` and `hl` are those of the paper's method."""
+        paper = self.under_paper_rules
+        return not self.exploratory and all(
+            paper.cohort is self.cohort
+            and np.array_equal(
+                self.methods[name].grouping.codes, paper.methods[name].grouping.codes
+            )
+            for name in SWEPT_MEASURES
+        )
+
+    def _under(self, rules: Rules) -> Self:
         return remember(
             self.cohort,
-            "paper's audit",
-            (type(self), self.draws, self.rated),
-            lambda: self.of(
-                self.cohort, Rules(tone=self.rules.tone), self.seed, draws=self.n_draws
-            ),
+            "under other rules",
+            (type(self), self.draws, self.rated, rules),
+            lambda: self.of(self.cohort, rules, self.seed, draws=self.n_draws),
+            keep=2,
         )
 
     def method(self, name: str) -> MethodAudit:
@@ -276,7 +307,9 @@ class CohortAudit:
         measured = f"{int(study.measured.sum()):,} of {counted(len(study), 'image')} measured"
         if reasons:
             measured += f" ({reasons})"
-        rules = " ".join(self.rules.changes()) or "the paper's"
+        rules = " ".join(self.rules.changes()) or "the defaults"
+        if self.rules == Rules.paper():
+            rules = "the paper's"
         if self.exploratory:
             rules += " (exploratory)"
         model = self.model or "none"
@@ -289,6 +322,7 @@ class CohortAudit:
             "Split": self.split,
             "Where": " and ".join(self.cohort.where),
             "Rules": rules,
+            "Tone": "" if self.cohort.tone == PHOTO else TONE_TITLES[self.cohort.tone].lower(),
         }
         return {name: text for name, text in about.items() if text}
 
@@ -297,7 +331,7 @@ class CohortAudit:
         unfinished = self.cohort.images_to_go
         return header(
             self.rules, model=self.model, split=self.split, seed=self.seed, unfinished=unfinished
-        ) | {"where": list(self.cohort.where)}
+        ) | {"where": list(self.cohort.where), "tone": self.cohort.tone}
 
 
 @cached(
@@ -307,7 +341,7 @@ class CohortAudit:
 def uncertainty_of(method: MethodAudit) -> Uncertainty:
     """The method's intervals and tests. A page shows provisional ones until these are done."""
     if method.counted.cohort.slow:
-        _ = method.uncertainty.p_all_gaps
+        _ = method.uncertainty.gaps
     return method.uncertainty
 
 
@@ -336,7 +370,7 @@ def _method_audit(
         return MethodAudit(grouping, cohort.classes, cube, cohort, draws, exploratory)
 
     given = (grouping.title, grouping.names, grouping.left_out, grouping.codes.tobytes())
-    return remember(cohort, (draws, exploratory), given, make)
+    return remember(cohort, (draws, exploratory), given, make, keep=2)
 
 
 def _rated_audit(

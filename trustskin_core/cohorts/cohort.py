@@ -16,13 +16,13 @@ from trustskin_core.study.disk_cache import DiskCache
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.numbers import numbers_of, numeric_columns
 from trustskin_core.study.study import Codes, Study
-from trustskin_core.study.tone_sources import under_tone
+from trustskin_core.study.tone_choice import best_tone, under_tone
 from trustskin_core.study.unfinished import still_to_predict, unfinished_work
 from trustskin_core.tables.names import EMOTIONS, in_usual_order, split_name
 from trustskin_core.tables.table import parse_numbers
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import Grouping
-from trustskin_core.tone.rules import PHOTO
+from trustskin_core.tone.rules import AUTO, PHOTO
 from trustskin_core.tone.swapped import looks_swapped
 
 # Up to this many faces, resampling people takes no longer than a redraw does.
@@ -56,6 +56,7 @@ class Cohort:
     `rows` are their positions in the study. `true` and `predicted` index into `classes`, for the
     audited faces only. `people` numbers the person in each of those, and is None where nobody has
     two. `unpredicted` are the places in `rows` of the labelled faces that have no prediction.
+    `lost` counts, for each label, the faces with a prediction and no colour, and the right ones.
     """
 
     study: Study
@@ -70,6 +71,7 @@ class Cohort:
     funnel: Funnel
     dropped_labels: dict[str, int]
     unpredicted: np.ndarray
+    lost: dict[str, tuple[int, int]]
     people: np.ndarray | None = None
     where: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()
@@ -90,6 +92,8 @@ class Cohort:
     def under(self, tone: str) -> "Cohort":
         """The same choice of faces, with the colours of this source."""
         first: Cohort = vars(self).get("_first", self)
+        if tone == AUTO:
+            tone = best_tone(first.study.as_photographed).source
         if tone in (self.tone, first.tone):
             return self if tone == self.tone else first
         return remember(first, ("tone", tone), None, lambda: first._under(tone))
@@ -258,6 +262,7 @@ def select_cohort(
     in_split_n, unseen_n, labelled_n, scored_n, audited_n = (int(step.sum()) for step in steps)
     rows = np.flatnonzero(in_split & study.measured)
     right = predicted.positions_in(labels.values, excluded) == labels.codes[excluded]
+    lost_right = labels.counts(np.flatnonzero(excluded)[right])
     cohort = Cohort(
         study=study,
         split=split,
@@ -281,6 +286,7 @@ def select_cohort(
         ),
         dropped_labels=labels.counts(dropped),
         unpredicted=np.flatnonzero((labelled & ~answered)[rows] & bool(models)),
+        lost={name: (n, lost_right.get(name, 0)) for name, n in labels.counts(excluded).items()},
         people=_people(study.label_codes("subject").codes[audited]),
         where=where,
         beside=beside,

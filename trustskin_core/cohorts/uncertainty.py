@@ -1,19 +1,30 @@
-"""Intervals and tests for one grouping. Nothing is computed until it is asked for."""
+"""Intervals and tests for one grouping. Nothing is computed until it is asked for.
 
-from collections.abc import Iterable, Sequence
+Accuracy and each class's recall are tested as one family, and every gap's p-value allows for that
+family. So a gap has the same p-value in the answer as in any table.
+"""
+
 from dataclasses import dataclass
 
 import numpy as np
 
-from trustskin_core.cohorts.evidence import ClassEvidence, Contrast, Evidence
-from trustskin_core.compute import lazy
+from trustskin_core.cohorts.evidence import (
+    FEW_PEOPLE,
+    THIN_GROUP,
+    ClassEvidence,
+    Contrast,
+    Evidence,
+)
+from trustskin_core.compute import cached, lazy
+from trustskin_core.errors import counted
 from trustskin_core.output.table import THIN_CELL
-from trustskin_core.stats.cube import at_common_mix
+from trustskin_core.stats.cube import accuracy_leads, at_common_mix
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.fair_model import shuffled, sign_flipped
 from trustskin_core.stats.gaps import (
     CLASS_RATES,
     GAP_TITLES,
+    GAPS,
     OTHER_GAPS,
     PARITY,
     Gap,
@@ -32,8 +43,10 @@ from trustskin_core.stats.intervals import (
 from trustskin_core.stats.metrics import Margins, Metrics, defined
 from trustskin_core.stats.people import People
 from trustskin_core.stats.resampling import Resamples, right_answers
-from trustskin_core.stats.significance import Significance, holm
+from trustskin_core.stats.significance import Significance, agreeing, in_family, share_at_least
 from trustskin_core.tone.groups import Grouping
+
+FAMILY = ("accuracy", "eod")
 
 
 @dataclass(frozen=True)
@@ -54,30 +67,71 @@ class Uncertainty:
     exploratory: bool = False
     provisional: bool = False
     of_photos: bool = False
-
-    @lazy
-    def gaps(self) -> dict[str, Evidence]:
-        """The paper's four gaps."""
-        return self._evidence(GAP_TITLES)
-
-    @lazy
-    def other_gaps(self) -> dict[str, Evidence]:
-        return self._evidence(OTHER_GAPS)
+    withheld: bool = False
 
     @property
-    def p_all_gaps(self) -> dict[str, float]:
-        """Each verdict's p-value after Holm's correction for all this grouping's verdicts."""
-        every = self.gaps | self.other_gaps
-        tested = {name: each.headline.p_value for name, each in every.items() if each.headline}
-        return dict(zip(tested, holm(np.array(list(tested.values()))).tolist(), strict=True))
+    def gaps(self) -> dict[str, Evidence]:
+        """The paper's four gaps."""
+        return {name: self.gap(name) for name in GAP_TITLES}
 
+    @property
+    def other_gaps(self) -> dict[str, Evidence]:
+        return {name: self.gap(name) for name in OTHER_GAPS}
+
+    @cached(len(GAPS))
     def gap(self, name: str) -> Evidence:
-        """One of `gaps`, without computing the others."""
-        return self._evidence([name])[name]
+        gap = find_gaps(self._observed.counts, self.grouping.compared, self.classes, [name])[name]
+        if gap.value is None:
+            unknown = dict.fromkeys(gap.per_class, ClassEvidence())
+            return Evidence(name, gap, per_class=unknown, exploratory=self.exploratory)
+        bounds, step = lead_bounds(name, self.resamples, self._compared), len(self.classes)
+        contrasts, widest_real = self._contrasts(name, bounds)
+        headline = min(contrasts, key=lambda each: each.rank, default=None)
+        per_class = {}
+        for at, (label, value) in enumerate(gap.per_class.items()):
+            own = [each for each in contrasts if each.class_name == label]
+            pair = min(own, key=lambda each: each.rank, default=None)
+            ci = _range_interval(bounds[..., at::step], value, pair)
+            per_class[label] = ClassEvidence(ci, pair.p_value if pair else None)
+        common = Metrics(at_common_mix(self._observed.counts))
+        return Evidence(
+            name,
+            gap,
+            ci=_range_interval(bounds, gap.value, headline),
+            headline=headline,
+            p_unadjusted=self.p_unadjusted(name) if headline else None,
+            widest_real=widest_real,
+            chance=max(test.chance for test in self._tests(name)),
+            common_mix=defined(widest(gap_scores(name, common))),
+            n=self._smaller_group(name, gap),
+            per_class=per_class,
+            shortage=self.shortage,
+            withheld=self.withheld,
+            exploratory=self.exploratory,
+            provisional=self.provisional,
+            of_photos=self.of_photos,
+        )
 
-    def p_value(self, gap: str) -> float:
-        """One gap's p-value, without computing its intervals."""
+    def p_unadjusted(self, gap: str) -> float:
+        """The p-value of one gap's test, which does not allow for the family."""
         return max(test.p_value for test in self._tests(gap))
+
+    @property
+    def shortage(self) -> str | None:
+        """Which group is too small to show that there is no gap, as a clause.
+
+        Any group but Dark may be empty. An audit of skin tone without Dark has missed its point.
+        """
+        sizes = dict(zip(self.grouping.compared, self._observed.n.tolist(), strict=True))
+        small = [name for name, n in sizes.items() if n < THIN_GROUP and (n or name == "Dark")]
+        if small:
+            name = "Dark" if "Dark" in small else min(small, key=sizes.__getitem__)
+            return f"{name} has {counted(sizes[name], 'face') if sizes[name] else 'no faces'}"
+        if people := self.resamples.people:
+            for name, effective in zip(sizes, people.effective[self._compared], strict=True):
+                if effective < FEW_PEOPLE:
+                    return f"most faces in {name} are of only a few people"
+        return None
 
     @lazy
     def by_group(self) -> dict[str, MetricIntervals]:
@@ -124,50 +178,72 @@ class Uncertainty:
             stacks.append(sign_flipped(cube, people, signs, draws.count, self._compared))
         return stacks
 
+    @cached(len(GAPS))
     def _tests(self, name: str) -> list[Significance]:
-        """Demographic parity ignores the labels, so its test merges them."""
+        """The test by face and, where people repeat, the test by person.
+
+        Demographic parity ignores the labels, so its tests merge them.
+        """
         if name == PARITY:
             people = self.resamples.people and self.resamples.people.without_labels()
             stacks = self._fair_draws(self._observed.counts.sum(axis=1, keepdims=True), people)
         else:
             stacks = self._fair_models
-        return [Significance.of(gap_scores(name, stack)) for stack in stacks]
+        tested = self._faces(name) > 0
+        return [Significance.of(gap_scores(name, stack), tested) for stack in stacks]
 
-    def _evidence(self, names: Iterable[str]) -> dict[str, Evidence]:
-        gaps = find_gaps(self._observed.counts, self.grouping.compared, self.classes, names)
-        return {name: self._evidence_for(name, gap) for name, gap in gaps.items()}
+    def _faces(self, name: str) -> np.ndarray:
+        """The faces behind each score, as `[group, column]`, and 0 if they are too few to test."""
+        if name not in CLASS_RATES:
+            return self._observed.n[:, None]
+        trials = CLASS_RATES[name](self._observed)[1]
+        return np.where(trials >= THIN_CELL, trials, 0)
 
-    def _evidence_for(self, name: str, gap: Gap) -> Evidence:
-        if gap.value is None:
-            unknown = dict.fromkeys(gap.per_class, ClassEvidence())
-            return Evidence(name, gap, per_class=unknown, exploratory=self.exploratory)
-        tests, leads = self._tests(name), lead_bounds(name, self.resamples, self._compared)
-        pairs = _Contrasts(name, self._observed, self.grouping.compared, self.classes, tests, leads)
-        bounds, step = np.fmax.reduce(leads, axis=(1, 2)), len(self.classes)
-        # Claim only what the test by face and the test by person both support.
-        adjusted = np.max([test.adjusted for test in tests], axis=0)
-        common = Metrics(at_common_mix(self._observed.counts))
-        return Evidence(
-            name,
-            gap,
-            ci=interval(np.fmax.reduce(bounds, axis=1)),
-            p_value=max(test.p_value for test in tests),
-            chance=max(test.chance for test in tests),
-            common_mix=defined(widest(gap_scores(name, common))),
-            n=self._smaller_group(name, gap),
-            clearest=pairs.clearest(),
-            headline=pairs.headline(),
-            per_class={
-                each: ClassEvidence(
-                    interval(np.fmax.reduce(bounds[:, at::step], axis=1)),
-                    defined(np.fmin.reduce(adjusted[at::step])),
-                )
-                for at, each in enumerate(gap.per_class)
-            },
-            exploratory=self.exploratory,
-            provisional=self.provisional,
-            of_photos=self.of_photos,
+    def _contrasts(self, name: str, bounds: np.ndarray) -> tuple[list[Contrast], float]:
+        """Each column's clearest pair of groups, and the widest lead that is more than chance.
+
+        Arrays are `[better group, worse group, column]`. Only what every test supports is claimed.
+        """
+        signs = np.where(higher_is_better(name, len(self.classes)), 1, -1)
+        scores, behind = gap_scores(name, self._observed) * signs, self._faces(name)
+        leads, bounds = scores[:, None] - scores, np.where(signs > 0, bounds, bounds.swapaxes(1, 2))
+        if name == "accuracy":
+            adjusted, stretch = (each[..., None] for each in accuracy_leads(self._observed.counts))
+            leads, bounds = adjusted, adjusted + (bounds - leads) * stretch
+        faces = np.minimum(behind[:, None], behind) * ~np.eye(len(behind), dtype=bool)[..., None]
+        tests, families = self._tests(name), zip(*map(self._tests, FAMILY), strict=True)
+        p_values = np.max(
+            [
+                in_family(share_at_least(test.largest, signs * test.deviations), family)
+                for test, family in zip(tests, families, strict=True)
+            ],
+            axis=0,
         )
+        p_values[~(leads > 0)] = 1
+        clarity = np.min([signs * test.deviations / test.critical for test in tests], axis=0)
+        open_to, found = (faces > 0) & (leads >= 0), []
+        for column in np.flatnonzero(open_to.any(axis=(0, 1))):
+            pairs = np.nonzero(open_to[..., column])
+            first = np.lexsort([each[..., column][pairs] for each in (-clarity, p_values)])[0]
+            better, worse, _ = at = pairs[0][first], pairs[1][first], column
+            value, p_value = float(leads[at]), float(p_values[at])
+            low, high = (float(side[at].clip(-1, 1)) for side in bounds)
+            found.append(
+                Contrast(
+                    better=self.grouping.compared[better],
+                    worse=self.grouping.compared[worse],
+                    class_name=self.classes[column % len(self.classes)]
+                    if name in CLASS_RATES
+                    else None,
+                    value=min(value, 1),
+                    ci=agreeing((low, high), value, p_value),
+                    p_value=p_value,
+                    n=int(faces[at]),
+                    false_positives=bool(signs[column] < 0),
+                    clarity=float(clarity[at]),
+                )
+            )
+        return found, float(leads[open_to & (p_values < ALPHA)].max(initial=0))
 
     def _smaller_group(self, name: str, gap: Gap) -> int:
         ends = [name in (gap.best, gap.worst) for name in self.grouping.compared]
@@ -179,79 +255,11 @@ class Uncertainty:
         return int(trials[:, np.nanargmax(np.ptp(scores, axis=0))].min())
 
 
-@dataclass(frozen=True, eq=False)
-class _Contrasts:
-    """Chooses which two groups, and which class, a verdict speaks of.
-
-    Arrays are `[group, group, column]`. `bounds` has the lower and the upper bound on each
-    difference. Only what all `tests` support is claimed.
-    """
-
-    name: str
-    observed: Metrics
-    groups: Sequence[str]
-    classes: Sequence[str]
-    tests: Sequence[Significance]
-    bounds: np.ndarray
-
-    def clearest(self) -> Contrast:
-        """The pair with the largest statistic, however few its faces."""
-        p_values = self._p_values(self._faces > 0)
-        return self._in_column(self._faces > 0, int(p_values.argmin()), p_values)
-
-    def headline(self) -> Contrast | None:
-        """The widest gap that is more than chance, or else the widest, if it has enough faces."""
-        among = self._faces >= (THIN_CELL if self.name in CLASS_RATES else 1)
-        p_values = self._p_values(among)
-        found = [
-            self._in_column(among, int(column), p_values)
-            for column in np.flatnonzero(among.any(axis=(0, 1)))
-        ]
-        return max(found, key=lambda each: (each.p_value < ALPHA, each.value), default=None)
-
-    @property
-    def _signs(self) -> np.ndarray:
-        return np.where(higher_is_better(self.name, len(self.classes)), 1, -1)
-
-    @lazy
-    def _leads(self) -> np.ndarray:
-        """How much better the first group does than the second."""
-        scores = gap_scores(self.name, self.observed) * self._signs
-        return scores[:, None] - scores
-
-    @lazy
-    def _faces(self) -> np.ndarray:
-        """The size of the smaller of the two groups, and 0 for a group against itself."""
-        behind = self.observed.n[:, None]
-        if self.name in CLASS_RATES:
-            behind = CLASS_RATES[self.name](self.observed)[1]
-        return np.minimum(behind[:, None], behind) * ~np.eye(len(behind), dtype=bool)[..., None]
-
-    def _p_values(self, among: np.ndarray) -> np.ndarray:
-        by_column = np.max([test.among(among) for test in self.tests], axis=0)
-        return np.where(among.any(axis=(0, 1)), by_column, np.inf)
-
-    def _in_column(self, among: np.ndarray, column: int, p_values: np.ndarray) -> Contrast:
-        """The clearest pair if it differs by more than chance, or else the two furthest apart."""
-        p_value, sign = float(p_values[column]), self._signs[column]
-        ranked = self._leads[..., column]
-        if p_value < ALPHA:
-            ranked = np.min([sign * test.deviations[..., column] for test in self.tests], axis=0)
-        ranked = np.where(among[..., column], ranked, -np.inf)
-        better, worse = divmod(int(ranked.argmax()), len(ranked))
-        value, step = float(self._leads[better, worse, column]), len(self.classes)
-        bounds = self.bounds[:, [better, worse], [worse, better], column]
-        if value == np.nanmax(self._leads[..., column % step :: step]):
-            # It is its class's whole gap, and so has the interval that the tables give for that.
-            bounds = self.bounds[..., column % step :: step]
-        low, high = np.nanmax(bounds.reshape(2, -1), axis=1).tolist()
-        return Contrast(
-            self.groups[better],
-            self.groups[worse],
-            self.classes[column % step] if self.name in CLASS_RATES else None,
-            value,
-            (low, high),
-            p_value,
-            int(self._faces[better, worse, column]),
-            bool(sign < 0),
-        )
+def _range_interval(
+    bounds: np.ndarray, value: float | None, pair: Contrast | None
+) -> Interval | None:
+    """The interval of the widest among these leads, which agrees with the verdict on `pair`."""
+    ci = interval(np.fmax.reduce(bounds.reshape(2, -1), axis=1).clip(0, 1))
+    if ci is None or value is None:
+        return None
+    return agreeing(ci, min(value, pair.value), pair.p_value) if pair else (0.0, ci[1])

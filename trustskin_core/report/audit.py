@@ -12,15 +12,13 @@ from trustskin_core.compute import cached, lazy
 from trustskin_core.output.sections import Caveat, Section, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.table_files import as_frame
-from trustskin_core.questions.answer import model_sentence, warnings
+from trustskin_core.questions.answer.warnings import warnings
 from trustskin_core.questions.comparison.comparison import Comparison, shared_cohorts
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
-from trustskin_core.questions.gaps.figures import method_figures
+from trustskin_core.questions.gaps.figures import method_figures, model_sentence
 from trustskin_core.questions.gaps.pairs import checked_adjust, checked_contrast
 from trustskin_core.questions.gaps.tables import group_table
 from trustskin_core.questions.thresholds.sensitivity import Thresholds, thresholds_of
-from trustskin_core.report.audit_json import audit_dict
-from trustskin_core.report.sections import audit_sections
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.stats.draws import DRAWS
 from trustskin_core.stats.gaps import GAP_TITLES
@@ -35,6 +33,8 @@ class Audit(CohortAudit, Shown):
 
     @lazy
     def sections(self) -> list[Section]:
+        from trustskin_core.report.sections import audit_sections
+
         return audit_sections(self)
 
     @property
@@ -52,6 +52,8 @@ class Audit(CohortAudit, Shown):
 
     def to_dict(self) -> dict[str, Any]:
         """What `trustskin audit --json` prints."""
+        from trustskin_core.report.audit_json import audit_dict
+
         return audit_dict(self)
 
     def to_frame(self, table: str | None = None) -> pd.DataFrame:
@@ -86,7 +88,7 @@ def audit(
 
     Args:
         study: A study, its folder, or `demo`.
-        rules: Rules, or their TOML file. By default the paper's.
+        rules: Rules, their TOML file, or `paper` for the paper's method exactly.
         model: Which of the study's models. By default the first.
         split: A split, or `all`. By default test, else validation, else all.
         by: Further groupings: an attribute such as `gender`, or a crossing such as `hl+gender`.

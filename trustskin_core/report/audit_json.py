@@ -6,7 +6,9 @@ from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.evidence import Evidence
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import View
-from trustskin_core.questions.answer import compute_finding, finding_sentences, warnings
+from trustskin_core.questions.answer.finding import compute_finding
+from trustskin_core.questions.answer.warnings import warnings
+from trustskin_core.questions.answer.wording import answer_values, sentences
 from trustskin_core.questions.gaps.calibration import calibration
 from trustskin_core.questions.gaps.departures import departures
 from trustskin_core.questions.gaps.figures import method_figures, overall_figures
@@ -14,7 +16,7 @@ from trustskin_core.questions.gaps.pairs import adjusted_for, contrast_for
 from trustskin_core.questions.gaps.power import faces_needed
 from trustskin_core.questions.measurement.methods import compare_methods
 from trustskin_core.questions.measurement.reliability import tone_reliability
-from trustskin_core.questions.measurement.skin_or_light import skin_or_light
+from trustskin_core.questions.measurement.skin_or_light import cause_of
 from trustskin_core.questions.ratings.raters import rating_findings
 from trustskin_core.questions.thresholds.search import Searched
 from trustskin_core.questions.thresholds.sensitivity import thresholds_of, was_tuned
@@ -29,6 +31,7 @@ def audit_dict(audit: CohortAudit) -> dict[str, Any]:
     overall = plain_values(overall_figures(audit))
     finding = compute_finding(audit)
     return audit.header | {
+        "answer": answer_values(finding),
         "settings": study.manifest.settings and plain_values(study.manifest.settings),
         "counts": {
             "images": len(study),
@@ -50,15 +53,15 @@ def audit_dict(audit: CohortAudit) -> dict[str, Any]:
         "by_person": cohort.people is not None,
         "subjects": plain_values(cohort.headcount)
         | {"people_by_names": cohort.names_like_people and cohort.names_like_people.people},
-        "under_paper_rules": _methods(audit.under_paper_rules) if audit.exploratory else None,
+        "under_paper_rules": None if audit.follows_paper else _methods(audit.under_paper_rules),
         **plain_values(compare_methods(audit)),
         "ratings": rating_findings(audit).to_dict(),
         "departures": plain_values(departures(study, audit.rules)),
         "notes": [each.text for each in said],
         "warnings": [{"level": each.level.name.lower(), "text": each.text} for each in said],
-        "finding": finding_sentences(finding) if finding else [],
+        "finding": sentences(finding) if finding else [],
         "tone_reliability": plain_values(tone_reliability(audit)),
-        "skin_or_light": plain_values(skin_or_light(cohort)),
+        "skin_or_light": cause_of(audit).to_dict(),
     }
 
 
@@ -75,7 +78,7 @@ def _method(audit: CohortAudit, name: str) -> dict[str, Any]:
         if audit.cohort.model is None:
             plain["n"] = plain["faces"]
     gaps, other_gaps = (
-        {gap: _gap(each, figures.p_all_gaps.get(gap)) for gap, each in found.items()}
+        {gap: _gap(each) for gap, each in found.items()}
         for found in (figures.gaps, figures.other_gaps)
     )
     # Only thresholds that were moved can have been searched.
@@ -98,7 +101,7 @@ def _method(audit: CohortAudit, name: str) -> dict[str, Any]:
     }
 
 
-def _gap(evidence: Evidence, p_all_gaps: float | None) -> dict[str, Any]:
+def _gap(evidence: Evidence) -> dict[str, Any]:
     gap = evidence.gap
     plain = {
         "value": gap.value,
@@ -111,7 +114,8 @@ def _gap(evidence: Evidence, p_all_gaps: float | None) -> dict[str, Any]:
         "common_mix": evidence.common_mix,
         "verdict": evidence.verdict,
         "headline": plain_values(evidence.headline),
-        "p_all_gaps": p_all_gaps,
+        "p_all_gaps": evidence.p_value,
+        "p_unadjusted": evidence.p_unadjusted,
     }
     if evidence.name in CLASS_RATES:
         by_class = evidence.per_class.items()

@@ -19,7 +19,7 @@ from trustskin_core.output.shown import Part, Shown
 from trustskin_core.output.style import caption_of
 from trustskin_core.output.table import Table
 from trustskin_core.output.table_files import as_csv, as_latex, latex_figure
-from trustskin_core.questions.answer import limits
+from trustskin_core.questions.answer.warnings import limits
 from trustskin_core.questions.comparison.comparison import compare_with
 from trustskin_core.report import prose
 from trustskin_core.report.earlier_files import FLOATS, earlier_figures, earlier_tables

@@ -9,7 +9,7 @@ import numpy as np
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.markup import data_address, picture, templates
 from trustskin_core.output.sections import Level, Missing, View
-from trustskin_core.questions.answer import warnings
+from trustskin_core.questions.answer.warnings import warnings
 from trustskin_core.questions.explanations.overlay import on_outline
 from trustskin_core.report import tuner
 from trustskin_core.report.primer import darkest_to_lightest, primer_html
@@ -50,7 +50,7 @@ def talk_html(result: CohortAudit, *, faces: bool = False) -> str:
 def _data(result: CohortAudit, faces: bool) -> dict[str, Any]:
     data, tuned = tuner.tuner_data(result), tuner.tuned_faces(result)
     if result.exploratory:
-        data["tested"].append(tuner.tested(result.under_paper_rules))
+        data["tested"].append(tuner.tested(result.untuned))
     places = tuned.spread(MOST_PICTURES)
 
     def pictures(real: bool) -> dict[str, str]:

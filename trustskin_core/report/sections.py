@@ -1,23 +1,18 @@
 """What an audit's outputs hold, in order."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.output.sections import Item, Level, Section, Verdict, View, sections_of
-from trustskin_core.questions.answer import (
-    causes,
-    finding_items,
-    model_sentence,
-    summary,
-    verdicts,
-    warnings,
-)
+from trustskin_core.output.sections import Item, Note, Plot, Section, Verdict, View, sections_of
+from trustskin_core.questions.answer.verdicts import verdicts
+from trustskin_core.questions.answer.warnings import LIMITS, main_warnings, warnings
 from trustskin_core.questions.comparison.comparison import comparison_section
 from trustskin_core.questions.explanations import sections as explanations
 from trustskin_core.questions.face_grids import faces_section
 from trustskin_core.questions.gaps import sections as fairness
 from trustskin_core.questions.gaps.departures import departures_section
-from trustskin_core.questions.gaps.figures import method_figures
+from trustskin_core.questions.gaps.figures import method_figures, model_sentence
 from trustskin_core.questions.gaps.tables import gap_table, group_table
 from trustskin_core.questions.measurement import reliability, skin_or_light, sources
 from trustskin_core.questions.measurement import sections as measurement
@@ -28,32 +23,28 @@ from trustskin_core.questions.pipeline import pipeline, versions
 from trustskin_core.questions.ratings.raters import ratings_section
 from trustskin_core.questions.thresholds import sections as thresholds
 from trustskin_core.questions.thresholds.sections import exploratory_tables
-from trustskin_core.tone.rules import RATED
+from trustskin_core.report.short_audit import answer_items
+from trustskin_core.tone.groups import SWEPT_MEASURES
+from trustskin_core.tone.rules import PHOTO, RATED
 
 Maker = Callable[[CohortAudit, View], Iterable[Item]]
 _ON_THE_TONE = (reliability.QUESTION, skin_or_light.QUESTION, sources.TITLE)
 
 
-def audit_sections(result: CohortAudit, *, full: bool = True) -> list[Section]:
-    """For the terminal and the notebook: the finding and the verdicts, then the figures."""
-    parts: dict[str, Maker] = {"Finding": _finding}
+def audit_sections(result: CohortAudit) -> list[Section]:
+    """For `audit --full` and the notebook: the answer and the verdicts, then the figures."""
+    parts: dict[str, Maker] = {"Answer": answer_items, "Verdicts": _verdicts}
     if result.overall.n:
-        parts["Verdicts"] = _verdicts
-        parts |= {
-            title: make
-            for title, make in fairness.SECTIONS.items()
-            if full or title in ("Groups", "Gaps", "Like faces")
-        }
+        parts |= fairness.SECTIONS
     elif len(result.cohort.rows):
         parts["Skin tone"] = tones_section
     if result.rated and not result.overall.n:
         parts["By rated tone"] = _rated_alone
     if result.rated:
         parts["Against ratings"] = ratings_section
-    if full and len(result.cohort.rows):
+    if len(result.cohort.rows):
         parts |= {title: measurement.SECTIONS[title] for title in _ON_THE_TONE}
-    if full:
-        parts["Departures and versions"] = _provenance
+    parts["Departures and versions"] = _provenance
     return sections_of(parts, result, View())
 
 
@@ -67,8 +58,9 @@ def report_sections(
 
     measured, audited = len(result.cohort.rows), result.overall.n
     found = [
-        *when(True, {"Summary": summary}),
+        *when(True, {"Summary": _summary}),
         *when(True, {"Verdicts": _verdicts_and_warnings}),
+        *when(True, {"By the paper's method": _by_the_paper}),
         *when(audited, fairness.SECTIONS),
         *when(result.rated and not audited, {"By rated tone": _rated_alone}),
         *when(measured, {"Skin tone": tones_section} | measurement.SECTIONS),
@@ -84,18 +76,40 @@ def report_sections(
     return [each for each in found if each.items]
 
 
-def _finding(result: CohortAudit, view: View) -> Iterator[Item]:
-    yield from finding_items(result, view)
-    yield from causes(result, view)
-    last = Level.WARNING if result.overall.n else Level.NOTE
-    yield from (each for each in warnings(result, view) if each.level <= last)
+def causes(result: CohortAudit, view: View) -> Iterator[Item]:
+    """Whether the groups can be trusted, and whether it is skin or light, with its picture."""
+    if len(result.cohort.rows):
+        yield from reliability.trust_summary(result, view)
+    if result.overall.n:
+        yield from skin_or_light.slopes_summary(result, view)
+
+
+def _summary(result: CohortAudit, view: View) -> Iterator[Item]:
+    """What a reviewer can read alone."""
+    found = list(answer_items(result, view))
+    yield from sorted(found, key=lambda each: isinstance(each, Plot))
+    yield Note(" ".join(LIMITS[:4]))
+
+
+def _by_the_paper(result: CohortAudit, view: View) -> Iterator[Item]:
+    if not len(result.cohort.under(PHOTO).rows):
+        return
+    paper = result.under_paper_rules
+    yield "These groups follow the paper's rules exactly, on each photo's own colour."
+    for name in SWEPT_MEASURES:
+        method = method_figures(paper, name)
+        tables = [group_table(method), *([gap_table(method)] if paper.overall.n else [])]
+        yield from (replace(each, name=f"paper-{each.name}") for each in tables)
 
 
 def _verdicts(result: CohortAudit, view: View) -> Iterator[Item]:
-    yield from verdicts(result, view)
-    yield from (each for each in warnings(result, view) if each.level is Level.NOTE)
-    yield from exploratory_tables(result, view)
-    yield from fairness.gap_plots(result, view)
+    if result.overall.n:
+        yield from verdicts(result, view)
+    shown = main_warnings(result, view)
+    yield from (each for each in warnings(result, view) if each not in shown)
+    if result.overall.n:
+        yield from exploratory_tables(result, view)
+        yield from fairness.gap_plots(result, view)
 
 
 def _verdicts_and_warnings(result: CohortAudit, view: View) -> Iterator[Item]:

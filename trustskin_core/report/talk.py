@@ -8,7 +8,7 @@ from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import Remedy
 from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
 from trustskin_core.output.style import Figure
-from trustskin_core.questions.answer import causes, finding_items
+from trustskin_core.questions.answer.wording import finding
 from trustskin_core.questions.comparison.comparison import ONE_MODEL, comparison_slide, other_models
 from trustskin_core.questions.explanations.attention import attention_of
 from trustskin_core.questions.explanations.stored_maps import mapped_kinds, no_maps
@@ -16,6 +16,7 @@ from trustskin_core.questions.gaps.caveats import nothing_to_audit
 from trustskin_core.questions.measurement.methods import agreement_heatmap
 from trustskin_core.questions.measurement.tones import hue_lightness_scatter, ita_histogram
 from trustskin_core.questions.mitigation.mitigation import SMALL, mitigation_section
+from trustskin_core.report.sections import causes
 from trustskin_core.tone.agreement import agreement
 
 
@@ -65,7 +66,7 @@ def _disagreement(result: CohortAudit, view: View) -> Iterator[Shown]:
 
 
 def _gap(result: CohortAudit, view: View) -> Iterable[Shown]:
-    return list(finding_items(result, view))[:2]
+    return finding(result, view)
 
 
 def _attention(result: CohortAudit, view: View) -> Iterator[Shown]:

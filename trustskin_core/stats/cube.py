@@ -37,3 +37,23 @@ def at_common_mix(cube: np.ndarray) -> np.ndarray:
     """
     support = cube.sum(axis=-1, keepdims=True)
     return cube / np.maximum(support, 1) * support.sum(axis=0) * shared_classes(cube)[:, None]
+
+
+def accuracy_leads(cube: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's lead in accuracy over each other at a common class mix, as `[group, other]`.
+
+    It is the least-squares fit of an effect for each group and each class, so a class that one
+    group lacks still counts for the others. The second result is the factor by which unequal
+    mixes raise that lead's standard error.
+
+    >>> easy_or_hard = np.array([[[9, 0], [1, 1]], [[2, 0], [4, 4]]])
+    >>> abs(accuracy_leads(easy_or_hard)[0].round(9)).tolist()
+    [[0.0, 0.0], [0.0, 0.0]]
+    """
+    support, right = cube.sum(axis=-1), np.diagonal(cube, axis1=1, axis2=2)
+    sizes, shares = support.sum(axis=1), support / np.maximum(support.sum(axis=0), 1)
+    inverse = np.linalg.pinv(np.diag(sizes) - shares @ support.T, rcond=1e-10, hermitian=True)
+    effects = inverse @ (right.sum(axis=1) - shares @ right.sum(axis=0))
+    variance = inverse.diagonal()[:, None] + inverse.diagonal() - 2 * inverse
+    if_equal = np.add.outer(*[1 / np.maximum(sizes, 1)] * 2)
+    return (effects[:, None] - effects).round(12), np.sqrt(np.maximum(variance / if_equal, 1))

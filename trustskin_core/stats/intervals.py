@@ -57,35 +57,43 @@ def gap_bounds(name: str, resamples: Resamples, compared: np.ndarray) -> np.ndar
 
     They follow from simultaneous intervals for the differences between every two groups.
     """
-    return np.fmax.reduce(lead_bounds(name, resamples, compared), axis=(1, 2))
+    return np.fmax.reduce(lead_bounds(name, resamples, compared), axis=(1, 2)).clip(0, 1)
 
 
 def lead_bounds(name: str, resamples: Resamples, compared: np.ndarray) -> np.ndarray:
-    """Bounds on how far one group is above another, as `[side, group, other, column]`."""
+    """Bounds on how far one group is above another, as `[side, group, other, column]`.
+
+    They are made from intervals of the same kind as the groups' own, and are never narrower.
+    """
     scores = gap_scores(name, resamples.observed)[compared]
     having = (~np.isnan(scores)).sum(axis=0)
     alpha = ALPHA / (having * (having - 1) / 2).sum()
     if name in GROUP_SCORES:
-        below = above = resamples.margin(GROUP_SCORES[name], alpha)[compared, None]
+        low, high = _normal(resamples, GROUP_SCORES[name], alpha)[..., None]
     else:
-        low, high = resamples.bounds(CLASS_RATES[name], alpha)[:, compared]
-        below, above = scores - low, high - scores
+        low, high = resamples.bounds(CLASS_RATES[name], alpha)
+    if name == "accuracy":
+        exact = resamples.bounds(right_answers, alpha)
+        low, high = np.minimum(low, exact[0]), np.maximum(high, exact[1])
+    below, above = scores - low[compared], high[compared] - scores
     leads = np.where(np.eye(len(scores))[..., None], np.nan, scores[:, None] - scores)
     # Newcombe's square-and-add. With both orders of each pair, -U is among the lower bounds.
     lower = leads - np.hypot(below[:, None], above)
     upper = leads + np.hypot(above[:, None], below)
-    return np.clip([lower, upper], 0, 1)
+    return np.array([lower, upper])
 
 
 def _mean(mean: str, metric: str, rates: Rates) -> np.ndarray:
     return getattr(rates, mean)(getattr(rates, metric))
 
 
-def _normal(resamples: Resamples, score: Callable[[Rates], np.ndarray]) -> np.ndarray:
+def _normal(
+    resamples: Resamples, score: Callable[[Rates], np.ndarray], alpha: float = ALPHA
+) -> np.ndarray:
     """Bounds around the score and its bias-corrected value: macro F1 is too low on few faces."""
     if not resamples.cube.any():
         return np.full((2, len(resamples.cube)), np.nan)
-    value, margin = score(resamples.observed), resamples.margin(score, ALPHA)
+    value, margin = score(resamples.observed), resamples.margin(score, alpha)
     low, high = np.sort([value, value - resamples.bias(score)], axis=0)
     return np.clip([low - margin, high + margin], 0, 1)
 

@@ -6,13 +6,15 @@ the smallest group's noise would hide a real gap between the large ones.
 `scores[draw, ..., group, column]` holds what was observed at draw 0, and a fair model's after it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 
-from trustskin_core.stats.gaps import comparable, widest
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.gaps import widest
 
 # Equal statistics must count as ties, whatever the order in which their sums were rounded.
 _TIE = 1e-9
@@ -22,37 +24,60 @@ _TIE = 1e-9
 class Significance:
     """`deviations[group, other, column]` is the observed lead, and `largest` each draw's statistic.
 
-    `adjusted` has a p-value for each column, which allows for having tested them all.
+    `chance` is a fair model's median gap.
     """
 
     chance: float
-    adjusted: np.ndarray
     deviations: np.ndarray
     largest: np.ndarray
 
     @classmethod
-    def of(cls, scores: np.ndarray) -> Self:
-        by_column = np.zeros((len(scores), scores.shape[-1]))
+    def of(cls, scores: np.ndarray, tested: np.ndarray | bool = True) -> Self:
+        """Only the `tested[group, column]` are compared, but `chance` covers all."""
+        largest = np.zeros(len(scores))
         observed = np.zeros((scores.shape[-2], *scores.shape[-2:]))
-        for group, deviations in _studentised(scores):
-            by_column = np.maximum(by_column, np.abs(deviations).max(axis=-2))
+        for group, deviations in _studentised(np.where(tested, scores, np.nan)):
+            largest = np.maximum(largest, np.abs(deviations).max(axis=(-2, -1)))
             observed[group, group + 1 :] = deviations[0]
             observed[group + 1 :, group] = -deviations[0]
-        largest = by_column.max(axis=1)
-        return cls(
-            min(float(np.median(widest(scores[1:]))), 1.0),
-            np.where(comparable(scores[0]), share_at_least(largest, by_column[0]), np.nan),
-            observed,
-            largest,
-        )
+        return cls(min(float(np.median(widest(scores[1:]))), 1.0), observed, largest)
 
     @property
     def p_value(self) -> float:
-        return float(np.nanmin(self.adjusted))
+        return float(share_at_least(self.largest, self.largest[0]))
 
-    def among(self, pairs: np.ndarray) -> np.ndarray:
-        """Each column's p-value for the clearest of these pairs, still allowing for all pairs."""
-        return share_at_least(self.largest, (np.abs(self.deviations) * pairs).max(axis=(0, 1)))
+    @property
+    def critical(self) -> float:
+        """The statistic that a fair model passes once in twenty times."""
+        return max(float(np.quantile(self.largest, 1 - ALPHA)), _TIE)
+
+
+def in_family(p_values: np.ndarray, family: Sequence[Significance]) -> np.ndarray:
+    """P-values that allow for all the tests of a family, which must come from the same draws.
+
+    Each is the chance that a fair model has a p-value as small in any of those tests. This is
+    Westfall and Young's single-step method.
+    """
+    smallest = np.min([share_at_least(each.largest, each.largest) for each in family], axis=0)
+    return np.maximum(share_at_least(-smallest, -p_values), p_values)
+
+
+def agreeing(ci: tuple[float, float], value: float, p_value: float) -> tuple[float, float]:
+    """The interval of a positive `value`, changed so that it holds 0 just when p is 0.05 or more.
+
+    Intervals are more cautious than the tests, so a real gap's can reach 0. Its lower end is then
+    the one that the p-value implies (Altman and Bland, BMJ 2011).
+
+    >>> agreeing((0.01, 0.2), 0.1, 0.06), round(agreeing((-0.01, 0.2), 0.1, 0.01)[0], 3)
+    ((0.0, 0.2), 0.024)
+    """
+    low, high = ci
+    if p_value >= ALPHA:
+        return min(low, 0.0), high
+    if low > 0:
+        return ci
+    quantile = NormalDist().inv_cdf
+    return value * (1 - quantile(ALPHA / 2) / quantile(p_value / 2)), high
 
 
 def statistic(scores: np.ndarray) -> np.ndarray:
@@ -62,18 +87,8 @@ def statistic(scores: np.ndarray) -> np.ndarray:
 
 def share_at_least(statistics: np.ndarray, observed: np.ndarray) -> np.ndarray:
     """The p-value of each observed value. Draw 0 is among `statistics`, so none is 0."""
-    return (statistics >= observed[..., None] - _TIE).mean(axis=-1)
-
-
-def holm(p_values: np.ndarray) -> np.ndarray:
-    """P-values that allow for one another, however their tests are related.
-
-    >>> holm(np.array([0.04, 0.01, 0.03])).round(2).tolist()
-    [0.06, 0.03, 0.06]
-    """
-    order = np.argsort(p_values)
-    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(stepped, 1)[np.argsort(order)]
+    smaller = np.searchsorted(np.sort(statistics), observed - _TIE)
+    return (len(statistics) - smaller) / len(statistics)
 
 
 def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:

@@ -29,11 +29,20 @@ class Slope:
 
 
 def slope_along(
-    z: np.ndarray, x: np.ndarray, y: np.ndarray, classes: np.ndarray, people: np.ndarray
+    z: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    classes: np.ndarray,
+    people: np.ndarray,
+    *,
+    tests: int = 1,
 ) -> Slope:
-    """The slope of `y` on the part of `x` that goes with the instrument `z`, within each class."""
+    """The slope of `y` on the part of `x` that goes with the instrument `z`, within each class.
+
+    Its interval and p-value allow for so many `tests`, by Bonferroni's method.
+    """
     z, x, y = (less_means(each, classes) for each in (z, x, y))
-    return _tested(z, x, y, people)
+    return _tested(z, x, y, people, tests)
 
 
 def slope_within(x: np.ndarray, y: np.ndarray, classes: np.ndarray, people: np.ndarray) -> Slope:
@@ -62,7 +71,9 @@ def less_means(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
     return values - (np.bincount(cells, values) / np.maximum(np.bincount(cells), 1))[cells]
 
 
-def _tested(z: np.ndarray, x: np.ndarray, y: np.ndarray, people: np.ndarray) -> Slope:
+def _tested(
+    z: np.ndarray, x: np.ndarray, y: np.ndarray, people: np.ndarray, tests: int = 1
+) -> Slope:
     """With a = Σ z·y and b = Σ z·x for each person, a slope β passes if a − β·b has a mean of 0.
 
     The interval is all that pass that t-test (Fieller's), which holds however weak `z` is.
@@ -77,12 +88,12 @@ def _tested(z: np.ndarray, x: np.ndarray, y: np.ndarray, people: np.ndarray) -> 
     if count < FEWEST_PEOPLE or min(np.abs(a).max(), np.abs(b).max()) < _NOTHING:
         return unknown
     means, spread = np.array([a.mean(), b.mean()]), np.cov(a, b) / count
-    critical = stdtrit(count - 1, 1 - ALPHA / 2)
+    critical = stdtrit(count - 1, 1 - ALPHA / tests / 2)
     (constant, linear), (_, square) = np.outer(means, means) - critical**2 * spread
     if square <= 0:
         return unknown
     half = sqrt(max(linear**2 - square * constant, 0))
     ci = (float((linear - half) / square), float((linear + half) / square))
     statistic = abs(means[0]) / sqrt(max(spread[0, 0], _NOTHING**2))
-    p_value = float(2 * stdtr(count - 1, -statistic))
+    p_value = min(float(2 * tests * stdtr(count - 1, -statistic)), 1.0)
     return Slope(float(means[0] / means[1]), ci, p_value, len(z), count)

@@ -8,7 +8,7 @@ from trustskin_core.runtime.files import StrPath
 from trustskin_core.study import schema
 from trustskin_core.study.ratings.store import ratings_of
 from trustskin_core.study.study import Study, as_study
-from trustskin_core.study.tone_sources import under_tone
+from trustskin_core.study.tone_choice import under_tone
 from trustskin_core.tables.labels import typed
 from trustskin_core.tone.groups import assign_groups, by_rating
 from trustskin_core.tone.rules import CANNOT_TELL, RATED, Rules, as_rules

@@ -17,7 +17,7 @@ from trustskin_core.tone.rules import PHOTO, TONE_SOURCES
 NO_REFERENCE = "neither the photo nor its person has a reference colour"
 
 
-def under_tone(study: Study, tone: str) -> Study:
+def from_source(study: Study, tone: str) -> Study:
     """Return the study with this source's colours. A face without one becomes `no_tone`.
 
     Every source uses the whole study, so a face's tone is the same under any split or filter.

@@ -1,4 +1,8 @@
-"""The thresholds and overrides that turn a colour into a group. The defaults are the paper's."""
+"""The thresholds and overrides that turn a colour into a group.
+
+The defaults are the paper's, except that they choose the best source of tone, and that ITA sets
+implausible colours aside.
+"""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
@@ -16,14 +20,15 @@ from trustskin_core.tone.scales import MEASURES, PRESETS, SWATCH, Scale
 FORMAT = 1
 TONES = ("Light", "Medium", "Dark")
 ITA_FORMULAS = ("atan2", "arctan")
-PHOTO = "photo"
+AUTO, PHOTO, PAPER = "auto", "photo", "paper"
 TONE_TITLES = {
+    AUTO: "The best that the study supports",
     PHOTO: "The photo's own colour",
     "person": "The person's median colour",
     "backdrop": "Corrected by the backdrop",
     "reference": "The reference colour",
 }
-TONE_SOURCES = tuple(TONE_TITLES)
+TONE_SOURCES = tuple(name for name in TONE_TITLES if name != AUTO)
 RATED = "rated"
 MONK_STEPS = tuple(range(1, 11))
 # Stored in place of a step.
@@ -52,7 +57,7 @@ class ItaRule:
     light: float = 55
     dark: float = 30
     formula: str = "atan2"
-    plausible: bool = False
+    plausible: bool = True
 
     def __post_init__(self) -> None:
         values.store(
@@ -172,25 +177,33 @@ class Rules:
     plausible: Plausibility = Plausibility()
     overrides: tuple[Override, ...] = (BROWN,)
     scales: tuple[Scale, ...] = ()
-    tone: str = PHOTO
+    tone: str = AUTO
     rated: RatedRule = RatedRule()
 
     def __post_init__(self) -> None:
-        values.store(self, tone=values.choice("tone", self.tone, TONE_SOURCES))
+        values.store(self, tone=values.choice("tone", self.tone, tuple(TONE_TITLES)))
         for kind, rules in (("overrides", self.overrides), ("scales", self.scales)):
             if len({rule.name for rule in rules}) < len(rules):
                 raise InputError(f"Two {kind} have the same name. Rename one.")
+
+    @classmethod
+    def paper(cls) -> Self:
+        """The paper's rules exactly, on each photo's own colour."""
+        return cls(ita=ItaRule(plausible=False), tone=PHOTO)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Read rules from a file.
 
         Args:
-            path: A TOML file, which gives only what it changes.
+            path: A TOML file, which gives only what it changes in the paper's rules. Or `paper`.
         """
+        if path == PAPER:
+            return cls.paper()
         changes = read_rules_file(path)
         try:
-            return cls().update(changes)
+            # Not on top of the defaults, so that a file keeps its meaning when those change.
+            return cls.paper().update(changes)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
@@ -291,13 +304,13 @@ class Rules:
         applied = [replace(each, name=BROWN.name) for each in self.overrides if each.enabled]
         same_filter = self.plausible == paper.plausible
         published = {
-            "ita": replace(self.ita, formula=paper.ita.formula) == paper.ita,
+            "ita": (self.ita.light, self.ita.dark) == (paper.ita.light, paper.ita.dark)
+            and (same_filter or not self.ita.plausible),
             "hl": self.hl == paper.hl and same_filter and applied == [BROWN],
             RATED: self.rated == paper.rated,
         }
         for scale in self.scales:
-            as_published = same_filter if scale.uses_hue else not self.filters(scale)
-            published[scale.name] = scale.published and as_published
+            published[scale.name] = scale.published and (same_filter or not self.filters(scale))
         return tuple(name for name, fixed in published.items() if not fixed)
 
     def to_dict(self) -> dict[str, Any]:
@@ -312,7 +325,7 @@ class Rules:
             "plausible": _plain(self.plausible),
             "override": {override.name: _plain(override) for override in self.overrides},
         }
-        # A file is read on top of the defaults, so it must say what it takes away from them.
+        # A file is read on top of the paper's rules, so it must say what it takes away from them.
         plain["override"].setdefault(BROWN.name, {"remove": True})
         if len(names) > 1:
             plain["override_order"] = names
@@ -336,7 +349,7 @@ class Rules:
 
 
 def as_rules(rules: Rules | StrPath | None) -> Rules:
-    """The rules, those in a file, or the paper's."""
+    """The rules, those in a file, `paper`, or the defaults."""
     if rules is None or isinstance(rules, Rules):
         return rules or Rules()
     return Rules.load(rules)

@@ -11,7 +11,7 @@ from trustskin_core.runtime.files import digest
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.box import Framing
 from trustskin_core.study.study import Study
-from trustskin_core.study.tone_sources import under_tone
+from trustskin_core.study.tone_choice import under_tone
 from trustskin_core.tables.names import in_usual_order
 from trustskin_core.tone.groups import Grouping, assign_groups
 from trustskin_core.tone.rules import Rules

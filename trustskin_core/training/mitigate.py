@@ -21,7 +21,7 @@ from trustskin_core.study.mitigation import (
     MitigationStore,
 )
 from trustskin_core.study.study import Study, as_study, stored_folder
-from trustskin_core.study.tone_sources import under_tone
+from trustskin_core.study.tone_choice import under_tone
 from trustskin_core.tone import values
 from trustskin_core.tone.rules import Rules
 from trustskin_core.training.examples import Examples

@@ -109,7 +109,7 @@ class Comparison(Shown):
 
     @property
     def under_paper_rules(self) -> "Comparison":
-        first, second = self.first.under_paper_rules, self.second.under_paper_rules
+        first, second = self.first.untuned, self.second.untuned
         return Comparison(first, second, provisional=self.provisional)
 
     @property

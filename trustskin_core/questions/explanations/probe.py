@@ -15,7 +15,7 @@ from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import cached, lazy
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json, plain_values
-from trustskin_core.output.sections import Caveat, Item, Missing, Plot, Verdict, View, warning_if
+from trustskin_core.output.sections import Item, Missing, Plot, Verdict, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.style import (
     CHANCE_COLOUR,
@@ -90,7 +90,7 @@ class Flips:
 
 @dataclass(frozen=True)
 class ProbeNote:
-    """What the probe adds to an audit's warnings. It is empty if no face was probed."""
+    """What the probe adds to the statement on skin or light. It is empty if no face was probed."""
 
     verdict: str = ""
     flagged: bool = False
@@ -291,7 +291,7 @@ def _compute(audit: CohortAudit, methods: Sequence[str]) -> Flips | Missing:
     return not_run_yet(audit.cohort, question, "probe")
 
 
-def _compute_note(audit: CohortAudit) -> ProbeNote:
+def probe_note(audit: CohortAudit) -> ProbeNote:
     if not audit.overall.n:
         return ProbeNote()
     note = _note(audit.cohort)
@@ -337,13 +337,6 @@ def _describe(found: Flips | Missing, view: View) -> Iterator[Item]:
         by = f"{titles.marked} group"
         yield _flips(f"probe-{titles.plain}", by, "Group", found.methods[name])
     yield _flips("probe-emotions", "the emotion first predicted", "Emotion", found.by_emotion)
-
-
-def _describe_note(note: ProbeNote, view: View) -> Iterator[Caveat]:
-    if note.verdict:
-        yield warning_if(note.flagged, f"The probe: {note.verdict}")
-    if note.dimming:
-        yield warning_if(note.dimming.costly, f"The probe of light: {note.dimming.sentence}")
 
 
 def _flip_bars(found: Flips) -> Figure:
@@ -405,4 +398,3 @@ def _flips(name: str, by: str, corner: str, found: Mapping[str, ByDirection]) ->
 
 
 probe_section = Question(_compute, _describe, _choose)
-probe_caveats = Question(_compute_note, _describe_note)

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from trustskin_core.cohorts.attributes import MISSING
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.cohort import Cohort, model_classes
-from trustskin_core.cohorts.evidence import THIN_GROUP
+from trustskin_core.cohorts.evidence import FEW_PEOPLE, THIN_GROUP
+from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.cohorts.subjects import Headcount, NamesLikePeople
 from trustskin_core.errors import Message, Remedy, counted, examples
 from trustskin_core.output.sections import Caveat, Level, View, warning_if
+from trustskin_core.questions.answer.unseen import MOST_UNANSWERED
 from trustskin_core.questions.question import Question
-from trustskin_core.study.model_warnings import misordered, overlap_warning
+from trustskin_core.study.model_warnings import overlap_warning
 from trustskin_core.tone.rules import RATED
-from trustskin_core.tone.swapped import SWAPPED
-
-_FEW_PEOPLE = 10
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,7 @@ class FaceWeaknesses:
     overlap_unknown: bool
     trained_on: int
     dropped_labels: dict[str, int]
+    labelled: int
     unpredicted: int
     unpredicted_by_group: dict[str, dict[str, int]]
     never_predicted: list[str]
@@ -98,18 +98,7 @@ def nothing_to_audit(cohort: Cohort) -> Message | None:
 
 def errors(audit: CohortAudit) -> list[Caveat]:
     """Signs that every figure of this audit may be wrong."""
-    cohort = audit.cohort
-    found: list[str | None] = [*cohort.unfinished]
-    if audit.overall.n:
-        stated = cohort.model.info.output_classes if cohort.model else None
-        found.append(misordered(audit.overall.counts, cohort.classes, stated))
-        if not audit.overall.correct.any():
-            found.append(
-                "No prediction equals its label. Check that both use the same class names."
-            )
-    if cohort.swapped:
-        found.append(SWAPPED)
-    return [Caveat(Level.ERROR, text) for text in found if text]
+    return [Caveat(Level.ERROR, text) for text in faults_of(audit.cohort)]
 
 
 def unpredicted_by_group(audit: CohortAudit) -> dict[str, dict[str, int]]:
@@ -136,7 +125,7 @@ def _of_grouping(method: MethodAudit) -> GroupWeaknesses:
     if method.counted.cohort.people is not None:
         for name, n in sizes.items():
             count = method.headcounts[name]
-            if n >= THIN_GROUP and not count.without_subject and count.people < _FEW_PEOPLE:
+            if n >= THIN_GROUP and not count.without_subject and count.people < FEW_PEOPLE:
                 few_people[name] = count.people
     lacks_values = MISSING in grouping.left_out and MISSING in grouping.names
     return GroupWeaknesses(
@@ -164,6 +153,7 @@ def _of_faces(audit: CohortAudit) -> FaceWeaknesses:
         overlap_unknown=model.trained_on is None,
         trained_on=funnel.in_split - funnel.not_trained_on,
         dropped_labels=cohort.dropped_labels,
+        labelled=funnel.labelled,
         unpredicted=funnel.labelled - funnel.predicted,
         unpredicted_by_group=unpredicted_by_group(audit),
         never_predicted=[] if classes_known else [name for name, n in predicted.items() if not n],
@@ -184,8 +174,8 @@ def _describe(result: Weaknesses, view: View) -> Iterator[Caveat]:
 
 
 def _describe_grouping(found: GroupWeaknesses) -> Iterator[Caveat]:
-    def about(text: str, level: Level = Level.WARNING) -> Caveat:
-        return Caveat(level, f"{found.title}: {text}")
+    def about(text: str) -> Caveat:
+        return Caveat(Level.NOTE, f"{found.title}: {text}")
 
     def listed(counts: Mapping[str, int]) -> str:
         return ", ".join(f"{name} ({n})" for name, n in counts.items())
@@ -197,7 +187,7 @@ def _describe_grouping(found: GroupWeaknesses) -> Iterator[Caveat]:
         )
     if found.without_value is not None:
         faces = counted(found.without_value, "face")
-        yield about(f"the gaps leave out {faces} with no value.", Level.NOTE)
+        yield about(f"the gaps leave out {faces} with no value.")
     if empty := ", ".join(found.empty):
         yield about(f"no audited face is in {empty}, so the gaps say nothing about such faces.")
     if few := listed(found.few_faces):
@@ -207,8 +197,7 @@ def _describe_grouping(found: GroupWeaknesses) -> Iterator[Caveat]:
     for group, classes in found.absent_classes.items():
         yield about(
             f"{group} has no face labelled {', '.join(classes)}, so its macro means cover other "
-            "classes than the other groups' do.",
-            Level.NOTE,
+            "classes than the other groups' do."
         )
 
 
@@ -231,8 +220,8 @@ def _describe_faces(found: FaceWeaknesses) -> Iterator[Caveat]:
     if found.unpredicted:
         images = counted(found.unpredicted, "labelled image")
         where = f" ({groups})" if (groups := unpredicted_text(found.unpredicted_by_group)) else ""
-        yield Caveat(
-            Level.WARNING,
+        yield warning_if(
+            found.unpredicted > MOST_UNANSWERED * found.labelled,
             f"Left out: {images} with no prediction{where}. If the model fails on one group more "
             "often, the gaps do not show it.",
         )
@@ -260,7 +249,7 @@ def _describe_classes(found: FaceWeaknesses) -> Iterator[Caveat]:
         )
         if not found.published_model:
             text += ": check the class names, and leave the cell empty where a prediction failed"
-        yield Caveat(Level.WARNING, f"{text}.")
+        yield warning_if(not found.published_model, f"{text}.")
 
 
 def unpredicted_text(by_method: Mapping[str, Mapping[str, int]]) -> str:

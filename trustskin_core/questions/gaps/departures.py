@@ -12,6 +12,7 @@ from trustskin_core.output.table import Table
 from trustskin_core.questions.question import Question
 from trustskin_core.study.manifest import PaperRanges, Settings
 from trustskin_core.study.study import Study
+from trustskin_core.study.tone_choice import under_tone
 from trustskin_core.tone.groups import assign_groups
 from trustskin_core.tone.rules import BROWN, TONE_TITLES, Plausibility, Rules
 
@@ -28,7 +29,11 @@ class Departure:
 def departures(study: Study, rules: Rules | None = None) -> list[Departure]:
     """What differs from the paper, and what had to be decided because the paper leaves it open."""
     rules = rules or Rules()
-    return [*_in_measuring(study.manifest.settings), *_in_ita(study, rules), *_in_grouping(rules)]
+    return [
+        *_in_measuring(study.manifest.settings),
+        *_in_ita(study, rules),
+        *_in_grouping(study, rules),
+    ]
 
 
 def _in_measuring(settings: Settings | None) -> Iterator[Departure]:
@@ -73,10 +78,10 @@ def _in_ita(study: Study, rules: Rules) -> Iterator[Departure]:
         )
 
 
-def _in_grouping(rules: Rules) -> Iterator[Departure]:
-    paper = Rules()
-    if rules.tone != paper.tone:
-        yield Departure("Tone", "each photo's own colour", TONE_TITLES[rules.tone].lower())
+def _in_grouping(study: Study, rules: Rules) -> Iterator[Departure]:
+    paper = Rules.paper()
+    if tone := under_tone(study, rules.tone).tone:
+        yield Departure("Tone", "each photo's own colour", TONE_TITLES[tone.name].lower())
     for topic, method in (("ITA", "ita"), ("L*", "hl")):
         both = (getattr(paper, method), getattr(rules, method))
         theirs, ours = (f"Dark below {rule.dark}, Light above {rule.light}" for rule in both)

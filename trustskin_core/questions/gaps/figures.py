@@ -14,6 +14,7 @@ from trustskin_core.cohorts.evidence import Evidence
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.cohorts.uncertainty import WorstGroup
 from trustskin_core.compute import cached
+from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.table import Estimate
 from trustskin_core.stats.draws import Draws
@@ -96,8 +97,8 @@ class MethodCounts:
 class MethodGaps:
     """The evidence on the paper's four `gaps` and, if they were asked for, on the `other_gaps`.
 
-    `p_all_gaps` has their p-values after allowing for all seven. `provisional` means that some
-    people have several photos, and that these figures do not yet allow for it.
+    `provisional` means that some people have several photos, and that these figures do not yet
+    allow for it.
     """
 
     name: str
@@ -107,7 +108,6 @@ class MethodGaps:
     provisional: bool
     gaps: dict[str, Evidence]
     other_gaps: dict[str, Evidence]
-    p_all_gaps: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -144,6 +144,17 @@ def overall_figures(audit: CohortAudit) -> Figures:
     return _overall_figures(audit.cohort, audit.draws)
 
 
+def model_sentence(audit: CohortAudit) -> str:
+    start = "The model"
+    if audit.cohort.unfinished:
+        start = "The run is unfinished, so this is not final. So far, the model"
+    return (
+        f"{start} {audit.model!r} has an accuracy of {audit.overall.accuracy:.3f} on "
+        f"{counted(int(audit.overall.n), 'face')}{audit.cohort.headcount.of_people} in the split "
+        f"{audit.split!r}."
+    )
+
+
 @cached(slow=lambda cohort: cohort.slow)
 def _overall_figures(cohort: Cohort, draws: Draws) -> Figures:
     resamples = resampled_whole(cohort, draws)
@@ -174,7 +185,6 @@ def _method_gaps(method: MethodAudit, name: str, *, paper: bool, others: bool) -
         provisional=uncertainty.provisional,
         gaps=uncertainty.gaps if paper else {},
         other_gaps=uncertainty.other_gaps if others else {},
-        p_all_gaps=uncertainty.p_all_gaps if others else {},
     )
 
 

@@ -5,20 +5,23 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
-from trustskin_core.errors import InputError, counted, joined
+from trustskin_core.cohorts.faults import faults_of
+from trustskin_core.errors import InputError, counted
 from trustskin_core.output.json_values import plain_values
-from trustskin_core.stats.gaps import GAP_TITLES, GAPS
+from trustskin_core.questions.answer.unseen import MOST_UNANSWERED, lost_faces
+from trustskin_core.stats.gaps import GAPS, PARITY
 from trustskin_core.tone import values
+from trustskin_core.tone.rules import RATED
 
+DEFAULT_JUDGE = "test"
 JUDGES = {
+    DEFAULT_JUDGE: "its value and its test",
     "value": "its value",
     "lower": "the lower bound of its 95% interval",
     "upper": "the upper bound of its 95% interval",
 }
 # 0.55 - 0.5 is a little more than 0.05 in floating point.
 _ROUNDING = 1e-12
-# If a larger share of a group has no prediction, the rest cannot stand for the group.
-MOST_UNANSWERED = 0.05
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Limit:
 class Check:
     """`judged` is the figure that was held against `most`, and None if the gap is undefined.
 
-    A check that has neither `passed` nor `failed` cannot tell. `swapped` colours fail every check.
+    A check that has neither `passed` nor `failed` cannot tell, and `doubt` then says why.
     `unanswered` has the groups in which so many labelled faces have no prediction that the figure
     may be wrong. For each it gives how many those are, and out of how many.
     """
@@ -68,27 +71,16 @@ class Check:
     judged: float | None
     most: float
     empty_groups: tuple[str, ...]
-    swapped: bool
     unanswered: dict[str, tuple[int, int]]
     passed: bool
     failed: bool
+    doubt: str | None
 
     @property
     def sentence(self) -> str:
         subject = f"the {GAPS[self.gap].noun} gap by {self.method}"
-        if self.swapped:
-            return f"Failed: {subject} cannot be judged, because red and blue seem to be swapped."
-        if self.unanswered and not self.failed:
-            lacking = " and ".join(
-                f"{missing:,} of {counted(faces, 'face')} in {group}"
-                for group, (missing, faces) in self.unanswered.items()
-            )
-            return (
-                f"Cannot tell: the model gave no prediction for {lacking}, so {subject} may be "
-                f"above the limit of {self.most:g}. Add the missing predictions."
-            )
-        if self.judged is None:
-            return f"Failed: {subject} is undefined, so it cannot be shown to be within its limit."
+        if self.doubt or self.judged is None:
+            return f"Cannot tell whether {subject} is within {self.most:g}. {self.doubt}"
         outcome, relation = ("Passed", "within") if self.passed else ("Failed", "above")
         digits = next(
             (at for at in range(3, 13) if (round(self.judged, at) <= self.most) == self.passed), 13
@@ -111,29 +103,47 @@ class Gate:
 
 
 def check_gaps(
-    audit: CohortAudit, limits: str | Iterable[str | Limit], judge: str = "value"
+    audit: CohortAudit, limits: str | Iterable[str | Limit], judge: str = DEFAULT_JUDGE
 ) -> Gate:
-    """`lower` fails only gaps that are surely too large; `upper` passes only surely small ones."""
+    """By default, a gap fails if it is over its limit and more than chance.
+
+    `value` fails any gap that is over its limit, `lower` only one that surely is, and `upper`
+    passes only one that surely is not.
+    """
     judge = values.choice("figure to judge", judge, tuple(JUDGES))
-    if audit.cohort.unfinished:
-        raise InputError(joined(*audit.cohort.unfinished))
+    # A few ratings must not hold up a limit that does not name them.
+    every = [
+        name
+        for name, method in audit.methods.items()
+        if name != RATED or not audit.overall.n or not method.uncertainty.shortage
+    ]
     checks = []
     for given in [limits] if isinstance(limits, str) else limits:
         limit = Limit.parse(given) if isinstance(given, str) else given
-        for method in [limit.method] if limit.method else audit.methods:
+        for method in [limit.method] if limit.method else every:
             checks.append(_check(audit, method, limit, judge))
     passed, failed = all(each.passed for each in checks), any(each.failed for each in checks)
     return Gate(passed, failed, tuple(checks))
 
 
 def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
-    method, swapped = audit.method(name), audit.cohort.swapped
-    judged = _figure(method, limit.gap, judge)
-    unanswered = _unanswered(method, limit.most - (judged or 0))
-    if judged is None:
-        failed = swapped or not unanswered
-    else:
-        failed = swapped or judged > limit.most + _ROUNDING
+    method = audit.method(name)
+    evidence = method.uncertainty.gap(limit.gap)
+    judged = evidence.gap.value
+    if evidence.ci and judge in ("lower", "upper"):
+        judged = evidence.ci[judge == "upper"]
+    most = limit.most + _ROUNDING
+    real = evidence.widest_real if limit.gap != PARITY else 0
+    if judge == DEFAULT_JUDGE and judged is not None and real > most >= judged:
+        judged = real  # the groups' class mixes hide it
+    room = most - (judged or 0)
+    unanswered = _unanswered(method, room)
+    failed = room < 0 and (judge != DEFAULT_JUDGE or real > most)
+    doubt = None
+    if faults := faults_of(method.counted.cohort):
+        failed, doubt = False, faults[0]
+    elif not failed:
+        doubt = _doubt(method, judged, room, unanswered)
     return Check(
         method=name,
         gap=limit.gap,
@@ -141,11 +151,33 @@ def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
         judged=judged,
         most=limit.most,
         empty_groups=tuple(method.empty_groups),
-        swapped=swapped,
         unanswered=unanswered,
-        passed=not failed and not unanswered,
+        passed=not failed and not doubt,
         failed=failed,
+        doubt=doubt,
     )
+
+
+def _doubt(
+    method: MethodAudit, judged: float | None, room: float, unanswered: dict[str, tuple[int, int]]
+) -> str | None:
+    """Why a gap that has not failed cannot pass. `room` is how far it lies below its limit."""
+    if unanswered:
+        lacking = " and ".join(
+            f"{missing:,} of {counted(faces, 'face')} in {group}"
+            for group, (missing, faces) in unanswered.items()
+        )
+        return f"The model gave no prediction for {lacking}. Add the missing predictions."
+    if judged is None:
+        return "It is undefined, because no two groups have faces to compare."
+    if room < 0:
+        return f"It is {judged:.3f}, but a gap of that size could be chance here."
+    if shortage := method.uncertainty.shortage:
+        return f"It is {judged:.3f}, but {shortage}."
+    if (lost := lost_faces(method)) and lost.reach > room:
+        faces = counted(lost.n, "face")
+        return f"It is {judged:.3f}, but {faces} with no usable colour could add {lost.reach:.3f}."
+    return None
 
 
 def _unanswered(method: MethodAudit, room: float) -> dict[str, tuple[int, int]]:
@@ -153,17 +185,9 @@ def _unanswered(method: MethodAudit, room: float) -> dict[str, tuple[int, int]]:
 
     So it must also fit in the `room` that is left between the gap and its limit.
     """
-    allowed, found = min(MOST_UNANSWERED, max(room, 0)) + _ROUNDING, {}
+    allowed, found = min(MOST_UNANSWERED, room) if room >= 0 else MOST_UNANSWERED, {}
     for group, missing in method.unpredicted.items():
         faces = missing + int(method.by_group[group].n)
         if group in method.grouping.compared and missing > allowed * faces:
             found[group] = missing, faces
     return found
-
-
-def _figure(method: MethodAudit, gap: str, judge: str) -> float | None:
-    if judge == "value":
-        return (method.gaps | method.other_gaps)[gap].value
-    uncertainty = method.uncertainty
-    ci = (uncertainty.gaps if gap in GAP_TITLES else uncertainty.other_gaps)[gap].ci
-    return None if ci is None else ci[judge == "upper"]

@@ -22,6 +22,7 @@ from trustskin_core.stats.gaps import GROUP_SCORES
 from trustskin_core.stats.intervals import Interval
 from trustskin_core.stats.like_faces import adjusted_difference, difference
 from trustskin_core.stats.metrics import Metrics, defined
+from trustskin_core.stats.significance import agreeing
 from trustskin_core.study.numbers import column_name, numbers_of, numeric_columns
 from trustskin_core.study.schema import COLOUR
 
@@ -214,8 +215,14 @@ def contrast_of(method: MethodAudit, pair: Pair) -> dict[str, ChosenLead]:
         if name == "accuracy":
             ci = _accuracy_interval(method, at) or ci
         common = defined(-np.diff(score(Metrics(at_common_mix(resamples.cube[at]))))[0])
-        found[name] = ChosenLead(pair, value, ci, tests.p_value(name), n, common)
+        p_value, sign = tests.p_unadjusted(name), -1 if value < 0 else 1
+        low, high = agreeing(_signed(ci, sign), abs(value), p_value)
+        found[name] = ChosenLead(pair, value, _signed((low, high), sign), p_value, n, common)
     return found
+
+
+def _signed(ci: Interval, sign: int) -> Interval:
+    return ci if sign > 0 else (0 - ci[1], 0 - ci[0])
 
 
 def _accuracy_interval(method: MethodAudit, groups: list[int]) -> Interval | None:

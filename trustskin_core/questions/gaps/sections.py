@@ -26,6 +26,7 @@ from trustskin_core.questions.gaps.pair_sections import pairs_section
 from trustskin_core.questions.gaps.power import FacesNeeded, faces_needed, needed_section
 from trustskin_core.questions.gaps.slices import slices_section
 from trustskin_core.questions.question import Question
+from trustskin_core.stats.gaps import PARITY
 from trustskin_core.stats.metrics import METRICS
 
 
@@ -156,7 +157,7 @@ def _describe_every_gap(
     for method, counts in methods:
         yield tables.class_gap_table(method, counts)
         yield tables.gap_table(method, others=True)
-        sentences = [each.verdict for each in method.other_gaps.values()]
+        sentences = [each.verdict for name, each in method.other_gaps.items() if name != PARITY]
         yield Verdict(f"other-gaps-{method.name}", sentences)
 
 

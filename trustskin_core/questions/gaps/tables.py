@@ -6,19 +6,16 @@ from trustskin_core.cohorts.evidence import Evidence
 from trustskin_core.errors import counted
 from trustskin_core.output.table import THIN_CELL, Cell, Estimate, PValue, Share, Table
 from trustskin_core.questions.gaps.figures import Figures, MethodCounts, MethodFigures, MethodGaps
-from trustskin_core.stats.gaps import GAPS
+from trustskin_core.stats.gaps import GAPS, PARITY
 from trustskin_core.stats.intervals import MEANS
 from trustskin_core.stats.metrics import METRIC_TITLES, METRICS
 
 _GAP_NOTE = (
     "A gap is the best group's value less the worst group's, with its 95% interval. Chance is a "
     "fair model's median gap at these group sizes. Common mix is the gap if all groups had the "
-    "same shares of each emotion. p is for the two groups that differ most clearly. n is the size "
+    "same shares of each emotion. p is for the two groups that differ most clearly, and allows "
+    "for class mix and for testing accuracy and every class's recall together. n is the size "
     "of the smaller group. For a gap on one emotion, n counts only the faces behind that rate."
-)
-_PARITY_NOTE = (
-    "For demographic parity, best means most often given that emotion, and p and chance do not "
-    "allow for class mix."
 )
 INTERVALS_NOTE = "Ranges are 95% intervals."
 
@@ -97,27 +94,30 @@ def confusion_table(method: MethodCounts, group: str) -> Table:
 
 
 def gap_table(method: MethodGaps, *, others: bool = False) -> Table:
-    """The paper's four gaps, or with `others` the three that it lacks."""
+    """The paper's four gaps, or with `others` those of false positives, which it lacks."""
     rows: list[list[Cell]] = []
     for name, each in (method.other_gaps if others else method.gaps).items():
+        if name == PARITY:
+            continue
         title = GAPS[name].title + _classes_of(each)
         ends = [each.gap.best, each.gap.worst] if each.gap.value else [None, None]
-        rows.append([title, *tested_cells(each), each.chance, each.common_mix, *ends, each.n])
+        details: list[Cell] = [each.chance, each.common_mix, *ends, each.n]
+        rows.append([title, *tested_cells(each), each.standing, *details])
     return Table(
         f"{'other-gaps' if others else 'gaps'}-{method.name}",
         f"{'Other gaps' if others else 'Gaps'} by {_title(method)}",
-        ["Gap", "Value", "p", "Chance", "Common mix", "Best", "Worst", "n"],
+        ["Gap", "Value", "p", "Verdict", "Chance", "Common mix", "Best", "Worst", "n"],
         rows,
-        f"{_GAP_NOTE} {_PARITY_NOTE}" if others else _GAP_NOTE,
+        _GAP_NOTE,
     )
 
 
 def _classes_of(evidence: Evidence) -> str:
     """The class with the widest gap need not be the one with the smallest p."""
-    widest, clearest = evidence.gap.class_name, evidence.clearest
-    if widest is None or clearest is None:
+    widest, clearest = evidence.gap.class_name, evidence.headline
+    if widest is None:
         return ""
-    if evidence.per_class[widest].p_adjusted == clearest.p_value:
+    if clearest is None or evidence.per_class[widest].p_adjusted == clearest.p_value:
         return f" ({widest})"
     return f" ({widest}; p is for {clearest.class_name})"
 
@@ -139,7 +139,8 @@ def class_gap_table(method: MethodGaps, counts: MethodCounts) -> Table:
         f"Equal-opportunity gap of each emotion, by {_title(method)}",
         ["Emotion", "Gap in recall", "p, adjusted", "Fewest faces in a group"],
         rows,
-        "The 95% intervals and the p-values allow for having tested every emotion.",
+        f"The 95% intervals and the p-values allow for having tested every emotion. A group is "
+        f"tested only on emotions of which it has {THIN_CELL} faces.",
     )
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.cohorts.reliability import recurrences
 from trustskin_core.compute import cached
 from trustskin_core.errors import InputError, Remedy, counted
 from trustskin_core.output.json_values import header, not_in_json, plain_values
@@ -35,13 +34,14 @@ from trustskin_core.questions.ratings.raters import Raters, raters_of
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.study.conditions import Condition, conditions, matching
 from trustskin_core.study.ratings.store import Ratings, ratings_of
+from trustskin_core.study.reliability import recurrences
 from trustskin_core.study.study import Study, as_study
-from trustskin_core.study.tone_sources import under_tone
+from trustskin_core.study.tone_choice import under_tone
 from trustskin_core.tables.names import split_name
 from trustskin_core.tone.agreement import Agreement
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import METHOD_TITLES
-from trustskin_core.tone.rules import RATED, Rules
+from trustskin_core.tone.rules import PHOTO, RATED, Rules
 
 _MOST_VALUES = 6
 _TESTED = {
@@ -113,7 +113,7 @@ def _check(study: Study, split: str, filters: tuple[str, ...], rules: Rules) -> 
         raters=_raters(images, stored),
         repeats=_repeats(*_repeated_photos(images), rules),
         split=split,
-        tone=rules.tone,
+        tone=images.study.tone.name if images.study.tone else PHOTO,
     )
 
 
@@ -238,7 +238,7 @@ class MeasurementCheck(Shown):
     filters: tuple[str, ...]
 
     def result(self, rules: Rules | None = None) -> CheckResult:
-        """By default, under the paper's rules."""
+        """Under these rules, or else the defaults."""
         return _check(self.study, self.split, self.filters, rules or Rules())
 
     def items(self, rules: Rules | None = None) -> Iterator[Item]:

@@ -18,7 +18,6 @@ from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import (
     Caveat,
     Item,
-    Level,
     Missing,
     Note,
     Plot,
@@ -212,7 +211,10 @@ def _describe_caveats(found: LeftOut, view: View) -> Iterator[Caveat]:
         worst, *rest = found.uneven
         others = [f"{each.column}: {each.group}" for each in rest]
         also = f" Likewise for {examples(others)}." if others else ""
-        yield Caveat(Level.WARNING, f"Exclusion is uneven, which can bias the audit: {worst}{also}")
+        yield warning_if(
+            worst.left_out >= MANY * worst.images,
+            f"Exclusion is uneven, which can bias the audit: {worst}{also}",
+        )
     text = (
         f"{lost:,} of the {counted(funnel.in_split, 'image')} in {found.scope} "
         f"({lost / funnel.in_split:.1%}) could not be measured, so their skin tone is unknown."

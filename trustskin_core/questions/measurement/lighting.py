@@ -13,7 +13,15 @@ import numpy as np
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import header, not_in_json, plain_values
-from trustskin_core.output.sections import Caveat, Item, Missing, Plot, Verdict, View, warning_if
+from trustskin_core.output.sections import (
+    Caveat,
+    Item,
+    Level,
+    Missing,
+    Plot,
+    Verdict,
+    View,
+)
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.style import (
     METHOD_COLOURS,
@@ -23,7 +31,6 @@ from trustskin_core.output.style import (
     side_by_side,
 )
 from trustskin_core.output.table import Estimate, Table, percent
-from trustskin_core.questions.measurement.measuring_notes import MANY
 from trustskin_core.questions.measurement.trials import RECORDED, SIMULATED, Trials, find_trials
 from trustskin_core.questions.question import Question
 from trustskin_core.tone.groups import METHOD_TITLES, assign_groups, lightness_thirds
@@ -172,7 +179,7 @@ def _choose_source(audit: CohortAudit, view: View) -> dict[str, str]:
 
 def _shares_moved(audit: CohortAudit) -> SharesMoved | None:
     """Only the photos' own tone follows the light, so under any other there is nothing to say."""
-    if audit.rules.tone != PHOTO or not (found := find_trials(audit.cohort.study)):
+    if audit.cohort.tone != PHOTO or not (found := find_trials(audit.cohort.study)):
         return None
     trials = next(iter(found.values()))
     measured = ~np.isnan(trials.after.lightness)
@@ -187,8 +194,8 @@ def _shares_moved(audit: CohortAudit) -> SharesMoved | None:
 
 def _describe_caveats(moved: SharesMoved | None, view: View) -> Iterator[Caveat]:
     if moved:
-        yield warning_if(
-            max(moved.ita, moved.hl) >= MANY,
+        yield Caveat(
+            Level.NOTE,
             f"In the lighting experiment, a change of light alone moves {moved.ita:.1%} of faces "
             f"to another group by ITA, and {moved.hl:.1%} by H*-L*.",
         )
@@ -201,9 +208,6 @@ def _describe(found: Lighting | None, view: View) -> Iterator[Item]:
             "exposure or the colour of the light changes."
         ).made_by("lighting")
         return
-    own = (
-        "" if found.rules.tone == PHOTO else " The colours are the photos' own, whatever the tone."
-    )
     faces = counted(found.faces, "face")
     yield Verdict(
         "lighting-verdicts",
@@ -211,7 +215,8 @@ def _describe(found: Lighting | None, view: View) -> Iterator[Item]:
         asides=[
             "The paper holds that H*-L* stands up to lighting better than ITA. These are the "
             f"same {faces} of {counted(found.people, 'person', 'people')}, {found.source} under "
-            f"{len(found.by_light)} changes of light.{own}"
+            f"{len(found.by_light)} changes of light. The colours are the photos' own, whatever "
+            "the tone."
         ],
     )
     trials = f"{counted(found.overall.n, 'trial')}, by L* before the change"

@@ -10,7 +10,7 @@ import numpy as np
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
-from trustskin_core.output.sections import Caveat, Item, Plot, Verdict, View, warning_if
+from trustskin_core.output.sections import Caveat, Item, Level, Plot, Verdict, View
 from trustskin_core.output.style import (
     GROUP_COLOURS,
     SHARE_SCALE,
@@ -83,7 +83,7 @@ def _describe_caveat(both: Agreement, view: View) -> Iterator[Caveat]:
     if both.kappa is not None:
         weak = both.kappa < _GOOD_KAPPA
         advice = " Name the method whenever you quote a gap." if weak else ""
-        yield warning_if(weak, _sentence(both) + advice)
+        yield Caveat(Level.NOTE, _sentence(both) + advice)
 
 
 def flow_diagram(both: Agreement) -> "go.Figure":

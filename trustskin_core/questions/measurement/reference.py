@@ -10,7 +10,7 @@ import numpy as np
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
-from trustskin_core.output.sections import Caveat, Item, Plot, Verdict, warning_if
+from trustskin_core.output.sections import Caveat, Item, Level, Plot, Verdict
 from trustskin_core.output.style import GUIDE_COLOUR, figure, guide
 from trustskin_core.output.table import Estimate, Table, percent
 from trustskin_core.output.thinning import thin
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 
 EVERY_TONE = "All"
-_MOSTLY_RIGHT = 0.8
 
 
 @dataclass(frozen=True)
@@ -147,8 +146,8 @@ def reference_caveat(tables: dict[str, Agreement]) -> Caveat | None:
     ita, hl = (tables[name] for name in METHOD_TITLES)
     if ita.share is None or hl.share is None:
         return None
-    return warning_if(
-        min(ita.share, hl.share) < _MOSTLY_RIGHT,
+    return Caveat(
+        Level.NOTE,
         f"Against reference colours, {ita.share:.1%} of {counted(ita.n, 'face')} are in the "
         f"right group by ITA, and {hl.share:.1%} of {hl.n:,} by H*-L*.",
     )

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort
-from trustskin_core.cohorts.reliability import RELIABLE, Reliability, recurrences, reliability_of
 from trustskin_core.compute import cached
 from trustskin_core.errors import Message, Remedy, counted
 from trustskin_core.output.json_values import not_in_json
@@ -14,6 +13,8 @@ from trustskin_core.output.table import Cell, Estimate, Table
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.icc import FEWEST_PEOPLE, Icc
 from trustskin_core.stats.intervals import Interval
+from trustskin_core.study.reliability import RELIABLE, Reliability, recurrences, reliability
+from trustskin_core.study.tone_choice import shows_skin
 from trustskin_core.tone.rules import Rules
 
 QUESTION = "Can the groups be trusted?"
@@ -47,7 +48,11 @@ class ToneReliability:
     photos: int = not_in_json()
     source: str = not_in_json()
     by_session: bool = not_in_json()
-    steady_light: bool = not_in_json()
+
+
+@cached()
+def reliability_of(cohort: Cohort) -> Reliability:
+    return reliability(cohort.study, cohort.rows)
 
 
 def tone_reliability(audit: CohortAudit) -> ToneReliability:
@@ -61,7 +66,9 @@ def tone_reliability(audit: CohortAudit) -> ToneReliability:
         sentence = _unknown(found, audit.cohort)
     else:
         methods |= _recurring_groups(audit.cohort, audit.rules)
-        sentence = _known(found, known) + _again(methods["hl"], found.source)
+        sentence = _known(found, known, shows_skin(audit.cohort.study)) + _again(
+            methods["hl"], found.source
+        )
     return ToneReliability(
         icc=known.value if known else None,
         ci=known.ci if known else None,
@@ -74,7 +81,6 @@ def tone_reliability(audit: CohortAudit) -> ToneReliability:
         photos=known.readings if known else 0,
         source=found.source,
         by_session=found.by_session,
-        steady_light=found.steady,
     )
 
 
@@ -109,12 +115,17 @@ def _unknown(found: Reliability, cohort: Cohort) -> str:
     )
 
 
-def _known(found: Reliability, known: Icc) -> str:
+def _known(found: Reliability, known: Icc, of_skin: bool) -> str:
     low, high = known.ci
     people = counted(known.people, "person", "people")
     figure = f"{known.value:.2f} (ICC of L*, {low:.2f} to {high:.2f}; {people})"
-    if not found.low:
+    if of_skin and not found.low:
         return f"The tone follows the person: its reliability is {figure}."
+    if not found.low:
+        return (
+            f"One person's photos agree, with a reliability of {figure}, but that does not show "
+            "that all people were lit alike."
+        )
     if known.value >= RELIABLE:
         return f"The tone's reliability is {figure}, which is too uncertain to rely on."
     return (
@@ -142,10 +153,6 @@ def trust_verdict(found: ToneReliability) -> Verdict:
     asides: list[str] = []
     if found.icc is None:
         badges["Unknown"] = "gray" if found.source == "reference" else "orange"
-    elif found.steady_light and found.source in ("photo", "person"):
-        asides.append(
-            "Each person's photos were lit alike, so this holds only if all people were too."
-        )
     if found.icc is not None and found.level == "low":
         badges["Low reliability" if found.icc < RELIABLE else "Not shown"] = "orange"
         if found.source == "photo":

@@ -1,15 +1,13 @@
-"""The measurement question's sections, and its caveats on any verdict."""
+"""The measurement question's sections, and its notes on any verdict."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.output.sections import Caveat, Item, View
+from trustskin_core.output.sections import Item, View
 from trustskin_core.questions.measurement import reliability, skin_or_light, sources
 from trustskin_core.questions.measurement.check import check_caveats, check_section
-from trustskin_core.questions.measurement.exclusion import exclusion_caveats
 from trustskin_core.questions.measurement.lighting import lighting_caveats, lighting_section
-from trustskin_core.questions.measurement.measuring_notes import choice_caveats, measuring_caveats
 from trustskin_core.questions.measurement.methods import agreement_caveats, methods_section
 from trustskin_core.questions.measurement.tones import implausible_caveats
 from trustskin_core.questions.question import Question
@@ -26,14 +24,8 @@ SECTIONS: dict[str, Callable[[CohortAudit, View], Iterable[Item]]] = {
 }
 
 
-def measurement_caveats(audit: CohortAudit, view: View) -> list[Caveat]:
-    asked: list[Question[Any]] = [choice_caveats, exclusion_caveats, rating_caveats]
-    if len(audit.cohort.rows):
-        asked += [
-            measuring_caveats,
-            implausible_caveats,
-            agreement_caveats,
-            check_caveats,
-            lighting_caveats,
-        ]
-    return [item for each in asked for item in each(audit, view) if isinstance(item, Caveat)]
+def measurement_notes(audit: CohortAudit) -> list[Question[Any]]:
+    """The questions that say, each in a sentence or two, how good the measured groups are."""
+    if not len(audit.cohort.rows):
+        return [rating_caveats]
+    return [rating_caveats, implausible_caveats, agreement_caveats, check_caveats, lighting_caveats]

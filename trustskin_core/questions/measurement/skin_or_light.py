@@ -1,18 +1,23 @@
-"""Skin or light? Three slopes of accuracy on L*, which need no thresholds."""
+"""Skin or light? Three slopes of accuracy on L*, which need no thresholds.
+
+The slopes and the two probes are put together in one statement, so that they cannot contradict
+each other.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort
-from trustskin_core.cohorts.reliability import STEADY_LIGHT
+from trustskin_core.cohorts.evidence import THIN_GROUP
 from trustskin_core.compute import cached
 from trustskin_core.errors import Message, Remedy, counted
-from trustskin_core.output.json_values import not_in_json
+from trustskin_core.output.json_values import not_in_json, plain_values
 from trustskin_core.output.sections import Colour, Item, Missing, Note, Plot, Verdict, View
 from trustskin_core.output.style import (
     CHANCE_COLOUR,
@@ -29,9 +34,13 @@ from trustskin_core.questions.measurement.reliability import ADD_SESSIONS
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.slopes import FEWEST_PEOPLE, Slope, less_means, slope_along, slope_within
 from trustskin_core.study.albums import albums_of
+from trustskin_core.study.reliability import STEADY_LIGHT
+from trustskin_core.study.tone_choice import CORRECTED
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
+
+    from trustskin_core.questions.explanations.light_probe import Dimming
 
 
 QUESTION = "Skin or light?"
@@ -42,6 +51,18 @@ _TITLES = {
     "photo": "Photo: any lighter face",
     "skin": "Skin: a lighter person",
     "light": "Light: same person, brighter",
+}
+# By whether the skin matters and whether the light does. None means that it cannot be tested.
+_HEADINGS: dict[tuple[bool | None, bool | None], tuple[str, str]] = {
+    (True, True): ("both", "Both skin and light matter."),
+    (True, False): ("skin", "Skin matters, and light is not shown to."),
+    (True, None): ("skin", "Skin matters, and light cannot be tested."),
+    (False, True): ("light", "Light matters, and skin is not shown to."),
+    (False, False): ("neither", "Neither skin nor light is shown to matter."),
+    (False, None): ("unknown", "Skin is not shown to matter, and light cannot be tested."),
+    (None, True): ("light", "Light matters, and skin cannot be tested."),
+    (None, False): ("unknown", "Light is not shown to matter, and skin cannot be tested."),
+    (None, None): ("unknown", "Skin cannot be told from light."),
 }
 _BADGES: dict[str, dict[str, Colour]] = {
     "skin": {"Skin": "red"},
@@ -54,25 +75,51 @@ _BADGES: dict[str, dict[str, Colour]] = {
 
 @dataclass(frozen=True, eq=False)
 class SkinOrLight:
-    """Each slope is the change in accuracy for `STEP` more L*.
+    """Each slope is the change in accuracy, or in a class's recall, for `STEP` more L*.
 
-    `significant` names the slopes that are beyond chance. `shared_light` says that the skin slope
-    may come from light that a person's photos share. `copies` of photos were left out.
+    `skin` and `skin_by_class` are tested as one family. `shared_light` says that they may come from
+    light that a person's photos share, and `untestable` that all of a person's photos share it.
+    `copies` of photos were left out.
     """
 
-    verdict: str
-    sentence: str
     photo: Slope
     skin: Slope
     light: Slope
-    significant: tuple[str, ...] = not_in_json()
+    skin_by_class: dict[str, Slope]
     shared_light: bool = not_in_json()
+    untestable: bool = not_in_json()
     by_session: bool = not_in_json()
     copies: int = not_in_json()
 
     @property
+    def clearest_skin(self) -> tuple[str | None, Slope]:
+        """The class and the slope that are most clearly beyond chance, or else accuracy's."""
+        family: list[tuple[str | None, Slope]] = [(None, self.skin), *self.skin_by_class.items()]
+        real = [(label, each) for label, each in family if each.significant]
+        return min(real, key=lambda found: found[1].p_value or 0, default=(None, self.skin))
+
+    @property
     def slopes(self) -> dict[str, Slope]:
         return {"photo": self.photo, "skin": self.skin, "light": self.light}
+
+
+@dataclass(frozen=True)
+class Cause:
+    """What the slopes and the probes say together.
+
+    `of_light` is a sentence on how the `light` matters, if it does. `significant` names the slopes
+    that are beyond chance.
+    """
+
+    verdict: str
+    sentence: str
+    light: bool = not_in_json()
+    of_light: str = not_in_json()
+    slopes: SkinOrLight = not_in_json()
+    significant: tuple[str, ...] = not_in_json()
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain_values(self) | plain_values(self.slopes)
 
 
 @cached(slow=lambda cohort: cohort.large, stored=True)
@@ -88,7 +135,7 @@ def skin_or_light(cohort: Cohort) -> SkinOrLight:
     right, people = (cohort.true == cohort.predicted)[kept].astype(float), albums.person[rows]
     lightness = study.as_photographed.colours.lightness / STEP
     # A backdrop or a reference gives tones that do not depend on the light.
-    corrected = study.tone is not None and study.tone.name in ("backdrop", "reference")
+    corrected = study.tone is not None and study.tone.name in CORRECTED
     others = albums.of_others(study.colours.lightness / STEP if corrected else lightness)[rows]
     x, known = lightness[rows], ~np.isnan(others)
 
@@ -98,60 +145,99 @@ def skin_or_light(cohort: Cohort) -> SkinOrLight:
     if steady:
         light = Slope(n=light.n, people=light.people)
     photo = slope_along(x, x, right, classes, people)
-    skin = slope_along(*(each[known] for each in (others, x, right, classes, people)))
-    slopes, untestable = {"photo": photo, "skin": skin, "light": light}, steady and not corrected
+    columns = [each[known] for each in (others, x, right, classes, people)]
+    members = {name: columns[3] == at for at, name in enumerate(cohort.classes)}
+    common = {
+        name: own for name, own in members.items() if len(pd.unique(columns[4][own])) >= THIN_GROUP
+    }
+    # Half of the 5% of false answers is accuracy's, and the classes share the other half.
+    by_class = {
+        name: slope_along(*(each[own] for each in columns), tests=2 * len(common))
+        for name, own in common.items()
+        if len(common) > 1
+    }
     return SkinOrLight(
-        "unknown" if untestable else _verdict(skin, light),
-        _sentence(photo, skin, light, untestable, albums.has_sessions),
-        **slopes,
-        significant=tuple(name for name, each in slopes.items() if each.significant),
+        photo=photo,
+        skin=slope_along(*columns, tests=2 if by_class else 1),
+        light=light,
+        skin_by_class=by_class,
         shared_light=not (corrected or albums.has_sessions or steady),
+        untestable=steady and not corrected,
         by_session=albums.has_sessions,
         copies=len(cohort.true) - photo.n,
     )
 
 
-def _verdict(skin: Slope, light: Slope) -> str:
-    if skin.significant:
-        return "both" if light.significant else "skin"
-    if light.significant:
-        return "light"
-    return "unknown" if skin.slope is None or light.slope is None else "neither"
+def cause_of(audit: CohortAudit) -> Cause:
+    """The light matters if brighter photos of a person do better, or if dimming photos costs."""
+    from trustskin_core.questions.explanations.probe import probe_note
+
+    found, probed = skin_or_light(audit.cohort), probe_note(audit)
+    label, skin = found.clearest_skin
+    dimming = probed.dimming if probed.dimming and probed.dimming.costly else None
+    of_skin = None if skin.slope is None or found.untestable else skin.significant
+    of_light = bool(dimming) or (None if found.light.slope is None else found.light.significant)
+    verdict, heading = _HEADINGS[of_skin, of_light]
+    said = [heading, _slopes_sentence(found)]
+    if label is not None:
+        said.append(f"The recall of {label} changes by {_points(skin, ' points')} between people.")
+    if probed.dimming:
+        said.append(probed.dimming.sentence)
+    if probed.flagged:
+        cost = "" if of_skin else ", though no cost to darker or lighter people is shown"
+        said.append(f"Recolouring the skin alone changes some predictions{cost}.")
+    elif probed.verdict:
+        said.append("Recolouring the skin alone is not shown to change more than other edits do.")
+    return Cause(
+        verdict=verdict,
+        sentence=" ".join(said),
+        light=bool(of_light),
+        of_light=_light_sentence(found.light, dimming, of_skin) if of_light else "",
+        slopes=found,
+        significant=tuple(name for name, each in found.slopes.items() if each.significant),
+    )
 
 
-def _sentence(photo: Slope, skin: Slope, light: Slope, untestable: bool, by_session: bool) -> str:
-    per = f"for {STEP} more L*, accuracy changes by"
-    if skin.slope is None and light.slope is None:
-        why = "these photos and answers vary too little"
-        if not skin.people and not light.people:
-            why = "nobody is known to have two different photos"
-        elif skin.people < FEWEST_PEOPLE:
-            why = "too few people have two " + ("sessions" if by_session else "photos")
-        if photo.slope is not None:
-            why += f", though across photos, {per} {_points(photo, ' points')}"
-        return f"Skin cannot be told from light, since {why}."
-    if skin.slope is None:
-        start = "Light matters" if light.significant else "Light is not shown to matter"
+def _light_sentence(light: Slope, dimming: "Dimming | None", of_skin: bool | None) -> str:
+    start = "Light matters too" if of_skin else "Light matters"
+    if light.significant or dimming is None:
         return (
-            f"{start}: {per} {_points(light, ' points')} among one person's photos, but "
-            "the other photos say too little about the skin to test that."
+            f"{start}: among one person's photos, {STEP} more L* changes accuracy by "
+            f"{_points(light, ' points')}."
         )
-    between = f"{per} {_points(skin, ' points')} from person to person"
-    if untestable:
+    assert dimming.cost.value is not None
+    return (
+        f"{start}: dimming {dimming.lighter} photos until they measure {dimming.darker} costs "
+        f"{100 * dimming.cost.value:.1f} points of accuracy."
+    )
+
+
+def _slopes_sentence(found: SkinOrLight) -> str:
+    photo, skin, light = found.slopes.values()
+    per = f"{STEP} more L*, accuracy changes by"
+    if skin.slope is None and light.slope is None:
+        why = "These photos and answers vary too little"
+        if not skin.people and not light.people:
+            why = "Nobody is known to have two different photos"
+        elif skin.people < FEWEST_PEOPLE:
+            why = "Too few people have two " + ("sessions" if found.by_session else "photos")
+        if photo.slope is not None:
+            why += f". Across photos, for {per} {_points(photo, ' points')}"
+        return f"{why}."
+    if skin.slope is None:
         return (
-            f"Light cannot be tested, since it hardly varies within people: {between}, "
-            "which is skin only if everyone was lit alike."
+            f"For {per} {_points(light, ' points')} among one person's photos, but the other "
+            "photos say too little about the skin to test that."
+        )
+    between = f"For {per} {_points(skin, ' points')} from person to person"
+    if found.untestable:
+        return (
+            f"{between}, which is skin only if everyone was lit alike, since the light hardly "
+            "varies within people."
         )
     if light.slope is None:
-        start = "Skin matters" if skin.significant else "Skin is not shown to matter"
-        return f"{start}: {between}, and the light varies too little to be tested."
-    start = {
-        "skin": "Skin matters, and light is not shown to",
-        "light": "Light matters, and skin is not shown to",
-        "both": "Both skin and light matter",
-        "neither": "Neither skin nor light is shown to matter",
-    }[_verdict(skin, light)]
-    return f"{start}: {between}, and by {_points(light)} among one person's photos."
+        return f"{between}, and the light varies too little to give a slope."
+    return f"{between}, and by {_points(light)} among one person's photos."
 
 
 def _points(slope: Slope, unit: str = "") -> str:
@@ -161,22 +247,17 @@ def _points(slope: Slope, unit: str = "") -> str:
     return f"{value}{unit} ({low} to {high})"
 
 
-def slopes_verdict(found: SkinOrLight) -> Verdict:
-    asides: list[str] = []
-    if "skin" in found.significant and found.shared_light:
+def _verdict(cause: Cause) -> Verdict:
+    found, asides = cause.slopes, list[str]()
+    if cause.verdict in ("skin", "both") and found.shared_light:
         asides.append(f"Light that a person's photos share counts as skin. {ADD_SESSIONS}")
-    elif found.verdict == "light":
+    elif cause.verdict == "light":
         asides.append("This still harms people with dark skin if they are underexposed more often.")
     elif not found.skin.people and not found.light.people:
         remedy = Remedy("see how much", command="probe")
         asides.append(Message("Light alone may cost the model some accuracy.", remedy))
-    badges = _BADGES[found.verdict]
-    return Verdict("skin-or-light", [found.sentence], title=QUESTION, badges=badges, asides=asides)
-
-
-def slopes_plot(found: SkinOrLight) -> Plot:
-    draw, typed = partial(_slopes_figure, found), partial(_text_figure, found)
-    return Plot("slopes", draw, table=typed, owner=found)
+    badges = _BADGES[cause.verdict]
+    return Verdict("skin-or-light", [cause.sentence], title=QUESTION, badges=badges, asides=asides)
 
 
 def _reach(found: SkinOrLight) -> float:
@@ -200,7 +281,7 @@ def _text_figure(found: SkinOrLight) -> Table:
     return Table("slopes-drawn", _PICTURE, ["Slope", ends, "Points (95% interval)"], rows)
 
 
-def _slopes_figure(found: SkinOrLight) -> "go.Figure":
+def _slopes_figure(found: SkinOrLight, significant: tuple[str, ...]) -> "go.Figure":
     import plotly.graph_objects as go
 
     traces, notes, reach = [], [], 100 * _reach(found)
@@ -209,7 +290,7 @@ def _slopes_figure(found: SkinOrLight) -> "go.Figure":
             notes.append(words("  cannot tell", 0, at, xanchor="left"))
             continue
         value, low, high = (100 * share for share in (each.slope, *each.ci))
-        colour = CHANCE_COLOUR if name in found.significant else GUIDE_COLOUR
+        colour = CHANCE_COLOUR if name in significant else GUIDE_COLOUR
         line, marker = {"color": colour, "width": 3}, {"color": colour, "size": 12}
         traces += [
             go.Scatter(x=[low, high], y=[at, at], mode="lines", line=line, hoverinfo="skip"),
@@ -231,14 +312,18 @@ def _slopes_figure(found: SkinOrLight) -> "go.Figure":
     )
 
 
-def _describe_briefly(found: SkinOrLight, view: View) -> Iterator[Item]:
-    yield slopes_verdict(found)
+def _describe_briefly(cause: Cause, view: View) -> Iterator[Item]:
+    found = cause.slopes
+    yield _verdict(cause)
     if any(each.ci for each in found.slopes.values()):
-        yield slopes_plot(found)
+        draw = partial(_slopes_figure, found, cause.significant)
+        yield Plot("slopes", draw, table=partial(_text_figure, found), owner=found)
 
 
-def _describe(found: SkinOrLight, view: View) -> Iterator[Item]:
-    yield replace(slopes_verdict(found), name="three-slopes", title="", badges={})
+def _describe(cause: Cause, view: View) -> Iterator[Item]:
+    found = cause.slopes
+    yield replace(_verdict(cause), name="three-slopes", title="", badges={})
+    yield from list(_describe_briefly(cause, view))[1:]
     rows: list[list[Cell]] = [
         [
             _TITLES[name],
@@ -257,15 +342,16 @@ def _describe(found: SkinOrLight, view: View) -> Iterator[Item]:
         rows,
         "Faces are compared with others that have the same label, and ranges are 95% intervals by "
         f"person. Skin is read from each person's {others}, which share the skin but not this "
-        "photo's light. The skin slope includes whatever goes with skin tone among these people, "
+        "photo's light. Its interval and p-value allow for also testing each class's recall. "
+        "The skin slope includes whatever goes with skin tone among these people, "
         "such as the shape of faces or the labellers' habits. Only the probe tests colour alone.",
     )
     if found.copies:
         yield Note(f"Left out: {counted(found.copies, 'copy', 'copies')} of the same photos.")
 
 
-slopes_summary = Question(lambda audit: skin_or_light(audit.cohort), _describe_briefly)
-three_slopes = Question(lambda audit: skin_or_light(audit.cohort), _describe)
+slopes_summary = Question(cause_of, _describe_briefly)
+three_slopes = Question(cause_of, _describe)
 
 
 def slopes_section(audit: CohortAudit, view: View) -> list[Item]:

@@ -10,13 +10,12 @@ import numpy as np
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import Message, Remedy, counted
 from trustskin_core.output.json_values import not_in_json
-from trustskin_core.output.sections import Caveat, Item, Plot, View, warning_if
+from trustskin_core.output.sections import Caveat, Item, Level, Plot, View
 from trustskin_core.output.style import GROUP_COLOURS, GUIDE_COLOUR, OVERRIDE_COLOUR, figure, guide
 from trustskin_core.output.table import Table
 from trustskin_core.output.thinning import drawn_faces
 from trustskin_core.questions.gaps.figures import method_figures
 from trustskin_core.questions.gaps.tables import group_table
-from trustskin_core.questions.measurement.measuring_notes import MANY
 from trustskin_core.questions.question import Question
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import NO_OVERRIDE, Grouping, Groups
@@ -221,7 +220,7 @@ def implausible_note(found: ImplausibleKept) -> Caveat:
         text = Message(
             text, Remedy("set such faces aside", option="set", value="ita.plausible=true")
         )
-    return warning_if(any(n >= MANY * sizes[name] for name, n in kept.items()), text)
+    return Caveat(Level.NOTE, text)
 
 
 tones_section = Question(_tones, _describe)

@@ -14,7 +14,7 @@ from trustskin_core.cohorts.rated import NO_RATINGS, RatedFaces
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json, plain_values
-from trustskin_core.output.sections import Caveat, Item, Missing, Verdict, View, warning_if
+from trustskin_core.output.sections import Caveat, Item, Level, Missing, Verdict, View, warning_if
 from trustskin_core.output.table import Cell, Estimate, Table
 from trustskin_core.questions.gaps.power import POWER, faces_needed
 from trustskin_core.questions.question import Question
@@ -26,7 +26,6 @@ from trustskin_core.tone.rules import CANNOT_TELL, RATED, TONES, Rules
 
 # Under this, Krippendorff advises against drawing even tentative conclusions.
 _USABLE_ALPHA = 0.667
-_MOSTLY = 0.8
 _GAP = 0.1
 
 
@@ -53,7 +52,7 @@ class Raters:
         alpha, who = self.alpha, f"{self.who} gave {counted(self.ratings, 'rating')}"
         if alpha.value is None:
             why = "they are all alike" if alpha.units else "no face has two"
-            return warning_if(True, f"{who}. Their agreement is unknown, since {why}.")
+            return Caveat(Level.NOTE, f"{who}. Their agreement is unknown, since {why}.")
         ci = " (95% interval {:.2f} to {:.2f})".format(*alpha.ci) if alpha.ci else ""
         weak = alpha.value < _USABLE_ALPHA
         return warning_if(
@@ -239,15 +238,18 @@ def _describe_caveats(found: RatingFindings, view: View) -> Iterator[Caveat]:
             if same.n
         ]:
             who = "Simulated raters" if raters.simulated == raters.raters else "Raters"
-            doubtful = any(same.n and (same.value or 0) < _MOSTLY for same in dark.values())
-            yield warning_if(doubtful, f"{who} see dark skin in {', and in '.join(parts)}.")
+            yield Caveat(Level.NOTE, f"{who} see dark skin in {', and in '.join(parts)}.")
     for queue, each in found.samples.items():
         if each.same.value is not None:
-            yield warning_if(
-                each.same.value < _MOSTLY,
+            yield Caveat(
+                Level.NOTE,
                 f"In a sample of {each.same.n:,} from {queue}, raters agree with the group for "
                 f"{_share(each.same)}.",
             )
+
+
+def _describe_agreement(raters: Raters | None, view: View) -> list[Caveat]:
+    return [raters.sentence] if raters else []
 
 
 def _share(same: Mean) -> str:
@@ -294,6 +296,9 @@ def _cells(each: RatedGroup) -> list[Cell]:
 
 
 rating_caveats = Question(_findings, _describe_caveats)
+agreement_caveat = Question(
+    lambda audit: _raters(audit.rated) if audit.rated else None, _describe_agreement
+)
 ratings_section = Question(rating_findings, _describe)
 
 

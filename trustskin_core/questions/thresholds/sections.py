@@ -98,7 +98,7 @@ def _compute_curves(audit: CohortAudit, methods: Sequence[str]) -> list[Curves |
 def _tests(audit: CohortAudit, method: str) -> GapTests:
     audited, paper = audit.method(method), {}
     if was_tuned(audit, method):
-        paper = audit.under_paper_rules.methods[method].uncertainty.gaps
+        paper = audit.untuned.methods[method].uncertainty.gaps
     gaps, searched = audited.uncertainty.gaps, thresholds_of(audit, method).searched
     return GapTests(method, audited.title, audited.grouping.title, gaps, searched, paper)
 
@@ -259,7 +259,7 @@ def _compute_beside(audit: CohortAudit, method: str = "hl") -> Tuned | None:
     if not was_tuned(audit, method):
         return None
     searched = _deferred_search(thresholds_of(audit, method))
-    paper = uncertainty_of(audit.under_paper_rules.methods[method]).gaps
+    paper = uncertainty_of(audit.untuned.methods[method]).gaps
     suggestion = followed(audit, method)
     return Tuned(paper, searched, suggestion.aim if suggestion else None)
 

@@ -14,7 +14,8 @@ from trustskin_core.output.sections import Item, View
 from trustskin_core.output.table import Table
 from trustskin_core.questions.question import Question
 from trustskin_core.study.ratings.store import people_of
-from trustskin_core.study.tone_sources import refusal, under_tone
+from trustskin_core.study.tone_choice import under_tone
+from trustskin_core.study.tone_sources import refusal
 from trustskin_core.tone.groups import METHOD_TITLES, SWEPT_MEASURES, assign_groups, measure_of
 from trustskin_core.tone.rules import RATED, TONES, Rules
 
@@ -154,7 +155,7 @@ def _to_ratings(result: CohortAudit, method: str, faces: _Faces) -> Suggestion |
 
 def _to_reference(result: CohortAudit, method: str, faces: _Faces) -> Suggestion | None:
     """A reference colour's group is the one that the paper's rules give it."""
-    if result.rules.tone == "reference" or refusal(result.cohort.study, "reference"):
+    if result.cohort.tone == "reference" or refusal(result.cohort.study, "reference"):
         return None
     true, rows = under_tone(result.cohort.study, "reference"), result.cohort.rows[faces.places]
     known = true.measured[rows]

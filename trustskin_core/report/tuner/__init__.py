@@ -183,6 +183,6 @@ def tested(result: CohortAudit) -> dict[str, Any]:
 def _of_the_widest(evidence: Evidence) -> str:
     """These words stand under the widest gap, which need not be the one that is beyond chance."""
     shown = evidence.headline
-    if evidence.significant and shown and not np.isclose(abs(shown.value), evidence.gap.value or 0):
-        return f"{abs(shown.value):.3f} stands out"
+    if evidence.significant and shown and not evidence.is_of_widest:
+        return f"{shown.value:.3f} stands out"
     return evidence.standing

@@ -1,12 +1,10 @@
-"""How far one person's photos get the same tone, which decides how a verdict is worded."""
+"""How far one person's photos get the same tone."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from trustskin_core.cohorts.cohort import Cohort
-from trustskin_core.compute import cached
 from trustskin_core.stats.icc import FEWEST_PEOPLE, Icc, Recurrence, icc, recurrence
 from trustskin_core.study.albums import Albums, albums_of, knows_people
 from trustskin_core.study.study import Study
@@ -40,11 +38,6 @@ class Reliability:
     def low(self) -> bool:
         return self.icc is not None and self.icc.ci[0] < RELIABLE
 
-    @property
-    def doubtful(self) -> bool:
-        """Whether it is low or unknown. Reference colours are trusted unless shown to be low."""
-        return self.low or (self.icc is None and self.source != "reference")
-
 
 def recurrences(
     readings: Colours, people: np.ndarray, rules: Rules
@@ -56,17 +49,18 @@ def recurrences(
     }
 
 
-@cached()
-def reliability_of(cohort: Cohort) -> Reliability:
-    """Uses the measured faces. Copies of a photo count once, and so do a session's photos."""
-    study, source = cohort.study, cohort.tone
+def reliability(study: Study, faces: np.ndarray) -> Reliability:
+    """Among these measured rows. Copies of a photo count once, and so do a session's photos."""
+    source = study.tone.name if study.tone else PHOTO
     if not knows_people(study):
-        return Reliability(source, None, cohort.colours[:0], np.array([], int), False, False)
+        return Reliability(
+            source, None, Colours.from_rgb(np.empty((0, 3))), faces[:0], False, False
+        )
     albums = albums_of(study)
-    rows = _repeated(cohort.rows[~pd.Index(albums.session[cohort.rows]).duplicated()], albums)
+    rows = _repeated(faces[~pd.Index(albums.session[faces]).duplicated()], albums)
     by_session = albums.has_sessions and len(np.unique(albums.person[rows])) >= FEWEST_PEOPLE
     if albums.has_sessions and not by_session:
-        rows = _repeated(cohort.rows[albums.distinct(cohort.rows)], albums)
+        rows = _repeated(faces[albums.distinct(faces)], albums)
     people, photographed = pd.factorize(albums.person[rows])[0], study.as_photographed.colours
     of_photos = icc(photographed.lightness[rows], people)
     steady = of_photos is not None and of_photos.within_sd < STEADY_LIGHT
@@ -76,9 +70,7 @@ def reliability_of(cohort: Cohort) -> Reliability:
         return Reliability(source, found, readings, people, by_session, steady)
     half = 2 * people + pd.Series(people).groupby(people).cumcount().to_numpy() % 2
     halves = Colours.from_lab(pd.DataFrame(photographed.lab[rows]).groupby(half).median().values)
-    found = of_photos and of_photos.averaged(
-        _error_share_of_medians(study, cohort.rows, by_session)
-    )
+    found = of_photos and of_photos.averaged(_error_share_of_medians(study, faces, by_session))
     return Reliability(source, found, halves, np.arange(len(halves)) // 2, by_session, steady)
 
 

@@ -1,0 +1,85 @@
+"""Which evidence the answer rests on. The choice never looks at the model's predictions."""
+
+from dataclasses import dataclass
+
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.evidence import THIN_GROUP
+from trustskin_core.errors import Message, Remedy
+from trustskin_core.study.tone_choice import LEAST_COVER, repeatability, shows_skin
+from trustskin_core.tone.rules import AUTO, RATED
+
+SKIN, PHOTOS, ATTRIBUTE = "skin", "photos", "attribute"
+SLOPE = "slope"
+# So many people must have several photos before those can tell skin from light.
+_FEWEST_FOR_SLOPE = 20
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What the answer is `about`, and the grouping that it is `by`, or else `SLOPE`."""
+
+    about: str
+    by: str
+
+    @property
+    def method(self) -> str:
+        """The grouping to show beside the answer."""
+        return "hl" if self.by == SLOPE else self.by
+
+
+def basis_of(audit: CohortAudit) -> Basis:
+    """Rules that name a tone get an answer by that tone. The others get the best evidence."""
+    study = audit.cohort.study
+    if audit.by and sum(map(bool, audit.methods["hl"].grouping.sizes.values())) < 2:
+        return Basis(ATTRIBUTE, audit.by[0])
+    of_skin = shows_skin(study)
+    if audit.rules.tone != AUTO and audit.overall.n:
+        return Basis(SKIN if of_skin else PHOTOS, "hl")
+    # A corrected or repeated colour is weaker evidence than people's ratings.
+    if of_skin and audit.cohort.tone not in ("backdrop", "person"):
+        return Basis(SKIN, "hl")
+    if _has_enough_ratings(audit):
+        return Basis(SKIN, RATED)
+    if of_skin:
+        return Basis(SKIN, "hl")
+    return Basis(SKIN, SLOPE) if people_under_other_lights(audit) else Basis(PHOTOS, "hl")
+
+
+def people_under_other_lights(audit: CohortAudit) -> bool:
+    """Whether a person's other photos say something of their skin, and nothing of this light."""
+    found = repeatability(audit.cohort.study.as_photographed)
+    if found.icc is None or found.steady or found.lowest <= 0:
+        return False
+    return min(found.icc.people, audit.cohort.headcount.people) >= _FEWEST_FOR_SLOPE
+
+
+def _has_enough_ratings(audit: CohortAudit) -> bool:
+    if not audit.rated:
+        return False
+    method = audit.methods[RATED]
+    light, medium, dark = method.compared_cube.sum(axis=(1, 2)).tolist()
+    rated = light + medium + dark
+    if rated and (rated >= LEAST_COVER * method.cube.sum() or not audit.overall.n):
+        return True
+    return min(dark, max(light, medium)) >= THIN_GROUP
+
+
+def step_towards_skin(audit: CohortAudit) -> Message:
+    """The one thing to do that would turn an answer about photos into one about skin."""
+    cohort = audit.cohort
+    has_better = _has_enough_ratings(audit) or people_under_other_lights(audit)
+    if audit.rules.tone != AUTO and (has_better or shows_skin(cohort.under(AUTO).study)):
+        return Message("", Remedy("answer for skin", option="set", value=f"tone={AUTO}"))
+    if cohort.names_like_people and not cohort.headcount.people:
+        remedy = Remedy("answer for skin, name each photo's person as subject", command="labels")
+        return Message("", remedy)
+    if cohort.study.manifest.settings is None:
+        aim = "answer for skin with people's ratings of these faces in a column monk"
+        return Message("", Remedy(aim, command="labels"))
+    so_far = ""
+    if audit.rated:
+        so_far = f" ({audit.methods[RATED].by_group['Dark'].n} so far)"
+    return Message(
+        f"To answer for skin, rate faces on the dashboard's Rate page until {THIN_GROUP} are rated "
+        f"Dark{so_far}."
+    )

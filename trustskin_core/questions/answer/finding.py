@@ -1,0 +1,262 @@
+"""The answer as figures: one test of accuracy and each class's recall, on the best evidence."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from trustskin_core.cohorts.audit import CohortAudit, MethodAudit, uncertainty_of
+from trustskin_core.cohorts.faults import faults_of
+from trustskin_core.cohorts.subjects import Headcount
+from trustskin_core.cohorts.uncertainty import FAMILY
+from trustskin_core.compute import cached
+from trustskin_core.errors import Message, Remedy
+from trustskin_core.output.table import Estimate
+from trustskin_core.questions.answer.basis import (
+    PHOTOS,
+    SKIN,
+    SLOPE,
+    Basis,
+    basis_of,
+    people_under_other_lights,
+    step_towards_skin,
+)
+from trustskin_core.questions.answer.unseen import (
+    Lost,
+    lost_faces,
+    unanswered_shares,
+    unevenly_unanswered,
+)
+from trustskin_core.questions.measurement.skin_or_light import Cause, cause_of, skin_or_light
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.gaps import true_positives
+from trustskin_core.stats.intervals import Interval, interval
+from trustskin_core.stats.metrics import defined
+from trustskin_core.study.tone_choice import CORRECTED
+from trustskin_core.tone.rules import PHOTO
+
+GAP, CHANCE, TOO_FEW, WITHHELD = "gap", "chance", "too_few", "withheld"
+
+
+@dataclass(frozen=True)
+class Lead:
+    """How far the `better` group leads, in accuracy at a common class mix or in a class's recall.
+
+    By the slope, `value` is for 10 L*. `rates` are the two groups' own figures.
+    """
+
+    label: str | None
+    better: str
+    worse: str
+    value: float
+    ci: Interval
+    p_value: float
+    rates: tuple[float, float] | None = None
+
+    @property
+    def metric(self) -> str:
+        return "accuracy" if self.label is None else "recall"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A `verdict`. `reason` says why it is `TOO_FEW`, as a clause, or why it is `WITHHELD`."""
+
+    verdict: str
+    lead: Lead | None = None
+    reason: str = ""
+    lost: Lost | None = None
+
+
+@dataclass(frozen=True)
+class GroupResult:
+    accuracy: Estimate
+    recalls: dict[str, Estimate] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The answer, and the model's results on `n` faces and in the `groups` that `title` names.
+
+    `by_paper` means that the groups are the paper's. `cause` is given if the light matters.
+    """
+
+    basis: Basis
+    outcome: Outcome
+    next_step: str
+    cause: Cause | None
+    model: str | None
+    accuracy: float
+    n: int
+    headcount: Headcount
+    title: str
+    tone: str
+    groups: dict[str, GroupResult]
+    by_paper: bool
+    exploratory: bool
+    provisional: bool
+
+    def figures(self) -> dict[str, Any]:
+        lead = self.outcome.lead
+        return {
+            "about": self.basis.about,
+            "by": self.basis.by,
+            "verdict": self.outcome.verdict,
+            "metric": lead and lead.metric,
+            "class": lead and lead.label,
+            **{
+                name: lead and getattr(lead, name)
+                for name in ("better", "worse", "value", "ci", "p_value")
+            },
+        }
+
+
+def compute_finding(audit: CohortAudit) -> Finding | None:
+    """None if no face is audited."""
+    basis = basis_of(audit)
+    method = audit.methods[basis.method]
+    if not method.cube.any():
+        return None
+    resampled = _resampled(method)
+    outcome = _by_slope(audit) if basis.by == SLOPE else resampled.outcome
+    if basis == Basis(SKIN, "hl") and outcome.verdict == GAP and _light_explains(audit):
+        basis, outcome = Basis(SKIN, SLOPE), _by_slope(audit)
+    outcome = _allowing_for_unanswered(outcome, method)
+    if faults := faults_of(method.counted.cohort):
+        outcome = Outcome(WITHHELD, reason=faults[0])
+    cause = None
+    if audit.overall.n and (outcome.verdict == GAP or basis.by == SLOPE):
+        cause = cause_of(audit)
+    whole = method.cube.sum(axis=0)
+    return Finding(
+        basis=basis,
+        outcome=outcome,
+        next_step=_next_step(audit, basis, outcome),
+        cause=cause if cause and cause.light and outcome.verdict != WITHHELD else None,
+        model=audit.model,
+        accuracy=float(whole.trace() / whole.sum()),
+        n=int(whole.sum()),
+        headcount=method.counted.cohort.headcount,
+        title=method.title,
+        tone=audit.cohort.tone,
+        groups=resampled.groups,
+        by_paper=audit.cohort.tone == PHOTO and not method.exploratory,
+        exploratory=method.exploratory and basis.by != SLOPE,
+        provisional=resampled.provisional and basis.by != SLOPE,
+    )
+
+
+@dataclass(frozen=True)
+class _Resampled:
+    outcome: Outcome
+    groups: dict[str, GroupResult]
+    provisional: bool
+
+
+@cached(stored=True)
+def _resampled(method: MethodAudit) -> _Resampled:
+    # This comes first. If the final figures arrive meanwhile, the result is still provisional.
+    provisional = uncertainty_of(method).provisional
+    return _Resampled(_by_groups(method), _groups(method), provisional)
+
+
+def _by_groups(method: MethodAudit) -> Outcome:
+    """The clearest failure leads. Where there is none, accuracy does."""
+    uncertainty = uncertainty_of(method)
+    pairs = [pair for name in FAMILY if (pair := uncertainty.gap(name).headline)]
+    if not pairs:
+        return Outcome(TOO_FEW, reason="fewer than two groups have any")
+    real = [each for each in pairs if each.p_value < ALPHA]
+    pair = min(real, key=lambda each: each.rank, default=pairs[0])
+    better, worse = (_rate(method, name, pair.class_name) for name in (pair.better, pair.worse))
+    lead = Lead(
+        pair.class_name, pair.better, pair.worse, pair.value, pair.ci, pair.p_value, (better, worse)
+    )
+    return _allowing_for_lost(_judged(lead, uncertainty.shortage), method)
+
+
+def _by_slope(audit: CohortAudit) -> Outcome:
+    label, slope = skin_or_light(audit.cohort).clearest_skin
+    if slope.slope is None or slope.ci is None or slope.p_value is None:
+        return Outcome(TOO_FEW, reason="people's other photos say too little about their skin")
+    lead = Lead(label, "Light", "Dark", slope.slope, slope.ci, slope.p_value)
+    if slope.slope < 0:
+        ci = (-slope.ci[1], -slope.ci[0])
+        lead = replace(lead, better="Dark", worse="Light", value=-slope.slope, ci=ci)
+    return _judged(lead, uncertainty_of(audit.methods["hl"]).shortage)
+
+
+def _judged(lead: Lead, shortage: str | None) -> Outcome:
+    if lead.p_value < ALPHA:
+        return Outcome(GAP, lead)
+    return Outcome(TOO_FEW, lead, shortage) if shortage else Outcome(CHANCE, lead)
+
+
+def _light_explains(audit: CohortAudit) -> bool:
+    """Even a reliable colour holds a little of the light, which many faces turn into a gap."""
+    if audit.cohort.tone in CORRECTED or not people_under_other_lights(audit):
+        return False
+    slopes = skin_or_light(audit.cohort)
+    return slopes.light.significant and not slopes.clearest_skin[1].significant
+
+
+def _allowing_for_lost(outcome: Outcome, method: MethodAudit) -> Outcome:
+    """The interval grows to hold what the gap would be if the lost faces were all of one group."""
+    lead = outcome.lead
+    if lead is None or (lost := lost_faces(method, lead.label)) is None:
+        return outcome
+    least = lead.value + min(lost.shifts[lead.better], -lost.shifts[lead.worse], 0)
+    if outcome.verdict == GAP and least <= 0:
+        reason = Message(
+            f"The {lost.n:,} faces with no usable colour could account for the whole gap between "
+            f"{lead.better} and {lead.worse}.",
+            Remedy("see why they were left out", command="export"),
+        )
+        return Outcome(WITHHELD, reason=reason)
+    ci = (min(lead.ci[0], least), min(lead.ci[1] + lost.reach, 1))
+    return replace(outcome, lead=replace(lead, ci=ci), lost=lost)
+
+
+def _allowing_for_unanswered(outcome: Outcome, method: MethodAudit) -> Outcome:
+    """A gap stands only if it would still be there whatever the missing predictions are."""
+    if not (uneven := unevenly_unanswered(method)):
+        return outcome
+    if outcome.verdict == GAP and (lead := outcome.lead) and lead.rates:
+        (better, worse), shares = lead.rates, unanswered_shares(method)
+        if better * (1 - shares[lead.better]) > 1 - (1 - worse) * (1 - shares[lead.worse]):
+            return outcome
+    remedy = Remedy("add the missing predictions", command="predict")
+    return Outcome(WITHHELD, reason=Message(uneven, remedy))
+
+
+def _next_step(audit: CohortAudit, basis: Basis, outcome: Outcome) -> str:
+    if outcome.verdict == WITHHELD:
+        return Message("", *Message(outcome.reason).remedies)
+    if basis.about == PHOTOS:
+        return step_towards_skin(audit)
+    if outcome.verdict == TOO_FEW:
+        return Message("", Remedy("see how many faces it takes", command="faces-needed"))
+    return ""
+
+
+def _rate(method: MethodAudit, group: str, label: str | None) -> float:
+    metrics = method.by_group[group]
+    return float(metrics.accuracy if label is None else metrics.recall[method.classes.index(label)])
+
+
+def _groups(method: MethodAudit) -> dict[str, GroupResult]:
+    uncertainty, found = uncertainty_of(method), {}
+    accuracies, bounds = uncertainty.accuracies, uncertainty.resamples.bounds(true_positives, ALPHA)
+    labelled = method.cube.sum(axis=(0, 2)).nonzero()[0]
+    for at, (group, each) in enumerate(method.by_group.items()):
+        if each.n and group in method.grouping.compared:
+            recalls = {
+                method.classes[column]: Estimate(
+                    defined(each.recall[column]),
+                    interval(bounds[:, at, column]),
+                    int(each.support[column]),
+                    form=".0%",
+                )
+                for column in labelled
+            }
+            accuracy = Estimate(float(each.accuracy), accuracies[group], int(each.n), form=".0%")
+            found[group] = GroupResult(accuracy, recalls)
+    return found

@@ -1,0 +1,61 @@
+"""The verdict on each of the paper's gaps, under each grouping."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.output.sections import Colour, Item, Verdict, View
+from trustskin_core.questions.gaps.figures import MethodGaps, method_gaps
+from trustskin_core.questions.question import Question
+from trustskin_core.questions.thresholds.sections import Tuned, beside_tuned
+from trustskin_core.stats.gaps import GAP_TITLES
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """The `shown` gaps under each grouping.
+
+    `tuned` has, by grouping, what must be said if the thresholds were moved.
+    """
+
+    shown: list[str]
+    methods: list[MethodGaps]
+    tuned: dict[str, Tuned | None]
+
+
+def _compute_verdicts(audit: CohortAudit, *, gaps: Sequence[str]) -> Verdicts:
+    methods = [method_gaps(audit, name) for name in audit.methods]
+    tuned = {name: beside_tuned.compute(audit, name) for name in audit.methods}
+    return Verdicts(list(gaps), methods, tuned)
+
+
+def _describe_verdicts(result: Verdicts, view: View) -> Iterator[Item]:
+    for method in result.methods:
+        shown = [method.gaps[gap] for gap in result.shown]
+        only = shown[0] if len(shown) == 1 else None
+        title = f"By {method.short_title}"
+        if only and (pair := only.headline):
+            on_class = f"{pair.value:.3f} on {pair.class_name}"
+            title += f": {on_class}" if pair.class_name else f": {only.gap.value:.3f}"
+        badges: dict[str, Colour] = {}
+        if method.provisional:
+            badges["Provisional"] = "gray"
+        elif only:
+            badges[only.standing] = "red" if only.significant else "gray"
+        if method.exploratory:
+            badges["Exploratory"] = "orange"
+        asides: list[str] = []
+        for gap in result.shown:
+            said = map(str, beside_tuned.describe(result.tuned[method.name], View(gap=gap)))
+            asides += [each if only else f"{GAP_TITLES[gap]}: {each}" for each in said]
+        sentences = [each.verdict for each in shown]
+        name = f"verdict-{method.name}"
+        yield Verdict(name, sentences, title=title, badges=badges, asides=asides)
+
+
+def _choose_gaps(audit: CohortAudit, view: View) -> dict[str, Any]:
+    return {"gaps": view.each("gap", "Gap", GAP_TITLES, "f1")}
+
+
+verdicts = Question(_compute_verdicts, _describe_verdicts, _choose_gaps)

@@ -1,0 +1,86 @@
+"""What a reader must know beside the answer. A warning could change it, and a note could not."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.faults import faults_of
+from trustskin_core.errors import counted
+from trustskin_core.output.sections import Caveat, Item, Level, Note, View
+from trustskin_core.questions.answer.basis import basis_of
+from trustskin_core.questions.gaps.caveats import caveats
+from trustskin_core.questions.gaps.pair_sections import pair_caveats
+from trustskin_core.questions.measurement.exclusion import exclusion_caveats
+from trustskin_core.questions.measurement.measuring_notes import choice_caveats, measuring_caveats
+from trustskin_core.questions.question import Question
+from trustskin_core.questions.review.corrections import correction_caveats
+from trustskin_core.study import journal
+from trustskin_core.tone.rules import RATED
+
+MOST_WARNINGS = 3
+LIMITS = (
+    "A photo's colour depends on the light and the camera as well as the skin. Groups are of "
+    "apparent tone, and say nothing about race or ethnicity.",
+    "Labels and colours are taken as true, so no interval covers biased labels.",
+    "A gap shows that groups differ, not that skin tone is the cause: they may also differ in "
+    "age, pose or image quality.",
+    "A large p-value does not show that a model is fair. The top of the interval says what "
+    "may remain.",
+    "Each p-value allows for testing accuracy and every class's recall together. Nothing corrects "
+    "for looking at several groupings or models.",
+    "A facial expression's label is not the person's emotion.",
+)
+
+
+def warnings(audit: CohortAudit, view: View) -> list[Caveat]:
+    """Every warning and note, the most serious first."""
+    # These take long to import and to compute, so the short audit does without them.
+    from trustskin_core.questions.measurement.sections import measurement_notes
+    from trustskin_core.questions.mitigation.mitigation import mitigation_caveats
+
+    found = _on_the_answer(audit, view)
+    said = {each.text for each in found}
+    notes = _asked([*measurement_notes(audit), mitigation_caveats], audit, view)
+    return found + [Caveat(Level.NOTE, each.text) for each in notes if each.text not in said]
+
+
+def main_warnings(audit: CohortAudit, view: View) -> list[Item]:
+    """The few most serious warnings that the answer does not give itself."""
+    in_answer = faults_of(audit.cohort)[:1] if audit.overall.n else []
+    found = [
+        each
+        for each in _on_the_answer(audit, view)
+        if each.level < Level.NOTE and each.text not in in_answer
+    ]
+    more = len(found) - MOST_WARNINGS
+    rest = [Note(f"The full audit has {counted(more, 'more warning')}.")] if more > 0 else []
+    return [*found[:MOST_WARNINGS], *rest]
+
+
+def _on_the_answer(audit: CohortAudit, view: View) -> list[Caveat]:
+    asked: list[Question[Any]] = [caveats, correction_caveats, choice_caveats, exclusion_caveats]
+    if len(audit.cohort.rows):
+        asked += [measuring_caveats, pair_caveats]
+    if basis_of(audit).by == RATED:
+        from trustskin_core.questions.ratings.raters import agreement_caveat
+
+        asked.append(agreement_caveat)
+    found = _asked(asked, audit, view)
+    if damage := journal.damage(audit.cohort.study):
+        found.insert(0, Caveat(Level.WARNING, damage))
+    return sorted(found, key=lambda each: each.level)
+
+
+def _asked(questions: Iterable[Question[Any]], audit: CohortAudit, view: View) -> list[Caveat]:
+    return [item for ask in questions for item in ask(audit, view) if isinstance(item, Caveat)]
+
+
+def limits(audit: CohortAudit) -> list[str]:
+    """What no audit can show."""
+    found = list(LIMITS)
+    if audit.cohort.headcount.without_subject:
+        found.append(
+            "Where nothing shows that two images are of one person, they count as two people. If "
+            "people repeat, the intervals are too narrow and the p-values too small."
+        )
+    return found

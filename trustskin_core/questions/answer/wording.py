@@ -1,0 +1,164 @@
+"""The answer in sentences, with its table and its picture. The first sentence can stand alone."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from trustskin_core.errors import Message, counted
+from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.sections import Item, Plot, Verdict, View
+from trustskin_core.output.table import THIN_CELL, Cell, Table, p_text
+from trustskin_core.questions.answer.basis import ATTRIBUTE, PHOTOS, SLOPE
+from trustskin_core.questions.answer.finding import (
+    GAP,
+    TOO_FEW,
+    WITHHELD,
+    Finding,
+    Lead,
+    compute_finding,
+)
+from trustskin_core.questions.gaps.plots import accuracy_by_group
+from trustskin_core.questions.measurement.skin_or_light import STEP
+from trustskin_core.questions.question import Question
+from trustskin_core.tone.rules import RATED
+
+PLOT_HEIGHT = 310
+_MOST_CLASSES = 12
+_EVIDENCE = {
+    RATED: "Skin tone is taken from ratings of the faces.",
+    SLOPE: "Skin tone is taken from each person's other photos, which do not share this light.",
+    "photo": "Skin tone is each photo's own colour, which is shown to follow the skin here.",
+    "person": "Skin tone is the median colour of each person's photos.",
+    "backdrop": "Skin tone is each photo's colour, corrected by the shared backdrop.",
+    "reference": "Skin tone is taken from the reference colours.",
+}
+
+
+def sentences(found: Finding) -> list[str]:
+    outcome, lead = found.outcome, found.outcome.lead
+    if outcome.verdict == WITHHELD:
+        return [f"There is no verdict on the model {found.model!r}.", Message(outcome.reason).cause]
+    said = [_first(found)]
+    if lead and outcome.verdict != GAP:
+        said.append(
+            f"The clearest difference in accuracy favours {_faces(found, lead.better)} over "
+            f"{_faces(found, lead.worse)} by {_size(found, lead)}, and could be chance."
+            if lead.value
+            else f"The groups are level, with a difference of {_size(found, lead)}."
+        )
+    if found.cause:
+        said.append(found.cause.of_light)
+    if lost := outcome.lost:
+        said.append(
+            f"The interval allows for {counted(lost.n, 'face')} with no usable colour, on which "
+            f"the model is right in {lost.rate:.0%}: if all were {lost.group}, that group's figure "
+            f"would move by {100 * lost.reach:.1f} points."
+        )
+    if found.exploratory:
+        said.append("These rules are exploratory, so confirm this on other faces.")
+    said.append(
+        f"The model is right on {found.accuracy:.0%} of {counted(found.n, 'face')}"
+        f"{found.headcount.of_people}."
+    )
+    if found.basis.about not in (PHOTOS, ATTRIBUTE):
+        said.append(_EVIDENCE.get(found.basis.by) or _EVIDENCE[found.tone])
+    return said
+
+
+def _first(found: Finding) -> str:
+    outcome, lead, model = found.outcome, found.outcome.lead, f"the model {found.model!r}"
+    start = "By skin tone,"
+    if found.basis.about == PHOTOS:
+        method = "the paper's H*-L* method" if found.by_paper else "H*-L*"
+        start = f"This is about photos, not skin: by {method},"
+    elif found.basis.about == ATTRIBUTE:
+        start = f"By {found.basis.by},"
+    if found.provisional:
+        start += " and provisionally,"
+    if outcome.verdict == GAP and lead:
+        worse, better = _faces(found, lead.worse), _faces(found, lead.better)
+        size = _size(found, lead)
+        if lead.label is None:
+            return f"{start} {model} is less accurate on {worse} than on {better}, by {size}."
+        rates = " ({1:.0%} against {0:.0%})".format(*lead.rates) if lead.rates else ""
+        return (
+            f"{start} {model} recognises {lead.label} less often in {worse} than in {better}"
+            f"{rates}, by {size}."
+        )
+    light = ", but the light affects it" if found.cause else ""
+    if outcome.verdict == TOO_FEW:
+        return f"{start} there are too few faces to judge {model} ({outcome.reason}){light}."
+    return f"{start} {model} shows no gap beyond chance in accuracy or any class's recall{light}."
+
+
+def _faces(found: Finding, group: str) -> str:
+    if found.basis.by == SLOPE:
+        return f"{group.lower()}er people"
+    if found.basis.about == PHOTOS:
+        return f"photos that measure {group}"
+    return f"the group {group}" if found.basis.about == ATTRIBUTE else f"{group} faces"
+
+
+def _size(found: Finding, lead: Lead) -> str:
+    unit = ""
+    if found.basis.by == SLOPE:
+        unit = f" for each {STEP} L*"
+    elif lead.label is None:
+        unit = " at a common class mix"
+    low, high = (f"{100 * bound:.1f}".replace("-", "−") for bound in lead.ci)
+    return (
+        f"{100 * lead.value:.1f} points{unit} (95% interval {low} to {high}, "
+        f"{p_text(lead.p_value)})"
+    )
+
+
+def answer_values(found: Finding | None) -> dict[str, Any] | None:
+    """The JSON's `answer`."""
+    if found is None:
+        return None
+    said = {"sentence": " ".join(sentences(found)), "next_step": found.next_step}
+    return plain_values(found.figures() | said)
+
+
+def recall_table(found: Finding, *, intervals: bool) -> Table:
+    """The groups across, and the commonest classes down, with the one that the answer names."""
+    groups, lead = found.groups.values(), found.outcome.lead
+    labels = list(next(iter(groups)).recalls) if groups else []
+    faces = {label: sum(each.recalls[label].n or 0 for each in groups) for label in labels}
+    shown = {*sorted(labels, key=lambda label: -faces[label])[:_MOST_CLASSES], lead and lead.label}
+    rows: list[list[Cell]] = [
+        ["Faces", *(each.accuracy.n for each in groups)],
+        ["Accuracy", *(replace(each.accuracy, n=None) for each in groups)],
+    ]
+    for label in filter(shown.__contains__, labels):
+        cells = [each.recalls[label] for each in groups]
+        if not intervals:
+            # A cell's size is given only where it is too small to rely on.
+            cells = [
+                replace(each, ci=None, n=each.n if (each.n or 0) < THIN_CELL else None)
+                for each in cells
+            ]
+        rows.append([label, *cells])
+    note = "Ranges are 95% intervals."
+    if len(labels) > _MOST_CLASSES:
+        note += f" These are the commonest of {len(labels)} classes."
+    title = f"Accuracy, and each class's recall, by {found.title}"
+    return Table("recall-by-group", title, ["Group", *found.groups], rows if groups else [], note)
+
+
+def _describe(found: Finding | None, view: View) -> Iterator[Item]:
+    if found:
+        yield Verdict("finding", sentences(found), asides=[*filter(None, [found.next_step])])
+        accuracies = {name: each.accuracy for name, each in found.groups.items()}
+        if accuracies:
+            yield Plot("accuracy", partial(accuracy_by_group, found.title, accuracies, PLOT_HEIGHT))
+
+
+def _describe_groups(found: Finding | None, view: View) -> Iterator[Item]:
+    if found:
+        yield recall_table(found, intervals=not view.chosen.get("brief"))
+
+
+finding = Question(compute_finding, _describe)
+finding_groups = Question(compute_finding, _describe_groups)

@@ -1,0 +1,39 @@
+"""What `audit` prints by default: the answer, one table of groups, and a few warnings."""
+
+from collections.abc import Iterator
+
+from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.errors import Remedy
+from trustskin_core.output.sections import Item, Note, Section, View
+from trustskin_core.questions.answer.basis import basis_of
+from trustskin_core.questions.answer.warnings import main_warnings
+from trustskin_core.questions.answer.wording import finding, finding_groups
+from trustskin_core.questions.gaps.figures import method_figures, method_gaps
+from trustskin_core.questions.gaps.pair_sections import pair_verdicts
+from trustskin_core.questions.gaps.tables import gap_table, group_table
+
+
+def short_sections(result: CohortAudit) -> list[Section]:
+    more = Note("", Remedy("see every gap, grouping and note", option="full"))
+    return [Section("", lambda: [*answer_items(result, View(brief=True)), *_asked(result), more])]
+
+
+def answer_items(result: CohortAudit, view: View) -> Iterator[Item]:
+    yield from finding(result, view)
+    if result.methods[method := basis_of(result).method].exploratory:
+        from trustskin_core.questions.thresholds.sections import beside_tuned
+
+        yield from beside_tuned.describe(beside_tuned.compute(result, method), View(gap="accuracy"))
+    if result.overall.n:
+        yield from pair_verdicts(result, view)
+    yield from finding_groups(result, view)
+    yield from main_warnings(result, view)
+
+
+def _asked(result: CohortAudit) -> Iterator[Item]:
+    """The groupings that the user added. With nothing to audit, every grouping's sizes."""
+    added = [name for name in result.methods if name not in result.swept]
+    for name in added if result.overall.n else result.methods:
+        yield group_table(method_figures(result, name, gaps=False))
+        if result.overall.n:
+            yield gap_table(method_gaps(result, name))

@@ -20,7 +20,7 @@ RELEASED = (HERE / "surface.txt").read_text("utf-8").splitlines()
 ATTRIBUTE = "attribute "
 METHODS = (
     *("Study.open", "Study.from_table", "Audit.to_dict", "Audit.thresholds"),
-    *("Rules.load", "Rules.set", "Rules.changes", "Rules.to_toml", "Report.save"),
+    *("Rules.load", "Rules.paper", "Rules.set", "Rules.changes", "Rules.to_toml", "Report.save"),
 )
 
 

@@ -43,7 +43,11 @@ def audit(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Say whether the model does worse on some skin tones, and give each group's figures."""
+    """Say whether the model does worse on some skin tones.
+
+    The answer uses the best evidence about skin that the study holds. If there is none, it says
+    that it is about photos. A table of the groups and at most three warnings follow.
+    """
     from trustskin_core.output.json_values import plain_values
     from trustskin_core.output.sections import View
     from trustskin_core.questions.gaps.gate import DEFAULT_JUDGE, check_gaps

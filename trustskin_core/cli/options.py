@@ -61,7 +61,7 @@ RulesFile = Annotated[
     Option(
         "--rules",
         metavar="FILE|paper",
-        help="A TOML file, or `paper` for the paper's method exactly.",
+        help="`paper` for the paper's rules, or a TOML file of changes to those.",
     ),
 ]
 RuleSettings = Annotated[
@@ -69,7 +69,7 @@ RuleSettings = Annotated[
     Option(
         "--set",
         metavar="KEY=VALUE",
-        help="Change a rule, as in hl.dark=40 or tone=person. Repeatable.",
+        help="Change a rule, as in hl.dark=40, or tone=photo in place of auto. Repeatable.",
     ),
 ]
 By = Annotated[

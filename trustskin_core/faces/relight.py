@@ -55,7 +55,7 @@ def lighting(
 
     Args:
         study: A study, or its folder.
-        rules: By default the paper's.
+        rules: They group the photos' own colours, whatever their `tone`.
         simulate: Relights photos even if the study has that split.
         faces: How many photos to relight, by default 300. Giving it implies `simulate`.
         seed: For the interval's resamples.

@@ -35,7 +35,7 @@ def export(
 
     Args:
         study: A study, its folder, or `demo`.
-        rules: Rules, or their TOML file, which colours and groups follow. By default the paper's.
+        rules: Rules, their TOML file, or `paper`. The colours and groups follow them.
         model: Whose predictions. By default the first model's.
         split: Only this split. By default every image.
         probabilities: Adds a column `p_CLASS` for each of the model's classes.

@@ -17,7 +17,7 @@ _TEXT_KEYS = ("groups", "swatches", "override_order")
 def read_rules_file(path: StrPath) -> dict[str, Any]:
     text = read_text(existing_file(path, "rules file"))
     if not text.strip():
-        notice(f"{path} is empty, so the default rules apply.")
+        notice(f"{path} is empty, so the paper's rules apply.")
     try:
         return _unquoted(tomllib.loads(text))
     except tomllib.TOMLDecodeError:

@@ -28,7 +28,7 @@ def balanced_list(
         study: A study, or its folder.
         balance: `none`, `oversample`, `undersample`, `reweight`, `augment` or `dro`.
         groups: The tone groups to balance: `hl`, `ita` or a scale.
-        rules: Rules, or their TOML file. By default the paper's.
+        rules: Rules, their TOML file, or `paper`.
         holdout: In a study with no splits, the share of people kept for the audit. By default 0.3.
         seed: The same seed gives the same result.
 

@@ -68,7 +68,7 @@ def train(
             `undersample` drops still count as trained on, so every strategy is audited on the same
             faces.
         groups: The tone groups to balance: `hl`, `ita` or a scale.
-        rules: Rules, or their TOML file. By default the paper's.
+        rules: Rules, their TOML file, or `paper`.
         holdout: In a study with no splits, the share of people kept for the audit. By default 0.3.
         folds: Cross-validates with this many models. Each person is held out of one.
         seed: The same seed gives the same result.

@@ -142,7 +142,7 @@ class Faithfulness(Shown):
         return self.items(CohortAudit.of(self.readings.cohort, Rules()), View())
 
     def to_dict(self, result: CohortAudit | None = None) -> dict[str, Any]:
-        """By the groups of `result`, or else under the paper's rules."""
+        """By the groups of `result`, or else under the default rules."""
         result = result or CohortAudit.of(self.readings.cohort, Rules())
         found = self if result.cohort is self.readings.cohort else self.of(result.cohort, self.kind)
         return result.header | plain_values(found.result(result, result.methods))

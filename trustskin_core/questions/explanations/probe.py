@@ -268,7 +268,7 @@ class Probe(Shown):
         return self.items(CohortAudit.of(self.cohort, Rules()), View())
 
     def to_dict(self, result: CohortAudit | None = None) -> dict[str, Any]:
-        """By the groups of `result`, or else under the paper's rules."""
+        """By the groups of `result`, or else under the default rules."""
         result = result or CohortAudit.of(self.cohort, Rules())
         probe = self if result.cohort is self.cohort else self.of(result.cohort)
         return result.header | plain_values(probe.result(result, result.methods))
@@ -307,7 +307,7 @@ def probe_note(audit: CohortAudit) -> ProbeNote:
 
 @cached(slow=True, meanwhile=lambda cohort: ProbeNote(), stored=True)
 def _note(cohort: Cohort) -> ProbeNote:
-    """The note under the paper's rules."""
+    """The note under the published thresholds."""
     probe = _probe_of(cohort)
     if not len(probe.faces):
         return ProbeNote()

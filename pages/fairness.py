@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from pages.widgets import url_widgets
 from pages.widgets.page_view import PageView
-from pages.widgets.results import audit_or_stop, beside_plot, draw, section, tabs
-from trustskin_core.output.sections import Plot
+from pages.widgets.results import audit_or_stop, beside_plot, draw, draw_answer, section, tabs
 from trustskin_core.questions.answer.verdicts import verdicts
 from trustskin_core.questions.answer.warnings import main_warnings, warnings
 from trustskin_core.questions.answer.wording import finding
@@ -13,13 +13,15 @@ from trustskin_core.report.sections import causes
 
 st.title("Fairness", anchor=False)
 result, view = audit_or_stop(), PageView()
-draw(each for each in finding(result, view) if not isinstance(each, Plot))
+for found in finding(result, view)[:1]:
+    draw_answer(found, 1.15)
 section(verdicts, result, view)
 beside_plot(causes(result, view))
 with st.container(key="warnings"):
     draw(main := main_warnings(result, view))
-with st.expander("Notes on these faces and groups"):
-    draw(each for each in warnings(result, view) if each not in main)
+if notes := url_widgets.expander("notes", "Other warnings and notes"):
+    with notes:
+        draw(each for each in warnings(result, view) if each not in main)
 draw(gap_plots(result, view))
 tabs(SECTIONS, result, view, "fairness-tab")
 view.finish()

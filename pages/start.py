@@ -1,6 +1,4 @@
-"""The opening page: the finding, and the three ideas needed to read the other pages."""
-
-from html import escape
+"""The opening page: the answer, and the three ideas needed to read the other pages."""
 
 import streamlit as st
 
@@ -8,8 +6,8 @@ from pages.widgets import address, session
 from pages.widgets.advice import advice
 from pages.widgets.faces import face_strip
 from pages.widgets.page_view import PageView
-from pages.widgets.results import beside_plot, draw
-from trustskin_core.output.sections import Verdict
+from pages.widgets.results import beside_plot, draw, draw_answer
+from trustskin_core.output.sections import Note
 from trustskin_core.questions.answer.warnings import main_warnings
 from trustskin_core.questions.answer.wording import finding
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
@@ -23,16 +21,9 @@ def headline(result: Audit, view: PageView) -> None:
         st.info(advice(nothing_to_audit(result.cohort)))
         return
     found, *picture = items
-    if not isinstance(found, Verdict):
-        draw([found])
-        return
     left, right = st.columns((3, 2), gap="large", vertical_alignment="center")
-    with left.container(key="finding"):
-        first, *rest = found.sentences
-        st.html(f'<p style="font-size:1.35rem;line-height:1.4;margin:0">{escape(first)}</p>')
-        st.html(f'<p style="margin:0">{escape(" ".join(rest))}</p>')
     with left:
-        draw(found.asides)
+        draw_answer(found, 1.35)
     with right:
         draw(picture)
 
@@ -54,7 +45,9 @@ with st.container(horizontal=True):
 beside_plot(causes(result, view))
 with st.container(key="warnings"):
     if result.overall.n:
-        draw(main_warnings(result, view))
+        draw(main := main_warnings(result, view))
+        if any(isinstance(each, Note) for each in main):
+            address.link("fairness", "See every warning", notes=True)
 
 st.header("How a photo gets a skin tone", anchor=False)
 st.write(

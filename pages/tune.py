@@ -63,16 +63,12 @@ def suggest(result: Audit) -> None:
 
 
 def compare_with_pinned(result: Audit) -> None:
-    """With nothing pinned, exploratory rules stand beside the paper's."""
+    """With nothing pinned, exploratory rules stand beside the published ones, on the same tone."""
     rules = session.pinned()
     if rules is None and not result.exploratory:
         return
-    both = {
-        "Pinned" if rules else "The paper's": session.audit(
-            rules or Rules(tone=session.rules().tone)
-        ),
-        "Current": result,
-    }
+    both = {"Pinned": session.audit(rules)} if rules else {"Untuned": result.untuned}
+    both["Current"] = result
     with st.container(border=True, key="pinned-rules"):
         if rules:
             _heading(rules)
@@ -97,7 +93,9 @@ def _heading(rules: Rules) -> None:
         st.subheader("Pinned against current", anchor=False)
         st.button("Go back to the pinned rules", on_click=session.set_rules, args=(rules,))
         st.button("Unpin", on_click=session.pin, args=(None,))
-    described = " ".join(rules.changes()) or "the paper's rules"
+    described = " ".join(rules.changes()) or "the default rules"
+    if rules == Rules.paper():
+        described = "the paper's method"
     st.caption(plain(f"Pinned (dotted lines): {described}"))
 
 

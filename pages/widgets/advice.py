@@ -2,6 +2,7 @@
 
 from pages.widgets.text import plain
 from trustskin_core.errors import Message, Remedy
+from trustskin_core.tone.rules import TONE_TITLES
 
 # The labels of the controls that remedies name. The pages that draw them import them from here.
 ADD = "Add to this study"
@@ -64,8 +65,10 @@ OPTIONS = {
 # The same, for an option with one particular value.
 VALUES = {
     ("model-name", "NAME"): "give the new file another name",
-    ("set", "tone=auto"): "choose the Tone “The best that the study supports” in the sidebar",
-    ("set", "tone=person"): "choose the Tone “person” in the sidebar",
+    **{
+        ("set", f"tone={tone}"): f"choose the Tone “{title}” in the sidebar"
+        for tone, title in TONE_TITLES.items()
+    },
     ("set", "ita.plausible=true"): "turn on “Apply it to ITA too” in the sidebar",
     **{
         (option, value): f"set “{label}” to “{title}”"

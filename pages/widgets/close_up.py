@@ -31,7 +31,7 @@ _MASK_TITLES = {"landmarks": "Landmarks mask", "paper": "The paper's mask"}
 
 def of_study(study: Study, row: int) -> None:
     settings = study.manifest.settings
-    toned, face = under_tone(study, session.rules().tone), study.faces.iloc[row].to_dict()
+    toned, face = under_tone(study, session.cohort().tone), study.faces.iloc[row].to_dict()
     if toned.tone and study.measured[row]:
         own = f"In this photo its L* is {study.colours.lightness[row]:.1f}."
         st.caption(plain(f"{toned.tone.sentence} {own}"))

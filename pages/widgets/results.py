@@ -1,13 +1,14 @@
 """Drawing sections on a page."""
 
 from collections.abc import Callable, Iterable, Mapping
+from html import escape
 from itertools import groupby
 from typing import Literal
 
 import streamlit as st
 
 from pages.widgets import address, jobs, session, url_widgets
-from pages.widgets.advice import advice
+from pages.widgets.advice import advice, reworded
 from pages.widgets.charts import show_plot
 from pages.widgets.faces import show_faces
 from pages.widgets.page_view import PageView
@@ -81,6 +82,19 @@ def draw(items: Iterable[Item]) -> None:
                 columns = st.columns(across, gap="medium")
             with columns[at % across]:
                 _draw(item)
+
+
+def draw_answer(found: Item, size: float) -> None:
+    """The first sentence stands out at `size` rems, and the next step comes last."""
+    if not isinstance(found, Verdict):
+        _draw(found)
+        return
+    first, *rest = found.sentences
+    with st.container(key=found.name, gap="xsmall"):
+        st.html(f'<p style="font-size:{size}rem;line-height:1.4;margin:0">{escape(first)}</p>')
+        st.html(f'<p style="margin:0">{escape(" ".join(rest))}</p>')
+        for step in found.asides:
+            st.html(f'<p style="margin:0;font-weight:600">{escape(reworded(step))}</p>')
 
 
 def beside_plot(items: Iterable[Item]) -> None:

@@ -26,10 +26,11 @@ from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
 from trustskin_core.study.tone_choice import under_tone
 from trustskin_core.study.watched import watched
 from trustskin_core.tables.names import split_name
-from trustskin_core.tone.rules import PHOTO, Rules
+from trustskin_core.tone.rules import AUTO, PAPER, Rules
 
 UNDO_STEPS = 100
-_PAPER = "paper"
+# What a link's `pin` may name in place of settings, or as the rules that its settings change.
+_NAMED_PINS = {PAPER: Rules.paper(), "defaults": Rules()}
 _UNDONE = ("by", "where")
 _OPENED: set[str] = set()
 
@@ -119,10 +120,10 @@ def _fitting(name: str, given: str, options: Sequence[str], default: str | None)
 def _fit_tones() -> None:
     for chosen, put in ((rules(), set_rules), (pinned(), pin)):
         try:
-            under_tone(study(), chosen.tone if chosen else PHOTO)
+            under_tone(study(), chosen.tone if chosen else AUTO)
         except InputError as error:
-            notices.say(joined(error, "Each photo's own colour is used."))
-            put(replace(chosen or Rules(), tone=PHOTO))
+            notices.say(joined(error, "The best tone that the study supports is used."))
+            put(replace(chosen or Rules(), tone=AUTO))
 
 
 def _fitting_filters(where: tuple[str, ...]) -> tuple[str, ...]:
@@ -186,11 +187,11 @@ def choose(name: str, chosen: str) -> None:
 
 
 def rules() -> Rules:
-    return replace(_rules("set"), tone=PHOTO) if st.session_state["stand_in"] else _rules("set")
+    return replace(_rules("set"), tone=AUTO) if st.session_state["stand_in"] else _rules("set")
 
 
 def set_rules(new: Rules) -> None:
-    _put_rules("set", new, new.changes())
+    _put_rules("set", new)
 
 
 def change_rules(*settings: str) -> None:
@@ -203,7 +204,9 @@ def change_rules(*settings: str) -> None:
         notices.say(str(error))
 
 
-def _put_rules(name: str, new: Rules, settings: list[str]) -> None:
+def _put_rules(name: str, new: Rules) -> None:
+    named = [word for word, each in _NAMED_PINS.items() if each == new and name == "pin"]
+    settings = named or new.changes()
     address.put(name, *settings)
     st.session_state[f"rules-{name}"] = settings, new
 
@@ -211,9 +214,10 @@ def _put_rules(name: str, new: Rules, settings: list[str]) -> None:
 def _rules(name: str) -> Rules:
     settings, read = st.session_state.get(f"rules-{name}", ([], Rules()))
     if settings != (given := address.values(name)):
-        valid = _valid([each for each in given if each != _PAPER or name != "pin"])
-        read = Rules().set(*valid)
-        _put_rules(name, read, read.changes() or ([_PAPER] if name == "pin" else []))
+        named = _NAMED_PINS if name == "pin" else {}
+        start = next((named[each] for each in given if each in named), Rules())
+        read = start.set(*_valid([each for each in given if each not in named]))
+        _put_rules(name, read)
     return read
 
 
@@ -281,7 +285,7 @@ def pin(chosen: Rules | None) -> None:
     if chosen is None:
         address.put("pin")
     else:
-        _put_rules("pin", chosen, chosen.changes() or [_PAPER])
+        _put_rules("pin", chosen)
 
 
 def faces_hidden() -> bool:

@@ -14,8 +14,9 @@ from pages.widgets.text import plain
 from pages.widgets.url_widgets import mirroring
 from trustskin_core.errors import InputError, Message, counted, joined
 from trustskin_core.study.study import Study
+from trustskin_core.study.tone_choice import best_tone
 from trustskin_core.study.watched import watched
-from trustskin_core.tone.rules import TONE_SOURCES, TONE_TITLES, Override, Rules
+from trustskin_core.tone.rules import AUTO, TONE_TITLES, Override, Rules
 from trustskin_core.tone.rules_text import read_rules_file
 from trustskin_core.tone.scales import IMPLAUSIBLE
 from trustskin_core.tone.swapped import SWAPPED
@@ -27,6 +28,7 @@ def draw() -> None:
     rules = session.rules()
     with st.sidebar:
         _choose_faces()
+        _paper_switch(rules == Rules.paper())
         _choose_tone(rules.tone)
         filter_faces()
         if session.cohort().swapped:
@@ -47,7 +49,7 @@ def draw() -> None:
 
 def _rules_actions(rules: Rules) -> None:
     st.button(
-        "Reset to the paper's values",
+        "Reset to the defaults",
         on_click=session.set_rules,
         args=(Rules(),),
         disabled=rules == Rules(),
@@ -114,15 +116,36 @@ def _select(name: str, options: Sequence[str], chosen: str) -> None:
     st.selectbox(name.capitalize(), options, options.index(chosen), **shown)
 
 
-def _choose_tone(tone: str) -> None:
-    st.selectbox(
-        "Tone",
-        TONE_SOURCES,
-        TONE_SOURCES.index(tone),
-        TONE_TITLES.__getitem__,
-        help="The colour that every rule sees. Measurement compares these, and recommends one.",
-        **mirroring("choose-tone", tone, partial(_apply, "tone")),
+def _paper_switch(on: bool) -> None:
+    def switch(wanted: bool) -> None:
+        session.set_rules(Rules.paper() if wanted else Rules())
+
+    st.toggle(
+        "The paper's method",
+        on,
+        **mirroring("choose-paper", on, switch),
+        help="Replaces every rule with the paper's, on each photo's own colour. Turning it off "
+        "gives the defaults, and Undo brings back the rules that you had.",
     )
+
+
+def _choose_tone(tone: str) -> None:
+    tones = list(TONE_TITLES)
+    with st.container(gap="xsmall", key="tone"):
+        st.selectbox(
+            "Tone",
+            tones,
+            tones.index(tone),
+            TONE_TITLES.__getitem__,
+            help="The colour that every rule sees. Measurement compares these.",
+            **mirroring("choose-tone", tone, partial(_apply, "tone")),
+        )
+        if tone == AUTO:
+            best = best_tone(session.study().as_photographed)
+            st.caption(
+                f"In use: {TONE_TITLES[best.source].lower()}",
+                help=f"It was chosen without the predictions, because {best.reason}.",
+            )
 
 
 def _thresholds(rules: Rules) -> None:

@@ -125,6 +125,13 @@ def toggle(name: str, label: str, default: bool = False, **more: Any) -> bool:
     return on
 
 
+def expander(name: str, label: str) -> DeltaGenerator | None:
+    """The place to draw in, or None while it is closed."""
+    opened = address.one(name, (False, True), False)
+    box = st.expander(plain(label), opened, **_mirror(name, opened, {}, bool, False))
+    return box if opened else None
+
+
 def text(name: str, label: str, **more: Any) -> str:
     typed = address.value(name)
     shown = _mirror(name, typed, more, str.strip, "")

@@ -47,10 +47,7 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
             method["gaps"]["f1"]["verdict"]
         )
     card = page.locator(".st-key-verdict-hl")
-    hl = audit["methods"]["hl"]
-    for gap in (hl["gaps"] | hl["other_gaps"]).values():
-        if gap["headline"] and gap["headline"]["p_value"] < 0.05:
-            expect(card).to_contain_text(f"adjusted p = {gap['p_all_gaps']:.3f}")
+    expect(page.locator(".st-key-finding")).to_contain_text(audit["finding"][0])
     paper = audit["under_paper_rules"]["hl"]["gaps"]["f1"]
     expect(card).to_contain_text(f"Under the paper's rules this gap is {paper['value']:.3f}")
     searched = f"p = {audit['methods']['hl']['gaps']['f1']['p_searched']:.3f}"

@@ -112,7 +112,7 @@ def test_a_study_is_followed_from_its_first_moment_to_its_predictions(page, serv
                 arrives(study, shard.relative_to(DEMO))
     note.get_by_role("button").click()
     overall = ts.audit("demo").overall
-    expect(main).to_contain_text(f"accuracy of {overall.accuracy:.3f} on {overall.n:,} faces")
+    expect(main).to_contain_text(f"right on {overall.accuracy:.0%} of {overall.n:,} faces")
     expect(note).to_have_count(0)
 
 

@@ -125,7 +125,14 @@ def test_a_link_opened_in_a_new_tab_takes_the_rules_along(page, serve, how):
 
 
 @slow
-@pytest.mark.parametrize(("rules", "pin"), [("", "paper"), ("?set=hl.dark=40", "hl.dark=40")])
+@pytest.mark.parametrize(
+    ("rules", "pin"),
+    [
+        ("", "defaults"),
+        ("?set=tone=photo&set=ita.plausible=false", "paper"),
+        ("?set=hl.dark=40", "hl.dark=40"),
+    ],
+)
 def test_the_pin_outlasts_a_reload(page, serve, rules, pin):
     page.goto(f"{serve()}/tune{rules}")
     page.get_by_role("button", name="Pin these rules").click()
@@ -230,7 +237,7 @@ def test_groupings_go_only_with_their_scale_and_undo_brings_them_back(page, serv
     expect_query(page, **both)
     for removing in (
         page.locator(".st-key-remove-scale-monk button:visible"),
-        page.get_by_role("button", name="Reset to the paper's values"),
+        page.get_by_role("button", name="Reset to the defaults"),
     ):
         removing.click()
         expect_query(page, by=["gender"])

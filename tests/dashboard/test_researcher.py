@@ -54,7 +54,7 @@ def test_during_a_drag_every_number_is_pythons(page, link, awkward, metric):
 
 
 def test_bounds_follow_the_drag_with_pythons_numbers_and_open_wide_again(page, link, awkward):
-    settings = ["ita.plausible=true", "override.pale.group=Light", "override.pale.r=120.25,255"]
+    settings = ["override.pale.group=Light", "override.pale.r=120.25,255"]
     cohort, rules = select_cohort(awkward), ts.Rules().set(*settings)
     page.goto(link(awkward.folder.path, "/tune?" + "&".join(f"set={at}" for at in settings)))
     ready(page)
@@ -145,7 +145,7 @@ def test_keys_release_pin_undo_and_the_rules_file(page, serve, tmp_path):
     page.keyboard.down("PageUp")
     page.keyboard.press("ArrowUp")
     page.keyboard.up("PageUp")
-    page.wait_for_url("**/tune?set=hl.dark%3D42.5&pin=paper")
+    page.wait_for_url("**/tune?set=hl.dark%3D42.5&pin=defaults")
     assert agrees_with_python(page, select_cohort(demo)).rules.changes() == ["hl.dark=42.5"]
 
     table = ts.export(demo, split="test", rules=ts.Rules().set("hl.dark=42.5")).set_index("image")

@@ -127,7 +127,7 @@ def test_override_bounds_switch_and_reset(page, serve, london_explained, audited
     expect(box).to_contain_text("Catches 0 faces")
     expect_counts(page, audited("override.brown.enabled=false"))
 
-    page.get_by_role("button", name="Reset to the paper's values").click()
+    page.get_by_role("button", name="Reset to the defaults").click()
     expect_counts(page, audited())
     expect(page.locator(".st-key-override-brown-r")).to_contain_text("100")
 
@@ -151,7 +151,7 @@ def test_labels_stay_text_and_pages_say_what_is_missing(page, link, tmp_path):
     table["prediction"] = random.choice(hostile, 60)
     ts.import_table(table, tmp_path / "study")
 
-    page.goto(link(tmp_path / "study", "/fairness"))
+    page.goto(link(tmp_path / "study", "/fairness?notes=1"))
     expect(page.locator(".st-key-recall-hl")).to_contain_text(hostile[0])
     notes = page.get_by_test_id("stAlert").filter(has_text="has no face labelled").first
     expect(notes).to_contain_text("**strong** [link](x)")

@@ -24,19 +24,11 @@ def settled(page):
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
-def test_the_opening_page_gives_the_audits_finding_in_three_sentences(page, serve):
-    audit = ts.audit(ts.Study.open("demo")).to_dict()
-    gap = audit["methods"]["hl"]["gaps"]["accuracy"]
+def test_the_opening_page_gives_the_audits_answer(page, serve):
+    first, *rest = ts.audit("demo").to_dict()["finding"]
     page.goto(serve())
-    sentences = page.locator(".st-key-finding p")
-    expect(sentences).to_have_count(3)
-    expect(sentences.first).to_contain_text(
-        f"{audit['overall']['accuracy']:.0%} of {audit['overall']['n']:,}"
-    )
-    expect(sentences.nth(1)).to_contain_text(f"{100 * gap['value']:.1f} points")
-    expect(sentences.nth(1)).to_contain_text(
-        "more than chance" if gap["p_value"] < 0.05 else "could be chance"
-    )
+    expect(page.locator(".st-key-finding p")).to_have_text([first, " ".join(rest)])
+    assert first.startswith("By skin tone,")
     page.get_by_role("button", name="Take the tour").click()
     expect(page.get_by_role("heading", name=STEPS[0][0])).to_be_visible()
 

@@ -297,7 +297,13 @@ class CohortAudit:
     def shown(self, view: View, among: Collection[str] = ()) -> list[str]:
         """The groupings that a reader wants."""
         titles = {name: self.methods[name].grouping.title for name in among or self.methods}
-        return view.each("method", "Group by", titles, "hl")
+        first = self.leading if self.leading in titles else "hl"
+        return view.each("method", "Group by", titles, first)
+
+    @property
+    def leading(self) -> str:
+        """The grouping that a reader sees first. In the public `Audit`, it is the answer's."""
+        return "hl"
 
     @property
     def about(self) -> dict[str, str]:

@@ -12,6 +12,7 @@ from trustskin_core.compute import cached, lazy
 from trustskin_core.output.sections import Caveat, Section, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.table_files import as_frame
+from trustskin_core.questions.answer.basis import basis_of
 from trustskin_core.questions.answer.warnings import warnings
 from trustskin_core.questions.comparison.comparison import Comparison, shared_cohorts
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
@@ -36,6 +37,11 @@ class Audit(CohortAudit, Shown):
         from trustskin_core.report.sections import audit_sections
 
         return audit_sections(self)
+
+    @property
+    def leading(self) -> str:
+        """The grouping that the answer is by."""
+        return basis_of(self).method
 
     @property
     def warnings(self) -> list[Caveat]:

@@ -1,6 +1,7 @@
 """The talk: an audit as slides. The Tour page and the saved file only draw them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -13,10 +14,11 @@ from trustskin_core.questions.comparison.comparison import ONE_MODEL, comparison
 from trustskin_core.questions.explanations.attention import attention_of
 from trustskin_core.questions.explanations.stored_maps import mapped_kinds, no_maps
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
+from trustskin_core.questions.gaps.pair_sections import pair_verdicts
 from trustskin_core.questions.measurement.methods import agreement_heatmap
+from trustskin_core.questions.measurement.skin_or_light import slopes_summary
 from trustskin_core.questions.measurement.tones import hue_lightness_scatter, ita_histogram
 from trustskin_core.questions.mitigation.mitigation import SMALL, mitigation_section
-from trustskin_core.report.sections import causes
 from trustskin_core.tone.agreement import agreement
 
 
@@ -65,8 +67,14 @@ def _disagreement(result: CohortAudit, view: View) -> Iterator[Shown]:
     yield Plot("disagreement", draw, wide=True)
 
 
-def _gap(result: CohortAudit, view: View) -> Iterable[Shown]:
-    return finding(result, view)
+def _gap(result: CohortAudit, view: View) -> Iterator[Shown]:
+    """The answer's first sentence leads. The rest is small print, so that the slide holds it."""
+    for item in finding(result, view):
+        if isinstance(item, Verdict):
+            first, *rest = item.sentences
+            item = replace(item, sentences=[first], asides=[" ".join(rest), *item.asides])
+        yield item
+    yield from pair_verdicts(result, view)
 
 
 def _attention(result: CohortAudit, view: View) -> Iterator[Shown]:
@@ -77,10 +85,6 @@ def _attention(result: CohortAudit, view: View) -> Iterator[Shown]:
     yield Live(("gallery",))
     if said := attention_of(cohort, next(iter(kinds)), None).headline:
         yield Note(said)
-
-
-def _skin_or_light(result: CohortAudit, view: View) -> Iterable[Shown]:
-    return list(causes(result, view))[1:]
 
 
 def _narrowing(result: CohortAudit, view: View) -> Iterator[Shown]:
@@ -133,7 +137,7 @@ SLIDES = (
         "Cause",
         "Is it the skin, or the light?",
         "A photo can be dark for either reason. Several photos of each person tell them apart.",
-        _skin_or_light,
+        slopes_summary,
     ),
     Slide(
         "Remedy",

@@ -144,6 +144,13 @@ def compute_finding(audit: CohortAudit) -> Finding | None:
     )
 
 
+def is_withheld(method: MethodAudit) -> bool:
+    """Whether an answer by this grouping would be withheld. Its gaps' verdicts then are too."""
+    if faults_of(method.counted.cohort):
+        return True
+    return _allowing_for_unanswered(_by_groups(method), method).verdict == WITHHELD
+
+
 @dataclass(frozen=True)
 class _Resampled:
     outcome: Outcome

@@ -15,6 +15,7 @@ from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, V
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.style import WITH_LEGEND, Figure, figure, mean_bars, named_axis
 from trustskin_core.output.table import Cell, Table
+from trustskin_core.questions.answer.finding import is_withheld
 from trustskin_core.questions.comparison.change import Change, accuracy_change, gap_changes
 from trustskin_core.questions.comparison.standings import (
     MODEL_COLOURS,
@@ -23,6 +24,7 @@ from trustskin_core.questions.comparison.standings import (
     Standing,
     Standings,
     standing_items,
+    withholding,
 )
 from trustskin_core.questions.gaps.caveats import errors, independence
 from trustskin_core.questions.question import Question
@@ -86,6 +88,7 @@ class TwoModels:
     others: bool
     tabled: dict[str, Change]
     under_paper_rules: list[Change]
+    withheld: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -261,6 +264,7 @@ def _pair(both: Comparison, method: str, others: bool) -> TwoModels:
         others=others,
         tabled=tabled(both),
         under_paper_rules=list(paper.values()),
+        withheld=_withheld(both, method),
     )
 
 
@@ -290,7 +294,13 @@ def _standings(comparison: Comparison, method: str, gap: str) -> Standings:
             name for name in comparison.audits if cohort.study.predictions(name).trained_on is None
         ],
         independence=independence(cohort),
+        withheld=_withheld(comparison, method),
     )
+
+
+def _withheld(comparison: Comparison, method: str) -> list[str]:
+    """The models that have no verdict of their own."""
+    return [name for name, each in comparison.audits.items() if is_withheld(each.methods[method])]
 
 
 def _accuracies(comparison: Comparison, method: str) -> GroupAccuracies:
@@ -336,7 +346,8 @@ def _compute_slide(audit: CohortAudit) -> tuple[Standings, GroupAccuracies] | Mi
         comparison = compare_with(audit, *others)
     except InputError as reason:
         return Missing(reason.message)
-    return _standings(comparison, "hl", "accuracy"), _accuracies(comparison, "hl")
+    method = comparison.first.leading
+    return _standings(comparison, method, "accuracy"), _accuracies(comparison, method)
 
 
 def _describe(results: Sequence[TwoModels | Standings | Message], view: View) -> Iterator[Item]:
@@ -359,7 +370,7 @@ def _describe_slide(found: tuple[Standings, GroupAccuracies] | Missing, view: Vi
 def _pair_items(found: TwoModels) -> Iterator[Item]:
     yield Verdict(
         f"changes-{found.method}",
-        [each.verdict for each in found.changes],
+        withholding(found.withheld) or [each.verdict for each in found.changes],
         badges={"Provisional: as if each photo were of another person": "gray"}
         if found.accuracies.provisional
         else {},

@@ -49,6 +49,7 @@ class Standings:
     """All the models under one method. `faces` says in words which faces they share.
 
     `unknown_overlap` names the models that come with no record of the faces they were trained on.
+    `withheld` names those that have no verdict of their own.
     """
 
     method: str
@@ -58,6 +59,7 @@ class Standings:
     rows: list[Standing]
     unknown_overlap: list[str]
     independence: str | None
+    withheld: list[str]
 
 
 def standing_items(found: Standings) -> Iterator[Item]:
@@ -65,7 +67,7 @@ def standing_items(found: Standings) -> Iterator[Item]:
     noun = GAPS[found.gap].noun
     yield Verdict(
         f"models-{method}",
-        _sentences(rows, f"{noun} gap by {title}"),
+        _sentences(rows, f"{noun} gap by {title}", found.withheld),
         asides=[
             f"On the {faces} that all {len(rows)} models predicted. {_overlap(found)}",
             *filter(None, [found.independence]),
@@ -90,14 +92,26 @@ def _overlap(found: Standings) -> str:
     return f"It is unknown whether {which} was trained on them."
 
 
-def _sentences(rows: Sequence[Standing], gap: str) -> list[str]:
+def withholding(models: Sequence[str]) -> list[str]:
+    """A sentence, if any of the compared models has no verdict of its own."""
+    if not models:
+        return []
+    return [
+        f"The verdict on {examples(models, len(models))} is withheld, and so is any on a change "
+        "to or from it. The model's own audit says why."
+    ]
+
+
+def _sentences(rows: Sequence[Standing], gap: str, withheld: Sequence[str]) -> list[str]:
     accuracies = {each.model: each.accuracy.value or 0.0 for each in rows}
     gaps = {each.model: size for each in rows if (size := each.gap.value) is not None}
     sentences = [f"Accuracy runs {_span(accuracies)}."]
     if not gaps:
         return [*sentences, f"The {gap} is undefined, because no two groups have faces to compare."]
     sentences.append(f"The {gap} runs {_span(gaps)}.")
-    changes = {each.model: each.gap.change for each in rows if each.gap.change}
+    sentences += withholding(withheld)
+    judged = [] if rows[0].model in withheld else [it for it in rows if it.model not in withheld]
+    changes = {each.model: each.gap.change for each in judged if each.gap.change}
     sure = {name: each.ci for name, each in changes.items() if each.ci and not each.too_few_faces}
     if unsure := [name for name in changes if name not in sure]:
         sentences.append(

@@ -5,7 +5,7 @@ There are three results for a grouping, so that a redraw computes only what it s
 group's intervals. A figure that is undefined is None.
 """
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit, resampled_whole, uncertainty_of
@@ -17,6 +17,7 @@ from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.table import Estimate
+from trustskin_core.questions.answer.finding import is_withheld
 from trustskin_core.stats.draws import Draws
 from trustskin_core.stats.intervals import MEANS, MetricIntervals, metric_intervals
 from trustskin_core.stats.metrics import METRICS, Metrics, defined
@@ -176,6 +177,10 @@ def _method_counts(method: MethodAudit, name: str) -> MethodCounts:
 
 
 def _method_gaps(method: MethodAudit, name: str, *, paper: bool, others: bool) -> MethodGaps:
+    def judged(gaps: dict[str, Evidence]) -> dict[str, Evidence]:
+        withheld = is_withheld(method)
+        return {gap: replace(each, withheld=withheld) for gap, each in gaps.items()}
+
     uncertainty = uncertainty_of(method)
     return MethodGaps(
         name=name,
@@ -183,8 +188,8 @@ def _method_gaps(method: MethodAudit, name: str, *, paper: bool, others: bool) -
         short_title=method.grouping.title,
         exploratory=method.exploratory,
         provisional=uncertainty.provisional,
-        gaps=uncertainty.gaps if paper else {},
-        other_gaps=uncertainty.other_gaps if others else {},
+        gaps=judged(uncertainty.gaps) if paper else {},
+        other_gaps=judged(uncertainty.other_gaps) if others else {},
     )
 
 

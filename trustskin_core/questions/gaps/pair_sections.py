@@ -11,6 +11,7 @@ from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Caveat, Colour, Item, Level, Missing, Verdict, View
 from trustskin_core.output.table import Cell, Estimate, PValue, Table, p_text
+from trustskin_core.questions.answer.finding import is_withheld
 from trustskin_core.questions.gaps.pairs import (
     GOOD_OVERLAP,
     LEAST_OVERLAP,
@@ -36,6 +37,7 @@ class MethodPairs:
     short_title: str
     exploratory: bool
     of_photos: bool
+    withheld: bool
     contrast: dict[str, ChosenLead] | None
     adjusted: Adjusted | None
 
@@ -48,11 +50,13 @@ class Pairs:
     adjust: tuple[str, ...]
     methods: dict[str, MethodPairs]
     of_audit: bool
+    leading: str
 
 
 def _compute(audit: CohortAudit, *, contrast: Pair | None, adjust: tuple[str, ...]) -> Pairs:
     methods = _method_pairs(audit, contrast, adjust) if contrast or adjust else {}
-    return Pairs(contrast, adjust, methods, (contrast, adjust) == (audit.contrast, audit.adjust))
+    of_audit = (contrast, adjust) == (audit.contrast, audit.adjust)
+    return Pairs(contrast, adjust, methods, of_audit, audit.leading)
 
 
 def _compute_own(audit: CohortAudit) -> Pairs:
@@ -70,6 +74,7 @@ def _method_pairs(
             short_title=method.grouping.title,
             exploratory=method.exploratory,
             of_photos=method.of_photos,
+            withheld=is_withheld(method),
             contrast=contrast_for(asked, name),
             adjusted=adjusted_for(asked, name),
         )
@@ -91,11 +96,17 @@ def _describe(result: Pairs, view: View) -> Iterator[Item]:
 
 
 def _describe_verdicts(result: Pairs, view: View) -> Iterator[Verdict]:
-    """The verdicts are for H*-L*, unless only another grouping has the contrast's groups."""
+    """The verdicts are for the answer's grouping, unless only another has the contrast's groups."""
     if not result.methods:
         return
     holding = [name for name, each in result.methods.items() if each.contrast]
-    method = result.methods["hl" if "hl" in holding or not holding else holding[0]]
+    method = result.methods[
+        result.leading if result.leading in holding or not holding else holding[0]
+    ]
+    if method.withheld:
+        said = "The verdict on these groups is withheld, for the reason in the answer."
+        yield Verdict("contrast", [said], badges={"Withheld": "gray"})
+        return
     badges: dict[str, Colour] = {"Exploratory": "orange"} if method.exploratory else {}
     if method.contrast:
         lead = method.contrast["accuracy"]

@@ -166,7 +166,7 @@ def class_gap_bars(methods: Sequence[MethodGaps], n: int) -> go.Figure:
         for x, each in zip(at.tolist(), each_class, strict=True):
             if each.ci:
                 tops.append(each.ci[1])
-                if each.significant:
+                if each.significant and not eod.withheld:
                     stars.append(words("*", x, each.ci[1], 18, yanchor="bottom"))
     return figure(
         traces,

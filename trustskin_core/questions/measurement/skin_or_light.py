@@ -15,6 +15,7 @@ import pandas as pd
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.evidence import THIN_GROUP
+from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.compute import cached
 from trustskin_core.errors import Message, Remedy, counted
 from trustskin_core.output.json_values import not_in_json, plain_values
@@ -28,6 +29,7 @@ from trustskin_core.output.style import (
     words,
 )
 from trustskin_core.output.table import Cell, Estimate, PValue, Table
+from trustskin_core.questions.answer.unseen import unevenly_unanswered
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
 from trustskin_core.questions.measurement.one_person import one_person
 from trustskin_core.questions.measurement.reliability import ADD_SESSIONS
@@ -70,6 +72,7 @@ _BADGES: dict[str, dict[str, Colour]] = {
     "both": {"Both": "red"},
     "neither": {"Neither shown": "gray"},
     "unknown": {"Cannot tell": "gray"},
+    "withheld": {"Withheld": "gray"},
 }
 
 
@@ -173,6 +176,9 @@ def cause_of(audit: CohortAudit) -> Cause:
     from trustskin_core.questions.explanations.probe import probe_note
 
     found, probed = skin_or_light(audit.cohort), probe_note(audit)
+    if doubt := next(iter(faults_of(audit.cohort)), unevenly_unanswered(audit.methods["hl"])):
+        why = f"The verdict on skin or light is withheld. {Message(doubt).cause}"
+        return Cause("withheld", why, light=False, of_light="", slopes=found, significant=())
     label, skin = found.clearest_skin
     dimming = probed.dimming if probed.dimming and probed.dimming.costly else None
     of_skin = None if skin.slope is None or found.untestable else skin.significant

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from trustskin_core.cohorts.audit import CohortAudit, uncertainty_of
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.evidence import Evidence
 from trustskin_core.compute import cached
 from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
 from trustskin_core.output.table import PValue, Table, p_text
+from trustskin_core.questions.answer.finding import is_withheld
+from trustskin_core.questions.gaps.figures import method_gaps
 from trustskin_core.questions.gaps.tables import tested_cells
 from trustskin_core.questions.question import Question
 from trustskin_core.questions.thresholds.plots import smooth_curve, threshold_curve, threshold_map
@@ -98,8 +100,8 @@ def _compute_curves(audit: CohortAudit, methods: Sequence[str]) -> list[Curves |
 def _tests(audit: CohortAudit, method: str) -> GapTests:
     audited, paper = audit.method(method), {}
     if was_tuned(audit, method):
-        paper = audit.untuned.methods[method].uncertainty.gaps
-    gaps, searched = audited.uncertainty.gaps, thresholds_of(audit, method).searched
+        paper = method_gaps(audit.untuned, method).gaps
+    gaps, searched = method_gaps(audit, method).gaps, thresholds_of(audit, method).searched
     return GapTests(method, audited.title, audited.grouping.title, gaps, searched, paper)
 
 
@@ -144,7 +146,7 @@ def _describe_curves(results: Sequence[Curves | Missing], view: View) -> Iterato
             yield each
             continue
         found, tests = each
-        yield Verdict("searched", [tests.searched[gap].sentence if tests else _SEARCHING])
+        yield _verdict(tests, gap) if tests else Verdict("searched", [_SEARCHING])
         for moved, curve in found.curves.items():
             yield Plot(
                 f"{gap}-over-{found.method}-{moved}",
@@ -159,6 +161,14 @@ def _describe_curves(results: Sequence[Curves | Missing], view: View) -> Iterato
             yield _searched_table(tests, found.now)
         if tests and tests.paper:
             yield _exploratory_table(tests)
+
+
+def _verdict(tests: GapTests, gap: str) -> Verdict:
+    """The gap's one verdict. What a search would find stands below it."""
+    evidence, search = tests.gaps[gap], tests.searched[gap].sentence
+    if not tests.paper:
+        search += " A search matters only if the thresholds are chosen after seeing results."
+    return Verdict("searched", [evidence.verdict], asides=[] if evidence.withheld else [search])
 
 
 def _describe_tuned(results: Sequence[GapTests], view: View) -> Iterator[Item]:
@@ -239,7 +249,7 @@ def _searched_table(tests: GapTests, now: dict[str, float]) -> Table:
     for name, each in tests.gaps.items():
         found = tests.searched[name]
         # If even the clearest gap could be chance, its thresholds mean nothing.
-        real = found.p_anywhere is not None and found.p_anywhere < ALPHA
+        real = found.p_anywhere is not None and found.p_anywhere < ALPHA and not each.withheld
         where = f"{found.dark:g} and {found.light:g}" if real else None
         searched = [PValue(found.p_value), PValue(found.p_anywhere)]
         rows.append([GAP_TITLES[name], *tested_cells(each), *searched, where])
@@ -256,10 +266,10 @@ def _searched_table(tests: GapTests, now: dict[str, float]) -> Table:
 
 
 def _compute_beside(audit: CohortAudit, method: str = "hl") -> Tuned | None:
-    if not was_tuned(audit, method):
+    if not was_tuned(audit, method) or is_withheld(audit.methods[method]):
         return None
     searched = _deferred_search(thresholds_of(audit, method))
-    paper = uncertainty_of(audit.untuned.methods[method]).gaps
+    paper = method_gaps(audit.untuned, method).gaps
     suggestion = followed(audit, method)
     return Tuned(paper, searched, suggestion.aim if suggestion else None)
 

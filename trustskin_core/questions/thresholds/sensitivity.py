@@ -1,13 +1,13 @@
 """How the gaps depend on a method's two thresholds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.rated import NO_RATINGS
 from trustskin_core.compute import cached, lazy, remember
 from trustskin_core.errors import InputError, unknown
@@ -54,6 +54,7 @@ class Thresholds:
     light: float
     draws: Draws
     slow: bool
+    audited: MethodAudit
 
     @property
     def faces(self) -> SweptFaces:
@@ -94,8 +95,16 @@ class Thresholds:
 
     @lazy
     def searched(self) -> dict[str, Searched]:
-        """Test each gap against the largest that a search finds in a fair model."""
-        return self.search.at(self.dark, self.light)
+        """Test each gap against the largest that a search finds in a fair model.
+
+        A search never makes a gap clearer, so its p-value is at least the gap's own.
+        """
+        found = self.search.at(self.dark, self.light)
+        for name, each in found.items():
+            if each.p_value is not None:
+                own = self.audited.uncertainty.gap(name).p_value or 1.0
+                found[name] = replace(each, p_value=max(each.p_value, own))
+        return found
 
     def result(self, **parts: Any) -> SweptGaps:
         return SweptGaps(self.dark, self.light, self.method, **parts)
@@ -127,7 +136,8 @@ def thresholds_of(result: CohortAudit, method: str) -> Thresholds:
             draws.of("search"),
         ),
     )
-    return Thresholds(method, search, rule.dark, rule.light, draws, result.cohort.slow)
+    slow, audited = result.cohort.slow, result.methods[method]
+    return Thresholds(method, search, rule.dark, rule.light, draws, slow, audited)
 
 
 def was_tuned(result: CohortAudit, method: str) -> bool:

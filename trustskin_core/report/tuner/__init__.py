@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from trustskin_core.cohorts.audit import CohortAudit, uncertainty_of
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.evidence import Evidence
 from trustskin_core.cohorts.rated import RatedFaces
@@ -23,6 +23,7 @@ from trustskin_core.output.style import (
 from trustskin_core.output.table import THIN_CELL
 from trustskin_core.questions.explanations.overlay import on_outline, overlay
 from trustskin_core.questions.explanations.sample import BAND, in_turns
+from trustskin_core.questions.gaps.figures import method_gaps
 from trustskin_core.questions.thresholds.tuning import (
     Cuts,
     face_columns,
@@ -144,7 +145,9 @@ def choices(result: CohortAudit) -> dict[str, Choice]:
     beside = {name: result.methods[name].title for name in result.swept if name != "hl"}
     shades = {"difference": "Colour by difference", "value": "By value"}
     return {
-        "beside": Choice("On the left", beside, "ita"),
+        "beside": Choice(
+            "On the left", beside, result.leading if result.leading in beside else "ita"
+        ),
         "metric": Choice("Cells show", METRIC_TITLES, "recall"),
         "shade": Choice("Colour", shades, "difference"),
     }
@@ -173,9 +176,9 @@ def tested(result: CohortAudit) -> dict[str, Any]:
     """The verdict on each gap, with the rules that it holds for."""
     verdicts = {}
     for name in result.swept if result.overall.n else ():
-        uncertainty = uncertainty_of(result.methods[name])
-        if not uncertainty.provisional:
-            gaps = uncertainty.gaps.items()
+        found = method_gaps(result, name)
+        if not found.provisional:
+            gaps = found.gaps.items()
             verdicts[name] = {gap: [_of_the_widest(each), each.verdict] for gap, each in gaps}
     return {"settings": tuned_settings(result.rules), "verdicts": verdicts}
 

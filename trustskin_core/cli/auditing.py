@@ -24,8 +24,8 @@ def audit(
         list[str] | None,
         Option(
             metavar="GAP=LIMIT",
-            help="Exit 1 if a gap is larger and more than chance, as in f1=0.05 or hl.f1=0.05, and "
-            "3 if the audit cannot tell. Repeatable.",
+            help="A limit, as in f1=0.05 or hl.f1=0.05. Exit 1 if the gap is over it and beyond "
+            "chance, and 3 if the audit cannot tell. Repeatable.",
         ),
     ] = None,
     judge: Annotated[

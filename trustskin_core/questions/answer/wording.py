@@ -27,7 +27,7 @@ PLOT_HEIGHT = 310
 _MOST_CLASSES = 12
 _EVIDENCE = {
     RATED: "Skin tone is taken from ratings of the faces.",
-    SLOPE: "Skin tone is taken from each person's other photos, which do not share this light.",
+    SLOPE: "Each face's skin tone is taken from the person's other photos, in other light.",
     "photo": "Skin tone is each photo's own colour, which is shown to follow the skin here.",
     "person": "Skin tone is the median colour of each person's photos.",
     "backdrop": "Skin tone is each photo's colour, corrected by the shared backdrop.",
@@ -56,7 +56,7 @@ def sentences(found: Finding) -> list[str]:
             f"would move by {100 * lost.reach:.1f} points."
         )
     if found.exploratory:
-        said.append("These rules are exploratory, so confirm this on other faces.")
+        said.append("These rules are exploratory, so confirm the result on other faces.")
     said.append(
         f"The model is right on {found.accuracy:.0%} of {counted(found.n, 'face')}"
         f"{found.headcount.of_people}."

@@ -8,7 +8,7 @@ from pages.widgets.results import section
 from trustskin_core.questions.mitigation.mitigation import mitigation_section
 
 st.title("Mitigation", anchor=False)
-st.caption("The sidebar's rules apply. Its model and split play no part.")
+st.caption("The sidebar's rules, tone and filter apply. Its model and split play no part.")
 view = PageView()
 section(mitigation_section, session.audit(), view)
 view.finish()

@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import json
 import pkgutil
+import re
 import sys
 from importlib import import_module
 
@@ -14,7 +15,8 @@ from trustskin_core import questions, stats
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.output.json_values import plain_values
-from trustskin_core.output.sections import Plot, View
+from trustskin_core.output.sections import Caveat, Plot, Verdict, View
+from trustskin_core.output.table import Table
 from trustskin_core.questions.question import Question
 
 
@@ -34,6 +36,12 @@ AUDITS = {
     "as published": {"model": "light-only"},
     "tuned": {"rules": ts.Rules().set("hl.dark=45"), "adjust": "yaw", "contrast": "Dark,Light"},
 }
+# It drops whole people, so that figures about people change too.
+FILTER = "ref_l>45"
+# A number of faces, a share, or a figure in a table.
+COUNTS = r"\d (faces|photos|images|people)(?! are near)|\d%(?! (interval|band))|: \[[\[(].*\d"
+GROUP_FIGURES = r"Dark.*\d|\d.*Dark|% by H\*-L\*"
+COUNT_NO_FACES = {"pipeline.versions", "gaps.departures.departures_section"}
 
 
 @pytest.fixture(scope="module", params=AUDITS)
@@ -81,8 +89,41 @@ def test_a_result_is_described_without_computing(question, audit):
 
 
 def test_the_guard_catches_a_description_that_computes():
-    from trustskin_core.stats.significance import holm
+    from trustskin_core.stats.significance import benjamini_hochberg
 
-    cheating = Question(lambda audit: [0.01, 0.5], lambda result, view: [str(holm(result))])
-    with pytest.raises(AssertionError, match="holm"):
+    cheating = Question(
+        lambda audit: [0.01, 0.5], lambda result, view: [str(benjamini_hochberg(result))]
+    )
+    with pytest.raises(AssertionError, match="benjamini_hochberg"):
         described(cheating, [0.01, 0.5])
+
+
+def statements(question, audit):
+    """Its sentences and tables, as text."""
+    found = []
+    for item in question(audit, View()):
+        if isinstance(item, Verdict):
+            found += [*item.sentences, *item.asides]
+        elif isinstance(item, Table):
+            found += [f"{item.title}: {item.rows} {item.note}"] * bool(item.rows)
+        elif isinstance(item, Caveat | str):
+            found.append(item.text if isinstance(item, Caveat) else item)
+    return found
+
+
+@pytest.fixture(scope="module")
+def choices():
+    """No choice, a filter, and a tone that moves some faces."""
+    study = ts.Study.open("demo")
+    asked = {"none": {}, "filter": {"where": FILTER}, "tone": {"rules": ts.Rules(tone="reference")}}
+    return {name: ts.audit(study, draws=39, **options) for name, options in asked.items()}
+
+
+@pytest.mark.parametrize("question", QUESTIONS, ids=QUESTIONS.values())
+def test_a_question_follows_the_filter_and_the_tone_or_says_that_it_does_not(question, choices):
+    usual, filtered, toned = (statements(question, each) for each in choices.values())
+    if QUESTIONS[question] not in COUNT_NO_FACES:
+        counts = [text for text in filtered if re.search(COUNTS, text)]
+        assert [text for text in counts if text in usual and "whole study" not in text] == []
+    if any(re.search(GROUP_FIGURES, text) for text in toned):
+        assert toned != usual or re.search("photos' own|photo's own", " ".join(toned))

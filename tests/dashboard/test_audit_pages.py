@@ -49,7 +49,7 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
     card = page.locator(".st-key-verdict-hl")
     expect(page.locator(".st-key-finding")).to_contain_text(audit["finding"][0])
     paper = audit["under_paper_rules"]["hl"]["gaps"]["f1"]
-    expect(card).to_contain_text(f"Under the paper's rules this gap is {paper['value']:.3f}")
+    expect(card).to_contain_text(f"Under the published thresholds this gap is {paper['value']:.3f}")
     searched = f"p = {audit['methods']['hl']['gaps']['f1']['p_searched']:.3f}"
     expect(card).to_contain_text(searched)
     north = audit["methods"]["site"]["groups"]["<b>north</b>"]

@@ -16,7 +16,10 @@ import trustskin_core as ts
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.faces.detectors import load_detector
 from trustskin_core.models.inputs import batches
-from trustskin_core.questions.explanations.probe import Probe, probe_caveats
+from trustskin_core.output.sections import View
+from trustskin_core.questions.explanations.probe import Probe, probe_note
+from trustskin_core.questions.explanations.sections import SECTIONS
+from trustskin_core.questions.measurement.skin_or_light import cause_of
 from trustskin_core.runtime.workers import new_pool
 from trustskin_core.study.experiments import LIGHTS, probe_shards
 from trustskin_core.study.model_store import ModelInput
@@ -157,7 +160,8 @@ def test_light_alone_costs_a_model_that_fears_dim_photos_and_not_one_that_scales
     assert after == pytest.approx(wanted, abs=3)
     assert found["fearful"].costly and not found["scaling"].costly
     assert found["scaling"].observed_gap > 0.2
-    assert any("probe of light" in each.text for each in ts.audit(study, model="fearful").warnings)
+    cause = cause_of(ts.audit(study, model="fearful"))
+    assert cause.light and found["fearful"].sentence in cause.sentence
 
 
 def test_an_earlier_probe_still_shows_and_gains_the_light(trained, trustskin):
@@ -217,7 +221,20 @@ def test_the_warning_on_dimming_follows_only_the_rules_that_make_its_groups():
     def dimming(*settings):
         result = ts.audit("demo", model="light-only", rules=ts.Rules().set(*settings), draws=39)
         expected = Probe.of(result.cohort).light.dimming(result.methods["hl"])
-        assert probe_caveats.compute(result).dimming == expected
+        assert probe_note(result).dimming == expected
         return expected
 
     assert dimming() == dimming("ita.dark=20") != dimming("hl.dark=45")
+
+
+@pytest.mark.parametrize("model", ["light-only", "skewed"])
+def test_the_probes_tab_opens_with_the_one_statement_on_skin_or_light(model):
+    result = ts.audit("demo", model=model, draws=39)
+    (opening,) = SECTIONS["Skin-colour probe"](result, View())[0].sentences
+    assert result.to_dict()["skin_or_light"]["sentence"].startswith(opening)
+
+
+def test_a_probe_is_shown_for_the_faces_of_the_audit_that_it_is_given():
+    result = ts.audit("demo", where="label=happy", draws=39)
+    shown = next(ts.probe("demo").items(result, View()))
+    assert f"{len(Probe.of(result.cohort).faces)} faces" in shown.sentences[0]

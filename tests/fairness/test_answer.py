@@ -79,7 +79,9 @@ STUDIES = {
 def test_the_evidence_is_chosen_without_the_predictions_and_light_is_not_called_skin(study):
     make, about, by, tone = STUDIES[study]
     assert audited(make()).cohort.tone == tone
-    fair, by_skin, by_light = (answer(make(**each)) for each in ({}, {"on_skin": 0.2}, {"on_light": 0.4}))
+    fair, by_skin, by_light = (
+        answer(make(**each)) for each in ({}, {"on_skin": 0.2}, {"on_light": 0.4})
+    )
     assert {(each["about"], each["by"]) for each in (fair, by_skin, by_light)} == {(about, by)}
     assert fair["verdict"] == "chance"
     assert (by_skin["verdict"], by_skin["worse"]) == ("gap", "Dark")
@@ -115,7 +117,10 @@ def test_the_papers_rules_give_the_papers_groups_whatever_the_study_knows():
     assert "the paper's H*-L* method" in found["sentence"] and "tone=auto" in found["next_step"]
     default = audited(table)
     assert default.methods["hl"].grouping.sizes["Light"] == (table.skin > 67).sum()
-    assert default.under_paper_rules.methods["hl"].by_group.keys() == paper.methods["hl"].by_group.keys()
+    assert (
+        default.under_paper_rules.methods["hl"].by_group.keys()
+        == paper.methods["hl"].by_group.keys()
+    )
     assert np.array_equal(default.under_paper_rules.methods["hl"].cube, paper.methods["hl"].cube)
 
 
@@ -129,9 +134,7 @@ def test_a_rules_file_is_read_on_top_of_the_papers_rules(tmp_path):
 
 
 def test_a_failure_on_one_class_leads_though_accuracy_hides_it():
-    table = counted_faces(
-        Light=happy(95, 100) | sad(35, 100), Dark=happy(35, 100) | sad(85, 100)
-    )
+    table = counted_faces(Light=happy(95, 100) | sad(35, 100), Dark=happy(35, 100) | sad(85, 100))
     found = answer(table)
     assert {key: found[key] for key in ("verdict", "metric", "class", "better", "worse")} == {
         "verdict": "gap",
@@ -200,7 +203,9 @@ def test_the_verdict_is_withheld_from_predictions_that_make_no_sense(spoil, said
     found = answer_values(compute_finding(result))
     assert (found["verdict"], found["value"], found["p_value"]) == ("withheld", None, None)
     assert said in found["sentence"] and "predict" in found["next_step"]
-    assert {each.standing for each in result.methods["hl"].uncertainty.gaps.values()} == {"Withheld"}
+    assert {each.standing for each in result.methods["hl"].uncertainty.gaps.values()} == {
+        "Withheld"
+    }
     gate = check_gaps(result, "accuracy=1")
     assert not gate.passed and not gate.failed
 
@@ -211,7 +216,9 @@ def test_failing_on_dark_faces_is_a_gap_even_if_accuracy_is_then_a_guess():
 
 
 def with_lost(table, right, wrong):
-    lost = counted_faces(Dark=happy(right, right + wrong)).assign(lab_l=None, lab_a=None, lab_b=None)
+    lost = counted_faces(Dark=happy(right, right + wrong)).assign(
+        lab_l=None, lab_a=None, lab_b=None
+    )
     return pd.concat([table, lost], ignore_index=True)
 
 

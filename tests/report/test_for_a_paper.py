@@ -27,7 +27,7 @@ def audit():
 def test_the_summary_prints_on_two_pages(audit, page):
     page.set_content(ts.Report(audit).html())
     page.evaluate("document.body.replaceChildren(document.querySelector('#summary'))")
-    assert "reads the expression correctly" in page.inner_text("body")
+    assert page.inner_text("p").startswith("By skin tone, the model")
     for paper in ("A4", "Letter"):
         assert 1 <= len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) <= 2
 

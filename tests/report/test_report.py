@@ -51,7 +51,7 @@ def folder(tmp_path_factory):
 
 def test_the_report_its_tables_and_the_terminal_show_the_numbers_of_the_json(folder, trustskin):
     values = json.loads(trustskin("audit", folder / "study", "--json", *RULES).out)
-    text = trustskin("audit", folder / "study", *RULES).out
+    text = trustskin("audit", folder / "study", "--full", *RULES).out
     html = unescape((folder / "report.html").read_text(encoding="utf-8"))
     for name, method in values["methods"].items():
         table = pd.read_csv(folder / "tables" / f"gaps-{name}.csv")
@@ -60,8 +60,10 @@ def test_the_report_its_tables_and_the_terminal_show_the_numbers_of_the_json(fol
         assert saved == [[gap["value"], *gap["ci"], gap["p_value"], gap["chance"]] for gap in gaps]
         assert all(gap["verdict"] in text and gap["verdict"] in html for gap in gaps)
     paper = values["under_paper_rules"]["hl"]["gaps"]["f1"]
-    assert f"Under the paper's rules this gap is {paper['value']:.3f}" in html
-    beside = next(line for line in text.split("beside the paper's")[1].splitlines() if "F1" in line)
+    assert f"Under the published thresholds this gap is {paper['value']:.3f}" in html
+    beside = next(
+        line for line in text.split("beside the published")[1].splitlines() if "F1" in line
+    )
     searched = values["methods"]["hl"]["gaps"]["f1"]["p_searched"]
     assert f"{paper['value']:.3f}" in beside and f"{searched:.3f}" in beside
 
@@ -135,7 +137,7 @@ def test_a_study_without_predictions_gets_a_report_on_its_tones(tmp_path, trusts
 def test_undefined_gaps_are_called_undefined(hue_b):
     table = counted_faces(Light=happy(2, 3)).assign(lab_b=hue_b)
     html = ts.Report(audited(table, draws=39)).html()
-    assert html.count("gap is undefined, because") == 2 * 7
+    assert html.count("gap is undefined, because") == 2 * 6
     assert not re.search(r"\b(nan|None)\b", re.sub(r'src="[^"]+"', "", html))
 
 

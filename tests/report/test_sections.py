@@ -13,7 +13,7 @@ from streamlit.testing.v1 import AppTest
 
 import trustskin_core as ts
 from pages.widgets import access
-from tests.fairness.faces import random_faces
+from tests.fairness.faces import audited, counted_faces, happy, random_faces
 from trustskin_core.output.sections import Level, Verdict
 from trustskin_core.output.table import Table
 from trustskin_core.questions.gaps.sections import SECTIONS
@@ -76,13 +76,13 @@ def test_a_section_added_in_one_file_is_in_every_output(tmp_path, monkeypatch, o
 def test_all_that_the_study_knows_stands_beside_the_finding(trustskin):
     result = ts.audit("demo")
     levels = [each.level for each in result.warnings]
-    assert levels == sorted(levels) and Level.WARNING in levels
-    opening, _, rest = trustskin("audit", "demo").out.partition("== Verdicts ==")
-    assert "reads the expression correctly" in " ".join(opening.splitlines()[:8])
+    assert levels == sorted(levels)
+    opening, _, rest = trustskin("audit", "demo", "--full").out.partition("== Verdicts ==")
+    assert "By skin tone, the model" in " ".join(opening.splitlines()[:8])
     for each in result.warnings:
         assert each.text in (rest if each.level is Level.NOTE else opening)
     in_json = json.dumps(result.to_dict()["warnings"])
-    for known in ("Exclusion is uneven", "kappa", "lighting", "probe", "reference", "balancing"):
+    for known in ("Exclusion is uneven", "kappa", "lighting", "reference", "balancing"):
         assert known in in_json
 
 
@@ -118,5 +118,14 @@ def test_the_example_notebook_runs(tmp_path, monkeypatch):
     notebook = nbformat.read(ROOT / "docs/example.ipynb", as_version=4)
     NotebookClient(notebook, timeout=300).execute(cwd=tmp_path)
     shown = [each.get("data", {}) for cell in notebook.cells for each in cell.get("outputs", [])]
-    assert any("reads the expression correctly" in each.get("text/html", "") for each in shown)
+    assert any("By skin tone, the model" in each.get("text/html", "") for each in shown)
     assert any("application/vnd.plotly.v1+json" in each for each in shown)
+
+
+def test_a_searched_p_value_is_never_below_the_gaps_own():
+    """With all faces at two colours, a search finds nothing new, so only the family differs."""
+    dark, light = happy(30, 60) | {"sad>sad": 50, "sad>happy": 10}, happy(42, 60) | {"sad>sad": 60}
+    result = audited(counted_faces(Dark=dark, Light=light), draws=199)
+    own = result.methods["hl"].uncertainty.gaps
+    for name, searched in result.thresholds("hl").searched.items():
+        assert searched.p_value >= own[name].p_value

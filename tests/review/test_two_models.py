@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import trustskin_core as ts
+from tests.fairness.faces import random_faces
 from trustskin_core.questions.review.marks import (
     add_mark,
     holding_for,
@@ -104,3 +105,22 @@ def test_of_marks_saved_by_1_0_0_the_overwritten_return_and_the_withdrawn_do_not
     (folder / "old.jsonl").write_text("\n".join(lines))
     marks = marks_table(study)
     assert (marks["model"] + " " + marks["kind"]).tolist() == standing and marks["current"].all()
+
+
+def test_a_comparison_gives_no_verdict_on_parity_nor_on_a_model_whose_input_is_in_doubt(tmp_path):
+    table = random_faces(300).assign(image=[f"{at}.jpg" for at in range(300)])
+    study = ts.import_table(table.drop(columns="prediction"), tmp_path / "study")
+    rotated = table.label.map({"happy": "sad", "sad": "neutral", "neutral": "happy"})
+    for name, said in {"usual": table.prediction, "perfect": table.label, "odd": rotated}.items():
+        study = ts.add_predictions(study, table[["image"]].assign(prediction=said), model_name=name)
+    sound = ts.compare(study, "usual", "perfect", draws=39)
+    assert "accuracy rises" in sound.accuracy.verdict
+    assert "no verdict" in sound.gaps("hl", others=True)["demographic_parity"].verdict
+    error, verdict, *_ = ts.compare(study, "usual", "odd", draws=39).sections[0].items
+    assert error.text.startswith("odd: Check the class order")
+    assert len(verdict.sentences) == 1 and "'odd' is withheld" in verdict.sentences[0]
+    values = ts.compare(study, "usual", "odd", draws=39).to_dict()
+    changes = [values["accuracy"], *values["methods"]["hl"]["gaps"].values()]
+    assert all("no verdict" in each["verdict"] for each in changes)
+    verdict = ts.compare(study, "usual", "perfect", "odd", draws=39).sections[0].items[1]
+    assert "'odd' is withheld" in verdict.sentences[2] and "odd" not in verdict.sentences[3]

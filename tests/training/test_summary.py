@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 
 import trustskin_core as ts
+from tests.fairness.faces import random_faces
 from tests.training.runs import CLASSES, RECIPE, answers, study_with_runs
-from trustskin_core.questions.mitigation.mitigation import Mitigation
+from trustskin_core.questions.mitigation.mitigation import Mitigation, mitigation_section
 from trustskin_core.questions.mitigation.stored_runs import StoredRuns
 from trustskin_core.study.mitigation import Experiment, MitigationStore
 from trustskin_core.tone.colour import Colours
+from trustskin_core.training.recipe import Recipe
 
 TRUTH = {
     "none": (0.6, 0.85),
@@ -59,7 +61,8 @@ def test_a_thin_class_is_counted_in_faces_and_not_once_for_each_seed(tmp_path):
 
 
 def test_the_figures_are_those_of_the_stored_answers_under_any_rules(trustskin, study):
-    shown = trustskin("mitigate", study.folder.path, "--show", "--json", "--set", "hl.dark=45")
+    rules = ("--rules", "paper", "--set", "hl.dark=45")
+    shown = trustskin("mitigate", study.folder.path, "--show", "--json", *rules)
     method = json.loads(shown.out)["methods"]["hl"]
     groups = pd.cut(study.colours.lightness, [0, 45, 67, 100])
     store, labels = MitigationStore(study.folder.mitigation), study.labels["label"]
@@ -138,3 +141,45 @@ def test_the_intervals_cover_the_truth(luck):
     found = covered(400, luck)
     print(luck, found)
     assert found.min() >= 0.93
+
+
+def on_the_page(study, **options):
+    return mitigation_section.compute(ts.audit(study, draws=39, **options))
+
+
+def test_the_page_follows_the_filter_and_the_tone(tmp_path):
+    study = study_with_runs(tmp_path / "study", 200, {"none": (0.6, 0.9), "dro": (0.8, 0.8)})
+    given = study.faces[["image"]].assign(ref_l=100 - study.colours.lightness, ref_a=10, ref_b=25)
+    given["site"] = np.where(given.index % 4 < 2, "a", "b")
+    given.loc[given.index < 8, ["ref_l", "ref_a", "ref_b"]] = np.nan
+    found = on_the_page(ts.add_labels(study, given), where="site=a")
+    kept = given[given.site == "a"].dropna()
+    assert (found.tone, found.n) == ("reference", len(kept))
+    assert found.methods["hl"].sizes["Light"] == (kept.ref_l > 67).sum()
+    assert [note[:30] for note in found.methods["hl"].caveats[:2]] == [
+        "Left out: 4 test faces with no",
+        "These rules regroup the test f",
+    ]
+
+
+def test_a_fault_in_the_input_withholds_the_verdict(tmp_path):
+    study = study_with_runs(tmp_path / "study", 200, {"none": (0.3, 0.9), "dro": (0.9, 0.9)})
+    wrong = study.labels["label"].map(dict(zip(CLASSES, np.roll(CLASSES, 1), strict=True)))
+    study = ts.add_predictions(study, study.faces[["image"]].assign(prediction=wrong))
+    for (verdict,) in on_the_page(study).methods["hl"].verdicts.values():
+        assert verdict.startswith("There is no verdict on these strategies. Check the class order")
+
+
+def test_a_recipe_names_the_tone_that_was_used_and_keeps_the_meaning_of_earlier_ones():
+    """1.1.0 stored no settings for the paper's rules, and a run with the same must still resume."""
+
+    def stored(table, groups, rules=None):
+        study = ts.Study.from_table(table)
+        return Recipe.of(study, "handcrafted", None, 0, rules, groups, 9).to_dict()["rules"]
+
+    table = random_faces(40)
+    assert stored(table, "hl") == stored(table, "ita", "paper") == []
+    assert stored(table, "ita") == ["ita.plausible=true"]
+    assert stored(table.assign(ref_l=90 - table.lab_l, ref_a=9, ref_b=9), "hl") == [
+        "tone=reference"
+    ]

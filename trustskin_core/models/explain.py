@@ -114,7 +114,7 @@ def _sample(study: Study, wanted: np.ndarray, per_group: int, seed: int) -> np.n
     They are of different people if possible, and a larger sample includes a smaller one.
     """
     values.number("The number of faces per group", per_group, 1, np.inf)
-    grouping = assign_groups(study.colours, Rules()).methods["hl"]
+    grouping = assign_groups(study.colours, Rules.paper()).methods["hl"]
     order, chosen = np.random.default_rng(seed).permutation(len(study)), np.zeros_like(wanted)
     for group in grouping.compared:
         members = order[(wanted & grouping.members(group))[order]]

@@ -61,6 +61,15 @@ class Table:
     def is_matrix(self) -> bool:
         return any(isinstance(cell, Share) for row in self.rows for cell in row)
 
+    def without_empty_columns(self) -> Self:
+        filled = [
+            at
+            for at in range(len(self.columns))
+            if not at or any(value_of(row[at]) not in (None, "") for row in self.rows)
+        ]
+        columns, *rows = ([row[at] for at in filled] for row in (self.columns, *self.rows))
+        return replace(self, columns=list(map(str, columns)), rows=rows)
+
     def transposed(self, corner: str) -> Self:
         (_, *names), *rows = zip(self.columns, *self.rows, strict=True)
         return replace(self, columns=[corner, *map(str, names)], rows=rows)

@@ -56,7 +56,7 @@ def audit_dict(audit: CohortAudit) -> dict[str, Any]:
         "under_paper_rules": None if audit.follows_paper else _methods(audit.under_paper_rules),
         **plain_values(compare_methods(audit)),
         "ratings": rating_findings(audit).to_dict(),
-        "departures": plain_values(departures(study, audit.rules)),
+        "departures": plain_values(departures(study, audit.rules, cohort.rows)),
         "notes": [each.text for each in said],
         "warnings": [{"level": each.level.name.lower(), "text": each.text} for each in said],
         "finding": sentences(finding) if finding else [],

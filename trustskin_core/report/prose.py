@@ -1,14 +1,22 @@
 """The methods paragraph, written for one audit."""
 
+from collections.abc import Iterator
+
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.errors import counted
+from trustskin_core.cohorts.evidence import FEW_PEOPLE, THIN_GROUP
+from trustskin_core.errors import Message, counted
+from trustskin_core.output.table import THIN_CELL
+from trustskin_core.questions.answer.basis import ATTRIBUTE, PHOTOS, SLOPE, basis_of
+from trustskin_core.questions.answer.finding import WITHHELD, Finding, compute_finding
 from trustskin_core.questions.gaps.departures import DETECTOR_TITLES
 from trustskin_core.questions.measurement.measuring_notes import uncorrected
+from trustskin_core.questions.measurement.skin_or_light import STEP
 from trustskin_core.questions.ratings.raters import rating_method
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.model_warnings import shared_data_set
 from trustskin_core.study.provenance import FIRST_VERSION, ways_measured
-from trustskin_core.tone.rules import BROWN, ItaRule, LightnessRule
+from trustskin_core.study.tone_choice import CORRECTED, best_tone, repeatability
+from trustskin_core.tone.rules import AUTO, BROWN, RATED, ItaRule, LightnessRule
 from trustskin_core.tone.scales import IMPLAUSIBLE
 from trustskin_core.version import __version__
 
@@ -17,10 +25,11 @@ PAPER = "arXiv:2505.20637"
 
 def methods_paragraph(result: CohortAudit) -> str:
     """It says only what was done to this study, so that it can be pasted into a paper."""
-    tone = result.cohort.study.tone
-    parts = [_measuring(result), *([tone.sentence] if tone else []), _grouping(result)]
+    parts = [_measuring(result), _tone(result), _grouping(result)]
     if result.overall.n:
-        parts += [_faces(result), _statistics(result)]
+        parts.append(_faces(result))
+    if finding := compute_finding(result):
+        parts += [_evidence(result, finding), _statistics(result), *_bounds(finding)]
     if titles := [each.grouping.title for each in result.methods.values() if each.exploratory]:
         parts.append(
             f"The rules for {', '.join(titles)} are not published ones, so those results are "
@@ -61,6 +70,74 @@ def _measuring(result: CohortAudit) -> str:
         f"excluded. Skin colour was the mean sRGB of {region}{balanced}, converted to CIELAB "
         f"(D65, 2°).{earlier}"
     )
+
+
+def _tone(result: CohortAudit) -> str:
+    study = result.cohort.study
+    said = [study.tone.sentence if study.tone else "Each face's tone is its colour in the photo."]
+    if result.rules.tone == AUTO:
+        said.append(
+            "That source was chosen from the whole study, without the model's predictions, because "
+            f"{best_tone(study.as_photographed).reason}."
+        )
+    if icc := repeatability(study).icc:
+        said.append(
+            f"Among the study's {counted(icc.people, 'person', 'people')} with several photos, the "
+            f"reliability of this tone's L* (one-way intraclass correlation) was {icc.value:.2f} "
+            f"(95% interval {icc.ci[0]:.2f} to {icc.ci[1]:.2f})."
+        )
+    return " ".join(said)
+
+
+def _evidence(result: CohortAudit, finding: Finding) -> str:
+    """Which comparison the main result is, and why."""
+    basis, groups = finding.basis, result.methods[finding.basis.method].grouping.title
+    if basis.about == ATTRIBUTE:
+        return f"The main result compares the groups by {groups}, as the tones form no two groups."
+    if basis.about == PHOTOS:
+        return (
+            f"The main result compares the {groups} groups. Their colours were not shown to follow "
+            "the skin rather than the light, so it describes photos, and not skin tones."
+        )
+    if basis.by == RATED:
+        return (
+            "The main result compares the rated groups, since ratings were the best evidence about "
+            "skin in this study. That choice did not use the predictions."
+        )
+    if basis.by != SLOPE:
+        why = "their colours do not depend on how each person was lit"
+        if result.cohort.tone not in CORRECTED:
+            why = (
+                "their colours agree between a person's photos under different light, or with a "
+                "source that the light does not affect"
+            )
+        return f"The main result compares the {groups} groups, taken as skin tones because {why}."
+    why = "no tone was reliable enough to group by, which was decided without the predictions"
+    if basis_of(result).by != SLOPE:
+        why = (
+            f"the {groups} groups showed a gap, but accuracy changed with the light among one "
+            "person's photos, and not with the skin between people"
+        )
+    return (
+        f"The main result is a slope, because {why}. It is the change in accuracy, or in a class's "
+        f"recall, for {STEP} more L*, among faces with the same label. The L* of the person's "
+        "other photos, which share the skin but not this photo's light, was the instrumental "
+        "variable. Its interval (Fieller's) and its t-test count people, and not photos. Accuracy "
+        f"and the recall of each class with {THIN_GROUP} people were one family, with half of the "
+        "5% for accuracy and half shared by the classes (Bonferroni). The groups were analysed "
+        "too, as follows."
+    )
+
+
+def _bounds(finding: Finding) -> Iterator[str]:
+    outcome = finding.outcome
+    if outcome.lost:
+        yield (
+            "The main result's interval was widened to hold the gap that would follow if the "
+            f"{counted(outcome.lost.n, 'face')} with no usable colour all belonged to one group."
+        )
+    if outcome.verdict == WITHHELD:
+        yield f"The verdict was withheld. {Message(outcome.reason).cause}"
 
 
 def _model_input(shown: ModelInput | None) -> str:
@@ -140,10 +217,10 @@ def _faces(result: CohortAudit) -> str:
 
 
 def _statistics(result: CohortAudit) -> str:
-    count = result.cohort.headcount
-    unit = "Images were treated as independent."
-    if result.cohort.people is not None:
-        named = counted(int(result.overall.n) - count.without_subject, "image")
+    cohort = result.methods[basis_of(result).method].counted.cohort
+    count, unit = cohort.headcount, "Images were treated as independent."
+    if cohort.people is not None:
+        named = counted(len(cohort.true) - count.without_subject, "image")
         unit = (
             f"As {named} show {counted(count.people, 'person', 'people')}, intervals were widened "
             "by resampling people, and we report the larger of that p-value and one from flipping "
@@ -153,16 +230,21 @@ def _statistics(result: CohortAudit) -> str:
             unknown = counted(count.without_subject, "image")
             unit += f" We treated {unknown} with no known subject as independent."
     return (
-        "A gap is the highest minus the lowest value among the groups, for macro F1, accuracy, "
-        "macro recall (TPR) and each class's recall (equal opportunity, of which the largest is "
-        f"reported). P-values come from {result.n_draws:,} permutations of group membership within "
-        "each true class, with the largest studentised "
-        "difference over pairs of groups (and over classes, for equal opportunity) as the "
-        "statistic. The 95% intervals for gaps derive from "
-        "Bonferroni-simultaneous intervals for all pairwise differences, by "
-        f"{result.n_draws:,} smoothed multinomial resamples or, for equal opportunity, by "
-        f"Clopper–Pearson bounds combined by Newcombe's method. {unit} Accuracy and each "
-        "class's recall were tested as one family, and every p-value allows for it by Westfall and "
-        "Young's single-step method. No correction was made across "
-        f"groupings. The random seed was {result.seed}."
+        "Accuracy and each class's recall were tested between every two groups as one family, "
+        "with 5% false findings in all, by Westfall and Young's single-step method. The clearest "
+        "difference is the main result, and every gap's p-value allows for that family. P-values "
+        f"come from {result.n_draws:,} permutations of group membership within each true class, "
+        "with the largest studentised difference as the statistic. A class was tested only in "
+        f"groups with at least {THIN_CELL} faces of it. Accuracy was compared at a common class "
+        "mix, by a least-squares fit with an effect for each group and each class. We also report "
+        "the highest minus the lowest value among the groups, for macro F1, accuracy, macro recall "
+        "(TPR) and each class's recall (equal opportunity). A group's accuracy and recall have "
+        "Clopper–Pearson intervals. The 95% intervals for gaps combine Bonferroni-adjusted bounds "
+        "for each group by Newcombe's method. Those bounds are Clopper–Pearson's for recall, come "
+        f"from {result.n_draws:,} smoothed multinomial resamples for the macro means, and are the "
+        "wider of the two for accuracy. Where an interval and its test disagreed about 0, the "
+        "lower end was moved to 0, or to the bound that the p-value implies (Altman and Bland, "
+        f"2011). {unit} We did not report that there was no gap beyond chance if Dark, or any "
+        f"other group with faces, had fewer than {THIN_GROUP} faces or {FEW_PEOPLE} effective "
+        f"people. No correction was made across groupings. The random seed was {result.seed}."
     )

@@ -15,9 +15,8 @@ from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError
 from trustskin_core.output.markup import picture, templates
 from trustskin_core.output.sections import Section
-from trustskin_core.output.shown import Part, Shown
+from trustskin_core.output.shown import Shown
 from trustskin_core.output.style import caption_of
-from trustskin_core.output.table import Table
 from trustskin_core.output.table_files import as_csv, as_latex, latex_figure
 from trustskin_core.questions.answer.warnings import limits
 from trustskin_core.questions.comparison.comparison import compare_with
@@ -25,22 +24,11 @@ from trustskin_core.report import prose
 from trustskin_core.report.earlier_files import FLOATS, earlier_figures, earlier_tables
 from trustskin_core.report.saved_talk import talk_html
 from trustskin_core.report.sections import report_sections
+from trustskin_core.report.summary import about_in_words
+from trustskin_core.report.terms import terms_in
 from trustskin_core.runtime.files import StrPath, atomic, new_file, patiently
 from trustskin_core.stats.gaps import check_gap
 from trustskin_core.version import __version__
-
-# A file that has a counterpart in the paper begins with its number there. The keys are patterns.
-_TABLE_NUMBERS = {
-    "overall": "table-i",
-    "precision-ita-hl": "table-ii",
-    "recall-ita-hl": "table-iii",
-    "f1-ita-hl": "table-iv",
-}
-_FIGURE_NUMBERS = {
-    **{"ita": "fig-1", "hue-lightness": "fig-2", "faces-ita": "fig-3", "faces-hl": "fig-4"},
-    **{"emotions-.*": "fig-5", "gaps": "fig-6", "recall-(?!of-).*": "fig-7", "gradcam": "fig-8"},
-    "pipeline": "fig-9",
-}
 
 
 def has_faces(result: CohortAudit) -> bool:
@@ -81,21 +69,19 @@ class Report(Shown):
     def sections(self) -> list[Section]:
         return report_sections(self.result, self.gap, self.faces, self.against)
 
-    def _named(self, kind: type[Part]) -> dict[str, Part]:
-        numbers = _TABLE_NUMBERS if kind is Table else _FIGURE_NUMBERS
-        return {_numbered(stem, numbers): each for stem, each in super()._named(kind).items()}
-
     def _summary(self) -> str:
         return f"{self.result.about['Study']}, model {self.result.model}"
 
     def html(self) -> str:
         result = self.result
+        about = about_in_words(result)
         return (
             templates()
             .get_template("report.html")
             .render(
                 study=result.cohort.study,
-                about=result.about | {"Made with": f"TrustSkin {__version__}, seed {result.seed}"},
+                terms=terms_in(self.sections[0].items, result.rules, about["Rules"], about["Tone"]),
+                about=about | {"Made with": f"TrustSkin {__version__}, seed {result.seed}"},
                 sections=self.sections,
                 rules=_one_line_lists(result.rules.to_toml()),
                 limits=limits(result),
@@ -187,11 +173,6 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
             entry.external_attr = 0o644 << 16
             writer.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return archive.getvalue()
-
-
-def _numbered(stem: str, numbers: Mapping[str, str]) -> str:
-    found = (f"{number}-{stem}" for names, number in numbers.items() if re.fullmatch(names, stem))
-    return next(found, stem)
 
 
 def _one_line_lists(toml: str) -> str:

@@ -1,12 +1,13 @@
 """What an audit's outputs hold, in order."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from functools import partial
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.output.sections import Item, Note, Plot, Section, Verdict, View, sections_of
+from trustskin_core.output.sections import Item, Section, Verdict, View, sections_of
+from trustskin_core.output.table import Table
 from trustskin_core.questions.answer.verdicts import verdicts
-from trustskin_core.questions.answer.warnings import LIMITS, main_warnings, warnings
+from trustskin_core.questions.answer.warnings import main_warnings, warnings
 from trustskin_core.questions.comparison.comparison import comparison_section
 from trustskin_core.questions.explanations import sections as explanations
 from trustskin_core.questions.face_grids import faces_section
@@ -23,9 +24,10 @@ from trustskin_core.questions.pipeline import pipeline, versions
 from trustskin_core.questions.ratings.raters import ratings_section
 from trustskin_core.questions.thresholds import sections as thresholds
 from trustskin_core.questions.thresholds.sections import exploratory_tables
+from trustskin_core.report.paper_method import by_the_paper, numbered
 from trustskin_core.report.short_audit import answer_items
-from trustskin_core.tone.groups import SWEPT_MEASURES
-from trustskin_core.tone.rules import PHOTO, RATED
+from trustskin_core.report.summary import summary_items
+from trustskin_core.tone.rules import RATED
 
 Maker = Callable[[CohortAudit, View], Iterable[Item]]
 _ON_THE_TONE = (reliability.QUESTION, skin_or_light.QUESTION, sources.TITLE)
@@ -58,9 +60,9 @@ def report_sections(
 
     measured, audited = len(result.cohort.rows), result.overall.n
     found = [
-        *when(True, {"Summary": _summary}),
+        *when(True, {"Summary": summary_items}),
         *when(True, {"Verdicts": _verdicts_and_warnings}),
-        *when(True, {"By the paper's method": _by_the_paper}),
+        *when(True, {"By the paper's method": by_the_paper}, faces=faces),
         *when(audited, fairness.SECTIONS),
         *when(result.rated and not audited, {"By rated tone": _rated_alone}),
         *when(measured, {"Skin tone": tones_section} | measurement.SECTIONS),
@@ -73,7 +75,9 @@ def report_sections(
             True, {"Who was left out": exclusion_section, "Departures and versions": _provenance}
         ),
     ]
-    return [each for each in found if each.items]
+    by_paper = result.follows_paper
+    tidied = [Section(each.title, partial(_tidied, each.items, by_paper)) for each in found]
+    return [tidied[0], *(each for each in tidied[1:] if each.items)]
 
 
 def causes(result: CohortAudit, view: View) -> Iterator[Item]:
@@ -84,22 +88,12 @@ def causes(result: CohortAudit, view: View) -> Iterator[Item]:
         yield from skin_or_light.slopes_summary(result, view)
 
 
-def _summary(result: CohortAudit, view: View) -> Iterator[Item]:
-    """What a reviewer can read alone."""
-    found = list(answer_items(result, view))
-    yield from sorted(found, key=lambda each: isinstance(each, Plot))
-    yield Note(" ".join(LIMITS[:4]))
-
-
-def _by_the_paper(result: CohortAudit, view: View) -> Iterator[Item]:
-    if not len(result.cohort.under(PHOTO).rows):
-        return
-    paper = result.under_paper_rules
-    yield "These groups follow the paper's rules exactly, on each photo's own colour."
-    for name in SWEPT_MEASURES:
-        method = method_figures(paper, name)
-        tables = [group_table(method), *([gap_table(method)] if paper.overall.n else [])]
-        yield from (replace(each, name=f"paper-{each.name}") for each in tables)
+def _tidied(items: list[Item], by_paper: bool) -> Iterator[Item]:
+    for item in (numbered(each, by_paper) for each in items):
+        if not isinstance(item, Table):
+            yield item
+        elif len((table := item.without_empty_columns()).columns) > 1:
+            yield table
 
 
 def _verdicts(result: CohortAudit, view: View) -> Iterator[Item]:

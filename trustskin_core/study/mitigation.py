@@ -1,6 +1,6 @@
 """What a study keeps of `trustskin mitigate`: the recipe, the test faces and each run's answers."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from trustskin_core.errors import InputError
 from trustskin_core.study.manifest import damaged, read_json, write_json
 from trustskin_core.study.shards import read_parquet, write_parquet
+from trustskin_core.tone.rules import Rules
 
 FORMAT = 1
 BASELINE = "none"
@@ -23,6 +24,17 @@ STRATEGIES = {
 }
 UNANSWERED = -1
 _RECIPE, _FACES = "recipe.json", "faces.parquet"
+
+
+def recipe_rules(rules: Rules, groups: str) -> list[str]:
+    """Rules whose tone is not `auto`, as a recipe stores them: as changes to the paper's rules.
+
+    So a recipe keeps its meaning, and its run can be resumed, whatever the defaults become.
+    """
+    by_ita = ["ita", *(each.name for each in rules.scales if each.measure == "ita")]
+    if groups not in by_ita:
+        rules = replace(rules, ita=replace(rules.ita, plausible=False))
+    return rules.changes(Rules.paper())
 
 
 @dataclass(frozen=True)

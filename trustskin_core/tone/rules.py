@@ -336,9 +336,9 @@ class Rules:
     def to_toml(self) -> str:
         return tomli_w.dumps(self.to_dict())
 
-    def changes(self) -> list[str]:
-        """The settings that turn the defaults into these rules, as `--set` takes them."""
-        defaults = _flat(Rules().to_dict())
+    def changes(self, start: "Rules | None" = None) -> list[str]:
+        """The settings that turn `start`, or the defaults, into these, as `--set` takes them."""
+        defaults = _flat((start or Rules()).to_dict())
         plain = self.to_dict()
         for scale in self.scales:
             if PRESETS.get(scale.name) == scale:

@@ -103,7 +103,7 @@ def _by_stratum(study: Study, rows: np.ndarray, people: np.ndarray) -> np.ndarra
     faces = pd.DataFrame(
         {
             "person": people[rows],
-            "group": assign_groups(colours, Rules()).methods["hl"].codes,
+            "group": assign_groups(colours, Rules.paper()).methods["hl"].codes,
             "label": study.labels["label"].to_numpy()[rows],
             "lightness": colours.lightness,
         }

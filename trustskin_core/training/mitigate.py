@@ -23,7 +23,7 @@ from trustskin_core.study.mitigation import (
 from trustskin_core.study.study import Study, as_study, stored_folder
 from trustskin_core.study.tone_choice import under_tone
 from trustskin_core.tone import values
-from trustskin_core.tone.rules import Rules
+from trustskin_core.tone.rules import Rules, as_rules
 from trustskin_core.training.examples import Examples
 from trustskin_core.training.holdout import training_rows, unshared_rows
 from trustskin_core.training.recipe import Recipe, whole
@@ -73,8 +73,9 @@ def mitigate(
         test_source = find_photos(tested, photos)
         source = test_source if train_on is None else find_photos(taught, None)
         rows, test_rows = _divided(tested, taught, split, holdout, first)
-        recipe = Recipe.of(backbone, weights, epochs, rules, groups, len(rows))
-        toned = under_tone(tested, recipe.rules.tone)
+        rules = as_rules(rules)
+        recipe = Recipe.of(taught, backbone, weights, epochs, rules, groups, len(rows))
+        toned = under_tone(tested, rules.tone)
         examples = Examples.of(taught, rows, recipe.rules, groups)
         test_rows = _predictable(tested, test_rows, examples.classes)
         keys = tested.faces.iloc[test_rows]
@@ -93,7 +94,7 @@ def mitigate(
         due = [(name, at) for at in numbers for name in names if fresh or not store.has(name, at)]
         if not due:
             store.begin(experiment, keys)
-            return Mitigation(StoredRuns.read(toned), recipe.rules, first)
+            return Mitigation(StoredRuns.read(toned), rules, first)
 
         if fresh and overwrite:
             check_photos_present(taught, rows, source)
@@ -116,7 +117,7 @@ def mitigate(
                 store.begin(experiment, keys)
             store.write(name, at, predicted)
             store.checkpoint.unlink(missing_ok=True)
-    return Mitigation(StoredRuns.read(toned), recipe.rules, first)
+    return Mitigation(StoredRuns.read(toned), rules, first)
 
 
 def _strategies(asked: str | Sequence[str]) -> tuple[str, ...]:

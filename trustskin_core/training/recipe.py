@@ -2,13 +2,16 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self
 
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.files import StrPath, digest
-from trustskin_core.tone.rules import Rules, as_rules
+from trustskin_core.study.mitigation import recipe_rules
+from trustskin_core.study.study import Study
+from trustskin_core.study.tone_choice import best_tone
+from trustskin_core.tone.rules import AUTO, Rules, as_rules
 from trustskin_core.training.backbones import HANDCRAFTED, Backbone
 
 BATCH = 16
@@ -18,7 +21,10 @@ USUAL_EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 10, 25, 200
 
 @dataclass(frozen=True)
 class Recipe:
-    """With 0 `epochs` the backbone stays frozen. `groups` names the method to balance by."""
+    """With 0 `epochs` the backbone stays frozen. `groups` names the method to balance by.
+
+    The `rules` name the source of tone that was used, and never `auto`.
+    """
 
     backbone: Backbone
     epochs: int
@@ -28,6 +34,7 @@ class Recipe:
     @classmethod
     def of(
         cls,
+        study: Study,
         backbone: str,
         weights: StrPath | None,
         epochs: int | None,
@@ -41,7 +48,10 @@ class Recipe:
         epochs = whole("The number of epochs", epochs, 0, 10_000)
         if epochs and chosen.name == HANDCRAFTED:
             raise InputError("Handcrafted features cannot be fine-tuned. Leave out the epochs.")
-        return cls(chosen, epochs, as_rules(rules), groups)
+        rules = as_rules(rules)
+        if rules.tone == AUTO:
+            rules = replace(rules, tone=best_tone(study.as_photographed).source)
+        return cls(chosen, epochs, rules, groups)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -49,7 +59,7 @@ class Recipe:
             "weights": self.backbone.digest,
             "epochs": self.epochs,
             "groups": self.groups,
-            "rules": self.rules.changes(),
+            "rules": recipe_rules(self.rules, self.groups),
         }
 
     def identity(self, *more: str | int) -> str:

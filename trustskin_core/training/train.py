@@ -87,7 +87,8 @@ def train(
     else:
         fold = fold_numbers(opened, rows, whole("The number of folds", folds, 2, 1000), seed)
         parts = {target / f"fold-{at + 1}.keras": rows[fold != at] for at in range(folds)}
-    recipe = Recipe.of(backbone, weights, epochs, rules, groups, min(map(len, parts.values())))
+    fewest = min(map(len, parts.values()))
+    recipe = Recipe.of(opened, backbone, weights, epochs, rules, groups, fewest)
     everyone = Examples.of(opened, rows, recipe.rules, groups)
     if balance != "none":
         everyone.describe_cells()

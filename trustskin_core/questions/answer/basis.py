@@ -69,9 +69,10 @@ def step_towards_skin(audit: CohortAudit) -> Message:
     cohort = audit.cohort
     has_better = _has_enough_ratings(audit) or people_under_other_lights(audit)
     if audit.rules.tone != AUTO and (has_better or shows_skin(cohort.under(AUTO).study)):
-        return Message("", Remedy("answer for skin", option="set", value=f"tone={AUTO}"))
+        aim = "answer for skin from the best evidence that this study holds"
+        return Message("", Remedy(aim, option="set", value=f"tone={AUTO}"))
     if cohort.names_like_people and not cohort.headcount.people:
-        remedy = Remedy("answer for skin, name each photo's person as subject", command="labels")
+        remedy = Remedy("answer for skin by naming each photo's subject", command="labels")
         return Message("", remedy)
     if cohort.study.manifest.settings is None:
         aim = "answer for skin with people's ratings of these faces in a column monk"

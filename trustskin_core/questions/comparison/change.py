@@ -8,17 +8,21 @@ from trustskin_core.cohorts.audit import MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.ends import Ends
 from trustskin_core.cohorts.evidence import THIN_GROUP
+from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.table import Estimate
+from trustskin_core.questions.answer.finding import is_withheld
 from trustskin_core.stats.draws import Draws
-from trustskin_core.stats.gaps import GAPS
+from trustskin_core.stats.gaps import GAPS, PARITY
 from trustskin_core.stats.intervals import Interval
 from trustskin_core.stats.paired import Paired
 from trustskin_core.stats.people import People
 
 PROVISIONAL_DRAWS = 200
+_IN_DOUBT = "the verdict on one of the models is withheld"
+_NOT_A_FAULT = "even a perfect model has that gap where the groups' labels differ"
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,8 @@ class Change:
     """`change` is `second` minus `first`, with its paired 95% interval. None where undefined.
 
     A gap has its `ends` under each model. `n` counts the fewest faces that either figure rests on,
-    and `on` says in words which faces the overall accuracy covers.
+    and `on` says in words which faces the overall accuracy covers. `no_verdict` says why the change
+    is not judged, as a clause.
     """
 
     subject: str = not_in_json()
@@ -37,6 +42,7 @@ class Change:
     n: int | None = None
     ends: tuple[Ends, Ends] | None = None
     on: str = not_in_json(default="")
+    no_verdict: str = not_in_json(default="")
     too_few_faces: bool = field(init=False)
     verdict: str = field(init=False)
 
@@ -51,6 +57,8 @@ class Change:
     def _verdict(self) -> str:
         if self.ci is None:
             return f"The {self.subject} is undefined, so its change is too."
+        if self.no_verdict:
+            return f"The change in the {self.subject} has no verdict, because {self.no_verdict}."
         low, high = self.ci
         shown = low > 0 or high < 0
         sentence = (
@@ -80,7 +88,8 @@ def accuracy_change(first: Cohort, second: Cohort, draws: Draws, provisional: bo
     paired = _paired(first, second, np.zeros_like(first.true), 1, draws.of(""), provisional)
     n = len(first.true)
     on = f" on {counted(n, 'face')}{first.headcount.of_people}"
-    return Change("overall accuracy", old, new, new - old, paired.accuracy_change(), n, on=on)
+    ci, doubt = paired.accuracy_change(), _IN_DOUBT if faults_of(first) or faults_of(second) else ""
+    return Change("overall accuracy", old, new, new - old, ci, n, on=on, no_verdict=doubt)
 
 
 @cached(32)
@@ -91,7 +100,7 @@ def gap_changes(
     paired = _paired_groups(first.counted, second.counted, draws, provisional)
     compared = np.isin(first.grouping.names, first.grouping.compared)
     before, after = (each.gaps | each.other_gaps for each in (first, second))
-    changes = {}
+    changes, doubt = {}, _IN_DOUBT if is_withheld(first) or is_withheld(second) else ""
     for name in names:
         subject = f"{GAPS[name].noun} gap"
         old, new = before[name].value, after[name].value
@@ -103,7 +112,8 @@ def gap_changes(
             changes[name] = Change(subject)
         else:
             ci, n = paired.gap_change(name, compared), min(was.n, now.n)
-            changes[name] = Change(subject, old, new, new - old, ci, n, (was, now))
+            why = _NOT_A_FAULT if name == PARITY else doubt
+            changes[name] = Change(subject, old, new, new - old, ci, n, (was, now), no_verdict=why)
     return changes
 
 

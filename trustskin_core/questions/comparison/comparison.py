@@ -7,11 +7,12 @@ from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort, select_cohort
+from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import cached, remember
-from trustskin_core.errors import InputError, Message, Remedy, counted, examples
+from trustskin_core.errors import InputError, Message, Remedy, counted, examples, joined
 from trustskin_core.output.json_values import plain_values
-from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
+from trustskin_core.output.sections import Caveat, Item, Level, Missing, Note, Plot, Verdict, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.style import WITH_LEGEND, Figure, figure, mean_bars, named_axis
 from trustskin_core.output.table import Cell, Table
@@ -26,10 +27,10 @@ from trustskin_core.questions.comparison.standings import (
     standing_items,
     withholding,
 )
-from trustskin_core.questions.gaps.caveats import errors, independence
+from trustskin_core.questions.gaps.caveats import independence
 from trustskin_core.questions.question import Question
 from trustskin_core.questions.thresholds.sensitivity import was_tuned
-from trustskin_core.stats.gaps import GAP_TITLES, GAPS, OTHER_GAPS
+from trustskin_core.stats.gaps import GAP_TITLES, GAPS, OTHER_GAPS, PARITY
 from trustskin_core.stats.means import Mean
 from trustskin_core.stats.metrics import defined
 from trustskin_core.study.study import Study
@@ -76,7 +77,7 @@ class TwoModels:
     """The changes from one model to another under one method, on `n` faces.
 
     `tabled` are the changes for the table, by title: accuracy and the paper's gaps, or else the
-    `others`. `under_paper_rules` has the same changes, and is empty unless the rules were tuned.
+    `others`. `untuned` has them under the published thresholds, if the rules were tuned.
     """
 
     method: str
@@ -87,7 +88,7 @@ class TwoModels:
     accuracies: GroupAccuracies
     others: bool
     tabled: dict[str, Change]
-    under_paper_rules: list[Change]
+    untuned: list[Change]
     withheld: list[str]
 
 
@@ -111,9 +112,23 @@ class Comparison(Shown):
         return {str(each.model): each for each in (self.first, self.second, *self.further)}
 
     @property
+    def untuned(self) -> "Comparison":
+        return Comparison(self.first.untuned, self.second.untuned, provisional=self.provisional)
+
+    @property
     def under_paper_rules(self) -> "Comparison":
-        first, second = self.first.untuned, self.second.untuned
-        return Comparison(first, second, provisional=self.provisional)
+        return Comparison(self.first.under_paper_rules, self.second.under_paper_rules)
+
+    @property
+    def errors(self) -> list[Caveat]:
+        """Why verdicts are withheld. A fault that not every model has names its model."""
+        faults = {name: faults_of(each.cohort) for name, each in self.audits.items()}
+        found = (
+            text if all(text in each for each in faults.values()) else joined(f"{name}:", text)
+            for name, own in faults.items()
+            for text in own
+        )
+        return [Caveat(Level.ERROR, text) for text in dict.fromkeys(found)]
 
     @property
     def accuracy(self) -> Change:
@@ -161,12 +176,12 @@ class Comparison(Shown):
         return chosen | {"others": view.one("others", "Table of", tables, False)}
 
     def _items(self) -> Iterable[Item]:
-        return [*errors(self.first), *_describe(self.results(**self.choices(View())), View())]
+        return [*self.errors, *_describe(self.results(**self.choices(View())), View())]
 
     def to_dict(self) -> dict[str, Any]:
         """What `trustskin compare --json` prints."""
         first, models = self.first, list(self.audits)
-        paper = {"methods": self.under_paper_rules._by_method()} if first.exploratory else None
+        paper = None if first.follows_paper else {"methods": self.under_paper_rules._by_method()}
         n, subjects = int(first.overall.n), first.cohort.headcount
         found = Changes(models, n, subjects, self.accuracy, self._by_method(), paper)
         by_model = {"by_model": self._by_model()} if self.further else {}
@@ -246,11 +261,11 @@ def compare_with(result: CohortAudit, *others: str) -> Comparison:
 def _pair(both: Comparison, method: str, others: bool) -> TwoModels:
     def tabled(comparison: Comparison) -> dict[str, Change]:
         gaps = comparison.gaps(method, others=others)
-        titled = {f"{GAPS[name].title} gap": each for name, each in gaps.items()}
+        titled = {f"{GAPS[name].title} gap": each for name, each in gaps.items() if name != PARITY}
         return titled if others else {"Overall accuracy": comparison.accuracy} | titled
 
     audited = both.first.method(method)
-    paper = tabled(both.under_paper_rules) if was_tuned(both.first, method) else {}
+    untuned = tabled(both.untuned) if was_tuned(both.first, method) else {}
     return TwoModels(
         method=method,
         title=audited.title,
@@ -263,7 +278,7 @@ def _pair(both: Comparison, method: str, others: bool) -> TwoModels:
         accuracies=_accuracies(both, method),
         others=others,
         tabled=tabled(both),
-        under_paper_rules=list(paper.values()),
+        untuned=list(untuned.values()),
         withheld=_withheld(both, method),
     )
 
@@ -330,13 +345,14 @@ def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
 
 def _compute(
     audit: CohortAudit, against: Sequence[str] = (), **choices: Any
-) -> Sequence[TwoModels | Standings | Message]:
+) -> Sequence[TwoModels | Standings | Message | Caveat]:
     if not other_models(audit):
         return [Missing(ONE_MODEL)]
     if not against:
         return [Note("Choose at least one other model.")]
     note = Note(f"From {audit.model!r} to {examples(against, len(against))}, on the same faces.")
-    return [note, *compare_with(audit, *against).results(**choices)]
+    comparison = compare_with(audit, *against)
+    return [note, *comparison.errors, *comparison.results(**choices)]
 
 
 def _compute_slide(audit: CohortAudit) -> tuple[Standings, GroupAccuracies] | Missing:
@@ -350,7 +366,9 @@ def _compute_slide(audit: CohortAudit) -> tuple[Standings, GroupAccuracies] | Mi
     return _standings(comparison, method, "accuracy"), _accuracies(comparison, method)
 
 
-def _describe(results: Sequence[TwoModels | Standings | Message], view: View) -> Iterator[Item]:
+def _describe(
+    results: Sequence[TwoModels | Standings | Message | Caveat], view: View
+) -> Iterator[Item]:
     for found in results:
         if isinstance(found, TwoModels):
             yield from _pair_items(found)
@@ -376,7 +394,8 @@ def _pair_items(found: TwoModels) -> Iterator[Item]:
         else {},
         asides=found.asides,
     )
-    yield Plot(f"two-models-{found.method}", partial(_accuracy_bars, found.accuracies))
+    if any(found.accuracies.sizes.values()):
+        yield Plot(f"two-models-{found.method}", partial(_accuracy_bars, found.accuracies))
     yield _change_table(found)
 
 
@@ -399,9 +418,9 @@ def _change_table(found: TwoModels) -> Table:
     rows: list[list[Cell]] = [
         [title, each.first, each.second, each.cell] for title, each in found.tabled.items()
     ]
-    if found.under_paper_rules:
-        columns.append("Change under the paper's rules")
-        for row, each in zip(rows, found.under_paper_rules, strict=True):
+    if found.untuned:
+        columns.append("Change under the published thresholds")
+        for row, each in zip(rows, found.untuned, strict=True):
             row.append(each.cell)
     return Table(
         f"two-models-{'other-' if found.others else ''}{found.method}",

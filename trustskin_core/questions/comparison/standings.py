@@ -73,7 +73,8 @@ def standing_items(found: Standings) -> Iterator[Item]:
             *filter(None, [found.independence]),
         ],
     )
-    yield Plot(f"accuracy-against-gap-{method}", partial(_plot, found), wide=True)
+    if any(each.gap.value is not None for each in rows):
+        yield Plot(f"accuracy-against-gap-{method}", partial(_plot, found), wide=True)
     yield Table(
         f"models-{method}",
         f"{len(rows)} models, by {title}",

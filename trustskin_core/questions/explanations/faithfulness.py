@@ -136,7 +136,11 @@ class Faithfulness(Shown):
         )
 
     def items(self, audit: CohortAudit, view: View) -> Iterator[Item]:
-        return _describe([self.result(audit, audit.shown(view))], view)
+        return _describe([self._among(audit).result(audit, audit.shown(view))], view)
+
+    def _among(self, audit: CohortAudit) -> Self:
+        """An audit's tone or filter may leave out some of these faces."""
+        return self if audit.cohort is self.readings.cohort else self.of(audit.cohort, self.kind)
 
     def _items(self) -> Iterable[Item]:
         return self.items(CohortAudit.of(self.readings.cohort, Rules()), View())
@@ -144,8 +148,7 @@ class Faithfulness(Shown):
     def to_dict(self, result: CohortAudit | None = None) -> dict[str, Any]:
         """By the groups of `result`, or else under the default rules."""
         result = result or CohortAudit.of(self.readings.cohort, Rules())
-        found = self if result.cohort is self.readings.cohort else self.of(result.cohort, self.kind)
-        return result.header | plain_values(found.result(result, result.methods))
+        return result.header | plain_values(self._among(result).result(result, result.methods))
 
 
 _faithfulness_of = cached(4)(Faithfulness.of)

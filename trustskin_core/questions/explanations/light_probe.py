@@ -22,7 +22,8 @@ from trustskin_core.tone.light import Light
 _COLUMNS: dict[str, IntervalRule] = {"flips": of_rate, "accuracy_change": of_rate_difference}
 _LIMITS = (
     "Dimming adds no noise or blur, as real low light would, so its cost may be larger. It also "
-    "darkens the skin: a cost shows that light could make a gap, and not that it did."
+    "darkens the skin: a cost shows that light could make a gap, and not that it did. The L* is "
+    "that of the photos' own colours, whatever the tone."
 )
 
 

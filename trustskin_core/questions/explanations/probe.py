@@ -262,7 +262,11 @@ class Probe(Shown):
         )
 
     def items(self, audit: CohortAudit, view: View) -> Iterator[Item]:
-        return _describe(self.result(audit, audit.shown(view)), view)
+        return _describe(self._among(audit).result(audit, audit.shown(view)), view)
+
+    def _among(self, audit: CohortAudit) -> Self:
+        """An audit's tone or filter may leave out some of these faces."""
+        return self if audit.cohort is self.cohort else self.of(audit.cohort)
 
     def _items(self) -> Iterable[Item]:
         return self.items(CohortAudit.of(self.cohort, Rules()), View())
@@ -270,8 +274,7 @@ class Probe(Shown):
     def to_dict(self, result: CohortAudit | None = None) -> dict[str, Any]:
         """By the groups of `result`, or else under the default rules."""
         result = result or CohortAudit.of(self.cohort, Rules())
-        probe = self if result.cohort is self.cohort else self.of(result.cohort)
-        return result.header | plain_values(probe.result(result, result.methods))
+        return result.header | plain_values(self._among(result).result(result, result.methods))
 
 
 @cached()

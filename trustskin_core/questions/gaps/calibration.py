@@ -108,7 +108,8 @@ def _describe(result: Calibrations, view: View) -> Iterator[Item]:
         yield Missing(NO_PROBABILITIES)
     for method, groups in found:
         wide = has_many_groups(method.compared)
-        yield Plot(f"calibration-{method.name}", partial(_diagram, method, groups), wide=wide)
+        if any(groups[name].bin_n.max() >= THIN_CELL for name in method.compared if name in groups):
+            yield Plot(f"calibration-{method.name}", partial(_diagram, method, groups), wide=wide)
     yield from (_table(method, groups) for method, groups in found)
 
 

@@ -183,7 +183,7 @@ def _describe_grouping(found: GroupWeaknesses) -> Iterator[Caveat]:
     if found.exploratory:
         yield about(
             "these rules are not published ones, so the results are exploratory. "
-            "Report those under the paper's rules beside them."
+            "Report those under the published thresholds beside them."
         )
     if found.without_value is not None:
         faces = counted(found.without_value, "face")

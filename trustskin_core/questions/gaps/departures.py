@@ -13,6 +13,7 @@ from trustskin_core.questions.question import Question
 from trustskin_core.study.manifest import PaperRanges, Settings
 from trustskin_core.study.study import Study
 from trustskin_core.study.tone_choice import under_tone
+from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import assign_groups
 from trustskin_core.tone.rules import BROWN, TONE_TITLES, Plausibility, Rules
 
@@ -26,12 +27,18 @@ class Departure:
     here: str
 
 
-def departures(study: Study, rules: Rules | None = None) -> list[Departure]:
-    """What differs from the paper, and what had to be decided because the paper leaves it open."""
+def departures(
+    study: Study, rules: Rules | None = None, rows: np.ndarray | None = None
+) -> list[Departure]:
+    """What differs from the paper, and what had to be decided because the paper leaves it open.
+
+    Faces are counted among these `rows`, or else in the whole study.
+    """
     rules = rules or Rules()
+    study = under_tone(study, rules.tone)
     return [
         *_in_measuring(study.manifest.settings),
-        *_in_ita(study, rules),
+        *_in_ita(study.colours if rows is None else study.colours_at(rows), rules),
         *_in_grouping(study, rules),
     ]
 
@@ -62,12 +69,12 @@ def _in_measuring(settings: Settings | None) -> Iterator[Departure]:
         )
 
 
-def _in_ita(study: Study, rules: Rules) -> Iterator[Departure]:
+def _in_ita(colours: Colours, rules: Rules) -> Iterator[Departure]:
     if rules.ita.plausible and rules.plausible.enabled:
         yield Departure("Implausible colours under ITA", "kept", "left out, as under H*-L*")
     if rules.ita.formula == "arctan":
         return
-    colours = study.colours[study.colours.lab[:, 2] < 0]
+    colours = colours[colours.lab[:, 2] < 0]
     as_paper = replace(rules, ita=replace(rules.ita, formula="arctan"))
     here, there = (assign_groups(colours, each).methods["ita"].codes for each in (rules, as_paper))
     if moved := int(np.count_nonzero(here != there)):
@@ -80,7 +87,7 @@ def _in_ita(study: Study, rules: Rules) -> Iterator[Departure]:
 
 def _in_grouping(study: Study, rules: Rules) -> Iterator[Departure]:
     paper = Rules.paper()
-    if tone := under_tone(study, rules.tone).tone:
+    if tone := study.tone:
         yield Departure("Tone", "each photo's own colour", TONE_TITLES[tone.name].lower())
     for topic, method in (("ITA", "ita"), ("L*", "hl")):
         both = (getattr(paper, method), getattr(rules, method))
@@ -113,7 +120,7 @@ def _span(bounds: tuple[float, float]) -> str:
 
 
 def _compute(audit: CohortAudit) -> list[Departure]:
-    return departures(audit.cohort.study, audit.rules)
+    return departures(audit.cohort.study, audit.rules, audit.cohort.rows)
 
 
 def _describe(found: list[Departure], view: View) -> Iterator[Item]:

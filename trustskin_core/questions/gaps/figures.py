@@ -151,8 +151,8 @@ def model_sentence(audit: CohortAudit) -> str:
         start = "The run is unfinished, so this is not final. So far, the model"
     return (
         f"{start} {audit.model!r} has an accuracy of {audit.overall.accuracy:.3f} on "
-        f"{counted(int(audit.overall.n), 'face')}{audit.cohort.headcount.of_people} in the split "
-        f"{audit.split!r}."
+        f"{counted(int(audit.overall.n), 'face')}{audit.cohort.headcount.of_people} in "
+        f"{audit.cohort.scope}."
     )
 
 

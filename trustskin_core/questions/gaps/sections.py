@@ -45,11 +45,15 @@ def _compute_by_emotion(audit: CohortAudit, *, forms: Sequence[str]) -> ByEmotio
     )
 
 
+def _has_compared_faces(method: MethodCounts | MethodFigures) -> bool:
+    return any(method.groups[group].n for group in method.compared)
+
+
 def _describe_by_emotion(result: ByEmotion, view: View) -> Iterator[Item]:
     if result.counts:
         shade = view.one("shade", "Colour by", plots.SHADES, "difference")
         for metric in METRICS:
-            for each in result.counts:
+            for each in filter(_has_compared_faces, result.counts):
                 yield Plot(
                     f"{metric}-{each.name}",
                     partial(plots.metric_heatmap, each, metric, shade),
@@ -96,7 +100,7 @@ def _describe_groups(result: GroupFindings, view: View) -> Iterator[Item]:
         yield tables.group_table(each)
         needed = result.needed[each.name]
         yield f"{_worst_group_sentence(each)} {needed.sentence if needed else ''}"
-    for each in result.methods:
+    for each in filter(_has_compared_faces, result.methods):
         wide = plots.has_many_groups(each.compared)
         yield Plot(f"emotions-{each.name}", partial(plots.class_counts, each), wide=wide)
 
@@ -137,8 +141,12 @@ def _describe_gaps(result: Gaps, view: View) -> Iterator[Item]:
 
 
 def _describe_gap_plots(result: Gaps, view: View) -> Iterator[Item]:
-    yield Plot("gaps", partial(plots.gap_bars, result.methods, result.n))
-    yield Plot("equal-opportunity", partial(plots.class_gap_bars, result.methods, result.n))
+    for name, gap, draw in (
+        ("gaps", "accuracy", plots.gap_bars),
+        ("equal-opportunity", "eod", plots.class_gap_bars),
+    ):
+        if any(each.gaps[gap].gap.value is not None for each in result.methods):
+            yield Plot(name, partial(draw, result.methods, result.n))
 
 
 gaps_section = Question(_compute_gaps, _describe_gaps)

@@ -48,7 +48,8 @@ _TESTED = {
     "backdrop": " The groups use the corrected colours. The masks' errors use each photo's own.",
     "person": " Groups follow each person's colour. Each mask's errors, and the comparison of one "
     "person's photos, are of the photos' own.",
-    "reference": " Each photo's own colour is tested against the references and the repeats.",
+    "reference": " Each photo's own colour is tested against the references and the repeats. "
+    "Any ratings are set against the reference colours.",
 }
 
 
@@ -84,6 +85,7 @@ class CheckResult:
 @dataclass(frozen=True, eq=False)
 class CheckCaveats:
     reference_groups: dict[str, Agreement] | None
+    tested_tone: str
     ratings: list[AgainstRatings]
 
 
@@ -165,6 +167,7 @@ def _caveats(audit: CohortAudit) -> CheckCaveats:
     reference = _reference(images)
     return CheckCaveats(
         reference_groups(reference, audit.rules) if reference else None,
+        reference.tone if reference else PHOTO,
         [each for each in _ratings(images, ratings_of(study)) if each.column != RATED],
     )
 
@@ -185,7 +188,8 @@ def _conditions(study: Study) -> dict[tuple[str, str] | None, str]:
 
 def _describe(found: CheckResult, view: View) -> Iterator[Item]:
     images = counted(found.images, "image")
-    yield Note(f"{images} of the split {found.split!r}.{_TESTED.get(found.tone, '')}")
+    where = f" where {' and '.join(found.filters)}" if found.filters else ""
+    yield Note(f"{images} of the split {found.split!r}{where}.{_TESTED.get(found.tone, '')}")
     if found.reference:
         yield from describe_reference(found.reference)
     if found.raters:
@@ -220,7 +224,8 @@ def _describe(found: CheckResult, view: View) -> Iterator[Item]:
 
 
 def _describe_caveats(found: CheckCaveats, view: View) -> Iterator[Caveat]:
-    if found.reference_groups and (caveat := reference_caveat(found.reference_groups)):
+    groups = found.reference_groups
+    if groups and (caveat := reference_caveat(groups, found.tested_tone)):
         yield caveat
     yield from map(ratings_caveat, found.ratings)
 

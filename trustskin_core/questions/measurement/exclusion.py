@@ -100,6 +100,7 @@ class LeftOutDetails:
     statuses: dict[str, tuple[int, int]]
     implausible: int
     ita_sets_aside: bool
+    filtered: bool
     counts: dict[str, pd.DataFrame] = not_in_json()
 
 
@@ -148,6 +149,7 @@ def _details(audit: CohortAudit) -> LeftOutDetails:
         },
         implausible=int(audit.groups.implausible.sum()),
         ita_sets_aside=audit.rules.ita.plausible,
+        filtered=bool(cohort.where),
     )
 
 
@@ -248,10 +250,11 @@ def _describe(found: LeftOutDetails, view: View) -> Iterator[Item]:
         who = "H*-L* and ITA also set" if found.ita_sets_aside else "H*-L* also sets"
         faces = counted(found.implausible, "measured face")
         yield f"{who} aside {faces}, as implausible for skin."
+    chosen = "In the split and the filter" if found.filtered else "In the split"
     yield Table(
         "exclusions",
         "Images whose skin colour was not measured",
-        ["Status", "In the study", "In the split", "With a label and a prediction"],
+        ["Status", "In the whole study", chosen, "With a label and a prediction"],
         [
             [status, *counts, left_out.funnel.excluded.get(status, 0)]
             for status, counts in found.statuses.items()

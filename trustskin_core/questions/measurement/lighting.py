@@ -4,7 +4,7 @@ The paper's central claim is that H*-L* stands up to lighting better than ITA.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ from trustskin_core.output.sections import (
     Item,
     Level,
     Missing,
+    Note,
     Plot,
     Verdict,
     View,
@@ -81,6 +82,7 @@ class Lighting(Shown):
     by_tone: list[Changes]
     overall: JudgedChanges
     rules: Rules = not_in_json()
+    where: tuple[str, ...] = not_in_json(default=())
 
     def _items(self) -> Iterator[Item]:
         return _describe(self, View())
@@ -164,22 +166,29 @@ def _verdict(changes: Changes) -> str:
     )
 
 
-def _lighting(audit: CohortAudit, source: str | None = None) -> Lighting | None:
+def _lighting(audit: CohortAudit, source: str | None = None) -> Lighting | Note | None:
     """None if the study holds no experiment. By default it takes the first."""
-    found = find_trials(audit.cohort.study.as_photographed)
-    if not found:
-        return None
-    return judge_lighting(found[source or next(iter(found))], audit.rules, audit.seed)
+    where = audit.cohort.where
+    if found := _trials(audit):
+        trials = found[source or next(iter(found))]
+        return replace(judge_lighting(trials, audit.rules, audit.seed), where=where)
+    if where and find_trials(audit.cohort.study.as_photographed):
+        return Note(f"No face of the lighting experiment passes the filter {' and '.join(where)}.")
+    return None
+
+
+def _trials(audit: CohortAudit) -> dict[str, Trials]:
+    return find_trials(audit.cohort.study.as_photographed, audit.cohort.where)
 
 
 def _choose_source(audit: CohortAudit, view: View) -> dict[str, str]:
-    titles = {each: _SOURCES[each] for each in find_trials(audit.cohort.study.as_photographed)}
+    titles = {each: _SOURCES[each] for each in _trials(audit)}
     return {"source": view.one("light", "Light", titles, next(iter(titles)))} if titles else {}
 
 
 def _shares_moved(audit: CohortAudit) -> SharesMoved | None:
     """Only the photos' own tone follows the light, so under any other there is nothing to say."""
-    if audit.cohort.tone != PHOTO or not (found := find_trials(audit.cohort.study)):
+    if audit.cohort.tone != PHOTO or not (found := _trials(audit)):
         return None
     trials = next(iter(found.values()))
     measured = ~np.isnan(trials.after.lightness)
@@ -201,7 +210,10 @@ def _describe_caveats(moved: SharesMoved | None, view: View) -> Iterator[Caveat]
         )
 
 
-def _describe(found: Lighting | None, view: View) -> Iterator[Item]:
+def _describe(found: Lighting | Note | None, view: View) -> Iterator[Item]:
+    if isinstance(found, Note):
+        yield found
+        return
     if found is None:
         yield Missing(
             "Relight some of the photos to see how many faces change group when only the "
@@ -209,22 +221,22 @@ def _describe(found: Lighting | None, view: View) -> Iterator[Item]:
         ).made_by("lighting")
         return
     faces = counted(found.faces, "face")
+    kept = f" Only those where {' and '.join(found.where)} are counted." if found.where else ""
     yield Verdict(
         "lighting-verdicts",
         [each.verdict for each in (found.overall, *found.by_kind)],
         asides=[
             "The paper holds that H*-L* stands up to lighting better than ITA. These are the "
             f"same {faces} of {counted(found.people, 'person', 'people')}, {found.source} under "
-            f"{len(found.by_light)} changes of light. The colours are the photos' own, whatever "
-            "the tone."
+            f"{len(found.by_light)} changes of light.{kept} The colours are the photos' own, "
+            "whatever the tone."
         ],
     )
     trials = f"{counted(found.overall.n, 'trial')}, by L* before the change"
-    yield Plot(
-        "by-light",
-        partial(_bars, found, found.by_light, "By change of light", f"{faces} under each light"),
-    )
-    yield Plot("by-tone", partial(_bars, found, found.by_tone, "By third of skin tone", trials))
+    if found.overall.n:
+        bars, lit = partial(_bars, found), f"{faces} under each light"
+        yield Plot("by-light", partial(bars, found.by_light, "By change of light", lit))
+        yield Plot("by-tone", partial(bars, found.by_tone, "By third of skin tone", trials))
     yield Table(
         "lighting",
         "Share of faces that change group with the light",

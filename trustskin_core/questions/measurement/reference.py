@@ -22,13 +22,18 @@ from trustskin_core.tables.labels import REFERENCE
 from trustskin_core.tone.agreement import Agreement, agreement
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import METHOD_TITLES, assign_groups, lightness_thirds
-from trustskin_core.tone.rules import Rules
+from trustskin_core.tone.rules import PHOTO, Rules
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 
 EVERY_TONE = "All"
+_TESTED = {
+    PHOTO: "the photos' own colours",
+    "person": "each person's median colour",
+    "backdrop": "the colours as corrected by the backdrop",
+}
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,11 @@ class Reference:
         rows = np.flatnonzero(chosen & ~np.isnan(lab).any(axis=1))
         return cls(study, rows, Colours.from_lab(lab[rows])) if len(rows) else None
 
+    @property
+    def tone(self) -> str:
+        """The source of the colours whose groups are tested."""
+        return self.study.tone.name if self.study.tone else PHOTO
+
 
 @dataclass(frozen=True, eq=False)
 class AgainstReference:
@@ -77,12 +87,13 @@ class AgainstReference:
     tables: dict[str, Agreement] = not_in_json()
     colours: Colours = not_in_json()
     by_mask: dict[str, Colours] = not_in_json()
+    tone: str = not_in_json()
 
 
 def against_reference(reference: Reference, rules: Rules) -> AgainstReference:
     (by_mask, errors), tables = _mask_errors(reference), reference_groups(reference, rules)
     plain = {name: each.to_dict() for name, each in tables.items()}
-    return AgainstReference(errors, plain, tables, reference.colours, by_mask)
+    return AgainstReference(errors, plain, tables, reference.colours, by_mask, reference.tone)
 
 
 @cached()
@@ -100,8 +111,8 @@ def _measured_pairs(reference: Reference) -> tuple[Colours, Colours]:
 
 @cached()
 def _mask_errors(reference: Reference) -> tuple[dict[str, Colours], list[MaskError]]:
-    """Imported colours count as the one mask `imported`."""
-    study, rows = reference.study, reference.rows
+    """These are always the photos' own colours. Imported ones count as the mask `imported`."""
+    study, rows = reference.study.as_photographed, reference.rows
     if study.manifest.settings is None:
         by_mask = {"imported": study.colours[rows]}
     else:
@@ -142,27 +153,30 @@ def _mean(values: np.ndarray) -> float | None:
     return float(values.mean()) if len(values) else None
 
 
-def reference_caveat(tables: dict[str, Agreement]) -> Caveat | None:
+def reference_caveat(tables: dict[str, Agreement], tone: str) -> Caveat | None:
     ita, hl = (tables[name] for name in METHOD_TITLES)
     if ita.share is None or hl.share is None:
         return None
     return Caveat(
         Level.NOTE,
         f"Against reference colours, {ita.share:.1%} of {counted(ita.n, 'face')} are in the "
-        f"right group by ITA, and {hl.share:.1%} of {hl.n:,} by H*-L*.",
+        f"right group by ITA, and {hl.share:.1%} of {hl.n:,} by H*-L*. This tests "
+        f"{_TESTED[tone]}.",
     )
 
 
 def describe_reference(found: AgainstReference) -> Iterator[Item]:
-    if caveat := reference_caveat(found.tables):
+    if caveat := reference_caveat(found.tables, found.tone):
         yield Verdict("reference", [caveat.text])
-    for mask in found.by_mask:
-        yield Plot(f"error-{mask}", partial(_error_figure, found, mask), owner=found.colours)
+    for mask, measured in found.by_mask.items():
+        if not np.isnan(measured.lightness).all():
+            yield Plot(f"error-{mask}", partial(_error_figure, found, mask), owner=found.colours)
     yield _error_table(found.errors)
     for name, title in METHOD_TITLES.items():
         heading = f"{title} groups against the reference's"
         draw = partial(agreement_heatmap, found.tables[name], heading, "Reference", "Measured")
-        yield Plot(f"agreement-{name}", draw)
+        if found.tables[name].counts.any():
+            yield Plot(f"agreement-{name}", draw)
     yield Table(
         "reference-groups",
         "Faces in the reference colour's group",
@@ -195,7 +209,7 @@ def _error_table(errors: list[MaskError]) -> Table:
             for each in errors
         ],
         "Bias is the mean of measured minus reference, and error is the mean of its size. Both "
-        "include whatever the light did to the photo.",
+        "are of the photos' own colours, whatever the tone, and include what the light did.",
     )
 
 

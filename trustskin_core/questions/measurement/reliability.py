@@ -195,7 +195,7 @@ def _describe(found: ToneReliability, view: View) -> Iterator[Item]:
 def _icc_table(found: ToneReliability) -> Table:
     notes = [
         "The ICC is the share of the variance that lies between people, with its 95% interval.",
-        f"Unless the whole interval is above {RELIABLE:g}, verdicts speak of photos, not people.",
+        f"The groups count as skin tones only if the whole study's interval is above {RELIABLE:g}.",
     ]
     if found.source == "person":
         notes.append("This ICC is for the median of each person's photos.")

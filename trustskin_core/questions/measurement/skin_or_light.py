@@ -116,6 +116,7 @@ class Cause:
 
     verdict: str
     sentence: str
+    heading: str = not_in_json()
     light: bool = not_in_json()
     of_light: str = not_in_json()
     slopes: SkinOrLight = not_in_json()
@@ -177,8 +178,11 @@ def cause_of(audit: CohortAudit) -> Cause:
 
     found, probed = skin_or_light(audit.cohort), probe_note(audit)
     if doubt := next(iter(faults_of(audit.cohort)), unevenly_unanswered(audit.methods["hl"])):
-        why = f"The verdict on skin or light is withheld. {Message(doubt).cause}"
-        return Cause("withheld", why, light=False, of_light="", slopes=found, significant=())
+        heading = "The verdict on skin or light is withheld."
+        why = f"{heading} {Message(doubt).cause}"
+        return Cause(
+            "withheld", why, heading, light=False, of_light="", slopes=found, significant=()
+        )
     label, skin = found.clearest_skin
     dimming = probed.dimming if probed.dimming and probed.dimming.costly else None
     of_skin = None if skin.slope is None or found.untestable else skin.significant
@@ -197,6 +201,7 @@ def cause_of(audit: CohortAudit) -> Cause:
     return Cause(
         verdict=verdict,
         sentence=" ".join(said),
+        heading=heading,
         light=bool(of_light),
         of_light=_light_sentence(found.light, dimming, of_skin) if of_light else "",
         slopes=found,
@@ -348,15 +353,26 @@ def _describe(cause: Cause, view: View) -> Iterator[Item]:
         rows,
         "Faces are compared with others that have the same label, and ranges are 95% intervals by "
         f"person. Skin is read from each person's {others}, which share the skin but not this "
-        "photo's light. Its interval and p-value allow for also testing each class's recall. "
-        "The skin slope includes whatever goes with skin tone among these people, "
+        "photo's light. They come from the whole study, and L* is from the photos' own colours, "
+        "whatever the tone. The skin slope allows for also testing each class's recall. "
+        "It includes whatever goes with skin tone among these people, "
         "such as the shape of faces or the labellers' habits. Only the probe tests colour alone.",
     )
     if found.copies:
         yield Note(f"Left out: {counted(found.copies, 'copy', 'copies')} of the same photos.")
 
 
+def _describe_beside_probe(cause: Cause, view: View) -> Iterator[Item]:
+    aside = (
+        f"This puts the probes below together with the slopes under “{QUESTION}” An edit can flip "
+        "predictions at no cost in accuracy, and real skin or light can cost what no edit shows."
+    )
+    badges = _BADGES[cause.verdict]
+    yield Verdict("probe-cause", [cause.heading], title=QUESTION, badges=badges, asides=[aside])
+
+
 slopes_summary = Question(cause_of, _describe_briefly)
+cause_beside_probe = Question(cause_of, _describe_beside_probe)
 three_slopes = Question(cause_of, _describe)
 
 

@@ -116,7 +116,8 @@ def _choose(audit: CohortAudit, view: View) -> dict[str, list[str]]:
 
 
 def _describe(found: ToneSources, view: View) -> Iterator[Item]:
-    yield Verdict("sources", [found.sentence])
+    aside = "That choice rests on the whole study, whatever the split, the filter and the tone."
+    yield Verdict("sources", [found.sentence], asides=[aside])
     if len(_usable(found.sources)) > 1:
         yield from (_side_by_side(found, method) for method in found.groupings)
     for name, each in found.sources.items():

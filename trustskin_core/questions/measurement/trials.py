@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.compute import cached
+from trustskin_core.study.conditions import matching
 from trustskin_core.study.experiments import RELIT, relit_shards
 from trustskin_core.study.study import Study
 from trustskin_core.tables.table import parse_numbers
@@ -34,34 +35,39 @@ class Trials:
     after: Colours
 
 
-@cached()
-def find_trials(study: Study) -> dict[str, Trials]:
-    """The experiments that the study holds, by source."""
-    shots = {RECORDED: _recorded(study), SIMULATED: _simulated(study)}
+@cached(4)
+def find_trials(study: Study, where: tuple[str, ...] = ()) -> dict[str, Trials]:
+    """The experiments that the study holds, by source.
+
+    A face is kept if its photo under the reference light passes the filters.
+    """
+    passes = matching(study, where)
+    shots = {RECORDED: _recorded(study, passes), SIMULATED: _simulated(study, passes)}
     found = {source: _paired(source, each) for source, each in shots.items() if len(each)}
     return {source: trials for source, trials in found.items() if len(trials.light)}
 
 
-def _recorded(study: Study) -> pd.DataFrame:
+def _recorded(study: Study, passes: np.ndarray) -> pd.DataFrame:
     """The split `lighting`, in which a subject's photos differ in `exposure_ev` or `kelvin`."""
     if LIGHTING_SPLIT not in study.splits:
         return pd.DataFrame()
     chosen = study.in_split(LIGHTING_SPLIT) & study.labels["subject"].notna().to_numpy()
     labels = study.labels[chosen]
     shots = study.columns("r", "g", "b")[chosen]
-    shots = shots.assign(face=labels["subject"], person=labels["subject"])
+    shots = shots.assign(face=labels["subject"], person=labels["subject"], passes=passes[chosen])
     for name, usual in REFERENCE_LIGHT._asdict().items():
         shots[name] = parse_numbers(labels[name]) if name in labels else usual
     return shots.dropna(subset=list(Light._fields))
 
 
-def _simulated(study: Study) -> pd.DataFrame:
+def _simulated(study: Study, passes: np.ndarray) -> pd.DataFrame:
     if study.folder is None:
         return pd.DataFrame()
     rows = relit_shards(study.folder).read(RELIT.names)
     faces = study.columns("image", "digest")[study.column("image").isin(rows["image"])]
     subjects = study.labels["subject"].iloc[faces.index]
     faces = faces.assign(face=faces["image"], person=subjects.fillna("/" + faces["image"]))
+    faces = faces.assign(passes=passes[faces.index])
     latest = rows.drop_duplicates(["image", "digest", *Light._fields], keep="last")
     return faces.merge(latest, on=["image", "digest"])
 
@@ -70,7 +76,7 @@ def _paired(source: str, shots: pd.DataFrame) -> Trials:
     kelvin = shots["kelvin"].mask((shots["kelvin"] - D65_KELVIN).abs() < _SAME_KELVIN, D65_KELVIN)
     shots = shots.assign(kelvin=kelvin)
     reference = (shots["exposure_ev"] == 0) & (kelvin == D65_KELVIN)
-    before = shots[reference].groupby("face")[["r", "g", "b"]].mean().dropna()
+    before = shots[reference & shots["passes"]].groupby("face")[["r", "g", "b"]].mean().dropna()
     after = shots[~reference & shots["face"].isin(before.index)]
     each = list(map(Light, after["exposure_ev"], after["kelvin"]))
     lights = sorted(set(each), key=lambda light: (light.kelvin != D65_KELVIN, light))

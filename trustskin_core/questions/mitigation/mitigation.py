@@ -1,7 +1,7 @@
 """Does any way of balancing the training narrow the gap, and at what cost in accuracy?"""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,23 +9,24 @@ import numpy as np
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.evidence import THIN_GROUP
+from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import cached, lazy
-from trustskin_core.errors import InputError, counted
+from trustskin_core.errors import InputError, counted, joined
 from trustskin_core.output.json_values import header, not_in_json, plain_values
-from trustskin_core.output.sections import Caveat, Item, Level, Missing, Plot, Verdict, View
+from trustskin_core.output.sections import Caveat, Item, Level, Missing, Note, Plot, Verdict, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.table import Estimate, Table
 from trustskin_core.questions.mitigation.plots import change_plot, trade_off_plot
-from trustskin_core.questions.mitigation.stored_runs import ALL_CHANGED, StoredRuns
+from trustskin_core.questions.mitigation.stored_runs import ALL_CHANGED, NONE_LEFT, StoredRuns
 from trustskin_core.questions.mitigation.strategies import Outcome, Result, Strategy, strategies_by
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import DRAWS, Draws
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS
-from trustskin_core.study.mitigation import BASELINE, STRATEGIES, MitigationStore
+from trustskin_core.study.mitigation import BASELINE, STRATEGIES, MitigationStore, recipe_rules
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import METHOD_TITLES, Grouping, assign_groups
-from trustskin_core.tone.rules import Rules
+from trustskin_core.tone.rules import PHOTO, TONE_TITLES, Rules
 
 SMALL = {"backbone": "mobilenet-0.25"}
 _EVERYONE = "Everyone"
@@ -55,16 +56,22 @@ class Outcomes:
     n: int
     subjects: Headcount
     methods: dict[str, GroupedOutcomes]
+    tone: str
+    where: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Mitigation(Shown):
-    """The stored runs, with their test faces grouped by these rules."""
+    """The stored runs, with their test faces grouped by these rules.
+
+    Any of the audit's `faults` withholds the verdicts, as the runs' own do.
+    """
 
     runs: StoredRuns
     rules: Rules
     seed: int = 0
     draws: int = DRAWS
+    faults: tuple[str, ...] = ()
 
     @lazy
     def groupings(self) -> dict[str, Grouping]:
@@ -93,6 +100,8 @@ class Mitigation(Shown):
 
     def verdicts(self, method: str, gap: str) -> list[str]:
         """The first answers the question. The others say what else is shown to have changed."""
+        if faults := (*self.runs.faults, *self.faults):
+            return [joined("There is no verdict on these strategies.", faults[0])]
         outcomes, noun = self.outcomes(method), f"{GAPS[gap].noun} gap"
         baseline = outcomes.pop(BASELINE)
         start, ends = baseline.gaps[gap], baseline.ends[gap]
@@ -158,7 +167,11 @@ class Mitigation(Shown):
                 f"Left out: {counted(runs.stale, 'test face')} that could not be read, or changed "
                 "after the runs."
             )
-        if self.rules.changes() != runs.experiment.recipe["rules"]:
+        if runs.without_tone:
+            faces = counted(runs.without_tone, "test face")
+            notes.append(f"Left out: {faces} with no colour under this tone.")
+        recipe, rules = runs.experiment.recipe, replace(self.rules, tone=runs.tone)
+        if recipe_rules(rules, recipe["groups"]) != recipe["rules"]:
             notes.append(
                 "These rules regroup the test faces only. Training was balanced by others."
             )
@@ -182,6 +195,8 @@ class Mitigation(Shown):
             len(runs.true),
             runs.headcount(),
             {method: self._grouped(method) for method in methods},
+            runs.tone,
+            runs.where,
         )
 
     def chosen_method(self, view: View) -> str:
@@ -224,17 +239,28 @@ def _ungrouped(runs: StoredRuns, draws: Draws) -> dict[str, Strategy]:
     return strategies_by(runs, everyone, draws)
 
 
+def _of_audit(audit: CohortAudit) -> Mitigation | Missing | Note:
+    cohort = audit.cohort
+    return _mitigation(cohort.study, cohort.where, audit.rules, audit.draws, *faults_of(cohort))
+
+
 @cached(8)
-def _mitigation(study: Study, rules: Rules, seed: int) -> Mitigation | Missing:
-    runs = _stored_runs(study)
-    return runs if isinstance(runs, Missing) else Mitigation(runs, rules, seed)
+def _mitigation(
+    study: Study, where: tuple[str, ...], rules: Rules, draws: Draws, *faults: str
+) -> Mitigation | Missing | Note:
+    runs = _stored_runs(study, where)
+    if not isinstance(runs, StoredRuns):
+        return runs
+    return Mitigation(runs, rules, draws.seed, draws.count, faults)
 
 
-@cached()
-def _stored_runs(study: Study) -> StoredRuns | Missing:
+@cached(2)
+def _stored_runs(study: Study, where: tuple[str, ...]) -> StoredRuns | Missing | Note:
     try:
-        return StoredRuns.read(study)
+        return StoredRuns.read(study, where)
     except InputError as absent:
+        if absent.message == NONE_LEFT:
+            return Note(NONE_LEFT)
         # The page's button takes the place of the remedy.
         return Missing(f"{absent.message.cause} {_HOW}").made_by(
             "mitigate", **SMALL, overwrite=absent.message == ALL_CHANGED
@@ -242,27 +268,27 @@ def _stored_runs(study: Study) -> StoredRuns | Missing:
 
 
 def _choose(audit: CohortAudit, view: View) -> dict[str, str]:
-    found = _mitigation(audit.cohort.study, audit.rules, audit.seed)
-    return {} if isinstance(found, Missing) else {"method": found.chosen_method(view)}
+    found = _of_audit(audit)
+    return {"method": found.chosen_method(view)} if isinstance(found, Mitigation) else {}
 
 
-def _compute(audit: CohortAudit, method: str = "hl") -> Outcomes | Missing:
-    found = _mitigation(audit.cohort.study, audit.rules, audit.seed)
-    return found if isinstance(found, Missing) else found.result([method])
+def _compute(audit: CohortAudit, method: str = "hl") -> Outcomes | Missing | Note:
+    found = _of_audit(audit)
+    return found.result([method]) if isinstance(found, Mitigation) else found
 
 
 def _compute_note(audit: CohortAudit) -> str:
-    study = audit.cohort.study.as_photographed
+    study = audit.cohort.study
     if study.folder is None or MitigationStore(study.folder.mitigation).experiment() is None:
         return ""
-    return _note(study, audit.seed)
+    return "" if faults_of(audit.cohort) else _note(study, audit.cohort.where, audit.draws)
 
 
-@cached(slow=True, meanwhile=lambda study, seed: "", stored=True)
-def _note(study: Study, seed: int) -> str:
-    """The answer for the F1 gap. It uses the paper's rules, so that no slider can tune it."""
-    found = _mitigation(study, Rules(), seed)
-    if isinstance(found, Missing):
+@cached(slow=True, meanwhile=lambda study, where, draws: "", stored=True)
+def _note(study: Study, where: tuple[str, ...], draws: Draws) -> str:
+    """The answer for the F1 gap. It uses the published thresholds, so no slider can tune it."""
+    found = _mitigation(study, where, Rules(), draws)
+    if not isinstance(found, Mitigation):
         return ""
     return found.verdicts(found.trained_groups, "f1")[0]
 
@@ -284,8 +310,8 @@ def _listed(items: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def _describe(result: Outcomes | Missing, view: View) -> Iterator[Item]:
-    if isinstance(result, Missing):
+def _describe(result: Outcomes | Missing | Note, view: View) -> Iterator[Item]:
+    if not isinstance(result, Outcomes):
         yield result
         return
     gap = view.one("gap", "Gap", GAP_TITLES, "f1")
@@ -293,9 +319,10 @@ def _describe(result: Outcomes | Missing, view: View) -> Iterator[Item]:
         answer, *reasons = found.verdicts[gap] if found.verdicts else ["Working out the intervals…"]
         yield Verdict("verdict", [answer], asides=[_training_sentences(result)])
         yield from (Caveat(Level.NOTE, text) for text in found.caveats)
-        trade_off = partial(trade_off_plot, found.strategies, gap, found.title)
-        yield Plot("mitigation-trade-off", trade_off)
-        yield Plot("mitigation-change", partial(change_plot, found.strategies, gap))
+        if found.strategies[BASELINE].gaps[gap].value is not None:
+            trade_off = partial(trade_off_plot, found.strategies, gap, found.title)
+            yield Plot("mitigation-trade-off", trade_off)
+            yield Plot("mitigation-change", partial(change_plot, found.strategies, gap))
         yield _gap_table(found, method, gap)
         yield _group_table(found, method)
         if reasons:
@@ -304,7 +331,8 @@ def _describe(result: Outcomes | Missing, view: View) -> Iterator[Item]:
 
 def _describe_note(answer: str, view: View) -> Iterator[Caveat]:
     if answer:
-        yield Caveat(Level.NOTE, f"Among models trained to compare ways of balancing: {answer}")
+        start = "Among models trained to compare ways of balancing, at the published thresholds"
+        yield Caveat(Level.NOTE, f"{start}: {answer}")
 
 
 def _training_sentences(result: Outcomes) -> str:
@@ -314,13 +342,16 @@ def _training_sentences(result: Outcomes) -> str:
         how = f"fine-tuned for {counted(recipe['epochs'], 'epoch')}"
     groups = ", ".join(f"{name} {n:,}" for name, n in sizes.items() if n)
     method = METHOD_TITLES.get(recipe["groups"], recipe["groups"])
-    rules = " ".join(recipe["rules"]) or "the paper's rules"
+    rules = "the paper's rules" + (f" with {' '.join(recipe['rules'])}" if recipe["rules"] else "")
+    chosen = f" Only test faces where {' and '.join(result.where)} count." if result.where else ""
+    if result.tone != PHOTO:
+        chosen += f" The test faces' tone is: {TONE_TITLES[result.tone].lower()}."
     return (
         f"The backbone {recipe['backbone']} was {how} "
         f"on {counted(sum(sizes.values()), 'face')} ({groups}), balanced by class and "
         f"{method} group under {rules}. Each strategy ran with "
         f"{counted(len(result.seeds), 'seed')} and was tested on the same "
-        f"{counted(result.n, 'face')}{result.subjects.of_people}, which no run had seen."
+        f"{counted(result.n, 'face')}{result.subjects.of_people}, which no run had seen.{chosen}"
     )
 
 

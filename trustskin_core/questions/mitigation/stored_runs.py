@@ -9,10 +9,14 @@ import pandas as pd
 from trustskin_core.cohorts.cohort import person_numbers
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.errors import InputError, Message, Remedy
+from trustskin_core.study.conditions import matching
 from trustskin_core.study.mitigation import UNANSWERED, Experiment, MitigationStore
 from trustskin_core.study.shards import latest_places
 from trustskin_core.study.study import Study
+from trustskin_core.study.unfinished import unfinished_work
 from trustskin_core.tone.colour import Colours
+from trustskin_core.tone.rules import PHOTO
+from trustskin_core.tone.swapped import SWAPPED, looks_swapped
 
 NO_RUNS = Message(
     "This study has no comparison of ways to make a model fairer.",
@@ -22,6 +26,7 @@ ALL_CHANGED = Message(
     "Every face that the comparison tested has changed since.",
     Remedy("compare again", command="mitigate", option="overwrite"),
 )
+NONE_LEFT = "The filter or the tone leaves none of the faces that the comparison tested."
 # Beyond this, people are resampled in random blocks. That is as valid, and keeps it quick.
 MOST_BLOCKS = 1000
 
@@ -32,7 +37,9 @@ class StoredRuns:
 
     `seeds` are those that every strategy has finished. `people` numbers each face's person or
     block. `stale` counts the test faces left out for a changed photo or label, or an unread photo.
-    `subjects` numbers each face's subject, with -1 for none.
+    `subjects` numbers each face's subject, with -1 for none. The faces pass the filters in
+    `where`, and their `colours` are those of `tone`, which has none for `without_tone` more. Any of
+    the study's `faults` withholds the verdicts.
     """
 
     experiment: Experiment
@@ -43,9 +50,13 @@ class StoredRuns:
     people: np.ndarray
     stale: int = 0
     subjects: np.ndarray | None = None
+    where: tuple[str, ...] = ()
+    tone: str = PHOTO
+    without_tone: int = 0
+    faults: tuple[str, ...] = ()
 
     @classmethod
-    def read(cls, study: Study) -> Self:
+    def read(cls, study: Study, where: tuple[str, ...] = ()) -> Self:
         store = None if study.folder is None else MitigationStore(study.folder.mitigation)
         experiment = None if store is None else store.experiment()
         if store is None or experiment is None:
@@ -60,22 +71,31 @@ class StoredRuns:
         stored = store.faces()
         places = latest_places(stored, study.columns("image", "digest"), ("image", "digest"))
         true = pd.Index(experiment.classes).get_indexer(pd.Index(study.labels["label"]))
-        rows = np.flatnonzero((places >= 0) & study.measured & (true >= 0))
+        rows = np.flatnonzero((places >= 0) & study.as_photographed.measured & (true >= 0))
         answers = np.array([[store.read(name, at) for at in seeds] for name in names])
         answers = answers[..., places[rows]]
         answered = (answers != UNANSWERED).all(axis=(0, 1))
-        rows = rows[answered]
-        if not len(rows):
+        if not answered.any():
             raise InputError(ALL_CHANGED)
+        wanted = answered & matching(study, where)[rows]
+        kept = wanted & study.measured[rows]
+        if not kept.any():
+            raise InputError(NONE_LEFT)
+        rows = rows[kept]
+        colours = study.colours[rows]
         return cls(
             experiment,
             seeds,
-            study.colours[rows],
+            colours,
             true[rows],
-            dict(zip(names, np.ascontiguousarray(answers[..., answered]), strict=True)),
+            dict(zip(names, np.ascontiguousarray(answers[..., kept]), strict=True)),
             _blocks(study.labels["subject"].iloc[rows]),
-            len(stored) - len(rows),
+            len(stored) - int(answered.sum()),
             pd.factorize(study.labels["subject"].iloc[rows])[0],
+            where,
+            study.tone.name if study.tone else PHOTO,
+            int(wanted.sum()) - len(rows),
+            (*unfinished_work(study), *([SWAPPED] if looks_swapped(colours) else [])),
         )
 
     def headcount(self, among: np.ndarray | slice = slice(None)) -> Headcount:

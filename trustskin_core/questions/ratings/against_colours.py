@@ -148,4 +148,5 @@ def describe_ratings(found: AgainstRatings) -> Iterator[Item]:
     for method, title in METHOD_TITLES.items():
         heading = f"{title} groups by rating"
         draw = partial(agreement_heatmap, found.tables[method], heading, found.scale, "Measured")
-        yield Plot(f"{name}-{method}", draw)
+        if found.tables[method].counts.any():
+            yield Plot(f"{name}-{method}", draw)

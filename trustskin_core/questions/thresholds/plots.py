@@ -127,7 +127,6 @@ def smooth_curve(curves: SmoothCurves, label: str | None, level: float, faces: i
     what, curve = "Accuracy", curves.accuracy
     if label is not None:
         what, curve = f"Recall of {label}", curves.recall[label]
-    drawn = "with a 95% band" if np.isfinite(curve.value).any() else "too few for a curve"
     measure = MEASURE_TITLES[curves.measure]
     span = curves.at[[0, -1]].tolist() if len(curves.at) > 1 else None
     return figure(
@@ -143,11 +142,11 @@ def smooth_curve(curves: SmoothCurves, label: str | None, level: float, faces: i
             ),
         ],
         f"{what} over {measure.removesuffix(' (°)').split()[-1]}",
-        f"{counted(faces, 'face')}, {drawn}",
+        f"{counted(faces, 'face')}, with a 95% band",
         320,
         margin={"l": 10, "r": 10, "t": 80, "b": 10},
         # Over all the faces, so that it shows where they are too few for a curve.
         xaxis={"title": measure, "zeroline": False, "range": span},
         yaxis={"title": "Share right", "range": [0, 1.02]},
-        shapes=[guide("y", level)] if faces else [],
+        shapes=[guide("y", level)],
     )

@@ -12,6 +12,7 @@ from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.stats.significance import share_at_least
 
 MAP_POINTS = 25
+NO_TWO_GROUPS = "No thresholds give two groups with faces to compare."
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Searched:
     @property
     def sentence(self) -> str:
         if self.p_anywhere is None:
-            return "No thresholds give two groups with faces to compare."
+            return NO_TWO_GROUPS
         if self.p_value is not None and self.p_value < ALPHA:
             return (
                 "The groups differ by more than chance even if the thresholds were tuned "

@@ -17,7 +17,7 @@ from trustskin_core.questions.gaps.figures import method_gaps
 from trustskin_core.questions.gaps.tables import tested_cells
 from trustskin_core.questions.question import Question
 from trustskin_core.questions.thresholds.plots import smooth_curve, threshold_curve, threshold_map
-from trustskin_core.questions.thresholds.search import Searched
+from trustskin_core.questions.thresholds.search import NO_TWO_GROUPS, Searched
 from trustskin_core.questions.thresholds.sensitivity import (
     SweptGaps,
     Thresholds,
@@ -37,6 +37,7 @@ from trustskin_core.stats.gaps import GAP_TITLES
 
 _CURVE_ROWS = 10
 _MOST_CURVES = 16
+_MEASURES = {"lightness": "L*", "hue": "hue", "ita": "ITA"}
 _ANY_CLASS = "Equal opportunity has its widest emotion's value, and p-values for any emotion."
 _SEARCHING = "Shuffling, to see what a search over the thresholds finds in a fair model…"
 _ALL_ASIDE = Missing("Every colour is set aside as implausible. Loosen that filter in the sidebar.")
@@ -46,7 +47,7 @@ _ALL_ASIDE = Missing("Every colour is set aside as implausible. Loosen that filt
 class GapTests:
     """A method's gaps, tested with and without allowing for a search over its thresholds.
 
-    `paper` has the same gaps under the paper's rules. It is empty unless the rules were tuned.
+    `published` has the same gaps under the published thresholds, if the rules were tuned.
     """
 
     method: str
@@ -54,7 +55,7 @@ class GapTests:
     short_title: str
     gaps: dict[str, Evidence]
     searched: dict[str, Searched]
-    paper: dict[str, Evidence]
+    published: dict[str, Evidence]
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Tuned:
     `aim` is that of the suggestion that the thresholds follow, if they follow one.
     """
 
-    paper: dict[str, Evidence]
+    published: dict[str, Evidence]
     searched: dict[str, Searched]
     aim: str | None
 
@@ -98,11 +99,11 @@ def _compute_curves(audit: CohortAudit, methods: Sequence[str]) -> list[Curves |
 
 
 def _tests(audit: CohortAudit, method: str) -> GapTests:
-    audited, paper = audit.method(method), {}
+    audited, published = audit.method(method), {}
     if was_tuned(audit, method):
-        paper = method_gaps(audit.untuned, method).gaps
+        published = method_gaps(audit.untuned, method).gaps
     gaps, searched = method_gaps(audit, method).gaps, thresholds_of(audit, method).searched
-    return GapTests(method, audited.title, audited.grouping.title, gaps, searched, paper)
+    return GapTests(method, audited.title, audited.grouping.title, gaps, searched, published)
 
 
 @cached(len(THRESHOLD_UNITS), slow=True, meanwhile=lambda audit, method: None)
@@ -148,6 +149,8 @@ def _describe_curves(results: Sequence[Curves | Missing], view: View) -> Iterato
         found, tests = each
         yield _verdict(tests, gap) if tests else Verdict("searched", [_SEARCHING])
         for moved, curve in found.curves.items():
+            if np.isnan(curve.gaps[gap][curve.valid]).all():
+                continue
             yield Plot(
                 f"{gap}-over-{found.method}-{moved}",
                 partial(threshold_curve, found, moved, gap),
@@ -159,14 +162,14 @@ def _describe_curves(results: Sequence[Curves | Missing], view: View) -> Iterato
         )
         if tests:
             yield _searched_table(tests, found.now)
-        if tests and tests.paper:
+        if tests and tests.published:
             yield _exploratory_table(tests)
 
 
 def _verdict(tests: GapTests, gap: str) -> Verdict:
     """The gap's one verdict. What a search would find stands below it."""
     evidence, search = tests.gaps[gap], tests.searched[gap].sentence
-    if not tests.paper:
+    if not tests.published:
         search += " A search matters only if the thresholds are chosen after seeing results."
     return Verdict("searched", [evidence.verdict], asides=[] if evidence.withheld else [search])
 
@@ -180,17 +183,28 @@ def _describe_maps(results: Sequence[SweptGaps | Missing], view: View) -> Iterat
     for found in results:
         if isinstance(found, Missing):
             yield found
+        elif found.map is None or np.isnan(found.map.gaps[gap]).all():
+            yield Note(NO_TWO_GROUPS)
         else:
             draw = partial(threshold_map, found, gap)
             yield Plot(f"{gap}-map-{found.method}", draw, wide=len(results) == 1)
 
 
 def _describe_smooth(found: SmoothRates, view: View) -> Iterator[Item]:
+    too_few = []
     for place, (label, (level, faces)) in enumerate(found.levels.items()):
         what = "accuracy" if label is None else f"recall-of-{label}"
         for measure in ["lightness"] if place else found.curves:
-            draw = partial(smooth_curve, found.curves[measure], label, level, faces)
-            yield Plot(f"{what}-over-{measure}", draw)
+            curves = found.curves[measure]
+            curve = curves.accuracy if label is None else curves.recall[label]
+            if np.isfinite(curve.value).any():
+                draw = partial(smooth_curve, curves, label, level, faces)
+                yield Plot(f"{what}-over-{measure}", draw)
+            else:
+                subject = "accuracy" if label is None else f"the recall of {label}"
+                too_few.append(f"{subject} over {_MEASURES[measure]}")
+    if too_few:
+        yield Note(f"The faces are too few for a curve of {', '.join(too_few)}.")
     yield Note(
         "Each point averages the faces near it, and the dashed line is the value over all faces. "
         "The bands hold point by point, and accuracy does not allow for class mix. A curve stops "
@@ -228,14 +242,14 @@ def _curve_table(found: SweptGaps, threshold: str, gap: str) -> Table:
 def _exploratory_table(tests: GapTests) -> Table:
     return Table(
         f"exploratory-{tests.method}",
-        f"Gaps by {tests.short_title}: these exploratory rules beside the paper's",
-        ["Gap", "These rules", "p", "p, searched", "The paper's rules", "p, the paper's"],
+        f"Gaps by {tests.short_title}: these exploratory rules beside the published ones",
+        ["Gap", "These rules", "p", "p, searched", "Published thresholds", "p, published"],
         [
             [
                 GAP_TITLES[name],
                 *tested_cells(each),
                 PValue(tests.searched[name].p_value),
-                *tested_cells(tests.paper[name]),
+                *tested_cells(tests.published[name]),
             ]
             for name, each in tests.gaps.items()
         ],
@@ -269,18 +283,18 @@ def _compute_beside(audit: CohortAudit, method: str = "hl") -> Tuned | None:
     if not was_tuned(audit, method) or is_withheld(audit.methods[method]):
         return None
     searched = _deferred_search(thresholds_of(audit, method))
-    paper = method_gaps(audit.untuned, method).gaps
+    published = method_gaps(audit.untuned, method).gaps
     suggestion = followed(audit, method)
-    return Tuned(paper, searched, suggestion.aim if suggestion else None)
+    return Tuned(published, searched, suggestion.aim if suggestion else None)
 
 
 def _describe_beside(found: Tuned | None, view: View) -> Iterator[str]:
-    """The same gap under the paper's rules, and its p-value after a search over thresholds."""
+    """The same gap under the published thresholds, and its p-value after a search over them."""
     if found is None:
         return
     gap = view.one("gap", "Gap", GAP_TITLES, "f1")
     search = found.searched[gap].sentence if found.searched else _SEARCHING
-    said = f"{_paper_rules_sentence(found.paper[gap])} {search}"
+    said = f"{_published_sentence(found.published[gap])} {search}"
     if found.aim:
         said += (
             f" These thresholds {found.aim}, and the predictions were not used to find them. "
@@ -294,16 +308,16 @@ def _deferred_search(found: Thresholds) -> dict[str, Searched]:
     return found.searched
 
 
-def _paper_rules_sentence(evidence: Evidence) -> str:
+def _published_sentence(evidence: Evidence) -> str:
     if evidence.ci is None or evidence.p_value is None:
-        return "Under the paper's rules this gap is undefined."
+        return "Under the published thresholds this gap is undefined."
     pair = evidence.headline
     if pair is None:
-        return "Under the paper's rules there are too few faces to judge this gap."
+        return "Under the published thresholds there are too few faces to judge this gap."
     low, high = pair.ci
     where = f" on {pair.class_name}" if pair.class_name else ""
     return (
-        f"Under the paper's rules this gap is {abs(pair.value):.3f}{where}, and "
+        f"Under the published thresholds this gap is {abs(pair.value):.3f}{where}, and "
         f"{evidence.ranking(pair)} (95% interval {low:.3f} to {high:.3f}, {p_text(pair.p_value)}"
         f"{', provisional' if evidence.provisional else ''})."
     )

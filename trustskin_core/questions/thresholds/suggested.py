@@ -48,7 +48,7 @@ class Suggestion:
             return f"{said}."
         return (
             f"{said}, from {counted(self.faces, 'face')}. On people left out of the fit, kappa is "
-            f"{self.kappa:.2f}, against {self.kappa_of_paper:.2f} for the paper's."
+            f"{self.kappa:.2f}, against {self.kappa_of_paper:.2f} for the paper's thresholds."
         )
 
 
@@ -154,7 +154,7 @@ def _to_ratings(result: CohortAudit, method: str, faces: _Faces) -> Suggestion |
 
 
 def _to_reference(result: CohortAudit, method: str, faces: _Faces) -> Suggestion | None:
-    """A reference colour's group is the one that the paper's rules give it."""
+    """A reference colour's group is the one that the published thresholds give it."""
     if result.cohort.tone == "reference" or refusal(result.cohort.study, "reference"):
         return None
     true, rows = under_tone(result.cohort.study, "reference"), result.cohort.rows[faces.places]

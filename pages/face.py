@@ -52,7 +52,7 @@ def choose_face(study: Study) -> int | None:
 
 def describe(study: Study, row: int, model: str | None) -> str:
     known = study.labels.iloc[row].dropna().to_dict()
-    if model is not None and isinstance(said := study.predictions(model).predicted.iloc[row], str):
+    if model is not None and isinstance(said := study.predictions(model).answers.iloc[row], str):
         known = {f"prediction of {model!r}": said} | known
     return " · ".join(f"{name}: {value}" for name, value in known.items())
 

@@ -70,7 +70,7 @@ def prediction_tiles(
         maps.fetch(rows) if maps else [None] * len(rows),
         strict=True,
     ):
-        true, predicted = study.labels["label"][row], model.predicted[row]
+        true, predicted = study.labels["label"][row], model.answers[row]
         caption = [true] if true == predicted else [f"{true},", f"read as {predicted}"]
         if heat and heat.empty:
             caption.append("(empty map)")

@@ -25,6 +25,7 @@ from trustskin_core.questions.review.queue import (
     orders,
 )
 from trustskin_core.report.audit import Audit
+from trustskin_core.tables.names import real_classes
 
 _MOST_VALUES = 500
 _IN_POPOVER = ("confidence", "is", "between", "disagree", "reviewer", "note")
@@ -41,7 +42,7 @@ def choose_filters(result: Audit, marks: pd.DataFrame) -> tuple[Filters, MarkFil
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         outcome = _select("show", "Show", OUTCOMES, 108, OUTCOMES[0])
         group = _select("group", "Group", groups, 150)
-        true = _select("labelled", "Labelled", cohort.classes, 112)
+        true = _select("labelled", "Labelled", real_classes(cohort.classes), 112)
         predicted = _select("read", "Read as", cohort.classes, 112)
         marked = _select("marked", "Marked", MARKED, 125)
         order = _select("order", "Order", orders(result), 190, orders(result)[0])

@@ -26,6 +26,12 @@ def happy(right: int, of: int) -> dict[str, int]:
     return {"happy>happy": right, "happy>sad": of - right}
 
 
+def not_run_on_absent(table: pd.DataFrame) -> pd.DataFrame:
+    """The prediction "absent" becomes what `export` writes for a face that a model never saw."""
+    predicted = table["prediction"]
+    return table.assign(prediction=predicted.mask(predicted == "absent"), no_answer=predicted == "")
+
+
 def random_faces(n: int = 600, seed: int = 0, dark_deficit: float = 0) -> pd.DataFrame:
     """Whole-number L*, so that faces lie on thresholds. Some colours are implausible."""
     rng = np.random.default_rng(seed)

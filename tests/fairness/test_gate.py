@@ -3,7 +3,7 @@ import json
 import pytest
 
 import trustskin_core as ts
-from tests.fairness.faces import audited, counted_faces, happy
+from tests.fairness.faces import audited, counted_faces, happy, not_run_on_absent
 from trustskin_core import InputError
 from trustskin_core.questions.gaps.gate import check_gaps
 
@@ -67,24 +67,32 @@ def test_a_bad_limit_is_refused(result, limit):
 @pytest.mark.parametrize(
     ("dark", "limit", "outcome"),
     [
-        ({"happy>no_face": 3000}, 0.05, "Cannot tell"),
+        ({"happy>no_face": 3000}, 0.05, "Failed"),
+        ({"happy>no_face": 3000}, 1, "Cannot tell"),
+        ({"happy>absent": 3000}, 0.05, "Cannot tell"),
+        (happy(960, 1200) | {"happy>no_face": 1800}, 0.05, "Failed"),
+        (happy(960, 1200) | {"happy>absent": 1800}, 1, "Cannot tell"),
         (happy(960, 1200) | {"happy>no_face": 1800}, 1, "Cannot tell"),
         # Were these 4% all wrong, Dark would be 3.2 points behind.
-        (happy(2304, 2880) | {"happy>": 120}, 0.03, "Cannot tell"),
+        (happy(2304, 2880) | {"happy>absent": 120}, 0.03, "Cannot tell"),
+        (happy(2392, 2990) | {"happy>absent": 10}, 0.05, "Passed"),
         (happy(2392, 2990) | {"happy>": 10}, 0.05, "Passed"),
+        (happy(600, 1200) | {"happy>absent": 1800}, 0.05, "Failed"),
         (happy(600, 1200) | {"happy>no_face": 1800}, 0.05, "Failed"),
     ],
 )
 def test_a_group_that_is_unanswered_in_good_part_never_passes(dark, limit, outcome, judge):
     table = counted_faces(Light=happy(2400, 3000), Medium=happy(2400, 3000), Dark=dark)
-    gate = check_gaps(audited(table), f"accuracy={limit}", judge)
+    gate = check_gaps(audited(not_run_on_absent(table)), f"accuracy={limit}", judge)
     assert (gate.passed, gate.failed) == (outcome == "Passed", outcome == "Failed")
     assert all(check.sentence.startswith(outcome) for check in gate.checks)
 
 
 def test_the_gate_exits_3_and_names_the_unanswered_group(tmp_path, trustskin):
-    table = counted_faces(Light=happy(24, 30), Medium=happy(24, 30), Dark={"happy>no_face": 30})
-    ts.import_table(table, tmp_path / "study")
+    table = counted_faces(Light=happy(24, 30), Medium=happy(24, 30), Dark={"happy>absent": 30})
+    table["image"] = [f"{row}.jpg" for row in table.index]
+    study = ts.import_table(table.drop(columns="prediction"), tmp_path / "study")
+    ts.add_predictions(study, table[["image", "prediction"]].query("prediction != 'absent'"))
     outcome = trustskin("audit", tmp_path / "study", "--max-gap", "accuracy=0.05", "--json")
     assert outcome.code == 3 and "no prediction for 30 of 30 faces in Dark" in outcome.err
     gate = json.loads(outcome.out)["gate"]

@@ -277,7 +277,7 @@ def test_a_copy_never_replaces_work_that_only_the_target_has(lab, judged):
 
 
 def test_a_copy_without_faces_names_no_rater_and_still_discloses_corrections(lab):
-    raters = {"rater": ["Zelda", "zelda", *["Quincy"] * 4], "monk_Xavier": 4}
+    raters = {"rater": ["Zelda", "zelda", *["Quincy"] * 4], "monk_Xavier": 4, "monk_mean": 3}
     lab.labels = lab.save("labels", label="happy", subject=list("112233"), monk=2, **raters)
     lab.measure()
     lab.judge()
@@ -285,7 +285,7 @@ def test_a_copy_without_faces_names_no_rater_and_still_discloses_corrections(lab
     for file in copy.folder.path.rglob("*.parquet"):
         text = pd.read_parquet(file).to_csv().casefold()
         assert not any(name in text for name in ("zelda", "quincy", "xavier", "ann,", "cy,")), file
-    assert ts.ratings_table(copy)["rater"].nunique() == 5
+    assert ts.ratings_table(copy)["rater"].nunique() == 5 and "monk_mean" in copy.labels
     assert applied_corrections(copy)["image"].tolist() == ["b.png"]
 
 

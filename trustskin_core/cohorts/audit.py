@@ -30,6 +30,7 @@ from trustskin_core.study.numbers import column_name
 from trustskin_core.study.ratings.store import ratings_of
 from trustskin_core.study.schema import SIGNALS
 from trustskin_core.study.tone_choice import shows_skin
+from trustskin_core.tables.names import real_classes
 from trustskin_core.tone import values
 from trustskin_core.tone.groups import SWEPT_MEASURES, Grouping, Groups, assign_groups
 from trustskin_core.tone.rules import PHOTO, RATED, TONE_TITLES, ItaRule, Rules
@@ -139,6 +140,12 @@ class MethodAudit:
     def unpredicted(self) -> dict[str, int]:
         """Each group's labelled faces that have no prediction."""
         return self.counted.grouping.tally(self.counted.cohort.unpredicted)
+
+    @property
+    def no_answers(self) -> dict[str, int]:
+        """Each group's audited faces that the model failed on. They count as errors."""
+        failures = self.cube[..., len(real_classes(self.classes)) :].sum(axis=(1, 2))
+        return dict(zip(self.grouping.names, failures.tolist(), strict=True))
 
     @property
     def empty_groups(self) -> list[str]:

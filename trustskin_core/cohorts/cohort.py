@@ -18,7 +18,7 @@ from trustskin_core.study.numbers import numbers_of, numeric_columns
 from trustskin_core.study.study import Codes, Study
 from trustskin_core.study.tone_choice import best_tone, under_tone
 from trustskin_core.study.unfinished import still_to_predict, unfinished_work
-from trustskin_core.tables.names import EMOTIONS, in_usual_order, split_name
+from trustskin_core.tables.names import EMOTIONS, in_usual_order, real_classes, split_name
 from trustskin_core.tables.table import parse_numbers
 from trustskin_core.tone.colour import Colours
 from trustskin_core.tone.groups import Grouping
@@ -52,7 +52,8 @@ class Funnel:
 class Cohort:
     """The measured faces of one split that pass the filters in `where`, under one tone.
 
-    Those with a label and a prediction are `audited`.
+    Those with a label and a prediction are `audited`. Where the model failed, its prediction is
+    `NO_ANSWER`, which is then the last of `classes`.
     `rows` are their positions in the study. `true` and `predicted` index into `classes`, for the
     audited faces only. `people` numbers the person in each of those, and is None where nobody has
     two. `unpredicted` are the places in `rows` of the labelled faces that have no prediction.
@@ -299,7 +300,7 @@ def _beyond(model: Predictions, answers: Codes, labels: Codes, labelled: np.ndar
     """The faces to leave out because the model cannot predict their label."""
     if model.info.classes:
         model.info.check_labels(labels.among(labelled & (answers.codes >= 0)))
-    classes = model.info.classes or tuple(answers.values)
+    classes = model.info.classes or real_classes(answers.values)
     beyond = labelled & ~labels.isin(classes)
     # With no class in common, an accuracy of 0 would say nothing about the model.
     unrelated = bool(classes) and np.array_equal(beyond, labelled)

@@ -8,6 +8,7 @@ from trustskin_core.compute import cached
 from trustskin_core.errors import Message, Remedy
 from trustskin_core.stats.cube import count_cube
 from trustskin_core.study.model_warnings import misordered
+from trustskin_core.tables.names import real_classes
 from trustskin_core.tone.swapped import SWAPPED
 
 # A model must beat guessing by this many standard deviations: on all faces, or else on the darker
@@ -24,12 +25,17 @@ def faults_of(cohort: Cohort) -> list[str]:
         bands = lightness.clip(0, 99).astype(np.int8) // _BAND
         cube = count_cube(bands, cohort.outcomes, 100 // _BAND, len(cohort.classes))
         stated = cohort.model.info.output_classes if cohort.model else None
-        found.append(misordered(cube.sum(axis=0), cohort.classes, stated) or _guessing(cube))
+        # A failure to answer is the model's own error, and says nothing about the class names.
+        classes = real_classes(cohort.classes)
+        cube = cube[:, : len(classes), : len(classes)]
+        found.append(misordered(cube.sum(axis=0), classes, stated) or _guessing(cube))
     return [text for text in found if text]
 
 
 def _guessing(cube: np.ndarray) -> str | None:
     counts = cube.sum(axis=0)
+    if not counts.any():
+        return "The model gave no answer for any of the faces."
     if not counts.trace():
         return "No prediction equals its label. Check that both use the same class names."
     # With one label, every answer is as good as a guess that is made as often.

@@ -117,9 +117,8 @@ def _join(found: DryRun, table: Table, known: pd.DataFrame, how: Reading) -> Non
     )
     notice(matched.report())
     given = content.labels.iloc[matched.rows]
-    model = content.model(
-        matched.rows, own.index[matched.images].tolist(), None, how.unknown_labels
-    )
+    listed = own.iloc[matched.images]
+    model = content.model(matched.rows, listed.index, None, how.unknown_labels, listed)
     _count(found, given, model.predicted if model else None)
     if model:
         model.info.check_labels(found.labels or own["label"].iloc[matched.images].dropna().unique())

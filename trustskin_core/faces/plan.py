@@ -111,7 +111,7 @@ def _with_table(
     if content.boxes is not None:
         boxes = content.boxes.iloc[rows].set_axis(given.index).dropna().combine_first(boxes)
 
-    model = content.model(rows, listed, None, how.unknown_labels)
+    model = content.model(rows, listed, None, how.unknown_labels, labels.reindex(listed))
     if model and "label" in labels:
         model.info.check_labels(labels["label"][listed].dropna().unique())
     return Plan(_of_split(labels, split), model, listed, boxes, _named_by_folder(dataset, given))

@@ -35,6 +35,7 @@ from trustskin_core.study.experiments import (
 from trustskin_core.study.maps import Maps
 from trustskin_core.study.shards import Shards
 from trustskin_core.study.study import Study, as_study, stored_folder
+from trustskin_core.tables.names import real_classes
 
 USUAL_FACES = 500
 EVERY_FACE = "all"
@@ -212,7 +213,7 @@ def probe(
     experiment = Experiment(as_study(study), model, model_name, split, photos, workers)
     cohort = experiment.cohort
     found = Probe.of(cohort)
-    every = np.arange(len(cohort.true))
+    every = np.flatnonzero(cohort.predicted < len(real_classes(cohort.classes)))
     rows = experiment.due(every, most, found.light.sample.faces)
     if not len(rows):
         return found

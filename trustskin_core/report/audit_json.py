@@ -44,6 +44,7 @@ def audit_dict(audit: CohortAudit) -> dict[str, Any]:
             "grouped": {
                 name: int(each.compared_cube.sum()) for name, each in audit.methods.items()
             },
+            "no_answer": {name: each.no_answers for name, each in audit.methods.items()},
             "no_prediction": {name: each.unpredicted for name, each in audit.methods.items()},
         },
         "training_overlap": "excluded" if known_overlap else "unknown",

@@ -86,6 +86,9 @@ def export(
             table[names] = predictions.probabilities.astype(float).round(6)
         if predictions.trained_on is not None:
             table["trained_on"] = predictions.trained_on
+        # An empty prediction alone does not say whether the model failed or was never run.
+        if (lacking := predictions.predicted.isna()).any():
+            table["no_answer"] = lacking & predictions.answers.notna()
     details = [name for name in schema.FACES.names if name not in _INTERNAL]
     details = details if study.manifest.settings else ["reason"]
     for attribute in labels.columns.drop(["label", "split", "subject"]):

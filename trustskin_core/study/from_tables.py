@@ -253,7 +253,7 @@ class PredictionTable:
         content = self._read(labels["label"])
         images, splits = labels.index.tolist(), labels["split"].tolist()
         matched = join(content.table, content.values(), images, splits, only_split(self.split))
-        model = self._model(content, matched, labels.index)
+        model = self._model(content, matched, labels.index, labels)
         given = content.labels.reindex(columns=["label"])["label"].iloc[matched.rows]
         own = labels["label"].iloc[matched.images]
         found = set(given.where(given.notna(), own.to_numpy()).dropna().unique())
@@ -269,7 +269,7 @@ class PredictionTable:
             opened = revision.study
             content = self._read(opened.labels["label"])
             matched = join_to_study(opened, content.table, content.values(), self.split)
-            model = self._model(content, matched, opened.images)
+            model = self._model(content, matched, opened.images, opened.labels)
             images, info = opened.images[matched.images], model.info
             clash = conflict(folder, model, images)
             if clash and not overwrite:
@@ -279,7 +279,7 @@ class PredictionTable:
                     Remedy("replace them", option="overwrite"),
                 )
             given = content.labels.iloc[matched.rows].set_axis(images)
-            given = given.drop(columns=["trained_on", *COLOUR], errors="ignore")
+            given = given.drop(columns=["trained_on", "no_answer", *COLOUR], errors="ignore")
             _fill_in(revision, given, content.table.name)
             if not clash and not info.unknown_labels and info.name in opened.models:
                 info = replace(
@@ -306,9 +306,11 @@ class PredictionTable:
             class_map=self.class_map,
         )
 
-    def _model(self, content: TableContent, matched: Join, images: pd.Index) -> Predictions:
-        own = images[matched.images]
-        model = content.model(matched.rows, own, self.model_name, self.unknown_labels)
+    def _model(
+        self, content: TableContent, matched: Join, images: pd.Index, labels: pd.DataFrame
+    ) -> Predictions:
+        own, known = images[matched.images], labels.iloc[matched.images]
+        model = content.model(matched.rows, own, self.model_name, self.unknown_labels, known)
         assert model is not None
         return model
 

@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError, Remedy, examples, unknown
 from trustskin_core.runtime.files import patiently
 from trustskin_core.runtime.progress import notice
@@ -23,6 +24,7 @@ from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import damaged, read_json, write_json
 from trustskin_core.study.shards import Shards, hand_back, latest_places, read_frame, write_parquet
 from trustskin_core.tables.class_map import new_names
+from trustskin_core.tables.names import NO_ANSWER
 
 MAP_OPTIONS = "options.json"
 _INFO, _TRAINED_ON = "model.json", "trained_on.parquet"
@@ -176,6 +178,7 @@ class Predictions:
 
     `trained_on` is None if it is unknown which faces the model has seen. `fold` says which model of
     a cross-validation made each prediction. `stated_confidence` is a table's confidence column.
+    `failed` marks the faces that the model was shown and gave no answer for, if there are any.
     """
 
     info: ModelInfo
@@ -184,10 +187,19 @@ class Predictions:
     trained_on: np.ndarray | None = None
     fold: np.ndarray | None = None
     stated_confidence: np.ndarray | None = None
+    failed: np.ndarray | None = None
+
+    @lazy
+    def answers(self) -> pd.Series:
+        """The predictions as an audit counts them, with `NO_ANSWER` for each failure."""
+        if self.failed is None:
+            return self.predicted
+        return self.predicted.mask(self.failed, NO_ANSWER)
 
     def columns(self) -> dict[str, pa.Array | np.ndarray]:
         """Return the arrays in the form that the study's index stores."""
-        arrays = {name: getattr(self, name) for name in ("trained_on", "fold", "stated_confidence")}
+        plain = ("trained_on", "fold", "stated_confidence", "failed")
+        arrays = {name: getattr(self, name) for name in plain}
         arrays["predicted"] = pa.array(self.predicted, pa.large_string())
         if (scores := self.probabilities) is not None:
             lists = pa.FixedSizeListArray.from_arrays(pa.array(scores.ravel()), scores.shape[1])
@@ -319,8 +331,10 @@ class ModelStore:
             trained_on = np.where(predicted.notna(), by_own_fold, np.all(seen, axis=0))
         confidence = current("confidence")
         stated = confidence.to_numpy() if confidence.null_count < len(faces) else None
+        failures = (places >= 0) & predicted.isna().to_numpy()
+        failed = failures if failures.any() else None
         hand_back(len(faces))
-        return Predictions(self.info, predicted, probabilities, trained_on, fold, stated)
+        return Predictions(self.info, predicted, probabilities, trained_on, fold, stated, failed)
 
 
 def _read_info(path: Path) -> ModelInfo:

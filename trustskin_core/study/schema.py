@@ -78,6 +78,7 @@ BULKY = ("landmarks", "thumbnail", "masks")
 PREDICTIONS = pa.schema(
     [
         *KEYS,
+        # Null marks a photo that the model failed on. One that it was not shown has no row.
         ("prediction", pa.string()),
         ("probabilities", pa.list_(pa.float32())),
         # The confidence that a table gave, if it gave no probabilities for all classes.

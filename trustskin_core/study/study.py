@@ -212,7 +212,7 @@ class Study:
 
     @cached(8)
     def prediction_codes(self, model: str) -> Codes:
-        return self._coded(f"predictions/{model}", lambda: self.predictions(model).predicted)
+        return self._coded(f"predictions/{model}", lambda: self.predictions(model).answers)
 
     def __len__(self) -> int:
         return len(self.labels)

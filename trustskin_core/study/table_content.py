@@ -16,6 +16,7 @@ from trustskin_core.study.manifest import tool_versions
 from trustskin_core.study.model_store import ModelInfo, Predictions
 from trustskin_core.tables.boxes import read_boxes
 from trustskin_core.tables.class_map import parse_class_map
+from trustskin_core.tables.failures import blank_failures
 from trustskin_core.tables.labels import read_labels
 from trustskin_core.tables.names import class_name, class_names
 from trustskin_core.tables.predictions import TablePredictions, has_scores, read_predictions
@@ -30,7 +31,7 @@ from trustskin_core.tables.tool_columns import (
 
 # Columns that `export` derives. In a table that came from an export they would be stale copies.
 _DERIVED = {"ita", "hue", "ita_group", "hl_group", "override", "confidence", "trained_on"}
-_DERIVED |= {"rated_step", "rated_group"}
+_DERIVED |= {"rated_step", "rated_group", "no_answer"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,7 @@ class TableContent:
         if predictions_needed or stated or (scored and with_scores):
             predictions = read_predictions(table, listed or classes, known, class_map)
             table = without_guessed_people(table)
-            predictions = _without_training_rows(table, predictions)
+            predictions = _as_exported(table, predictions)
             if not known:
                 _point_at_labels(table, predictions)
         elif scored:
@@ -103,8 +104,12 @@ class TableContent:
         images: Collection[str],
         name: str | None,
         unknown_labels: str | None,
+        known: pd.DataFrame | None = None,
     ) -> Predictions | None:
-        """Return the predictions in these rows. `images` names the image of each row."""
+        """Return the predictions in these rows. `images` names the image of each row.
+
+        `known` has the labels and splits that those images have apart from the table.
+        """
         given = self.predictions
         if given is None:
             return None
@@ -130,7 +135,32 @@ class TableContent:
             unknown_labels=unknown_labels,
             tools=tool_versions(),
         )
-        return Predictions(info, predicted, probabilities, stated_confidence=confidence)
+        failed = self._failed(given, rows, known)
+        return Predictions(
+            info, predicted, probabilities, stated_confidence=confidence, failed=failed
+        )
+
+    def _failed(
+        self, given: TablePredictions, rows: np.ndarray, known: pd.DataFrame | None
+    ) -> np.ndarray | None:
+        if given.failed is None or given.blank is None:
+            return None
+
+        def own(labels: pd.DataFrame) -> pd.DataFrame:
+            return labels.reindex(columns=["label", "split"]).astype(str)
+
+        labels = own(self.labels).iloc[rows].reset_index(drop=True)
+        if known is not None:
+            labels = labels.fillna(own(known).reset_index(drop=True))
+        blank = blank_failures(given.blank[rows], labels)
+        if blank.any():
+            notice(
+                f"{self.table.name}: the prediction is empty in "
+                f"{counted(int(blank.sum()), 'row')}. An audit counts those as errors. If the "
+                "model was not run on them, remove those rows."
+            )
+        failed = given.failed[rows] | blank
+        return failed if failed.any() else None
 
 
 def _point_at_labels(table: Table, predictions: TablePredictions) -> None:
@@ -148,11 +178,23 @@ def _point_at_labels(table: Table, predictions: TablePredictions) -> None:
             )
 
 
-def _without_training_rows(table: Table, predictions: TablePredictions) -> TablePredictions:
-    """`export` flags the faces that a model saw, and they must stay out of any later audit."""
-    if "trained_on" not in table.others:
-        return predictions
-    flagged = table.cells["trained_on"].str.lower().isin(("true", "1"))
-    if count := int((flagged & predictions.predicted.notna()).sum()):
-        notice(f"{table.name}: left out {counted(count, 'prediction')} marked trained_on.")
-    return replace(predictions, predicted=predictions.predicted.mask(flagged))
+def _as_exported(table: Table, predictions: TablePredictions) -> TablePredictions:
+    """`export` flags the faces that a model failed on, and those that it was trained on.
+
+    The latter must stay out of any later audit.
+    """
+
+    def flagged(column: str) -> np.ndarray:
+        return table.cells[column].str.lower().isin(("true", "1")).to_numpy()
+
+    predicted, failed, blank = predictions.predicted, predictions.failed, predictions.blank
+    if "no_answer" in table.others and failed is not None and blank is not None:
+        failed, blank = failed | (blank & flagged("no_answer")), np.zeros_like(blank)
+    if "trained_on" in table.others:
+        seen = flagged("trained_on")
+        if count := int((seen & predicted.notna()).sum()):
+            notice(f"{table.name}: left out {counted(count, 'prediction')} marked trained_on.")
+        predicted = predicted.mask(seen)
+        if failed is not None and blank is not None:
+            failed, blank = failed & ~seen, blank & ~seen
+    return replace(predictions, predicted=predicted, failed=failed, blank=blank)

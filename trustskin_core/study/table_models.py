@@ -9,6 +9,7 @@ from trustskin_core.errors import Message, Remedy, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.model_store import ModelInfo, ModelStore, Predictions
+from trustskin_core.tables.names import NO_ANSWER
 
 _ANSWER = ["prediction", "probabilities", "confidence"]
 
@@ -27,8 +28,15 @@ def _conflict(
     said = f"The study already has other predictions named {now.name!r}"
     if was.input or was.classes != now.classes:
         return f"{said}."
-    differing = stored.index[~_same(stored, rows.reindex(stored.index))]
+    rows = rows.reindex(stored.index)
+    differing = stored.index[~_same(stored, rows) & ~_now_answered(stored, rows)]
     return f"{said}, as for {examples(differing)}." if len(differing) else None
+
+
+def _now_answered(stored: pd.DataFrame, given: pd.DataFrame) -> pd.Series:
+    """An answer in place of a failure adds to a table, and contradicts nothing."""
+    answered = given["prediction"].fillna(NO_ANSWER) != NO_ANSWER
+    return answered & (stored["prediction"] == NO_ANSWER)
 
 
 def store_predictions(
@@ -52,7 +60,8 @@ def store_predictions(
             store = replace(
                 store, info=replace(model.info, unknown_labels=policy, imported=imported)
             )
-            rows = rows[stored["digest"].reindex(rows.index) != rows["digest"]]
+            was = stored.reindex(rows.index)
+            rows = rows[(was["digest"] != rows["digest"]) | _now_answered(was, rows)]
     store.begin(afresh=not grown)
     _append(store, rows)
 
@@ -69,7 +78,8 @@ def _rows_of_faces(model: Predictions, faces: pd.DataFrame) -> pd.DataFrame:
 
 def _append(store: ModelStore, rows: pd.DataFrame) -> None:
     if len(rows := rows[rows["prediction"].notna()]):
-        store.predictions.append(rows.reset_index(names="image"))
+        stored = rows["prediction"].mask(rows["prediction"] == NO_ANSWER)
+        store.predictions.append(rows.assign(prediction=stored).reset_index(names="image"))
 
 
 def _digests_answered(rows: pd.DataFrame, stored: pd.DataFrame) -> pd.Series:
@@ -100,6 +110,7 @@ def _digests_answered(rows: pd.DataFrame, stored: pd.DataFrame) -> pd.Series:
 
 def _latest(store: ModelStore) -> pd.DataFrame:
     rows = store.predictions.read(["image", "digest", *_ANSWER])
+    rows["prediction"] = rows["prediction"].astype(str).fillna(NO_ANSWER)
     return rows.drop_duplicates("image", keep="last").set_index("image")
 
 
@@ -109,7 +120,7 @@ def _rows(model: Predictions, images: pd.Index) -> pd.DataFrame:
         scores = [None if np.isnan(row[0]) else row for row in model.probabilities]
     return pd.DataFrame(
         {
-            "prediction": model.predicted.array,
+            "prediction": model.answers.array,
             "probabilities": pd.Series(scores, index=images, dtype=object),
             "confidence": np.nan if model.stated_confidence is None else model.stated_confidence,
         },

@@ -7,10 +7,7 @@ import pandas as pd
 
 from trustskin_core.compute import cached
 from trustskin_core.errors import Message, Remedy, counted
-from trustskin_core.study.shards import latest_places
 from trustskin_core.study.study import Study
-
-_KEYS = ("image", "digest")
 
 
 def unfinished_work(
@@ -62,15 +59,5 @@ def _waiting(study: Study, model: str) -> np.ndarray:
         splits = pd.factorize(study.labels["split"])[0]
         waiting &= np.isin(splits, np.unique(splits[answered]))
     if waiting.any():
-        readable = study.column("width").notna().to_numpy()
-        waiting &= readable & ~_failed_on(study, model)
+        waiting &= study.column("width").notna().to_numpy()
     return waiting
-
-
-def _failed_on(study: Study, model: str) -> np.ndarray:
-    """The photos that have a row with no prediction: the model was shown them, and gave none."""
-    rows = study.model_store(model).predictions.read([*_KEYS, "prediction"])
-    failed = rows[rows["prediction"].isna()]
-    if failed.empty:
-        return np.zeros(len(study), dtype=bool)
-    return latest_places(failed, study.columns(*_KEYS), _KEYS) >= 0

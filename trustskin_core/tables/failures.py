@@ -25,7 +25,7 @@ _WORDS = re.compile(
     r"\b(err(ors?)?|fail(s|ed|ure)?|exception|traceback|timeout|timed out|invalid|skip(ped)?"
     r"|missing|corrupt(ed)?|unknown|un(defined|detected|available|readable|recogni[sz]ed)"
     r"|(can|could) ?not|unable|noface|multiple faces"
-    r"|(no|non|not) (an? )?(faces?|detect\w*|found|predict\w*|results?|data|available))\b"
+    r"|(no|non|not) (an? )?(faces?|detect\w*|found|predict\w*|results?|answer|data|available))\b"
 )
 # Beside the basic emotions, these are classes of well-known models and data sets.
 _OTHER_CLASSES = re.compile(
@@ -62,11 +62,23 @@ def without_failures(table: Table, classes: Collection[str]) -> pd.Series:
         notice(
             Message(
                 f"{table.name}: {examples(marks)} is read as no prediction, in "
-                f"{counted(int(failed.sum()), 'row')}.",
+                f"{counted(int(failed.sum()), 'row')}. An audit counts those as errors.",
                 Remedy("read it as a class, by listing all of the classes", option="classes"),
             )
         )
     return text.mask(failed)
+
+
+def blank_failures(blank: np.ndarray, labels: pd.DataFrame) -> np.ndarray:
+    """Which of a table's blank predictions are failures. `labels` has each row's label and split.
+
+    Where most are blank, the model was not run on them. That is judged in each split, and for the
+    labelled rows apart from the others.
+    """
+    if not blank.any():
+        return blank
+    parts = [pd.factorize(labels["split"])[0], labels["label"].notna().to_numpy()]
+    return blank & (pd.Series(blank).groupby(parts).transform("mean") <= 0.5).to_numpy()
 
 
 def check_all_are_classes(

@@ -9,6 +9,8 @@ import pandas as pd
 from trustskin_core.errors import InputError, Remedy, examples
 
 EMOTIONS = ("neutral", "happy", "sad", "surprise", "fear", "disgust", "anger", "contempt")
+# What an audit takes a model to have predicted where it failed. No face has this label.
+NO_ANSWER = "(no answer)"
 _EMOTION_SPELLINGS = {
     "neutrality": "neutral",
     "happiness": "happy",
@@ -81,9 +83,15 @@ def split_among(folders: Sequence[str]) -> str | None:
 
 
 def in_usual_order(classes: Iterable[str]) -> tuple[str, ...]:
-    """The emotions in AffectNet's order, then any other classes by name."""
+    """The emotions in AffectNet's order, then any other classes by name, and `NO_ANSWER` last."""
     present = set(classes)
-    return (*(name for name in EMOTIONS if name in present), *sorted(present - set(EMOTIONS)))
+    others = sorted(present - set(EMOTIONS), key=lambda name: (name == NO_ANSWER, name))
+    return (*(name for name in EMOTIONS if name in present), *others)
+
+
+def real_classes(classes: Iterable[str]) -> tuple[str, ...]:
+    """Those that a face can be labelled with. In the usual order, each keeps its position."""
+    return tuple(name for name in classes if name != NO_ANSWER)
 
 
 class Classes(tuple[str, ...]):

@@ -34,6 +34,8 @@ class TablePredictions:
 
     `score_columns` are those that gave the scores or the confidence. Under a class map,
     `merging` has a row for each score, with a 1 in the column of the class that it adds to.
+    Of the rows with no prediction, those in `failed` say that the model failed, and those in
+    `blank` say nothing.
     """
 
     predicted: pd.Series
@@ -42,6 +44,8 @@ class TablePredictions:
     score_columns: tuple[str, ...]
     confidence: np.ndarray | None = None
     merging: np.ndarray | None = None
+    failed: np.ndarray | None = None
+    blank: np.ndarray | None = None
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray | None:
         """The probabilities of `classes`. Only these rows decide which scale the scores are on."""
@@ -56,8 +60,24 @@ def read_predictions(
     class_map: Mapping[str, str] | None = None,
 ) -> TablePredictions:
     """Read predictions. `labels` are the study's classes, by which score columns are known."""
-    if not class_map:
-        return _as_given(table, classes, labels)
+    if class_map:
+        found = _mapped(table, classes, labels, class_map)
+    else:
+        found = _as_given(table, classes, labels)
+    lacking = found.predicted.isna().to_numpy()
+    if not lacking.any():
+        return found
+    own = table.cells.columns.intersection(["prediction", *found.score_columns])
+    blank = lacking & table.cells[own].isna().all(axis=1).to_numpy()
+    return replace(found, failed=lacking & ~blank, blank=blank)
+
+
+def _mapped(
+    table: Table,
+    classes: Sequence[str] | None,
+    labels: Collection[str],
+    class_map: Mapping[str, str],
+) -> TablePredictions:
     mentioned = {*labels, *class_map, *class_map.values()}
     given = _as_given(table, classes, {*mentioned, *_rest_of_the_sum(table, mentioned)})
     unmerged = None if given.classes is None else np.eye(len(given.classes))

@@ -23,6 +23,7 @@ _ABOUT_RATINGS = re.compile(
     r"|agreement|conf|confidence|certainty|prob|pred|predicted|prediction|estimated?|auto|model"
     r"|group|bin|bucket|hex|rgb|colou?r|notes?|comments?|time|seconds|date|id|rater|annotator"
 )
+_PLAIN_WORDS = re.compile(r"monk|mst|skin|tone|scale|step|score|ref|mode|raters|ratings?|of")
 _SKIN_TONE = re.compile(r"monk|^mst|skin(tone|colou?r)|^tone$")
 _BEFORE_STEP = r"(?i)^((monk|mst|skin|tone|scale|step|level)[\s\xa0_#:-]*)+"
 _UNTOLD = ("cannottell", "canttell", "unsure", "unknown", "unclear", "")
@@ -87,8 +88,14 @@ def rating_columns(table: Table) -> list[str]:
 
 
 def may_name_rater(header: str) -> bool:
-    """Whether a column's name has further words beside the scale's name, as in `monk_ann`."""
-    return _names_scale(header) and key(header) not in MONK_NAMES
+    """Whether a column's name has further words beside the scale's name, as in `monk_ann`.
+
+    >>> [may_name_rater(name) for name in ("monk_mean", "mst_n_raters", "monk_ann_mean")]
+    [False, False, True]
+    """
+    own = [word for word in words(header) if not _ABOUT_RATINGS.fullmatch(word)]
+    names = [word for word in own if not _PLAIN_WORDS.fullmatch(word)]
+    return _names_scale(header) and key(header) not in MONK_NAMES and bool(names)
 
 
 def _names_scale(header: str) -> bool:

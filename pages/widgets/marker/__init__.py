@@ -23,6 +23,7 @@ from trustskin_core.questions.review.marks import (
 )
 from trustskin_core.report.audit import Audit
 from trustskin_core.study.study import Study
+from trustskin_core.tables.names import real_classes
 
 _KEY = "open-face"
 # How many faces a held arrow key can run ahead of the page.
@@ -50,7 +51,11 @@ def marker(
         "views": views,
         "view": view,
         "kinds": KINDS,
-        "classes": [each for each in result.cohort.classes if each != study.labels["label"][row]],
+        "classes": [
+            each
+            for each in real_classes(result.cohort.classes)
+            if each != study.labels["label"][row]
+        ],
         "own": {name: own_marks(here, row, name, model) for name in set(here["reviewer"])},
         "others": [
             {

@@ -22,7 +22,7 @@ _MASK = "mask"
 def description(result: Audit, row: int) -> str:
     cohort, model = result.cohort, result.cohort.model
     assert model is not None
-    true, predicted = cohort.study.labels["label"][row], model.predicted[row]
+    true, predicted = cohort.study.labels["label"][row], model.answers[row]
     said = f"Labelled {true}" if isinstance(true, str) else "No label"
     said += f", read as {predicted}." if isinstance(predicted, str) else ", no prediction."
     groups = []
@@ -93,8 +93,7 @@ def answers_html(result: Audit, row: int) -> str:
     others = [
         f"<div>{escape(name)}: <b>{escape(answer)}</b>{' ✓' if answer == true else ''}</div>"
         for name in study.models
-        if name != result.model
-        and isinstance(answer := study.predictions(name).predicted[row], str)
+        if name != result.model and isinstance(answer := study.predictions(name).answers[row], str)
     ]
     if others:
         parts.append(f'<div class="models"><small>Other models</small>{"".join(others)}</div>')

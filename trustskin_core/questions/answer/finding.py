@@ -77,6 +77,7 @@ class Finding:
     """The answer, and the model's results on `n` faces and in the `groups` that `title` names.
 
     `by_paper` means that the groups are the paper's. `cause` is given if the light matters.
+    `no_answers` counts the faces that the model failed on, in each group that has faces.
     """
 
     basis: Basis
@@ -90,6 +91,7 @@ class Finding:
     title: str
     tone: str
     groups: dict[str, GroupResult]
+    no_answers: dict[str, int]
     by_paper: bool
     exploratory: bool
     provisional: bool
@@ -138,6 +140,7 @@ def compute_finding(audit: CohortAudit) -> Finding | None:
         title=method.title,
         tone=audit.cohort.tone,
         groups=resampled.groups,
+        no_answers={name: n for name, n in method.no_answers.items() if method.by_group[name].n},
         by_paper=audit.cohort.tone == PHOTO and not method.exploratory,
         exploratory=method.exploratory and basis.by != SLOPE,
         provisional=resampled.provisional and basis.by != SLOPE,

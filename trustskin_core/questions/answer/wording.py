@@ -61,9 +61,18 @@ def sentences(found: Finding) -> list[str]:
         f"The model is right on {found.accuracy:.0%} of {counted(found.n, 'face')}"
         f"{found.headcount.of_people}."
     )
+    if any(found.no_answers.values()):
+        said.append(_failures(found))
     if found.basis.about not in (PHOTOS, ATTRIBUTE):
         said.append(_EVIDENCE.get(found.basis.by) or _EVIDENCE[found.tone])
     return said
+
+
+def _failures(found: Finding) -> str:
+    errors, failures = round(found.n * (1 - found.accuracy)), sum(found.no_answers.values())
+    counts = sorted(found.no_answers.items(), key=lambda each: -each[1])
+    groups = ", ".join(f"{n:,} {name}" for name, n in counts[:_MOST_CLASSES])
+    return f"Failures to answer are {failures:,} of its {counted(errors, 'error')} ({groups})."
 
 
 def _first(found: Finding) -> str:

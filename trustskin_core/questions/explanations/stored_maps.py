@@ -5,6 +5,7 @@ from trustskin_core.compute import cached
 from trustskin_core.errors import InputError, Message, Remedy, unknown
 from trustskin_core.output.sections import Missing, View
 from trustskin_core.study.maps import Maps, map_methods, map_title
+from trustskin_core.tables.names import real_classes
 
 
 def map_kinds(cohort: Cohort) -> list[str]:
@@ -58,7 +59,7 @@ def chosen_kinds(cohort: Cohort, view: View) -> list[str]:
 
 
 def chosen_label(cohort: Cohort, view: View) -> str | None:
-    labels = {None: "every emotion"} | {each: each for each in cohort.classes}
+    labels = {None: "every emotion"} | {each: each for each in real_classes(cohort.classes)}
     return view.one("label", "Labelled", labels, None)
 
 

@@ -14,6 +14,7 @@ from trustskin_core.output.sections import Caveat, Level, View, warning_if
 from trustskin_core.questions.answer.unseen import MOST_UNANSWERED
 from trustskin_core.questions.question import Question
 from trustskin_core.study.model_warnings import overlap_warning
+from trustskin_core.tables.names import NO_ANSWER
 from trustskin_core.tone.rules import RATED
 
 
@@ -144,6 +145,7 @@ def _of_faces(audit: CohortAudit) -> FaceWeaknesses:
     assert model is not None
     labelled = dict(zip(cohort.classes, audit.overall.support.tolist(), strict=True))
     predicted = dict(zip(cohort.classes, audit.overall.predicted.tolist(), strict=True))
+    predicted.pop(NO_ANSWER, None)
     # A column of predictions does not say which classes the model has, so this is the only sign.
     classes_known = model.info.classes or model.info.unknown_labels
     return FaceWeaknesses(
@@ -248,7 +250,7 @@ def _describe_classes(found: FaceWeaknesses) -> Iterator[Caveat]:
             "Those count as errors"
         )
         if not found.published_model:
-            text += ": check the class names, and leave the cell empty where a prediction failed"
+            text += ": check the class names"
         yield warning_if(not found.published_model, f"{text}.")
 
 

@@ -21,6 +21,7 @@ from trustskin_core.questions.answer.finding import is_withheld
 from trustskin_core.stats.draws import Draws
 from trustskin_core.stats.intervals import MEANS, MetricIntervals, metric_intervals
 from trustskin_core.stats.metrics import METRICS, Metrics, defined
+from trustskin_core.tables.names import real_classes
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,10 @@ class ClassScores:
 
 @dataclass(frozen=True)
 class Scores:
-    """How well the model does on `n` faces. `confusion` has a row for each label."""
+    """How well the model does on `n` faces. `confusion` has a row for each label.
+
+    If the model failed on any face, each row ends with the count of those.
+    """
 
     n: int
     accuracy: float | None
@@ -169,7 +173,7 @@ def _method_counts(method: MethodAudit, name: str) -> MethodCounts:
         name=name,
         title=method.title,
         short_title=method.grouping.title,
-        classes=method.classes,
+        classes=real_classes(method.classes),
         compared=tuple(method.grouping.compared),
         groups={group: _scores(each, method.classes) for group, each in method.by_group.items()},
         everyone=_scores(Metrics(method.cube.sum(axis=0)), method.classes),
@@ -226,13 +230,13 @@ def _scores(metrics: Metrics, classes: tuple[str, ...]) -> Scores:
             predicted=int(metrics.predicted[at]),
             **{name: defined(each[at]) for name, each in values.items()},
         )
-        for at, label in enumerate(classes)
+        for at, label in enumerate(real_classes(classes))
     }
     return Scores(
         n=int(metrics.n),
         accuracy=defined(metrics.accuracy),
         per_class=per_class,
-        confusion=metrics.counts.tolist(),
+        confusion=metrics.counts[: len(per_class)].tolist(),
         **means,
     )
 

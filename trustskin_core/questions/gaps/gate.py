@@ -183,11 +183,15 @@ def _doubt(
 def _unanswered(method: MethodAudit, room: float) -> dict[str, tuple[int, int]]:
     """The unanswered share of a group is the most that those faces could move its accuracy.
 
-    So it must also fit in the `room` that is left between the gap and its limit.
+    So it must also fit in the `room` that is left between the gap and its limit. Failures
+    are counted as errors already, but the figures say little of a group that is mostly failures.
     """
     allowed, found = min(MOST_UNANSWERED, room) if room >= 0 else MOST_UNANSWERED, {}
     for group, missing in method.unpredicted.items():
         faces = missing + int(method.by_group[group].n)
         if group in method.grouping.compared and missing > allowed * faces:
             found[group] = missing, faces
+        lacking = missing + method.no_answers[group]
+        if group in method.grouping.compared and 2 * lacking > faces:
+            found[group] = lacking, faces
     return found

@@ -22,6 +22,7 @@ from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.like_faces import shortfall
 from trustskin_core.stats.significance import benjamini_hochberg
 from trustskin_core.study.numbers import numbers_of, numeric_columns
+from trustskin_core.tables.names import real_classes
 from trustskin_core.tone.groups import Grouping
 
 LABEL = "label"
@@ -103,7 +104,7 @@ def _grouping(audit: CohortAudit, name: str) -> Grouping:
 
 def _of_audited(cohort: Cohort, name: str) -> Grouping:
     if name == LABEL:
-        return Grouping(LABEL, cohort.classes, cohort.true, ())
+        return Grouping(LABEL, real_classes(cohort.classes), cohort.true, ())
     grouping = cohort.grouped_by(name)
     return replace(grouping, codes=grouping.codes[cohort.audited])
 

@@ -9,6 +9,7 @@ from trustskin_core.questions.gaps.figures import Figures, MethodCounts, MethodF
 from trustskin_core.stats.gaps import GAPS, PARITY
 from trustskin_core.stats.intervals import MEANS
 from trustskin_core.stats.metrics import METRIC_TITLES, METRICS
+from trustskin_core.tables.names import NO_ANSWER, real_classes
 
 _GAP_NOTE = (
     "A gap is the best group's value less the worst group's, with its 95% interval. Chance is a "
@@ -82,13 +83,15 @@ def class_table(methods: Sequence[MethodFigures], metric: str) -> Table:
 
 
 def confusion_table(method: MethodCounts, group: str) -> Table:
+    confusion = method.groups[group].confusion
+    answers = [*method.classes, NO_ANSWER][: max(map(len, confusion), default=0)]
     return Table(
         f"confusion-{method.name}-{group}",
         f"Confusion in {group}, by {method.short_title}",
-        ["Label ↓, predicted →", *method.classes, "n"],
+        ["Label ↓, predicted →", *answers, "n"],
         [
             [label, *(Share(count, sum(row)) for count in row), sum(row)]
-            for label, row in zip(method.classes, method.groups[group].confusion, strict=True)
+            for label, row in zip(method.classes, confusion, strict=True)
         ],
     )
 
@@ -129,7 +132,8 @@ def tested_cells(evidence: Evidence) -> list[Cell]:
 def class_gap_table(method: MethodGaps, counts: MethodCounts) -> Table:
     eod = method.gaps["eod"]
     rows: list[list[Cell]] = []
-    for label, each in eod.per_class.items():
+    for label in real_classes(eod.per_class):
+        each = eod.per_class[label]
         sizes = [counts.groups[group].per_class[label].n for group in counts.compared]
         fewest = min(filter(None, sizes), default=0)
         gap = Estimate(eod.gap.per_class[label], each.ci)

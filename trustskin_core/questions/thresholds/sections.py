@@ -34,6 +34,7 @@ from trustskin_core.questions.thresholds.suggested import followed, suggested_se
 from trustskin_core.questions.thresholds.sweep import THRESHOLD_UNITS
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.gaps import GAP_TITLES
+from trustskin_core.tables.names import real_classes
 
 _CURVE_ROWS = 10
 _MOST_CURVES = 16
@@ -123,7 +124,7 @@ def _compute_maps(audit: CohortAudit, methods: Sequence[str]) -> list[SweptGaps 
 
 
 def _choose_labels(audit: CohortAudit, view: View) -> dict[str, list[str | None]]:
-    recalls = {each: f"Recall of {each}" for each in audit.cohort.classes}
+    recalls = {each: f"Recall of {each}" for each in real_classes(audit.cohort.classes)}
     options = {None: "Accuracy over all emotions"} | recalls
     return {"labels": view.each("recall_of", "Show", options, None)}
 

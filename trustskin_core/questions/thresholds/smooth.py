@@ -9,6 +9,7 @@ from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.metrics import ratio
 from trustskin_core.stats.people import design_effect, few_people_variance, tally
 from trustskin_core.stats.resampling import clopper_pearson
+from trustskin_core.tables.names import real_classes
 from trustskin_core.tone.groups import measure_of
 
 # How far a face's weight reaches to either side, in L* or degrees.
@@ -66,7 +67,8 @@ def smooth_curves(result: CohortAudit, measure: str) -> SmoothCurves:
         people = None if cohort.people is None else cohort.people[rows]
         return _band(kernel, bins[rows], right[rows], people)
 
-    recall = {name: band(kept & (cohort.true == code)) for code, name in enumerate(cohort.classes)}
+    labels = enumerate(real_classes(cohort.classes))
+    recall = {name: band(kept & (cohort.true == code)) for code, name in labels}
     return SmoothCurves(measure, reach, at, band(kept), recall)
 
 

@@ -34,6 +34,7 @@ from trustskin_core.questions.thresholds.tuning import (
 from trustskin_core.runtime.files import digest
 from trustskin_core.stats.metrics import METRIC_TITLES
 from trustskin_core.study.maps import Maps
+from trustskin_core.tables.names import NO_ANSWER
 from trustskin_core.tone.regions import hue_range
 
 PARTS = ("plots", "gallery", "bounds")
@@ -99,6 +100,7 @@ class TunedFaces:
             "revision": digest(content),
             "layout": layout,
             "classes": list(self.cohort.classes),
+            "noAnswer": NO_ANSWER,
             "ratedClasses": self.rated and list(self.rated.widened.classes),
             "hues": hue_range(self.cohort.colours.hue),
             "maps": self.maps.title if self.maps else None,

@@ -26,7 +26,7 @@ class Results {
     const table = element("table", "heatmap", element("div", "across", parent));
     const heading = element("tr", "", table);
     this.corner = Object.assign(element("th", "corner", heading), { colSpan: 2 });
-    const labels = classes.length ? [...classes, null] : [];
+    const labels = classes.length ? [...classes.filter((name) => name !== tuner.data.noAnswer), null] : [];
     for (const label of labels) element("th", "", heading, label ?? "mean");
     this.rows = GROUPS.map((group) => {
       const row = element("tr", "", table);
@@ -75,7 +75,8 @@ class Results {
       const { size, cells } = this.rows[at];
       say(size, group.faces.toLocaleString("en"));
       const [values, sizes] = [scoresOf(group), [...(metric === "precision" ? group.predicted : group.support), group.n]];
-      cells.forEach(({ button, value, n, label }, column) => {
+      cells.forEach(({ button, value, n, label }) => {
+        const column = label === null ? classes.length : classes.indexOf(label);
         const [score, count] = [values[column], sizes[column]];
         const solid = score !== null && count >= data.thinCell;
         const place = data.shade === "value" ? score : clamp(0.5 + (score - everyone[column]) / (2 * scales.reach), [0, 1]);

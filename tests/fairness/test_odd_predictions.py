@@ -47,7 +47,12 @@ def test_no_answer_is_never_shown_as_a_class(tmp_path, trustskin):
     dark = plain["methods"]["hl"]["groups"]["Dark"]
     assert list(dark["per_class"]) == ["happy", "sad"] and dark["calibration"]["n"] == 40
     assert dark["per_class"]["happy"]["precision"] == 0.8 and dark["macro_recall"] == 0.32
-    assert plain["funnel"]["no_answer"]["hl"] == {"Light": 0, "Medium": 0, "Dark": 60}
+    assert plain["funnel"]["no_answer"]["hl"] == {
+        "Light": 0,
+        "Medium": 0,
+        "Dark": 60,
+        "Implausible": 0,
+    }
     assert not any("no answer" in note or "class order" in note for note in plain["notes"])
     assert confusion_table(method_counts(result, "hl"), "Dark").columns[1:] == [
         *("happy", "sad", "(no answer)", "n")
@@ -114,7 +119,7 @@ def test_faces_with_no_prediction_are_counted_by_group(tmp_path, trustskin):
     )
     result = ts.audit(ts.import_table(not_run_on_absent(table), tmp_path / "study"), draws=39)
     found = result.to_dict()["funnel"]["no_prediction"]
-    assert found["ita"] == {"Light": 1, "Medium": 0, "Dark": 4}
+    assert found["ita"] == {"Light": 1, "Medium": 0, "Dark": 4, "Implausible": 0}
     for text in (
         funnel_section(result, View())[0].note,
         trustskin("audit", tmp_path / "study").out,
@@ -146,7 +151,7 @@ def test_no_accuracy_is_stated_when_no_label_is_a_class_of_the_model(policy, tmp
 
 
 def test_groupings_are_named_in_any_letter_case():
-    table = counted_faces(Light=happy(8, 10), Dark=happy(3, 10)).assign(site=["a", "b"] * 10)
+    table = counted_faces(Light=happy(24, 30), Dark=happy(9, 30)).assign(site=["a", "b"] * 30)
     result = audited(table, by=["SITE", "HL + Site", "site"])
     assert result.by == ("site", "hl+site")
     assert check_gaps(result, "Site.accuracy=1").passed

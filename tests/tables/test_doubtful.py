@@ -84,4 +84,5 @@ def test_an_unfinished_study_is_flagged_and_never_passes_the_gate(study, trustsk
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"found": 9}))
     for command in ("agreement", "check"):
         assert "Measuring is unfinished" in trustskin(command, study).out
-    assert trustskin("audit", study, "--max-gap", "f1=1").refused("unfinished")
+    outcome = trustskin("audit", study, "--max-gap", "f1=1")
+    assert outcome.code == 3 and "unfinished" in outcome.err

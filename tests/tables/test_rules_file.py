@@ -37,5 +37,5 @@ def test_a_slip_is_named(tmp_path, text, words):
 
 def test_an_empty_file_is_said_to_change_nothing(tmp_path, capsys):
     (tmp_path / "rules.toml").touch()
-    assert Rules.load(tmp_path / "rules.toml") == Rules()
+    assert Rules.load(tmp_path / "rules.toml") == Rules.paper()
     assert "is empty" in capsys.readouterr().err

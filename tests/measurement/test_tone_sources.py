@@ -146,3 +146,11 @@ def test_walls_that_differ_and_clipped_ones_are_refused():
         grey_card(skins, walls(np.repeat(light[:, :1] ** 1.6, 3, axis=1) * 0.1), people)
     with pytest.raises(InputError, match="clipped"):
         grey_card(skins * light, walls(np.ones_like(skins), clipped=1.0), people)
+
+
+def test_noise_in_the_backdrop_of_people_who_keep_their_light_does_not_weaken_the_correction():
+    rng = np.random.default_rng(2)
+    skins, light, people = lit(rng, people=200)
+    light = light[3 * people]
+    wall = 0.15 * light * 2 ** rng.normal(0, 0.05, (len(light), 1))
+    assert grey_card(skins * light, walls(wall), people).response == pytest.approx(1, abs=0.02)

@@ -28,6 +28,8 @@ FOLLOWS = 0.5
 ODD_TINT, VARIED_TINT, VARIED_LEVEL = 0.5, 0.15, 0.5
 # The prior for the response is 1. This is the prior's weight against the photos, in stops².
 PRIOR, RESPONSES = 0.5, (0.5, 1.25)
+# If one person's backdrops vary by less than this, that is mostly noise, which no face follows.
+VARIED_WITHIN = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,4 +139,6 @@ def _check_followed(face: np.ndarray, wall: np.ndarray, varied: float, what: str
 def _response(face: np.ndarray, wall: np.ndarray, people: np.ndarray) -> float:
     """Cameras depart from the sRGB curve. Photos of the same person show by how much."""
     wall = wall - (np.bincount(people, wall) / np.maximum(np.bincount(people), 1))[people]
+    if wall @ wall <= VARIED_WITHIN**2 * (len(people) - len(np.unique(people))):
+        return 1.0
     return float(np.clip((face @ wall + PRIOR) / (wall @ wall + PRIOR), *RESPONSES))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.evidence import THIN_GROUP
 from trustskin_core.errors import Message, Remedy
-from trustskin_core.study.tone_choice import LEAST_COVER, repeatability, shows_skin
+from trustskin_core.questions.measurement.skin_or_light import skin_or_light
+from trustskin_core.study.tone_choice import CORRECTED, LEAST_COVER, repeatability, shows_skin
 from trustskin_core.tone.rules import AUTO, RATED
 
 SKIN, PHOTOS, ATTRIBUTE = "skin", "photos", "attribute"
@@ -51,6 +52,14 @@ def people_under_other_lights(audit: CohortAudit) -> bool:
     if found.icc is None or found.steady or found.lowest <= 0:
         return False
     return min(found.icc.people, audit.cohort.headcount.people) >= _FEWEST_FOR_SLOPE
+
+
+def light_explains(audit: CohortAudit) -> bool:
+    """Even a reliable colour holds a little of the light, which many faces turn into a gap."""
+    if audit.cohort.tone in CORRECTED or not people_under_other_lights(audit):
+        return False
+    slopes = skin_or_light(audit.cohort)
+    return slopes.light.significant and not slopes.clearest_skin[1].significant
 
 
 def _has_enough_ratings(audit: CohortAudit) -> bool:

@@ -16,7 +16,7 @@ from trustskin_core.questions.answer.basis import (
     SLOPE,
     Basis,
     basis_of,
-    people_under_other_lights,
+    light_explains,
     step_towards_skin,
 )
 from trustskin_core.questions.answer.unseen import (
@@ -30,7 +30,6 @@ from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.gaps import true_positives
 from trustskin_core.stats.intervals import Interval, interval
 from trustskin_core.stats.metrics import defined
-from trustskin_core.study.tone_choice import CORRECTED
 from trustskin_core.tone.rules import PHOTO
 
 GAP, CHANCE, TOO_FEW, WITHHELD = "gap", "chance", "too_few", "withheld"
@@ -119,7 +118,7 @@ def compute_finding(audit: CohortAudit) -> Finding | None:
         return None
     resampled = _resampled(method)
     outcome = _by_slope(audit) if basis.by == SLOPE else resampled.outcome
-    if basis == Basis(SKIN, "hl") and outcome.verdict == GAP and _light_explains(audit):
+    if basis == Basis(SKIN, "hl") and outcome.verdict == GAP and light_explains(audit):
         basis, outcome = Basis(SKIN, SLOPE), _by_slope(audit)
     outcome = _allowing_for_unanswered(outcome, method)
     if faults := faults_of(method.counted.cohort):
@@ -198,14 +197,6 @@ def _judged(lead: Lead, shortage: str | None) -> Outcome:
     if lead.p_value < ALPHA:
         return Outcome(GAP, lead)
     return Outcome(TOO_FEW, lead, shortage) if shortage else Outcome(CHANCE, lead)
-
-
-def _light_explains(audit: CohortAudit) -> bool:
-    """Even a reliable colour holds a little of the light, which many faces turn into a gap."""
-    if audit.cohort.tone in CORRECTED or not people_under_other_lights(audit):
-        return False
-    slopes = skin_or_light(audit.cohort)
-    return slopes.light.significant and not slopes.clearest_skin[1].significant
 
 
 def _allowing_for_lost(outcome: Outcome, method: MethodAudit) -> Outcome:

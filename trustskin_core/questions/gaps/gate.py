@@ -8,10 +8,11 @@ from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.errors import InputError, counted
 from trustskin_core.output.json_values import plain_values
+from trustskin_core.questions.answer.basis import light_explains
 from trustskin_core.questions.answer.unseen import MOST_UNANSWERED, lost_faces
 from trustskin_core.stats.gaps import GAPS, PARITY
 from trustskin_core.tone import values
-from trustskin_core.tone.rules import RATED
+from trustskin_core.tone.rules import AUTO, RATED
 
 DEFAULT_JUDGE = "test"
 JUDGES = {
@@ -142,6 +143,8 @@ def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
     doubt = None
     if faults := faults_of(method.counted.cohort):
         failed, doubt = False, faults[0]
+    elif failed and judge == DEFAULT_JUDGE and _is_of_light(audit, method):
+        failed, doubt = False, f"It is {judged:.3f}, but light matters, and skin is not shown to."
     elif not failed:
         doubt = _doubt(method, judged, room, unanswered)
     return Check(
@@ -156,6 +159,11 @@ def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
         failed=failed,
         doubt=doubt,
     )
+
+
+def _is_of_light(audit: CohortAudit, method: MethodAudit) -> bool:
+    """Whether the answer would put a gap between these groups down to the light."""
+    return audit.rules.tone == AUTO and method.grouping.by_colour and light_explains(audit)
 
 
 def _doubt(

@@ -64,7 +64,7 @@ def switching(work: Path) -> Iterator[Result]:
         return time.perf_counter() - started
 
     first = pd.Series({name: seconds(TONES[name]) for name in ("photo", "person")})
-    moved = statistics.median(seconds(ts.Rules().set(f"hl.dark={38 + at}")) for at in range(11))
+    moved = statistics.median(seconds(TONES["photo"].set(f"hl.dark={38 + at}")) for at in range(11))
     switched = statistics.median(seconds(TONES[first.index[at % 2]]) for at in range(11))
     text = f"{switched * 1000:.0f} ms, {switched / moved:.2f} times a change of threshold"
     yield f"A change of tone: {text}; {first['person']:.2f} s at first", switched <= 1.25 * moved

@@ -136,7 +136,7 @@ def _intervals(
 ) -> dict[str, Interval | None]:
     if answers.shape[1] == 1:
         cohorts = (replace(faces, predicted=each) for each in answers[:, 0])
-        first, second = (Audit.of(each, Rules(), seed, draws=draws) for each in cohorts)
+        first, second = (Audit.of(each, Rules.paper(), seed, draws=draws) for each in cohorts)
         both = Comparison(first, second)
         changes = both.gaps("hl") | both.gaps("hl", others=True)
         return {name: each.ci for name, each in changes.items()}
@@ -150,7 +150,7 @@ def _intervals(
         dict(zip(names, answers, strict=True)),
         people % MOST_BLOCKS,
     )
-    gaps = Mitigation(runs, Rules(), seed, draws).outcome("hl", "dro").gaps
+    gaps = Mitigation(runs, Rules.paper(), seed, draws).outcome("hl", "dro").gaps
     return {name: each.change_ci for name, each in gaps.items()}
 
 

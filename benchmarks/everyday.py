@@ -2,8 +2,7 @@
 
     python -m benchmarks.everyday LFW_FOLDER [--people A-L] [--things FOLDER] [--workers N]
 
-LFW has a folder for each person, who is at the centre of each photo. This uses only the public
-interface, so it also runs under an earlier release.
+LFW has a folder for each person, who is at the centre of each photo. No colour is corrected.
 
 It takes the first six photos of each person who has four or more. The manual's "others" are the
 remaining photos, up to a person's twelfth, of those with two or more. Its pictures of things are
@@ -73,7 +72,8 @@ def main() -> None:
 
         def measured(photos: Path) -> pd.DataFrame:
             study = Path(tempfile.mkdtemp(dir=work))
-            return ts.export(ts.measure(photos, study, layout="flat", workers=given.workers))
+            found = ts.measure(photos, study, layout="flat", workers=given.workers)
+            return ts.export(found, rules="paper")
 
         table = measured(sample(given.lfw, given.people, Path(work) / "lfw"))
         for name, value in figures(table).items():

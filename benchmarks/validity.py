@@ -6,7 +6,7 @@ Each row is 1,000 seeded studies with 8 classes and the recalls of the paper's T
 about 15 minutes on one core.
 
 - The groups are 1,100, 1,712 and 52 faces, or ten times that. A gap lowers every recall of one.
-- Where class mixes differ, demographic parity is truly broken, so it has no false alarms to count.
+- Demographic parity has no verdict, so it has no false alarms to count.
 - With several photos a person, 30% of the probit variance of being right is the person's.
 - To save time each study has 99 draws. p ≤ 0.05 counts as a false alarm, and only p < 0.05 as a
   find. The searched rows count `p_anywhere`, for the paper's four gaps.
@@ -79,23 +79,22 @@ def _covers(ci: Interval | None, truth: float) -> bool:
 
 
 def one_model(population: Population, rng: np.random.Generator, draws: int) -> Outcomes:
-    result = Audit.of(population.sample(rng), Rules(), _seed(rng), draws=draws)
+    result = Audit.of(population.sample(rng), Rules.paper(), _seed(rng), draws=draws)
     uncertainty = result.methods["hl"].uncertainty
     for name, evidence in (uncertainty.gaps | uncertainty.other_gaps).items():
-        # Groups with other shares of each emotion truly get other answers, even from a fair model.
-        if not any(population.deficits) and not (name == PARITY and population.uneven_mix):
+        if not any(population.deficits) and name != PARITY:
             yield "False alarms", name, _alarm(evidence.p_value)
         yield "Coverage", name, _covers(evidence.ci, population.gap(name))
 
 
 def planted(population: Population, rng: np.random.Generator, draws: int) -> Outcomes:
-    result = Audit.of(population.sample(rng), Rules(), _seed(rng), draws=draws)
+    result = Audit.of(population.sample(rng), Rules.paper(), _seed(rng), draws=draws)
     yield "Power", "accuracy", result.methods["hl"].uncertainty.gaps["accuracy"].significant
 
 
 def searched(population: Population, rng: np.random.Generator, draws: int) -> Outcomes:
     """`p_anywhere` is the least that any choice of thresholds can make the searched p-value."""
-    result = Audit.of(population.sample(rng), Rules(), _seed(rng), draws=draws)
+    result = Audit.of(population.sample(rng), Rules.paper(), _seed(rng), draws=draws)
     for name, search in result.thresholds("hl").searched.items():
         yield "False alarms", name, _alarm(search.p_anywhere)
 

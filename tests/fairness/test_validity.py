@@ -1,4 +1,4 @@
-"""The promises of benchmarks/validity.py: every scenario briefly, and the main ones closely."""
+"""The promises of benchmarks/validity.py and answers.py: briefly, and the main ones closely."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from benchmarks import answers
 from benchmarks.populations import Population
 from benchmarks.validity import TARGETS, scenarios, simulate
 from trustskin_core import Rules
@@ -23,16 +24,44 @@ def test_a_short_simulation_is_consistent_with_each_target(scenario):
         assert all(least <= share <= most for share in row.shares.values()), row.markdown()
 
 
+@pytest.mark.parametrize(
+    "title",
+    [
+        "fair: 100 clips × 30 frames, named",
+        "fair: 700 photos × 3 copies",
+        "fair: skewed labels, a perfect model",
+        "light alone: one photo a person",
+        "light alone: 5 photos a person, good light",
+        "light alone: a studio with a backdrop",
+        "light alone: ratings",
+        "hidden loss: 4 classes, a third Dark",
+    ],
+)
+def test_a_few_default_answers_are_consistent_with_their_targets(title):
+    """At the target, three wrong answers in four come once in 300 tries, or less."""
+    scenario = answers.SCENARIOS[title]
+    row = answers.simulate(scenario, runs=4)
+    for share, (low, high) in (row.share, scenario.target), (row.failed, scenario.gate):
+        assert low - 0.5 <= share <= high + 0.5, row.markdown()
+
+
+@pytest.mark.parametrize("how", ["failure values", "absent rows"])
+def test_no_answer_for_most_dark_faces_is_found(how):
+    scenario = answers.SCENARIOS[f"no answer: {how}"]
+    smaller = replace(scenario, planted=replace(scenario.planted, people=2000))
+    assert answers.simulate(smaller, runs=1).met
+
+
 def judged(population, recipe=lambda cohort: cohort, runs=200):
-    """[run, gap] p-values, and the intervals' distances below and above the true gaps."""
+    """[run, gap] each test's own p, and the intervals' distances below and above the true gaps."""
     rng, found = np.random.default_rng(0), []
     for seed in range(runs):
-        result = Audit.of(recipe(population.sample(rng)), Rules(), seed, draws=99)
+        result = Audit.of(recipe(population.sample(rng)), Rules.paper(), seed, draws=99)
         gaps = result.methods["hl"].uncertainty.gaps
         truth = {name: population.gap(name) for name in ("accuracy", "f1", "tpr")}
         found.append(
             [
-                (gaps[at].p_value, it - gaps[at].ci[0], gaps[at].ci[1] - it)
+                (gaps[at].p_unadjusted, it - gaps[at].ci[0], gaps[at].ci[1] - it)
                 for at, it in truth.items()
             ]
         )
@@ -79,7 +108,7 @@ def test_the_interval_of_a_real_gap_is_neither_too_short_nor_too_long():
 
 def test_the_simulated_faces_have_the_gaps_that_are_claimed_for_them():
     population = Population((100_000,) * 3, deficits=(0, 0, 0.15), uneven_mix=True, photos=2)
-    method = Audit.of(population.sample(np.random.default_rng(0)), Rules()).methods["hl"]
+    method = Audit.of(population.sample(np.random.default_rng(0)), Rules.paper()).methods["hl"]
     assert method.grouping.sizes["Dark"] == 100_000
     for name, gap in (method.gaps | method.other_gaps).items():
         assert gap.value == pytest.approx(population.gap(name), abs=0.02)
@@ -87,7 +116,7 @@ def test_the_simulated_faces_have_the_gaps_that_are_claimed_for_them():
 
 def test_the_interval_of_a_small_groups_macro_f1_allows_for_its_downward_bias():
     population, rng = Population(), np.random.default_rng(0)
-    audits = (Audit.of(population.sample(rng), Rules(), draws=99) for _ in range(200))
+    audits = (Audit.of(population.sample(rng), Rules.paper(), draws=99) for _ in range(200))
     groups = (each.methods["hl"].uncertainty.by_group for each in audits)
     low, high = np.transpose([each["Dark"].summary["macro_f1"] for each in groups])
     truth = population.scores["f1"][2, 0]

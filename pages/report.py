@@ -23,7 +23,7 @@ st.caption("For the sidebar's model, split and rules.")
 if reason := nothing_to_audit(result.cohort):
     st.info(advice(joined("The report will cover skin tone only.", reason)))
 elif result.exploratory:
-    st.warning("These rules are exploratory. The report says so, with untuned ones beside them.")
+    st.warning("These rules are exploratory. The report says so, and adds the published ones.")
 
 with st.container(border=True):
     gap, against = "f1", None

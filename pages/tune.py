@@ -67,7 +67,7 @@ def compare_with_pinned(result: Audit) -> None:
     rules = session.pinned()
     if rules is None and not result.exploratory:
         return
-    both = {"Pinned": session.audit(rules)} if rules else {"Untuned": result.untuned}
+    both = {"Pinned": session.audit(rules)} if rules else {"Published": result.untuned}
     both["Current"] = result
     with st.container(border=True, key="pinned-rules"):
         if rules:

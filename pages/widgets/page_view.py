@@ -49,11 +49,12 @@ class PageView(View):
         """A choice is asked once a run, and kept in the address."""
         if name not in self.chosen and len(options) > 1:
             few = len(options) <= _MOST_BUTTONS and len("".join(options.values())) <= _MOST_LETTERS
+            key = f"choice-{name}"  # a verdict or a plot may have the bare name as its key
             with self.bar:
                 self.chosen[name] = (
-                    url_widgets.buttons(name, label, options, default)
+                    url_widgets.buttons(name, label, options, default, key=key)
                     if few
-                    else url_widgets.select(name, label, options, default, width=220)
+                    else url_widgets.select(name, label, options, default, width=220, key=key)
                 )
         return (
             self.chosen[name] if name in self.chosen and self.chosen[name] in options else default

@@ -82,7 +82,8 @@ def report_sections(
 
 def causes(result: CohortAudit, view: View) -> Iterator[Item]:
     """Whether the groups can be trusted, and whether it is skin or light, with its picture."""
-    if len(result.cohort.rows):
+    # The colour's reliability says nothing of an answer by ratings.
+    if len(result.cohort.rows) and result.leading != RATED:
         yield from reliability.trust_summary(result, view)
     if result.overall.n:
         yield from skin_or_light.slopes_summary(result, view)

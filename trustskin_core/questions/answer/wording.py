@@ -161,7 +161,9 @@ def _describe(found: Finding | None, view: View) -> Iterator[Item]:
         yield Verdict("finding", sentences(found), asides=[*filter(None, [found.next_step])])
         accuracies = {name: each.accuracy for name, each in found.groups.items()}
         if accuracies:
-            yield Plot("accuracy", partial(accuracy_by_group, found.title, accuracies, PLOT_HEIGHT))
+            note = "These groups mix skin with light." if found.basis.by == SLOPE else ""
+            draw = partial(accuracy_by_group, found.title, accuracies, PLOT_HEIGHT, note)
+            yield Plot("accuracy", draw)
 
 
 def _describe_groups(found: Finding | None, view: View) -> Iterator[Item]:

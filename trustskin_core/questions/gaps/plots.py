@@ -228,7 +228,9 @@ def class_counts(method: MethodFigures) -> go.Figure:
     )
 
 
-def accuracy_by_group(title: str, groups: Mapping[str, Estimate], height: int) -> go.Figure:
+def accuracy_by_group(
+    title: str, groups: Mapping[str, Estimate], height: int, note: str = ""
+) -> go.Figure:
     values = [each.value for each in groups.values()]
     at, width = side_by_side(len(groups), 0, 1)
     colours = [group_colour(group) for group in groups]
@@ -239,7 +241,7 @@ def accuracy_by_group(title: str, groups: Mapping[str, Estimate], height: int) -
             whiskers(at, [each.ci for each in groups.values()], width / 10),
         ],
         f"Accuracy by {title} group",
-        "Lines are 95% intervals",
+        f"{note} Lines are 95% intervals".strip(),
         height,
         margin={"l": 10, "r": 10, "t": 85, "b": 10},
         xaxis=named_axis(names, tickfont={"size": 15}, tickangle=0),

@@ -10,7 +10,7 @@ import numpy as np
 
 from trustskin_core.compute import cached
 from trustskin_core.stats.icc import Icc
-from trustskin_core.study.reliability import RELIABLE, STEADY_LIGHT, reliability
+from trustskin_core.study.reliability import RELIABLE, reliability
 from trustskin_core.study.study import Study
 from trustskin_core.study.tone_sources import from_source, refusal
 from trustskin_core.tone.rules import AUTO, PHOTO
@@ -21,6 +21,8 @@ CORRECTED = ("reference", "backdrop")
 LEAST_COVER, LEAST_GAIN = 0.9, 0.03
 # A backdrop that fewer photos share may be a coincidence.
 _FEWEST_FOR_BACKDROP = 30
+# People were lit alike if the light varies by less than this share of the skin's variance in L*.
+_LIT_ALIKE = 0.05
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,8 @@ def shows_skin(study: Study) -> bool:
         return under_other_lights
     true = from_source(study, other).colours.lightness
     error = np.nanmean((study.colours.lightness - true) ** 2)
-    allowed = (1 / RELIABLE - 1) * np.nanvar(true) if under_other_lights else STEADY_LIGHT**2
-    return bool(error < allowed)
+    allowed = 1 / RELIABLE - 1 if under_other_lights else _LIT_ALIKE
+    return bool(error < allowed * np.nanvar(true))
 
 
 @cached(stored=True)

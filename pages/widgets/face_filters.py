@@ -32,8 +32,8 @@ def filter_faces() -> None:
             )
         if where:
             funnel = session.cohort().funnel
-            images = counted(funnel.in_split + funnel.filtered_out, "image")
-            st.caption(f"Keeps {funnel.in_split:,} of {images}")
+            images = counted(funnel.unfiltered, "image")
+            st.caption(f"Keeps {funnel.in_split + funnel.copies:,} of {images}")
 
 
 @st.fragment

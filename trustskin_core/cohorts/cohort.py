@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.cohorts.attributes import CUTS, MOST_VALUES, attribute_grouping, banded
-from trustskin_core.cohorts.subjects import Headcount, NamesLikePeople, names_like_people
-from trustskin_core.compute import cached, lazy, remember
+from trustskin_core.cohorts.repeats.units import Inferred, inferred_in, repeated_people
+from trustskin_core.cohorts.subjects import Headcount
+from trustskin_core.compute import lazy, remember
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.limits import check_classes
 from trustskin_core.study.conditions import conditions, matching
+from trustskin_core.study.copies import copies_of
 from trustskin_core.study.disk_cache import DiskCache
 from trustskin_core.study.model_store import Predictions
 from trustskin_core.study.numbers import numbers_of, numeric_columns
@@ -27,14 +29,14 @@ from trustskin_core.tone.swapped import looks_swapped
 
 # Up to this many faces, resampling people takes no longer than a redraw does.
 FACES_AT_ONCE = 5000
-_ANY_TONE = ("outcomes", "subjects", "headcount", "names_like_people", "confidence", "chosen")
+_ANY_TONE = ("outcomes", "subjects", "headcount", "inferred", "confidence", "chosen")
 
 
 @dataclass(frozen=True)
 class Funnel:
     """How many images remain after each step, and how the model did on those not measured.
 
-    `in_split` is without those of the split that were `filtered_out`.
+    `in_split` is without those of the split that were `filtered_out`, and without `copies`.
     """
 
     found: int
@@ -46,6 +48,12 @@ class Funnel:
     excluded: dict[str, int]
     excluded_accuracy: float | None
     filtered_out: int = 0
+    copies: int = 0
+
+    @property
+    def unfiltered(self) -> int:
+        """All images of the split."""
+        return self.in_split + self.copies + self.filtered_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +65,7 @@ class Cohort:
     `rows` are their positions in the study. `true` and `predicted` index into `classes`, for the
     audited faces only. `people` numbers the person in each of those, and is None where nobody has
     two. `unpredicted` are the places in `rows` of the labelled faces that have no prediction.
+    `copies` are the study's rows that are left out, since another copy of their photo counts.
     `lost` counts, for each label, the faces with a prediction and no colour, and the right ones.
     """
 
@@ -76,6 +85,7 @@ class Cohort:
     people: np.ndarray | None = None
     where: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()
+    copies: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
     _attributes: dict[str, Grouping] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -118,8 +128,13 @@ class Cohort:
 
     @lazy
     def chosen(self) -> np.ndarray:
-        """Which of the study's images are in the split and pass the filters, measured or not."""
-        return self.study.in_split(self.split) & matching(self.study, self.where)
+        """Which of the study's images are in the split and pass the filters, measured or not.
+
+        Of a photo's copies, only one is.
+        """
+        chosen = self.study.in_split(self.split) & matching(self.study, self.where)
+        chosen[self.copies] = False
+        return chosen
 
     @property
     def scope(self) -> str:
@@ -128,18 +143,18 @@ class Cohort:
         return f"{split} where {' and '.join(self.where)}" if self.where else split
 
     @property
-    def _models(self) -> list[str]:
+    def models(self) -> list[str]:
         return list(dict.fromkeys([self.model.info.name, *self.beside])) if self.model else []
 
     @lazy
     def unfinished(self) -> list[str]:
         """Why these faces' figures are not final. It is empty if they are."""
-        return unfinished_work(self.study, self._models, self.split)
+        return unfinished_work(self.study, self.models, self.split)
 
     @property
     def images_to_go(self) -> int:
         """How many images are still to be measured, or to be shown to a model."""
-        left = (still_to_predict(self.study, name, self.split) for name in self._models)
+        left = (still_to_predict(self.study, name, self.split) for name in self.models)
         return self.study.unfinished + max(left, default=0)
 
     @lazy
@@ -172,12 +187,9 @@ class Cohort:
         return Headcount.of(self.subjects)
 
     @lazy
-    @cached(stored=True)
-    def names_like_people(self) -> NamesLikePeople | None:
-        """Among the audited faces that have no subject."""
-        rows = self.rows[self.audited][self.subjects < 0]
-        images, labels = self.study.column("image"), self.study.labels["label"]
-        return names_like_people(images.iloc[rows], labels.iloc[rows])
+    def inferred(self) -> Inferred | None:
+        """The repeats that are resampled among the audited faces that have no subject."""
+        return None if self.people is None else inferred_in(self.study, self.rows[self.audited])
 
     @lazy
     def study_exclusions(self) -> dict[str, int]:
@@ -242,6 +254,8 @@ def select_cohort(
     in_split = unfiltered & matching(study, where)
     if where and (unfiltered & study.measured).any() and not (in_split & study.measured).any():
         raise InputError(f"No measured face of the split {split!r} has {' and '.join(where)}.")
+    copies = copies_of(study).counted_as(in_split, answers, labels).index.to_numpy()
+    in_split[copies] = False
     unseen = in_split
     for each in models:
         if each.trained_on is not None:
@@ -283,14 +297,16 @@ def select_cohort(
             measured=audited_n,
             excluded=study.status_codes.counts(excluded),
             excluded_accuracy=float(right.mean()) if excluded.any() else None,
-            filtered_out=int(unfiltered.sum()) - in_split_n,
+            filtered_out=int(unfiltered.sum()) - in_split_n - len(copies),
+            copies=len(copies),
         ),
         dropped_labels=labels.counts(dropped),
         unpredicted=np.flatnonzero((labelled & ~answered)[rows] & bool(models)),
         lost={name: (n, lost_right.get(name, 0)) for name, n in labels.counts(excluded).items()},
-        people=_people(study.label_codes("subject").codes[audited]),
+        people=repeated_people(study, audited),
         where=where,
         beside=beside,
+        copies=copies,
     )
     vars(cohort)["_selected"] = True
     return cohort
@@ -313,18 +329,3 @@ def _beyond(model: Predictions, answers: Codes, labels: Codes, labelled: np.ndar
 def model_classes(model: Predictions) -> tuple[str, ...]:
     """A column of predictions shows only those that were given."""
     return model.info.classes or in_usual_order(model.predicted.dropna().unique())
-
-
-def _people(subjects: np.ndarray) -> np.ndarray | None:
-    """From the codes of the faces' subjects."""
-    if subjects.max(initial=-1) < 0:
-        return None
-    people = person_numbers(pd.Series(pd.arrays.IntegerArray(subjects, subjects < 0)))
-    return people if people.max(initial=-1) + 1 < len(people) else None
-
-
-def person_numbers(subjects: pd.Series) -> np.ndarray:
-    """A face without a subject is its own person. Sorted, so that row order changes no result."""
-    codes, known = pd.factorize(subjects, sort=True)
-    unnamed = codes < 0
-    return np.where(unnamed, len(known) + np.cumsum(unnamed) - 1, codes)

@@ -3,13 +3,16 @@
 from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.evidence import Evidence
+from trustskin_core.cohorts.repeats.units import NAMES
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import View
 from trustskin_core.questions.answer.finding import compute_finding
 from trustskin_core.questions.answer.warnings import warnings
 from trustskin_core.questions.answer.wording import answer_values, sentences
 from trustskin_core.questions.gaps.calibration import calibration
+from trustskin_core.questions.gaps.copies import copies_in
 from trustskin_core.questions.gaps.departures import departures
 from trustskin_core.questions.gaps.figures import method_figures, overall_figures
 from trustskin_core.questions.gaps.pairs import adjusted_for, contrast_for
@@ -22,10 +25,12 @@ from trustskin_core.questions.thresholds.search import Searched
 from trustskin_core.questions.thresholds.sensitivity import thresholds_of, was_tuned
 from trustskin_core.stats.gaps import CLASS_RATES
 
+_OF_COPIES = ("left_out", "two_labels", "two_splits")
+
 
 def audit_dict(audit: CohortAudit) -> dict[str, Any]:
     cohort, study = audit.cohort, audit.cohort.study
-    said = warnings(audit, View())
+    said = warnings(audit, View(names=True))
     has_model = cohort.model is not None
     known_overlap = cohort.model is not None and cohort.model.trained_on is not None
     overall = plain_values(overall_figures(audit))
@@ -53,7 +58,8 @@ def audit_dict(audit: CohortAudit) -> dict[str, Any]:
         "draws": audit.n_draws,
         "by_person": cohort.people is not None,
         "subjects": plain_values(cohort.headcount)
-        | {"people_by_names": cohort.names_like_people and cohort.names_like_people.people},
+        | {"people_by_names": _people_by_names(cohort), "inferred": plain_values(cohort.inferred)},
+        "copies": {key: getattr(copies_in(cohort), key) for key in _OF_COPIES},
         "under_paper_rules": None if audit.follows_paper else _methods(audit.under_paper_rules),
         **plain_values(compare_methods(audit)),
         "ratings": rating_findings(audit).to_dict(),
@@ -64,6 +70,12 @@ def audit_dict(audit: CohortAudit) -> dict[str, Any]:
         "tone_reliability": plain_values(tone_reliability(audit)),
         "skin_or_light": cause_of(audit).to_dict(),
     }
+
+
+def _people_by_names(cohort: Cohort) -> int | None:
+    if not (found := cohort.inferred) or NAMES not in found.signs:
+        return None
+    return found.sets + cohort.headcount.without_subject - found.faces
 
 
 def _methods(audit: CohortAudit) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from trustskin_core.errors import Message, counted
 from trustskin_core.output.table import THIN_CELL
 from trustskin_core.questions.answer.basis import ATTRIBUTE, PHOTOS, SLOPE, basis_of
 from trustskin_core.questions.answer.finding import WITHHELD, Finding, compute_finding
+from trustskin_core.questions.gaps.caveats import independence
 from trustskin_core.questions.gaps.departures import DETECTOR_TITLES
 from trustskin_core.questions.measurement.measuring_notes import uncorrected
 from trustskin_core.questions.measurement.skin_or_light import STEP
@@ -208,6 +209,9 @@ def _faces(result: CohortAudit) -> str:
         overlap = (
             f"Its training photos, and others known to show those people, were excluded ({seen})."
         )
+    if funnel.copies:
+        copies = counted(funnel.copies, "further copy", "further copies")
+        overlap = f"Each photo counted once, which left out {copies}. {overlap}"
     return (
         f"The model {model.info.name!r} was audited, without rebalancing, on the "
         f"{funnel.measured:,} of {counted(funnel.in_split, 'image')} in "
@@ -221,14 +225,14 @@ def _statistics(result: CohortAudit) -> str:
     count, unit = cohort.headcount, "Images were treated as independent."
     if cohort.people is not None:
         named = counted(len(cohort.true) - count.without_subject, "image")
+        people = f"As {named} show {counted(count.people, 'person', 'people')}, intervals"
         unit = (
-            f"As {named} show {counted(count.people, 'person', 'people')}, intervals were widened "
-            "by resampling people, and we report the larger of that p-value and one from flipping "
-            "the sign of each person's residuals."
+            f"{people if count.people else 'Intervals'} were widened by resampling people, and we "
+            "report the larger of that p-value and one from flipping the sign of each person's "
+            "residuals."
         )
         if count.without_subject:
-            unknown = counted(count.without_subject, "image")
-            unit += f" We treated {unknown} with no known subject as independent."
+            unit += f" {independence(cohort)}"
     return (
         "Accuracy and each class's recall were tested between every two groups as one family, "
         "with 5% false findings in all, by Westfall and Young's single-step method. The clearest "

@@ -47,7 +47,7 @@ def audit_sections(result: CohortAudit) -> list[Section]:
     if len(result.cohort.rows):
         parts |= {title: measurement.SECTIONS[title] for title in _ON_THE_TONE}
     parts["Departures and versions"] = _provenance
-    return sections_of(parts, result, View())
+    return sections_of(parts, result, View(names=True))
 
 
 def report_sections(

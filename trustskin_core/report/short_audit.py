@@ -15,7 +15,8 @@ from trustskin_core.questions.gaps.tables import gap_table, group_table
 
 def short_sections(result: CohortAudit) -> list[Section]:
     more = Note("", Remedy("see every gap, grouping and note", option="full"))
-    return [Section("", lambda: [*answer_items(result, View(brief=True)), *_asked(result), more])]
+    view = View(brief=True, names=True)
+    return [Section("", lambda: [*answer_items(result, view), *_asked(result), more])]
 
 
 def answer_items(result: CohortAudit, view: View) -> Iterator[Item]:

@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.compute import cached
+from trustskin_core.study.copies import copies_of, paired
 from trustskin_core.study.study import Study
 
 SESSION = "session"
-# Weights with irrational ratios turn each distinct colour into a distinct number.
-_MIX = np.sqrt([2, 3, 5])
-_RARELY = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,17 +54,13 @@ def _albums(study: Study) -> Albums:
     person = _or_alone(pd.factorize(study.labels["subject"].where(study.measured))[0])
     if person.max(initial=-1) + 1 == len(person):
         return Albums(person, person, person, False)
-    colour = _or_alone(pd.factorize((study.colours.lab * _MIX).sum(axis=1))[0])
-    photo = _paired(person, colour)
-    # If different people often share a colour, the table was rounded, so equal is not a copy.
-    between, within = photo.max() - colour.max(), len(photo) - 1 - photo.max()
-    if study.manifest.settings is None and between > _RARELY * within:
-        photo = np.arange(len(photo))
+    alike = copies_of(study).alike
+    photo = paired(person, _or_alone(alike)) if len(alike) else np.arange(len(person))
     column = next((name for name in study.labels if name.casefold() == SESSION), None)
     if column is None:
         return Albums(person, photo, photo, False)
     named = pd.factorize(study.labels[column])[0]
-    session = _paired(person, np.where(named < 0, named.max() + 1 + photo, named))
+    session = paired(person, np.where(named < 0, named.max() + 1 + photo, named))
     # A copy that is filed under another session is still the same photo.
     first = np.unique(photo, return_index=True)[1]
     return Albums(person, photo, session[first][photo], bool(named.max() >= 0))
@@ -74,7 +68,3 @@ def _albums(study: Study) -> Albums:
 
 def _or_alone(codes: np.ndarray) -> np.ndarray:
     return np.where(codes < 0, codes.max(initial=-1) + np.cumsum(codes < 0), codes)
-
-
-def _paired(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return pd.factorize(first.astype(np.int64) * (second.max() + 1) + second)[0]

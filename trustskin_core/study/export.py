@@ -6,6 +6,7 @@ import pandas as pd
 from trustskin_core.errors import InputError
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.study import schema
+from trustskin_core.study.copies import copies_of
 from trustskin_core.study.ratings.store import ratings_of
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.study.tone_choice import under_tone
@@ -89,6 +90,8 @@ def export(
         # An empty prediction alone does not say whether the model failed or was never run.
         if (lacking := predictions.predicted.isna()).any():
             table["no_answer"] = lacking & predictions.answers.notna()
+    if len(copies_of(study).photo):
+        table["copy_of"] = _copy_of(study, model)
     details = [name for name in schema.FACES.names if name not in _INTERNAL]
     details = details if study.manifest.settings else ["reason"]
     for attribute in labels.columns.drop(["label", "split", "subject"]):
@@ -104,3 +107,14 @@ def export(
         {name: _WHOLE[name] for name in details if name in _WHOLE}
     )
     return table[study.in_split(split)].reset_index(drop=True)
+
+
+def _copy_of(study: Study, model: str | None) -> pd.Series:
+    """For each copy that an audit of its split leaves out, the image that counts in its place."""
+    answers = [study.prediction_codes(study.predictions(model).info.name)] if study.models else []
+    splits, labels = (study.label_codes(name) for name in ("split", "label"))
+    kept = pd.concat(
+        copies_of(study).counted_as(splits.codes == each, answers, labels)
+        for each in np.unique(splits.codes)
+    )
+    return study.column("image").iloc[kept].set_axis(kept.index)

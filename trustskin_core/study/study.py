@@ -183,13 +183,22 @@ class Study:
 
         The values must depend only on the faces and the labels.
         """
-        index = self._index
-        if index and (entry := index.read_columns(name)):
-            return entry["values"].to_numpy()
-        values = make()
-        if index:
-            index.write_columns({name: {"values": values}})
-        return values
+        return self.kept([name], lambda: [make()])[0] if self._index else make()
+
+    def kept(self, names: Sequence[str], make: Callable[[], list[np.ndarray]]) -> list[np.ndarray]:
+        """Return `make()`, which a study of any size keeps on disk, under a name for each array.
+
+        The values must depend only on the faces and the labels.
+        """
+        storage = self.storage if self.tone is None else None
+        entries = [storage.read_columns(name) for name in names] if storage else []
+        if entries and all(entries):
+            return [entry["values"].to_numpy() for entry in entries if entry]
+        arrays = make()
+        if storage:
+            pairs = zip(names, arrays, strict=True)
+            storage.write_columns({name: {"values": values} for name, values in pairs})
+        return arrays
 
     def _coded(self, name: str, values: Callable[[], pd.Series]) -> Codes:
         index, entries = self._index, (f"codes/{name}", f"values/{name}")

@@ -8,6 +8,7 @@ import pandas as pd
 from trustskin_core.compute import cached
 from trustskin_core.errors import InputError, Remedy, counted, joined
 from trustskin_core.study import schema
+from trustskin_core.study.copies import copies_of
 from trustskin_core.study.study import Study, Tone
 from trustskin_core.tables.labels import REFERENCE
 from trustskin_core.tone.colour import Colours, srgb_to_linear
@@ -47,8 +48,9 @@ def _person(study: Study) -> Tone:
     subjects = study.labels["subject"]
     rows = np.flatnonzero(study.measured & subjects.notna().to_numpy())
     # Copies of one photo count once.
-    keys = study.columns("digest").iloc[rows].assign(subject=subjects.iloc[rows])
-    rows = rows[~(keys.duplicated() & (keys["digest"] != "")).to_numpy()]
+    if len(photo := copies_of(study).photo):
+        keys = pd.DataFrame({"photo": photo[rows], "subject": subjects.iloc[rows].array})
+        rows = rows[~keys.duplicated().to_numpy() | (photo[rows] < 0)]
     with_several = subjects.iloc[rows][subjects.iloc[rows].duplicated()]
     if with_several.empty:
         raise InputError(

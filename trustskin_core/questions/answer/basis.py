@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.evidence import THIN_GROUP
+from trustskin_core.cohorts.repeats.units import NAMES
 from trustskin_core.errors import Message, Remedy
 from trustskin_core.questions.measurement.skin_or_light import skin_or_light
 from trustskin_core.study.tone_choice import CORRECTED, LEAST_COVER, repeatability, shows_skin
@@ -80,7 +81,7 @@ def step_towards_skin(audit: CohortAudit) -> Message:
     if audit.rules.tone != AUTO and (has_better or shows_skin(cohort.under(AUTO).study)):
         aim = "answer for skin from the best evidence that this study holds"
         return Message("", Remedy(aim, option="set", value=f"tone={AUTO}"))
-    if cohort.names_like_people and not cohort.headcount.people:
+    if cohort.inferred and NAMES in cohort.inferred.signs and not cohort.headcount.people:
         remedy = Remedy("answer for skin by naming each photo's subject", command="labels")
         return Message("", remedy)
     if cohort.study.manifest.settings is None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit, uncertainty_of
 from trustskin_core.cohorts.faults import faults_of
+from trustskin_core.cohorts.repeats.units import Inferred
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.cohorts.uncertainty import FAMILY
 from trustskin_core.compute import cached
@@ -87,6 +88,8 @@ class Finding:
     accuracy: float
     n: int
     headcount: Headcount
+    inferred: Inferred | None
+    copies: int
     title: str
     tone: str
     groups: dict[str, GroupResult]
@@ -136,6 +139,8 @@ def compute_finding(audit: CohortAudit) -> Finding | None:
         accuracy=float(whole.trace() / whole.sum()),
         n=int(whole.sum()),
         headcount=method.counted.cohort.headcount,
+        inferred=method.counted.cohort.inferred,
+        copies=method.counted.cohort.funnel.copies,
         title=method.title,
         tone=audit.cohort.tone,
         groups=resampled.groups,

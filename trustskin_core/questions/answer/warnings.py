@@ -9,6 +9,7 @@ from trustskin_core.errors import counted
 from trustskin_core.output.sections import Caveat, Item, Level, Note, View
 from trustskin_core.questions.answer.basis import basis_of
 from trustskin_core.questions.gaps.caveats import caveats
+from trustskin_core.questions.gaps.copies import copy_caveats
 from trustskin_core.questions.gaps.pair_sections import pair_caveats
 from trustskin_core.questions.measurement.exclusion import exclusion_caveats
 from trustskin_core.questions.measurement.measuring_notes import choice_caveats, measuring_caveats
@@ -65,7 +66,7 @@ def _on_the_answer(audit: CohortAudit, view: View) -> list[Caveat]:
         from trustskin_core.questions.ratings.raters import agreement_caveat
 
         asked.append(agreement_caveat)
-    found = _asked(asked, audit, view)
+    found = _asked([*asked, copy_caveats], audit, view)
     if damage := journal.damage(audit.cohort.study):
         found.insert(0, Caveat(Level.WARNING, damage))
     return sorted(found, key=lambda each: each.level)

@@ -59,8 +59,14 @@ def sentences(found: Finding) -> list[str]:
         said.append("These rules are exploratory, so confirm the result on other faces.")
     said.append(
         f"The model is right on {found.accuracy:.0%} of {counted(found.n, 'face')}"
-        f"{found.headcount.of_people}."
+        f"{found.headcount.of_people}"
+        + (f", without {counted(found.copies, 'copy', 'copies')}." if found.copies else ".")
     )
+    if seen := found.inferred:
+        said.append(
+            f"Going by {seen.evidence}, {'they' if seen.faces == found.n else f'{seen.faces:,}'} "
+            f"were resampled as {counted(seen.sets, 'person or clip', 'people or clips')}."
+        )
     if any(found.no_answers.values()):
         said.append(_failures(found))
     if found.basis.about not in (PHOTOS, ATTRIBUTE):

@@ -7,10 +7,12 @@ import numpy as np
 
 from trustskin_core.cohorts.audit import MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.cohorts.repeats.units import Inferred, inferred_in
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import cached, lazy
 from trustskin_core.errors import counted
 from trustskin_core.output.table import Estimate
+from trustskin_core.questions.gaps.caveats import resampling_of
 from trustskin_core.stats.means import IntervalRule, Mean, cell_means
 
 OUTCOMES = ("correct", "wrong")
@@ -54,6 +56,10 @@ class Readings:
     def headcount(self) -> Headcount:
         return Headcount.of(self.cohort.subjects[self.faces])
 
+    @lazy
+    def inferred(self) -> Inferred | None:
+        return inferred_in(self.cohort.study, self.cohort.rows[self.cohort.audited][self.faces])
+
     @property
     def size(self) -> str:
         """Such as "500 faces of 8 people"."""
@@ -65,12 +71,16 @@ class Readings:
         unnamed = self.headcount.without_subject
         if not unnamed:
             return None
+        if self.inferred:
+            return resampling_of(self.headcount, self.inferred)
         return f"{counted(unnamed, 'photo')} with no subject counted as independent."
 
     @property
     def intervals_note(self) -> str:
         count, how = self.headcount, "allow for several photos of one person"
-        if count.without_subject:
+        if self.inferred:
+            how += f", going by {self.inferred.evidence}"
+        elif count.without_subject:
             how = (
                 f"{how} where a subject is given" if count.people else "take photos as independent"
             )

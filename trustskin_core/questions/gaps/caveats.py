@@ -8,7 +8,8 @@ from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.cohort import Cohort, model_classes
 from trustskin_core.cohorts.evidence import FEW_PEOPLE, THIN_GROUP
 from trustskin_core.cohorts.faults import faults_of
-from trustskin_core.cohorts.subjects import Headcount, NamesLikePeople
+from trustskin_core.cohorts.repeats.units import Inferred
+from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.errors import Message, Remedy, counted, examples
 from trustskin_core.output.sections import Caveat, Level, View, warning_if
 from trustskin_core.questions.answer.unseen import MOST_UNANSWERED
@@ -39,7 +40,7 @@ class FaceWeaknesses:
     """
 
     headcount: Headcount
-    names_like_people: NamesLikePeople | None
+    inferred: Inferred | None
     overlap_warning: str | None
     overlap_unknown: bool
     trained_on: int
@@ -150,7 +151,7 @@ def _of_faces(audit: CohortAudit) -> FaceWeaknesses:
     classes_known = model.info.classes or model.info.unknown_labels
     return FaceWeaknesses(
         headcount=cohort.headcount,
-        names_like_people=cohort.names_like_people if cohort.headcount.without_subject else None,
+        inferred=cohort.inferred,
         overlap_warning=overlap_warning(cohort.study, model.info, cohort.rows),
         overlap_unknown=model.trained_on is None,
         trained_on=funnel.in_split - funnel.not_trained_on,
@@ -205,7 +206,8 @@ def _describe_grouping(found: GroupWeaknesses) -> Iterator[Caveat]:
 
 def _describe_faces(found: FaceWeaknesses) -> Iterator[Caveat]:
     if found.headcount.without_subject:
-        yield warning_if(found.names_like_people, _subjects_wanted(found))
+        remedy = Remedy("say who is in each photo, add a column subject", command="labels")
+        yield Caveat(Level.NOTE, Message(resampling_of(found.headcount, found.inferred), remedy))
     if found.overlap_warning:
         yield Caveat(Level.WARNING, found.overlap_warning)
     elif found.overlap_unknown:
@@ -265,29 +267,22 @@ def independence(cohort: Cohort) -> str | None:
     """What must stand beside a verdict if some of its faces have no subject."""
     if not cohort.headcount.without_subject:
         return None
-    return _independence(cohort.headcount, cohort.names_like_people)
+    return resampling_of(cohort.headcount, cohort.inferred)
 
 
-def _independence(count: Headcount, names: NamesLikePeople | None) -> str:
-    sentence = "Photos were taken as independent, since none has a subject"
+def resampling_of(count: Headcount, inferred: Inferred | None) -> str:
+    """How the faces with no subject were resampled."""
+    if inferred:
+        rest = count.without_subject - inferred.faces
+        return (
+            f"Going by {inferred.evidence}, {counted(inferred.faces, 'photo')} with no subject "
+            f"were resampled as {counted(inferred.sets, 'person or clip', 'people or clips')}"
+            + (f", and the other {rest:,} counted as independent." if rest else ".")
+        )
     if count.people:
         photos = counted(count.without_subject, "photo")
-        sentence = f"The {photos} with no subject counted as independent"
-    if names:
-        sentence += f", but their names suggest only {counted(names.people, 'person', 'people')}"
-    return f"{sentence}."
-
-
-def _subjects_wanted(found: FaceWeaknesses) -> Message:
-    names, hint = found.names_like_people, "If people repeat"
-    if names:
-        first, second = examples(names.example[:1]), examples(names.example[1:])
-        hint = f"Names of the form {first} and {second} look like one person's. If so"
-    return Message(
-        f"{_independence(found.headcount, names)} {hint}, the p-values are too small and the "
-        "intervals too narrow.",
-        Remedy("add a table with the columns image and subject", command="labels"),
-    )
+        return f"The {photos} with no subject counted as independent."
+    return "Photos were taken as independent, since none has a subject and none seems to repeat."
 
 
 caveats = Question(_compute, _describe)

@@ -190,10 +190,12 @@ def _compute_funnel(audit: CohortAudit) -> FunnelSteps:
     funnel, model = audit.cohort.funnel, audit.cohort.model
     steps = {
         "Found": funnel.found,
-        f"In the split {audit.split!r}": funnel.in_split + funnel.filtered_out,
+        f"In the split {audit.split!r}": funnel.unfiltered,
     }
     if where := audit.cohort.where:
-        steps[f"Where {' and '.join(where)}"] = funnel.in_split
+        steps[f"Where {' and '.join(where)}"] = funnel.in_split + funnel.copies
+    if funnel.copies:
+        steps["Not a copy of another"] = funnel.in_split
     if model is None:
         steps["Measured"] = len(audit.cohort.rows)
     else:

@@ -93,7 +93,9 @@ def _choice(audit: CohortAudit) -> Choice:
 @cached()
 def _dropped(cohort: Cohort) -> Colours:
     study = cohort.study
-    return study.colours[study.in_split(cohort.split) & study.measured & ~cohort.chosen]
+    dropped = study.in_split(cohort.split) & study.measured & ~cohort.chosen
+    dropped[cohort.copies] = False
+    return study.colours[dropped]
 
 
 @cached()

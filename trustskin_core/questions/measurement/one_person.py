@@ -82,7 +82,7 @@ one_person = Question(_compute, _describe, _choose_person)
 @cached()
 def _widest_albums(cohort: Cohort) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """For the people whose light varies most, their audited faces' places and L*, by L*."""
-    if cohort.people is None:
+    if cohort.people is None or not cohort.headcount.people:
         return {}
     rows, albums = cohort.rows[cohort.audited], albums_of(cohort.study)
     lightness = cohort.study.as_photographed.colours.lightness[rows]

@@ -106,7 +106,7 @@ def _unknown(found: Reliability, cohort: Cohort) -> str:
     if len(found.people):
         few = found.people.max() + 1 < FEWEST_PEOPLE
         why = "too few people have two photos" if few else "each person has just one colour"
-    elif cohort.people is not None:
+    elif cohort.headcount.people + cohort.headcount.without_subject < len(cohort.true):
         why = "each person's photos all have one colour"
     return Message(
         f"The tone's reliability is unknown, since {why}. {_ON_NEWS_PHOTOS} To find out, measure "

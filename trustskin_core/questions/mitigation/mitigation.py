@@ -161,7 +161,9 @@ class Mitigation(Shown):
         if len(runs.seeds) == 1:
             notes.append("With one seed, the intervals leave out the luck of training.")
         if unnamed := runs.headcount().without_subject:
-            notes.append(f"{counted(unnamed, 'test face')} with no subject counted as independent.")
+            faces, how = counted(unnamed, "test face"), runs.inferred
+            unless = f", unless {how.evidence} showed that they repeat" if how else ""
+            notes.append(f"{faces} with no subject counted as independent{unless}.")
         if runs.stale:
             notes.append(
                 f"Left out: {counted(runs.stale, 'test face')} that could not be read, or changed "

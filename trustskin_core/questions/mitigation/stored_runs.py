@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from trustskin_core.cohorts.cohort import person_numbers
+from trustskin_core.cohorts.repeats.units import Inferred, inferred_in, people_in
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.errors import InputError, Message, Remedy
 from trustskin_core.study.conditions import matching
+from trustskin_core.study.copies import copies_of
 from trustskin_core.study.mitigation import UNANSWERED, Experiment, MitigationStore
 from trustskin_core.study.shards import latest_places
 from trustskin_core.study.study import Study
@@ -54,6 +55,7 @@ class StoredRuns:
     tone: str = PHOTO
     without_tone: int = 0
     faults: tuple[str, ...] = ()
+    inferred: Inferred | None = None
 
     @classmethod
     def read(cls, study: Study, where: tuple[str, ...] = ()) -> Self:
@@ -78,6 +80,9 @@ class StoredRuns:
         if not answered.any():
             raise InputError(ALL_CHANGED)
         wanted = answered & matching(study, where)[rows]
+        tested = np.isin(np.arange(len(study)), rows[wanted])
+        copies = copies_of(study).counted_as(tested, [], study.label_codes("label"))
+        wanted &= ~np.isin(rows, copies.index)
         kept = wanted & study.measured[rows]
         if not kept.any():
             raise InputError(NONE_LEFT)
@@ -89,13 +94,14 @@ class StoredRuns:
             colours,
             true[rows],
             dict(zip(names, np.ascontiguousarray(answers[..., kept]), strict=True)),
-            _blocks(study.labels["subject"].iloc[rows]),
+            _blocks(people_in(study, rows)),
             len(stored) - int(answered.sum()),
             pd.factorize(study.labels["subject"].iloc[rows])[0],
             where,
             study.tone.name if study.tone else PHOTO,
             int(wanted.sum()) - len(rows),
             (*unfinished_work(study), *([SWAPPED] if looks_swapped(colours) else [])),
+            inferred_in(study, rows),
         )
 
     def headcount(self, among: np.ndarray | slice = slice(None)) -> Headcount:
@@ -103,6 +109,5 @@ class StoredRuns:
         return Headcount.of(subjects[among])
 
 
-def _blocks(subjects: pd.Series) -> np.ndarray:
-    people = person_numbers(subjects)
+def _blocks(people: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).permutation(people.max() + 1)[people] % MOST_BLOCKS

@@ -14,6 +14,7 @@ from trustskin_core.questions.question import Question
 from trustskin_core.questions.review.marks import FAULTS_OF_THE_DATA, KINDS, read_marks
 from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.stats.metrics import defined
+from trustskin_core.study.copies import copies_of
 from trustskin_core.tone import values
 
 CAUTION = (
@@ -42,8 +43,11 @@ def without_marked(result: CohortAudit, kinds: Sequence[str] = FAULTS_OF_THE_DAT
     """Leave out each face that any reviewer has marked as one of these kinds, under any model."""
     chosen, study = _checked(kinds), result.cohort.study
     marks = read_marks(study)
+    rows = marks["row"][marks["current"] & marks["kind"].isin(chosen)].to_numpy(dtype=int)
     marked = np.zeros(len(study), dtype=bool)
-    marked[marks["row"][marks["current"] & marks["kind"].isin(chosen)].to_numpy(dtype=int)] = True
+    marked[rows] = True
+    if len(photo := copies_of(study).photo):  # or else a copy would take the face's place
+        marked |= np.isin(photo, photo[rows]) & (photo >= 0)
     # A face with no label takes no part in any metric.
     unlabelled = replace(
         study, labels=study.labels.assign(label=study.labels["label"].mask(marked))

@@ -16,6 +16,7 @@ from trustskin_core.errors import InputError
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study import journal
+from trustskin_core.study.copies import copies_of
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.schema import Status
 from trustskin_core.study.shards import read_frame, write_parquet
@@ -138,7 +139,8 @@ class Ratings:
         found = by_person.reindex(range(len(names) + 1)).to_numpy()[people]
         by_photo = medians(votes[votes["row"] >= 0], "row")
         found[by_photo.index] = by_photo
-        return found
+        # An audit counts one copy of a photo, which need not be the one that was rated.
+        return copies_of(self.study).shared(found)
 
     @property
     def simulated(self) -> bool:

@@ -1,0 +1,1 @@
+"""Repeated people and video frames among the faces that have no subject."""

@@ -36,13 +36,18 @@ def run(studies, trustskin, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "code", "words"),
     [
-        ("two --max-gap accuracy=0.1", 0, "judged by its value, is 0.100, within"),
-        ("two --max-gap accuracy=0.09", 1, "judged by its value, is 0.100, above"),
+        ("two --max-gap accuracy=0.1", 0, "judged by its value and its test, is 0.100, within"),
+        ("two --max-gap accuracy=0.09", 3, "0.100, but a gap of that size could be chance"),
+        ("two --max-gap accuracy=0.09 --judge value", 1, "judged by its value, is 0.100, above"),
         ("two --max-gap accuracy=0.09 --judge lower", 0, "lower bound"),
         ("two --max-gap accuracy=0.15 --judge upper", 1, "upper bound"),
-        ("two --max-gap tpr=1 --max-gap hl.accuracy=0.09", 1, "does not cover Medium"),
-        ("light --max-gap f1=1", 1, "undefined"),
-        ("tones --max-gap f1=1 --judge lower", 1, "undefined"),
+        (
+            "two --max-gap tpr=1 --max-gap hl.accuracy=0.09 --judge value",
+            1,
+            "does not cover Medium",
+        ),
+        ("light --max-gap f1=1", 3, "undefined"),
+        ("tones --max-gap f1=1 --judge lower", 3, "undefined"),
     ],
 )
 def test_the_gate_sets_the_exit_code_and_leaves_the_json_whole(run, options, code, words):

@@ -243,7 +243,7 @@ def test_missing_predictions_for_most_dark_faces_are_found(tmp_path):
     table = alone(people(1500, 1, light=0))
     study = ts.import_table(table.drop(columns="prediction"), tmp_path / "study")
     kept = (table.lab_l > 37) | (table.index % 5 < 2)
-    study = ts.predict(study, table=table.loc[kept, ["image", "prediction"]])
+    study = ts.add_predictions(study, table.loc[kept, ["image", "prediction"]])
     found = ts.audit(study).to_dict()["answer"]
     assert found["verdict"] == "withheld" and "of the Dark group" in found["sentence"]
 

@@ -50,7 +50,7 @@ def test_the_funnel_accounts_for_every_image_and_scores_the_excluded():
     funnel = result["funnel"]
     steps = ("found", "in_split", "labelled", "predicted", "measured")
     assert [funnel[step] for step in steps] == [7, 6, 5, 4, 2]
-    assert funnel["grouped"] == {"ita": 2, "hl": 1}
+    assert funnel["grouped"] == {"ita": 1, "hl": 1}
     assert funnel["excluded_accuracy"] == 0.5
     assert result["counts"]["excluded"] == {"no_skin": 2}
     assert result["training_overlap"] == "unknown"
@@ -70,6 +70,7 @@ def test_without_predictions_only_the_counts_are_filled():
         "Light": 1,
         "Medium": 0,
         "Dark": 1,
+        "Implausible": 0,
     }
     assert result["model"] is result["overall"]["accuracy"] is None
     assert all(gap["value"] is None for gap in result["methods"]["ita"]["gaps"].values())

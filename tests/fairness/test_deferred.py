@@ -9,7 +9,9 @@ from trustskin_core.cohorts import cohort
 from trustskin_core.compute import Deferred, deferring
 from trustskin_core.output.sections import View, Working
 from trustskin_core.output.table import Table
-from trustskin_core.questions.answer import finding_items, verdicts, warnings
+from trustskin_core.questions.answer.verdicts import verdicts
+from trustskin_core.questions.answer.warnings import warnings
+from trustskin_core.questions.answer.wording import finding
 from trustskin_core.questions.gaps.sections import SECTIONS
 
 FACES = repeated(counted_faces(Light=happy(36, 40), Dark=happy(28, 40)), 4)
@@ -55,7 +57,7 @@ def test_tables_say_that_they_are_provisional_until_the_final_figures_replace_th
 
 def test_the_finding_and_the_verdicts_say_that_they_are_provisional():
     audit, view = audited(FACES, draws=39), Impatient()
-    assert "(provisional)" in next(finding_items(audit, view)).sentences[1]
+    assert "provisionally" in finding(audit, view)[0].sentences[0]
     assert all("Provisional" in each.badges for each in verdicts(audit, view))
     view.finish()
     assert not any("Provisional" in each.badges for each in verdicts(audit, view))

@@ -10,7 +10,7 @@ TABLE = counted_faces(Light=happy(1, 2))
 
 def listed(settings=None, rules=None, table=TABLE):
     study = replace(Study.from_table(table), manifest=Manifest(len(table), settings))
-    return {each.topic: each.here for each in departures(study, rules)}
+    return {each.topic: each.here for each in departures(study, rules or Rules.paper())}
 
 
 def test_the_papers_settings_leave_only_what_it_does_not_state():
@@ -35,4 +35,4 @@ def test_each_changed_rule_is_listed():
 def test_the_ita_formula_is_listed_only_when_it_moves_a_face():
     bluish = TABLE.assign(lab_b=[18, -5])
     assert "1 face with" in listed(table=bluish)["ITA formula"]
-    assert "ITA formula" not in listed(table=bluish, rules=Rules().set("ita.formula=arctan"))
+    assert "ITA formula" not in listed(table=bluish, rules=Rules.paper().set("ita.formula=arctan"))

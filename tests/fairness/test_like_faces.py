@@ -21,7 +21,7 @@ def table(**options):
 
 
 def hl(faces, **options):
-    return audited(faces, draws=199, **options).to_dict()["methods"]["hl"]
+    return audited(faces, rules="paper", draws=199, **options).to_dict()["methods"]["hl"]
 
 
 def test_a_contrast_is_the_first_group_less_the_second_whatever_the_third_does():
@@ -64,7 +64,8 @@ def test_adjusting_for_a_kind_is_least_squares_with_its_indicators():
 
 
 def test_groups_that_do_not_overlap_get_a_warning_and_no_figure():
-    found = audited(table(turned=90), adjust="yaw", contrast="Dark,Light", draws=39).to_dict()
+    asked = {"rules": "paper", "adjust": "yaw", "contrast": "Dark,Light"}
+    found = audited(table(turned=90), draws=39, **asked).to_dict()
     assert found["methods"]["hl"]["adjusted"]["accuracy"]["value"] is None
     assert any("do not overlap enough in yaw" in each for each in found["notes"])
 
@@ -106,7 +107,7 @@ def planted(tmp_path_factory):
 
 
 def test_a_planted_slice_comes_first_and_names_exactly_its_faces(planted):
-    faces, result = table(slice_cost=0.4), ts.audit(planted)
+    faces, result = table(slice_cost=0.4), ts.audit(planted, rules="paper")
     tested = slices_of(result, "hl")
     own = faces[(faces["lab_l"] < 37) & (faces["label"] == "sad")]
     assert (tested[0].title, tested[0].found, tested[0].n) == ("Dark, labelled sad", True, len(own))

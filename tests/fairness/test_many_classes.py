@@ -27,7 +27,7 @@ def faces(classes, n=900):
 
 @pytest.fixture(scope="module")
 def cube():
-    cube = audited(faces(40)).methods["ita"].cube
+    cube = audited(faces(40), rules="paper").methods["ita"].cube
     assert is_sparse(cube)
     return cube
 

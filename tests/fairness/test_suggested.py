@@ -32,11 +32,11 @@ def test_thirds_and_matching_give_the_sizes_that_they_name(table, method, other)
 
 
 def test_the_fit_finds_a_known_shift_and_no_prediction_moves_it(table):
-    found = suggestions(audited(table), "hl")
+    found = suggestions(audited(table, rules="paper"), "hl")
     fitted = found["reference"]
     assert (fitted.dark, fitted.light) == (37 - 8, 67 - 8)
     assert fitted.kappa > 0.97 > 0.8 > fitted.kappa_of_paper
-    assert suggestions(audited(table.assign(prediction="sad")), "hl") == found
+    assert suggestions(audited(table.assign(prediction="sad"), rules="paper"), "hl") == found
 
 
 def test_a_fit_to_ratings_that_are_noise_is_judged_as_no_agreement(table, tmp_path):
@@ -52,6 +52,6 @@ def test_a_fit_to_ratings_that_are_noise_is_judged_as_no_agreement(table, tmp_pa
 def test_a_verdict_says_when_its_thresholds_are_a_suggestions(table, tmp_path, trustskin):
     ts.import_table(table, tmp_path / "study")
     for dark, said in ((29, True), (30, False)):
-        moved = ("--set", f"hl.dark={dark}", "--set", "hl.light=59")
+        moved = ("--rules", "paper", "--set", f"hl.dark={dark}", "--set", "hl.light=59")
         printed = trustskin("audit", tmp_path / "study", *moved).out
         assert ("the predictions were not used" in printed) == said

@@ -30,7 +30,8 @@ def test_other_light_greys_and_a_few_blue_faces_are_no_swap():
 def test_swapped_colours_get_a_warning_and_pass_no_gate(settings):
     for columns, swapped in (("rgb", False), ("bgr", True)):
         table = pd.DataFrame(MONK, columns=list(columns)).assign(label="sad", prediction="sad")
-        result = audited(table, rules=Rules().set(*settings), draws=39)
+        table = pd.concat([table] * 30, ignore_index=True)
+        result = audited(table, rules=Rules.paper().set(*settings), draws=39)
         gate = check_gaps(result, "ita.accuracy=1")
         assert gate.checks[0].judged == 0 and gate.passed is not swapped
         assert ("swapped" in gate.checks[0].sentence) is swapped

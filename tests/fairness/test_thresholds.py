@@ -49,7 +49,7 @@ def test_a_gap_tuned_into_being_does_not_survive_the_searched_p_value():
         for light in range(52, 84, 4)
     ]
     tuned = min(tried, key=lambda each: each.methods["hl"].uncertainty.gaps["eod"].p_value)
-    assert tuned.methods["hl"].uncertainty.gaps["eod"].significant
+    assert tuned.methods["hl"].uncertainty.gaps["eod"].p_unadjusted < 0.05
     search = tuned.thresholds("hl").searched["eod"]
     assert search.p_value > 0.05 and search.p_value >= search.p_anywhere
 
@@ -78,7 +78,7 @@ def test_the_search_allows_for_repeated_photos():
 
 def test_moved_thresholds_are_exploratory_and_have_the_papers_result_beside_them():
     table = random_faces(200)
-    paper = audited(table, draws=99).to_dict()
+    paper = audited(table, rules="paper", draws=99).to_dict()
     moved = audited(table, rules=Rules().set("hl.dark=45"), draws=99).to_dict()
     assert not paper["exploratory"] and paper["under_paper_rules"] is None
     assert moved["exploratory"] and moved["under_paper_rules"] == paper["methods"]

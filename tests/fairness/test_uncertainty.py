@@ -54,8 +54,8 @@ def test_a_gap_made_only_by_class_mix_is_not_significant_and_vanishes_at_a_commo
     )
     assert found.gap.value == pytest.approx(0.78 - 0.42)
     assert found.common_mix == pytest.approx(0)
-    assert found.ci[0] > 0.3 and found.p_value == 1
-    assert "class mixes" in found.verdict
+    assert found.ci[0] == 0 and found.ci[1] > 0.36 and found.p_value == 1
+    assert "level: the accuracy gap of 0.000 at a common class mix" in found.verdict
 
 
 def test_the_common_mix_covers_only_the_classes_that_every_group_has():
@@ -72,9 +72,9 @@ def test_the_verdict_names_the_pair_that_differs_and_not_the_noisy_extreme():
     assert "0.200" in second and "Light do better than those that measure Dark" in second
 
 
-def test_a_thin_class_is_named_with_its_n():
+def test_a_thin_class_gets_no_verdict():
     verdict = evidence(counted_faces(Light=happy(60, 100), Dark=happy(1, 3)), "eod").verdict
-    assert "on happy, n = 3" in verdict and "too few faces" in verdict
+    assert "too few faces" in verdict and "p =" not in verdict
 
 
 def test_intervals_of_proportions_are_clopper_pearson():
@@ -114,9 +114,11 @@ def test_a_class_pays_for_the_other_classes_tested():
     alone = counted_faces(Light=happy(70, 100), Dark=happy(55, 100))
     even = {f"{name}>{said}": 50 for name in ("sad", "fear", "anger") for said in (name, "happy")}
     among = counted_faces(Light=happy(70, 100) | even, Dark=happy(55, 100) | even)
-    raw = evidence(alone, "eod", draws=5000).p_value
+    raw = evidence(alone, "eod", draws=5000).p_unadjusted
     found = evidence(among, "eod", draws=5000)
-    assert found.per_class["happy"].p_adjusted == pytest.approx(1 - (1 - raw) ** 4, abs=0.03)
+    assert found.p_unadjusted == pytest.approx(1 - (1 - raw) ** 4, abs=0.03)
+    # Accuracy is the family's other test, so it at most doubles that.
+    assert found.p_unadjusted < found.p_value < 2 * found.p_unadjusted
     assert found.p_value == found.per_class["happy"].p_adjusted
     assert found.per_class["sad"].p_adjusted == 1
 
@@ -156,7 +158,7 @@ def test_a_person_who_spans_groups_has_one_sign_in_both():
 
 def test_the_other_gaps_and_the_worst_group_match_fairlearn():
     table = random_faces(dark_deficit=0.2)
-    method = audited(table).methods["ita"]
+    method = audited(table, rules="paper").methods["ita"]
     groups = {"sensitive_features": method.grouping.labels()}
     for name, reference in {
         "fpr": fairlearn.false_positive_rate_difference,

@@ -65,13 +65,15 @@ def test_every_output_says_that_the_figures_are_not_final(stopped, trustskin, tm
     left = int(ts.Study.open(stopped).predictions().predicted.isna().sum())
     assert 0 < left < FACES
     words = f"Predicting with 'net' is unfinished, with {left} images to go"
-    assert trustskin("audit", stopped, "--max-gap", "accuracy=1").refused(words)
+    gate = trustskin("audit", stopped, "--max-gap", "accuracy=1")
+    assert gate.code == 3 and words in gate.err
     for command in ("audit", "faces-needed", "calibration"):
         assert words in " ".join(trustskin(command, stopped).out.split())
         assert json.loads(trustskin(command, stopped, "--json").out)["unfinished"] == left
     result = ts.audit(stopped, draws=39)
     assert result.to_dict()["warnings"][0]["level"] == "error"
-    assert NOT_FINAL in result.to_dict()["finding"][0]
+    answer = result.to_dict()["answer"]
+    assert answer["verdict"] == "withheld" and words in answer["sentence"]
     assert words in trustskin("export", stopped, "-o", tmp_path / "faces.csv").err
     assert NOT_FINAL in result.tables["groups-hl"].title
     assert NOT_FINAL in result.figures["accuracy"].layout.title.text

@@ -35,10 +35,10 @@ def test_a_cell_of_one_face_is_no_headline_and_borrows_no_p_value(right, gap, re
     assert title.endswith("(fear; p is for happy)") and p_text(p_value.value) in first
 
 
-def test_one_rare_miss_decides_nothing():
+def test_one_rare_miss_is_reported_but_decides_nothing():
     table = counted_faces(Light=happy(200, 200), Dark=happy(0, 1))
     found = uncertainty(table).gaps["eod"]
-    assert found.p_value is None and found.standing == "Too few faces"
+    assert found.p_value < 0.05 and found.standing == "Too few faces"
     assert found.verdict.startswith("There are too few faces")
 
 

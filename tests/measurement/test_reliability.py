@@ -23,7 +23,7 @@ def table(**options):
 def test_the_icc_equals_pingouins_and_its_interval_is_no_narrower():
     faces = table(photos=(4, 4)).assign(take=lambda each: each.groupby("subject").cumcount())
     theirs = pingouin.intraclass_corr(faces, "subject", "take", "lab_l").iloc[0]
-    ours = audited(faces).to_dict()["tone_reliability"]
+    ours = audited(faces, rules="paper").to_dict()["tone_reliability"]
     assert ours["icc"] == pytest.approx(theirs["ICC"], abs=1e-6)
     low, high = theirs.filter(like="CI95").iloc[0]  # rounded to two places
     assert low - 0.06 < ours["ci"][0] <= low + 0.005 and high - 0.005 <= ours["ci"][1] < high + 0.06
@@ -55,13 +55,13 @@ def test_recurrence_counts_each_faces_other_photos_and_gives_fleiss_kappa():
     ],
 )
 def test_verdicts_speak_of_photos_unless_the_tone_is_shown_to_be_reliable(faces, level):
-    result = audited(faces, by="glasses", contrast="Dark,Light", draws=99)
+    result = audited(faces, rules="paper", by="glasses", contrast="Dark,Light", draws=99)
     found = result.to_dict()
     assert json.dumps(found, allow_nan=False) and found["tone_reliability"]["level"] == level
     hl = found["methods"]["hl"]
     said = [
-        *found["finding"][:2],
-        *(each["verdict"] for each in (hl["gaps"] | hl["other_gaps"]).values()),
+        found["answer"]["sentence"],
+        *(each["verdict"] for each in (*hl["gaps"].values(), hl["other_gaps"]["fpr"])),
         result.methods["ita"].uncertainty.gaps["f1"].verdict,
     ]
     assert {"photos that measure" in each.lower() for each in said} == {level != "high"}
@@ -75,8 +75,8 @@ def test_without_repeats_it_says_what_news_photos_showed_and_how_to_find_out():
     assert all(word in found["sentence"] for word in ("unknown", "news photos", "subject"))
 
 
-def reliability(faces, **options):
-    return audited(faces, draws=39, **options).to_dict()["tone_reliability"]
+def reliability(faces, rules="paper"):
+    return audited(faces, draws=39, rules=rules).to_dict()["tone_reliability"]
 
 
 def test_copies_of_a_photo_are_no_evidence_of_reliability():
@@ -115,6 +115,6 @@ def test_the_sources_stand_side_by_side_with_the_figures_of_their_own_audits():
 @pytest.mark.parametrize(("with_reference", "best"), [(200, "reference"), (100, "photo")])
 def test_a_source_is_recommended_only_if_it_covers_the_faces_and_gains(with_reference, best):
     faces = table(light_sd=1)
-    given = faces.groupby("subject")["lab_l"].transform("mean")
+    given = faces.groupby("subject")["lab_l"].transform("mean") + 8
     faces = faces.assign(ref_l=given.where(faces["subject"] < with_reference), ref_a=10, ref_b=10)
     assert ts.tone_sources(audited(faces, draws=39)).to_dict()["recommended"] == best

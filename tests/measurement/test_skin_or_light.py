@@ -8,10 +8,9 @@ from scipy import stats
 import trustskin_core as ts
 from benchmarks.photo_sets import PhotoSet
 from tests.fairness.faces import audited
-from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import View
 from trustskin_core.questions.measurement.one_person import one_person
-from trustskin_core.questions.measurement.skin_or_light import skin_or_light
+from trustskin_core.questions.measurement.skin_or_light import cause_of, skin_or_light
 
 
 def table(**options):
@@ -39,7 +38,8 @@ def test_each_slope_is_that_of_a_regression_with_indicators():
     assert found.skin.slope == pytest.approx(on_others(y) / on_others(x), rel=1e-4)
 
     z, x, y = (each - each.groupby(faces["label"]).transform("mean") for each in (others, x, y))
-    for slope, p_value in ((0, found.skin.p_value), *((end, 0.05) for end in found.skin.ci)):
+    # Accuracy has half of the 5%, and the classes' recalls have the other half.
+    for slope, p_value in ((0, found.skin.p_value / 2), *((end, 0.025) for end in found.skin.ci)):
         by_person = (z * (y - slope * x)).groupby(faces["subject"]).sum()
         assert stats.ttest_1samp(by_person, 0).pvalue == pytest.approx(p_value, rel=1e-3)
 
@@ -51,14 +51,14 @@ def test_each_slope_is_that_of_a_regression_with_indicators():
         ({"light": 0.06}, "light", "Light matters, and skin is not"),
         ({"skin": 0.06, "light": 0.06}, "both", "Both"),
         ({}, "neither", "Neither"),
-        ({"light": 0.06, "photos": (1, 1)}, "unknown", "nobody is known to have two"),
+        ({"light": 0.06, "photos": (1, 1)}, "unknown", "Nobody is known to have two"),
         ({"skin": 0.06, "light_sd": 0.5}, "unknown", "only if everyone was lit alike"),
-        ({"people": 3}, "unknown", "too few people"),
+        ({"people": 3}, "unknown", "Too few people"),
         ({"accuracy": 1}, "unknown", "vary too little"),
     ],
 )
 def test_the_verdict_names_the_planted_cause_or_says_why_it_cannot(options, verdict, words):
-    found = plain_values(slopes(table(**options)))
+    found = cause_of(audited(table(**options))).to_dict()
     assert found["verdict"] == verdict and words in found["sentence"]
     assert all({"slope", "ci", "p_value"} <= found[name].keys() for name in ("skin", "light"))
 
@@ -67,9 +67,8 @@ def test_other_photos_that_say_nothing_of_the_skin_give_no_slope():
     faces = table(people=30)
     faces["lab_l"] = np.random.default_rng(0).normal(60, 8, len(faces))
     found = slopes(faces)
-    assert (
-        found.skin.ci is None and found.light.ci and "too little about the skin" in found.sentence
-    )
+    assert found.skin.ci is None and found.light.ci
+    assert "too little about the skin" in cause_of(audited(faces)).sentence
 
 
 def test_copies_of_a_photo_change_no_slope():
@@ -88,12 +87,19 @@ def test_one_persons_photos_run_from_dim_to_bright_with_the_models_answers():
         assert caption[1].startswith(f"{'✓' if said == true else '✗'} {said}")
 
 
-def test_the_terminal_and_the_reports_summary_give_the_verdict_and_the_picture(trustskin, tmp_path):
+def test_the_terminal_gives_the_verdict_and_the_picture(trustskin, tmp_path):
     table(light=0.08, people=300).to_csv(tmp_path / "faces.csv", index=False)
     trustskin("import", tmp_path / "faces.csv", "-o", tmp_path / "study")
-    printed = trustskin("audit", tmp_path / "study").out
+    assert "the light affects it" in trustskin("audit", tmp_path / "study").out
+    printed = trustskin("audit", tmp_path / "study", "--full").out
     assert "Light matters, and skin is not shown to" in printed and "ICC of L*" in printed
     light = next(line for line in printed.splitlines() if line.startswith("Light: same person"))
     assert light.index("|") < light.index("=") < light.index("O")
-    summary = ts.Report(ts.audit(tmp_path / "study", draws=39)).sections[0]
-    assert {"trust", "skin-or-light", "slopes"} <= {getattr(x, "name", "") for x in summary.items}
+
+
+def test_the_slopes_and_the_probes_give_one_statement():
+    """Dimming costs this model, though too little light varies within people to show it."""
+    cause = cause_of(ts.audit("demo", model="light-only"))
+    assert cause.slopes.skin.significant and not cause.slopes.light.significant
+    assert cause.verdict == "both" and cause.sentence.startswith("Both skin and light matter.")
+    assert "Dimming" in cause.sentence and "Recolouring the skin" in cause.sentence

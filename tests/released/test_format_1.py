@@ -60,7 +60,7 @@ def test_stored_results_give_the_same_figures_without_photos_or_models(command, 
     for folder in ("photos", "keras"):
         shutil.rmtree(study.folder.path / folder)
     name, *options = command.split()
-    outcome = trustskin(name, study.folder.path, *options, "--json")
+    outcome = trustskin(name, study.folder.path, *options, "--rules", "paper", "--json")
     assert outcome.code == 0, outcome.err
     holds(json.loads(outcome.out), EXPECTED["commands"][command])
 

@@ -5,9 +5,11 @@ Its photos are rendered and its ratings simulated. expected.json holds what that
 
 import json
 import shutil
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import trustskin_core as ts
@@ -48,9 +50,24 @@ def test_marks_corrections_and_ratings_are_there(table, study):
 def test_stored_results_give_the_same_figures_without_photos_or_models(command, study, trustskin):
     for folder in ("photos", "keras"):
         shutil.rmtree(study.folder.path / folder)
-    outcome = trustskin(command, study.folder.path, "--json")
+    outcome = trustskin(command, study.folder.path, "--rules", "paper", "--json")
     assert outcome.code == 0, outcome.err
-    holds(json.loads(outcome.out), EXPECTED["commands"][command])
+    expected = deepcopy(EXPECTED["commands"][command])
+    if command == "audit":
+        # The changelog's one change to these figures: this is now at a common class mix.
+        headline = json.loads(outcome.out)["methods"]["ita"]["gaps"]["accuracy"]["headline"]
+        lead = lead_at_a_common_mix(study, headline["better"], headline["worse"])
+        expected["methods"]["ita"]["gaps"]["accuracy"]["headline"]["value"] = lead
+    holds(json.loads(outcome.out), expected)
+
+
+def lead_at_a_common_mix(study, better, worse):
+    faces = ts.export(study, rules="paper", split=study.audit_split())
+    faces = faces.dropna(subset=["ita_group", "label", "prediction"])
+    design = pd.get_dummies(faces[["ita_group", "label"]], prefix="", prefix_sep="").astype(float)
+    fit = np.linalg.lstsq(design, (faces["label"] == faces["prediction"]).astype(float))[0]
+    effects = dict(zip(design.columns, fit.tolist(), strict=True))
+    return effects[better] - effects[worse]
 
 
 def test_a_stored_model_keeps_its_crop_and_resampling(study):

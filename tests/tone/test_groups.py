@@ -99,5 +99,6 @@ def test_implausible_comes_first_then_the_override_then_lightness():
 
 def test_pale_skin_in_blue_light_is_dark_only_by_the_papers_formula():
     colour = Colours.from_lab([78, 6, -3])
-    assert group("ita", colour) == "Light"
-    assert group("ita", colour, Rules().set("ita.formula=arctan")) == "Dark"
+    assert group("ita", colour) == "Implausible"
+    assert group("ita", colour, Rules.paper()) == "Light"
+    assert group("ita", colour, Rules.paper().set("ita.formula=arctan")) == "Dark"

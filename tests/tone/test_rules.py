@@ -28,13 +28,14 @@ def loaded(folder, text):
     return Rules.load(folder / "rules.toml")
 
 
-def test_the_defaults_are_the_papers_values(tmp_path):
-    assert loaded(tmp_path, PAPER) == Rules()
+def test_the_defaults_are_the_papers_values_but_for_the_tone_and_implausible_colours(tmp_path):
+    assert loaded(tmp_path, PAPER) == Rules.paper() == Rules.load("paper")
+    assert Rules.paper().changes() == ["tone=photo", "ita.plausible=false"]
 
 
 def test_a_file_gives_only_what_it_changes(tmp_path):
     rules = loaded(tmp_path, "[hl]\ndark = 40.5\n[override.brown]\nr = [90, 170]")
-    assert rules.changes() == ["hl.dark=40.5", "override.brown.r=90,170"]
+    assert rules == Rules.paper().set("hl.dark=40.5", "override.brown.r=90,170") != Rules.paper()
 
 
 def test_settings_apply_together_so_both_thresholds_can_pass_each_other():

@@ -54,11 +54,11 @@ def test_a_file_adds_presets_and_scales_of_its_own_after_the_papers_methods(tmp_
         '[scale.monk]\n[scale.own]\nmeasure = "lightness"\ncuts = [50]\ngroups = ["1", "no"]\n'
     )
     rules = Rules.load(path)
-    assert rules == Rules().set("scale.monk=true", *OWN)
+    assert rules == Rules.paper().set("scale.monk=true", *OWN)
     methods = assign_groups(Colours.from_lab([[51, 9, 9], [50, 9, 9]]), rules).methods
     assert list(methods) == ["ita", "hl", "monk", "own"]
     assert methods["own"].labels().tolist() == ["1", "no"]
-    assert rules.set("scale.monk=false", "scale.own.remove=true") == Rules()
+    assert rules.set("scale.monk=false", "scale.own.remove=true") == Rules.paper()
 
 
 def test_the_first_override_in_the_chosen_order_wins():
@@ -108,7 +108,12 @@ def test_bad_scales_and_orders_are_refused_with_the_cause(changes, message):
     ],
 )
 def test_only_methods_with_unpublished_rules_are_exploratory(changes, expected):
-    assert Rules().set(*changes).exploratory_methods() == expected
+    assert Rules.paper().set(*changes).exploratory_methods() == expected
+
+
+def test_a_tuned_filter_makes_every_method_that_uses_it_exploratory():
+    tuned = Rules().set("plausible.min_chroma=5", "scale.groh=true")
+    assert tuned.exploratory_methods() == ("ita", "hl", "groh")
 
 
 OVERRIDES = [BROWN, Override("brown", r=(1, 2.5)), Override("1", group="Light"), Override("no")]

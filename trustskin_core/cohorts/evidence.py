@@ -19,10 +19,7 @@ class ClassEvidence:
 
     ci: Interval | None = None
     p_adjusted: float | None = None
-
-    @property
-    def significant(self) -> bool:
-        return self.p_adjusted is not None and self.p_adjusted < ALPHA
+    significant: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,8 @@ class Evidence:
 
     Attributes:
         headline: The two groups that differ most clearly, which the verdict is about. It is None
-            where no class has enough faces in two groups.
+            where no class has enough faces in two groups. The p-values are then those of the small
+            cells, and give no verdict.
         p_unadjusted: The p-value of this gap's test alone. `p_value` allows for the whole family.
         widest_real: The widest difference that is more than chance, or 0.
         chance: A fair model's median gap.
@@ -71,6 +69,7 @@ class Evidence:
     name: str
     gap: Gap
     ci: Interval | None = None
+    p_value: float | None = None
     headline: Contrast | None = None
     p_unadjusted: float | None = None
     widest_real: float = 0
@@ -85,12 +84,8 @@ class Evidence:
     of_photos: bool = False
 
     @property
-    def p_value(self) -> float | None:
-        return self.headline.p_value if self.headline else None
-
-    @property
     def significant(self) -> bool:
-        return self.p_value is not None and self.p_value < ALPHA and not self.withheld
+        return self.headline is not None and self.headline.p_value < ALPHA and not self.withheld
 
     @property
     def too_few_faces(self) -> bool:

@@ -87,19 +87,22 @@ class Uncertainty:
         bounds, step = lead_bounds(name, self.resamples, self._compared), len(self.classes)
         contrasts, widest_real = self._contrasts(name, bounds)
         headline = min(contrasts, key=lambda each: each.rank, default=None)
-        per_class = {}
+        per_class, thin = {}, {} if headline else self._thin_p_values(name, gap)
         for at, (label, value) in enumerate(gap.per_class.items()):
             own = [each for each in contrasts if each.class_name == label]
             pair = min(own, key=lambda each: each.rank, default=None)
             ci = _range_interval(bounds[..., at::step], value, pair)
-            per_class[label] = ClassEvidence(ci, pair.p_value if pair else None)
+            real = pair is not None and pair.p_value < ALPHA and not self.withheld
+            per_class[label] = ClassEvidence(ci, pair.p_value if pair else thin.get(label), real)
+        p_value = headline.p_value if headline else min(thin.values())
         common = Metrics(at_common_mix(self._observed.counts))
         return Evidence(
             name,
             gap,
             ci=_range_interval(bounds, gap.value, headline),
+            p_value=p_value,
             headline=headline,
-            p_unadjusted=self.p_unadjusted(name) if headline else None,
+            p_unadjusted=self.p_unadjusted(name) if headline else p_value,
             widest_real=widest_real,
             chance=max(test.chance for test in self._tests(name)),
             common_mix=defined(widest(gap_scores(name, common))),
@@ -198,6 +201,14 @@ class Uncertainty:
             return self._observed.n[:, None]
         trials = CLASS_RATES[name](self._observed)[1]
         return np.where(trials >= THIN_CELL, trials, 0)
+
+    def _thin_p_values(self, name: str, gap: Gap) -> dict[str, float]:
+        """Each class's p-value where none has enough faces to be in the family."""
+        tests = [Significance.of(gap_scores(name, stack)) for stack in self._fair_models]
+        found = [share_at_least(each.largest, each.deviations.max(axis=(0, 1))) for each in tests]
+        by_class = np.max(found, axis=0).reshape(-1, len(self.classes)).min(axis=0).tolist()
+        pairs = zip(self.classes, by_class, strict=True)
+        return {label: p_value for label, p_value in pairs if gap.per_class[label] is not None}
 
     def _contrasts(self, name: str, bounds: np.ndarray) -> tuple[list[Contrast], float]:
         """Each column's clearest pair of groups, and the widest lead that is more than chance.

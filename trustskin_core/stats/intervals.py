@@ -36,7 +36,8 @@ def metric_intervals(resamples: Resamples, classes: Sequence[str]) -> list[Metri
     summary = {"accuracy": resamples.bounds(right_answers, ALPHA)[..., 0]}
     for mean in MEANS:
         for metric in METRICS:
-            summary[f"{mean}_{metric}"] = _normal(resamples, partial(_mean, mean, metric))
+            bounds = _normal(resamples, partial(_mean, mean, metric))
+            summary[f"{mean}_{metric}"] = bounds.clip(0, 1)
     # Weighted recall is accuracy by another name, so the two must not differ.
     summary["weighted_recall"] = summary["accuracy"]
     by_class = {name: _class_bounds(resamples, name) for name in METRICS}
@@ -95,7 +96,7 @@ def _normal(
         return np.full((2, len(resamples.cube)), np.nan)
     value, margin = score(resamples.observed), resamples.margin(score, alpha)
     low, high = np.sort([value, value - resamples.bias(score)], axis=0)
-    return np.clip([low - margin, high + margin], 0, 1)
+    return np.array([low - margin, high + margin])
 
 
 def _class_bounds(resamples: Resamples, name: str) -> np.ndarray:

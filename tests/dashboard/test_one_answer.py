@@ -116,7 +116,7 @@ def test_on_a_large_study_nothing_provisional_looks_final(monkeypatch):
         result, view = audited(table, draws=199), Hurried(gap="accuracy")
         for name in ("Gap", "Cause"):
             first = SLIDE[name].items(result, view)[0]
-            assert isinstance(first, Working) or "provisionally" in first.sentences[0]
+            assert isinstance(first, Working)
         assert all("Provisional" in each.badges for each in verdicts(result, view))
         assert (
             view.computed(lambda result=result: tuner_data(result))["tested"][0]["verdicts"] == {}

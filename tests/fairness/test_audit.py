@@ -49,8 +49,9 @@ def test_the_funnel_accounts_for_every_image_and_scores_the_excluded():
     )
     funnel = result["funnel"]
     steps = ("found", "in_split", "labelled", "predicted", "measured")
-    assert [funnel[step] for step in steps] == [7, 6, 5, 4, 2]
-    assert funnel["grouped"] == {"ita": 1, "hl": 1}
+    # The empty prediction is a failure to answer, and counts as an error.
+    assert [funnel[step] for step in steps] == [7, 6, 5, 5, 3]
+    assert funnel["grouped"] == {"ita": 2, "hl": 2}
     assert funnel["excluded_accuracy"] == 0.5
     assert result["counts"]["excluded"] == {"no_skin": 2}
     assert result["training_overlap"] == "unknown"

@@ -55,9 +55,9 @@ def test_tables_say_that_they_are_provisional_until_the_final_figures_replace_th
     assert [each.rows for each in final] != [each.rows for each in early]
 
 
-def test_the_finding_and_the_verdicts_say_that_they_are_provisional():
+def test_the_answer_waits_and_the_verdicts_say_that_they_are_provisional():
     audit, view = audited(FACES, draws=39), Impatient()
-    assert "provisionally" in finding(audit, view)[0].sentences[0]
+    assert isinstance(finding(audit, view)[0], Working)
     assert all("Provisional" in each.badges for each in verdicts(audit, view))
     view.finish()
     assert not any("Provisional" in each.badges for each in verdicts(audit, view))

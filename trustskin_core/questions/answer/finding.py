@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from trustskin_core.cohorts.audit import CohortAudit, MethodAudit, uncertainty_of
+from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.cohorts.repeats.units import Inferred
 from trustskin_core.cohorts.subjects import Headcount
@@ -96,7 +96,6 @@ class Finding:
     no_answers: dict[str, int]
     by_paper: bool
     exploratory: bool
-    provisional: bool
 
     def figures(self) -> dict[str, Any]:
         lead = self.outcome.lead
@@ -147,7 +146,6 @@ def compute_finding(audit: CohortAudit) -> Finding | None:
         no_answers={name: n for name, n in method.no_answers.items() if method.by_group[name].n},
         by_paper=audit.cohort.tone == PHOTO and not method.exploratory,
         exploratory=method.exploratory and basis.by != SLOPE,
-        provisional=resampled.provisional and basis.by != SLOPE,
     )
 
 
@@ -162,19 +160,18 @@ def is_withheld(method: MethodAudit) -> bool:
 class _Resampled:
     outcome: Outcome
     groups: dict[str, GroupResult]
-    provisional: bool
+    shortage: str | None
 
 
-@cached(stored=True)
+@cached(slow=lambda method: method.counted.cohort.slow, stored=True)
 def _resampled(method: MethodAudit) -> _Resampled:
-    # This comes first. If the final figures arrive meanwhile, the result is still provisional.
-    provisional = uncertainty_of(method).provisional
-    return _Resampled(_by_groups(method), _groups(method), provisional)
+    """A page waits for this, since a provisional answer could be quoted."""
+    return _Resampled(_by_groups(method), _groups(method), method.uncertainty.shortage)
 
 
 def _by_groups(method: MethodAudit) -> Outcome:
     """The clearest failure leads. Where there is none, accuracy does."""
-    uncertainty = uncertainty_of(method)
+    uncertainty = method.uncertainty
     pairs = [pair for name in FAMILY if (pair := uncertainty.gap(name).headline)]
     if not pairs:
         return Outcome(TOO_FEW, reason="fewer than two groups have any")
@@ -195,7 +192,7 @@ def _by_slope(audit: CohortAudit) -> Outcome:
     if slope.slope < 0:
         ci = (-slope.ci[1], -slope.ci[0])
         lead = replace(lead, better="Dark", worse="Light", value=-slope.slope, ci=ci)
-    return _judged(lead, uncertainty_of(audit.methods["hl"]).shortage)
+    return _judged(lead, _resampled(audit.methods["hl"]).shortage)
 
 
 def _judged(lead: Lead, shortage: str | None) -> Outcome:
@@ -249,7 +246,7 @@ def _rate(method: MethodAudit, group: str, label: str | None) -> float:
 
 
 def _groups(method: MethodAudit) -> dict[str, GroupResult]:
-    uncertainty, found = uncertainty_of(method), {}
+    uncertainty, found = method.uncertainty, {}
     accuracies, bounds = uncertainty.accuracies, uncertainty.resamples.bounds(true_positives, ALPHA)
     labelled = method.cube.sum(axis=(0, 2)).nonzero()[0]
     for at, (group, each) in enumerate(method.by_group.items()):

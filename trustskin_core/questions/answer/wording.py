@@ -89,8 +89,6 @@ def _first(found: Finding) -> str:
         start = f"This is about photos, not skin: by {method},"
     elif found.basis.about == ATTRIBUTE:
         start = f"By {found.basis.by},"
-    if found.provisional:
-        start += " and provisionally,"
     if outcome.verdict == GAP and lead:
         worse, better = _faces(found, lead.worse), _faces(found, lead.better)
         size = _size(found, lead)

@@ -25,6 +25,8 @@ from trustskin_core.tone.rules import RATED
 
 PLOT_HEIGHT = 310
 _MOST_CLASSES = 12
+# Repeats among a smaller share of the faces are left to the notes.
+_WORTH_SAYING = 0.01
 _EVIDENCE = {
     RATED: "Skin tone is taken from ratings of the faces.",
     SLOPE: "Each face's skin tone is taken from the person's other photos, in other light.",
@@ -62,9 +64,10 @@ def sentences(found: Finding) -> list[str]:
         f"{found.headcount.of_people}"
         + (f", without {counted(found.copies, 'copy', 'copies')}." if found.copies else ".")
     )
-    if seen := found.inferred:
+    if (seen := found.inferred) and seen.faces >= _WORTH_SAYING * found.n:
+        faces = "they" if seen.faces == found.n else f"{seen.faces:,} of them"
         said.append(
-            f"Going by {seen.evidence}, {'they' if seen.faces == found.n else f'{seen.faces:,}'} "
+            f"Going by {seen.evidence}, {faces} "
             f"were resampled as {counted(seen.sets, 'person or clip', 'people or clips')}."
         )
     if any(found.no_answers.values()):

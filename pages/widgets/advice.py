@@ -1,5 +1,7 @@
 """Wording a message's remedies for a page, which has controls in place of commands and flags."""
 
+import shlex
+
 from pages.widgets.text import plain
 from trustskin_core.errors import Message, Remedy
 from trustskin_core.tone.rules import TONE_TITLES
@@ -8,6 +10,7 @@ from trustskin_core.tone.rules import TONE_TITLES
 ADD = "Add to this study"
 AGAIN = "Measure again"
 CLASSES = "Class names"
+CLASS_MAP = "Rename or merge classes"
 COLUMNS = "Columns"
 DETECTOR = "Face detector"
 LAYOUT = "Labels from"
@@ -46,6 +49,7 @@ COMMANDS = {
 # What to do on a page in place of giving an option.
 OPTIONS = {
     "by": "add it under “Rules and groups”",
+    "class-map": f"fill in “{CLASS_MAP}”",
     "classes": f"fill in “{CLASSES}”",
     "column": f"use “{COLUMNS}”",
     "detector": f"change “{DETECTOR}”",
@@ -116,7 +120,10 @@ def _control(remedy: Remedy) -> str | None:
     if (option, value) in VALUES:
         return VALUES[option, value]
     if option == "column" and value:
-        return f"choose “{value.partition('=')[0]}” under “{COLUMNS}”"
+        role = value.lstrip("'").partition("=")[0]
+        return f"choose “{role}” under “{COLUMNS}”"
+    if option == "class-map" and value:
+        return f"{OPTIONS[option]} with “{' '.join(shlex.split(value))}”"
     is_placeholder = value.isalpha() and value.isupper()
     if value and not is_placeholder and option in (*MODEL_INPUT, "classes", "label-classes"):
         return f"{OPTIONS[option]}, as in {value}"

@@ -21,6 +21,7 @@ from trustskin_core.runtime.background import Call
 from trustskin_core.runtime.limits import LARGEST_UPLOAD_MB, check_uploads
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import home, private_folder, uploads_of
+from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.columns import RATING_ROLES
 from trustskin_core.tables.table import TableFile
 
@@ -139,6 +140,12 @@ def _corrected(given: _Given, place: Any) -> DryRun:
         )
         unknown = _select(second, words.UNKNOWN, words.UNKNOWN_LABELS)
         split = third.text_input(words.SPLIT, placeholder="all", disabled=given.source == COLOURS)
+        class_map = st.text_input(
+            words.CLASS_MAP,
+            placeholder="happy=smile,*=non-smile",
+            help="Gives the model's classes the labels' names. A star stands for all the others. "
+            "The top class is renamed, and merged classes' probabilities are added.",
+        )
         if given.photos:
             given.measuring = {
                 "layout": _select(first, words.LAYOUT, words.LAYOUTS),
@@ -147,7 +154,8 @@ def _corrected(given: _Given, place: Any) -> DryRun:
                 "white_balance": first.checkbox("Correct white balance") or None,
             }
     picked = {role: state[key] for role, key in keys.items() if state.get(key)}
-    given.how = Reading(classes.strip() or None, picked, split.strip() or None, unknown)
+    renaming = parse_class_map(class_map.strip(" '\"“”")) or None
+    given.how = Reading(classes.strip() or None, picked, split.strip() or None, unknown, renaming)
     found = _dry_run(given)
     if found.choices:
         columns.caption(words.COLUMNS)
@@ -286,7 +294,9 @@ def _call(given: _Given, found: DryRun, study: str, intake: Intake) -> Call:
             "stated": model.options if model else {},
         }
         return Call("models.addition:add_to_study", (study, given.how), parts | again)
-    options: dict[str, Any] = {name: how[name] for name in ("split", "unknown_labels", "columns")}
+    options: dict[str, Any] = {
+        name: how[name] for name in ("split", "unknown_labels", "columns", "class_map")
+    }
     options |= given.measuring | again | {"label_classes": how["classes"]}
     if table and found.scores_only:
         with TemporaryDirectory(dir=intake.scratch) as aside:

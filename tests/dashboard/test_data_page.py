@@ -215,6 +215,23 @@ def test_an_addition_is_made_whole_or_not_at_all(page, url, home, network, tmp_p
     assert set(ts.Study.open(study).predictions().predicted) == {"sad"}
 
 
+def test_classes_can_be_merged_as_the_page_advises(page, url, network, tmp_path):
+    study, understood = measured(tmp_path, range(2)), page.locator(".st-key-understood")
+    labels = pd.DataFrame({"image": ["000.png", "001.png"], "label": ["smile", "non-smile"]})
+    ts.add_labels(study, labels)
+    (tmp_path / "vendor.csv").write_text("image,prediction\n000.png,happy\n001.png,sad\n")
+    page.goto(f"{url}/data?study={study}")
+    page.get_by_role("radio", name="Add to this study").click()
+    give_model(page, network)
+    upload(page, "Table of labels", tmp_path / "vendor.csv")
+    expect(understood).to_contain_text("“Rename or merge classes” with “happy=smile,*=non-smile”")
+    page.get_by_text("Correct it", exact=True).click()
+    fill(page, "Rename or merge classes", "happy=smile,*=non-smile")
+    expect(understood).to_contain_text("1 non-smile, 1 smile")
+    start(page, "with predictions by")
+    assert [ts.audit(study, model=name).overall.accuracy for name in ("vendor", "net")] == [1, 0.5]
+
+
 def test_the_column_of_ratings_can_be_chosen_as_the_page_advises(page, url, tmp_path):
     study, understood = measured(tmp_path, range(2)), page.locator(".st-key-understood")
     (tmp_path / "rated.csv").write_text("image,monk,mst\n000.png,2,3\n001.png,8,9\n")

@@ -10,7 +10,7 @@ from trustskin_core.cohorts.attributes import CUTS, MOST_VALUES, attribute_group
 from trustskin_core.cohorts.repeats.units import Inferred, inferred_in, repeated_people
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import lazy, remember
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, Message
 from trustskin_core.runtime.limits import check_classes
 from trustskin_core.study.conditions import conditions, matching
 from trustskin_core.study.copies import copies_of
@@ -156,6 +156,16 @@ class Cohort:
         """How many images are still to be measured, or to be shown to a model."""
         left = (still_to_predict(self.study, name, self.split) for name in self.models)
         return self.study.unfinished + max(left, default=0)
+
+    @lazy
+    def class_map_needed(self) -> Message | None:
+        """Which class map would let the model predict these faces' labels, if one clearly would."""
+        if self.model is None:
+            return None
+        present = np.bincount(self.true).nonzero()[0]
+        labels = {*(self.classes[at] for at in present), *self.dropped_labels}
+        given = real_classes(self.study.prediction_codes(self.model.info.name).values)
+        return self.model.info.class_map_needed(labels, pd.Series(given), stored=True)
 
     @lazy
     def outcomes(self) -> np.ndarray:
@@ -315,7 +325,7 @@ def select_cohort(
 def _beyond(model: Predictions, answers: Codes, labels: Codes, labelled: np.ndarray) -> np.ndarray:
     """The faces to leave out because the model cannot predict their label."""
     if model.info.classes:
-        model.info.check_labels(labels.among(labelled & (answers.codes >= 0)))
+        model.info.check_labels(labels.among(labelled & (answers.codes >= 0)), stored=True)
     classes = model.info.classes or real_classes(answers.values)
     beyond = labelled & ~labels.isin(classes)
     # With no class in common, an accuracy of 0 would say nothing about the model.

@@ -20,7 +20,9 @@ _BAND = 20
 @cached()
 def faults_of(cohort: Cohort) -> list[str]:
     found: list[str | None] = [*cohort.unfinished, SWAPPED if cohort.swapped else None]
-    if len(cohort.true):
+    if len(cohort.true) and cohort.class_map_needed and not cohort.dropped_labels:
+        found.append(cohort.class_map_needed)
+    elif len(cohort.true):
         lightness = np.nan_to_num(cohort.colours.lightness[cohort.audited])
         bands = lightness.clip(0, 99).astype(np.int8) // _BAND
         cube = count_cube(bands, cohort.outcomes, 100 // _BAND, len(cohort.classes))

@@ -50,7 +50,9 @@ def of_photos(photos: str, table: TableFile | None, how: Reading, layout: str | 
             with noted():
                 read = _read(found, table or dataset.table, PREDICTION_ROLES, how)
                 if table and "prediction" not in read:
-                    content = TableContent.read(read, parse_classes(how.classes), with_scores=True)
+                    content = TableContent.read(
+                        read, parse_classes(how.classes), with_scores=True, class_map=how.class_map
+                    )
                     found.scores_only = content.predictions is not None
         if found.scores_only:
             _join(found, read, plan_run(dataset, None, how).labels, how)
@@ -64,13 +66,15 @@ def of_colours(table: TableFile, how: Reading) -> DryRun:
     with _gathering() as found:
         with noted():
             _read(found, table, IMPORT_ROLES, how)
-        imported = read_imported(table, how.classes, how.columns, how.unknown_labels)
+        imported = read_imported(
+            table, how.classes, how.columns, how.unknown_labels, class_map=how.class_map
+        )
         model = imported.predictions
         coloured, rows = imported.faces["r"].count(), len(imported.faces)
         notice(f"{table.name}: colours for {coloured:,} of its {rows:,} rows.")
         _count(found, imported.labels, model.predicted if model else None)
         if model:
-            model.info.check_labels(found.labels)
+            model.info.check_labels(found.labels, model.predicted)
     return found
 
 
@@ -110,7 +114,11 @@ def _join(found: DryRun, table: Table, known: pd.DataFrame, how: Reading) -> Non
     own = known.reindex(columns=["label", "split"]).astype(str)
     labels, split = own["label"].dropna().unique(), how.split and split_name(how.split)
     content = TableContent.read(
-        table, parse_classes(how.classes), known_labels=labels, with_scores=True
+        table,
+        parse_classes(how.classes),
+        known_labels=labels,
+        with_scores=True,
+        class_map=how.class_map,
     )
     matched = join(
         content.table, content.values(), own.index.tolist(), own["split"].tolist(), split
@@ -121,7 +129,7 @@ def _join(found: DryRun, table: Table, known: pd.DataFrame, how: Reading) -> Non
     model = content.model(matched.rows, listed.index, None, how.unknown_labels, listed)
     _count(found, given, model.predicted if model else None)
     if model:
-        model.info.check_labels(found.labels or own["label"].iloc[matched.images].dropna().unique())
+        model.info.check_labels(found.labels or listed["label"].dropna().unique(), model.predicted)
 
 
 def _count(found: DryRun, labels: pd.DataFrame, predicted: pd.Series | None) -> None:

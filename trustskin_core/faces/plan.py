@@ -29,6 +29,7 @@ class Reading:
     columns: Mapping[str, str] = field(default_factory=dict)
     split: str | None = None
     unknown_labels: str | None = None
+    class_map: Mapping[str, str] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,23 +51,19 @@ class Plan:
 
 
 def plan_run(
-    dataset: Dataset,
-    table: TableSource | None,
-    how: Reading,
-    layout: str | None = None,
-    class_map: Mapping[str, str] | None = None,
+    dataset: Dataset, table: TableSource | None, how: Reading, layout: str | None = None
 ) -> Plan:
     split = None if how.split is None or how.split == EVERY_SPLIT else split_name(how.split)
     how = replace(how, split=split)
     source = f"{LAYOUT} {layout or 'as recognised'}"
     if table is not None:
-        plan, source = _with_table(dataset, table, how, class_map), table_name(table)
+        plan, source = _with_table(dataset, table, how), table_name(table)
     elif dataset.table is None:
         labels = _of_split(dataset.labels, split)
         plan = Plan(labels, boxes=dataset.boxes, from_folders=_named_by_folder(dataset, labels[[]]))
     else:
         try:
-            plan = _with_table(dataset, dataset.table, how, class_map)
+            plan = _with_table(dataset, dataset.table, how)
         except InputError as error:
             raise InputError(
                 error.message,
@@ -76,13 +73,11 @@ def plan_run(
     return replace(plan, source=source, split=split, has_table=has_table)
 
 
-def _with_table(
-    dataset: Dataset, table: TableSource | Table, how: Reading, class_map: Mapping[str, str] | None
-) -> Plan:
+def _with_table(dataset: Dataset, table: TableSource | Table, how: Reading) -> Plan:
     split, classes = how.split, parse_classes(how.classes)
     if not isinstance(table, Table):
         table = read_table(table, (*LABEL_ROLES, *BOX_ROLES), how.columns)
-    content = TableContent.read(table, classes, with_boxes=True, class_map=class_map)
+    content = TableContent.read(table, classes, with_boxes=True, class_map=how.class_map)
     content.table.require("image")
     if content.values().columns.empty:
         raise content.table.lacks("label or attribute column", "Add a column named 'label'.")
@@ -113,7 +108,7 @@ def _with_table(
 
     model = content.model(rows, listed, None, how.unknown_labels, labels.reindex(listed))
     if model and "label" in labels:
-        model.info.check_labels(labels["label"][listed].dropna().unique())
+        model.info.check_labels(labels["label"][listed].dropna().unique(), model.predicted)
     return Plan(_of_split(labels, split), model, listed, boxes, _named_by_folder(dataset, given))
 
 

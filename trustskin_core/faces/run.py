@@ -55,7 +55,7 @@ def measure(
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
-    check: Callable[[pd.DataFrame], None] | None = None,
+    check: Callable[[pd.DataFrame, Plan], None] | None = None,
 ) -> Study:
     """Measure photos into a study. Run again, it reads only the photos that are new or changed.
 
@@ -82,7 +82,7 @@ def measure(
         scheduler: A Dask cluster to run on, as in `tcp://HOST:8786`.
         overwrite: Measures afresh, so the photos and the settings may differ. Ratings, marks,
             corrections, added labels and other models stay with the photos that they are about.
-        check: It is called with the labels, by image, before anything is measured or stored.
+        check: It is called with the labels and the plan, before anything is measured or stored.
     """
     workers = worker_count(workers)
     folder = StudyFolder.for_output(output)
@@ -92,10 +92,10 @@ def measure(
     stored = folder.read_manifest() if folder.is_study and not overwrite else None
     if stored is not None:
         _check_same_photos(stored, folder, dataset.source)
-    how = Reading(classes, columns or {}, split, unknown_labels)
-    plan = plan_run(dataset, labels, how, layout, class_map)
+    how = Reading(classes, columns or {}, split, unknown_labels, class_map)
+    plan = plan_run(dataset, labels, how, layout)
     if check is not None and not folder.is_study:
-        check(plan.labels)
+        check(plan.labels, plan)
     options = Options(detector, mask, preset, paper_ranges, white_balance)
     settings = options.settle(stored.settings if stored else None)
     task = MeasureTask(Measurer.using(settings.detector, settings), dataset.source)
@@ -122,7 +122,7 @@ def measure(
             _check_same_models(revision.study, folder, plan)
         _take_labels(revision.sources, plan, afresh=overwrite)
         if check is not None and existed:
-            check(revision.labels_of(revision.study).reindex(plan.labels.index))
+            check(revision.labels_of(revision.study).reindex(plan.labels.index), plan)
         study = _carry_out(revision, manifest, task, plan, workers, scheduler, afresh=overwrite)
     if warning := mixture(ways_measured(study)):
         notice(warning)

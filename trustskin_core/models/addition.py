@@ -58,7 +58,7 @@ def add_to_study(
     add_tables(study)
     if model:
         options = {"split": how.split, "unknown_labels": how.unknown_labels, **stated}
-        run(study, models=[model], overwrite=overwrite, **options)
+        run(study, models=[model], class_map=how.class_map, overwrite=overwrite, **options)
 
 
 def _check_model(
@@ -67,7 +67,7 @@ def _check_model(
     labels = study.labels["label"][study.in_split(how.split)]
     opened = open_model(
         Origin.of(model),
-        user_settings(**stated),
+        user_settings(**stated, class_map=how.class_map),
         study,
         unknown_labels=how.unknown_labels,
         overwrite=overwrite,

@@ -15,6 +15,7 @@ from trustskin_core.datasets.london import CREDIT, download_london
 from trustskin_core.datasets.photos import find_photos
 from trustskin_core.datasets.sources import open_source
 from trustskin_core.errors import InputError, Message, Remedy, examples
+from trustskin_core.faces.plan import Plan
 from trustskin_core.faces.run import measure, measure_again
 from trustskin_core.models.classifier import ModelSettings
 from trustskin_core.models.describe import Numbers, user_settings
@@ -39,6 +40,8 @@ LONDON = "london"
 _REPLACE = Remedy(
     "replace them and keep other models, ratings, marks and corrections", option="overwrite"
 )
+# A column with more different values than this is not offered as the labels.
+_MOST_LABELS = 30
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json")
 
 
@@ -264,7 +267,11 @@ def _check(
     tables: list[PredictionTable],
     overwrite: bool,
     labels: pd.DataFrame,
+    plan: Plan | None = None,
 ) -> None:
+    """`plan` is given if there are photos to measure."""
+    attributes = labels.columns.difference(["label", "split", "subject"])
+    columns = [name for name in attributes if labels[name].nunique() <= _MOST_LABELS]
     labels = labels.reindex(columns=["label", "split"]).astype(str)
     found = set(labels["label"].dropna().unique())
     for table in tables:
@@ -274,14 +281,27 @@ def _check(
             raise InputError(conflict, _REPLACE)
         found |= added
     for model in models:
-        model.info.with_class_map_applied(found).check_labels(found)
-    if not found and (models or tables):
-        notice(
-            Message(
-                "No photo has a label, so there will be no accuracy to audit.",
-                Remedy("give labels", option="labels", value="TABLE"),
-            )
+        model.info.check_labels(found)
+        # Counting such labels as errors would leave the audit with no verdict.
+        needed, classes = model.info.class_map_needed(found), model.info.classes or ()
+        if needed and (model.info.unknown_labels != "drop" or found.isdisjoint(classes)):
+            raise InputError(needed)
+    if found or not (models or tables):
+        return
+    if plan and (plan.has_table or tables):
+        others = f" The labels may be in {examples(columns, 8)}." if columns else ""
+        column = shlex.quote(f"label={columns[0] if len(columns) == 1 else 'NAME'}")
+        raise InputError(
+            f"The table gives no photo a label, so there would be no accuracy to audit.{others}",
+            Remedy("say which column holds the labels", option="column", value=column),
+            Remedy("give another table of labels", option="labels", value="TABLE"),
         )
+    notice(
+        Message(
+            "No photo has a label, so there will be no accuracy to audit.",
+            Remedy("give labels", option="labels", value="TABLE"),
+        )
+    )
 
 
 def _add(

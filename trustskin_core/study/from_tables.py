@@ -74,7 +74,7 @@ def import_table(
     hand_back(len(imported.faces))
     model = imported.predictions
     if model and "label" in imported.labels:
-        model.info.check_labels(imported.labels["label"].dropna().unique())
+        model.info.check_labels(imported.labels["label"].dropna().unique(), model.predicted)
     with folder.locked():
         # Check again, since another command may have made a study while the table was being read.
         folder.check_free(overwrite=overwrite)
@@ -257,7 +257,7 @@ class PredictionTable:
         given = content.labels.reindex(columns=["label"])["label"].iloc[matched.rows]
         own = labels["label"].iloc[matched.images]
         found = set(given.where(given.notna(), own.to_numpy()).dropna().unique())
-        model.info.check_labels(found)
+        model.info.check_labels(found, model.predicted)
         clash = conflict(folder, model, labels.index[matched.images])
         return found - set(labels["label"].dropna()), clash
 
@@ -286,7 +286,7 @@ class PredictionTable:
                     info, unknown_labels=opened.model_store(info.name).info.unknown_labels
                 )
             labels = revision.labels_of(opened).reindex(index=images, columns=["label"])
-            info.check_labels(labels["label"].dropna().unique())
+            info.check_labels(labels["label"].dropna().unique(), model.predicted)
             revision.save()
             faces = opened.columns("image", "digest").iloc[matched.images]
             store_predictions(folder, model, faces, confirmed=confirming and not clash)

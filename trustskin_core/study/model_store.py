@@ -1,6 +1,7 @@
 """What a study keeps of each model: how it was run, its predictions and its maps."""
 
 import secrets
+import shlex
 import shutil
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -15,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trustskin_core.compute import lazy
-from trustskin_core.errors import InputError, Remedy, examples, unknown
+from trustskin_core.errors import InputError, Message, Remedy, examples, unknown
 from trustskin_core.runtime.files import patiently
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study import earlier_releases, schema
@@ -23,8 +24,9 @@ from trustskin_core.study.box import Framing
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.manifest import damaged, read_json, write_json
 from trustskin_core.study.shards import Shards, hand_back, latest_places, read_frame, write_parquet
-from trustskin_core.tables.class_map import new_names
-from trustskin_core.tables.names import NO_ANSWER
+from trustskin_core.tables.class_map import OTHERS, new_names
+from trustskin_core.tables.fitting_map import fitting_map
+from trustskin_core.tables.names import EMOTIONS, NO_ANSWER, in_usual_order
 
 MAP_OPTIONS = "options.json"
 _INFO, _TRAINED_ON = "model.json", "trained_on.parquet"
@@ -160,16 +162,71 @@ class ModelInfo:
         renamed = new_names(self.class_map, self.classes, labels)
         return replace(self, classes=tuple(dict.fromkeys(renamed.values())), renamed=renamed)
 
-    def check_labels(self, labels: Collection[str]) -> None:
-        """A label that the model cannot predict lowers every figure, so the user must decide."""
+    def check_labels(
+        self, labels: Collection[str], predicted: pd.Series | None = None, *, stored: bool = False
+    ) -> None:
+        """A label that the model cannot predict lowers every figure, so the user must decide.
+
+        The other arguments are as for `class_map_needed`.
+        """
+        if self.unknown_labels is not None:
+            return
+        if needed := self.class_map_needed(labels, predicted, stored=stored):
+            raise InputError(needed)
         beyond = sorted(set(labels) - set(self.with_class_map_applied(labels).classes or labels))
-        if beyond and self.unknown_labels is None:
+        if beyond:
+            command = self._redo if stored else ""
+            renaming = Remedy("give a class a label's name", command, "class-map", "CLASS=LABEL")
             raise InputError(
-                f"The model {self.name!r} cannot predict {examples(beyond, 8)}, which some faces "
-                "are labelled.",
-                Remedy("leave those faces out", option="unknown-labels", value="drop"),
-                Remedy("count them as errors", option="unknown-labels", value="keep"),
+                self._cannot_predict(beyond),
+                *([] if set(beyond) <= set(EMOTIONS) else [renaming]),
+                Remedy("leave those faces out", command, "unknown-labels", "drop"),
+                Remedy("count them as errors", command, "unknown-labels", "keep"),
             )
+
+    def class_map_needed(
+        self, labels: Collection[str], predicted: pd.Series | None = None, *, stored: bool = False
+    ) -> Message | None:
+        """If the labels are such as smile and non-smile, say which class map fits them.
+
+        `predicted` shows the classes of a model that does not list them. The predictions of a
+        model that is `stored` already must be replaced.
+        """
+        info, labels = self.with_class_map_applied(labels), sorted(labels)
+        classes = set(info.classes or ())
+        if not classes and predicted is not None:
+            classes = set(predicted.dropna().unique())
+            # A model of emotions has this class, even if it gave it to none of these faces.
+            if not info.renamed and classes & set(EMOTIONS) - set(labels):
+                classes.add("happy")
+        if not (fitting := fitting_map(in_usual_order(classes), labels)):
+            return None
+        whole = {old: fitting.get(new, new) for old, new in info.class_map.items()}
+        whole |= {old: new for old, new in fitting.items() if old not in info.class_map.values()}
+        whole = dict(sorted(whole.items(), key=lambda pair: pair[0] == OTHERS))
+        aim = " and ".join(
+            f"{'every other class' if old == OTHERS else old} as {new}"
+            for old, new in whole.items()
+        )
+        value = shlex.quote(",".join(map("=".join, whole.items())))
+        return Message(
+            self._cannot_predict([label for label in labels if label not in classes]),
+            Remedy(f"count {aim}", self._redo if stored else "", "class-map", value),
+        )
+
+    def _cannot_predict(self, labels: Sequence[str]) -> str:
+        verb = "cannot predict" if self.classes else "never predicts"
+        return (
+            f"The model {self.name!r} {verb} {examples(labels, 8)}, which some faces are labelled."
+        )
+
+    @property
+    def _redo(self) -> str:
+        """The command that replaces these predictions."""
+        if self.imported:
+            return "import TABLE -o STUDY --overwrite"
+        source = f"--model {self.published or 'FILE'}" if self.input else "--table TABLE"
+        return f"predict STUDY {source} --overwrite"
 
 
 @dataclass(frozen=True, eq=False)

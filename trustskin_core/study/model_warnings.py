@@ -106,11 +106,13 @@ def unrelated_classes(study: Study, model: str | None = None) -> str | None:
 
 
 def warn_of_class_order(study: Study, model: str | None = None) -> None:
-    if warning := unrelated_classes(study, model):
-        notice(warning)
-        return
     predictions = study.predictions(model)
     labels, predicted = study.labels["label"], predictions.predicted
+    given = labels[predicted.notna()].dropna().unique()
+    needed = predictions.info.class_map_needed(given, predicted, stored=True)
+    if warning := needed or unrelated_classes(study, model):
+        notice(warning)
+        return
     both = labels.notna() & predicted.notna()
     # So many classes are probably ids, which an audit refuses. Their table could fill the memory.
     if max(labels[both].nunique(), predicted[both].nunique()) > MOST_CLASSES:

@@ -134,6 +134,8 @@ class TableContent:
             given.classes,
             unknown_labels=unknown_labels,
             tools=tool_versions(),
+            class_map=given.class_map,
+            renamed=given.renamed,
         )
         failed = self._failed(given, rows, known)
         return Predictions(

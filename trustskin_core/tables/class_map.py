@@ -20,7 +20,7 @@ def parse_class_map(given: Mapping[str, str] | Sequence[str] | None) -> dict[str
     if isinstance(given, Mapping):
         pairs = [[str(old), str(new or "")] for old, new in given.items()]
     else:
-        options = [given] if isinstance(given, str) else given or ()
+        options = [given] if given and isinstance(given, str) else given or ()
         pairs = [pair.split("=") for option in options for pair in option.split(",")]
     class_map: dict[str, str] = {}
     for pair in pairs:
@@ -71,8 +71,8 @@ def apply_class_map(
     predicted: pd.Series,
     probabilities: np.ndarray | None = None,
     labels: Collection[str] = (),
-) -> tuple[tuple[str, ...] | None, pd.Series, np.ndarray | None]:
-    """The classes, predictions and probabilities under their new names.
+) -> tuple[dict[str, str], pd.Series, np.ndarray | None]:
+    """Each class's new name, and the predictions and probabilities under those names.
 
     Each prediction is renamed, and is not chosen again. Merged classes' probabilities add up.
     `classes` is None where only the predictions show what the model can answer.
@@ -81,10 +81,10 @@ def apply_class_map(
         # An emotion that was never predicted is no spelling mistake, and may still be a class.
         usual = [name for name in EMOTIONS if name in class_map or name in labels]
         names = new_names(class_map, dict.fromkeys([*predicted.dropna().unique(), *usual]), labels)
-        return None, predicted.map(names).astype(str), None
+        return names, predicted.map(names).astype(str), None
     names = new_names(class_map, classes, labels)
     merged = tuple(dict.fromkeys(names.values()))
     if probabilities is not None:
         members = np.array([[names[old] == new for new in merged] for old in classes])
         probabilities = probabilities @ members.astype(probabilities.dtype)
-    return merged, predicted.map(names).astype(str), probabilities
+    return names, predicted.map(names).astype(str), probabilities

@@ -138,10 +138,12 @@ def class_names(where: str, column: pd.Series, classes: Sequence[str] | None) ->
             "Give each row's class, or one column of scores for each class."
         )
     if len(codes) and classes is None:
+        smiles = Remedy("say that 1 is a smile", option="classes", value="non-smile,smile")
         raise InputError(
             f"{where} holds the codes {examples(sorted(set(codes.values())))}, and data sets "
             "number their classes differently.",
             Remedy("name them in order from 0", option="classes", value="A,B,…"),
+            *([smiles] if set(codes.values()) <= {0, 1} else []),
         )
     first = classes.first if isinstance(classes, Classes) else 0
     for code, number in codes.items():

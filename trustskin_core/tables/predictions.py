@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -44,6 +44,8 @@ class TablePredictions:
     score_columns: tuple[str, ...]
     confidence: np.ndarray | None = None
     merging: np.ndarray | None = None
+    class_map: dict[str, str] = field(default_factory=dict)
+    renamed: dict[str, str] = field(default_factory=dict)
     failed: np.ndarray | None = None
     blank: np.ndarray | None = None
 
@@ -81,14 +83,22 @@ def _mapped(
     mentioned = {*labels, *class_map, *class_map.values()}
     given = _as_given(table, classes, {*mentioned, *_rest_of_the_sum(table, mentioned)})
     unmerged = None if given.classes is None else np.eye(len(given.classes))
-    names, predicted, merging = apply_class_map(
+    renamed, predicted, merging = apply_class_map(
         class_map, given.classes, given.predicted, unmerged, labels
     )
+    names = None if given.classes is None else tuple(dict.fromkeys(renamed.values()))
     # One class's confidence is not that of the several classes that it was merged with.
     merged = predicted.nunique() < given.predicted.nunique()
     confidence = None if merged else given.confidence
     return TablePredictions(
-        predicted, names, given.scores, given.score_columns, confidence, merging
+        predicted,
+        names,
+        given.scores,
+        given.score_columns,
+        confidence,
+        merging,
+        dict(class_map),
+        renamed,
     )
 
 

@@ -78,6 +78,12 @@ class Table:
 
     def require(self, role: str) -> None:
         if role not in self:
+            if not any(re.search(r"[^\W\d]", header) for header in self.headers or "a"):
+                raise InputError(
+                    f"{self.name} has no {role} column, and its first line names no columns. If "
+                    "it is a data set's own list, give the data set's whole folder and no table. "
+                    "Otherwise add a first line that names the columns."
+                )
             raise self.lacks(
                 f"{role} column",
                 f"Name it {role!r}.",

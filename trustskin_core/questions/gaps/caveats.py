@@ -10,7 +10,7 @@ from trustskin_core.cohorts.evidence import FEW_PEOPLE, THIN_GROUP
 from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.cohorts.repeats.units import Inferred
 from trustskin_core.cohorts.subjects import Headcount
-from trustskin_core.errors import Message, Remedy, counted, examples
+from trustskin_core.errors import Message, Remedy, counted, examples, joined
 from trustskin_core.output.sections import Caveat, Level, View, warning_if
 from trustskin_core.questions.answer.unseen import MOST_UNANSWERED
 from trustskin_core.questions.question import Question
@@ -51,6 +51,7 @@ class FaceWeaknesses:
     never_predicted: list[str]
     never_labelled: dict[str, int]
     published_model: bool
+    class_map_needed: Message | None
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,15 @@ def nothing_to_audit(cohort: Cohort) -> Message | None:
         return Message("The study has no predictions.", Remedy("add them", command="predict"))
     if not funnel.not_trained_on:
         return Message("The model was trained on every face of this split. Choose another split.")
+    if not funnel.labelled and cohort.class_map_needed:
+        return joined("There is no accuracy to give.", cohort.class_map_needed)
     if not funnel.labelled and cohort.dropped_labels:
         return Message(
             "No label is a class of the model, so there is no accuracy to give. The labels are "
             f"{examples(cohort.dropped_labels, 8)}, and its classes are "
             f"{examples(model_classes(cohort.model), 8)}.",
             Remedy("give the right labels", command="labels"),
+            Remedy("give a class a label's name", "predict", "class-map", "CLASS=LABEL"),
             Remedy(
                 "give the right class names", command="predict", option="classes", value="NAMES"
             ),
@@ -162,6 +166,7 @@ def _of_faces(audit: CohortAudit) -> FaceWeaknesses:
         never_predicted=[] if classes_known else [name for name, n in predicted.items() if not n],
         never_labelled={name: n for name, n in predicted.items() if not labelled[name]},
         published_model=bool(model.info.published),
+        class_map_needed=cohort.class_map_needed,
     )
 
 
@@ -232,6 +237,12 @@ def _describe_faces(found: FaceWeaknesses) -> Iterator[Caveat]:
 
 
 def _describe_classes(found: FaceWeaknesses) -> Iterator[Caveat]:
+    if found.class_map_needed:
+        # If those faces were not left out, the verdicts are withheld, and an error says why.
+        if found.dropped_labels:
+            text = joined(found.class_map_needed, "The figures leave those faces out.")
+            yield Caveat(Level.WARNING, text)
+        return
     if found.never_predicted:
         text = (
             f"The model never predicts {examples(found.never_predicted, 8)}. Those faces count as "

@@ -30,7 +30,7 @@ FLAG_OR_COMMAND = re.compile(
 ABOUT_THE_TERMINAL = {"pages/rules.py", "pages/widgets/access.py"}
 # No page has a control for these, so a page says what to do in a terminal.
 TERMINAL_COMMANDS = {"copy", "download", "explain", "lighting", "mitigate", "models", "train"}
-TERMINAL_OPTIONS = {"class-map", "epochs", "faces", "full", "groups", "holdout", "method", "mirror"}
+TERMINAL_OPTIONS = {"epochs", "faces", "full", "groups", "holdout", "method", "mirror"}
 TERMINAL_OPTIONS |= {"output", "preview", "seed", "strategies", "train-on", "workers"}
 
 

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 import trustskin_core as ts
 from trustskin_core.report.audit import Audit
+from trustskin_core.tables.names import real_classes
 
 # The rules are read off the handles, the tracks' figures and the chips, as a viewer would.
 _SHOWN = """async tuner => {
@@ -45,7 +46,8 @@ def agrees_with_python(page, cohort, metric="recall", rules=None):
     for name, method in shown["methods"].items():
         audit = result.methods[name]
         scores = getattr(audit.metrics, metric)
-        cells = np.column_stack([scores, audit.metrics.macro(scores)])[:3].ravel()
+        shown_scores = scores[:, : len(real_classes(audit.classes))]
+        cells = np.column_stack([shown_scores, audit.metrics.macro(scores)])[:3].ravel()
         assert method["sizes"] == list(audit.grouping.sizes.values())[:3]
         assert np.array(method["cells"], float) == pytest.approx(cells, abs=1e-12, nan_ok=True)
         assert method["gaps"] == pytest.approx({key: gap.value for key, gap in audit.gaps.items()})

@@ -31,6 +31,7 @@ from trustskin_core.tables.names import EMOTIONS, NO_ANSWER, in_usual_order
 MAP_OPTIONS = "options.json"
 _INFO, _TRAINED_ON = "model.json", "trained_on.parquet"
 UNKNOWN_LABEL_CHOICES = ("keep", "drop")
+RENAMING = Remedy("give a class a label's name", option="class-map", value="CLASS=LABEL")
 CHANNELS = ("rgb", "bgr", "grey", "grey3")
 RESAMPLING = {
     "bilinear": "bilinearly",
@@ -175,14 +176,14 @@ class ModelInfo:
             raise InputError(needed)
         beyond = sorted(set(labels) - set(self.with_class_map_applied(labels).classes or labels))
         if beyond:
-            command = self._redo if stored else ""
-            renaming = Remedy("give a class a label's name", command, "class-map", "CLASS=LABEL")
-            raise InputError(
-                self._cannot_predict(beyond),
-                *([] if set(beyond) <= set(EMOTIONS) else [renaming]),
-                Remedy("leave those faces out", command, "unknown-labels", "drop"),
-                Remedy("count them as errors", command, "unknown-labels", "keep"),
-            )
+            remedies = [
+                Remedy("leave those faces out", option="unknown-labels", value="drop"),
+                Remedy("count them as errors", option="unknown-labels", value="keep"),
+            ]
+            if not set(beyond) <= set(EMOTIONS):
+                remedies.insert(0, RENAMING)
+            remedies = [self.replacing(each) if stored else each for each in remedies]
+            raise InputError(self._cannot_predict(beyond), *remedies)
 
     def class_map_needed(
         self, labels: Collection[str], predicted: pd.Series | None = None, *, stored: bool = False
@@ -209,9 +210,10 @@ class ModelInfo:
             for old, new in whole.items()
         )
         value = shlex.quote(",".join(map("=".join, whole.items())))
+        remedy = Remedy(f"count {aim}", option="class-map", value=value)
         return Message(
             self._cannot_predict([label for label in labels if label not in classes]),
-            Remedy(f"count {aim}", self._redo if stored else "", "class-map", value),
+            self.replacing(remedy) if stored else remedy,
         )
 
     def _cannot_predict(self, labels: Sequence[str]) -> str:
@@ -220,13 +222,15 @@ class ModelInfo:
             f"The model {self.name!r} {verb} {examples(labels, 8)}, which some faces are labelled."
         )
 
-    @property
-    def _redo(self) -> str:
-        """The command that replaces these predictions."""
+    def replacing(self, remedy: Remedy) -> Remedy:
+        """The same remedy, with the command that replaces these predictions."""
+        aim, option, value = remedy.aim, remedy.option, remedy.value
         if self.imported:
-            return "import TABLE -o STUDY --overwrite"
-        source = f"--model {self.published or 'FILE'}" if self.input else "--table TABLE"
-        return f"predict STUDY {source} --overwrite"
+            return Remedy(aim, "import TABLE -o STUDY --overwrite", option, value)
+        if self.input is None:
+            return Remedy(aim, "predict STUDY --table TABLE --overwrite", option, value)
+        model = self.published or "FILE"
+        return Remedy(aim, f"predict STUDY --model {model} --overwrite", option, value)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """What a reader must know before quoting an audit's numbers."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from trustskin_core.cohorts.attributes import MISSING
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
@@ -14,8 +14,9 @@ from trustskin_core.errors import Message, Remedy, counted, examples, joined
 from trustskin_core.output.sections import Caveat, Level, View, warning_if
 from trustskin_core.questions.answer.unseen import MOST_UNANSWERED
 from trustskin_core.questions.question import Question
+from trustskin_core.study.model_store import RENAMING
 from trustskin_core.study.model_warnings import overlap_warning
-from trustskin_core.tables.names import NO_ANSWER
+from trustskin_core.tables.names import EMOTIONS, NO_ANSWER
 from trustskin_core.tone.rules import RATED
 
 
@@ -81,7 +82,7 @@ def nothing_to_audit(cohort: Cohort) -> Message | None:
             f"{examples(cohort.dropped_labels, 8)}, and its classes are "
             f"{examples(model_classes(cohort.model), 8)}.",
             Remedy("give the right labels", command="labels"),
-            Remedy("give a class a label's name", "predict", "class-map", "CLASS=LABEL"),
+            cohort.model.info.replacing(RENAMING),
             Remedy(
                 "give the right class names", command="predict", option="classes", value="NAMES"
             ),
@@ -240,8 +241,8 @@ def _describe_classes(found: FaceWeaknesses) -> Iterator[Caveat]:
     if found.class_map_needed:
         # If those faces were not left out, the verdicts are withheld, and an error says why.
         if found.dropped_labels:
-            text = joined(found.class_map_needed, "The figures leave those faces out.")
-            yield Caveat(Level.WARNING, text)
+            said = joined(found.class_map_needed, "The figures leave those faces out.")
+            yield Caveat(Level.WARNING, said)
         return
     if found.never_predicted:
         text = (
@@ -254,6 +255,8 @@ def _describe_classes(found: FaceWeaknesses) -> Iterator[Caveat]:
             option="unknown-labels",
             value="drop",
         )
+        if not set(found.never_predicted) <= set(EMOTIONS):
+            text = Message(text, replace(RENAMING, command="predict"))
         yield Caveat(Level.WARNING, Message(text, remedy))
     if unlabelled := found.never_labelled:
         names = sorted(unlabelled, key=lambda name: -unlabelled[name])

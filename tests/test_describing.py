@@ -36,11 +36,11 @@ AUDITS = {
     "as published": {"model": "light-only"},
     "tuned": {"rules": ts.Rules().set("hl.dark=45"), "adjust": "yaw", "contrast": "Dark,Light"},
 }
-# It drops whole people, so that figures about people change too.
-FILTER = "ref_l>45"
+# It drops whole people and a part of every group, so that every count changes.
+FILTER = ["ref_l>45", "label!=contempt"]
 # A number of faces, a share, or a figure in a table.
 COUNTS = r"\d (faces|photos|images|people)(?! are near)|\d%(?! (interval|band))|: \[[\[(].*\d"
-GROUP_FIGURES = r"Dark.*\d|\d.*Dark|% by H\*-L\*"
+GROUP_FIGURES = r"Dark.*\b\d|\b\d.*Dark|% by H\*-L\*"
 COUNT_NO_FACES = {"pipeline.versions", "gaps.departures.departures_section"}
 
 

@@ -81,7 +81,7 @@ def test_models_with_no_face_in_common_or_the_same_name_are_refused():
 
 def test_an_exploratory_comparison_has_the_papers_beside_it():
     demo = Study.open("demo")
-    paper = compare(demo, *demo.models[:2], draws=99)
+    paper = compare(demo, *demo.models[:2], rules="paper", draws=99)
     tuned = compare(demo, *demo.models[:2], rules=Rules().set("hl.dark=50"), draws=99)
     assert paper.to_dict()["under_paper_rules"] is None
     assert tuned.to_dict()["under_paper_rules"]["methods"] == paper.to_dict()["methods"]
@@ -110,7 +110,8 @@ def test_with_false_positives_the_better_group_is_the_one_with_fewer():
         "hl", others=True
     )
     assert found["fpr"].verdict.endswith("Light does better than Dark on false happy.")
-    assert "is given" in found["demographic_parity"].verdict
+    parity = found["demographic_parity"]
+    assert "is given" in parity.ends[0].ranking and "has no verdict" in parity.verdict
 
 
 @pytest.mark.parametrize(("dark", "thin"), [(29, True), (30, False)])

@@ -133,11 +133,14 @@ def test_a_study_without_predictions_gets_a_report_on_its_tones(tmp_path, trusts
     assert trustskin("report", tmp_path / "study", *options[2:]).refused("--overwrite")
 
 
-@pytest.mark.parametrize("hue_b", [18.0, -18.0], ids=["one group", "every colour implausible"])
-def test_undefined_gaps_are_called_undefined(hue_b):
+@pytest.mark.parametrize(
+    ("hue_b", "gaps"), [(18.0, 7), (-18.0, 6)], ids=["one group", "every colour implausible"]
+)
+def test_undefined_gaps_are_called_undefined(hue_b, gaps):
+    """Each method judges six gaps, and one of them again if there are thresholds to move."""
     table = counted_faces(Light=happy(2, 3)).assign(lab_b=hue_b)
     html = ts.Report(audited(table, draws=39)).html()
-    assert html.count("gap is undefined, because") == 2 * 6
+    assert html.count("gap is undefined, because") == 2 * gaps
     assert not re.search(r"\b(nan|None)\b", re.sub(r'src="[^"]+"', "", html))
 
 

@@ -106,12 +106,12 @@ def _evidence(result: CohortAudit, finding: Finding) -> str:
             "skin in this study. That choice did not use the predictions."
         )
     if basis.by != SLOPE:
-        why = "their colours do not depend on how each person was lit"
-        if result.cohort.tone not in CORRECTED:
-            why = (
-                "their colours agree between a person's photos under different light, or with a "
-                "source that the light does not affect"
-            )
+        repeats = repeatability(result.cohort.study)
+        why = "their colours agree between a person's photos under different light"
+        if result.cohort.tone in CORRECTED:
+            why = "their colours do not depend on how each person was lit"
+        elif repeats.icc is None or repeats.steady:
+            why = "their colours agree with a source that the light does not affect"
         return f"The main result compares the {groups} groups, taken as skin tones because {why}."
     why = "no tone was reliable enough to group by, which was decided without the predictions"
     if basis_of(result).by != SLOPE:
@@ -228,15 +228,16 @@ def _statistics(result: CohortAudit) -> str:
         people = f"As {named} show {counted(count.people, 'person', 'people')}, intervals"
         unit = (
             f"{people if count.people else 'Intervals'} were widened by resampling people, and we "
-            "report the larger of that p-value and one from flipping the sign of each person's "
-            "residuals."
+            "report the larger of the permutation p-value and one from flipping the sign of each "
+            "person's residuals."
         )
         if count.without_subject:
             unit += f" {independence(cohort)}"
     return (
         "Accuracy and each class's recall were tested between every two groups as one family, "
-        "with 5% false findings in all, by Westfall and Young's single-step method. The clearest "
-        "difference is the main result, and every gap's p-value allows for that family. P-values "
+        "with 5% false findings in all, by Westfall and Young's single-step method. Among the "
+        "groups, we report the clearest difference that is beyond chance, or else that in "
+        "accuracy. Every gap's p-value allows for that family. P-values "
         f"come from {result.n_draws:,} permutations of group membership within each true class, "
         "with the largest studentised difference as the statistic. A class was tested only in "
         f"groups with at least {THIN_CELL} faces of it. Accuracy was compared at a common class "

@@ -80,7 +80,7 @@ class Report(Shown):
             .get_template("report.html")
             .render(
                 study=result.cohort.study,
-                terms=terms_in(self.sections[0].items, result.rules, about["Rules"], about["Tone"]),
+                terms=terms_in(self.sections[0].items, result.rules, *about.values()),
                 about=about | {"Made with": f"TrustSkin {__version__}, seed {result.seed}"},
                 sections=self.sections,
                 rules=_one_line_lists(result.rules.to_toml()),

@@ -9,10 +9,13 @@ from trustskin_core.output.sections import Caveat, Item, Note, Plot, Verdict, Vi
 from trustskin_core.questions.answer.basis import SLOPE
 from trustskin_core.questions.answer.finding import WITHHELD, compute_finding
 from trustskin_core.questions.answer.warnings import LIMITS
+from trustskin_core.questions.measurement.exclusion import REASONS
 from trustskin_core.report.short_audit import answer_items
 from trustskin_core.tone.rules import TONE_TITLES, Rules
 
 _MAIN_LIMITS = 4
+# The answer may rest on ratings, and then the tone is only that of the appendix.
+_HEADINGS = {"Where": "Filter", "Tone": "Measured tone"}
 
 
 def summary_items(result: CohortAudit, view: View) -> Iterator[Item]:
@@ -20,7 +23,7 @@ def summary_items(result: CohortAudit, view: View) -> Iterator[Item]:
     yield from (each for each in found if not isinstance(each, Plot))
     finding = compute_finding(result)
     if finding and finding.outcome.verdict == WITHHELD:
-        yield Note("The table shows what was counted. Do not quote it until that is put right.")
+        yield Note("The table shows what was counted. Do not quote it while there is no verdict.")
     else:
         if finding and finding.basis.by == SLOPE:
             yield Note(
@@ -39,7 +42,11 @@ def about_in_words(result: CohortAudit) -> dict[str, str]:
     elif result.exploratory:
         rules = "exploratory, as given in the appendix"
     said = result.about | {"Rules": rules, "Tone": TONE_TITLES[result.cohort.tone].lower()}
-    return {"Filter" if name == "Where" else name: text for name, text in said.items()}
+    for status, n in result.cohort.study_exclusions.items():
+        said["Study"] = said["Study"].replace(
+            f"{n:,} {status}", f"{REASONS[status].lower()}: {n:,}"
+        )
+    return {_HEADINGS.get(name, name): text for name, text in said.items()}
 
 
 def _without_commands(item: Item) -> Item:

@@ -51,8 +51,8 @@ def _terms(rules: Rules) -> dict[str, tuple[str, str]]:
         ),
         "95% interval": (
             r"\bintervals?\b",
-            "The range of values that the data support. Such ranges hold the true value in at "
-            "least 95% of studies.",
+            "The range of values that the data support. Such ranges hold the true value in "
+            "about 95% of studies.",
         ),
         "p": (
             r"\bp [=<]|p-value|\bchance\b",

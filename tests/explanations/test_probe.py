@@ -36,7 +36,10 @@ def drawn_faces(n, seed):
     skin = lab2rgb(np.column_stack([rng.uniform(24, 80, n), np.full(n, 12), np.full(n, 17)]))
     y, x = (np.mgrid[:SIDE, :SIDE] + 0.5) / SIDE
     inside = np.hypot((x - 0.5) / 0.41, (y - 0.53) / 0.47) < 1
-    images = np.where(inside[..., None], skin[:, None, None], 0.5)
+    # Each has a backdrop of its own, or they would be taken for frames of a few clips.
+    tiles = np.random.default_rng([seed, 1]).uniform(0.05, 0.95, (n, SIDE // 3, SIDE // 3, 1))
+    tiles[:, 0, 0] = 0.5
+    images = np.where(inside[..., None], skin[:, None, None], tiles.repeat(3, 1).repeat(3, 2))
     images[:, 35:39, 18:30] = (0.5, 0.2, 0.2)
     images[MOUTH] = rng.normal(0.3 + 0.35 * happy, 0.14)[:, None, None, None]
     return (images + rng.normal(0, 0.01, images.shape)).clip(0, 1), happy
@@ -148,7 +151,7 @@ def test_light_alone_costs_a_model_that_fears_dim_photos_and_not_one_that_scales
     found = {}
     for name, model in (("fearful", fearful), ("scaling", scaling)):
         ts.predict(study, model, model_name=name, **HOW)
-        probed = ts.probe(study, model, model_name=name, faces=80)
+        probed = ts.probe(study, model, model_name=name, faces="all")
         found[name] = probed.light.dimming(ts.audit(study, model=name).methods["hl"])
         if name == "fearful":
             rows = ts.export(study, model=name).iloc[probed.cohort.rows[probed.faces]]

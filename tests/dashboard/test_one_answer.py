@@ -76,13 +76,14 @@ def guessing(table):
 
 
 def unanswered(table):
-    lacking = (table["lab_l"] < 37) & (table.index % 5 < 3)
-    return table.assign(prediction=table["prediction"].mask(lacking))
+    return table[(table["lab_l"] >= 37) | (table.index % 5 >= 3)]
 
 
 @pytest.mark.parametrize("spoil", [guessing, unanswered])
-def test_a_withheld_verdict_is_withheld_everywhere(spoil):
-    result, view = audited(spoil(people(300, 2)), draws=199), View(gap="accuracy", method="hl")
+def test_a_withheld_verdict_is_withheld_everywhere(spoil, tmp_path):
+    table, view = people(300, 2), View(gap="accuracy", method="hl")
+    study = ts.import_table(table.drop(columns="prediction"), tmp_path / "study")
+    result = ts.audit(ts.add_predictions(study, spoil(table)[["image", "prediction"]]), draws=199)
     assert finding(result, view)[0].sentences[0].startswith("There is no verdict")
     on_tune = tuner_data(result)["tested"][0]["verdicts"]["hl"]
     assert {words for words, _ in on_tune.values()} == {"Withheld"}

@@ -216,7 +216,7 @@ def test_an_addition_is_made_whole_or_not_at_all(page, url, home, network, tmp_p
 
 
 def test_classes_can_be_merged_as_the_page_advises(page, url, network, tmp_path):
-    study, understood = measured(tmp_path, range(2)), page.locator(".st-key-understood")
+    study, understood = measured(tmp_path, range(3)), page.locator(".st-key-understood")
     labels = pd.DataFrame({"image": ["000.png", "001.png"], "label": ["smile", "non-smile"]})
     ts.add_labels(study, labels)
     (tmp_path / "vendor.csv").write_text("image,prediction\n000.png,happy\n001.png,sad\n")
@@ -228,7 +228,7 @@ def test_classes_can_be_merged_as_the_page_advises(page, url, network, tmp_path)
     page.get_by_text("Correct it", exact=True).click()
     fill(page, "Rename or merge classes", "happy=smile,*=non-smile")
     expect(understood).to_contain_text("1 non-smile, 1 smile")
-    start(page, "with predictions by")
+    start(page, "with predictions by vendor")
     assert [ts.audit(study, model=name).overall.accuracy for name in ("vendor", "net")] == [1, 0.5]
 
 

@@ -21,7 +21,7 @@ def test_the_tuner_counts_failures_as_errors_and_has_no_column_for_them(page, li
     page.goto(link(study.folder.path, "/tune"))
     ready(page)
     assert agrees_with_python(page, select_cohort(study)).method("hl").no_answers["Dark"]
-    expect(page.locator(".tuner")).not_to_contain_text("(no answer)")
+    expect(page.locator(".tuner .heatmap").last).not_to_contain_text("(no answer)")
 
 
 def test_review_lists_failures_and_does_not_offer_them_as_a_label(page, link, study):

@@ -200,7 +200,10 @@ class ModelInfo:
             # A model of emotions has this class, even if it gave it to none of these faces.
             if not info.renamed and classes & set(EMOTIONS) - set(labels):
                 classes.add("happy")
-        if not (fitting := fitting_map(in_usual_order(classes), labels)):
+        fitting = fitting_map(in_usual_order(classes), labels)
+        # With unknown classes, a map that explains only some of the labels is too much of a guess.
+        unexplained = set(labels) - {*classes, *fitting.values(), *EMOTIONS}
+        if not fitting or (unexplained and not info.classes):
             return None
         whole = {old: fitting.get(new, new) for old, new in info.class_map.items()}
         whole |= {old: new for old, new in fitting.items() if old not in info.class_map.values()}

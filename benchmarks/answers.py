@@ -5,7 +5,7 @@ gate `accuracy=0.05`. To save time, an audit has 199 draws. Prints a Markdown ta
 any figure misses its target.
 
 "Covers" is how often the answer's interval holds the planted difference between the two skin groups
-that it names. It leaves out answers by the slope, and answers about unevenly lit photos.
+that it names. Rows with answers by the slope, or about unevenly lit photos, have no such figure.
 """
 
 import argparse
@@ -205,9 +205,11 @@ def simulate(scenario: Scenario, runs: int, seed: int = 0) -> Row:
         happened += scenario.event(finding, gate)
         failed += gate.failed
         of_skin = basis.about == SKIN or not planted.stops
-        if lead and of_skin and basis.by != SLOPE and not planted.no_answer:
+        if lead and of_skin and not planted.no_answer:
             truth = planted.true_lead(lead.better, lead.worse, lead.label)
             covered.append(lead.ci[0] - 1e-12 <= truth <= lead.ci[1] + 1e-12)
+    if f"{SKIN} by {SLOPE}" in bases:
+        covered = []
     return Row(scenario, runs, bases, happened / runs, failed / runs, covered)
 
 

@@ -41,6 +41,14 @@ def test_by_default_a_gap_fails_only_if_it_is_too_large_and_beyond_chance(
     assert trustskin("audit", tmp_path / "study", "--max-gap", f"accuracy={limit}").code == code
 
 
+def test_a_further_grouping_by_tone_fails_only_on_clearer_evidence():
+    # The z of 80% against 65% is 2.4, so p lies between 0.01 and 0.05.
+    result = audited(counted_faces(Light=happy(80, 100), Dark=happy(65, 100)))
+    checks = check_gaps(result, ["accuracy=0.05", "ita.accuracy=0.05"]).checks
+    outcomes = [(check.method, check.passed, check.failed) for check in checks]
+    assert outcomes == [("ita", False, False), ("hl", False, True), ("ita", False, True)]
+
+
 def test_a_limit_holds_for_every_method_unless_it_names_one(result):
     gate = check_gaps(result, ["f1=1", "hl.eod=0"])
     assert [(check.method, check.passed) for check in gate.checks] == [

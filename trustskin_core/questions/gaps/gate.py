@@ -8,7 +8,7 @@ from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.errors import InputError, counted
 from trustskin_core.output.json_values import plain_values
-from trustskin_core.questions.answer.basis import light_explains
+from trustskin_core.questions.answer.basis import basis_of, light_explains
 from trustskin_core.questions.answer.unseen import MOST_UNANSWERED, lost_faces
 from trustskin_core.stats.gaps import GAPS, PARITY
 from trustskin_core.tone import values
@@ -23,6 +23,8 @@ JUDGES = {
 }
 # 0.55 - 0.5 is a little more than 0.05 in floating point.
 _ROUNDING = 1e-12
+# Each further grouping by tone is one more chance to fail a fair model, so it needs this p-value.
+_FURTHER_ALPHA = 0.01
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,8 @@ def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
         failed, doubt = False, faults[0]
     elif failed and judge == DEFAULT_JUDGE and _is_of_light(audit, method):
         failed, doubt = False, f"It is {judged:.3f}, but light matters, and skin is not shown to."
+    elif failed and judge == DEFAULT_JUDGE and _is_one_of_many(audit, name, limit):
+        failed, doubt = False, f"It is {judged:.3f}, which could be chance among several groupings."
     elif not failed:
         doubt = _doubt(method, judged, room, unanswered)
     return Check(
@@ -164,6 +168,13 @@ def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
 def _is_of_light(audit: CohortAudit, method: MethodAudit) -> bool:
     """Whether the answer would put a gap between these groups down to the light."""
     return audit.rules.tone == AUTO and method.grouping.by_colour and light_explains(audit)
+
+
+def _is_one_of_many(audit: CohortAudit, name: str, limit: Limit) -> bool:
+    """Whether a gap is only just beyond chance, by a tone that neither limit nor answer names."""
+    if limit.method or name not in audit.tones or name == basis_of(audit).method:
+        return False
+    return (audit.method(name).uncertainty.gap(limit.gap).p_value or 0) > _FURTHER_ALPHA
 
 
 def _doubt(

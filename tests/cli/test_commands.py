@@ -34,7 +34,7 @@ def test_someone_with_only_tables_can_audit_correct_and_export(trustskin):
     assert printed == ts.audit(ts.Study.open("study")).to_dict()
     gap = printed["methods"]["hl"]["gaps"]["accuracy"]
     assert (printed["model"], gap["value"], gap["worst"]) == ("predictions", 1, "Dark")
-    assert "0.667" in trustskin("audit", "study").out
+    assert "right on 67% of 3 faces" in trustskin("audit", "study").out
 
     Path("fix.csv").write_text("image,label,site\nc.jpg,happy,north\n")
     assert trustskin("labels", "study", "fix.csv").code == 0

@@ -189,6 +189,12 @@ def test_no_gap_is_not_claimed_without_enough_dark_faces(dark):
     assert not gate.passed and not gate.failed
 
 
+def test_the_interval_of_no_gap_is_that_of_the_group_that_leaves_most_open():
+    table = counted_faces(Light=happy(1640, 2000), Medium=happy(1600, 2000), Dark=happy(32, 40))
+    found = answer(table)
+    assert (found["verdict"], found["worse"]) == ("chance", "Dark") and found["ci"][1] > 0.15
+
+
 def shuffled(table):
     return table.assign(prediction=np.random.default_rng(0).permutation(table.prediction))
 

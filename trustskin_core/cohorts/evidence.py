@@ -52,9 +52,11 @@ class Evidence:
     """A gap with its uncertainty. The numbers are None where the gap is undefined.
 
     Attributes:
-        headline: The two groups that differ most clearly, which the verdict is about. It is None
-            where no class has enough faces in two groups. The p-values are then those of the small
-            cells, and give no verdict.
+        headline: The two groups that differ most clearly, which the verdict is about. For a gap
+            in accuracy that could be chance, they are the two that lie furthest apart.
+            It is None where no class has enough faces in two groups. The p-values are then those
+            of the small cells, and give no verdict.
+        least_certain: For such a gap in accuracy, the two groups whose interval reaches furthest.
         p_unadjusted: The p-value of this gap's test alone. `p_value` allows for the whole family.
         widest_real: The widest difference that is more than chance, or 0.
         chance: A fair model's median gap.
@@ -71,6 +73,7 @@ class Evidence:
     ci: Interval | None = None
     p_value: float | None = None
     headline: Contrast | None = None
+    least_certain: Contrast | None = None
     p_unadjusted: float | None = None
     widest_real: float = 0
     chance: float | None = None

@@ -86,6 +86,7 @@ class Uncertainty:
             return Evidence(name, gap, per_class=unknown, exploratory=self.exploratory)
         bounds, step = lead_bounds(name, self.resamples, self._compared), len(self.classes)
         contrasts, widest_real = self._contrasts(name, bounds)
+        least_certain = contrasts.pop() if name == "accuracy" and contrasts[1:] else None
         headline = min(contrasts, key=lambda each: each.rank, default=None)
         per_class, thin = {}, {} if headline else self._thin_p_values(name, gap)
         for at, (label, value) in enumerate(gap.per_class.items()):
@@ -102,6 +103,7 @@ class Uncertainty:
             ci=_range_interval(bounds, gap.value, headline),
             p_value=p_value,
             headline=headline,
+            least_certain=least_certain,
             p_unadjusted=self.p_unadjusted(name) if headline else p_value,
             widest_real=widest_real,
             chance=max(test.chance for test in self._tests(name)),
@@ -213,6 +215,9 @@ class Uncertainty:
     def _contrasts(self, name: str, bounds: np.ndarray) -> tuple[list[Contrast], float]:
         """Each column's clearest pair of groups, and the widest lead that is more than chance.
 
+        Where accuracy's gap could be chance, it has two pairs instead: the widest, and the one
+        whose interval reaches furthest.
+
         Arrays are `[better group, worse group, column]`. Only what every test supports is claimed.
         """
         signs = np.where(higher_is_better(name, len(self.classes)), 1, -1)
@@ -233,27 +238,29 @@ class Uncertainty:
         p_values[~(leads > 0)] = 1
         clarity = np.min([signs * test.deviations / test.critical for test in tests], axis=0)
         open_to, found = (faces > 0) & (leads >= 0), []
-        for column in np.flatnonzero(open_to.any(axis=(0, 1))):
-            pairs = np.nonzero(open_to[..., column])
-            first = np.lexsort([each[..., column][pairs] for each in (-clarity, p_values)])[0]
-            better, worse, _ = at = pairs[0][first], pairs[1][first], column
-            value, p_value = float(leads[at]), float(p_values[at])
+
+        def contrast(better: int, worse: int, column: int, p_value: float) -> Contrast:
+            at, label = (better, worse, column), self.classes[column % len(self.classes)]
             low, high = (float(side[at].clip(-1, 1)) for side in bounds)
-            found.append(
-                Contrast(
-                    better=self.grouping.compared[better],
-                    worse=self.grouping.compared[worse],
-                    class_name=self.classes[column % len(self.classes)]
-                    if name in CLASS_RATES
-                    else None,
-                    value=min(value, 1),
-                    ci=agreeing((low, high), value, p_value),
-                    p_value=p_value,
-                    n=int(faces[at]),
-                    false_positives=bool(signs[column] < 0),
-                    clarity=float(clarity[at]),
-                )
+            return Contrast(
+                better=self.grouping.compared[better],
+                worse=self.grouping.compared[worse],
+                class_name=label if name in CLASS_RATES else None,
+                value=min(float(leads[at]), 1),
+                ci=agreeing((low, high), float(leads[at]), p_value),
+                p_value=p_value,
+                n=int(faces[at]),
+                false_positives=bool(signs[column] < 0),
+                clarity=float(clarity[at]),
             )
+
+        for column in np.flatnonzero(open_to.any(axis=(0, 1))).tolist():
+            pairs = np.nonzero(open_to[..., column])
+            own = [each[..., column][pairs] for each in (-clarity, p_values)]
+            chosen, p_value = [np.lexsort(own)[0]], float(own[1].min())
+            if name == "accuracy" and p_value >= ALPHA:
+                chosen = [each[..., column][pairs].argmax() for each in (leads, bounds[1])]
+            found += [contrast(pairs[0][at], pairs[1][at], column, p_value) for at in chosen]
         return found, float(leads[open_to & (p_values < ALPHA)].max(initial=0))
 
     def _smaller_group(self, name: str, gap: Gap) -> int:

@@ -32,6 +32,7 @@ from trustskin_core.tables.table import Table, TableSource
 from trustskin_core.tone.colour import Colours
 
 EVERY_SPLIT = "all"
+_KEPT_ABOVE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,11 +187,11 @@ class Study:
         return self.kept([name], lambda: [make()])[0] if self._index else make()
 
     def kept(self, names: Sequence[str], make: Callable[[], list[np.ndarray]]) -> list[np.ndarray]:
-        """Return `make()`, which a study of any size keeps on disk, under a name for each array.
+        """Return `make()`, which all but small studies keep on disk, under a name for each array.
 
         The values must depend only on the faces and the labels.
         """
-        storage = self.storage if self.tone is None else None
+        storage = self.storage if self.tone is None and len(self) > _KEPT_ABOVE else None
         entries = [storage.read_columns(name) for name in names] if storage else []
         if entries and all(entries):
             return [entry["values"].to_numpy() for entry in entries if entry]

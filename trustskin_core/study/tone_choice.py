@@ -10,6 +10,7 @@ import numpy as np
 
 from trustskin_core.compute import cached
 from trustskin_core.stats.icc import Icc
+from trustskin_core.study.albums import knows_people
 from trustskin_core.study.reliability import RELIABLE, reliability
 from trustskin_core.study.study import Study
 from trustskin_core.study.tone_sources import from_source, refusal
@@ -50,9 +51,15 @@ def under_tone(study: Study, tone: str) -> Study:
     return from_source(study, best_tone(study.as_photographed).source if tone == AUTO else tone)
 
 
-@cached(stored=True)
 def best_tone(study: Study) -> ToneChoice:
     """The photo's own colour where that is shown to follow the skin, and else the best source."""
+    if study.manifest.settings is None and not knows_people(study) and refusal(study, "reference"):
+        return ToneChoice(PHOTO, "this study supports no other")
+    return _best_tone(study)
+
+
+@cached(stored=True)
+def _best_tone(study: Study) -> ToneChoice:
     if shows_skin(study):
         return ToneChoice(PHOTO, "each photo's own colour is shown to follow the skin")
     if _covers(study, "reference"):

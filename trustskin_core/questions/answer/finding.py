@@ -94,6 +94,7 @@ class Finding:
     tone: str
     groups: dict[str, GroupResult]
     no_answers: dict[str, int]
+    ungrouped: dict[str, int]
     by_paper: bool
     exploratory: bool
 
@@ -144,6 +145,11 @@ def compute_finding(audit: CohortAudit) -> Finding | None:
         tone=audit.cohort.tone,
         groups=resampled.groups,
         no_answers={name: n for name, n in method.no_answers.items() if method.by_group[name].n},
+        ungrouped={
+            name: int(each.n)
+            for name, each in method.by_group.items()
+            if each.n and name not in method.grouping.compared
+        },
         by_paper=audit.cohort.tone == PHOTO and not method.exploratory,
         exploratory=method.exploratory and basis.by != SLOPE,
     )
@@ -176,7 +182,9 @@ def _by_groups(method: MethodAudit) -> Outcome:
     if not pairs:
         return Outcome(TOO_FEW, reason="fewer than two groups have any")
     real = [each for each in pairs if each.p_value < ALPHA]
-    pair = min(real, key=lambda each: each.rank, default=pairs[0])
+    # Two large groups' narrow interval would hide what a small group leaves open.
+    otherwise = uncertainty.gap("accuracy").least_certain or pairs[0]
+    pair = min(real, key=lambda each: each.rank, default=otherwise)
     better, worse = (_rate(method, name, pair.class_name) for name in (pair.better, pair.worse))
     lead = Lead(
         pair.class_name, pair.better, pair.worse, pair.value, pair.ci, pair.p_value, (better, worse)

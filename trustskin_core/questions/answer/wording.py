@@ -43,9 +43,10 @@ def sentences(found: Finding) -> list[str]:
         return [f"There is no verdict on the model {found.model!r}.", Message(outcome.reason).cause]
     said = [_first(found)]
     if lead and outcome.verdict != GAP:
+        verb = "leads" if found.basis.about == ATTRIBUTE else "lead"
         said.append(
-            f"The clearest difference in accuracy favours {_faces(found, lead.better)} over "
-            f"{_faces(found, lead.worse)} by {_size(found, lead)}, and could be chance."
+            f"In accuracy, {_faces(found, lead.better)} {verb} "
+            f"{_faces(found, lead.worse)} by {_size(found, lead)}, which could be chance."
             if lead.value
             else f"The groups are level, with a difference of {_size(found, lead)}."
         )
@@ -157,6 +158,8 @@ def recall_table(found: Finding, *, intervals: bool) -> Table:
             ]
         rows.append([label, *cells])
     note = "Ranges are 95% intervals."
+    for group, n in found.ungrouped.items():
+        note += f" Outside these groups: {counted(n, 'face')} in {group}."
     if len(labels) > _MOST_CLASSES:
         note += f" These are the commonest of {len(labels)} classes."
     title = f"Accuracy, and each class's recall, by {found.title}"

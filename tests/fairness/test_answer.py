@@ -102,6 +102,12 @@ def test_a_reliable_colour_does_not_turn_a_little_light_into_a_gap_by_skin():
     assert answer(people(3000, 3, light=6, on_light=0.4, on_skin=0.1))["verdict"] == "gap"
 
 
+def test_people_whose_photos_are_not_alike_get_no_median_colour():
+    table = people(60, 4)
+    subjects = [np.random.default_rng(seed).permutation(table.subject) for seed in range(5)]
+    assert {audited(table.assign(subject=each)).cohort.tone for each in subjects} == {"photo"}
+
+
 def test_a_few_ratings_are_not_enough():
     table = rated(alone(people(1500, 1)))
     found = answer(table.assign(monk=table.monk.where(table.index < 60)))

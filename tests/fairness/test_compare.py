@@ -8,10 +8,14 @@ from tests.fairness.faces import audited, counted_faces, happy, random_faces, re
 from trustskin_core import InputError, Rules, Study, compare
 
 
+def predictions(table):
+    """The model was not run on the faces whose cell is empty."""
+    return replace(Study.from_table(table).predictions(), failed=None)
+
+
 def two_models(table, answers, trained_on=None):
-    study = Study.from_table(table)
-    other = Study.from_table(table.assign(prediction=answers)).predictions()
-    models = {"old": study.predictions(), "new": replace(other, trained_on=trained_on)}
+    study, other = Study.from_table(table), predictions(table.assign(prediction=answers))
+    models = {"old": predictions(table), "new": replace(other, trained_on=trained_on)}
     named = {name: replace(m, info=replace(m.info, name=name)) for name, m in models.items()}
     return replace(study, _predictions=named)
 
@@ -153,7 +157,7 @@ def test_many_models_are_set_against_the_first_on_the_faces_that_all_predicted()
     for name, each in right.items():
         answers = np.where(each, "happy", "sad").astype(object)
         answers[: 100 * (name == "same")] = None
-        model = Study.from_table(table.assign(prediction=answers)).predictions()
+        model = predictions(table.assign(prediction=answers))
         models[name] = replace(model, info=replace(model.info, name=name))
     study = replace(Study.from_table(table), _predictions=models)
     found = compare(study, *right, gap="accuracy", draws=199)

@@ -69,6 +69,8 @@ def test_a_real_gap_survives_the_search_which_finds_its_threshold():
 
 def test_the_search_allows_for_repeated_photos():
     table = repeated(random_faces(200), 20)
+    # Equal colours would show that the photos repeat, even without a subject.
+    table["lab_a"] += np.random.default_rng(0).normal(0, 0.5, len(table))
     by_photo, by_person = (
         audited(each, draws=199).thresholds("hl").searched["accuracy"].p_anywhere
         for each in (table.drop(columns="subject"), table)

@@ -24,6 +24,8 @@ LEAST_COVER, LEAST_GAIN = 0.9, 0.03
 _FEWEST_FOR_BACKDROP = 30
 # People were lit alike if the light varies by less than this share of the skin's variance in L*.
 _LIT_ALIKE = 0.05
+# Under this ICC, one person's photos are hardly more alike than anyone's, and so is their median.
+_BARELY_ALIKE = 0.05
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ def _best_tone(study: Study) -> ToneChoice:
         for name in ("backdrop", "person")
         if photo.icc and not photo.steady and _covers(study, name)
     }
+    if photo.lowest < _BARELY_ALIKE:
+        found.pop("person", None)
     # The backdrop has a head start, since a median keeps whatever light a person's photos share.
     best = max(
         found, key=lambda name: found[name].lowest + LEAST_GAIN * (name in CORRECTED), default=None

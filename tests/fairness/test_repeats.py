@@ -55,10 +55,12 @@ def test_three_copies_of_each_row_give_the_audit_of_one(decimals):
     assert ts.export(tripled.cohort.study)["copy_of"].isna().sum() == 700
 
 
-def test_the_copy_that_counts_has_a_label_a_prediction_and_the_others_rating():
+def test_the_copy_that_counts_has_a_label_a_prediction_and_the_others_rating(tmp_path):
     once = photos(200)
-    parts = once.assign(prediction=None, monk=9), once.assign(label=None), once, once
-    result = audited(pd.concat(parts, ignore_index=True))
+    parts = once.assign(monk=9), once.assign(label=None), once, once
+    table = unnamed(pd.concat(parts), shuffled=False)
+    study = ts.import_table(table.drop(columns="prediction"), tmp_path / "study")
+    result = ts.audit(ts.add_predictions(study, table[["image", "prediction"]][200:]))
     assert result.cohort.rows.tolist() == list(range(400, 600))
     assert result.methods["rated"].by_group["Dark"].n == 200
 
@@ -119,6 +121,12 @@ def test_equal_colours_that_may_not_be_copies_are_kept_and_resampled_together(al
     assert len(cohort.true) == 900 and cohort.inferred.signs == ("colours",)
     assert (pd.Series(cohort.people).groupby(table.photo).nunique() == 1).all()
     assert cohort.inferred.sets > 270
+
+
+def test_a_few_people_with_one_colour_each_are_no_evidence_of_reliability():
+    copied = photos(60).assign(subject=range(60))
+    table = pd.concat([copied, copied, *[copied[:3]] * 12], ignore_index=True)
+    assert audited(table, draws=39).to_dict()["tone_reliability"]["icc"] is None
 
 
 def test_rows_of_different_subjects_are_never_copies():

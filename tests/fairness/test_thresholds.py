@@ -73,7 +73,7 @@ def test_the_search_allows_for_repeated_photos():
     table["lab_a"] += np.random.default_rng(0).normal(0, 0.5, len(table))
     by_photo, by_person = (
         audited(each, draws=199).thresholds("hl").searched["accuracy"].p_anywhere
-        for each in (table.drop(columns="subject"), table)
+        for each in (table.assign(subject=range(len(table))), table)
     )
     assert by_photo < 0.05 < by_person
 

@@ -117,9 +117,10 @@ def _by_colour(study: Study, colour: np.ndarray) -> list[np.ndarray]:
     sizes = np.bincount(colour[colour >= 0])
     large = sizes > _MOST_COPIES
     crowded = large.sum() >= _MANY
-    usable = colour if crowded else np.where(np.append(large, True)[colour], -1, colour)
+    stand_in = np.append(large & ~crowded, False)[colour]
     # Rows of different subjects are different photos.
-    sets = as_sets(paired(usable, subjects))
+    sets = as_sets(paired(np.where(stand_in, -1, colour), subjects))
+    alike = as_sets(paired(np.where(stand_in & (subjects < 0), -1, colour), subjects))
     has_colour = ~np.isnan(study.colours.lightness)
     distinct = np.flatnonzero(has_colour & ((colour < 0) | ~pd.Index(colour).duplicated()))
     if len(sets) and len(distinct) >= _FEWEST_COLOURS:
@@ -129,12 +130,12 @@ def _by_colour(study: Study, colour: np.ndarray) -> list[np.ndarray]:
         share_label = _agreement(sets, labels) - mix @ mix > _FAR_MORE * (1 - mix @ mix) > 0
         whole = any((each == each.round()).all() for each in (some.rgb, some.lab))
         if share_label and not (crowded or whole) and chance * len(distinct) ** 2 / 2 < _RARELY:
-            return [sets, sets]
+            return [sets, alike]
         repeats = _repeats(sets)
         if chance * float(has_colour.sum()) ** 2 / 2 < _RARELY * repeats or (
             share_label and repeats >= _FEWEST_COLOURS
         ):
-            return [NO_SETS, sets]
+            return [NO_SETS, alike]
     # If different people often share a colour, the table was rounded, and equal means nothing.
     own = as_sets(paired(np.where(subjects < 0, -1, colour), subjects))
     within = _repeats(own)

@@ -56,7 +56,7 @@ def _clumps(lab: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Rows in any order whose colours lie far closer together, or share labels, than by chance."""
     from scipy.spatial import KDTree
 
-    lab, first, colour = np.unique(lab, axis=0, return_index=True, return_inverse=True)
+    lab, first, colour = np.unique(lab.round(6), axis=0, return_index=True, return_inverse=True)
     if len(lab) < _FEWEST_ROWS:
         return NO_SETS
     labels, tree = labels[first], KDTree(lab)

@@ -18,6 +18,7 @@ _SIDE, _BLOCK, _SAMPLE = 24, 2000, 100
 # The correlation of two thumbnails' edges from which they show the same moment. Where that would
 # chain a large share of the faces together, as among renders of one head, the next one is taken.
 _SAME, _LARGEST = (0.7, 0.8, 0.9), 0.25
+_FLAT = 0.03
 
 
 def sets_by_thumbnail(study: Study, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -43,7 +44,8 @@ def sets_by_thumbnail(study: Study, rows: np.ndarray, known: np.ndarray) -> np.n
     edges = np.empty((len(needed), len(usual)), dtype=np.float16)
     for start in range(0, len(needed), _BLOCK):
         jpegs = study.thumbnails(rows[needed[start : start + _BLOCK]])
-        edges[start : start + _BLOCK] = [_unit(_edges(each) - usual) * bool(each) for each in jpegs]
+        own = map(_edges, jpegs)
+        edges[start : start + _BLOCK] = [_unit(each - usual) * each.any() for each in own]
     blocks = np.array_split(places.reshape(2, -1), 1 + pairs.shape[1] // _BLOCK, axis=1)
     alike = np.concatenate([np.einsum("ij,ij->i", *edges[each].astype("f4")) for each in blocks])
     for least in _SAME:
@@ -54,7 +56,10 @@ def sets_by_thumbnail(study: Study, rows: np.ndarray, known: np.ndarray) -> np.n
 
 
 def _edges(jpeg: bytes | None) -> np.ndarray:
-    """Differences between neighbouring pixels. They are scaled, so dark faces match as well."""
+    """Differences between neighbouring pixels. They are scaled, so dark faces match as well.
+
+    They are all 0 for a picture with nothing in its middle, which could match only by its border.
+    """
     from PIL import Image
 
     grey = np.zeros((_SIDE, _SIDE))
@@ -64,6 +69,9 @@ def _edges(jpeg: bytes | None) -> np.ndarray:
             grey = np.asarray(
                 image.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BILINEAR), dtype=float
             )
+    middle = grey[_SIDE // 4 : -_SIDE // 4, _SIDE // 4 : -_SIDE // 4]
+    if middle.std() < _FLAT * middle.mean():
+        grey = np.zeros_like(grey)
     edges = np.concatenate([np.diff(grey, axis=axis).ravel() for axis in (0, 1)])
     # The root keeps one strong outline, such as a border's, from deciding the match.
     return _unit(np.sign(edges) * np.sqrt(np.abs(edges)))

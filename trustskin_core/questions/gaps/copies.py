@@ -9,7 +9,7 @@ import pandas as pd
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.compute import cached
-from trustskin_core.errors import Message, Remedy, counted, examples
+from trustskin_core.errors import counted, examples
 from trustskin_core.output.sections import Caveat, Level, View, warning_if
 from trustskin_core.questions.question import Question
 from trustskin_core.study.copies import copies_of
@@ -90,8 +90,10 @@ def _describe(found: CopiesFound, view: View) -> Iterator[Caveat]:
             "A model does better on photos that it has seen."
         )
     if said:
-        serious = len(found.two_labels) + len(found.two_splits) >= _MATTERS * found.photos
-        yield warning_if(serious, Message(" ".join(said), Remedy("list them", option="json")))
+        sizes = len(found.two_labels), len(found.two_splits)
+        if max(sizes) > 1 or not view.chosen.get("names"):
+            said.append("The audit's JSON lists the files.")
+        yield warning_if(sum(sizes) >= _MATTERS * found.photos, " ".join(said))
     if found.left_out:
         copies = counted(found.left_out, "copy", "copies")
         yield Caveat(Level.NOTE, f"Left out: {copies}, so that each photo counts once.")

@@ -97,7 +97,7 @@ def test_another_study_opens_and_a_wrong_path_is_named(page, url, tmp_path):
 def test_implausible_faces_are_among_those_left_out_and_a_face_opens_in_one_click(page, serve):
     aside = ts.audit("demo", rules=ts.Rules().set("plausible.hue=30,100")).groups.implausible.sum()
     page.goto(serve() + "/left_out?set=plausible.hue%3D30,100")
-    expect(page.get_by_test_id("stMain")).to_contain_text(f"sets aside {aside} measured faces")
+    expect(page.get_by_test_id("stMain")).to_contain_text(f"ITA also set aside {aside} measured")
     face = page.locator("a.face").filter(has=page.locator("img")).last
     image = face.get_attribute("aria-label")
     face.click()

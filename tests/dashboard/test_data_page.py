@@ -217,8 +217,8 @@ def test_an_addition_is_made_whole_or_not_at_all(page, url, home, network, tmp_p
 
 def test_classes_can_be_merged_as_the_page_advises(page, url, network, tmp_path):
     study, understood = measured(tmp_path, range(3)), page.locator(".st-key-understood")
-    labels = pd.DataFrame({"image": ["000.png", "001.png"], "label": ["smile", "non-smile"]})
-    ts.add_labels(study, labels)
+    labels = {"image": ["000.png", "001.png", "002.png"], "label": ["smile", "non-smile", "smile"]}
+    ts.add_labels(study, pd.DataFrame(labels))
     (tmp_path / "vendor.csv").write_text("image,prediction\n000.png,happy\n001.png,sad\n")
     page.goto(f"{url}/data?study={study}")
     page.get_by_role("radio", name="Add to this study").click()
@@ -229,7 +229,8 @@ def test_classes_can_be_merged_as_the_page_advises(page, url, network, tmp_path)
     fill(page, "Rename or merge classes", "happy=smile,*=non-smile")
     expect(understood).to_contain_text("1 non-smile, 1 smile")
     start(page, "with predictions by vendor")
-    assert [ts.audit(study, model=name).overall.accuracy for name in ("vendor", "net")] == [1, 0.5]
+    vendor, net = (ts.audit(study, model=name).overall.accuracy for name in ("vendor", "net"))
+    assert (vendor, net) == (1, pytest.approx(2 / 3))
 
 
 def test_the_column_of_ratings_can_be_chosen_as_the_page_advises(page, url, tmp_path):

@@ -79,7 +79,8 @@ def cohort_of(table: pd.DataFrame) -> Cohort:
     blank, rows = blank_cohort(), np.arange(len(table))
     colours = Colours.from_lab(table[_LAB].to_numpy())
     labels = table.drop(columns=[*_LAB, "prediction"]).astype(str).assign(split="test")
-    study = replace(blank.study, labels=labels)
+    names = {"image": pd.Series(rows).astype(str), "digest": pd.Series("", index=rows)}
+    study = replace(blank.study, labels=labels).with_columns(**names)
     vars(study).update(measured=rows >= 0, colours=colours)
     true, said = (pd.Index(CLASSES).get_indexer(table[each]) for each in ("label", "prediction"))
     people = table["subject"].to_numpy()

@@ -183,7 +183,7 @@ def test_run_measures_predicts_explains_and_resumes(photos, tmp_path, trustskin)
     command = ("run", photos, "--labels", photos.parent / "labels.csv", "-o", tmp_path / "study")
     command += ("--model", "mini-xception", "--table", tmp_path / "always.csv", "--no-view")
     first = trustskin(*command)
-    assert first.code == 0 and first.out.count("reads the expression correctly") == 2
+    assert first.code == 0 and first.out.count("The model is right on") == 2
     study = ts.Study.open(tmp_path / "study")
     assert ts.audit(study, model="always", draws=39).overall.accuracy == 0.5
     together = study.maps("mini-xception").fetch(np.arange(len(study)))

@@ -8,8 +8,10 @@ import pytest
 
 import trustskin_core as ts
 from tests.fairness.faces import CLASSES, audited, counted_faces, happy, random_faces
+from trustskin_core.output.sections import View
 from trustskin_core.output.table import p_text
 from trustskin_core.questions.answer.finding import compute_finding
+from trustskin_core.questions.answer.verdicts import verdicts
 from trustskin_core.questions.answer.wording import answer_values
 from trustskin_core.questions.gaps.gate import check_gaps
 
@@ -99,6 +101,8 @@ def test_a_reliable_colour_does_not_turn_a_little_light_into_a_gap_by_skin():
     found = answer(table)
     assert (found["about"], found["verdict"]) == ("skin", "chance")
     assert "the light affects it" in found["sentence"].split(". ")[0]
+    cards = {each.name: each for each in verdicts(result, View())}
+    assert "not report it as a gap by skin" in cards["verdict-hl"].asides[0]
     assert answer(people(3000, 3, light=6, on_light=0.4, on_skin=0.1))["verdict"] == "gap"
 
 

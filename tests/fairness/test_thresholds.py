@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -69,11 +71,10 @@ def test_a_real_gap_survives_the_search_which_finds_its_threshold():
 
 def test_the_search_allows_for_repeated_photos():
     table = repeated(random_faces(200), 20)
-    # Equal colours would show that the photos repeat, even without a subject.
-    table["lab_a"] += np.random.default_rng(0).normal(0, 0.5, len(table))
+    cohort = audited(table).cohort
     by_photo, by_person = (
-        audited(each, draws=199).thresholds("hl").searched["accuracy"].p_anywhere
-        for each in (table.assign(subject=range(len(table))), table)
+        Audit.of(each, Rules(), draws=199).thresholds("hl").searched["accuracy"].p_anywhere
+        for each in (replace(cohort, people=None), cohort)
     )
     assert by_photo < 0.05 < by_person
 

@@ -311,7 +311,7 @@ def select_cohort(
             copies=len(copies),
         ),
         dropped_labels=labels.counts(dropped),
-        unpredicted=np.flatnonzero((labelled & ~answered)[rows] & bool(models)),
+        unpredicted=np.flatnonzero((labelled & (predicted.codes < 0))[rows] & bool(models)),
         lost={name: (n, lost_right.get(name, 0)) for name, n in labels.counts(excluded).items()},
         people=repeated_people(study, audited),
         where=where,

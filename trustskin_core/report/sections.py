@@ -6,6 +6,7 @@ from functools import partial
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.sections import Item, Section, Verdict, View, sections_of
 from trustskin_core.output.table import Table
+from trustskin_core.questions.answer.basis import SKIN, basis_of, people_under_other_lights
 from trustskin_core.questions.answer.verdicts import verdicts
 from trustskin_core.questions.answer.warnings import main_warnings, warnings
 from trustskin_core.questions.comparison.comparison import comparison_section
@@ -85,7 +86,8 @@ def causes(result: CohortAudit, view: View) -> Iterator[Item]:
     # The colour's reliability says nothing of an answer by ratings.
     if len(result.cohort.rows) and result.leading != RATED:
         yield from reliability.trust_summary(result, view)
-    if result.overall.n:
+    # Ratings and corrected colours tell skin from light without any repeated photos.
+    if result.overall.n and (basis_of(result).about != SKIN or people_under_other_lights(result)):
         yield from skin_or_light.slopes_summary(result, view)
 
 

@@ -18,6 +18,7 @@ from trustskin_core.questions.answer.basis import (
     Basis,
     basis_of,
     light_explains,
+    people_under_other_lights,
     step_towards_skin,
 )
 from trustskin_core.questions.answer.unseen import (
@@ -127,7 +128,8 @@ def compute_finding(audit: CohortAudit) -> Finding | None:
     if faults := faults_of(method.counted.cohort):
         outcome = Outcome(WITHHELD, reason=faults[0])
     cause = None
-    if audit.overall.n and (outcome.verdict == GAP or basis.by == SLOPE):
+    in_light = people_under_other_lights(audit) and skin_or_light(audit.cohort).light.significant
+    if audit.overall.n and (outcome.verdict == GAP or basis.by == SLOPE or in_light):
         cause = cause_of(audit)
     whole = method.cube.sum(axis=0)
     return Finding(

@@ -47,7 +47,7 @@ def test_no_name_of_a_file_or_person_is_published(tmp_path, subjects):
     report = ts.Report(ts.audit(marked_study(tmp_path, subjects), draws=39))
     html = report.html()
     expected = ["Exclusion is uneven", "corrected 1 label", "2 raters", "worse than like faces"]
-    for words in expected if subjects else [*expected, "suggest only 20 people"]:
+    for words in expected if subjects else [*expected, "as 19 people or clips, and the other 1"]:
         assert words in html
     published = {"report": html, "talk": report.talk()}
     for name, page in list(published.items()):

@@ -1,8 +1,8 @@
 """Is the default answer right? Run `python -m benchmarks.answers`.
 
 Each run makes a study from `planted.py`, audits it with no option set, and reads the answer and the
-gate `accuracy=0.05`. To save time, an audit has 199 draws. Prints a Markdown table, and exits 1 if
-any figure misses its target.
+gate `accuracy=0.05`. To save time, an audit has 199 draws, except where a hidden loss must be found:
+fewer draws cost power. Prints a Markdown table, and exits 1 if any figure misses its target.
 
 "Covers" is how often the answer's interval holds the planted difference between the two skin groups
 that it names. Rows with answers by the slope, or about unevenly lit photos, have no such figure.
@@ -24,10 +24,11 @@ from benchmarks.planted import HURT, Planted
 from trustskin_core.questions.answer.basis import SKIN, SLOPE
 from trustskin_core.questions.answer.finding import GAP, WITHHELD, Finding, compute_finding
 from trustskin_core.questions.gaps.gate import Gate, check_gaps
+from trustskin_core.stats.draws import DRAWS
 
 Target = tuple[float, float]
 RARE, FOUND, ALWAYS, FREE = (0, 0.07), (0.9, 1), (1, 1), (0, 1)
-DRAWS = 199
+FEWER_DRAWS = 199
 # The runs of a row that is slow, or that has no target.
 FEWER = 50
 EVERYDAY, UNEVEN, GOOD = 1.5, 0.8, 0.4  # the SD of the light, in stops
@@ -134,11 +135,11 @@ def _kinds_of_evidence() -> dict[str, Planted]:
 
 def _light_alone() -> list[Scenario]:
     studies = {name: replace(each, of_light=0.25) for name, each in _kinds_of_evidence().items()}
-    # Nothing in these two studies can show that their evidence about skin holds some of the light.
+    studies["5 photos a person, which share half of it"] = replace(
+        studies["5 photos a person, everyday light"], shared_light=0.5
+    )
+    # Nothing in this study can show that its evidence about skin holds some of the light.
     limits = {
-        "a person's photos share half of it": replace(
-            studies["5 photos a person, everyday light"], shared_light=0.5
-        ),
         "the rater takes a fifth of it for skin": replace(studies["ratings"], misled=0.2),
     }
     # The gate compares groups by colour, so it fails such a model unless it can see the cause.
@@ -195,9 +196,10 @@ def simulate(scenario: Scenario, runs: int, seed: int = 0) -> Row:
         scenario.planted,
     )
     bases, happened, failed, covered = Counter[str](), 0, 0, []
+    draws = DRAWS if planted.hidden_loss else FEWER_DRAWS
     for run in range(runs):
         with tempfile.TemporaryDirectory() as scratch:
-            audit = ts.audit(planted.study(rng, Path(scratch, "study")), seed=run, draws=DRAWS)
+            audit = ts.audit(planted.study(rng, Path(scratch, "study")), seed=run, draws=draws)
             finding, gate = compute_finding(audit), check_gaps(audit, "accuracy=0.05")
         assert finding is not None
         basis, lead = finding.basis, finding.outcome.lead

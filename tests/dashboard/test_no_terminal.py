@@ -117,7 +117,9 @@ def test_a_tables_labels_outrank_the_folders(page, url, home, shared, tmp_path):
     images = [f"{folder}_front/{number}.jpg" for folder in ("plain", "smiling") for number in "12"]
     for image in images:
         (tmp_path / "photos" / image).parent.mkdir(exist_ok=True, parents=True)
-        shutil.copy(shared / "photos-as-saved" / "dim.jpg", tmp_path / "photos" / image)
+        # What follows the picture makes each file another photo, and not a copy.
+        photo = (shared / "photos-as-saved" / "dim.jpg").read_bytes() + image.encode()
+        (tmp_path / "photos" / image).write_bytes(photo)
     table = pd.DataFrame({"image": images, "prediction": ["neutral", *["happy"] * 3]})
     table.to_csv(tmp_path / "bare.csv", index=False)
     labelled = table.assign(label=["neutral"] * 2 + ["happy"] * 2, confidence=0.75, site="York")

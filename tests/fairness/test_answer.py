@@ -103,7 +103,37 @@ def test_a_reliable_colour_does_not_turn_a_little_light_into_a_gap_by_skin():
     assert "the light affects it" in found["sentence"].split(". ")[0]
     cards = {each.name: each for each in verdicts(result, View())}
     assert "not report it as a gap by skin" in cards["verdict-hl"].asides[0]
-    assert answer(people(3000, 3, light=6, on_light=0.4, on_skin=0.1))["verdict"] == "gap"
+    assert answer(people(3000, 3, light=6, on_light=0.4, on_skin=0.25))["verdict"] == "gap"
+
+
+def test_light_that_a_persons_photos_partly_share_is_not_called_skin():
+    table = people(2000, 3, light=7, on_light=0)
+    shared = np.random.default_rng(1).normal(0, 7, 2000)[table.subject]
+    light = table.lab_l + shared - table.skin
+    wrong = np.random.default_rng(2).random(len(table)) < 0.3 - 0.012 * light
+    table = table.assign(
+        lab_l=(table.lab_l + shared).clip(5, 99),
+        prediction=table.label.mask(wrong, "fear"),
+    )
+    found = answer(table)
+    assert found["verdict"] == "withheld" and "session" in found["next_step"]
+    assert not check_gaps(audited(table), "accuracy=0.01").failed
+
+
+def test_a_gap_between_photos_does_not_fail_the_gate_where_ratings_show_none():
+    result = audited(rated(alone(people(1500, 1, on_light=0.4))))
+    assert not check_gaps(result, "accuracy=0.05").failed
+    assert check_gaps(result, "hl.accuracy=0.05").failed
+
+
+def test_one_groups_failure_is_also_tested_against_all_the_others():
+    """Against either group alone z is 2.1, and against both it is 2.5."""
+    rest = happy(70, 100)
+    table = counted_faces(Light=rest, Medium=rest, Dark=happy(56, 100))
+    method = audited(table, draws=4000).methods["hl"].uncertainty
+    # With one class, accuracy is the same rate, tested only in pairs.
+    assert method.gap("eod").p_unadjusted < 0.8 * method.gap("accuracy").p_unadjusted
+    assert method.gap("eod").headline.worse == "Dark"
 
 
 def test_people_whose_photos_are_not_alike_get_no_median_colour():

@@ -194,8 +194,8 @@ class Uncertainty:
             stacks = self._fair_draws(self._observed.counts.sum(axis=1, keepdims=True), people)
         else:
             stacks = self._fair_models
-        tested = self._faces(name) > 0
-        return [Significance.of(gap_scores(name, stack), tested) for stack in stacks]
+        trials = self._faces(name) if name in CLASS_RATES else None
+        return [Significance.of(gap_scores(name, stack), trials) for stack in stacks]
 
     def _faces(self, name: str) -> np.ndarray:
         """The faces behind each score, as `[group, column]`, and 0 if they are too few to test."""

@@ -32,14 +32,26 @@ class Significance:
     largest: np.ndarray
 
     @classmethod
-    def of(cls, scores: np.ndarray, tested: np.ndarray | bool = True) -> Self:
-        """Only the `tested[group, column]` are compared, but `chance` covers all."""
+    def of(cls, scores: np.ndarray, trials: np.ndarray | None = None) -> Self:
+        """Rates come with their `trials[group, column]`, and only those that have some are tested.
+
+        Each rate is then also compared with that of all other groups together, which finds one
+        group's failure sooner. That lead is credited to the group's clearest pair.
+        """
+        tested = scores if trials is None else np.where(trials > 0, scores, np.nan)
         largest = np.zeros(len(scores))
         observed = np.zeros((scores.shape[-2], *scores.shape[-2:]))
-        for group, deviations in _studentised(np.where(tested, scores, np.nan)):
+        for group, deviations in _studentised(tested):
             largest = np.maximum(largest, np.abs(deviations).max(axis=(-2, -1)))
             observed[group, group + 1 :] = deviations[0]
             observed[group + 1 :, group] = -deviations[0]
+        if trials is not None and len(trials) > 2:
+            apart, pairwise = _against_the_rest(tested, trials), observed.copy()
+            largest = np.maximum(largest, np.abs(apart).max(axis=(-2, -1)))
+            for (group, column), lead in np.ndenumerate(apart[0]):
+                other = (np.sign(lead) * pairwise[group, :, column]).argmax()
+                if abs(lead) > abs(observed[group, other, column]) > 0:
+                    observed[group, other, column], observed[other, group, column] = lead, -lead
         return cls(min(float(np.median(widest(scores[1:]))), 1.0), observed, largest)
 
     @property
@@ -112,3 +124,13 @@ def _studentised(scores: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         varies = known[..., group, None, :] & known[..., group + 1 :, :] & (sd > _TIE)
         leads *= varies / np.maximum(sd, _TIE)
         yield group, leads
+
+
+def _against_the_rest(scores: np.ndarray, trials: np.ndarray) -> np.ndarray:
+    """Each group's lead over all the others together, less its mean, over its SD."""
+    centred = np.nan_to_num(scores - scores.mean(axis=0))
+    others = trials.sum(axis=0) - trials
+    hits = centred * trials
+    leads = centred - (hits.sum(axis=-2, keepdims=True) - hits) / np.maximum(others, 1)
+    sd = leads.std(axis=0)
+    return leads * ((trials > 0) & (others > 0) & (sd > _TIE)) / np.maximum(sd, _TIE)

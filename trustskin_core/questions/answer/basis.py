@@ -60,7 +60,8 @@ def light_explains(audit: CohortAudit) -> bool:
     if audit.cohort.tone in CORRECTED or not people_under_other_lights(audit):
         return False
     slopes = skin_or_light(audit.cohort)
-    return slopes.light.significant and not slopes.clearest_skin[1].significant
+    of_skin = slopes.clearest_skin[1].significant and not slopes.may_be_shared_light
+    return slopes.light.significant and not of_skin
 
 
 def _has_enough_ratings(audit: CohortAudit) -> bool:

@@ -195,7 +195,15 @@ def _by_groups(method: MethodAudit) -> Outcome:
 
 
 def _by_slope(audit: CohortAudit) -> Outcome:
-    label, slope = skin_or_light(audit.cohort).clearest_skin
+    slopes = skin_or_light(audit.cohort)
+    if slopes.may_be_shared_light:
+        reason = Message(
+            "Its results differ between darker and lighter people, but the light affects it so "
+            "much that light which a person's photos share could explain that.",
+            Remedy("tell them apart, name each photo's occasion as its session", command="labels"),
+        )
+        return Outcome(WITHHELD, reason=reason)
+    label, slope = slopes.clearest_skin
     if slope.slope is None or slope.ci is None or slope.p_value is None:
         return Outcome(TOO_FEW, reason="people's other photos say too little about their skin")
     lead = Lead(label, "Light", "Dark", slope.slope, slope.ci, slope.p_value)

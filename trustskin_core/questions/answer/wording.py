@@ -48,7 +48,8 @@ def sentences(found: Finding) -> list[str]:
             f"In accuracy, {_faces(found, lead.better)} {verb} "
             f"{_faces(found, lead.worse)} by {_size(found, lead)}, which could be chance."
             if lead.value
-            else f"The groups are level, with a difference of {_size(found, lead)}."
+            else f"In accuracy, {_faces(found, lead.better)} and {_faces(found, lead.worse)} are "
+            f"level, with a difference of {_size(found, lead)}."
         )
     if found.cause:
         said.append(found.cause.of_light)

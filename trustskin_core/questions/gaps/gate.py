@@ -147,6 +147,8 @@ def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
         failed, doubt = False, faults[0]
     elif failed and judge == DEFAULT_JUDGE and _is_of_light(audit, method):
         failed, doubt = False, f"It is {judged:.3f}, but light matters, and skin is not shown to."
+    elif failed and judge == DEFAULT_JUDGE and _has_better_evidence(audit, method, limit):
+        failed, doubt = False, f"It is {judged:.3f} between photos, and ratings judge the skin."
     elif failed and judge == DEFAULT_JUDGE and _is_one_of_many(audit, name, limit):
         failed, doubt = False, f"It is {judged:.3f}, which could be chance among several groupings."
     elif not failed:
@@ -168,6 +170,12 @@ def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
 def _is_of_light(audit: CohortAudit, method: MethodAudit) -> bool:
     """Whether the answer would put a gap between these groups down to the light."""
     return audit.rules.tone == AUTO and method.grouping.by_colour and light_explains(audit)
+
+
+def _has_better_evidence(audit: CohortAudit, method: MethodAudit, limit: Limit) -> bool:
+    """Whether the same limit is also held against ratings, which the answer rests on."""
+    by_ratings = basis_of(audit).by == RATED and not audit.methods[RATED].uncertainty.shortage
+    return by_ratings and method.of_photos and not limit.method
 
 
 def _is_one_of_many(audit: CohortAudit, name: str, limit: Limit) -> bool:

@@ -213,10 +213,9 @@ def _describe_caveats(found: LeftOut, view: View) -> Iterator[Caveat]:
         worst, *rest = found.uneven
         others = [f"{each.column}: {each.group}" for each in rest]
         also = f" Likewise for {examples(others)}." if others else ""
-        yield warning_if(
-            worst.left_out >= MANY * worst.images,
-            f"Exclusion is uneven, which can bias the audit: {worst}{also}",
-        )
+        serious = worst.left_out >= MANY * worst.images
+        effect = ", which can bias the audit" if serious else ""
+        yield warning_if(serious, f"Exclusion is uneven{effect}: {worst}{also}")
     text = (
         f"{lost:,} of the {counted(funnel.in_split, 'image')} in {found.scope} "
         f"({lost / funnel.in_split:.1%}) could not be measured, so their skin tone is unknown."

@@ -82,7 +82,8 @@ class SkinOrLight:
 
     `skin` and `skin_by_class` are tested as one family. `shared_light` says that they may come from
     light that a person's photos share, and `untestable` that all of a person's photos share it.
-    `copies` of photos were left out.
+    `by_shared_light` is the skin slope that light alone would give, if a person's photos shared as
+    much light as differs between them. `copies` of photos were left out.
     """
 
     photo: Slope
@@ -91,6 +92,7 @@ class SkinOrLight:
     skin_by_class: dict[str, Slope]
     shared_light: bool = not_in_json()
     untestable: bool = not_in_json()
+    by_shared_light: float = not_in_json()
     by_session: bool = not_in_json()
     copies: int = not_in_json()
 
@@ -100,6 +102,14 @@ class SkinOrLight:
         family: list[tuple[str | None, Slope]] = [(None, self.skin), *self.skin_by_class.items()]
         real = [(label, each) for label, each in family if each.significant]
         return min(real, key=lambda found: found[1].p_value or 0, default=(None, self.skin))
+
+    @property
+    def may_be_shared_light(self) -> bool:
+        """Whether the skin slope is beyond chance, but not beyond what shared light could give."""
+        skin = self.clearest_skin[1]
+        if not (self.shared_light and self.light.significant and skin.significant and skin.ci):
+            return False
+        return 0 < min(skin.ci, key=abs) / self.by_shared_light <= 1
 
     @property
     def slopes(self) -> dict[str, Slope]:
@@ -160,7 +170,9 @@ def skin_or_light(cohort: Cohort) -> SkinOrLight:
         for name, own in common.items()
         if len(common) > 1
     }
+    between = np.cov(others[known], x[known])[0, 1] if known.sum() > 1 else 0
     return SkinOrLight(
+        by_shared_light=float((light.slope or 0) * variance / max(between, variance, 1e-12)),
         photo=photo,
         skin=slope_along(*columns, tests=2 if by_class else 1),
         light=light,
@@ -185,12 +197,15 @@ def cause_of(audit: CohortAudit) -> Cause:
         )
     label, skin = found.clearest_skin
     dimming = probed.dimming if probed.dimming and probed.dimming.costly else None
-    of_skin = None if skin.slope is None or found.untestable else skin.significant
+    unknown = skin.slope is None or found.untestable or found.may_be_shared_light
+    of_skin = None if unknown else skin.significant
     of_light = bool(dimming) or (None if found.light.slope is None else found.light.significant)
     verdict, heading = _HEADINGS[of_skin, of_light]
     said = [heading, _slopes_sentence(found)]
     if label is not None:
         said.append(f"The recall of {label} changes by {_points(skin, ' points')} between people.")
+    if found.may_be_shared_light:
+        said.append(f"Light that a person's photos share could give that much. {ADD_SESSIONS}")
     if probed.dimming:
         said.append(probed.dimming.sentence)
     if probed.flagged:

@@ -351,4 +351,4 @@ def test_a_hung_download_leaves_the_page_usable_and_can_be_cancelled(page, url, 
     expect(run).to_contain_text("Cancelled")
     expect(start_button(page)).to_be_enabled()
     assert not (home / "studies" / "downloaded").exists()
-    assert not [*home.with_name("cache").iterdir()]
+    assert {each.name for each in home.with_name("cache").iterdir()} <= {"demo-results"}

@@ -41,8 +41,9 @@ def grey_share(images):
 def crops(tmp_path):
     """Photos that are already face crops, with boxes that reach their edges and beyond."""
     (tmp_path / "photos").mkdir()
-    for name in "ab":
-        Image.new("RGB", (90, 100), SKIN).save(tmp_path / "photos" / f"{name}.png")
+    for level, name in enumerate("ab"):  # equal files would count as copies of one photo
+        photo = Image.new("RGB", (90, 100), SKIN)
+        photo.save(tmp_path / "photos" / f"{name}.png", compress_level=level)
     labels = pd.DataFrame(
         [("a.png", "clean", 2, 1, 86, 98), ("b.png", "clean", -9, 10, 80, 99)],
         columns=["image", "label", *"xywh"],

@@ -247,7 +247,7 @@ def test_the_advice_on_photos_that_moved_works(lab, judged, trustskin):
 
 @pytest.mark.parametrize("overwrite", [False, True])
 def test_an_old_prediction_is_not_attached_to_a_replaced_photo(lab, overwrite, capsys):
-    table = lab.save("mine", prediction="happy")
+    table = lab.save("mine", label="happy", prediction="happy")
     for reds in (OURS, [250, *OURS[1:]], [250, *OURS[1:]]):
         lab.paint(reds)
         ts.run(lab.photos, lab.path, predictions=table, overwrite=overwrite, **QUICKLY)

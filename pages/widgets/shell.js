@@ -4,7 +4,7 @@
 window.__streamlit = { BACKEND_BASE_URL: new URL(".", location).href };
 
 const LINKS = "a:is([data-testid^=stTopNav], [data-testid=stPageLink-NavLink], .face)";
-const pageOf = (url) => url.pathname.split("/").at(-1);
+const pageOf = (url) => url.pathname.split("/").at(-1) || "start";
 
 // Streamlit's links start from a bare address. These go on from the present one.
 function carried(target) {

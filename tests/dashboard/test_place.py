@@ -90,7 +90,7 @@ def test_a_study_opened_on_data_outlasts_a_reload_a_copied_link_and_a_talk(
 ):
     page.goto(serve() + "/data?model=balanced")
     page.get_by_label("Study folder").fill(str(own))
-    page.get_by_role("button", name="Open", exact=True).click()
+    page.get_by_test_id("stFormSubmitButton").get_by_text("Open", exact=True).click()
     expect(side(page)).to_contain_text("Study: own")
     expect_query(page, study=[str(own)])
     menu(page, "Start").click()
@@ -280,7 +280,7 @@ def test_a_study_that_has_moved_can_be_opened_again_on_data(page, serve, tmp_pat
     expect(page.get_by_test_id("stMain")).to_contain_text("There is no study at")
     page.get_by_role("link", name="Open a study on the Data page").click()
     page.get_by_label("Study folder").fill(str(tmp_path / "after"))
-    page.get_by_role("button", name="Open", exact=True).click()
+    page.get_by_test_id("stFormSubmitButton").get_by_text("Open", exact=True).click()
     expect(side(page)).to_contain_text("Study: after")
     expect_query(page, study=[str(tmp_path / "after")], by=["gender"])
 

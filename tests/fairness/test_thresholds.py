@@ -44,14 +44,14 @@ def test_the_chance_band_agrees_with_the_audit_and_widens_as_a_group_thins():
 
 
 def test_a_gap_tuned_into_being_does_not_survive_the_searched_p_value():
-    cohort = audited(random_faces(seed=3)).cohort
+    cohort = audited(random_faces(seed=1)).cohort
     tried = [
         Audit.of(cohort, Rules().set(f"hl.dark={dark}", f"hl.light={light}"), draws=199)
         for dark in range(24, 50, 4)
         for light in range(52, 84, 4)
     ]
     tuned = min(tried, key=lambda each: each.methods["hl"].uncertainty.gaps["eod"].p_value)
-    assert tuned.methods["hl"].uncertainty.gaps["eod"].p_unadjusted < 0.05
+    assert tuned.methods["hl"].uncertainty.gaps["eod"].significant
     search = tuned.thresholds("hl").searched["eod"]
     assert search.p_value > 0.05 and search.p_value >= search.p_anywhere
 

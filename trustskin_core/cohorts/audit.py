@@ -70,10 +70,11 @@ class MethodAudit:
     @property
     def storage(self) -> DiskCache | None:
         """Where results are kept on disk. Tuned rules have none, since they come in thousands."""
-        storage = None if self.exploratory else self.counted.cohort.storage
+        if self.exploratory or (storage := self.counted.cohort.storage) is None:
+            return None
         grouping = self.counted.grouping
         groups = grouping.names, grouping.left_out, digest(grouping.codes.tobytes())
-        return storage and storage.within("method", self.draws, *groups)
+        return storage.within("method", self.draws, *groups)
 
     @property
     def of_photos(self) -> bool:

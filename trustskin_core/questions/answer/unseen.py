@@ -65,28 +65,32 @@ def lost_faces(method: MethodAudit, label: str | None = None) -> Lost | None:
     return found if found.reach >= _LEAST_SHIFT else None
 
 
-def unanswered_shares(method: MethodAudit) -> dict[str, float]:
-    """The share of each compared group's labelled faces that have no prediction."""
+def unanswered_counts(method: MethodAudit) -> dict[str, tuple[int, int]]:
+    """How many labelled faces have no prediction, and of how many, in each compared group."""
     missing, groups = method.unpredicted, method.by_group
     faces = {name: missing[name] + int(groups[name].n) for name in method.grouping.compared}
-    return {name: missing[name] / n for name, n in faces.items() if n}
+    return {name: (missing[name], n) for name, n in faces.items() if n}
+
+
+def unanswered_shares(method: MethodAudit) -> dict[str, float]:
+    return {name: missing / faces for name, (missing, faces) in unanswered_counts(method).items()}
 
 
 def unevenly_unanswered(method: MethodAudit) -> str | None:
     """A sentence, if one group lacks predictions clearly more often than the others."""
-    shares, missing = unanswered_shares(method), method.unpredicted
-    if len(shares) < 2 or not any(shares.values()):
+    counts = unanswered_counts(method)
+    all_missing, all_faces = (sum(each[at] for each in counts.values()) for at in (0, 1))
+    if len(counts) < 2 or not all_missing:
         return None
-    faces = {name: missing[name] + int(method.by_group[name].n) for name in shares}
-    all_missing, all_faces = sum(missing[name] for name in shares), sum(faces.values())
     usual = all_missing / all_faces
-    for name in sorted(shares, key=lambda name: -shares[name]):
-        others = all_faces - faces[name]
-        rest = (all_missing - missing[name]) / others
-        error = np.sqrt(usual * (1 - usual) * (1 / faces[name] + 1 / others))
-        if shares[name] - rest > max(MOST_UNANSWERED, 3 * error):
+    by_share = sorted(counts.items(), key=lambda each: -each[1][0] / each[1][1])
+    for name, (missing, faces) in by_share:
+        others = all_faces - faces
+        share, rest = missing / faces, (all_missing - missing) / others
+        error = np.sqrt(usual * (1 - usual) * (1 / faces + 1 / others))
+        if share - rest > max(MOST_UNANSWERED, 3 * error):
             return (
-                f"There is no prediction for {shares[name]:.0%} of the {name} group "
-                f"({counted(missing[name], 'face')}), against {rest:.0%} of the others."
+                f"There is no prediction for {share:.0%} of the {name} group "
+                f"({counted(missing, 'face')}), against {rest:.0%} of the others."
             )
     return None

@@ -9,7 +9,7 @@ from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.errors import InputError, counted
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.questions.answer.basis import basis_of, light_explains
-from trustskin_core.questions.answer.unseen import MOST_UNANSWERED, lost_faces
+from trustskin_core.questions.answer.unseen import MOST_UNANSWERED, lost_faces, unanswered_counts
 from trustskin_core.stats.gaps import GAPS, PARITY
 from trustskin_core.tone import values
 from trustskin_core.tone.rules import AUTO, RATED
@@ -145,12 +145,8 @@ def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
     doubt = None
     if faults := faults_of(method.counted.cohort):
         failed, doubt = False, faults[0]
-    elif failed and judge == DEFAULT_JUDGE and _is_of_light(audit, method):
-        failed, doubt = False, f"It is {judged:.3f}, but light matters, and skin is not shown to."
-    elif failed and judge == DEFAULT_JUDGE and _has_better_evidence(audit, method, limit):
-        failed, doubt = False, f"It is {judged:.3f} between photos, and ratings judge the skin."
-    elif failed and judge == DEFAULT_JUDGE and _is_one_of_many(audit, name, limit):
-        failed, doubt = False, f"It is {judged:.3f}, which could be chance among several groupings."
+    elif failed and judge == DEFAULT_JUDGE and (why := _why_not_failed(audit, name, limit)):
+        failed, doubt = False, f"It is {judged:.3f}{why}."
     elif not failed:
         doubt = _doubt(method, judged, room, unanswered)
     return Check(
@@ -165,6 +161,18 @@ def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
         failed=failed,
         doubt=doubt,
     )
+
+
+def _why_not_failed(audit: CohortAudit, name: str, limit: Limit) -> str | None:
+    """Why a gap that is too large and beyond chance does not fail, as the end of a sentence."""
+    method = audit.method(name)
+    if _is_of_light(audit, method):
+        return ", but light matters, and skin is not shown to"
+    if _has_better_evidence(audit, method, limit):
+        return " between photos, and ratings judge the skin"
+    if _is_one_of_many(audit, name, limit):
+        return ", which could be chance among several groupings"
+    return None
 
 
 def _is_of_light(audit: CohortAudit, method: MethodAudit) -> bool:
@@ -214,11 +222,10 @@ def _unanswered(method: MethodAudit, room: float) -> dict[str, tuple[int, int]]:
     are counted as errors already, but the figures say little of a group that is mostly failures.
     """
     allowed, found = min(MOST_UNANSWERED, room) if room >= 0 else MOST_UNANSWERED, {}
-    for group, missing in method.unpredicted.items():
-        faces = missing + int(method.by_group[group].n)
-        if group in method.grouping.compared and missing > allowed * faces:
+    failures = method.no_answers
+    for group, (missing, faces) in unanswered_counts(method).items():
+        if 2 * (missing + failures[group]) > faces:
+            found[group] = missing + failures[group], faces
+        elif missing > allowed * faces:
             found[group] = missing, faces
-        lacking = missing + method.no_answers[group]
-        if group in method.grouping.compared and 2 * lacking > faces:
-            found[group] = lacking, faces
     return found

@@ -1,8 +1,8 @@
 """Is the default answer right? Run `python -m benchmarks.answers`.
 
 Each run makes a study from `planted.py`, audits it with no option set, and reads the answer and the
-gate `accuracy=0.05`. To save time, an audit has 199 draws, except where a hidden loss must be found:
-fewer draws cost power. Prints a Markdown table, and exits 1 if any figure misses its target.
+gate `accuracy=0.05`. To save time, an audit has 199 draws, except where a hidden loss must be
+found: fewer draws cost power. Prints a Markdown table, and exits 1 if any figure misses its target.
 
 "Covers" is how often the answer's interval holds the planted difference between the two skin groups
 that it names. Rows with answers by the slope, or about unevenly lit photos, have no such figure.

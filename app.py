@@ -77,7 +77,7 @@ def _above_page(name: str) -> None:
         with st.container(horizontal=True, gap="xsmall", key="parts"):
             for part, title in parts.items():
                 address.link(part, title)
-    if note := session.study().manifest.note:
+    if name in (HOME, "tour") and (note := session.study().manifest.note):
         st.caption(text.plain(note))
     _say_if_unfinished(every_model=name in ("data", "models"))
     if name not in (*WHOLE_SCREEN, "data"):

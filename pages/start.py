@@ -8,7 +8,7 @@ from pages.widgets import access, address, session
 from pages.widgets.advice import advice
 from pages.widgets.faces import face_strip
 from pages.widgets.page_view import PageView
-from pages.widgets.results import beside_plot, draw, draw_answer
+from pages.widgets.results import draw, show_then_tell
 from trustskin_core.output.sections import Note, Verdict
 from trustskin_core.questions.answer.basis import ON_RATE_PAGE
 from trustskin_core.questions.answer.warnings import main_warnings
@@ -35,7 +35,7 @@ def headline(result: Audit, view: PageView) -> bool:
         found = replace(found, asides=[each for each in found.asides if each != step])
     left, right = st.columns((3, 2), gap="large", vertical_alignment="center")
     with left:
-        draw_answer(found, 1.35)
+        show_then_tell([found])
         if step and st.button(step.removesuffix(ON_RATE_PAGE), "rate-next", type="primary"):
             address.go("rate", queue=GUIDED)
     with right:
@@ -60,7 +60,7 @@ with st.container(horizontal=True):
 
 if topic_of(result) is DATA_SET:
     draw(DATA_SET.table(result, view))
-beside_plot(causes(result, view))
+draw(causes(result, view))
 with st.container(key="warnings"):
     if not no_answer(result):
         draw(main := main_warnings(result, view))

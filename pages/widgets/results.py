@@ -1,7 +1,7 @@
-"""Drawing sections on a page."""
+"""Drawing sections on a page: one sentence and the pictures first, and the rest on request."""
 
 from collections.abc import Callable, Iterable, Mapping
-from html import escape
+from dataclasses import replace
 from itertools import groupby
 from typing import Literal, NoReturn
 
@@ -11,6 +11,7 @@ from pages.widgets import address, jobs, session, url_widgets
 from pages.widgets.advice import advice, reworded
 from pages.widgets.charts import show_plot
 from pages.widgets.faces import show_faces
+from pages.widgets.glossary import linked
 from pages.widgets.page_view import PageView
 from pages.widgets.text import plain
 from trustskin_core.cohorts.audit import CohortAudit
@@ -27,6 +28,7 @@ from trustskin_core.output.sections import (
     Plot,
     Verdict,
     View,
+    Working,
 )
 from trustskin_core.output.table import Table
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
@@ -34,6 +36,7 @@ from trustskin_core.report.audit import Audit
 from trustskin_core.report.topics import no_answer
 from trustskin_core.tables.targets import EXPRESSION
 
+DETAILS = "Details and method"
 _BOXES = {Level.ERROR: st.error, Level.WARNING: st.warning, Level.NOTE: st.info}
 
 Maker = Callable[[CohortAudit, View], Iterable[Item]]
@@ -69,16 +72,82 @@ def _stop(reason: str, *, back: bool = False) -> NoReturn:
     st.stop()
 
 
-def section(make: Maker, result: CohortAudit, view: PageView) -> None:
+def section(make: Maker, result: CohortAudit, view: PageView, name: str = "details") -> None:
     view.controls_here()
-    draw(make(result, view))
+    show_then_tell(make(result, view), name)
 
 
-def tabs(parts: Mapping[str, Maker], result: CohortAudit, view: PageView, key: str) -> None:
-    """Draw a tab for each part. Only the open tab computes anything."""
+def show_then_tell(items: Iterable[Item], name: str = "details") -> None:
+    """Draw the first sentence and the pictures. The address has `name` while the rest is open."""
+    first, shown, told = _parted(list(items))
+    if first:
+        headline(first)
+    draw(shown)
+    if told and (box := url_widgets.expander(name, DETAILS)):
+        with box:
+            draw(told)
+
+
+def _parted(items: list[Item]) -> tuple[str, list[Item], list[Item]]:
+    """The opening sentence, what is shown, and what is told on request.
+
+    The first table stands in where there is no picture. Warnings are never folded away.
+    """
+    first, shown, told = "", list[Item](), list[Item]()
+    pictured = any(isinstance(item, Plot | Faces) or _kind(item) == "half" for item in items)
+    for item in items:
+        if isinstance(item, Verdict) and (item.title or not first):
+            if item.title:
+                shown.append(replace(item, sentences=item.sentences[:1], asides=()))
+            else:
+                first = item.sentences[0]
+            told += [*item.sentences[1:], *map(Note, item.asides)]
+        elif isinstance(item, Table) and item.rows and (item.is_matrix or not pictured):
+            pictured = True
+            shown.append(replace(item, note=""))
+            told += [Note(item.note)] if item.note else []
+        elif isinstance(item, Plot | Faces | Links | Missing | Working) or (
+            isinstance(item, Caveat) and item.level < Level.NOTE
+        ):
+            shown.append(item)
+        elif not isinstance(item, Table) or item.rows:
+            told.append(item)
+    if not (first or shown):
+        return "", told, []
+    return first, sorted(shown, key=lambda item: isinstance(item, Caveat)), told
+
+
+def headline(sentence: str) -> None:
+    """The one sentence with which a page or a tab opens."""
+    st.html(f'<p class="headline">{linked(reworded(sentence))}</p>')
+
+
+def say(sentence: str) -> None:
+    st.html(f'<p class="said">{linked(reworded(sentence))}</p>')
+
+
+def on_request(parts: Mapping[str, Maker], result: CohortAudit, view: PageView) -> None:
+    """Draw a closed box for each part. Only an open one computes anything."""
+    for title, make in parts.items():
+        if box := url_widgets.expander(url_widgets.slug(title), title):
+            with box:
+                view.controls_here()
+                draw(make(result, view))
+
+
+def tabs(
+    parts: Mapping[str, Maker | Mapping[str, Maker]], result: CohortAudit, view: PageView, key: str
+) -> None:
+    """Draw a tab for each part. Only the open tab computes anything.
+
+    A tab of several sections shows the first, and the others on request.
+    """
     title, tab = url_widgets.tabs("tab", list(parts), key=key)
+    part = parts[title]
+    (_, first), *others = part.items() if isinstance(part, Mapping) else [(title, part)]
     with tab:
-        section(parts[title], result, view)
+        section(first, result, view)
+        on_request(dict(others), result, view)
 
 
 def draw(items: Iterable[Item]) -> None:
@@ -98,33 +167,6 @@ def draw(items: Iterable[Item]) -> None:
                 columns = st.columns(across, gap="medium")
             with columns[at % across]:
                 _draw(item)
-
-
-def draw_answer(found: Item, size: float) -> None:
-    """The first sentence stands out at `size` rems, and the next step comes last."""
-    if not isinstance(found, Verdict):
-        _draw(found)
-        return
-    first, *rest = found.sentences
-    with st.container(key=found.name, gap="xsmall"):
-        st.html(f'<p style="font-size:{size}rem;line-height:1.4;margin:0">{escape(first)}</p>')
-        st.html(f'<p style="margin:0">{escape(" ".join(rest))}</p>')
-        for step in found.asides:
-            st.html(f'<p style="margin:0;font-weight:600">{escape(reworded(step))}</p>')
-
-
-def beside_plot(items: Iterable[Item]) -> None:
-    """Verdicts one above the other, and their plot, if they have one, at their side."""
-    found = list(items)
-    if not found or not isinstance(found[-1], Plot):
-        draw(found)
-        return
-    left, right = st.columns((3, 2), gap="large", vertical_alignment="center")
-    with left:
-        for item in found[:-1]:
-            _draw(item)
-    with right:
-        _draw(found[-1])
 
 
 def _kind(item: Item) -> Level | str:
@@ -155,8 +197,10 @@ def _draw(item: Item) -> None:
                 address.link(item.page, plain(title), icon=":material/arrow_forward:", **query)
     elif isinstance(item, Missing):
         jobs.offer(item)
+    elif isinstance(item, Note):
+        st.caption(advice(item))
     else:
-        (st.caption if isinstance(item, Note) else st.markdown)(advice(item))
+        say(item.text if isinstance(item, Caveat) else item)
 
 
 def _verdict(item: Verdict) -> None:
@@ -168,7 +212,8 @@ def _verdict(item: Verdict) -> None:
                     st.subheader(plain(item.title), anchor=False, width="content")
                 for badge, colour in item.badges.items():
                     st.badge(plain(badge), color=colour)
-        st.markdown(bullets(item.sentences) if item.sentences[1:] else advice(item.sentences[0]))
+        for sentence in item.sentences:
+            say(sentence)
         for aside in item.asides:
             st.caption(advice(aside))
 

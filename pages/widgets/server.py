@@ -14,9 +14,9 @@ from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Re
 from starlette.routing import Route
 from streamlit import net_util
 
-from pages.widgets import marker, posting, rater
+from pages.widgets import glossary, marker, posting, rater
 from pages.widgets.address import EVERYWHERE
-from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION
+from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION, TAB_ADDRESSES
 from trustskin_core.report.tuner import TunedFaces
 from trustskin_core.runtime.progress import notice
 from trustskin_core.runtime.serving import TOKEN_VARIABLE, cookie_name, token
@@ -33,6 +33,8 @@ def routes() -> list[Route]:
         notice(f"For more than the demo, add this to the address: ?token={token()}")
     return [
         *(Route(f"/{page}", _page) for page in ("", *JOB_OF)),
+        *(Route(f"/{tab}", _tab) for tab in TAB_ADDRESSES),
+        Route(f"/{glossary.ADDRESS}", glossary.page),
         Route(f"/{PLOTLY_ADDRESS}", _plotly),
         Route("/tuner/{ticket}/columns", _columns),
         Route("/tuner/{ticket}/{kind}/{place:int}", _picture),
@@ -53,6 +55,12 @@ def _page(request: Request) -> Response:
     if given and secrets.compare_digest(given.encode(), token().encode()):
         response.set_cookie(cookie_name(given), given, httponly=True, samesite="lax")
     return response
+
+
+def _tab(request: Request) -> Response:
+    tab = request.url.path.rpartition("/")[2]
+    query = request.url.include_query_params(tab=tab).query
+    return RedirectResponse(f"./{TAB_ADDRESSES[tab]}?{query}", 303)
 
 
 def _shell() -> str:

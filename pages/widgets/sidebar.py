@@ -97,7 +97,8 @@ def _load() -> None:
 
 def _choose_faces() -> None:
     study = session.study()
-    st.subheader(plain(f"Study: {study.name}"), anchor=False)
+    note = plain(study.manifest.note) or None
+    st.subheader(plain(f"Study: {study.name}"), anchor=False, help=note)
     _say_if_growing(session.stored_study())
     if len(targets := session.targets()) > 1:
         chosen = study.target or EXPRESSION

@@ -157,11 +157,15 @@ def slider(name: str, label: str, low: Any, high: Any, default: Amount, **more: 
 
 def tabs(name: str, titles: Sequence[str], **more: Any) -> tuple[str, DeltaGenerator]:
     """The open tab's title, and the tab to draw in."""
-    slugs = {plain(each): re.sub(r"\W+", "-", each.lower()).strip("-") for each in titles}
+    slugs = {plain(each): slug(each) for each in titles}
     listed = list(slugs.values())
     at = listed.index(address.one(name, listed, listed[0]))
     shown = _mirror(name, list(slugs)[at], more, slugs.__getitem__, listed[0])
     return titles[at], st.tabs(list(slugs), **shown, **more)[at]
+
+
+def slug(title: str) -> str:
+    return re.sub(r"\W+", "-", title.lower()).strip("-")
 
 
 def _titles(options: Mapping[Option, str] | Iterable[Option]) -> dict[Option, str]:

@@ -11,7 +11,7 @@ import pytest
 import typer
 
 import trustskin_core as ts
-from pages.widgets.navigation import JOB_OF
+from pages.widgets.navigation import JOB_OF, TAB_ADDRESSES
 from trustskin_core.cli import application
 
 HERE = Path(__file__).parent
@@ -47,7 +47,7 @@ def functions():
 
 
 def test_every_released_command_flag_function_and_page_is_still_there():
-    pages = (f"page /{name}" for name in JOB_OF)
+    pages = (f"page /{name}" for name in (*JOB_OF, *TAB_ADDRESSES))
     present = {*commands(), *functions(), *pages}
     released = {line for line in RELEASED if not line.startswith(ATTRIBUTE)}
     assert sorted(released - present) == [], "these were released, and must keep working"

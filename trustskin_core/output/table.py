@@ -6,11 +6,14 @@ from typing import Self
 
 import numpy as np
 
+from trustskin_core.output.units import points_number, points_range
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.intervals import Interval
 
 THIN_CELL = 10
 UNDEFINED = "–"
+# The `form` of a difference between two rates.
+POINTS = "points"
 
 
 @dataclass(frozen=True)
@@ -79,8 +82,18 @@ class Table:
         return replace(self, columns=[corner, *map(str, names)], rows=rows)
 
 
-def percent(share: float | None) -> Estimate:
-    return Estimate(share, form=".1%")
+def percent(rate: float | None, ci: Interval | None = None, n: int | None = None) -> Estimate:
+    return Estimate(rate, ci, n, form=".1%")
+
+
+def points(
+    difference: float | None,
+    ci: Interval | None = None,
+    n: int | None = None,
+    *,
+    signed: bool = False,
+) -> Estimate:
+    return Estimate(difference, ci, n, signed, POINTS)
 
 
 def value_of(cell: Cell) -> str | int | float | None:
@@ -102,6 +115,8 @@ def lines(cell: Cell) -> list[str]:
 
     >>> lines(Estimate(0.5, (0.25, 0.75), 1200)), lines(PValue(0.04995)), lines(Estimate(None))
     (['0.500', '0.250–0.750', 'n = 1,200'], ['0.049'], ['–'])
+    >>> lines(points(0.029, (-0.016, 0.041), signed=True)), lines(percent(0.5, (0.25, 0.75)))
+    (['+2.9 pts', '−1.6 to +4.1'], ['50.0%', '25.0%–75.0%'])
     """
     value = value_of(cell)
     if value is None:
@@ -112,10 +127,14 @@ def lines(cell: Cell) -> list[str]:
         return [p_text(value).removeprefix("p ").removeprefix("= ")]
     if not isinstance(cell, Estimate):
         return [f"{value:.3f}" if isinstance(value, float) else f"{value:,}"]
-    form, between = (f"+{cell.form}", " to ") if cell.signed else (cell.form, "–")
-    shown = [format(value, form)]
-    if cell.ci is not None:
-        shown.append(between.join(format(bound, form) for bound in cell.ci))
+    if cell.form == POINTS:
+        shown = [f"{points_number(value, signed=cell.signed)} pts"]
+        shown += [] if cell.ci is None else [points_range(cell.ci, signed=cell.signed)]
+    else:
+        form, between = (f"+{cell.form}", " to ") if cell.signed else (cell.form, "–")
+        shown = [format(value, form)]
+        if cell.ci is not None:
+            shown.append(between.join(format(bound, form) for bound in cell.ci))
     return shown if cell.n is None else [*shown, f"n = {cell.n:,}"]
 
 

@@ -54,8 +54,8 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
     expect(card).to_contain_text(searched)
     north = audit["methods"]["site"]["groups"]["<b>north</b>"]
     for tab, wanted in {
-        "Groups": f"<b>north</b>{north['faces']:,}{north['n']:,}{north['accuracy']:.3f}",
-        "Overall": f"{audit['overall']['ci']['macro_f1'][0]:.3f}–",
+        "Groups": f"<b>north</b>{north['faces']:,}{north['n']:,}{north['accuracy']:.1%}",
+        "Overall": f"{audit['overall']['ci']['macro_f1'][0]:.1%}–",
         "Confusion": "Confusion in Dark",
         "Every gap": audit["methods"]["hl"]["other_gaps"]["fpr"]["verdict"],
         "Calibration": "no probabilities",

@@ -55,7 +55,7 @@ def test_a_gap_made_only_by_class_mix_is_not_significant_and_vanishes_at_a_commo
     assert found.gap.value == pytest.approx(0.78 - 0.42)
     assert found.common_mix == pytest.approx(0)
     assert found.ci[0] == 0 and found.ci[1] > 0.36 and found.p_value == 1
-    assert "level: the accuracy gap of 0.000 at a common class mix" in found.verdict
+    assert "level: the accuracy gap of 0.0 points at a common class mix" in found.verdict
 
 
 def test_the_common_mix_covers_only_the_classes_that_every_group_has():
@@ -68,8 +68,10 @@ def test_the_verdict_names_the_pair_that_differs_and_not_the_noisy_extreme():
     found = evidence(table)
     assert found.gap.worst == "Dark" and found.significant
     first, second = found.verdict.split(". ")
-    assert "Light do better than those that measure Medium" in first and "gap of 0.100" in first
-    assert "0.200" in second and "Light do better than those that measure Dark" in second
+    assert (
+        "Light do better than those that measure Medium" in first and "gap of 10.0 points" in first
+    )
+    assert "20.0 points" in second and "Light do better than those that measure Dark" in second
 
 
 def test_a_thin_class_gets_no_verdict():

@@ -21,13 +21,13 @@ def with_one_fearful_dark_face(dark_right):
     )
 
 
-@pytest.mark.parametrize(("right", "gap", "real"), [(110, "0.250", True), (156, "0.020", False)])
+@pytest.mark.parametrize(("right", "gap", "real"), [(110, "25.0", True), (156, "2.0", False)])
 def test_a_cell_of_one_face_is_no_headline_and_borrows_no_p_value(right, gap, real):
     result = audited(with_one_fearful_dark_face(right))
     found = result.methods["hl"].uncertainty.gaps["eod"]
     assert (found.gap.class_name, found.gap.value, found.n) == ("fear", 0.5, 1)
     first, second = found.verdict.split(". ")
-    assert f"gap of {gap} (on happy, n = 200)" in first and "fear" not in first
+    assert f"gap of {gap} points (on happy, n = 200)" in first and "fear" not in first
     assert p_text(found.per_class["happy"].p_adjusted) in first and found.significant is real
     assert "(on fear, 1 face in the smaller group)" in second and "p =" not in second
     assert found.per_class["fear"].p_adjusted is None
@@ -64,7 +64,7 @@ def test_a_group_that_leads_only_at_a_like_class_mix_is_said_to():
     found = uncertainty(table).gaps["accuracy"]
     assert found.gap.best == "Light" and found.verdict.startswith("Here photos that measure Dark")
     # Mantel and Haenszel's mean of the leads of 15 and 20 points, which have equal weights.
-    assert "gap of 0.175 at a common class mix" in found.verdict
+    assert "gap of 17.5 points at a common class mix" in found.verdict
 
 
 def test_parity_tests_whether_answers_depend_on_the_group_whatever_the_label():

@@ -75,6 +75,6 @@ def test_a_cell_has_its_n_and_a_class_that_a_group_lacks_has_no_value():
 def test_a_saved_figure_shows_the_values_and_labels_as_they_are():
     svg, png, _ = render(metric_heatmap(method_counts(audited(FACES), "hl"), "recall"))
     texts = {each.text for each in ElementTree.fromstring(svg).findall(".//{*}text")}
-    assert {"$x^2$ <b", "0.50  (n = 12)", "0.25  (n = 4)"} <= texts
+    assert {"$x^2$ <b", "50%  (n = 12)", "25%  (n = 4)"} <= texts
     assert "Recall by H*-L* group" not in texts
     assert Image.open(io.BytesIO(png)).width > 1000

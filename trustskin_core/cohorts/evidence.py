@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.table import THIN_CELL, p_text
+from trustskin_core.output.units import in_points, points_range
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.gaps import GAPS, PARITY, Gap
 from trustskin_core.stats.intervals import Interval
@@ -152,14 +153,13 @@ class Evidence:
         if pair.class_name is not None:
             rate = "false " if pair.false_positives and self.name != "fpr" else ""
             where = f" (on {rate}{pair.class_name}, n = {pair.n:,})"
-        return f"{GAPS[self.name].noun} gap of {pair.value:.3f}{where}"
+        return f"{GAPS[self.name].noun} gap of {in_points(pair.value)}{where}"
 
     def _real(self, pair: Contrast) -> str:
-        low, high = pair.ci
         sentence = (
             f"Here {self.ranking(pair)}, by more than chance and class mix explain "
             f"({p_text(pair.p_value)}): their {self._gap_of(pair)} has a 95% interval of "
-            f"{low:.3f} to {high:.3f}"
+            f"{points_range(pair.ci)}"
         )
         if self.exploratory:
             sentence += ", but these rules are exploratory, so confirm it on other faces"
@@ -168,7 +168,7 @@ class Evidence:
     def _doubtful(self, pair: Contrast) -> str:
         assert self.ci is not None
         true_gap = "the true gap on some class" if pair.class_name else "the true gap"
-        rest = f"{true_gap} may be as large as {self.ci[1]:.3f}"
+        rest = f"{true_gap} may be as large as {in_points(self.ci[1])}"
         if self.shortage:
             rest = f"there are too few faces to tell, since {self.shortage}: {rest}"
         return (
@@ -177,12 +177,12 @@ class Evidence:
         )
 
     def _widest(self) -> str:
-        if self.is_of_widest or self.n is None:
-            return ""
         gap = self.gap
+        if self.is_of_widest or self.n is None or gap.value is None:
+            return ""
         where = f"on {gap.class_name}, " if gap.class_name else ""
         faces = ("ratings worth " if self.effective else "") + counted(self.n, "face")
         return (
-            f" The widest gap is {gap.value:.3f} ({where}{faces} in the smaller "
+            f" The widest gap is {in_points(gap.value)} ({where}{faces} in the smaller "
             f"group), where {self._ranking(gap.best, gap.worst)}."
         )

@@ -6,6 +6,7 @@ from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.sections import Colour, Item, Verdict, View
+from trustskin_core.output.units import in_points
 from trustskin_core.questions.answer.basis import light_explains
 from trustskin_core.questions.gaps.figures import MethodGaps, method_gaps
 from trustskin_core.questions.question import Question
@@ -51,8 +52,8 @@ def _describe_verdicts(result: Verdicts, view: View) -> Iterator[Item]:
         only = shown[0] if len(shown) == 1 else None
         title = f"By {method.short_title}"
         if only and (pair := only.headline):
-            on_class = f"{pair.value:.3f} on {pair.class_name}"
-            title += f": {on_class}" if pair.class_name else f": {only.gap.value:.3f}"
+            on_class = f"{in_points(pair.value)} on {pair.class_name}"
+            title += f": {on_class}" if pair.class_name else f": {in_points(only.gap.value or 0)}"
         badges: dict[str, Colour] = {}
         if method.provisional:
             badges["Provisional"] = "gray"

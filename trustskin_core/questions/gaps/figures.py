@@ -19,7 +19,8 @@ from trustskin_core.cohorts.uncertainty import WorstGroup
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
-from trustskin_core.output.table import Estimate
+from trustskin_core.output.table import Estimate, percent
+from trustskin_core.output.units import in_percent
 from trustskin_core.questions.answer.finding import is_withheld
 from trustskin_core.stats.draws import Draws
 from trustskin_core.stats.intervals import MEANS, MetricIntervals, metric_intervals
@@ -72,11 +73,11 @@ class Figures(Scores):
 
     def estimate(self, score: str, n: int | None = None) -> Estimate:
         """A score of all classes together, such as `macro_f1`."""
-        return Estimate(getattr(self, score), self.ci[score], n)
+        return percent(getattr(self, score), self.ci[score], n)
 
     def class_estimate(self, label: str, metric: str, n: int | None = None) -> Estimate:
         ci = self.ci["per_class"][label][metric]
-        return Estimate(getattr(self.per_class[label], metric), ci, n)
+        return percent(getattr(self.per_class[label], metric), ci, n)
 
 
 @dataclass(frozen=True)
@@ -162,7 +163,7 @@ def model_sentence(audit: CohortAudit) -> str:
     if audit.cohort.unfinished:
         start = "The run is unfinished, so this is not final. So far, the model"
     return (
-        f"{start} {audit.model!r} has an accuracy of {audit.overall.accuracy:.3f} on "
+        f"{start} {audit.model!r} has an accuracy of {in_percent(float(audit.overall.accuracy))} on "
         f"{counted(int(audit.overall.n), 'face')}{audit.cohort.headcount.of_people} in "
         f"{audit.cohort.scope}."
     )

@@ -28,14 +28,16 @@ from trustskin_core.output.style import (
     words,
 )
 from trustskin_core.output.table import THIN_CELL, Estimate, p_text
+from trustskin_core.output.units import points_number
 from trustskin_core.questions.gaps.figures import MethodCounts, MethodFigures, MethodGaps, Scores
 from trustskin_core.stats.gaps import GAP_TITLES, GROUP_SCORES
+from trustskin_core.stats.intervals import Interval
 from trustskin_core.stats.metrics import METRIC_TITLES
 from trustskin_core.tables.targets import class_noun
 
 GROUPS_ACROSS = 4
 SHADES = {"difference": "Difference from everyone", "value": "Value"}
-_GAP_AXIS = "Gap (0 to 1)"
+_GAP_AXIS = "Gap, in points"
 
 
 def has_many_groups(groups: Sequence[str]) -> bool:
@@ -57,7 +59,9 @@ def metric_heatmap(method: MethodCounts, metric: str, shade: str = "difference")
     solid: dict[str, Any] = {"colorscale": SHARE_SCALE, "textfont": {"size": 12}}
     if shade == "difference":
         shades = values - _class_values(method.everyone, metric)[:, None]
-        about += f". Orange is below everyone's, blue above, up to {DIFFERENCE_REACH}"
+        about += (
+            f". Orange is below everyone's, blue above, up to {100 * DIFFERENCE_REACH:.0f} points"
+        )
         solid = {"colorscale": DIFFERENCE_SCALE, "textfont": {"size": 12, "color": "#0c1a1d"}}
         solid |= {"zmin": -DIFFERENCE_REACH, "zmax": DIFFERENCE_REACH}
     # Cells with few faces are translucent, so that they fade on a dark page as on a light one.
@@ -79,7 +83,7 @@ def metric_heatmap(method: MethodCounts, metric: str, shade: str = "difference")
             customdata=np.where(cells, values, np.array(None)).tolist(),
             text=[
                 [
-                    f"{value:.2f}{between}(n = {n:,})" if shown else ""
+                    f"{value:.0%}{between}(n = {n:,})" if shown else ""
                     for value, n, shown in zip(*row, strict=True)
                 ]
                 for row in zip(values, sizes, cells, strict=True)
@@ -119,30 +123,30 @@ def _class_sizes(scores: Scores, metric: str) -> list[int]:
 
 def gap_bars(methods: Sequence[MethodGaps], n: int) -> go.Figure:
     """The gaps in accuracy, macro F1 and TPR among `n` faces, with a bar for each method."""
-    traces, labels, tops, crowded = [], [], [0.1], len(methods) > 2
+    traces, labels, tops, crowded = [], [], [10.0], len(methods) > 2
     for place, method in enumerate(methods):
         shown = [method.gaps[gap] for gap in GROUP_SCORES]
         at, width = side_by_side(len(shown), place, len(methods))
         traces += [
             _bars(method, at, [each.gap.value for each in shown], width),
-            whiskers(at, [each.ci for each in shown], width / 8),
+            whiskers(at, [_span(each.ci) for each in shown], width / 8),
             go.Scatter(
                 name="A fair model's median",
                 x=at.tolist(),
-                y=[each.chance for each in shown],
+                y=_points([each.chance for each in shown]),
                 mode="markers",
                 marker={"symbol": "diamond", "size": 9, "color": CHANCE_COLOUR}
                 | {"line": {"color": "#ffffff", "width": 1}},
                 showlegend=place == len(methods) - 1,
-                hovertemplate="By chance: %{y:.3f}<extra></extra>",
+                hovertemplate="By chance: %{y:.1f} points<extra></extra>",
             ),
         ]
         for x, each in zip(at.tolist(), shown, strict=True):
-            top = max(each.ci[1], each.chance or 0) if each.ci else 0
+            top = 100 * max(each.ci[1], each.chance or 0) if each.ci else 0
             text = "undefined"
             if each.p_value is not None:
                 p = p_text(each.p_value)
-                text = f"<b>{each.gap.value:.3f}</b><br>{p.replace(' ', '') if crowded else p}"
+                text = f"<b>{points_number(each.gap.value or 0)}</b><br>{p.replace(' ', '') if crowded else p}"
             labels.append(words(text, x, top, 10 if crowded else 11, yanchor="bottom"))
             tops.append(top)
     return figure(
@@ -160,20 +164,20 @@ def gap_bars(methods: Sequence[MethodGaps], n: int) -> go.Figure:
 
 def class_gap_bars(methods: Sequence[MethodGaps], n: int) -> go.Figure:
     """The equal-opportunity gap of each class. A star marks an adjusted p under 0.05."""
-    classes, traces, stars, tops = list(methods[0].gaps["eod"].per_class), [], [], [0.1]
+    classes, traces, stars, tops = list(methods[0].gaps["eod"].per_class), [], [], [10.0]
     for place, method in enumerate(methods):
         eod = method.gaps["eod"]
         at, width = side_by_side(len(classes), place, len(methods))
         each_class = [eod.per_class[label] for label in classes]
         traces += [
             _bars(method, at, [eod.gap.per_class[label] for label in classes], width),
-            whiskers(at, [each.ci for each in each_class], width / 5),
+            whiskers(at, [_span(each.ci) for each in each_class], width / 5),
         ]
         for x, each in zip(at.tolist(), each_class, strict=True):
             if each.ci:
-                tops.append(each.ci[1])
+                tops.append(100 * each.ci[1])
                 if each.significant and not eod.withheld:
-                    stars.append(words("*", x, each.ci[1], 18, yanchor="bottom"))
+                    stars.append(words("*", x, tops[-1], 18, yanchor="bottom"))
     return figure(
         traces,
         f"Equal opportunity: the gap in each {class_noun(classes)}'s recall",
@@ -185,6 +189,14 @@ def class_gap_bars(methods: Sequence[MethodGaps], n: int) -> go.Figure:
         yaxis={"title": _GAP_AXIS, "range": [0, 1.15 * max(tops)]},
         **WITH_LEGEND,
     )
+
+
+def _points(gaps: Sequence[float | None]) -> list[float | None]:
+    return [None if gap is None else 100 * gap for gap in gaps]
+
+
+def _span(ci: Interval | None) -> Interval | None:
+    return ci and (100 * ci[0], 100 * ci[1])
 
 
 def _subtitle(methods: Sequence[MethodGaps], n: int) -> str:
@@ -199,10 +211,10 @@ def _bars(
     return go.Bar(
         name=method.title,
         x=at.tolist(),
-        y=list(values),
+        y=_points(values),
         width=width,
         marker_color=translucent(METHOD_COLOURS[method.name], 0.7),
-        hovertemplate="%{y:.3f}",
+        hovertemplate="%{y:.1f} points",
     )
 
 

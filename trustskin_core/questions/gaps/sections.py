@@ -11,6 +11,7 @@ from trustskin_core.cohorts.rated import Coverage
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Item, Note, Plot, Verdict, View
 from trustskin_core.output.table import THIN_CELL, Table
+from trustskin_core.output.units import in_percent
 from trustskin_core.questions.dataset import sections as data_set
 from trustskin_core.questions.gaps import plots, tables
 from trustskin_core.questions.gaps.calibration import calibration_section
@@ -120,9 +121,9 @@ def _worst_group_sentence(method: MethodFigures) -> str:
         return "No group has audited faces."
     interval = "provisional 95% interval" if method.provisional else "95% interval"
     return (
-        f"Worst-group accuracy is {worst.accuracy:.3f}, in {worst.group} "
+        f"Worst-group accuracy is {in_percent(worst.accuracy)}, in {worst.group} "
         f"({counted(worst.n, 'face')}). Whichever group is truly worst, its {interval} is "
-        f"{worst.ci[0]:.3f} to {worst.ci[1]:.3f}."
+        f"{in_percent(worst.ci[0])} to {in_percent(worst.ci[1])}."
     )
 
 
@@ -235,7 +236,7 @@ def _describe_funnel(result: FunnelSteps, view: View) -> Iterator[Item]:
     if result.unmeasured_accuracy is not None:
         notes.append(
             f"On the {result.unmeasured:,} that were predicted but not measured, "
-            f"the model's accuracy is {result.unmeasured_accuracy:.3f}."
+            f"the model's accuracy is {in_percent(result.unmeasured_accuracy)}."
         )
     if result.coverage:
         notes.append(result.coverage.note)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from trustskin_core.cohorts.evidence import Evidence
 from trustskin_core.errors import counted
-from trustskin_core.output.table import THIN_CELL, Cell, Estimate, PValue, Share, Table
+from trustskin_core.output.table import THIN_CELL, Cell, PValue, Share, Table, points
 from trustskin_core.questions.gaps.figures import Figures, MethodCounts, MethodFigures, MethodGaps
 from trustskin_core.stats.gaps import GAPS, PARITY
 from trustskin_core.stats.intervals import MEANS
@@ -121,7 +121,7 @@ def gap_table(method: MethodGaps, *, others: bool = False) -> Table:
             continue
         title = GAPS[name].title + _classes_of(each)
         ends = [each.gap.best, each.gap.worst] if each.gap.value else [None, None]
-        details: list[Cell] = [each.chance, each.common_mix, *ends, each.n]
+        details: list[Cell] = [points(each.chance), points(each.common_mix), *ends, each.n]
         rows.append([title, *tested_cells(each), each.standing, *details])
     return Table(
         f"{'other-gaps' if others else 'gaps'}-{method.name}",
@@ -143,7 +143,7 @@ def _classes_of(evidence: Evidence) -> str:
 
 
 def tested_cells(evidence: Evidence) -> list[Cell]:
-    return [Estimate(evidence.gap.value, evidence.ci), PValue(evidence.p_value)]
+    return [points(evidence.gap.value, evidence.ci), PValue(evidence.p_value)]
 
 
 def class_gap_table(method: MethodGaps, counts: MethodCounts) -> Table:
@@ -153,7 +153,7 @@ def class_gap_table(method: MethodGaps, counts: MethodCounts) -> Table:
         each = eod.per_class[label]
         scores = [counts.groups[group].per_class[label] for group in counts.compared]
         fewest = min((each.behind["recall"] for each in scores if each.n), default=0)
-        gap = Estimate(eod.gap.per_class[label], each.ci)
+        gap = points(eod.gap.per_class[label], each.ci)
         rows.append([label, gap, PValue(each.p_adjusted), fewest])
     return Table(
         f"equal-opportunity-{method.name}",

@@ -13,8 +13,9 @@ from tests.fairness.faces import random_faces
 from trustskin_core.models.experiments import deletions
 from trustskin_core.models.inputs import cuts
 from trustskin_core.questions.explanations.aligned_face import FIVE_POINTS
-from trustskin_core.questions.explanations.attention import Attention
+from trustskin_core.questions.explanations.attention import Attention, favoured_sentence
 from trustskin_core.questions.explanations.mean_maps import SIDE, MapSample
+from trustskin_core.stats.means import Mean
 from trustskin_core.study.experiments import deletion_shards
 from trustskin_core.study.model_store import ModelInput
 from trustskin_core.study.ratings.store import GUIDED, Rating, add_ratings, ratings_of
@@ -88,6 +89,31 @@ def test_a_label_keeps_only_its_faces_and_the_terminal_shows_the_json(planted, t
     assert f"{mouth['value']:.3f}" in text and "Left out as empty" in text
     assert trustskin(*command, "--label", "hapy").refused("happy")
     assert trustskin(*command, "--method", "lrp").refused("imported", "trustskin explain")
+
+
+@pytest.mark.parametrize(
+    ("area", "excess", "ci", "favoured"),
+    [
+        (0.071, 0.008, (0.006, 0.01), False),
+        (0.071, 0.1, (-0.01, 0.21), False),
+        (0.4, 0.05, (0.04, 0.06), False),
+        (0.071, 0.1, (0.05, 0.15), True),
+    ],
+)
+def test_a_region_is_favoured_only_beyond_chance_and_by_enough(area, excess, ci, favoured):
+    assert favoured_sentence({"eyes": Mean(excess, ci, 500)}, {"eyes": area}) == (
+        "The maps favour the eyes and brows, with 17.1% of the attention on 7.1% of the picture."
+        if favoured
+        else "The maps do not clearly favour any region of the face."
+    )
+
+
+def test_maps_on_the_mouth_favour_it_and_even_maps_favour_nothing(planted, tmp_path):
+    assert "favour the mouth" in Attention.of(ts.audit(planted, model="mouth").cohort).headline
+    study = ts.Study.open(shutil.copytree(planted.folder.path, tmp_path / "study"))
+    noise = np.random.default_rng(0).random((study.in_split("test").sum(), 48, 48))
+    found = Attention.of(ts.audit(plant(study, noise), model="mouth").cohort)
+    assert found.headline == "The maps do not clearly favour any region of the face."
 
 
 def test_mean_maps_peak_on_the_aligned_faces_own_eye_and_mouth(planted):

@@ -51,10 +51,10 @@ def of_share(mean: Sampling) -> Interval:
     return max(low, 0), high
 
 
-def of_difference(mean: Sampling) -> Interval:
+def of_difference(mean: Sampling, alpha: float = ALPHA) -> Interval:
     from scipy.special import stdtrit
 
-    half = float(stdtrit(max(mean.people - 1, 1), 1 - ALPHA / 2)) * mean.error
+    half = float(stdtrit(max(mean.people - 1, 1), 1 - alpha / 2)) * mean.error
     return max(mean.value - half, -1), min(mean.value + half, 1)
 
 

@@ -1,7 +1,7 @@
 """Where the maps put their weight: the share on each part of the face, and the spread."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -27,6 +27,7 @@ from trustskin_core.output.style import (
     side_by_side,
 )
 from trustskin_core.output.table import Cell, Table
+from trustskin_core.output.units import in_percent
 from trustskin_core.questions.explanations.mean_maps import MapSample, MeanMaps, mean_maps_plot
 from trustskin_core.questions.explanations.readings import (
     EVERYONE,
@@ -49,7 +50,8 @@ from trustskin_core.questions.explanations.stored_maps import (
 )
 from trustskin_core.questions.gaps.plots import GROUPS_ACROSS
 from trustskin_core.questions.question import Question
-from trustskin_core.stats.means import of_share, summed
+from trustskin_core.stats.draws import ALPHA
+from trustskin_core.stats.means import of_difference, of_share, summed
 from trustskin_core.study.maps import Maps, map_title
 from trustskin_core.study.schema import AREAS, REGIONS, SHARES
 
@@ -57,6 +59,8 @@ REGION_TITLES = dict(
     zip(REGIONS, ("Eyes and brows", "Nose", "Mouth", "Other skin", "Background"), strict=True)
 )
 _ROWS = ("all", *OUTCOMES)
+# To matter, a region's share must exceed its area by 3 points, and by a quarter of that area.
+_LEAST_EXCESS, _LEAST_EXCESS_FOR_SIZE = 0.03, 0.25
 
 
 @dataclass(frozen=True)
@@ -199,19 +203,19 @@ class Attention:
         total = min(total or len(own.readings), len(own.readings))
         return MeanMaps(method.title, sample.by_group(method), total)
 
-    @property
+    @lazy
     def headline(self) -> str | None:
-        """The region that draws the most attention for its size."""
-        means = self.readings.overall["all"]
-        shares = {name: (means[name].value, self.even[name]) for name in REGION_TITLES}
-        ratios = {name: share / area for name, (share, area) in shares.items() if share and area}
-        if not ratios:
+        """Whether any region draws clearly more of the attention than its size would give it."""
+        if not self.counts.has_regions:
             return None
-        most = max(ratios, key=ratios.__getitem__)
-        return (
-            f"For its size, the maps favour one region most: {REGION_TITLES[most].lower()}, with "
-            f"{shares[most][0]:.1%} of the attention on {shares[most][1]:.1%} of the crop."
+        readings = self.readings
+        beyond = replace(
+            readings,
+            values=readings.values[:, : len(REGIONS)] - self.areas,
+            columns=dict.fromkeys(REGIONS, partial(of_difference, alpha=ALPHA / len(REGIONS))),
         )
+        (excess,) = beyond.by(np.zeros(len(readings), dtype=int), 1)
+        return favoured_sentence(excess, self.even)
 
     @property
     def caveats(self) -> list[str]:
@@ -267,6 +271,26 @@ class Attention:
 
 
 attention_of = cached(4)(Attention.of)
+
+
+def favoured_sentence(excess: Means, even: Mapping[str, float | None]) -> str:
+    """`excess` is each region's share less its area, with intervals that hold for all together."""
+    if not any(each.ci for each in excess.values()):
+        return "Too few people have maps to say whether the maps favour any region."
+    favoured = {
+        region: (area + more.value, area)
+        for region, more in excess.items()
+        if (area := even[region]) and more.value and more.ci and more.ci[0] > 0
+        if more.value >= max(_LEAST_EXCESS, _LEAST_EXCESS_FOR_SIZE * area)
+    }
+    if not favoured:
+        return "The maps do not clearly favour any region of the face."
+    most = max(favoured, key=lambda region: favoured[region][0] / favoured[region][1])
+    share, area = map(in_percent, favoured[most])
+    return (
+        f"The maps favour the {REGION_TITLES[most].lower()}{' most' if len(favoured) > 1 else ''}, "
+        f"with {share} of the attention on {area} of the picture."
+    )
 
 
 def _by_region(sums: np.ndarray, n: float) -> dict[str, float | None]:

@@ -39,7 +39,7 @@ def test_it_is_a_full_study_of_at_most_25_mb(demo):
 
 def test_its_ratings_say_that_they_are_simulated_and_follow_the_true_colours(demo):
     assert ts.ratings_table(demo)["rater"].str.startswith("simulated").all()
-    assert ts.audit(demo).method("rated").title == "Simulated ratings"
+    assert ts.audit(demo).method("rated").title == "simulated ratings"
     table = ts.export(demo, split="test").astype({"ref_l": float})
     assert table["rated_step"].corr(table["ref_l"]) < -0.9
 

@@ -200,7 +200,7 @@ def test_a_set_with_no_colour_at_all_is_audited_by_its_ratings(tmp_path, trustsk
     faces.loc[0, ["lab_l", "lab_a", "lab_b", "label"]] = 50, 10, 16, None
     ts.add_labels(ts.import_table(faces, tmp_path / "grey"), ratings)
     said = trustskin("audit", tmp_path / "grey", "--full").out
-    assert "Gaps by Rated tone" in said and "59 rated faces with no measured colour" in said
+    assert "Gaps by rated tone" in said and "59 rated faces with no measured colour" in said
 
 
 @pytest.fixture(scope="module")

@@ -109,7 +109,7 @@ class RatedFaces:
             made = by_rating(self.steps, rules)
             if self.ratings.is_fitzpatrick:
                 return replace(made, title="Fitzpatrick ratings")
-            return replace(made, title="Simulated ratings") if self.ratings.simulated else made
+            return replace(made, title="simulated ratings") if self.ratings.simulated else made
 
         found = {RATED: remember(self, RATED, rules.rated, by_cuts)}
         taken = [*self.cohort.attributes, *(scale.name for scale in rules.scales)]

@@ -24,7 +24,7 @@ THIRDS = ("Darkest third", "Middle third", "Lightest third")
 
 NO_OVERRIDE = -1
 METHOD_TITLES = {"ita": "ITA", "hl": "H*-L*"}
-RATED_TITLE = "Rated tone"
+RATED_TITLE = "rated tone"
 UNRATED = "Unrated"
 
 

@@ -1,79 +1,76 @@
-"""The opening page: the answer, and the three ideas needed to read the other pages."""
-
-from dataclasses import replace
+"""The opening page: the answer, its picture, the faces of each group, and one next step."""
 
 import streamlit as st
 
-from pages.widgets import access, address, session
+from pages.widgets import access, address, session, url_widgets
 from pages.widgets.advice import advice
-from pages.widgets.faces import face_strip
+from pages.widgets.faces import face_rows
 from pages.widgets.page_view import PageView
-from pages.widgets.results import draw, show_then_tell
-from trustskin_core.output.sections import Note, Verdict
+from pages.widgets.results import DETAILS, draw, headline, say
+from trustskin_core.errors import counted
+from trustskin_core.output.sections import Caveat, Faces, Verdict
 from trustskin_core.questions.answer.basis import ON_RATE_PAGE
-from trustskin_core.questions.answer.warnings import main_warnings
-from trustskin_core.questions.dataset.sections import DATA_SET
+from trustskin_core.questions.answer.members import group_members
+from trustskin_core.questions.answer.warnings import serious_warnings
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
-from trustskin_core.report.audit import Audit
-from trustskin_core.report.primer import primer_html
 from trustskin_core.report.sections import causes
-from trustskin_core.report.topics import no_answer, topic_of
+from trustskin_core.report.topics import topic_of
+from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study.ratings.store import GUIDED
 
-_ABOUT_TONE = [("tour", "Take the tour"), ("tune", "Tune the thresholds")]
 
-
-def headline(result: Audit, view: PageView) -> bool:
-    """Draw the answer. It returns whether the next step is a button."""
-    if not (items := list(topic_of(result).answer(result, view))):
-        st.info(advice(nothing_to_audit(result.cohort)))
-        return False
-    found, *picture = items
-    step = ""
-    if isinstance(found, Verdict) and access.may_mark():
-        step = next((each for each in found.asides if each.endswith(ON_RATE_PAGE)), "")
-        found = replace(found, asides=[each for each in found.asides if each != step])
-    left, right = st.columns((3, 2), gap="large", vertical_alignment="center")
-    with left:
-        show_then_tell([found])
-        if step and st.button(step.removesuffix(ON_RATE_PAGE), "rate-next", type="primary"):
+def next_step(found: Verdict) -> None:
+    """The answer's own next step, or else a page to go on to."""
+    step = next(iter(found.asides), "")
+    if step.endswith(ON_RATE_PAGE) and access.may_mark():
+        if st.button(step.removesuffix(ON_RATE_PAGE), "rate-next", type="primary"):
             address.go("rate", queue=GUIDED)
-    with right:
-        draw(picture)
-    return bool(step)
+    elif step:
+        st.markdown(f"**{advice(step)}**")
+    elif session.study_path() == str(DEMO):
+        if st.button("Take the tour", type="primary"):
+            address.go("tour")
+    elif st.button("See each group's results", type="primary"):
+        address.go("fairness")
+
+
+def worst_warning(warnings: list[Caveat]) -> None:
+    with st.container(key="warnings", gap="xsmall"):
+        draw(warnings[:1])
+        if others := len(warnings[1:]):
+            address.link("fairness", f"See {counted(others, 'more warning')}", notes=True)
 
 
 result, view = session.audit(), PageView()
+topic = topic_of(result)
 
-of_tone, question = result.cohort.study.has_colours, topic_of(result).question
-st.title(question if result.tones else question.replace("skin tone", "group"), anchor=False)
-offers_rating = headline(result, view)
-with st.container(horizontal=True):
-    for page, label in (
-        *(_ABOUT_TONE if of_tone else [("fairness", "See every gap")]),
-        ("review", "Review the mistakes"),
-        ("data", "Audit your own photos"),
-    ):
-        leads = page == "tour" and not offers_rating
-        if st.button(label, type="primary" if leads else "secondary"):
-            address.go(page)
+st.title(
+    topic.question if result.tones else topic.question.replace("skin tone", "group"), anchor=False
+)
+found, *picture = list(topic.answer(result, view)) or [None]
+left, right = st.columns((6, 5), gap="medium", vertical_alignment="center")
+with left, st.container(key="finding", gap="xsmall"):
+    if isinstance(found, Verdict):
+        headline(found.sentences[0])
+        say(" ".join(found.sentences[1:2]))
+        next_step(found)
+    elif found:
+        draw([found])
+    else:
+        st.info(advice(nothing_to_audit(result.cohort)))
+with right:
+    draw(picture[:1])
+if found:
+    worst_warning(serious_warnings(result, view))
 
-if topic_of(result) is DATA_SET:
-    draw(DATA_SET.table(result, view))
-draw(causes(result, view))
-with st.container(key="warnings"):
-    if not no_answer(result):
-        draw(main := main_warnings(result, view))
-        if any(isinstance(each, Note) for each in main):
-            address.link("fairness", "See every warning", notes=True)
+if result.cohort.study.has_colours:
+    members = group_members(result, view)
+    with st.container(key="members", gap="xsmall"):
+        face_rows([each for each in members if isinstance(each, Faces)])
+        draw(each for each in members if not isinstance(each, Faces))
 
-if of_tone:
-    st.header("How a photo gets a skin tone", anchor=False)
-    st.write(
-        "The colour of the cheeks and forehead is averaged, and thresholds on it make the "
-        "groups Light, Medium and Dark. It is a colour in a photo: it changes with the light, and "
-        "it says nothing about anyone's race."
-    )
-    face_strip(result, 12)
-    st.html(primer_html())
+if isinstance(found, Verdict) and (details := url_widgets.expander("details", DETAILS)):
+    with details:
+        say(" ".join(found.sentences[2:]))
+        draw([*topic.table(result, view), *causes(result, view)])
 view.finish()

@@ -1,24 +1,24 @@
 """A guided tour, which is also a talk. Each step has its own link: `tour?step=3&present=1`."""
 
 from collections.abc import Sequence
-from html import escape
 
 import streamlit as st
 
 from pages.widgets import address, session
-from pages.widgets.advice import reworded
+from pages.widgets.advice import advice
 from pages.widgets.charts import chart
-from pages.widgets.faces import face_strip
+from pages.widgets.faces import face_rows
 from pages.widgets.page_view import PageView
-from pages.widgets.results import draw
+from pages.widgets.results import audit_or_stop, draw, headline, say
 from pages.widgets.text import plain
 from pages.widgets.tuner import tuner
-from trustskin_core.output.sections import Plot, Verdict
+from trustskin_core.output.sections import Faces, Plot, Verdict
 from trustskin_core.output.style import caption_of
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.primer import primer_html
-from trustskin_core.report.talk import SLIDES, Live, Primer, Shown, slides_of
+from trustskin_core.report.talk import SLIDES, Live, Primer, Shown, slides_of, source_line
 from trustskin_core.runtime.bundle import DEMO, DEMO_GAP_MODEL
+from trustskin_core.tone.rules import Rules
 
 # Streamlit's theme has no setting that can change while it runs, or that hides its own frame.
 FRAME = """<style>
@@ -26,6 +26,7 @@ FRAME = """<style>
 [data-testid=stMainBlockContainer] > [data-testid=stVerticalBlock] { gap: 0.35rem; }
 [data-testid=stMain] h1 { padding: 0 0 1rem; }
 .st-key-slide-keys { position: absolute; }
+.st-key-tour-step .face-rows { row-gap: 1rem; margin-block: 1rem; }
 </style>"""
 PRESENTING = """<style>
 html { font-size: 20px !important; }
@@ -39,10 +40,11 @@ export default function () {
   const buttons = { PageUp: "back", PageDown: "next", " ": "next" };
   const turn = (event) => {
     const button = document.querySelector(`.st-key-${buttons[event.key]} button`);
-    const busy = event.key === " " ? "input, textarea, button" : "input, textarea";
+    const busy = event.key === " " ? "input, textarea, button" : "textarea, [role=combobox]";
     const modified = event.ctrlKey || event.metaKey || event.altKey;
-    if (!button || modified || event.composedPath()[0].matches?.(`${busy}, [role=slider]`)) return;
+    if (!button || modified || event.composedPath()[0].matches?.(busy)) return;
     event.preventDefault();
+    event.stopPropagation(); // a focused threshold would move
     button.click();
   };
   // After a click on Present, Space should turn the slide and not press the button again.
@@ -50,8 +52,8 @@ export default function () {
     if (!event.detail || !document.querySelector(".st-key-slide-keys")) return;
     event.composedPath().find((at) => at.type === "button")?.blur();
   };
-  removeEventListener("keydown", window.turnSlide);
-  addEventListener("keydown", (window.turnSlide = turn));
+  removeEventListener("keydown", window.turnSlide, true);
+  addEventListener("keydown", (window.turnSlide = turn), true);
 }
 """
 PLOT_HEIGHT = 410
@@ -77,21 +79,24 @@ def draw_slide(items: Sequence[Shown], result: Audit, view: PageView) -> None:
     for column, item in zip(columns, beside, strict=True):
         with column:
             _say(item) if isinstance(item, Verdict) else _plot(item)
+    face_rows([each for each in items if isinstance(each, Faces)])
     for other in items:
         if isinstance(other, Primer):
-            face_strip(result, 8)
             st.html(primer_html())
         elif isinstance(other, Live):
-            tuner(result, view, 4 + 2.5 * (len(items) > 1), parts=other.parts, letGo=True)
-        elif not isinstance(other, Verdict | Plot):
+            tuner(result, view, 5 + 2.5 * (len(items) > 1), parts=other.parts, letGo=True)
+        elif isinstance(other, str):
+            say(other)
+        elif not isinstance(other, Verdict | Plot | Faces):
             draw([other])
 
 
 def _say(said: Verdict) -> None:
-    lines = [(each, "font-size:1.1rem") for each in said.sentences]
-    lines += [(reworded(each), "font-size:.8rem;opacity:.75") for each in said.asides]
     with st.container(key=said.name):
-        st.html("".join(f'<p style="line-height:1.35;{how}">{escape(it)}</p>' for it, how in lines))
+        for sentence in said.sentences:
+            headline(sentence)
+        for aside in said.asides:
+            st.caption(advice(aside))
 
 
 def _plot(plot: Plot) -> None:
@@ -107,18 +112,39 @@ def _plot(plot: Plot) -> None:
     st.caption(plain(caption))
 
 
-def step() -> int:
-    return address.one("step", range(1, len(SLIDES) + 1), 1)
+def step(numbers: Sequence[int]) -> int:
+    """The slide that the address names or, if that one is skipped, the next."""
+    asked = address.one("step", range(1, len(SLIDES) + 1), 1)
+    return next((each for each in numbers if each >= asked), numbers[-1])
 
 
-def turn(by: int) -> None:
-    address.put("step", min(max(step() + by, 1), len(SLIDES)))
+def turn(numbers: Sequence[int], by: int) -> None:
+    at = numbers.index(step(numbers)) + by
+    address.put("step", numbers[min(max(at, 0), len(numbers) - 1)])
+
+
+def reset_button() -> None:
+    """It goes back to the rules with which the presentation began, and from there to the defaults."""
+    began, now = st.session_state["presented rules"], session.rules()
+    st.button(
+        "Reset the rules",
+        shortcut="R",
+        on_click=session.set_rules,
+        args=(Rules() if now == began else began,),
+        disabled=now == began == Rules(),
+        type="tertiary",
+    )
 
 
 begin_the_demos_story()
-number, presenting = step(), address.value("present") == "1"
 result, view = session.audit(), PageView()
-slide = slides_of(result)[number - 1]
+if not (slides := slides_of(result)):
+    audit_or_stop("colours")
+numbers, presenting = list(slides), address.value("present") == "1"
+number = step(numbers)
+slide = slides[number]
+if not presenting or "presented rules" not in st.session_state:
+    st.session_state["presented rules"] = session.rules()
 st.html(FRAME + PRESENTING if presenting else FRAME)
 
 st.title(slide.title, anchor=False)
@@ -127,17 +153,24 @@ if slide.lead:
 with st.container(key="tour-step", gap="xsmall"):
     draw_slide(slide.items(result, view), result, view)
 
-with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="tour-bar"):
-    st.button("Back", "back", shortcut="Left", disabled=number == 1, on_click=turn, args=(-1,))
-    last = number == len(SLIDES)
-    st.button(
-        "Next", "next", shortcut="Right", disabled=last, on_click=turn, args=(1,), type="primary"
-    )
+bar = st.container(gap=None, key="tour-bar")
+bar.caption(plain(source_line(result, view)))
+with bar.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    for label, key, by, end in (("Back", "Left", -1, numbers[0]), ("Next", "Right", 1, numbers[-1])):
+        st.button(
+            label,
+            label.lower(),
+            shortcut=key,
+            disabled=number == end,
+            on_click=turn,
+            args=(numbers, by),
+            type="primary" if by > 0 else "secondary",
+        )
     st.components.v2.component("trustskin_slide_keys", js=REMOTE_KEYS)(
         key="slide-keys", width="content"
     )
-    for at, each in enumerate(SLIDES, 1):
-        label = f"**{at} {each.name}**" if at == number else f":gray[{at}]"
+    for place, (at, each) in enumerate(slides.items(), 1):
+        label = f"**{place} {each.name}**" if at == number else str(place)
         address.link("tour", label, step=at, present=presenting or None)
     st.space("stretch")
     hidden = session.faces_hidden()
@@ -149,6 +182,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", ke
         type="tertiary",
     )
     if presenting:
+        reset_button()
         st.button("Leave", shortcut="Esc", on_click=address.put, args=("present",), type="tertiary")
     else:
         st.button("Present", shortcut="P", on_click=address.put, args=("present", 1))

@@ -1,19 +1,21 @@
 """Tiles for faces of the study: by their colour, or by what the model made of them."""
 
+from collections.abc import Sequence
+from html import escape
+
 import numpy as np
 import streamlit as st
 
 from pages.widgets import session
-from pages.widgets.gallery import Tile, gallery
+from pages.widgets.gallery import Tile, gallery, gallery_html
 from pages.widgets.text import plain
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.sections import Faces
-from trustskin_core.output.style import GUIDE_COLOUR
+from trustskin_core.output.style import group_colour
+from trustskin_core.questions.answer.members import ACROSS, swatches
 from trustskin_core.questions.explanations.overlay import OPACITY, overlay
 from trustskin_core.questions.review.values import face_values
-from trustskin_core.report.primer import darkest_to_lightest
 from trustskin_core.study.maps import Maps
-from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import NO_OVERRIDE
 
 
@@ -24,19 +26,20 @@ def show_faces(faces: Faces) -> None:
     gallery([Tile(*each) for each in zip(*parts, strict=True)], max(len(rows), 8))
 
 
-def swatches(study: Study, rows: np.ndarray) -> list[str]:
-    """Each face's colour, or grey where it has none."""
-    colours, found = study.colours[rows], np.full(len(rows), GUIDE_COLOUR, dtype=object)
-    known = ~np.isnan(colours.lightness)
-    found[known] = colours[known].hex()
-    return found.tolist()
-
-
-def face_strip(result: CohortAudit, faces: int) -> None:
-    """Faces evenly spread over the study, from its darkest to its lightest."""
-    if len(colours := result.cohort.colours):
-        shown = darkest_to_lightest(colours, faces)
-        gallery(tone_tiles(result, shown, ring_overrides=False), faces)
+def face_rows(groups: Sequence[Faces]) -> None:
+    """Each group's name, and its faces in a row beside it."""
+    study, rows = session.study(), []
+    for faces in groups:
+        at = np.array(faces.rows)
+        parts = (study.images[at], study.thumbnails(at), swatches(study, at))
+        tiles = [Tile(*each) for each in zip(*parts, strict=True)]
+        rows.append(
+            f'<div style="border-color:{group_colour(faces.title.split()[-1])}">'
+            f"<b>{escape(faces.title)}</b><br>{escape(faces.detail)}</div>"
+            + gallery_html(tiles, ACROSS, linked=True)
+        )
+    if rows:
+        st.html(f'<div class="face-rows">{"".join(rows)}</div>')
 
 
 def tone_tiles(

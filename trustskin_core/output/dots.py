@@ -6,7 +6,7 @@ from typing import Any
 from trustskin_core.output.style import Figure, figure, guide, named_axis, scatter, words
 from trustskin_core.output.table import POINTS, Estimate, lines, value_of
 
-_ROW_HEIGHT, _REST_HEIGHT = 52, 125
+_ROW_HEIGHT, _REST_HEIGHT, _AXIS_TITLE = 52, 100, 25
 # So that a gap of a point or two never fills the plot.
 _LEAST_SPAN = 0.2
 
@@ -50,8 +50,8 @@ def dots(
         traces,
         title,
         subtitle,
-        height or _REST_HEIGHT + _ROW_HEIGHT * len(rows),
-        margin={"l": 10, "r": 25, "t": 70, "b": 45},
+        height or _REST_HEIGHT + _AXIS_TITLE * bool(axis) + _ROW_HEIGHT * len(rows),
+        margin={"l": 10, "r": 25, "t": 70, "b": 20 + _AXIS_TITLE * bool(axis)},
         shapes=[] if line_at is None else [guide("x", scale * line_at)],
         annotations=notes,
         xaxis={"title": axis, "range": [scale * low, scale * high], "showgrid": True} | ticks,

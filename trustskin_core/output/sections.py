@@ -81,6 +81,7 @@ class Faces:
     title: str
     rows: Sequence[int]
     captions: Sequence[Sequence[str]]
+    detail: str = ""
 
 
 @dataclass(frozen=True)

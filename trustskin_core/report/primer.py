@@ -1,4 +1,4 @@
-"""L*, hue and ITA explained, for the opening page and the talk."""
+"""L*, hue and ITA explained, for the dashboard and the talk."""
 
 import numpy as np
 
@@ -44,9 +44,3 @@ _IDEAS = (
 
 def primer_html() -> str:
     return templates().get_template("primer.html").render(ideas=_IDEAS)
-
-
-def darkest_to_lightest(colours: Colours, faces: int) -> np.ndarray:
-    """The places of this many faces, evenly spread over the lightness of all."""
-    ranks = np.unique(np.linspace(0.01, 0.99, faces) * len(colours) // 1).astype(int)
-    return np.argpartition(colours.lightness, ranks)[ranks]

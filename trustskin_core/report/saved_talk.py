@@ -8,35 +8,33 @@ import numpy as np
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.markup import data_address, picture, templates
-from trustskin_core.output.sections import Level, Missing, View
-from trustskin_core.questions.answer.warnings import warnings
+from trustskin_core.output.sections import Faces, View
+from trustskin_core.questions.answer.members import swatches
+from trustskin_core.questions.answer.warnings import serious_warnings
 from trustskin_core.questions.explanations.overlay import on_outline
 from trustskin_core.report import tuner
-from trustskin_core.report.primer import darkest_to_lightest, primer_html
-from trustskin_core.report.talk import Live, slides_of
+from trustskin_core.report.primer import primer_html
+from trustskin_core.report.talk import Live, slides_of, source_line
+from trustskin_core.study.study import Study
 
 MOST_PICTURES = 400
-_STRIP = 8
 
 
 def talk_html(result: CohortAudit, *, faces: bool = False) -> str:
     """Without `faces` it holds colours, labels and predictions, and coarse maps on an outline."""
     view = View()
-    made = [(slide, slide.items(result, view)) for slide in slides_of(result)]
-    slides = [
-        (slide, [each for each in items if not isinstance(each, Missing)]) for slide, items in made
-    ]
     return (
         templates()
         .get_template("talk.html")
         .render(
             study=result.cohort.study,
             about=result.about,
-            slides=[(slide, items) for slide, items in slides if items],
+            source=source_line(result, view),
+            slides=[(slide, slide.items(result, view)) for slide in slides_of(result).values()],
             everything=Live(tuner.PARTS),
-            warnings=[each for each in warnings(result, view) if each.level < Level.NOTE],
+            warnings=serious_warnings(result, view),
             choices=tuner.choices(result),
-            strip=_strip(result, faces),
+            tiles=partial(_tiles, result.cohort.study, portraits=faces),
             primer=primer_html(),
             picture=partial(picture, height=390),
             faces=faces,
@@ -66,19 +64,11 @@ def _data(result: CohortAudit, faces: bool) -> dict[str, Any]:
     }
 
 
-def _strip(result: CohortAudit, faces: bool) -> list[tuple[str, str | None, float, float]]:
-    """Each face's outline, its portrait if that is wanted, its L* and its ITA."""
-    cohort = result.cohort
-    shown = darkest_to_lightest(cohort.colours, _STRIP)
-    colours = cohort.colours[shown]
-    jpegs = cohort.study.thumbnails(cohort.rows[shown]) if faces else [None] * len(shown)
-    numbers = np.column_stack([colours.lightness, colours.ita(result.rules.ita.formula)])
+def _tiles(study: Study, shown: Faces, *, portraits: bool) -> list[tuple[str, str | None]]:
+    """Each face's outline, and its portrait if that is wanted."""
+    rows = np.array(shown.rows)
+    jpegs = study.thumbnails(rows) if portraits else [None] * len(rows)
     return [
-        (
-            data_address(on_outline(colour, None)),
-            data_address(jpeg) if jpeg else None,
-            lightness,
-            ita,
-        )
-        for colour, jpeg, (lightness, ita) in zip(colours.hex(), jpegs, numbers, strict=True)
+        (data_address(on_outline(colour, None)), data_address(jpeg) if jpeg else None)
+        for colour, jpeg in zip(swatches(study, rows), jpegs, strict=True)
     ]

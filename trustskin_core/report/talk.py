@@ -2,25 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.errors import Remedy
-from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
-from trustskin_core.output.style import Figure
-from trustskin_core.questions.comparison.comparison import ONE_MODEL, comparison_slide, other_models
+from trustskin_core.errors import counted
+from trustskin_core.output.sections import Item, Note, Plot, Verdict, View
+from trustskin_core.questions.answer.members import dark_members, group_members, has_dark_group
+from trustskin_core.questions.answer.warnings import serious_warnings
+from trustskin_core.questions.comparison.comparison import comparison_slide, other_models
 from trustskin_core.questions.explanations.attention import attention_of
-from trustskin_core.questions.explanations.stored_maps import mapped_kinds, no_maps
-from trustskin_core.questions.gaps.caveats import nothing_to_audit
+from trustskin_core.questions.explanations.stored_maps import mapped_kinds
 from trustskin_core.questions.gaps.pair_sections import pair_verdicts
-from trustskin_core.questions.measurement.methods import agreement_heatmap
 from trustskin_core.questions.measurement.skin_or_light import slopes_summary
-from trustskin_core.questions.measurement.tones import hue_lightness_scatter, ita_histogram
-from trustskin_core.questions.mitigation.mitigation import SMALL, mitigation_section
+from trustskin_core.questions.mitigation.mitigation import has_strategies, mitigation_section
 from trustskin_core.report.topics import no_answer, topic_of
-from trustskin_core.tables.targets import EXPRESSION
-from trustskin_core.tone.agreement import agreement
+from trustskin_core.study.study import EVERY_SPLIT
 
 
 class Live(NamedTuple):
@@ -30,138 +26,123 @@ class Live(NamedTuple):
 
 
 class Primer:
-    """A row of faces, and the three numbers that describe their colours."""
+    """The three numbers that describe a colour."""
 
 
 Shown = Item | Live | Primer
 
 
 class Slide(NamedTuple):
+    """It is skipped unless it `applies`, which must be quick to tell."""
+
     name: str
     title: str
-    lead: str
     make: Callable[[CohortAudit, View], Iterable[Shown]]
-    needs_predictions: bool = True
+    applies: Callable[[CohortAudit], object]
+    lead: str = ""
 
     def items(self, result: CohortAudit, view: View) -> list[Shown]:
-        if not len(result.cohort.rows):
-            return [
-                Missing("No face of this split was measured.", Remedy("see why", command="export"))
-            ]
-        if self.needs_predictions and (reason := nothing_to_audit(result.cohort)):
-            return [Missing(reason)]
         return list(self.make(result, view))
 
 
-def _groups(result: CohortAudit, view: View) -> Iterator[Shown]:
-    given = (result.cohort.colours, result.groups)
-    yield Plot("tone-ita", partial(ita_histogram, *given))
-    yield Plot("tone-hl", partial(hue_lightness_scatter, *given))
-
-
-def _disagreement(result: CohortAudit, view: View) -> Iterator[Shown]:
-    def draw() -> Figure:
-        table = agreement(result.methods["hl"].grouping, result.methods["ita"].grouping)
-        figure = agreement_heatmap(table, "The same faces by both methods", "By H*-L*", "By ITA")
-        return figure.update_traces(textfont_size=22)
-
-    yield Plot("disagreement", draw, wide=True)
-
-
-def _gap(result: CohortAudit, view: View) -> Iterator[Shown]:
-    """The answer's first sentence leads. The rest is small print, so that the slide holds it."""
-    if reason := no_answer(result):
-        yield Missing(reason)
-        return
-    for item in topic_of(result).answer(result, view):
+def _briefly(items: Iterable[Item]) -> Iterator[Item]:
+    """A verdict's first sentence leads, and its second is small print."""
+    for item in items:
         if isinstance(item, Verdict):
             first, *rest = item.sentences
-            item = replace(item, sentences=[first], asides=[" ".join(rest), *item.asides])
+            item = replace(item, sentences=[first], asides=[*rest[:1], *item.asides])
         yield item
+
+
+def _answer(result: CohortAudit, view: View) -> Iterator[Shown]:
+    yield from _briefly(topic_of(result).answer(result, view))
     if result.overall.n:
         yield from pair_verdicts(result, view)
 
 
 def _attention(result: CohortAudit, view: View) -> Iterator[Shown]:
-    cohort = result.cohort
-    if cohort.study.target:
-        back = Remedy("audit the expression", option="target", value=EXPRESSION)
-        yield Missing("Maps are about the expression only.", back)
-        return
-    if not (kinds := mapped_kinds(cohort)):
-        yield no_maps(cohort)
-        return
     yield Live(("gallery",))
-    if said := attention_of(cohort, next(iter(kinds)), None).headline:
+    if said := attention_of(result.cohort, next(iter(mapped_kinds(result.cohort))), None).headline:
         yield Note(said)
 
 
 def _narrowing(result: CohortAudit, view: View) -> Iterator[Shown]:
     """The study's other models, or else the ways of balancing that it has compared."""
-    if not other_models(result):
-        found = list(mitigation_section(result, View(gap="accuracy")))
-        shown: list[Item] = [each for each in found if isinstance(each, Verdict | Plot)]
-        yield from shown[:2] or [Missing(ONE_MODEL).made_by("mitigate", **SMALL)]
+    if other_models(result):
+        yield from comparison_slide(result, view)
         return
-    yield from comparison_slide(result, view)
+    found = list(mitigation_section(result, View(gap="accuracy")))
+    shown: list[Item] = [each for each in found if isinstance(each, Verdict | Plot)]
+    yield from _briefly(shown[:2] or found)
 
 
-def slides_of(result: CohortAudit) -> list[Slide]:
-    """Where the answer is not about a model, its slide takes the title of what it is about."""
-    title = topic_of(result).question
-    return [
-        each._replace(title=title) if each.make is _gap and not result.model else each
-        for each in SLIDES
-    ]
+def _has_faces(result: CohortAudit) -> bool:
+    return len(result.cohort.rows) > 0
+
+
+def slides_of(result: CohortAudit) -> dict[int, Slide]:
+    """The slides that have something to show. Each keeps its number, so that links last."""
+    return {
+        number: each._replace(title=each.title or topic_of(result).question)
+        for number, each in enumerate(SLIDES, 1)
+        if each.applies(result)
+    }
+
+
+def source_line(result: CohortAudit, view: View) -> str:
+    """What every slide's figures are of."""
+    about, cohort = result.about, result.cohort
+    model = about["Model"] + (f" ({cohort.study.target})" if cohort.study.target else "")
+    said = [f"{model} on {cohort.study.name}" if result.model else cohort.study.name]
+    if result.split != EVERY_SPLIT:
+        said.append(f"the split {result.split}")
+    if cohort.where:
+        said.append(f"only faces where {about['Where']}")
+    if result.exploratory:
+        said.append("exploratory rules")
+    if warnings := serious_warnings(result, view):
+        said.append(counted(len(warnings), "warning"))
+    return ", ".join(said)
 
 
 SLIDES = (
+    Slide("Answer", "", _answer, lambda result: not no_answer(result)),
+    Slide("Groups", "Who is in each group?", group_members, _has_faces),
     Slide(
         "Colour",
-        "Each face gives one colour",
-        "It is the mean of the cheeks and forehead, described by three numbers.",
+        "How does a photo get a skin tone?",
         lambda result, view: [Primer()],
-        needs_predictions=False,
+        _has_faces,
+        "The colour of the cheeks and forehead is averaged, and three numbers describe it.",
     ),
-    Slide(
-        "Groups",
-        "Thresholds turn colours into groups",
-        "Dashed lines divide Light, Medium and Dark: by ITA on the left, by L* on the right.",
-        _groups,
-        needs_predictions=False,
-    ),
-    Slide(
-        "Methods",
-        "Do the two methods agree?",
-        "Faces off the diagonal are in one group by one method, and in another by the other.",
-        _disagreement,
-        needs_predictions=False,
-    ),
-    Slide(
-        "Gap",
-        "Is the model equally accurate for all?",
-        "A gap counts only if it is larger than chance would give groups of these sizes.",
-        _gap,
-        needs_predictions=False,
-    ),
+    Slide("Dark", "What does the Dark group really hold?", dark_members, has_dark_group),
     Slide(
         "Thresholds",
-        "The gap depends on the lines: drag one",
-        "",
+        "Does the gap depend on the lines? Drag one",
         lambda result, view: [Live(("plots",))],
-        needs_predictions=False,
+        _has_faces,
     ),
-    Slide("Attention", "Where did the model look?", "Red is its strongest evidence.", _attention),
     Slide(
         "Cause",
         "Is it the skin, or the light?",
-        "A photo can be dark for either reason. Several photos of each person tell them apart.",
-        slopes_summary,
+        lambda result, view: _briefly(slopes_summary(result, view)),
+        lambda result: result.overall.n and not result.cohort.runs,
+        "A photo can be dark for either reason.",
+    ),
+    Slide(
+        "Attention",
+        "Where did the model look?",
+        _attention,
+        lambda result: (
+            result.overall.n and not result.cohort.study.target and mapped_kinds(result.cohort)
+        ),
+        "Red is its strongest evidence.",
     ),
     Slide(
         "Remedy",
         "What narrows the gap?",
-        "Other models on the same faces. A gap also closes if the best group gets worse.",
         _narrowing,
+        lambda result: result.overall.n and (other_models(result) or has_strategies(result)),
+        "A gap also closes if the best group gets worse.",
     ),
 )

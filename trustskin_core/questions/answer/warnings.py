@@ -61,15 +61,20 @@ def warnings(audit: CohortAudit, view: View) -> list[Caveat]:
     return found + [Caveat(Level.NOTE, each.text) for each in notes if each.text not in said]
 
 
-def main_warnings(audit: CohortAudit, view: View) -> list[Item]:
-    """The few most serious warnings that the answer does not give itself."""
+def serious_warnings(audit: CohortAudit, view: View) -> list[Caveat]:
+    """The warnings that the answer does not give itself, the most serious first."""
     faces = with_model(audit)
     in_answer = faults_of(faces.cohort)[:1] if faces.overall.n else []
-    found = [
+    return [
         each
         for each in _on_the_answer(audit, view)
         if each.level < Level.NOTE and each.text not in in_answer
     ]
+
+
+def main_warnings(audit: CohortAudit, view: View) -> list[Item]:
+    """The first few of them."""
+    found = serious_warnings(audit, view)
     more = len(found) - MOST_WARNINGS
     rest = [Note(f"The full audit has {counted(more, 'more warning')}.")] if more > 0 else []
     return [*found[:MOST_WARNINGS], *rest]

@@ -7,9 +7,12 @@ from typing import Any
 
 from trustskin_core.cohorts.rated import Coverage
 from trustskin_core.errors import Message, counted
+from trustskin_core.output.dots import dots
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import Item, Plot, Verdict, View
-from trustskin_core.output.table import THIN_CELL, Cell, Estimate, Table, p_text
+from trustskin_core.output.style import GUIDE_COLOUR, Figure, group_colour
+from trustskin_core.output.table import THIN_CELL, Cell, Estimate, Table, p_text, points
+from trustskin_core.output.units import in_points, points_number, points_range
 from trustskin_core.questions.answer.basis import ATTRIBUTE, PHOTOS, SLOPE, Basis
 from trustskin_core.questions.answer.finding import (
     GAP,
@@ -20,14 +23,12 @@ from trustskin_core.questions.answer.finding import (
     Spread,
     compute_finding,
 )
-from trustskin_core.questions.gaps.plots import accuracy_by_group
 from trustskin_core.questions.gaps.tables import WORTH_NOTE
 from trustskin_core.questions.measurement.skin_or_light import STEP
 from trustskin_core.questions.question import Question, Topic
 from trustskin_core.tone.groups import UNRATED
 from trustskin_core.tone.rules import RATED
 
-PLOT_HEIGHT = 310
 _MOST_CLASSES = 12
 # Repeats among a smaller share of the faces are left to the notes.
 _WORTH_SAYING = 0.01
@@ -65,7 +66,7 @@ def sentences(found: Finding) -> list[str]:
         said.append(
             f"The interval allows for {counted(lost.n, 'face')} with no usable colour, on which "
             f"the model is right in {lost.rate:.0%}: if all were {lost.group}, that group's figure "
-            f"would move by {100 * lost.reach:.1f} points."
+            f"would move by {in_points(lost.reach)}."
         )
     if found.exploratory:
         said.append("These rules are exploratory, so confirm the result on other faces.")
@@ -111,10 +112,10 @@ def _between_runs(spread: Spread) -> str:
         "spread between runs."
     )
     if spread.sd is not None:
-        low, high = (f"{100 * end(spread.values):.1f}".replace("-", "−") for end in (min, max))
+        ends = points_range((min(spread.values), max(spread.values)))
         said += (
-            f" In single runs, that difference is {low} to {high} points "
-            f"(standard deviation {100 * spread.sd:.1f})."
+            f" In single runs, that difference is {ends} points "
+            f"(standard deviation {points_number(spread.sd)})."
         )
     if len(spread.names) == 2:
         said += " Two runs say little about that spread, so a third would narrow the intervals."
@@ -173,9 +174,8 @@ def _size(found: Finding, lead: Lead) -> str:
         unit = f" for each {STEP} L*"
     elif lead.label is None:
         unit = " at a common class mix"
-    low, high = (f"{100 * bound:.1f}".replace("-", "−") for bound in lead.ci)
     return (
-        f"{100 * lead.value:.1f} points{unit} (95% interval {low} to {high}, "
+        f"{in_points(lead.value)}{unit} (95% interval {points_range(lead.ci)}, "
         f"{p_text(lead.p_value)})"
     )
 
@@ -222,14 +222,38 @@ def recall_table(found: Finding, *, intervals: bool) -> Table:
     return Table("recall-by-group", title, ["Group", *found.groups], rows if groups else [], note)
 
 
+def _picture(found: Finding) -> Figure:
+    """The figure that the answer speaks of: accuracy, one class's recall, or the slope."""
+    lead, basis = found.outcome.lead, found.basis
+    label = lead.label if lead else None
+    metric = "accuracy" if label is None else f"recall of {label}"
+    if lead and basis.by == SLOPE:
+        rows = {f"Lead of\n{faces_in(basis, lead.better)}": points(lead.value, lead.ci)}
+        title = f"The {metric}, from person to person"
+        axis = f"Points for each {STEP} L*"
+        return dots(rows, [GUIDE_COLOUR], title, "The line is the 95% interval", axis, line_at=0)
+    groups = {
+        f"{name}\n{counted(shown.n or 0, 'face')}": replace(shown, n=None)
+        for name, each in found.groups.items()
+        for shown in [each.accuracy if label is None else each.recalls[label]]
+    }
+    notes = ["Lines are 95% intervals", f"Groups: {found.title}"]
+    if found.outcome.verdict == WITHHELD:
+        notes[0] = "There is no verdict, so do not quote these"
+    elif found.coverage and label is not None:
+        notes.append("Sizes are effective sizes")
+    elif found.coverage:
+        notes.append("Sizes are estimates")
+    title = metric[0].upper() + metric[1:] + _about(found) + " in each group"
+    colours = [group_colour(name, list(found.groups)) for name in found.groups]
+    return dots(groups, colours, title + " of photos" * (basis.about == PHOTOS), ". ".join(notes), "")
+
+
 def _describe(found: Finding | None, view: View) -> Iterator[Item]:
     if found:
         yield Verdict("finding", sentences(found), asides=[*filter(None, [found.next_step])])
-        accuracies = {name: each.accuracy for name, each in found.groups.items()}
-        if accuracies:
-            note = "These groups mix skin with light." if found.basis.by == SLOPE else ""
-            draw = partial(accuracy_by_group, found.title, accuracies, PLOT_HEIGHT, note)
-            yield Plot("accuracy", draw)
+        if found.groups:
+            yield Plot("accuracy", partial(_picture, found))
 
 
 def _describe_groups(found: Finding | None, view: View) -> Iterator[Item]:

@@ -279,12 +279,18 @@ def _compute(audit: CohortAudit, method: str = "hl") -> Outcomes | Missing | Not
     return found.result([method]) if isinstance(found, Mitigation) else found
 
 
-def _compute_note(audit: CohortAudit) -> str:
+def has_strategies(audit: CohortAudit) -> bool:
+    """Whether a comparison of ways of balancing was ever begun."""
     study = audit.cohort.study
     if study.folder is None or not study.has_experiments:
+        return False
+    return MitigationStore(study.folder.mitigation).experiment() is not None
+
+
+def _compute_note(audit: CohortAudit) -> str:
+    if not has_strategies(audit):
         return ""
-    if MitigationStore(study.folder.mitigation).experiment() is None:
-        return ""
+    study = audit.cohort.study
     return "" if faults_of(audit.cohort) else _note(study, audit.cohort.where, audit.draws)
 
 

@@ -47,7 +47,8 @@ topic = topic_of(result)
 st.title(
     topic.question if result.tones else topic.question.replace("skin tone", "group"), anchor=False
 )
-found, *picture = list(topic.answer(result, view)) or [None]
+answer = list(topic.answer(result, view))
+found = next(iter(answer), None)
 left, right = st.columns((6, 5), gap="medium", vertical_alignment="center")
 with left, st.container(key="finding", gap="xsmall"):
     if isinstance(found, Verdict):
@@ -59,7 +60,7 @@ with left, st.container(key="finding", gap="xsmall"):
     else:
         st.info(advice(nothing_to_audit(result.cohort)))
 with right:
-    draw(picture[:1])
+    draw(answer[1:2])
 if found:
     worst_warning(serious_warnings(result, view))
 

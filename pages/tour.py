@@ -56,7 +56,7 @@ export default function () {
   addEventListener("keydown", (window.turnSlide = turn), true);
 }
 """
-PLOT_HEIGHT = 410
+PLOT_HEIGHT, PLOT_TYPE = 380, 18
 
 
 def begin_the_demos_story() -> None:
@@ -105,6 +105,7 @@ def _plot(plot: Plot) -> None:
     caption = caption_of(figure)
     figure.layout.title = None
     figure.update_layout(height=PLOT_HEIGHT, margin={"t": 10, "b": 10})
+    figure.update_annotations(font_size=PLOT_TYPE).update_yaxes(tickfont_size=PLOT_TYPE)
     if figure.layout.showlegend:
         above = {"x": 0, "xanchor": "left", "y": 1.01, "yanchor": "bottom", "yref": "paper"}
         figure.update_layout(legend=above)
@@ -124,11 +125,11 @@ def turn(numbers: Sequence[int], by: int) -> None:
 
 
 def reset_button() -> None:
-    """It goes back to the rules with which the presentation began, and from there to the defaults."""
+    """It goes back to the rules that the presentation began with, and then to the defaults."""
     began, now = st.session_state["presented rules"], session.rules()
     st.button(
         "Reset the rules",
-        shortcut="R",
+        shortcut="0",
         on_click=session.set_rules,
         args=(Rules() if now == began else began,),
         disabled=now == began == Rules(),
@@ -156,7 +157,10 @@ with st.container(key="tour-step", gap="xsmall"):
 bar = st.container(gap=None, key="tour-bar")
 bar.caption(plain(source_line(result, view)))
 with bar.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-    for label, key, by, end in (("Back", "Left", -1, numbers[0]), ("Next", "Right", 1, numbers[-1])):
+    for label, key, by, end in (
+        ("Back", "Left", -1, numbers[0]),
+        ("Next", "Right", 1, numbers[-1]),
+    ):
         st.button(
             label,
             label.lower(),

@@ -31,7 +31,7 @@ def face_rows(groups: Sequence[Faces]) -> None:
     study, rows = session.study(), []
     for faces in groups:
         at = np.array(faces.rows)
-        parts = (study.images[at], study.thumbnails(at), swatches(study, at))
+        parts = (study.images[at], study.thumbnails(at), swatches(study, at), faces.captions)
         tiles = [Tile(*each) for each in zip(*parts, strict=True)]
         rows.append(
             f'<div style="border-color:{group_colour(faces.title.split()[-1])}">'

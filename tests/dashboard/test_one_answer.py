@@ -65,8 +65,8 @@ def test_each_gap_has_one_p_value_and_one_verdict_wherever_it_is_shown(tmp_path)
         assert result.thresholds("hl").searched[name].p_value >= p
     answer = result.to_dict()["answer"]
     assert answer["p_value"] == gaps["eod" if answer["class"] else "accuracy"]["p_value"]
-    slide = named(SLIDE["Gap"].items(result, View()), "finding")
-    assert " ".join([*slide.sentences, slide.asides[0]]) == answer["sentence"]
+    slide = named(SLIDE["Answer"].items(result, View()), "finding")
+    assert [*slide.sentences, slide.asides[0]] == result.to_dict()["finding"][:2]
     others = named(every_gap_section(result, View(method="hl"))[2:], "other-gaps-hl")
     assert len(others.sentences) == 2 and "parity" not in " ".join(others.sentences)
 
@@ -115,7 +115,7 @@ def test_on_a_large_study_nothing_provisional_looks_final(monkeypatch):
     monkeypatch.setattr("trustskin_core.cohorts.cohort.FACES_AT_ONCE", 100)
     for table in (people(300, 3, shared=True), people(900, 2, light=18, on_skin=0.2)):
         result, view = audited(table, draws=199), Hurried(gap="accuracy")
-        for name in ("Gap", "Cause"):
+        for name in ("Answer", "Cause"):
             first = SLIDE[name].items(result, view)[0]
             assert isinstance(first, Working)
         assert all("Provisional" in each.badges for each in verdicts(result, view))
@@ -154,7 +154,9 @@ def test_one_switch_gives_the_papers_method_and_undo_brings_back_the_rules(page,
     expect(answer).to_contain_text("This is about photos, not skin: by the paper's H*-L* method")
     expect(answer).to_contain_text("choose the Tone “The best that the study supports”")
     choose(page, "Tone", "The best that the study supports")
-    expect(answer).to_contain_text("Skin tone is taken from the reference colours.")
+    expect(answer).to_contain_text("By skin tone,")
+    page.get_by_text("Details and method").click()
+    expect(page.get_by_text("Skin tone is taken from the reference colours.")).to_be_visible()
     expect(switch).not_to_be_checked()
 
 

@@ -8,15 +8,16 @@ from tests.dashboard.browsing import expect_query
 from tests.dashboard.tuning import agrees_with_python, grab, point, ready
 from tests.fairness.faces import random_faces
 
+DOTS = ".js-plotly-plot .scatterlayer .point"
 STEPS = (
-    ("Each face gives one colour", "figure img"),
-    ("Thresholds turn colours into groups", ".js-plotly-plot .scatterlayer .point"),
-    ("Do the two methods agree?", ".js-plotly-plot .heatmap-label"),
-    ("Is the model equally accurate for all?", ".js-plotly-plot .barlayer .point"),
-    ("The gap depends on the lines: drag one", ".tuner dd"),
+    ("Does the model read every skin tone equally well?", DOTS),
+    ("Who is in each group?", "figure img"),
+    ("How does a photo get a skin tone?", "figure img"),
+    ("What does the Dark group really hold?", "figure img"),
+    ("Does the gap depend on the lines? Drag one", ".tuner dd"),
+    ("Is it the skin, or the light?", DOTS),
     ("Where did the model look?", ".tuner .gallery img"),
-    ("Is it the skin, or the light?", ".js-plotly-plot .scatterlayer .point"),
-    ("What narrows the gap?", ".js-plotly-plot .barlayer .point"),
+    ("What narrows the gap?", ".js-plotly-plot .point"),
 )
 
 
@@ -24,13 +25,56 @@ def settled(page):
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
-def test_the_opening_page_gives_the_audits_answer(page, serve):
-    first, *rest = ts.audit("demo").to_dict()["finding"]
-    page.goto(serve())
-    expect(page.locator(".st-key-finding p")).to_have_text([first, " ".join(rest)])
-    assert first.startswith("By skin tone,")
+@pytest.mark.parametrize("model", ["skewed", "light-only"])
+def test_start_gives_the_answer_and_each_groups_faces_on_one_screen(new_page, serve, model):
+    result, page = ts.audit("demo", model=model), new_page(size=(1366, 768))
+    first, second, *rest = result.to_dict()["finding"]
+    page.goto(f"{serve()}/?model={model}")
+    expect(page.locator(".st-key-finding :is(.headline, .said)")).to_have_text([first, second])
+    expect(page.locator(DOTS)).to_have_count(3)
+    settled(page)
+    main = page.get_by_test_id("stMain")
+    assert main.evaluate("main => main.scrollHeight <= main.clientHeight")
+    assert len(main.inner_text().split()) <= 250
+    expect(main.get_by_role("button")).to_have_text(["Take the tour"])
+
+    names = result.cohort.study.images[result.cohort.rows]
+    for at, group in enumerate(("Light", "Medium", "Dark"), 1):
+        row = page.locator(f".face-rows > :nth-child({2 * at}) img")
+        shown = set(row.evaluate_all("all => all.map(each => each.alt)"))
+        assert len(shown) == 12
+        assert shown <= set(names[result.methods["hl"].grouping.members(group)])
+
+    main.get_by_text("Details and method").click()
+    expect(main).to_contain_text(" ".join(rest))
+    with page.expect_popup() as opened:
+        main.get_by_role("link", name="95% interval").first.click()
+    expect(opened.value.locator(":target")).to_contain_text("also called a confidence interval")
     page.get_by_role("button", name="Take the tour").click()
-    expect(page.get_by_role("heading", name=STEPS[0][0])).to_be_visible()
+    expect(page.get_by_role("button", name="Present")).to_be_visible()
+
+
+def test_page_down_turns_the_slide_and_reset_takes_back_a_presenters_moves(page, serve):
+    page.goto(serve() + "/tour?step=5&present=1&set=hl.light=70&where=yaw<20")
+    ready(page)
+    expect(page.locator(".st-key-tour-bar")).to_contain_text("only faces where yaw<20")
+    kept = {"present": ["1"], "where": ["yaw<20"]}
+    page.get_by_role("slider", name="L* dark threshold").focus()
+    page.keyboard.press("ArrowUp")
+    moved = ["hl.dark=37.5", "hl.light=70"]
+    expect_query(page, step=["5"], set=moved, **kept)
+    page.keyboard.press("PageDown")
+    expect_query(page, step=["6"], set=moved, **kept)
+    page.get_by_role("button", name="Reset the rules").click()
+    expect_query(page, step=["6"], set=["hl.light=70"], **kept)
+
+
+def test_slides_with_nothing_to_show_are_skipped(page, link, tmp_path):
+    ts.import_table(random_faces(60), tmp_path / "study")
+    page.goto(link(tmp_path / "study", "/tour?step=7"))
+    expect(page.get_by_role("heading", name="Is it the skin, or the light?")).to_be_visible()
+    expect(page.get_by_role("button", name="Next")).to_be_disabled()
+    expect(page.locator(".st-key-tour-bar").get_by_role("link")).to_have_count(6)
 
 
 def test_each_step_has_a_link_and_fits_a_1280_by_720_screen(new_page, serve):
@@ -70,7 +114,7 @@ def test_the_switch_hides_faces_on_every_page_that_shows_them(page, serve):
         assert main.locator("img").count() == 0, name
     page.get_by_text("Hide all faces").click()
     expect(page.locator("figure img").first).to_be_visible()
-    for name in ("tour?step=6&", "tune?"):
+    for name in ("tour?step=7&", "tune?"):
         page.goto(f"{serve()}/{name}faces=hidden")
         expect(page.locator(".tuner .gallery img").first).to_be_visible()
         sources = main.locator("img").evaluate_all("all => all.map(each => each.src)")
@@ -99,7 +143,7 @@ def test_the_saved_talk_drags_offline_and_holds_no_face_unless_asked(new_page, t
         50, abs=1
     )
 
-    page.goto((tmp_path / "faces.html").as_uri())
+    page.goto((tmp_path / "faces.html").as_uri() + "#groups")
     portraits = page.locator("img.portrait:visible")
     expect(portraits.first).to_be_visible()
     for key in ("Space", "h", "Space"):
@@ -107,7 +151,7 @@ def test_the_saved_talk_drags_offline_and_holds_no_face_unless_asked(new_page, t
     for turn in (page.reload, page.go_back, page.go_back, page.reload):
         turn()
         expect(page.get_by_role("button", name="Show faces")).to_be_visible()
-    expect(page.get_by_role("heading", name=STEPS[0][0])).to_be_visible()
+    expect(page.get_by_role("heading", name=STEPS[1][0])).to_be_visible()
     expect(portraits).to_have_count(0)
     page.keyboard.press("h")
     page.reload()

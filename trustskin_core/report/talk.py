@@ -7,7 +7,7 @@ from typing import NamedTuple
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Item, Note, Plot, Verdict, View
-from trustskin_core.questions.answer.members import dark_members, group_members, has_dark_group
+from trustskin_core.questions.answer.members import by_lightness, dark_members, group_members, has_dark_group
 from trustskin_core.questions.answer.warnings import serious_warnings
 from trustskin_core.questions.comparison.comparison import comparison_slide, other_models
 from trustskin_core.questions.explanations.attention import attention_of
@@ -111,7 +111,7 @@ SLIDES = (
     Slide(
         "Colour",
         "How does a photo get a skin tone?",
-        lambda result, view: [Primer()],
+        lambda result, view: [*by_lightness(result, view), Primer()],
         _has_faces,
         "The colour of the cheeks and forehead is averaged, and three numbers describe it.",
     ),

@@ -90,6 +90,7 @@ class DarkMembers:
     rated: DarkGroup | None
     again: float | None
     of_photos: bool
+    simulated: bool
 
 
 def has_dark_group(audit: CohortAudit) -> bool:
@@ -104,7 +105,8 @@ def _compute_dark(audit: CohortAudit) -> DarkMembers:
         rated = dark_group(audit.rated, by_colour.grouping, audit.rules, audit.draws)
     again = tone_reliability(audit).methods["hl"].again[DARK]
     known = again is not None and not np.isnan(again)
-    return DarkMembers(faces, rated, again if known else None, by_colour.of_photos)
+    simulated = bool(audit.rated and audit.rated.ratings.simulated)
+    return DarkMembers(faces, rated, again if known else None, by_colour.of_photos, simulated)
 
 
 def _share(share: RatedShare) -> str:
@@ -129,9 +131,19 @@ def _describe_dark(result: DarkMembers, view: View) -> Iterator[Item]:
             if result.of_photos
             else "These faces measure Dark by a colour that is shown to follow the skin."
         )
-    yield Verdict("dark-group", said)
+    yield Verdict("dark-group", said, asides=["These ratings are simulated."] * result.simulated)
     yield from result.faces
 
 
+def _compute_spread(audit: CohortAudit) -> Faces:
+    """Faces that are evenly spread over the lightness of all."""
+    lightness = audit.cohort.colours.lightness
+    ranks = np.unique(np.linspace(0.01, 0.99, ACROSS) * len(lightness) // 1).astype(int)
+    shown = np.argpartition(lightness, ranks)[ranks]
+    captions = [[f"L* {each:.0f}"] for each in lightness[shown]]
+    return Faces("Faces", audit.cohort.rows[shown].tolist(), captions, "by lightness")
+
+
+by_lightness = Question(_compute_spread, lambda faces, view: [faces])
 group_members = Question(_compute_members, _describe_members)
 dark_members = Question(_compute_dark, _describe_dark)

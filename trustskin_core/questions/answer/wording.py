@@ -29,6 +29,7 @@ from trustskin_core.questions.question import Question, Topic
 from trustskin_core.tone.groups import UNRATED
 from trustskin_core.tone.rules import RATED
 
+PLOT_HEIGHT = 260
 _MOST_CLASSES = 12
 # Repeats among a smaller share of the faces are left to the notes.
 _WORTH_SAYING = 0.01
@@ -246,7 +247,9 @@ def _picture(found: Finding) -> Figure:
         notes.append("Sizes are estimates")
     title = metric[0].upper() + metric[1:] + _about(found) + " in each group"
     colours = [group_colour(name, list(found.groups)) for name in found.groups]
-    return dots(groups, colours, title + " of photos" * (basis.about == PHOTOS), ". ".join(notes), "")
+    return dots(
+        groups, colours, title + " of photos" * (basis.about == PHOTOS), ". ".join(notes), ""
+    )
 
 
 def _describe(found: Finding | None, view: View) -> Iterator[Item]:

@@ -54,6 +54,7 @@ def dots(
         margin={"l": 10, "r": 25, "t": 70, "b": 20 + _AXIS_TITLE * bool(axis)},
         shapes=[] if line_at is None else [guide("x", scale * line_at)],
         annotations=notes,
-        xaxis={"title": axis or None, "range": [scale * low, scale * high], "showgrid": True} | ticks,
+        xaxis={"title": axis or None, "range": [scale * low, scale * high], "showgrid": True}
+        | ticks,
         yaxis=named_axis(list(rows), range=[len(rows) - 0.55, -0.65], tickfont={"size": 13}),
     )

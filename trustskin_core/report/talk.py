@@ -7,7 +7,12 @@ from typing import NamedTuple
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Item, Note, Plot, Verdict, View
-from trustskin_core.questions.answer.members import by_lightness, dark_members, group_members, has_dark_group
+from trustskin_core.questions.answer.members import (
+    by_lightness,
+    dark_members,
+    group_members,
+    has_dark_group,
+)
 from trustskin_core.questions.answer.warnings import serious_warnings
 from trustskin_core.questions.comparison.comparison import comparison_slide, other_models
 from trustskin_core.questions.explanations.attention import attention_of

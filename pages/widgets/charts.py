@@ -11,6 +11,7 @@ import streamlit as st
 from pages.widgets.server import PLOTLY_ADDRESS
 from trustskin_core.compute import remember
 from trustskin_core.output.sections import Plot
+from trustskin_core.output.style import as_text
 
 _USUAL_HEIGHT = 450
 
@@ -19,10 +20,14 @@ plotly.io.templates.default = None
 
 _component = st.components.v2.component(
     "trustskin_chart",
-    html='<div class="chart" aria-busy="true"><div></div></div>',
+    html='<div class="chart" role="figure" aria-busy="true"><b></b><span></span><div></div></div>',
     css="""
     .chart { color: var(--st-text-color); background: var(--st-background-color);
-             font-family: var(--st-font); transition: color 1ms; contain: size layout; }
+             font-family: var(--st-font); transition: color 1ms; contain: size layout;
+             display: flex; flex-direction: column; }
+    .chart > b { line-height: 1.3; }
+    .chart > span { font-size: 0.87rem; line-height: 1.3; opacity: 0.8; }
+    .chart > div { flex: 1; contain: size; }
     """,
     js=Path(__file__).with_name("chart.js").read_text(encoding="utf-8"),
     isolate_styles=False,
@@ -40,7 +45,13 @@ def show_plot(plot: Plot) -> None:
 
 
 def _packed(figure: go.Figure) -> dict[str, Any]:
-    return {"figure": figure.to_json(), "height": figure.layout.height or _USUAL_HEIGHT}
+    title = figure.layout.title
+    return {
+        "figure": figure.to_json(),
+        "height": figure.layout.height or _USUAL_HEIGHT,
+        "title": as_text(title.text or ""),
+        "subtitle": as_text(title.subtitle.text or ""),
+    }
 
 
 def _show(packed: dict[str, Any], key: str) -> None:

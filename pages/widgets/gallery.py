@@ -66,13 +66,13 @@ def _order(size: int, seed: int) -> np.ndarray:
 def group_heading(group: str, detail: str, groups: Sequence[str] = ()) -> None:
     st.html(
         f'<div style="border-left:5px solid {group_colour(group, groups)};padding-left:.55rem">'
-        f'<b>{escape(group)}</b> <span style="opacity:.7">{escape(detail)}</span></div>'
+        f'<b>{escape(group)}</b> <span style="opacity:.8">{escape(detail)}</span></div>'
     )
 
 
 def gallery(tiles: Sequence[Tile], columns: int, empty: str = "No faces") -> None:
     if not tiles:
-        st.html(f'<div style="opacity:.6;padding:.5rem 0">{escape(empty)}</div>')
+        st.html(f'<div style="opacity:.8;padding:.5rem 0">{escape(empty)}</div>')
         return
     st.html(gallery_html(tiles, columns, linked=True))
 
@@ -121,6 +121,6 @@ def _figure(tile: Tile, linked: bool) -> str:
         picture = f'<a class="face" href="{target}" aria-label="{name}">{picture}</a>'
     return (
         f'<figure style="margin:0">{picture}<figcaption style="font-size:.8rem;line-height:1.25;'
-        f'opacity:.8;padding-top:3px;overflow-wrap:anywhere">'
+        f'opacity:.85;padding-top:3px;overflow-wrap:anywhere">'
         f"{'<br>'.join(map(escape, tile.caption))}</figcaption></figure>"
     )

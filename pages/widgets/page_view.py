@@ -19,7 +19,7 @@ _WORKERS = ThreadPoolExecutor(max_workers=2, thread_name_prefix="statistics")
 _MOST_BUTTONS, _MOST_LETTERS = 5, 60
 _SECONDS_BETWEEN_LOOKS = 0.01
 _FOLLOWING = (
-    '<small class="following" role="status" style="opacity:.6">Still resampling. The page will '
+    '<small class="following" role="status" style="opacity:.8">Still resampling. The page will '
     "be drawn again with the results.</small>"
 )
 

@@ -23,7 +23,7 @@ from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import blended_transform_factory
 from PIL import Image
 
-from trustskin_core.output.style import as_text
+from trustskin_core.output.style import INK, as_text
 
 FORMATS = ("svg", "png", "pdf")
 # Widths in Plotly's pixels. `_SCALE` makes them one or two columns of a paper: 3.5 or 7.2 inches.
@@ -34,7 +34,7 @@ _SCALE = 3.5 * 96 / _NARROW
 _PIXELS_PER_INCH = 96 / _SCALE
 _ROOM_FOR_TITLE = 55
 _POINTS = 72 / _PIXELS_PER_INCH
-_INK, _FAINT = "#1b2528", "#5d686c"
+_FAINT = "#5d686c"
 _MOST_VECTOR_POINTS = 1000
 _DASHES = {"dash": "--", "dot": ":"}
 _MARKERS = {"diamond": "D", "x": "X", "x-thin": "x", "square": "s"}
@@ -45,7 +45,7 @@ _STYLE = {
     "grid.linewidth": 0.6,
     # Publishers refuse Type 3 fonts.
     "pdf.fonttype": 42,
-    "text.color": _INK,
+    "text.color": INK,
     # A label such as $5 is not a formula.
     "text.parse_math": False,
     "axes.edgecolor": _FAINT,
@@ -196,7 +196,6 @@ def _heatmap(axes: Axes, trace: go.Heatmap, order: int) -> None:
         axes.figure.colorbar(mesh, ax=axes, label=trace.colorbar.title.text, aspect=30)
     if trace.text is not None:
         for row, column in np.argwhere(~np.isnan(z)):
-            dark = z[row, column] > trace.zmin + 0.7 * (trace.zmax - trace.zmin)
             axes.text(
                 x[column],
                 y[row],
@@ -204,7 +203,7 @@ def _heatmap(axes: Axes, trace: go.Heatmap, order: int) -> None:
                 ha="center",
                 va="center",
                 size=10.5 * _POINTS,
-                color=trace.textfont.color or ("white" if dark else _INK),
+                color=trace.textfont.color or INK,
                 style=trace.textfont.style or "normal",
                 in_layout=False,
             )
@@ -254,7 +253,7 @@ def _annotation(axes: Axes, note: Any) -> None:
         ha=note.xanchor or "center",
         va=note.yanchor or "center",
         size=0.95 * (note.font.size or 12) * _POINTS,
-        color=note.font.color or _INK,
+        color=note.font.color or INK,
         weight="bold" if bold else "normal",
         zorder=100,
         in_layout=False,

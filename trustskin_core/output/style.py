@@ -20,6 +20,8 @@ else:
     Figure = Any
 Trace = dict[str, Any]
 
+# On a dark page, chart.js swaps these two, and lightens every mark that would be too dark.
+INK, PAPER = "#1b2528", "#fff"
 CHANCE_COLOUR = "#d55e00"
 
 LEGEND = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
@@ -36,8 +38,9 @@ GROUP_COLOURS = {
 METHOD_COLOURS = {"ita": "#e69f00", "hl": "#0072b2", "rated": "#009e73"}
 OVERRIDE_COLOUR = "#cc79a7"
 GUIDE_COLOUR = "#808a8f"
-SHARE_SCALE = [[0, "#f3f7f7"], [0.5, "#8fc5cb"], [1, "#0b4f5c"]]
-# From this much below everyone to this much above. The ends are light enough for dark text.
+# Both scales stay light enough for dark text.
+SHARE_SCALE = [[0, "#f3f7f7"], [0.5, "#9bd0d6"], [1, "#2a98aa"]]
+# From this much below everyone to this much above.
 DIFFERENCE_REACH = 0.25
 DIFFERENCE_SCALE = [[0, "#e8742c"], [0.5, "#f1f1ee"], [1, "#3f9fd0"]]
 _OVERRIDE_COLOURS = (OVERRIDE_COLOUR, "#e69f00", "#0072b2", "#d55e00", "#8a9a00", "#00a5b5")
@@ -121,7 +124,8 @@ def share_cells(**own: Any) -> Trace:
         "ygap": 3,
         "hoverinfo": "skip",
     }
-    return {"type": "heatmap", "zmin": 0, "zmax": 1} | look | own
+    font = {"textfont": {"color": "#0c1a1d"} | own.get("textfont", {})}
+    return {"type": "heatmap", "zmin": 0, "zmax": 1} | look | own | font
 
 
 def scatter(x: Any, y: Any, mode: str, **options: Any) -> Trace:
@@ -131,8 +135,8 @@ def scatter(x: Any, y: Any, mode: str, **options: Any) -> Trace:
 
 
 def outlined(colour: str, size: int, symbol: str = "circle") -> dict[str, Any]:
-    """A marker with a white edge, so that it shows on top of bars and lines."""
-    return {"color": colour, "size": size, "symbol": symbol, "line": {"color": "#fff", "width": 1}}
+    """A marker edged in the paper's colour, so that it shows on top of bars and lines."""
+    return {"color": colour, "size": size, "symbol": symbol, "line": {"color": PAPER, "width": 1}}
 
 
 def named_axis(names: Sequence[str], **more: Any) -> dict[str, Any]:
@@ -159,7 +163,7 @@ def whiskers(at: np.ndarray, intervals: Sequence[Interval | None], cap: float) -
             ends = [middle - cap, middle + cap, None]
             x += [*ends, middle, middle, None, *ends]
             y += [bounds[0], bounds[0], None, *bounds, None, bounds[1], bounds[1], None]
-    line = {"color": GUIDE_COLOUR, "width": 1.5}
+    line = {"color": INK, "width": 1.25}
     return scatter(x, y, "lines", line=line, showlegend=False, hoverinfo="skip")
 
 
@@ -191,7 +195,7 @@ def error_bars(estimates: Sequence[tuple[float | None, Interval | None]], colour
         for value, ci in estimates
     ]
     below, above = zip(*ends, strict=True)
-    line = {"color": translucent(colour, 0.6), "thickness": 1.5, "width": 3}
+    line = {"color": translucent(colour, 0.8), "thickness": 1.5, "width": 3}
     return {"array": above, "arrayminus": below} | line
 
 

@@ -9,13 +9,15 @@ from pages.widgets.page_view import PageView
 from pages.widgets.results import Maker, stop_under_a_target, tabs
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.output.sections import Item, View
-from trustskin_core.questions.comparison.comparison import comparison_section
+from trustskin_core.questions.comparison.sections import comparison_section
 from trustskin_core.questions.mitigation.mitigation import mitigation_section
 
 
 def mitigation(result: CohortAudit, view: View) -> Iterable[Item]:
     stop_under_a_target("Training runs are")
-    return mitigation_section(result, view)
+    items = mitigation_section(result, view)
+    view.bar.caption("The sidebar's model and split play no part here.", width="content")
+    return items
 
 
 st.title("Does another model do better?", anchor=False)

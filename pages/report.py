@@ -9,7 +9,7 @@ from pages.widgets.results import bullets, draw
 from trustskin_core.errors import joined
 from trustskin_core.output.sections import View
 from trustskin_core.questions.answer.warnings import limits
-from trustskin_core.questions.comparison.comparison import other_models
+from trustskin_core.questions.comparison.sections import other_models
 from trustskin_core.questions.gaps.departures import departures_section
 from trustskin_core.report.prose import methods_paragraph
 from trustskin_core.report.report import Report, has_faces, zipped

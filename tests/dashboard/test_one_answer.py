@@ -16,7 +16,7 @@ from trustskin_core.output.sections import Verdict, View, Working
 from trustskin_core.output.table import PValue, Table, p_text
 from trustskin_core.questions.answer.verdicts import verdicts
 from trustskin_core.questions.answer.wording import finding
-from trustskin_core.questions.comparison.comparison import comparison_section
+from trustskin_core.questions.comparison.sections import comparison_section
 from trustskin_core.questions.gaps.pair_sections import pairs_section
 from trustskin_core.questions.gaps.sections import every_gap_section, gap_plots, gaps_section
 from trustskin_core.questions.thresholds.sections import each_threshold
@@ -103,7 +103,7 @@ def test_no_change_is_judged_from_a_model_whose_verdict_is_withheld(tmp_path):
     two = named(comparison_section(result, View(against="second", method="hl")), "changes-hl")
     three = named(SLIDE["Remedy"].items(result, View()), "models-hl")
     for said in (two, three):
-        assert said.sentences[-1].startswith("The verdict on 'first' is withheld")
+        assert said.sentences[0].startswith("The verdict on 'first' is withheld")
 
 
 def test_on_a_large_study_nothing_provisional_looks_final(monkeypatch):

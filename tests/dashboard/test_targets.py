@@ -53,10 +53,12 @@ def test_the_sidebars_target_goes_into_commands_and_marks_and_across_pages(page,
     expect(main).to_contain_text("1 mark on 1 face")
     (mark,) = read_marks(study)[["image", "kind", "model"]].to_numpy().tolist()
     assert mark == [first, "bad_lighting", f"{study.models[0]} (valence)"]
-    go_to(page, "mitigation")
-    expect_query(page, study=[str(study.folder.path)], target=["valence"])
+    go_to(page, "models")
+    page.get_by_role("tab", name="Mitigation").click()
+    kept = {"study": [str(study.folder.path)], "tab": ["mitigation"]}
+    expect_query(page, **kept, target=["valence"])
     page.get_by_role("button", name="Audit the expression").click()
-    expect_query(page, study=[str(study.folder.path)])
+    expect_query(page, **kept)
 
 
 @pytest.mark.parametrize("target", ["valence", "AU12"])

@@ -13,7 +13,7 @@ from tests.fairness.faces import LIGHTNESS, audited, random_faces
 from tests.rating.studies import rate_guided
 from trustskin_core.errors import InputError
 from trustskin_core.output.sections import Verdict, View
-from trustskin_core.questions.comparison.comparison import comparison_section
+from trustskin_core.questions.comparison.sections import comparison_section
 from trustskin_core.questions.gaps.gate import check_gaps
 
 
@@ -85,6 +85,7 @@ def test_the_models_page_compares_values(models):
     result = ts.audit(models[0], target="valence", draws=199)
     items = comparison_section(result, View(against="new", method="hl"))
     said = " ".join(text for each in items if isinstance(each, Verdict) for text in each.sentences)
+    assert said.startswith("'new' has a narrower RMSE gap by H*-L* than 'old'.")
     assert "The overall RMSE falls" in said and "The mean error gap falls" in said
 
 

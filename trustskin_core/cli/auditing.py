@@ -168,7 +168,7 @@ def compare(
 
     The change in each gap from the first model has a paired interval.
     """
-    from trustskin_core.questions.comparison.comparison import one_model
+    from trustskin_core.questions.comparison.sections import one_model
     from trustskin_core.study.targets import under_target
 
     rules, opened = given.rules, under_target(ts.Study.open(study), given.target)

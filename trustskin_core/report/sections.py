@@ -9,7 +9,7 @@ from trustskin_core.output.table import Table
 from trustskin_core.questions.answer.basis import SKIN, basis_of, people_under_other_lights
 from trustskin_core.questions.answer.verdicts import verdicts
 from trustskin_core.questions.answer.warnings import main_warnings, warnings
-from trustskin_core.questions.comparison.comparison import comparison_section
+from trustskin_core.questions.comparison.sections import comparison_section
 from trustskin_core.questions.continuous.topic import VALUES
 from trustskin_core.questions.explanations import sections as explanations
 from trustskin_core.questions.face_grids import faces_section

@@ -14,7 +14,7 @@ from trustskin_core.questions.answer.members import (
     has_dark_group,
 )
 from trustskin_core.questions.answer.warnings import serious_warnings
-from trustskin_core.questions.comparison.comparison import comparison_slide, other_models
+from trustskin_core.questions.comparison.sections import comparison_slide, other_models
 from trustskin_core.questions.explanations.attention import attention_of
 from trustskin_core.questions.explanations.stored_maps import mapped_kinds
 from trustskin_core.questions.gaps.pair_sections import pair_verdicts

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from trustskin_core.cohorts.audit import MethodAudit
+from trustskin_core.cohorts.audit import PROVISIONAL_DRAWS, MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.ends import Ends
 from trustskin_core.cohorts.evidence import THIN_GROUP
@@ -12,7 +12,8 @@ from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
-from trustskin_core.output.table import Estimate
+from trustskin_core.output.table import POINTS, Estimate, lines
+from trustskin_core.output.units import points_range
 from trustskin_core.questions.answer.finding import is_withheld
 from trustskin_core.stats.draws import Draws
 from trustskin_core.stats.gaps import GAPS, PARITY
@@ -22,7 +23,8 @@ from trustskin_core.stats.over_seeds import PairedOverSeeds
 from trustskin_core.stats.paired import Paired, WeightedPaired
 from trustskin_core.stats.people import People
 
-PROVISIONAL_DRAWS = 200
+# The forms of a change's two figures, beside `POINTS`.
+RATE, DECIMAL = ".1%", ".3f"
 IN_DOUBT = "the verdict on one of the models is withheld"
 _NOT_A_FAULT = "even a perfect model has that gap where the groups' labels differ"
 
@@ -33,7 +35,7 @@ class Change:
 
     A gap has its `ends` under each model. `n` counts the fewest faces that either figure rests on,
     and `on` says in words which faces the overall accuracy covers. `no_verdict` says why the change
-    is not judged, as a clause.
+    is not judged, as a clause. `form` is that of the two figures.
     """
 
     subject: str = not_in_json()
@@ -45,6 +47,7 @@ class Change:
     ends: tuple[Ends, Ends] | None = None
     on: str = not_in_json(default="")
     no_verdict: str = not_in_json(default="")
+    form: str = not_in_json(default=DECIMAL)
     too_few_faces: bool = field(init=False)
     verdict: str = field(init=False)
 
@@ -54,7 +57,21 @@ class Change:
 
     @property
     def cell(self) -> Estimate:
-        return Estimate(self.change, self.ci, signed=True)
+        form = POINTS if self.form == RATE else self.form
+        return Estimate(self.change, self.ci, signed=True, form=form)
+
+    @property
+    def figures(self) -> tuple[Estimate, Estimate]:
+        return Estimate(self.first, form=self.form), Estimate(self.second, form=self.form)
+
+    @property
+    def judged(self) -> bool:
+        return self.ci is not None and not (self.no_verdict or self.too_few_faces)
+
+    @property
+    def direction(self) -> int:
+        """1 for a rise that can be relied on, -1 for such a fall, and otherwise 0."""
+        return (self.ci[0] > 0) - (self.ci[1] < 0) if self.ci and self.judged else 0
 
     def _verdict(self) -> str:
         if self.ci is None:
@@ -63,10 +80,14 @@ class Change:
             return f"The change in the {self.subject} has no verdict, because {self.no_verdict}."
         low, high = self.ci
         shown = low > 0 or high < 0
+        was, now = (lines(each)[0].removesuffix(" pts") for each in self.figures)
+        span = f"{low:+.3f} to {high:+.3f}"
+        if self.form != DECIMAL:
+            span = f"{points_range(self.ci, signed=True)} points"
         sentence = (
             f"The {self.subject} {'rises' if low > 0 else 'falls' if shown else 'goes'} "
-            f"from {self.first:.3f} to {self.second:.3f}{self.on} "
-            f"(95% interval of the change {low:+.3f} to {high:+.3f})"
+            f"from {was} to {now}{' points' if self.form == POINTS else ''}{self.on} "
+            f"(95% interval of the change {span})"
         )
         if self.too_few_faces:
             sentence += f", but there are too few faces to {'rely on that' if shown else 'tell'}"
@@ -91,7 +112,9 @@ def accuracy_change(first: Cohort, second: Cohort, draws: Draws, provisional: bo
     n = len(first.true)
     on = f" on {counted(n, 'face')}{first.headcount.of_people}"
     ci, doubt = paired.accuracy_change(), IN_DOUBT if faults_of(first) or faults_of(second) else ""
-    return Change("overall accuracy", old, new, new - old, ci, n, on=on, no_verdict=doubt)
+    return Change(
+        "overall accuracy", old, new, new - old, ci, n, on=on, no_verdict=doubt, form=RATE
+    )
 
 
 @cached(32)
@@ -116,7 +139,8 @@ def gap_changes(
         else:
             ci, n = paired.gap_change(name, compared), min(was.n, now.n)
             why = _NOT_A_FAULT if name == PARITY else doubt
-            changes[name] = Change(subject, old, new, new - old, ci, n, (was, now), no_verdict=why)
+            moved = old, new, new - old, ci, n, (was, now)
+            changes[name] = Change(subject, *moved, no_verdict=why, form=POINTS)
     return changes
 
 

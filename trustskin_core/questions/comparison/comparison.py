@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit
@@ -11,23 +10,22 @@ from trustskin_core.cohorts.counting import valued
 from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import cached, remember
-from trustskin_core.errors import InputError, Message, Remedy, counted, examples, joined
+from trustskin_core.errors import InputError, counted, examples, joined
 from trustskin_core.output.json_values import plain_values
-from trustskin_core.output.sections import Caveat, Item, Level, Missing, Note, Plot, Verdict, View
+from trustskin_core.output.sections import Caveat, Item, Level, View
 from trustskin_core.output.shown import Shown
-from trustskin_core.output.style import WITH_LEGEND, Figure, figure, mean_bars, named_axis
-from trustskin_core.output.table import Cell, Table
+from trustskin_core.output.table import percent
 from trustskin_core.questions.answer.finding import is_withheld
 from trustskin_core.questions.comparison.change import Change, accuracy_change, gap_changes
+from trustskin_core.questions.comparison.plots import GroupScores
 from trustskin_core.questions.comparison.standings import (
-    MODEL_COLOURS,
     ModelGap,
     ModelScore,
     Standing,
     Standings,
     standing_items,
-    withholding,
 )
+from trustskin_core.questions.comparison.two_models import TwoModels, pair_items
 from trustskin_core.questions.comparison.values import (
     ErrorGaps,
     OverallErrors,
@@ -38,15 +36,11 @@ from trustskin_core.questions.comparison.values import (
 )
 from trustskin_core.questions.continuous.faults import value_faults
 from trustskin_core.questions.gaps.caveats import independence
-from trustskin_core.questions.question import Question
+from trustskin_core.questions.openings import by_grouping
 from trustskin_core.questions.thresholds.sensitivity import was_tuned
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS, OTHER_GAPS, PARITY
-from trustskin_core.stats.means import Mean
 from trustskin_core.stats.metrics import defined
-from trustskin_core.study.runs import likely_pools, runs_named
 from trustskin_core.study.study import Study
-
-ONE_MODEL = Message("A comparison needs two models.", Remedy("add another", command="predict"))
 
 
 @dataclass(frozen=True)
@@ -71,37 +65,6 @@ class Changes:
     accuracy: Change
     methods: dict[str, MethodChanges]
     under_paper_rules: dict[str, dict[str, MethodChanges]] | None
-
-
-@dataclass(frozen=True)
-class GroupAccuracies:
-    """Each model's accuracy in each group. `sizes` counts the groups' faces, in the same order."""
-
-    grouping: str
-    sizes: dict[str, int]
-    by_model: dict[str, list[Mean]]
-    provisional: bool
-
-
-@dataclass(frozen=True)
-class TwoModels:
-    """The changes from one model to another under one method, on `n` faces.
-
-    `tabled` are the changes for the table, by title: accuracy and the paper's gaps, or else the
-    `others`. `untuned` has them under the published thresholds, if the rules were tuned.
-    """
-
-    method: str
-    title: str
-    n: int
-    unmeasured: int
-    asides: list[str]
-    changes: list[Change]
-    accuracies: GroupAccuracies
-    others: bool
-    tabled: dict[str, Change]
-    untuned: list[Change]
-    withheld: list[str]
 
 
 Result = TwoModels | Standings | OverallErrors | ErrorGaps
@@ -183,6 +146,10 @@ class Comparison(Shown):
             for name, each in self.audits.items()
         ]
 
+    def side_by_side(self, method: str, gap: str) -> Standings | ErrorGaps:
+        """All the models under one method, however many they are."""
+        return _error_gaps(self, method) if self.of_values else _standings(self, method, gap)
+
     def results(self, methods: Iterable[str], gap: str, others: bool) -> list[Result]:
         if self.of_values:
             return [_overall(self), *(_error_gaps(self, method) for method in methods)]
@@ -201,7 +168,8 @@ class Comparison(Shown):
         return chosen | {"others": view.one("others", "Table of", tables, False)}
 
     def _items(self) -> Iterable[Item]:
-        return [*self.errors, *_describe(self.results(**self.choices(View())), View())]
+        results = self.results(**self.choices(View()))
+        return [*self.errors, *(item for each in results for item in result_items(each))]
 
     def to_dict(self) -> dict[str, Any]:
         """What `trustskin compare --json` prints."""
@@ -300,7 +268,7 @@ def compare_with(result: CohortAudit, *others: str) -> Comparison:
         keep=2,
     )
     first, second, *further = map(result.over, cohorts)
-    return Comparison(first, second, tuple(further))
+    return Comparison(first, second, tuple(further), gap="accuracy")
 
 
 def _pair(both: Comparison, method: str, others: bool) -> TwoModels:
@@ -317,16 +285,19 @@ def _pair(both: Comparison, method: str, others: bool) -> TwoModels:
         n=int(both.first.overall.n),
         unmeasured=audited.everyone.faces - both.first.overall.faces,
         asides=[
-            f"By {audited.title}: {both.sizes(method)}",
+            f"Grouped {by_grouping(audited.title)}, {both.sizes(method)}",
             *([audited.coverage.note] if audited.coverage else []),
             *filter(None, [independence(audited.counted.cohort)]),
         ],
-        changes=[both.accuracy, *both.gaps(method).values()],
+        accuracy=both.accuracy,
+        gaps=both.gaps(method),
         accuracies=_accuracies(both, method),
         others=others,
         tabled=tabled(both),
         untuned=list(untuned.values()),
         withheld=_withheld(both, method),
+        provisional=both.provisional,
+        of_photos=audited.of_photos,
     )
 
 
@@ -359,6 +330,7 @@ def _standings(comparison: Comparison, method: str, gap: str) -> Standings:
         ],
         independence=independence(cohort),
         withheld=_withheld(comparison, method),
+        of_photos=first.method(method).of_photos,
     )
 
 
@@ -369,7 +341,7 @@ def _overall(comparison: Comparison) -> OverallErrors:
 
 @cached(16, slow=lambda comparison: comparison.first.cohort.large)
 def _error_gaps(comparison: Comparison, method: str) -> ErrorGaps:
-    return compare_gaps(comparison.audits, method)
+    return compare_gaps(comparison.audits, method, _overall(comparison))
 
 
 def _withheld(comparison: Comparison, method: str) -> list[str]:
@@ -377,141 +349,22 @@ def _withheld(comparison: Comparison, method: str) -> list[str]:
     return [name for name, each in comparison.audits.items() if is_withheld(each.methods[method])]
 
 
-def _accuracies(comparison: Comparison, method: str) -> GroupAccuracies:
+def _accuracies(comparison: Comparison, method: str) -> GroupScores:
     by_model = {}
     for name, audit in comparison.audits.items():
         audited = audit.methods[method]
         uncertainty = audited.quick_uncertainty if comparison.provisional else audited.uncertainty
         groups = {group: audited.by_group[group] for group in audited.grouping.compared}
         by_model[name] = [
-            Mean(defined(each.accuracy), uncertainty.accuracies[group], each.faces)
+            percent(defined(each.accuracy), uncertainty.accuracies[group])
             for group, each in groups.items()
         ]
     sizes = {group: each.faces for group, each in groups.items()}
-    return GroupAccuracies(audited.grouping.title, sizes, by_model, comparison.provisional)
+    reading = f"Lines are {'provisional ' if comparison.provisional else ''}95% intervals"
+    return GroupScores("Accuracy", audited.title, sizes, by_model, reading)
 
 
-def one_model(study: Study) -> Message:
-    """Why the study's models cannot be compared."""
-    if not study.target:
-        return ONE_MODEL
-    which = f"Only {study.models[0]!r}" if study.models else "No model"
-    return joined(ONE_MODEL, f"{which} has predictions of {study.target}.")
-
-
-def other_models(audit: CohortAudit) -> list[str]:
-    """Beside pooled runs, these are the other pools of as many runs."""
-    models, runs = audit.cohort.study.models, audit.cohort.runs
-    if not runs:
-        return [name for name in models if name != audit.model]
-    pools = {name: runs_named(models, name) for name in likely_pools(models)}
-    return [name for name, own in pools.items() if len(own) == len(runs) and not {*own} & {*runs}]
-
-
-def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
-    others = {name: name for name in other_models(audit)}
-    if not others or not (against := view.several("against", f"Beside {audit.model}", others)):
-        return {}
-    return {"against": against} | compare_with(audit, *against).choices(view)
-
-
-def _compute(
-    audit: CohortAudit, against: Sequence[str] = (), **choices: Any
-) -> Sequence[Result | Message | Caveat]:
-    if not other_models(audit):
-        return [Missing(one_model(audit.cohort.study))]
-    if not against:
-        return [Note("Choose at least one other model.")]
-    note = Note(f"From {audit.model!r} to {examples(against, len(against))}, on the same faces.")
-    comparison = compare_with(audit, *against)
-    return [note, *comparison.errors, *comparison.results(**choices)]
-
-
-def _compute_slide(audit: CohortAudit) -> tuple[Standings, GroupAccuracies] | ErrorGaps | Missing:
-    if not (others := other_models(audit)):
-        return Missing(ONE_MODEL)
-    try:
-        comparison = compare_with(audit, *others)
-    except InputError as reason:
-        return Missing(reason.message)
-    method = comparison.first.leading
-    if comparison.of_values:
-        return _error_gaps(comparison, method)
-    return _standings(comparison, method, "accuracy"), _accuracies(comparison, method)
-
-
-def _describe(results: Sequence[Result | Message | Caveat], view: View) -> Iterator[Item]:
-    for found in results:
-        if isinstance(found, TwoModels):
-            yield from _pair_items(found)
-        elif isinstance(found, Standings):
-            yield from standing_items(found)
-        elif isinstance(found, OverallErrors | ErrorGaps):
-            yield from error_items(found)
-        else:
-            yield found
-
-
-def _describe_slide(
-    found: tuple[Standings, GroupAccuracies] | ErrorGaps | Missing, view: View
-) -> list[Item]:
-    if isinstance(found, Missing):
-        return [found]
-    if isinstance(found, ErrorGaps):
-        return [each for each in error_items(found) if not isinstance(each, Table)]
-    standings, accuracies = found
-    return [next(standing_items(standings)), Plot("models", partial(_accuracy_bars, accuracies))]
-
-
-def _pair_items(found: TwoModels) -> Iterator[Item]:
-    yield Verdict(
-        f"changes-{found.method}",
-        withholding(found.withheld) or [each.verdict for each in found.changes],
-        badges={"Provisional: as if each photo were of another person": "gray"}
-        if found.accuracies.provisional
-        else {},
-        asides=found.asides,
-    )
-    if any(found.accuracies.sizes.values()):
-        yield Plot(f"two-models-{found.method}", partial(_accuracy_bars, found.accuracies))
-    yield _change_table(found)
-
-
-def _accuracy_bars(found: GroupAccuracies) -> Figure:
-    """Each group's accuracy, since a gap also closes when the best group gets worse."""
-    intervals = "provisional 95% intervals" if found.provisional else "95% intervals"
-    return figure(
-        mean_bars(found.by_model, MODEL_COLOURS),
-        f"Accuracy by {found.grouping} group",
-        f"{counted(sum(found.sizes.values()), 'face')}, with {intervals}",
-        340,
-        xaxis=named_axis([f"{group} ({n:,})" for group, n in found.sizes.items()]),
-        yaxis={"title": "Accuracy", "range": [0, 1.02]},
-        **WITH_LEGEND,
-    )
-
-
-def _change_table(found: TwoModels) -> Table:
-    columns = ["Figure", *found.accuracies.by_model, "Change"]
-    rows: list[list[Cell]] = [
-        [title, each.first, each.second, each.cell] for title, each in found.tabled.items()
-    ]
-    grey = (
-        f", and for the gaps {found.unmeasured:,} more with no colour" if found.unmeasured else ""
-    )
-    if found.untuned:
-        columns.append("Change under the published thresholds")
-        for row, each in zip(rows, found.untuned, strict=True):
-            row.append(each.cell)
-    return Table(
-        f"two-models-{'other-' if found.others else ''}{found.method}",
-        f"Two models, by {found.title}",
-        columns,
-        rows,
-        f"On the {found.n:,} faces that both may be audited on{grey}. The change is the second "
-        "minus the first, with a paired 95% interval.",
-    )
-
-
-comparison_section = Question(_compute, _describe, _choose)
-comparison_slide = Question(_compute_slide, _describe_slide)
+def result_items(found: Result) -> Iterator[Item]:
+    if isinstance(found, TwoModels):
+        return pair_items(found)
+    return standing_items(found) if isinstance(found, Standings) else error_items(found)

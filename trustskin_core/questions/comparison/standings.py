@@ -1,22 +1,21 @@
-"""Any number of models on the same faces: each one's accuracy against its gap."""
+"""Any number of models on the same faces: each one's gap and accuracy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import cycle
 
 from trustskin_core.errors import examples
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Plot, Verdict
-from trustskin_core.output.style import WITH_LEGEND, Figure, error_bars, figure, literal, scatter
-from trustskin_core.output.table import Cell, Estimate, PValue, Table
+from trustskin_core.output.table import Cell, PValue, Table, percent, points
+from trustskin_core.output.units import in_percent, in_points
 from trustskin_core.questions.comparison.change import Change
+from trustskin_core.questions.comparison.plots import model_dots
+from trustskin_core.questions.openings import by_grouping, opening
 from trustskin_core.stats.gaps import GAPS
 from trustskin_core.stats.intervals import Interval
 
-MODEL_COLOURS = ("#cc79a7", "#2a93a4", "#e69f00", "#7a4fc9", "#009e73", "#d55e00", "#56b4e9")
 _CHANGES = ("Change in accuracy", "Change in gap")
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "x")
 
 
 @dataclass(frozen=True)
@@ -60,29 +59,84 @@ class Standings:
     unknown_overlap: list[str]
     independence: str | None
     withheld: list[str]
+    of_photos: bool
 
 
 def standing_items(found: Standings) -> Iterator[Item]:
-    method, title, faces, rows = found.method, found.title, found.faces, found.rows
-    noun = GAPS[found.gap].noun
+    """The verdict, each model's gap, each model's accuracy, and then the table."""
+    method, faces, rows, kind = found.method, found.faces, found.rows, GAPS[found.gap]
+    by = by_grouping(found.title)
+    gaps = {each.model: each.gap.change for each in rows if each.gap.change}
+    overall = {it.model: it.accuracy.change.direction for it in rows if it.accuracy.change}
+    gap = f"{kind.noun} gap {by}"
+    answer = which_is_better(rows[0].model, gap, gaps, overall, found.withheld)
     yield Verdict(
         f"models-{method}",
-        _sentences(rows, f"{noun} gap by {title}", found.withheld),
+        [opening(answer, of_photos=found.of_photos), *_sentences(rows, gap, found.withheld)],
         asides=[
             f"On the {faces} that all {len(rows)} models predicted. {_overlap(found)}",
             *filter(None, [found.independence]),
         ],
     )
     if any(each.gap.value is not None for each in rows):
-        yield Plot(f"accuracy-against-gap-{method}", partial(_plot, found), wide=True)
+        sizes = {each.model: points(each.gap.value, each.gap.ci) for each in rows}
+        said = f"{kind.title} gap {by}", "Lower is better. Lines are 95% intervals"
+        axis = "Best group less worst group, in points"
+        yield Plot(f"gap-by-model-{method}", partial(model_dots, sizes, *said, axis, 0))
+        rates = {each.model: percent(each.accuracy.value, each.accuracy.ci) for each in rows}
+        said = "Overall accuracy", f"Higher is better. On the same {faces}"
+        yield Plot(
+            f"accuracy-by-model-{method}", partial(model_dots, rates, *said, "Accuracy", None)
+        )
     yield Table(
         f"models-{method}",
-        f"{len(rows)} models, by {title}",
-        ["Model", "Accuracy", f"{GAPS[found.gap].title} gap", "p", "Chance", "Worst", *_CHANGES],
+        f"{len(rows)} models, {by}",
+        ["Model", "Accuracy", f"{kind.title} gap", "p", "Chance", "Worst", *_CHANGES],
         [_cells(each) for each in rows],
         f"Chance is a fair model's median gap. Changes are from {rows[0].model}, and are paired. "
         "Each p and 95% interval is for one model, and does not allow for their number.",
     )
+
+
+def which_is_better(
+    first: str,
+    gap: str,
+    changes: Mapping[str, Change],
+    overall: Mapping[str, int],
+    withheld: Sequence[str],
+) -> str:
+    """Whether another model has a narrower gap than the first, and at what cost.
+
+    `overall` is 1 for a model that is shown to do better on all faces, and -1 for a worse one.
+    """
+    changes = {name: each for name, each in changes.items() if name not in withheld}
+    if first in withheld or not changes:
+        return withholding(withheld)[0]
+    if all(each.ci is None for each in changes.values()):
+        return f"The {gap} is undefined, because no two groups have faces to compare."
+    narrower, wider = ([it for it in changes if changes[it].direction == way] for way in (-1, 1))
+    rival = f"a narrower {gap} than {first!r}"
+    if narrower:
+        said, named = f"{_subject(narrower, 'has', 'have')} {rival}", narrower
+        how, others = "worse", [name for name in narrower if overall[name] < 0]
+    else:
+        said, named = f"No other model is shown to have {rival}", wider
+        if not any(each.judged for each in changes.values()):
+            said = f"There are too few faces to tell whether any model has {rival}"
+        if wider:
+            said += f", and {_subject(wider, 'has', 'have')} a wider one"
+        how, others = "better", [name for name in changes if overall[name] > 0]
+    if not others:
+        return f"{said}."
+    does = _subject(others, "does", "do")
+    return f"{said}, but {does.split()[-1] if others == named else does} {how} overall."
+
+
+def _subject(models: Sequence[str], singular: str, plural: str) -> str:
+    *most, last = models
+    if not most:
+        return f"{last!r} {singular}"
+    return f"{examples(most, len(most))} and {last!r} {plural}"
 
 
 def _overlap(found: Standings) -> str:
@@ -106,13 +160,13 @@ def withholding(models: Sequence[str]) -> list[str]:
 def _sentences(rows: Sequence[Standing], gap: str, withheld: Sequence[str]) -> list[str]:
     accuracies = {each.model: each.accuracy.value or 0.0 for each in rows}
     gaps = {each.model: size for each in rows if (size := each.gap.value) is not None}
-    sentences = [f"Accuracy runs {_span(accuracies)}."]
+    sentences = [f"Accuracy runs {_span(accuracies, in_percent)}."]
     if not gaps:
-        return [*sentences, f"The {gap} is undefined, because no two groups have faces to compare."]
-    sentences.append(f"The {gap} runs {_span(gaps)}.")
-    sentences += withholding(withheld)
+        return sentences
+    sentences.append(f"The {gap} runs {_span(gaps, in_points)}.")
     judged = [] if rows[0].model in withheld else [it for it in rows if it.model not in withheld]
     changes = {each.model: each.gap.change for each in judged if each.gap.change}
+    sentences += withholding(withheld) if changes else []
     sure = {name: each.ci for name, each in changes.items() if each.ci and not each.too_few_faces}
     if unsure := [name for name in changes if name not in sure]:
         sentences.append(
@@ -130,45 +184,19 @@ def _sentences(rows: Sequence[Standing], gap: str, withheld: Sequence[str]) -> l
     return sentences
 
 
-def _span(values: dict[str, float]) -> str:
+def _span(values: dict[str, float], unit: Callable[[float], str]) -> str:
     low, high = (pick(values, key=values.__getitem__) for pick in (min, max))
-    return f"from {values[low]:.3f} ({low}) to {values[high]:.3f} ({high})"
+    return f"from {unit(values[low])} ({low}) to {unit(values[high])} ({high})"
 
 
 def _cells(row: Standing) -> list[Cell]:
     accuracy, gap = row.accuracy, row.gap
     return [
         row.model,
-        Estimate(accuracy.value, accuracy.ci),
-        Estimate(gap.value, gap.ci),
+        percent(accuracy.value, accuracy.ci),
+        points(gap.value, gap.ci),
         PValue(gap.p_value),
-        gap.chance,
+        points(gap.chance),
         gap.worst if gap.value else None,
         *(each.change.cell if each.change else None for each in (accuracy, gap)),
     ]
-
-
-def _plot(found: Standings) -> Figure:
-    traces = [
-        scatter(
-            [row.accuracy.value],
-            [row.gap.value],
-            "markers",
-            name=literal(row.model),
-            marker={"color": colour, "size": 12, "symbol": symbol},
-            error_x=error_bars([(row.accuracy.value, row.accuracy.ci)], colour),
-            error_y=error_bars([(row.gap.value, row.gap.ci)], colour),
-            hovertemplate="accuracy %{x:.3f}, gap %{y:.3f}",
-        )
-        for row, colour, symbol in zip(found.rows, cycle(MODEL_COLOURS), cycle(_SYMBOLS))
-        if row.gap.value is not None
-    ]
-    return figure(
-        traces,
-        f"Accuracy against the gap between {found.title} groups",
-        f"{found.faces}, with 95% intervals. Lower right is better",
-        400,
-        xaxis={"title": "Accuracy"},
-        yaxis={"title": f"{GAPS[found.gap].title} gap", "rangemode": "tozero"},
-        **WITH_LEGEND,
-    )

@@ -9,14 +9,14 @@ from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.counting import with_values
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Item, Plot, Verdict
-from trustskin_core.output.style import WITH_LEGEND, Figure, figure, mean_bars, named_axis
 from trustskin_core.output.table import Cell, Estimate, Table
 from trustskin_core.questions.answer.finding import WITHHELD
 from trustskin_core.questions.comparison.change import IN_DOUBT, Change
+from trustskin_core.questions.comparison.plots import GroupScores, group_dots
 from trustskin_core.questions.comparison.standings import (
-    MODEL_COLOURS,
     ModelGap,
     ModelScore,
+    which_is_better,
     withholding,
 )
 from trustskin_core.questions.continuous.faults import value_faults
@@ -30,8 +30,8 @@ from trustskin_core.questions.continuous.figures import (
 )
 from trustskin_core.questions.continuous.finding import outcome_of
 from trustskin_core.questions.gaps.caveats import independence
+from trustskin_core.questions.openings import by_grouping, opening
 from trustskin_core.stats.continuous import CCC, RMSE, VALUE_METRICS
-from trustskin_core.stats.means import Mean
 from trustskin_core.stats.paired_values import figure_change, range_change
 
 _OF_SPREAD = "even a fair model has that gap where the groups' true values differ in spread"
@@ -54,15 +54,20 @@ class OverallErrors:
 
 @dataclass(frozen=True)
 class ErrorGaps:
-    """The models' gaps under one method, and each one's RMSE in the groups of these `sizes`."""
+    """The models' gaps under one method, and each one's RMSE in each group.
+
+    `overall` is 1 for a model whose RMSE on all faces is shown to be lower than the first's, and
+    -1 for a higher one.
+    """
 
     method: str
     title: str
     scores: Scores
-    sizes: dict[str, int]
-    rmse: dict[str, list[Mean]]
+    rmse: GroupScores
+    overall: dict[str, int]
     asides: list[str]
     withheld: list[str]
+    of_photos: bool
 
 
 def compare_overall(audits: Audits) -> OverallErrors:
@@ -90,7 +95,7 @@ def compare_overall(audits: Audits) -> OverallErrors:
     return OverallErrors(str(cohort.study.target), faces, scores, independence(cohort))
 
 
-def compare_gaps(audits: Audits, method: str) -> ErrorGaps:
+def compare_gaps(audits: Audits, method: str, overall: OverallErrors) -> ErrorGaps:
     errors = {name: method_errors(each, method) for name, each in audits.items()}
     withheld = [name for name in audits if outcome_of(audits[name], method).verdict == WITHHELD]
     (first, shared), *_ = errors.items()
@@ -103,7 +108,7 @@ def compare_gaps(audits: Audits, method: str) -> ErrorGaps:
             scores[name][metric] = ModelGap(gap.value, gap.ci, change, gap.p_value, None, gap.worst)
     sizes = {group: n for group in shared.compared if (n := shared.groups[group].n)}
     rmse = {
-        name: [Mean(own.groups[at].rmse, own.groups[at].ci[RMSE], n) for at, n in sizes.items()]
+        name: [Estimate(own.groups[at].rmse, own.groups[at].ci[RMSE]) for at in sizes]
         for name, own in errors.items()
     }
     counts = "; ".join(f"{group} has {counted(n, 'face')}" for group, n in sizes.items())
@@ -111,7 +116,16 @@ def compare_gaps(audits: Audits, method: str) -> ErrorGaps:
         *([f"{counts}."] if sizes else []),
         *([shared.coverage.note] if shared.coverage else []),
     ]
-    return ErrorGaps(method, shared.title, scores, sizes, rmse, asides, withheld)
+    by_group = GroupScores(
+        "RMSE", shared.title, sizes, rmse, "Lower is better. Lines are 95% intervals"
+    )
+    better = {
+        name: -change.direction
+        for name, own in overall.scores.items()
+        if (change := own[RMSE].change)
+    }
+    of_photos = audits[first].method(method).of_photos
+    return ErrorGaps(method, shared.title, scores, by_group, better, asides, withheld, of_photos)
 
 
 def _gap_change(pair: Sequence[CohortAudit], method: str, metric: str, doubt: str) -> Change:
@@ -140,7 +154,7 @@ def error_values(overall: OverallErrors, gaps: Sequence[ErrorGaps]) -> dict[str,
         "methods": {
             each.method: {
                 "gaps": changes(each.scores),
-                "groups": {group: {"n": n} for group, n in each.sizes.items()},
+                "groups": {group: {"n": n} for group, n in each.rmse.sizes.items()},
             }
             for each in gaps
         },
@@ -161,15 +175,20 @@ def error_items(found: OverallErrors | ErrorGaps) -> Iterator[Item]:
         yield Verdict("changes", _sentences(found.scores, []), asides=asides)
         yield _table("models", f"Errors in {found.target}, on all faces", found.scores, "", note)
         return
-    said = [*withholding(found.withheld), *_sentences(found.scores, found.withheld)]
-    yield Verdict(f"changes-{found.method}", said, title=f"By {found.title}", asides=found.asides)
-    if found.sizes:
-        yield Plot(f"models-{found.method}", partial(_bars, found))
+    first, by = next(iter(found.scores)), by_grouping(found.title)
+    changes = {name: change for name, own in found.scores.items() if (change := own[RMSE].change)}
+    answer = which_is_better(first, f"RMSE gap {by}", changes, found.overall, found.withheld)
+    said = [each for each in withholding(found.withheld) if each != answer]
+    said += _sentences(found.scores, found.withheld)
+    answer = opening(answer, of_photos=found.of_photos)
+    yield Verdict(f"changes-{found.method}", [answer, *said], asides=found.asides)
+    if found.rmse.sizes:
+        yield Plot(f"models-{found.method}", partial(group_dots, found.rmse))
     note += (
         ". A gap is the highest group's value less the lowest's. Groups with other true values "
         "differ even under a fair model, and each model's own audit allows for that"
     )
-    yield _table(f"models-{found.method}", f"Gaps by {found.title}", found.scores, " gap", note)
+    yield _table(f"models-{found.method}", f"Gaps {by}", found.scores, " gap", note)
 
 
 def _sentences(scores: Scores, withheld: Sequence[str]) -> list[str]:
@@ -197,16 +216,3 @@ def _table(name: str, title: str, scores: Scores, kind: str, note: str) -> Table
 def _cells(score: ModelScore) -> tuple[Cell, Cell]:
     own = Estimate(score.value, score.ci, signed=bool(score.ci and score.ci[0] < 0))
     return own, score.change.cell if score.change else None
-
-
-def _bars(found: ErrorGaps) -> Figure:
-    """Each group's RMSE, since a gap also closes when the best group gets worse."""
-    return figure(
-        mean_bars(found.rmse, MODEL_COLOURS),
-        f"RMSE by {found.title} group",
-        f"{counted(sum(found.sizes.values()), 'face')}, with 95% intervals. Lower is better",
-        340,
-        xaxis=named_axis([f"{group} ({n:,})" for group, n in found.sizes.items()]),
-        yaxis={"title": "RMSE", "rangemode": "tozero"},
-        **WITH_LEGEND,
-    )

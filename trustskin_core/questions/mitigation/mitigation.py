@@ -1,6 +1,6 @@
 """Does any way of balancing the training narrow the gap, and at what cost in accuracy?"""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -16,20 +16,24 @@ from trustskin_core.errors import InputError, counted, joined
 from trustskin_core.output.json_values import header, not_in_json, plain_values
 from trustskin_core.output.sections import Caveat, Item, Level, Missing, Note, Plot, Verdict, View
 from trustskin_core.output.shown import Shown
-from trustskin_core.output.table import Estimate, Table
-from trustskin_core.questions.mitigation.plots import change_plot, trade_off_plot
+from trustskin_core.output.table import Estimate, Table, percent, points
+from trustskin_core.output.units import in_points, points_range
+from trustskin_core.questions.mitigation.plots import change_plot
 from trustskin_core.questions.mitigation.stored_runs import ALL_CHANGED, NONE_LEFT, StoredRuns
 from trustskin_core.questions.mitigation.strategies import Outcome, Result, Strategy, strategies_by
+from trustskin_core.questions.openings import by_grouping, opening
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import DRAWS, Draws
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS
 from trustskin_core.study.mitigation import BASELINE, STRATEGIES, MitigationStore, recipe_rules
 from trustskin_core.study.study import Study
+from trustskin_core.study.tone_choice import shows_skin
 from trustskin_core.tone.groups import METHOD_TITLES, Grouping, assign_groups
 from trustskin_core.tone.rules import PHOTO, TONE_TITLES, Rules
 
 SMALL = {"backbone": "mobilenet-0.25"}
 _EVERYONE = "Everyone"
+_NONE_NARROWS = "No way of balancing the training faces is shown to narrow"
 _HOW = "Making one trains a small model in each way several times, which takes some minutes."
 
 
@@ -58,6 +62,7 @@ class Outcomes:
     methods: dict[str, GroupedOutcomes]
     tone: str
     where: tuple[str, ...]
+    of_photos: bool = not_in_json()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,6 +77,7 @@ class Mitigation(Shown):
     seed: int = 0
     draws: int = DRAWS
     faults: tuple[str, ...] = ()
+    of_photos: bool = False
 
     @lazy
     def groupings(self) -> dict[str, Grouping]:
@@ -113,9 +119,8 @@ class Mitigation(Shown):
             if each.gaps[gap].direction < 0
         ]
         verb = "narrow" if narrowing[1:] else "narrows"
-        answer = f"{_listed(narrowing)} {verb}" if narrowing else "No strategy is shown to narrow"
-        doubt = ", but there may be no gap to close" if start.ci[0] == 0 else ""
-        answer += f" the {noun} between {self.title(method)} groups"
+        answer = f"{_listed(narrowing)} {verb}" if narrowing else _NONE_NARROWS
+        answer += f" the {noun} {by_grouping(self.title(method))}"
         sizes = self.groupings[method].sizes
         thin = [
             f"{name} {sizes[name]}"
@@ -124,16 +129,18 @@ class Mitigation(Shown):
         ]
         # If a group is too small for any change to be shown, no group is called the better.
         ranking = "" if thin and not narrowing else f", where {ends.ranking}"
-        answer += f"{ranking}."
+        doubt = ", but there may be no gap to close" if start.ci[0] == 0 else ""
         if ends.n < THIN_GROUP and narrowing:
-            answer += f" But {ends.thinnest}, which is too few faces to rely on."
+            answer += f"{ranking}. But {ends.thinnest}, which is too few faces to rely on."
         elif ends.n < THIN_GROUP:
-            answer = f"Too few test faces to tell ({', '.join(thin) or ends.thinnest}). {answer}"
+            answer = f"Too few test faces to tell ({', '.join(thin) or ends.thinnest}). {answer}."
             doubt = ""
+        else:
+            answer += f"{doubt if doubt and not narrowing else ranking}."
         sentences = [
             answer,
-            f"Without balancing the gap is {start.value:.3f} (95% interval {start.ci[0]:.3f} to "
-            f"{start.ci[1]:.3f}){ranking}{doubt}.",
+            f"Without balancing the gap is {in_points(start.value)} (95% interval "
+            f"{points_range(start.ci)}){ranking}{doubt}.",
         ]
         unchanged = []
         for each in outcomes.values():
@@ -199,6 +206,7 @@ class Mitigation(Shown):
             {method: self._grouped(method) for method in methods},
             runs.tone,
             runs.where,
+            self.of_photos,
         )
 
     def chosen_method(self, view: View) -> str:
@@ -209,7 +217,7 @@ class Mitigation(Shown):
         return _describe(self.result([self.chosen_method(view)]), view)
 
     def _items(self) -> Iterable[Item]:
-        return self.items(View())
+        return self.items(View(gap="f1"))
 
     def to_dict(self) -> dict[str, Any]:
         """What `trustskin mitigate --json` prints."""
@@ -253,7 +261,7 @@ def _mitigation(
     runs = _stored_runs(study, where)
     if not isinstance(runs, StoredRuns):
         return runs
-    return Mitigation(runs, rules, draws.seed, draws.count, faults)
+    return Mitigation(runs, rules, draws.seed, draws.count, faults, not shows_skin(study))
 
 
 @cached(2)
@@ -307,7 +315,7 @@ def _shown_changes(subjects: dict[str, Result]) -> str:
     clauses = []
     for verb, direction in (("lowers", -1), ("raises", 1)):
         moved = [
-            f"{subject} by {abs(each.change or 0):.3f}"
+            f"{subject} by {in_points(abs(each.change or 0))}"
             for subject, each in subjects.items()
             if each.direction == direction
         ]
@@ -324,19 +332,29 @@ def _describe(result: Outcomes | Missing | Note, view: View) -> Iterator[Item]:
     if not isinstance(result, Outcomes):
         yield result
         return
-    gap = view.one("gap", "Gap", GAP_TITLES, "f1")
+    gap = view.one("gap", "Gap", GAP_TITLES, "accuracy")
     for method, found in result.methods.items():
         answer, *reasons = found.verdicts[gap] if found.verdicts else ["Working out the intervals…"]
+        answer = opening(answer, of_photos=result.of_photos and bool(reasons))
         yield Verdict("verdict", [answer], asides=[_training_sentences(result)])
         yield from (Caveat(Level.NOTE, text) for text in found.caveats)
-        if found.strategies[BASELINE].gaps[gap].value is not None:
-            trade_off = partial(trade_off_plot, found.strategies, gap, found.title)
-            yield Plot("mitigation-trade-off", trade_off)
-            yield Plot("mitigation-change", partial(change_plot, found.strategies, gap))
+        if found.strategies[BASELINE].gaps[gap].value is not None and len(found.strategies) > 1:
+            yield from _plots(found, gap, len(result.seeds))
         yield _gap_table(found, method, gap)
         yield _group_table(found, method)
         if reasons:
             yield Verdict("reasons", reasons)
+
+
+def _plots(found: GroupedOutcomes, gap: str, seeds: int) -> Iterator[Plot]:
+    others = [each for name, each in found.strategies.items() if name != BASELINE]
+    gaps = {each.title: each.gaps[gap] for each in others}
+    said = f"Change in the {GAPS[gap].noun} gap", "Left is better. Grey changes could be chance"
+    yield Plot("mitigation-change", partial(change_plot, gaps, *said, -1))
+    accuracies = {each.title: each.accuracy for each in others}
+    reading = f"Right is better. Lines are 95% intervals, from {counted(seeds, 'seed')}"
+    said = "Change in overall accuracy", reading
+    yield Plot("mitigation-trade-off", partial(change_plot, accuracies, *said, 1))
 
 
 def _describe_note(answer: str, view: View) -> Iterator[Caveat]:
@@ -368,10 +386,10 @@ def _training_sentences(result: Outcomes) -> str:
 def _gap_table(found: GroupedOutcomes, method: str, gap: str) -> Table:
     return Table(
         f"mitigation-{method}-{gap}",
-        f"Accuracy and the {GAP_TITLES[gap]} gap between {found.title} groups",
+        f"Accuracy and the {GAPS[gap].noun} gap {by_grouping(found.title)}",
         ["Strategy", "Accuracy", "Change", "Gap", "Change in gap"],
         [
-            [each.title, *_cells(each.accuracy), *_cells(each.gaps[gap])]
+            [each.title, *_cells(each.accuracy), *_cells(each.gaps[gap], points)]
             for each in found.strategies.values()
         ],
         "Figures are taken over all seeds. Changes are from None, paired by face and seed. The 95% "
@@ -399,8 +417,8 @@ def _group_table(found: GroupedOutcomes, method: str) -> Table:
     )
 
 
-def _cells(result: Result) -> tuple[Estimate, Estimate]:
-    return Estimate(result.value, result.ci), Estimate(result.change, result.change_ci, signed=True)
+def _cells(result: Result, unit: Callable[..., Estimate] = percent) -> tuple[Estimate, Estimate]:
+    return unit(result.value, result.ci), points(result.change, result.change_ci, signed=True)
 
 
 mitigation_section = Question(_compute, _describe, _choose)

@@ -36,7 +36,6 @@ from trustskin_core.questions.comparison.values import (
 )
 from trustskin_core.questions.continuous.faults import value_faults
 from trustskin_core.questions.gaps.caveats import independence
-from trustskin_core.questions.openings import by_grouping
 from trustskin_core.questions.thresholds.sensitivity import was_tuned
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS, OTHER_GAPS, PARITY
 from trustskin_core.stats.metrics import defined
@@ -285,7 +284,7 @@ def _pair(both: Comparison, method: str, others: bool) -> TwoModels:
         n=int(both.first.overall.n),
         unmeasured=audited.everyone.faces - both.first.overall.faces,
         asides=[
-            f"Grouped {by_grouping(audited.title)}, {both.sizes(method)}",
+            f"Grouped by {audited.title}, {both.sizes(method)}",
             *([audited.coverage.note] if audited.coverage else []),
             *filter(None, [independence(audited.counted.cohort)]),
         ],

@@ -9,7 +9,6 @@ from trustskin_core.errors import counted
 from trustskin_core.output.dots import dots
 from trustskin_core.output.style import Figure
 from trustskin_core.output.table import Estimate
-from trustskin_core.questions.openings import by_grouping
 
 _COLOURS = ("#cc79a7", "#2a93a4", "#e69f00", "#d55e00", "#0072b2", "#8a9a00")
 _LONGEST_LINE = 22
@@ -42,5 +41,5 @@ def group_dots(found: GroupScores) -> Figure:
             if n:
                 rows[f"{group} ({counted(n, 'face')}): {model}"] = own[at]
                 colours.append(colour)
-    title = f"{found.metric} in each group, {by_grouping(found.grouping)}"
+    title = f"{found.metric} in each group, by {found.grouping}"
     return dots(rows, colours, title, found.reading, found.metric, height=130 + 42 * len(rows))

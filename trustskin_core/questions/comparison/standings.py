@@ -11,7 +11,7 @@ from trustskin_core.output.table import Cell, PValue, Table, percent, points
 from trustskin_core.output.units import in_percent, in_points
 from trustskin_core.questions.comparison.change import Change
 from trustskin_core.questions.comparison.plots import model_dots
-from trustskin_core.questions.openings import by_grouping, opening
+from trustskin_core.questions.openings import opening
 from trustskin_core.stats.gaps import GAPS
 from trustskin_core.stats.intervals import Interval
 
@@ -65,7 +65,7 @@ class Standings:
 def standing_items(found: Standings) -> Iterator[Item]:
     """The verdict, each model's gap, each model's accuracy, and then the table."""
     method, faces, rows, kind = found.method, found.faces, found.rows, GAPS[found.gap]
-    by = by_grouping(found.title)
+    by = f"by {found.title}"
     gaps = {each.model: each.gap.change for each in rows if each.gap.change}
     overall = {it.model: it.accuracy.change.direction for it in rows if it.accuracy.change}
     gap = f"{kind.noun} gap {by}"

@@ -9,7 +9,7 @@ from trustskin_core.output.table import Cell, Table
 from trustskin_core.questions.comparison.change import Change
 from trustskin_core.questions.comparison.plots import GroupScores, group_dots
 from trustskin_core.questions.comparison.standings import which_is_better
-from trustskin_core.questions.openings import by_grouping, opening
+from trustskin_core.questions.openings import opening
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class TwoModels:
 
 def pair_items(found: TwoModels) -> Iterator[Item]:
     first, second = found.accuracies.by_model
-    gap = f"accuracy gap {by_grouping(found.title)}"
+    gap = f"accuracy gap by {found.title}"
     changes, overall = {second: found.gaps["accuracy"]}, {second: found.accuracy.direction}
     answer = which_is_better(first, gap, changes, overall, found.withheld)
     if found.provisional:
@@ -68,7 +68,7 @@ def _change_table(found: TwoModels) -> Table:
             row.append(each.cell)
     return Table(
         f"two-models-{'other-' if found.others else ''}{found.method}",
-        f"Two models, {by_grouping(found.title)}",
+        f"Two models, by {found.title}",
         columns,
         rows,
         f"On the {found.n:,} faces that both may be audited on{grey}. The change is the second "

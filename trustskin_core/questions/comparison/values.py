@@ -30,7 +30,7 @@ from trustskin_core.questions.continuous.figures import (
 )
 from trustskin_core.questions.continuous.finding import outcome_of
 from trustskin_core.questions.gaps.caveats import independence
-from trustskin_core.questions.openings import by_grouping, opening
+from trustskin_core.questions.openings import opening
 from trustskin_core.stats.continuous import CCC, RMSE, VALUE_METRICS
 from trustskin_core.stats.paired_values import figure_change, range_change
 
@@ -175,7 +175,7 @@ def error_items(found: OverallErrors | ErrorGaps) -> Iterator[Item]:
         yield Verdict("changes", _sentences(found.scores, []), asides=asides)
         yield _table("models", f"Errors in {found.target}, on all faces", found.scores, "", note)
         return
-    first, by = next(iter(found.scores)), by_grouping(found.title)
+    first, by = next(iter(found.scores)), f"by {found.title}"
     changes = {name: change for name, own in found.scores.items() if (change := own[RMSE].change)}
     answer = which_is_better(first, f"RMSE gap {by}", changes, found.overall, found.withheld)
     said = [each for each in withholding(found.withheld) if each != answer]

@@ -21,7 +21,7 @@ from trustskin_core.output.units import in_points, points_range
 from trustskin_core.questions.mitigation.plots import change_plot
 from trustskin_core.questions.mitigation.stored_runs import ALL_CHANGED, NONE_LEFT, StoredRuns
 from trustskin_core.questions.mitigation.strategies import Outcome, Result, Strategy, strategies_by
-from trustskin_core.questions.openings import by_grouping, opening
+from trustskin_core.questions.openings import opening
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import DRAWS, Draws
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS
@@ -120,7 +120,7 @@ class Mitigation(Shown):
         ]
         verb = "narrow" if narrowing[1:] else "narrows"
         answer = f"{_listed(narrowing)} {verb}" if narrowing else _NONE_NARROWS
-        answer += f" the {noun} {by_grouping(self.title(method))}"
+        answer += f" the {noun} by {self.title(method)}"
         sizes = self.groupings[method].sizes
         thin = [
             f"{name} {sizes[name]}"
@@ -386,7 +386,7 @@ def _training_sentences(result: Outcomes) -> str:
 def _gap_table(found: GroupedOutcomes, method: str, gap: str) -> Table:
     return Table(
         f"mitigation-{method}-{gap}",
-        f"Accuracy and the {GAPS[gap].noun} gap {by_grouping(found.title)}",
+        f"Accuracy and the {GAPS[gap].noun} gap by {found.title}",
         ["Strategy", "Accuracy", "Change", "Gap", "Change in gap"],
         [
             [each.title, *_cells(each.accuracy), *_cells(each.gaps[gap], points)]

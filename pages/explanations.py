@@ -1,6 +1,7 @@
-"""Where the model looked, whether those maps can be trusted, and whether skin colour moves it."""
+"""Where the model looked, and whether those maps can be trusted."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import streamlit as st
@@ -9,11 +10,19 @@ from pages.widgets import url_widgets
 from pages.widgets.faces import prediction_tiles
 from pages.widgets.gallery import gallery, group_heading, sample
 from pages.widgets.page_view import PageView
-from pages.widgets.results import audit_or_stop, shuffle_button, stop_under_a_target, tabs
+from pages.widgets.results import (
+    Maker,
+    audit_or_stop,
+    headline,
+    shuffle_button,
+    stop_under_a_target,
+    tabs,
+)
 from pages.widgets.text import plain
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.output.sections import Item, View
-from trustskin_core.questions.explanations.sections import SECTIONS
+from trustskin_core.output.sections import Item, Plot, Verdict, View
+from trustskin_core.questions.explanations.attention import attention_of, attention_section
+from trustskin_core.questions.explanations.faithfulness import faithfulness_section
 from trustskin_core.questions.explanations.stored_maps import (
     chosen_kinds,
     chosen_label,
@@ -24,6 +33,7 @@ from trustskin_core.questions.explanations.stored_maps import (
 from trustskin_core.study.maps import map_title
 
 COLUMNS, ROWS, GROUPS_ACROSS = 3, 2, 3
+CARDS = {"attention-verdict": "Attention", "faithfulness-verdict": "Faithfulness"}
 
 
 def faces(result: CohortAudit, _: View) -> Iterable[Item]:
@@ -35,14 +45,13 @@ def faces(result: CohortAudit, _: View) -> Iterable[Item]:
     grouping = method.grouping
     kind, maps = chosen_maps(cohort, chosen_kinds(cohort, view)[0])
     label = chosen_label(cohort, view)
-    with view.bar:
-        seed, show_maps = shuffle_button(), url_widgets.toggle("overlay", "Show maps", True)
-    st.caption(
-        plain(
-            f"{map_title(kind)} for the class that {result.model!r} predicted. Red marks the "
-            "strongest evidence in each face, and blue the weakest that is drawn."
+    if said := attention_of(cohort, kind, label).headline:
+        headline(said)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            plain(f"Red is the strongest evidence for the prediction, by {map_title(kind)}.")
         )
-    )
+        show_maps, seed = url_widgets.toggle("overlay", "Show maps", True), shuffle_button()
     cohort, noun = method.cohort, "rated faces" if method.coverage else "faces"
     if method.coverage:
         st.caption("These are the faces that people rated. Those in doubt were rated more often.")
@@ -52,7 +61,7 @@ def faces(result: CohortAudit, _: View) -> Iterable[Item]:
         wanted = cohort.true == cohort.classes.index(label)
     mapped, codes = maps.available[audited], grouping.codes[cohort.audited]
     for outcome, faces in (("Correct", correct), ("Misclassified", ~correct)):
-        st.header(outcome, anchor=False)
+        st.subheader(outcome, anchor=False)
         for at, group in enumerate(grouping.compared):
             if at % GROUPS_ACROSS == 0:
                 columns = st.columns(GROUPS_ACROSS, gap="medium")
@@ -72,8 +81,23 @@ def faces(result: CohortAudit, _: View) -> Iterable[Item]:
     return []
 
 
-st.title("Explanations", anchor=False)
-stop_under_a_target("Maps and probes are")
+def in_numbers(result: CohortAudit, view: View) -> Iterable[Item]:
+    """Attention beside faithfulness, each with its sentence above its picture."""
+    items = attention_section(result, view)
+    if not mapped_kinds(result.cohort):
+        return items
+    items += faithfulness_section(result, view)
+    cards = [replace(it, title=CARDS[it.name]) for it in items if isinstance(it, Verdict)]
+    plots = [it for it in items if isinstance(it, Plot)]
+    # With a plot of faithfulness, the mean maps go on a row of their own.
+    if plots[2:]:
+        plots = [plots[0], plots[2], replace(plots[1], wide=True)]
+    return [*cards, *plots, *(it for it in items if not isinstance(it, Verdict | Plot))]
+
+
+st.title("Where does the model look?", anchor=False)
+stop_under_a_target("Maps are")
 view = PageView()
-tabs({"Faces": faces} | SECTIONS, audit_or_stop(), view, "explanations-tab")
+parts: dict[str, Maker] = {"Faces": faces, "Attention and faithfulness": in_numbers}
+tabs(parts, audit_or_stop(), view, "explanations-tab")
 view.finish()

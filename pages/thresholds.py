@@ -4,12 +4,19 @@ import streamlit as st
 
 from pages.widgets.page_view import PageView
 from pages.widgets.results import audit_or_stop, tabs
-from pages.widgets.text import plain
-from trustskin_core.questions.gaps.figures import model_sentence
-from trustskin_core.questions.thresholds.sections import SECTIONS
+from trustskin_core.questions.thresholds.sections import (
+    both_thresholds,
+    each_threshold,
+    without_thresholds,
+)
 
-st.title("Threshold sensitivity", anchor=False)
+st.title("Does the gap depend on the thresholds?", anchor=False)
 result, view = audit_or_stop(), PageView()
-st.caption(plain(f"{model_sentence(result)} Choosing thresholds by eye can create a gap."))
-tabs(SECTIONS, result, view, "thresholds-tab")
+moving = {"Each threshold": each_threshold, "Both at once": both_thresholds}
+tabs(
+    {"Moving the thresholds": moving, "Without thresholds": without_thresholds},
+    result,
+    view,
+    "thresholds-tab",
+)
 view.finish()

@@ -4,14 +4,13 @@ Axes are numeric, even where they show names, because `static` draws only those.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from html import escape, unescape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from trustskin_core.stats.intervals import Interval
-from trustskin_core.stats.means import Mean
 
 # Plotly is imported only when a figure is drawn. Until then, traces are dictionaries.
 if TYPE_CHECKING:
@@ -165,25 +164,6 @@ def whiskers(at: np.ndarray, intervals: Sequence[Interval | None], cap: float) -
             y += [bounds[0], bounds[0], None, *bounds, None, bounds[1], bounds[1], None]
     line = {"color": INK, "width": 1.25}
     return scatter(x, y, "lines", line=line, showlegend=False, hoverinfo="skip")
-
-
-def mean_bars(series: Mapping[str, Sequence[Mean]], colours: Sequence[str]) -> list[Trace]:
-    """Named series of bars side by side, with their intervals. `colours` may be used again."""
-    traces = []
-    for place, (name, means) in enumerate(series.items()):
-        at, width = side_by_side(len(means), place, len(series))
-        bars = {
-            "type": "bar",
-            "name": literal(name),
-            "x": at.tolist(),
-            "y": [each.value for each in means],
-            "customdata": [each.n for each in means],
-            "width": width,
-            "marker_color": colours[place % len(colours)],
-            "hovertemplate": "%{y:.3f}, n = %{customdata}",
-        }
-        traces += [bars, whiskers(at, [each.ci for each in means], width / 6)]
-    return traces
 
 
 def error_bars(estimates: Sequence[tuple[float | None, Interval | None]], colour: str) -> Trace:

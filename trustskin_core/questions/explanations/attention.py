@@ -12,21 +12,11 @@ from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import cached, lazy
 from trustskin_core.errors import counted, unknown
+from trustskin_core.output.dots import dots
 from trustskin_core.output.json_values import not_in_json, plain_values
 from trustskin_core.output.sections import Caveat, Item, Level, Missing, Plot, Verdict, View
-from trustskin_core.output.style import (
-    CHANCE_COLOUR,
-    WITH_LEGEND,
-    Figure,
-    figure,
-    group_colour,
-    mean_bars,
-    named_axis,
-    outlined,
-    scatter,
-    side_by_side,
-)
-from trustskin_core.output.table import Cell, Table
+from trustskin_core.output.style import METHOD_COLOURS, Figure
+from trustskin_core.output.table import Cell, Table, percent
 from trustskin_core.output.units import in_percent
 from trustskin_core.questions.explanations.mean_maps import MapSample, MeanMaps, mean_maps_plot
 from trustskin_core.questions.explanations.readings import (
@@ -35,10 +25,11 @@ from trustskin_core.questions.explanations.readings import (
     Means,
     Readings,
     Titles,
+    change_cell,
     grouped,
     main_method,
-    mean_cell,
     row_name,
+    share_cell,
     titles_of,
 )
 from trustskin_core.questions.explanations.stored_maps import (
@@ -107,6 +98,7 @@ class AttentionShares:
     methods: dict[str, dict[str, GroupShares]]
     empty: dict[str, int] = not_in_json()
     titles: dict[str, Titles] = not_in_json()
+    excess: Means = not_in_json()
     headline: str | None = not_in_json()
     caveats: list[str] = not_in_json()
     intervals_note: str = not_in_json()
@@ -204,18 +196,19 @@ class Attention:
         return MeanMaps(method.title, sample.by_group(method), total)
 
     @lazy
-    def headline(self) -> str | None:
-        """Whether any region draws clearly more of the attention than its size would give it."""
-        if not self.counts.has_regions:
-            return None
+    def excess(self) -> Means:
+        """Each region's share less its area, with intervals that hold for all together."""
         readings = self.readings
         beyond = replace(
             readings,
             values=readings.values[:, : len(REGIONS)] - self.areas,
             columns=dict.fromkeys(REGIONS, partial(of_difference, alpha=ALPHA / len(REGIONS))),
         )
-        (excess,) = beyond.by(np.zeros(len(readings), dtype=int), 1)
-        return favoured_sentence(excess, self.even)
+        return beyond.by(np.zeros(len(readings), dtype=int), 1)[0]
+
+    @property
+    def headline(self) -> str | None:
+        return favoured_sentence(self.excess, self.even) if self.counts.has_regions else None
 
     @property
     def caveats(self) -> list[str]:
@@ -255,6 +248,7 @@ class Attention:
             methods={name: self.by_group(audit.methods[name]) for name in methods},
             empty=self._by_outcome(self.empty),
             titles={name: titles_of(audit.methods[name]) for name in methods},
+            excess=self.excess,
             headline=self.headline,
             caveats=self.caveats,
             intervals_note=self.readings.intervals_note,
@@ -264,7 +258,7 @@ class Attention:
         """The mean maps take the longest, so they wait until their figure is drawn."""
         methods = audit.shown(view)
         found = self.result(audit, methods)
-        return _items(found, lambda: mean_maps_plot(self.mean_maps(audit, methods)), view)
+        return _items(found, lambda: mean_maps_plot(self.mean_maps(audit, methods)))
 
     def to_dict(self, audit: CohortAudit) -> dict[str, Any]:
         return plain_values(self.result(audit, audit.methods))
@@ -274,7 +268,7 @@ attention_of = cached(4)(Attention.of)
 
 
 def favoured_sentence(excess: Means, even: Mapping[str, float | None]) -> str:
-    """`excess` is each region's share less its area, with intervals that hold for all together."""
+    """Whether any region draws clearly more of the attention than its size would give it."""
     if not any(each.ci for each in excess.values()):
         return "Too few people have maps to say whether the maps favour any region."
     favoured = {
@@ -322,48 +316,31 @@ def _describe(
         yield results
         return
     for found, means in results:
-        yield from _items(found, partial(mean_maps_plot, means), view)
+        yield from _items(found, partial(mean_maps_plot, means))
 
 
-def _items(found: AttentionShares, draw_means: Callable[[], Figure], view: View) -> Iterator[Item]:
-    outcomes = {each: each.capitalize() for each in _ROWS}
-    outcome = view.one("outcome", "Bars for predictions", outcomes, "all")
+def _items(found: AttentionShares, draw_means: Callable[[], Figure]) -> Iterator[Item]:
     if found.headline:
         yield Verdict("attention-verdict", [found.headline])
-    yield from (Caveat(Level.NOTE, text) for text in found.caveats)
+    level = Level.NOTE if found.headline else Level.WARNING
+    yield from (Caveat(level, text) for text in found.caveats)
     if found.counts.has_regions:
-        main = main_method(found.methods)
-        wide = len(found.methods[main]) > GROUPS_ACROSS
+        yield Plot(f"attention-{found.maps}", partial(_excess_dots, found))
+        wide = len(found.methods[main_method(found.methods)]) > GROUPS_ACROSS
         yield Plot(f"mean-maps-{found.maps}", draw_means, wide=wide)
-        yield Plot(f"attention-{found.maps}", partial(_bars, found, main, outcome), wide=wide)
     yield from (_table(found, method) for method in found.methods)
 
 
-def _bars(found: AttentionShares, method: str, outcome: str) -> Figure:
-    groups, titles = found.methods[method], found.titles[method]
-    series = {
-        group: [getattr(shares, outcome)[region] for region in REGIONS]
-        for group, shares in groups.items()
-    }
-    bars = mean_bars(series, [group_colour(group, titles.groups) for group in groups])
-    even = scatter(
-        np.ravel([side_by_side(len(REGIONS), at, len(groups))[0] for at in range(len(groups))]),
-        [area for shares in groups.values() for area in shares.even.values()],
-        "markers",
-        name="An even map",
-        marker=outlined(CHANCE_COLOUR, 8, "diamond"),
-        hovertemplate="Area: %{y:.3f}<extra></extra>",
-    )
-    n = sum(getattr(each, outcome)["spread"].n for each in groups.values())
-    which = "" if outcome == "all" else f" of {outcome} predictions"
-    return figure(
-        [*bars, even],
-        f"Where the maps point, by {titles.marked} group",
-        f"{found.title}: {counted(n, 'map')}{which}, with 95% intervals",
-        440,
-        xaxis=named_axis(list(REGION_TITLES.values()), range=[-0.5, len(REGION_TITLES) - 0.5]),
-        yaxis={"title": "Share of the map", "rangemode": "tozero"},
-        **WITH_LEGEND,
+def _excess_dots(found: AttentionShares) -> Figure:
+    maps = counted(found.overall.all["spread"].n, "map")
+    return dots(
+        {title: change_cell(found.excess[region]) for region, title in REGION_TITLES.items()},
+        [METHOD_COLOURS["hl"]] * len(REGIONS),
+        "Attention beyond each region's size",
+        f"{found.title}: {maps}, with 95% intervals for all regions together",
+        "Share of the map less share of the picture, in points",
+        line_at=0,
+        height=350,
     )
 
 
@@ -374,9 +351,11 @@ def _table(found: AttentionShares, method: str) -> Table:
     for group, shares, blank in (*blocks, (EVERYONE, found.overall, found.empty)):
         for outcome in _ROWS:
             means, name = getattr(shares, outcome), row_name(group, outcome)
-            rows.append([name, means["spread"].n, blank[outcome], *map(mean_cell, means.values())])
+            cells = map(share_cell, means.values())
+            rows.append([name, means["spread"].n, blank[outcome], *cells])
         if None not in shares.even.values():
-            rows.append([f"{group}, an even map", None, None, *shares.even.values(), 1.0])
+            even = map(percent, (*shares.even.values(), 1.0))
+            rows.append([f"{group}, an even map", None, None, *even])
     return Table(
         f"attention-{found.maps}-{titles.plain}",
         f"Attention by {titles.marked} group ({found.title})",

@@ -25,13 +25,14 @@ from trustskin_core.output.style import (
     scatter,
 )
 from trustskin_core.output.table import Table
+from trustskin_core.output.units import in_points, points_range
 from trustskin_core.questions.explanations.readings import (
     EVERYONE,
     ByOutcome,
     Means,
     Readings,
     Titles,
-    mean_cell,
+    change_cell,
     row_name,
     titles_of,
 )
@@ -62,6 +63,7 @@ class Deletion:
     curves: Means
     overall: ByOutcome
     methods: dict[str, dict[str, ByOutcome]]
+    sentences: list[str] = not_in_json()
     titles: dict[str, Titles] = not_in_json()
     intervals_note: str = not_in_json()
 
@@ -102,23 +104,28 @@ class Faithfulness(Shown):
 
     @property
     def verdict(self) -> str:
+        return " ".join(self._sentences)
+
+    @property
+    def _sentences(self) -> list[str]:
         means, title = self.readings.overall["all"], map_title(self.kind)
         gain = means["gain"]
         if gain.ci is None:
-            return f"Too few people were tested to say whether the {title} maps are faithful."
+            return [f"Too few people were tested to say whether the {title} maps are faithful."]
         low, high = gain.ci
         standing = "cannot be told from random ones"
         if low > 0:
             standing = "are more faithful than random ones"
         elif high < 0:
             standing = "are less faithful than random ones, so do not rely on them"
-        verdict = (
-            f"The {title} maps {standing}. On {self.readings.size}, blurring what they mark "
-            f"lowers the predicted class's probability by {means['by_map'].value:.3f}, against "
-            f"{means['at_random'].value:.3f} at random (a gain of {gain.value:+.3f}, 95% interval "
-            f"{low:+.3f} to {high:+.3f})."
-        )
-        return " ".join(filter(None, (verdict, self.readings.independence)))
+        by_map, at_random, gained = (in_points(each.value or 0) for each in means.values())
+        return [
+            f"The {title} maps {standing}.",
+            f"On {self.readings.size}, blurring what they mark lowers the predicted class's "
+            f"probability by {by_map}, against {at_random} at random (a gain of {gained}, 95% "
+            f"interval {points_range(gain.ci)}).",
+            *filter(None, [self.readings.independence]),
+        ]
 
     def result(self, audit: CohortAudit, methods: Iterable[str]) -> Deletion:
         """By the groups of these methods of an audit of the same cohort."""
@@ -127,6 +134,7 @@ class Faithfulness(Shown):
             maps=self.kind,
             subjects=readings.headcount,
             verdict=self.verdict,
+            sentences=self._sentences,
             deleted=[share / 100 for share in DELETED],
             curves=self.curves,
             overall=readings.overall,
@@ -179,7 +187,7 @@ def _describe(results: Sequence[Deletion | Missing], view: View) -> Iterator[Ite
         if isinstance(found, Missing):
             yield found
             continue
-        yield Verdict("faithfulness-verdict", [found.verdict])
+        yield Verdict("faithfulness-verdict", found.sentences)
         yield Plot(f"deletion-{found.maps}", partial(_deletion_curves, found))
         yield from (_table(found, method) for method in found.methods)
 
@@ -193,16 +201,16 @@ def _deletion_curves(found: Deletion) -> Figure:
         means = [found.curves[step] for step in ("unedited", *steps)]
         low, high = np.array([each.ci or (np.nan, np.nan) for each in means]).T
         y = [each.value for each in means]
-        line = scatter(x, y, "lines", name=name, line_color=colour, hovertemplate="%{y:.3f}")
+        line = scatter(x, y, "lines", name=name, line_color=colour, hovertemplate="%{y:.1%}")
         traces += [band(x, low, high, colour), line]
     faces = counted(found.curves["unedited"].n, "face")
     return figure(
         traces,
-        "Deleting what the maps mark",
-        f"{map_title(found.maps)}: {faces}, with 95% intervals",
-        380,
-        xaxis={"title": "Percent of the crop blurred"},
-        yaxis={"title": "Probability of the prediction", "range": [0, 1]},
+        "Blurring what the maps mark",
+        f"{map_title(found.maps)}: {faces}, with 95% intervals. A faster fall is more faithful",
+        350,
+        xaxis={"title": "Percent of the picture blurred"},
+        yaxis={"title": "Probability of the prediction", "range": [0, 1], "tickformat": ".0%"},
         **WITH_LEGEND,
     )
 
@@ -217,7 +225,7 @@ def _table(found: Deletion, method: str) -> Table:
             [
                 row_name(group, outcome),
                 means["gain"].n,
-                *(mean_cell(each, signed=True) for each in means.values()),
+                *map(change_cell, means.values()),
             ]
             for group, by_outcome in blocks
             for outcome, means in by_outcome.items()

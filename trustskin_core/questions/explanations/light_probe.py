@@ -13,7 +13,7 @@ from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Verdict
 from trustskin_core.output.table import Table
-from trustskin_core.questions.explanations.readings import Readings, mean_cell
+from trustskin_core.questions.explanations.readings import Readings, change_cell, share_cell
 from trustskin_core.stats.means import IntervalRule, Mean, of_rate, of_rate_difference
 from trustskin_core.study.experiments import LIGHTS
 from trustskin_core.tone.colour import Colours, linear_to_srgb, srgb_to_linear
@@ -173,7 +173,7 @@ def light_items(found: LightEffects) -> Iterator[Item]:
         "The whole photo under another light",
         ["Light", "Share that flip", "Change in accuracy"],
         [
-            [light.name, mean_cell(each["flips"]), mean_cell(each["accuracy_change"], signed=True)]
+            [light.name, share_cell(each["flips"]), change_cell(each["accuracy_change"])]
             for light, each in zip(LIGHTS.values(), found.lights, strict=True)
         ],
         f"1 EV doubles the light. 4000 K is warm and 10000 K cool. {found.intervals_note}",

@@ -14,18 +14,13 @@ from trustskin_core.cohorts.evidence import THIN_GROUP
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import cached, lazy
 from trustskin_core.errors import counted
+from trustskin_core.output.dots import dots
 from trustskin_core.output.json_values import not_in_json, plain_values
-from trustskin_core.output.sections import Item, Missing, Plot, Verdict, View
+from trustskin_core.output.sections import Item, Missing, Plot, Verdict, View, warning_if
 from trustskin_core.output.shown import Shown
-from trustskin_core.output.style import (
-    CHANCE_COLOUR,
-    WITH_LEGEND,
-    Figure,
-    figure,
-    mean_bars,
-    named_axis,
-)
+from trustskin_core.output.style import CHANCE_COLOUR, GUIDE_COLOUR, Figure
 from trustskin_core.output.table import Cell, Table
+from trustskin_core.output.units import in_points, points_range
 from trustskin_core.questions.explanations.light_probe import (
     Dimming,
     LightEffects,
@@ -37,8 +32,9 @@ from trustskin_core.questions.explanations.readings import (
     Means,
     Readings,
     Titles,
+    change_cell,
     grouped,
-    mean_cell,
+    share_cell,
     titles_of,
 )
 from trustskin_core.questions.explanations.stored_maps import not_run_yet
@@ -66,6 +62,7 @@ _COLUMNS: dict[str, IntervalRule] = {
 }
 _UNSTEADY = 0.05
 _WEAK_CONTROL = 0.8
+_WEAK = "The crop leaves too little room outside the skin for a control of full size"
 
 ByDirection = dict[str, Means]
 
@@ -203,7 +200,7 @@ class Probe(Shown):
             others = " or ".join(each for each in self.flagged if each != way)
             return (
                 f"Skin colour moves this model's predictions. On {faces}, {rates} (an excess of "
-                f"{excess.ci[0]:.1%} to {excess.ci[1]:.1%})."
+                f"{points_range(excess.ci)} points)."
                 + (f" Making it {others} also flips more than its control." if others else "")
             )
         if skin.ci[0] > _UNSTEADY:
@@ -216,7 +213,7 @@ class Probe(Shown):
         return (
             f"No sign that skin colour moves this model's predictions on {faces}{thin}. No "
             f"direction flips more than {skin.value:.1%} of them or clearly exceeds its control, "
-            f"though the excess may be as large as {max(high for _, high in bounds):.1%}."
+            f"though the excess may be as large as {in_points(max(high for _, high in bounds))}."
         )
 
     @property
@@ -229,10 +226,7 @@ class Probe(Shown):
         ]
         found = []
         if weak:
-            found.append(
-                "The crop leaves too little room outside the skin for a control of full size, "
-                f"which can overstate the excess: {', '.join(weak)}."
-            )
+            found.append(f"{_WEAK}, which can overstate the excess: {', '.join(weak)}.")
         if self._few_people and len(self.faces) >= THIN_GROUP:
             found.append(
                 "With so few people, the intervals do not rule out a rare person whose "
@@ -326,15 +320,17 @@ def _describe(found: Flips | Missing, view: View) -> Iterator[Item]:
     if isinstance(found, Missing):
         yield found
         return
+    first, stop, rest = found.verdict.partition(". ")
     yield Verdict(
         "probe-verdict",
-        [" ".join([found.verdict, *found.caveats])],
+        [f"{first}.", rest] if stop else [first],
         asides=[
             "Each face is shown to the model again with only its skin recoloured. A flip shows "
             "that the model is sensitive to skin colour, not that this costs one group more."
         ],
     )
-    yield Plot("probe", partial(_flip_bars, found))
+    yield from (warning_if(found.flagged and _WEAK in each, each) for each in found.caveats)
+    yield Plot("probe", partial(_flip_dots, found))
     yield _overall_table(found)
     if found.light:
         yield from light_items(found.light)
@@ -346,17 +342,19 @@ def _describe(found: Flips | Missing, view: View) -> Iterator[Item]:
     yield _flips("probe-emotions", "the emotion first predicted", "Emotion", found.by_emotion)
 
 
-def _flip_bars(found: Flips) -> Figure:
-    edits = {"Skin edited": "skin", "Control, outside the skin": "control"}
-    series = {name: [found.overall[way][key] for way in DIRECTIONS] for name, key in edits.items()}
-    return figure(
-        mean_bars(series, (CHANCE_COLOUR, "#a9b3b7")),
-        "Predictions that flip",
-        f"{counted(found.faces, 'face')}, with 95% intervals",
-        360,
-        xaxis=named_axis([way.capitalize() for way in DIRECTIONS], range=[-0.5, 3.5]),
-        yaxis={"title": "Share of faces", "rangemode": "tozero"},
-        **WITH_LEGEND,
+def _flip_dots(found: Flips) -> Figure:
+    edits = {"skin": "skin", "control": "surroundings"}
+    return dots(
+        {
+            f"{way.capitalize()} {edited}": share_cell(means[key])
+            for way, means in found.overall.items()
+            for key, edited in edits.items()
+        },
+        (CHANCE_COLOUR, GUIDE_COLOUR) * len(found.overall),
+        "Predictions that change when only a colour changes",
+        f"{counted(found.faces, 'face')}, with 95% intervals. The surroundings are the control",
+        "",
+        height=420,
     )
 
 
@@ -367,10 +365,10 @@ def _overall_table(found: Flips) -> Table:
         rows.append(
             [
                 way.capitalize(),
-                mean_cell(means["skin"]),
-                mean_cell(means["control"]),
-                mean_cell(means["excess"], signed=True),
-                mean_cell(means["accuracy_change"], signed=True),
+                share_cell(means["skin"]),
+                share_cell(means["control"]),
+                change_cell(means["excess"]),
+                change_cell(means["accuracy_change"]),
                 "{from} to {to} ({n:,})".format(**flips[0]) if flips else None,
                 "{:.1f}, {:.1f}".format(
                     *(found.sizes[f"{way}_{at}"] for at in ("skin", "control"))
@@ -399,7 +397,7 @@ def _flips(
         f"Share that flip, by {by}",
         [corner, "Edit", "Faces", *(way.capitalize() for way in DIRECTIONS)],
         [
-            [key, edit, ways["darker"][edit].n, *(mean_cell(each[edit]) for each in ways.values())]
+            [key, edit, ways["darker"][edit].n, *(share_cell(it[edit]) for it in ways.values())]
             for key, ways in found.items()
             for edit in ("skin", "control")
         ],

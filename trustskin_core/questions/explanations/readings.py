@@ -11,7 +11,7 @@ from trustskin_core.cohorts.repeats.units import Inferred, inferred_in
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import cached, lazy
 from trustskin_core.errors import counted
-from trustskin_core.output.table import Estimate
+from trustskin_core.output.table import Estimate, percent, points
 from trustskin_core.questions.gaps.caveats import resampling_of
 from trustskin_core.stats.means import IntervalRule, Mean, cell_means
 
@@ -138,5 +138,9 @@ def row_name(group: str, outcome: str) -> str:
     return group if outcome == "all" else f"{group}, {outcome}"
 
 
-def mean_cell(mean: Mean, *, signed: bool = False) -> Estimate:
-    return Estimate(mean.value, mean.ci, signed=signed)
+def share_cell(mean: Mean) -> Estimate:
+    return percent(mean.value, mean.ci)
+
+
+def change_cell(mean: Mean) -> Estimate:
+    return points(mean.value, mean.ci, signed=True)

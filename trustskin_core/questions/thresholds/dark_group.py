@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.cohorts.rated import RatedFaces
-from trustskin_core.output.table import Estimate, Table
+from trustskin_core.output.table import Table, percent
 from trustskin_core.stats.draws import ALPHA, Draws
 from trustskin_core.stats.intervals import Interval, interval
 from trustskin_core.stats.metrics import Metrics, defined
@@ -73,10 +73,7 @@ def dark_group_table(found: DarkGroup, method: str) -> Table:
         f"dark-group-{method}",
         f"The Dark group of {METHOD_TITLES[method]} against the ratings",
         ["Share of", "Value", "Ratings"],
-        [
-            [name, Estimate(each.value, each.ci, form=".0%"), each.ratings]
-            for name, each in shares.items()
-        ],
+        [[name, percent(each.value, each.ci), each.ratings] for name, each in shares.items()],
         "The intervals are 95%. Each rated face counts for all the faces that it stands for. A "
         "face that has no colour, or is set aside as implausible, is not caught.",
     )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from trustskin_core.cohorts.evidence import THIN_GROUP
 from trustskin_core.errors import counted
 from trustskin_core.output.style import (
     CHANCE_COLOUR,
@@ -31,18 +32,18 @@ def threshold_curve(found: SweptGaps, threshold: str, gap: str) -> Figure:
     """The gap as `dark` or `light` moves, with the chance band if the curve has one."""
     curve, method, now = found.curves[threshold], found.method, found.now[threshold]
     valid = curve.valid
-    x, y = getattr(curve, threshold)[valid], curve.gaps[gap][valid]
+    x, y = getattr(curve, threshold)[valid], 100 * curve.gaps[gap][valid]
     traces = []
     if curve.chance:
         traces += [
-            band(x, 0 * x, curve.chance_high[gap][valid], GUIDE_COLOUR, "95% of fair models"),
+            band(x, 0 * x, 100 * curve.chance_high[gap][valid], GUIDE_COLOUR, "95% of fair models"),
             scatter(
                 x,
-                curve.chance[gap][valid],
+                100 * curve.chance[gap][valid],
                 "lines",
                 name="Their median",
                 line={"color": GUIDE_COLOUR, "dash": "dot", "width": 1.5},
-                hovertemplate="By chance: %{y:.3f}<extra></extra>",
+                hovertemplate="By chance: %{y:.1f} points<extra></extra>",
             ),
         ]
     traces += [
@@ -53,7 +54,7 @@ def threshold_curve(found: SweptGaps, threshold: str, gap: str) -> Figure:
             name="This model",
             customdata=_sizes(curve)[valid].tolist(),
             line={"color": METHOD_COLOURS[method], "width": 2.5},
-            hovertemplate="%{y:.3f} at %{x}" + _SIZES + "<extra></extra>",
+            hovertemplate="%{y:.1f} points at %{x}" + _SIZES + "<extra></extra>",
         ),
         _here(now, float(y[x == now][0])),
     ]
@@ -61,20 +62,33 @@ def threshold_curve(found: SweptGaps, threshold: str, gap: str) -> Figure:
     return figure(
         traces,
         f"{GAP_TITLES[gap]} gap as the {threshold.capitalize()} threshold moves",
-        f"{counted(curve.n, 'face')}, with the {other.capitalize()} "
-        f"threshold held at {found.now[other]:g}",
+        f"{counted(curve.n, 'face')}, {other.capitalize()} threshold at {found.now[other]:g}. "
+        "A gap in the grey could be chance",
         360,
         xaxis={"title": f"{threshold.capitalize()} threshold, {THRESHOLD_UNITS[method]}"}
         | {"zeroline": False},
-        yaxis={"title": "Gap (0 to 1)", "rangemode": "tozero"},
+        yaxis={"title": "Gap, in points", "range": [0, _top(found, gap)]},
         **WITH_LEGEND,
     )
+
+
+def _top(found: SweptGaps, gap: str) -> float:
+    """Both curves share one scale. It cuts off the chance band only where a group is tiny."""
+    heights = [np.array([0.05])]
+    for moved, curve in found.curves.items():
+        heights.append(curve.gaps[gap])
+        if curve.chance:
+            sizes = _sizes(curve)
+            tiny = ((sizes > 0) & (sizes < THIN_GROUP)).any(axis=-1)
+            now = getattr(curve, moved) == found.now[moved]
+            heights.append(curve.chance_high[gap][~tiny | now])
+    return 110 * float(np.nanmax(np.concatenate(heights)))
 
 
 def threshold_map(found: SweptGaps, gap: str) -> Figure:
     surface, unit = found.map, THRESHOLD_UNITS[found.method]
     assert surface is not None
-    values = surface.gaps[gap]
+    values = 100 * surface.gaps[gap]
     traces = [
         dict(
             type="heatmap",
@@ -84,15 +98,15 @@ def threshold_map(found: SweptGaps, gap: str) -> Figure:
             customdata=_sizes(surface).tolist(),
             colorscale=SHARE_SCALE,
             zmin=0,
-            zmax=float(np.fmax.reduce(values, axis=None, initial=0.01)),
-            colorbar={"title": "Gap", "thickness": 12},
+            zmax=float(np.fmax.reduce(values, axis=None, initial=1)),
+            colorbar={"title": "Points", "thickness": 12},
             showscale=True,
             hoverongaps=False,
-            hovertemplate="%{z:.3f} at %{x} and %{y}" + _SIZES + "<extra></extra>",
+            hovertemplate="%{z:.1f} points at %{x} and %{y}" + _SIZES + "<extra></extra>",
         )
     ]
     if surface.chance:
-        beyond = values > surface.chance_high[gap]
+        beyond = surface.gaps[gap] > surface.chance_high[gap]
         x, y, name = (
             surface.dark[beyond],
             surface.light[beyond],
@@ -138,7 +152,7 @@ def smooth_curve(curves: SmoothCurves, label: str | None, level: float, faces: i
                 "lines",
                 customdata=curve.n.tolist(),
                 line={"color": _SMOOTH_COLOUR, "width": 2.5},
-                hovertemplate="%{y:.3f} at %{x:.1f}, worth %{customdata:,.0f} faces<extra></extra>",
+                hovertemplate="%{y:.1%} at %{x:.1f}, worth %{customdata:,.0f} faces<extra></extra>",
             ),
         ],
         f"{what} over {measure.removesuffix(' (°)').split()[-1]}",
@@ -147,6 +161,6 @@ def smooth_curve(curves: SmoothCurves, label: str | None, level: float, faces: i
         margin={"l": 10, "r": 10, "t": 80, "b": 10},
         # Over all the faces, so that it shows where they are too few for a curve.
         xaxis={"title": measure, "zeroline": False, "range": span},
-        yaxis={"title": "Share right", "range": [0, 1.02]},
+        yaxis={"title": "Share right", "range": [0, 1.02], "tickformat": ".0%"},
         shapes=[guide("y", level)],
     )

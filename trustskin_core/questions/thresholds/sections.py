@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.cohorts.evidence import Evidence
+from trustskin_core.cohorts.evidence import THIN_GROUP, Evidence
 from trustskin_core.compute import cached
 from trustskin_core.output.sections import Item, Missing, Note, Plot, Verdict, View
-from trustskin_core.output.table import PValue, Table, p_text
+from trustskin_core.output.table import PValue, Table, p_text, points
+from trustskin_core.output.units import in_percent, in_points, points_range
 from trustskin_core.questions.answer.finding import is_withheld
 from trustskin_core.questions.gaps.figures import method_gaps
 from trustskin_core.questions.gaps.tables import tested_cells
+from trustskin_core.questions.openings import opening
 from trustskin_core.questions.question import Question
 from trustskin_core.questions.thresholds.dark_group import dark_group_table
 from trustskin_core.questions.thresholds.plots import smooth_curve, threshold_curve, threshold_map
@@ -34,7 +36,7 @@ from trustskin_core.questions.thresholds.smooth import (
 from trustskin_core.questions.thresholds.suggested import followed, suggested_section
 from trustskin_core.questions.thresholds.sweep import THRESHOLD_UNITS
 from trustskin_core.stats.draws import ALPHA
-from trustskin_core.stats.gaps import GAP_TITLES
+from trustskin_core.stats.gaps import GAP_TITLES, GAPS
 from trustskin_core.tables.names import real_classes
 
 _CURVE_ROWS = 10
@@ -146,12 +148,16 @@ def _compute_smooth(audit: CohortAudit, labels: Sequence[str | None]) -> SmoothR
 
 
 def _describe_curves(results: Sequence[Curves | Missing], view: View) -> Iterator[Item]:
-    gap = view.one("gap", "Gap", GAP_TITLES, "f1")
+    gap = view.one("gap", "Gap", GAP_TITLES, "accuracy")
     for each in results:
         if isinstance(each, Missing):
             yield each
             continue
         found, tests = each
+        if tests and not (evidence := tests.gaps[gap]).withheld:
+            subject = f"{GAPS[gap].noun} gap by {tests.title}"
+            said = dependence(subject, evidence, tests.searched[gap], found.now)
+            yield Verdict("dependence", [opening(said, of_photos=evidence.of_photos)])
         yield _verdict(tests, gap) if tests else Verdict("searched", [_SEARCHING])
         for moved, curve in found.curves.items():
             if np.isnan(curve.gaps[gap][curve.valid]).all():
@@ -173,6 +179,34 @@ def _describe_curves(results: Sequence[Curves | Missing], view: View) -> Iterato
             yield dark_group_table(found.dark_group, found.method)
 
 
+def dependence(gap: str, here: Evidence, search: Searched, now: dict[str, float]) -> str:
+    """Whether the verdict on the gap depends on where the thresholds stand."""
+    if search.p_anywhere is None:
+        return NO_TWO_GROUPS
+    if search.p_value is not None and search.p_value < ALPHA:
+        return (
+            f"The choice of thresholds does not explain the {gap}, which is more than chance even "
+            f"after a search over them ({p_text(search.p_value)})."
+        )
+    if search.p_anywhere < ALPHA and (search.dark, search.light) != (now["dark"], now["light"]):
+        there = "less so" if here.significant else "not"
+        return (
+            f"The thresholds matter: the {gap} is clear with them at {search.dark:g} and "
+            f"{search.light:g} ({p_text(search.p_anywhere)}), but {there} where they stand now."
+        )
+    if here.significant and search.p_value is not None:
+        return (
+            f"The {gap} is more than chance only if the thresholds were fixed in advance, since a "
+            f"search over them could find it in a fair model ({p_text(search.p_value)})."
+        )
+    p_value = search.p_anywhere if search.p_anywhere >= ALPHA else search.p_value or 1
+    few = ", but the faces are too few to tell" if here.too_few_faces else ""
+    return (
+        f"Wherever the thresholds stand, the {gap} could be due to chance ({p_text(p_value)} after "
+        f"a search over them){few}."
+    )
+
+
 def _verdict(tests: GapTests, gap: str) -> Verdict:
     """The gap's one verdict. What a search would find stands below it."""
     evidence, search = tests.gaps[gap], tests.searched[gap].sentence
@@ -186,7 +220,7 @@ def _describe_tuned(results: Sequence[GapTests], view: View) -> Iterator[Item]:
 
 
 def _describe_maps(results: Sequence[SweptGaps | Missing], view: View) -> Iterator[Item]:
-    gap = view.one("gap", "Gap", GAP_TITLES, "f1")
+    gap = view.one("gap", "Gap", GAP_TITLES, "accuracy")
     for found in results:
         if isinstance(found, Missing):
             yield found
@@ -199,6 +233,8 @@ def _describe_maps(results: Sequence[SweptGaps | Missing], view: View) -> Iterat
 
 def _describe_smooth(found: SmoothRates, view: View) -> Iterator[Item]:
     too_few = []
+    if said := _ends(found.curves["lightness"], next(iter(found.levels))):
+        yield Verdict("smooth", [said])
     for place, (label, (level, faces)) in enumerate(found.levels.items()):
         what = "accuracy" if label is None else f"recall-of-{label}"
         for measure in ["lightness"] if place else found.curves:
@@ -223,6 +259,24 @@ def _describe_smooth(found: SmoothRates, view: View) -> Iterator[Item]:
         )
 
 
+def _ends(curves: SmoothCurves, label: str | None) -> str:
+    """The rate at each end of L*, as far out as enough faces are near."""
+    curve = curves.accuracy if label is None else curves.recall[label]
+    what = "accuracy" if label is None else f"the recall of {label}"
+    enough = np.flatnonzero(np.isfinite(curve.value) & (curve.n >= THIN_GROUP))
+    if len(enough) < 2:
+        return f"There are too few faces to say how {what} changes with lightness."
+    ends = enough[[0, -1]]
+    dark, light = (in_percent(curve.value[at]) for at in ends)
+    apart = curve.low[ends].max() > curve.high[ends].min()
+    return (
+        f"With no groups at all, {what} is {dark} where faces measure darkest (L* "
+        f"{curves.at[ends[0]]:.0f}) and {light} where they measure lightest (L* "
+        f"{curves.at[ends[1]]:.0f}), {'and their' if apart else 'but their'} 95% bands "
+        f"{'do not overlap' if apart else 'overlap'}."
+    )
+
+
 def _curve_table(found: SweptGaps, threshold: str, gap: str) -> Table:
     """Some points of a curve, the current one among them."""
     curve, now = found.curves[threshold], found.now[threshold]
@@ -238,7 +292,10 @@ def _curve_table(found: SweptGaps, threshold: str, gap: str) -> Table:
             [
                 f"{moved[at]:g}" + (" (now)" if moved[at] == now else ""),
                 *(int(sizes[at]) for sizes in curve.sizes.values()),
-                *(float(each[gap][at]) for each in (curve.gaps, curve.chance, curve.chance_high)),
+                *(
+                    points(float(it[gap][at]))
+                    for it in (curve.gaps, curve.chance, curve.chance_high)
+                ),
             ]
             for at in shown
         ],
@@ -321,12 +378,11 @@ def _published_sentence(evidence: Evidence) -> str:
     pair = evidence.headline
     if pair is None:
         return "Under the published thresholds there are too few faces to judge this gap."
-    low, high = pair.ci
     where = f" on {pair.class_name}" if pair.class_name else ""
     return (
-        f"Under the published thresholds this gap is {abs(pair.value):.3f}{where}, and "
-        f"{evidence.ranking(pair)} (95% interval {low:.3f} to {high:.3f}, {p_text(pair.p_value)}"
-        f"{', provisional' if evidence.provisional else ''})."
+        f"Under the published thresholds this gap is {in_points(abs(pair.value))}{where}, and "
+        f"{evidence.ranking(pair)} (95% interval {points_range(pair.ci)}, "
+        f"{p_text(pair.p_value)}{', provisional' if evidence.provisional else ''})."
     )
 
 

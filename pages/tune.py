@@ -12,12 +12,13 @@ from pages.widgets.page_view import PageView
 from pages.widgets.results import audit_or_stop
 from pages.widgets.text import plain
 from pages.widgets.tuner import tuner
-from trustskin_core.questions.continuous.figures import TITLES, method_errors
+from trustskin_core.output.units import in_points
+from trustskin_core.questions.continuous.figures import TITLES
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
-from trustskin_core.questions.thresholds.suggested import suggestions
+from trustskin_core.questions.thresholds.suggested import Suggestion, suggestions
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.topics import no_answer
-from trustskin_core.report.tuner import choices
+from trustskin_core.report.tuner import Choice, choices, shown_gaps
 from trustskin_core.stats.gaps import GAP_TITLES
 from trustskin_core.tone.groups import METHOD_TITLES, SWEPT_MEASURES, measure_of
 from trustskin_core.tone.rules import Rules
@@ -28,6 +29,12 @@ WHOLE_SCREEN = """<style>
 [data-testid=stMainBlockContainer] { padding-inline: 1.75rem !important; }
 [data-testid=stMainBlockContainer] > [data-testid=stVerticalBlock] { gap: 0.5rem; }
 [data-testid=stMain] h1 { padding: 0 0 0.9rem; }
+/* The suggestions take the gallery's place, so that the plots that they change stay as they are. */
+.st-key-tuning { position: relative; }
+.st-key-tuning:has(.st-key-suggestions) { --lower: hidden; }
+.st-key-tuning > :has(> .st-key-suggestions) {
+  position: absolute; inset: auto 0 0; height: calc(18.8vh + 5.5rem); overflow: hidden auto;
+}
 </style>"""
 
 
@@ -51,17 +58,35 @@ def boundary_faces(result: Audit, method: str) -> None:
                 gallery(tone_tiles(result, nearest, ring_overrides=False, places=2), BESIDE)
 
 
-def suggest(result: Audit) -> None:
-    menu = st.popover("Suggest", type="tertiary", key="suggest", on_change="rerun")
-    if not menu.open:
-        return
-    menu.caption("None of these looks at the predictions. Choose one before you see the gaps.")
-    for method, title in METHOD_TITLES.items():
+def suggest(result: Audit, beside: str) -> None:
+    """Each method's suggestions, under its plot."""
+    for column, (method, title) in zip(st.columns(2), METHOD_TITLES.items(), strict=True):
+        rows = column.container(gap="xxsmall")
         for name, each in suggestions(result, method).items():
-            with menu.container(gap=None):
+            with rows.container(horizontal=True, vertical_alignment="center", gap="xxsmall"):
                 label, key = plain(f"Set {title} to {each.aim}"), f"suggest-{method}-{name}"
-                st.button(label, key, on_click=session.change_rules, args=each.settings)
-                st.caption(plain(each.detail))
+                st.button(label, key, on_click=_follow, args=(each, beside), size="small")
+                st.caption(plain(each.detail), width="content")
+    st.caption("None of these looks at the predictions. Choose one before you see the gaps.")
+
+
+def _follow(suggestion: Suggestion, beside: str) -> None:
+    session.change_rules(*suggestion.settings)
+    if suggestion.method not in ("hl", beside):  # its plot comes into view
+        address.put("beside", suggestion.method)
+
+
+def choose(offered: dict[str, Choice]) -> dict[str, str]:
+    """The plot on the left, and in a menu what the heatmaps show."""
+    left, chosen = offered.pop("beside"), {}
+    if len(left.options) > 1:
+        chosen["beside"] = url_widgets.buttons(
+            "beside", *left, label_visibility="collapsed", size="small"
+        )
+    if offered:
+        with st.popover("Heatmaps", type="tertiary"):
+            chosen |= {name: url_widgets.buttons(name, *each) for name, each in offered.items()}
+    return chosen
 
 
 def compare_with_pinned(result: Audit) -> None:
@@ -80,66 +105,62 @@ def compare_with_pinned(result: Audit) -> None:
                 group: f"{audit.methods[name].sizes[group]:,}"
                 for group in ("Light", "Medium", "Dark")
             }
-            | {f"{title} gap": _number(gap) for title, gap in _gaps(audit, name).items()}
+            | dict(_gap_cell(*each) for each in shown_gaps(audit, name).items())
             for name in result.swept
             for which, audit in both.items()
         ]
         st.table(pd.DataFrame(rows).map(plain), hide_index=True, border="horizontal")
 
 
-def _gaps(result: Audit, name: str) -> dict[str, float | None]:
-    if result.cohort.study.is_continuous and result.model:
-        return {
-            TITLES[metric]: gap.value for metric, gap in method_errors(result, name).gaps.items()
-        }
-    return {title: result.methods[name].gaps[gap].value for gap, title in GAP_TITLES.items()}
+def _gap_cell(gap: str, value: float | None) -> tuple[str, str]:
+    heading = f"{(GAP_TITLES | TITLES)[gap]} gap"
+    if value is None:
+        return heading, "undefined"
+    return heading, in_points(value) if gap in GAP_TITLES else f"{value:.3f}"
 
 
 def _heading(rules: Rules) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Pinned against current", anchor=False)
         st.button("Go back to the pinned rules", on_click=session.set_rules, args=(rules,))
-        st.button("Unpin", on_click=session.pin, args=(None,))
     described = " ".join(rules.changes()) or "the default rules"
     if rules == Rules.paper():
         described = "the paper's method"
     st.caption(plain(f"Pinned (dotted lines): {described}"))
 
 
-def _number(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:.3f}"
-
-
 result, view = session.audit(), PageView()
 
 st.html(WHOLE_SCREEN)
-with st.container(horizontal=True, vertical_alignment="center"):
+with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
     st.title(
         "Tune",
         anchor=False,
         width="content",
         help="Drag a threshold or a bound, or tab to it and use the arrow keys. Click a point, a "
-        "bar, a cell or a count, or lasso points, to see those faces. An orange cell is worse "
-        "than everyone's value, and a blue one better.",
+        "bar, a cell or a count, or lasso points, to see those faces. Click a face to open it. An "
+        "orange cell is worse than everyone's value, and a blue one better.",
     )
     address.link("rules", "Rules and groups")
+    address.link("thresholds", "Threshold sensitivity")
     st.space("stretch")
-    chosen = {
-        name: url_widgets.buttons(name, *choice, label_visibility="collapsed", size="small")
-        for name, choice in choices(result).items()
-        if len(choice.options) > 1
-    }
-    suggest(result)
-    st.button("Pin these rules", type="tertiary", on_click=session.pin, args=(result.rules,))
+    chosen = choose(choices(result))
+    suggesting = url_widgets.toggle("suggest", "Suggest")
+    label, pin = ("Unpin", None) if session.pinned() else ("Pin these rules", result.rules)
+    st.button(label, type="tertiary", on_click=session.pin, args=(pin,), width=95)
 audit_or_stop("colours")
 
-tuner(result, view, 0.3, **chosen)
+with st.container(key="tuning", gap=None):
+    tuner(result, view, 0.3, **chosen)
+    if suggesting:
+        with st.container(key="suggestions", gap="xxsmall"):
+            suggest(result, chosen.get("beside", "ita"))
 if reason := no_answer(result) if result.model else nothing_to_audit(result.cohort):
     st.info(advice(reason))
 if result.exploratory:
     st.warning(
         "These rules are exploratory. Moving thresholds can tune a gap into being: test it under "
-        "Fairness, Threshold sensitivity."
+        "Threshold sensitivity."
     )
 compare_with_pinned(result)
 

@@ -37,6 +37,7 @@ def routes() -> list[Route]:
         Route(f"/{glossary.ADDRESS}", glossary.page),
         Route(f"/{PLOTLY_ADDRESS}", _plotly),
         Route("/tuner/{ticket}/columns", _columns),
+        Route("/tuner/{ticket}/name/{place:int}", _name),
         Route("/tuner/{ticket}/{kind}/{place:int}", _picture),
         *marker.routes(),
         *rater.routes(),
@@ -90,9 +91,20 @@ def _columns(request: Request) -> Response:
     )
 
 
-def _picture(request: Request) -> Response:
+def _tuned_face(request: Request) -> tuple[TunedFaces, int]:
     faces, place = posting.owner_of(request, TunedFaces), request.path_params["place"]
     if place >= len(faces.order):
         raise HTTPException(404)
-    (jpeg,) = faces.pictures(np.array([place]), faces=request.path_params["kind"] == "portrait")
+    return faces, place
+
+
+def _name(request: Request) -> Response:
+    faces, place = _tuned_face(request)
+    return Response(faces.image(place), 200, _NO_STORE, "text/plain")
+
+
+def _picture(request: Request) -> Response:
+    faces, place = _tuned_face(request)
+    real, bare = request.path_params["kind"] == "portrait", "bare" in request.query_params
+    (jpeg,) = faces.pictures(np.array([place]), faces=real, bare=bare)
     return Response(jpeg, 200, _NO_STORE, "image/jpeg")

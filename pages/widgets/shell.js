@@ -16,8 +16,8 @@ function carried(target) {
   return url;
 }
 
-function mendLinks() {
-  for (const link of document.querySelectorAll(LINKS)) {
+function mendLinks(links = document.querySelectorAll(LINKS)) {
+  for (const link of links) {
     if (link.origin !== location.origin) continue;
     if (link.href !== link.dataset.mended) link.dataset.bare = link.href;
     link.dataset.mended = carried(link.dataset.bare).href;
@@ -55,12 +55,16 @@ addEventListener(
   true,
 );
 
+// A link inside a view is out of the observer's sight, and a press may open it in a new tab.
+addEventListener("pointerdown", (event) => mendLinks(event.composedPath().filter((each) => each.matches?.("a.face"))), true);
+
 // A face's link, on any page or in any view, is followed as Forward would be: with no new load.
 addEventListener("click", (event) => {
   const link = event.composedPath().find((each) => each.matches?.("a.face"));
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  push(null, "", carried(link.href));
+  mendLinks([link]);
+  push(null, "", link.href);
   dispatchEvent(new PopStateEvent("popstate"));
 });
 

@@ -6,9 +6,8 @@ import streamlit as st
 
 from pages.widgets import posting, session
 from trustskin_core.output.sections import View
-from trustskin_core.questions.thresholds.tuning import tuned_settings
 from trustskin_core.report.audit import Audit
-from trustskin_core.report.tuner import script, style, tuned_faces, tuner_data
+from trustskin_core.report.tuner import pinned_data, script, style, tuned_faces, tuner_data
 
 KEY = "tuner"
 _HOST = """
@@ -32,7 +31,8 @@ def tuner(result: Audit, view: View, below: float, **choices: Any) -> None:
     data = view.computed(lambda: tuner_data(result)) | {
         "faces": f"{address}/columns",
         "pictureAddress": f"{address}/{'outline' if session.faces_hidden() else 'portrait'}/",
-        "pinned": pinned and tuned_settings(pinned),
+        "nameAddress": f"{address}/name/",
+        "pinned": pinned and pinned_data(session.audit(pinned)),
         "answered": st.session_state.get("answered"),
         "below": below,
         "scroller": "[data-testid=stMain]",

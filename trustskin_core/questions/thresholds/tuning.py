@@ -78,7 +78,7 @@ def rated_columns(rated: RatedFaces, order: np.ndarray) -> dict[str, np.ndarray]
     shown, places = np.flatnonzero(rated.measured)[order], np.full(len(own), len(order))
     places[shown] = np.arange(len(order))
     counted, people = counted_ratings(rated)
-    return {
+    columns = {
         RATED: slots[shown].astype("<u2"),
         f"{RATED}.values": values.astype("<f8"),
         f"{RATED}.seen": np.bincount(slots * width + outcomes, minlength=size).astype("<u4"),
@@ -88,6 +88,23 @@ def rated_columns(rated: RatedFaces, order: np.ndarray) -> dict[str, np.ndarray]
         "counted.people": people.astype("<u4"),
         "counted.weights": rated.stands_for[counted].astype("<f8"),
     }
+    if rated.ratings.sample:
+        columns[f"{RATED}.products"] = _products(rated, outcomes, width)
+    return columns
+
+
+def _products(rated: RatedFaces, outcomes: np.ndarray, width: int) -> np.ndarray:
+    """By outcome and pair of slots, the sum over faces of one weight times the other.
+
+    Any group's sum of squared weights follows from these, and from that its effective size.
+    """
+    from scipy.sparse import coo_array
+
+    steps, faces, slots, weights = rated_entries(rated)
+    by_slot = coo_array((weights, (faces, slots)), (len(outcomes), len(steps)))
+    cells = outcomes[faces].astype(int) * len(steps) + slots
+    by_cell = coo_array((weights, (cells, faces)), (width * len(steps), len(outcomes)))
+    return (by_cell @ by_slot).toarray().ravel().astype("<f8")
 
 
 def rated_entries(rated: RatedFaces) -> tuple[np.ndarray, ...]:

@@ -22,6 +22,8 @@ from trustskin_core.output.style import (
     override_colour,
 )
 from trustskin_core.output.table import THIN_CELL
+from trustskin_core.output.units import points_number
+from trustskin_core.questions.continuous.figures import method_errors
 from trustskin_core.questions.explanations.overlay import on_outline, overlay
 from trustskin_core.questions.explanations.sample import BAND, in_turns
 from trustskin_core.questions.gaps.figures import method_gaps
@@ -38,7 +40,7 @@ from trustskin_core.stats.metrics import METRIC_TITLES
 from trustskin_core.study.maps import Maps
 from trustskin_core.tables.names import NO_ANSWER
 from trustskin_core.tone.regions import hue_range
-from trustskin_core.tone.rules import CANNOT_TELL
+from trustskin_core.tone.rules import CANNOT_TELL, Rules
 
 PARTS = ("plots", "gallery", "bounds")
 # Streamlit takes one module of JavaScript, so these files are joined and share one scope.
@@ -119,8 +121,8 @@ class TunedFaces:
             "maps": self.maps.title if self.maps else None,
         }
 
-    def pictures(self, places: np.ndarray, *, faces: bool) -> list[bytes]:
-        """Each under its map. Without `faces`, or without a thumbnail, an outline stands in."""
+    def pictures(self, places: np.ndarray, *, faces: bool, bare: bool = False) -> list[bytes]:
+        """Each under its map, unless `bare`. Without `faces` or a thumbnail, it is an outline."""
         shown, study = self.order[places], self.cohort.study
         rows, none = self.cohort.rows[shown], [None] * len(places)
         return [
@@ -130,11 +132,14 @@ class TunedFaces:
             for jpeg, box, heat, colour in zip(
                 study.thumbnails(rows) if faces else none,
                 study.boxes(rows),
-                self.maps.fetch(rows) if self.maps else none,
+                self.maps.fetch(rows) if self.maps and not bare else none,
                 self.cohort.colours[shown].hex(),
                 strict=True,
             )
         ]
+
+    def image(self, place: int) -> str:
+        return self.cohort.study.images[self.cohort.rows[self.order[place]]]
 
     def spread(self, most: int) -> np.ndarray:
         """Places in the order, such that every tone has its correct and its misclassified faces."""
@@ -166,7 +171,7 @@ class Choice(NamedTuple):
 
 def choices(result: CohortAudit) -> dict[str, Choice]:
     """What each host offers above the view, by the names that `tuner_data` has."""
-    beside = {name: result.methods[name].title for name in result.swept if name != "hl"}
+    beside = {name: title for name, title in _titles(result).items() if name != "hl"}
     shades = {"difference": "Colour by difference", "value": "By value"}
     left = Choice("On the left", beside, result.leading if result.leading in beside else "ita")
     if result.cohort.study.is_continuous:
@@ -176,6 +181,11 @@ def choices(result: CohortAudit) -> dict[str, Choice]:
         "metric": Choice("Cells show", METRIC_TITLES, "recall"),
         "shade": Choice("Colour", shades, "difference"),
     }
+
+
+def _titles(result: CohortAudit) -> dict[str, str]:
+    """Without "(exploratory)", which the view adds as the rules change."""
+    return {name: result.methods[name].grouping.title for name in result.swept}
 
 
 def tuner_data(result: CohortAudit) -> dict[str, Any]:
@@ -188,7 +198,9 @@ def tuner_data(result: CohortAudit) -> dict[str, Any]:
             for at, each in enumerate(rules.overrides)
         ],
         "tested": [tested(result)],
-        "titles": {name: result.methods[name].title for name in result.swept},
+        "titles": _titles(result),
+        "published": tuned_settings(Rules()),
+        "unfinished": bool(result.cohort.unfinished),
         "metric": "recall",
         **{name: each.default for name, each in choices(result).items()},
         "parts": PARTS,
@@ -197,6 +209,22 @@ def tuner_data(result: CohortAudit) -> dict[str, Any]:
         "colours": GROUP_COLOURS,
         "scales": {"difference": DIFFERENCE_SCALE, "value": SHARE_SCALE, "reach": DIFFERENCE_REACH},
     }
+
+
+def pinned_data(result: CohortAudit) -> dict[str, Any]:
+    """The pinned rules, and the figures under them that the view compares its own with."""
+    figures = {
+        name: {"sizes": result.methods[name].sizes, "gaps": shown_gaps(result, name)}
+        for name in result.swept
+    }
+    return {"settings": tuned_settings(result.rules), "figures": figures}
+
+
+def shown_gaps(result: CohortAudit, name: str) -> dict[str, float | None]:
+    """The gaps that stand under a method's heatmap."""
+    if result.cohort.study.is_continuous and result.model:
+        return {metric: gap.value for metric, gap in method_errors(result, name).gaps.items()}
+    return {gap: each.value for gap, each in result.methods[name].gaps.items()}
 
 
 def tested(result: CohortAudit) -> dict[str, Any]:
@@ -214,5 +242,5 @@ def _of_the_widest(evidence: Evidence) -> str:
     """These words stand under the widest gap, which need not be the one that is beyond chance."""
     shown = evidence.headline
     if evidence.significant and shown and not evidence.is_of_widest:
-        return f"{shown.value:.3f} stands out"
+        return f"{points_number(shown.value)} pts stands out"
     return evidence.standing

@@ -116,7 +116,7 @@ class Bounds {
     const { held } = this.tuner.faces;
     this.choose(rule);
     const what = rule.holder === IMPLAUSIBLE ? "of implausible colour" : `caught by ${rule.name}`;
-    this.tuner.pick({ what, test: (face) => held[face] === rule.holder }, "hl");
+    this.tuner.pick({ what, test: (face) => held[face] === rule.holder, bare: true }, "hl");
   }
 
   draw() {

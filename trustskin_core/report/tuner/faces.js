@@ -22,6 +22,16 @@ const rulesOf = (name, settings) =>
     ? settingsOf(settings, "hl.", "plausible.", "override.")
     : settingsOf(settings, `${name}.`, ...(settings[`${name}.plausible`] ? ["plausible."] : []));
 
+// As `exploratory_methods` in tone/rules.py. An override is the published one by its bounds, not its name.
+function isExploratory(name, settings, { published, overrides }) {
+  const same = (start, own = start) =>
+    Object.entries(published).every(([key, value]) => !key.startsWith(start) || `${value}` === `${settings[own + key.slice(start.length)]}`);
+  const applied = overrides.filter(({ key }) => settings[`${key}.enabled`]);
+  const filtered = name === "hl" || settings[`${name}.plausible`];
+  const overridden = name !== "hl" || (applied.length === 1 && same("override.brown.", `${applied[0].key}.`));
+  return !(same(`${name}.dark`) && same(`${name}.light`) && (!filtered || same("plausible.")) && overridden);
+}
+
 class Faces {
   constructor(buffer, { layout, classes, ratedClasses }) {
     this.columns = Object.fromEntries(
@@ -147,6 +157,23 @@ class Faces {
     this.ratedGroups = byCuts.map((group) => (total(this.seen[group]) ? group : unrated));
     this.tallies.rated = summed(weights, this.ratedGroups);
     for (const tally of this.tallies.rated.slice(0, unrated)) settle(tally, this.tallies.rated[unrated], this.classesOf.rated.length);
+    this.squares = this.columns["rated.products"] && this.squaredWeights();
+  }
+
+  // Each group's sum of squared weights by outcome. A face's weight is the sum of those at the group's steps.
+  squaredWeights() {
+    const { ratedGroups: groups, tallies } = this;
+    const classes = this.classesOf.rated.length;
+    const squares = tallies.rated.map(({ length }) => new Float64Array(length));
+    this.columns["rated.products"].forEach((product, at) => {
+      const group = groups[at % groups.length];
+      if (group === groups[Math.floor(at / groups.length) % groups.length]) squares[group][Math.floor(at / groups.length ** 2)] += product;
+    });
+    // What `settle` took from a group as a trace no longer counts in it.
+    return squares.map((own, group) => {
+      const { support } = metricsOf(tallies.rated[group], classes);
+      return own.map((square, outcome) => (support[Math.floor(outcome / classes)] ? square : 0));
+    });
   }
 
   // The share of the faces rated Dark that a method calls Dark, and the reverse. This mirrors

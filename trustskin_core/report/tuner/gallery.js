@@ -10,21 +10,46 @@ class Tile {
   constructor(parent, tuner) {
     this.tuner = tuner;
     this.root = element("figure", "", parent);
-    this.frame = element("div", "picture", this.root);
+    this.frame = element("a", "picture", this.root);
+    if (tuner.data.nameAddress) {
+      this.frame.onpointerenter = this.frame.onfocus = () => this.aim();
+      this.frame.onclick = (click) => this.open(click);
+    }
     this.caption = element("figcaption", "", this.root);
     this.put(null);
   }
 
-  put(face) {
-    const { faces } = this.tuner;
-    const address = face === null ? null : this.tuner.picture(face);
+  // The browser holds no names, so a link asks for its own when it is about to be used.
+  async aim() {
+    const { face, frame, tuner } = this;
+    if (face === null || frame.matches(".face")) return;
+    const response = await fetch(tuner.data.nameAddress + face);
+    const image = await response.text();
+    if (!response.ok || face !== this.face) return;
+    frame.href = `face?${new URLSearchParams({ image })}`;
+    frame.classList.add("face");
+  }
+
+  async open(click) {
+    if (this.frame.matches(".face")) return;
+    click.preventDefault();
+    await this.aim();
+    if (this.frame.matches(".face")) this.frame.click();
+  }
+
+  put(face, bare) {
+    const { faces, data } = this.tuner;
+    const address = face === null ? null : this.tuner.picture(face, bare);
     if (face === this.face && address === this.address) return;
     Object.assign(this, { face, address });
     this.root.dataset.face = face ?? "";
     // A new element, since an old one would show the last face until this one has come.
     this.frame.replaceChildren(...(address ? [this.tuner.image(address)] : []));
     this.frame.style.background = face === null ? "" : faces.colour(face);
-    if (face === null) return say(this.caption, (this.root.title = ""));
+    this.frame.classList.remove("face");
+    if (face !== null && data.nameAddress) this.frame.href = "face";
+    else this.frame.removeAttribute("href");
+    if (face === null) return say(this.caption, (this.frame.title = ""));
     const [label, predicted] = faces.answer(face);
     const colour = `L* ${faces.value("lightness", face).toFixed(1)}`;
     const { truths, errors } = faces.columns;
@@ -32,7 +57,7 @@ class Tile {
     const same = !truths && label === predicted;
     say(this.caption, label === undefined ? colour : same ? label : `${truth}\nas ${read}`);
     const answer = label === undefined ? "" : `. Labelled ${truth}, read as ${read}`;
-    this.root.title = `${colour}, ITA ${faces.value("ita", face).toFixed(1)}°${answer}`;
+    this.frame.title = `${colour}, ITA ${faces.value("ita", face).toFixed(1)}°${answer}`;
   }
 }
 
@@ -44,7 +69,11 @@ class Gallery {
     this.title = element("h3", "", bar);
     this.methods = tuner.methods.map((name) => [name, button(bar, `by ${tuner.data.titles[name]}`, () => tuner.pick(tuner.picked, name))]);
     this.more = button(bar, "Other faces", () => this.others(), "last");
-    this.clear = button(bar, "Back to the groups", () => tuner.pick(null));
+    this.pager = element("span", "pager", bar);
+    button(this.pager, "‹", () => this.turn(-1)).ariaLabel = "Previous faces";
+    this.pageNumber = element("span", "", this.pager);
+    button(this.pager, "›", () => this.turn(1)).ariaLabel = "Next faces";
+    this.clear = button(bar, "Back to the groups", () => tuner.pick(null), "last");
     this.grid = element("div", "groups", this.root);
     this.list = element("div", "picked", this.root);
   }
@@ -90,35 +119,40 @@ class Gallery {
   }
 
   others() {
-    const shown = this.cells.flatMap(({ tiles }) => tiles);
-    if (this.tuner.picked) this.page++;
-    else this.after = this.cells.map(({ tiles }) => Math.max(-1, ...tiles.map(({ face }) => face ?? -1)) + 1);
-    if (!this.tuner.picked) shown.forEach((tile) => tile.put(null));
+    this.after = this.cells.map(({ tiles }) => Math.max(-1, ...tiles.map(({ face }) => face ?? -1)) + 1);
+    this.cells.forEach(({ tiles }) => tiles.forEach((tile) => tile.put(null)));
+    this.draw();
+  }
+
+  turn(by) {
+    this.page += by;
     this.draw();
   }
 
   draw() {
     const { picked, method } = this.tuner;
-    for (const [name, choice] of this.methods) choice.ariaPressed = name === method;
+    for (const [name, choice] of this.methods) Object.assign(choice, { ariaPressed: name === method, hidden: Boolean(picked) });
     if (picked !== this.picked) this.page = 0;
     this.picked = picked;
-    [this.grid.hidden, this.list.hidden, this.clear.hidden] = [Boolean(picked), !picked, !picked];
+    this.grid.hidden = this.more.hidden = Boolean(picked);
+    this.list.hidden = this.pager.hidden = this.clear.hidden = !picked;
     if (picked) this.drawPicked();
     else this.drawGroups();
+    this.title.title = this.title.textContent;
   }
 
   drawPicked() {
     const { faces, picked, method, data } = this.tuner;
     const { ordered, note } = this.listOf(picked.test);
     const pages = Math.max(1, Math.ceil(ordered.length / this.listed.length));
-    this.page %= pages;
+    this.page = (this.page + pages) % pages;
     this.listed.forEach((tile, at) => {
-      tile.put(ordered[this.page * this.listed.length + at] ?? null);
+      tile.put(ordered[this.page * this.listed.length + at] ?? null, picked.bare);
       tile.frame.style.borderColor = tile.face === null ? "" : data.colours[GROUPS[faces.groups[method][tile.face]] ?? "Implausible"];
     });
     say(this.title, `${counted(ordered.length, "face")} ${picked.what}${note}`);
-    say(this.more, `Page ${this.page + 1} of ${pages.toLocaleString("en")} ›`);
-    this.more.hidden = pages === 1;
+    say(this.pageNumber, `${(this.page + 1).toLocaleString("en")} of ${pages.toLocaleString("en")}`);
+    this.pager.hidden = pages === 1;
   }
 
   // A face keeps its place until it leaves the group. Only then does another take it.
@@ -129,8 +163,6 @@ class Gallery {
       outcome === faces.unaudited ? -1 : Number(outcome % (data.classes.length + 1) !== 0),
     );
     say(this.title, audited ? `${data.maps ?? "Faces"}: correct above, misclassified below` : "Faces of each group");
-    say(this.more, "Other faces");
-    this.more.hidden = false;
     GROUPS.forEach((_, group) => {
       // After guided rating, the heading is of the whole group, and the tiles of those that people rated.
       const [all, { faces: size, n, right }] = [faces.tallies[method], method === "rated" ? faces.seen : faces.tallies[method]].map((tallies) =>

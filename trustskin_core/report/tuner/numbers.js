@@ -5,6 +5,15 @@ const ratio = (top, bottom) => (bottom > 0 ? top / bottom : null);
 const total = (values) => values.reduce((sum, value) => sum + value, 0);
 // A sum of weights, as a number of faces.
 const whole = (count) => Math.max(0, Math.round(count));
+// Kish's effective number of faces, from the sums of their weights and of the weights' squares.
+const worthOf = (count, squares) => whole(count / Math.max(1, ratio(squares, count)));
+
+// As Python formats it: an exact half, such as one face in eight, goes to the even digit.
+function rounded(value, digits) {
+  const half = Math.abs(value * 2 ** (digits + 1)) % 2 === 1;
+  const text = (half ? (2 * Math.round((value * 10 ** digits) / 2)) / 10 ** digits : value).toFixed(digits);
+  return text.replace("-", Number(text) ? "−" : "");
+}
 
 // A tally counts faces by true and predicted class, and ends with those that are not audited.
 function metricsOf(tally, classes) {

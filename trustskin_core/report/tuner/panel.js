@@ -1,7 +1,9 @@
 // One method's plot, its two draggable thresholds, and the results that follow them.
 
 const STEP = 0.5;
-const KEY_STEPS = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, PageUp: 10, PageDown: -10, End: 1e4, Home: -1e4 };
+// Page Up and Page Down are left to a presenter's remote.
+const KEY_STEPS = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1, End: 1e4, Home: -1e4 };
+const SHIFTED_STEPS = 10;
 const PAPER = { ita: [30, 55], hl: [37, 67] };
 const LIMITS = { ita: [-180, 180], hl: [0, 100], rated: [-10, -1] };
 const PLOTS = { ita: Histogram, hl: Scatter, rated: Ratings };
@@ -25,8 +27,10 @@ class Panel {
   constructor(parent, tuner, name) {
     Object.assign(this, { tuner, name, sign: METHODS[name].sign });
     const root = element("section", name, parent);
-    const title = element("h3", "", root, tuner.data.titles[name]);
-    this.about = element("span", "about", title);
+    const heading = element("div", "heading", root);
+    this.title = element("h3", "", heading);
+    this.about = element("span", "about", heading);
+    this.legend = element("span", "legend", heading, "change from the pin");
     this.match = tuner.faces.groups.rated && new Match(root, tuner, name);
     this.stage = element("div", "stage", root);
     this.regions = ["Dark", "Medium", "Light"].map((group) => {
@@ -39,7 +43,11 @@ class Panel {
     this.lines = ENDS.map((end) => this.addLine(end));
     this.tip = element("div", "tip", this.stage);
     this.results = new (tuner.data.target ? ValueResults : Results)(root, tuner, name);
+    // Whatever else takes room from the plot, its picture and its lines must stay together.
+    new ResizeObserver(() => this.refit()).observe(this.stage);
     Object.assign(this.canvases[1], {
+      role: "img",
+      ariaLabel: `The faces by ${tuner.data.titles[name]}`,
       onpointermove: (event) => this.hover(event),
       onpointerleave: () => this.hover(null),
       onpointerdown: (event) => this.press(event),
@@ -63,6 +71,13 @@ class Panel {
     this.plot = new PLOTS[this.name](this.canvases, this.tuner, this.range);
     for (const [side, pixels] of Object.entries(this.plot.margin)) this.stage.style.setProperty(`--${side}`, `${pixels}px`);
     this.drawn = null;
+  }
+
+  refit() {
+    const [{ clientWidth, clientHeight }, { plot }] = [this.stage, this];
+    if (!plot || !clientWidth || (clientWidth === plot.width && clientHeight === plot.height)) return;
+    this.resize();
+    this.draw();
   }
 
   addLine(end) {
@@ -89,7 +104,7 @@ class Panel {
       );
     };
     handle.onkeydown = (event) => {
-      const steps = KEY_STEPS[event.key];
+      const steps = KEY_STEPS[event.key] * (event.shiftKey ? SHIFTED_STEPS : 1);
       if (!steps) return;
       event.preventDefault();
       event.stopPropagation();
@@ -116,7 +131,10 @@ class Panel {
     if (!values.every(between(this.range))) this.resize();
     const { plot, range } = this;
     plot.draw(...values);
-    say(this.about, this.describe());
+    const marks = [isExploratory(name, tuner.settings, tuner.data) && "exploratory", tuner.data.unfinished && "not final"].filter(Boolean);
+    say(this.title, tuner.data.titles[name] + (marks.length ? ` (${marks.join(", ")})` : ""));
+    say(this.about, (this.about.title = this.describe()));
+    this.legend.hidden = !tuner.data.pinned;
     this.match?.update();
     if (this.drawn?.[0] === tuner.faces.made[name] && this.drawn[1] === tuner.data) return;
     this.drawn = [tuner.faces.made[name], tuner.data];
@@ -131,13 +149,14 @@ class Panel {
       const [handle, pixel] = [line.firstChild, edges[at + 1]];
       line.style[start] = `${pixel}px`;
       say(handle, `${["Dark", "Light"][at]} ${(sign > 0 ? "<>" : "><")[at]} ${sign * values[at]}`);
-      // At the ends of the histogram both handles stop short, and stay side by side.
-      const wide = 6.4 * plot.em;
-      if (name !== "hl") handle.style.translate = `${clamp(pixel, [wide, plot.width - wide]) - pixel}px`;
+      // At the ends of the plot both handles stop short, and stay side by side.
+      const reach = (plot.along === "x" ? 6.4 : 1.6) * plot.em;
+      const shift = `${clamp(pixel, [reach, plot[extent] - reach]) - pixel}px`;
+      handle.style.translate = plot.along === "x" ? shift : `0 ${shift}`;
       handle.ariaValueNow = sign * values[at];
       const room = (at ? [values[0], range[1]] : [range[0], values[1]]).map((end) => sign * end);
       [handle.ariaValueMin, handle.ariaValueMax] = [Math.min(...room), Math.max(...room)];
-      const pinned = sign * tuner.data.pinned?.[`${name}.${ENDS[at]}`];
+      const pinned = sign * tuner.data.pinned?.settings[`${name}.${ENDS[at]}`];
       this.pins[at].hidden = !between(range)(pinned);
       this.pins[at].style[start] = `${scale(pinned || 0)}px`;
     });
@@ -152,10 +171,7 @@ class Panel {
     }
     const kept = this.name === "hl" ? "" : settings["ita.plausible"] ? " (set aside)" : " (kept)";
     const aside = faces.implausible ? `, ${faces.implausible.toLocaleString("en")} implausible${kept}` : "";
-    const drawn = faces.columns.drawn.length;
-    const thinned = this.name === "hl" && drawn < faces.count ? `, crowds thinned to ${drawn.toLocaleString("en")}` : "";
-    const strays = this.plot.points?.some((point) => point.beyond) ? ", stray hues at the edge" : "";
-    return counted(faces.count, "face") + aside + thinned + strays;
+    return counted(faces.count, "face") + aside;
   }
 
   hover(event) {

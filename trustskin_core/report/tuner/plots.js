@@ -51,7 +51,7 @@ class Plot {
     this.y = linear(ranges[1], [height - bottom, top]);
   }
 
-  drawAxes(xLabel = String) {
+  drawAxes(xLabel = (tick) => rounded(tick, 0)) {
     const { back: pen, x, y, width, height, margin, em } = this;
     pen.clearRect(0, 0, width, height);
     Object.assign(pen, { fillStyle: this.ink, textBaseline: "middle", textAlign: "right" });
@@ -180,9 +180,12 @@ class Scatter extends Plot {
       return { face, x: this.x(hue), y: this.y(lightness), beyond: Math.sign(plottedHue(tuner.faces.value("hue", face)) - hue) };
     });
     this.radius = (this.points.length < 500 ? 0.3 : 0.19) * this.em;
+    if (this.points.some(({ beyond }) => beyond)) this.titles[0] += ", stray hues at the edge";
+    if (this.points.length < tuner.faces.count) this.titles[0] += `, crowds thinned to ${counted(this.points.length, "point")}`;
     this.drawAxes((hue) => (hue + 360) % 360);
     const { back: pen, radius } = this;
-    Object.assign(pen, { strokeStyle: "#808a8f", lineWidth: 0.5 });
+    // The text's colour, so that the darkest points show on a dark page and the palest on a light one.
+    Object.assign(pen, { strokeStyle: this.ink, lineWidth: 0.5 });
     for (const { face, x, y, beyond } of this.points) {
       pen.beginPath();
       if (beyond) for (const [along, across] of [[1.6, 0], [-1, 1.4], [-1, -1.4]]) pen.lineTo(x + beyond * along * radius, y + across * radius);

@@ -2,16 +2,27 @@
 
 const GAPS = { f1: "F1 gap", accuracy: "Accuracy gap", tpr: "TPR gap", eod: "Equal opp. gap" };
 const METRIC_NAMES = { precision: "precision", recall: "recall", f1: "F1" };
+// Here on the scale by value, black and white text both have a contrast of 4.5.
+const WHITE_TEXT_ABOVE = 0.8;
 const UNTESTED = ["Not tested", "Under these rules the gap has not been tested, so it could be chance."];
 
 function say(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-function show(cell, value, digits) {
+function show(cell, value, format) {
   cell.dataset.value = value;
-  say(cell, value === null ? "" : value.toFixed(digits).replace("-", "−"));
+  say(cell, value === null ? "" : format(value));
 }
+
+// How far a figure is from that under the pinned rules, if both are known. The style sheet shows it.
+function showChange(node, value, pinned, format) {
+  const size = value === null || (pinned ?? null) === null ? "" : format(Math.abs(value - pinned));
+  const change = size && (!/[1-9]/.test(size) ? "±0" : (value > pinned ? "+" : "−") + size);
+  if (node.dataset.change !== change) node.dataset.change = change;
+}
+
+const inFaces = (count) => count.toLocaleString("en");
 
 // The colour at a place from 0 to 1 on a scale of three stops.
 function shadeOf(scale, place) {
@@ -47,7 +58,7 @@ class Match {
     faces.darkGroup(this.name, data.fewRatings).forEach(({ value, ratings }, at) => {
       const share = this.shares[at];
       share.value.dataset.value = value;
-      say(share.value, value === null ? "–" : `${Math.round(100 * value)}%`);
+      say(share.value, value === null ? "–" : `${rounded(100 * value, 0)}%`);
       say(share.few, ratings < data.fewRatings ? ` (${counted(ratings, "rating")})` : "");
     });
   }
@@ -78,9 +89,12 @@ class Results {
     this.gaps = Object.entries(labels.length ? this.gapTitles : {}).map(([gap, title]) => {
       const box = element("div", "", gaps);
       element("dt", "", box, title);
-      const value = element("dd", "", box);
+      const said = element("dd", "", box);
+      const figure = element("div", "figure", said);
+      const value = element("b", "", figure);
       value.dataset.gap = gap;
-      return { gap, box, value, standing: element("div", "standing", box) };
+      element("small", "", figure, this.units.ofGaps);
+      return { gap, box, figure, value, standing: element("div", "standing", said) };
     });
   }
 
@@ -92,6 +106,32 @@ class Results {
 
   get gapTitles() {
     return GAPS;
+  }
+
+  // As output/units.py has them: a rate in percent, and a gap in points.
+  get units() {
+    return { cell: (rate) => `${rounded(100 * rate, 0)}%`, gap: (gap) => rounded(100 * gap, 1), ofGaps: " points" };
+  }
+
+  get pinned() {
+    return this.tuner.data.pinned?.figures[this.name];
+  }
+
+  // The faces behind each column of a group's row. After guided rating they are worth fewer.
+  behind(group, byPrediction) {
+    const { faces } = this.tuner;
+    const columns = (tally) => {
+      const { predicted, support, n } = metricsOf(tally, this.classes.length);
+      return [...(byPrediction ? predicted : support), n];
+    };
+    const squares = this.name === "rated" && faces.squares && columns(faces.squares[group]);
+    return columns(faces.tallies[this.name][group]).map((count, at) => ({ count: whole(count), worth: worthOf(count, squares ? squares[at] : count) }));
+  }
+
+  showSize(group) {
+    const [{ size }, count] = [this.rows[group], whole(total(this.tuner.faces.tallies[this.name][group]))];
+    say(size, inFaces(count));
+    showChange(size, count, this.pinned?.sizes[GROUPS[group]], inFaces);
   }
 
   cellOf(group, label) {
@@ -117,37 +157,38 @@ class Results {
     const everyone = scoresOf(metricsOf(tallies[0].map((_, at) => total(tallies.map((tally) => tally[at]))), classes.length));
     say(this.corner, classes.length ? `${METRIC_NAMES[metric]}, over n` : "");
     groups.forEach((group, at) => {
-      const { size, cells } = this.rows[at];
-      say(size, group.faces.toLocaleString("en"));
-      const [values, sizes] = [scoresOf(group), [...(metric === "precision" ? group.predicted : group.support), group.n]];
-      for (const cell of cells) {
+      this.showSize(at);
+      const [values, sizes] = [scoresOf(group), this.behind(at, metric === "precision")];
+      for (const cell of this.rows[at].cells) {
         const column = cell.label === null ? classes.length : classes.indexOf(cell.label);
         const score = values[column];
         const place = data.shade === "value" ? score : clamp(0.5 + (score - everyone[column]) / (2 * scales.reach), [0, 1]);
-        const dark = data.shade === "value" && score > 0.72;
-        this.fill(cell, GROUPS[at], score, whole(sizes[column]), everyone[column], shadeOf(scales[data.shade], place), dark);
+        const dark = data.shade === "value" && score > WHITE_TEXT_ABOVE;
+        this.fill(cell, GROUPS[at], score, sizes[column], everyone[column], shadeOf(scales[data.shade], place), dark);
       }
     });
     this.judge(gapsOf(groups));
   }
 
-  fill({ button, value, n, label }, group, score, count, everyone, shade, dark) {
-    const solid = score !== null && count >= this.tuner.data.thinCell;
-    show(value, score, 2);
-    say(n, score === null ? "" : count.toLocaleString("en"));
-    button.title = `${group}, ${label ?? "macro mean"}: n = ${count}. Everyone: ${everyone?.toFixed(2) ?? "undefined"}`;
+  fill({ button, value, n, label }, group, score, { count, worth }, everyone, shade, dark) {
+    const [solid, format] = [score !== null && worth >= this.tuner.data.thinCell, this.units.cell];
+    show(value, score, format);
+    say(n, score === null ? "" : inFaces(count));
+    const faces = worth < count ? `about ${counted(count, "face")}, from ratings worth ${worth}` : counted(count, "face");
+    button.title = `${group}, ${label ?? "macro mean"}: ${faces}. Everyone: ${everyone === null ? "undefined" : format(everyone)}`;
     button.className = solid ? "cell" : "cell thin";
     button.style.background = solid ? shade : "";
-    button.style.color = solid ? (dark ? "#fff" : "#0c1a1d") : "";
+    button.style.color = solid ? (dark ? "#fff" : "#000") : "";
   }
 
   judge(gaps) {
     const { data, settings } = this.tuner;
     const rules = rulesOf(this.name, settings);
     const verdicts = data.tested.find((each) => rulesOf(this.name, each.settings) === rules)?.verdicts[this.name];
-    for (const { gap, box, value, standing } of this.gaps) {
+    for (const { gap, box, figure, value, standing } of this.gaps) {
       const [words, verdict] = verdicts?.[gap] ?? UNTESTED;
-      show(value, gaps[gap], 3);
+      show(value, gaps[gap], this.units.gap);
+      showChange(figure, gaps[gap], this.pinned?.gaps[gap], this.units.gap);
       say(standing, gaps[gap] === null ? "" : words);
       standing.dataset.words = words;
       box.title = verdict;

@@ -126,9 +126,11 @@ class Tuner {
     return image.isConnected ? image.cloneNode() : image;
   }
 
-  picture(face) {
-    const { pictures, pictureAddress } = this.data;
-    return pictures ? pictures[face] : pictureAddress + face;
+  // A `bare` one has no map. A saved file holds none of those, so its tile shows the skin's colour.
+  picture(face, bare) {
+    const { pictures, pictureAddress, maps } = this.data;
+    if (pictures) return bare && maps ? undefined : pictures[face];
+    return pictureAddress + face + (bare ? "?bare" : "");
   }
 
   hold() {

@@ -6,7 +6,7 @@ const MOMENTS = 5;
 // A difference from everyone's figure gets the full colour at this share of everyone's RMSE.
 const ERROR_REACH = 0.5;
 
-const signed = (value) => value.toFixed(2).replace("-", "−");
+const signed = (value) => rounded(value, 2);
 
 // Each group's sums of the five moments. Those by rating come ready-made for each step.
 function momentsOf(faces, name) {
@@ -48,6 +48,10 @@ class ValueResults extends Results {
     return { ccc: "CCC gap", rmse: "RMSE gap", mean_error: "Mean error gap" };
   }
 
+  get units() {
+    return { cell: signed, gap: (gap) => rounded(gap, 3), ofGaps: "" };
+  }
+
   cellOf(group) {
     return super.cellOf(group, null);
   }
@@ -65,12 +69,12 @@ class ValueResults extends Results {
       mean_error: (score) => (Math.abs(everyone.mean_error) - Math.abs(score)) / reach,
     };
     say(this.corner, `${data.target}, over n`);
-    this.rows.forEach(({ size, cells }, at) => {
-      say(size, whole(total(tallies[at])).toLocaleString("en"));
+    this.rows.forEach(({ cells }, at) => {
+      this.showSize(at);
       Object.keys(VALUE_METRICS).forEach((metric, column) => {
         const score = groups[at][metric];
         const shade = shadeOf(data.scales.difference, clamp(0.5 + leads[metric](score) / 2, [0, 1]));
-        this.fill(cells[column], GROUPS[at], score, whole(tallies[at][0]), everyone[metric], shade);
+        this.fill(cells[column], GROUPS[at], score, this.behind(at).at(-1), everyone[metric], shade);
       });
     });
     this.judge(Object.fromEntries(Object.keys(VALUE_METRICS).map((metric) => [metric, spread(groups.map((group) => group[metric]))])));
@@ -88,8 +92,7 @@ class ValueGallery extends Gallery {
   }
 
   others() {
-    this.page++;
-    this.draw();
+    this.turn(1);
   }
 
   listOf(test) {
@@ -101,8 +104,6 @@ class ValueGallery extends Gallery {
     const [groups, { furthest, outcome }] = [faces.groups[method], faces.columns];
     const valued = (this.valued ??= furthest.filter((face) => !outcome[face]));
     say(this.title, `${data.target[0].toUpperCase()}${data.target.slice(1)}: closest above, furthest below`);
-    say(this.more, "Other faces");
-    this.more.hidden = false;
     GROUPS.forEach((_, group) => {
       const about = method === "rated" && data.estimated ? "about " : "";
       say(this.headings[group], about + counted(whole(faces.tallies[method][group][0]), "face"));

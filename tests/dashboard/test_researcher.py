@@ -7,10 +7,11 @@ from matplotlib.path import Path
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from tests.dashboard.browsing import settled
+from tests.dashboard.browsing import expect_query, settled
 from tests.dashboard.tuning import FAULTS, agrees_with_python, grab, point, ready, tiles
 from tests.rating.studies import rate_guided, toned_faces
 from trustskin_core.cohorts.cohort import select_cohort
+from trustskin_core.output.units import in_points, points_number
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.tuner import tuned_faces
 
@@ -81,7 +82,7 @@ def test_after_guided_rating_every_number_is_pythons_and_faces_are_rated_ones(
         ("Rated dark", ["Home", *["ArrowRight"] * 13]),
         ("Rated light", ["End", *["ArrowLeft"] * 5]),
         ("Rated dark", ["ArrowRight", "ArrowLeft"]),
-        ("L* dark", ["PageDown"] * 3),
+        ("L* dark", ["Shift", *["ArrowDown"] * 3]),
     ):
         page.get_by_role("slider", name=f"{name} threshold").focus()
         for key in keys:
@@ -92,6 +93,8 @@ def test_after_guided_rating_every_number_is_pythons_and_faces_are_rated_ones(
         rated = result.methods["rated"].grouping.codes[tuned_faces(result).order[shown]] < 3
         assert shown and rated.all() == name.startswith("Rated")
     assert len(seen) > 18
+    counts = page.locator(".rated .thin small").all_inner_texts()
+    assert any(int(count or 0) >= 10 for count in counts)  # many faces, but few ratings
     assert page.locator(".hl .stage").bounding_box()["height"] == stage["height"]
 
 
@@ -171,6 +174,7 @@ def test_all_four_fit_a_laptop_and_faces_stay_put_unless_they_change_group(new_p
     expect(page.locator(".hl .standing").first).to_have_text("Could be chance")
     result, before, replaced = agrees_with_python(page, cohort), tiles(page), 0
     order, right = tuned_faces(result).order, cohort.true == cohort.predicted
+    plot = page.locator(".ita .stage").bounding_box()
     assert len(before) == 6 and all(len(row) >= 3 and None not in row for row in before)
     for name, method, axis in (("L* dark", "hl", (0, -1)), ("ITA light", "ita", (-1, 0))):
         x, y = grab(page, f"{name} threshold")
@@ -190,21 +194,48 @@ def test_all_four_fit_a_laptop_and_faces_stay_put_unless_they_change_group(new_p
         expect(page.locator(f".{method} .standing").first).to_have_text("Not tested")
         page.mouse.up()
         expect(page.locator(f".{method} .standing").first).to_have_text("Could be chance")
+        settled(page, 0)
+        assert page.locator(".ita .stage").bounding_box() == plot
     assert replaced > 10
+    expect(page.locator(".upper h3")).to_have_text(["ITA (exploratory)", "H*-L* (exploratory)"])
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".upper h3")).to_have_text(["ITA", "H*-L* (exploratory)"])
+
+    cell = page.locator(".cell").first.bounding_box()
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    page.wait_for_function(
+        "([canvas, least]) => canvas.height > least",
+        arg=[page.locator(".ita .front").element_handle(), 1.5 * plot["height"]],
+    )
+    assert page.locator(".cell").first.bounding_box()["height"] > 1.2 * cell["height"]
+    assert page.locator(".tuner").evaluate(FAULTS) == []
 
 
-def test_keys_release_pin_undo_and_the_rules_file(page, serve, tmp_path):
-    demo = ts.Study.open("demo")
+def test_keys_release_pin_undo_and_the_rules_file(new_page, serve, tmp_path):
+    page, demo = new_page(size=LAPTOP), ts.Study.open("demo")
     page.goto(serve() + "/tune")
+    ready(page)
+    plot = page.locator(".hl .stage").bounding_box()
     page.get_by_role("button", name="Pin these rules").click()
     expect(page.locator(".st-key-pinned-rules")).to_be_visible()
     handle = page.get_by_role("slider", name="L* dark threshold", exact=True)
     handle.focus()
-    page.keyboard.down("PageUp")
-    page.keyboard.press("ArrowUp")
-    page.keyboard.up("PageUp")
+    for key in ("PageUp", "Shift+ArrowUp", "ArrowUp"):
+        page.keyboard.press(key)
     page.wait_for_url("**/tune?set=hl.dark%3D42.5&pin=defaults")
-    assert agrees_with_python(page, select_cohort(demo)).rules.changes() == ["hl.dark=42.5"]
+    result = agrees_with_python(page, select_cohort(demo))
+    assert result.rules.changes() == ["hl.dark=42.5"]
+
+    now, pinned = result.methods["hl"], ts.audit(demo).methods["hl"]
+    moved = now.sizes["Dark"] - pinned.sizes["Dark"]
+    gaps = [each.value - pinned.gaps[gap].value for gap, each in now.gaps.items()]
+    assert page.locator(".hl [data-change]").evaluate_all(
+        "all => all.map(each => JSON.parse(getComputedStyle(each, '::after').content))"
+    ) == ["±0", f"−{moved}", f"+{moved}", *(points_number(gap, signed=True) for gap in gaps)]
+    expect(page.locator(".st-key-pinned-rules")).to_contain_text(in_points(now.gaps["eod"].value))
+    expect(page.get_by_role("button", name="Unpin")).to_be_in_viewport(ratio=1)
+    assert page.locator(".tuner").evaluate(FAULTS) == []
+    assert page.locator(".hl .stage").bounding_box() == plot
 
     table = ts.export(demo, split="test", rules=ts.Rules().set("hl.dark=42.5")).set_index("image")
     expect(page.locator(".st-key-pinned-rules")).to_contain_text(
@@ -246,6 +277,10 @@ def test_hovering_shows_a_face_and_what_is_picked_appears_in_view(new_page, serv
     order = tuned_faces(ts.audit("demo")).order
     shown = [face for face in tiles(page, ".picked")[0] if face is not None]
     assert list(table["override"].iloc[order[shown]]) == ["brown"] * table["override"].count()
+    picture = page.request.get(page.locator(".picked img").first.evaluate("image => image.src"))
+    demo = ts.Study.open("demo")
+    row = np.flatnonzero(demo.images == table["image"].iloc[order[shown[0]]])
+    assert [picture.body()] == list(demo.thumbnails(row))
 
     page.mouse.click(*point(page, "ita", 11, 2))
     expect(listed).to_contain_text(
@@ -271,11 +306,28 @@ def test_hovering_shows_a_face_and_what_is_picked_appears_in_view(new_page, serv
 
     assert 50 < within(-0.6) <= int(listed.inner_text().split()[0]) <= within(0.6)
 
+    pages = [tiles(page, ".picked")]
+    for way in ("Next", "Previous", "Previous"):
+        page.get_by_role("button", name=f"{way} faces").click()
+        pages.append(tiles(page, ".picked"))
+    assert pages[2] == pages[0] and pages[0] != pages[1] != pages[3] != pages[0]
+    assert page.locator(".tuner").evaluate(FAULTS) == []
 
-def test_one_click_sets_suggested_thresholds(page, serve):
+    page.locator(".picked a").first.click()
+    expect_query(page, image=[table["image"].iloc[order[pages[3][0][0]]]])
+    expect(page.get_by_role("combobox", name="Image")).to_be_visible()
+
+
+def test_one_click_sets_suggested_thresholds(new_page, serve):
+    page = new_page(size=LAPTOP)
     page.goto(serve() + "/tune")
     ready(page)
-    page.get_by_role("button", name="Suggest").click()
+    upper = page.locator(".tuner .upper").bounding_box()
+    page.get_by_text("Suggest", exact=True).click()
+    offered = page.locator(".st-key-suggestions")
+    expect(offered.get_by_text("None of these looks at")).to_be_in_viewport(ratio=1)
+    assert page.locator(".tuner .upper").bounding_box() == upper
+    assert offered.bounding_box()["y"] >= upper["y"] + upper["height"]
     page.get_by_role("button", name="Set H*-L* to give equal thirds").click()
     page.wait_for_url("**set=hl.*")
     settled(page)

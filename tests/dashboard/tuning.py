@@ -5,8 +5,11 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
+from trustskin_core.output.table import THIN_CELL
+from trustskin_core.output.units import in_points
 from trustskin_core.questions.continuous.figures import method_errors
 from trustskin_core.report.audit import Audit
+from trustskin_core.stats.metrics import METRICS
 from trustskin_core.tables.names import real_classes
 
 # The rules are read off the handles, the tracks' figures and the chips, as a viewer would.
@@ -15,9 +18,12 @@ _SHOWN = """async tuner => {
     const all = (selector, within = tuner) => [...within.querySelectorAll(selector)];
     const count = node => parseInt(node.textContent.replaceAll(',', ''));
     const method = section => ({
+        title: section.querySelector('h3').textContent,
+        texts: all('.value, .figure', section).map(each => each.textContent),
+        thin: all('.cell', section).map(cell => cell.matches('.thin')),
         sizes: all('td.size', section).map(count),
         cells: all('.value', section).map(cell => JSON.parse(cell.dataset.value)),
-        gaps: Object.fromEntries(all('dd', section).map(
+        gaps: Object.fromEntries(all('[data-gap]', section).map(
             cell => [cell.dataset.gap, JSON.parse(cell.dataset.value)])),
         counts: all('.cell small', section).map(cell => cell.textContent.replaceAll(',', '')),
         shares: all('.match b', section).map(share => JSON.parse(share.dataset.value)),
@@ -60,6 +66,15 @@ def agrees_with_python(page, cohort, metric="recall", rules=None, beside="ita"):
         assert method["counts"] == [
             "" if np.isnan(cell) else str(round(n)) for cell, n in zip(cells, counts, strict=True)
         ]
+        assert method["title"] == audit.title[0].upper() + audit.title[1:]
+        assert method["texts"] == [
+            *("" if rate is None else f"{rate:.0%}" for rate in method["cells"]),
+            *(" points" if gap is None else in_points(gap) for gap in method["gaps"].values()),
+        ]
+        share = METRICS["precision" if metric == "precision" else "recall"].share
+        worth = audit.quick_uncertainty.resamples.worth(share)[:, : behind.shape[1]]
+        worth = np.column_stack([worth, list(audit.worth.values())])[:3].ravel()
+        assert method["thin"] == list(np.isnan(cells) | (worth < THIN_CELL))
         match = result.thresholds(name).dark_group
         shares = [match.caught, match.rated_dark] if match else []
         assert method["shares"] == pytest.approx([each.value for each in shares])
@@ -83,6 +98,7 @@ def values_agree_with_python(page, study, target):
         groups = list(found.groups.values())[:3]
         cells = [getattr(group, metric) for group in groups for metric in found.gaps]
         assert method["cells"] == pytest.approx(cells, abs=1e-12)
+        assert method["thin"] == [at.effective_n < THIN_CELL for at in groups for _ in found.gaps]
         assert method["counts"] == [str(group.n) for group in groups for _ in found.gaps]
         assert method["gaps"] == pytest.approx({key: gap.value for key, gap in found.gaps.items()})
     return shown
@@ -128,7 +144,8 @@ FAULTS = """tuner => {
     const box = node => node.getBoundingClientRect();
     const meet = (a, b) => a.left < b.right - 1 && b.left < a.right - 1
         && a.top < b.bottom - 1 && b.top < a.bottom - 1;
-    const texts = all('h3, h4, th, dt, .standing, figcaption, .chip, label, .handle, output');
+    const texts = all('h3, h4, th, dt, .standing, figcaption, .chip, label, .handle, output, '
+        + '.heading span, .match b, .match small, .figure, .cell, .plain');
     return [
         ...[...texts, ...all('.across, .chips, .match')].filter(at =>
             at.scrollWidth > at.clientWidth + 1),

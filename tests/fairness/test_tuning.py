@@ -47,4 +47,4 @@ def test_the_words_under_a_gap_are_never_those_of_another_pair():
     """The widest gap rests on four faces, and the one beyond chance is a smaller one."""
     faces = counted_faces(Light=happy(400, 500), Medium=happy(350, 500), Dark=happy(2, 4))
     words, verdict = tuner.tested(audited(faces))["verdicts"]["hl"]["accuracy"]
-    assert words == "0.100 stands out" and "0.100" in verdict
+    assert words == "10.0 pts stands out" and "0.100" in verdict

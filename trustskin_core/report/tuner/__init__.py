@@ -171,7 +171,8 @@ class Choice(NamedTuple):
 
 def choices(result: CohortAudit) -> dict[str, Choice]:
     """What each host offers above the view, by the names that `tuner_data` has."""
-    beside = {name: title for name, title in _titles(result).items() if name != "hl"}
+    titles = _titles(result)
+    beside = {name: title[0].upper() + title[1:] for name, title in titles.items() if name != "hl"}
     shades = {"difference": "Colour by difference", "value": "By value"}
     left = Choice("On the left", beside, result.leading if result.leading in beside else "ita")
     if result.cohort.study.is_continuous:

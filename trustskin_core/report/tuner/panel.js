@@ -132,7 +132,7 @@ class Panel {
     const { plot, range } = this;
     plot.draw(...values);
     const marks = [isExploratory(name, tuner.settings, tuner.data) && "exploratory", tuner.data.unfinished && "not final"].filter(Boolean);
-    say(this.title, tuner.data.titles[name] + (marks.length ? ` (${marks.join(", ")})` : ""));
+    say(this.title, capital(tuner.data.titles[name]) + (marks.length ? ` (${marks.join(", ")})` : ""));
     say(this.about, (this.about.title = this.describe()));
     this.legend.hidden = !tuner.data.pinned;
     this.match?.update();

@@ -12,6 +12,8 @@ function element(tag, className, parent, text) {
 
 const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
 const clamp = (value, [low, high]) => Math.max(low, Math.min(high, value));
 
 function linear([low, high], [start, end]) {

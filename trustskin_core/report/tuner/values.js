@@ -103,7 +103,7 @@ class ValueGallery extends Gallery {
     const { faces, method, data } = this.tuner;
     const [groups, { furthest, outcome }] = [faces.groups[method], faces.columns];
     const valued = (this.valued ??= furthest.filter((face) => !outcome[face]));
-    say(this.title, `${data.target[0].toUpperCase()}${data.target.slice(1)}: closest above, furthest below`);
+    say(this.title, `${capital(data.target)}: closest above, furthest below`);
     GROUPS.forEach((_, group) => {
       const about = method === "rated" && data.estimated ? "about " : "";
       say(this.headings[group], about + counted(whole(faces.tallies[method][group][0]), "face"));

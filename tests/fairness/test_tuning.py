@@ -37,7 +37,7 @@ def test_a_heatmap_is_coloured_by_the_difference_from_everyone_unless_asked():
     method = method_counts(ts.audit(ts.Study.from_table(table)), "hl")
     cells = metric_heatmap(method, "recall").data[0]
     assert cells.z[0] == pytest.approx([0.2, 0.05, -0.25]) and cells.zmin == -cells.zmax
-    assert cells.text[0][2].startswith("0.45")
+    assert cells.text[0][2].startswith("45%")
     assert metric_heatmap(method, "recall", "value").data[0].z[0] == pytest.approx(
         [0.9, 0.75, 0.45]
     )
@@ -47,4 +47,4 @@ def test_the_words_under_a_gap_are_never_those_of_another_pair():
     """The widest gap rests on four faces, and the one beyond chance is a smaller one."""
     faces = counted_faces(Light=happy(400, 500), Medium=happy(350, 500), Dark=happy(2, 4))
     words, verdict = tuner.tested(audited(faces))["verdicts"]["hl"]["accuracy"]
-    assert words == "10.0 pts stands out" and "0.100" in verdict
+    assert words == "10.0 pts stands out" and "10.0 points" in verdict

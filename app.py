@@ -16,6 +16,7 @@ from pages.widgets.advice import advice
 from pages.widgets.drafts import drafts
 from pages.widgets.memory import handed_back
 from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION, OF_TONE, WHOLE_SCREEN
+from pages.widgets.url_widgets import take_choices
 from trustskin_core.datasets.uploads import remove_abandoned, remove_scratch
 from trustskin_core.errors import InputError, joined
 from trustskin_core.runtime.serving import STUDY_VARIABLE
@@ -31,6 +32,7 @@ def main() -> None:
     st.set_page_config(page_title="TrustSkin", layout="wide")
     page = st.navigation(_pages(), position="top")
     name = page.url_path or HOME
+    take_choices()
     address.follow(name)
     notices.here()
     if name != "data":

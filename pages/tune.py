@@ -146,8 +146,10 @@ with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
     st.space("stretch")
     chosen = choose(choices(result))
     suggesting = url_widgets.toggle("suggest", "Suggest")
-    label, pin = ("Unpin", None) if session.pinned() else ("Pin these rules", result.rules)
-    st.button(label, type="tertiary", on_click=session.pin, args=(pin,), width=95)
+    if session.pinned():
+        st.button("Unpin", type="tertiary", on_click=session.pin, args=(None,), width=95)
+    else:
+        st.button("Pin these rules", type="tertiary", on_click=session.pin_current, width=95)
 audit_or_stop("colours")
 
 with st.container(key="tuning", gap=None):

@@ -223,6 +223,26 @@ def serve(tmp_path_factory):
         server.communicate()
 
 
+@pytest.fixture
+def restartable():
+    """To start `trustskin view` on a study, always at the same address, and to kill it."""
+    options, running = ["--no-browser", "--port", str(unused_port())], []
+
+    def stop():
+        for each in running:
+            each.kill()
+            each.communicate()
+        running.clear()
+
+    def start(study):
+        command = [sys.executable, "-m", "trustskin_core", "view", study, *options]
+        running.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        return re.search(r"http://[^/]+", running[0].stdout.readline())[0]
+
+    yield start, stop
+    stop()
+
+
 @pytest.fixture(scope="session")
 def link(serve):
     """The address of a study's page on the demo's server, which is quicker than starting one."""

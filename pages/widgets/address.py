@@ -5,6 +5,7 @@ does both. Nothing else touches `st.query_params`. The names in `EVERYWHERE` car
 page. Any other name belongs to the page that put it, and is restored when the viewer returns.
 """
 
+import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -20,9 +21,9 @@ from trustskin_core.errors import unknown
 
 _OF_THE_AUDIT = ("study", "target", "model", "split", "set", "by", "where")
 EVERYWHERE = (*_OF_THE_AUDIT, "pin", "faces", "method", "gap")
-# Marks a link that carries choices. Without it, a query that equals the open page's own would pass
-# for a leftover from that page.
+# Marks a link that carries choices. Any other query that comes with a click may be out of date.
 _LINK = "link"
+_UNDONE, _UNDO_STEPS = ("set", "by", "where"), 100
 _PAGES = Path(__file__).parents[1]
 
 Query = dict[str, list[str]]
@@ -30,15 +31,38 @@ Option = TypeVar("Option")
 
 
 @dataclass
-class _Place:
+class Place:
     page: str
     shared: Query = field(default_factory=dict)
     own: dict[str, Query] = field(default_factory=dict)
     unread: set[str] = field(default_factory=set)
     shown: Query | None = None
+    steps: list[Query] = field(default_factory=list)
+    # A visit begins on arrival, Back or Forward. Moves from another visit are not for this address.
+    visit: str = ""
+    answered: int = 0
 
     def holder(self, name: str) -> Query:
         return self.shared if name in EVERYWHERE else self.own.setdefault(self.page, {})
+
+    def put(self, name: str, given: list[str]) -> None:
+        if given:
+            self.holder(name)[name] = given
+        else:
+            self.holder(name).pop(name, None)
+
+    def remember(self) -> None:
+        """Record one step of Undo, if the rules, groupings or filters have changed."""
+        now = {name: self.shared.get(name, []) for name in _UNDONE}
+        if self.steps[-1:] != [now]:
+            self.steps = [*self.steps[-_UNDO_STEPS:], now]
+
+    def undo(self) -> None:
+        if len(self.steps) > 1:
+            # Both go, since only as much of the earlier step as fits the study is remembered again.
+            *self.steps, earlier, _ = self.steps
+            for name, given in earlier.items():
+                self.put(name, given)
 
     @property
     def query(self) -> Query:
@@ -54,35 +78,36 @@ def follow(page: str) -> None:
     asked, context = _asked(), get_script_run_ctx()
     linked = asked.pop(_LINK, None)
     whole = "place" not in st.session_state or bool(context and context.is_history_navigation)
-    place = st.session_state.setdefault("place", _Place(page))
-    linked = linked or (page != place.page and asked != place.shown)
-    if whole or page != place.page or place.query != place.shown:
+    here = st.session_state.setdefault("place", Place(page))
+    if whole or page != here.page or here.query != here.shown:
         notices.expire()
-    place.page, place.shown = page, None
+    here.page, here.shown = page, None
+    if whole:
+        here.visit, here.answered = secrets.token_hex(8), 0
     if whole or linked:
         own = {name: given for name, given in asked.items() if name not in EVERYWHERE}
         shared = {name: given for name, given in asked.items() if name in EVERYWHERE}
-        place.shared = shared if whole else place.shared | shared
+        here.shared = shared if whole else here.shared | shared
         if whole or own:
-            place.own[page] = own
-        place.unread = set(asked)
+            here.own[page] = own
+        here.unread = set(asked)
 
 
 def page() -> str:
-    return _place().page
+    return place().page
 
 
 def show() -> None:
     """Send the address to the browser, unless this run has already done so."""
-    place = _place()
-    if place.shown != (query := place.query):
+    here = place()
+    if here.shown != (query := here.query):
         st.query_params.from_dict(query)
-        place.shown = query
+        here.shown = query
 
 
 def finish() -> None:
     """End a run. Report any unread name in the address that looks like a mistyped known one."""
-    for name in sorted(_place().unread - set(EVERYWHERE)):
+    for name in sorted(place().unread - set(EVERYWHERE)):
         meant = get_close_matches(name.lower(), EVERYWHERE, 1, 0.75)
         if meant or "." in name:
             right = f"{meant[0]}=" if meant else f"set={name}="
@@ -92,14 +117,9 @@ def finish() -> None:
     notices.draw()
 
 
-def lagging() -> bool:
-    """Whether the browser asked for this run before it had seen the last one's result."""
-    return _asked() != _place().query
-
-
 def values(name: str) -> list[str]:
-    _place().unread.discard(name)
-    return list(_place().holder(name).get(name, ()))
+    place().unread.discard(name)
+    return list(place().holder(name).get(name, ()))
 
 
 def value(name: str) -> str:
@@ -108,16 +128,12 @@ def value(name: str) -> str:
 
 def put(name: str, *given: object) -> None:
     """Keep these values under the name. With none, the name leaves the address."""
-    holder = _place().holder(name)
-    if given:
-        holder[name] = [spelt(each) for each in given]
-    else:
-        holder.pop(name, None)
+    place().put(name, [spelt(each) for each in given])
 
 
 def one(name: str, options: Iterable[Option], default: Option) -> Option:
     """The option that the address names. If a link named none of them, a notice says so."""
-    from_link, known = name in _place().unread, {spelt(each): each for each in options}
+    from_link, known = name in place().unread, {spelt(each): each for each in options}
     given = value(name)
     if not given or given in known:
         return known.get(given, default)
@@ -138,7 +154,7 @@ def spelt(option: object) -> str:
 
 def forget_pages() -> None:
     """Drop every page's own choices, which mean nothing in another study."""
-    _place().own.clear()
+    place().own.clear()
 
 
 def link(page: str, label: str, /, *, icon: str | None = None, **choices: Any) -> None:
@@ -167,5 +183,5 @@ def _asked() -> Query:
     return {name: given for name, given in asked.items() if not name.lower().startswith("embed")}
 
 
-def _place() -> _Place:
+def place() -> Place:
     return st.session_state["place"]

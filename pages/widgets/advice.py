@@ -20,6 +20,7 @@ REPLACE = "Replace what is there"
 RESUME = "Resume that study"
 SPLIT = "Split"
 TABLE = "Table"
+COLOUR_RULES = "Overrides and plausibility"
 TARGET = "Target"
 UNKNOWN = "Unknown labels"
 UNKNOWN_LABELS = {None: "Stop and say so", "drop": "Leave out", "keep": "Count as errors"}
@@ -77,7 +78,9 @@ VALUES = {
         ("set", f"tone={tone}"): f"choose the Tone “{title}” in the sidebar"
         for tone, title in TONE_TITLES.items()
     },
-    ("set", "ita.plausible=true"): "turn on “Apply it to ITA too” in the sidebar",
+    ("set", "ita.plausible=true"): (
+        f"turn on “Apply it to ITA too” under “{COLOUR_RULES}” in the sidebar"
+    ),
     **{
         (option, value): f"set “{label}” to “{title}”"
         for option, label, titles in (

@@ -23,6 +23,12 @@ def say(text: str) -> None:
         board.waiting.append(text)
 
 
+def refuse(text: str) -> None:
+    """Say why an action changed nothing, in place of what was said before it."""
+    expire()
+    say(text)
+
+
 def expire() -> None:
     _board().drawn.clear()
 

@@ -66,10 +66,11 @@ def _tab(request: Request) -> Response:
 
 def _shell() -> str:
     page = resources.files("streamlit").joinpath("static/index.html").read_text(encoding="utf-8")
-    script, style = (
-        Path(__file__).with_name(f"shell.{kind}").read_text(encoding="utf-8")
-        for kind in ("js", "css")
+    *scripts, style = (
+        Path(__file__).with_name(name).read_text(encoding="utf-8")
+        for name in ("shell.js", "moves.js", "shell.css")
     )
+    script = "".join(scripts)
     entries = {name: next(iter(NAVIGATION[job])) for name, job in JOB_OF.items()}
     known = f"const [EVERYWHERE, ENTRY_OF] = {json.dumps([EVERYWHERE, entries])};"
     return page.replace("<head>", f"<head><script>{{{known}{script}}}</script>", 1).replace(

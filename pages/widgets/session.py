@@ -14,7 +14,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import access, address, notices
+from pages.widgets import access, address, moves, notices
 from pages.widgets.memory import hand_back
 from trustskin_core.cohorts.cohort import Cohort, select_cohort
 from trustskin_core.compute import cached, remember
@@ -32,10 +32,8 @@ from trustskin_core.tables.names import split_name
 from trustskin_core.tables.targets import EXPRESSION, target_name
 from trustskin_core.tone.rules import AUTO, PAPER, Rules
 
-UNDO_STEPS = 100
 # What a link's `pin` may name in place of settings, or as the rules that its settings change.
 _NAMED_PINS = {PAPER: Rules.paper(), "defaults": Rules()}
-_UNDONE = ("by", "where")
 _OPENED: set[str] = set()
 
 
@@ -68,7 +66,7 @@ def refresh(*, or_demo: bool = False) -> None:
         _fit_tones()
         address.put("where", *_fitting_filters(filters()))
         audit()
-        _remember()
+        address.place().remember()
 
 
 def _open(path: str) -> None:
@@ -246,17 +244,19 @@ def rules() -> Rules:
 
 
 def set_rules(new: Rules) -> None:
+    moves.take()
     _put_rules("set", new)
 
 
 def change_rules(*settings: str) -> None:
     """Apply `KEY=VALUE` settings. If they are refused, the rules stay and a notice says why."""
+    moves.take()
     try:
         changed = rules().set(*settings)
         under_tone(study(), changed.tone)
         set_rules(changed)
     except InputError as error:
-        notices.say(str(error))
+        notices.refuse(str(error))
 
 
 def _put_rules(name: str, new: Rules) -> None:
@@ -309,29 +309,6 @@ def _refusal(settings: Iterable[str]) -> str:
     return ""
 
 
-def _remember() -> None:
-    """Record one step of Undo: whatever this run did to the rules, groupings and filters."""
-    steps = st.session_state.setdefault("undo", [])
-    now = rules(), {name: address.values(name) for name in _UNDONE}
-    if steps[-1:] != [now]:
-        steps[:] = [*steps[-UNDO_STEPS:], now]
-
-
-def can_undo() -> bool:
-    return len(st.session_state.get("undo", ())) > 1
-
-
-def undo() -> None:
-    _remember()
-    if can_undo():
-        steps = st.session_state["undo"]
-        steps.pop()
-        earlier, rest = steps.pop()  # the next run puts back as much of it as fits the study
-        set_rules(earlier)
-        for name, given in rest.items():
-            address.put(name, *given)
-
-
 def pinned() -> Rules | None:
     return _rules("pin") if address.values("pin") else None
 
@@ -341,6 +318,12 @@ def pin(chosen: Rules | None) -> None:
         address.put("pin")
     else:
         _put_rules("pin", chosen)
+
+
+def pin_current() -> None:
+    """Pin the rules in force, with any drag that came after the button was drawn."""
+    moves.take()
+    pin(rules())
 
 
 def faces_hidden() -> bool:

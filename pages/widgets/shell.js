@@ -30,17 +30,22 @@ function mendLinks(links = document.querySelectorAll(LINKS)) {
 // Streamlit adds an entry to the history for a page, and another for its query. Back should undo
 // one thing that the viewer did, so only the first change after an action adds one.
 let acted = false;
-for (const kind of ["pointerup", "click", "keydown", "change"]) addEventListener(kind, () => (acted = true), true);
+for (const kind of ["pointerup", "keydown", "change"]) addEventListener(kind, () => (acted = true), true);
+// A pointer's click is the same action as its release.
+addEventListener("click", (event) => (acted ||= !event.detail), true);
 addEventListener("popstate", () => {
   acted = false;
   mendLinks();
 });
 const [push, replace] = [history.pushState.bind(history), history.replaceState.bind(history)];
+const sorted = (url) => `${url.pathname}${[...url.searchParams].sort()}`;
 history.pushState = (state, title, target) => {
-  const url = new URL(target, location);
-  const turning = url.pathname !== location.pathname;
-  (acted || turning ? push : replace)(state, title, turning || url.searchParams.has("link") ? carried(url) : url);
-  acted = false;
+  const asked = new URL(target, location);
+  const turning = asked.pathname !== location.pathname;
+  const url = moves.applied(turning || asked.searchParams.has("link") ? carried(asked) : asked);
+  const changed = sorted(url) !== sorted(new URL(location));
+  (turning || (acted && changed) ? push : replace)(state, title, url);
+  if (changed) acted = false;
   mendLinks();
 };
 history.replaceState = (...given) => {

@@ -1,4 +1,4 @@
-"""The sidebar of every page. Each control shows one of the session's rules, and changes it."""
+"""The sidebar of every page. Where the tuning view draws a rule, it has no control for it."""
 
 import tempfile
 from collections.abc import Callable, Sequence
@@ -8,9 +8,10 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import address, notices, session
-from pages.widgets.advice import TARGET
+from pages.widgets import address, moves, notices, session
+from pages.widgets.advice import COLOUR_RULES, TARGET
 from pages.widgets.face_filters import filter_faces
+from pages.widgets.navigation import WHOLE_SCREEN
 from pages.widgets.text import plain
 from pages.widgets.url_widgets import mirroring
 from trustskin_core.errors import InputError, Message, counted, joined
@@ -28,59 +29,60 @@ Bounds = tuple[float, float]
 
 
 def draw() -> None:
-    rules = session.rules()
+    rules, study = session.rules(), session.study()
     with st.sidebar:
+        note = plain(study.manifest.note) or None
+        st.subheader(plain(f"Study: {study.name}"), anchor=False, help=note)
+        moves.draw()
         _choose_faces()
-        if not session.study().has_colours:
+        if not study.has_colours:
             filter_faces()
             _rated_cuts(rules)
             address.link("rules", "Choose the groups", icon=":material/add:")
             return
-        _paper_switch(rules == Rules.paper())
         _choose_tone(rules.tone)
         filter_faces()
-        if session.cohort().swapped:
-            st.warning(SWAPPED)
-        _thresholds(rules)
-        _rated_cuts(rules)
+        with st.container(gap="xsmall", key="switches"):
+            _paper_switch(rules == Rules.paper())
+            st.toggle(
+                "Hide all faces",
+                session.faces_hidden(),
+                **mirroring("choose-hide_faces", session.faces_hidden(), session.hide_faces),
+                help="Shows each face as its skin colour.",
+            )
+        with st.container(key="rules"):
+            if session.cohort().swapped:
+                st.warning(SWAPPED)
+            if address.page() not in WHOLE_SCREEN:
+                _thresholds(rules)
+                _rated_cuts(rules)
+                _odd_colours(rules)
+        address.link("rules", "More rules and groups", icon=":material/add:")
+        _rules_file(rules)
+
+
+def _odd_colours(rules: Rules) -> None:
+    with st.expander(COLOUR_RULES, type="compact"):
         for override in rules.overrides:
             _override(override)
         _plausibility(rules)
-        address.link("rules", "More rules and groups", icon=":material/add:")
-        _rules_actions(rules)
-        st.toggle(
-            "Hide all faces",
-            session.faces_hidden(),
-            **mirroring("choose-hide_faces", session.faces_hidden(), session.hide_faces),
-            help="Shows each face as its skin colour.",
+
+
+def _rules_file(rules: Rules) -> None:
+    with st.popover("Rules file", icon=":material/description:", width="stretch"):
+        st.download_button("Download these rules", rules.to_toml(), "rules.toml", on_click="ignore")
+        st.file_uploader(
+            "Load a rules file",
+            key="rules-file",
+            max_upload_size=1,
+            on_change=_load,
+            help="A TOML file, as “Download these rules” gives.",
         )
-
-
-def _rules_actions(rules: Rules) -> None:
-    st.button(
-        "Reset to the defaults",
-        on_click=session.set_rules,
-        args=(Rules(),),
-        disabled=rules == Rules(),
-        width="stretch",
-    )
-    with st.container(horizontal=True, gap="xsmall"):
-        st.button("Undo", on_click=session.undo, disabled=not session.can_undo(), width="stretch")
-        with st.popover("Rules file", width="stretch"):
-            st.download_button(
-                "Download these rules", rules.to_toml(), "rules.toml", on_click="ignore"
-            )
-            st.file_uploader(
-                "Load a rules file",
-                key="rules-file",
-                max_upload_size=1,
-                on_change=_load,
-                help="A TOML file, as “Download these rules” gives.",
-            )
 
 
 def _load() -> None:
     upload = st.session_state["rules-file"]
+    notices.expire()
     if upload is None:
         return
     with tempfile.TemporaryDirectory() as folder:
@@ -97,8 +99,6 @@ def _load() -> None:
 
 def _choose_faces() -> None:
     study = session.study()
-    note = plain(study.manifest.note) or None
-    st.subheader(plain(f"Study: {study.name}"), anchor=False, help=note)
     _say_if_growing(session.stored_study())
     if len(targets := session.targets()) > 1:
         chosen = study.target or EXPRESSION
@@ -155,7 +155,7 @@ def _choose_tone(tone: str) -> None:
             tones,
             tones.index(tone),
             TONE_TITLES.__getitem__,
-            help="The colour that every rule sees. Measurement compares these.",
+            help="The colour that every rule sees.",
             **mirroring("choose-tone", tone, partial(_apply, "tone")),
         )
         if tone == AUTO:

@@ -4,16 +4,17 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import posting, session
+from pages.widgets import moves, posting, session
 from trustskin_core.output.sections import View
 from trustskin_core.report.audit import Audit
 from trustskin_core.report.tuner import pinned_data, script, style, tuned_faces, tuner_data
 
 KEY = "tuner"
 _HOST = """
-export default function ({ parentElement, data, setTriggerValue }) {
+export default function ({ parentElement, data }) {
   const tuner = (parentElement.tuner ??= new Tuner(parentElement));
-  tuner.receive(data, (move) => tuner.root.isConnected && setTriggerValue("moved", move));
+  const settings = { ...data.settings, ...window.moves.unanswered(data) };
+  tuner.receive({ ...data, settings }, (set) => window.moves.make({ set }));
 }
 """
 
@@ -33,14 +34,7 @@ def tuner(result: Audit, view: View, below: float, **choices: Any) -> None:
         "pictureAddress": f"{address}/{'outline' if session.faces_hidden() else 'portrait'}/",
         "nameAddress": f"{address}/name/",
         "pinned": pinned and pinned_data(session.audit(pinned)),
-        "answered": st.session_state.get("answered"),
         "below": below,
         "scroller": "[data-testid=stMain]",
     }
-    _component(key=KEY, data=data | choices, on_moved_change=_moved)
-
-
-def _moved() -> None:
-    if move := (st.session_state.get(KEY) or {}).get("moved"):
-        session.change_rules(*move["settings"])
-        st.session_state["answered"] = move["id"]
+    _component(key=KEY, data=data | moves.answer() | choices)

@@ -8,43 +8,68 @@ Labels and titles are plain text. Further keywords go to Streamlit's widget.
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.widgets import address, notices
+from pages.widgets import address, moves, notices
 from pages.widgets.text import plain
-from trustskin_core.errors import unknown
+from trustskin_core.errors import InputError, unknown
 
 Option = TypeVar("Option")
 Amount = TypeVar("Amount", int, float, tuple[float, float])
 
-_REPLACED_VALUES_KEPT = 4
+_EDITIONS = 32
+
+
+@dataclass
+class _Control:
+    name: str
+    value: object  # as the browser last gave it or was given it
+    on_change: Callable[[Any], None]
+    edition: int = 0
+
+    @property
+    def key(self) -> str:
+        """Streamlit trims the key for the widget's CSS class, which is thus the same in each."""
+        return self.name + " " * (self.edition % _EDITIONS)
 
 
 def mirroring(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """The `key` and `on_change` of a widget that shows a value kept elsewhere.
 
-    `on_change` is given the new value. The caller must make `value` the widget's default too: when
-    a quick click cuts a run short, the browser can fall back to the default and report it as if
-    the user had chosen it.
+    The browser sends every widget's value with every click, however old that value is. So when
+    something else changes the value, a new widget takes this one's place. Whatever that reports
+    is then the viewer's choice, and `on_change` is given it.
+
+    The caller must make `value` the widget's default too, which the browser may fall back to.
     """
     state = st.session_state
-    replaced = state.setdefault("replaced", {})
+    control = state.setdefault("controls", {}).setdefault(key, _Control(key, value, on_change))
+    control.on_change = on_change
+    if control.value != value:
+        control.value, control.edition = value, control.edition + 1
     # Writing it on every run would undo a drag in progress.
-    if key not in state or state[key] != value:
-        if key in state:
-            replaced[key] = [*replaced.get(key, ()), state[key]][-_REPLACED_VALUES_KEPT:]
-        state[key] = value
+    if control.key not in state or state[control.key] != value:
+        state[control.key] = value
+    return {"key": control.key, "on_change": take_choices}
 
-    def report() -> None:
-        # A browser that lags still holds a value that was replaced here, which is no new choice.
-        if not (state[key] in replaced.get(key, ()) and address.lagging()):
-            replaced.pop(key, None)
-            on_change(state[key])
 
-    return {"key": key, "on_change": report}
+def take_choices() -> None:
+    """Put what the viewer has done into the address.
+
+    Every run begins with this, since a quick second click can cut a callback short.
+    """
+    moves.take()
+    for control in st.session_state.get("controls", {}).values():
+        if (chosen := st.session_state.get(control.key, control.value)) != control.value:
+            try:
+                control.on_change(chosen)
+            except InputError as error:
+                notices.refuse(str(error))
+            control.value = chosen
 
 
 def select(

@@ -4,6 +4,7 @@ import json
 import random
 import re
 from functools import cache
+from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 import numpy as np
@@ -14,6 +15,7 @@ from playwright.sync_api import expect
 import trustskin_core as ts
 from pages.widgets.navigation import JOB_OF, NAVIGATION
 from tests.dashboard.browsing import expect_query, menu, query, settled
+from tests.dashboard.tuning import grab, ready
 
 slow = pytest.mark.slow
 NOTICES = "[class*=st-key-notices-]"
@@ -248,19 +250,27 @@ def test_groupings_go_only_with_their_scale_and_undo_brings_them_back(page, serv
 
 
 @slow
-@pytest.mark.parametrize(
-    ("text", "why"), [("", "holds no rules"), ("# none", "holds no rules"), ("hl.drak=1", "drak")]
-)
-def test_a_refused_rules_file_changes_nothing_and_says_so_in_sight(page, serve, text, why):
+def test_a_refused_rules_file_changes_nothing_and_only_the_last_refusal_is_in_sight(page, serve):
+    def load(name, text):
+        file = {"name": f"{name}.toml", "mimeType": "text/plain", "buffer": text.encode()}
+        page.locator("input[type=file]").set_input_files(file)
+
     page.goto(serve() + "/fairness?set=hl.dark=40")
     settled(page)
     page.get_by_test_id("stMain").evaluate("main => main.scrollTo(0, main.scrollHeight)")
     page.get_by_role("button", name="Rules file").click()
-    file = {"name": "mine.toml", "mimeType": "text/plain", "buffer": text.encode()}
-    page.locator("input[type=file]").set_input_files(file)
-    expect(page.locator(NOTICES)).to_contain_text(re.compile(rf"mine\.toml.*{why}"))
-    expect(page.locator(NOTICES)).to_be_in_viewport(ratio=1)
-    assert query(page) == {"set": ["hl.dark=40"]}
+    for name, text, why in [
+        ("empty", "", "holds no rules"),
+        ("remark", "# none", "holds no rules"),
+        ("mistyped", "hl.drak=1", "drak"),
+    ]:
+        load(name, text)
+        expect(page.locator(NOTICES)).to_contain_text(re.compile(rf"{name}\.toml.*{why}"))
+        expect(page.locator(NOTICES).get_by_test_id("stAlert")).to_have_count(1)
+        expect(page.locator(NOTICES)).to_be_in_viewport(ratio=1)
+        assert query(page) == {"set": ["hl.dark=40"]}
+    load("same", "hl.dark=40")
+    expect(page.locator(NOTICES)).to_have_count(0)
 
 
 @slow
@@ -285,90 +295,225 @@ def test_a_study_that_has_moved_can_be_opened_again_on_data(page, serve, tmp_pat
     expect_query(page, study=[str(tmp_path / "after")], by=["gender"])
 
 
+JOBS = {"Tune": "/tune", "Skin tone": "/skin_tone", "Fairness": "/fairness"}
+AFTER_A_DRAG = ["drag", "keys", "leave", "undo", "reset", "back", "model", "hide", "reload"]
+
+
+class Stop(NamedTuple):
+    path: str = "/tune"
+    model: str = "skewed"
+    hidden: bool = False
+    dark: float = 37
+    light: float = 67
+
+    @property
+    def settings(self):
+        moved = [end for end in ("light", "dark") if getattr(self, end) != getattr(Stop(), end)]
+        return [f"hl.{end}={getattr(self, end):g}" for end in moved]
+
+    @property
+    def query(self):
+        given = {"set": self.settings, "faces": ["hidden"] * self.hidden}
+        given["model"] = [self.model] * (self.model != Stop().model)
+        return {name: values for name, values in given.items() if values}
+
+
+class Walk:
+    """A viewer who keeps their own history and Undo, so a lost step fails as a wrong number does.
+
+    No step waits for the server. Only `check` does.
+    """
+
+    def __init__(self, page, url, trustskin, seed=0, server=None):
+        self.page, self.server, self.chance = page, server, random.Random(seed)
+        self.audit = cache(lambda *how: json.loads(trustskin("audit", "demo", "--json", *how).out))
+        self.history, self.undoable = [Stop()], [Stop()]
+        page.goto(url + "/tune")
+        self.check()
+
+    @property
+    def now(self):
+        return self.history[-1]
+
+    def take(self, *steps):
+        print(*steps, "from", self.now)
+        for step in steps:
+            getattr(self, step)()
+            if self.now.settings != self.undoable[-1].settings:
+                self.undoable.append(self.now)
+        self.check()
+
+    def check(self):
+        page, now = self.page, self.now
+        options = [part for each in now.settings for part in ("--set", each)]
+        audit = self.audit("--model-name", now.model, *options)
+        for _ in range(2):  # once it is right, it must stay so
+            expect(page).to_have_url(re.compile(now.path))
+            expect_query(page, **now.query)
+            expect_audit(page, audit)
+            settled(page, 150)
+        assert query(page) == now.query
+        expect(page.locator(NOTICES)).to_have_count(0)
+        expect(side(page).get_by_role("switch", name="Hide all faces")).to_be_checked(
+            checked=now.hidden
+        )
+        for name in ("Undo", "Reset to the defaults"):
+            expect(side(page).get_by_role("button", name=name)).to_be_in_viewport(ratio=1)
+
+    def _to(self, **changes):
+        self.history.append(self.now._replace(**changes))
+
+    def _shown(self):
+        shown = handle(self.page, "light")
+        expect(shown).not_to_have_attribute("aria-valuenow", f"{self.now.light:g}")
+        self._to(light=float(shown.get_attribute("aria-valuenow")))
+
+    def drag(self):
+        x, y = grab(self.page, "L* light threshold")
+        way = 1 if self.now.light > 60 else -1
+        self.page.mouse.move(x, y + way * self.chance.randint(6, 30), steps=3)
+        self._shown()
+        self.page.mouse.up()
+
+    def keys(self):
+        handle(self.page, "light").press(self.chance.choice(["ArrowUp", "ArrowDown"]))
+        self._shown()
+
+    def slider(self):
+        self.page.locator(".st-key-hl").get_by_role("slider").first.press("ArrowLeft")
+        self._to(dark=self.now.dark - 0.5)
+
+    def model(self):
+        others = [each for each in ts.Study.open("demo").models if each != self.now.model]
+        self._to(model=self.chance.choice(others))
+        self.page.locator(".st-key-choose-model").get_by_role("combobox").click()
+        self.page.get_by_role("option", name=self.now.model, exact=True).click()
+
+    def hide(self):
+        side(self.page).get_by_text("Hide all faces").click()
+        self._to(hidden=not self.now.hidden)
+
+    def undo(self):
+        if self.undoable[1:]:
+            side(self.page).get_by_role("button", name="Undo").click()
+            self.undoable.pop()
+            self._to(dark=self.undoable[-1].dark, light=self.undoable[-1].light)
+
+    def reset(self):
+        if self.now.settings:
+            side(self.page).get_by_role("button", name="Reset to the defaults").click()
+            self._to(dark=Stop().dark, light=Stop().light)
+
+    def leave(self, job=None):
+        job = job or self.chance.choice([job for job in JOBS if JOBS[job] != self.now.path])
+        menu(self.page, job).click()
+        self._to(path=JOBS[job])
+
+    def tune(self):
+        self.leave("Tune")
+
+    def skin_tone(self):
+        self.leave("Skin tone")
+
+    def back(self):
+        if self.history[1:]:
+            self.page.go_back()
+            self.history.pop()
+
+    def reload(self):
+        self.page.reload()
+        self.undoable = [self.now]
+
+    def new_tab(self):
+        job = self.chance.choice(list(JOBS))
+        with self.page.context.expect_page() as opened:
+            menu(self.page, job).click(button="middle")
+        self.page.close()
+        self.page, self.history = opened.value, [self.now._replace(path=JOBS[job])]
+        self.page.set_viewport_size({"width": 1366, "height": 768})
+        self.undoable = [self.now]
+
+    def restart(self):
+        start, stop = self.server
+        connected = self.page.locator("[data-test-connection-state=CONNECTED]")
+        stop()
+        expect(connected).to_have_count(0)
+        start("demo")
+        connected.wait_for(timeout=120_000)
+        self.undoable = [self.now]
+
+
+def test_no_click_straight_after_a_drag_loses_it_and_nor_does_a_restart(
+    new_page, restartable, trustskin
+):
+    page = new_page(size=(1366, 768), offline=True)
+    walk = Walk(page, restartable[0]("demo"), trustskin, server=restartable)
+    walk.take("drag", "drag", "drag", "undo", "hide")
+    walk.take("undo")
+    walk.take("drag", "back")
+    walk.take("restart", "drag")
+    walk.take("drag", "skin_tone")
+
+
 @slow
 @pytest.mark.parametrize("seed", range(3))
-def test_after_any_walk_the_page_is_the_audit_of_its_address(page, serve, trustskin, seed):
-    """The walk keeps its own history, so a step that is lost fails as a wrong number does."""
-    chance, jobs = random.Random(seed), {"Tune": "/tune", "Skin tone": "/skin_tone"}
-    jobs["Fairness"] = "/fairness"
+def test_after_any_walk_the_page_is_the_audit_of_its_address(
+    new_page, restartable, trustskin, seed
+):
+    page = new_page(size=(1366, 768), offline=True)
+    walk = Walk(page, restartable[0]("demo"), trustskin, seed, restartable)
+    anywhere = ["leave", "reload", "new_tab", "model", "hide", "back", "undo", "reset"]
+    on_tune = [("drag", each) for each in AFTER_A_DRAG] + [("keys", "leave"), ("keys", "back")]
+    on_tune += [("drag", "drag", "undo", "undo"), ("drag", "new_tab")]
+    on_tune += [("drag", "restart"), ("restart", "drag")]
+    for steps in walk.chance.sample(on_tune, len(on_tune)):
+        if walk.now.path != "/tune":
+            walk.take("slider")
+            walk.take(walk.chance.choice(anywhere))
+        if walk.now.path != "/tune":
+            walk.take("tune")
+        walk.take(*steps)
+        walk.take(walk.chance.choice(anywhere))
 
-    @cache
-    def audit(*options):
-        return json.loads(trustskin("audit", "demo", "--json", *options).out)
 
-    def place():
-        given = query(page)
-        options = [part for each in given.get("set", []) for part in ("--set", each)]
-        options += [part for each in given.get("model", []) for part in ("--model-name", each)]
-        found = audit(*options)
-        thresholds = found["rules"]["hl"]
-        expect_audit(page, found)
-        return urlsplit(page.url).path, found["model"], thresholds["dark"], thresholds["light"]
+@slow
+def test_a_choice_counts_though_it_was_the_value_a_moment_ago(page, serve):
+    page.goto(serve() + "/skin_tone?set=tone=photo&set=ita.plausible=false")
+    switch = side(page).get_by_role("switch", name="The paper's method")
+    expect(switch).to_be_checked()
+    page.get_by_role("button", name="Reset to the defaults").click()
+    expect(switch).not_to_be_checked()
+    # Both at once, so that the second is sent before the first has been answered.
+    side(page).get_by_role("switch").evaluate_all("all => all.reverse().forEach(it => it.click())")
+    expect_query(page, set=["tone=photo", "ita.plausible=false"], faces=["hidden"])
 
-    def leave():
-        job = chance.choice([job for job in jobs if jobs[job] != history[-1][0]])
-        menu(page, job).click()
-        history.append((jobs[job], *history[-1][1:]))
 
-    page.goto(serve() + "/tune")
-    settled(page)
-    history, taken = [place()], []
-    for _ in range(25):
-        path, model, dark, upper = history[-1]
-        steps = ["leave", "reload", "new tab", "slider", "model", *["back"] * 2 * bool(history[1:])]
-        taken.append(step := chance.choice(steps + ["drag", "keys"] * 3 * (path == "/tune")))
-        if step in ("drag", "keys"):
-            handle = page.get_by_role("slider", name="L* light threshold", exact=True)
-            if step == "drag":
-                box = handle.bounding_box()
-                x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-                page.mouse.move(x, y)
-                page.mouse.down()
-                page.mouse.move(x, y + chance.randint(6, 30) * (1 if upper > 60 else -1), steps=3)
-            else:
-                handle.press(chance.choice(["ArrowUp", "ArrowDown"]))
-            expect(handle).not_to_have_attribute("aria-valuenow", f"{upper:g}")
-            history.append((path, model, dark, float(handle.get_attribute("aria-valuenow"))))
-            page.mouse.up()
-            if chance.random() < 0.4:
-                leave()
-                del history[:-1]  # whether the move had an entry of its own is a matter of time
-        elif step == "slider":
-            page.locator(".st-key-hl").get_by_role("slider").first.press("ArrowLeft")
-            history.append((path, model, dark - 0.5, upper))
-        elif step == "model":
-            other = chance.choice([each for each in ts.Study.open("demo").models if each != model])
-            page.locator(".st-key-choose-model").get_by_role("combobox").click()
-            page.get_by_role("option", name=other, exact=True).click()
-            history.append((path, other, dark, upper))
-        elif step == "leave":
-            leave()
-        elif step == "reload":
-            page.reload()
-        elif step == "back":
-            page.go_back()
-            history.pop()
-        else:
-            job = chance.choice(list(jobs))
-            with page.context.expect_page() as opened:
-                menu(page, job).click(button="middle")
-            page.close()
-            page, history = opened.value, [(jobs[job], model, dark, upper)]
-        expect(page).to_have_url(re.compile(history[-1][0]))
-        expect(light(page)).to_have_value(f"{history[-1][3]:g}")
-        settled(page)
-        assert place() == history[-1], taken
+@slow
+def test_a_pin_straight_after_a_drag_holds_the_drag(page, serve, trustskin):
+    walk = Walk(page, serve(), trustskin)
+    walk.drag()
+    page.get_by_role("button", name="Pin these rules").click()
+    expect_query(page, set=walk.now.settings, pin=walk.now.settings)
+
+
+def handle(page, end):
+    return page.get_by_role("slider", name=f"L* {end} threshold", exact=True)
 
 
 def expect_audit(page, audit):
     thresholds, groups = audit["rules"]["hl"], audit["methods"]["hl"]["groups"]
     tones = [groups[tone] for tone in ("Light", "Medium", "Dark")]
     sizes = [f"{each['faces']:,}" for each in tones]
+    sliders = page.locator(".st-key-hl").get_by_role("slider")
     for at, end in enumerate(("dark", "light")):
-        slider = page.locator(".st-key-hl").get_by_role("slider").nth(at)
-        expect(slider).to_have_value(f"{thresholds[end]:g}")
+        if "/tune" in page.url:
+            expect(handle(page, end)).to_have_attribute("aria-valuenow", f"{thresholds[end]:g}")
+        else:
+            expect(sliders.nth(at)).to_have_value(f"{thresholds[end]:g}")
     expect(page.locator(".st-key-choose-model input")).to_have_value(audit["model"])
     if "/tune" in page.url:
+        ready(page)
+        expect(side(page).get_by_role("slider")).to_have_count(0)
         expect(page.locator("section.hl td.size")).to_have_text(sizes)
     elif "/skin_tone" in page.url:
         expect(page.locator(".st-key-counts-hl [data-testid=stMetricValue]")).to_contain_text(sizes)

@@ -2,8 +2,6 @@
 
 import re
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -11,7 +9,6 @@ from playwright.sync_api import expect
 
 import trustskin_core as ts
 from data.simulated_ratings import monk_step
-from tests.conftest import unused_port
 from trustskin_core.rating.cards import cards_of
 from trustskin_core.rating.unguided import rating_queue
 from trustskin_core.runtime.bundle import DEMO
@@ -28,26 +25,9 @@ def study(tmp_path):
 
 
 @pytest.fixture
-def server(study):
-    """To start it, always at the same address, and to kill it."""
-    port = unused_port()
-    command = [sys.executable, "-m", "trustskin_core", "view", study.folder.path, "--no-browser"]
-    running = []
-
-    def stop():
-        for each in running:
-            each.kill()
-            each.communicate()
-        running.clear()
-
-    def start():
-        running.append(
-            subprocess.Popen([*command, "--port", str(port)], stdout=subprocess.PIPE, text=True)
-        )
-        return re.search(r"http://[^/]+", running[0].stdout.readline())[0]
-
-    yield start, stop
-    stop()
+def server(study, restartable):
+    start, stop = restartable
+    return lambda: start(study.folder.path), stop
 
 
 def sit_down(page, url, name, query=""):

@@ -118,6 +118,7 @@ def test_override_bounds_switch_and_reset(page, serve, london_explained, audited
     wide = audited("override.brown.r=70,170")
     assert wide["counts"]["overrides"]["brown"] > audited()["counts"]["overrides"]["brown"]
 
+    page.get_by_text("Overrides and plausibility").click()
     box.get_by_text("Bounds").click()
     move(page, "override.brown.r", 0, -30)
     expect(box).to_contain_text(f"Catches {wide['counts']['overrides']['brown']} face")

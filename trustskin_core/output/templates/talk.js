@@ -38,7 +38,7 @@ function change(changes = {}) {
   document.querySelector(".moved").hidden = !(live && moved);
   if (!live) return;
   if (tuner.root.parentElement !== live) live.append(tuner.root);
-  tuner.receive({ ...state, parts: live.dataset.parts.split(" ") }, ({ id }) => change({ settings: tuner.settings, answered: id }));
+  tuner.receive({ ...state, parts: live.dataset.parts.split(" ") }, (moved) => change({ settings: { ...state.settings, ...moved } }));
 }
 
 function switchFaces() {

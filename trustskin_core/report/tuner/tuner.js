@@ -1,13 +1,12 @@
 // The whole view. It redraws by itself during a drag, and tells its host of the move on release.
 
-const ANSWER_WAIT_MS = 15000;
 const KEPT_IMAGES = 500;
 
 class Tuner {
   constructor(parent) {
     this.root = element("div", "tuner", parent);
-    // Moves that the host's rules may not have yet. Its answer to an earlier one must not undo them.
-    this.moves = new Map();
+    // What is being moved. Once the host is told of it, the host's rules are the only ones.
+    this.moving = {};
     this.images = new Map();
     this.method = "hl";
     this.views = [];
@@ -17,7 +16,7 @@ class Tuner {
     this.root.addEventListener("transitionend", (event) => event.target === this.root && this.resize(true));
   }
 
-  // `tell` takes each move: its `settings` as `--set` has them, and an `id` to give back as `answered`.
+  // `tell` takes each move: the changed settings, by their names for `--set`.
   async receive(data, tell) {
     Object.assign(this, { tell, latest: data });
     const revision = JSON.stringify([data.revision, data.target, data.classes, data.ratedClasses]);
@@ -27,7 +26,6 @@ class Tuner {
     const shape = JSON.stringify([revision, data.parts, data.beside, data.overrides, data.overrides.map(({ key }) => data.settings[`${key}.group`])]);
     this.waiting = this.holding && shape !== this.shape;
     if (this.waiting) return;
-    for (const [key, { id }] of this.moves) if (id && id === data.answered) this.moves.delete(key);
     Object.assign(this, { data, faces });
     this.fit();
     this.regroup();
@@ -89,8 +87,7 @@ class Tuner {
   }
 
   regroup() {
-    const moved = [...this.moves].filter(([key]) => key in this.data.settings).map(([key, { value }]) => [key, value]);
-    this.settings = { ...this.data.settings, ...Object.fromEntries(moved) };
+    this.settings = { ...this.data.settings, ...this.moving };
     this.faces.regroup(this.settings, this.data.overrides);
   }
 
@@ -105,7 +102,7 @@ class Tuner {
   // The gallery turns to the method that is being moved.
   set(key, value, method) {
     if (`${value}` === `${this.settings[key]}`) return;
-    this.moves.set(key, { value });
+    this.moving[key] = value;
     this.settings[key] = value;
     if (this.methods.includes(method)) this.method = method;
     this.frame ||= requestAnimationFrame(() => this.draw());
@@ -144,14 +141,10 @@ class Tuner {
   }
 
   send() {
-    if (this.holding || [...this.moves.values()].every((move) => move.id)) return;
-    const id = Math.random().toString(36).slice(2);
-    for (const move of this.moves.values()) move.id = id;
-    this.tell({ id, settings: [...this.moves].map(([key, { value }]) => `${key}=${value}`) });
-    // A move that never arrived must not stay on screen as if it had.
-    setTimeout(() => {
-      for (const [key, move] of this.moves) if (move.id === id) this.moves.delete(key);
-      this.draw();
-    }, ANSWER_WAIT_MS);
+    if (this.holding) return;
+    const moved = Object.fromEntries(Object.entries(this.moving).filter(([key, value]) => `${value}` !== `${this.data.settings[key]}`));
+    this.moving = {};
+    for (const data of [this.data, this.latest]) data.settings = { ...data.settings, ...moved };
+    if (Object.keys(moved).length) this.tell(moved);
   }
 }

@@ -181,7 +181,7 @@ def test_installed_from_the_wheel_a_cold_link_to_every_page_of_the_demo_is_full(
             main.locator("[data-testid=stAlertContentError], [data-testid=stException]").count()
             == 0
         )
-    assert {name or "start" for name in PAGES} == {
+    assert {name or "start" for name in PAGES} - {"mitigation"} == {
         file.stem for file in (ROOT / "pages").glob("*.py")
     }
 

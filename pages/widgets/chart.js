@@ -47,7 +47,10 @@ function suit({ data, layout }, { color: ink, backgroundColor: paper }) {
   const mend = (part, least) => {
     if (part?.color) part.color = Array.isArray(part.color) ? part.color.map((each) => clear(each, least)) : clear(part.color, least);
   };
-  for (const note of layout.annotations ?? []) mend(note.font, TEXT_CONTRAST);
+  for (const note of layout.annotations ?? []) {
+    mend(note.font, TEXT_CONTRAST);
+    if (note.bgcolor === PAPER) note.bgcolor = paper;
+  }
   for (const trace of data) {
     // A translucent heatmap's text stands on the paper.
     if (trace.colorscale?.[0][1].startsWith("rgba")) mend(trace.textfont, TEXT_CONTRAST + 2);

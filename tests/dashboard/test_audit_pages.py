@@ -49,7 +49,9 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
     card = page.locator(".st-key-verdict-hl")
     expect(page.locator(".st-key-finding")).to_contain_text(audit["finding"][0])
     paper = audit["under_paper_rules"]["hl"]["gaps"]["f1"]
-    expect(card).to_contain_text(f"Under the published thresholds this gap is {paper['value']:.3f}")
+    expect(card).to_contain_text(
+        f"Under the published thresholds this gap is {100 * paper['value']:.1f} points"
+    )
     searched = f"p = {audit['methods']['hl']['gaps']['f1']['p_searched']:.3f}"
     expect(card).to_contain_text(searched)
     north = audit["methods"]["site"]["groups"]["<b>north</b>"]
@@ -66,10 +68,12 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
     expect(page.locator(".st-key-recall-hl")).to_have_count(0)
 
     go_to(page, "thresholds")
-    expect(page.locator(".st-key-searched")).to_contain_text(searched)
+    page.get_by_role("radio", name="Macro F1").click()
     expect(page.locator(".st-key-f1-over-hl-dark").first).to_contain_text("95% of fair models")
-    for tab, key in (("Both at once", "f1-map-hl"), ("Without thresholds", "accuracy-over-hue")):
-        page.get_by_role("tab", name=tab).click()
+    page.get_by_text("Details and method").click()
+    expect(page.locator(".st-key-searched")).to_contain_text(searched)
+    for part, key in (("Both at once", "f1-map-hl"), ("Without thresholds", "accuracy-over-hue")):
+        main.get_by_text(part, exact=True).click()
         expect(page.locator(f".st-key-{key}").first).to_contain_text("faces")
 
     go_to(page, "measurement")
@@ -77,6 +81,7 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
     expect(main).to_contain_text(f"put {audit['agreement']['share']:.1%} of")
 
     go_to(page, "models")
+    page.get_by_text("Details and method").click()
     change = printed("compare")["methods"]["hl"]["gaps"]["tpr"]
     expect(main).to_contain_text(change["verdict"])
 

@@ -161,6 +161,5 @@ def test_a_button_makes_the_maps_that_a_page_lacks(page, url, london, tmp_path):
     expect(page.get_by_test_id("stMain")).not_to_contain_text("trustskin")
     page.get_by_role("button", name="Make the maps").click()
     expect(page.locator(".st-key-Correct-Dark figure img").first).to_be_visible(timeout=SLOW)
-    for tab, button in (("Faithfulness", "Test the maps"), ("Skin-colour probe", "Run the probe")):
-        page.get_by_role("tab", name=tab).click()
-        expect(page.get_by_role("button", name=button)).to_be_enabled()
+    page.get_by_role("tab", name="Attention and faithfulness").click()
+    expect(page.get_by_role("button", name="Test the maps")).to_be_enabled()

@@ -170,7 +170,10 @@ def test_pages_open_on_the_ratings_where_the_answer_is_by_them(page, link, tmp_p
         f"Dark differs from Light by {100 * by_ratings['contrast']['accuracy']['value']:+.1f}"
     )
     go_to(page, "thresholds")
-    expect(page.locator(".st-key-searched")).to_contain_text(by_ratings["gaps"]["f1"]["verdict"])
+    expect(page.locator(".headline")).to_contain_text("accuracy gap by rated tone")
+    page.get_by_text("Details and method").click()
+    verdict = by_ratings["gaps"]["accuracy"]["verdict"]
+    expect(page.locator(".st-key-searched")).to_contain_text(verdict)
     go_to(page, "tune")
     ready(page)
     expect(page.locator("section.rated td.size")).to_have_text(["200", "0", "100"])

@@ -86,7 +86,7 @@ def test_a_label_keeps_only_its_faces_and_the_terminal_shows_the_json(planted, t
     assert mouth["n"] == (table["label"] == "happy").sum()
     command = ("attention", planted.folder.path, "--model-name", "mouth")
     text = trustskin(*command, "--label", "happy").out
-    assert f"{mouth['value']:.3f}" in text and "Left out as empty" in text
+    assert f"{mouth['value']:.1%}" in text and "Left out as empty" in text
     assert trustskin(*command, "--label", "hapy").refused("happy")
     assert trustskin(*command, "--method", "lrp").refused("imported", "trustskin explain")
 

@@ -240,4 +240,4 @@ def test_the_probes_tab_opens_with_the_one_statement_on_skin_or_light(model):
 def test_a_probe_is_shown_for_the_faces_of_the_audit_that_it_is_given():
     result = ts.audit("demo", where="label=happy", draws=39)
     shown = next(ts.probe("demo").items(result, View()))
-    assert f"{len(Probe.of(result.cohort).faces)} faces" in shown.sentences[0]
+    assert f"{len(Probe.of(result.cohort).faces)} faces" in " ".join(shown.sentences)

@@ -6,6 +6,8 @@ from scipy import stats
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
 from trustskin_core import InputError, Rules
+from trustskin_core.output.sections import View
+from trustskin_core.questions.thresholds.sections import each_threshold, without_thresholds
 from trustskin_core.questions.thresholds.smooth import smooth_curves
 from trustskin_core.report.audit import Audit
 
@@ -123,3 +125,33 @@ def test_one_face_or_none_gives_empty_curves(measure, dropped):
     assert np.isnan(smooth_curves(result, measure).accuracy.value).all()
     for surface in (result.thresholds("hl").map(), result.thresholds("ita").curve("dark")):
         assert np.isnan([surface.gaps["eod"], surface.chance["eod"]]).all()
+
+
+def failing_where(low, high):
+    """300 faces at each of five values of L*. Half are missed in this range, and else a tenth."""
+    table = counted_faces(Light=happy(1500, 1500))
+    lightness = np.repeat([30.0, 42, 52, 62, 75], 300)
+    every = np.where((low < lightness) & (lightness < high), 2, 10)
+    answers = np.where(np.arange(1500) % every, "happy", "sad")
+    return table.assign(lab_l=lightness, prediction=answers)
+
+
+@pytest.mark.parametrize(
+    ("failing", "dark", "said"),
+    [
+        ((0, 0), 37, "Wherever the thresholds stand, the accuracy gap by H*-L* could be due to"),
+        ((0, 37), 37, "The choice of thresholds does not explain the accuracy gap by H*-L*,"),
+        ((0, 37), 80, "The thresholds matter: the accuracy gap by H*-L* (exploratory) is clear"),
+    ],
+)
+def test_the_first_sentence_says_whether_the_gap_depends_on_the_thresholds(failing, dark, said):
+    rules = Rules().set(f"hl.dark={dark}", f"hl.light={max(dark, 67)}")
+    result = audited(failing_where(*failing), rules=rules, draws=99)
+    assert each_threshold(result, View(method="hl"))[0].sentences[0].startswith(said)
+
+
+def test_without_thresholds_opens_with_the_accuracy_at_each_end():
+    assert without_thresholds(audited(failing_where(0, 37)), View())[0].sentences == [
+        "With no groups at all, accuracy is 50.0% where faces measure darkest (L* 30) and 90.0% "
+        "where they measure lightest (L* 75), and their 95% bands do not overlap."
+    ]

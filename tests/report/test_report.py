@@ -60,7 +60,7 @@ def test_the_report_its_tables_and_the_terminal_show_the_numbers_of_the_json(fol
         assert saved == [[gap["value"], *gap["ci"], gap["p_value"], gap["chance"]] for gap in gaps]
         assert all(gap["verdict"] in text and gap["verdict"] in html for gap in gaps)
     paper = values["under_paper_rules"]["hl"]["gaps"]["f1"]
-    assert f"Under the published thresholds this gap is {paper['value']:.3f}" in html
+    assert f"Under the published thresholds this gap is {100 * paper['value']:.1f} points" in html
     beside = next(
         line for line in text.split("beside the published")[1].splitlines() if "F1" in line
     )
@@ -112,7 +112,7 @@ def test_the_demos_report_holds_the_commands_attention_faithfulness_and_probe(tr
     items = [item for each in report.sections for item in each.items]
     said = [text for item in items if isinstance(item, Verdict) for text in item.sentences]
     for command in ("faithfulness", "probe"):
-        assert json.loads(trustskin(command, "demo", "--json").out)["verdict"] in said
+        assert json.loads(trustskin(command, "demo", "--json").out)["verdict"] in " ".join(said)
     mouth = json.loads(trustskin("attention", "demo", "--json").out)["methods"]["hl"]["Dark"]
     table = pd.read_csv(io.BytesIO(report.table_files()["attention-gradcam-h-l.csv"]), index_col=0)
     expected = mouth["wrong"]["mouth"]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from trustskin_core.output.style import Figure, figure, guide, named_axis, scatter, words
+from trustskin_core.output.style import PAPER, Figure, figure, guide, named_axis, scatter, words
 from trustskin_core.output.table import POINTS, Estimate, lines, value_of
 
 _ROW_HEIGHT, _REST_HEIGHT, _AXIS_TITLE = 52, 100, 25
@@ -28,6 +28,8 @@ def dots(
     form = next(iter(rows.values())).form
     scale, is_rate = 100 if form == POINTS else 1, form.endswith("%")
     traces, notes, ends = [], [], [] if line_at is None else [line_at]
+    # So that the dashed line never runs through a figure.
+    backing = {} if line_at is None else {"bgcolor": PAPER, "borderpad": 0}
     for at, (each, colour) in enumerate(zip(rows.values(), colours, strict=True)):
         if each.value is None or value_of(each) is None:
             notes.append(words("cannot tell", 0.5, at, xref="paper"))
@@ -39,7 +41,7 @@ def dots(
             traces.append(scatter(bounds, [at, at], "lines", line=line, hoverinfo="skip"))
         x, marker = scale * each.value, {"color": colour, "size": 13}
         traces.append(scatter([x], [at], "markers", marker=marker, hoverinfo="skip"))
-        notes.append(words(f"<b>{lines(each)[0]}</b>", x, at - 0.34, 13))
+        notes.append(words(f"<b>{lines(each)[0]}</b>", x, at - 0.34, 13, **backing))
     low, high = min(ends, default=0), max(ends, default=1)
     spare = max(0.1 * (high - low), (_LEAST_SPAN - high + low) / 2 if is_rate else 0.005)
     low, high = low - spare, high + spare

@@ -9,6 +9,7 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.advice import advice
+from pages.widgets.results import headline
 from pages.widgets.text import plain
 from trustskin_core.cohorts.attributes import CROSS, MOST_VALUES
 from trustskin_core.compute import remember
@@ -27,7 +28,7 @@ def overrides(result: Audit) -> None:
     for at, each in enumerate(result.rules.overrides):
         caught = counted(result.groups.caught[each.name], "face")
         detail = f"sends {caught} to {each.group}" if each.enabled else "is switched off"
-        with _row(f"{at + 1}. {each.name}", detail, f"override-{each.name}"):
+        with _row(f"{at + 1}. {each.name.capitalize()}", detail, f"override-{each.name}"):
             order = {"override_order": [*names[: max(at - 1, 0)], each.name]}
             _button("Move up", f"up-{each.name}", _update, order, disabled=at == 0)
             removal = {"override": {each.name: {"remove": True}}}
@@ -158,40 +159,46 @@ def _sizes(result: Audit, method: str) -> str:
     return ", ".join(f"{group} ({n:,})" for group, n in sizes.items())
 
 
+def summary(result: Audit) -> str:
+    *others, last = [each.grouping.title for each in result.methods.values()] or [""]
+    names = f"{', '.join(others)} and {last}" if others else last
+    now = f"The faces are grouped by {names}" if names else "The faces have no groups yet"
+    return f"{now}, and what you add here applies to every page."
+
+
+def command_line(result: Audit) -> str:
+    command = ["trustskin", "audit", "STUDY", "--split", result.split]
+    command += ["--target", target] if (target := session.study().target) else []
+    command += ["--model-name", result.model] if result.model else []
+    listed = {
+        "--set": result.rules.changes(),
+        "--by": session.groupings(),
+        "--where": session.filters(),
+    }
+    for option, given in listed.items():
+        command += [part for each in given for part in (option, each)]
+    return shlex.join(command)
+
+
+def _heading(title: str, meaning: str) -> None:
+    st.subheader(title, anchor=False, help=plain(meaning))
+
+
 result = session.audit()
 
 st.title("Rules and groups", anchor=False)
-st.caption(
-    "What you add here applies to every page. Results under rules that nobody published are "
-    "marked exploratory."
-)
+headline(summary(result))
 
+_heading("Groups by attribute", "A column of your table, alone or crossed with another grouping.")
+groupings(result)
 if result.cohort.study.has_colours:
-    st.header("Overrides", anchor=False)
-    st.caption(
-        plain(
-            "Under H*-L*, the first that matches a colour decides. Their bounds are in the sidebar."
-        )
+    _heading("Other scales", "Each appears beside ITA and H*-L*. More groups mean smaller ones.")
+    scales(result)
+    _heading(
+        "Overrides",
+        "Under H*-L*, the first that matches a colour decides. Move their bounds on Tune.",
     )
     overrides(result)
 
-    st.header("Scales", anchor=False)
-    st.caption(plain("Each appears beside ITA and H*-L*. More groups mean fewer faces in each."))
-    scales(result)
-
-st.header("Attributes", anchor=False)
-st.caption("Group by a column of your table, alone or crossed with another grouping.")
-groupings(result)
-
-st.header("The same on the command line", anchor=False)
-command = ["trustskin", "audit", "STUDY", "--split", result.split]
-command += ["--target", target] if (target := session.study().target) else []
-command += ["--model-name", result.model] if result.model else []
-listed = {
-    "--set": result.rules.changes(),
-    "--by": session.groupings(),
-    "--where": session.filters(),
-}
-for option, given in listed.items():
-    command += [part for each in given for part in (option, each)]
-st.code(shlex.join(command), language=None, wrap_lines=True)
+with st.expander("The same on the command line", type="compact"):
+    st.code(command_line(result), language=None, wrap_lines=True)

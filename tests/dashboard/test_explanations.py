@@ -18,7 +18,7 @@ def test_each_tab_shows_the_commands_numbers_under_the_links_rules(page, serve, 
 
     main = page.get_by_test_id("stMain")
     page.goto(serve() + "/explanations?set=hl.dark%3D45&model=balanced")
-    expect(page.locator(".headline")).to_contain_text("The maps ")
+    expect(page.locator(".headline")).to_contain_text("maps favour the")
     expect(page.locator(".st-key-Correct-Dark img").first).to_be_in_viewport()
     page.get_by_role("tab", name="Attention and faithfulness").click()
     page.get_by_text("Details and method").click()

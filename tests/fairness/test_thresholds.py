@@ -150,8 +150,9 @@ def test_the_first_sentence_says_whether_the_gap_depends_on_the_thresholds(faili
     assert each_threshold(result, View(method="hl"))[0].sentences[0].startswith(said)
 
 
-def test_without_thresholds_opens_with_the_accuracy_at_each_end():
+def test_without_thresholds_opens_with_the_accuracy_at_the_dark_end():
+    low, high = stats.binomtest(150, 300).proportion_ci()
     assert without_thresholds(audited(failing_where(0, 37)), View())[0].sentences == [
-        "With no groups at all, accuracy is 50.0% where faces measure darkest (L* 30) and 90.0% "
-        "where they measure lightest (L* 75), and their 95% bands do not overlap."
+        "At L* 30, the darkest colour with enough faces, accuracy is 50.0% (95% interval "
+        f"{low:.1%} to {high:.1%}), against 82.0% on all faces."
     ]

@@ -149,22 +149,18 @@ class Comparison(Shown):
         """All the models under one method, however many they are."""
         return _error_gaps(self, method) if self.of_values else _standings(self, method, gap)
 
-    def results(self, methods: Iterable[str], gap: str, others: bool) -> list[Result]:
+    def results(self, methods: Iterable[str], gap: str) -> list[Result]:
         if self.of_values:
             return [_overall(self), *(_error_gaps(self, method) for method in methods)]
         if self.further:
             return [_standings(self, method, gap) for method in methods]
-        return [_deferred_pair(self, method, others) for method in methods]
+        return [_deferred_pair(self, method) for method in methods]
 
     def choices(self, view: View) -> dict[str, Any]:
         """The arguments of `results`."""
-        chosen = {"methods": self.first.shown(view), "gap": self.gap, "others": False}
-        if self.of_values:
-            return chosen
-        if self.further:
-            return chosen | {"gap": view.one("gap", "Gap", GAP_TITLES, self.gap)}
-        tables = {False: "The paper's gaps", True: "Other gaps"}
-        return chosen | {"others": view.one("others", "Table of", tables, False)}
+        methods, asks = self.first.shown(view), self.further and not self.of_values
+        gap = view.one("gap", "Gap", GAP_TITLES, self.gap) if asks else self.gap
+        return {"methods": methods, "gap": gap}
 
     def _items(self) -> Iterable[Item]:
         results = self.results(**self.choices(View()))
@@ -270,11 +266,11 @@ def compare_with(result: CohortAudit, *others: str) -> Comparison:
     return Comparison(first, second, tuple(further), gap="accuracy")
 
 
-def _pair(both: Comparison, method: str, others: bool) -> TwoModels:
+def _pair(both: Comparison, method: str) -> TwoModels:
     def tabled(comparison: Comparison) -> dict[str, Change]:
-        gaps = comparison.gaps(method, others=others)
+        gaps = comparison.gaps(method) | comparison.gaps(method, others=True)
         titled = {f"{GAPS[name].title} gap": each for name, each in gaps.items() if name != PARITY}
-        return titled if others else {"Overall accuracy": comparison.accuracy} | titled
+        return {"Overall accuracy": comparison.accuracy} | titled
 
     audited = both.first.method(method)
     untuned = tabled(both.untuned) if was_tuned(both.first, method) else {}
@@ -291,7 +287,6 @@ def _pair(both: Comparison, method: str, others: bool) -> TwoModels:
         accuracy=both.accuracy,
         gaps=both.gaps(method),
         accuracies=_accuracies(both, method),
-        others=others,
         tabled=tabled(both),
         untuned=list(untuned.values()),
         withheld=_withheld(both, method),
@@ -304,13 +299,13 @@ def _is_slow(comparison: Comparison) -> bool:
     return any(method.slow for method in comparison.first.methods.values())
 
 
-def _quick_pair(both: Comparison, method: str, others: bool) -> TwoModels:
-    return _pair(replace(both, provisional=True), method, others)
+def _quick_pair(both: Comparison, method: str) -> TwoModels:
+    return _pair(replace(both, provisional=True), method)
 
 
 @cached(16, slow=_is_slow, meanwhile=_quick_pair)
-def _deferred_pair(both: Comparison, method: str, others: bool) -> TwoModels:
-    return _pair(both, method, others)
+def _deferred_pair(both: Comparison, method: str) -> TwoModels:
+    return _pair(both, method)
 
 
 @cached(16, slow=_is_slow)

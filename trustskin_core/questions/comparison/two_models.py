@@ -16,8 +16,8 @@ from trustskin_core.questions.openings import opening
 class TwoModels:
     """The changes from one model to another under one method, on `n` faces.
 
-    `tabled` are the changes for the table, by title: accuracy and the paper's gaps, or else the
-    `others`. `untuned` has them under the published thresholds, if the rules were tuned.
+    `tabled` are the changes for the table, by title. `untuned` has them under the published
+    thresholds, if the rules were tuned.
     """
 
     method: str
@@ -28,7 +28,6 @@ class TwoModels:
     accuracy: Change
     gaps: dict[str, Change]
     accuracies: GroupScores
-    others: bool
     tabled: dict[str, Change]
     untuned: list[Change]
     withheld: list[str]
@@ -67,7 +66,7 @@ def _change_table(found: TwoModels) -> Table:
         for row, each in zip(rows, found.untuned, strict=True):
             row.append(each.cell)
     return Table(
-        f"two-models-{'other-' if found.others else ''}{found.method}",
+        f"two-models-{found.method}",
         f"Two models, by {found.title}",
         columns,
         rows,

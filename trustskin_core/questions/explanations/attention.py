@@ -16,7 +16,7 @@ from trustskin_core.output.dots import dots
 from trustskin_core.output.json_values import not_in_json, plain_values
 from trustskin_core.output.sections import Caveat, Item, Level, Missing, Plot, Verdict, View
 from trustskin_core.output.style import METHOD_COLOURS, Figure
-from trustskin_core.output.table import Cell, Table, percent
+from trustskin_core.output.table import Cell, Estimate, Table, percent
 from trustskin_core.output.units import in_percent
 from trustskin_core.questions.explanations.mean_maps import MapSample, MeanMaps, mean_maps_plot
 from trustskin_core.questions.explanations.readings import (
@@ -25,7 +25,6 @@ from trustskin_core.questions.explanations.readings import (
     Means,
     Readings,
     Titles,
-    change_cell,
     grouped,
     main_method,
     row_name,
@@ -281,8 +280,9 @@ def favoured_sentence(excess: Means, even: Mapping[str, float | None]) -> str:
         return "The maps do not clearly favour any region of the face."
     most = max(favoured, key=lambda region: favoured[region][0] / favoured[region][1])
     share, area = map(in_percent, favoured[most])
+    start, how = ("Allowing for size, the", " most") if len(favoured) > 1 else ("The", "")
     return (
-        f"The maps favour the {REGION_TITLES[most].lower()}{' most' if len(favoured) > 1 else ''}, "
+        f"{start} maps favour the {REGION_TITLES[most].lower()}{how}, "
         f"with {share} of the attention on {area} of the picture."
     )
 
@@ -332,14 +332,21 @@ def _items(found: AttentionShares, draw_means: Callable[[], Figure]) -> Iterator
 
 
 def _excess_dots(found: AttentionShares) -> Figure:
+    rows = {}
+    for region, title in REGION_TITLES.items():
+        more, area = found.excess[region], found.overall.even[region]
+        rows[title] = Estimate(None, form=".1f")
+        if area and more.value is not None:
+            ci = more.ci and (max(1 + more.ci[0] / area, 0), 1 + more.ci[1] / area)
+            rows[title] = Estimate(1 + more.value / area, ci, form=".1f")
     maps = counted(found.overall.all["spread"].n, "map")
     return dots(
-        {title: change_cell(found.excess[region]) for region, title in REGION_TITLES.items()},
+        rows,
         [METHOD_COLOURS["hl"]] * len(REGIONS),
-        "Attention beyond each region's size",
+        "Attention for each region's size",
         f"{found.title}: {maps}, with 95% intervals for all regions together",
-        "Share of the map less share of the picture, in points",
-        line_at=0,
+        "Times the attention of an even map",
+        line_at=1,
         height=350,
     )
 

@@ -233,8 +233,8 @@ def _describe_maps(results: Sequence[SweptGaps | Missing], view: View) -> Iterat
 
 def _describe_smooth(found: SmoothRates, view: View) -> Iterator[Item]:
     too_few = []
-    if said := _ends(found.curves["lightness"], next(iter(found.levels))):
-        yield Verdict("smooth", [said])
+    first, (overall, _) = next(iter(found.levels.items()))
+    yield Verdict("smooth", [_darkest(found.curves["lightness"], first, overall)])
     for place, (label, (level, faces)) in enumerate(found.levels.items()):
         what = "accuracy" if label is None else f"recall-of-{label}"
         for measure in ["lightness"] if place else found.curves:
@@ -259,21 +259,17 @@ def _describe_smooth(found: SmoothRates, view: View) -> Iterator[Item]:
         )
 
 
-def _ends(curves: SmoothCurves, label: str | None) -> str:
-    """The rate at each end of L*, as far out as enough faces are near."""
+def _darkest(curves: SmoothCurves, label: str | None, overall: float) -> str:
+    """The rate at the dark end of L*, as far out as enough faces are near."""
     curve = curves.accuracy if label is None else curves.recall[label]
     what = "accuracy" if label is None else f"the recall of {label}"
     enough = np.flatnonzero(np.isfinite(curve.value) & (curve.n >= THIN_GROUP))
-    if len(enough) < 2:
+    if not len(enough):
         return f"There are too few faces to say how {what} changes with lightness."
-    ends = enough[[0, -1]]
-    dark, light = (in_percent(curve.value[at]) for at in ends)
-    apart = curve.low[ends].max() > curve.high[ends].min()
+    rate, low, high = (in_percent(it[enough[0]]) for it in (curve.value, curve.low, curve.high))
     return (
-        f"With no groups at all, {what} is {dark} where faces measure darkest (L* "
-        f"{curves.at[ends[0]]:.0f}) and {light} where they measure lightest (L* "
-        f"{curves.at[ends[1]]:.0f}), {'and their' if apart else 'but their'} 95% bands "
-        f"{'do not overlap' if apart else 'overlap'}."
+        f"At L* {curves.at[enough[0]]:.0f}, the darkest colour with enough faces, {what} is {rate} "
+        f"(95% interval {low} to {high}), against {in_percent(overall)} on all faces."
     )
 
 

@@ -25,7 +25,7 @@ _component = st.components.v2.component(
     .chart { color: var(--st-text-color); background: var(--st-background-color);
              font-family: var(--st-font); transition: color 1ms; contain: size layout;
              display: flex; flex-direction: column; }
-    .chart > b { line-height: 1.3; }
+    .chart > b:not(:empty) { line-height: 1.3; padding-top: 0.4rem; }
     .chart > span { font-size: 0.87rem; line-height: 1.3; opacity: 0.8; }
     .chart > div { flex: 1; contain: size; }
     """,

@@ -41,6 +41,7 @@ BROWSERS = (
     "google-chrome",
     "google-chrome-stable",
 )
+FIREFOXES = ("firefox-esr", "firefox")
 
 
 def main(arguments: list[str]) -> int:
@@ -53,6 +54,8 @@ def main(arguments: list[str]) -> int:
         return run(PYTHON, "-m", "trustskin_core", *arguments)
     if not libraries_present or not install_browser():
         return 1
+    if any("slow" in each and "not slow" not in each for each in arguments):
+        install_firefox()
     os.chdir(ROOT)
     # The tests start hundreds of processes, and each would compile the package again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -129,15 +132,19 @@ def install_libraries() -> bool:
 def install_browser() -> bool:
     if os.environ.get("TRUSTSKIN_BROWSER") or any(map(shutil.which, BROWSERS)):
         return True
-    # Ubuntu's package is a snap, which does not run in containers.
-    has_package = sys.platform == "linux" and "Ubuntu" not in _distribution()
-    if has_package and install_system([("chromium-headless-shell", "chromium")]):
+    if _packages_browsers() and install_system([("chromium-headless-shell", "chromium")]):
         return True
     with_libraries = ["--with-deps"] if sys.platform == "linux" and _as_root() is not None else []
     if run(PYTHON, "-m", "playwright", "install", *with_libraries, "chromium") == 0:
         return True
     say("The tests need Chromium or Chrome. Install one, or name it in TRUSTSKIN_BROWSER.")
     return False
+
+
+def install_firefox() -> None:
+    """A few slow tests need it, and are skipped without it."""
+    if _packages_browsers() and not any(map(shutil.which, FIREFOXES)):
+        install_system([("firefox-esr", "firefox")])
 
 
 def install_system(packages: list[tuple[str, str]]) -> bool:
@@ -173,9 +180,10 @@ def _as_root() -> list[str] | None:
     return None
 
 
-def _distribution() -> str:
+def _packages_browsers() -> bool:
+    """Ubuntu's browsers are snaps, which do not run in containers."""
     release = Path("/etc/os-release")
-    return release.read_text() if release.exists() else ""
+    return sys.platform == "linux" and not (release.exists() and "Ubuntu" in release.read_text())
 
 
 if __name__ == "__main__":

@@ -7,9 +7,10 @@ from xml.etree import ElementTree
 from PIL import Image
 
 from tests.fairness.faces import audited, counted_faces
+from trustskin_core.output.dots import dots
 from trustskin_core.output.markup import table_html
 from trustskin_core.output.static import render
-from trustskin_core.output.table import Estimate, PValue, Table
+from trustskin_core.output.table import Estimate, PValue, Table, percent, points
 from trustskin_core.output.table_files import as_csv, as_latex
 from trustskin_core.questions.gaps.figures import method_counts, method_figures
 from trustskin_core.questions.gaps.plots import metric_heatmap
@@ -78,3 +79,14 @@ def test_a_saved_figure_shows_the_values_and_labels_as_they_are():
     assert {"$x^2$ <b", "50%  (n = 12)", "25%  (n = 4)"} <= texts
     assert "Recall by H*-L* group" not in texts
     assert Image.open(io.BytesIO(png)).width > 1000
+
+
+def test_saved_dots_have_axes_in_percent_and_in_points():
+    def texts(cell):
+        (svg,) = render(dots({"Dark": cell}, ["#7a4fc9"], "", "", "Axis"), ["svg"])
+        found = [each.text for each in ElementTree.fromstring(svg).findall(".//{*}text")]
+        return [each for each in found if each not in ("Dark", "Axis")]
+
+    assert texts(percent(0.81, (0.8, 0.82))) == ["75%", "80%", "85%", "90%", "81.0%"]
+    change = points(-0.139, (-0.3, 0.1), signed=True)
+    assert texts(change) == ["−30", "−20", "−10", "0", "10", "−13.9 pts"]

@@ -19,7 +19,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import blended_transform_factory
 from PIL import Image
 
@@ -128,6 +128,7 @@ def _line(line: Any) -> dict[str, Any]:
         "color": _colour(line.color),
         "linewidth": (2 if line.width is None else line.width) * _POINTS,
         "linestyle": _DASHES.get(line.dash, "-"),
+        "solid_capstyle": "butt",  # or an interval would look longer than it is
     }
 
 
@@ -255,6 +256,7 @@ def _annotation(axes: Axes, note: Any) -> None:
         size=0.95 * (note.font.size or 12) * _POINTS,
         color=note.font.color or INK,
         weight="bold" if bold else "normal",
+        bbox=note.bgcolor and {"facecolor": _colour(note.bgcolor), "linewidth": 0, "pad": 0.5},
         zorder=100,
         in_layout=False,
     )
@@ -275,11 +277,12 @@ def _axis(axes: Axes, name: str, given: Any, width: int) -> None:
     low = 0 if given.rangemode == "tozero" else span[0]
     limit((span[1], low) if given.autorange == "reversed" else (low, span[1]))
     axis.set_label_text(as_text(given.title.text or ""))
-    if (given.tickformat or "").endswith("%"):
-        axis.set_major_formatter(PercentFormatter(1))
+    if (given.tickformat or "").endswith("%") and given.tickvals is None:
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda rate, _: f"{round(100 * rate, 6):g}%".replace("-", "−"))
     if given.side == "top":
         axis.tick_top()
-    if name == "y" and given.showgrid is not False:
+    if given.showgrid or (name == "y" and given.showgrid is None):
         axis.grid(True)
     if given.visible is False:
         axes.set_axis_off()

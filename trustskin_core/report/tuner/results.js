@@ -2,8 +2,6 @@
 
 const GAPS = { f1: "F1 gap", accuracy: "Accuracy gap", tpr: "TPR gap", eod: "Equal opp. gap" };
 const METRIC_NAMES = { precision: "precision", recall: "recall", f1: "F1" };
-// Here on the scale by value, black and white text both have a contrast of 4.5.
-const WHITE_TEXT_ABOVE = 0.8;
 const UNTESTED = ["Not tested", "Under these rules the gap has not been tested, so it could be chance."];
 
 function say(node, text) {
@@ -163,14 +161,13 @@ class Results {
         const column = cell.label === null ? classes.length : classes.indexOf(cell.label);
         const score = values[column];
         const place = data.shade === "value" ? score : clamp(0.5 + (score - everyone[column]) / (2 * scales.reach), [0, 1]);
-        const dark = data.shade === "value" && score > WHITE_TEXT_ABOVE;
-        this.fill(cell, GROUPS[at], score, sizes[column], everyone[column], shadeOf(scales[data.shade], place), dark);
+        this.fill(cell, GROUPS[at], score, sizes[column], everyone[column], shadeOf(scales[data.shade], place));
       }
     });
     this.judge(gapsOf(groups));
   }
 
-  fill({ button, value, n, label }, group, score, { count, worth }, everyone, shade, dark) {
+  fill({ button, value, n, label }, group, score, { count, worth }, everyone, shade) {
     const [solid, format] = [score !== null && worth >= this.tuner.data.thinCell, this.units.cell];
     show(value, score, format);
     say(n, score === null ? "" : inFaces(count));
@@ -178,7 +175,7 @@ class Results {
     button.title = `${group}, ${label ?? "macro mean"}: ${faces}. Everyone: ${everyone === null ? "undefined" : format(everyone)}`;
     button.className = solid ? "cell" : "cell thin";
     button.style.background = solid ? shade : "";
-    button.style.color = solid ? (dark ? "#fff" : "#000") : "";
+    button.style.color = solid ? "#000" : "";
   }
 
   judge(gaps) {

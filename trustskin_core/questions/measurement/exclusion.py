@@ -22,12 +22,15 @@ from trustskin_core.output.sections import (
     Missing,
     Note,
     Plot,
+    Verdict,
     View,
     warning_if,
 )
 from trustskin_core.output.style import figure, guide, named_axis
 from trustskin_core.output.table import Table
+from trustskin_core.output.units import in_percent
 from trustskin_core.questions.measurement.measuring_notes import MANY
+from trustskin_core.questions.measurement.signals import column_title
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.study.numbers import table_columns
@@ -68,10 +71,14 @@ class Uneven:
 
     def __str__(self) -> str:
         return (
-            f"{self.left_out / self.images:.1%} of the images whose {self.column} is "
-            f"{self.group!r} were left out ({self.left_out:,} of {self.images:,}), against "
-            f"{self.share_of_rest:.1%} of the others."
+            f"{self.left_out / self.images:.1%} of the images whose {self.described} were left out "
+            f"({self.left_out:,} of {self.images:,}), against {self.share_of_rest:.1%} of the "
+            "others."
         )
+
+    @property
+    def described(self) -> str:
+        return f"{column_title(self.column)} is {self.group!r}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,7 +221,7 @@ def _describe_caveats(found: LeftOut, view: View) -> Iterator[Caveat]:
         return
     if found.uneven:
         worst, *rest = found.uneven
-        others = [f"{each.column}: {each.group}" for each in rest]
+        others = [f"{column_title(each.column)}: {each.group}" for each in rest]
         also = f" Likewise for {examples(others)}." if others else ""
         serious = worst.left_out >= MANY * worst.images
         effect = ", which can bias the audit" if serious else ""
@@ -225,25 +232,37 @@ def _describe_caveats(found: LeftOut, view: View) -> Iterator[Caveat]:
     )
     if funnel.excluded_accuracy is not None and funnel.measured:
         text += (
-            f" The model's accuracy is {funnel.excluded_accuracy:.3f} on the "
+            f" The model's accuracy is {in_percent(funnel.excluded_accuracy)} on the "
             f"{sum(funnel.excluded.values()):,} of them that it predicted, and "
-            f"{found.accuracy:.3f} on the measured faces."
+            f"{in_percent(found.accuracy)} on the measured faces."
         )
     yield warning_if(lost >= MANY * funnel.in_split, text)
 
 
+def _opening(found: LeftOutDetails) -> str:
+    lost, uneven, size = found.left_out.lost, found.left_out.uneven, found.left_out.funnel.in_split
+    images, aside = counted(size, "image"), found.implausible
+    said = f"Each of the {images} in {found.left_out.scope} was measured"
+    if lost:
+        said = f"{lost:,} of the {images} ({lost / size:.1%}) could not be measured"
+    if uneven:
+        said += f", most often those whose {uneven[0].described}"
+    if aside:
+        faces = counted(aside, "measured face has", "measured faces have")
+        said += f", and {faces} a colour that is implausible for skin"
+    return f"{said}."
+
+
 def _describe(found: LeftOutDetails, view: View) -> Iterator[Item]:
     left_out = found.left_out
+    yield Verdict("who-was-left-out", [_opening(found)])
     yield from _describe_caveats(left_out, view)
-    if not left_out.lost:
-        images = counted(left_out.funnel.in_split, "image")
-        yield f"Each of the {images} in {left_out.scope} was measured."
-    elif not found.counts:
+    if left_out.lost and not found.counts:
         yield Missing(
             "Without labels or attributes, there is no way to see whether this is uneven.",
             Remedy("add some", command="labels"),
         )
-    else:
+    elif left_out.lost:
         if not left_out.uneven:
             yield Note("No label or attribute is left out clearly more often than the others.")
         column = counted_by(found.counts, left_out.uneven, view)
@@ -258,7 +277,7 @@ def _describe(found: LeftOutDetails, view: View) -> Iterator[Item]:
         "Images whose skin colour was not measured",
         ["Status", "In the whole study", chosen, "With a label and a prediction"],
         [
-            [status, *counts, left_out.funnel.excluded.get(status, 0)]
+            [REASONS[status], *counts, left_out.funnel.excluded.get(status, 0)]
             for status, counts in found.statuses.items()
         ],
         "Their tone is unknown, so they may not be a fair sample of the rest.",
@@ -268,7 +287,7 @@ def _describe(found: LeftOutDetails, view: View) -> Iterator[Item]:
 def counted_by(columns: Collection[str], uneven: list[Uneven], view: View) -> str:
     """The column that the reader chose. By default it is the most uneven one."""
     first = uneven[0].column if uneven else next(iter(columns))
-    return view.one("count_by", "Count by", {name: name for name in columns}, first)
+    return view.one("count_by", "Count by", {name: column_title(name) for name in columns}, first)
 
 
 def _bars(counts: pd.DataFrame, column: str) -> "go.Figure":
@@ -294,7 +313,7 @@ def _bars(counts: pd.DataFrame, column: str) -> "go.Figure":
     overall = lost.sum() / images.sum()
     return figure(
         traces,
-        f"Share left out, by {column}",
+        f"Share left out, by {column_title(column)}",
         f"The dashed line is the share of all images, {overall:.1%}",
         150 + 30 * len(groups),
         barmode="stack",

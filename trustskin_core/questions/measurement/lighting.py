@@ -31,7 +31,7 @@ from trustskin_core.output.style import (
     named_axis,
     side_by_side,
 )
-from trustskin_core.output.table import Estimate, Table, percent
+from trustskin_core.output.table import Table, percent, points
 from trustskin_core.questions.measurement.trials import RECORDED, SIMULATED, Trials, find_trials
 from trustskin_core.questions.question import Question
 from trustskin_core.tone.groups import METHOD_TITLES, assign_groups, lightness_thirds
@@ -244,11 +244,10 @@ def _describe(found: Lighting | Note | None, view: View) -> Iterator[Item]:
         [
             [
                 *(each.name, each.n, percent(each.ita), percent(each.hl)),
-                Estimate(
+                points(
                     None if each.ita is None or each.hl is None else each.ita - each.hl,
                     each.ci,
                     signed=True,
-                    form=".1%",
                 ),
                 *(each.implausible, each.lost),
             ]

@@ -21,7 +21,7 @@ from trustskin_core.output.style import (
     share_cells,
     words,
 )
-from trustskin_core.output.table import Cell, Share, Table
+from trustskin_core.output.table import Cell, Share, Table, percent
 from trustskin_core.questions.question import Question
 from trustskin_core.tone.agreement import MEASUREMENT_ERROR, Agreement, agreement, near_boundary
 from trustskin_core.tone.groups import Grouping
@@ -68,7 +68,7 @@ def _choose_error(audit: CohortAudit, view: View) -> dict[str, float]:
 def _describe(found: MethodAgreement, view: View) -> Iterator[Item]:
     yield Verdict(
         "agreement",
-        [_sentence(found.table)],
+        _sentences(found.table),
         asides=[
             "ITA depends on yellowness as well as lightness, and H*-L* mostly on lightness. "
             "Agreement does not show that either is right."
@@ -83,7 +83,7 @@ def _describe_caveat(both: Agreement, view: View) -> Iterator[Caveat]:
     if both.kappa is not None:
         weak = both.kappa < _GOOD_KAPPA
         advice = " Name the method whenever you quote a gap." if weak else ""
-        yield Caveat(Level.NOTE, _sentence(both) + advice)
+        yield Caveat(Level.NOTE, " ".join(_sentences(both)) + advice)
 
 
 def flow_diagram(both: Agreement) -> "go.Figure":
@@ -142,7 +142,7 @@ def _boundary_table(found: MethodAgreement) -> Table:
     for method, grouping in found.groupings.items():
         for group, n in found.near_boundary[method].items():
             size = grouping.sizes[group]
-            rows.append([grouping.title, group, size, n, n / size if size else None])
+            rows.append([grouping.title, group, size, n, percent(n / size if size else None)])
     return Table(
         "near-boundary",
         f"Faces within {found.near_boundary['error']:g} ΔE*ab of a threshold",
@@ -153,15 +153,16 @@ def _boundary_table(found: MethodAgreement) -> Table:
     )
 
 
-def _sentence(both: Agreement) -> str:
+def _sentences(both: Agreement) -> list[str]:
     if both.share is None:
-        return "No face has a group under both ITA and H*-L*."
+        return ["No face has a group under both ITA and H*-L*."]
     kappa = "undefined" if both.kappa is None else f"{both.kappa:.2f}"
     aside = int(both.counts.sum()) - both.n
-    return (
+    first = (
         f"ITA and H*-L* put {both.share:.1%} of {counted(both.n, 'face')} in the same group "
         f"(Cohen's kappa {kappa})."
-    ) + (f" That leaves out {aside:,} with an implausible colour." if aside else "")
+    )
+    return [first, f"That leaves out {aside:,} with an implausible colour."] if aside else [first]
 
 
 def agreement_heatmap(

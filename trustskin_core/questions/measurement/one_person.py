@@ -12,7 +12,7 @@ from trustskin_core.output.sections import Faces, Item, View
 from trustskin_core.questions.question import Question
 from trustskin_core.study.albums import albums_of
 
-_MOST_PEOPLE, _MOST_PHOTOS = 200, 10
+_MOST_PEOPLE, _MOST_PHOTOS = 200, 8
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,6 @@ class Photo:
 class Album:
     """Some of the `count` photos of one person, from dim to bright."""
 
-    person: str
     count: int
     photos: list[Photo]
 
@@ -57,7 +56,7 @@ def _compute(audit: CohortAudit, *, person: str | None) -> Album | None:
         )
         for place, level in zip(places[shown], lightness[shown], strict=True)
     ]
-    return Album(person, len(places), photos)
+    return Album(len(places), photos)
 
 
 def _describe(album: Album | None, view: View) -> list[Item]:
@@ -65,7 +64,7 @@ def _describe(album: Album | None, view: View) -> list[Item]:
         return []
     photos = album.photos
     some = f"{len(photos)} of the {album.count:,}" if len(photos) < album.count else "The"
-    title = f"{some} photos of {album.person}, from dim to bright"
+    title = f"{some} photos of one person, from dim to bright"
     return [Faces(title, [each.row for each in photos], [_caption(each) for each in photos])]
 
 

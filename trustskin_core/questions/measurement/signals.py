@@ -51,6 +51,18 @@ POSE_AND_DETAIL = {
     ),
     "face_size": Signal("Face size", "In pixels of the photo.", " px", 1000, digits=0),
 }
+# The columns whose names are ours, and not the user's.
+_COLUMN_TITLES = {
+    "ref_l": "reference L*",
+    "ref_a": "reference a*",
+    "ref_b": "reference b*",
+    "exposure_ev": "exposure in EV",
+    "kelvin": "colour temperature",
+}
+
+
+def column_title(column: str) -> str:
+    return _COLUMN_TITLES.get(column, column)
 
 
 def failing(faces: pd.DataFrame, limits: Mapping[str, float]) -> np.ndarray:

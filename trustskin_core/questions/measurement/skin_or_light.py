@@ -18,20 +18,14 @@ from trustskin_core.cohorts.evidence import THIN_GROUP
 from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.compute import cached
 from trustskin_core.errors import Message, Remedy, counted
+from trustskin_core.output.dots import dots
 from trustskin_core.output.json_values import not_in_json, plain_values
 from trustskin_core.output.sections import Colour, Item, Missing, Note, Plot, Verdict, View
-from trustskin_core.output.style import (
-    CHANCE_COLOUR,
-    GUIDE_COLOUR,
-    figure,
-    guide,
-    named_axis,
-    words,
-)
-from trustskin_core.output.table import Cell, Estimate, PValue, Table
+from trustskin_core.output.style import CHANCE_COLOUR, GUIDE_COLOUR, Figure
+from trustskin_core.output.table import Cell, Estimate, PValue, Table, points
+from trustskin_core.output.units import in_points, points_number, points_range
 from trustskin_core.questions.answer.unseen import unevenly_unanswered
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
-from trustskin_core.questions.measurement.one_person import one_person
 from trustskin_core.questions.measurement.reliability import ADD_SESSIONS
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.slopes import FEWEST_PEOPLE, Slope, less_means, slope_along, slope_within
@@ -40,20 +34,20 @@ from trustskin_core.study.reliability import STEADY_LIGHT
 from trustskin_core.study.tone_choice import CORRECTED
 
 if TYPE_CHECKING:
-    import plotly.graph_objects as go
-
     from trustskin_core.questions.explanations.light_probe import Dimming
 
 
 QUESTION = "Skin or light?"
 STEP = 10
-_PICTURE = f"What {STEP} more L* does to accuracy"
+PROBES = "Dimming and recolouring"
+_PICTURE = f"Accuracy when a face is lighter by {STEP} L*"
 _HALF_WIDTH = 11
 _TITLES = {
-    "photo": "Photo: any lighter face",
+    "photo": "Skin or light: any lighter photo",
     "skin": "Skin: a lighter person",
     "light": "Light: same person, brighter",
 }
+_DIMMED = "Light: same photo, before dimming"
 # By whether the skin matters and whether the light does. None means that it cannot be tested.
 _HEADINGS: dict[tuple[bool | None, bool | None], tuple[str, str]] = {
     (True, True): ("both", "Both skin and light matter."),
@@ -112,16 +106,30 @@ class SkinOrLight:
         return 0 < min(skin.ci, key=abs) / self.by_shared_light <= 1
 
     @property
+    def confounded(self) -> bool:
+        """Whether the slope between people could be the light's."""
+        return self.untestable or self.may_be_shared_light
+
+    @property
     def slopes(self) -> dict[str, Slope]:
         return {"photo": self.photo, "skin": self.skin, "light": self.light}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A row of the picture: the change for `STEP` more L*, and whether it `counts` as shown."""
+
+    title: str
+    change: Estimate
+    counts: bool
 
 
 @dataclass(frozen=True)
 class Cause:
     """What the slopes and the probes say together.
 
-    `of_light` is a sentence on how the `light` matters, if it does. `significant` names the slopes
-    that are beyond chance.
+    `sentence` is the `heading` followed by the `details`. `opening` is the heading with its reason.
+    `of_light` is a sentence on how the `light` matters, if it does.
     """
 
     verdict: str
@@ -130,7 +138,9 @@ class Cause:
     light: bool = not_in_json()
     of_light: str = not_in_json()
     slopes: SkinOrLight = not_in_json()
-    significant: tuple[str, ...] = not_in_json()
+    opening: str = not_in_json()
+    details: tuple[str, ...] = not_in_json()
+    evidence: tuple[Evidence, ...] = not_in_json()
     can_probe: bool = not_in_json(default=False)
 
     def to_dict(self) -> dict[str, Any]:
@@ -192,17 +202,17 @@ def cause_of(audit: CohortAudit) -> Cause:
     found, probed = skin_or_light(audit.cohort), probe_note(audit)
     if doubt := next(iter(faults_of(audit.cohort)), unevenly_unanswered(audit.methods["hl"])):
         heading = "The verdict on skin or light is withheld."
-        why = f"{heading} {Message(doubt).cause}"
+        why = Message(doubt).cause
+        rows = tuple(replace(each, counts=False) for each in _evidence(found, None))
         return Cause(
-            "withheld", why, heading, light=False, of_light="", slopes=found, significant=()
+            "withheld", f"{heading} {why}", heading, False, "", found, heading, (why,), rows
         )
     label, skin = found.clearest_skin
     dimming = probed.dimming if probed.dimming and probed.dimming.costly else None
-    unknown = skin.slope is None or found.untestable or found.may_be_shared_light
-    of_skin = None if unknown else skin.significant
+    of_skin = None if skin.slope is None or found.confounded else skin.significant
     of_light = bool(dimming) or (None if found.light.slope is None else found.light.significant)
     verdict, heading = _HEADINGS[of_skin, of_light]
-    said = [heading, _slopes_sentence(found)]
+    said = [_slopes_sentence(found)]
     if label is not None:
         said.append(f"The recall of {label} changes by {_points(skin, ' points')} between people.")
     if found.may_be_shared_light:
@@ -216,14 +226,72 @@ def cause_of(audit: CohortAudit) -> Cause:
         said.append("Recolouring the skin alone is not shown to change more than other edits do.")
     return Cause(
         verdict=verdict,
-        sentence=" ".join(said),
+        sentence=" ".join([heading, *said]),
         heading=heading,
         light=bool(of_light),
         of_light=_light_sentence(found.light, dimming, of_skin) if of_light else "",
         slopes=found,
-        significant=tuple(name for name, each in found.slopes.items() if each.significant),
+        opening=_opening(heading, found, of_skin, of_light),
+        details=tuple(said),
+        evidence=_evidence(found, probed.dimming),
         can_probe=audit.cohort.study.target is None,
     )
+
+
+def _opening(heading: str, found: SkinOrLight, of_skin: bool | None, of_light: bool | None) -> str:
+    """The heading, with what the model does worse on, or else with why it cannot be told."""
+    (label, skin), light, worse = found.clearest_skin, found.light, []
+    if of_skin:
+        labelled = "" if label is None else f" labelled {label}"
+        worse.append(f"on {'darker' if (skin.slope or 0) > 0 else 'lighter'} people{labelled}")
+    if light.significant:
+        worse.append(f"on one person's {'dimmer' if (light.slope or 0) > 0 else 'brighter'} photos")
+    elif of_light:
+        worse.append("on photos once they are dimmed")
+    if worse:
+        return f"{heading[:-1]}: the model does worse {', and '.join(worse)}."
+    if of_skin is None or of_light is None:
+        return f"{heading[:-1]}: {_obstacle(found)}."
+    return heading
+
+
+def _obstacle(found: SkinOrLight) -> str:
+    """Why skin or light cannot be tested, as the end of a sentence."""
+    skin, light = found.skin, found.light
+    if not skin.people and not light.people:
+        return "nobody is known to have two different photos"
+    if skin.people < FEWEST_PEOPLE:
+        return "too few people have two " + ("sessions" if found.by_session else "photos")
+    if skin.slope is None and light.slope is None:
+        return "these photos and answers vary too little"
+    if skin.slope is None:
+        return "a person's other photos say too little about the skin"
+    return "the light varies too little among each person's photos"
+
+
+def _evidence(found: SkinOrLight, dimming: "Dimming | None") -> tuple[Evidence, ...]:
+    """All that the heading rests on. The slope over any photos stands in for the other two."""
+
+    def row(title: str, slope: Slope, *, clear: bool = True) -> Evidence:
+        change = points(slope.slope, slope.ci, signed=True)
+        return Evidence(title, change, clear and slope.significant)
+
+    (label, of_class), clear = found.clearest_skin, not found.confounded
+    person = _TITLES["skin"] if clear or found.skin.slope is None else "Skin or light: a lighter person"
+    rows = [row(person, found.skin, clear=clear)]
+    if label is not None:
+        rows.append(row(f"{person}, labelled {label}", of_class, clear=clear))
+    rows.append(row(_TITLES["light"], found.light))
+    if found.skin.slope is None and found.light.slope is None:
+        rows.insert(0, row(_TITLES["photo"], found.photo, clear=False))
+    if dimming and dimming.cost.value is not None and dimming.cost.ci:
+        before, after, _ = dimming.lightness
+        cost, low, high = (
+            each * STEP / (before - after) for each in (dimming.cost.value, *dimming.cost.ci)
+        )
+        change = points(cost, (low, high), signed=True)
+        rows.append(Evidence(_DIMMED, change, dimming.costly))
+    return tuple(rows)
 
 
 def _light_sentence(light: Slope, dimming: "Dimming | None", of_skin: bool | None) -> str:
@@ -236,7 +304,7 @@ def _light_sentence(light: Slope, dimming: "Dimming | None", of_skin: bool | Non
     assert dimming.cost.value is not None
     return (
         f"{start}: dimming {dimming.lighter} photos until they measure {dimming.darker} costs "
-        f"{100 * dimming.cost.value:.1f} points of accuracy."
+        f"{in_points(dimming.cost.value)} of accuracy."
     )
 
 
@@ -244,11 +312,7 @@ def _slopes_sentence(found: SkinOrLight) -> str:
     photo, skin, light = found.slopes.values()
     per = f"{STEP} more L*, accuracy changes by"
     if skin.slope is None and light.slope is None:
-        why = "These photos and answers vary too little"
-        if not skin.people and not light.people:
-            why = "Nobody is known to have two different photos"
-        elif skin.people < FEWEST_PEOPLE:
-            why = "Too few people have two " + ("sessions" if found.by_session else "photos")
+        why = _obstacle(found).capitalize()
         if photo.slope is not None:
             why += f". Across photos, for {per} {_points(photo, ' points')}"
         return f"{why}."
@@ -271,8 +335,7 @@ def _slopes_sentence(found: SkinOrLight) -> str:
 def _points(slope: Slope, unit: str = "") -> str:
     if slope.slope is None or slope.ci is None:
         return "cannot tell"
-    value, low, high = (f"{100 * each:+.1f}" for each in (slope.slope, *slope.ci))
-    return f"{value}{unit} ({low} to {high})"
+    return f"{points_number(slope.slope, signed=True)}{unit} ({points_range(slope.ci, signed=True)})"
 
 
 def _verdict(cause: Cause) -> Verdict:
@@ -284,68 +347,44 @@ def _verdict(cause: Cause) -> Verdict:
     elif cause.can_probe and not found.skin.people and not found.light.people:
         remedy = Remedy("see how much", command="probe")
         asides.append(Message("Light alone may cost the model some accuracy.", remedy))
-    badges = _BADGES[cause.verdict]
-    return Verdict("skin-or-light", [cause.sentence], title=QUESTION, badges=badges, asides=asides)
+    sentences, badges = [cause.opening, *cause.details], _BADGES[cause.verdict]
+    return Verdict("skin-or-light", sentences, title=QUESTION, badges=badges, asides=asides)
 
 
-def _reach(found: SkinOrLight) -> float:
-    return max([0.01, *(abs(end) for each in found.slopes.values() for end in each.ci or ())])
-
-
-def _text_figure(found: SkinOrLight) -> Table:
+def _text_figure(evidence: tuple[Evidence, ...]) -> Table:
     """The figure in characters, for the terminal."""
+    reach = max([0.01, *(abs(end) for each in evidence for end in each.change.ci or ())])
     rows: list[list[Cell]] = []
-    for name, each in found.slopes.items():
-        line = ["."] * (2 * _HALF_WIDTH + 1)
+    for each in evidence:
+        line, change = ["."] * (2 * _HALF_WIDTH + 1), each.change
         line[_HALF_WIDTH] = "|"
-        if each.slope is not None and each.ci is not None:
-            at, low, high = (
-                round(_HALF_WIDTH * (1 + x / _reach(found))) for x in (each.slope, *each.ci)
-            )
+        if change.value is not None and change.ci is not None:
+            at, low, high = (round(_HALF_WIDTH * (1 + x / reach)) for x in (change.value, *change.ci))
             line[low : high + 1] = ["=" if mark == "." else "+" for mark in line[low : high + 1]]
             line[at] = "O"
-        rows.append([_TITLES[name], "".join(line), _points(each)])
+        rows.append([each.title, "".join(line), change if change.ci else "cannot tell"])
     ends = "< worse".ljust(_HALF_WIDTH) + "0" + "better >".rjust(_HALF_WIDTH)
-    return Table("slopes-drawn", _PICTURE, ["Slope", ends, "Points (95% interval)"], rows)
+    return Table("slopes-drawn", _PICTURE, ["Slope", ends, "Change (95% interval)"], rows)
 
 
-def _slopes_figure(found: SkinOrLight, significant: tuple[str, ...]) -> "go.Figure":
-    import plotly.graph_objects as go
-
-    traces, notes, reach = [], [], 100 * _reach(found)
-    for at, (name, each) in enumerate(found.slopes.items()):
-        if each.slope is None or each.ci is None:
-            notes.append(words("  cannot tell", 0, at, xanchor="left"))
-            continue
-        value, low, high = (100 * share for share in (each.slope, *each.ci))
-        colour = CHANCE_COLOUR if name in significant else GUIDE_COLOUR
-        line, marker = {"color": colour, "width": 3}, {"color": colour, "size": 12}
-        traces += [
-            go.Scatter(x=[low, high], y=[at, at], mode="lines", line=line, hoverinfo="skip"),
-            go.Scatter(x=[value], y=[at], mode="markers", marker=marker, hoverinfo="skip"),
-        ]
-        notes.append(words(f"<b>{value:+.1f}</b>", value, at - 0.32))
-    names = [each.replace(": ", ":\n") for each in _TITLES.values()]
-    return figure(
-        traces,
+def _figure(evidence: tuple[Evidence, ...]) -> Figure:
+    key = " Orange is beyond chance." if any(each.counts for each in evidence) else ""
+    return dots(
+        {each.title.replace(": ", ":\n", 1): each.change for each in evidence},
+        [CHANCE_COLOUR if each.counts else GUIDE_COLOUR for each in evidence],
         _PICTURE,
-        "Lines are 95% intervals",
-        280,
-        margin={"l": 10, "r": 10, "t": 70, "b": 45},
-        shapes=[guide("x", 0)],
-        annotations=notes,
-        xaxis={"title": "Change in points", "range": [-1.15 * reach, 1.15 * reach]}
-        | {"zeroline": False},
-        yaxis=named_axis(names, range=[2.5, -0.6]),
+        f"Lines are 95% intervals.{key}",
+        "Change in accuracy, in points",
+        line_at=0,
+        height=125 + 68 * len(evidence),
     )
 
 
 def _describe_briefly(cause: Cause, view: View) -> Iterator[Item]:
-    found = cause.slopes
     yield _verdict(cause)
-    if any(each.ci for each in found.slopes.values()):
-        draw = partial(_slopes_figure, found, cause.significant)
-        yield Plot("slopes", draw, table=partial(_text_figure, found), owner=found)
+    if any(each.change.ci for each in cause.evidence):
+        draw, table = partial(_figure, cause.evidence), partial(_text_figure, cause.evidence)
+        yield Plot("slopes", draw, table=table)
 
 
 def _describe(cause: Cause, view: View) -> Iterator[Item]:
@@ -355,7 +394,7 @@ def _describe(cause: Cause, view: View) -> Iterator[Item]:
     rows: list[list[Cell]] = [
         [
             _TITLES[name],
-            Estimate(each.slope, each.ci, signed=True),
+            points(each.slope, each.ci, signed=True),
             PValue(each.p_value),
             each.n,
             each.people,
@@ -375,13 +414,15 @@ def _describe(cause: Cause, view: View) -> Iterator[Item]:
         "It includes whatever goes with skin tone among these people, "
         "such as the shape of faces or the labellers' habits, and not only the colour.",
     )
+    if cause.evidence[-1].title == _DIMMED:
+        yield Note(f"The picture gives the cost of dimming for each {STEP} L*, like the slopes.")
     if found.copies:
         yield Note(f"Left out: {counted(found.copies, 'copy', 'copies')} of the same photos.")
 
 
 def _describe_beside_probe(cause: Cause, view: View) -> Iterator[Item]:
     aside = (
-        f"This puts the probes below together with the slopes under “{QUESTION}” An edit can flip "
+        "This puts the probes below together with the slopes. An edit can flip "
         "predictions at no cost in accuracy, and real skin or light can cost what no edit shows."
     )
     badges = _BADGES[cause.verdict]
@@ -394,8 +435,13 @@ three_slopes = Question(cause_of, _describe)
 
 
 def slopes_section(audit: CohortAudit, view: View) -> list[Item]:
-    """The slopes, with one person's photos under the verdict as an example."""
-    if reason := nothing_to_audit(audit.cohort):
-        return [Missing(reason)]
-    verdict, *details = three_slopes(audit, view)
-    return [verdict, *one_person(audit, view), *details]
+    reason = nothing_to_audit(audit.cohort)
+    return [Missing(reason)] if reason else three_slopes(audit, view)
+
+
+def probes_section(audit: CohortAudit, view: View) -> list[Item]:
+    """The statement that reconciles the probes with the slopes comes before either probe's own."""
+    from trustskin_core.questions.explanations.probe import probe_section
+
+    found = probe_section(audit, view)
+    return [*cause_beside_probe(audit, view), *found] if isinstance(found[0], Verdict) else found

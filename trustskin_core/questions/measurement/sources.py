@@ -11,14 +11,14 @@ from trustskin_core.compute import cached
 from trustskin_core.errors import InputError, Message
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Note, Verdict, View
-from trustskin_core.output.table import Cell, Estimate, PValue, Table
+from trustskin_core.output.table import Cell, Estimate, PValue, Table, points
 from trustskin_core.questions.measurement.reliability import reliability_of
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.intervals import Interval
 from trustskin_core.study.tone_choice import best_tone
 from trustskin_core.study.tone_sources import refusal
 from trustskin_core.tone.groups import Grouping
-from trustskin_core.tone.rules import PHOTO, TONE_SOURCES
+from trustskin_core.tone.rules import PHOTO, TONE_SOURCES, TONE_TITLES
 
 TITLE = "Sources of tone"
 
@@ -74,7 +74,7 @@ def compare_sources(audit: CohortAudit, methods: Sequence[str] = ()) -> ToneSour
     best = best_tone(audit.cohort.study.as_photographed)
     return ToneSources(
         best.source,
-        f'The best tone here is "{best.source}", which "auto" chooses: {best.reason}.',
+        f"The best tone here is {_in_words(best.source)}: {best.reason}.",
         sources,
         groupings={name: audit.groups.methods[name] for name in methods or audit.groups.methods},
         titles={name: audit.methods[name].title for name in audit.groups.methods},
@@ -107,6 +107,11 @@ def _source(audit: CohortAudit, name: str, wanted: Sequence[str]) -> Source | Re
     )
 
 
+def _in_words(source: str) -> str:
+    title = TONE_TITLES[source].lower()
+    return title if title.startswith("the ") else f"the colour {title}"
+
+
 def _usable(sources: dict[str, Source | Refused]) -> dict[str, Source]:
     return {name: each for name, each in sources.items() if isinstance(each, Source)}
 
@@ -123,7 +128,7 @@ def _describe(found: ToneSources, view: View) -> Iterator[Item]:
     for name, each in found.sources.items():
         if isinstance(each, Refused):
             why = Message(each.refused)
-            yield Note(f"Not {name}: {why.cause}", *why.remedies)
+            yield Note(f"Not {_in_words(name)}: {why.cause}", *why.remedies)
 
 
 def _side_by_side(found: ToneSources, method: str) -> Table:
@@ -134,9 +139,9 @@ def _side_by_side(found: ToneSources, method: str) -> Table:
     for tone, each in _usable(found.sources).items():
         sizes, gap = each.methods[method].faces, each.methods[method].accuracy_gap
         icc = None if each.icc is None else Estimate(each.icc, each.ci, form=".2f")
-        row: list[Cell] = [tone, icc, each.faces, *(sizes[group] for group in groups)]
+        row: list[Cell] = [TONE_TITLES[tone], icc, each.faces, *(sizes[group] for group in groups)]
         if found.audited:
-            row += [Estimate(gap.value, gap.ci), PValue(gap.p_value)]
+            row += [points(gap.value, gap.ci), PValue(gap.p_value)]
         rows.append(row)
     return Table(
         f"sources-{method}",

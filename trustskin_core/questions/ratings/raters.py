@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,11 @@ from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.rated import NO_RATINGS, RatedFaces
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
+from trustskin_core.output.dots import dots
 from trustskin_core.output.json_values import not_in_json, plain_values
-from trustskin_core.output.sections import Caveat, Item, Level, Missing, Verdict, View, warning_if
-from trustskin_core.output.table import Cell, Estimate, Table
+from trustskin_core.output.sections import Caveat, Item, Level, Missing, Plot, Verdict, View, warning_if
+from trustskin_core.output.style import Figure, group_colour
+from trustskin_core.output.table import Cell, Table, percent
 from trustskin_core.questions.question import Question
 from trustskin_core.questions.ratings.progress import Progress, compute_progress
 from trustskin_core.stats.means import Mean, cell_means, of_rate
@@ -204,16 +207,13 @@ def _describe_caveats(found: RatingFindings, view: View) -> Iterator[Caveat]:
     """The raters' agreement, and how often they agree with the group Dark and with each sample."""
     if raters := found.raters:
         yield raters.sentence
-        dark = {title: found.groups[name]["Dark"].same for name, title in METHOD_TITLES.items()}
         if parts := [
             f"{_share(same)} of the faces that {title} calls Dark, going by {same.n:,} of them"
             if found.estimated
             else f"{_share(same)} of the {counted(same.n, 'rated face')} that {title} calls Dark"
-            for title, same in dark.items()
-            if same.n
+            for title, same in _dark(found).items()
         ]:
-            who = "Simulated raters" if raters.simulated == raters.raters else "Raters"
-            yield Caveat(Level.NOTE, f"{who} see dark skin in {', and in '.join(parts)}.")
+            yield Caveat(Level.NOTE, _see_dark_skin(raters, parts))
     for queue, each in found.samples.items():
         if each.same.value is not None:
             yield Caveat(
@@ -221,6 +221,34 @@ def _describe_caveats(found: RatingFindings, view: View) -> Iterator[Caveat]:
                 f"In a sample of {each.same.n:,} from {queue}, raters agree with the group for "
                 f"{_share(each.same)}.",
             )
+
+
+def _dark(found: RatingFindings) -> dict[str, Mean]:
+    """The share of each method's Dark group that is rated Dark, where any of it is rated."""
+    dark = {title: found.groups[name]["Dark"].same for name, title in METHOD_TITLES.items()}
+    return {title: same for title, same in dark.items() if same.n}
+
+
+def _see_dark_skin(raters: Raters, parts: list[str]) -> str:
+    who = "Simulated raters" if raters.simulated == raters.raters else "Raters"
+    return f"{who} see dark skin in {', and in '.join(parts)}."
+
+
+def _same_figure(found: RatingFindings) -> Figure:
+    rows = [
+        (f"{group} by {title} ({each.same.n:,} rated)", each.same, group_colour(group))
+        for name, title in reversed(METHOD_TITLES.items())
+        for group, each in found.groups[name].items()
+        if each.same.n
+    ]
+    return dots(
+        {name: percent(same.value, same.ci) for name, same, _ in rows},
+        [colour for _, _, colour in rows],
+        "How often raters agree with a measured group",
+        "Estimates, with 95% intervals" if found.estimated else "Lines are 95% intervals",
+        "Faces rated in the same group",
+        height=125 + 48 * len(rows),
+    )
 
 
 def _describe_agreement(raters: Raters | None, view: View) -> list[Caveat]:
@@ -233,14 +261,29 @@ def _share(same: Mean) -> str:
 
 
 def _describe(found: RatingFindings, view: View) -> Iterator[Item]:
-    sentences = [each.text for each in _describe_caveats(found, view)]
+    caveats = list(_describe_caveats(found, view))
+    sentences = [each.text for each in caveats]
     if found.needed:
         sentences.append(found.needed.sentence)
     if not sentences:
         yield Missing(NO_RATINGS)
         return
+    warnings: list[Caveat] = []
+    compared = any(each.same.n for groups in found.groups.values() for each in groups.values())
+    if found.raters and compared and (dark := _dark(found)):
+        about = "about " if found.estimated else ""
+        parts = [
+            f"{about}{same.value:.0%} of the faces that {title} calls Dark"
+            for title, same in reversed(dark.items())
+        ]
+        warnings = [each for each in caveats if each.level < Level.NOTE]
+        sentences = [each for each in sentences if (Level.WARNING, each) not in warnings]
+        sentences.insert(0, _see_dark_skin(found.raters, parts))
     asides = ["Raters see the photo, so its light can sway them too."]
     yield Verdict("ratings", sentences, asides=asides)
+    if compared:
+        yield Plot("rated-the-same", partial(_same_figure, found), wide=True)
+    yield from warnings
     columns = [*(f"Rated {group}" for group in TONES), "Cannot tell", "Rated the same"]
     rule = found.rules.rated
     cuts = f"Light is a median Monk step below {rule.light:g}, and Dark one above {rule.dark:g}."
@@ -271,7 +314,7 @@ def _describe(found: RatingFindings, view: View) -> Iterator[Item]:
 
 
 def _cells(each: RatedGroup) -> list[Cell]:
-    same = Estimate(each.same.value, each.same.ci, form=".0%")
+    same = percent(each.same.value, each.same.ci)
     return [*each.rated.values(), each.cannot_tell, same]
 
 

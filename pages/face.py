@@ -11,12 +11,14 @@ from pages.widgets.text import plain
 from pages.widgets.url_widgets import mirroring
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.one_photo import measure_image, measure_with
+from trustskin_core.output.sections import Item
+from trustskin_core.output.table import Table
+from trustskin_core.questions.measurement.signals import column_title
 from trustskin_core.questions.review.values import face_values
 from trustskin_core.study.ratings.cards import card_numbers
 from trustskin_core.study.ratings.store import AUDITED, FITZPATRICK, people_of, ratings_of
 from trustskin_core.study.schema import MASKS
 from trustskin_core.study.study import Study
-from trustskin_core.tables.targets import predicted_target, true_target
 from trustskin_core.tone.rules import CANNOT_TELL
 
 STUDY, UPLOAD, CAMERA = "study", "upload", "camera"
@@ -55,22 +57,25 @@ def choose_face(study: Study) -> int | None:
     return row_of.get(image)
 
 
-def describe(study: Study, row: int, model: str | None) -> str:
-    known = study.labels.iloc[row].dropna().to_dict()
-    if model is not None and isinstance(said := study.predictions(model).answers.iloc[row], str):
-        known = {f"prediction of {model!r}": said} | known
+def outcome(study: Study, row: int, model: str | None) -> str:
+    """The face's label, and the model's answer."""
     if study.is_continuous:
-        own = {str(study.target): ", ".join(face_values(study, model).said(row)[: 1 + bool(model)])}
-        known = own | {
-            name: value
-            for name, value in known.items()
-            if study.target not in (true_target(name), predicted_target(name))
-        }
-    said = " · ".join(f"{name}: {value}" for name, value in known.items())
-    return f"For {study.target} · {said}" if study.target and not study.is_continuous else said
+        values = face_values(study, model).said(row)[: 1 + bool(model)]
+        return f"For {study.target}, it has: {', '.join(values)}."
+    label = study.labels["label"].iloc[row]
+    said = f"is labelled “{label}”" if isinstance(label, str) else "has no label"
+    if model is not None and isinstance(answer := study.predictions(model).answers.iloc[row], str):
+        said += f", and the model {model!r} answers “{answer}”"
+    return f"For {study.target}, it {said}." if study.target else f"It {said}."
 
 
-def ratings(study: Study, row: int) -> str:
+def table_row(study: Study, row: int) -> Table:
+    cells = study.labels.iloc[row].drop("label").dropna()
+    rows = [[column_title(str(name)), str(value)] for name, value in cells.items()]
+    return Table("known", "What the study knows of this photo", ["Column", "Value"], rows)
+
+
+def ratings(study: Study, row: int) -> Item:
     """What people said of this photo, its copies or its person."""
     given, cards = ratings_of(study).on_both_scales, card_numbers(study.as_photographed)
     person = people_of(study.as_photographed)[0][row]
@@ -86,8 +91,10 @@ def ratings(study: Study, row: int) -> str:
         if not is_type and each["queue"] not in AUDITED:
             notes.append("in a sample")
         step = "cannot tell" if each["monk"] == CANNOT_TELL else step
-        said.append(f"{each['rater']}: {step}" + (f" ({', '.join(notes)})" if notes else ""))
-    return f"Ratings of skin tone · {' · '.join(said)}" if said else "Nobody has rated this face."
+        said.append([each["rater"], step + (f" ({', '.join(notes)})" if notes else "")])
+    if not said:
+        return "Nobody has rated this face."
+    return Table("ratings", "Ratings of its skin tone", ["Rater", "Rating"], said)
 
 
 def measured(photo: bytes, key: str, study: Study) -> Measurement:
@@ -102,21 +109,22 @@ def measured(photo: bytes, key: str, study: Study) -> Measurement:
 
 study = session.study()
 
-st.title("One face", anchor=False)
 source = STUDY
-if access.is_private():
-    sources = {STUDY: "From the study", UPLOAD: "Upload a photo", CAMERA: "Use the camera"}
-    source = url_widgets.buttons("source", "Face", sources, STUDY, label_visibility="collapsed")
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("One face", anchor=False, width="stretch")
+    if access.is_private():
+        sources = {STUDY: "From the study", UPLOAD: "Upload a photo", CAMERA: "Use the camera"}
+        source = url_widgets.buttons("source", "Face", sources, STUDY, label_visibility="collapsed")
 
 photo = None
 if source == STUDY:
     row = choose_face(study)
     if row is not None:
-        st.caption(plain(describe(study, row, session.model())))
-        st.caption(plain(ratings(study, row)))
+        known = [ratings(study, row), table_row(study, row)]
+        close_up.of_study(study, row, outcome(study, row, session.model()), known)
         if session.model() is not None:
-            address.link("review", "Review the model's answer", image=study.images[row])
-        close_up.of_study(study, row)
+            label, icon = "Review the model's answer", ":material/arrow_forward:"
+            address.link("review", label, icon=icon, image=study.images[row])
 else:
     st.caption(
         "The photo is measured on this machine, with the study's settings. It is not saved, and "

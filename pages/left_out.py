@@ -1,27 +1,28 @@
 """The images that have no skin tone, and whether some groups lost more than others."""
 
 import math
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
-from pages.widgets import session
+from pages.widgets import address, session, url_widgets
 from pages.widgets.faces import tone_tiles
 from pages.widgets.gallery import Tile, gallery, sample
 from pages.widgets.page_view import PageView
-from pages.widgets.results import section
+from pages.widgets.results import draw, headline, section
 from pages.widgets.text import plain
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.compute import remember
 from trustskin_core.errors import counted
+from trustskin_core.output.table import Cell, Table, percent, points
 from trustskin_core.questions.measurement.exclusion import (
     REASONS,
     counted_by,
     exclusion_of,
     exclusion_section,
 )
-from trustskin_core.questions.measurement.signals import SIGNALS, failing, without
+from trustskin_core.questions.measurement.signals import SIGNALS, column_title, failing, without
 from trustskin_core.report.audit import Audit
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping
@@ -33,23 +34,24 @@ NO_PICTURE = "#8884"
 def show_images(study: Study, in_split: np.ndarray, grouping: Grouping | None) -> None:
     rows = np.flatnonzero(in_split & ~study.measured)
     wanted = np.ones(len(rows), dtype=bool)
+    narrowing: dict[str, Any] = {"placeholder": "Any", "width": 240}
+    narrowing["on_change"] = lambda: address.put("page")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         statuses = study.column("status").iloc[rows]
-        present = [status for status in REASONS if (statuses == status).any()]
-        reason = st.selectbox(
-            "Reason", present, None, REASONS.__getitem__, placeholder="Any", width=240
-        )
-        if reason is not None:
+        present = {status: why for status, why in REASONS.items() if (statuses == status).any()}
+        if (reason := url_widgets.select("reason", "Reason", present, **narrowing)) is not None:
             wanted &= (statuses == reason).to_numpy()
         if grouping is not None:
             codes = grouping.codes[~study.measured[in_split]]
             names = [grouping.names[code] for code in np.unique(codes[wanted])]
-            group = st.selectbox(plain(grouping.title), names, None, placeholder="Any", width=240)
-            if group is not None:
+            label = f"Whose {column_title(grouping.title)} is"
+            if (group := url_widgets.select("group", label, names, **narrowing)) is not None:
                 wanted &= codes == grouping.names.index(group)
         rows = rows[wanted]
-        pages = math.ceil(len(rows) / PER_PAGE)
-        page = st.number_input(f"Page, of {pages:,}", 1, pages, width=160) if pages > 1 else 1
+        pages, page = math.ceil(len(rows) / PER_PAGE), 1
+        if pages > 1:
+            label = f"Page, of {pages:,}"
+            page = url_widgets.select("page", label, range(1, pages + 1), 1, width=160)
     shown = rows[(page - 1) * PER_PAGE : page * PER_PAGE]
     faces = study.faces.iloc[shown]
     why = faces["reason"].fillna(faces["status"].map(REASONS))
@@ -72,20 +74,22 @@ def filter_by_quality(result: Audit) -> None:
     for column, (name, signal) in zip(
         st.columns(len(SIGNALS), gap="medium"), SIGNALS.items(), strict=True
     ):
-        limits[name] = column.slider(
-            f"{signal.title}, {'at least' if signal.high_is_good else 'at most'}",
-            0,
-            signal.top,
-            signal.open_limit,
-            format="%d" + signal.unit.replace("%", "%%"),
-            help=plain(signal.meaning),
-            key=name,
-        )
+        with column:
+            limits[name] = url_widgets.slider(
+                name,
+                f"{signal.title}, {'at least' if signal.high_is_good else 'at most'}",
+                0,
+                signal.top,
+                signal.open_limit,
+                format="%d" + signal.unit.replace("%", "%%"),
+                help=plain(signal.meaning),
+            )
     dropped = failing(study.faces, limits)
     in_doubt = study.column("near_monochrome").eq(True).to_numpy()
     if in_doubt[rows].any():
         label = f"Also drop {counted(int(in_doubt[rows].sum()), 'photo')} of nearly one tint"
-        dropped |= in_doubt & st.checkbox(label, help="Sepia, or a dim, tightly cropped face.")
+        meaning = "Sepia, or a dim, tightly cropped face."
+        dropped |= in_doubt & url_widgets.toggle("tinted", label, help=meaning)
     if not dropped[rows].any():
         st.caption("These limits drop no face.")
         return
@@ -101,8 +105,8 @@ def filter_by_quality(result: Audit) -> None:
     )
     kept = CohortAudit.of(cohort, result.rules, by=session.groupings()).methods[name]
     with st.container(key="quality-effect"):
-        st.write(f"The limits drop {int(dropped[rows].sum()):,} of {counted(len(rows), 'face')}.")
-        st.table(_effect(method, kept, bool(result.cohort.audited.any())), border="horizontal")
+        headline(f"The limits drop {int(dropped[rows].sum()):,} of {counted(len(rows), 'face')}.")
+        draw([_effect(method, kept)])
     shown = rows[sample(dropped[rows], FACES, 0)]
     used = {name: signal for name, signal in SIGNALS.items() if limits[name] != signal.open_limit}
     tiles = [
@@ -123,27 +127,23 @@ def filter_by_quality(result: Audit) -> None:
     gallery(tiles, FACES)
 
 
-def _effect(every: MethodAudit, kept: MethodAudit, audited: bool) -> pd.DataFrame:
-    def score(value: float | None) -> str:
-        return "–" if value is None or np.isnan(value) else f"{value:.3f}"
-
-    table = {}
+def _effect(every: MethodAudit, kept: MethodAudit) -> Table:
+    rows: list[list[Cell]] = []
     for group in every.grouping.compared:
         size = every.sizes[group]
         lost = max(size - kept.sizes.get(group, 0), 0)
-        row = {"Faces": f"{size:,}", "Dropped": f"{lost:,} ({lost / size:.0%})" if size else "0"}
-        if audited:
-            row["Accuracy, all"] = score(float(every.by_group[group].accuracy))
-            row["Accuracy, kept"] = score(
-                float(kept.by_group[group].accuracy) if size > lost else None
-            )
-        table[plain(group)] = row
-    if audited:
-        table["Gap"] = {
-            "Accuracy, all": score(every.gaps["accuracy"].value),
-            "Accuracy, kept": score(kept.gaps["accuracy"].value),
-        }
-    return pd.DataFrame(table).T.fillna("")
+        before = float(every.by_group[group].accuracy)
+        after = float(kept.by_group[group].accuracy) if size > lost else None
+        share = lost / size if size else None
+        rows.append([group, size, lost, percent(share), percent(before), percent(after)])
+    if every.cube.any():
+        rows.append(["Gap", "", "", "", *(points(x.gaps["accuracy"].value) for x in (every, kept))])
+    columns = ["Group", "Faces", "Dropped", "Share dropped", "Accuracy, all", "Accuracy, kept"]
+    title, note = (
+        f"What the limits do, by {every.title}",
+        every.coverage.note if every.coverage else "",
+    )
+    return Table("quality", title, columns, rows, note).without_empty_columns()
 
 
 result, view = session.audit(), PageView()
@@ -161,5 +161,8 @@ if result.groups.implausible.any():
     gallery(tone_tiles(result, sample(result.groups.implausible, PER_PAGE, 0)), COLUMNS)
 
 if study.manifest.settings is not None and len(result.cohort.rows):
-    st.header("Filter by photo quality", anchor=False)
-    filter_by_quality(result)
+    box = url_widgets.expander("quality", "What if poor photos were left out too?")
+    if box:
+        with box:
+            filter_by_quality(result)
+view.finish()

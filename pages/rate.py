@@ -41,7 +41,7 @@ outside = ratings_of(study).outside[viewable(study, result.split)]
 usual = 0 if outside.sum() >= LEAST_COVER * len(outside) else GUIDED
 
 with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-    st.subheader("Rate skin tone", anchor=False, width="stretch")
+    st.subheader("Which swatch is nearest to the skin?", anchor=False, width="stretch")
     st.popover("How to rate").markdown(GUIDE)
     # Out of sight, since a sample's name tells the rater what was measured.
     with st.popover("Queue"):
@@ -55,7 +55,8 @@ with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         raters_button(study)
     # Nothing here leads to the gap, since a rater who saw it could stop on a lucky one.
     with st.popover("Results"):
-        address.link("measurement", "Agreement, and each group's ratings", tab="against-ratings")
+        tab = {"tab": "compared-with-others", "against-ratings": True}
+        address.link("skin_tone", "Agreement, and each group's ratings", icon=None, **tab)
         st.download_button(
             "Download ratings as CSV",
             lambda: to_csv(ratings_table(study)),
@@ -80,7 +81,7 @@ else:
     rater(result, unguided)
     moved = "The photos are no longer where they were, so these are thumbnails. "
     st.caption(
-        "Choose the swatch nearest to the skin itself, allowing for the light. "
+        "Judge the skin itself, and allow for the light. "
         + (moved if photos_of(study) is None else "")
         + "The swatches are the Monk Skin Tone Scale (Ellis Monk, 2019; CC BY 4.0)."
     )

@@ -1,70 +1,90 @@
-"""Where each face's colour lies, and which group each method puts it in."""
+"""What the groups hold, and whether they can be trusted."""
 
 import streamlit as st
 
-from pages.widgets import session
 from pages.widgets.advice import advice
 from pages.widgets.charts import chart
-from pages.widgets.faces import tone_tiles
-from pages.widgets.gallery import gallery, group_heading, sample
+from pages.widgets.faces import face_rows
+from pages.widgets.next_step import towards_skin
 from pages.widgets.page_view import PageView
-from pages.widgets.results import audit_or_stop, shuffle_button
+from pages.widgets.results import audit_or_stop, headline, say, show_then_tell, shuffle_button, tabs
 from pages.widgets.text import plain
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.counting import counting
-from trustskin_core.errors import counted
+from trustskin_core.output.sections import Item, View
+from trustskin_core.questions.answer.members import random_faces
+from trustskin_core.questions.measurement import sources
+from trustskin_core.questions.measurement.reliability import reliability_section
+from trustskin_core.questions.measurement.sections import comparisons
 from trustskin_core.questions.measurement.tones import (
+    groups_sentence,
     hue_lightness_scatter,
     implausible_kept,
     implausible_note,
     ita_histogram,
 )
+from trustskin_core.report.primer import primer_html
 
-FACES_PER_GROUP = 10
+FIGURES = {"ita": ita_histogram, "hl": hue_lightness_scatter}
 
-result = session.audit()
-cohort, study = result.cohort, result.cohort.study
+
+def groups(result: CohortAudit, _: View) -> list[Item]:
+    faces = st.container(gap="small")
+    view.controls_here()
+    method = result.methods[result.shown(view)[0]]
+    with view.bar:
+        seed = shuffle_button()
+    with faces:
+        headline(groups_sentence(method))
+        names = {name: name for name in method.grouping.names}
+        face_rows(random_faces(method, names, seed, audited=False))
+        if result.cohort.study.manifest.settings is None:
+            st.caption("This study has no photos, so each face is shown as its colour.")
+        if method.coverage:
+            st.caption(f"{method.coverage.note} Only faces that people rated are shown.")
+    for column, name in zip(st.columns(2, gap="medium"), FIGURES, strict=True):
+        with column:
+            colours(result, name)
+    return []
+
+
+def colours(result: CohortAudit, name: str) -> None:
+    """Where the faces' colours lie under one method, and its groups' sizes."""
+    grouping = result.methods[name].grouping
+    chart(FIGURES[name](result.cohort.colours, result.groups), f"tone-{name}")
+    with st.container(border=True, horizontal=True, key=f"counts-{name}"):
+        for group, size in grouping.sizes.items():
+            if size or group in grouping.compared:
+                n = counting(result).methods[name].by_group[group].n if result.model else size
+                audited = None if n == size else f"{n:,} audited"
+                by = f" by {grouping.title}" if group in grouping.compared else ""
+                st.metric(plain(group + by), f"{size:,}", delta_description=audited)
+    if kept := implausible_kept(result).get(name):
+        st.caption(advice(implausible_note(kept).text))
+
+
+def primer(result: CohortAudit, view: View) -> list[Item]:
+    say(
+        "The colour of the cheeks and forehead is averaged, and thresholds on it make the groups "
+        "Light, Medium and Dark. It is a colour in a photo: it changes with the light, and it "
+        "says nothing about anyone's race."
+    )
+    st.html(primer_html())
+    return []
+
+
+def trust(result: CohortAudit, view: View) -> list[Item]:
+    show_then_tell(reliability_section(result, view))
+    towards_skin(result)
+    return []
+
 
 st.title("Skin tone", anchor=False)
-st.caption(
-    plain(
-        f"Measured: {len(cohort.rows):,} of the {counted(cohort.funnel.in_split, 'image')} in "
-        f"{cohort.scope}. A photo's colour depends on the light as well as the skin."
-    )
-)
-audit_or_stop("colours")
-
-implausible = implausible_kept(result)
-figures = {"ita": ita_histogram, "hl": hue_lightness_scatter}
-for column, (name, figure) in zip(st.columns(2, gap="medium"), figures.items(), strict=True):
-    method = result.methods[name]
-    with column:
-        with st.container(border=True, horizontal=True, key=f"counts-{name}"):
-            for group, size in method.grouping.sizes.items():
-                if size or group in method.grouping.compared:
-                    n = counting(result).methods[name].by_group[group].n if cohort.model else None
-                    audited = None if n is None else f"{n:,} audited"
-                    by = f" by {method.grouping.title}" if group in method.grouping.compared else ""
-                    st.metric(plain(group + by), f"{size:,}", delta_description=audited)
-        chart(figure(cohort.colours, result.groups), f"tone-{name}")
-        if name in implausible:
-            st.caption(advice(implausible_note(implausible[name]).text))
-
-st.header("Faces of each group", anchor=False)
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    method = result.methods[result.shown(PageView())[0]]
-    grouping = method.grouping
-    seed = shuffle_button()
-by_hl = grouping is result.groups.methods["hl"]
-if study.manifest.settings is None:
-    st.caption("This study was imported without photos, so each face is shown as its colour.")
-if method.coverage:
-    st.caption(f"{method.coverage.note} Only faces that people rated are shown in a group.")
-
-for group, size in method.sizes.items():
-    if not size and group not in grouping.compared:
-        continue
-    shown = sample(grouping.members(group), FACES_PER_GROUP, seed)
-    tiles = tone_tiles(result, shown, ring_overrides=by_hl)
-    with st.container(gap="xsmall", key=f"faces-{group}"):
-        group_heading(group, counted(size, "face"), grouping.names)
-        gallery(tiles, FACES_PER_GROUP, "No faces under these rules")
+result, view = audit_or_stop("colours"), PageView()
+parts = {
+    "What do the groups hold?": {"Groups": groups, "How a photo gets a skin tone": primer},
+    "Can they be trusted?": {"Reliability": trust, sources.TITLE: sources.sources_section},
+    "Compared with others": comparisons(result),
+}
+tabs(parts, result, view, "tone-tab")
+view.finish()

@@ -2,31 +2,27 @@
 
 import streamlit as st
 
-from pages.widgets import access, address, session, url_widgets
+from pages.widgets import address, session, url_widgets
 from pages.widgets.advice import advice
 from pages.widgets.faces import face_rows
+from pages.widgets.next_step import take_step
 from pages.widgets.page_view import PageView
 from pages.widgets.results import DETAILS, draw, headline, say
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Caveat, Faces, Verdict
-from trustskin_core.questions.answer.basis import ON_RATE_PAGE
 from trustskin_core.questions.answer.members import group_members
 from trustskin_core.questions.answer.warnings import serious_warnings
 from trustskin_core.questions.gaps.caveats import nothing_to_audit
 from trustskin_core.report.sections import causes
 from trustskin_core.report.topics import topic_of
 from trustskin_core.runtime.bundle import DEMO
-from trustskin_core.study.ratings.store import GUIDED
 
 
 def next_step(found: Verdict) -> None:
     """The answer's own next step, or else a page to go on to."""
     step = next(iter(found.asides), "")
-    if step.endswith(ON_RATE_PAGE) and access.may_mark():
-        if st.button(step.removesuffix(ON_RATE_PAGE), "rate-next", type="primary"):
-            address.go("rate", queue=GUIDED)
-    elif step:
-        st.markdown(f"**{advice(step)}**")
+    if step:
+        take_step(step)
     elif session.study_path() == str(DEMO):
         if st.button("Take the tour", type="primary"):
             address.go("tour")

@@ -30,7 +30,7 @@ PAGES = (
     dict.fromkeys(["", "tour", "skin_tone", "explanations", "review", "left_out", "face"], FACE)
     | dict.fromkeys(["fairness", "thresholds", "models", "mitigation"], PLOT)
     | {"tune": ".tuner dd", "rules": "code", "report": "code", "data": "input[type=text]"}
-    | {"rate": ".rater .swatches button", "measurement": "table"}
+    | {"rate": ".rater .swatches button", "measurement": PLOT}
 )
 
 

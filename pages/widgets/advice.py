@@ -46,7 +46,7 @@ COMMANDS = {
     "measure": f"use “{AGAIN}” on Data",
     "measure PHOTOS": f"give the photos on Data, and tick “{RESUME}” if it is offered",
     "predict": f"give a model or its predictions {_ADDING}",
-    "probe": "press “Run the probe” on Explanations",
+    "probe": "press “Run the probe” on the page “Skin or light?”",
     "run": "make a study on Data",
 }
 # What to do on a page in place of giving an option.

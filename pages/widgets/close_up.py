@@ -1,7 +1,7 @@
 """One face, from the study or just measured: its masks, its colour and its groups."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,13 @@ import pandas as pd
 import streamlit as st
 from PIL import Image
 
-from pages.widgets import session
+from pages.widgets import session, url_widgets
 from pages.widgets.gallery import Tile, gallery, group_heading
+from pages.widgets.results import DETAILS, draw, headline, say
 from pages.widgets.text import plain
 from trustskin_core.compute import cached
 from trustskin_core.faces.measurement import Measurement
+from trustskin_core.output.sections import Item
 from trustskin_core.questions.measurement.close_up import close_up, reasons
 from trustskin_core.questions.measurement.exclusion import REASONS
 from trustskin_core.questions.measurement.signals import POSE_AND_DETAIL, SIGNALS
@@ -26,18 +28,19 @@ from trustskin_core.tone.colour import Colours
 # JPEGs of the photo, and of it under each mask.
 Pictures = dict[str, bytes]
 _PHOTO = "The photo"
-_MASK_TITLES = {"landmarks": "Landmarks mask", "paper": "The paper's mask"}
+_MASK_TITLES = {"landmarks": "Cheeks and forehead", "paper": "The paper's mask"}
 
 
-def of_study(study: Study, row: int) -> None:
+def of_study(study: Study, row: int, said: str, known: Sequence[Item]) -> None:
+    """`said` stands under the pictures, and what else is `known` among the details."""
     settings = study.manifest.settings
     toned, face = under_tone(study, session.cohort().tone), study.faces.iloc[row].to_dict()
     if toned.tone and study.measured[row]:
         own = f"In this photo its L* is {study.colours.lightness[row]:.1f}."
-        st.caption(plain(f"{toned.tone.sentence} {own}"))
+        said = f"{said} {toned.tone.sentence} {own}"
         colour = [*toned.colours.rgb[row], *toned.colours.lab[row]]
         face = toned.faces.iloc[row].to_dict() | dict(zip(schema.COLOUR, colour, strict=True))
-    _draw(face, _stored(study, row), settings.mask if settings else None)
+    _draw(face, _stored(study, row), settings.mask if settings else None, said, known)
 
 
 @cached(8)
@@ -62,7 +65,13 @@ def of_photo(measured: Measurement, mask: str) -> None:
     _draw(measured.to_row(), _pictures(measured.portrait, measured.masks), mask)
 
 
-def _draw(row: Mapping[str, Any], pictures: Pictures, used: str | None) -> None:
+def _draw(
+    row: Mapping[str, Any],
+    pictures: Pictures,
+    used: str | None,
+    said: str = "",
+    known: Sequence[Item] = (),
+) -> None:
     face = {name: value for name, value in row.items() if np.ndim(value) or pd.notna(value)}
     colour, tiles = None, []
     for name, jpeg in pictures.items():
@@ -72,19 +81,28 @@ def _draw(row: Mapping[str, Any], pictures: Pictures, used: str | None) -> None:
     if face["status"] == schema.Status.OK:
         values = np.array([[face[name] for name in schema.COLOUR]], dtype=float)
         colour = Colours(values[:, :3], values[:, 3:])
+        groups = [f"{each.group} by {each.method}" for each in reasons(colour, session.rules())]
+        headline(f"This face measures {', '.join(groups[:-1])} and {groups[-1]}.")
         rgb = ", ".join(f"{value:.0f}" for value in colour.rgb[0])
         tiles.append(
             Tile("The colour", None, colour.hex()[0], ["The colour", f"RGB {rgb}"], page=None)
         )
     else:
         why = face.get("reason") or REASONS[face["status"]].lower()
-        st.warning(plain(f"Not measured ({face['status']}): {why}."))
+        st.warning(plain(f"This photo was not measured: {why}."))
     if tiles:
         with st.container(key="close-up"):
             gallery(tiles, len(schema.MASKS) + 2)
+    if said:
+        say(said)
     if colour is not None:
-        _colour(colour)
-        _quality(face)
+        _doubts(face)
+    if (colour is not None or known) and (box := url_widgets.expander("details", DETAILS)):
+        with box:
+            if colour is not None:
+                _colour(colour)
+                _quality(face)
+            draw(known)
 
 
 def _under(face: Mapping[str, Any], mask: str) -> str:
@@ -115,6 +133,9 @@ def _quality(face: Mapping[str, Any]) -> None:
             with st.container(border=True, horizontal=True, key=key):
                 for name, signal in signals.items():
                     st.metric(signal.title, signal.text(face[name]), help=plain(signal.meaning))
+
+
+def _doubts(face: Mapping[str, Any]) -> None:
     notes = [f"Note: {face['reason']}."] if "reason" in face else []
     if face.get("faces_found", 1) > 1:
         notes.append(f"The photo has {face['faces_found']:.0f} faces.")

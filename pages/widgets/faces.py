@@ -19,11 +19,11 @@ from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE
 
 
-def show_faces(faces: Faces) -> None:
+def show_faces(faces: Faces, across: int = 8) -> None:
     study, rows = session.study(), np.array(faces.rows)
     st.markdown(f"**{plain(faces.title)}**")
     parts = (study.images[rows], study.thumbnails(rows), swatches(study, rows), faces.captions)
-    gallery([Tile(*each) for each in zip(*parts, strict=True)], max(len(rows), 8))
+    gallery([Tile(*each) for each in zip(*parts, strict=True)], across)
 
 
 def face_rows(groups: Sequence[Faces]) -> None:

@@ -76,8 +76,8 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
         main.get_by_text(part, exact=True).click()
         expect(page.locator(f".st-key-{key}").first).to_contain_text("faces")
 
-    go_to(page, "measurement")
-    page.get_by_role("tab", name="ITA against H*-L*").click()
+    go_to(page, "skin_tone")
+    page.get_by_role("tab", name="Compared with others").click()
     expect(main).to_contain_text(f"put {audit['agreement']['share']:.1%} of")
 
     go_to(page, "models")

@@ -100,7 +100,7 @@ def test_uploads_are_corrected_added_to_and_deleted(page, url, home, shared, tmp
         start(page, "with predictions by net")
         assert ts.Study.open(folder).predictions().predicted.tolist() == ["sad", answer]
 
-    page.goto(f"{url}/measurement?tab=the-lighting-experiment&study={folder}")
+    page.goto(f"{url}/measurement?the-lighting-experiment=1&study={folder}")
     page.get_by_role("button", name="Relight the photos").click()
     expect(main).to_contain_text("Too few people", timeout=SLOW)
 

@@ -6,7 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from tests.dashboard.browsing import expect_query, upload
+from tests.dashboard.browsing import choose, expect_query, settled, upload
 
 SITE = "<i>x</i> **y**"
 
@@ -37,27 +37,67 @@ def url(serve, study, home):
         return serve(study.folder.path)
 
 
-def test_left_out_counts_warns_and_filters(page, url, study):
-    page.goto(f"{url}/left_out")
-    expect(page.get_by_role("row", name="Unreadable")).to_contain_text("1")
+def test_left_out_counts_warns_and_filters_and_keeps_each_choice(page, url, study):
+    page.goto(f"{url}/left_out?details=1&quality=1")
+    expect(page.locator(".headline")).to_contain_text("7 of the 13 images (53.8%) could not be")
+    expect(page.get_by_role("row", name="Greyscale or one tint 6 6")).to_be_visible()
     warning = page.get_by_test_id("stAlert").filter(has_text="uneven")
     expect(warning).to_contain_text(f"whose site is '{SITE}' were left out (6 of 6)")
     expect(page.locator(".st-key-left-out-images img")).to_have_count(6)
+    expect(page.get_by_test_id("stMain")).not_to_contain_text("_colour")
 
-    page.get_by_role("combobox", name="Reason").click()
-    page.get_by_role("option", name="Unreadable").click()
-    expect(page.locator(".st-key-left-out-images figure")).to_have_text(
-        ["empty.jpgthe file is empty"]
-    )
-
+    choose(page, "Reason", "Unreadable")
+    images = page.locator(".st-key-left-out-images figure")
+    expect(images).to_have_text(["empty.jpgthe file is empty"])
     page.locator(".st-key-left_right_l").get_by_role("slider").press("Home")
-    expect(page.locator(".st-key-quality-effect")).to_contain_text("drop 6 of 6 faces")
+    effect = page.locator(".st-key-quality-effect")
+    expect(effect).to_contain_text("drop 6 of 6 faces")
+    expect_query(page, details=["1"], quality=["1"], reason=["unreadable"], left_right_l=["0"])
+
+    page.reload()
+    expect(effect).to_contain_text("100.0%")
+    expect(images).to_have_count(1)
+    page.go_back()
+    expect(page.get_by_text("These limits drop no face.")).to_be_visible()
+    expect(images).to_have_count(1)
+    page.go_back()
+    expect(images).to_have_count(7)
+
+
+def test_left_out_keeps_its_group_and_its_page(page, link, tmp_path):
+    table = pd.DataFrame({"image": [f"{at:02}.jpg" for at in range(90)], "hex": "#a07e56"})
+    table["status"] = ["no_face"] * 60 + ["ok"] * 30
+    ts.import_table(table.assign(site=["north", "south"] * 45), tmp_path / "study")
+    page.goto(link(tmp_path / "study", "/left_out"))
+    images = page.locator(".st-key-left-out-images figure")
+    choose(page, "Whose site is", "south")
+    choose(page, "Page, of 2", "2")
+    last = [f"{at}.jpgNo face found" for at in range(49, 60, 2)]
+    expect(images).to_have_text(last)
+    settled(page)
+    page.reload()
+    expect(images).to_have_text(last)
+    choose(page, "Whose site is", "north")
+    expect(images.first).to_contain_text("00.jpg")
+    page.go_back()
+    expect(images).to_have_text(last)
+
+
+def test_skin_or_light_opens_with_the_cause_and_keeps_its_old_address(page, serve):
+    page.goto(serve() + "/measurement?model=light-only")
+    expect(page.locator(".headline")).to_contain_text("Both skin and light matter: the model does")
+    expect(page.locator(".st-key-slopes")).to_be_in_viewport(ratio=1)
+    expect(page.locator("figure img").first).to_be_in_viewport()
+    page.goto(serve() + "/measurement?tab=ita-against-h-l")
+    expect(page.get_by_test_id("stMain")).to_contain_text("ITA and H*-L* put")
 
 
 def test_one_face_shows_what_export_says_and_follows_the_rules(page, url, study):
     face = ts.export(study, rules=ts.Rules().set("hl.light=99", "hl.dark=98")).iloc[8]
-    page.goto(f"{url}/face?image={face['image']}&set=hl.light%3D99&set=hl.dark%3D98")
+    page.goto(f"{url}/face?image={face['image']}&set=hl.light%3D99&set=hl.dark%3D98&details=1")
     expect(page.locator(".st-key-close-up img")).to_have_count(3)
+    groups = f"{face['ita_group']} by ITA and Dark by H*-L*"
+    expect(page.locator(".headline")).to_have_text(f"This face measures {groups}.")
     values = [f"{face[name]:.1f}" for name in ("lab_l", "lab_a", "lab_b")]
     values += [f"{face[name]:.1f}°" for name in ("ita", "hue")]
     expect(page.locator(".st-key-colour [data-testid=stMetricValue]")).to_have_text(values)
@@ -72,7 +112,7 @@ def test_one_face_shows_what_export_says_and_follows_the_rules(page, url, study)
 def test_an_uploaded_photo_is_measured_and_not_stored(page, url, study, home, shared):
     before = study.folder.revision(), sorted(home.rglob("*"))
     photo = shared / "photos-as-saved" / "plain.heic"
-    page.goto(f"{url}/face")
+    page.goto(f"{url}/face?details=1")
     page.get_by_text("Upload a photo").click()
     upload(page, "Photo", photo)
     lightness = f"{ts.measure_image(photo).lab[0]:.1f}"
@@ -97,7 +137,7 @@ def test_another_study_opens_and_a_wrong_path_is_named(page, url, tmp_path):
 def test_implausible_faces_are_among_those_left_out_and_a_face_opens_in_one_click(page, serve):
     aside = ts.audit("demo", rules=ts.Rules().set("plausible.hue=30,100")).groups.implausible.sum()
     page.goto(serve() + "/left_out?set=plausible.hue%3D30,100")
-    expect(page.get_by_test_id("stMain")).to_contain_text(f"ITA also set aside {aside} measured")
+    expect(page.locator(".headline")).to_contain_text(f"{aside} measured faces have a colour that")
     face = page.locator("a.face").filter(has=page.locator("img")).last
     image = face.get_attribute("aria-label")
     face.click()

@@ -226,7 +226,7 @@ def test_a_key_on_a_handle_counts_however_soon_the_page_is_left(page, serve, wai
     page.get_by_role("slider", name="L* light threshold", exact=True).press("ArrowUp")
     page.wait_for_timeout(wait)
     menu(page, "Skin tone").click()
-    expect(heading(page, "Faces of each group")).to_be_attached()
+    expect(heading(page, "Skin tone")).to_be_attached()
     settled(page)
     assert query(page) == {"set": ["hl.light=67.5"]}
 

@@ -162,8 +162,8 @@ def test_ratings_and_raters_can_be_changed_after_a_reload(page, link, study):
 
     person = ts.ratings_table(study)["subject"].iloc[-1]
     image = study.images[study.labels["subject"] == person][0]
-    page.goto(link(study.folder.path, f"/face?image={image}"))
-    expect(page.get_by_text("Ana *B*: Monk 8 (of the person)")).to_be_visible()
+    page.goto(link(study.folder.path, f"/face?image={image}&details=1"))
+    expect(page.get_by_role("row", name="Ana *B* Monk 8 (of the person)")).to_be_visible()
 
 
 @pytest.mark.slow

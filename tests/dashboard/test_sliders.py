@@ -66,10 +66,9 @@ def test_one_slider_moves_counts_heatmap_and_galleries_to_the_audits_values(
     move(page, "hl", 1, -10)
     expect_counts(page, after)
     table = ts.export(london_explained, rules=ts.Rules().set("hl.light=62")).set_index("image")
-    expect(page.locator(".st-key-faces-Medium")).to_contain_text(
-        f"{after['methods']['hl']['groups']['Medium']['faces']} faces"
-    )
-    shown = page.locator(".st-key-faces-Medium img").evaluate_all("all => all.map(i => i.alt)")
+    medium = page.locator(".face-rows > div").filter(has_text="Medium")
+    expect(medium).to_contain_text(f"{after['methods']['hl']['groups']['Medium']['faces']} faces")
+    shown = medium.locator("+ div img").evaluate_all("all => all.map(i => i.alt)")
     assert shown and set(table["hl_group"][shown]) == {"Medium"}
 
     go_to(page, "fairness")

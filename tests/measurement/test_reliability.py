@@ -11,6 +11,9 @@ from statsmodels.stats.inter_rater import fleiss_kappa
 import trustskin_core as ts
 from benchmarks.photo_sets import PhotoSet
 from tests.fairness.faces import audited
+from trustskin_core.output.sections import View
+from trustskin_core.questions.measurement.reliability import reliability_section
+from trustskin_core.questions.measurement.tones import groups_sentence
 from trustskin_core.stats.icc import icc, recurrence
 
 PERSON = ts.Rules().set("tone=person")
@@ -118,3 +121,18 @@ def test_a_source_is_recommended_only_if_it_covers_the_faces_and_gains(with_refe
     given = faces.groupby("subject")["lab_l"].transform("mean") + 8
     faces = faces.assign(ref_l=given.where(faces["subject"] < with_reference), ref_a=10, ref_b=10)
     assert ts.tone_sources(audited(faces, draws=39)).to_dict()["recommended"] == best
+
+
+def test_the_picture_pairs_two_photos_of_each_person():
+    faces = table(photos=(2, 2)).sample(frac=1, random_state=0).reset_index(drop=True)
+    _, dots = reliability_section(audited(faces, rules="paper"), View())[1].draw().data
+    pairs = faces.groupby("subject")["lab_l"].agg(["first", "last"]).round(1).to_numpy()
+    assert sorted(zip(dots.x, dots.y, strict=True)) == sorted(map(tuple, pairs))
+
+
+def test_with_one_photo_each_the_groups_are_of_photos_and_the_darkest_are_shown():
+    faces = table(photos=(1, 1))
+    result = audited(faces, rules="paper")
+    assert reliability_section(result, View())[1].rows == faces["lab_l"].nsmallest(8).index.tolist()
+    light = (faces["lab_l"] > 67).sum()
+    assert f"{light} photos measure Light" in groups_sentence(result.methods["hl"])

@@ -9,8 +9,13 @@ import trustskin_core as ts
 from benchmarks.photo_sets import PhotoSet
 from tests.fairness.faces import audited
 from trustskin_core.output.sections import View
+from trustskin_core.output.style import CHANCE_COLOUR
 from trustskin_core.questions.measurement.one_person import one_person
-from trustskin_core.questions.measurement.skin_or_light import cause_of, skin_or_light
+from trustskin_core.questions.measurement.skin_or_light import (
+    cause_of,
+    skin_or_light,
+    slopes_summary,
+)
 
 
 def table(**options):
@@ -103,3 +108,34 @@ def test_the_slopes_and_the_probes_give_one_statement():
     assert cause.slopes.skin.significant and not cause.slopes.light.significant
     assert cause.verdict == "both" and cause.sentence.startswith("Both skin and light matter.")
     assert "Dimming" in cause.sentence and "Recolouring the skin" in cause.sentence
+
+    assert cause.opening == (
+        "Both skin and light matter: the model does worse on darker people, and on photos once "
+        "they are dimmed."
+    )
+    # Dimming from L* 76 to 30 costs 12 of 159 photos, and the picture gives that for each 10 L*.
+    skin, light, dimmed = cause.evidence
+    assert [skin.counts, light.counts, dimmed.counts] == [True, False, True]
+    assert dimmed.change.value == pytest.approx(12 / 159 / 4.6, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("options", "ending", "shown"),
+    [
+        ({"skin": 0.06}, "does worse on darker people.", {"Skin"}),
+        ({"skin": -0.06}, "does worse on lighter people.", {"Skin"}),
+        ({"light": 0.06}, "does worse on one person's dimmer photos.", {"Light"}),
+        ({"light": -0.06}, "does worse on one person's brighter photos.", {"Light"}),
+        ({}, "Neither skin nor light is shown to matter.", set()),
+        ({"light": 0.06, "photos": (1, 1)}, "is known to have two different photos.", set()),
+        ({"skin": 0.06, "light_sd": 0.5}, "varies too little among each person's photos.", set()),
+    ],
+)
+def test_the_first_sentence_and_the_picture_show_the_same_planted_cause(options, ending, shown):
+    result = audited(table(**options))
+    verdict, plot = slopes_summary(result, View())
+    assert verdict.sentences[0].endswith(ending)
+    rows = plot.draw().layout.yaxis.ticktext
+    dots = [each for each in plot.draw().data if each.mode == "markers"]
+    marked = [rows[each.y[0]] for each in dots if each.marker.color == CHANCE_COLOUR]
+    assert {each.partition(":")[0] for each in marked} == shown

@@ -57,7 +57,7 @@ def _person(study: Study) -> Tone:
     if with_several.empty:
         raise InputError(
             "nobody is known to have two photos.",
-            Remedy("name each photo's person in a column `subject`", command="labels"),
+            Remedy("name each photo's person in a column named subject", command="labels"),
         )
     own = study.colours.lab
     lab = _medians(study, own, rows)

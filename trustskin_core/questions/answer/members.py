@@ -30,8 +30,10 @@ def swatches(study: Study, rows: np.ndarray) -> list[str]:
     return found.tolist()
 
 
-def _random_faces(method: MethodAudit, titles: dict[str, str]) -> list[Faces]:
-    """A row for each of these groups that has faces, of the audited ones if there are any.
+def random_faces(
+    method: MethodAudit, titles: dict[str, str], seed: int = 0, *, audited: bool = True
+) -> list[Faces]:
+    """A row for each of these groups that has faces, of the `audited` ones if there are any.
 
     Guided rating asks mostly about the faces in doubt, so a rated face is drawn as often as the
     faces that it stands for.
@@ -39,10 +41,10 @@ def _random_faces(method: MethodAudit, titles: dict[str, str]) -> list[Faces]:
     cohort, grouping = method.counted.cohort, method.counted.grouping
     weights = method.sample.stands_for[cohort.rows] if method.sample else np.ones(len(cohort.rows))
     sizes = method.sizes
-    if cohort.audited.any():
+    if audited and cohort.audited.any():
         weights = weights * cohort.audited
         sizes = {name: each.faces for name, each in method.by_group.items()}
-    waits = np.random.default_rng(0).exponential(size=len(weights))
+    waits = np.random.default_rng(seed).exponential(size=len(weights))
     found = []
     for group, title in titles.items():
         members = np.flatnonzero(grouping.members(group) & (weights > 0))
@@ -66,7 +68,7 @@ def _compute_members(audit: CohortAudit) -> Members:
     by = basis_of(audit).method
     method = counting(audit).methods[by]
     groups = method.grouping.compared[:MOST_GROUPS]
-    return Members(_random_faces(method, {name: name for name in groups}), by, method.of_photos)
+    return Members(random_faces(method, {name: name for name in groups}), by, method.of_photos)
 
 
 def _describe_members(result: Members, view: View) -> Iterator[Item]:
@@ -99,9 +101,9 @@ def has_dark_group(audit: CohortAudit) -> bool:
 
 def _compute_dark(audit: CohortAudit) -> DarkMembers:
     methods, by_colour = counting(audit).methods, audit.methods["hl"]
-    faces, rated = _random_faces(methods["hl"], {DARK: "Measured Dark"}), None
+    faces, rated = random_faces(methods["hl"], {DARK: "Measured Dark"}), None
     if audit.rated:
-        faces += _random_faces(methods[RATED], {DARK: "Rated Dark"})
+        faces += random_faces(methods[RATED], {DARK: "Rated Dark"})
         rated = dark_group(audit.rated, by_colour.grouping, audit.rules, audit.draws)
     again = tone_reliability(audit).methods["hl"].again[DARK]
     known = again is not None and not np.isnan(again)

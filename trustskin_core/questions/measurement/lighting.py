@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 
+TITLE = "The lighting experiment"
 RESAMPLES = 2000
 FEWEST_PEOPLE = 10
 _SOURCES = {RECORDED: "The split “lighting”", SIMULATED: "Simulated on its other photos"}

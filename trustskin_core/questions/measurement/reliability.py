@@ -137,7 +137,10 @@ def _recurring_groups(cohort: Cohort, rules: Rules) -> dict[str, RecurringGroups
 
 def _unknown(found: Reliability, cohort: Cohort) -> list[str]:
     if found.source == "reference":
-        return ["The groups are as reliable as the reference colours.", "Nobody has two to compare."]
+        return [
+            "The groups are as reliable as the reference colours.",
+            "Nobody has two to compare.",
+        ]
     why = "nobody is known to have two photos"
     if len(found.people):
         few = found.people.max() + 1 < FEWEST_PEOPLE

@@ -1,27 +1,34 @@
 """The measurement question's sections, and its notes on any verdict."""
 
-from collections.abc import Callable, Iterable
 from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.output.sections import Item, View
-from trustskin_core.questions.measurement import reliability, skin_or_light, sources
+from trustskin_core.questions.measurement import lighting, reliability, skin_or_light, sources
 from trustskin_core.questions.measurement.check import check_caveats, check_section
-from trustskin_core.questions.measurement.lighting import lighting_caveats, lighting_section
+from trustskin_core.questions.measurement.lighting import lighting_caveats
 from trustskin_core.questions.measurement.methods import agreement_caveats, methods_section
 from trustskin_core.questions.measurement.tones import implausible_caveats
-from trustskin_core.questions.question import Question
+from trustskin_core.questions.question import Maker, Question
 from trustskin_core.questions.ratings.raters import rating_caveats, ratings_section
 
-SECTIONS: dict[str, Callable[[CohortAudit, View], Iterable[Item]]] = {
+_RATINGS = "Against ratings"
+_COMPARISONS: dict[str, Maker] = {
+    "ITA against H*-L*": methods_section,
+    "Against reference tones": check_section,
+    _RATINGS: ratings_section,
+}
+SECTIONS: dict[str, Maker] = {
     reliability.QUESTION: reliability.reliability_section,
     skin_or_light.QUESTION: skin_or_light.slopes_section,
     sources.TITLE: sources.sources_section,
-    "Against reference tones": check_section,
-    "Against ratings": ratings_section,
-    "The lighting experiment": lighting_section,
-    "ITA against H*-L*": methods_section,
+    **_COMPARISONS,
+    lighting.TITLE: lighting.lighting_section,
 }
+
+
+def comparisons(audit: CohortAudit) -> dict[str, Maker]:
+    """The groups against other sources. Ratings come first, if there are any."""
+    return ({_RATINGS: ratings_section} if audit.rated else {}) | _COMPARISONS
 
 
 def measurement_notes(audit: CohortAudit) -> list[Question[Any]]:

@@ -277,7 +277,9 @@ def _evidence(found: SkinOrLight, dimming: "Dimming | None") -> tuple[Evidence, 
         return Evidence(title, change, clear and slope.significant)
 
     (label, of_class), clear = found.clearest_skin, not found.confounded
-    person = _TITLES["skin"] if clear or found.skin.slope is None else "Skin or light: a lighter person"
+    person = (
+        _TITLES["skin"] if clear or found.skin.slope is None else "Skin or light: a lighter person"
+    )
     rows = [row(person, found.skin, clear=clear)]
     if label is not None:
         rows.append(row(f"{person}, labelled {label}", of_class, clear=clear))
@@ -335,7 +337,9 @@ def _slopes_sentence(found: SkinOrLight) -> str:
 def _points(slope: Slope, unit: str = "") -> str:
     if slope.slope is None or slope.ci is None:
         return "cannot tell"
-    return f"{points_number(slope.slope, signed=True)}{unit} ({points_range(slope.ci, signed=True)})"
+    return (
+        f"{points_number(slope.slope, signed=True)}{unit} ({points_range(slope.ci, signed=True)})"
+    )
 
 
 def _verdict(cause: Cause) -> Verdict:
@@ -359,7 +363,9 @@ def _text_figure(evidence: tuple[Evidence, ...]) -> Table:
         line, change = ["."] * (2 * _HALF_WIDTH + 1), each.change
         line[_HALF_WIDTH] = "|"
         if change.value is not None and change.ci is not None:
-            at, low, high = (round(_HALF_WIDTH * (1 + x / reach)) for x in (change.value, *change.ci))
+            at, low, high = (
+                round(_HALF_WIDTH * (1 + x / reach)) for x in (change.value, *change.ci)
+            )
             line[low : high + 1] = ["=" if mark == "." else "+" for mark in line[low : high + 1]]
             line[at] = "O"
         rows.append([each.title, "".join(line), change if change.ci else "cannot tell"])

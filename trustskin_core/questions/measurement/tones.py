@@ -18,7 +18,7 @@ from trustskin_core.questions.gaps.figures import method_figures
 from trustskin_core.questions.gaps.tables import group_table
 from trustskin_core.questions.question import Question
 from trustskin_core.tone.colour import Colours
-from trustskin_core.tone.groups import NO_OVERRIDE, RATED_TITLE, Grouping, Groups
+from trustskin_core.tone.groups import NO_OVERRIDE, Grouping, Groups
 from trustskin_core.tone.regions import hue_range, plotted_hue
 from trustskin_core.tone.rules import TONES
 from trustskin_core.tone.scales import IMPLAUSIBLE
@@ -213,17 +213,16 @@ def _label(text: str, colour: str = GUIDE_COLOUR, **place: Any) -> dict[str, Any
 def groups_sentence(method: MethodAudit) -> str:
     """What a grouping's groups hold."""
     sizes, names = method.sizes, method.grouping.compared
-    title = method.title.replace(RATED_TITLE, "people's ratings")
     about = "about " if method.coverage else ""
     if names != TONES:
         faces = counted(sum(sizes[name] for name in names), "face")
-        said = f"By {title}, {about}{faces} fall into {counted(len(names), 'group')}"
+        said = f"By {method.title}, {about}{faces} fall into {counted(len(names), 'group')}"
     else:
         light, medium, dark = (sizes[name] for name in TONES)
         first = counted(light, "face is", "faces are")
         if method.of_photos:
             first = counted(light, "photo measures", "photos measure")
-        said = f"By {title}, {about}{first} Light, {medium:,} Medium and {dark:,} Dark"
+        said = f"By {method.title}, {about}{first} Light, {medium:,} Medium and {dark:,} Dark"
     return said + (", but a photo can be dark from dim light alone." if method.of_photos else ".")
 
 

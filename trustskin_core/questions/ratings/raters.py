@@ -15,7 +15,16 @@ from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.dots import dots
 from trustskin_core.output.json_values import not_in_json, plain_values
-from trustskin_core.output.sections import Caveat, Item, Level, Missing, Plot, Verdict, View, warning_if
+from trustskin_core.output.sections import (
+    Caveat,
+    Item,
+    Level,
+    Missing,
+    Plot,
+    Verdict,
+    View,
+    warning_if,
+)
 from trustskin_core.output.style import Figure, group_colour
 from trustskin_core.output.table import Cell, Table, percent
 from trustskin_core.questions.question import Question
@@ -256,8 +265,8 @@ def _describe_agreement(raters: Raters | None, view: View) -> list[Caveat]:
 
 
 def _share(same: Mean) -> str:
-    ci = " (95% interval {:.0%} to {:.0%})".format(*same.ci) if same.ci else ""
-    return f"{same.value:.0%}{ci}"
+    ci = " (95% interval {:.1%} to {:.1%})".format(*same.ci) if same.ci else ""
+    return f"{same.value:.1%}{ci}"
 
 
 def _describe(found: RatingFindings, view: View) -> Iterator[Item]:
@@ -273,7 +282,7 @@ def _describe(found: RatingFindings, view: View) -> Iterator[Item]:
     if found.raters and compared and (dark := _dark(found)):
         about = "about " if found.estimated else ""
         parts = [
-            f"{about}{same.value:.0%} of the faces that {title} calls Dark"
+            f"{about}{same.value:.1%} of the faces that {title} calls Dark"
             for title, same in reversed(dark.items())
         ]
         warnings = [each for each in caveats if each.level < Level.NOTE]

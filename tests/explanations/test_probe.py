@@ -18,8 +18,7 @@ from trustskin_core.faces.detectors import load_detector
 from trustskin_core.models.inputs import batches
 from trustskin_core.output.sections import View
 from trustskin_core.questions.explanations.probe import Probe, probe_note
-from trustskin_core.questions.explanations.sections import SECTIONS
-from trustskin_core.questions.measurement.skin_or_light import cause_of
+from trustskin_core.questions.measurement.skin_or_light import cause_of, probes_section
 from trustskin_core.runtime.workers import new_pool
 from trustskin_core.study.experiments import LIGHTS, probe_shards
 from trustskin_core.study.model_store import ModelInput
@@ -231,9 +230,9 @@ def test_the_warning_on_dimming_follows_only_the_rules_that_make_its_groups():
 
 
 @pytest.mark.parametrize("model", ["light-only", "skewed"])
-def test_the_probes_tab_opens_with_the_one_statement_on_skin_or_light(model):
+def test_the_probes_open_with_the_one_statement_on_skin_or_light(model):
     result = ts.audit("demo", model=model, draws=39)
-    (opening,) = SECTIONS["Skin-colour probe"](result, View())[0].sentences
+    (opening,) = probes_section(result, View())[0].sentences
     assert result.to_dict()["skin_or_light"]["sentence"].startswith(opening)
 
 

@@ -34,6 +34,7 @@ from trustskin_core.report.topics import topic_of
 from trustskin_core.tone.rules import RATED
 
 _ON_THE_TONE = (reliability.QUESTION, skin_or_light.QUESTION, sources.TITLE)
+_PROBES: dict[str, Maker] = {skin_or_light.PROBES: skin_or_light.probes_section}
 
 
 def audit_sections(result: CohortAudit) -> list[Section]:
@@ -78,7 +79,7 @@ def report_sections(
         *when(faces, {"Faces": faces_section}),
         *when(of_one_run, thresholds.SECTIONS, gap=gap),
         *when(against, {"Two models": comparison_section}, against=against),
-        *when(of_one_run and as_in_paper, explanations.SECTIONS),
+        *when(of_one_run and as_in_paper, explanations.SECTIONS | _PROBES),
         *when(as_in_paper, {"Mitigation": mitigation_section}, gap=gap),
         *when(of_tone, {"Who was left out": exclusion_section}),
         *when(True, {"Departures and versions": _provenance}),

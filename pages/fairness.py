@@ -4,29 +4,35 @@ import streamlit as st
 
 from pages.widgets import url_widgets
 from pages.widgets.page_view import PageView
-from pages.widgets.results import audit_or_stop, draw, headline, section, tabs
-from trustskin_core.output.sections import Verdict
-from trustskin_core.questions.answer.verdicts import verdicts
+from pages.widgets.results import audit_or_stop, draw, headline, say, section, tabs
+from trustskin_core.output.sections import Caveat, Verdict
+from trustskin_core.questions.answer.verdicts import verdicts_with_picture
 from trustskin_core.questions.answer.warnings import main_warnings, warnings
-from trustskin_core.questions.gaps.sections import gap_plots, sections_for
+from trustskin_core.questions.gaps.sections import gap_plots, tabs_for
 from trustskin_core.report.topics import topic_of
 
-st.title("Fairness", anchor=False)
+st.title("Where do the groups differ?", anchor=False)
 result, view = audit_or_stop("answer"), PageView()
-topic, of_classes = topic_of(result), bool(result.overall.n)
-answer = list(topic.answer(result, view))
-for found in answer[:1]:
-    headline(found.sentences[0] if isinstance(found, Verdict) else str(found))
-section(verdicts if of_classes else topic.table, result, view)
+topic = topic_of(result)
+found = next(iter(topic.answer(result, view)), "")
+first, *rest = found.sentences if isinstance(found, Verdict) else [str(found)]
+with st.container(key="finding", gap="xsmall"):
+    headline(first)
+    # It may give the reason for having no verdict, or take a gap back.
+    say(" ".join(rest[:1]))
+
+if result.overall.n:
+    parts = tabs_for(result)
+    parts["Gaps"] = {"": verdicts_with_picture, "The paper's plots": gap_plots, **parts["Gaps"]}
+    tabs({**parts, **topic.sections}, result, view, "fairness-tab")
+else:
+    view.chosen["every_picture"] = True
+    section(next(iter(topic.sections.values()), topic.table), result, view)
+
 with st.container(key="warnings"):
-    draw(main := main_warnings(result, view))
-if notes := url_widgets.expander("notes", "Other warnings and notes"):
+    draw(main := [each for each in main_warnings(result, view) if isinstance(each, Caveat)])
+if notes := url_widgets.expander("notes", "The rest of the answer, and other warnings and notes"):
     with notes:
+        say(" ".join(rest[1:]))
         draw(each for each in warnings(result, view) if each not in main)
-draw(gap_plots(result, view) if of_classes else answer[1:])
-parts = dict(topic.sections)
-if of_classes:
-    parts.update(sections_for(result))
-if parts:
-    tabs(parts, result, view, "fairness-tab")
 view.finish()

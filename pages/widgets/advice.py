@@ -39,7 +39,7 @@ _ADDING = f"under “{ADD}” on Data"
 COMMANDS = {
     "audit": "open Start",
     "export": "open “Who was left out”",
-    "faces-needed": "open “Faces needed” on Fairness",
+    "faces-needed": "open “Faces needed” under Groups on Fairness",
     "import": "make a study on Data",
     "labels": f"give a table {_ADDING}",
     "marks": "press “Download marks as CSV” on Review",

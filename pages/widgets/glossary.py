@@ -30,6 +30,8 @@ _LINKED = {
     "Equal-opportunity gap (eod)": "[Ee]qual.opportunity",
     "p-value": r"p(?= [=<] )|p-value",
     "Class mix": "class mix",
+    "Slice": r"slices?\b",
+    "Like faces": "like faces",
     "95% interval": "95% interval",
     "Reliability, ICC": r"ICC\b|reliability",
     "Kappa, alpha": r"kappa\b|alpha\b",

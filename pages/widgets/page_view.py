@@ -72,10 +72,13 @@ class PageView(View):
             return url_widgets.pills(name, label, options)
 
     def some(
-        self, name: str, label: str, options: Callable[[], list[str]], default: tuple[str, ...]
+        self, name: str, label: str, options: Callable[[], dict[str, str]], default: tuple[str, ...]
     ) -> tuple[str, ...]:
+        titles = options()
         with self.bar:
-            return url_widgets.some(name, label, options(), placeholder="nothing", width=420)
+            return url_widgets.some(
+                name, label, list(titles), format_func=titles.get, placeholder="nothing", width=420
+            )
 
     def number(self, name: str, label: str, default: float, steps: Sequence[float]) -> float:
         with self.bar:

@@ -36,9 +36,17 @@ def run(studies, trustskin, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "code", "words"),
     [
-        ("two --max-gap accuracy=0.1", 0, "judged by its value and its test, is 0.100, within"),
-        ("two --max-gap accuracy=0.09", 3, "0.100, but a gap of that size could be chance"),
-        ("two --max-gap accuracy=0.09 --judge value", 1, "judged by its value, is 0.100, above"),
+        (
+            "two --max-gap accuracy=0.1",
+            0,
+            "judged by its value and its test, is 10.0 points, within",
+        ),
+        ("two --max-gap accuracy=0.09", 3, "10.0 points, but a gap of that size could be chance"),
+        (
+            "two --max-gap accuracy=0.09 --judge value",
+            1,
+            "judged by its value, is 10.0 points, above",
+        ),
         ("two --max-gap accuracy=0.09 --judge lower", 0, "lower bound"),
         ("two --max-gap accuracy=0.15 --judge upper", 1, "upper bound"),
         (
@@ -83,7 +91,7 @@ def test_faces_needed_are_near_the_textbook_figure(run):
 def test_calibration_is_confidence_less_accuracy(run):
     dark = json.loads(run("calibration two --json").out)["methods"]["hl"]["Dark"]
     assert dark["ece"] == pytest.approx(0.9 - 0.7)
-    assert "0.200" in run("calibration two").out
+    assert "20.0 pts" in run("calibration two").out
 
 
 def test_agreement_needs_no_model(run):

@@ -12,7 +12,7 @@ from trustskin_core.output.table import Table
 from trustskin_core.questions.answer.verdicts import verdicts
 from trustskin_core.questions.answer.warnings import warnings
 from trustskin_core.questions.answer.wording import finding
-from trustskin_core.questions.gaps.sections import SECTIONS
+from trustskin_core.questions.gaps.sections import sections_for
 
 FACES = repeated(counted_faces(Light=happy(36, 40), Dark=happy(28, 40)), 4)
 
@@ -40,10 +40,12 @@ def every_cohort_is_large(monkeypatch):
 
 
 def tables(title, audit, view):
-    return [item for item in SECTIONS[title](audit, view) if isinstance(item, Table)]
+    return [item for item in sections_for(audit)[title](audit, view) if isinstance(item, Table)]
 
 
-@pytest.mark.parametrize("title", ["By emotion and group", "Groups", "Gaps", "Every gap"])
+@pytest.mark.parametrize(
+    "title", ["Each emotion with its intervals", "Groups", "Tables of gaps", "Every gap"]
+)
 def test_tables_say_that_they_are_provisional_until_the_final_figures_replace_them(title):
     audit, view = audited(FACES, draws=39), Impatient()
     early = tables(title, audit, view)
@@ -65,7 +67,7 @@ def test_the_answer_waits_and_the_verdicts_say_that_they_are_provisional():
 
 def test_a_deferred_contrast_leaves_no_note_among_the_warnings():
     audit, view = replace(audited(FACES, draws=39), contrast=("Dark", "Light")), Impatient()
-    (item,) = SECTIONS["Like faces"](audit, view)
+    (item,) = sections_for(audit)["Like faces"](audit, view)
     assert isinstance(item, Working)
     assert not any(isinstance(each, Working) for each in warnings(audit, view))
     view.finish()

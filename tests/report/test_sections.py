@@ -16,7 +16,7 @@ from pages.widgets import access
 from tests.fairness.faces import audited, counted_faces, happy, random_faces
 from trustskin_core.output.sections import Level, Verdict
 from trustskin_core.output.table import Table
-from trustskin_core.questions.gaps.sections import SECTIONS
+from trustskin_core.questions.gaps.sections import TABS
 
 ROOT = Path(__file__).parents[2]
 
@@ -64,10 +64,7 @@ def test_a_section_added_in_one_file_is_in_every_output(tmp_path, monkeypatch, o
     table = random_faces(120).assign(site=["north", "south"] * 60)
     table.loc[table["site"] == "north", ["lab_l", "lab_a", "lab_b"]] = None
     ts.import_table(table, tmp_path / "study")
-    others = dict(SECTIONS)
-    for title in others:  # A page opens its first tab.
-        monkeypatch.delitem(SECTIONS, title)
-    monkeypatch.setitem(SECTIONS, "Tally", tally)
+    monkeypatch.setitem(TABS, "By emotion", {"Tally": tally})  # A page opens its first tab.
     for name, text in outputs(tmp_path / "study").items():
         assert "A new section counts 60 faces" in text and "A new table" in text, name
         assert "Exclusion is uneven" in text, name

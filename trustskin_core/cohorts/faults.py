@@ -16,7 +16,7 @@ from trustskin_core.tone.swapped import SWAPPED
 
 # A model must beat guessing by this many standard deviations: on all faces, or else on the darker
 # or the lighter ones, since failing on some tones is a gap and not a fault in the input.
-_ON_ALL, _ON_SOME = 2.33, 3
+ON_ALL, ON_SOME = 2.33, 3
 _BAND = 20
 _USEFUL_ODDS_RATIO = 3
 
@@ -84,7 +84,7 @@ def _like_guessing(cube: np.ndarray) -> bool:
     if counts.sum() < THIN_GROUP or np.count_nonzero(counts.sum(axis=1)) < 2:
         return False
     bands = (each for each in cube if each.sum() >= THIN_GROUP)
-    return not (_lead(counts) > _ON_ALL or any(_lead(each) > _ON_SOME for each in bands))
+    return not (_lead(counts) > ON_ALL or any(_lead(each) > ON_SOME for each in bands))
 
 
 def _lead(counts: np.ndarray) -> float:

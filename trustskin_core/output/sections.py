@@ -116,7 +116,7 @@ class View:
         return [self.chosen[name]] if name in self.chosen else list(options)
 
     def some(
-        self, name: str, label: str, options: Callable[[], list[str]], default: tuple[str, ...]
+        self, name: str, label: str, options: Callable[[], dict[str, str]], default: tuple[str, ...]
     ) -> tuple[str, ...]:
         """Any number of the options, which only a page needs to list."""
         return self.chosen.get(name, default)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,20 @@ import numpy as np
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.compute import cached
 from trustskin_core.errors import Message
+from trustskin_core.output.dots import dots
 from trustskin_core.output.json_values import plain_values
-from trustskin_core.output.sections import Item, Missing, View
-from trustskin_core.output.table import THIN_CELL, Cell, Estimate, PValue, Table, p_text, percent
+from trustskin_core.output.sections import Item, Missing, Plot, Verdict, View
+from trustskin_core.output.style import CHANCE_COLOUR, GUIDE_COLOUR, Figure
+from trustskin_core.output.table import (
+    THIN_CELL,
+    Cell,
+    Estimate,
+    PValue,
+    Table,
+    p_text,
+    percent,
+    points,
+)
 from trustskin_core.questions.answer.basis import PHOTOS, SLOPE, Basis, basis_of
 from trustskin_core.questions.answer.finding import (
     CHANCE,
@@ -158,6 +170,41 @@ def _describe(found: Units | None, view: View) -> Iterator[Item]:
     if found is None:
         yield Missing("This table needs true values and predictions of two action units or more.")
         return
+    if not view.chosen.get("brief"):
+        yield Verdict("action-units", [_in_short(found)])
+        yield Plot("action-units", partial(_picture, found), wide=True)
+    yield _table(found)
+
+
+def _in_short(found: Units) -> str:
+    verdicts = {name: each.verdict for name, each in found.units.items()}
+    said = f"Of {len(verdicts)} action units, none shows a gap beyond chance"
+    if real := [name for name, verdict in verdicts.items() if verdict == GAP]:
+        shows = "shows" if len(real) == 1 else "show"
+        said = f"Of {len(verdicts)} action units, {', '.join(real)} {shows} a gap beyond chance"
+    said += " between groups of photos" * found.of_photos
+    if unjudged := sum(verdict in (TOO_FEW, WITHHELD) for verdict in verdicts.values()):
+        said += f", and {unjudged} cannot be judged"
+    return f"{said}."
+
+
+def _picture(found: Units) -> Figure:
+    rows = {
+        f"{name}. {_gap_name(unit)}" if unit.gap else name: _gap_size(unit)
+        for name, unit in found.units.items()
+    }
+    colours = [
+        CHANCE_COLOUR if each.verdict == GAP else GUIDE_COLOUR for each in found.units.values()
+    ]
+    title = f"Each action unit's clearest gap, by {found.title}"
+    about = "Lines are 95% intervals for one unit. Orange is beyond chance, allowing for all units"
+    axis = "Gap, in points"
+    if any(each.by == SLOPE for each in found.units.values()):
+        axis += f" (between darker and lighter people, for each {STEP} L*)"
+    return dots(rows, colours, title, about, axis, line_at=0, height=125 + 40 * len(rows))
+
+
+def _table(found: Units) -> Table:
     units = found.units.values()
     groups = list(dict.fromkeys(name for each in units for name in each.groups))
     rows: list[list[Cell]] = []
@@ -165,8 +212,8 @@ def _describe(found: Units | None, view: View) -> Iterator[Item]:
         scores = [unit.groups.get(group, UnitGroup()) for group in groups]
         rows.append(
             [
-                *(name, percent(unit.present), *map(_f1_cell, scores), *_gap_cells(unit)),
-                *(PValue(unit.p_adjusted), _VERDICTS[unit.verdict]),
+                *(name, percent(unit.present), *map(_f1_cell, scores), _gap_name(unit)),
+                *(_gap_size(unit), PValue(unit.p_adjusted), _VERDICTS[unit.verdict]),
             ]
         )
     columns = ["Unit", "Present", *(f"F1, {group}" for group in groups)]
@@ -184,22 +231,26 @@ def _describe(found: Units | None, view: View) -> Iterator[Item]:
         note += f" {WORTH_NOTE}"
     withheld = (name for name, each in found.units.items() if each.verdict == WITHHELD)
     note += "".join(f" {name}: {found.units[name].reason}" for name in withheld)
-    yield Table("action-units", f"All action units, by {found.title}", columns, rows, note)
+    return Table("action-units", f"All action units, by {found.title}", columns, rows, note)
 
 
 def _f1_cell(group: UnitGroup) -> Estimate:
-    return Estimate(group.f1, n=group.n_present if group.n_present < THIN_CELL else None)
+    return percent(group.f1, n=group.n_present if group.n_present < THIN_CELL else None)
 
 
-def _gap_cells(unit: Unit) -> list[Cell]:
+def _gap_size(unit: Unit) -> Estimate:
+    return points(unit.gap.value, unit.gap.ci) if unit.gap else points(None)
+
+
+def _gap_name(unit: Unit) -> str | None:
     if (gap := unit.gap) is None:
-        return [None, None]
+        return None
     figure = "Accuracy" if gap.label is None else f"Recall of {gap.label}"
     worse, better = gap.worse, gap.better
     if unit.by == SLOPE:
         worse, better = f"{worse.lower()}er", f"{better.lower()}er people"
     relation = "below" if gap.value else "level with"
-    return [f"{figure}: {worse} {relation} {better}", Estimate(gap.value, gap.ci, signed=True)]
+    return f"{figure}: {worse} {relation} {better}"
 
 
 units_section = Question(compute_units, _describe)

@@ -12,15 +12,17 @@ from trustskin_core.compute import cached, lazy
 from trustskin_core.output.sections import Caveat, Section, View
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.table_files import as_frame
+from trustskin_core.questions.answer.attributes import tested_attributes
 from trustskin_core.questions.answer.basis import basis_of
 from trustskin_core.questions.answer.warnings import warnings
 from trustskin_core.questions.comparison.comparison import Comparison, shared_cohorts
 from trustskin_core.questions.continuous.topic import VALUES, errors_in_groups
+from trustskin_core.questions.dataset.finding import basis_for
 from trustskin_core.questions.gaps.figures import method_figures, model_sentence
 from trustskin_core.questions.gaps.pairs import checked_adjust, checked_contrast
 from trustskin_core.questions.gaps.tables import group_table
 from trustskin_core.questions.thresholds.sensitivity import Thresholds, thresholds_of
-from trustskin_core.report.topics import no_answer, topic_of
+from trustskin_core.report.topics import finding_of, no_answer, topic_of
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.stats.continuous import VALUE_METRICS
 from trustskin_core.stats.draws import DRAWS
@@ -45,7 +47,10 @@ class Audit(CohortAudit, Shown):
     @property
     def leading(self) -> str:
         """The grouping that the answer is by."""
-        return basis_of(self).method
+        if not tested_attributes(self):
+            return basis_of(self).method
+        found = finding_of(self)
+        return (found.basis if found else basis_for(self)).method
 
     @property
     def warnings(self) -> list[Caveat]:

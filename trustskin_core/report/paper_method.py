@@ -65,7 +65,7 @@ def _counterparts(paper: CohortAudit, view: View) -> Iterable[Item]:
     if paper.overall.n:
         for question in (
             *(fairness.overall_section, fairness.groups_section),
-            *(fairness.gap_plots, fairness.by_emotion_section),
+            *(fairness.gap_plots, fairness.heatmaps_section, fairness.class_tables_section),
         ):
             found += question(paper, view)
     kept = [named for each in found if (named := numbered(each)) is not each]

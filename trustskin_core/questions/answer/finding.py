@@ -313,15 +313,10 @@ def _allowing_for_lost(outcome: Outcome, method: MethodAudit) -> Outcome:
     lead = outcome.lead
     if lead is None or (lost := lost_faces(method, lead.label)) is None:
         return outcome
-    least = lead.value + min(lost.shifts[lead.better], -lost.shifts[lead.worse], 0)
+    least = lost.least(lead.value, lead.better, lead.worse)
     if outcome.verdict == GAP and least <= 0:
-        reason = Message(
-            f"The {lost.n:,} faces with no usable colour could account for the whole gap between "
-            f"{lead.better} and {lead.worse}.",
-            Remedy("see why they were left out", command="export"),
-        )
-        return Outcome(WITHHELD, reason=reason)
-    ci = (min(lead.ci[0], least), min(lead.ci[1] + lost.reach, 1))
+        return Outcome(WITHHELD, reason=lost.accounting_for(lead.better, lead.worse))
+    ci = lost.widened(lead.ci, least, 1)
     return replace(outcome, lead=replace(lead, ci=ci), lost=lost)
 
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from trustskin_core.cohorts.audit import MethodAudit
-from trustskin_core.errors import counted
+from trustskin_core.errors import Message, Remedy, counted
+from trustskin_core.stats.intervals import Interval
 from trustskin_core.stats.metrics import Metrics, ratio
 from trustskin_core.tone.scales import IMPLAUSIBLE
 
@@ -39,6 +40,21 @@ class Lost:
     @property
     def reach(self) -> float:
         return abs(self.shifts[self.group])
+
+    def least(self, gap: float, higher: str, lower: str) -> float:
+        """What would be left of the gap between two groups, if all were of one of them."""
+        return gap + min(self.shifts[higher], -self.shifts[lower], 0)
+
+    def widened(self, ci: Interval, least: float, most: float = np.inf) -> Interval:
+        """The gap's interval, grown to hold whatever these faces could do."""
+        return min(ci[0], least), min(ci[1] + self.reach, most)
+
+    def accounting_for(self, better: str, worse: str) -> Message:
+        return Message(
+            f"The {self.n:,} faces with no usable colour could account for the whole gap between "
+            f"{better} and {worse}.",
+            Remedy("see why they were left out", command="export"),
+        )
 
 
 def lost_faces(method: MethodAudit, label: str | None = None) -> Lost | None:

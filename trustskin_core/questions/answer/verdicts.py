@@ -1,17 +1,21 @@
 """The verdict on each of the paper's gaps, under each grouping."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit
-from trustskin_core.output.sections import Colour, Item, Verdict, View
+from trustskin_core.output.dots import dots
+from trustskin_core.output.sections import Colour, Item, Plot, Verdict, View
+from trustskin_core.output.style import CHANCE_COLOUR, GUIDE_COLOUR, Figure
+from trustskin_core.output.table import points
 from trustskin_core.output.units import in_points
 from trustskin_core.questions.answer.basis import light_explains
 from trustskin_core.questions.gaps.figures import MethodGaps, method_gaps
 from trustskin_core.questions.question import Question
 from trustskin_core.questions.thresholds.sections import Tuned, beside_tuned
-from trustskin_core.stats.gaps import GAP_TITLES
+from trustskin_core.stats.gaps import GAP_TITLES, GAPS
 
 _OF_LIGHT = (
     "This is a gap between photos. The light is shown to matter here, and the skin is not, so do "
@@ -46,7 +50,7 @@ def _compute_verdicts(audit: CohortAudit, *, gaps: Sequence[str]) -> Verdicts:
     return Verdicts(list(gaps), methods, tuned, real if real and light_explains(audit) else [])
 
 
-def _describe_verdicts(result: Verdicts, view: View) -> Iterator[Item]:
+def _describe_verdicts(result: Verdicts, view: View) -> Iterator[Verdict]:
     for method in result.methods:
         shown = [method.gaps[gap] for gap in result.shown]
         only = shown[0] if len(shown) == 1 else None
@@ -70,8 +74,55 @@ def _describe_verdicts(result: Verdicts, view: View) -> Iterator[Item]:
         yield Verdict(name, sentences, title=title, badges=badges, asides=asides)
 
 
+def _describe_with_picture(result: Verdicts, view: View) -> Iterator[Item]:
+    """A card's asides join its sentence, since they bear on how it may be quoted."""
+    for gap in result.shown:
+        yield Verdict("gap", [_in_short(result, gap)])
+        yield Plot("gap-by-grouping", partial(_picture, result.methods, gap), wide=True)
+    for card in _describe_verdicts(result, view):
+        yield replace(card, sentences=[" ".join([*card.sentences, *card.asides])], asides=())
+
+
+def _in_short(result: Verdicts, gap: str) -> str:
+    noun, found = f"{GAPS[gap].noun} gap", [each.gaps[gap] for each in result.methods]
+    if any(each.provisional for each in result.methods):
+        return f"The {noun} is provisional, since photos of one person still count as independent."
+    if real := [each for each in result.methods if each.gaps[gap].significant]:
+        *most, last = (each.title for each in real)
+        said = f"The {noun} is more than chance by {', '.join(most)}{' and ' * bool(most)}{last}"
+        if any(each.name in result.of_light for each in real):
+            return f"{said}, but the light is shown to matter here, and the skin is not."
+        if all(each.gaps[gap].of_photos for each in real):
+            return f"{said}, but it is a gap between photos, and not one by skin tone."
+        return f"{said}."
+    if any(each.withheld for each in found):
+        return f"The verdict on the {noun} is withheld."
+    if all(each.too_few_faces or each.gap.value is None for each in found):
+        return f"There are too few faces to judge the {noun}."
+    return f"No grouping shows that the {noun} is more than chance."
+
+
+def _picture(methods: Sequence[MethodGaps], gap: str) -> Figure:
+    """A gap on one class is that of the card, and not one that rests on a few faces."""
+    rows, colours = {}, []
+    for method in methods:
+        found = method.gaps[gap]
+        if (pair := found.headline) and pair.class_name:
+            rows[f"{method.title}, on {pair.class_name}"] = points(pair.value, pair.ci)
+        else:
+            rows[method.title] = points(found.gap.value, found.ci)
+        is_real = found.significant and not method.provisional
+        colours.append(CHANCE_COLOUR if is_real else GUIDE_COLOUR)
+    about = "Lines are 95% intervals. Orange is more than chance"
+    if any(method.provisional for method in methods):
+        about = "Lines are provisional 95% intervals"
+    title = f"The {GAPS[gap].noun} gap between groups, under each grouping"
+    return dots(rows, colours, title, about, "Gap, in points", line_at=0)
+
+
 def _choose_gaps(audit: CohortAudit, view: View) -> dict[str, Any]:
     return {"gaps": view.each("gap", "Gap", GAP_TITLES, "f1")}
 
 
 verdicts = Question(_compute_verdicts, _describe_verdicts, _choose_gaps)
+verdicts_with_picture = Question(_compute_verdicts, _describe_with_picture, _choose_gaps)

@@ -5,14 +5,11 @@ import numpy as np
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.counting import with_values
 from trustskin_core.cohorts.evidence import THIN_GROUP
-from trustskin_core.cohorts.faults import faults_of
+from trustskin_core.cohorts.faults import ON_ALL, ON_SOME, faults_of
 from trustskin_core.compute import cached
 from trustskin_core.errors import Message, Remedy
 from trustskin_core.questions.continuous.figures import study_values, values_of
 
-# A model must follow the truth by this many standard deviations: on all faces, or else on some
-# group, since failing on the others is a gap and not a fault in the input.
-_ON_ALL, _ON_SOME = 2.33, 3
 # If the truth moves this many times as far as the predictions that follow it, their scales differ.
 _OTHER_SCALE = 5
 
@@ -33,7 +30,7 @@ def _useless(faces: CohortAudit) -> str | None:
         return None
     rmse, spread = np.sqrt(np.mean((predicted - true) ** 2)), true.std()
     r = np.corrcoef(true, predicted)[0, 1] if np.ptp(predicted) else 0
-    follows = abs(r) * np.sqrt(len(true)) > _ON_ALL
+    follows = abs(r) * np.sqrt(len(true)) > ON_ALL
     too_narrow = follows and r * spread > _OTHER_SCALE * predicted.std()
     # A model that exaggerates can do worse than the mean, and its input still be right.
     centred = abs(predicted.mean() - true.mean()) < spread / 2
@@ -73,7 +70,7 @@ def _works_somewhere(faces: CohortAudit, mean: float) -> bool:
             centred = [each - np.average(each, weights=weights) for each in (true, predicted)]
             gains = (true - mean) ** 2 - (predicted - true) ** 2, centred[0] * centred[1]
             if np.ptp(predicted) and all(
-                np.average(each, weights=weights) * np.sqrt(worth) > _ON_SOME * each.std()
+                np.average(each, weights=weights) * np.sqrt(worth) > ON_SOME * each.std()
                 for each in gains
             ):
                 return True

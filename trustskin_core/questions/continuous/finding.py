@@ -133,16 +133,10 @@ def _allowing_for_lost(outcome: ErrorOutcome, method: MethodAudit) -> ErrorOutco
     lead = outcome.lead
     if lead is None or (lost := lost_values(method, lead.metric)) is None:
         return outcome
-    sign = 1 if lead.worse_is_higher else -1
-    least = lead.value + min(sign * lost.shifts[lead.worse], -sign * lost.shifts[lead.better], 0)
+    least = lost.least(lead.value, *(lead.worse, lead.better)[:: 1 if lead.worse_is_higher else -1])
     if outcome.verdict == GAP and least <= 0:
-        reason = Message(
-            f"The {lost.n:,} faces with no usable colour could account for the whole gap between "
-            f"{lead.better} and {lead.worse}.",
-            Remedy("see why they were left out", command="export"),
-        )
-        return ErrorOutcome(WITHHELD, reason=reason)
-    ci = (min(lead.ci[0], least), lead.ci[1] + lost.reach)
+        return ErrorOutcome(WITHHELD, reason=lost.accounting_for(lead.better, lead.worse))
+    ci = lost.widened(lead.ci, least)
     return replace(outcome, lead=replace(lead, ci=ci), lost=lost)
 
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from trustskin_core.cohorts.audit import MethodAudit
 from trustskin_core.compute import cached
+from trustskin_core.errors import counted
+from trustskin_core.output.dots import dots
 from trustskin_core.output.style import (
     WITH_LEGEND,
     Figure,
@@ -15,14 +17,11 @@ from trustskin_core.output.style import (
     group_colour,
     guide,
     literal,
-    named_axis,
     outlined,
     scatter,
-    whiskers,
 )
 from trustskin_core.output.table import THIN_CELL
-from trustskin_core.questions.answer.wording import PLOT_HEIGHT
-from trustskin_core.questions.continuous.figures import NOUNS, TITLES, MethodErrors, values_of
+from trustskin_core.questions.continuous.figures import TITLES, MethodErrors, values_of
 from trustskin_core.stats.continuous import MEAN_ERROR, RMSE, Values
 from trustskin_core.stats.intervals import Interval
 from trustskin_core.stats.weighted import Weights
@@ -64,23 +63,16 @@ def error_curves(method: MethodAudit) -> dict[str, Curves]:
 
 def errors_by_group(method: MethodErrors, metric: str, target: str) -> Figure:
     groups = {name: each for name in method.compared if (each := method.groups[name]).n}
-    shown = [each.estimate(metric) for each in groups.values()]
-    at, form = np.arange(len(groups)), "+.3f" if metric == MEAN_ERROR else ".3f"
-    names = [
-        f"{name}\n{estimate.value:{form}}\nn = {each.n:,}"
-        for (name, each), estimate in zip(groups.items(), shown, strict=True)
-    ]
-    bars = {"type": "bar", "x": at.tolist(), "y": [each.value for each in shown], "width": 0.7}
-    bars |= {"marker_color": [group_colour(name) for name in groups], "hoverinfo": "skip"}
-    ends = [0, *(end for each in shown for end in each.ci or [each.value or 0])]
-    return figure(
-        [bars, whiskers(at, [each.ci for each in shown], 0.07)],
-        f"{TITLES[metric]} of {target} by {method.title} group",
-        "Lines are 95% intervals",
-        PLOT_HEIGHT,
-        margin={"l": 10, "r": 10, "t": 85, "b": 10},
-        xaxis=named_axis(names, tickfont={"size": 15}, tickangle=0),
-        yaxis={"title": _axis(metric), "range": [1.05 * min(ends), 1.05 * max(*ends, 0.001)]},
+    rows = {
+        f"{name}\n{counted(each.n, 'face')}": each.estimate(metric) for name, each in groups.items()
+    }
+    return dots(
+        rows,
+        [group_colour(name, list(groups)) for name in groups],
+        f"{TITLES[metric]} of {target} in each group",
+        f"Lines are 95% intervals. Groups: {method.title}",
+        _axis(metric) if metric == MEAN_ERROR else "",
+        line_at=0 if metric == MEAN_ERROR else None,
     )
 
 
@@ -96,9 +88,9 @@ def errors_against_truth(curves: Curves, metric: str, title: str, target: str) -
         ]
     return figure(
         traces,
-        f"{TITLES[metric]} against true {target}, by {title} group",
-        f"A fair model has the same {NOUNS[metric]} in each group. Lines are 95% intervals",
-        360,
+        f"{TITLES[metric]} by true {target} and {title}",
+        "A fair model's curves coincide. Bars are 95% intervals",
+        340,
         shapes=[guide("y", 0)] if metric == MEAN_ERROR else [],
         xaxis={"title": f"True {target}"},
         yaxis={"title": _axis(metric)},

@@ -183,14 +183,17 @@ def _compute_gaps(
 def _describe_gaps(result: list[tuple[Grouped, dict[str, Curves]]], view: View) -> Iterator[Item]:
     for found, curves in result:
         title, gaps = found.errors.title, found.errors.gaps
-        if said := [text for name, text in found.verdicts.items() if gaps[name].value is not None]:
-            yield Verdict(f"verdict-{found.name}", said, title=f"By {title}")
-        yield error_table(found.errors, f"groups-{found.name}", found.target)
-        yield _gap_table(found)
         for metric, each in curves.items():
             if each:
                 draw = partial(errors_against_truth, each, metric, title, found.target)
                 yield Plot(f"{metric.replace('_', '-')}-by-truth-{found.name}", draw)
+        # A page shows only the first verdict until it is asked, so the clearest leads.
+        known = [name for name, gap in gaps.items() if gap.value is not None]
+        known.sort(key=lambda name: lead.rank if (lead := gaps[name].headline) else (2, 0))
+        if said := [found.verdicts[name] for name in known]:
+            yield Verdict(f"verdict-{found.name}", said, title=f"By {title}")
+        yield error_table(found.errors, f"groups-{found.name}", found.target)
+        yield _gap_table(found)
 
 
 def _values(audit: CohortAudit) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The data set as a topic where there is no model, and as a section and a note beside one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from trustskin_core.questions.dataset.wording import on_labels, sentences
 from trustskin_core.questions.question import Question, Topic
 
 TITLE = "Data set"
-_PLOT_HEIGHT = 340
+_PLOT_HEIGHT = 280
 
 
 def _picture(found: DataFinding, name: str) -> Plot:
@@ -58,12 +58,13 @@ def _describe_section(result: DataSet, view: View) -> Iterator[Item]:
         name = found.basis.by
         if name != result.answered:
             yield Verdict(f"skew-{name}", sentences(found))
+        if name != result.answered or view.chosen.get("every_picture"):
             yield _picture(found, f"labels-{name}")
         yield label_table(found, f"labels-{name}", brief=False)
         if found.splits:
             yield split_table(found, found.splits)
     for votes in result.votes:
-        yield from describe_votes(votes, view)
+        yield from (replace(each, title="Labellers' votes") for each in describe_votes(votes, view))
         yield from votes_table(votes)
 
 
@@ -71,14 +72,14 @@ def _choose_groupings(audit: CohortAudit, view: View) -> dict[str, Any]:
     """The answer's grouping and those that the user added, unless the reader picks another."""
     titles = {name: each.grouping.title for name, each in audit.methods.items()}
     first = basis_for(audit).by
-    chosen = view.one("method", "Group by", titles, first)
-    return {"names": [*dict.fromkeys([first, *audit.by])] if chosen == first else [chosen]}
+    chosen = view.each("method", "Group by", titles, first)
+    return {"names": [*dict.fromkeys([first, *audit.by])] if chosen[1:] else chosen}
 
 
 def _describe_note(found: DataFinding | None, view: View) -> Iterator[Caveat]:
     if found and found.verdict == GAP:
         effect = "Even a fair model's precision, F1 and plain accuracy then differ between groups."
-        yield Caveat(Level.NOTE, f"{on_labels(found)} {effect}")
+        yield Caveat(Level.NOTE, " ".join([*on_labels(found), effect]))
 
 
 def _values(audit: CohortAudit) -> dict[str, Any]:

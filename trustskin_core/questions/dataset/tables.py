@@ -11,7 +11,7 @@ from trustskin_core.output.style import (
     side_by_side,
     whiskers,
 )
-from trustskin_core.output.table import Cell, Estimate, PValue, Table, p_text
+from trustskin_core.output.table import Cell, Estimate, PValue, Table, p_text, percent
 from trustskin_core.questions.dataset.finding import DataFinding
 from trustskin_core.questions.dataset.skew import USABLE, LabelCell, Skew
 from trustskin_core.questions.dataset.splits import Splits
@@ -28,12 +28,12 @@ def label_table(found: DataFinding, name: str, *, brief: bool) -> Table:
     ranked = sorted(every, key=lambda at: _rank(skew.cells[at[0]][at[1]]))
     shown = set(ranked[:_MOST_CELLS] if brief else every)
     for group, cells in skew.cells.items():
-        share = Estimate(skew.group_shares[group], form=".1%")
+        share = percent(skew.group_shares[group])
         lacks = sum(each.lacks for each in cells.values())
         rows.append([group, "(all)", skew.faces[group], share, "", "", lacks, ""])
         for label, cell in cells.items():
             if (group, label) in shown:
-                share = Estimate(skew.shares[group][label], None if brief else cell.ci, form=".1%")
+                share = percent(skew.shares[group][label], None if brief else cell.ci)
                 score = Estimate(cell.npmi, signed=True, form=".2f")
                 figures = cell.faces, share, score, _standing(cell), cell.lacks
                 rows.append([group, label, *figures, PValue(cell.p_value)])
@@ -85,8 +85,8 @@ def split_table(found: DataFinding, splits: Splits) -> Table:
     for group in next(iter(splits.faces.values())):
         for split, faces in splits.faces.items():
             shares = [splits.shares[split][group].get(label) for label in labels]
-            of_split = Estimate(splits.group_shares[split][group], form=".1%")
-            row = [of_split, *(Estimate(share, form=".0%") for share in shares)]
+            of_split = percent(splits.group_shares[split][group])
+            row = [of_split, *map(percent, shares)]
             rows.append([group, split, faces[group], *row])
     return Table(
         f"splits-{found.basis.by}",
@@ -121,7 +121,7 @@ def label_shares(skew: Skew, height: int) -> Figure:
         traces += [bars, whiskers(at, [skew.cells[group][each].ci for each in labels], width / 6)]
     return figure(
         traces,
-        f"Labels in each {skew.title} group",
+        f"Labels by {skew.title}",
         "Without skew, a label's bars are level. Lines are 95% intervals",
         height,
         xaxis=named_axis(labels),

@@ -11,8 +11,9 @@ from trustskin_core.cohorts.evidence import THIN_GROUP
 from trustskin_core.compute import cached
 from trustskin_core.errors import InputError, counted
 from trustskin_core.output.json_values import not_in_json, plain_values
-from trustskin_core.output.sections import Item, Verdict, View
+from trustskin_core.output.sections import Verdict, View
 from trustskin_core.output.table import Cell, Estimate, Table
+from trustskin_core.output.units import in_percent
 from trustskin_core.questions.answer.basis import Basis
 from trustskin_core.questions.answer.finding import WITHHELD, Finding, compute_finding
 from trustskin_core.questions.answer.wording import answer_values, sentences
@@ -183,7 +184,7 @@ def compute_votes(audit: CohortAudit, name: str | None = None) -> Votes | None:
     return Votes(basis, disagreement_in(audit, basis.by), clear_faces(audit, basis.by))
 
 
-def describe_votes(found: Votes | None, view: View) -> Iterator[Item]:
+def describe_votes(found: Votes | None, view: View) -> Iterator[Verdict]:
     if found is None:
         return
     said = [_on_disagreement(found.basis, found.disagreement)] if found.disagreement else []
@@ -219,8 +220,8 @@ def _on_clear(found: ClearFaces) -> str:
     if finding.outcome.verdict == WITHHELD:
         return f"{start} there is no verdict. {rest[0]}"
     return (
-        f"{start} the model is right on {finding.accuracy:.0%} of {finding.n:,}, against "
-        f"{found.accuracy:.0%} of all {found.n:,}. On those, {first[0].lower()}{first[1:]}"
+        f"{start} the model is right on {in_percent(finding.accuracy)} of {finding.n:,}, against "
+        f"{in_percent(found.accuracy)} of all {found.n:,}. On those, {first[0].lower()}{first[1:]}"
     )
 
 

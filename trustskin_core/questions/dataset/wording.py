@@ -2,6 +2,7 @@
 
 from trustskin_core.errors import Message, counted
 from trustskin_core.output.table import p_text
+from trustskin_core.output.units import in_percent, in_points, points_range
 from trustskin_core.questions.answer.basis import ATTRIBUTE, PHOTOS, Basis
 from trustskin_core.questions.answer.finding import GAP, TOO_FEW, WITHHELD
 from trustskin_core.questions.dataset.finding import DataFinding
@@ -16,7 +17,7 @@ _MOST_NAMED = 5
 def sentences(found: DataFinding) -> list[str]:
     if found.verdict == WITHHELD:
         return ["There is no verdict on this data set.", Message(found.reason).cause]
-    said = [on_labels(found), _on_groups(found)]
+    said = [*on_labels(found), _on_groups(found)]
     if found.splits and (shifted := on_splits(found, found.splits)):
         said.append(shifted)
     said += found.choice.sentences
@@ -38,26 +39,29 @@ def faces_of(basis: Basis, group: str) -> str:
 
 
 def size_of(lead: Difference, p_value: float, more: str = "") -> str:
-    low, high = (f"{100 * bound:.1f}".replace("-", "−") for bound in lead.ci)
-    return f"{100 * lead.value:.1f} points (95% interval {low} to {high}, {more}{p_text(p_value)})"
+    return (
+        f"{in_points(lead.value)} (95% interval {points_range(lead.ci)}, {more}{p_text(p_value)})"
+    )
 
 
-def on_labels(found: DataFinding) -> str:
+def on_labels(found: DataFinding) -> list[str]:
     skew, lead, start = found.skew, found.skew.difference, opening(found.basis, found.skew.title)
     if found.verdict == TOO_FEW or not lead or not skew.label or skew.p_value is None:
-        return f"{start} there are too few faces to tell if the labels are skewed ({found.reason})."
-    high, low = (skew.shares[group][skew.label] for group in (lead.higher, lead.lower))
+        return [
+            f"{start} there are too few faces to tell if the labels are skewed ({found.reason})."
+        ]
+    high, low = (skew.shares[group][skew.label] or 0 for group in (lead.higher, lead.lower))
     shares = (
-        f"{high:.0%} of {faces_of(found.basis, lead.higher)} {_labelled(found, skew.label)}, "
-        f"against {low:.0%} of {faces_of(found.basis, lead.lower)}"
+        f"{_percent(high)} of {faces_of(found.basis, lead.higher)} {_labelled(found, skew.label)}, "
+        f"against {_percent(low)} of {faces_of(found.basis, lead.lower)}"
     )
     size = size_of(lead, skew.p_value, f"Cramér's V = {skew.cramers_v:.2f}, ")
     dark = skew.shares.get("Dark", {}).get(skew.label)
     if dark is not None and "Dark" not in (lead.higher, lead.lower):
-        size += f", with Dark at {dark:.0%}"
+        size += f", with Dark at {_percent(dark)}"
     if found.verdict == GAP:
-        return f"{start} the labels are skewed: {shares}, a difference of {size}."
-    return f"{start} the labels show no skew beyond chance: {shares}, a difference of {size}."
+        return [f"{start} the labels are skewed: {shares}.", f"The difference is {size}."]
+    return [f"{start} the labels show no skew beyond chance.", f"{shares}, a difference of {size}."]
 
 
 def _labelled(found: DataFinding, label: str) -> str:
@@ -89,7 +93,7 @@ def _on_groups(found: DataFinding) -> str:
 
 def _percent(share: float) -> str:
     """A small group is never rounded to nothing."""
-    return "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
+    return "under 0.1%" if 0 < share < 0.0005 else in_percent(share)
 
 
 def on_splits(found: DataFinding, splits: Splits) -> str:
@@ -97,10 +101,10 @@ def on_splits(found: DataFinding, splits: Splits) -> str:
         faces = faces_of(found.basis, shift.group)
         if shift.label is None:
             start = f"{faces} are {_percent(shift.high)} of {shift.higher!r}"
-            rest = f"{_percent(shift.low)} of {shift.lower!r}"
         else:
-            start = f"{shift.high:.0%} of {faces} {_labelled(found, shift.label)}"
-            start, rest = f"{start} in {shift.higher!r}", f"{shift.low:.0%} in {shift.lower!r}"
+            start = f"{_percent(shift.high)} of {faces} {_labelled(found, shift.label)}"
+            start += f" in {shift.higher!r}"
+        rest = f"{_percent(shift.low)} {'of' if shift.label is None else 'in'} {shift.lower!r}"
         return f"{start}, against {rest} ({p_text(shift.p_value)})"
 
     tested = [each for each in (splits.in_groups, splits.in_labels) if each]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,7 +15,7 @@ from trustskin_core.errors import Message, Remedy, counted
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Missing, Plot, View
 from trustskin_core.output.style import GUIDE_COLOUR, WITH_LEGEND, figure, group_colour, literal
-from trustskin_core.output.table import THIN_CELL, Table
+from trustskin_core.output.table import THIN_CELL, Cell, Table, percent, points
 from trustskin_core.questions.gaps.figures import MethodCounts, method_counts
 from trustskin_core.questions.gaps.plots import has_many_groups
 from trustskin_core.questions.question import Question
@@ -96,10 +96,10 @@ def calibration(audit: CohortAudit, method: str) -> dict[str, Calibration]:
     return found
 
 
-def _compute(audit: CohortAudit) -> Calibrations:
+def _compute(audit: CohortAudit, *, names: Sequence[str]) -> Calibrations:
     return Calibrations(
-        {name: calibration(audit, name) for name in audit.methods},
-        {name: method_counts(audit, name) for name in audit.methods},
+        {name: calibration(audit, name) for name in names},
+        {name: method_counts(audit, name) for name in names},
         audit.cohort.study.target,
     )
 
@@ -116,14 +116,22 @@ def _describe(result: Calibrations, view: View) -> Iterator[Item]:
 
 
 def _table(method: MethodCounts, groups: Mapping[str, Calibration]) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            group,
+            each.n,
+            percent(each.confidence),
+            percent(each.accuracy),
+            points(each.ece),
+            points(each.chance),
+        ]
+        for group, each in groups.items()
+    ]
     return Table(
         f"calibration-{method.name}",
         f"Calibration by {method.short_title}",
         ["Group", "n", "Mean confidence", "Accuracy", "ECE", "ECE by chance"],
-        [
-            [group, each.n, each.confidence, each.accuracy, each.ece, each.chance]
-            for group, each in groups.items()
-        ],
+        rows,
         f"ECE is the expected calibration error over {BINS} bins. Few faces inflate it: the last "
         "column is what a calibrated model typically shows on as many independent faces."
         + (f" {method.coverage.note}" if method.coverage else ""),
@@ -136,7 +144,7 @@ def _diagram(method: MethodCounts, groups: Mapping[str, Calibration]) -> go.Figu
     traces = [go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=ideal, showlegend=False)]
     shown = {name: each for name, each in groups.items() if name in method.compared}
     for name, each in shown.items():
-        kept, colour = each.bin_n >= THIN_CELL, group_colour(name, list(method.groups))
+        kept, colour = each.bin_n >= THIN_CELL, group_colour(name, method.compared)
         traces.append(
             go.Scatter(
                 name=f"{literal(name)} ({each.n:,})",
@@ -146,19 +154,25 @@ def _diagram(method: MethodCounts, groups: Mapping[str, Calibration]) -> go.Figu
                 mode="lines+markers",
                 line_color=colour,
                 marker={"color": colour, "size": 7},
-                hovertemplate="%{y:.2f} right at %{x:.2f} sure, n = %{customdata:,}",
+                hovertemplate="%{y:.1%} right at %{x:.1%} sure, n = %{customdata:,}",
             )
         )
     return figure(
         traces,
-        f"Confidence against accuracy by {method.short_title} group",
+        f"Confidence against accuracy by {method.short_title}",
         f"{counted(sum(each.n for each in shown.values()), 'face')}. Bins of under {THIN_CELL} "
         "are not drawn",
         380,
-        xaxis={"title": "Probability of the predicted class", "range": [0, 1.02]},
-        yaxis={"title": "Share right", "range": [0, 1.03]},
+        xaxis={
+            "title": "Probability of the predicted class",
+            "range": [0, 1.02],
+            "tickformat": ".0%",
+        },
+        yaxis={"title": "Share right", "range": [0, 1.03], "tickformat": ".0%"},
         **WITH_LEGEND,
     )
 
 
-calibration_section = Question(_compute, _describe)
+calibration_section = Question(
+    _compute, _describe, lambda audit, view: {"names": audit.shown(view)}
+)

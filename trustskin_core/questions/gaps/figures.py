@@ -103,6 +103,7 @@ class MethodCounts:
     compared: tuple[str, ...]
     groups: dict[str, Scores]
     everyone: Scores
+    of_photos: bool
     coverage: Coverage | None
 
 
@@ -162,8 +163,9 @@ def model_sentence(audit: CohortAudit) -> str:
     start = "The model"
     if audit.cohort.unfinished:
         start = "The run is unfinished, so this is not final. So far, the model"
+    accuracy = in_percent(float(audit.overall.accuracy))
     return (
-        f"{start} {audit.model!r} has an accuracy of {in_percent(float(audit.overall.accuracy))} on "
+        f"{start} {audit.model!r} has an accuracy of {accuracy} on "
         f"{counted(int(audit.overall.n), 'face')}{audit.cohort.headcount.of_people} in "
         f"{audit.cohort.scope}."
     )
@@ -187,6 +189,7 @@ def _method_counts(method: MethodAudit, name: str) -> MethodCounts:
         compared=tuple(method.grouping.compared),
         groups=dict(zip(method.grouping.names, groups, strict=True)),
         everyone=_scores(Resamples(method.everyone.counts[None], method.draws), method.classes)[0],
+        of_photos=method.of_photos,
         coverage=method.coverage,
     )
 

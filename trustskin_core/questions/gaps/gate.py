@@ -7,7 +7,8 @@ from typing import Any, Self
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.counting import counting, with_values
 from trustskin_core.errors import InputError, Remedy, counted
-from trustskin_core.output.json_values import plain_values
+from trustskin_core.output.json_values import not_in_json, plain_values
+from trustskin_core.output.units import in_points
 from trustskin_core.questions.answer.basis import basis_of, light_explains
 from trustskin_core.questions.answer.unseen import MOST_UNANSWERED, unanswered_counts
 from trustskin_core.questions.continuous.figures import NOUNS
@@ -95,20 +96,24 @@ class Check:
     passed: bool
     failed: bool
     doubt: str | None
+    title: str = not_in_json()
 
     @property
     def sentence(self) -> str:
-        subject = f"the {_NOUNS[self.gap]} gap by {self.method}"
+        subject = f"the {_NOUNS[self.gap]} gap by {self.title}"
+        scale, unit = (1, "") if self.gap in VALUE_METRICS else (100, " points")
+        limit = f"{scale * self.most:g}{unit}"
         if self.doubt or self.judged is None:
-            return f"Cannot tell whether {subject} is within {self.most:g}. {self.doubt}"
+            return f"Cannot tell whether {subject} is within {limit}. {self.doubt}"
         outcome, relation = ("Passed", "within") if self.passed else ("Failed", "above")
         digits = next(
             (at for at in range(3, 13) if (round(self.judged, at) <= self.most) == self.passed), 13
         )
+        judged = f"{scale * self.judged:.{digits - 2 * (scale > 1)}f}{unit}"
         empty = ", ".join(self.empty_groups)
         return (
-            f"{outcome}: {subject}, judged by {JUDGES[self.judge]}, is {self.judged:.{digits}f}, "
-            f"{relation} the limit of {self.most:g}."
+            f"{outcome}: {subject}, judged by {JUDGES[self.judge]}, is {judged}, "
+            f"{relation} the limit of {limit}."
         ) + (f" It does not cover {empty}, where there are no faces." if empty else "")
 
 
@@ -168,9 +173,9 @@ def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
     elif failed and found.withheld:
         failed, doubt = False, found.withheld
     elif failed and judge == DEFAULT_JUDGE and (why := _why_not_failed(audit, name, limit, found)):
-        failed, doubt = False, f"It is {judged:.3f}{why}."
+        failed, doubt = False, f"It is {_size(limit.gap, judged or 0)}{why}."
     elif not failed:
-        doubt = _doubt(found, judged, room, unanswered)
+        doubt = _doubt(limit.gap, found, judged, room, unanswered)
     return Check(
         method=name,
         gap=limit.gap,
@@ -182,7 +187,12 @@ def _check(audit: CohortAudit, name: str, limit: Limit, judge: str) -> Check:
         passed=not failed and not doubt,
         failed=failed,
         doubt=doubt,
+        title=method.grouping.title,
     )
+
+
+def _size(gap: str, value: float) -> str:
+    return f"{value:.3f}" if gap in VALUE_METRICS else in_points(value)
 
 
 def _why_not_failed(audit: CohortAudit, name: str, limit: Limit, found: GapFigures) -> str | None:
@@ -216,7 +226,11 @@ def _is_one_of_many(audit: CohortAudit, name: str, limit: Limit, p_value: float 
 
 
 def _doubt(
-    found: GapFigures, judged: float | None, room: float, unanswered: dict[str, tuple[int, int]]
+    gap: str,
+    found: GapFigures,
+    judged: float | None,
+    room: float,
+    unanswered: dict[str, tuple[int, int]],
 ) -> str | None:
     """Why a gap that has not failed cannot pass. `room` is how far it lies below its limit."""
     if unanswered:
@@ -227,13 +241,14 @@ def _doubt(
         return f"The model gave no prediction for {lacking}. Add the missing predictions."
     if judged is None:
         return "It is undefined, because no two groups have faces to compare."
+    start = f"It is {_size(gap, judged)}, but"
     if room < 0:
-        return f"It is {judged:.3f}, but {found.excuse}."
+        return f"{start} {found.excuse}."
     if found.shortage:
-        return f"It is {judged:.3f}, but {found.shortage}."
+        return f"{start} {found.shortage}."
     if found.reach > room:
         faces = counted(found.lost, "face")
-        return f"It is {judged:.3f}, but {faces} with no usable colour could add {found.reach:.3f}."
+        return f"{start} {faces} with no usable colour could add {_size(gap, found.reach)}."
     return None
 
 

@@ -1,6 +1,6 @@
 """The contrast that was chosen in advance, and the comparison among like faces."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -10,7 +10,8 @@ from trustskin_core.cohorts.evidence import THIN_GROUP
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Caveat, Colour, Item, Level, Missing, Verdict, View
-from trustskin_core.output.table import Cell, Estimate, PValue, Table, p_text
+from trustskin_core.output.table import Cell, Estimate, PValue, Table, p_text, percent, points
+from trustskin_core.output.units import in_points, points_number, points_range
 from trustskin_core.questions.answer.finding import is_withheld
 from trustskin_core.questions.gaps.pairs import (
     GOOD_OVERLAP,
@@ -22,6 +23,7 @@ from trustskin_core.questions.gaps.pairs import (
     adjustable,
     adjusted_for,
     contrast_for,
+    in_words,
 )
 from trustskin_core.questions.question import Question
 
@@ -127,35 +129,37 @@ def _lead(lead: Lead, of_photos: bool, start: str = "In accuracy") -> str:
     both = f"{first} differs from {second}"
     if of_photos:
         both = f"photos that measure {first} differ from those that measure {second}"
-    low, high = (f"{100 * bound:+.1f}" for bound in lead.ci)
+    size = f"{in_points(lead.value, signed=True)} ({points_range(lead.ci, signed=True)})"
     standing = "is more than chance explains" if lead.significant else "could be chance"
     mix, common = "", lead.common_mix if isinstance(lead, ChosenLead) else None
     if common is not None and abs(common - lead.value) >= _WORTH_SAYING:
-        mix = f", or by {100 * common:+.1f} once class mix is allowed for"
+        mix = f", or by {points_number(common, signed=True)} once class mix is allowed for"
     thin = ""
     if lead.n < THIN_GROUP:
         thin = f", with only {counted(lead.n, 'face')} in the smaller group"
-    return (
-        f"{start}, {both} by {100 * lead.value:+.1f} points ({low} to {high}){mix}, which "
-        f"{standing} ({p_text(lead.p_value)}){thin}"
-    )
+    return f"{start}, {both} by {size}{mix}, which {standing} ({p_text(lead.p_value)}){thin}"
 
 
 def _adjusted(adjusted: Adjusted, of_photos: bool) -> str:
-    names, lead = ", ".join(adjusted.names), adjusted.headline
+    names, lead = _listed(adjusted.names), adjusted.headline
     if lead is not None and lead.before is not None:
         start = f"In accuracy, among faces alike in label and {names}"
-        return f"{_lead(lead, of_photos, start)}. Unadjusted it is {100 * lead.before:+.1f}."
+        before = points_number(lead.before, signed=True)
+        return f"{_lead(lead, of_photos, start)}. Unadjusted it is {before}."
     if not (overlaps := [each.overlap for each in adjusted.pairs if each.overlap is not None]):
         return f"Fewer than two of the groups have faces with a value of {names}."
     if same := adjusted.like_brightness:
         return (
-            f"The groups do not overlap enough in {same[0]}: it follows the faces' own "
+            f"The groups do not overlap enough in {in_words(same[0])}: it follows the faces' own "
             "brightness, which is never adjusted for."
         )
     if max(overlaps) >= LEAST_OVERLAP:
         return f"Among faces alike in label and {names}, the answers do not vary enough to test."
     return f"The groups do not overlap enough in {names} to be compared among like faces."
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(map(in_words, names))
 
 
 def _asides(adjusted: Adjusted) -> list[str]:
@@ -177,7 +181,7 @@ def _describe_caveats(result: Pairs, view: View) -> Iterator[Caveat]:
             yield Caveat(
                 Level.WARNING,
                 f"{method.short_title}: {'; '.join(map(' and '.join, adjusted.apart))} do not "
-                f"overlap enough in {', '.join(adjusted.names)} to be compared among like faces.",
+                f"overlap enough in {_listed(adjusted.names)} to be compared among like faces.",
             )
 
 
@@ -190,7 +194,7 @@ def _tables(result: Pairs) -> Iterator[Table]:
             others = [_estimate(found[gap]) for gap in ("f1", "tpr")]
             contrasts.append([method.title, _estimate(lead), PValue(lead.p_value), *others])
         for each in method.adjusted.pairs if method.adjusted else ():
-            before, overlap = Estimate(each.before, signed=True), Estimate(each.overlap, form=".0%")
+            before, overlap = points(each.before, signed=True), percent(each.overlap)
             groups = " less ".join(each.groups)
             adjusted.append(
                 [method.title, groups, before, _estimate(each), PValue(each.p_value), overlap]
@@ -207,7 +211,7 @@ def _tables(result: Pairs) -> Iterator[Table]:
     if adjusted:
         yield Table(
             "adjusted",
-            f"Accuracy among faces alike in label and {', '.join(result.adjust)}",
+            f"Accuracy among faces alike in label and {_listed(result.adjust)}",
             ["Method", "Groups", "Unadjusted", "Adjusted", "p", "Overlap"],
             adjusted,
             "The 95% intervals and p-values allow for a method's other pairs. Overlap is the share "
@@ -217,18 +221,22 @@ def _tables(result: Pairs) -> Iterator[Table]:
 
 
 def _estimate(lead: Lead) -> Estimate:
-    return Estimate(lead.value, lead.ci, signed=True)
+    return points(lead.value, lead.ci, signed=True)
 
 
 def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
     """A page asks for the contrast and what to adjust for. Elsewhere they are the audit's own."""
+
+    def columns() -> dict[str, str]:
+        return {name: in_words(name) for name in adjustable(audit.cohort)}
+
     pairs: dict[Pair | None, str] = {None: "none"}
     for method in audit.methods.values():
         if len(groups := method.grouping.compared) <= _MOST_GROUPS:
             pairs |= {each: " less ".join(each) for each in combinations(groups[::-1], 2)}
     return {
         "contrast": view.one("contrast", "Contrast", pairs, audit.contrast),
-        "adjust": view.some("adjust", "Adjust for", lambda: adjustable(audit.cohort), audit.adjust),
+        "adjust": view.some("adjust", "Adjust for", columns, audit.adjust),
     }
 
 

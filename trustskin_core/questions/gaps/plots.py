@@ -36,7 +36,7 @@ from trustskin_core.stats.metrics import METRIC_TITLES
 from trustskin_core.tables.targets import class_noun
 
 GROUPS_ACROSS = 4
-SHADES = {"difference": "Difference from everyone", "value": "Value"}
+SHADES = {"difference": "Difference", "value": "Value"}
 _GAP_AXIS = "Gap, in points"
 
 
@@ -45,23 +45,28 @@ def has_many_groups(groups: Sequence[str]) -> bool:
     return len(groups) > GROUPS_ACROSS
 
 
-def metric_heatmap(method: MethodCounts, metric: str, shade: str = "difference") -> go.Figure:
+def has_compared_faces(method: MethodCounts | MethodFigures) -> bool:
+    return any(method.groups[group].n for group in method.compared)
+
+
+def metric_heatmap(
+    method: MethodCounts, metric: str, shade: str = "difference", *, across: bool = False
+) -> go.Figure:
     """A row for each class and one for the macro mean, and a column for each group.
 
-    With many groups, rows and columns change places. `shade` is one of `SHADES`.
+    With `across`, rows and columns change places. `shade` is one of `SHADES`.
     """
     groups = method.compared
     shown = [method.groups[group] for group in groups]
     shape = len(groups), len(method.classes) + 1
     values = np.reshape([_class_values(each, metric) for each in shown], shape).T
     sizes = np.reshape([_class_sizes(each, metric) for each in shown], shape).T
-    shades, about = values, _faces(method)
+    shades, about = values, [_faces(method)]
     solid: dict[str, Any] = {"colorscale": SHARE_SCALE, "textfont": {"size": 12}}
     if shade == "difference":
         shades = values - _class_values(method.everyone, metric)[:, None]
-        about += (
-            f". Orange is below everyone's, blue above, up to {100 * DIFFERENCE_REACH:.0f} points"
-        )
+        reach = f"{100 * DIFFERENCE_REACH:.0f} points"
+        about.append(f"Orange is up to {reach} below the value for all faces, and blue above")
         solid = {"colorscale": DIFFERENCE_SCALE, "textfont": {"size": 12, "color": "#0c1a1d"}}
         solid |= {"zmin": -DIFFERENCE_REACH, "zmax": DIFFERENCE_REACH}
     # Cells with few faces are translucent, so that they fade on a dark page as on a light one.
@@ -69,13 +74,17 @@ def metric_heatmap(method: MethodCounts, metric: str, shade: str = "difference")
         "colorscale": [[0, translucent(GUIDE_COLOUR, 0.06)], [1, translucent(GUIDE_COLOUR, 0.22)]],
         "textfont": {"size": 12, "color": "#7a858a", "style": "italic"},
     }
-    across, down = named_axis(groups), named_axis(method.classes)
-    down["tickvals"].append(len(method.classes))
-    down["ticktext"].append("<b>macro mean</b>")
+    if (~np.isnan(values) & (sizes < THIN_CELL)).any():
+        about.append(f"Grey cells have n under {THIN_CELL}")
+    if method.coverage:
+        about.append("n is what the ratings are worth")
+    columns, rows = named_axis(groups), named_axis(method.classes)
+    rows["tickvals"].append(len(method.classes))
+    rows["ticktext"].append("<b>macro mean</b>")
     between, row_height = "  ", 30
-    if has_many_groups(groups):
-        values, shades, sizes, across, down = values.T, shades.T, sizes.T, down, across
-        between, row_height = "<br>", 42
+    if across:
+        values, shades, sizes, columns, rows = values.T, shades.T, sizes.T, rows, columns
+        between, row_height = "<br>", 48
     traces = [
         share_cells(
             name=name,
@@ -97,12 +106,12 @@ def metric_heatmap(method: MethodCounts, metric: str, shade: str = "difference")
     ]
     return figure(
         traces,
-        f"{METRIC_TITLES[metric]} by {method.short_title} group",
-        about,
-        120 + row_height * len(values),
-        margin={"l": 10, "r": 10, "t": 105, "b": 5},
-        xaxis=across | {"side": "top"},
-        yaxis=down | {"autorange": "reversed"},
+        f"{METRIC_TITLES[metric]} by {method.title}"
+        + ", which groups photos and not skin" * method.of_photos,
+        ". ".join(about),
+        105 + row_height * len(values),
+        xaxis=columns | {"ticks": ""},
+        yaxis=rows | {"ticks": "", "autorange": "reversed"},
     )
 
 
@@ -146,7 +155,8 @@ def gap_bars(methods: Sequence[MethodGaps], n: int) -> go.Figure:
             text = "undefined"
             if each.p_value is not None:
                 p = p_text(each.p_value)
-                text = f"<b>{points_number(each.gap.value or 0)}</b><br>{p.replace(' ', '') if crowded else p}"
+                p = p.replace(" ", "") if crowded else p
+                text = f"<b>{points_number(each.gap.value or 0)}</b><br>{p}"
             labels.append(words(text, x, top, 10 if crowded else 11, yanchor="bottom"))
             tops.append(top)
     return figure(
@@ -230,15 +240,15 @@ def class_counts(method: MethodFigures) -> go.Figure:
                 x=at.tolist(),
                 y=[each.n for each in figures.per_class.values()],
                 width=width,
-                marker_color=group_colour(group, list(method.groups)),
+                marker_color=group_colour(group, method.compared),
                 hovertemplate="%{y:,} faces",
             )
         )
     return figure(
         traces,
-        f"Faces of each {class_noun(method.classes)} in each {method.short_title} group",
+        f"Faces of each {class_noun(method.classes)}, by {method.title}",
         _faces(method),
-        340,
+        320,
         barmode="overlay",
         xaxis=named_axis(method.classes),
         yaxis={"title": "Faces"},

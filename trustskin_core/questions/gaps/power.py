@@ -1,7 +1,7 @@
 """How many more faces the smallest group needs before the test can see a gap of a chosen size."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
@@ -12,7 +12,7 @@ from trustskin_core.cohorts.audit import CohortAudit, resampled_whole
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, View
-from trustskin_core.output.table import Cell, Table
+from trustskin_core.output.table import Cell, Table, points
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS, check_gap, gap_scores
@@ -49,7 +49,7 @@ class FacesNeeded:
     def sentence(self) -> str:
         noun = GAPS[self.gap].noun
         article = "an" if noun[0] in "ae" else "a"
-        aim = f"{article} {noun} gap of {self.size:g} in {self.power:.0%} of studies"
+        aim = f"{article} {noun} gap of {_size(self.size)} in {self.power:.0%} of studies"
         if self.effective:
             worth = f"The ratings of {self.group} are worth {counted(self.has, 'face')}"
             if not self.more:
@@ -151,16 +151,17 @@ def _variance(gap: str, shares: np.ndarray) -> np.ndarray:
     return ((by_cell - means[..., None]) ** 2 * shares).sum(axis=(1, 2))
 
 
-def _compute(audit: CohortAudit, *, size: float, gap: str, power: float) -> NeededByMethod:
+def _compute(
+    audit: CohortAudit, *, size: float, gap: str, power: float, names: Sequence[str] = ()
+) -> NeededByMethod:
+    names = names or list(audit.methods)
+
     def needed(name: str, size: float) -> FacesNeeded | None:
         return faces_needed(audit, name, size, gap=gap, power=power)
 
     return NeededByMethod(
-        {name: needed(name, size) for name in audit.methods},
-        {
-            name: list(filter(None, (needed(name, each) for each in SIZES)))
-            for name in audit.methods
-        },
+        {name: needed(name, size) for name in names},
+        {name: list(filter(None, (needed(name, each) for each in SIZES))) for name in names},
         {name: each.grouping.title for name, each in audit.methods.items()},
         gap,
         power,
@@ -170,7 +171,7 @@ def _compute(audit: CohortAudit, *, size: float, gap: str, power: float) -> Need
 def _describe(result: NeededByMethod, view: View) -> Iterator[Item]:
     for name, needed in result.methods.items():
         title = result.titles[name]
-        yield f"{title}: {needed.sentence if needed else 'no two groups have faces to compare.'}"
+        yield f"By {title}: {needed.sentence if needed else 'no two groups have faces to compare.'}"
         yield Table(
             f"faces-needed-{name}",
             f"Faces needed to detect a gap ({GAP_TITLES[result.gap]}, by {title})",
@@ -182,17 +183,24 @@ def _describe(result: NeededByMethod, view: View) -> Iterator[Item]:
         )
 
 
+def _size(gap: float) -> str:
+    return "1 point" if gap == 0.01 else f"{100 * gap:g} points"
+
+
 def _row(needed: FacesNeeded) -> list[Cell]:
     who = "this group" if needed.needs else "all groups"
     sizes = [needed.has, needed.needs or needed.each_needs, needed.more]
-    return [needed.size, needed.group, *sizes, who if needed.more else "none"]
+    return [points(needed.size), needed.group, *sizes, who if needed.more else "none"]
 
 
 def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
+    sizes = {step / 100: _size(step / 100) for step in range(1, 51)}
+    powers = {each: f"{each:.0%}" for each in (0.5, 0.8, 0.9, 0.95)}
     return {
-        "size": view.number("size", "Gap to detect", 0.1, [step / 100 for step in range(1, 51)]),
+        "names": audit.shown(view),
+        "size": view.one("size", "Gap to detect", sizes, 0.1),
         "gap": view.one("needed_gap", "In", GAP_TITLES, "accuracy"),
-        "power": view.number("power", "Chance of finding it", POWER, (0.5, 0.8, 0.9, 0.95)),
+        "power": view.one("power", "Chance of finding it", powers, POWER),
     }
 
 

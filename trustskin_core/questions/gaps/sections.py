@@ -1,4 +1,4 @@
-"""The questions on groups and gaps. Each of `SECTIONS` is a tab of the Fairness page."""
+"""The questions on groups and gaps. `TABS` sorts them for the Fairness page and the report."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,10 +10,11 @@ from trustskin_core.cohorts.counting import with_model
 from trustskin_core.cohorts.rated import Coverage
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Item, Note, Plot, Verdict, View
-from trustskin_core.output.table import THIN_CELL, Table
+from trustskin_core.output.table import Table
 from trustskin_core.output.units import in_percent
 from trustskin_core.questions.dataset import sections as data_set
 from trustskin_core.questions.gaps import plots, tables
+from trustskin_core.questions.gaps.by_class import class_tables_section, heatmaps_section
 from trustskin_core.questions.gaps.calibration import calibration_section
 from trustskin_core.questions.gaps.caveats import unpredicted_by_group, unpredicted_text
 from trustskin_core.questions.gaps.figures import (
@@ -29,65 +30,14 @@ from trustskin_core.questions.gaps.figures import (
 from trustskin_core.questions.gaps.pair_sections import pairs_section
 from trustskin_core.questions.gaps.power import FacesNeeded, faces_needed, needed_section
 from trustskin_core.questions.gaps.slices import slices_section
-from trustskin_core.questions.question import Question
+from trustskin_core.questions.question import Maker, Question
 from trustskin_core.stats.gaps import PARITY
-from trustskin_core.stats.metrics import METRICS
 from trustskin_core.tables.targets import class_noun
-from trustskin_core.tone.groups import SWEPT_MEASURES
 from trustskin_core.tone.rules import RATED
 
 
-@dataclass(frozen=True)
-class ByEmotion:
-    """The heatmaps show the `counts`, and the tables show the `figures`. Either may be empty."""
-
-    counts: list[MethodCounts]
-    figures: list[MethodFigures]
-
-
-def _compute_by_emotion(audit: CohortAudit, *, forms: Sequence[str]) -> ByEmotion:
-    return ByEmotion(
-        [method_counts(audit, name) for name in audit.methods if "plots" in forms],
-        [method_figures(audit, name, gaps=False) for name in audit.methods if "tables" in forms],
-    )
-
-
-def _has_compared_faces(method: MethodCounts | MethodFigures) -> bool:
-    return any(method.groups[group].n for group in method.compared)
-
-
-def _describe_by_emotion(result: ByEmotion, view: View) -> Iterator[Item]:
-    if result.counts:
-        shade = view.one("shade", "Colour by", plots.SHADES, "difference")
-        for metric in METRICS:
-            for each in filter(_has_compared_faces, result.counts):
-                yield Plot(
-                    f"{metric}-{each.name}",
-                    partial(plots.metric_heatmap, each, metric, shade),
-                    wide=plots.has_many_groups(each.compared),
-                    owner=each if shade == "difference" else None,
-                )
-    if not result.figures:
-        yield Note(
-            f"n is the number of faces behind a cell. Cells with fewer than {THIN_CELL} are faded, "
-            "and undefined ones are empty."
-            + (f" {tables.WORTH_NOTE}" if any(each.coverage for each in result.counts) else "")
-        )
-        return
-    papers = [each for each in result.figures if each.name in SWEPT_MEASURES]
-    further = result.figures[len(papers) :]
-    for metric in METRICS:
-        if papers:
-            yield tables.class_table(papers, metric)
-        yield from (tables.class_table([each], metric).transposed("Group") for each in further)
-
-
-def _choose_forms(audit: CohortAudit, view: View) -> dict[str, Any]:
-    forms = {"plots": "Heatmaps", "tables": "Tables with intervals"}
-    return {"forms": view.each("form", "Show", forms, "plots")}
-
-
-by_emotion_section = Question(_compute_by_emotion, _describe_by_emotion, _choose_forms)
+def _choose_methods(audit: CohortAudit, view: View) -> dict[str, Any]:
+    return {"names": audit.shown(view)}
 
 
 @dataclass(frozen=True)
@@ -98,19 +48,20 @@ class GroupFindings:
     needed: dict[str, FacesNeeded | None]
 
 
-def _compute_groups(audit: CohortAudit) -> GroupFindings:
+def _compute_groups(audit: CohortAudit, *, names: Sequence[str]) -> GroupFindings:
     return GroupFindings(
-        [method_figures(audit, name, gaps=False) for name in audit.methods],
-        {name: faces_needed(audit, name) for name in audit.methods},
+        [method_figures(audit, name, gaps=False) for name in names],
+        {name: faces_needed(audit, name) for name in names},
     )
 
 
 def _describe_groups(result: GroupFindings, view: View) -> Iterator[Item]:
     for each in result.methods:
-        yield tables.group_table(each)
         needed = result.needed[each.name]
-        yield f"{_worst_group_sentence(each)} {needed.sentence if needed else ''}"
-    for each in filter(_has_compared_faces, result.methods):
+        said = needed.sentence if needed else "No two groups have faces to compare."
+        yield Verdict(f"sizes-{each.name}", [said, _worst_group_sentence(each)])
+        yield tables.group_table(each)
+    for each in filter(plots.has_compared_faces, result.methods):
         wide = plots.has_many_groups(each.compared)
         yield Plot(f"emotions-{each.name}", partial(plots.class_counts, each), wide=wide)
 
@@ -127,7 +78,7 @@ def _worst_group_sentence(method: MethodFigures) -> str:
     )
 
 
-groups_section = Question(_compute_groups, _describe_groups)
+groups_section = Question(_compute_groups, _describe_groups, _choose_methods)
 
 
 @dataclass(frozen=True)
@@ -177,10 +128,6 @@ def _describe_every_gap(
         yield tables.gap_table(method, others=True)
         sentences = [each.verdict for name, each in method.other_gaps.items() if name != PARITY]
         yield Verdict(f"other-gaps-{method.name}", sentences)
-
-
-def _choose_methods(audit: CohortAudit, view: View) -> dict[str, Any]:
-    return {"names": audit.shown(view)}
 
 
 every_gap_section = Question(_compute_every_gap, _describe_every_gap, _choose_methods)
@@ -271,11 +218,32 @@ def _compute_confusion(audit: CohortAudit, *, names: Sequence[str]) -> list[Meth
     return [method_counts(audit, name) for name in names]
 
 
+def _mistake(method: MethodCounts, group: str) -> str:
+    rows, answers = method.groups[group].confusion, (*method.classes, None)
+    wrong = [
+        (count, -at, -column)
+        for at, row in enumerate(rows)
+        for column, count in enumerate(row)
+        if count and column != at
+    ]
+    start = f"Among photos that measure {group}" if method.of_photos else f"In {group}"
+    if not wrong:
+        return f"{start}, the model makes no mistake."
+    count, at, column = map(abs, max(wrong))
+    label, answer = answers[at], answers[column]
+    mistake = f"give no answer for {label}" if answer is None else f"read {label} as {answer}"
+    return (
+        f"{start}, the commonest mistake is to {mistake}: {'about ' if method.coverage else ''}"
+        f"{count:,} of {counted(sum(rows[at]), 'face')} with that label."
+    )
+
+
 def _describe_confusion(methods: list[MethodCounts], view: View) -> Iterator[Item]:
     for method in methods:
-        for group in method.compared:
-            if method.groups[group].n:
-                yield tables.confusion_table(method, group)
+        if filled := [group for group in method.compared if method.groups[group].n]:
+            groups = view.each("mistakes", "Group", {name: name for name in filled}, filled[-1])
+            yield Verdict(f"mistakes-{method.name}", [_mistake(method, each) for each in groups])
+            yield from (tables.confusion_table(method, each) for each in groups)
     yield Note(
         "Each cell counts faces, and is shaded by its share of the row. Rows with few faces are "
         "faded."
@@ -284,22 +252,35 @@ def _describe_confusion(methods: list[MethodCounts], view: View) -> Iterator[Ite
 
 confusion_section = Question(_compute_confusion, _describe_confusion, _choose_methods)
 
-SECTIONS: dict[str, Question[Any]] = {
-    "By emotion and group": by_emotion_section,
-    "Groups": groups_section,
-    "Gaps": gaps_section,
-    "Every gap": every_gap_section,
-    "Like faces": pairs_section,
-    "Slices": slices_section,
-    "Overall": overall_section,
-    "Confusion": confusion_section,
-    "Calibration": calibration_section,
-    "Faces needed": needed_section,
-    data_set.TITLE: data_set.data_set_section,
+# A tab shows its first section, and the others on request.
+TABS: dict[str, dict[str, Maker]] = {
+    "By emotion": {
+        "By emotion and group": heatmaps_section,
+        "Each emotion with its intervals": class_tables_section,
+    },
+    "Gaps": {"Tables of gaps": gaps_section, "Every gap": every_gap_section},
+    "Groups": {
+        "Groups": groups_section,
+        "Overall": overall_section,
+        "Faces needed": needed_section,
+    },
+    "Other causes": {"Slices": slices_section, "Like faces": pairs_section},
+    "Errors": {"Confusion": confusion_section, "Calibration": calibration_section},
+    data_set.TITLE: {data_set.TITLE: data_set.data_set_section},
 }
 
 
-def sections_for(audit: CohortAudit) -> dict[str, Question[Any]]:
-    """`SECTIONS`, with titles that fit the audit's classes."""
+def tabs_for(audit: CohortAudit) -> dict[str, dict[str, Maker]]:
+    """`TABS`, with titles that fit the audit's classes."""
     noun = class_noun(audit.cohort.classes)
-    return {title.replace("emotion", noun): each for title, each in SECTIONS.items()}
+    return {
+        tab.replace("emotion", noun): {
+            title.replace("emotion", noun): each for title, each in parts.items()
+        }
+        for tab, parts in TABS.items()
+    }
+
+
+def sections_for(audit: CohortAudit) -> dict[str, Maker]:
+    """Every tab's sections, in order."""
+    return {title: each for parts in tabs_for(audit).values() for title, each in parts.items()}

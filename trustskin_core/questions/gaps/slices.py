@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,10 +15,13 @@ from trustskin_core.cohorts.subjects import identifies
 from trustskin_core.cohorts.usual_attributes import usual_attributes
 from trustskin_core.compute import cached
 from trustskin_core.errors import InputError, counted, unknown
+from trustskin_core.output.dots import dots
 from trustskin_core.output.json_values import not_in_json
-from trustskin_core.output.sections import Item, Links, Verdict, View
-from trustskin_core.output.table import THIN_CELL, Cell, Estimate, PValue, Table, p_text
-from trustskin_core.questions.gaps.pairs import adjustable
+from trustskin_core.output.sections import Item, Links, Plot, Verdict, View
+from trustskin_core.output.style import CHANCE_COLOUR, GUIDE_COLOUR, Figure
+from trustskin_core.output.table import THIN_CELL, Cell, PValue, Table, p_text, percent, points
+from trustskin_core.output.units import in_percent, in_points
+from trustskin_core.questions.gaps.pairs import adjustable, in_words
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.like_faces import shortfall
@@ -28,7 +32,7 @@ from trustskin_core.tone.groups import Grouping
 
 LABEL = "label"
 _FEWEST_PEOPLE = 3
-_MOST_SHOWN, _MOST_UNFOUND = 12, 5
+_MOST_SHOWN, _MOST_DRAWN = 12, 5
 _Title = tuple[str | None, str | None, str | None]
 
 
@@ -82,6 +86,7 @@ class Slices:
     slices: list[Slice]
     others: list[Slice]
     title: str = not_in_json()
+    of_photos: bool = not_in_json()
 
 
 def in_slice(audit: CohortAudit, parts: Sequence[str]) -> np.ndarray:
@@ -187,7 +192,7 @@ def _slices(method: MethodAudit, name: str, bands: tuple[str, ...]) -> list[Slic
 
 
 def _title(group: str | None, by: str | None, value: str | None) -> str:
-    by = "labelled" if by == LABEL else by and by.split(CUTS)[0]
+    by = "labelled" if by == LABEL else by and in_words(by.split(CUTS)[0])
     return ", ".join(filter(None, (group, by and f"{by} {value}")))
 
 
@@ -206,46 +211,63 @@ def _compute(audit: CohortAudit, *, method: str) -> Slices:
         method=method,
         tested=len(tested),
         false_discovery_rate=ALPHA,
-        sentence=_sentence(tested),
+        sentence=" ".join(_sentences(tested)),
         slices=[each for each in tested if each.found],
         others=[each for each in tested if not each.found],
         title=audit.methods[method].title,
+        of_photos=audit.methods[method].of_photos,
     )
 
 
-def _sentence(tested: Sequence[Slice]) -> str:
+def _sentences(tested: Sequence[Slice]) -> list[str]:
     if not tested:
-        return f"No slice can be tested: it needs {THIN_CELL} faces, and as many to compare with."
+        return [f"No slice can be tested: it needs {THIN_CELL} faces, and as many to compare with."]
     among, first = f"of the {counted(len(tested), 'slice')} tested", tested[0]
     if not (count := sum(each.found for each in tested)):
-        return f"None {among} does worse than like faces by more than chance explains."
-    return (
-        f"{count} {among} {'does' if count == 1 else 'do'} worse than like faces. The clearest is "
-        f"{first.title}: {first.accuracy:.0%} of {counted(first.n, 'face')} are read correctly, "
-        f"{-100 * first.difference:.1f} points fewer than among {first.against} (adjusted "
-        f"{p_text(first.p_adjusted)})."
-    )
+        return [f"None {among} does worse than like faces by more than chance explains."]
+    return [
+        f"{count} {among} {'does' if count == 1 else 'do'} worse than like faces.",
+        f"The clearest is {first.title}: {in_percent(first.accuracy)} of "
+        f"{counted(first.n, 'face')} are read correctly, {in_points(-first.difference)} fewer than "
+        f"among {first.against} (adjusted {p_text(first.p_adjusted)}).",
+    ]
+
+
+def _picture(slices: Sequence[Slice], title: str, *, of_photos: bool) -> Figure:
+    rows = {
+        f"{each.title} ({counted(each.n, 'face')})": points(each.difference, signed=True)
+        for each in slices
+    }
+    about = "Slices that are picked as the worst look worse than they are"
+    about += ". The groups describe photos, and not skin" * of_photos
+    colours = [CHANCE_COLOUR if each.found else GUIDE_COLOUR for each in slices]
+    axis = "Accuracy less that of like faces, in points"
+    return dots(rows, colours, title, about, axis, line_at=0, height=125 + 40 * len(rows))
 
 
 def _describe(result: Slices, view: View) -> Iterator[Item]:
     nearest = [each for each in result.others if each.difference < 0]
-    shown = result.slices[:_MOST_SHOWN] or nearest[:_MOST_UNFOUND]
-    yield Verdict("slices", [result.sentence])
+    shown = result.slices[:_MOST_SHOWN] or nearest[:_MOST_DRAWN]
+    yield Verdict("slices", _sentences([*result.slices, *result.others]))
+    title = "The clearest slices" if result.slices else "The nearest, which could be chance"
+    title += f", by {result.title}"
+    if drawn := shown[:_MOST_DRAWN]:
+        draw = partial(_picture, drawn, title, of_photos=result.of_photos)
+        yield Plot(f"slices-{result.method}", draw, wide=True)
     rows: list[list[Cell]] = [
         [
             each.title,
             each.against,
             each.n,
-            Estimate(each.accuracy),
-            Estimate(each.difference, signed=True),
+            percent(each.accuracy),
+            points(each.difference, signed=True),
             PValue(each.p_adjusted),
         ]
         for each in shown
     ]
-    title = "The clearest slices" if result.slices else "The nearest, which could be chance"
     yield Table(
         f"slices-{result.method}",
-        f"{title}, by {result.title}",
+        title,
         ["Slice", "Compared with", "Faces", "Accuracy", "Difference", "Adjusted p"],
         rows,
         "Faces are compared with those that have the same label. Of the slices with an adjusted p "
@@ -260,7 +282,7 @@ def _describe(result: Slices, view: View) -> Iterator[Item]:
 
 def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
     titles = {name: audit.methods[name].grouping.title for name in _methods(audit)}
-    first = "hl" if "hl" in titles else next(iter(titles))
+    first = next(name for name in (audit.leading, "hl", *titles) if name in titles)
     return {"method": view.one("method", "Group by", titles, first)}
 
 

@@ -18,7 +18,7 @@ from pages.widgets.memory import handed_back
 from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION, OF_TONE, WHOLE_SCREEN
 from pages.widgets.url_widgets import take_choices
 from trustskin_core.datasets.uploads import remove_abandoned, remove_scratch
-from trustskin_core.errors import InputError, joined
+from trustskin_core.errors import InputError
 from trustskin_core.runtime.serving import STUDY_VARIABLE
 from trustskin_core.study.runs import PooledError
 from trustskin_core.study.study import NO_COLOURS
@@ -82,16 +82,14 @@ def _above_page(name: str) -> None:
     if name in (HOME, "tour") and (note := session.study().manifest.note):
         st.caption(text.plain(note))
     _say_if_unfinished(every_model=name in ("data", "models"))
-    if name not in (*WHOLE_SCREEN, "data"):
+    if name not in WHOLE_SCREEN:
         jobs.draw()
 
 
 def _say_if_unfinished(*, every_model: bool) -> None:
     study = session.stored_study()
-    place = st.empty()  # kept when empty, so that the page stays in place
     said = unfinished_work(study, study.models) if every_model else session.cohort().unfinished
-    if said:
-        place.container(key="unfinished").warning(advice(joined(*said)))
+    jobs.say_unfinished(said)
 
 
 @asynccontextmanager

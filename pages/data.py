@@ -7,6 +7,7 @@ import streamlit as st
 from pages.widgets import access, address, jobs, new_study, notices, session
 from pages.widgets.advice import AGAIN, MOVED, advice
 from pages.widgets.drafts import empty_uploaders, typed_path
+from pages.widgets.results import headline
 from pages.widgets.text import plain
 from trustskin_core.datasets.archive import close_archives
 from trustskin_core.errors import InputError, examples
@@ -32,13 +33,14 @@ def open_another() -> None:
         except (InputError, OSError) as error:
             refusal.error(advice(error))
         else:
+            jobs.dismiss()
             st.rerun()
 
 
 def look_after(folder: Path) -> None:
     with st.container(horizontal=True):
         if study.manifest.settings is not None:
-            with st.popover(AGAIN, disabled=jobs.busy()):
+            with st.popover(AGAIN, disabled=jobs.busy() or bool(study.unfinished)):
                 st.write("Reads the photos that have changed, or that an earlier release measured.")
                 moved = typed_path(st.text_input(MOVED, placeholder="where they were"))
                 call = Call("faces.run:measure_again", (str(folder), moved or None))
@@ -73,9 +75,8 @@ def delete(folder: Path) -> None:
 
 study = session.stored_study()
 
-st.title("Data", anchor=False)
 models = f"predictions by {examples(study.all_models)}" if study.all_models else "no predictions"
-st.caption(plain(f"The study {study.name!r} is open: {study.size_in_words}, and {models}."))
+headline(f"The study {study.name!r} is open: {study.size_in_words}, and {models}.")
 if not access.is_private():
     st.info(plain(access.why_not_private()))
     st.stop()
@@ -84,7 +85,6 @@ making, opening = st.columns((5, 2), gap="large")
 with making:
     st.header("Make a study", anchor=False)
     new_study.draw()
-    jobs.draw()
 with opening:
     st.header("Open a study", anchor=False)
     open_another()

@@ -10,7 +10,7 @@ from pages.widgets.faces import prediction_tiles
 from pages.widgets.gallery import picker
 from pages.widgets.marker import marker
 from pages.widgets.marking import marks_and_audit
-from pages.widgets.results import audit_or_stop
+from pages.widgets.results import audit_or_stop, headline
 from pages.widgets.review_filters import choose_filters
 from pages.widgets.text import plain
 from pages.widgets.url_widgets import mirroring
@@ -24,7 +24,7 @@ from trustskin_core.questions.review.marks import (
     read_marks,
     shown_under,
 )
-from trustskin_core.questions.review.queue import review_queue
+from trustskin_core.questions.review.queue import Filters, MarkFilters, review_queue
 from trustskin_core.study import journal
 from trustskin_core.study.maps import map_title
 
@@ -36,6 +36,7 @@ if damage := journal.damage(study):
     st.warning(plain(damage))
 marks = shown_under(current_marks(read_marks(study)), result.model, study.target)
 held = holding_for(marks, filed_as(result.model, study.target))
+opening = st.container(key="review-opening")
 filters, by_marks = choose_filters(result, marks)
 queue = by_marks.faces(review_queue(result, filters), held)
 
@@ -66,6 +67,14 @@ def choose_maps() -> tuple[str | None, float]:
     )
 
 
+def in_a_sentence() -> str:
+    model, faces = f"model {result.model!r}", counted(len(queue), "face")
+    if len(queue) and (filters, by_marks) == (Filters(order=filters.order), MarkFilters()):
+        return f"The {model} gets {faces} wrong: is it the label, the photo or the model?"
+    did = {"Mistakes": "gets wrong", "Correct": "gets right", "All": "was shown"}[filters.outcome]
+    return f"This list has {faces} that the {model} {did}."
+
+
 def show_page(row: int | None, kind: str | None, opacity: float) -> None:
     page = int(np.argmax(queue == row)) // PER_PAGE
     rows = queue[page * PER_PAGE :][:PER_PAGE]
@@ -85,18 +94,19 @@ def show_page(row: int | None, kind: str | None, opacity: float) -> None:
 
 
 row = open_face()
+with opening:
+    headline(in_a_sentence())
 left, right = st.columns((9, 11), gap="small")
 with left:
     with st.container(horizontal=True, vertical_alignment="center", key="review-bar"):
-        st.markdown(f"**{counted(len(queue), 'face')}**")
         kind, opacity = choose_maps()
     if len(queue):
         show_page(row, kind, opacity)
-    else:
-        st.info("No face passes these filters.")
 if row is not None:
     with right:
-        marker(result, row, queue, marks, opacity, open_row)
+        marker(
+            result, row, queue, marks, opacity, open_row, repr((result.model, filters, by_marks))
+        )
         if study.has_colours:
             address.link("face", "How its colour was measured", image=study.images[row])
 

@@ -1,6 +1,7 @@
 """Slow work that a page starts. It belongs to the server, so it outlives a reload of the tab."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,16 +10,17 @@ import streamlit as st
 
 from pages.widgets import access, address, session
 from pages.widgets.advice import advice, reworded
+from pages.widgets.scrolling import scroll_to_top
 from pages.widgets.text import plain
-from trustskin_core.datasets.uploads import Intake
-from trustskin_core.errors import counted, joined
+from trustskin_core.datasets.uploads import Intake, scratch
+from trustskin_core.errors import Message, counted, joined
 from trustskin_core.output.sections import Missing
 from trustskin_core.runtime.background import Call, Job
 from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.model_warnings import unrelated_classes
 from trustskin_core.study.study import Study
-from trustskin_core.study.unfinished import unfinished_work
+from trustskin_core.study.unfinished import can_resume, unfinished_work
 from trustskin_core.study.watched import watched
 
 # Each function's button, and whether it runs the sidebar's model on the sidebar's split.
@@ -31,42 +33,76 @@ _BUTTONS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Work:
-    """A job and its study. `page` is the page that started it, and reports how it ended."""
+    """A job and its study. `page` is the page that started it, and reports how it ended.
+
+    It does so only `beside` the studies that were open while the job ran, and only while the study
+    has the revision that the job `left`.
+    """
 
     job: Job
     study: Path
     page: str
     intake: Intake | None
+    beside: set[str]
+    left: tuple[int, ...] | None = None
 
 
 _LATEST: list[_Work] = []
+_LINES_IN_VIEW = 5
 
 
 def busy() -> bool:
     return any(work.job.running for work in _LATEST)
 
 
-def start(study: Path, *calls: Call, intake: Intake | None = None) -> None:
+def start(study: Path, *calls: Call, intake: Intake | None = None, page: str = "") -> None:
     """Start a job unless one is running, since each uses every core. `intake` has its uploads."""
     if not access.is_private() or busy():
         return
     dismiss(keeping=intake)
     job = Job(*calls, scratch=intake.scratch if intake else None)
-    _LATEST[:] = [_Work(job, study.resolve(), address.page(), intake)]
-    if intake:
-        threading.Thread(target=_settle_after, args=(job, intake), daemon=True).start()
+    work = _Work(job, study.resolve(), page or address.page(), intake, {session.study_path()})
+    _LATEST[:] = [work]
+    threading.Thread(target=_settle_after, args=(work,), daemon=True).start()
 
 
-def _settle_after(job: Job, intake: Intake) -> None:
+def _settle_after(work: _Work) -> None:
     """Delete unused uploads when the job ends, even if the tab has closed.
 
     A cancelled job keeps its uploads, since it needs them to resume.
     """
-    job.wait()
-    if not job.cancelled:
-        intake.settle()
+    work.job.wait()
+    with suppress(OSError):  # another command is changing the study already
+        work.left = StudyFolder(work.study).revision()
+    if work.intake and not work.job.cancelled:
+        work.intake.settle()
+
+
+def resume(study: Path) -> None:
+    if not busy():
+        dismiss()
+        call = Call("models.resume:resume", (str(study),))
+        start(study, call, intake=Intake(study, scratch()), page="data")
+
+
+def say_unfinished(sentences: list[str]) -> None:
+    """Say what is unfinished, with the button that finishes it if nothing has to be given again."""
+    place = st.empty()  # kept when empty, so that the page stays in place
+    folder, on_data = own_folder(), address.page() == "data"
+    resumable = folder and (sentences or on_data) and can_resume(session.stored_study())
+    if resumable:
+        sentences = [Message(each).cause for each in sentences]
+        if not sentences and not busy():
+            sentences = ["The last run on this study has not finished."]
+    if not sentences:
+        return
+    with place.container(horizontal=True, vertical_alignment="center", key="unfinished"):
+        st.warning(advice(joined(*sentences)))
+        if folder and resumable and st.button("Resume", type="primary", disabled=busy()):
+            resume(folder)
+            address.go("data")
 
 
 def dismiss(keeping: Intake | None = None) -> None:
@@ -107,15 +143,25 @@ def offer(missing: Missing) -> None:
 
 
 def draw() -> None:
-    """Show the latest job."""
+    """Show the latest job, and bring it into view as it starts and as it ends."""
     place = st.empty()  # kept when empty, so that the controls below keep their values
     if not _LATEST or not access.is_private():
         return
     work = _LATEST[0]
     running, here = work.job.running, address.page() == work.page
-    if here or (running and work.study == own_folder()):
-        with place.container(border=True, key="run"):
+    if running:
+        work.beside.add(session.study_path())
+    if (here or work.study == own_folder()) if running else (here and _still_true(work)):
+        with place.container(border=True, key="run", gap="xsmall"):
             (_watch if running else _outcome)(work)
+            scroll_to_top(f"{id(work)} {running}")
+
+
+def _still_true(work: _Work) -> bool:
+    folder = StudyFolder(work.study)
+    with suppress(OSError):  # a part of it is being deleted
+        return session.study_path() in work.beside and work.left in (None, folder.revision())
+    return False
 
 
 @st.fragment(run_every=1)
@@ -156,19 +202,24 @@ def _outcome(work: _Work) -> None:
     with st.container(horizontal=True):
         if study and work.page == "data" and st.button("Open this study", type="primary"):
             session.switch_study(str(work.study))
+            dismiss()
             address.go("start" if study.models else "skin_tone")
-        # Resuming with `overwrite` would throw away what was done.
-        if job.cancelled and not any(call.options.get("overwrite") for call in job.calls):
-            st.button("Go on", on_click=partial(start, work.study, *job.calls, intake=work.intake))
+        if study and work.page == "data" and can_resume(study):
+            if work.study != own_folder():  # the open study's button is above
+                st.button("Resume", "resume-run", on_click=resume, args=(work.study,))
+        # Repeating a call with `overwrite` would throw away what was done.
+        elif job.cancelled and not any(call.options.get("overwrite") for call in job.calls):
+            again = partial(start, work.study, *job.calls, intake=work.intake)
+            st.button("Resume", "resume-run", on_click=again)
         st.button("Dismiss", on_click=dismiss, type="tertiary")
 
 
 def _summary(study: Study) -> str:
-    measured = f"{int(study.measured.sum()):,} of {counted(len(study), 'image')} measured"
     models = f", with predictions by {', '.join(study.all_models)}" if study.all_models else ""
-    return f"{study.name}: {measured}{models}."
+    return f"{study.name}: {study.size_in_words}{models}."
 
 
 def _notices(lines: list[str]) -> None:
     if lines:
-        st.text("\n".join(map(reworded, lines)))
+        with st.container(height=150 if len(lines) > _LINES_IN_VIEW else "content", border=False):
+            st.text("\n".join(map(reworded, lines)))

@@ -1,18 +1,20 @@
 """All the marks: their tally and table, the corrected labels, and what they do to the audit."""
 
+import os
 from collections.abc import Callable, Sized
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from pages.widgets import access, address, notices, session
+from pages.widgets import access, address, jobs, notices, session
+from pages.widgets.face_table import face_table
 from pages.widgets.results import draw
 from pages.widgets.text import plain
 from pages.widgets.url_widgets import mirroring
 from trustskin_core.errors import InputError, counted, examples, joined
 from trustskin_core.output.sections import View
-from trustskin_core.questions.review.corrections import corrections
+from trustskin_core.questions.review.corrections import corrections, unpredictable
 from trustskin_core.questions.review.leave_out import removal_section
 from trustskin_core.questions.review.marks import (
     FAULTS_OF_THE_DATA,
@@ -72,25 +74,8 @@ def _table(marks: pd.DataFrame, on_choice: Callable[[int], None], without: list[
         time=marks["time"].str[:16].str.replace("T", " "),
     )[["image", "mark", "note", "reviewer", "label", "model", "prediction", "time"]]
     table = table.rename(columns=str.capitalize).rename(columns={"Time": "Time (UTC)"})
-    st.caption(f"{counted(len(marks), 'mark')}, the newest first. Click one to open its face.")
-    _face_table(table.drop(columns=without), marks["row"], "marks-table", on_choice)
-
-
-def _face_table(
-    table: pd.DataFrame, rows: pd.Series, key: str, on_choice: Callable[[int], None]
-) -> None:
-    def chosen() -> None:
-        for at, _ in st.session_state[key].selection.cells:
-            on_choice(int(rows.iloc[at]))
-
-    st.dataframe(
-        table,
-        hide_index=True,
-        placeholder="",
-        key=key,
-        on_select=chosen,
-        selection_mode="single-cell",
-    )
+    title = f"{counted(len(marks), 'mark')}, the newest first. Click one to open its face."
+    face_table("marks", title, table.drop(columns=without), marks["row"], on_choice)
 
 
 def _corrections(marks: pd.DataFrame) -> None:
@@ -99,23 +84,45 @@ def _corrections(marks: pd.DataFrame) -> None:
         st.warning(plain(f"Reviewers gave different labels to {examples(disputed)}."))
     if agreed.empty:
         return
+    beyond, fixed = unpredictable(session.stored_study(), agreed["label"]), _why_fixed()
+    usable = agreed[~agreed["label"].isin(beyond)]
     with st.container(horizontal=True, vertical_alignment="center", key="corrections"):
         st.markdown(f"**{counted(len(agreed), 'corrected label')}**", width="content")
         _download("Download corrections as CSV", "corrections", lambda: agreed, False)
-        with st.popover("Apply to the study", disabled=not access.is_private()):
+        with st.popover("Apply to the study", disabled=bool(fixed) or usable.empty):
             st.write(
                 "Every page and command will then use the new labels, and each audit will say so. "
                 "You can undo it here."
             )
             st.button(
-                "Change the labels", type="primary", on_click=_relabel, args=(add_labels, agreed)
+                "Change the labels", type="primary", on_click=_relabel, args=(add_labels, usable)
             )
+    if fixed:
+        st.caption(fixed)
+    elif beyond:
+        st.caption(
+            plain(
+                f"Corrections to {examples(beyond)} are kept, but cannot be applied, because "
+                f"{examples(dict.fromkeys(beyond.values()))} cannot predict such a label."
+            )
+        )
+
+
+def _why_fixed() -> str:
+    """Why this viewer cannot change the study's labels. It is empty if they can."""
+    if not access.is_private():
+        return "Only the study's owner can change its labels, on a dashboard that is not shared."
+    if (folder := jobs.own_folder()) is None:
+        return "The bundled demo is read-only, so its labels cannot be changed."
+    if not os.access(folder, os.W_OK):
+        return "The study's folder is read-only, so its labels cannot be changed."
+    return "The labels can be changed once the work in progress has ended." if jobs.busy() else ""
 
 
 def _applied(applied: pd.DataFrame, on_choice: Callable[[int], None]) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="applied"):
         st.markdown(f"**{counted(len(applied), 'applied correction')}**", width="content")
-        with st.popover("Undo corrections", disabled=not access.is_private()):
+        with st.popover("Undo corrections", disabled=bool(_why_fixed())):
             chosen = st.multiselect("Faces", applied["image"].tolist(), width=320)
             st.button(
                 f"Put back {counted(len(chosen), 'earlier label')}",
@@ -126,13 +133,13 @@ def _applied(applied: pd.DataFrame, on_choice: Callable[[int], None]) -> None:
             )
     titles = {"image": "Image", "label": "Label", "was": "Earlier label"}
     table = applied[list(titles)].rename(columns=titles)
-    _face_table(table, applied["row"], "applied-table", on_choice)
+    face_table("applied", "Click one to open its face.", table, applied["row"], on_choice)
 
 
 def _relabel(change: Callable[[str, Any], object], faces: Sized) -> None:
     try:
-        if not access.is_private():
-            raise InputError(access.why_not_private())
+        if fixed := _why_fixed():
+            raise InputError(fixed)
         change(session.study_path(), faces)
     except (InputError, OSError) as error:
         notices.say(joined("No label was changed.", error))

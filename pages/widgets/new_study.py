@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets import advice as words
-from pages.widgets import jobs, session
+from pages.widgets import jobs, session, url_widgets
 from pages.widgets.advice import ADD, RESUME, advice
 from pages.widgets.drafts import drafted, drafts, typed_path, uploader_key
 from pages.widgets.model_choice import ModelChoice, choose_model, preview
@@ -68,12 +68,13 @@ class _Given:
 
 
 def draw() -> None:
-    sources = [ON_DISK, UPLOADED, COLOURS]
+    sources = {"folder": ON_DISK, "uploads": UPLOADED, "table": COLOURS}
     if jobs.own_folder():
-        sources.append(ADD)
-    chosen = st.segmented_control("Start from", sources, default=ON_DISK, required=True)
+        sources["add"] = ADD
+    # Paths stay out of the address, or a link could make the server read any folder.
+    chosen = url_widgets.buttons("from", "Start from", sources, "folder")
     try:
-        given = _files(chosen or ON_DISK)
+        given = _files(sources[chosen])
         with st.container(border=given.enough, key="understood"):
             said = st.container()
             corrections = st.container()

@@ -29,6 +29,7 @@ from trustskin_core.report.audit import Audit
 from trustskin_core.tables.names import real_classes
 
 _MOST_VALUES = 500
+_LETTER_PIXELS = 7
 _IN_POPOVER = ("confidence", "is", "between", "disagree", "reviewer", "note")
 
 
@@ -44,13 +45,13 @@ def choose_filters(result: Audit, marks: pd.DataFrame) -> tuple[Filters, MarkFil
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         outcome, true, predicted = "All", None, None
         if of_classes := not cohort.study.is_continuous:
-            outcome = _select("show", "Show", OUTCOMES, 108, OUTCOMES[0])
-        group = _select("group", "Group", groups, 150)
+            outcome = _select("show", "Show", OUTCOMES, default=OUTCOMES[0])
+        group = _select("group", "Group", groups)
         if of_classes:
-            true = _select("labelled", "Labelled", real_classes(cohort.classes), 112)
-            predicted = _select("read", "Read as", cohort.classes, 112)
-        kind = _select("marked", "Marked", marked(cohort.study.target), 125)
-        order = _select("order", "Order", orders(result), 190, orders(result)[0])
+            true = _select("labelled", "Labelled", real_classes(cohort.classes))
+            predicted = _select("read", "Read as", cohort.classes)
+        kind = _select("marked", "Marked", marked(cohort.study.target))
+        order = _select("order", "Order", orders(result), default=orders(result)[0])
         on = sum(bool(address.value(name)) for name in _IN_POPOVER)
         with st.popover(f"More ({on})" if on else "More", key="more-filters"):
             names = dict.fromkeys([*sorted(set(marks["reviewer"])), *address.values("reviewer")])
@@ -90,9 +91,19 @@ def _from_the_top(*dropped: str) -> None:
 
 
 def _select(
-    name: str, label: str, options: Any, width: int, default: Any = None, *, drops: str = "image"
+    name: str,
+    label: str,
+    options: Any,
+    width: int = 92,
+    *,
+    default: Any = None,
+    drops: str = "image",
 ) -> Any:
-    then = partial(_from_the_top, drops)
+    """It grows from `width` to show the whole of what is chosen."""
+    then, chosen = partial(_from_the_top, drops), address.one(name, options, default)
+    if chosen is not None:
+        title = options[chosen] if isinstance(options, dict) else chosen
+        width = max(width, _LETTER_PIXELS * len(title) + (52 if default else 80))
     return url_widgets.select(
         name, label, options, default, placeholder="any", width=width, on_change=then
     )

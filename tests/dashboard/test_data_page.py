@@ -18,7 +18,7 @@ import trustskin_core as ts
 from tests.conftest import unused_port
 from tests.dashboard import browsing
 from tests.dashboard.browsing import go_to, settled, upload
-from tests.dashboard.test_no_terminal import fill, start
+from tests.dashboard.test_no_terminal import SLOW, fill, start
 from tests.fairness.test_unfinished import add_photos, measured
 from tests.models.stand_ins import mean_colour_network
 from trustskin_core.study.ratings.store import ratings_of
@@ -150,6 +150,16 @@ def test_making_a_study_never_changes_another_unasked(page, url, home, tmp_path)
     assert stored(folder) == before
     assert ts.audit(folder.with_name("my-study-2")).overall.accuracy == 0.5
 
+    run = page.locator(".st-key-run")
+    for query, shown in ((f"?study={folder}", 0), ("", 1)):
+        page.goto(f"{url}/data{query}")
+        expect(start_button(page)).to_be_visible()
+        expect(run).to_have_count(shown)
+    shutil.rmtree(folder.with_name("my-study-2"))
+    page.reload()
+    expect(start_button(page)).to_be_visible()
+    expect(run).to_have_count(0)
+
 
 def test_a_refusal_keeps_the_old_photos_and_deleting_leaves_no_upload(page, url, home, tmp_path):
     folder, uploads = home / "studies" / "zipped", home / "uploads"
@@ -184,6 +194,7 @@ def test_a_refusal_keeps_the_old_photos_and_deleting_leaves_no_upload(page, url,
     page.get_by_role("button", name="Delete", exact=True).click()
     page.get_by_role("button", name="Delete this study").click()
     expect(page.get_by_test_id("stMain")).to_contain_text("'zipped' was deleted")
+    expect(page.locator(".st-key-run")).to_have_count(0)
     settled(page)
     assert not stored(uploads)
 
@@ -263,14 +274,22 @@ def test_a_stopped_model_is_not_final_on_any_page_and_can_be_resumed(
         expect(said).to_contain_text("Predicting with 'net' is unfinished, with 2 images to go")
         expect(said).not_to_contain_text("trustskin")
 
+    go_to(page, "review")
+    said.get_by_role("button", name="Resume").click()
+    run = page.locator(".st-key-run")
+    expect(run).to_contain_text("stopped: 6 of 6", timeout=SLOW)
+    expect(said).to_have_count(0)
+    assert ts.audit(folder).overall.n == 6
+
+    add_photos(photos, [6])
     fill(page, "Folder, ZIP or Parquet file", photos)
     as_aligned_crops(page)
     give_model(page, network)
     fill(page, "Name of the study", "stopped")
     tick(page, "Resume that study")
-    start(page, "stopped: 6 of 6")
-    expect(said).to_have_count(0)
-    assert ts.audit(folder).overall.n == 6
+    start(page, "stopped: 7 of 7")
+    expect(run.get_by_test_id("stAlert")).to_be_in_viewport()
+    assert ts.Study.open(folder).predictions().predicted.count() == 7
 
 
 def test_the_preview_obeys_hide_all_faces_and_goes_with_the_tab(page, url, home, network, tmp_path):
@@ -345,6 +364,7 @@ def test_a_hung_download_leaves_the_page_usable_and_can_be_cancelled(page, url, 
     Mirror.asked.clear()
     start_button(page).click()
     assert Mirror.asked.wait(60)
+    expect(run.get_by_role("button", name="Cancel")).to_be_in_viewport(ratio=1)
     page.get_by_text("Hide all faces", exact=True).click()
     expect(page).to_have_url(re.compile("faces=hidden"))
     run.get_by_role("button", name="Cancel").click()

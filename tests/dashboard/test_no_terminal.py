@@ -87,7 +87,6 @@ def test_uploads_are_corrected_added_to_and_deleted(page, url, home, shared, tmp
     expect(page.get_by_test_id("stSidebar")).to_contain_text("my-study")
 
     go_to(page, "data")
-    page.get_by_role("button", name="Dismiss").click()
     page.get_by_role("radio", name="Add to this study").click()
     for answer, replacing in (("happy", False), ("sad", True)):
         (table := tmp_path / answer / "net.csv").parent.mkdir()
@@ -150,8 +149,14 @@ def test_a_run_shows_progress_outlives_a_reload_and_can_be_cancelled(
     start(page, "of 5,000, ")
     page.reload()
     page.get_by_role("button", name="Cancel").click()
-    expect(page.locator(".st-key-run")).to_contain_text("Cancelled with")
-    assert 0 < len(ts.Study.open(home / "studies" / "many")) < 5000
+    run = page.locator(".st-key-run")
+    expect(run).to_contain_text("Cancelled with")
+    done = len(ts.Study.open(home / "studies" / "many"))
+    assert 0 < done < 5000
+    run.get_by_role("button", name="Resume").click()
+    expect(run).to_contain_text(f"of {5000 - done:,}", timeout=SLOW)
+    run.get_by_role("button", name="Cancel").click()
+    expect(run).to_contain_text("Cancelled with")
 
 
 @pytest.mark.slow

@@ -36,7 +36,7 @@ def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(
     page, other = new_page(), new_page()
     page.goto(link(folder, "/review"))
     face = page.locator(".st-key-open-face")
-    expect(page.locator(".st-key-review-bar")).to_contain_text(f"{len(mistakes)} faces")
+    expect(page.locator(".headline")).to_contain_text(f"gets {len(mistakes)} faces wrong")
     choose(page, "Group", "Dark by H*-L*")
     expect(face).to_contain_text(f"1 of {len(dark)}")
     first = mistakes.set_index("image").loc[dark[0]]
@@ -46,7 +46,7 @@ def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(
         f"Grad-CAM for {first['prediction']}",
         "Grad-CAM, for the label",
         "balanced: ",
-        f"{first['confidence']:.2f}",
+        f"{first['confidence']:.1%}",
     ):
         expect(face).to_contain_text(text)
 
@@ -82,7 +82,7 @@ def test_two_reviewers_filter_mark_and_see_the_audit_without_their_marks(
     leave_out.get_by_text("Wrong label").click()
     right = len(table) - len(mistakes)
     expect(page.locator(".st-key-without-marked")).to_contain_text(
-        f"from {right / len(table):.3f} to {right / (len(table) - 2):.3f}"
+        f"from {right / len(table):.1%} to {right / (len(table) - 2):.1%}"
     )
     with page.expect_download() as download:
         page.get_by_role("button", name="Download marks as CSV").click()
@@ -116,7 +116,7 @@ def test_under_a_second_model_a_reviewer_keeps_the_first_models_marks(page, link
     choose(page, "Model", second)
     expect(face).to_contain_text(f"You marked this under '{first}'. True model error: of the first")
     expect(face.get_by_role("textbox", name="Note")).to_have_value("")
-    expect(main).to_contain_text("1 bad lighting, 0 true model error. Other models have 1")
+    expect(main).to_contain_text(": 1 bad lighting. Other models have 1")
     expect(page.locator(".st-key-review-faces")).not_to_contain_text("true model error")
     note_and_mark("of the second", "True model error")
     expect(face).to_contain_text("Bad lighting: in shade")
@@ -132,9 +132,9 @@ def test_under_a_second_model_a_reviewer_keeps_the_first_models_marks(page, link
     page.locator(".st-key-review-faces").get_by_alt_text(two).click()
     expect(face).to_contain_text(two)
     press(page, "3")
-    expect(main).to_contain_text("0 bad lighting, 2 true model error")
+    expect(main).to_contain_text(": 2 true model error")
     press(page, "4")
-    expect(main).to_contain_text("0 bad lighting, 1 true model error")
+    expect(main).to_contain_text(": 1 true model error")
     assert marks_table(study)["note"].tolist() == ["of the first", "of the second", "in shade"]
 
 
@@ -169,8 +169,18 @@ def test_marks_are_listed_and_corrections_applied_and_a_reload_forgets_nothing(
     assert face.locator(".pictures img").first.bounding_box()["width"] > 400
     press(page, "Escape")
     choose(page, "Marked", "Bad lighting")
-    expect(page.locator(".st-key-review-bar")).to_contain_text("1 face")
+    expect(page.locator(".headline")).to_contain_text("1 face")
     expect(main).to_contain_text("1 mark, the newest first")
+    choose(page, "Marked", "Any mark or note")
+    expect(face.locator(".image")).to_have_text(one)
+    listed = page.locator(".st-key-marks-table")
+    assert listed.locator(".results").evaluate("(it) => it.scrollWidth <= it.clientWidth")
+    page.set_viewport_size({"width": 1366, "height": 500})
+    page.get_by_role("button", name="Download marks as CSV").scroll_into_view_if_needed()
+    expect(face.locator(".image")).not_to_be_in_viewport()
+    listed.get_by_role("cell", name="too dim").click()
+    expect(face.locator(".image")).to_have_text(two)
+    expect(face.locator(".image")).to_be_in_viewport()
 
     page.get_by_role("button", name="Apply to the study").click()
     page.get_by_role("button", name="Change the labels").click()
@@ -229,6 +239,52 @@ def test_a_note_begun_just_after_a_mark_key_stays_whole_on_the_marked_face(
     assert saved(three_mistakes) == [
         ["a.jpg", "bad_lighting", "the left cheek is in deep shade", "dee"]
     ]
+
+
+def test_any_class_can_be_given_and_left_returns_to_faces_that_a_mark_took_out(
+    page, link, three_mistakes
+):
+    study = three_mistakes
+    scores = {"image": study.images, "happy": 0.1, "sad": 0.8, "fear": 0.1}
+    ts.add_predictions(study, pd.DataFrame(scores), model_name="scores")
+    face = open_review(page, link(study.folder.path, "/review?order=By+name&marked=none"), "dee")
+    page.keyboard.press("5")
+    # No face is labelled sad, and none is labelled or read as fear.
+    expect(face.locator(".classes button")).to_have_text(["sad1", "fear2"])
+    page.keyboard.press("2")
+    expect(face.locator(".place")).to_have_text("1 of 2")
+    page.keyboard.press("5")
+    page.keyboard.press("a")
+    page.keyboard.type(" Bored")
+    page.keyboard.press("Enter")
+    expect(face.locator(".place")).to_have_text("1 of 1")
+    for key, image in (("Left", "b"), ("Left", "a"), ("Right", "b")):
+        page.keyboard.press(f"Arrow{key}")
+        expect(face.locator(".image")).to_have_text(f"{image}.jpg")
+    expect(face).to_contain_text("Should be bored")
+
+    expect(page.get_by_test_id("stMain")).to_contain_text("'bored' are kept, but cannot be applied")
+    page.get_by_role("button", name="Apply to the study").click()
+    page.get_by_role("button", name="Change the labels").click()
+    expect(page.locator(".st-key-applied")).to_contain_text("1 applied correction")
+    now = ts.Study.open(study.folder.path)
+    assert now.labels["label"].set_axis(now.images)[["a.jpg", "b.jpg"]].tolist() == [
+        "fear",
+        "happy",
+    ]
+
+
+def test_the_demo_takes_a_correction_but_does_not_offer_to_apply_it(page, serve):
+    face = open_review(page, f"{serve()}/review", "demo-reviewer")
+    first = face.locator(".image").inner_text()
+    page.keyboard.press("5")
+    page.keyboard.press("1")
+    expect(page.get_by_role("button", name="Apply to the study")).to_be_disabled()
+    expect(page.get_by_test_id("stMain")).to_contain_text("The bundled demo is read-only")
+    page.keyboard.press("ArrowLeft")
+    expect(face.locator(".image")).to_have_text(first)
+    page.keyboard.press("1")
+    expect(page.locator(".st-key-corrections")).to_have_count(0)
 
 
 def test_two_tabs_of_one_reviewer_keep_each_others_notes_and_marks(new_page, url, three_mistakes):

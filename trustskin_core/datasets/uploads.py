@@ -20,6 +20,7 @@ from trustskin_core.study.folder import StudyFolder
 from trustskin_core.study.home import home, make_private, uploads_of
 from trustskin_core.study.manifest import recall
 from trustskin_core.study.model_store import ModelStore
+from trustskin_core.study.pending import Predicting, pending
 
 _RECORD = ".intake"
 _SETTLING = threading.Lock()
@@ -166,9 +167,11 @@ def settle(record: Path) -> None:
 
 
 def _used_by(study: Path) -> list[Path]:
-    """The paths of the study's photos and of its models' files."""
+    """The paths of the study's photos and models, with those that a stopped run has yet to use."""
     folder = StudyFolder(study)
     if not folder.is_study:
         return []
     ways = [folder.read_manifest().photos, *(each.info.file for each in ModelStore.all_in(folder))]
+    if waiting := pending(folder, Predicting):
+        ways += [(each,) for each in (*waiting.models, *waiting.predictions)]
     return [path for each in ways if (path := recall(each, study))]

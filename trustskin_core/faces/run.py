@@ -1,7 +1,9 @@
 """The measuring run: a folder of photos in, a study out."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
@@ -21,6 +23,7 @@ from trustskin_core.study.folder import StudyFolder, remove
 from trustskin_core.study.label_sources import FOLDER_NAME, LabelSources
 from trustskin_core.study.manifest import Manifest, recall, tool_versions, ways_to
 from trustskin_core.study.model_store import sort_models
+from trustskin_core.study.pending import Measuring, Predicting, clear_pending, note_pending
 from trustskin_core.study.provenance import mixture, ways_measured
 from trustskin_core.study.revision import (
     Revision,
@@ -32,6 +35,7 @@ from trustskin_core.study.revision import (
 from trustskin_core.study.schema import MEASURE_VERSION, Status
 from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.study.table_models import conflict, store_predictions
+from trustskin_core.study.unfinished import check_measured
 from trustskin_core.tables.table import TableSource
 
 
@@ -56,6 +60,7 @@ def measure(
     scheduler: str | None = None,
     overwrite: bool = False,
     check: Callable[[pd.DataFrame, Plan], None] | None = None,
+    then: Predicting | None = None,
 ) -> Study:
     """Measure photos into a study. Run again, it reads only the photos that are new or changed.
 
@@ -83,6 +88,7 @@ def measure(
         overwrite: Measures afresh, so the photos and the settings may differ. Ratings, marks,
             corrections, added labels and other models stay with the photos that they are about.
         check: It is called with the labels and the plan, before anything is measured or stored.
+        then: What the caller will do next. The study keeps it, in case the work is stopped.
     """
     workers = worker_count(workers)
     folder = StudyFolder.for_output(output)
@@ -123,10 +129,25 @@ def measure(
         _take_labels(revision.sources, plan, afresh=overwrite)
         if check is not None and existed:
             check(revision.labels_of(revision.study).reindex(plan.labels.index), plan)
+        if overwrite:
+            clear_pending(folder, Predicting)
+        if isinstance(labels, pd.DataFrame):  # only the caller can give it again
+            clear_pending(folder, Measuring)
+        else:
+            table = _absolute(labels) if isinstance(labels, str | os.PathLike) else labels
+            asked = vars(how) | vars(options) | {"layout": layout}
+            note_pending(folder, Measuring(_absolute(photos), table, asked))
+        if then:
+            note_pending(folder, then)
         study = _carry_out(revision, manifest, task, plan, workers, scheduler, afresh=overwrite)
+        clear_pending(folder, Measuring)
     if warning := mixture(ways_measured(study)):
         notice(warning)
     return study
+
+
+def _absolute(path: StrPath) -> str:
+    return str(Path(path).expanduser().absolute())
 
 
 def measure_again(
@@ -141,11 +162,7 @@ def measure_again(
         revision = Revision.of(folder)
         opened = revision.study
         manifest, source = opened.manifest, find_photos(opened, photos)
-        if opened.unfinished:
-            raise InputError(
-                "Only its photos and table say what is left to measure. Start it again with those, "
-                "under the same name."
-            )
+        check_measured(opened)
         assert manifest.settings is not None
         _check_same_photos(manifest, folder, source)
         task = MeasureTask(Measurer.using(manifest.settings.detector, manifest.settings), source)
@@ -204,9 +221,11 @@ def _begin(folder: StudyFolder, manifest: Manifest, source: Source, plan: Plan) 
         known["stamp"] = known["stamp"].mask(earlier)
     images = plan.labels.index.union(known.index)
     folder.write_manifest(replace(manifest, found=len(images)))
-    due = _due(folder, source, known.reindex(images), plan.boxes)
-    if len(known) and len(images) > len(due):
-        notice(f"{counted(len(images) - len(due), 'image')} already in the study, unchanged.")
+    due, absent = _due(folder, source, known.reindex(images), plan.boxes)
+    if unchanged := len(images) - len(due) - len(absent):
+        notice(f"{counted(unchanged, 'image')} already in the study, unchanged.")
+    if lost := known.index.intersection(absent).tolist():
+        notice(f"Missing from {source.path}: {counted(len(lost), 'photo')} ({examples(lost)}).")
     return due
 
 
@@ -262,20 +281,22 @@ def _check_same_models(study: Study, folder: StudyFolder, plan: Plan) -> None:
 
 def _due(
     folder: StudyFolder, source: Source, known: pd.DataFrame, boxes: pd.Series
-) -> list[PhotoJob]:
-    """The photos that are new, changed or newly boxed. Those that have gone are marked missing."""
+) -> tuple[list[PhotoJob], list[str]]:
+    """The photos that are new, changed or newly boxed, and the missing ones, which it marks so."""
     was = known["given_box"].dropna().to_dict()
     now = was | boxes.to_dict()
     missing = (known["status"] == Status.MISSING.value).to_numpy()
-    due = []
+    due, absent = [], []
     with folder.faces.writer() as gone:
         for image, old, was_missing in zip(known.index, known["stamp"], missing, strict=True):
             job, stamp = PhotoJob(image, now.get(image)), source.stamp(image)
-            if stamp is None and not was_missing:
-                gone.add([job.row(MISSING)])
-            elif stamp is not None and (stamp, job.given_box) != (old, was.get(image)):
+            if stamp is None:
+                absent.append(image)
+                if not was_missing:
+                    gone.add([job.row(MISSING)])
+            elif (stamp, job.given_box) != (old, was.get(image)):
                 due.append(job)
-    return due
+    return due, absent
 
 
 def _take_labels(sources: LabelSources, plan: Plan, *, afresh: bool) -> None:

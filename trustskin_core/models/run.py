@@ -32,6 +32,7 @@ from trustskin_core.study.from_tables import PredictionTable
 from trustskin_core.study.manifest import recall
 from trustskin_core.study.model_store import MAP_OPTIONS, ModelStore
 from trustskin_core.study.model_warnings import warn_of_class_order
+from trustskin_core.study.pending import Measuring, Predicting, clear_pending, note_pending, pending
 from trustskin_core.study.study import EVERY_SPLIT, Study, stored_folder
 from trustskin_core.tables.class_map import parse_class_map
 from trustskin_core.tables.table import TableSource
@@ -120,6 +121,10 @@ def run(
     reading: dict[str, Any] = {"classes": codes, "split": split, "unknown_labels": unknown_labels}
     reading["class_map"] = class_map
     given_tables = [PredictionTable(table, columns=of_tables, **reading) for table in tables]
+    stated = {"size": size, "scale": scale, "mean": mean, "std": std, "channels": channels}
+    stated |= {"crop": crop, "resample": resample, "classes": classes}
+    again = reading | stated | {"label_classes": label_classes, "columns": of_tables, "maps": maps}
+    then = _to_predict(origins, tables, again)
     itself = Path(photos).expanduser().resolve() == folder.path.resolve()
     if itself and overwrite and not (origins or tables or labels is not None):
         raise InputError(
@@ -147,18 +152,39 @@ def run(
             if earlier is not None and unchanged and not earlier.unfinished:
                 check(earlier.labels.set_axis(earlier.images))
                 study = measure_again(folder.path, None, workers, scheduler)
+                if then:
+                    note_pending(folder, then)
+            elif unchanged and (first := pending(folder, Measuring)):
+                how = first.options | {"workers": workers, "scheduler": scheduler, "then": then}
+                study = measure(source, folder.path, labels=first.labels, check=check, **how)
             else:
                 how |= {"columns": of_labels, "workers": workers, "scheduler": scheduler}
                 # A study's own photos are measured afresh only for other labels or settings.
                 afresh = overwrite and not unchanged
                 study = measure(
-                    source, folder.path, overwrite=afresh, check=check, **how, **reading
+                    source, folder.path, overwrite=afresh, check=check, then=then, **how, **reading
                 )
         for table in given_tables:
             table.add_to(study, overwrite=overwrite, confirming=False)
         for model in opened:
             _add(folder, model, split, maps, workers, scheduler, overwrite)
+        if then:
+            clear_pending(folder, Predicting)
     return Study.open(folder.path)
+
+
+def _to_predict(
+    origins: list[Origin], tables: list[StrPath], options: dict[str, Any]
+) -> Predicting | None:
+    """None if there is nothing to predict, or if a model exists only in the caller's memory."""
+    models = [
+        each.name if each.by_name else each.on_hub or str(each.path.absolute())
+        for each in origins
+        if each.path
+    ]
+    if len(models) < len(origins) or not (models or tables):
+        return None
+    return Predicting(models, [str(Path(each).absolute()) for each in tables], options)
 
 
 def photos_of(photos: StrPath) -> Path | None:

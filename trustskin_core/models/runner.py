@@ -57,7 +57,7 @@ class Runner:
         if reason := study.why_not_runnable(store.info.name):
             raise InputError(reason)
         store.info.check_has_classes()
-        origin = origin or _recalled(store.info, study)
+        origin = origin or Origin.of(recalled(store.info, study))
         folds = study.predictions(store.info.name).fold
         assert folds is not None
         runner = cls(study, store, origin, find_photos(study, photos), worker_count(workers), folds)
@@ -139,7 +139,8 @@ def _name_of(origin: Origin, study: Study) -> str:
     return origin.name if origin.name in alike else alike[0]
 
 
-def _recalled(info: ModelInfo, study: Study) -> Origin:
+def recalled(info: ModelInfo, study: Study) -> StrPath:
+    """The file or the name by which a model of the study can be run again."""
     if not info.file:
         raise InputError(
             f"The model {info.name!r} was given in Python, and a study stores no code. Give it "
@@ -153,4 +154,4 @@ def _recalled(info: ModelInfo, study: Study) -> Origin:
             f"The model {info.name!r} is no longer at {info.file[-1]}.",
             Remedy("say where it is now", option="model", value="FILE"),
         )
-    return Origin.of(found)
+    return found

@@ -48,6 +48,8 @@ class StudyFolder:
         self.faces = Shards(path / "faces", schema.FACES)
         # Photos that are waiting for the second detector. Only an unfinished study has any.
         self.faceless = Shards(path / ".faceless", _FACELESS)
+        # What a stopped run has yet to do.
+        self.to_measure, self.to_predict = path / ".to_measure", path / ".to_predict"
         self.earlier_faces = path / "earlier_faces.parquet"
         self.changed_faces = path / "changed_faces.parquet"
         self.labels = path / "labels.parquet"
@@ -202,6 +204,7 @@ class StudyFolder:
             for part in parts:
                 if not (draft / part.name).exists():
                     (draft / _OUTGOING / part.name).touch()
+            remove(self.to_measure, self.to_predict)
             patiently(self.path, lambda: draft.rename(self.path / _INCOMING))
             # A folder without a manifest is not a study, so nobody opens a half-moved one.
             remove(self.manifest)
@@ -227,7 +230,7 @@ class StudyFolder:
     def delete(self) -> list[str]:
         """Delete the study and people's work. The user's own files stay, and are returned."""
         with self.locked():
-            remove(*self.results, *self.judgements, self.manifest)
+            remove(self.to_measure, self.to_predict, *self.results, *self.judgements, self.manifest)
             shutil.rmtree(self.cache, ignore_errors=True)
         (self.path / _LOCK).unlink(missing_ok=True)
         if not (left := sorted(os.listdir(self.path))):

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.compute import cached
-from trustskin_core.errors import Message, Remedy, counted
+from trustskin_core.errors import InputError, Message, Remedy, counted
+from trustskin_core.study.pending import Measuring, Predicting, pending
 from trustskin_core.study.study import Study
 
 
@@ -33,6 +34,32 @@ def unfinished_work(
                 )
             )
     return sentences
+
+
+def check_measured(study: Study) -> None:
+    if study.unfinished:
+        raise InputError(
+            "Measuring is unfinished, and this would not finish it.",
+            Remedy("finish with the same photos", command="measure PHOTOS"),
+        )
+
+
+def can_resume(study: Study) -> bool:
+    """Whether work is left, and the study knows enough to do it with nothing given again."""
+    if study.folder is None or study.manifest.settings is None:
+        return False
+    if pending(study.folder, Measuring):
+        return True
+    stopped = (
+        info.file and splits_to_predict(study, name) for name, info in study.all_models.items()
+    )
+    return not study.unfinished and bool(pending(study.folder, Predicting) or any(stopped))
+
+
+def splits_to_predict(study: Study, model: str) -> list[str | None]:
+    """The splits that the model has begun and not finished. None stands for every image."""
+    splits = study.labels["split"][_waiting(study, model, None)]
+    return [None] if splits.isna().any() else list(splits.unique())
 
 
 def still_to_predict(study: Study, model: str, split: str | None = None) -> int:

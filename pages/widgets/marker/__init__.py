@@ -18,13 +18,13 @@ from trustskin_core.questions.review.marks import (
     add_note,
     filed_as,
     kinds_under,
+    known_classes,
     own_marks,
     said,
     withdraw_fault,
 )
 from trustskin_core.report.audit import Audit
 from trustskin_core.study.study import Study
-from trustskin_core.tables.names import real_classes
 
 _KEY = "open-face"
 # How many faces a held arrow key can run ahead of the page.
@@ -38,7 +38,9 @@ def marker(
     marks: pd.DataFrame,
     opacity: float,
     on_move: Callable[[int], None],
+    order: str,
 ) -> None:
+    """`order` changes whenever the queue is chosen or sorted in another way."""
     study = result.cohort.study
     model = filed_as(result.model, study.target)
     views, view, html = pictures(result, row, address.value("view"), opacity)
@@ -54,11 +56,8 @@ def marker(
         "views": views,
         "view": view,
         "kinds": kinds_under(study.target),
-        "classes": [
-            each
-            for each in real_classes(result.cohort.classes)
-            if each != study.labels["label"][row]
-        ],
+        "classes": [] if study.target else _other_classes(study, row, marks),
+        "order": order,
         "own": {name: own_marks(here, row, name, model) for name in set(here["reviewer"])},
         "others": [
             {
@@ -89,6 +88,12 @@ def marker(
     )
 
 
+def _other_classes(study: Study, row: int, marks: pd.DataFrame) -> list[str]:
+    """Those that reviewers typed come last, so that the others keep their keys."""
+    names = dict.fromkeys([*known_classes(study), *marks["right_label"].dropna()])
+    return [each for each in names if each != study.labels["label"][row]]
+
+
 def _place(row: int, queue: np.ndarray) -> dict[str, Any]:
     """The face's position in the queue. A face outside the queue takes the last position shown."""
     found = np.flatnonzero(queue == row)
@@ -98,7 +103,7 @@ def _place(row: int, queue: np.ndarray) -> dict[str, Any]:
     return {
         "row": row,
         "near": [*before.tolist(), row, *after.tolist()],
-        "place": f"{at + 1:,} of {len(queue):,}" if len(found) else "Outside these filters",
+        "place": f"{at + 1:,} of {len(queue):,}" if len(found) else "Not in this list",
     }
 
 

@@ -9,6 +9,7 @@ from PIL import Image
 from pages.widgets import address
 from pages.widgets.gallery import Tile, gallery_html
 from trustskin_core.output.style import GUIDE_COLOUR
+from trustskin_core.output.units import in_percent
 from trustskin_core.questions.explanations.overlay import overlay
 from trustskin_core.questions.explanations.stored_maps import map_kinds
 from trustskin_core.questions.measurement.close_up import close_up
@@ -91,7 +92,7 @@ def answers_html(result: Audit, row: int) -> str:
         likeliest = sorted(chances, key=lambda name: (name != true, -chances[name]))[:MOST_CLASSES]
         bars = [
             (f"<b>{escape(name)} (label)</b>" if name == true else f"<span>{escape(name)}</span>")
-            + f'<i style="width:{chances[name]:.1%}"></i><span>{chances[name]:.2f}</span>'
+            + f'<i style="width:{chances[name]:.1%}"></i><span>{in_percent(chances[name])}</span>'
             for name in sorted(likeliest, key=lambda name: -chances[name])
             if not np.isnan(chances[name])
         ]

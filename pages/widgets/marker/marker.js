@@ -14,6 +14,8 @@ function button(kind, text, key, onclick, pressed) {
 class Marker {
   constructor(root) {
     Object.assign(this, { root, part: (name) => root.querySelector(name), outbox: new Outbox(root, "marks") });
+    // For each face that a mark led to, the marked face. The mark may have taken it out of the queue.
+    this.cameFrom = new Map();
     const listen = whileShown(root);
     listenToKeys(listen, (key) => this.actionOf(key));
     listen("pagehide", () => this.saveNote());
@@ -30,6 +32,9 @@ class Marker {
     // A note that is begun before the next face has come is about this one. Enter then goes on.
     this.part(".note").onfocus = () => (this.onward = this.waiting ? this.heading : undefined);
     this.part(".note").addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && this.show(this.onward ?? this.data.row));
+    this.part(".another").addEventListener("keydown", ({ key, isComposing, target }) => {
+      if (key === "Enter" && !isComposing && target.value.trim()) this.mark(WRONG_LABEL, target.value.trim());
+    });
     listen("popstate", () => this.part(".note").blur());
   }
 
@@ -48,6 +53,7 @@ class Marker {
     const typing = this.root.getRootNode().activeElement === this.part(".note");
     if (typing && this.data && data.row !== this.data.row) return void this.show(this.data.row);
     if (!same) this.saveNote();
+    if (["study", "order"].some((name) => this.data?.[name] !== data[name])) this.cameFrom.clear();
     Object.assign(this, { data, trigger });
     if (this.heading === data.row) this.heading = undefined;
     this.outbox.connect(data, trigger);
@@ -65,6 +71,7 @@ class Marker {
     const unsent = this.outbox.read().filter((each) => Object.keys(this.about).every((name) => each[name] === this.about[name]));
     this.mine = Object.assign({ kind, note, fault, right_label }, ...unsent);
     this.part(".note").value = this.mine.note;
+    this.part(".another").value = "";
     this.choosing = false;
     this.draw();
   }
@@ -76,6 +83,7 @@ class Marker {
     if (Object.keys(kinds)[at]) return () => this.mark(Object.keys(kinds)[at]);
     return {
       5: WRONG_LABEL in kinds && (() => this.choose(true)),
+      a: this.choosing && (() => this.part(".another").focus()),
       arrowleft: () => this.step(-1),
       arrowright: () => this.step(+1),
       f: () => this.fill(!this.root.popover),
@@ -100,7 +108,9 @@ class Marker {
     this.saveNote();
     this.save(elsewhere ? { fault, withdraw: true } : { kind: again ? "" : kind, right_label: label, fault });
     this.choose(false);
-    this.step(again ? 0 : +1);
+    const next = again ? undefined : this.beside(this.data.row, +1);
+    if (next !== undefined) this.cameFrom.set(next, this.data.row);
+    this.show(next ?? this.data.row);
   }
 
   saveNote() {
@@ -117,10 +127,15 @@ class Marker {
     this.outbox.add({ ...this.about, ...changes });
   }
 
+  beside(row, by) {
+    const { near } = this.data;
+    const marked = by < 0 ? this.cameFrom.get(row) : [...this.cameFrom].find(([, from]) => from === row)?.[0];
+    return marked ?? (near.includes(row) ? near[near.indexOf(row) + by] : undefined);
+  }
+
   step(by) {
-    const { near, row } = this.data;
-    const from = this.waiting && near.includes(this.heading) ? this.heading : row;
-    this.show(near[near.indexOf(from) + by] ?? from);
+    const from = this.waiting ? this.heading : this.data.row;
+    this.show(this.beside(from, by) ?? from);
   }
 
   async show(row, view = "") {
@@ -147,8 +162,8 @@ class Marker {
     for (const name of ["pictures", "answers"]) {
       if (part(`.${name}`).drawn !== data[name]) part(`.${name}`).innerHTML = part(`.${name}`).drawn = data[name];
     }
-    part(".before").disabled = data.near[0] === data.row;
-    part(".after").disabled = data.near.at(-1) === data.row;
+    part(".before").disabled = this.beside(data.row, -1) === undefined;
+    part(".after").disabled = this.beside(data.row, +1) === undefined;
     part(".fill span").textContent = this.root.popover ? "Close" : "Enlarge";
     part(".name").placeholder = data.account || "your name";
     const pressed = (kind) => [mine.kind, mine.fault].includes(kind);
@@ -163,14 +178,14 @@ class Marker {
     for (const each of kinds) each.disabled = !data.url;
     buttons(".kinds", kinds);
     buttons(".classes", data.classes.map((name, at) => button("plain", name, at < 10 ? String((at + 1) % 10) : "", () => this.mark(WRONG_LABEL, name), name === mine.right_label)));
-    part(".classes").hidden = !this.choosing;
+    part(".relabel").hidden = !this.choosing;
     part(".note").disabled = !data.url || !this.name;
     part(".own").textContent = !data.url
-      ? "Marking needs the link with the token and, over a network, --writable."
+      ? "Marking needs the link with the token, and a dashboard that allows writing."
       : !this.name
         ? "Type your name to mark."
         : this.choosing
-          ? "Choose the right label."
+          ? "Choose the right label, or type it and press Enter."
           : mine.kind || mine.fault
             ? `${mine.right_label ? `Should be ${mine.right_label}. ` : ""}Choose it again to withdraw it.`
             : "";

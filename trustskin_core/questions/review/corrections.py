@@ -24,6 +24,16 @@ class Corrected:
     agreeing: int = 0
 
 
+def unpredictable(study: Study, labels: pd.Series) -> dict[str, str]:
+    """The labels that a model cannot predict, each with that model. Its audit would refuse them."""
+    return {
+        label: name
+        for label in labels.unique()
+        for name, info in study.all_models.items()
+        if info.classes and not info.unknown_labels and label not in info.classes
+    }
+
+
 def corrections(marks: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Each `image` and its new `label`, and the images on which reviewers disagree."""
     given = marks[marks["current"] & marks["right_label"].notna()]

@@ -10,7 +10,8 @@ from trustskin_core.cohorts.rated import Coverage
 from trustskin_core.errors import InputError, counted
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Caveat, Item, Level, View
-from trustskin_core.output.table import Cell, Table, lines
+from trustskin_core.output.table import Cell, Table, percent, points
+from trustskin_core.output.units import in_percent
 from trustskin_core.questions.question import Question
 from trustskin_core.questions.review.marks import FAULTS_OF_THE_DATA, KINDS, kinds_under, read_marks
 from trustskin_core.stats.gaps import GAP_TITLES
@@ -86,10 +87,10 @@ def _compute(audit: CohortAudit, kinds: Sequence[str]) -> Removal:
             if before.n:
                 right = round((before.correct - after.correct).sum())
                 mistakes = removed - min(max(right, 0), removed)
-                accuracies = [defined(each.accuracy) for each in (before, after)]
+                accuracies = [percent(defined(each.accuracy)) for each in (before, after)]
                 groups.append([title, group, before.faces, removed, mistakes, *accuracies])
         gaps += [
-            [title, noun, every.gaps[gap].value, method.gaps[gap].value]
+            [title, noun, points(every.gaps[gap].value), points(method.gaps[gap].value)]
             for gap, noun in GAP_TITLES.items()
         ]
     removed = int(audit.overall.n - without.overall.n)
@@ -100,7 +101,7 @@ def _compute(audit: CohortAudit, kinds: Sequence[str]) -> Removal:
 
 def _describe(found: Removal, view: View) -> Iterator[Item]:
     kinds = " or ".join(KINDS[kind].lower() for kind in found.kinds)
-    before, after = (lines(each)[0] for each in found.accuracy)
+    before, after = ("undefined" if np.isnan(each) else in_percent(each) for each in found.accuracy)
     yield Caveat(
         Level.WARNING,
         f"Without {counted(found.removed, 'face')} marked as {kinds}, accuracy goes from {before} "

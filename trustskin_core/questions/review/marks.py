@@ -16,11 +16,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from trustskin_core.compute import cached
 from trustskin_core.errors import InputError, counted
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.study import journal
 from trustskin_core.study.study import Study, as_study
 from trustskin_core.study.ties import rows_of, timestamp
+from trustskin_core.tables.names import NO_ANSWER, class_name, in_usual_order, real_classes
 from trustskin_core.tables.ratings import rater_key
 from trustskin_core.tone import values
 
@@ -66,6 +68,15 @@ def kinds_under(target: str | None) -> dict[str, str]:
     return {kind: KINDS[kind] for kind in (FAULTS_OF_THE_PHOTO if target else KINDS)}
 
 
+@cached()
+def known_classes(study: Study) -> tuple[str, ...]:
+    """Every class of the study's labels and of its models, whether or not a face has it here."""
+    found = set(study.labels["label"].dropna().unique())
+    for name in study.models:
+        found.update(study.all_models[name].classes or study.prediction_codes(name).values)
+    return real_classes(in_usual_order(filter(None, found)))
+
+
 def filed_as(model: str | None, target: str | None) -> str | None:
     """The `model` of the marks that are made under this model and target."""
     return f"{model} ({target})" if target else model
@@ -92,11 +103,23 @@ def add_mark(
         blank,
         kind=kind and values.choice("mark", kind, kinds),
         note=_own(study, row, reviewer).get(model, blank).note if note is None else note.strip(),
-        right_label=right_label if kind == WRONG_LABEL and right_label else None,
+        right_label=_as_label(study, right_label, blank)
+        if kind == WRONG_LABEL and right_label
+        else None,
     )
     if mark.kind in FAULTS_OF_THE_DATA:
         withdraw_fault(study, row, reviewer=mark.reviewer, besides=model, kinds=kinds)
     _save(study, mark)
+
+
+def _as_label(study: Study, typed: str, mark: Mark) -> str:
+    """Spelt as a table of labels would be read, so that the correction is known once applied."""
+    name = class_name(typed)
+    if name == mark.label:
+        raise InputError(f"Its label is {name!r} already.")
+    if name not in known_classes(study) and (name == NO_ANSWER or not any(map(str.isalpha, name))):
+        raise InputError(f"{typed!r} is not the name of a class.")
+    return name
 
 
 def add_note(
@@ -257,12 +280,14 @@ def tally(marks: pd.DataFrame, model: str | None, target: str | None = None) -> 
     """A sentence that counts the current marks, in all and by kind."""
     held, kinds = holding_for(marks, filed_as(model, target)), kinds_under(target)
     counts = held["kind"].value_counts()
-    parts = [f"{counts.get(kind, 0):,} {title.lower()}" for kind, title in kinds.items()]
+    parts = [f"{counts[kind]:,} {title.lower()}" for kind, title in kinds.items() if kind in counts]
     if notes := int(held["kind"].isna().sum()):
         parts.append(f"{counted(notes, 'note')} alone")
     others = marks["current"].sum() - len(held)
     faces = counted(held["row"].nunique(), "face")
     sentence = f"{counted(len(held), 'mark')} on {faces}: {', '.join(parts)}."
+    if held.empty:
+        sentence = "No face is marked yet."
     return f"{sentence} Other models have {others:,} of their own." if others else sentence
 
 

@@ -30,7 +30,7 @@ def expect_query(page, **wanted):
         if query(page) == wanted:
             break
         page.wait_for_timeout(100)
-    assert query(page) == wanted
+    assert query(page) == wanted, query(page)
 
 
 def settled(page, idle_ms=700):

@@ -36,7 +36,7 @@ def test_start_gives_the_answer_and_each_groups_faces_on_one_screen(new_page, se
     main = page.get_by_test_id("stMain")
     assert main.evaluate("main => main.scrollHeight <= main.clientHeight")
     assert len(main.inner_text().split()) <= 250
-    expect(main.get_by_role("button")).to_have_text(["Take the tour"])
+    expect(main.get_by_test_id("stButton")).to_have_text(["Take the tour"])
 
     names = result.cohort.study.images[result.cohort.rows]
     for at, group in enumerate(("Light", "Medium", "Dark"), 1):
@@ -61,7 +61,7 @@ def test_page_down_turns_the_slide_and_reset_takes_back_a_presenters_moves(page,
     kept = {"present": ["1"], "where": ["yaw<20"]}
     page.get_by_role("slider", name="L* dark threshold").focus()
     page.keyboard.press("ArrowUp")
-    moved = ["hl.dark=37.5", "hl.light=70"]
+    moved = ["hl.light=70", "hl.dark=37.5"]
     expect_query(page, step=["5"], set=moved, **kept)
     page.keyboard.press("PageDown")
     expect_query(page, step=["6"], set=moved, **kept)

@@ -238,18 +238,16 @@ def _picture(found: Finding) -> Figure:
         for name, each in found.groups.items()
         for shown in [each.accuracy if label is None else each.recalls[label]]
     }
-    notes = ["Lines are 95% intervals", f"Groups: {found.title}"]
+    notes = ["Lines are 95% intervals", *["The groups are of photos"] * (basis.about == PHOTOS)]
     if found.outcome.verdict == WITHHELD:
         notes[0] = "There is no verdict, so do not quote these"
     elif found.coverage and label is not None:
         notes.append("Sizes are effective sizes")
     elif found.coverage:
         notes.append("Sizes are estimates")
-    title = metric[0].upper() + metric[1:] + _about(found) + " in each group"
+    title = f"{metric[0].upper()}{metric[1:]}{_about(found)}, by {found.title}"
     colours = [group_colour(name, list(found.groups)) for name in found.groups]
-    return dots(
-        groups, colours, title + " of photos" * (basis.about == PHOTOS), ". ".join(notes), ""
-    )
+    return dots(groups, colours, title, ". ".join(notes), "")
 
 
 def _describe(found: Finding | None, view: View) -> Iterator[Item]:

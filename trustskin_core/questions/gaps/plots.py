@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ from trustskin_core.output.style import (
     whiskers,
     words,
 )
-from trustskin_core.output.table import THIN_CELL, Estimate, p_text
+from trustskin_core.output.table import THIN_CELL, p_text
 from trustskin_core.output.units import points_number
 from trustskin_core.questions.gaps.figures import MethodCounts, MethodFigures, MethodGaps, Scores
 from trustskin_core.stats.gaps import GAP_TITLES, GROUP_SCORES
@@ -253,25 +253,4 @@ def class_counts(method: MethodFigures) -> go.Figure:
         xaxis=named_axis(method.classes),
         yaxis={"title": "Faces"},
         **WITH_LEGEND,
-    )
-
-
-def accuracy_by_group(
-    title: str, groups: Mapping[str, Estimate], height: int, note: str = ""
-) -> go.Figure:
-    values = [each.value for each in groups.values()]
-    at, width = side_by_side(len(groups), 0, 1)
-    colours = [group_colour(group) for group in groups]
-    names = [f"{group}\n{each.value:.0%}\nn = {each.n:,}" for group, each in groups.items()]
-    return figure(
-        [
-            go.Bar(x=at.tolist(), y=values, width=width, marker_color=colours, hoverinfo="skip"),
-            whiskers(at, [each.ci for each in groups.values()], width / 10),
-        ],
-        f"Accuracy by {title} group",
-        f"{note} Lines are 95% intervals".strip(),
-        height,
-        margin={"l": 10, "r": 10, "t": 85, "b": 10},
-        xaxis=named_axis(names, tickfont={"size": 15}, tickangle=0),
-        yaxis={"title": "Read correctly", "tickformat": ".0%", "range": [0, 1.02]},
     )

@@ -7,7 +7,6 @@ import streamlit as st
 
 from pages.widgets import access, address, close_up, session, url_widgets
 from pages.widgets.gallery import sample
-from pages.widgets.text import plain
 from pages.widgets.url_widgets import mirroring
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.one_photo import measure_image, measure_with

@@ -8,8 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from tests.dashboard.browsing import go_to
-from tests.fairness.faces import random_faces
+from tests.dashboard.browsing import go_to, settled
+from tests.dashboard.test_targets import with_targets
+from tests.fairness.faces import counted_faces, happy, random_faces
 from trustskin_core.cohorts.cohort import FACES_AT_ONCE
 
 
@@ -42,6 +43,9 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
 
     go_to(page, "fairness")
     audit = printed("audit", "--by", "site")
+    page.get_by_role("radio", name="site").click()
+    expect(page.locator(".st-key-recall-site")).to_contain_text("<b>north</b>")
+    page.get_by_role("tab", name="Gaps").click()
     for name, method in audit["methods"].items():
         expect(page.locator(f".st-key-verdict-{name}")).to_contain_text(
             method["gaps"]["f1"]["verdict"]
@@ -55,17 +59,22 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
     searched = f"p = {audit['methods']['hl']['gaps']['f1']['p_searched']:.3f}"
     expect(card).to_contain_text(searched)
     north = audit["methods"]["site"]["groups"]["<b>north</b>"]
-    for tab, wanted in {
-        "Groups": f"<b>north</b>{north['faces']:,}{north['n']:,}{north['accuracy']:.1%}",
-        "Overall": f"{audit['overall']['ci']['macro_f1'][0]:.1%}–",
-        "Confusion": "Confusion in Dark",
-        "Every gap": audit["methods"]["hl"]["other_gaps"]["fpr"]["verdict"],
-        "Calibration": "no probabilities",
-        "Faces needed": "Faces needed to detect a gap (Accuracy, by site)",
-    }.items():
+    sizes = f"<b>north</b>{north['faces']:,}{north['n']:,}{north['accuracy']:.1%}"
+    for tab, box, wanted in [
+        ("Gaps", "Every gap", audit["methods"]["site"]["other_gaps"]["fpr"]["verdict"]),
+        ("Groups", "Details and method", sizes),
+        ("Groups", "Overall", f"{audit['overall']['ci']['macro_f1'][0]:.1%}–"),
+        ("Groups", "Faces needed", "Faces needed to detect a gap (Accuracy, by site)"),
+        ("Errors", "Calibration", "no probabilities"),
+    ]:
         page.get_by_role("tab", name=tab, exact=True).click()
-        expect(page.get_by_role("tabpanel", name=tab, exact=True)).to_contain_text(wanted)
-    expect(page.locator(".st-key-recall-hl")).to_have_count(0)
+        panel = page.get_by_role("tabpanel", name=tab, exact=True)
+        panel.locator("summary").filter(has_text=box).click()
+        expect(panel).to_contain_text(wanted)
+    expect(panel).to_contain_text("Confusion in south")
+    expect(page.locator(".st-key-recall-site")).to_have_count(0)
+    page.get_by_role("radio", name="H*-L*").click()
+    expect(panel).to_contain_text("Confusion in Dark")
 
     go_to(page, "thresholds")
     page.get_by_role("radio", name="Macro F1").click()
@@ -92,6 +101,42 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
         assert repr(audit["methods"]["site"]["gaps"]["f1"]["p_value"]) in (
             tables.read("gaps-site.csv").decode()
         )
+
+
+def expect_a_picture_and_few_words(page, chart, answer):
+    picture = page.locator(f".st-key-{chart} .main-svg").first
+    expect(picture).to_be_in_viewport(ratio=1)
+    settled(page, 150)
+    expect(page.locator(".headline").first).to_have_text(answer.to_dict()["finding"][0])
+    assert len(page.get_by_test_id("stMain").inner_text().split()) <= 450
+
+
+def test_gaps_opens_on_the_answer_and_one_picture(new_page, serve, link, tmp_path):
+    page = new_page(size=(1366, 768))
+    for model in ("skewed", "balanced", "light-only"):
+        page.goto(f"{serve()}/fairness?model={model}")
+        expect_a_picture_and_few_words(page, "recall-hl", ts.audit("demo", model=model))
+        expect(page.locator(".js-plotly-plot")).to_have_count(1)
+        expect(page.get_by_role("tab")).to_have_count(6)
+
+    study = ts.import_table(with_targets()[0], tmp_path / "photos")
+    page.goto(link(tmp_path / "photos", "/fairness"))
+    expect_a_picture_and_few_words(page, "recall-hl", ts.audit(study))
+    expect(page.locator(".st-key-recall-hl")).to_contain_text("photos and not skin")
+    page.goto(link(tmp_path / "photos", "/fairness?target=valence"))
+    expect_a_picture_and_few_words(page, "rmse-by-truth-hl", ts.audit(study, target="valence"))
+
+    # The gap is by site, and gender is the first attribute.
+    table = counted_faces(Light=happy(90, 100), Dark=happy(50, 100))
+    table = table[["label", "prediction"]].assign(
+        gender=["f", "m"] * 100, site=np.where(table["lab_l"] > 50, "north", "south")
+    )
+    study = ts.import_table(table, tmp_path / "no colours")
+    page.goto(link(tmp_path / "no colours", "/fairness"))
+    expect_a_picture_and_few_words(page, "recall-site", ts.audit(study))
+    expect(page.locator(".headline").last).to_have_text(
+        "As measured, recall differs most on happy: from 50.0% in south to 90.0% in north."
+    )
 
 
 def test_overrides_and_scales_are_added_ordered_and_removed(page, serve, study):

@@ -164,10 +164,13 @@ def test_pages_open_on_the_ratings_where_the_answer_is_by_them(page, link, tmp_p
     ts.import_table(rated(alone(people(300, 1))), tmp_path / "study")
     result = ts.audit(tmp_path / "study", contrast="Dark,Light")
     by_ratings = result.to_dict()["methods"]["rated"]
-    page.goto(link(tmp_path / "study", "/fairness?tab=like-faces&contrast=Dark:Light"))
-    expect(page.locator(".st-key-finding")).to_contain_text("taken from ratings")
-    expect(page.get_by_role("tabpanel", name="Like faces")).to_contain_text(
-        f"Dark differs from Light by {100 * by_ratings['contrast']['accuracy']['value']:+.1f}"
+    asked = "/fairness?tab=other-causes&like-faces=1&contrast=Dark:Light&notes=1"
+    page.goto(link(tmp_path / "study", asked))
+    expect(page.get_by_test_id("stMain")).to_contain_text("taken from ratings")
+    expect(page.get_by_role("tabpanel", name="Other causes")).to_contain_text(
+        f"Dark differs from Light by {100 * by_ratings['contrast']['accuracy']['value']:+.1f}".replace(
+            "-", "−"
+        )
     )
     go_to(page, "thresholds")
     expect(page.locator(".headline")).to_contain_text("accuracy gap by rated tone")

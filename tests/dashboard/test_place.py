@@ -152,11 +152,11 @@ def test_a_pages_choices_outlast_a_reload_back_and_a_visit_elsewhere(page, serve
         return page.get_by_role("tab").nth(at)
 
     page.goto(serve() + "/fairness")
+    tab(1).click()
     page.get_by_role("radio", name="Accuracy").first.click()
-    expect_query(page, gap=["accuracy"])
-    for at in (1, 2):
-        tab(at).click()
-        settled(page)
+    expect_query(page, gap=["accuracy"], tab=["gaps"])
+    tab(2).click()
+    settled(page)
     page.go_back()
     expect(tab(1)).to_have_attribute("aria-selected", "true")
     chosen = query(page)
@@ -522,7 +522,7 @@ def expect_audit(page, audit):
             """wanted => {
                 const traces = document.querySelector('.st-key-recall-hl .js-plotly-plot')?.data;
                 return traces && wanted.every((value, x) =>
-                    value === (traces[0].customdata.at(-1)[x] ?? traces[1].customdata.at(-1)[x]));
+                    value === (traces[0].customdata[x].at(-1) ?? traces[1].customdata[x].at(-1)));
             }""",
             arg=[each["macro_recall"] for each in tones],
         )

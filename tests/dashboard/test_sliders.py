@@ -39,7 +39,7 @@ def expect_recall_heatmap(page, audit):
         """wanted => {
             const traces = document.querySelector('.st-key-recall-hl .js-plotly-plot')?.data;
             return traces && wanted.every((row, y) => row.every((value, x) =>
-                value === (traces[0].customdata[y][x] ?? traces[1].customdata[y][x] ?? null)));
+                value === (traces[0].customdata[x][y] ?? traces[1].customdata[x][y] ?? null)));
         }""",
         arg=wanted,
     )
@@ -135,6 +135,7 @@ def test_override_bounds_switch_and_reset(page, serve, london_explained, audited
 def test_a_cold_link_opens_a_page_under_its_rules(page, serve, london_explained, audited):
     page.goto(serve(london_explained.folder.path) + "/fairness?set=hl.dark%3D58")
     expect_recall_heatmap(page, audited("hl.dark=58"))
+    assert len(page.get_by_test_id("stMain").inner_text().split()) <= 450
 
 
 def test_crossed_thresholds_in_a_link_get_a_message(page, serve, london_explained, audited):

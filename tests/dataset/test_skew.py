@@ -71,7 +71,7 @@ def test_the_answer_names_the_clearest_difference_and_what_it_is_about(skewed):
     assert answer["value"] == pytest.approx(0.62 - 0.22)
     assert answer["ci"][0] < answer["value"] < answer["ci"][1]
     assert answer["sentence"].startswith("This is about photos, not skin")
-    assert "56% Light, 33% Medium and 11% Dark" in answer["sentence"]
+    assert "55.6% Light, 33.3% Medium and 11.1% Dark" in answer["sentence"]
     assert answer["next_step"]
     json.dumps(skewed, allow_nan=False)
 
@@ -124,7 +124,9 @@ def test_all_splits_are_compared_although_one_is_audited():
     assert splits["faces"]["train"] == {"Light": 600, "Medium": 0, "Dark": 60}
     assert splits["group_shares"]["test"]["Dark"] == pytest.approx(1 / 3)
     assert max(splits[each]["p_value"] for each in ("in_groups", "in_labels")) < 0.001
-    said = "60% of photos that measure Dark are labelled happy in 'test', against 13% in 'train'"
+    said = (
+        "60.0% of photos that measure Dark are labelled happy in 'test', against 13.3% in 'train'"
+    )
     assert said in found["answer"]["sentence"]
     alike = audited(pd.concat([faces(EVEN, split=name) for name in ("train", "test")]))
     assert "The splits show no difference" in alike.to_dict()["answer"]["sentence"]
@@ -137,7 +139,7 @@ def test_attributes_and_action_units_are_asked_the_same():
     )
     found = audited(table, target="AU12", by="site").to_dict()
     assert found["methods"]["site"]["labels"]["shares"]["b"]["present"] == pytest.approx(172 / 400)
-    assert "62% of photos that measure Light show AU12" in found["answer"]["sentence"]
+    assert "62.0% of photos that measure Light show AU12" in found["answer"]["sentence"]
 
 
 def test_with_no_labels_there_is_no_answer():

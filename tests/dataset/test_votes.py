@@ -141,6 +141,6 @@ def test_the_result_on_clear_faces_stands_beside_that_on_all():
     said = " ".join(
         np.concatenate([getattr(each, "sentences", []) for each in short_sections(result)[0].items])
     )
-    assert "right on 90% of 200, against 60% of all 300" in said
+    assert "right on 90.0% of 200, against 60.0% of all 300" in said
     assert result.to_frame("votes-hl").shape[0] == 3
     assert ts.audit(study, where="vote_share>=0.75").overall.n == 200

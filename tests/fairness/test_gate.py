@@ -41,6 +41,17 @@ def test_by_default_a_gap_fails_only_if_it_is_too_large_and_beyond_chance(
     assert trustskin("audit", tmp_path / "study", "--max-gap", f"accuracy={limit}").code == code
 
 
+def test_the_gate_speaks_in_points_and_never_rounds_across_its_limit(result):
+    (check,) = check_gaps(result, "hl.accuracy=0.0499", "value").checks
+    assert check.sentence.startswith(
+        "Failed: the accuracy gap by H*-L*, judged by its value, is 5.0 points, above the limit of "
+        "4.99 points."
+    )
+    third = audited(counted_faces(Light=happy(300, 300), Dark=happy(200, 300)))
+    (check,) = check_gaps(third, "hl.accuracy=0.333", "value").checks
+    assert "is 33.33 points, above the limit of 33.3 points" in check.sentence
+
+
 def test_a_further_grouping_by_tone_fails_only_on_clearer_evidence():
     # The z of 80% against 65% is 2.4, so p lies between 0.01 and 0.05.
     result = audited(counted_faces(Light=happy(80, 100), Dark=happy(65, 100)))

@@ -5,8 +5,12 @@ import pytest
 from scipy import stats
 
 from tests.fairness.faces import audited, counted_faces, happy, random_faces, repeated
+from trustskin_core.output.sections import View
 from trustskin_core.output.table import p_text
+from trustskin_core.questions.answer.verdicts import verdicts_with_picture
+from trustskin_core.questions.gaps.by_class import heatmaps_section
 from trustskin_core.questions.gaps.figures import method_figures
+from trustskin_core.questions.gaps.sections import confusion_section
 from trustskin_core.questions.gaps.tables import gap_table
 
 
@@ -33,6 +37,19 @@ def test_a_cell_of_one_face_is_no_headline_and_borrows_no_p_value(right, gap, re
     assert found.per_class["fear"].p_adjusted is None
     title, _, p_value, *_ = gap_table(method_figures(result, "hl")).rows[-1]
     assert title.endswith("(fear; p is for happy)") and p_text(p_value.value) in first
+
+
+def test_the_opening_sentences_pass_over_thin_cells_and_say_what_the_groups_are():
+    result = audited(with_one_fearful_dark_face(110))
+    view = View(method="hl", metric="recall", gap="accuracy", mistakes="Dark")
+    widest, mistake, gap = (
+        ask(result, view)[0].sentences[0]
+        for ask in (heatmaps_section, confusion_section, verdicts_with_picture)
+    )
+    assert widest.endswith("on happy: from 55.0% in Dark to 80.0% in Light.")
+    assert mistake.startswith("Among photos that measure Dark")
+    assert mistake.endswith("read happy as sad: 90 of 200 faces with that label.")
+    assert gap.endswith("but it is a gap between photos, and not one by skin tone.")
 
 
 def test_one_rare_miss_is_reported_but_decides_nothing():

@@ -7,7 +7,7 @@ from matplotlib.path import Path
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from tests.dashboard.browsing import expect_query, settled
+from tests.dashboard.browsing import expect_query, go_to, settled
 from tests.dashboard.tuning import FAULTS, agrees_with_python, grab, point, ready, tiles
 from tests.rating.studies import rate_guided, toned_faces
 from trustskin_core.cohorts.cohort import select_cohort
@@ -334,3 +334,12 @@ def test_one_click_sets_suggested_thresholds(new_page, serve):
     result = agrees_with_python(page, select_cohort(ts.Study.open("demo")))
     sizes = list(result.methods["hl"].grouping.sizes.values())[:3]
     assert sizes == pytest.approx([1360 / 3] * 3, abs=5)
+
+    dark = result.rules.hl.dark
+    assert dark % 0.5  # it lies between two steps of a handle
+    page.get_by_role("slider", name="L* light threshold", exact=True).press("ArrowUp")
+    expect_query(page, set=["hl.light=67.5", f"hl.dark={dark}"], suggest=["1"])
+    go_to(page, "rules")
+    settled(page, 0)
+    page.locator(".st-key-hl").get_by_role("slider").last.press("ArrowRight")
+    expect_query(page, set=["hl.light=68", f"hl.dark={dark}"])

@@ -175,7 +175,7 @@ def choices(result: CohortAudit) -> dict[str, Choice]:
     beside = {name: title[0].upper() + title[1:] for name, title in titles.items() if name != "hl"}
     shades = {"difference": "Colour by difference", "value": "By value"}
     left = Choice("On the left", beside, result.leading if result.leading in beside else "ita")
-    if result.cohort.study.is_continuous:
+    if result.cohort.study.is_continuous or not result.model:
         return {"beside": left}
     return {
         "beside": left,

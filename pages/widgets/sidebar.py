@@ -235,9 +235,14 @@ def _slider(
     values = tuple(map(float, value)) if isinstance(value, tuple) else (float(value),)
     shown: Any = values if isinstance(value, tuple) else values[0]
     low, high = float(min(track[0], *values)), float(max(track[1], *values))
-    st.slider(
-        plain(label), low, high, shown, step, "%g", **mirroring(key, shown, on_change), **more
-    )
+
+    def moved(new: Any) -> None:
+        if isinstance(value, tuple):  # Streamlit also rounds the handle that stayed to a step
+            ends = zip(values, new, strict=True)
+            new = tuple(sorted(was if abs(now - was) <= step / 2 else now for was, now in ends))
+        on_change(new)
+
+    st.slider(plain(label), low, high, shown, step, "%g", **mirroring(key, shown, moved), **more)
 
 
 def _switch(label: str, rule: str, value: bool, disabled: bool = False) -> None:

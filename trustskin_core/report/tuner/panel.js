@@ -30,7 +30,7 @@ class Panel {
     const heading = element("div", "heading", root);
     this.title = element("h3", "", heading);
     this.about = element("span", "about", heading);
-    this.legend = element("span", "legend", heading, "change from the pin");
+    this.legend = element("span", "legend", heading, "± change from the pin");
     this.match = tuner.faces.groups.rated && new Match(root, tuner, name);
     this.stage = element("div", "stage", root);
     this.regions = ["Dark", "Medium", "Light"].map((group) => {

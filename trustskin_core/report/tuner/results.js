@@ -70,7 +70,7 @@ class Results {
     const heading = element("tr", "", table);
     this.corner = Object.assign(element("th", "corner", heading), { colSpan: 2 });
     const { labels } = this;
-    for (const label of labels) element("th", "", heading, label ?? "mean");
+    this.headings = labels.map((label) => element("th", "", heading, label ?? "mean"));
     this.rows = GROUPS.map((group) => {
       const row = element("tr", "", table);
       row.dataset.group = group;
@@ -157,8 +157,10 @@ class Results {
     groups.forEach((group, at) => {
       this.showSize(at);
       const [values, sizes] = [scoresOf(group), this.behind(at, metric === "precision")];
-      for (const cell of this.rows[at].cells) {
+      for (const [across, cell] of this.rows[at].cells.entries()) {
         const column = cell.label === null ? classes.length : classes.indexOf(cell.label);
+        // A class that is predicted but is nobody's label has no recall in any group.
+        this.headings[across].hidden = cell.button.parentNode.hidden = cell.label !== null && everyone[column] === null;
         const score = values[column];
         const place = data.shade === "value" ? score : clamp(0.5 + (score - everyone[column]) / (2 * scales.reach), [0, 1]);
         this.fill(cell, GROUPS[at], score, sizes[column], everyone[column], shadeOf(scales[data.shade], place));

@@ -20,7 +20,7 @@ _BUTTONS = """<div>
   disabled>Reset</button>
 </div>"""
 _STYLE = """
-div { display: flex; gap: 0.5rem; }
+div { display: flex; gap: 0.5rem; width: 100%; }
 button {
   flex: 1; height: 2.25rem; font: inherit; color: inherit; cursor: pointer;
   background: var(--st-background-color); border: 1px solid var(--st-border-color);

@@ -298,6 +298,22 @@ def test_a_study_that_has_moved_can_be_opened_again_on_data(page, serve, tmp_pat
 JOBS = {"Tune": "/tune", "Skin tone": "/skin_tone", "Fairness": "/fairness"}
 AFTER_A_DRAG = ["drag", "keys", "leave", "undo", "reset", "back", "model", "hide", "reload"]
 
+# As a slow network would, this keeps the browser's messages and then delivers them close together.
+JAM = """() => {
+    const { send } = WebSocket.prototype, kept = [];
+    WebSocket.prototype.send = function (message) {
+        const copy = message.slice();
+        kept.push(() => send.call(this, copy));
+    };
+    window.deliver = async (ms) => {
+        while (kept.length) {
+            kept.shift()();
+            if (ms) await new Promise((done) => setTimeout(done, ms));
+        }
+        WebSocket.prototype.send = send;
+    };
+}"""
+
 
 class Stop(NamedTuple):
     path: str = "/tune"
@@ -335,12 +351,16 @@ class Walk:
     def now(self):
         return self.history[-1]
 
-    def take(self, *steps):
-        print(*steps, "from", self.now)
+    def take(self, *steps, apart_ms=None):
+        print(*steps, "from", self.now, "apart", apart_ms)
+        if apart_ms is not None:
+            self.page.evaluate(JAM)
         for step in steps:
             getattr(self, step)()
             if self.now.settings != self.undoable[-1].settings:
                 self.undoable.append(self.now)
+        if apart_ms is not None:
+            self.page.evaluate("ms => deliver(ms)", apart_ms)
         self.check()
 
     def check(self):
@@ -448,11 +468,11 @@ def test_no_click_straight_after_a_drag_loses_it_and_nor_does_a_restart(
 ):
     page = new_page(size=(1366, 768), offline=True)
     walk = Walk(page, restartable[0]("demo"), trustskin, server=restartable)
-    walk.take("drag", "drag", "drag", "undo", "hide")
+    walk.take("drag", "drag", "drag", "undo", "hide", apart_ms=2)
     walk.take("undo")
     walk.take("drag", "back")
     walk.take("restart", "drag")
-    walk.take("drag", "skin_tone")
+    walk.take("drag", "skin_tone", apart_ms=0)
 
 
 @slow
@@ -472,7 +492,8 @@ def test_after_any_walk_the_page_is_the_audit_of_its_address(
             walk.take(walk.chance.choice(anywhere))
         if walk.now.path != "/tune":
             walk.take("tune")
-        walk.take(*steps)
+        jammed = not {"reload", "new_tab", "restart"} & set(steps) and walk.chance.random() < 0.6
+        walk.take(*steps, apart_ms=walk.chance.choice([0, 2, 5, 20]) if jammed else None)
         walk.take(walk.chance.choice(anywhere))
 
 

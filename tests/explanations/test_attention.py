@@ -104,7 +104,7 @@ def test_a_region_is_favoured_only_beyond_chance_and_by_enough(area, excess, ci,
     assert favoured_sentence({"eyes": Mean(excess, ci, 500)}, {"eyes": area}) == (
         "The maps favour the eyes and brows, with 17.1% of the attention on 7.1% of the picture."
         if favoured
-        else "The maps do not clearly favour any region of the face."
+        else "The maps are not shown to favour any region by enough to matter."
     )
 
 
@@ -113,7 +113,7 @@ def test_maps_on_the_mouth_favour_it_and_even_maps_favour_nothing(planted, tmp_p
     study = ts.Study.open(shutil.copytree(planted.folder.path, tmp_path / "study"))
     noise = np.random.default_rng(0).random((study.in_split("test").sum(), 48, 48))
     found = Attention.of(ts.audit(plant(study, noise), model="mouth").cohort)
-    assert found.headline == "The maps do not clearly favour any region of the face."
+    assert found.headline == "The maps are not shown to favour any region by enough to matter."
 
 
 def test_mean_maps_peak_on_the_aligned_faces_own_eye_and_mouth(planted):

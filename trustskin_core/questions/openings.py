@@ -1,5 +1,8 @@
-"""What the sentence that opens a section must say about its groups."""
+"""What the sentence that opens a section must add about its groups."""
 
 
-def opening(sentence: str, *, of_photos: bool) -> str:
-    return f"{sentence} These groups describe the photos, not the skin." if of_photos else sentence
+def caution(*, of_photos: bool, estimated: bool = False) -> str:
+    """A sentence to append, with the space before it, or nothing."""
+    if estimated:
+        return " The figures are estimated from a sample of ratings."
+    return " These groups describe the photos, not the skin." if of_photos else ""

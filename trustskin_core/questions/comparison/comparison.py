@@ -36,6 +36,7 @@ from trustskin_core.questions.comparison.values import (
 )
 from trustskin_core.questions.continuous.faults import value_faults
 from trustskin_core.questions.gaps.caveats import independence
+from trustskin_core.questions.openings import caution
 from trustskin_core.questions.thresholds.sensitivity import was_tuned
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS, OTHER_GAPS, PARITY
 from trustskin_core.stats.metrics import defined
@@ -291,7 +292,7 @@ def _pair(both: Comparison, method: str) -> TwoModels:
         untuned=list(untuned.values()),
         withheld=_withheld(both, method),
         provisional=both.provisional,
-        of_photos=audited.of_photos,
+        caution=caution(of_photos=audited.of_photos, estimated=bool(audited.coverage)),
     )
 
 
@@ -311,10 +312,11 @@ def _deferred_pair(both: Comparison, method: str) -> TwoModels:
 @cached(16, slow=_is_slow)
 def _standings(comparison: Comparison, method: str, gap: str) -> Standings:
     first, cohort = comparison.first, comparison.first.cohort
+    audited = first.method(method)
     return Standings(
         method=method,
         gap=gap,
-        title=first.method(method).title,
+        title=audited.title,
         faces=counted(int(first.overall.n), "face") + cohort.headcount.of_people,
         rows=comparison.standings(method, gap),
         unknown_overlap=[
@@ -324,7 +326,7 @@ def _standings(comparison: Comparison, method: str, gap: str) -> Standings:
         ],
         independence=independence(cohort),
         withheld=_withheld(comparison, method),
-        of_photos=first.method(method).of_photos,
+        caution=caution(of_photos=audited.of_photos, estimated=bool(audited.coverage)),
     )
 
 

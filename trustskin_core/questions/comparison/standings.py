@@ -11,7 +11,6 @@ from trustskin_core.output.table import Cell, PValue, Table, percent, points
 from trustskin_core.output.units import in_percent, in_points
 from trustskin_core.questions.comparison.change import Change
 from trustskin_core.questions.comparison.plots import model_dots
-from trustskin_core.questions.openings import opening
 from trustskin_core.stats.gaps import GAPS
 from trustskin_core.stats.intervals import Interval
 
@@ -59,7 +58,7 @@ class Standings:
     unknown_overlap: list[str]
     independence: str | None
     withheld: list[str]
-    of_photos: bool
+    caution: str
 
 
 def standing_items(found: Standings) -> Iterator[Item]:
@@ -72,7 +71,7 @@ def standing_items(found: Standings) -> Iterator[Item]:
     answer = which_is_better(rows[0].model, gap, gaps, overall, found.withheld)
     yield Verdict(
         f"models-{method}",
-        [opening(answer, of_photos=found.of_photos), *_sentences(rows, gap, found.withheld)],
+        [answer + found.caution, *_sentences(rows, gap, found.withheld)],
         asides=[
             f"On the {faces} that all {len(rows)} models predicted. {_overlap(found)}",
             *filter(None, [found.independence]),

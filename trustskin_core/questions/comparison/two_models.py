@@ -9,7 +9,6 @@ from trustskin_core.output.table import Cell, Table
 from trustskin_core.questions.comparison.change import Change
 from trustskin_core.questions.comparison.plots import GroupScores, group_dots
 from trustskin_core.questions.comparison.standings import which_is_better
-from trustskin_core.questions.openings import opening
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class TwoModels:
     untuned: list[Change]
     withheld: list[str]
     provisional: bool
-    of_photos: bool
+    caution: str
 
 
 def pair_items(found: TwoModels) -> Iterator[Item]:
@@ -45,7 +44,7 @@ def pair_items(found: TwoModels) -> Iterator[Item]:
     details = [] if found.withheld else [found.accuracy, *found.gaps.values()]
     yield Verdict(
         f"changes-{found.method}",
-        [opening(answer, of_photos=found.of_photos), *(each.verdict for each in details)],
+        [answer + found.caution, *(each.verdict for each in details)],
         asides=found.asides,
     )
     if any(found.accuracies.sizes.values()):

@@ -12,7 +12,7 @@ from trustskin_core.output.sections import Item, Plot, Verdict
 from trustskin_core.output.table import Cell, Estimate, Table
 from trustskin_core.questions.answer.finding import WITHHELD
 from trustskin_core.questions.comparison.change import IN_DOUBT, Change
-from trustskin_core.questions.comparison.plots import GroupScores, group_dots
+from trustskin_core.questions.comparison.plots import GroupScores, group_dots, model_dots
 from trustskin_core.questions.comparison.standings import (
     ModelGap,
     ModelScore,
@@ -30,7 +30,7 @@ from trustskin_core.questions.continuous.figures import (
 )
 from trustskin_core.questions.continuous.finding import outcome_of
 from trustskin_core.questions.gaps.caveats import independence
-from trustskin_core.questions.openings import opening
+from trustskin_core.questions.openings import caution
 from trustskin_core.stats.continuous import CCC, RMSE, VALUE_METRICS
 from trustskin_core.stats.paired_values import figure_change, range_change
 
@@ -54,20 +54,16 @@ class OverallErrors:
 
 @dataclass(frozen=True)
 class ErrorGaps:
-    """The models' gaps under one method, and each one's RMSE in each group.
-
-    `overall` is 1 for a model whose RMSE on all faces is shown to be lower than the first's, and
-    -1 for a higher one.
-    """
+    """The models' gaps under one method, and each one's RMSE in each group and `overall`."""
 
     method: str
     title: str
     scores: Scores
     rmse: GroupScores
-    overall: dict[str, int]
+    overall: dict[str, ModelScore]
     asides: list[str]
     withheld: list[str]
-    of_photos: bool
+    caution: str
 
 
 def compare_overall(audits: Audits) -> OverallErrors:
@@ -119,13 +115,10 @@ def compare_gaps(audits: Audits, method: str, overall: OverallErrors) -> ErrorGa
     by_group = GroupScores(
         "RMSE", shared.title, sizes, rmse, "Lower is better. Lines are 95% intervals"
     )
-    better = {
-        name: -change.direction
-        for name, own in overall.scores.items()
-        if (change := own[RMSE].change)
-    }
+    whole = {name: own[RMSE] for name, own in overall.scores.items()}
     of_photos = audits[first].method(method).of_photos
-    return ErrorGaps(method, shared.title, scores, by_group, better, asides, withheld, of_photos)
+    added = caution(of_photos=of_photos, estimated=bool(shared.coverage))
+    return ErrorGaps(method, shared.title, scores, by_group, whole, asides, withheld, added)
 
 
 def _gap_change(pair: Sequence[CohortAudit], method: str, metric: str, doubt: str) -> Change:
@@ -177,18 +170,30 @@ def error_items(found: OverallErrors | ErrorGaps) -> Iterator[Item]:
         return
     first, by = next(iter(found.scores)), f"by {found.title}"
     changes = {name: change for name, own in found.scores.items() if (change := own[RMSE].change)}
-    answer = which_is_better(first, f"RMSE gap {by}", changes, found.overall, found.withheld)
+    better = {name: -it.change.direction for name, it in found.overall.items() if it.change}
+    answer = which_is_better(first, f"RMSE gap {by}", changes, better, found.withheld)
     said = [each for each in withholding(found.withheld) if each != answer]
     said += _sentences(found.scores, found.withheld)
-    answer = opening(answer, of_photos=found.of_photos)
-    yield Verdict(f"changes-{found.method}", [answer, *said], asides=found.asides)
+    yield Verdict(f"changes-{found.method}", [answer + found.caution, *said], asides=found.asides)
     if found.rmse.sizes:
-        yield Plot(f"models-{found.method}", partial(group_dots, found.rmse))
+        yield from _plots(found)
     note += (
         ". A gap is the highest group's value less the lowest's. Groups with other true values "
         "differ even under a fair model, and each model's own audit allows for that"
     )
     yield _table(f"models-{found.method}", f"Gaps {by}", found.scores, " gap", note)
+
+
+def _plots(found: ErrorGaps) -> Iterator[Plot]:
+    if len(found.scores) == 2:
+        yield Plot(f"models-{found.method}", partial(group_dots, found.rmse))
+        return
+    gaps = {name: Estimate(own[RMSE].value, own[RMSE].ci) for name, own in found.scores.items()}
+    said = f"RMSE gap by {found.title}", found.rmse.reading, "Worst group less best group"
+    yield Plot(f"models-{found.method}", partial(model_dots, gaps, *said, 0))
+    overall = {name: Estimate(each.value, each.ci) for name, each in found.overall.items()}
+    said = "Overall RMSE", "Lower is better", "RMSE"
+    yield Plot(f"rmse-by-model-{found.method}", partial(model_dots, overall, *said, None))
 
 
 def _sentences(scores: Scores, withheld: Sequence[str]) -> list[str]:

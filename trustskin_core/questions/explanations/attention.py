@@ -277,7 +277,7 @@ def favoured_sentence(excess: Means, even: Mapping[str, float | None]) -> str:
         if more.value >= max(_LEAST_EXCESS, _LEAST_EXCESS_FOR_SIZE * area)
     }
     if not favoured:
-        return "The maps do not clearly favour any region of the face."
+        return "The maps are not shown to favour any region by enough to matter."
     most = max(favoured, key=lambda region: favoured[region][0] / favoured[region][1])
     share, area = map(in_percent, favoured[most])
     start, how = ("Allowing for size, the", " most") if len(favoured) > 1 else ("The", "")

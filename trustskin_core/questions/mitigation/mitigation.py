@@ -21,7 +21,7 @@ from trustskin_core.output.units import in_points, points_range
 from trustskin_core.questions.mitigation.plots import change_plot
 from trustskin_core.questions.mitigation.stored_runs import ALL_CHANGED, NONE_LEFT, StoredRuns
 from trustskin_core.questions.mitigation.strategies import Outcome, Result, Strategy, strategies_by
-from trustskin_core.questions.openings import opening
+from trustskin_core.questions.openings import caution
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import DRAWS, Draws
 from trustskin_core.stats.gaps import GAP_TITLES, GAPS
@@ -335,7 +335,7 @@ def _describe(result: Outcomes | Missing | Note, view: View) -> Iterator[Item]:
     gap = view.one("gap", "Gap", GAP_TITLES, "accuracy")
     for method, found in result.methods.items():
         answer, *reasons = found.verdicts[gap] if found.verdicts else ["Working out the intervals…"]
-        answer = opening(answer, of_photos=result.of_photos and bool(reasons))
+        answer += caution(of_photos=result.of_photos and bool(reasons))
         yield Verdict("verdict", [answer], asides=[_training_sentences(result)])
         yield from (Caveat(Level.NOTE, text) for text in found.caveats)
         if found.strategies[BASELINE].gaps[gap].value is not None and len(found.strategies) > 1:

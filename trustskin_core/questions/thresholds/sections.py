@@ -16,7 +16,7 @@ from trustskin_core.output.units import in_percent, in_points, points_range
 from trustskin_core.questions.answer.finding import is_withheld
 from trustskin_core.questions.gaps.figures import method_gaps
 from trustskin_core.questions.gaps.tables import tested_cells
-from trustskin_core.questions.openings import opening
+from trustskin_core.questions.openings import caution
 from trustskin_core.questions.question import Question
 from trustskin_core.questions.thresholds.dark_group import dark_group_table
 from trustskin_core.questions.thresholds.plots import smooth_curve, threshold_curve, threshold_map
@@ -157,7 +157,8 @@ def _describe_curves(results: Sequence[Curves | Missing], view: View) -> Iterato
         if tests and not (evidence := tests.gaps[gap]).withheld:
             subject = f"{GAPS[gap].noun} gap by {tests.title}"
             said = dependence(subject, evidence, tests.searched[gap], found.now)
-            yield Verdict("dependence", [opening(said, of_photos=evidence.of_photos)])
+            said += caution(of_photos=evidence.of_photos, estimated=evidence.effective)
+            yield Verdict("dependence", [said])
         yield _verdict(tests, gap) if tests else Verdict("searched", [_SEARCHING])
         for moved, curve in found.curves.items():
             if np.isnan(curve.gaps[gap][curve.valid]).all():

@@ -1,5 +1,5 @@
 // Text that a viewer cannot read, in HTML, SVG and shadow roots. Text drawn on a canvas is not seen.
-// `legibility.faults(scope)` gives one line for each finding. It needs axe-core in the page.
+// `faults` and `foundByAxe` give one line for each finding. Both need axe-core in the page.
 
 window.legibility = (() => {
   const SLACK = 1.5; // pixels
@@ -177,7 +177,14 @@ window.legibility = (() => {
   }
 
   async function foundByAxe(scope) {
-    const options = { runOnly: ["color-contrast", ...NAME_RULES], resultTypes: ["violations"], elementRef: true, selectors: false };
+    const options = {
+      runOnly: ["color-contrast", ...NAME_RULES],
+      // Otherwise it passes no judgement on a single digit, or on the tabs.
+      checks: { "color-contrast": { options: { ignoreLength: true, ignorePseudo: true } } },
+      resultTypes: ["violations"],
+      elementRef: true,
+      selectors: false,
+    };
     const { violations } = await axe.run({ include: [scope], exclude: [".main-svg"] }, options);
     return violations.flatMap(({ id, nodes }) =>
       nodes.map(({ element, html, any }) => {
@@ -191,8 +198,7 @@ window.legibility = (() => {
   async function faults(scope) {
     const lines = linesIn(scope);
     const cut = lines.filter((line) => line.cut).map((line) => `cut off: ${quoted(line.text)}${placeOf(line.element)}`);
-    const own = [...cut, ...cutInFields(scope), ...overprinted(lines), ...(await faintInCharts(scope, lines))];
-    return [...new Set([...own, ...(await foundByAxe(scope))])];
+    return [...cut, ...cutInFields(scope), ...overprinted(lines), ...(await faintInCharts(scope, lines))];
   }
 
   // Nothing is being computed or drawn, and nothing has moved for several looks in a row.
@@ -207,5 +213,5 @@ window.legibility = (() => {
     return alike >= 3 && !(last = null);
   }
 
-  return { faults, isStill };
+  return { faults, foundByAxe, isStill };
 })();

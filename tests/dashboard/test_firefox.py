@@ -5,11 +5,13 @@ Playwright drives only its own build of Firefox reliably, so these use Mozilla's
 
 import os
 import shutil
+from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 
 import pytest
 from marionette_driver import Wait
+from marionette_driver.errors import TimeoutException
 from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
 
@@ -68,7 +70,9 @@ class Tab:
         Wait(self.driver, 60).until(lambda _: self.evaluate(f"!!({condition})"), message=condition)
 
     def wait_for_query(self, **wanted):
-        Wait(self.driver, 60).until(lambda _: query(self) == wanted, message=str(wanted))
+        with suppress(TimeoutException):
+            Wait(self.driver, 60).until(lambda _: query(self) == wanted)
+        assert query(self) == wanted
 
     def box(self, selector):
         return self.evaluate(f"find({selector!r}).getBoundingClientRect().toJSON()")
@@ -113,6 +117,7 @@ def firefox(tmp_path_factory):
         yield driver
     finally:
         driver.cleanup()
+        driver.instance = None  # its profiles tidy up when collected, which is too late at exit
 
 
 @pytest.fixture

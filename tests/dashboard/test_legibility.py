@@ -32,6 +32,21 @@ LOOKS = list(product(("light", "dark"), ((1366, 768), (1920, 1080))))
 FOLLOW_THEME = ".chart { transition: color 1ms !important }"
 IN_THEME = """theme => getComputedStyle(document.querySelector('.stApp')).colorScheme === theme"""
 TO_THE_TOP = "document.querySelectorAll('section, div').forEach(each => each.scrollTop &&= 0)"
+BELOW_THE_FOLD = """Math.max(0, ...[...document.querySelectorAll('section, section > div')]
+    .map(each => each.scrollHeight - each.clientHeight))"""
+MAIN = "[data-testid=stMain]"
+# The page on which the sidebar's boxes and menus are opened too.
+WITH_SIDEBAR = "fairness"
+
+
+def faults(page, scope):
+    """axe-core sees only what is in the window, so the window grows to hold the whole page."""
+    found = page.locator(scope).evaluate("scope => legibility.faults(scope)")
+    size = page.viewport_size
+    page.set_viewport_size(size | {"height": size["height"] + page.evaluate(BELOW_THE_FOLD)})
+    found += page.locator(scope).evaluate("scope => legibility.foundByAxe(scope)")
+    page.set_viewport_size(size)
+    return sorted(set(found))
 
 
 class Reader:
@@ -64,7 +79,7 @@ class Reader:
             self.page.wait_for_function(IN_THEME, arg=theme)
             self.page.evaluate(TO_THE_TOP)
             self.wait()
-            for fault in self.page.locator(scope).evaluate("scope => legibility.faults(scope)"):
+            for fault in faults(self.page, scope):
                 self.found[fault].append((place, f"{theme} {width}"))
         self.looks.reverse()  # the next place begins in the look that is on
 
@@ -136,7 +151,7 @@ def test_each_tab_and_slide_is_legible_as_it_opens(new_page, address, name):
     reader = Reader(new_page(size=LOOKS[0][1]), LOOKS[:1])
     reader.open(address(name))
     for at, place in enumerate(reader.slides() if name == "tour" else reader.tabs()):
-        reader.read(place, "[data-testid=stMain]" if at else "body")
+        reader.read(place, "body" if name == WITH_SIDEBAR and not at else MAIN)
     if reader.found:
         pytest.fail(reader.report(), pytrace=False)
 
@@ -146,7 +161,7 @@ def test_each_tab_and_slide_is_legible_as_it_opens(new_page, address, name):
 def test_all_that_opens_is_legible_in_both_themes_at_both_sizes(new_page, address, name):
     reader, menus = Reader(new_page(size=LOOKS[0][1]), LOOKS), set()
     reader.open(address(name))
-    region = "body" if name == "fairness" else "[data-testid=stMain]"  # the sidebar only once
+    region = "body" if name == WITH_SIDEBAR else MAIN
     for place in reader.slides() if name == "tour" else reader.tabs():
         reader.open_boxes(region)
         reader.read(place)
@@ -159,6 +174,9 @@ def test_all_that_opens_is_legible_in_both_themes_at_both_sizes(new_page, addres
         pytest.fail(reader.report(), pytrace=False)
 
 
+# As in Streamlit, the page scrolls inside a frame of the window's size.
+FRAME = """<body style="font:16px sans-serif"><div style="position:absolute;inset:0;overflow:hidden">
+<section data-testid="stMain" style="height:100%;overflow:auto;background:#fff">"""
 SOUND = """
 <p style="line-height:1;width:9em">Lines that are set close, <b>with bold</b> and more</p>
 <div style="overflow:auto;width:60px;height:40px;white-space:pre">It scrolls both ways\n1\n2\n3</div>
@@ -184,16 +202,18 @@ PLANTED = """
   <text x="5" y="20">Subtitle</text><text x="25" y="24">Heading</text>
   <text x="170" y="50">Past the edge</text><text x="5" y="80" fill="#999">Faint tick</text>
 </svg></div>
+<p style="margin-top:1500px;color:#bbb">7</p>
 """
 
 
 def test_planted_faults_are_found_and_sound_text_is_not(page):
-    page.set_content(f"<body style='font:16px sans-serif'>{SOUND}{PLANTED}")
+    page.set_content(f"{FRAME}{SOUND}{PLANTED}")
     page.evaluate(f"() => {{ {JUDGE} }}")
-    found = page.evaluate("legibility.faults(document.body)")
-    # WCAG's formula gives 2.85 for #999 on white, and 2.32 for #aaa. axe-core rounds down.
+    found = faults(page, "body")
+    # WCAG's formula gives 2.849 for #999 on white, 2.323 for #aaa, and 1.919 for #bbb.
     assert sorted(each.removesuffix(" in the chart “”") for each in found) == [
         "button-name: <button></button>",
+        "contrast: 1.91, #bbbbbb on #ffffff: “7”",
         "contrast: 2.32, #aaaaaa on #ffffff: “Faint shadow”",
         "contrast: 2.84, #999999 on #ffffff: “Faint”",
         "contrast: 2.85, #999999 on #ffffff: “Faint tick”",

@@ -167,10 +167,9 @@ def test_pages_open_on_the_ratings_where_the_answer_is_by_them(page, link, tmp_p
     asked = "/fairness?tab=other-causes&like-faces=1&contrast=Dark:Light&notes=1"
     page.goto(link(tmp_path / "study", asked))
     expect(page.get_by_test_id("stMain")).to_contain_text("taken from ratings")
+    lead = f"{100 * by_ratings['contrast']['accuracy']['value']:+.1f}".replace("-", "−")
     expect(page.get_by_role("tabpanel", name="Other causes")).to_contain_text(
-        f"Dark differs from Light by {100 * by_ratings['contrast']['accuracy']['value']:+.1f}".replace(
-            "-", "−"
-        )
+        f"Dark differs from Light by {lead}"
     )
     go_to(page, "thresholds")
     expect(page.locator(".headline")).to_contain_text("accuracy gap by rated tone")

@@ -33,7 +33,8 @@ def expect_recall_heatmap(page, audit):
     groups = audit["methods"]["hl"]["groups"]
     wanted = [
         [groups[tone]["per_class"][label]["recall"] for tone in TONES]
-        for label in audit["overall"]["per_class"]
+        for label, scores in audit["overall"]["per_class"].items()
+        if scores["n"]
     ] + [[groups[tone]["macro_recall"] for tone in TONES]]
     page.wait_for_function(
         """wanted => {

@@ -46,6 +46,7 @@ def test_the_opening_sentences_pass_over_thin_cells_and_say_what_the_groups_are(
         ask(result, view)[0].sentences[0]
         for ask in (heatmaps_section, confusion_section, verdicts_with_picture)
     )
+    assert widest.startswith("Leaving out the cells with too few faces")
     assert widest.endswith("on happy: from 55.0% in Dark to 80.0% in Light.")
     assert mistake.startswith("Among photos that measure Dark")
     assert mistake.endswith("read happy as sad: 90 of 200 faces with that label.")

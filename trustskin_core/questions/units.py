@@ -178,12 +178,15 @@ def _describe(found: Units | None, view: View) -> Iterator[Item]:
 
 def _in_short(found: Units) -> str:
     verdicts = {name: each.verdict for name, each in found.units.items()}
+    unjudged = sum(verdict in (TOO_FEW, WITHHELD) for verdict in verdicts.values())
+    if unjudged == len(verdicts):
+        return f"None of the {unjudged} action units can be judged."
     said = f"Of {len(verdicts)} action units, none shows a gap beyond chance"
     if real := [name for name, verdict in verdicts.items() if verdict == GAP]:
         shows = "shows" if len(real) == 1 else "show"
         said = f"Of {len(verdicts)} action units, {', '.join(real)} {shows} a gap beyond chance"
     said += " between groups of photos" * found.of_photos
-    if unjudged := sum(verdict in (TOO_FEW, WITHHELD) for verdict in verdicts.values()):
+    if unjudged:
         said += f", and {unjudged} cannot be judged"
     return f"{said}."
 

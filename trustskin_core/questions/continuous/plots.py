@@ -68,7 +68,7 @@ def errors_by_group(method: MethodErrors, metric: str, target: str) -> Figure:
     }
     return dots(
         rows,
-        [group_colour(name, list(groups)) for name in groups],
+        [group_colour(name, method.compared) for name in groups],
         f"{TITLES[metric]} of {target} in each group",
         f"Lines are 95% intervals. Groups: {method.title}",
         _axis(metric) if metric == MEAN_ERROR else "",
@@ -76,10 +76,12 @@ def errors_by_group(method: MethodErrors, metric: str, target: str) -> Figure:
     )
 
 
-def errors_against_truth(curves: Curves, metric: str, title: str, target: str) -> Figure:
-    traces = []
+def errors_against_truth(curves: Curves, metric: str, method: MethodErrors, target: str) -> Figure:
+    traces, about = [], "A fair model's curves coincide. Bars are 95% intervals"
+    if thin := [name for name in method.compared if name not in curves]:
+        about += f". Too few faces to draw: {', '.join(thin)}"
     for name, points in curves.items():
-        colour = group_colour(name, list(curves))
+        colour = group_colour(name, method.compared)
         x, y = [each.true for each in points], [each.value for each in points]
         bars = error_bars([(each.value, each.ci) for each in points], colour)
         traces += [
@@ -88,8 +90,8 @@ def errors_against_truth(curves: Curves, metric: str, title: str, target: str) -
         ]
     return figure(
         traces,
-        f"{TITLES[metric]} by true {target} and {title}",
-        "A fair model's curves coincide. Bars are 95% intervals",
+        f"{TITLES[metric]} by true {target} and {method.title}",
+        about,
         340,
         shapes=[guide("y", 0)] if metric == MEAN_ERROR else [],
         xaxis={"title": f"True {target}"},

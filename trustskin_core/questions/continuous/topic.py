@@ -185,7 +185,7 @@ def _describe_gaps(result: list[tuple[Grouped, dict[str, Curves]]], view: View) 
         title, gaps = found.errors.title, found.errors.gaps
         for metric, each in curves.items():
             if each:
-                draw = partial(errors_against_truth, each, metric, title, found.target)
+                draw = partial(errors_against_truth, each, metric, found.errors, found.target)
                 yield Plot(f"{metric.replace('_', '-')}-by-truth-{found.name}", draw)
         # A page shows only the first verdict until it is asked, so the clearest leads.
         known = [name for name, gap in gaps.items() if gap.value is not None]

@@ -57,7 +57,7 @@ def _describe_heatmaps(result: Heatmaps, view: View) -> Iterator[Item]:
 
 def _widest(method: MethodCounts, metric: str) -> str:
     """Where the picture's contrast is strongest, among the cells that are not faded."""
-    ranges = []
+    ranges, start = [], "As measured"
     for label in method.classes:
         cells = {group: method.groups[group].per_class[label] for group in method.compared}
         known = sorted(
@@ -65,6 +65,8 @@ def _widest(method: MethodCounts, metric: str) -> str:
             for group, each in cells.items()
             if (value := getattr(each, metric)) is not None and each.behind[metric] >= THIN_CELL
         )
+        if any(0 < each.behind[metric] < THIN_CELL for each in cells.values()):
+            start = "Leaving out the cells with too few faces"
         if len(known) > 1:
             ranges.append((known[-1][0] - known[0][0], label, known[0], known[-1]))
     noun, name = class_noun(method.classes), "F1" if metric == "f1" else metric
@@ -72,9 +74,9 @@ def _widest(method: MethodCounts, metric: str) -> str:
         return f"No {noun} has {THIN_CELL} faces in two groups, which it takes to compare them."
     size, label, *ends = max(ranges)
     if not size:
-        return f"As measured, {name} is the same in all groups that have enough faces."
+        return f"{start}, {name} is the same in every group."
     low, high = (f"{in_percent(value)} in {group}" for value, group in ends)
-    return f"As measured, {name} differs most on {label}: from {low} to {high}."
+    return f"{start}, {name} differs most on {label}: from {low} to {high}."
 
 
 def _compute_tables(

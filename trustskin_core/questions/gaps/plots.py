@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -61,12 +62,16 @@ def metric_heatmap(
     shape = len(groups), len(method.classes) + 1
     values = np.reshape([_class_values(each, metric) for each in shown], shape).T
     sizes = np.reshape([_class_sizes(each, metric) for each in shown], shape).T
+    # A class that is only ever predicted has no recall in any group.
+    kept = np.append(~np.isnan(values[:-1]).all(axis=1), True)
+    values, sizes = values[kept], sizes[kept]
+    classes = list(compress(method.classes, kept))
     shades, about = values, [_faces(method)]
     solid: dict[str, Any] = {"colorscale": SHARE_SCALE, "textfont": {"size": 12}}
     if shade == "difference":
-        shades = values - _class_values(method.everyone, metric)[:, None]
+        shades = values - _class_values(method.everyone, metric)[kept, None]
         reach = f"{100 * DIFFERENCE_REACH:.0f} points"
-        about.append(f"Orange is up to {reach} below the value for all faces, and blue above")
+        about.append(f"Orange is below the value for all faces and blue above, fully so at {reach}")
         solid = {"colorscale": DIFFERENCE_SCALE, "textfont": {"size": 12, "color": "#0c1a1d"}}
         solid |= {"zmin": -DIFFERENCE_REACH, "zmax": DIFFERENCE_REACH}
     # Cells with few faces are translucent, so that they fade on a dark page as on a light one.
@@ -78,8 +83,8 @@ def metric_heatmap(
         about.append(f"Grey cells have n under {THIN_CELL}")
     if method.coverage:
         about.append("n is what the ratings are worth")
-    columns, rows = named_axis(groups), named_axis(method.classes)
-    rows["tickvals"].append(len(method.classes))
+    columns, rows = named_axis(groups), named_axis(classes)
+    rows["tickvals"].append(len(classes))
     rows["ticktext"].append("<b>macro mean</b>")
     between, row_height = "  ", 30
     if across:

@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from pages.widgets import address, session, url_widgets
-from pages.widgets.faces import tone_tiles
+from pages.widgets.faces import face_rows, tone_tiles
 from pages.widgets.gallery import Tile, gallery, sample
 from pages.widgets.page_view import PageView
 from pages.widgets.results import draw, headline, section
@@ -16,6 +16,7 @@ from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.compute import remember
 from trustskin_core.errors import counted
 from trustskin_core.output.table import Cell, Table, percent, points
+from trustskin_core.questions.answer.members import by_lightness
 from trustskin_core.questions.measurement.exclusion import (
     REASONS,
     counted_by,
@@ -156,6 +157,8 @@ if (in_split & ~study.measured).any():
     st.header("The images", anchor=False)
     grouping = found.groups[counted_by(found.groups, found.uneven, view)] if found.groups else None
     show_images(study, in_split, grouping)
+elif len(result.cohort.rows) and not result.groups.implausible.any():
+    face_rows([by_lightness.result(result, view)])
 if result.groups.implausible.any():
     st.header("Set aside as implausible", anchor=False)
     gallery(tone_tiles(result, sample(result.groups.implausible, PER_PAGE, 0)), COLUMNS)

@@ -68,6 +68,15 @@ def test_the_verdict_names_the_planted_cause_or_says_why_it_cannot(options, verd
     assert all({"slope", "ci", "p_value"} <= found[name].keys() for name in ("skin", "light"))
 
 
+@pytest.mark.parametrize(("light_between", "verdict"), [(0, "skin"), (8, "unknown")])
+def test_under_steady_light_skin_is_tested_only_if_people_were_lit_alike(light_between, verdict):
+    faces = table(skin=0.06, light_sd=0.5)
+    lit = np.random.default_rng(0).normal(0, light_between, len(faces))[faces["subject"]]
+    skin = faces.groupby("subject")["lab_l"].transform("mean") - lit
+    faces = faces.assign(ref_l=skin.clip(5, 95), ref_a=10, ref_b=10)
+    assert cause_of(audited(faces, rules="paper")).verdict == verdict
+
+
 def test_other_photos_that_say_nothing_of_the_skin_give_no_slope():
     faces = table(people=30)
     faces["lab_l"] = np.random.default_rng(0).normal(60, 8, len(faces))

@@ -31,7 +31,7 @@ from trustskin_core.questions.question import Question
 from trustskin_core.stats.slopes import FEWEST_PEOPLE, Slope, less_means, slope_along, slope_within
 from trustskin_core.study.albums import albums_of
 from trustskin_core.study.reliability import STEADY_LIGHT
-from trustskin_core.study.tone_choice import CORRECTED
+from trustskin_core.study.tone_choice import CORRECTED, shows_skin
 
 if TYPE_CHECKING:
     from trustskin_core.questions.explanations.light_probe import Dimming
@@ -75,7 +75,8 @@ class SkinOrLight:
     """Each slope is the change in accuracy, or in a class's recall, for `STEP` more L*.
 
     `skin` and `skin_by_class` are tested as one family. `shared_light` says that they may come from
-    light that a person's photos share, and `untestable` that all of a person's photos share it.
+    light that a person's photos share, and `untestable` that all of a person's photos share it
+    and nothing shows that different people were lit alike.
     `by_shared_light` is the skin slope that light alone would give, if a person's photos shared as
     much light as differs between them. `copies` of photos were left out.
     """
@@ -189,7 +190,7 @@ def skin_or_light(cohort: Cohort) -> SkinOrLight:
         light=light,
         skin_by_class=by_class,
         shared_light=not (corrected or albums.has_sessions or steady),
-        untestable=steady and not corrected,
+        untestable=steady and not (corrected or shows_skin(study)),
         by_session=albums.has_sessions,
         copies=len(cohort.true) - photo.n,
     )

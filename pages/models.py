@@ -13,7 +13,7 @@ from trustskin_core.questions.comparison.sections import comparison_section
 from trustskin_core.questions.mitigation.mitigation import mitigation_section
 
 
-def mitigation(result: CohortAudit, view: View) -> Iterable[Item]:
+def mitigation(result: CohortAudit, _: View) -> Iterable[Item]:
     stop_under_a_target("Training runs are")
     items = mitigation_section(result, view)
     view.bar.caption("The sidebar's model and split play no part here.", width="content")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.widgets.page_view import PageView
-from pages.widgets.results import audit_or_stop, tabs
+from pages.widgets.results import Maker, audit_or_stop, tabs
 from trustskin_core.questions.thresholds.sections import (
     both_thresholds,
     each_threshold,
@@ -12,7 +12,7 @@ from trustskin_core.questions.thresholds.sections import (
 
 st.title("Does the gap depend on the thresholds?", anchor=False)
 result, view = audit_or_stop(), PageView()
-moving = {"Each threshold": each_threshold, "Both at once": both_thresholds}
+moving: dict[str, Maker] = {"Each threshold": each_threshold, "Both at once": both_thresholds}
 tabs(
     {"Moving the thresholds": moving, "Without thresholds": without_thresholds},
     result,

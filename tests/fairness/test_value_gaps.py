@@ -89,6 +89,17 @@ def test_the_models_page_compares_values(models):
     assert "The overall RMSE falls" in said and "The mean error gap falls" in said
 
 
+def test_a_group_of_one_face_leaves_a_gap_in_doubt_but_not_undefined(tmp_path):
+    table = faces(sizes=(60, 60, 10))[:121]
+    study = ts.import_table(table.drop(columns=["new", "valence_pred"]), tmp_path / "study")
+    add(study, table, "old", table["valence_pred"])
+    add(study, table, "new", table["new"])
+    items = comparison_section(ts.audit(study, target="valence", draws=39), View(method="hl"))
+    said = next(each for each in items if isinstance(each, Verdict)).sentences
+    assert said[0].startswith("There are too few faces to tell") and "has 1 face)" in said[0]
+    assert "There are too few faces to judge the change in the RMSE gap." in said
+
+
 def test_a_model_that_lacks_the_target_is_told_which_have_it(tmp_path):
     table = faces(sizes=(20, 20, 20)).assign(label="happy")
     study = ts.import_table(table.drop(columns=["new", "valence_pred"]), tmp_path / "study")

@@ -65,6 +65,13 @@ class Change:
         return Estimate(self.first, form=self.form), Estimate(self.second, form=self.form)
 
     @property
+    def thinnest(self) -> str:
+        """Whose faces a gap's `n` counts, as a clause."""
+        if self.ends:
+            return min(self.ends, key=lambda each: each.n).thinnest
+        return f"one group has {counted(self.n or 0, 'face')}"
+
+    @property
     def judged(self) -> bool:
         return self.ci is not None and not (self.no_verdict or self.too_few_faces)
 
@@ -74,8 +81,10 @@ class Change:
         return (self.ci[0] > 0) - (self.ci[1] < 0) if self.ci and self.judged else 0
 
     def _verdict(self) -> str:
-        if self.ci is None:
+        if self.change is None:
             return f"The {self.subject} is undefined, so its change is too."
+        if self.ci is None:
+            return f"There are too few faces to judge the change in the {self.subject}."
         if self.no_verdict:
             return f"The change in the {self.subject} has no verdict, because {self.no_verdict}."
         low, high = self.ci
@@ -92,7 +101,7 @@ class Change:
         if self.too_few_faces:
             sentence += f", but there are too few faces to {'rely on that' if shown else 'tell'}"
             if self.ends:
-                sentence += f": {min(self.ends, key=lambda each: each.n).thinnest}"
+                sentence += f": {self.thinnest}"
         elif not shown:
             sentence += ", which does not show a real change"
         if not self.ends:

@@ -75,7 +75,8 @@ def _describe(results: Sequence[Result | Message | Caveat], view: View) -> list[
 
 def _describe_slide(found: Standings | ErrorGaps | Missing, view: View) -> list[Item]:
     """The verdict and its first picture."""
-    return [each for each in _describe([found], view) if not isinstance(each, Table)][:2]
+    shown: list[Item] = [it for it in _describe([found], view) if not isinstance(it, Table)]
+    return shown[:2]
 
 
 comparison_section = Question(_compute, _describe, _choose)

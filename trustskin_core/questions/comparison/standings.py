@@ -111,7 +111,7 @@ def which_is_better(
     changes = {name: each for name, each in changes.items() if name not in withheld}
     if first in withheld or not changes:
         return withholding(withheld)[0]
-    if all(each.ci is None for each in changes.values()):
+    if all(each.change is None for each in changes.values()):
         return f"The {gap} is undefined, because no two groups have faces to compare."
     narrower, wider = ([it for it in changes if changes[it].direction == way] for way in (-1, 1))
     rival = f"a narrower {gap} than {first!r}"
@@ -122,6 +122,8 @@ def which_is_better(
         said, named = f"No other model is shown to have {rival}", wider
         if not any(each.judged for each in changes.values()):
             said = f"There are too few faces to tell whether any model has {rival}"
+            thin = [each.thinnest for each in changes.values() if each.too_few_faces]
+            said += f" ({thin[0]})" if thin else ""
         if wider:
             said += f", and {_subject(wider, 'has', 'have')} a wider one"
         how, others = "better", [name for name in changes if overall[name] > 0]

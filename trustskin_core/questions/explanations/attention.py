@@ -279,11 +279,11 @@ def favoured_sentence(excess: Means, even: Mapping[str, float | None]) -> str:
     if not favoured:
         return "The maps are not shown to favour any region by enough to matter."
     most = max(favoured, key=lambda region: favoured[region][0] / favoured[region][1])
-    share, area = map(in_percent, favoured[most])
+    share, size = map(in_percent, favoured[most])
     start, how = ("Allowing for size, the", " most") if len(favoured) > 1 else ("The", "")
     return (
         f"{start} maps favour the {REGION_TITLES[most].lower()}{how}, "
-        f"with {share} of the attention on {area} of the picture."
+        f"with {share} of the attention on {size} of the picture."
     )
 
 

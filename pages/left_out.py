@@ -10,7 +10,7 @@ from pages.widgets import address, session, url_widgets
 from pages.widgets.faces import face_rows, tone_tiles
 from pages.widgets.gallery import Tile, gallery, sample
 from pages.widgets.page_view import PageView
-from pages.widgets.results import draw, headline, section
+from pages.widgets.results import draw, headline, show_then_tell
 from pages.widgets.text import plain
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.compute import remember
@@ -51,8 +51,8 @@ def show_images(study: Study, in_split: np.ndarray, grouping: Grouping | None) -
         rows = rows[wanted]
         pages, page = math.ceil(len(rows) / PER_PAGE), 1
         if pages > 1:
-            label = f"Page, of {pages:,}"
-            page = url_widgets.select("page", label, range(1, pages + 1), 1, width=160)
+            titles = {at: f"{at:,} of {pages:,}" for at in range(1, pages + 1)}
+            page = url_widgets.select("page", "Page", titles, 1, width=160)
     shown = rows[(page - 1) * PER_PAGE : page * PER_PAGE]
     faces = study.faces.iloc[shown]
     why = faces["reason"].fillna(faces["status"].map(REASONS))
@@ -151,7 +151,12 @@ result, view = session.audit(), PageView()
 study, in_split = result.cohort.study, result.cohort.chosen
 
 st.title("Who was left out", anchor=False)
-section(exclusion_section, result, view)
+above_controls = st.container()
+view.controls_here()
+opening, *rest = exclusion_section(result, view)
+with above_controls:
+    show_then_tell([opening])
+show_then_tell(rest)
 if (in_split & ~study.measured).any():
     found = exclusion_of(result.cohort)
     st.header("The images", anchor=False)

@@ -71,7 +71,7 @@ def test_left_out_keeps_its_group_and_its_page(page, link, tmp_path):
     page.goto(link(tmp_path / "study", "/left_out"))
     images = page.locator(".st-key-left-out-images figure")
     choose(page, "Whose site is", "south")
-    choose(page, "Page, of 2", "2")
+    choose(page, "Page", "2 of 2")
     last = [f"{at}.jpgNo face found" for at in range(49, 60, 2)]
     expect(images).to_have_text(last)
     settled(page)
@@ -138,6 +138,11 @@ def test_implausible_faces_are_among_those_left_out_and_a_face_opens_in_one_clic
     aside = ts.audit("demo", rules=ts.Rules().set("plausible.hue=30,100")).groups.implausible.sum()
     page.goto(serve() + "/left_out?set=plausible.hue%3D30,100")
     expect(page.locator(".headline")).to_contain_text(f"{aside} measured faces have a colour that")
+    page.get_by_text("What if poor photos").click()
+    page.get_by_text("of nearly one tint").click()
+    expect_query(page, set=["plausible.hue=30,100"], quality=["1"], tinted=["1"])
+    page.reload()
+    expect(page.locator(".st-key-quality-effect")).to_contain_text("The limits drop 3 of")
     face = page.locator("a.face").filter(has=page.locator("img")).last
     image = face.get_attribute("aria-label")
     face.click()

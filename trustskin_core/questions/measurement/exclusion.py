@@ -256,7 +256,10 @@ def _opening(found: LeftOutDetails) -> str:
 def _describe(found: LeftOutDetails, view: View) -> Iterator[Item]:
     left_out = found.left_out
     yield Verdict("who-was-left-out", [_opening(found)])
-    yield from _describe_caveats(left_out, view)
+    if left_out.lost:
+        # The opening sentence has already given the number.
+        *uneven, how_many = _describe_caveats(left_out, view)
+        yield from (*uneven, how_many.text)
     if left_out.lost and not found.counts:
         yield Missing(
             "Without labels or attributes, there is no way to see whether this is uneven.",

@@ -123,4 +123,5 @@ def test_a_comparison_gives_no_verdict_on_parity_nor_on_a_model_whose_input_is_i
     changes = [values["accuracy"], *values["methods"]["hl"]["gaps"].values()]
     assert all("no verdict" in each["verdict"] for each in changes)
     verdict = ts.compare(study, "usual", "perfect", "odd", draws=39).sections[0].items[1]
-    assert "'odd' is withheld" in verdict.sentences[2] and "odd" not in verdict.sentences[3]
+    assert "'odd' is withheld" in verdict.sentences[0] and verdict.sentences[0].count("odd") == 1
+    assert "'odd' is withheld" in verdict.sentences[3] and "odd" not in verdict.sentences[4]

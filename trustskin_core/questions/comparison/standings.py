@@ -127,10 +127,12 @@ def which_is_better(
         if wider:
             said += f", and {_subject(wider, 'has', 'have')} a wider one"
         how, others = "better", [name for name in changes if overall[name] > 0]
-    if not others:
-        return f"{said}."
-    does = _subject(others, "does", "do")
-    return f"{said}, but {does.split()[-1] if others == named else does} {how} overall."
+    if others:
+        does = _subject(others, "does", "do")
+        said += f", but {does.split()[-1] if others == named else does} {how} overall"
+    if withheld:
+        said += f". The verdict on {examples(withheld, len(withheld))} is withheld"
+    return f"{said}."
 
 
 def _subject(models: Sequence[str], singular: str, plural: str) -> str:

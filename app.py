@@ -11,7 +11,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import access, address, jobs, notices, server, session, sidebar, text
+from pages.widgets import access, address, jobs, moves, notices, server, session, sidebar, text
 from pages.widgets.advice import advice
 from pages.widgets.drafts import drafts
 from pages.widgets.memory import handed_back
@@ -40,6 +40,8 @@ def main() -> None:
     try:
         session.refresh(or_demo=name == "data")
     except InputError as error:
+        with st.sidebar:
+            moves.draw()
         address.show()
         st.error(advice(error))
         address.link("data", "Open a study on the Data page", icon=":material/folder_open:")

@@ -38,8 +38,8 @@ class Place:
     unread: set[str] = field(default_factory=set)
     shown: Query | None = None
     steps: list[Query] = field(default_factory=list)
-    # A visit begins on arrival, Back or Forward. Moves from another visit are not for this address.
-    visit: str = ""
+    # A server that has started again must not make the moves that were sent to the one before it.
+    visit: str = field(default_factory=lambda: secrets.token_hex(8))
     answered: int = 0
 
     def holder(self, name: str) -> Query:
@@ -50,6 +50,20 @@ class Place:
             self.holder(name)[name] = given
         else:
             self.holder(name).pop(name, None)
+
+    def arrive(self, page: str, search: str, *, whole: bool = True) -> None:
+        """Go to an address. Unless it is `whole`, it changes only what it names."""
+        asked = {
+            name: given
+            for name, given in parse_qs(search).items()
+            if name != _LINK and not name.lower().startswith("embed")
+        }
+        own = {name: given for name, given in asked.items() if name not in EVERYWHERE}
+        shared = {name: given for name, given in asked.items() if name in EVERYWHERE}
+        self.shared = shared if whole else self.shared | shared
+        if whole or own:
+            self.own[page] = own
+        self.unread = set(asked)
 
     def remember(self) -> None:
         """Record one step of Undo, if the rules, groupings or filters have changed."""
@@ -71,26 +85,23 @@ class Place:
 
 
 def follow(page: str) -> None:
-    """Begin a run. The browser's address counts on arrival, on Back and Forward, and from a link.
+    """Begin a run. The browser's address counts on arrival and from a link.
 
-    At other times it may lag behind quick clicks, so the server's copy is used.
+    At other times it may lag behind quick clicks, so the server's copy is used. Back and Forward
+    come as `moves`.
     """
-    asked, context = _asked(), get_script_run_ctx()
-    linked = asked.pop(_LINK, None)
-    whole = "place" not in st.session_state or bool(context and context.is_history_navigation)
-    here = st.session_state.setdefault("place", Place(page))
-    if whole or page != here.page or here.query != here.shown:
+    context = get_script_run_ctx()
+    search = context.query_string if context else ""
+    if "place" not in st.session_state:
+        first = Place(page)
+        first.arrive(page, search)
+        st.session_state["place"] = first
+    here = place()
+    if page != here.page or here.query != here.shown:
         notices.expire()
     here.page, here.shown = page, None
-    if whole:
-        here.visit, here.answered = secrets.token_hex(8), 0
-    if whole or linked:
-        own = {name: given for name, given in asked.items() if name not in EVERYWHERE}
-        shared = {name: given for name, given in asked.items() if name in EVERYWHERE}
-        here.shared = shared if whole else here.shared | shared
-        if whole or own:
-            here.own[page] = own
-        here.unread = set(asked)
+    if _LINK in parse_qs(search):
+        here.arrive(page, search, whole=False)
 
 
 def page() -> str:
@@ -175,12 +186,6 @@ def _query(choices: dict[str, Any]) -> Query:
         for name, given in choices.items()
         if given is not None
     }
-
-
-def _asked() -> Query:
-    context = get_script_run_ctx()
-    asked = parse_qs(context.query_string if context else "")
-    return {name: given for name, given in asked.items() if not name.lower().startswith("embed")}
 
 
 def place() -> Place:

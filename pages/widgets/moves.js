@@ -1,16 +1,22 @@
-// The browser's half of moves.py. A move is `{ set: { "hl.dark": 40 } }`, `{ reset: true }` or `{ undo: true }`.
+// The browser's half of moves.py.
+// A move is `{ set: { "hl.dark": 40 } }`, `{ reset: true }`, `{ undo: true }` or `{ page, search }`.
 
 const moves = (window.moves = {
   // Those that the server has not answered. Every message has them all, so any message may be lost.
   waiting: [],
   made: 0,
+  buttons: [],
 
   // It enters the address at once, for a reload, a new tab or Back that comes before the answer.
   make(move) {
-    this.waiting.push({ ...move, number: ++this.made });
+    this.add(move);
     push(null, "", this.applied(new URL(location)));
     acted = false;
     mendLinks();
+  },
+
+  add(move) {
+    this.waiting.push({ ...move, number: ++this.made });
     this.enable();
     this.send();
   },
@@ -27,7 +33,7 @@ const moves = (window.moves = {
 
   applied(url) {
     let settings = url.searchParams.getAll("set");
-    for (const { set = {}, reset } of this.waiting) {
+    for (const { set = {}, reset } of this.waiting.slice(this.waiting.findLastIndex((move) => move.page) + 1)) {
       settings = settings.filter((each) => !reset && !(each.split("=")[0] in set));
       settings.push(...Object.entries(set).map((pair) => pair.join("=")));
     }
@@ -46,7 +52,7 @@ const moves = (window.moves = {
 
   enable() {
     for (const button of this.buttons) {
-      button.disabled = !this.state.possible[button.name] && !this.waiting.length;
+      button.disabled = !this.state.possible[button.name] && !this.waiting.some((move) => move.set || move.reset);
       button.onclick = () => this.make({ [button.name]: true });
     }
   },
@@ -58,8 +64,7 @@ function withSettings(url, settings) {
   return url;
 }
 
-// Back and Forward go to an address that has all of its own moves, and no others.
-addEventListener("popstate", () => (moves.waiting = []));
+addEventListener("popstate", () => moves.add({ page: pageOf(location), search: location.search.slice(1) }));
 
 // A server that has started again knows none of the page's controls until it has drawn them.
 new MutationObserver(([{ target, oldValue }]) => {

@@ -1,4 +1,4 @@
-"""Moves: a drag in the tuning view, Undo and Reset. Each changes the address once, and in order.
+"""Moves: drags in the tuning view, Undo, Reset, Back and Forward. Each is made once, in order.
 
 Streamlit may drop a click or cut its callback short when the next one comes, and forgets a page's
 controls when the page is left or the server starts again. So moves are not events. `moves.js`
@@ -40,7 +40,7 @@ _component = st.components.v2.component("trustskin_moves", html=_BUTTONS, css=_S
 
 
 def draw() -> None:
-    """Undo and Reset, which also carry the tuning view's moves."""
+    """Undo and Reset, which also carry the other moves. Draw them on every run."""
     settings = address.values("set")
     possible = {"undo": len(address.place().steps) > 1, "reset": bool(settings)}
     state = answer() | {"settings": settings, "possible": possible}
@@ -70,7 +70,9 @@ def take() -> None:
 def _make(move: dict[str, Any], place: address.Place) -> None:
     """It must not call Streamlit, which could stop the run with the move half made."""
     place.remember()
-    if "undo" in move:
+    if "page" in move:
+        place.arrive(move["page"], move["search"])
+    elif "undo" in move:
         place.undo()
     elif "reset" in move:
         place.put("set", [])

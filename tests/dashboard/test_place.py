@@ -289,6 +289,9 @@ def test_a_study_that_has_moved_can_be_opened_again_on_data(page, serve, tmp_pat
     page.reload()
     expect(page.get_by_test_id("stMain")).to_contain_text("There is no study at")
     page.get_by_role("link", name="Open a study on the Data page").click()
+    expect(page.get_by_label("Study folder")).to_be_visible()
+    page.go_back()
+    page.get_by_role("link", name="Open a study on the Data page").click()
     page.get_by_label("Study folder").fill(str(tmp_path / "after"))
     page.get_by_test_id("stFormSubmitButton").get_by_text("Open", exact=True).click()
     expect(side(page)).to_contain_text("Study: after")
@@ -470,7 +473,7 @@ def test_no_click_straight_after_a_drag_loses_it_and_nor_does_a_restart(
     walk = Walk(page, restartable[0]("demo"), trustskin, server=restartable)
     walk.take("drag", "drag", "drag", "undo", "hide", apart_ms=2)
     walk.take("undo")
-    walk.take("drag", "back")
+    walk.take("drag", "back", "hide", apart_ms=0)
     walk.take("restart", "drag")
     walk.take("drag", "skin_tone", apart_ms=0)
 
@@ -485,6 +488,7 @@ def test_after_any_walk_the_page_is_the_audit_of_its_address(
     anywhere = ["leave", "reload", "new_tab", "model", "hide", "back", "undo", "reset"]
     on_tune = [("drag", each) for each in AFTER_A_DRAG] + [("keys", "leave"), ("keys", "back")]
     on_tune += [("drag", "drag", "undo", "undo"), ("drag", "new_tab")]
+    on_tune += [("drag", "back", "hide"), ("drag", "reset", "undo")]
     on_tune += [("drag", "restart"), ("restart", "drag")]
     for steps in walk.chance.sample(on_tune, len(on_tune)):
         if walk.now.path != "/tune":

@@ -59,7 +59,7 @@ def test_back_and_forward_retrace_pages_and_moves_one_at_a_time(page, serve):
     light(page).press("ArrowRight")
     expect_query(page, set=["hl.light=67.5", "hl.dark=40"])
     menu(page, "Data").click()
-    expect(heading(page, "Data")).to_be_visible()
+    expect(heading(page, "Make a study")).to_be_visible()
     settled(page)
 
     page.go_back()

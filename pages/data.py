@@ -83,7 +83,7 @@ if not access.is_private():
 
 making, opening = st.columns((5, 2), gap="large")
 with making:
-    st.header("Make a study", anchor=False)
+    st.header("Make a study, or add to one" if jobs.own_folder() else "Make a study", anchor=False)
     new_study.draw()
 with opening:
     st.header("Open a study", anchor=False)

@@ -4,6 +4,7 @@ import shlex
 
 from pages.widgets.text import plain
 from trustskin_core.errors import Message, Remedy
+from trustskin_core.tables.colours import LAB
 from trustskin_core.tone.rules import TONE_TITLES
 
 # The labels of the controls that remedies name. The pages that draw them import them from here.
@@ -18,6 +19,15 @@ LAYOUTS = {None: "The data set's layout", "folders": "Folders' names", "flat": "
 MOVED = "Where the photos are now"
 REPLACE = "Replace what is there"
 RESUME = "Resume that study"
+# What a table's column can hold, where its own name is not a word.
+_ROLES = {
+    **dict(zip("rgb", ("red", "green", "blue"), strict=True)),
+    **dict(zip(LAB, ("L*", "a*", "b*"), strict=True)),
+    **{f"ref_{axis[0].lower()}": f"reference {axis}" for axis in ("L*", "a*", "b*")},
+    "hex": "hex colour",
+    "monk": "Monk step",
+    "fitzpatrick": "Fitzpatrick type",
+}
 SPLIT = "Split"
 TABLE = "Table"
 COLOUR_RULES = "Overrides and plausibility"
@@ -107,6 +117,10 @@ def reworded(message: object) -> str:
     return " ".join([said.cause, *remedies]).strip()
 
 
+def role_in_words(role: str) -> str:
+    return _ROLES.get(role, role.replace("_", " "))
+
+
 def _on_page(remedy: Remedy) -> str:
     name, _, arguments = remedy.command.partition(" ")
     command, control = COMMANDS.get(remedy.command, COMMANDS.get(name)), _control(remedy)
@@ -128,7 +142,8 @@ def _control(remedy: Remedy) -> str | None:
         return VALUES[option, value]
     if option == "column" and value:
         role = value.lstrip("'").partition("=")[0]
-        return f"choose “{role}” under “{COLUMNS}”"
+        named = "red”, “green” and “blue" if role == "r" else role_in_words(role)
+        return f"choose “{named}” under “{COLUMNS}”"
     if option == "class-map" and value:
         return f"{OPTIONS[option]} with “{' '.join(shlex.split(value))}”"
     is_placeholder = value.isalpha() and value.isupper()

@@ -10,7 +10,7 @@ import streamlit as st
 
 from pages.widgets import advice as words
 from pages.widgets import jobs, session, url_widgets
-from pages.widgets.advice import ADD, RESUME, advice
+from pages.widgets.advice import ADD, RESUME, advice, role_in_words
 from pages.widgets.drafts import drafted, drafts, typed_path, uploader_key
 from pages.widgets.model_choice import ModelChoice, choose_model, preview
 from pages.widgets.text import plain
@@ -34,6 +34,7 @@ _DETECTORS = {
 }
 _ROLES = ("image", "label", "prediction", "subject", "split")
 _FURTHER_ROLES = {COLOURS: ("r", "g", "b"), ADD: RATING_ROLES}
+_TABLE_HOLDS = {COLOURS: "colours, labels or predictions", ADD: "labels, predictions or ratings"}
 _MOST_CLASSES = 12
 _RESUMING = (
     "Give the same photos, table and model. The study keeps what it has, and does what is left."
@@ -106,9 +107,7 @@ def _files(source: str) -> _Given:
             given.uploads = drafted("photos", files)
             given.photos = str(given.uploads[0] if zipped else given.uploads[0].parent)
     table = st.file_uploader(
-        "Table of colours, labels or predictions"
-        if source == COLOURS
-        else f"{words.TABLE} of labels or predictions",
+        f"{words.TABLE} of {_TABLE_HOLDS.get(source, 'labels or predictions')}",
         help="CSV, TSV, xlsx, Parquet or JSON Lines, with a row for each image. Without one, "
         "labels come from the folders' names or the data set's own files.",
         key=uploader_key("colours" if source == COLOURS else "table"),
@@ -165,7 +164,8 @@ def _corrected(given: _Given, place: Any) -> DryRun:
         with columns.container(horizontal=True):
             for role, key in keys.items():
                 usual = found.columns.get(role, "none")
-                st.selectbox(role, found.choices, None, key=key, placeholder=usual, width=150)
+                title = role_in_words(role)
+                st.selectbox(title, found.choices, None, key=key, placeholder=usual, width=150)
     return found
 
 
@@ -198,7 +198,11 @@ def _say(given: _Given, found: DryRun) -> None:
         return
     st.subheader("What was understood", anchor=False)
     parts = {
-        words.COLUMNS: [f"{role} is “{name}”" for role, name in found.columns.items()],
+        words.COLUMNS: [
+            f"{role_in_words(role)} is “{name}”"
+            for role, name in found.columns.items()
+            if name != role
+        ],
         "Labels": _counts(found.labels),
         "Predictions": _counts(found.predicted),
         "Also kept": found.attributes,

@@ -244,15 +244,35 @@ def test_classes_can_be_merged_as_the_page_advises(page, url, network, tmp_path)
     assert (vendor, net) == (1, pytest.approx(2 / 3))
 
 
+@pytest.mark.slow
+def test_a_batchs_results_and_a_table_with_no_colours_are_taken_in(page, url, tmp_path):
+    study, understood = measured(tmp_path, range(4)), page.locator(".st-key-understood")
+    tasks = [each.name for each in ts.export_batch(study, tmp_path / "batch", 2).rglob("rate-*")]
+    results = {"WorkerId": "W1", "Input.image_url": tasks, "Answer.monk.label": 5}
+    pd.DataFrame(results).to_csv(tmp_path / "results.csv", index=False)
+    page.goto(f"{url}/data?study={study}&from=add")
+    upload(page, "Table of labels", tmp_path / "results.csv")
+    expect(understood).to_contain_text("2 ratings of 2 images, by 1 rater")
+    start(page, "4 of 4")
+    assert ratings_of(ts.Study.open(study)).current["monk"].tolist() == [5, 5]
+
+    (tmp_path / "plain.csv").write_text("image,label,sex\na.jpg,happy,f\nb.jpg,sad,m\n")
+    page.get_by_role("radio", name="A table alone").click()
+    upload(page, "Table of colours", tmp_path / "plain.csv")
+    expect(understood).to_contain_text("choose “red”, “green” and “blue” under “Columns”")
+    fill(page, "Name of the study", "plain")
+    start(page, "plain: 2 images, no colours")
+
+
 def test_the_column_of_ratings_can_be_chosen_as_the_page_advises(page, url, tmp_path):
     study, understood = measured(tmp_path, range(2)), page.locator(".st-key-understood")
     (tmp_path / "rated.csv").write_text("image,monk,mst\n000.png,2,3\n001.png,8,9\n")
     page.goto(f"{url}/data?study={study}")
     page.get_by_role("radio", name="Add to this study").click()
     upload(page, "Table of labels", tmp_path / "rated.csv")
-    expect(understood).to_contain_text("To pick one, choose “monk” under “Columns”")
+    expect(understood).to_contain_text("To pick one, choose “Monk step” under “Columns”")
     page.get_by_text("Correct it", exact=True).click()
-    choose(page, "monk", "mst")
+    choose(page, "Monk step", "mst")
     expect(understood).not_to_contain_text("Choose one")
     start(page, "2 of 2")
     assert sorted(ratings_of(ts.Study.open(study)).current["monk"]) == [3, 9]

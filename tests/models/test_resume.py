@@ -15,7 +15,7 @@ from trustskin_core.models.resume import resume
 from trustskin_core.study.unfinished import can_resume
 from trustskin_core.tables.table import TableFile
 
-BLUE, LIGHT, DARK = (40, 110, 220), (225, 185, 160), (90, 60, 45)
+GREEN, LIGHT, DARK = (20, 100, 60), (225, 185, 160), (90, 60, 45)
 TABLE = b"""image,label,prediction,split,x,y,w,h
 0.png,happy,happy,test,96,0,96,96
 1.png,sad,sad,test,96,0,96,96
@@ -44,7 +44,7 @@ def test_it_keeps_the_boxes_the_split_the_predictions_and_the_uploaded_model(
     monkeypatch.setenv("TRUSTSKIN_HOME", str(tmp_path / "home"))
     (photos := tmp_path / "photos").mkdir()
     for number in range(4):
-        pixels = np.repeat([[BLUE, LIGHT, DARK]], 96, 0).repeat([48, 48, 96], 1)
+        pixels = np.repeat([[GREEN, LIGHT, DARK]], 96, 0).repeat([48, 48, 96], 1)
         noise = np.random.default_rng(number).integers(-4, 5, pixels.shape)
         Image.fromarray((pixels + noise).astype(np.uint8)).save(photos / f"{number}.png")
     network = mean_colour_network(tmp_path / "net.onnx", 3, 8, np.array([[1, 0], [0, 0], [0, 1]]))

@@ -148,7 +148,7 @@ FAULTS = """tuner => {
         + '.heading span, .match b, .match small, .figure, .cell, .plain');
     return [
         ...[...texts, ...all('.across, .chips, .match')].filter(at =>
-            at.scrollWidth > at.clientWidth + 1),
+            getComputedStyle(at).display !== 'inline' && at.scrollWidth > at.clientWidth + 1),
         ...all('.handle').filter(handle => texts.some(at => at !== handle
             && meet(box(at), box(handle)))),
         ...[...texts, ...all('canvas, .picture, .track')].filter(at =>

@@ -130,7 +130,7 @@ def tab(firefox):
 
 def test_tunes_numbers_follow_a_drag_and_the_keys(tab, serve):
     first = ts.audit("demo", model="light-only")
-    tab.goto(f"{serve()}/tune?model=light-only")
+    tab.goto(f"{serve()}/tune?model=light-only&token={TOKEN}")
     tab.wait(f"find('.tuner[aria-busy=false]') && {IDLE}")
     assert agrees_with_python(tab, first.cohort).rules == first.rules
     assert tab.locator(".tuner").evaluate(FAULTS) == []
@@ -147,7 +147,7 @@ def test_tunes_numbers_follow_a_drag_and_the_keys(tab, serve):
     tab.click('[aria-label="L* light threshold"]')
     tab.press(Keys.ARROW_UP * 2)
     assert agrees_with_python(tab, first.cohort).rules.hl.light == 68
-    tab.wait_for_query(model=["light-only"], set=[f"hl.dark={dark[2]:g}", "hl.light=68"])
+    tab.wait_for_query(model=["light-only"], set=["hl.light=68", f"hl.dark={dark[2]:g}"])
 
     # A bound's thumb is the browser's own, and each browser styles it differently.
     bound = 'input[aria-label="brown G from"]'
@@ -183,7 +183,7 @@ def test_the_tour_is_presented_by_keys_and_each_slide_fits(tab, serve):
         tab.wait_for_query(model=["light-only"], present=["1"], step=[str(to)])
         tab.wait(f"find('h1').textContent !== {title!r} && {IDLE}")
 
-    tab.goto(f"{serve()}/tour?model=light-only")
+    tab.goto(f"{serve()}/tour?model=light-only&token={TOKEN}")
     tab.wait(f"find('.st-key-next') && {IDLE}")
     tab.press("p")
     tab.wait(f"!find('[data-testid=stSidebar]').checkVisibility() && {IDLE}")

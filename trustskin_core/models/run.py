@@ -122,8 +122,9 @@ def run(
     reading["class_map"] = class_map
     given_tables = [PredictionTable(table, columns=of_tables, **reading) for table in tables]
     stated = {"size": size, "scale": scale, "mean": mean, "std": std, "channels": channels}
-    stated |= {"crop": crop, "resample": resample, "classes": classes}
-    again = reading | stated | {"label_classes": label_classes, "columns": of_tables, "maps": maps}
+    stated |= {"crop": crop, "resample": resample}
+    again = reading | stated | {"classes": classes, "label_classes": label_classes}
+    again |= {"columns": of_tables, "maps": maps}
     then = _to_predict(origins, tables, again)
     itself = Path(photos).expanduser().resolve() == folder.path.resolve()
     if itself and overwrite and not (origins or tables or labels is not None):

@@ -33,7 +33,8 @@ WHOLE_SCREEN = """<style>
 .st-key-tuning { position: relative; }
 .st-key-tuning:has(.st-key-suggestions) { --lower: hidden; }
 .st-key-tuning > :has(> .st-key-suggestions) {
-  position: absolute; inset: auto 0 0; height: calc(18.8vh + 5.5rem); overflow: hidden auto;
+  position: absolute; inset: auto 0 0; overflow: hidden auto;
+  height: calc(min(18.8vh, 60px + 12vh) + 5.5rem);
 }
 </style>"""
 

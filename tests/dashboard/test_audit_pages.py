@@ -105,7 +105,7 @@ def test_rules_made_on_one_page_give_the_command_lines_numbers_on_all(
 
 def expect_a_picture_and_few_words(page, chart, answer):
     picture = page.locator(f".st-key-{chart} .main-svg").first
-    expect(picture).to_be_in_viewport(ratio=1)
+    expect(picture).to_be_in_viewport(ratio=0.99)  # its edges lie between pixels
     settled(page, 150)
     expect(page.locator(".headline").first).to_have_text(answer.to_dict()["finding"][0])
     assert len(page.get_by_test_id("stMain").inner_text().split()) <= 450

@@ -112,6 +112,7 @@ def test_a_study_is_followed_from_its_first_moment_to_its_predictions(page, serv
                 arrives(study, shard.relative_to(DEMO))
     note.get_by_role("button").click()
     overall = ts.audit("demo").overall
+    main.get_by_text("The rest of the answer").click()
     expect(main).to_contain_text(f"right on {overall.accuracy:.0%} of {overall.n:,} faces")
     expect(note).to_have_count(0)
 

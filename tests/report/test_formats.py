@@ -77,7 +77,7 @@ def test_a_saved_figure_shows_the_values_and_labels_as_they_are():
     svg, png, _ = render(metric_heatmap(method_counts(audited(FACES), "hl"), "recall"))
     texts = {each.text for each in ElementTree.fromstring(svg).findall(".//{*}text")}
     assert {"$x^2$ <b", "50%  (n = 12)", "25%  (n = 4)"} <= texts
-    assert "Recall by H*-L* group" not in texts
+    assert not any(str(text).startswith("Recall by") for text in texts)
     assert Image.open(io.BytesIO(png)).width > 1000
 
 

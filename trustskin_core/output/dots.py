@@ -41,7 +41,7 @@ def dots(
             traces.append(scatter(bounds, [at, at], "lines", line=line, hoverinfo="skip"))
         x, marker = scale * each.value, {"color": colour, "size": 13}
         traces.append(scatter([x], [at], "markers", marker=marker, hoverinfo="skip"))
-        notes.append(words(f"<b>{lines(each)[0]}</b>", x, at - 0.34, 13, **backing))
+        notes.append(words(f"<b>{lines(each)[0]}</b>", x, at - 0.34, 13) | backing)
     low, high = min(ends, default=0), max(ends, default=1)
     spare = max(0.1 * (high - low), (_LEAST_SPAN - high + low) / 2 if is_rate else 0.005)
     low, high = low - spare, high + spare

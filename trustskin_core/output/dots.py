@@ -32,7 +32,7 @@ def dots(
     backing = {} if line_at is None else {"bgcolor": PAPER, "borderpad": 0}
     for at, (each, colour) in enumerate(zip(rows.values(), colours, strict=True)):
         if each.value is None or value_of(each) is None:
-            notes.append(words("cannot tell", 0.5, at, xref="paper", **backing))
+            notes.append(words("cannot tell", 0.5, at, xref="paper") | backing)
             continue
         ends += [each.value, *(each.ci or ())]
         if each.ci:

@@ -111,14 +111,24 @@ def expect_a_picture_and_few_words(page, chart, answer):
     assert len(page.get_by_test_id("stMain").inner_text().split()) <= 450
 
 
-def test_gaps_opens_on_the_answer_and_one_picture(new_page, serve, link, tmp_path):
+@pytest.mark.parametrize(
+    "model",
+    [
+        "light-only",
+        *(pytest.param(each, marks=pytest.mark.slow) for each in ("skewed", "balanced")),
+    ],
+)
+def test_gaps_opens_on_the_answer_and_one_picture(new_page, serve, model):
     page = new_page(size=(1366, 768))
-    for model in ("skewed", "balanced", "light-only"):
-        page.goto(f"{serve()}/fairness?model={model}")
-        expect_a_picture_and_few_words(page, "recall-hl", ts.audit("demo", model=model))
-        expect(page.locator(".js-plotly-plot")).to_have_count(1)
-        expect(page.get_by_role("tab")).to_have_count(6)
+    page.goto(f"{serve()}/fairness?model={model}")
+    expect_a_picture_and_few_words(page, "recall-hl", ts.audit("demo", model=model))
+    expect(page.locator(".js-plotly-plot")).to_have_count(1)
+    expect(page.get_by_role("tab")).to_have_count(6)
 
+
+@pytest.mark.slow
+def test_gaps_is_as_short_on_photos_and_under_valence(new_page, link, tmp_path):
+    page = new_page(size=(1366, 768))
     study = ts.import_table(with_targets()[0], tmp_path / "photos")
     page.goto(link(tmp_path / "photos", "/fairness"))
     expect_a_picture_and_few_words(page, "recall-hl", ts.audit(study))
@@ -126,7 +136,10 @@ def test_gaps_opens_on_the_answer_and_one_picture(new_page, serve, link, tmp_pat
     page.goto(link(tmp_path / "photos", "/fairness?target=valence"))
     expect_a_picture_and_few_words(page, "rmse-by-truth-hl", ts.audit(study, target="valence"))
 
-    # The gap is by site, and gender is the first attribute.
+
+def test_without_colours_gaps_opens_on_the_answers_attribute(new_page, link, tmp_path):
+    """The gap is by site, and gender is the first attribute."""
+    page = new_page(size=(1366, 768))
     table = counted_faces(Light=happy(90, 100), Dark=happy(50, 100))
     table = table[["label", "prediction"]].assign(
         gender=["f", "m"] * 100, site=np.where(table["lab_l"] > 50, "north", "south")

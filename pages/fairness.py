@@ -34,7 +34,7 @@ def warned(make: Maker) -> Maker:
 
 if result.overall.n:
     parts = tabs_for(result) | {title: {title: make} for title, make in topic.sections.items()}
-    parts["Gaps"] = {"": verdicts_with_picture, "The paper's plots": gap_plots} | parts["Gaps"]
+    parts["Gaps"] = {"": verdicts_with_picture, "The paper's plots": gap_plots, **parts["Gaps"]}
     for sections in parts.values():
         opening = next(iter(sections))
         sections[opening] = warned(sections[opening])

@@ -77,7 +77,7 @@ def test_a_curve_passes_through_the_audits_gap(run):
     assert set(found["smooth"]) == {"lightness", "hue", "ita"}
     text = run("thresholds two --method hl --gap accuracy").out
     now = next(line for line in text.splitlines() if line.startswith("37 (now)"))
-    assert now.split()[2:6] == ["100", "0", "100", "0.100"]
+    assert now.split()[2:6] == ["100", "0", "100", "10.0"]
     assert f"p = {found['methods']['hl']['searched']['accuracy']['p_value']:.3f}" in text
 
 
@@ -104,7 +104,7 @@ def test_agreement_needs_no_model(run):
 def test_a_comparison_runs_from_the_first_model_named_to_the_second(run):
     change = json.loads(run("compare two new old --json").out)["methods"]["hl"]["gaps"]["accuracy"]
     assert change["change"] == pytest.approx(0.1)
-    assert "accuracy rises from 0.750 to 1.000" in run("compare two").out
+    assert "accuracy rises from 75.0% to 100.0%" in run("compare two").out
 
 
 @pytest.mark.parametrize(

@@ -186,7 +186,7 @@ def test_pages_with_nothing_to_show_name_the_control_that_supplies_it(page, link
     for name, wanted in {
         "thresholds": "“Add to this study” on Data",
         "models": "needs two models",
-        "report": "skin tone only",
+        "report": "no answer about a model",
     }.items():
         go_to(page, name)
         expect(main).to_contain_text(wanted)

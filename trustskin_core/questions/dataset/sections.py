@@ -16,16 +16,17 @@ from trustskin_core.questions.dataset.wording import on_labels, sentences
 from trustskin_core.questions.question import Question, Topic
 
 TITLE = "Data set"
+_PLOT_HEIGHT = 265
 
 
-def _picture(found: DataFinding, name: str, height: int = 330) -> Plot:
-    return Plot(name, partial(label_shares, found.skew, height))
+def _picture(found: DataFinding, name: str) -> Plot:
+    return Plot(name, partial(label_shares, found.skew, _PLOT_HEIGHT))
 
 
 def _describe_answer(found: DataFinding | None, view: View) -> Iterator[Item]:
     if found:
         yield Verdict("finding", sentences(found), asides=[*filter(None, [found.next_step])])
-        yield _picture(found, "labels", height=280)
+        yield _picture(found, "labels")
 
 
 def _describe_table(found: DataFinding | None, view: View) -> Iterator[Item]:

@@ -220,9 +220,10 @@ def test_keys_release_pin_undo_and_the_rules_file(new_page, serve, tmp_path):
     expect(page.locator(".st-key-pinned-rules")).to_be_visible()
     handle = page.get_by_role("slider", name="L* dark threshold", exact=True)
     handle.focus()
-    for key in ("PageUp", "Shift+ArrowUp", "ArrowUp"):
-        page.keyboard.press(key)
-    page.wait_for_url("**/tune?set=hl.dark%3D42.5&pin=defaults")
+    for key in ("PageUp", "ArrowUp", "Shift", "ArrowUp"):
+        page.keyboard.down(key)
+    page.keyboard.up("Shift")
+    expect_query(page, set=["hl.dark=42.5"], pin=["defaults"])
     result = agrees_with_python(page, select_cohort(demo))
     assert result.rules.changes() == ["hl.dark=42.5"]
 

@@ -14,6 +14,7 @@ from pages.widgets.text import plain
 from trustskin_core.cohorts.attributes import CROSS, MOST_VALUES
 from trustskin_core.compute import remember
 from trustskin_core.errors import InputError, counted
+from trustskin_core.questions.measurement.signals import column_title
 from trustskin_core.report.audit import Audit
 from trustskin_core.study.numbers import numeric_columns
 from trustskin_core.tone import values
@@ -77,9 +78,11 @@ def scales(result: Audit) -> None:
 def groupings(result: Audit) -> None:
     added = session.groupings()
     if result.unasked and result.by:
-        st.caption(plain(f"Until you add one, the audit goes by {', '.join(result.by)}."))
+        columns = ", ".join(map(column_title, result.by))
+        st.caption(plain(f"Until you add one, the audit goes by {columns}."))
     for name in added:
-        with _row(result.methods[name].grouping.title, _sizes(result, name), f"by-{name}"):
+        title = column_title(result.methods[name].grouping.title)
+        with _row(title, _sizes(result, name), f"by-{name}"):
             rest = [each for each in added if each != name]
             _button("Remove", f"remove-by-{name}", session.set_groupings, rest)
     tones = {name: each.title for name, each in result.groups.methods.items()}
@@ -104,12 +107,12 @@ def groupings(result: Audit) -> None:
         st.form("new-grouping", border=False),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
-        attribute = st.selectbox("Attribute", attributes, width=240)
+        attribute = st.selectbox("Attribute", attributes, 0, column_title, width=240)
         other = st.selectbox(
             "Crossed with",
             [*tones, *attributes],
             None,
-            lambda name: tones.get(name, name),
+            lambda name: tones.get(name) or column_title(name),
             placeholder="nothing",
             width=240,
         )
@@ -160,7 +163,8 @@ def _sizes(result: Audit, method: str) -> str:
 
 
 def summary(result: Audit) -> str:
-    *others, last = [each.grouping.title for each in result.methods.values()] or [""]
+    titles = [column_title(each.grouping.title) for each in result.methods.values()]
+    *others, last = titles or [""]
     names = f"{', '.join(others)} and {last}" if others else last
     now = f"The faces are grouped by {names}" if names else "The faces have no groups yet"
     return f"{now}, and what you add here applies to every page."

@@ -10,6 +10,7 @@ from pages.widgets.text import plain
 from trustskin_core.cohorts.attributes import MOST_VALUES
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
+from trustskin_core.questions.measurement.signals import column_title
 from trustskin_core.study.numbers import numbers_of, numeric_columns, table_columns
 from trustskin_core.study.study import Study
 
@@ -39,7 +40,9 @@ def filter_faces() -> None:
 @st.fragment
 def _new_filter(study: Study) -> None:
     columns = _columns(study)
-    name = st.selectbox("Signal or column", list(columns), None, key="filter_column", width=280)
+    name = st.selectbox(
+        "Signal or column", list(columns), None, column_title, key="filter_column", width=280
+    )
     if name is None:
         return
     if values := columns[name]:

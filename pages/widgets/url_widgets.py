@@ -30,11 +30,16 @@ class _Control:
     value: object  # as the browser last gave it or was given it
     on_change: Callable[[Any], None]
     edition: int = 0
+    reported: bool = False
 
     @property
     def key(self) -> str:
         """Streamlit trims the key for the widget's CSS class, which is thus the same in each."""
         return self.name + " " * (self.edition % _EDITIONS)
+
+    def report(self) -> None:
+        self.reported = True
+        take_choices()
 
 
 def mirroring(key: str, value: object, on_change: Callable[[Any], None]) -> dict[str, Any]:
@@ -54,7 +59,7 @@ def mirroring(key: str, value: object, on_change: Callable[[Any], None]) -> dict
     # Writing it on every run would undo a drag in progress.
     if control.key not in state or state[control.key] != value:
         state[control.key] = value
-    return {"key": control.key, "on_change": take_choices}
+    return {"key": control.key, "on_change": control.report}
 
 
 def take_choices() -> None:
@@ -64,12 +69,14 @@ def take_choices() -> None:
     """
     moves.take()
     for control in st.session_state.get("controls", {}).values():
-        if (chosen := st.session_state.get(control.key, control.value)) != control.value:
+        chosen = st.session_state.get(control.key, control.value)
+        if control.reported and chosen != control.value:
             try:
                 control.on_change(chosen)
             except InputError as error:
                 notices.refuse(str(error))
             control.value = chosen
+        control.reported = False
 
 
 def select(

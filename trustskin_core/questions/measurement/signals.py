@@ -53,6 +53,8 @@ POSE_AND_DETAIL = {
 }
 # The columns whose names are ours, and not the user's.
 _COLUMN_TITLES = {
+    **{name: each.title.lower() for name, each in (SIGNALS | POSE_AND_DETAIL).items()},
+    "vote_share": "share of votes",
     "ref_l": "reference L*",
     "ref_a": "reference a*",
     "ref_b": "reference b*",

@@ -23,6 +23,7 @@ from trustskin_core.questions.measurement.tones import (
     implausible_note,
     ita_histogram,
 )
+from trustskin_core.questions.question import Maker
 from trustskin_core.report.primer import primer_html
 
 FIGURES = {"ita": ita_histogram, "hl": hue_lightness_scatter}
@@ -81,7 +82,7 @@ def trust(result: CohortAudit, view: View) -> list[Item]:
 
 st.title("Skin tone", anchor=False)
 result, view = audit_or_stop("colours"), PageView()
-parts = {
+parts: dict[str, dict[str, Maker]] = {
     "What do the groups hold?": {"Groups": groups, "How a photo gets a skin tone": primer},
     "Can they be trusted?": {"Reliability": trust, sources.TITLE: sources.sources_section},
     "Compared with others": comparisons(result),

@@ -259,7 +259,8 @@ def _describe(found: LeftOutDetails, view: View) -> Iterator[Item]:
     if left_out.lost:
         # The opening sentence has already given the number.
         *uneven, how_many = _describe_caveats(left_out, view)
-        yield from (*uneven, how_many.text)
+        yield from uneven
+        yield how_many.text
     if left_out.lost and not found.counts:
         yield Missing(
             "Without labels or attributes, there is no way to see whether this is uneven.",

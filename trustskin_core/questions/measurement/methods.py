@@ -65,17 +65,21 @@ def _choose_error(audit: CohortAudit, view: View) -> dict[str, float]:
     return {"error": view.number("error", "Colour error (ΔE*ab)", MEASUREMENT_ERROR, steps)}
 
 
-def _describe(found: MethodAgreement, view: View) -> Iterator[Item]:
+def _describe_flow(both: Agreement, view: View) -> Iterator[Item]:
     yield Verdict(
         "agreement",
-        _sentences(found.table),
+        _sentences(both),
         asides=[
             "ITA depends on yellowness as well as lightness, and H*-L* mostly on lightness. "
             "Agreement does not show that either is right."
         ],
     )
-    yield Plot("flow", partial(flow_diagram, found.table))
-    yield _agreement_table(found.table)
+    yield Plot("flow", partial(flow_diagram, both))
+    yield _agreement_table(both)
+
+
+def _describe(found: MethodAgreement, view: View) -> Iterator[Item]:
+    yield from _describe_flow(found.table, view)
     yield _boundary_table(found)
 
 
@@ -195,4 +199,8 @@ def agreement_heatmap(
 
 
 methods_section = Question(compare_methods, _describe, _choose_error)
+flow_section = Question(_both_methods, _describe_flow)
+boundary_section = Question(
+    compare_methods, lambda found, view: [_boundary_table(found)], _choose_error
+)
 agreement_caveats = Question(_both_methods, _describe_caveat)

@@ -111,7 +111,8 @@ def _pictured(audit: CohortAudit) -> Pictured:
     starts = np.unique(found.people[order], return_index=True)[1]
     starts = np.random.default_rng(0).permutation(starts)[:_MOST_PAIRS]
     lightness = cohort.colours.lightness
-    darkest = [] if found.icc or shows_skin(cohort.study) else np.argsort(lightness)[:_DARKEST]
+    in_doubt = not (found.icc or shows_skin(cohort.study))
+    darkest = np.argsort(lightness)[:_DARKEST] if in_doubt else ()
     return Pictured(
         tone_reliability(audit),
         found.readings[order[starts]],

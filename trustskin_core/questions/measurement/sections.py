@@ -6,14 +6,19 @@ from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.questions.measurement import lighting, reliability, skin_or_light, sources
 from trustskin_core.questions.measurement.check import check_caveats, check_section
 from trustskin_core.questions.measurement.lighting import lighting_caveats
-from trustskin_core.questions.measurement.methods import agreement_caveats, methods_section
+from trustskin_core.questions.measurement.methods import (
+    agreement_caveats,
+    boundary_section,
+    flow_section,
+    methods_section,
+)
 from trustskin_core.questions.measurement.tones import implausible_caveats
 from trustskin_core.questions.question import Maker, Question
 from trustskin_core.questions.ratings.raters import rating_caveats, ratings_section
 
-_RATINGS = "Against ratings"
+_METHODS, _RATINGS = "ITA against H*-L*", "Against ratings"
 _COMPARISONS: dict[str, Maker] = {
-    "ITA against H*-L*": methods_section,
+    _METHODS: methods_section,
     "Against reference tones": check_section,
     _RATINGS: ratings_section,
 }
@@ -28,7 +33,8 @@ SECTIONS: dict[str, Maker] = {
 
 def comparisons(audit: CohortAudit) -> dict[str, Maker]:
     """The groups against other sources. Ratings come first, if there are any."""
-    return ({_RATINGS: ratings_section} if audit.rated else {}) | _COMPARISONS
+    first: dict[str, Maker] = {_RATINGS: ratings_section} if audit.rated else {}
+    return first | _COMPARISONS | {_METHODS: flow_section, "Near a threshold": boundary_section}
 
 
 def measurement_notes(audit: CohortAudit) -> list[Question[Any]]:

@@ -65,7 +65,7 @@ def test_the_report_its_tables_and_the_terminal_show_the_numbers_of_the_json(fol
         line for line in text.split("beside the published")[1].splitlines() if "F1" in line
     )
     searched = values["methods"]["hl"]["gaps"]["f1"]["p_searched"]
-    assert f"{paper['value']:.3f}" in beside and f"{searched:.3f}" in beside
+    assert f"{100 * paper['value']:.1f} pts" in beside and f"{searched:.3f}" in beside
 
 
 def test_the_same_study_rules_and_seed_give_the_same_bytes(folder):

@@ -125,6 +125,6 @@ def label_shares(skew: Skew, height: int) -> Figure:
         "Without skew, a label's bars are level. Lines are 95% intervals",
         height,
         xaxis=named_axis(labels),
-        yaxis={"title": "Share", "tickformat": ".0%", "rangemode": "tozero"},
+        yaxis={"title": "Share of the group", "tickformat": ".0%", "rangemode": "tozero"},
         **WITH_LEGEND | {"margin": {"l": 10, "r": 10, "t": 70, "b": 55}},
     )

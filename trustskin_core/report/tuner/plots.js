@@ -10,7 +10,8 @@ function element(tag, className, parent, text) {
   return made;
 }
 
-const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+const withCommas = new Intl.NumberFormat("en").format;
+const counted = (n, noun) => `${withCommas(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 

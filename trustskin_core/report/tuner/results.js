@@ -20,8 +20,6 @@ function showChange(node, value, pinned, format) {
   if (node.dataset.change !== change) node.dataset.change = change;
 }
 
-const inFaces = (count) => count.toLocaleString("en");
-
 // The colour at a place from 0 to 1 on a scale of three stops.
 function shadeOf(scale, place) {
   const [from, to] = place < 0.5 ? scale : scale.slice(1);
@@ -128,8 +126,8 @@ class Results {
 
   showSize(group) {
     const [{ size }, count] = [this.rows[group], whole(total(this.tuner.faces.tallies[this.name][group]))];
-    say(size, inFaces(count));
-    showChange(size, count, this.pinned?.sizes[GROUPS[group]], inFaces);
+    say(size, withCommas(count));
+    showChange(size, count, this.pinned?.sizes[GROUPS[group]], withCommas);
   }
 
   cellOf(group, label) {
@@ -172,8 +170,8 @@ class Results {
   fill({ button, value, n, label }, group, score, { count, worth }, everyone, shade) {
     const [solid, format] = [score !== null && worth >= this.tuner.data.thinCell, this.units.cell];
     show(value, score, format);
-    say(n, score === null ? "" : inFaces(count));
-    const faces = worth < count ? `about ${counted(count, "face")}, from ratings worth ${worth}` : counted(count, "face");
+    say(n, score === null ? "" : withCommas(count));
+    const faces = worth < count ? `n is about ${count}, from ratings worth ${worth} faces` : `n = ${count}`;
     button.title = `${group}, ${label ?? "macro mean"}: ${faces}. Everyone: ${everyone === null ? "undefined" : format(everyone)}`;
     button.className = solid ? "cell" : "cell thin";
     button.style.background = solid ? shade : "";

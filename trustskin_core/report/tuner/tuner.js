@@ -19,6 +19,7 @@ class Tuner {
   // `tell` takes each move: the changed settings, by their names for `--set`.
   async receive(data, tell) {
     Object.assign(this, { tell, latest: data });
+    if (!this.data) this.fit(); // it takes its room while the faces load
     const revision = JSON.stringify([data.revision, data.target, data.classes, data.ratedClasses]);
     if (this.loaded?.revision !== revision) this.loaded = { revision, faces: this.load(data) };
     const faces = await this.loaded.faces;
@@ -70,7 +71,7 @@ class Tuner {
 
   // Down to the foot of the window, less `below` rems, whatever stands above it. Or else its parent's.
   fit() {
-    const { below, scroller } = this.data;
+    const { below, scroller } = this.latest;
     const top = () => this.root.getBoundingClientRect().top + (document.querySelector(scroller)?.scrollTop ?? 0);
     if (!this.holding) this.root.style.height = scroller ? `calc(100vh - ${Math.round(top())}px - ${below}rem)` : "100%";
   }

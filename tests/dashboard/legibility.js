@@ -132,17 +132,29 @@ window.legibility = (() => {
     return new axe.commons.color.Color(+red, +green, +blue, alpha * opacity);
   }
 
-  function fillOf(element) {
+  function paintOf(element, part = "fill") {
     const opacities = ancestors(element).map((each) => getComputedStyle(each).opacity);
-    const { fill, fillOpacity } = getComputedStyle(element);
-    return colourOf(fill, opacities.reduce((all, each) => all * each, fillOpacity));
+    const style = getComputedStyle(element);
+    return colourOf(style[part], opacities.reduce((all, each) => all * each, style[`${part}Opacity`]));
+  }
+
+  // On dark paper, a point or a line needs WCAG's contrast for graphics, in its fill or its outline.
+  function* lostInTheDark(chart, paper) {
+    const { flattenColors, getContrast } = axe.commons.color;
+    if (paper.getRelativeLuminance() > 0.5) return;
+    for (const mark of elements(chart, ".scatterlayer :is(.point, .js-line), .errorbar path")) {
+      const parts = parseFloat(getComputedStyle(mark).strokeWidth) ? ["fill", "stroke"] : ["fill"];
+      const paints = parts.map((part) => paintOf(mark, part)).filter((paint) => paint.alpha);
+      const faint = paints.length && paints.every((paint) => getContrast(paper, flattenColors(paint, paper)) < 3);
+      if (faint) yield `faint: a point or a line${placeOf(mark)}`;
+    }
   }
 
   // The colour of a bar, a shape or a heatmap's picture at a point of the screen.
   async function painterOf(element) {
     const { left, top, width, height } = element.getBoundingClientRect();
     const covers = (x, y) => x > left && x < left + width && y > top && y < top + height;
-    if (!element.matches("image")) return (x, y) => covers(x, y) && fillOf(element);
+    if (!element.matches("image")) return (x, y) => covers(x, y) && paintOf(element);
     const picture = Object.assign(new Image(), { src: element.href.baseVal });
     await picture.decode();
     const pen = new OffscreenCanvas(width + 1, height + 1).getContext("2d", { willReadFrequently: true });
@@ -162,12 +174,13 @@ window.legibility = (() => {
       const under = elements(chart, "image, .bars path, .shapelayer path, .annotation .bg");
       const painters = await Promise.all(under.map(painterOf));
       const paper = colourOf(getComputedStyle(chart).backgroundColor);
+      found.push(...lostInTheDark(chart, paper));
       for (const { element, text, bounds } of lines) {
         if (!(element instanceof SVGElement && chart.contains(element))) continue;
         const middle = [bounds.x, bounds.y].map(([low, high]) => (low + high) / 2);
         const layers = painters.map((paint) => paint(...middle)).filter(Boolean);
         const ground = layers.reduce((below, layer) => flattenColors(layer, below), paper);
-        const ink = flattenColors(fillOf(element), ground);
+        const ink = flattenColors(paintOf(element), ground);
         const ratio = getContrast(ground, ink);
         const colours = `${ink.toHexString()} on ${ground.toHexString()}`;
         if (ratio < 4.5) found.push(`contrast: ${ratio.toFixed(2)}, ${colours}: ${quoted(text)}${placeOf(element)}`);

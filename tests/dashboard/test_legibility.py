@@ -187,6 +187,8 @@ SOUND = """
   <text transform="translate(45 20) rotate(45)">Its neighbour</text>
   <g class="bars"><path d="M130 0h70v40h-70z" fill="#000"/></g>
   <text x="135" y="25" fill="#fff">On a bar</text></svg></div>
+<div class="chart" aria-label="Ring" style="background:#111"><svg class="scatterlayer" height="20">
+  <circle class="point" cx="9" cy="9" r="5" fill="#321" stroke="#ccc"/></svg></div>
 """
 PLANTED = """
 <p>Under<span style="margin-left:-2em">Over</span></p>
@@ -202,6 +204,8 @@ PLANTED = """
   <text x="5" y="20">Subtitle</text><text x="25" y="24">Heading</text>
   <text x="170" y="50">Past the edge</text><text x="5" y="80" fill="#999">Faint tick</text>
 </svg></div>
+<div class="chart" aria-label="Dark" style="background:#111"><svg class="scatterlayer" height="20">
+  <circle class="point" cx="9" cy="9" r="5" fill="#321"/></svg></div>
 <p style="margin-top:1500px;color:#bbb">7</p>
 """
 
@@ -223,6 +227,7 @@ def test_planted_faults_are_found_and_sound_text_is_not(page):
         "cut off: “Past the edge”",
         "cut off: “Shadowed”",
         "cut off: “With an ellipsis”",
+        "faint: a point or a line in the chart “Dark”",
         'label: <input id="bare">',
         "name: a chart has none",
         "overprinted: “Subtitle” and “Heading”",

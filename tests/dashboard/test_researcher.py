@@ -244,6 +244,7 @@ def test_keys_release_pin_undo_and_the_rules_file(new_page, serve, tmp_path):
     )
     over = table[table["hl_group"] == "Medium"]["lab_l"].nsmallest(5).index
     expect(page.locator(".st-key-Medium-over")).to_contain_text("L* 42.5")
+    expect(page.locator(".st-key-Medium-over img").last).to_have_attribute("alt", over[-1])
     assert page.locator(".st-key-Medium-over img").evaluate_all(
         "all => all.map(i => i.alt)"
     ) == list(over)

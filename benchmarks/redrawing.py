@@ -29,12 +29,13 @@ from playwright.sync_api import Browser, Page
 from benchmarks.browser import Server, chromium, new_tab, serving, view
 from benchmarks.row import Row, at_most
 from benchmarks.tiling import AFFECTNET, tiled_study
-from pages.widgets.navigation import HOME, JOB_OF
+from pages.widgets.navigation import HOME, JOB_OF, WHOLE_SCREEN
 
 SMALL = 3_000
 RELEASES, LAUNCHES, VIEWERS = 7, 3, 10
 MOST_MEGABYTES = 1500
-PAGES = {f"/{name}": "" if name == HOME else name for name in JOB_OF}
+# Those with a slider in the sidebar. `benchmarks.dragging` times the tuning view.
+PAGES = {f"/{name}": "" if name == HOME else name for name in JOB_OF if name not in WHOLE_SCREEN}
 _HERE = Path(__file__).parent
 
 

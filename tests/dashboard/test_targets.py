@@ -109,7 +109,7 @@ def test_review_begins_with_the_largest_error_or_with_the_units_mistakes(study, 
 def test_marks_under_a_target_and_on_the_expression_leave_each_other_alone(table, tmp_path):
     study = ts.import_table(table, tmp_path / "study")
     who = {"reviewer": "ann", "model": study.models[0]}
-    add_mark(study, 0, "wrong_label", right_label="sad", note="a frown", **who)
+    add_mark(study, 0, "wrong_label", right_label="anger", note="a frown", **who)
     add_mark(study, 1, "model_error", **who)
     for row in (0, 1):
         add_mark(study, row, "bad_lighting", target="AU12", **who)
@@ -120,7 +120,7 @@ def test_marks_under_a_target_and_on_the_expression_leave_each_other_alone(table
 
     marks = read_marks(under_target(study, "AU12"))
     assert list(marks["kind"]) == ["wrong_label", "model_error", "bad_lighting", "bad_lighting"]
-    assert marks["current"].all() and list(marks["right_label"].dropna()) == ["sad"]
+    assert marks["current"].all() and list(marks["right_label"].dropna()) == ["anger"]
     shown = shown_under(marks, who["model"], "AU12")
     assert list(shown["note"]) == ["dim", "dim"]
     assert shown[["label", "prediction"]].isna().all(axis=None)

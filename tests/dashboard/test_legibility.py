@@ -175,11 +175,12 @@ def test_all_that_opens_is_legible_in_both_themes_at_both_sizes(new_page, addres
 
 
 # As in Streamlit, the page scrolls inside a frame of the window's size.
-FRAME = """<body style="font:16px sans-serif"><div style="position:absolute;inset:0;overflow:hidden">
+FRAME = """<body style="font:16px sans-serif">
+<div style="position:absolute;inset:0;overflow:hidden">
 <section data-testid="stMain" style="height:100%;overflow:auto;background:#fff">"""
 SOUND = """
 <p style="line-height:1;width:9em">Lines that are set close, <b>with bold</b> and more</p>
-<div style="overflow:auto;width:60px;height:40px;white-space:pre">It scrolls both ways\n1\n2\n3</div>
+<div style="overflow:auto;width:60px;height:40px;white-space:pre">Scrolls both ways\n1\n2\n3</div>
 <p>Under the scroller</p><details><summary>Closed</summary>Folded away</details>
 <span style="position:absolute;width:1px;height:1px;overflow:hidden">For screen readers</span>
 <div class="chart" aria-label="Sound" style="background:#fff"><svg width="200" height="120">

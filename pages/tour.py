@@ -26,7 +26,7 @@ FRAME = """<style>
 [data-testid=stMainBlockContainer] > [data-testid=stVerticalBlock] { gap: 0.35rem; }
 [data-testid=stMain] h1 { padding: 0 0 1rem; }
 .st-key-slide-keys { position: absolute; }
-.st-key-tour-step .face-rows { row-gap: 1rem; margin-block: 1rem; }
+.st-key-tour-step .face-rows { row-gap: 0.6rem; margin-block: 0.3rem; }
 </style>"""
 PRESENTING = """<style>
 html { font-size: 20px !important; }
@@ -92,7 +92,7 @@ def draw_slide(items: Sequence[Shown], result: Audit, view: PageView) -> None:
 
 
 def _say(said: Verdict) -> None:
-    with st.container(key=said.name):
+    with st.container(key=said.name, gap="xsmall"):
         for sentence in said.sentences:
             headline(sentence)
         for aside in said.asides:

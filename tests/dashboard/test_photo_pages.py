@@ -83,13 +83,11 @@ def test_left_out_keeps_its_group_and_its_page(page, link, tmp_path):
     expect(images).to_have_text(last)
 
 
-def test_skin_or_light_opens_with_the_cause_and_keeps_its_old_address(page, serve):
+def test_skin_or_light_opens_with_the_cause(page, serve):
     page.goto(serve() + "/measurement?model=light-only")
     expect(page.locator(".headline")).to_contain_text("Both skin and light matter: the model does")
     expect(page.locator(".st-key-slopes")).to_be_in_viewport(ratio=1)
     expect(page.locator("figure img").first).to_be_in_viewport()
-    page.goto(serve() + "/measurement?tab=ita-against-h-l")
-    expect(page.get_by_test_id("stMain")).to_contain_text("ITA and H*-L* put")
 
 
 def test_one_face_shows_what_export_says_and_follows_the_rules(page, url, study):

@@ -428,6 +428,8 @@ class CohortAudit:
     def shown(self, view: View, among: Collection[str] = ()) -> list[str]:
         """The groupings that a reader wants."""
         titles = {name: self.methods[name].grouping.title for name in among or self.methods}
+        if RATED in titles:
+            titles[RATED] = titles[RATED].capitalize()
         first = self.leading if self.leading in titles else self._plainest
         return view.each("method", "Group by", titles, first)
 

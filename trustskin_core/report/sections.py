@@ -9,6 +9,7 @@ from trustskin_core.output.table import Table
 from trustskin_core.questions.answer.basis import SKIN, basis_of, people_under_other_lights
 from trustskin_core.questions.answer.verdicts import verdicts
 from trustskin_core.questions.answer.warnings import main_warnings, warnings
+from trustskin_core.questions.answer.wording import beside_answer
 from trustskin_core.questions.comparison.sections import comparison_section
 from trustskin_core.questions.continuous.topic import VALUES
 from trustskin_core.questions.explanations import sections as explanations
@@ -101,6 +102,7 @@ def causes(result: CohortAudit, view: View) -> Iterator[Item]:
     # Ratings and corrected colours tell skin from light without any repeated photos.
     if result.overall.n and (basis_of(result).about != SKIN or people_under_other_lights(result)):
         yield from skin_or_light.slopes_summary(result, view)
+        yield from beside_answer(result, view)
 
 
 def _needs_rated_alone(result: CohortAudit) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.errors import counted
-from trustskin_core.output.sections import Item, Note, Plot, Verdict, View
+from trustskin_core.output.sections import Item, Note, Plot, Verdict, View, Working
 from trustskin_core.questions.answer.members import (
     by_lightness,
     dark_members,
@@ -14,6 +14,7 @@ from trustskin_core.questions.answer.members import (
     has_dark_group,
 )
 from trustskin_core.questions.answer.warnings import serious_warnings
+from trustskin_core.questions.answer.wording import beside_answer
 from trustskin_core.questions.comparison.sections import comparison_slide, other_models
 from trustskin_core.questions.explanations.attention import attention_of
 from trustskin_core.questions.explanations.stored_maps import mapped_kinds
@@ -63,6 +64,11 @@ def _answer(result: CohortAudit, view: View) -> Iterator[Shown]:
     yield from _briefly(topic_of(result).answer(result, view))
     if result.overall.n:
         yield from pair_verdicts(result, view)
+
+
+def _cause(result: CohortAudit, view: View) -> Iterator[Shown]:
+    yield from _briefly(slopes_summary(result, view))
+    yield from (each for each in beside_answer(result, view) if not isinstance(each, Working))
 
 
 def _attention(result: CohortAudit, view: View) -> Iterator[Shown]:
@@ -130,7 +136,7 @@ SLIDES = (
     Slide(
         "Cause",
         "Is it the skin, or the light?",
-        lambda result, view: _briefly(slopes_summary(result, view)),
+        _cause,
         lambda result: result.overall.n and not result.cohort.runs,
         "A photo can be dark for either reason.",
     ),

@@ -31,7 +31,12 @@ def swatches(study: Study, rows: np.ndarray) -> list[str]:
 
 
 def random_faces(
-    method: MethodAudit, titles: dict[str, str], seed: int = 0, *, audited: bool = True
+    method: MethodAudit,
+    titles: dict[str, str],
+    seed: int = 0,
+    *,
+    audited: bool = True,
+    most: int = ACROSS,
 ) -> list[Faces]:
     """A row for each of these groups that has faces, of the `audited` ones if there are any.
 
@@ -50,7 +55,7 @@ def random_faces(
         members = np.flatnonzero(grouping.members(group) & (weights > 0))
         if len(members):
             turns = waits[members] / weights[members]
-            first = np.argpartition(turns, range(min(ACROSS, len(turns))))[:ACROSS]
+            first = np.argpartition(turns, range(min(most, len(turns))))[:most]
             rows = cohort.rows[members[first]].tolist()
             size = "about " * bool(method.sample) + counted(sizes[group], "face")
             found.append(Faces(title, rows, [()] * len(rows), size))
@@ -101,9 +106,9 @@ def has_dark_group(audit: CohortAudit) -> bool:
 
 def _compute_dark(audit: CohortAudit) -> DarkMembers:
     methods, by_colour = counting(audit).methods, audit.methods["hl"]
-    faces, rated = random_faces(methods["hl"], {DARK: "Measured Dark"}), None
+    faces, rated = random_faces(methods["hl"], {DARK: "Measured Dark"}, most=2 * ACROSS), None
     if audit.rated:
-        faces += random_faces(methods[RATED], {DARK: "Rated Dark"})
+        faces += random_faces(methods[RATED], {DARK: "Rated Dark"}, most=2 * ACROSS)
         rated = dark_group(audit.rated, by_colour.grouping, audit.rules, audit.draws)
     again = tone_reliability(audit).methods["hl"].again[DARK]
     known = again is not None and not np.isnan(again)

@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.rated import Coverage
 from trustskin_core.errors import Message, counted
 from trustskin_core.output.dots import dots
 from trustskin_core.output.json_values import plain_values
-from trustskin_core.output.sections import Item, Plot, Verdict, View
+from trustskin_core.output.sections import Item, Note, Plot, Verdict, View
 from trustskin_core.output.style import GUIDE_COLOUR, Figure, group_colour
 from trustskin_core.output.table import THIN_CELL, Cell, Estimate, Table, p_text, points
 from trustskin_core.output.units import in_points, points_number, points_range
@@ -24,7 +25,7 @@ from trustskin_core.questions.answer.finding import (
     compute_finding,
 )
 from trustskin_core.questions.gaps.tables import WORTH_NOTE
-from trustskin_core.questions.measurement.skin_or_light import STEP
+from trustskin_core.questions.measurement.skin_or_light import STEP, cause_of
 from trustskin_core.questions.question import Question, Topic
 from trustskin_core.tone.groups import UNRATED
 from trustskin_core.tone.rules import RATED
@@ -262,6 +263,19 @@ def _describe_groups(found: Finding | None, view: View) -> Iterator[Item]:
         yield recall_table(found, intervals=not view.chosen.get("brief"))
 
 
+def _slope_alone_finds_skin(audit: CohortAudit) -> bool:
+    if not audit.overall.n or cause_of(audit).verdict not in ("skin", "both"):
+        return False
+    found = compute_finding(audit)
+    return found is not None and found.outcome.verdict != GAP
+
+
+_SECOND_TEST = Note(
+    "This is a second test, which needs no groups. The audit's answer shows no gap beyond chance, "
+    "so quote that answer, and confirm this on other faces."
+)
+
+beside_answer = Question(_slope_alone_finds_skin, lambda alone, view: [_SECOND_TEST] * alone)
 finding = Question(compute_finding, _describe)
 finding_groups = Question(compute_finding, _describe_groups)
 CLASSES = Topic(finding, finding_groups)

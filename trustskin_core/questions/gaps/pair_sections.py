@@ -23,8 +23,8 @@ from trustskin_core.questions.gaps.pairs import (
     adjustable,
     adjusted_for,
     contrast_for,
-    in_words,
 )
+from trustskin_core.questions.measurement.signals import column_title
 from trustskin_core.questions.question import Question
 
 _MOST_GROUPS = 6
@@ -150,7 +150,7 @@ def _adjusted(adjusted: Adjusted, of_photos: bool) -> str:
         return f"Fewer than two of the groups have faces with a value of {names}."
     if same := adjusted.like_brightness:
         return (
-            f"The groups do not overlap enough in {in_words(same[0])}: it follows the faces' own "
+            f"The groups do not overlap enough in {column_title(same[0])}: it follows the faces' own "
             "brightness, which is never adjusted for."
         )
     if max(overlaps) >= LEAST_OVERLAP:
@@ -159,7 +159,7 @@ def _adjusted(adjusted: Adjusted, of_photos: bool) -> str:
 
 
 def _listed(names: Iterable[str]) -> str:
-    return ", ".join(map(in_words, names))
+    return ", ".join(map(names))
 
 
 def _asides(adjusted: Adjusted) -> list[str]:
@@ -228,7 +228,7 @@ def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
     """A page asks for the contrast and what to adjust for. Elsewhere they are the audit's own."""
 
     def columns() -> dict[str, str]:
-        return {name: in_words(name) for name in adjustable(audit.cohort)}
+        return {name: column_title(name) for name in adjustable(audit.cohort)}
 
     pairs: dict[Pair | None, str] = {None: "none"}
     for method in audit.methods.values():

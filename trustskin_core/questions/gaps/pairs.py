@@ -18,7 +18,6 @@ from trustskin_core.cohorts.uncertainty import Uncertainty
 from trustskin_core.compute import cached
 from trustskin_core.errors import InputError, Remedy, examples
 from trustskin_core.output.json_values import plain_values
-from trustskin_core.questions.measurement.signals import POSE_AND_DETAIL, SIGNALS
 from trustskin_core.stats.cube import at_common_mix
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.gaps import GROUP_SCORES, gap_scores
@@ -28,7 +27,6 @@ from trustskin_core.stats.metrics import Metrics, defined
 from trustskin_core.stats.significance import agreeing
 from trustskin_core.study.numbers import column_name, numbers_of, numeric_columns
 from trustskin_core.study.schema import COLOUR
-from trustskin_core.study.votes import VOTE_SHARE
 from trustskin_core.tables.targets import predicted_target, true_target
 
 # Overlap is the share of a comparison's information that is left after adjusting.
@@ -38,11 +36,6 @@ _BRIGHTNESS = re.compile(
     r"(face|skin|mean)?[ _]?(brightness|lightness|luminance|luma|tone|colou?r)|l\*?|ita|hue|hl"
     rf"|(ref|photo)_[lab]|clipped_share|monk|mst|fitzpatrick|{'|'.join(COLOUR)}"
 )
-
-_WORDS = {name: each.title.lower() for name, each in (SIGNALS | POSE_AND_DETAIL).items()} | {
-    VOTE_SHARE: "share of the votes",
-    "exposure_ev": "exposure (EV)",
-}
 
 Pair = tuple[str, str]
 
@@ -115,17 +108,6 @@ class Adjusted:
         shown = self.headline or next(iter(self.pairs), blank)
         about = {"for": self.names, "no_overlap": self.apart, "no_value": self.unknown}
         return plain_values({"accuracy": shown, "pairs": self.pairs} | about)
-
-
-def in_words(name: str) -> str:
-    """A signal's name as people read it. A user's own column keeps its name.
-
-    >>> in_words("left_right_l"), in_words("|yaw|"), in_words("my_column")
-    ('left-right difference', 'yaw to either side', 'my_column')
-    """
-    if name != (signed := name.strip("|")):
-        return f"{in_words(signed)} to either side"
-    return _WORDS.get(name, name)
 
 
 def listed(names: str | Sequence[str] | None) -> list[str]:

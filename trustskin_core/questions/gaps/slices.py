@@ -21,7 +21,8 @@ from trustskin_core.output.sections import Item, Links, Plot, Verdict, View
 from trustskin_core.output.style import CHANCE_COLOUR, GUIDE_COLOUR, Figure
 from trustskin_core.output.table import THIN_CELL, Cell, PValue, Table, p_text, percent, points
 from trustskin_core.output.units import in_percent, in_points
-from trustskin_core.questions.gaps.pairs import adjustable, in_words
+from trustskin_core.questions.gaps.pairs import adjustable
+from trustskin_core.questions.measurement.signals import column_title
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.like_faces import shortfall
@@ -192,7 +193,7 @@ def _slices(method: MethodAudit, name: str, bands: tuple[str, ...]) -> list[Slic
 
 
 def _title(group: str | None, by: str | None, value: str | None) -> str:
-    by = "labelled" if by == LABEL else by and in_words(by.split(CUTS)[0])
+    by = "labelled" if by == LABEL else by and column_title(by.split(CUTS)[0])
     return ", ".join(filter(None, (group, by and f"{by} {value}")))
 
 

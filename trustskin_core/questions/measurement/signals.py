@@ -64,6 +64,13 @@ _COLUMN_TITLES = {
 
 
 def column_title(column: str) -> str:
+    """A signal's name as people read it. A user's own column keeps its name.
+
+    >>> column_title("left_right_l"), column_title("|yaw|"), column_title("my_column")
+    ('left-right difference', 'yaw to either side', 'my_column')
+    """
+    if column.startswith("|") and column.endswith("|"):
+        return f"{column_title(column[1:-1])} to either side"
     return _COLUMN_TITLES.get(column, column)
 
 

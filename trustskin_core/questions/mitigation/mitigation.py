@@ -33,7 +33,6 @@ from trustskin_core.tone.rules import PHOTO, TONE_TITLES, Rules
 
 SMALL = {"backbone": "mobilenet-0.25"}
 _EVERYONE = "Everyone"
-_NONE_NARROWS = "No way of balancing the training faces is shown to narrow"
 _HOW = "Making one trains a small model in each way several times, which takes some minutes."
 
 
@@ -119,8 +118,8 @@ class Mitigation(Shown):
             if each.gaps[gap].direction < 0
         ]
         verb = "narrow" if narrowing[1:] else "narrows"
-        answer = f"{_listed(narrowing)} {verb}" if narrowing else _NONE_NARROWS
-        answer += f" the {noun} by {self.title(method)}"
+        answer = f"{_listed(narrowing)} {verb}" if narrowing else "No strategy is shown to narrow"
+        answer += f" the {noun} between {self.title(method)} groups"
         sizes = self.groupings[method].sizes
         thin = [
             f"{name} {sizes[name]}"

@@ -150,8 +150,8 @@ def _adjusted(adjusted: Adjusted, of_photos: bool) -> str:
         return f"Fewer than two of the groups have faces with a value of {names}."
     if same := adjusted.like_brightness:
         return (
-            f"The groups do not overlap enough in {column_title(same[0])}: it follows the faces' own "
-            "brightness, which is never adjusted for."
+            f"The groups do not overlap enough in {column_title(same[0])}: it follows the faces' "
+            "own brightness, which is never adjusted for."
         )
     if max(overlaps) >= LEAST_OVERLAP:
         return f"Among faces alike in label and {names}, the answers do not vary enough to test."
@@ -159,7 +159,7 @@ def _adjusted(adjusted: Adjusted, of_photos: bool) -> str:
 
 
 def _listed(names: Iterable[str]) -> str:
-    return ", ".join(map(names))
+    return ", ".join(map(column_title, names))
 
 
 def _asides(adjusted: Adjusted) -> list[str]:

@@ -22,7 +22,7 @@ SHOTS = {
     "explanations": ("explanations", (1440, 1000), "dark"),
     "mitigation": ("mitigation", (1440, 1000), "light"),
     "review": ("review", (1440, 900), "light"),
-    "presenting": ("tour?step=4&present=1&model=light-only", (1280, 720), "dark"),
+    "presenting": ("tour?step=1&present=1&model=light-only", (1280, 720), "dark"),
 }
 
 

@@ -14,9 +14,10 @@ import trustskin_core as ts
 from trustskin_core import questions, stats
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.errors import Message
 from trustskin_core.output.json_values import plain_values
 from trustskin_core.output.sections import Caveat, Plot, Verdict, View
-from trustskin_core.output.table import Table
+from trustskin_core.output.table import PValue, Table, lines
 from trustskin_core.questions.question import Question
 
 
@@ -127,3 +128,30 @@ def test_a_question_follows_the_filter_and_the_tone_or_says_that_it_does_not(que
         assert [text for text in counts if text in usual and "whole study" not in text] == []
     if any(re.search(GROUP_FIGURES, text) for text in toned):
         assert toned != usual or re.search("photos' own|photo's own", " ".join(toned))
+
+
+# Figures that are no share of anything, and so stay decimals. Slices are named by their limits.
+DECIMALS = re.compile(r"kappa|alpha|ICC|reliability|NPMI|Cramér|correlation|bias", re.IGNORECASE)
+WITH_OTHER_NUMBERS = ("pipeline.", "gaps.slices.", "measurement.exclusion.")
+FRACTION = re.compile(r"(?<![=<] )(?<![\d.-])[01]\.\d{2,}(?!\d*%)")
+RAW_NAME = re.compile(r"`(?!trustskin)|\b[a-z]+_[a-z_]+\b|\b(hl|eod)\b")
+
+
+@pytest.mark.parametrize("question", QUESTIONS, ids=QUESTIONS.values())
+def test_people_read_percent_and_points_and_no_raw_names(question, audit):
+    texts = []
+    for item in question(audit, View()):
+        if isinstance(item, Table):
+            texts += [
+                f"{column} {lines(cell)[0]}"
+                for row in item.rows
+                for column, cell in zip(item.columns, row, strict=True)
+                if not isinstance(cell, PValue)
+            ]
+        elif isinstance(item, Verdict):
+            texts.append(" ".join(Message(each).cause for each in [*item.sentences, *item.asides]))
+        elif isinstance(item, Caveat | str):
+            texts.append(Message(item.text if isinstance(item, Caveat) else item).cause)
+    assert list(filter(RAW_NAME.search, texts)) == []
+    if not QUESTIONS[question].startswith(WITH_OTHER_NUMBERS):
+        assert [each for each in filter(FRACTION.search, texts) if not DECIMALS.search(each)] == []

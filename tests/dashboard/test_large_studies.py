@@ -76,7 +76,7 @@ def test_a_gallery_reads_only_the_thumbnails_on_screen_and_each_once(monkeypatch
     assert not page.exception
     html = "".join(each.proto.body for each in page.get("html"))
     shown = re.findall(r'<img [^>]* alt="([^"]+)"', html)
-    assert len(shown) == 30 and sorted(fetched) == sorted(shown)
+    assert len(shown) == 36 and sorted(fetched) == sorted(shown)
 
 
 def begun(path):

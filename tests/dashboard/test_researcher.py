@@ -45,13 +45,13 @@ def test_during_a_drag_every_number_is_pythons(page, link, awkward, metric):
     seen = set()
     for name, axis in (("L* light", (0, 1)), ("ITA dark", (1, 0))):
         x, y = grab(page, f"{name} threshold")
-        address = page.url
+        before = sorted(query(page)["set"])
         for pixels in range(-240, 241, 17):
             page.mouse.move(x + pixels * axis[0], y + pixels * axis[1])
             seen.add(agrees_with_python(page, cohort, metric).rules)
-        assert page.url == address
+        assert sorted(query(page)["set"]) == before
         page.mouse.up()
-        page.wait_for_url(lambda url, address=address: url != address)
+        assert sorted(query(page)["set"]) != before
     assert len(seen) > 25
 
 

@@ -194,7 +194,7 @@ def test_a_larger_sample_adds_to_the_stored_one_and_covers_the_tones(trained, tr
     printed = json.loads(trustskin(*command, 20, "--json").out)
     flipped = (stored["unedited"] != stored["darker_skin"]).mean()
     assert printed["overall"]["darker"]["skin"]["value"] == pytest.approx(flipped)
-    assert printed["verdict"] in trustskin(*command, 20).out
+    assert printed["verdict"] in trustskin(*command, 20).out.replace("\n- ", " ")
     assert trustskin(*command, 21).refused("given in Python")
     assert trustskin(*command, "most").refused("--faces", "most")
 

@@ -4,6 +4,7 @@ Its photos are rendered. expected.json holds what that version read from these f
 """
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -15,6 +16,9 @@ import trustskin_core as ts
 
 STORED = Path(__file__).parent / "format-1"
 EXPECTED = json.loads((STORED / "expected.json").read_text("utf-8"))
+# This sentence gave the gap as a fraction, and now gives the same figures in points.
+NO_BALANCING = "Without balancing the gap is"
+STORED_GAP = re.compile(rf"{NO_BALANCING} (\S+) \(95% interval (\S+) to (\S+)\)\.")
 
 
 @pytest.fixture
@@ -30,6 +34,9 @@ def holds(found, expected):
     elif isinstance(expected, list):
         for pair in zip(found, expected, strict=True):
             holds(*pair)
+    elif isinstance(expected, str) and (gap := STORED_GAP.fullmatch(expected)):
+        value, low, high = (f"{100 * float(each):.1f}" for each in gap.groups())
+        assert found == f"{NO_BALANCING} {value} points (95% interval {low} to {high})."
     else:
         assert found == (pytest.approx(expected, abs=1e-6) if type(expected) is float else expected)
 

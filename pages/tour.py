@@ -74,8 +74,7 @@ def begin_the_demos_story() -> None:
 def draw_slide(items: Sequence[Shown], result: Audit, view: PageView) -> None:
     """Sentences and plots stand side by side, and the rest below them."""
     beside = [each for each in items if isinstance(each, Verdict | Plot)]
-    widths = [4 if isinstance(each, Verdict) else 3 for each in beside]
-    columns = st.columns(widths, gap="medium", vertical_alignment="center") if beside else []
+    columns = st.columns(len(beside), gap="medium", vertical_alignment="center") if beside else []
     for column, item in zip(columns, beside, strict=True):
         with column:
             _say(item) if isinstance(item, Verdict) else _plot(item)

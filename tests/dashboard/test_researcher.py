@@ -7,7 +7,7 @@ from matplotlib.path import Path
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from tests.dashboard.browsing import expect_query, go_to, settled
+from tests.dashboard.browsing import expect_query, go_to, query, settled
 from tests.dashboard.tuning import FAULTS, agrees_with_python, grab, point, ready, tiles
 from tests.rating.studies import rate_guided, toned_faces
 from trustskin_core.cohorts.cohort import select_cohort

@@ -27,9 +27,9 @@ HEAVY = ["tensorflow", "keras", "mediapipe", "cv2"]
 BLOCK_HEAVY_LIBRARIES = f"import sys; sys.modules.update(dict.fromkeys({HEAVY}))"
 # What shows that each page is full.
 PAGES = (
-    dict.fromkeys(["", "tour", "skin_tone", "explanations", "review", "left_out", "face"], FACE)
-    | dict.fromkeys(["fairness", "thresholds", "models", "mitigation"], PLOT)
-    | {"tune": ".tuner dd", "rules": "code", "report": "code", "data": "input[type=text]"}
+    dict.fromkeys(["", "skin_tone", "explanations", "review", "left_out", "face"], FACE)
+    | dict.fromkeys(["fairness", "thresholds", "models", "mitigation", "tour", "report"], PLOT)
+    | {"tune": ".tuner dd", "rules": "code", "data": "input[type=text]"}
     | {"rate": ".rater .swatches button", "measurement": PLOT}
 )
 

@@ -40,7 +40,7 @@ def start(page, done):
 def test_from_an_empty_home_to_a_verdict_a_gallery_and_a_report(page, url, home, shared):
     assert not home.exists()
     page.goto(url)
-    page.get_by_role("button", name="Audit your own photos").click()
+    go_to(page, "data")
     fill(page, "Folder, ZIP or Parquet file", shared / "london")
     upload(page, "Table of labels", shared / "london" / "labels.csv")
     understood = page.locator(".st-key-understood")
@@ -56,7 +56,7 @@ def test_from_an_empty_home_to_a_verdict_a_gallery_and_a_report(page, url, home,
     result = ts.audit(home / "studies" / "london")
     expect(page.locator(".st-key-finding")).to_contain_text(result.to_dict()["finding"][0])
     go_to(page, "explanations")
-    expect(page.get_by_test_id("stMain")).to_contain_text("Grad-CAM for the class")
+    expect(page.get_by_test_id("stMain")).to_contain_text("for the prediction, by Grad-CAM")
     expect(page.locator(".st-key-Correct-Dark figure img").first).to_be_visible()
     go_to(page, "report")
     with page.expect_download(timeout=SLOW) as download:

@@ -223,4 +223,5 @@ class TestFromPhotosToSkin:
         assert 2 * turn - len(seen) >= 20 and ratings.sample.covered.sum() > 1.5 * len(seen)
         ana.goto(url)
         expect(ana.get_by_text(re.compile("^By skin tone,"))).to_be_visible()
+        ana.get_by_text("Details and method").click()
         expect(ana.get_by_text(re.compile(r"from ratings of \d+ faces"))).to_be_visible()

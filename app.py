@@ -25,6 +25,7 @@ from trustskin_core.study.study import NO_COLOURS
 from trustskin_core.study.unfinished import unfinished_work
 
 PAGES = Path(__file__).parent / "pages"
+LETTERS_BESIDE_MENU = 45
 
 
 @handed_back()
@@ -81,11 +82,20 @@ def _above_page(name: str) -> None:
         with st.container(horizontal=True, gap="xsmall", key="parts"):
             for part, title in parts.items():
                 address.link(part, title)
-    if name in (HOME, "tour") and (note := session.study().manifest.note):
-        st.caption(text.plain(note))
+    _study_note(whole=name in (HOME, "tour"))
     _say_if_unfinished(every_model=name in ("data", "models"))
     if name not in WHOLE_SCREEN:
         jobs.draw()
+
+
+def _study_note(*, whole: bool) -> None:
+    """Every page says that the demo's faces are rendered. Most say it briefly, beside the menu."""
+    note = session.study().manifest.note or ""
+    first = "".join(note.partition(". ")[:2])
+    if note and not whole and len(first) <= LETTERS_BESIDE_MENU:
+        st.container(key="study-note").caption(text.plain(first), width="content")
+    elif note:
+        st.caption(text.plain(note))
 
 
 def _say_if_unfinished(*, every_model: bool) -> None:

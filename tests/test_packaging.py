@@ -29,7 +29,7 @@ BLOCK_HEAVY_LIBRARIES = f"import sys; sys.modules.update(dict.fromkeys({HEAVY}))
 PAGES = (
     dict.fromkeys(["", "skin_tone", "explanations", "review", "left_out", "face"], FACE)
     | dict.fromkeys(["fairness", "thresholds", "models", "mitigation", "tour", "report"], PLOT)
-    | {"tune": ".tuner dd", "rules": "code", "data": "input[type=text]"}
+    | {"tune": ".tuner dd", "rules": ".headline", "data": "input[type=text]"}
     | {"rate": ".rater .swatches button", "measurement": PLOT}
 )
 

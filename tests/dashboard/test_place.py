@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 import trustskin_core as ts
 from pages.widgets.navigation import JOB_OF, NAVIGATION
-from tests.dashboard.browsing import expect_query, menu, query, settled
+from tests.dashboard.browsing import expect_query, go_to, menu, query, settled
 from tests.dashboard.tuning import grab, ready
 
 slow = pytest.mark.slow
@@ -95,8 +95,7 @@ def test_a_study_opened_on_data_outlasts_a_reload_a_copied_link_and_a_talk(
     page.get_by_test_id("stFormSubmitButton").get_by_text("Open", exact=True).click()
     expect(side(page)).to_contain_text("Study: own")
     expect_query(page, study=[str(own)])
-    menu(page, "Start").click()
-    page.get_by_role("button", name="Take the tour").click()
+    go_to(page, "tour")
     page.get_by_role("button", name="Present").click()
     expect(side(page)).to_be_hidden()
     page.keyboard.press("ArrowRight")

@@ -20,7 +20,7 @@ import psutil
 from benchmarks.row import Row
 from trustskin_core import __version__
 
-NAMES = ("measuring", "predicting", "auditing", "opening", "redrawing")
+NAMES = ("measuring", "predicting", "auditing", "reporting", "opening", "redrawing")
 
 
 def main() -> int:

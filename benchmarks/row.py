@@ -21,7 +21,9 @@ def at_most(
     times: float, work: str, beside: str, ours: float, theirs: float, unit: str = "s"
 ) -> Row:
     ratio = ours / theirs
-    return Row(work, beside, ours, theirs, unit, ratio, f"at most {times:g} times", ratio <= times)
+    return Row(
+        work, beside, ours, theirs, unit, ratio, f"at most {times:.3g} times", ratio <= times
+    )
 
 
 def at_least(times: float, work: str, beside: str, ours: float, theirs: float, unit: str) -> Row:

@@ -4,12 +4,13 @@ import csv
 import io
 from xml.etree import ElementTree
 
+import numpy as np
 from PIL import Image
 
 from tests.fairness.faces import audited, counted_faces
 from trustskin_core.output.dots import dots
 from trustskin_core.output.markup import table_html
-from trustskin_core.output.static import render
+from trustskin_core.output.static import render, render_all
 from trustskin_core.output.table import Estimate, PValue, Table, percent, points
 from trustskin_core.output.table_files import as_csv, as_latex
 from trustskin_core.questions.gaps.figures import method_counts, method_figures
@@ -90,3 +91,16 @@ def test_saved_dots_have_axes_in_percent_and_in_points():
     assert texts(percent(0.81, (0.8, 0.82))) == ["75%", "80%", "85%", "90%", "81.0%"]
     change = points(-0.139, (-0.3, 0.1), signed=True)
     assert texts(change) == ["−30", "−20", "−10", "0", "10", "−13.9 pts"]
+
+
+def test_workers_draw_the_same_files_with_letters_that_the_small_fonts_lack(monkeypatch):
+    figure = dots({"Тёмная": Estimate(0.5, (0.4, 0.6))}, ["#7a4fc9"], "", "", "Axis")
+    figure.data[0].x = np.array([0.4, 0.6])
+    (here,) = render_all([(figure, False)])
+    monkeypatch.setattr("trustskin_core.output.static._FIGURES_FOR_A_WORKER", 1)
+    assert render_all([(figure, False)] * 2) == [here, here]
+    svg, png, _ = here
+    assert "Тёмная" in svg.decode() and b"TrustSkin" not in svg
+    whole_fonts = render(figure, ["png"])[0]
+    ours, theirs = (np.asarray(Image.open(io.BytesIO(each)), float) for each in (png, whole_fonts))
+    assert np.abs(ours - theirs).mean() < 0.1

@@ -18,12 +18,16 @@ import plotly.graph_objects as go
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontEntry, fontManager
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import blended_transform_factory
 from PIL import Image
 
-from trustskin_core.output.style import INK, as_text
+from trustskin_core.output.small_fonts import FAMILY, small_fonts
+from trustskin_core.output.style import INK, Trace, as_text
+from trustskin_core.runtime.workers import in_parallel
 
 FORMATS = ("svg", "png", "pdf")
 # Widths in Plotly's pixels. `_SCALE` makes them one or two columns of a paper: 3.5 or 7.2 inches.
@@ -36,6 +40,8 @@ _ROOM_FOR_TITLE = 55
 _POINTS = 72 / _PIXELS_PER_INCH
 _FAINT = "#5d686c"
 _MOST_VECTOR_POINTS = 1000
+# Fewer figures do not repay the start of a worker.
+_FIGURES_FOR_A_WORKER = 10
 _DASHES = {"dash": "--", "dot": ":"}
 _MARKERS = {"diamond": "D", "x": "X", "x-thin": "x", "square": "s"}
 _MARKERS |= {"triangle-up": "^", "triangle-down": "v"}
@@ -61,24 +67,62 @@ _STYLE = {
 _DRAWING = threading.Lock()
 
 
-def render(figure: go.Figure, kinds: Sequence[str] = FORMATS, *, wide: bool = False) -> list[bytes]:
+def render(
+    figure: go.Figure,
+    kinds: Sequence[str] = FORMATS,
+    *,
+    wide: bool = False,
+    fonts: Sequence[FontEntry] = (),
+) -> list[bytes]:
     """The file's content in each format, without the title. It is the same on every run."""
-    with _DRAWING, matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+    style = _STYLE | ({"font.family": [FAMILY, "sans-serif"]} if fonts else {})
+    with _DRAWING, matplotlib.style.context(["default", style]), warnings.catch_warnings():
+        fontManager.ttflist += [each for each in fonts if each not in fontManager.ttflist]
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
-        return [_saved(_drawn(figure, _WIDE if wide else _NARROW), kind) for kind in kinds]
+        canvas = _drawn(figure, _WIDE if wide else _NARROW)
+        ConstrainedLayoutEngine().execute(canvas)
+        canvas.set_layout_engine(None)  # or each format would draw it twice, and lay it out again
+        return [_saved(canvas, kind) for kind in kinds]
+
+
+def render_all(figures: Sequence[tuple[go.Figure, bool]]) -> list[list[bytes]]:
+    """`render` in every format, on several cores. Each figure comes with whether it is wide."""
+    fonts, _ = small_fonts()
+    # A whole figure would be pickled with its arrays encoded for a browser.
+    parts = (
+        (
+            [each.to_plotly_json() for each in figure.data],
+            figure.layout.to_plotly_json(),
+            wide,
+            fonts,
+        )
+        for figure, wide in figures
+    )
+    return in_parallel(_render_parts, parts, len(figures) // _FIGURES_FOR_A_WORKER)
+
+
+def _render_parts(
+    traces: list[Trace], layout: dict[str, Any], wide: bool, fonts: list[FontEntry]
+) -> list[bytes]:
+    # Plotly's template is not drawn here, and would take long to check.
+    return render(go.Figure(traces, layout | {"template": {}}), wide=wide, fonts=fonts)
 
 
 def _saved(canvas: Figure, kind: str) -> bytes:
     file = io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
     canvas.savefig(file, format=kind, dpi=PNG_DPI, metadata=undated)
-    return file.getvalue()
+    # An SVG only names its fonts, and no reader has the small ones.
+    return (
+        file.getvalue().replace(f"'{FAMILY}', ".encode(), b"") if kind == "svg" else file.getvalue()
+    )
 
 
 def _drawn(figure: go.Figure, width: int) -> Figure:
     layout = figure.layout
     height = (layout.height or 400) - _ROOM_FOR_TITLE
-    canvas = Figure((width / _PIXELS_PER_INCH, height / _PIXELS_PER_INCH), layout="constrained")
+    inches = (width / _PIXELS_PER_INCH, height / _PIXELS_PER_INCH)
+    canvas = Figure(inches, PNG_DPI, layout="constrained")
     axes = canvas.add_subplot()
     stacked: dict[float, float] | None = {} if layout.barmode == "stack" else None
     legend = []

@@ -112,15 +112,18 @@ class Report(Shown):
 
     def figure_files(self) -> dict[str, bytes]:
         """The pictures have no titles. `figures.tex` holds a float for each, with its caption."""
-        from trustskin_core.output.static import FORMATS, render
+        from trustskin_core.output.static import FORMATS, render_all
 
-        files: dict[str, bytes] = {}
-        floats = []
-        for stem, plot in self.plots.items():
-            figure = plot.draw()
-            drawn = render(figure, wide=plot.wide)
-            files |= {f"{stem}.{kind}": each for kind, each in zip(FORMATS, drawn, strict=True)}
-            floats.append(latex_figure(stem, caption_of(figure), wide=plot.wide))
+        figures = {stem: (plot.draw(), plot.wide) for stem, plot in self.plots.items()}
+        files = {
+            f"{stem}.{kind}": content
+            for stem, contents in zip(figures, render_all(list(figures.values())), strict=True)
+            for kind, content in zip(FORMATS, contents, strict=True)
+        }
+        floats = (
+            latex_figure(stem, caption_of(figure), wide=wide)
+            for stem, (figure, wide) in figures.items()
+        )
         return files | {FLOATS: "\n".join(floats).encode()}
 
     def save(

@@ -1,15 +1,16 @@
 """Worker processes. If one item fails, crashes or hangs, the other items are still done."""
 
 import gc
+import multiprocessing
 import os
 import signal
 import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from itertools import islice
+from itertools import islice, starmap
 from typing import Generic, Protocol, TypeVar
 
 import loky
@@ -60,6 +61,18 @@ def new_pool(workers: int, idle_seconds: float | None = None) -> loky.ProcessPoo
         initargs=(os.getpid(),),
         env=_ENVIRONMENT,
     )
+
+
+def in_parallel(function: Callable[..., Result], calls: Iterable[tuple], most: int) -> list[Result]:
+    """The function's result for each tuple of arguments, from at `most` so many processes."""
+    workers = min(loky.cpu_count(), most)
+    if workers < 2 or multiprocessing.current_process().daemon:  # a daemon may start no process
+        return list(starmap(function, calls))
+    pool = new_pool(workers)
+    try:
+        return [each.result() for each in [pool.submit(function, *given) for given in calls]]
+    finally:
+        pool.shutdown(kill_workers=True)
 
 
 class WorkerPool(Generic[Item, Result]):

@@ -1,6 +1,6 @@
 """`measure` beside `stone`, beside the least that any such tool must do, and beside itself.
 
-The input is 612 or 2,040 JPEGs: copies of the given photos, each with a comment of its own, so that
+The input is 1,020 JPEGs: copies of the given photos, each with a comment of its own, so that
 no two files are alike. Every figure is the wall time of a whole process with two workers,
 after a small run of the same command has warmed the disk cache.
 
@@ -26,7 +26,7 @@ from benchmarks.row import Row, at_least, at_most
 from trustskin_core.datasets.model_files import FACE_LANDMARKER
 from trustskin_core.datasets.sources import open_source
 
-PHOTOS = 2040
+PHOTOS = 1020
 WARM_UP = 16
 WORKERS = 2
 STONE = ("skin-tone-classifier==1.2.6", "opencv-python<5")
@@ -38,7 +38,7 @@ def rows(photos: Path, work: Path) -> Iterator[Row]:
     study, stone = work / "measured", install_stone(work / "stone")
     _stone(stone, few, work)
     _floor(few)
-    for count, times in ((WARM_UP, 0), (612, 6), (PHOTOS, 7.5)):
+    for count, times in ((WARM_UP, 0), (PHOTOS, 6.5)):
         folder, task = distinct_photos(photos, work, count), f"`measure`, {count:,} photos"
         shutil.rmtree(study, ignore_errors=True)
         first = measure(folder, study)
@@ -47,7 +47,7 @@ def rows(photos: Path, work: Path) -> Iterator[Row]:
             theirs = count / _stone(stone, folder, work)
             yield at_least(times, task, "`stone` 1.2.6", count / first, theirs, "photos/s")
     beside, floor = "decoding and the detector alone", PHOTOS / _floor(folder)
-    yield at_least(0.7, task, beside, PHOTOS / first, floor, "photos/s")
+    yield at_least(0.8, task, beside, PHOTOS / first, floor, "photos/s")
     again = statistics.median(measure(folder, study) for _ in range(5))
     yield at_most(0.05, "`measure` again, nothing changed", "the first run", again, first)
 

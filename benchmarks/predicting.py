@@ -1,6 +1,6 @@
 """`predict` beside its floor, and `run` with Grad-CAM beside `predict`.
 
-The photos are the 2,040 of benchmarks/measuring.py. The model is MobileNet at its full width and
+The photos are 2,040, made as in benchmarks/measuring.py. The model is MobileNet at full width and
 224 pixels, with eight classes and seeded random weights, which take as long as trained ones. Labels
 are given in turn, so most differ from the prediction and those faces need two maps: the slow case.
 Each figure is the wall time of a whole process, after a small run has warmed the disk cache.
@@ -15,9 +15,10 @@ from pathlib import Path
 import pandas as pd
 
 import trustskin_core as ts
-from benchmarks.measuring import PHOTOS, TRUSTSKIN, WARM_UP, WORKERS, distinct_photos, seconds
+from benchmarks.measuring import TRUSTSKIN, WARM_UP, WORKERS, distinct_photos, seconds
 from benchmarks.row import Row, at_least, at_most
 
+PHOTOS = 2040
 CLASSES = ("neutral", "happy", "sad", "surprise", "fear", "disgust", "anger", "contempt")
 STATED = ("--classes", ",".join(CLASSES), "--scale", "-1,1", "--workers", WORKERS)
 

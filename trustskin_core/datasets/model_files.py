@@ -5,8 +5,6 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import pooch
-
 from trustskin_core.datasets.downloads import DownloadError, fetch
 from trustskin_core.errors import InputError, Remedy
 from trustskin_core.runtime.files import StrPath
@@ -51,6 +49,8 @@ class ModelFile:
         A wrong file in the cache is replaced. One in the user's `folder` needs `overwrite`, which
         also fetches again a file that has no digest to prove it right.
         """
+        import pooch
+
         cache = os.environ.get("TRUSTSKIN_CACHE") or pooch.os_cache("trustskin")
         target = Path(folder or cache).expanduser() / self.name
         if target.is_file() and self.is_right(target):

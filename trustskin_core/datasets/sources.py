@@ -26,10 +26,9 @@ import pyarrow.parquet as pq
 
 from trustskin_core.datasets.archive import is_hidden, open_archive
 from trustskin_core.errors import InputError, examples
-from trustskin_core.runtime.files import StrPath
+from trustskin_core.runtime.files import StrPath, is_photo
 from trustskin_core.runtime.limits import MOST_ROWS
 from trustskin_core.runtime.progress import notice
-from trustskin_core.tables.table import is_photo
 
 # A data set may keep a file of labels beside each photo.
 MOST_FILES = 2 * MOST_ROWS

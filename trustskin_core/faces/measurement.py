@@ -1,15 +1,17 @@
 """The result of measuring one photo."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 
 from trustskin_core.faces.face import Face
 from trustskin_core.study import schema
 from trustskin_core.study.schema import Status
 from trustskin_core.tone import colour
+
+if TYPE_CHECKING:  # measuring workers start sooner without it
+    import pandas as pd
 
 Triple = tuple[float, float, float]
 
@@ -69,8 +71,10 @@ class Measurement:
     def _repr_html_(self) -> str:
         return self.to_frame().T.dropna().to_html(header=False, float_format="{:.4g}".format)
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """One row, with a study's columns."""
+        import pandas as pd
+
         row = self.to_row() | {"ita": self.ita, "hue": self.hue}
         return pd.DataFrame([row]).drop(columns=["digest", "landmarks"], errors="ignore")
 

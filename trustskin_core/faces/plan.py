@@ -9,6 +9,7 @@ import pandas as pd
 from trustskin_core.datasets.dataset import Dataset
 from trustskin_core.datasets.layouts.layout import SET_ASIDE
 from trustskin_core.errors import InputError, Remedy, counted, unknown
+from trustskin_core.runtime.files import is_photo
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.label_sources import LAYOUT, table_name
 from trustskin_core.study.model_store import Predictions
@@ -18,7 +19,7 @@ from trustskin_core.tables.boxes import BOX_ROLES
 from trustskin_core.tables.join import join, repeated_rows
 from trustskin_core.tables.labels import LABEL_ROLES
 from trustskin_core.tables.names import EMOTIONS, parse_classes, split_name
-from trustskin_core.tables.table import Table, TableSource, is_photo, read_table
+from trustskin_core.tables.table import Table, TableSource, read_table
 
 
 @dataclass(frozen=True)

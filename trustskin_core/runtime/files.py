@@ -22,6 +22,10 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 _CODE_PAGES = ("cp1252", "cp1254", "cp1251", "cp932", "gb18030")
 _SECONDS_BETWEEN_TRIES = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 1, 2)
 _DRAFT = re.compile(r"\.\w{8}\.draft(\.\w+)?")
+PHOTO_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
+    | {".avif", ".heic", ".heif", ".ppm", ".pgm", ".jp2"}
+)
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 
@@ -148,3 +152,7 @@ def encoding_of(content: bytes) -> str | None:
         compat_names=False,
         no_match_encoding=None,
     )["encoding"]
+
+
+def is_photo(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in PHOTO_SUFFIXES

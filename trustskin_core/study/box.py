@@ -1,11 +1,13 @@
 """Rectangles in a photo, and the crop that a model is shown."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from trustskin_core.study.schema import BOX
+
+if TYPE_CHECKING:  # measuring workers start sooner without it
+    import pandas as pd
 
 # Thumbnails and the crop `face` show this much more than the face box, to take in brow and chin.
 PORTRAIT_MARGIN = 1.2
@@ -80,7 +82,7 @@ class Framing(NamedTuple):
         region = regions.get(self.crop) or face.portrait()
         return region if self.padded else region.fitted(whole)
 
-    def padding(self, faces: pd.DataFrame) -> np.ndarray:
+    def padding(self, faces: "pd.DataFrame") -> np.ndarray:
         """The share of each face's crop that is grey padding."""
         if not self.padded:
             return np.zeros(len(faces))

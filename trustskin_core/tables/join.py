@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, Remedy, counted, examples
+from trustskin_core.runtime.files import is_photo
 from trustskin_core.tables.names import SPLITS, split_name
-from trustskin_core.tables.table import Table, is_photo
+from trustskin_core.tables.table import Table
 
 UNMATCHED = -1
 _ABSOLUTE = re.compile(r"/|~/|\w+:/")

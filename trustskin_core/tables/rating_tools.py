@@ -7,10 +7,11 @@ from dataclasses import replace
 import pandas as pd
 
 from trustskin_core.errors import InputError, Remedy, examples
+from trustskin_core.runtime.files import is_photo
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.fitzpatrick import fitzpatrick_columns
 from trustskin_core.tables.ratings import monk_columns, rater_column, rating_columns
-from trustskin_core.tables.table import Table, is_photo
+from trustskin_core.tables.table import Table
 
 # The name of a task's picture. Platforms put their own prefixes and parameters around it.
 TASK = r"(rate-[0-9a-f]{12})"

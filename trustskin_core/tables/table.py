@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from trustskin_core.errors import InputError, Remedy, examples
-from trustskin_core.runtime.files import StrPath, existing_file
+from trustskin_core.runtime.files import StrPath, existing_file, is_photo
 from trustskin_core.runtime.limits import check_rows, check_table_size
 from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.columns import RATING_ROLES, count_known, find_roles, key
@@ -31,10 +31,6 @@ class TableFile(NamedTuple):
 TableSource: TypeAlias = StrPath | pd.DataFrame | TableFile
 
 IN_MEMORY = "The table"
-PHOTO_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
-    | {".avif", ".heic", ".heif", ".ppm", ".pgm", ".jp2"}
-)
 # "none" is not here: it is one of AffectNet's labels.
 _NO_VALUE = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "-", "\\N")
 _SWITCHES = ("TRUE", "FALSE", "YES", "NO")
@@ -125,10 +121,6 @@ def parse_numbers(text: pd.Series) -> pd.Series:
     readable = plain.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
     numbers = plain.where(readable).astype(float)
     return numbers.where(np.isfinite(numbers))
-
-
-def is_photo(name: str) -> bool:
-    return name[name.rfind(".") :].lower() in PHOTO_SUFFIXES
 
 
 def read_table(

@@ -42,7 +42,7 @@ def srgb_to_lab(rgb: ArrayLike) -> np.ndarray:
     """
     ratio = srgb_to_linear(rgb) @ LINEAR_TO_XYZ.T / D65
     f = np.where(ratio > _KNEE**3, np.cbrt(ratio), ratio / (3 * _KNEE**2) + 4 / 29)
-    x, y, z = np.moveaxis(f, -1, 0)
+    x, y, z = f[..., 0], f[..., 1], f[..., 2]
     return np.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)], axis=-1).round(DECIMALS) + 0.0
 
 

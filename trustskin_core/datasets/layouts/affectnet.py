@@ -9,12 +9,12 @@ import pandas as pd
 
 from trustskin_core.datasets.layouts.layout import SET_ASIDE, Contents, Layout, beside, decoded
 from trustskin_core.errors import InputError
-from trustskin_core.runtime.files import encoding_of
+from trustskin_core.runtime.files import encoding_of, is_photo
 from trustskin_core.tables.boxes import box_text
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.join import portable
 from trustskin_core.tables.names import EMOTIONS, split_among
-from trustskin_core.tables.table import SUMMARY, is_photo, parse_numbers
+from trustskin_core.tables.table import SUMMARY, parse_numbers
 from trustskin_core.tables.targets import CONTINUOUS
 
 _LISTS = {"training.csv": "train", "validation.csv": "validation"}

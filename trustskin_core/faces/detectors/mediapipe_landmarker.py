@@ -3,7 +3,10 @@
 import os
 import sys
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -35,9 +38,11 @@ class Detector:
         # MediaPipe imports TensorFlow, if it can, only to decorate its own docstrings.
         sys.modules.setdefault("tensorflow", None)  # type: ignore[arg-type]
         with loading("mediapipe"):
-            import mediapipe
+            with _without_pyplot():
+                import mediapipe
 
             vision, model = mediapipe.tasks.vision, mediapipe.tasks.BaseOptions
+            vision.FaceLandmarkerResult.from_ctypes = _used_vertices
             try:
                 # It is passed as bytes, since its native code cannot open every path on Windows.
                 whole = model(model_asset_buffer=model_file.read_bytes())
@@ -85,6 +90,33 @@ def turn_of_mesh(points: np.ndarray) -> Turn:
     ahead = across[0] * down[1] - across[1] * down[0]
     yaw, pitch = np.degrees([np.arcsin(across[2]), np.arctan2(-down[2], ahead)])
     return Turn(float(yaw), float(pitch) + _CHIN_BEHIND)
+
+
+def _used_vertices(result: Any) -> SimpleNamespace:
+    """Stands in for MediaPipe's conversion of its result, which makes 478 objects for each face.
+
+    Both are read in the same way, so nothing breaks if a later MediaPipe no longer calls this.
+    """
+    meshes = [face.landmarks for face in result.face_landmarks[: result.face_landmarks_count]]
+    # They are copied, since MediaPipe frees the result next.
+    return SimpleNamespace(
+        face_landmarks=[
+            {at: mesh._type_.from_buffer_copy(mesh[at]) for at in (*_VERTICES, *POSE_VERTICES)}
+            for mesh in meshes
+        ]
+    )
+
+
+@contextmanager
+def _without_pyplot() -> Iterator[None]:
+    """Most of MediaPipe's import is Matplotlib's, for a plot that we never draw."""
+    names = () if "matplotlib" in sys.modules else ("matplotlib", "matplotlib.pyplot")
+    sys.modules.update({name: ModuleType(name) for name in names})
+    try:
+        yield
+    finally:
+        for name in names:
+            del sys.modules[name]
 
 
 def _stop_usage_reports() -> None:

@@ -11,16 +11,20 @@ from benchmarks.browser import dashboard
 from benchmarks.tiling import AFFECTNET, tiled_study
 
 SIZES = (3_000, AFFECTNET)
-# What is dragged: its slider, its method, and the redraws a second to reach.
+# The redraws to reach, as a share of the frames at rest.
+TARGET = 0.8
+# What is dragged: its slider and its method.
 DRAGS = {
-    "ITA threshold": ("ITA light threshold", "ita", 50),
-    "L\\* threshold": ("L* light threshold", "hl", 50),
-    "Override": ("brown R − G <", "hl", 30),
-    "Plausibility": ("implausible Hue to", "hl", 30),
+    "ITA threshold": ("ITA light threshold", "ita"),
+    "L\\* threshold": ("L* light threshold", "hl"),
+    "Rated threshold": ("Rated light threshold", "rated"),
+    "Override": ("brown R − G <", "hl"),
+    "Plausibility": ("implausible Hue to", "hl"),
 }
 
 # The slider moves once a frame, over a quarter of the plot or track, so faces keep changing places
-# in the gallery. A frame counts as a redraw only if a group's size changed in it.
+# in the gallery. A frame counts as a redraw only if a group's size changed in it. Ratings are
+# whole steps, so their threshold crosses one in each frame.
 _DRAG = """async (slider, [method, dragging]) => {
     const root = slider.closest('.tuner'), all = selector => [...root.querySelectorAll(selector)];
     const sizes = () => all(`.${method} td.size`).map(cell => cell.textContent).join();
@@ -28,7 +32,10 @@ _DRAG = """async (slider, [method, dragging]) => {
     const { x, y } = slider.getBoundingClientRect(), sign = method === 'ita' ? -1 : 1;
     const point = (target, type, shift) => target.dispatchEvent(new PointerEvent(
         type, { bubbles: true, clientX: x + sign * shift, clientY: y + shift }));
+    const { plot } = root.getRootNode().tuner.panels[0];
     const move = step => {
+        if (method === 'rated') return point(
+            window, 'pointermove', (1 - Math.abs(step % 6 - 3)) * (plot.x(1) - plot.x(0)));
         if (!slider.max) return point(window, 'pointermove', 2 * step);
         slider.value = (slider.ariaLabel.includes('Hue') ? 42 : 22) + step;
         slider.dispatchEvent(new Event('input'));
@@ -49,13 +56,13 @@ _DRAG = """async (slider, [method, dragging]) => {
 
 
 def measure(work: Path) -> None:
-    print("| Faces | Dragging | Redraws a second | Target | At rest | Ratio | Faces swapped |")
+    print("| Faces | Dragging | Redraws a second | At rest | Ratio | Target | Faces swapped |")
     print("|---|---|---|---|---|---|---|")
     for size in SIZES:
         with dashboard(str(tiled_study(work, size))) as (page, address):
             page.set_viewport_size({"width": 1366, "height": 768})
-            for title, (name, method, target) in DRAGS.items():
-                page.goto(f"{address}/tune")
+            for title, (name, method) in DRAGS.items():
+                page.goto(f"{address}/tune?beside={'rated' if method == 'rated' else 'ita'}")
                 page.locator(".hl .standing:not([data-words='Not tested'])").first.wait_for()
                 page.locator("[data-test-script-state=notRunning]").wait_for()
                 if "implausible" in name:
@@ -64,7 +71,7 @@ def measure(work: Path) -> None:
                 (floor, _), (ours, swapped) = (
                     slider.evaluate(_DRAG, [method, dragging]) for dragging in (False, True)
                 )
-                figures = f"{ours:.0f} | {target} | {floor:.0f} | {ours / floor:.2f} | {swapped}"
+                figures = f"{ours:.0f} | {floor:.0f} | {ours / floor:.2f} | {TARGET} | {swapped}"
                 print(f"| {size:,} | {title} | {figures} |", flush=True)
 
 

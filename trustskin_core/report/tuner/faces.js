@@ -1,5 +1,6 @@
 // The faces, and their groups under the rules. This mirrors tone/groups.py, and the browser tests
 // hold the two equal. A rule is tried once on each slot's value, and the faces look the answer up.
+// Only faces in a slot whose answer has changed are visited, since a pass over all would take a frame.
 
 const GROUPS = ["Light", "Medium", "Dark"];
 // Higher Monk steps are darker. With `sign`, every plot can have its dark end first.
@@ -39,11 +40,10 @@ class Faces {
     );
     Object.assign(this, { classes, count: this.columns.outcome.length, unaudited: classes.length ** 2 });
     this.held = new Uint16Array(this.count);
-    this.passing = new Uint8Array(this.count);
+    this.everyone = new Uint32Array(this.count).map((_, face) => face);
     this.classesOf = { ita: classes, hl: classes, ...(ratedClasses && { rated: ratedClasses }) };
     this.groups = Object.fromEntries(Object.keys(this.classesOf).map((name) => [name, new Uint8Array(this.count)]));
-    this.tallies = {};
-    this.made = {};
+    Object.assign(this, { tallies: {}, counts: {}, made: {}, slotted: {}, answers: {} });
   }
 
   value(measure, face) {
@@ -70,88 +70,140 @@ class Faces {
     return outcome !== this.unaudited && outcome % (this.classes.length + 1) !== 0;
   }
 
+  // The faces of each slot.
+  bySlot(measure) {
+    return (this.slotted[measure] ??= sortBySlot(this.columns[measure], this.columns[`${measure}.values`].length));
+  }
+
+  // Try a rule on each slot. This gives the faces of those whose answer has changed, and the change.
+  retry(rule, measure, test) {
+    const [values, changed] = [this.columns[`${measure}.values`], []];
+    const answers = (this.answers[`${rule} ${measure}`] ??= new Uint8Array(values.length));
+    for (let slot = 0; slot < values.length; slot++) {
+      const by = test(values[slot]) - answers[slot];
+      if (by) changed.push({ faces: this.bySlot(measure)[slot], by });
+      answers[slot] += by;
+    }
+    return changed;
+  }
+
   regroup(settings, overrides) {
-    const bounds = settingsOf(settings, "plausible.", "override.") + overrides.map(({ key }) => key);
-    if (bounds !== this.made.held) this.hold(settings, overrides);
-    this.made.held = bounds;
+    const keys = JSON.stringify(overrides.map(({ key }) => key));
+    const bounds = settingsOf(settings, "plausible.", "override.") + keys;
+    const afresh = keys !== this.made.keys;
+    if (afresh) this.reset(overrides);
+    const reheld = bounds === this.made.held ? [] : this.bound(settings, overrides, afresh);
+    Object.assign(this.made, { keys, held: bounds });
     for (const name in this.groups) {
       const rules = rulesOf(name, settings) + (name === "hl" ? bounds : "");
-      if (rules !== this.made[name]) name === "rated" ? this.rate(settings) : this.group(name, settings, overrides);
+      if (rules !== this.made[name]) name === "rated" ? this.rate(settings) : this.group(name, settings, overrides, reheld);
       this.made[name] = rules;
     }
   }
 
-  // Which faces pass a test on each of these measures.
-  pass(tests) {
-    const { passing, count } = this;
-    passing.fill(1);
-    for (const [measure, test] of Object.entries(tests)) {
-      const [slots, passes] = [this.columns[measure], Uint8Array.from(this.columns[`${measure}.values`], test)];
-      if (passes.includes(0)) for (let face = 0; face < count; face++) passing[face] &= passes[slots[face]];
-    }
-    return passing;
+  // `failed` has the number of bounds that each face fails: of the filter, and then of each override.
+  reset(overrides) {
+    this.held.fill(FREE);
+    this.answers = {};
+    this.made = {};
+    this.groups.rated?.fill(0);
+    this.failed = Array.from({ length: 1 + overrides.length }, () => new Uint8Array(this.count));
+    this.holding = new Int32Array(FIRST_OVERRIDE + overrides.length);
+    this.implausibleByIta = new Int32Array(this.columns["ita.values"].length);
   }
 
-  // What holds each face whatever its L*: the plausibility filter, or else the first override to match.
-  hold(settings, overrides) {
-    const { held, count } = this;
-    held.fill(FREE);
-    this.caught = overrides.map(() => 0);
-    this.implausible = 0;
-    if (settings["plausible.enabled"]) {
-      const least = settings["plausible.min_chroma"];
-      const passing = this.pass({ hue: between(settings["plausible.hue"]), chroma: (chroma) => chroma >= least });
-      this.implausible = claim(held, passing, 0, IMPLAUSIBLE, count);
-    }
-    overrides.forEach(({ key }, at) => {
+  // Apply the filter and the overrides, and give the faces whose holder has changed.
+  bound(settings, overrides, afresh) {
+    const [filtering, least, hue] = ["enabled", "min_chroma", "hue"].map((name) => settings[`plausible.${name}`]);
+    const filter = filtering ? { hue: between(hue), chroma: (chroma) => chroma >= least } : { hue: () => true, chroma: () => true };
+    const rules = overrides.map(({ key }) => {
       const own = (name) => settings[`${key}.${name}`];
-      if (!own("enabled")) return;
-      const [descending, mostRG, mostGB] = ["descending", "max_r_minus_g", "max_g_minus_b"].map(own);
-      const passing = this.pass({
+      const [enabled, descending, mostRG, mostGB] = ["enabled", "descending", "max_r_minus_g", "max_g_minus_b"].map(own);
+      return {
         ...Object.fromEntries(["r", "g", "b", "hue"].map((measure) => [measure, between(own(measure))])),
         r_minus_g: (value) => value < mostRG,
         g_minus_b: (value) => value < mostGB,
-        descending: (value) => value || !descending,
-      });
-      this.caught[at] = claim(held, passing, 1, FIRST_OVERRIDE + at, count);
+        descending: (value) => enabled && (value || !descending),
+      };
     });
+    const changed = [filter, ...rules].flatMap((tests, rule) =>
+      Object.entries(tests).flatMap(([measure, test]) =>
+        this.retry(rule, measure, (value) => !test(value)).map(({ faces, by }) => addAt(this.failed[rule], faces, by)),
+      ),
+    );
+    const reheld = (afresh ? [this.everyone] : changed).map((faces) => this.hold(faces));
+    [this.implausible, ...this.caught] = this.holding.subarray(IMPLAUSIBLE);
+    return reheld;
+  }
+
+  // What holds each face whatever its L*: the plausibility filter, or else the first override to match.
+  hold(faces) {
+    const { held, failed, holding, implausibleByIta } = this;
+    const [slots, reheld] = [this.columns.ita, []];
+    for (let at = 0; at < faces.length; at++) {
+      const face = faces[at];
+      let holder = failed[0][face] ? IMPLAUSIBLE : FREE;
+      for (let rule = 1; holder === FREE && rule < failed.length; rule++) if (!failed[rule][face]) holder = IMPLAUSIBLE + rule;
+      if (holder === held[face]) continue;
+      implausibleByIta[slots[face]] += (holder === IMPLAUSIBLE) - (held[face] === IMPLAUSIBLE);
+      holding[held[face]]--;
+      holding[holder]++;
+      held[face] = holder;
+      reheld.push(face);
+    }
+    return Uint32Array.from(reheld);
   }
 
   // A face on a threshold is Medium. A group's tally counts its faces by outcome.
-  group(name, settings, overrides) {
-    const { held, count } = this;
+  group(name, settings, overrides, reheld) {
     const { measure } = METHODS[name];
     const [dark, light] = [settings[`${name}.dark`], settings[`${name}.light`]];
-    const bySlot = Uint8Array.from(this.columns[`${measure}.values`], (value) => (value <= light) + (value < dark));
+    const crossed = this.retry(name, measure, (value) => (value <= light) + (value < dark)).map(({ faces }) => faces);
     const byHold = Int8Array.of(
       -1,
       name === "hl" || settings["ita.plausible"] ? GROUPS.length : -1,
       ...overrides.map(({ key }) => (name === "hl" ? GROUPS.indexOf(settings[`${key}.group`]) : -1)),
     );
-    const [slots, outcomes, groups, width] = [this.columns[measure], this.columns.outcome, this.groups[name], this.unaudited + 1];
-    const counts = new Uint32Array((GROUPS.length + 1) * width);
-    for (let face = 0; face < count; face++) {
+    const [groups, width] = [this.groups[name], this.unaudited + 1];
+    const afresh = `${byHold}` !== this.made[`${name} by hold`];
+    this.made[`${name} by hold`] = `${byHold}`;
+    if (afresh) {
+      // Everyone starts in the first group, and moves from there.
+      groups.fill(0);
+      this.counts[name] = countOf(this.columns.outcome, (GROUPS.length + 1) * width);
+      this.tallies[name] = Array.from({ length: GROUPS.length + 1 }, (_, at) => this.counts[name].subarray(at * width, (at + 1) * width));
+    }
+    for (const faces of afresh ? [this.everyone] : [...crossed, ...reheld]) this.move(faces, name, byHold);
+  }
+
+  move(faces, name, byHold) {
+    const { measure } = METHODS[name];
+    const [slots, outcomes, bySlot] = [this.columns[measure], this.columns.outcome, this.answers[`${name} ${measure}`]];
+    const [held, groups, counts, width] = [this.held, this.groups[name], this.counts[name], this.unaudited + 1];
+    for (let at = 0; at < faces.length; at++) {
+      const face = faces[at];
       const fixed = byHold[held[face]];
       const group = fixed < 0 ? bySlot[slots[face]] : fixed;
-      groups[face] = group;
+      counts[groups[face] * width + outcomes[face]]--;
       counts[group * width + outcomes[face]]++;
+      groups[face] = group;
     }
-    this.tallies[name] = Array.from({ length: GROUPS.length + 1 }, (_, at) => counts.subarray(at * width, (at + 1) * width));
   }
 
   // A rated face counts even if it has no colour, so these tallies come ready-made for each step.
   // After guided rating they are sums of weights, and `seen` counts the faces that people rated.
   rate(settings) {
     const [dark, light] = [settings["rated.dark"], settings["rated.light"]];
-    const { rated: slots, "rated.values": steps, "rated.tallies": weights, "rated.seen": counts } = this.columns;
+    const { "rated.values": steps, "rated.tallies": weights, "rated.seen": counts } = this.columns;
     const [groups, width, unrated] = [this.groups.rated, counts.length / steps.length, GROUPS.length];
     const summed = (values, bySlot) => {
       const tallies = Array.from({ length: unrated + 1 }, () => new Float64Array(width));
       values.forEach((value, at) => (tallies[bySlot[Math.floor(at / width)]][at % width] += value));
       return tallies;
     };
-    const byCuts = Uint8Array.from(steps, (step) => (step ? (step >= light) + (step > dark) : unrated));
-    for (let face = 0; face < this.count; face++) groups[face] = byCuts[slots[face]];
+    const cut = (step) => (step ? (step >= light) + (step > dark) : unrated);
+    for (const { faces, by } of this.retry("rated", "rated", cut)) addAt(groups, faces, by);
+    const byCuts = Uint8Array.from(steps, cut);
     this.seen = summed(counts, byCuts);
     // A group in which nobody was rated would consist of the helper's guesses alone.
     this.ratedGroups = byCuts.map((group) => (total(this.seen[group]) ? group : unrated));
@@ -205,14 +257,21 @@ class Faces {
   }
 }
 
-// Give `holder` the free faces whose `passing` is `wanted`, and count them.
-function claim(held, passing, wanted, holder, count) {
-  let claimed = 0;
-  for (let face = 0; face < count; face++) {
-    if (passing[face] === wanted && held[face] === FREE) {
-      held[face] = holder;
-      claimed++;
-    }
-  }
-  return claimed;
+function countOf(values, length) {
+  const counts = new Uint32Array(length);
+  for (let at = 0; at < values.length; at++) counts[values[at]]++;
+  return counts;
+}
+
+function sortBySlot(slots, length) {
+  const [sorted, counts, next] = [new Uint32Array(slots.length), countOf(slots, length), new Uint32Array(length)];
+  for (let slot = 1; slot < length; slot++) next[slot] = next[slot - 1] + counts[slot - 1];
+  const bySlot = Array.from(next, (start, slot) => sorted.subarray(start, start + counts[slot]));
+  for (let face = 0; face < slots.length; face++) sorted[next[slots[face]]++] = face;
+  return bySlot;
+}
+
+function addAt(values, faces, by) {
+  for (let at = 0; at < faces.length; at++) values[faces[at]] += by;
+  return faces;
 }

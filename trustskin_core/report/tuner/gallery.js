@@ -88,7 +88,7 @@ class Gallery {
     const found = faces.where(test);
     const wrong = found.filter((face) => faces.wrong(face));
     const ordered = wrong.concat(found.filter((face) => !faces.wrong(face)));
-    return { ordered, note: wrong.length ? `: ${wrong.length.toLocaleString("en")} misclassified` : "" };
+    return { ordered, note: wrong.length ? `: ${withCommas(wrong.length)} misclassified` : "" };
   }
 
   resize() {
@@ -151,7 +151,7 @@ class Gallery {
       tile.frame.style.borderColor = tile.face === null ? "" : data.colours[GROUPS[faces.groups[method][tile.face]] ?? "Implausible"];
     });
     say(this.title, `${counted(ordered.length, "face")} ${picked.what}${note}`);
-    say(this.pageNumber, `${(this.page + 1).toLocaleString("en")} of ${pages.toLocaleString("en")}`);
+    say(this.pageNumber, `${withCommas(this.page + 1)} of ${withCommas(pages)}`);
     this.pager.hidden = pages === 1;
   }
 
@@ -168,7 +168,7 @@ class Gallery {
       const [all, { faces: size, n, right }] = [faces.tallies[method], method === "rated" ? faces.seen : faces.tallies[method]].map((tallies) =>
         metricsOf(tallies[group], faces.classesOf[method].length),
       );
-      const [about, text] = [method === "rated" && data.estimated ? "about " : "", (count) => whole(count).toLocaleString("en")];
+      const [about, text] = [method === "rated" && data.estimated ? "about " : "", (count) => withCommas(whole(count))];
       say(this.headings[group], about + (audited ? `${text(all.right)} of ${text(all.n)} correct` : counted(all.faces, "face")));
       const rows = [0, 1].map((row) => this.cells[2 * group + row].tiles);
       if (!audited) return this.fill(rows.flat(), size, (face) => groups[face] === group, 2 * group);

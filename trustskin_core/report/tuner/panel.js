@@ -167,10 +167,10 @@ class Panel {
     const { faces, settings, data } = this.tuner;
     if (this.name === "rated") {
       const sizes = faces.tallies.rated.map((tally) => whole(total(tally)));
-      return `${counted(total(sizes.slice(0, -1)), "face")}, and ${sizes.at(-1).toLocaleString("en")} ${data.estimated ? "in no group" : "unrated"}`;
+      return `${counted(total(sizes.slice(0, -1)), "face")}, and ${withCommas(sizes.at(-1))} ${data.estimated ? "in no group" : "unrated"}`;
     }
     const kept = this.name === "hl" ? "" : settings["ita.plausible"] ? " (set aside)" : " (kept)";
-    const aside = faces.implausible ? `, ${faces.implausible.toLocaleString("en")} implausible${kept}` : "";
+    const aside = faces.implausible ? `, ${withCommas(faces.implausible)} implausible${kept}` : "";
     return counted(faces.count, "face") + aside;
   }
 

@@ -81,8 +81,8 @@ class Histogram extends Plot {
   constructor(canvases, tuner, range) {
     const { columns } = tuner.faces;
     const bars = new Map();
-    const counts = (tuner.faces.bySlot ??= countSlots(tuner.faces, () => true));
-    columns["ita.values"].forEach((ita, slot) => bars.set(barOf(ita), (bars.get(barOf(ita)) ?? 0) + counts[slot]));
+    const slots = tuner.faces.bySlot("ita");
+    columns["ita.values"].forEach((ita, slot) => bars.set(barOf(ita), (bars.get(barOf(ita)) ?? 0) + slots[slot].length));
     super(canvases, tuner, [1.8, 0.5, 2.6, 3.6], [range, [0, 1.05 * Math.max(...bars.values())]], ["ITA (°)", "Faces"]);
     Object.assign(this, { all: bars, along: "x" });
     this.drawAxes();
@@ -91,10 +91,12 @@ class Histogram extends Plot {
   draw(dark, light) {
     const { front: pen, x, y } = this;
     const { faces, settings, data } = this.tuner;
+    if (faces.made.ita === this.made) return;
+    this.made = faces.made.ita;
     const aside = settings["ita.plausible"] ? settingsOf(settings, "plausible.") : "";
     if (aside !== this.aside) {
       this.bars = new Map(this.all);
-      const counts = aside ? countSlots(faces, (face) => faces.held[face] === IMPLAUSIBLE) : [];
+      const counts = aside ? faces.implausibleByIta : [];
       counts.forEach((count, slot) => {
         const bar = barOf(faces.columns["ita.values"][slot]);
         this.bars.set(bar, this.bars.get(bar) - count);
@@ -162,12 +164,6 @@ class Ratings extends Plot {
     const estimate = this.tuner.data.estimated ? `, of about ${bar.count.toLocaleString("en")} at that step` : "";
     return { text: `${counted(bar.rated, "face")} rated ${bar.step}${estimate}`, pick: { what: `rated ${bar.step}`, test } };
   }
-}
-
-function countSlots(faces, test) {
-  const [slots, counts] = [faces.columns.ita, new Uint32Array(faces.columns["ita.values"].length)];
-  for (let face = 0; face < faces.count; face++) if (test(face)) counts[slots[face]]++;
-  return counts;
 }
 
 class Scatter extends Plot {

@@ -51,13 +51,14 @@ _DRAG = """async (slider, [method, dragging]) => {
         swapped += faces().filter((face, at) => face !== pictured[at]).length;
         [shown, pictured] = [sizes(), faces()];
     }
-    return [(dragging ? redraws : frames) * 1000 / (performance.now() - start), swapped];
+    const seconds = (performance.now() - start) / 1000;
+    return [frames / seconds, redraws / seconds, swapped];
 }"""
 
 
 def measure(work: Path) -> None:
-    print("| Faces | Dragging | Redraws a second | At rest | Ratio | Target | Faces swapped |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Faces | Dragging | Frames | Redraws | At rest | Ratio | Target | Faces swapped |")
+    print("|---|---|---|---|---|---|---|---|")
     for size in SIZES:
         with dashboard(str(tiled_study(work, size))) as (page, address):
             page.set_viewport_size({"width": 1366, "height": 768})
@@ -68,11 +69,11 @@ def measure(work: Path) -> None:
                 if "implausible" in name:
                     page.get_by_role("button", name="implausible", exact=True).click()
                 slider = page.get_by_role("slider", name=name, exact=True)
-                (floor, _), (ours, swapped) = (
+                (floor, _, _), (frames, ours, swapped) = (
                     slider.evaluate(_DRAG, [method, dragging]) for dragging in (False, True)
                 )
-                figures = f"{ours:.0f} | {floor:.0f} | {ours / floor:.2f} | {TARGET} | {swapped}"
-                print(f"| {size:,} | {title} | {figures} |", flush=True)
+                figures = f"{frames:.0f} | {ours:.0f} | {floor:.0f} | {ours / floor:.2f} | {TARGET}"
+                print(f"| {size:,} | {title} | {figures} | {swapped} |", flush=True)
 
 
 if __name__ == "__main__":

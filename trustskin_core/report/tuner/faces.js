@@ -92,7 +92,7 @@ class Faces {
     const bounds = settingsOf(settings, "plausible.", "override.") + keys;
     const afresh = keys !== this.made.keys;
     if (afresh) this.reset(overrides);
-    const reheld = bounds === this.made.held ? [] : this.bound(settings, overrides, afresh);
+    const reheld = bounds === this.made.held ? new Uint32Array() : this.bound(settings, overrides, afresh);
     Object.assign(this.made, { keys, held: bounds });
     for (const name in this.groups) {
       const rules = rulesOf(name, settings) + (name === "hl" ? bounds : "");
@@ -131,7 +131,7 @@ class Faces {
         this.retry(rule, measure, (value) => !test(value)).map(({ faces, by }) => addAt(this.failed[rule], faces, by)),
       ),
     );
-    const reheld = (afresh ? [this.everyone] : changed).map((faces) => this.hold(faces));
+    const reheld = this.hold(afresh ? this.everyone : inOrder(changed, this.count));
     [this.implausible, ...this.caught] = this.holding.subarray(IMPLAUSIBLE);
     return reheld;
   }
@@ -151,7 +151,7 @@ class Faces {
       held[face] = holder;
       reheld.push(face);
     }
-    return Uint32Array.from(reheld);
+    return new Uint32Array(reheld);
   }
 
   // A face on a threshold is Medium. A group's tally counts its faces by outcome.
@@ -173,7 +173,7 @@ class Faces {
       this.counts[name] = countOf(this.columns.outcome, (GROUPS.length + 1) * width);
       this.tallies[name] = Array.from({ length: GROUPS.length + 1 }, (_, at) => this.counts[name].subarray(at * width, (at + 1) * width));
     }
-    for (const faces of afresh ? [this.everyone] : [...crossed, ...reheld]) this.move(faces, name, byHold);
+    for (const faces of afresh ? [this.everyone] : [...crossed, reheld]) this.move(faces, name, byHold);
   }
 
   move(faces, name, byHold) {
@@ -269,6 +269,18 @@ function sortBySlot(slots, length) {
   const bySlot = Array.from(next, (start, slot) => sorted.subarray(start, start + counts[slot]));
   for (let face = 0; face < slots.length; face++) sorted[next[slots[face]]++] = face;
   return bySlot;
+}
+
+// The faces of several lists, each once. In their order, the columns are read several times faster.
+function inOrder(lists, count) {
+  const [listed, found] = [new Uint8Array(count), new Uint32Array(Math.min(count, total(lists.map(({ length }) => length))) + 1)];
+  for (const faces of lists) for (let at = 0; at < faces.length; at++) listed[faces[at]] = 1;
+  let length = 0;
+  for (let face = 0; face < count; face++) {
+    found[length] = face;
+    length += listed[face];
+  }
+  return found.subarray(0, length);
 }
 
 function addAt(values, faces, by) {

@@ -16,9 +16,9 @@ function hueAndLightness(rgb) {
 const levels = (low, high) =>
   low > high ? [] : Array.from({ length: LEVELS + 1 }, (_, at) => low + ((high - low) * at) / LEVELS);
 
-// A convex polygon around the colours that it catches, cut to the plot. Within it, chroma decides.
-function overrideOutline(settings, key, hues, lightness) {
-  const [r, g, b, hue, descending, mostRG, mostGB] = ["r", "g", "b", "hue", "descending", "max_r_minus_g", "max_g_minus_b"].map(
+// A convex polygon around the colours that an override catches. Within it, chroma decides.
+function overrideHull(settings, key) {
+  const [r, g, b, descending, mostRG, mostGB] = ["r", "g", "b", "descending", "max_r_minus_g", "max_g_minus_b"].map(
     (name) => settings[`${key}.${name}`],
   );
   const points = [];
@@ -29,12 +29,17 @@ function overrideOutline(settings, key, hues, lightness) {
       for (const blue of blues) points.push(hueAndLightness([red, green, blue]));
     }
   }
-  const limits = [hue, ...(settings["plausible.enabled"] ? [settings["plausible.hue"]] : [])]
+  return hull(points);
+}
+
+// The hull, cut to the hues that count and to the plot.
+function overrideOutline(uncut, settings, key, hues, lightness) {
+  const limits = [settings[`${key}.hue`], ...(settings["plausible.enabled"] ? [settings["plausible.hue"]] : [])]
     .filter(([low, high]) => high <= 240 || low > 240)
     .map((ends) => [0, ends.map(plottedHue)]);
   return [...limits, [0, hues], [1, lightness]].reduce(
     (polygon, [axis, [low, high]]) => cut(cut(polygon, axis, low, 1), axis, high, -1),
-    hull(points),
+    uncut,
   );
 }
 
@@ -42,13 +47,14 @@ function hull(points) {
   points.sort((one, other) => one[0] - other[0] || one[1] - other[1]);
   const half = (ordered) => {
     const kept = [];
-    for (const [x, y] of ordered) {
+    for (const point of ordered) {
       while (kept.length > 1) {
-        const [[x0, y0], [x1, y1]] = kept.slice(-2);
-        if ((x1 - x0) * (y - y0) > (y1 - y0) * (x - x0)) break;
+        const from = kept[kept.length - 2];
+        const to = kept[kept.length - 1];
+        if ((to[0] - from[0]) * (point[1] - from[1]) > (to[1] - from[1]) * (point[0] - from[0])) break;
         kept.pop();
       }
-      kept.push([x, y]);
+      kept.push(point);
     }
     return kept.slice(0, -1);
   };

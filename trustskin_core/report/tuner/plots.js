@@ -171,7 +171,7 @@ class Scatter extends Plot {
     const { hues } = tuner.data;
     const room = (hues[1] - hues[0]) / 25;
     super(canvases, tuner, [0.6, 6.6, 2.6, 3.2], [[hues[0] - room, hues[1] + room], range], ["Hue H* (°)", "Lightness L*"]);
-    this.along = "y";
+    Object.assign(this, { along: "y", hulls: {} });
     // A stray hue goes on the edge, as an arrowhead.
     this.hues = tuner.faces.columns["hue.values"].map((hue) => clamp(plottedHue(hue), [hues[0] - room / 2, hues[1] + room / 2]));
     this.points = Array.from(tuner.faces.columns.drawn, (face) => {
@@ -209,26 +209,43 @@ class Scatter extends Plot {
     this.paint(picked?.lasso);
   }
 
+  // Set pixel by pixel, since the canvas takes most of a frame to stroke or stamp thousands of rings.
+  drawRings() {
+    const [{ front: pen }, { faces, data }] = [this, this.tuner];
+    const { width, height } = pen.canvas;
+    const density = pen.getTransform().a;
+    if (!width || !height) return;
+    this.rings ??= [null, data.colours.Implausible, ...data.overrides.map(({ colour }) => colour)].map(
+      (colour) => colour && ring(colour, this.radius + 1, density, width),
+    );
+    const image = (this.image ??= pen.createImageData(width, height));
+    const pixels = new Uint32Array(image.data.buffer).fill(0);
+    for (const { face, x, y } of this.points) {
+      const stamp = this.rings[faces.held[face]];
+      if (!stamp) continue;
+      const centre = Math.round(Math.round(y) * density) * width + Math.round(Math.round(x) * density);
+      for (const { offset, colour, alpha } of stamp) {
+        const below = pixels[centre + offset] >>> 24;
+        pixels[centre + offset] = colour | ((below + alpha * (255 - below)) << 24);
+      }
+    }
+    pen.putImageData(image, 0, 0);
+  }
+
   paint(lasso) {
     const { front: pen, x, y } = this;
-    const { faces, settings, data } = this.tuner;
+    const { settings, data } = this.tuner;
     const trace = (corners) => {
       pen.beginPath();
       for (const corner of corners) pen.lineTo(x(corner[0]), y(corner[1]));
       pen.closePath();
     };
-    pen.clearRect(0, 0, this.width, this.height);
-    // Stamped, since stroking thousands of rings would take several frames.
-    this.rings ??= [null, data.colours.Implausible, ...data.overrides.map(({ colour }) => colour)].map(
-      (colour) => colour && ring(colour, this.radius + 1),
-    );
-    for (const point of this.points) {
-      const stamp = this.rings[faces.held[point.face]];
-      if (stamp) pen.drawImage(stamp.canvas, Math.round(point.x - stamp.side / 2), Math.round(point.y - stamp.side / 2), stamp.side, stamp.side);
-    }
+    this.drawRings();
     pen.lineWidth = 1.5;
     this.outlines = data.overrides.map(({ key, colour }) => {
-      const outline = settings[`${key}.enabled`] ? overrideOutline(settings, key, x.range, y.range) : [];
+      const bounds = settingsOf(settings, `${key}.`);
+      if (this.hulls[key]?.bounds !== bounds) this.hulls[key] = { bounds, hull: settings[`${key}.enabled`] ? overrideHull(settings, key) : [] };
+      const outline = overrideOutline(this.hulls[key].hull, settings, key, x.range, y.range);
       trace(outline);
       Object.assign(pen, { fillStyle: `${colour}28`, strokeStyle: colour });
       pen.fill();
@@ -256,12 +273,16 @@ class Scatter extends Plot {
   }
 }
 
-function ring(colour, radius) {
-  const [side, density] = [2 * Math.ceil(radius + 1), window.devicePixelRatio || 1];
-  const canvas = Object.assign(element("canvas"), { width: side * density, height: side * density });
-  const pen = Object.assign(canvas.getContext("2d"), { strokeStyle: colour, lineWidth: 1.3 });
-  pen.scale(density, density);
-  pen.arc(side / 2, side / 2, radius, 0, 2 * Math.PI);
+// The pixels of a ring, by their offset from its centre in an image of this width.
+function ring(colour, radius, density, width) {
+  const half = Math.ceil((radius + 1) * density);
+  const canvas = Object.assign(element("canvas"), { width: 2 * half, height: 2 * half });
+  const pen = Object.assign(canvas.getContext("2d"), { strokeStyle: colour, lineWidth: 1.3 * density });
+  pen.arc(half, half, radius * density, 0, 2 * Math.PI);
   pen.stroke();
-  return { canvas, side };
+  return Array.from(new Uint32Array(pen.getImageData(0, 0, 2 * half, 2 * half).data.buffer), (pixel, at) => ({
+    offset: (Math.floor(at / (2 * half)) - half) * width + (at % (2 * half)) - half,
+    colour: pixel & 0xffffff,
+    alpha: (pixel >>> 24) / 255,
+  })).filter(({ alpha }) => alpha);
 }

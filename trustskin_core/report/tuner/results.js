@@ -5,7 +5,10 @@ const METRIC_NAMES = { precision: "precision", recall: "recall", f1: "F1" };
 const UNTESTED = ["Not tested", "Under these rules the gap has not been tested, so it could be chance."];
 
 function say(node, text) {
-  if (node.textContent !== text) node.textContent = text;
+  // A text node that is kept needs less layout than a new one.
+  if (node.textContent === text) return;
+  if (text && node.firstChild) node.firstChild.data = text;
+  else node.textContent = text;
 }
 
 function show(cell, value, format) {

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from trustskin_core.faces.pixels import highest, lowest, median, quantiles, ranked, share_of
+from trustskin_core.faces.pixels import highest, lowest, median, ranked
 
 PIXELS = arrays(np.uint8, st.tuples(st.integers(1, 40), st.just(3)), fill=st.nothing())
 
@@ -18,10 +18,3 @@ def test_medians_and_extremes_equal_numpys(pixels):
         assert np.array_equal(median(values), np.median(values, axis=0))
     for share in (0.4, 0.5, 0.9):
         assert ranked(pixels[:, 0], share) == np.quantile(pixels[:, 0], share, method="lower")
-
-
-@given(PIXELS, st.floats(0, 1))
-def test_quantiles_and_shares_equal_numpys(pixels, share):
-    for values in (pixels[:, 0], np.log(pixels[:, 0] + 0.5)):
-        assert quantiles(values, share, 0.95) == np.quantile(values, (share, 0.95)).tolist()
-    assert share_of(pixels > 100) == np.mean(pixels > 100)

@@ -113,27 +113,3 @@ def test_a_mediapipe_worker_has_no_tensorflow_and_sends_no_usage_report(photos, 
                 continue
     assert worker.returncode == 0
     assert bool(requests) != guarded, requests
-
-
-BOTH_CONVERSIONS = """
-import sys
-sys.modules["tensorflow"] = None
-import numpy as np
-from mediapipe.tasks.python.vision import FaceLandmarkerResult
-from trustskin_core.faces.decode import decode
-from trustskin_core.faces.settings import Options
-from trustskin_core.faces.task import Measurer
-pair = np.hstack([decode(open(file, "rb").read(), 320).image for file in sys.argv[1:]])
-its_own = FaceLandmarkerResult.from_ctypes
-detector = Measurer.using("mediapipe", Options("mediapipe").settle()).prepare()
-def found(pixels):
-    return [(face.landmarks.tolist(), face.turn) for face in detector.detect(pixels)]
-ours = found(pair)
-assert len(ours) == 2 and found(0 * pair) == []
-FaceLandmarkerResult.from_ctypes = its_own
-assert found(pair) == ours
-"""
-
-
-def test_our_reading_of_mediapipes_result_equals_its_own(photos):
-    subprocess.run([sys.executable, "-c", BOTH_CONVERSIONS, *photos.iterdir()], check=True)

@@ -5,7 +5,7 @@ import numpy as np
 from trustskin_core.faces.face import Face, Portrait
 from trustskin_core.faces.masks.patches import find_patches
 from trustskin_core.faces.measurement import Backdrop
-from trustskin_core.faces.pixels import highest, median, pick, share_of
+from trustskin_core.faces.pixels import highest, median, pick
 from trustskin_core.tone.colour import LINEAR_TO_XYZ, srgb_to_linear
 
 # The head with its hair is an ellipse, centred a little above the face. Units are face sizes.
@@ -36,13 +36,13 @@ def find_backdrop(scene: np.ndarray, size: tuple[int, int], face: Face) -> Backd
     if np.count_nonzero(clear) < FEWEST_CELLS:
         return None
     stops = _STOPS.take(scene)
-    level = (stops[..., 0] + stops[..., 1] + stops[..., 2]) / 3
+    level = stops.sum(axis=2) / 3
     steps = np.zeros_like(level)
     steps[:, 1:] = np.abs(np.diff(level, axis=1)) * clear[:, :-1]
     steps[1:] = np.maximum(steps[1:], np.abs(np.diff(level, axis=0)) * clear[:-1])
 
-    stops, level, distance = pick(stops, clear), level[clear], distance[clear]
-    tint = stops[:, ::2] - stops[:, 1:2]
+    stops, level, distance = stops[clear], level[clear], distance[clear]
+    tint = stops[:, [0, 2]] - stops[:, [1]]
     # Big hair or a hat reaches past the head, so the farthest cells say what the backdrop is like.
     far = distance >= np.sort(distance)[-max(FEWEST_CELLS, len(distance) // 3)]
     plain = (
@@ -54,10 +54,10 @@ def find_backdrop(scene: np.ndarray, size: tuple[int, int], face: Face) -> Backd
         return Backdrop(None, 0.0, None)
     # Light falls off towards the edges, so only the part beside the head is lit as the face is.
     near = plain & (distance <= median(distance[plain]))
-    ordered = pick(scene, clear)[near][np.argsort(level[near], kind="stable")]
+    ordered = scene[clear][near][np.argsort(level[near], kind="stable")]
     lit = ordered[int(LIT[0] * len(ordered)) : int(LIT[1] * len(ordered))]
     clipped = (highest(lit) >= CLIPPED) | (highest(lit) <= BLACK)
-    return Backdrop(tuple(lit.mean(axis=0).tolist()), share_of(plain), share_of(clipped))
+    return Backdrop(tuple(lit.mean(axis=0).tolist()), float(plain.mean()), float(clipped.mean()))
 
 
 def _distance_from_head(cells: int, size: tuple[int, int], face: Face) -> np.ndarray:

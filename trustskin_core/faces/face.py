@@ -1,7 +1,6 @@
 """A detected face: its box and its landmarks."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -56,11 +55,10 @@ class Face:
     def has_outlines(self) -> bool:
         return len(self.landmarks) > 5
 
-    @cached_property
+    @property
     def roll(self) -> float:
         """How far the face is turned clockwise, in degrees from -180 to 180."""
-        left_eye, right_eye, _, left_mouth, right_mouth = self.landmarks[:5]
-        across, down = (left_mouth + right_mouth) / 2 - (left_eye + right_eye) / 2
+        across, down = self.landmarks[3:5].mean(axis=0) - self.landmarks[:2].mean(axis=0)
         return float(np.degrees(np.arctan2(-across, down)))
 
     def outline(self, name: str) -> np.ndarray:

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from trustskin_core.faces.pixels import highest, lowest, quantiles, share_of
+from trustskin_core.faces.pixels import highest, lowest
 
 # Compression alone can put this many levels between a grey pixel's highest and lowest channel.
 GREY_SPREAD = 2
@@ -29,7 +29,7 @@ class Tint(Enum):
 def is_grey(pixels: np.ndarray) -> bool:
     """Whether nearly all of these pixels (n by 3) are grey."""
     spread = highest(pixels) - lowest(pixels)
-    return bool(len(pixels)) and share_of(spread <= GREY_SPREAD) >= 0.95
+    return bool(len(pixels)) and float(np.mean(spread <= GREY_SPREAD)) >= 0.95
 
 
 def tint_of(pixels: np.ndarray) -> Tint:
@@ -41,7 +41,7 @@ def tint_of(pixels: np.ndarray) -> Tint:
         return Tint.IN_DOUBT
     luma = values @ _LUMA
     colour = values[:, ::2] - luma[:, None]
-    low, high = quantiles(luma, 0.005, 0.995)
+    low, high = np.quantile(luma, (0.005, 0.995))
     span = max(high - low, 1.0)
     position = np.clip((luma - low) / span, 0, 1) * (_KNOTS - 1)
     basis = np.maximum(0, 1 - np.abs(position - np.arange(_KNOTS)[:, None]))

@@ -19,22 +19,6 @@ def median(values: np.ndarray) -> np.ndarray:
     return (low + high * 1.0) / 2
 
 
-def quantiles(values: np.ndarray, *shares: float) -> list[float]:
-    """`np.quantile`, to the last bit."""
-    ordered, last = np.sort(values.astype(float)), len(values) - 1
-    found = []
-    for share in shares:
-        at, part = divmod(share * last, 1)
-        low, high = ordered.item(int(at)), ordered.item(min(int(at) + 1, last))
-        found.append(low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part))
-    return found
-
-
-def share_of(marks: np.ndarray) -> float:
-    """The mean of booleans."""
-    return int(np.count_nonzero(marks)) / marks.size
-
-
 def ranked(values: np.ndarray, share: float) -> float:
     """A quantile that is one of the values, never a midpoint between skin and hair."""
     return float(np.sort(values)[int(share * (len(values) - 1))])

@@ -6,7 +6,7 @@ import numpy as np
 from trustskin_core.faces.face import Portrait
 from trustskin_core.faces.masks.patches import find_patches
 from trustskin_core.faces.measurement import Quality
-from trustskin_core.faces.pixels import highest, lowest, median, pick, quantiles, share_of
+from trustskin_core.faces.pixels import highest, lowest, median, pick
 from trustskin_core.tone.colour import chroma, srgb_to_lab
 
 # Eyes, nose and mouth in a portrait, as shares of its side. Hair and outline are left out.
@@ -28,8 +28,8 @@ def assess(portrait: Portrait, mask: np.ndarray, scene: np.ndarray) -> Quality:
         difference = float(abs(left - right))
     skin_share = clipped_share = None
     if len(skin):
-        skin_share = share_of(mask[patches.skin])
-        clipped_share = share_of((highest(skin) >= 254) | (lowest(skin) <= 1))
+        skin_share = float(mask[patches.skin].mean())
+        clipped_share = float(((highest(skin) >= 254) | (lowest(skin) <= 1)).mean())
     return Quality(skin_share, clipped_share, difference, _cast(scene))
 
 
@@ -54,5 +54,5 @@ def sharpness(portrait: Portrait) -> float:
 def _cast(scene: np.ndarray) -> float:
     """The chroma of the pixels nearest to white, which neutral light leaves near 0."""
     whiteness = lowest(scene)
-    whitest = scene.compress(whiteness >= quantiles(whiteness, 0.95)[0], axis=0)
+    whitest = scene.compress(whiteness >= np.quantile(whiteness, 0.95), axis=0)
     return float(chroma(srgb_to_lab(whitest.mean(axis=0))))

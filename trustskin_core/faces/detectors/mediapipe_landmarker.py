@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,6 @@ class Detector:
                 import mediapipe
 
             vision, model = mediapipe.tasks.vision, mediapipe.tasks.BaseOptions
-            vision.FaceLandmarkerResult.from_ctypes = _used_vertices
             try:
                 # It is passed as bytes, since its native code cannot open every path on Windows.
                 whole = model(model_asset_buffer=model_file.read_bytes())
@@ -90,21 +89,6 @@ def turn_of_mesh(points: np.ndarray) -> Turn:
     ahead = across[0] * down[1] - across[1] * down[0]
     yaw, pitch = np.degrees([np.arcsin(across[2]), np.arctan2(-down[2], ahead)])
     return Turn(float(yaw), float(pitch) + _CHIN_BEHIND)
-
-
-def _used_vertices(result: Any) -> SimpleNamespace:
-    """Stands in for MediaPipe's conversion of its result, which makes 478 objects for each face.
-
-    Both are read in the same way, so nothing breaks if a later MediaPipe no longer calls this.
-    """
-    meshes = [face.landmarks for face in result.face_landmarks[: result.face_landmarks_count]]
-    # They are copied, since MediaPipe frees the result next.
-    return SimpleNamespace(
-        face_landmarks=[
-            {at: mesh._type_.from_buffer_copy(mesh[at]) for at in (*_VERTICES, *POSE_VERTICES)}
-            for mesh in meshes
-        ]
-    )
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from trustskin_core.faces.face import Portrait
-from trustskin_core.faces.pixels import share_of
 from trustskin_core.study.manifest import PaperRanges
 
 
@@ -19,7 +18,7 @@ def paper_mask(portrait: Portrait, ranges: PaperRanges) -> np.ndarray:
     threshold, _ = cv2.threshold(luma[box], 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
     bright = luma > threshold
     # Always taking the bright side would take the backdrop behind a dark face.
-    mask = box & (bright if share_of(bright[middle]) >= 0.5 else ~bright)
+    mask = box & (bright if bright[middle].mean() >= 0.5 else ~bright)
     for channel, (low, high) in ((hue, ranges.h), (cr, ranges.cr), (cb, ranges.cb)):
         mask &= (low <= channel) & (channel <= high)
     return mask if portrait.visible is None else mask & portrait.visible

@@ -48,12 +48,11 @@ class FaceColours:
         brightness = cv2.extractChannel(self.image, BRIGHTNESS)
         self._detail = brightness - cv2.blur(brightness, (_DETAIL, _DETAIL))
         self.face, points = portrait.face, portrait.face.landmarks
-        origin = (points[0] + points[1]) / 2
-        across, down = points[1] - points[0], (points[3] + points[4]) / 2 - origin
+        origin = points[:2].mean(axis=0)
+        across, down = points[1] - points[0], points[3:5].mean(axis=0) - origin
         self._frame = np.column_stack([across, down, origin])
         turn = (points[2] - origin - 0.6 * down) @ across / max(across @ across, 1e-9)
         self._turn = min(max(turn, -0.6), 0.6)
-        self._grids: dict[Zone, np.ndarray] = {}
 
     def within(self, zone: Zone) -> np.ndarray:
         """An even sample of the zone's colours, n by 3."""
@@ -61,9 +60,7 @@ class FaceColours:
 
     def grid(self, zone: Zone) -> np.ndarray:
         """The same sample, by row and column."""
-        if zone not in self._grids:
-            self._grids[zone] = self._sample(self.image, zone)
-        return self._grids[zone]
+        return self._sample(self.image, zone)
 
     def contrast(self, zone: Zone) -> float:
         """How much detail the zone has. It is never zero."""

@@ -12,8 +12,10 @@ own.
 Launch is from starting the process to the first page drawn in full, with an empty browser cache.
 Memory is the server's resident set after every page has been opened and redrawn, and again after
 nine more viewers have each opened the Fairness page under thresholds of their own.
+`python -m benchmarks.redrawing WORK launch memory` measures only those, or one of them.
 """
 
+import argparse
 import socket
 import time
 from collections.abc import Iterator
@@ -33,7 +35,7 @@ from pages.widgets.navigation import HOME, JOB_OF, WHOLE_SCREEN
 
 SMALL = 3_000
 RELEASES, LAUNCHES, VIEWERS = 7, 3, 10
-MOST_MEGABYTES = 1500
+MOST_MEGABYTES = 1000
 # Those with a slider in the sidebar. `benchmarks.dragging` times the tuning view.
 PAGES = {f"/{name}": "" if name == HOME else name for name in JOB_OF if name not in WHOLE_SCREEN}
 _HERE = Path(__file__).parent
@@ -50,13 +52,7 @@ class Redraw:
 def rows(photos: Path, work: Path) -> Iterator[Row]:
     small_study, large_study = (tiled_study(work, size) for size in (SMALL, AFFECTNET))
     with chromium() as browser:
-        launches = [
-            [_launch(browser, server) for server in (serving(*view("demo")), _bare_page(work))]
-            for _ in range(LAUNCHES)
-        ]
-        ours, theirs = map(median, zip(*launches, strict=True))
-        yield at_most(2, "launch to first full page", "a bare page", ours, theirs)
-
+        yield _launches(browser, work)
         with _bare_page(work) as server:
             bare = _redraws(browser, server, {"": ""}, 2 * RELEASES)[""].drawn
         with serving(*view("demo")) as server:
@@ -79,6 +75,22 @@ def rows(photos: Path, work: Path) -> Iterator[Row]:
             yield from _memory(browser, server)
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.redrawing")
+    parser.add_argument("work", type=Path, help="keeps the large study for next time")
+    parser.add_argument("parts", nargs="+", choices=("launch", "memory"))
+    given = parser.parse_args()
+    work = given.work.resolve()
+    work.mkdir(parents=True, exist_ok=True)
+    with chromium() as browser:
+        if "launch" in given.parts:
+            print(_launches(browser, work), flush=True)
+        if "memory" in given.parts:
+            with serving(*view(tiled_study(work, AFFECTNET))) as server:
+                _redraws(browser, server, PAGES)
+                print(*_memory(browser, server), sep="\n")
+
+
 def _bare_page(work: Path) -> AbstractContextManager[Server]:
     """Started away from the repository, so that it has Streamlit's defaults and not ours."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -93,6 +105,15 @@ def _bare_page(work: Path) -> AbstractContextManager[Server]:
     }
     flags = [f"--{name}={value}" for name, value in options.items()]
     return serving("streamlit", "run", str(_HERE / "bare_page.py"), *flags, cwd=work)
+
+
+def _launches(browser: Browser, work: Path) -> Row:
+    launches = [
+        [_launch(browser, server) for server in (serving(*view("demo")), _bare_page(work))]
+        for _ in range(LAUNCHES)
+    ]
+    ours, theirs = map(median, zip(*launches, strict=True))
+    return at_most(2, "launch to first full page", "a bare page", ours, theirs)
 
 
 def _launch(browser: Browser, unstarted: AbstractContextManager[Server]) -> float:
@@ -155,3 +176,7 @@ def _release(tab: Page, light: float) -> tuple[float, float]:
     tab.evaluate("stopwatch.arm()")
     tab.mouse.up()
     return tuple(tab.evaluate("stopwatch.result"))
+
+
+if __name__ == "__main__":
+    main()

@@ -54,7 +54,7 @@ def show_images(study: Study, in_split: np.ndarray, grouping: Grouping | None) -
             titles = {at: f"{at:,} of {pages:,}" for at in range(1, pages + 1)}
             page = url_widgets.select("page", "Page", titles, 1, width=160)
     shown = rows[(page - 1) * PER_PAGE : page * PER_PAGE]
-    faces = study.faces.iloc[shown]
+    faces = study.columns("image", "status", "reason").iloc[shown]
     why = faces["reason"].fillna(faces["status"].map(REASONS))
     tiles = [
         Tile(image, jpeg, NO_PICTURE, [image.rpartition("/")[2], reason])
@@ -85,7 +85,8 @@ def filter_by_quality(result: Audit) -> None:
                 format="%d" + signal.unit.replace("%", "%%"),
                 help=plain(signal.meaning),
             )
-    dropped = failing(study.faces, limits)
+    faces = study.columns("image", *SIGNALS)
+    dropped = failing(faces, limits)
     in_doubt = study.column("near_monochrome").eq(True).to_numpy()
     if in_doubt[rows].any():
         label = f"Also drop {counted(int(in_doubt[rows].sum()), 'photo')} of nearly one tint"
@@ -122,7 +123,7 @@ def filter_by_quality(result: Audit) -> None:
             ],
         )
         for (_, face), jpeg in zip(
-            study.faces.iloc[shown].iterrows(), study.thumbnails(shown), strict=True
+            faces.iloc[shown].iterrows(), study.thumbnails(shown), strict=True
         )
     ]
     gallery(tiles, FACES)

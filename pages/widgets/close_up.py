@@ -20,8 +20,9 @@ from trustskin_core.questions.measurement.close_up import close_up, reasons
 from trustskin_core.questions.measurement.exclusion import REASONS
 from trustskin_core.questions.measurement.signals import POSE_AND_DETAIL, SIGNALS
 from trustskin_core.study import schema
+from trustskin_core.study.face_columns import STORED
 from trustskin_core.study.stored_masks import unpack_masks
-from trustskin_core.study.study import Study
+from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.study.tone_choice import under_tone
 from trustskin_core.tone.colour import Colours
 
@@ -34,20 +35,29 @@ _MASK_TITLES = {"landmarks": "Cheeks and forehead", "paper": "The paper's mask"}
 def of_study(study: Study, row: int, said: str, known: Sequence[Item]) -> None:
     """`said` stands under the pictures, and what else is `known` among the details."""
     settings = study.manifest.settings
-    toned, face = under_tone(study, session.cohort().tone), study.faces.iloc[row].to_dict()
+    toned, face = under_tone(study, session.cohort().tone), _face(study, row)
     if toned.tone and study.measured[row]:
         own = f"In this photo its L* is {study.colours.lightness[row]:.1f}."
         said = f"{said} {toned.tone.sentence} {own}"
         colour = [*toned.colours.rgb[row], *toned.colours.lab[row]]
-        face = toned.faces.iloc[row].to_dict() | dict(zip(schema.COLOUR, colour, strict=True))
+        face = face | toned.columns("status", "reason").iloc[row].to_dict()
+        face |= dict(zip(schema.COLOUR, colour, strict=True))
     _draw(face, _stored(study, row), settings.mask if settings else None, said, known)
+
+
+@cached(8)
+def _face(study: Study, row: int) -> dict[Any, Any]:
+    """Read from the face's shard, since `study.faces` would keep all of every column in memory."""
+    place = study.columns("shard", "row").iloc[[row]]
+    return stored_folder(study).faces.fetch(place, STORED)[0]
 
 
 @cached(8)
 def _stored(study: Study, row: int) -> Pictures:
     if not (study.folder and study.manifest.settings):
         return {}
-    (stored,) = study.folder.faces.fetch(study.faces.iloc[[row]], ["thumbnail", "masks"])
+    place = study.columns("shard", "row").iloc[[row]]
+    (stored,) = study.folder.faces.fetch(place, ["thumbnail", "masks"])
     if not stored["thumbnail"]:
         return {}
     thumbnail = Image.open(io.BytesIO(stored["thumbnail"]), formats=["JPEG"])

@@ -128,7 +128,7 @@ def _attribute(result: Audit) -> tuple[str, str] | None:
 
 
 def _quality(result: Audit) -> tuple[str, Bounds] | None:
-    faces = result.cohort.study.faces
+    faces = result.cohort.study.columns(*SIGNALS)
     signals = {name: each.title for name, each in SIGNALS.items() if faces[name].notna().any()}
     if not signals or not (signal := _select("signal", "Quality", signals, 280, drops="between")):
         return None

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
-from streamlit import net_util
+from streamlit import delta_generator, net_util
 
 from pages.widgets import glossary, marker, posting, rater
 from pages.widgets.address import EVERYWHERE
@@ -26,6 +26,8 @@ _NO_STORE = {"Cache-Control": "no-store"}
 
 # When another site's page connects, Streamlit would ask a web service for this machine's address.
 net_util.get_external_ip = lambda: None  # type: ignore[assignment]
+# Before the first element, Streamlit would look up every module's file, only to rule out a REPL.
+delta_generator._use_warning_has_been_displayed = True
 
 
 def routes() -> list[Route]:

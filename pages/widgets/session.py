@@ -4,7 +4,6 @@ Any part of the address that does not fit the study is taken out with a notice. 
 therefore always shows what `trustskin audit` gives for its address.
 """
 
-import gc
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -15,7 +14,7 @@ from pathlib import Path
 import streamlit as st
 
 from pages.widgets import access, address, moves, notices
-from pages.widgets.memory import hand_back
+from pages.widgets.memory import collect
 from trustskin_core.cohorts.cohort import Cohort, select_cohort
 from trustskin_core.compute import cached, remember
 from trustskin_core.errors import InputError, joined, unknown
@@ -80,8 +79,7 @@ def _open(path: str) -> None:
         if state["study"].folder != opened.folder:
             state["picked"] = None
         state["study"], state["view"], state["audit"] = opened, None, None
-        gc.collect()
-        hand_back()
+        collect()
     state["study"], state["opened"] = opened, path
     # A run that only delivers slow statistics keeps the old ratings, or they would start over.
     if not state.pop("following", False):

@@ -1,7 +1,9 @@
 """The command that serves the dashboard."""
 
+import ctypes
 import getpass
 import os
+import platform
 import socket
 import sys
 import threading
@@ -25,6 +27,7 @@ from trustskin_core.runtime.serving import (
 )
 
 USUAL_PORTS = range(8501, 8601)
+_M_ARENA_MAX = -8
 Port = Annotated[
     int | None, Option(metavar="N", min=1, max=65535, help="Default: the first free from 8501.")
 ]
@@ -50,6 +53,11 @@ def view(
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's default allocator never returns the memory that each page's thread has freed.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # One huge page stays in memory whole, for as long as any array lies in it.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+    if platform.libc_ver()[0] == "glibc":
+        # Each page's thread would get a heap of its own, whose free end no trimming returns.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     from trustskin_core.study.watched import watched
 
     # The pages reuse this open study, so it is read only once.

@@ -57,7 +57,7 @@ def photos_of(study: Study) -> Source | None:
 
 def _photo(study: Study, row: int, area: Box | None) -> Picture | None:
     """Read the photo, or return None if it is not the same file that was measured."""
-    face, source = study.faces.iloc[row], photos_of(study)
+    face, source = study.columns("image", "digest", "width", "height").iloc[row], photos_of(study)
     if source is None:
         return None
     try:

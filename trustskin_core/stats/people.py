@@ -49,7 +49,7 @@ class People:
         if weights is not None:
             several[people[weights != 1]] = True
         shared = several[people]
-        columns = (np.cumsum(several) - 1)[people[shared]]
+        columns = (np.cumsum(several, dtype=np.int32) - 1)[people[shared]]
         width, values = int(several.sum()), None if weights is None else weights[shared]
         singles = np.bincount(cells[~shared], minlength=prod(shape)).reshape(shape)
         by_group = tally(cells[shared] // prod(shape[1:]), columns, (shape[0], width), values)
@@ -57,7 +57,9 @@ class People:
         effective = ratio(
             (by_group.sum(axis=1) + alone) ** 2, by_group.power(2).sum(axis=1) + alone
         )
-        return cls(tally(cells[shared], columns, (prod(shape), width), values), singles, effective)
+        # Every viewer's audit keeps one. A copy has no room left for the entries that were summed.
+        repeated = tally(cells[shared].astype(np.int32), columns, (prod(shape), width), values)
+        return cls(repeated.copy(), singles, effective)
 
     def without_labels(self) -> Self:
         """The same people, with each group's true classes merged into one row."""

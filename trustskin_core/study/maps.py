@@ -86,8 +86,10 @@ class Maps:
         self._recent: Recent[Map] = Recent()
         keys = ("image", "digest", "target")
         wanted = faces[["image", "digest"]].assign(target=targets)
-        self._places = current_rows(shards.read(keys), wanted, keys)[["shard", "row"]]
-        self.available: np.ndarray = self._places["shard"].notna().to_numpy()
+        places = current_rows(shards.read(keys), wanted, keys)[["shard", "row"]]
+        self.available: np.ndarray = places["shard"].notna().to_numpy()
+        # Most methods have maps for only a few of a large study's faces.
+        self._places = places[self.available].astype(np.int32)
 
     @property
     def title(self) -> str:
@@ -98,9 +100,8 @@ class Maps:
         """What was measured on each face's map when it was made. NaN where there is none."""
         places = ["shard", "row"]
         stored = self._shards.read(_NUMBERS)
-        return (
-            self._places[places].merge(stored, on=places, how="left")[list(_NUMBERS)].astype(float)
-        )
+        every = self._places.reindex(range(len(self.available)), fill_value=-1)
+        return every.merge(stored, on=places, how="left")[list(_NUMBERS)].astype(float)
 
     def fetch(self, rows: np.ndarray) -> list[Map | None]:
         present = iter(self._recent.get(rows[self.available[rows]], self._read))
@@ -108,7 +109,7 @@ class Maps:
 
     def _read(self, rows: list[int]) -> list[Map]:
         columns = ["target", *schema.BOX, "rows", "values", "placing"]
-        return [*map(_map, self._shards.fetch(self._places.iloc[rows], columns))]
+        return [*map(_map, self._shards.fetch(self._places.loc[rows], columns))]
 
 
 def _map(row: dict[str, Any]) -> Map:

@@ -101,9 +101,7 @@ class Maps:
         places = ["shard", "row"]
         stored = self._shards.read(_NUMBERS)
         every = self._places.reindex(range(len(self.available)), fill_value=-1)
-        numbers = every.merge(stored, on=places, how="left")[list(_NUMBERS)]
-        # Single precision is how they are stored. Only a checksum needs more.
-        return numbers.astype(dict.fromkeys(_NUMBERS, np.float32) | {"checksum": float})
+        return every.merge(stored, on=places, how="left")[list(_NUMBERS)].astype(float)
 
     def fetch(self, rows: np.ndarray) -> list[Map | None]:
         present = iter(self._recent.get(rows[self.available[rows]], self._read))

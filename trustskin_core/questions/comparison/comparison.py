@@ -2,10 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
 from typing import Any
-
-import numpy as np
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort, select_cohort
@@ -240,10 +237,6 @@ def shared_cohorts(
     cohorts = [
         select_cohort(study, model, split, beside=tuple(models), where=where) for model in models
     ]
-    # These are the same for every model, so one copy will do.
-    for each, name in product(cohorts[1:], ("rows", "true", "people")):
-        if np.array_equal(getattr(each, name), first := getattr(cohorts[0], name)):
-            vars(each)[name] = first
     if len({len(each.answers) for each in cohorts}) > 1:
         counts = ", ".join(
             f"{name!r} has {len(each.answers)}" for name, each in zip(models, cohorts, strict=True)

@@ -12,6 +12,8 @@ from trustskin_core.datasets.uploads import Intake
 from trustskin_core.errors import InputError
 from trustskin_core.faces import run as measuring
 from trustskin_core.models.resume import resume
+from trustskin_core.study.folder import StudyFolder
+from trustskin_core.study.pending import Measuring, Predicting, note_pending, pending
 from trustskin_core.study.unfinished import can_resume
 from trustskin_core.tables.table import TableFile
 
@@ -55,6 +57,10 @@ def test_it_keeps_the_boxes_the_split_the_predictions_and_the_uploaded_model(
         ts.run(photos, folder, workers=1, **how, **model)
     intake.settle()  # as when the dashboard next starts
     assert can_resume(ts.Study.open(folder))
+    for kind in (Measuring, Predicting):  # a stored cluster must be ignored
+        step = pending(StudyFolder(folder), kind)
+        step.options["scheduler"] = "unknown://cluster"
+        note_pending(StudyFolder(folder), step)
 
     resume(folder)
     study = ts.Study.open(folder)

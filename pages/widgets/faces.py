@@ -19,25 +19,25 @@ from trustskin_core.study.maps import Maps
 from trustskin_core.tone.groups import NO_OVERRIDE
 
 
-def show_faces(faces: Faces, across: int = 8) -> None:
+def _tiles(faces: Faces) -> list[Tile]:
     study, rows = session.study(), np.array(faces.rows)
-    st.markdown(f"**{plain(faces.title)}**")
     parts = (study.images[rows], study.thumbnails(rows), swatches(study, rows), faces.captions)
-    gallery([Tile(*each) for each in zip(*parts, strict=True)], across)
+    return [Tile(*each) for each in zip(*parts, strict=True)]
+
+
+def show_faces(faces: Faces, across: int = 8) -> None:
+    st.markdown(f"**{plain(faces.title)}**")
+    gallery(_tiles(faces), across)
 
 
 def face_rows(groups: Sequence[Faces]) -> None:
     """Each group's name, and its faces in a row beside it."""
-    study, rows = session.study(), []
-    for faces in groups:
-        at = np.array(faces.rows)
-        parts = (study.images[at], study.thumbnails(at), swatches(study, at), faces.captions)
-        tiles = [Tile(*each) for each in zip(*parts, strict=True)]
-        rows.append(
-            f'<div style="border-color:{group_colour(faces.title.split()[-1])}">'
-            f"<b>{escape(faces.title)}</b><br>{escape(faces.detail)}</div>"
-            + gallery_html(tiles, ACROSS, linked=True)
-        )
+    rows = [
+        f'<div style="border-color:{group_colour(faces.title.split()[-1])}">'
+        f"<b>{escape(faces.title)}</b><br>{escape(faces.detail)}</div>"
+        + gallery_html(_tiles(faces), ACROSS, linked=True)
+        for faces in groups
+    ]
     if rows:
         st.html(f'<div class="face-rows">{"".join(rows)}</div>')
 

@@ -17,6 +17,11 @@ def _no_choices(audit: CohortAudit, view: View) -> Mapping[str, Any]:
     return {}
 
 
+def choose_groupings(audit: CohortAudit, view: View) -> Mapping[str, Any]:
+    """For a `compute` whose one choice is the `names` of the groupings to show."""
+    return {"names": audit.shown(view)}
+
+
 @dataclass(frozen=True)
 class Question(Generic[Result]):
     """One thing that a reader can ask of an audit.

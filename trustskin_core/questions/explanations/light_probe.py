@@ -13,6 +13,7 @@ from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Verdict
 from trustskin_core.output.table import Table
+from trustskin_core.output.units import in_points
 from trustskin_core.questions.explanations.readings import Readings, change_cell, share_cell
 from trustskin_core.stats.means import IntervalRule, Mean, of_rate, of_rate_difference
 from trustskin_core.study.experiments import LIGHTS
@@ -146,7 +147,7 @@ def _dimming_sentence(found: Dimming) -> str:
         f"their skin from L* {before:.0f} to {after:.0f}, where {found.darker} is at "
         f"{wanted:.0f}, and {verb} {sign * cost.value:.1f} points of accuracy "
         f"({ends[0]:.1f} to {ends[1]:.1f}). "
-        f"The observed gap between them is {100 * abs(gap):.1f} points"
+        f"The observed gap between them is {in_points(abs(gap))}"
     )
     if gap <= 0:
         return f"{said}, in favour of {found.darker}." if gap else f"{said}."

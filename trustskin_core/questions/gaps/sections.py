@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.counting import with_model
@@ -30,14 +29,10 @@ from trustskin_core.questions.gaps.figures import (
 from trustskin_core.questions.gaps.pair_sections import pairs_section
 from trustskin_core.questions.gaps.power import FacesNeeded, faces_needed, needed_section
 from trustskin_core.questions.gaps.slices import slices_section
-from trustskin_core.questions.question import Maker, Question
+from trustskin_core.questions.question import Maker, Question, choose_groupings
 from trustskin_core.stats.gaps import PARITY
 from trustskin_core.tables.targets import class_noun
 from trustskin_core.tone.rules import RATED
-
-
-def _choose_methods(audit: CohortAudit, view: View) -> dict[str, Any]:
-    return {"names": audit.shown(view)}
 
 
 @dataclass(frozen=True)
@@ -78,7 +73,7 @@ def _worst_group_sentence(method: MethodFigures) -> str:
     )
 
 
-groups_section = Question(_compute_groups, _describe_groups, _choose_methods)
+groups_section = Question(_compute_groups, _describe_groups, choose_groupings)
 
 
 @dataclass(frozen=True)
@@ -130,7 +125,7 @@ def _describe_every_gap(
         yield Verdict(f"other-gaps-{method.name}", sentences)
 
 
-every_gap_section = Question(_compute_every_gap, _describe_every_gap, _choose_methods)
+every_gap_section = Question(_compute_every_gap, _describe_every_gap, choose_groupings)
 
 
 @dataclass(frozen=True)
@@ -250,7 +245,7 @@ def _describe_confusion(methods: list[MethodCounts], view: View) -> Iterator[Ite
     )
 
 
-confusion_section = Question(_compute_confusion, _describe_confusion, _choose_methods)
+confusion_section = Question(_compute_confusion, _describe_confusion, choose_groupings)
 
 # A tab shows its first section, and the others on request.
 TABS: dict[str, dict[str, Maker]] = {

@@ -14,6 +14,7 @@ from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.counting import counting
 from trustskin_core.cohorts.evidence import THIN_GROUP
 from trustskin_core.errors import counted
+from trustskin_core.output.units import in_points
 from trustskin_core.questions.review.values import face_values
 from trustskin_core.stats.weighted import Weights
 from trustskin_core.study.ratings.cards import card_numbers, viewable
@@ -71,7 +72,7 @@ class Progress:
             assumed = f", for a model that is {ASSUMED_ACCURACY:.0%} accurate" * self.assumed
             now = (
                 f"The difference in accuracy{of_target} between Dark and {self.against} is known "
-                f"to within {100 * self.margin:.1f} points (95% margin{assumed})."
+                f"to within {in_points(self.margin)} (95% margin{assumed})."
             )
             then = f"{more} narrow that to {round(100 * self.aim, 1):g}."
         elif not self.rated:

@@ -12,7 +12,7 @@ from trustskin_core.study.pending import Measuring, Predicting, pending
 from trustskin_core.study.study import Study
 from trustskin_core.study.unfinished import check_measured, splits_to_predict
 
-# A study may come from someone else, so what it stores can neither send faces away nor replace work.
+# A study may come from someone else, so nothing in it may send faces away or replace work.
 _NEVER: dict[str, Any] = {"scheduler": None, "overwrite": False}
 
 

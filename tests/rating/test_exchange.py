@@ -181,6 +181,70 @@ def test_results_count_as_the_same_ratings_made_here_however_often_they_are_adde
         assert rated_audit(study) == rated_audit(expected)
 
 
+def renamed_answer(sent, file, change):
+    """Six annotations with the steps 2 to 7. `change` edits the results of the third."""
+    label_studio_json([(task, "1", str(at + 2)) for at, task in enumerate(sent[1].index[:6])], file)
+    tasks = json.loads(file.read_text())
+    change(tasks[2]["annotations"][1]["result"])
+    file.write_text(json.dumps(tasks))
+
+
+def imported_steps(study):
+    return sorted(ts.ratings_table(study).query("rater != 'ann'")["monk"])
+
+
+@pytest.mark.parametrize("name", ["Monk", " monk", "MST"])
+def test_an_answer_under_another_name_of_the_scale_is_read(sent, fresh, tmp_path, name):
+    renamed_answer(sent, tmp_path / "results", lambda own: own[0].update(from_name=name))
+    assert imported_steps(ts.add_labels(fresh(), tmp_path / "results")) == [2, 3, 4, 5, 6, 7]
+
+
+@pytest.mark.parametrize(
+    "change", [{"from_name": "skin"}, {"from_name": "image"}, {"type": "choice"}]
+)
+def test_an_answer_that_cannot_be_placed_is_counted(sent, fresh, tmp_path, change):
+    study, file = fresh(), tmp_path / "results"
+    renamed_answer(sent, file, lambda own: own[0].update(change))
+    with noted() as notices:
+        assert imported_steps(ts.add_labels(study, file)) == [2, 3, 5, 6, 7]
+    assert "'monk' is empty in 1 answer" in notices[0]
+    if change == {"from_name": "skin"}:
+        assert "--column monk=skin" in notices[0]
+        ts.add_labels(study, file, columns={"monk": "skin"})
+        assert imported_steps(study) == [2, 3, 4, 5, 6, 7]
+
+
+def test_two_answers_in_one_annotation_are_refused(sent, fresh, tmp_path):
+    second = {"value": {"choices": ["9"]}}
+    renamed_answer(sent, tmp_path / "results", lambda own: own.append(own[0] | second))
+    with pytest.raises(ts.InputError, match="is not a Monk step"):
+        ts.add_labels(fresh(), tmp_path / "results")
+
+
+def test_a_crowd_workers_answer_under_another_name_is_counted(sent, fresh, tmp_path):
+    def answer(step):
+        return {"Answer.monk": step * (step != "4"), "Answer.skin": step * (step == "4")}
+
+    rows = [(task, "1", step) for task, step in zip(sent[1].index, "345", strict=False)]
+    mechanical_turk(answer)(rows, tmp_path / "results")
+    with noted() as notices:
+        assert imported_steps(ts.add_labels(fresh(), tmp_path / "results")) == [3, 5]
+    assert "empty in 1 answer, where 'Answer.skin' is filled in" in notices[0]
+
+
+def test_annotations_of_expressions_are_accounted_for_too(fresh, tmp_path):
+    study, file = fresh(), tmp_path / "results"
+    label_studio_json([(image, "1", "fear") for image in study.images[:3]], file)
+    text = file.read_text().replace('"monk"', '"mood"', 1).replace('"monk"', '"label"')
+    file.write_text(text.replace("/data/local-files/?d=pictures/", ""))
+    with noted() as notices:
+        assert (ts.add_labels(study, file).labels["label"] == "fear").sum() == 2
+    assert "'label' is empty in 1 answer, where 'mood' is filled in" in notices[0]
+    file.write_text(file.read_text().replace('["fear"]', '["fear", "sad"]'))
+    with pytest.raises(ts.InputError, match="is not one label"):
+        ts.add_labels(study, file)
+
+
 def test_the_data_page_and_its_trial_copy_read_results(sent, fresh, tmp_path):
     label_studio_json(results(sent[2]), tmp_path / "results")
     table = TableFile("results.json", (tmp_path / "results").read_bytes())

@@ -54,10 +54,14 @@ def _annotations(name: str, task: dict[str, Any]) -> list[dict[str, Any]]:
                 "annotation_id": each.get("id"),
                 "updated_at": each.get("updated_at"),
             }
+            answers: dict[str, list[Any]] = {}
             for result in each["result"]:
                 value = result.get("value", {}).get(result["type"])
                 if "from_name" in result and value is not None:
-                    row[result["from_name"]] = _only(value)
+                    # Differing answers to one question stay a list, so that none is picked.
+                    own = answers.setdefault(str(result["from_name"]).strip(), [])
+                    own += [] if _only(value) in own else [_only(value)]
+            row |= {question: _only(own) for question, own in answers.items()}
             rows.append(task["data"] | row)
     except (AttributeError, KeyError, TypeError):
         raise InputError(

@@ -9,6 +9,7 @@ import pandas as pd
 from trustskin_core.errors import counted
 from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.names import class_names, split_name
+from trustskin_core.tables.rating_tools import check_annotated_labels
 from trustskin_core.tables.ratings import monk_attributes
 from trustskin_core.tables.table import Table, parse_numbers
 
@@ -26,6 +27,7 @@ def read_labels(
     """The table's label, split, subject and attributes as text, less the columns in `skip`."""
     columns = {}
     if "label" in table:
+        check_annotated_labels(table)
         columns["label"] = class_names(
             f"{table.name}'s label column", table.cells["label"], classes
         )

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from trustskin_core.errors import InputError, Remedy, examples
+from trustskin_core.errors import InputError, Message, Remedy, counted, examples
 from trustskin_core.runtime.files import is_photo
+from trustskin_core.runtime.progress import notice
 from trustskin_core.tables.columns import key
 from trustskin_core.tables.fitzpatrick import fitzpatrick_columns
 from trustskin_core.tables.ratings import monk_columns, rater_column, rating_columns
@@ -27,13 +28,20 @@ def as_ratings(table: Table) -> Table:
     tasks = _tasks(table)
     if "workerid" in map(key, table.headers) and _prefixed(table, "answer"):
         return _mechanical_turk(table, tasks)
+    if tasks is None and _annotation_ids(table) is None:
+        return table
+    table = _with_one_monk_column(table)
+    scales = {"monk": rating_columns(table), "fitzpatrick": fitzpatrick_columns(table.others)}
+    columns = [name for names in scales.values() for name in names]
+    untold = [name for name in table.others if key(name) == "cannottell"]
+    for role, names in scales.items():
+        if names:
+            _count_unanswered(table, table.cells[_given(table)], [*names, *untold], role)
     if tasks is None:
         return table
-    cells = table.cells.assign(image=tasks)
-    rater, columns = rater_column(table), rating_columns(table)
-    columns += fitzpatrick_columns(table.others)
     if not columns:
         raise table.lacks("ratings yet", "Put the Monk steps in a column 'monk'.", _CHOOSE)
+    cells, rater = table.cells.assign(image=tasks), rater_column(table)
     by_key = {key(name): name for name in table.others}
     if rater:
         cells[rater] = cells[rater].str.replace(r"^(\d+)\.0$", r"\1", regex=True)
@@ -44,8 +52,54 @@ def as_ratings(table: Table) -> Table:
             by_key["updatedat"], kind="stable"
         )
         cells = cells.drop_duplicates(["image", rater], keep="last").sort_index()
-    untold = [name for name in table.others if key(name) == "cannottell"]
     return _with(table, cells[["image", *filter(None, [rater]), *columns, *untold]])
+
+
+def check_annotated_labels(table: Table) -> None:
+    """Account for each of Label Studio's annotations that does not give one label."""
+    if (ids := _annotation_ids(table)) is not None:
+        several = table.cells["label"].str.match(r"[\[{].*,", na=False)
+        table.refuse("label", several, "is not one label. Keep one answer in that annotation.")
+        _count_unanswered(table, table.cells[ids.notna()], ["label"], "label")
+
+
+def _annotation_ids(table: Table) -> pd.Series | None:
+    return next((table.cells[name] for name in table.others if key(name) == "annotationid"), None)
+
+
+def _given(table: Table) -> pd.Series:
+    """Which rows somebody has worked on. An export also lists the tasks that nobody has."""
+    if (ids := _annotation_ids(table)) is not None:
+        return ids.notna()
+    return table.cells[list(filter(None, [rater_column(table)]))].notna().any(axis=1)
+
+
+def _with_one_monk_column(table: Table) -> Table:
+    """Join names such as `monk` and `MST`, if raters answered under one or the other."""
+    names = [] if "monk" in table.chosen else monk_columns(table.others)
+    steps = table.cells[names]
+    if len(names) < 2 or not rater_column(table) or steps.notna().sum(axis=1).max() > 1:
+        return table
+    joined = steps.bfill(axis=1)[names[0]].astype(str)
+    return replace(table, cells=table.cells.drop(columns=names).assign(monk=joined))
+
+
+def _count_unanswered(table: Table, cells: pd.DataFrame, columns: list[str], role: str) -> None:
+    """Count the rows with nothing in these columns, as when a question was renamed midway."""
+    filled = cells.notna()
+    lacking = ~filled[columns].any(axis=1)
+    if not lacking.any():
+        return
+    read = examples(table.columns.get(name, name) for name in columns)
+    text = f"{table.name}: {read} is empty in {counted(int(lacking.sum()), 'answer')}"
+    others = cells.columns[filled[lacking].any() & ~filled[~lacking].any()]
+    if others.empty or lacking.all():
+        notice(f"{text}.")
+        return
+    names = [table.columns.get(name, name.removeprefix("table_")) for name in others]
+    aim = "read that as the same question"
+    remedy = Remedy(aim, command="labels STUDY TABLE", option="column", value=f"{role}={names[0]}")
+    notice(Message(f"{text}, where {examples(names)} is filled in.", remedy))
 
 
 def _with(table: Table, cells: pd.DataFrame) -> Table:
@@ -87,6 +141,9 @@ def _mechanical_turk(table: Table, tasks: pd.Series | None) -> Table:
     images = tasks if tasks is not None else _images(table)
     cells = pd.DataFrame({"image": images, **(ratings or {"monk": answers.popitem()[1]})})
     by_key = {key(name): table.cells[name] for name in table.others}
+    read = list(cells.columns.drop("image"))
+    others = {name: table.cells[name] for name in table.others if key(name).startswith("answer")}
+    _count_unanswered(table, pd.DataFrame(others | dict(cells[read].items())), read, "monk")
     cells["rater"] = by_key["rater" if "rater" in table.chosen else "workerid"]
     empty = pd.Series(index=cells.index, dtype=str)
     rejected = by_key.get("assignmentstatus", empty).str.casefold() == "rejected"

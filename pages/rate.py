@@ -78,6 +78,11 @@ else:
     unguided = None
     if number != GUIDED:
         unguided = rating_queue(result, every[number - 1] if number else None)
+    if ratings_of(study).for_groups.is_fitzpatrick:
+        st.info(
+            "This study's Fitzpatrick types make its rated groups. Your Monk ratings take their "
+            "place once as many faces have one."
+        )
     rater(result, unguided)
     moved = "The photos are no longer where they were, so these are thumbnails. "
     st.caption(

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import trustskin_core as ts
-from tests.rating.studies import toned_faces
+from tests.rating.studies import rate_guided, toned_faces
 from trustskin_core.runtime.progress import noted
 
 TABLE = toned_faces(240)[0]
@@ -58,15 +58,40 @@ def test_raters_types_meet_at_their_median_and_survive_a_table_and_a_copy(study,
         ts.add_labels(study, by("ann", fitzpatrick=7))
 
 
-def test_monk_ratings_win_and_can_still_be_asked_for(study):
-    ts.add_labels(study, by("ann", fitzpatrick=TYPES))
+def test_monk_ratings_of_as_many_faces_win_and_can_still_be_asked_for(study):
+    ts.add_labels(study, by("ann", fitzpatrick=TYPES)[-100:])
     assert len(ts.next_to_rate(study, "ann", 5)) == 5
     with noted() as notices:
         ts.add_labels(study, by("ann", monk=9)[:100])
     assert "never mixed" in notices[-1]
     table = ts.export(study)
     assert table["rated_group"].value_counts().to_dict() == {"Dark": 100}
-    assert "rated_fitzpatrick" not in table and len(ts.ratings_table(study)) == 340
+    assert "rated_fitzpatrick" not in table and len(ts.ratings_table(study)) == 200
     assert "Fitzpatrick ratings play no part" in str(
         ts.audit(study, by="rated", draws=99).to_dict()
     )
+
+
+@pytest.mark.parametrize("rater", [None, "ann"])
+def test_fewer_monk_ratings_leave_the_answer_by_types_as_it_was(study, rater):
+    def audited():
+        return ts.audit(study, draws=99).to_dict()
+
+    ts.add_labels(study, by(rater, fitzpatrick=TYPES).dropna(axis="columns"))
+    before = audited()
+    assert before["answer"]["by"] == "rated"
+    for more in (1, 40):
+        rate_guided(study, toned_faces(240)[1], more, "bo")
+        after = audited()
+        assert after["answer"]["sentence"] == before["answer"]["sentence"]
+        assert after["methods"]["rated"]["groups"] == before["methods"]["rated"]["groups"]
+        assert "Monk ratings are of fewer faces, so they play no part" in str(after)
+    assert ts.export(study)["rated_group"].tolist() == GROUPS
+
+
+@pytest.mark.parametrize(("others", "column"), [("test", "rated_step"), ("x", "rated_fitzpatrick")])
+def test_the_faces_that_are_audited_by_default_choose_the_scale(study, others, column):
+    ts.add_labels(study, TABLE[["image"]].assign(split=["train"] * 200 + [others] * 40))
+    ts.add_labels(study, by("ann", fitzpatrick=TYPES)[:210])
+    ts.add_labels(study, by("bo", monk=9)[200:])
+    assert column in ts.export(study)

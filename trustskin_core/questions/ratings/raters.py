@@ -53,6 +53,7 @@ class Raters:
     alpha: Alpha
     scale: str
     unused_fitzpatrick: int
+    unused_monk: int
 
     @property
     def who(self) -> str:
@@ -67,6 +68,8 @@ class Raters:
         alpha, who = self.alpha, f"{self.who} gave {counted(self.ratings, noun)}"
         if self.unused_fitzpatrick:
             who += " on the Monk scale, so the study's Fitzpatrick ratings play no part"
+        if self.unused_monk:
+            who += ". The study's Monk ratings are of fewer faces, so they play no part"
         if alpha.value is None:
             why = "they are all alike" if alpha.units else "no face has two"
             return Caveat(Level.NOTE, f"{who}. Their agreement is unknown, since {why}.")
@@ -139,6 +142,7 @@ def raters_of(ratings: Ratings, chosen: np.ndarray) -> Raters | None:
     units = np.where(votes["row"] < 0, -1 - votes["person"], votes["row"])
     clusters = np.where(votes["person"] < 0, units, -1 - votes["person"])
     names = pd.Series(given["rater"].unique())
+    monk = ratings_of(ratings.study).current["queue"].isin(AUDITED)
     return Raters(
         raters=len(names),
         simulated=int(names.str.startswith(SIMULATED).sum()),
@@ -148,6 +152,7 @@ def raters_of(ratings: Ratings, chosen: np.ndarray) -> Raters | None:
         alpha=ordinal_alpha(units, (2 * votes["monk"].to_numpy()).round() / 2, clusters),
         scale="Fitzpatrick" if ratings.is_fitzpatrick else MONK,
         unused_fitzpatrick=len(ratings.types),
+        unused_monk=int(monk.sum()) if ratings.is_fitzpatrick else 0,
     )
 
 

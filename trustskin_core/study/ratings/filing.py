@@ -6,7 +6,7 @@ import pandas as pd
 from trustskin_core.errors import Message, Remedy, counted
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.copies import copies_of
-from trustskin_core.study.ratings.store import AUDITED, GUIDED, RANDOM, ratings_of
+from trustskin_core.study.ratings.store import AUDITED, GUIDED, RANDOM, in_default_split, ratings_of
 from trustskin_core.study.study import Study
 
 # So many skipped cards must be rated before a batch can count as made outside the walk.
@@ -50,7 +50,7 @@ def refiled(study: Study, about: pd.DataFrame) -> pd.DataFrame:
     photos = about["image"][open_].groupby(found["subject"]).transform("nunique")
     of_person = found[(found["subject"] != "") & (photos == 1) & ~again[open_]]
     about.loc[of_person.index, found.columns] = of_person
-    guided, split = (about["queue"] == GUIDED).to_numpy(), study.in_split(study.audit_split())
+    guided, split = (about["queue"] == GUIDED).to_numpy(), in_default_split(study)
     guided = guided & (
         split[rows] | about["subject"].isin(study.labels["subject"][split]).to_numpy()
     )

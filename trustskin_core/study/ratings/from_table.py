@@ -179,8 +179,8 @@ def _report_scales(study: Study, given: pd.DataFrame) -> None:
     queues = {*given["queue"], *earlier["queue"]}
     if FITZPATRICK in queues and queues & {RANDOM, GUIDED}:
         notice(
-            "The study has ratings on two scales, which are never mixed. The Monk ratings make the "
-            "rated groups, and the Fitzpatrick types are only compared with the colours."
+            "The study has ratings on two scales, which are never mixed. The scale with more rated "
+            "faces makes the rated groups, and the other is only compared with the colours."
         )
 
 

@@ -2,7 +2,7 @@
 
 A rating is of one photo or of one person. It comes from the rating view's journal, from a table
 with a row for each rater, or from a column `monk` among the labels. Fitzpatrick types are stored
-alike but kept apart, and make the groups only where there is no Monk rating.
+alike but kept apart, and make the groups only where they cover more faces than the Monk ratings.
 """
 
 from collections.abc import Iterable
@@ -121,10 +121,17 @@ class Ratings:
 
     @lazy
     def for_groups(self) -> "Ratings":
-        """The ratings that make the rated groups: these, or else the Fitzpatrick ratings."""
-        if self.types.empty or (self.steps() > CANNOT_TELL).any():
+        """The ratings that make the rated groups: those of the scale with more rated faces.
+
+        The default split decides if it has ratings, and a tie goes to the Monk scale. So the choice
+        is the same under any rules, split or filter, and never sees a prediction.
+        """
+        if self.types.empty:
             return self
-        return self.fitzpatrick
+        scales = self, self.fitzpatrick
+        rated = np.array([(each.steps() > CANNOT_TELL) & (each.stands_for > 0) for each in scales])
+        audited = rated & in_default_split(self.study)
+        return scales[(audited if audited.any() else rated).sum(axis=1).argmax()]
 
     @property
     def on_both_scales(self) -> pd.DataFrame:
@@ -225,6 +232,14 @@ def ratings_of(study: Study) -> Ratings:
         return Ratings(study, given[~typed], walk, given[typed & present])
 
     return remember(study, "ratings", (sources, blocks), gather)
+
+
+def in_default_split(study: Study) -> np.ndarray:
+    """Mark the images of the split that an audit covers, or all if the reader has to choose it."""
+    try:
+        return study.in_split(study.audit_split())
+    except InputError:
+        return study.in_split(None)
 
 
 @cached()

@@ -3,9 +3,12 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import trustskin_core as ts
 from trustskin_core.models.card import Card
+from trustskin_core.runtime.progress import noted
+from trustskin_core.training.balanced_list import split_list
 from trustskin_core.training.holdout import fold_numbers, training_rows
 
 
@@ -26,6 +29,49 @@ def test_splits_and_folds_keep_each_cells_share(seed):
     folds = fold_numbers(study, np.arange(len(table)), 5, seed)
     for fold in range(5):
         assert (table[folds == fold].value_counts() - sizes / 5).abs().max(skipna=False) == 0
+
+
+def clips(**columns):
+    """Thirty clips of four frames, which only their names show."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"image": [f"clip{at // 4:02}/{at % 4:04}.jpg" for at in range(120)]})
+    table = table.assign(lab_l=random.uniform(30, 80, 120), lab_a=10, lab_b=15, **columns)
+    return ts.Study.from_table(table.assign(label=random.choice(["happy", "sad"], 120)))
+
+
+def test_a_clip_with_no_subject_stays_on_one_side():
+    study, clip = clips(), np.arange(120) // 4
+    with noted() as notices:
+        trained = training_rows(study, None, 0)
+    assert pd.Series(clip[trained]).value_counts().tolist() == [4] * 21
+    assert "By their file names, 120 photos with no subject" in notices[0]
+    assert np.flatnonzero(split_list(study)["split"] == "train").tolist() == trained.tolist()
+    folds = pd.Series(fold_numbers(study, np.arange(120), 5, 0))
+    assert folds.groupby(clip).nunique().tolist() == [1] * 30
+    split = ["train"] * 102 + ["test"] * 18
+    assert training_rows(clips(split=split), None, 0).tolist() == list(range(100))
+    named = clips(split=split, subject=np.arange(120))
+    assert training_rows(named, None, 0).tolist() == list(range(102))
+
+
+def test_no_fold_is_tested_on_a_resized_copy_of_its_photos_even_if_labelled_later(tmp_path):
+    random, photos = np.random.default_rng(0), tmp_path / "photos"
+    photos.mkdir()
+    names = np.array([f"{each:012x}.png" for each in random.integers(1 << 48, size=36)])
+    for own in names.reshape(12, 3):
+        pixels = np.array([200, 160, 135]) * random.uniform(0.5, 1) + random.normal(0, 9, (8, 8, 1))
+        pixels[:, 0], pixels[:, -1] = (40, 120, 220), (220, 60, 60)
+        photo = Image.fromarray(pixels.astype(np.uint8)).resize((128, 128))
+        for name, side in zip(own, (128, 112, 96), strict=True):
+            photo.resize((side, side)).save(photos / name)
+    labels = pd.DataFrame({"image": names, "label": np.repeat(["happy", "sad"], 18)})
+    given = labels[labels.index % 3 > 0]
+    study = ts.measure(photos, tmp_path / "study", labels=given, detector="none", workers=1)
+    assert study.measured.all()
+    folder = ts.train(study, tmp_path / "folds", backbone="handcrafted", folds=2, workers=1)
+    for path in folder.iterdir():
+        seen = study.seen_in(Card.read(path).trained_on)[study.images.get_indexer(names)]
+        assert sorted(seen.reshape(12, 3).sum(axis=1)) == [0] * 6 + [3] * 6
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from trustskin_core.study.study import Study, as_study
 from trustskin_core.tone import values
 from trustskin_core.tone.rules import Rules, as_rules
 from trustskin_core.training.examples import Examples
-from trustskin_core.training.holdout import training_rows
+from trustskin_core.training.holdout import of_same_people, training_rows
 from trustskin_core.training.recipe import whole
 
 
@@ -59,7 +59,5 @@ def balanced_list(
 
 def split_list(study: Study, *, holdout: float | None = None, seed: int = 0) -> pd.DataFrame:
     """Who is held out of a study with no splits, as a table that `add_labels` takes."""
-    trained = np.isin(np.arange(len(study)), training_rows(study, holdout, seed))
-    subjects = study.labels["subject"]
-    trained |= subjects.isin(subjects[trained].dropna()).to_numpy()
+    trained = of_same_people(study, training_rows(study, holdout, seed))
     return study.columns("image").assign(split=np.where(trained, "train", "test"))

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from trustskin_core.errors import InputError, Remedy, counted, examples
+from trustskin_core.cohorts.repeats.links import linked
+from trustskin_core.cohorts.repeats.units import inferred_in, people_in
+from trustskin_core.errors import InputError, Message, Remedy, counted, examples
 from trustskin_core.runtime.progress import notice
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import assign_groups
@@ -27,6 +29,12 @@ def training_rows(study: Study, holdout: float | None, seed: int) -> np.ndarray:
     if study.splits and holdout is not None:
         raise InputError("The study has its own splits, which are kept. Leave out the holdout.")
     people = _people(study)
+    if inferred := inferred_in(study, np.flatnonzero(usable)):
+        cause = (
+            f"By their {inferred.evidence}, {counted(inferred.faces, 'photo')} with no subject "
+            "seem to repeat a person or a clip. Each one's photos stay on one side of a split."
+        )
+        notice(Message(cause, Remedy("name the subjects yourself", command="labels")))
     if study.splits:
         chosen = usable & study.in_split("train")
         elsewhere = study.labels["split"].notna().to_numpy() & ~study.in_split("train")
@@ -37,7 +45,7 @@ def training_rows(study: Study, holdout: float | None, seed: int) -> np.ndarray:
                 "also in another split."
             )
         return np.flatnonzero(chosen & ~shared)
-    if study.labels["subject"][usable].isna().any():
+    if not inferred and study.labels["subject"][usable].isna().any():
         notice(
             "Photos with no subject count as different people. If they are not, add that column."
         )
@@ -82,16 +90,27 @@ def fold_numbers(study: Study, rows: np.ndarray, folds: int, seed: int) -> np.nd
     return pd.Series(dealt, index=ordered)[people[rows]].to_numpy()
 
 
-def _people(study: Study) -> np.ndarray:
-    """A number for each person. Photos are of one person if they share a subject or their bytes."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+def of_same_people(study: Study, rows: np.ndarray) -> np.ndarray:
+    """Mark every image of these rows' people, also those with no label or no measured face."""
+    people = _people(study)
+    return np.isin(people, people[rows])
 
+
+def seen_digests(study: Study, rows: np.ndarray) -> tuple[str, ...]:
+    """The photos that a model trained on these rows must never be audited on.
+
+    A study finds a subject's other photos by itself, but not those of a person who was inferred.
+    """
+    digests = study.column("digest")
+    others = of_same_people(study, rows) & ~study.seen_in(digests.iloc[rows])
+    return tuple(sorted({*digests.iloc[rows], *digests[others].dropna()} - {""}))
+
+
+def _people(study: Study) -> np.ndarray:
+    """A number for each person, as an audit knows or infers them. A file's faces go together."""
     photo, _ = pd.factorize(study.column("digest").replace("", None).fillna(study.column("image")))
-    subject, _ = pd.factorize(study.labels["subject"])
-    named, size = subject >= 0, len(study)
-    links = (np.ones(named.sum()), (photo[named], size + subject[named]))
-    return connected_components(coo_array(links, shape=(2 * size,) * 2), directed=False)[1][photo]
+    size = len(study)
+    return linked(2 * size, photo, size + people_in(study, np.arange(size)))[photo]
 
 
 def _by_stratum(study: Study, rows: np.ndarray, people: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ from trustskin_core.study.tone_choice import under_tone
 from trustskin_core.tone import values
 from trustskin_core.tone.rules import Rules, as_rules
 from trustskin_core.training.examples import Examples
-from trustskin_core.training.holdout import training_rows, unshared_rows
+from trustskin_core.training.holdout import seen_digests, training_rows, unshared_rows
 from trustskin_core.training.recipe import Recipe, whole
 from trustskin_core.training.trainer import Trainer
 
@@ -152,7 +152,7 @@ def _divided(
         )
     rows = training_rows(tested, holdout, seed)
     usable &= tested.in_split(split or tested.audit_split())
-    return rows, np.flatnonzero(usable & ~tested.seen_in(tested.column("digest").iloc[rows]))
+    return rows, np.flatnonzero(usable & ~tested.seen_in(seen_digests(tested, rows)))
 
 
 def _predictable(study: Study, rows: np.ndarray, classes: tuple[str, ...]) -> np.ndarray:

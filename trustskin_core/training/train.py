@@ -18,7 +18,7 @@ from trustskin_core.study.study import Study, as_study
 from trustskin_core.tone import values
 from trustskin_core.tone.rules import Rules
 from trustskin_core.training.examples import Examples
-from trustskin_core.training.holdout import fold_numbers, training_rows
+from trustskin_core.training.holdout import fold_numbers, seen_digests, training_rows
 from trustskin_core.training.recipe import Recipe, whole
 from trustskin_core.training.trainer import Faces, Trainer
 
@@ -138,7 +138,7 @@ def _train_one(
     tools = tool_versions("tensorflow", "keras", "scikit-learn", *trainer.extractor.tools)
     about = wanted.recipe | {"faces": len(examples.rows), "tools": tools}
     # Faces that undersampling drops count too, so that every strategy has the same audit.
-    trained_on = tuple(sorted(set(examples.digests)))
+    trained_on = seen_digests(examples.study, examples.rows)
     trainer.extractor.with_head(head).save(draft)
     Card(examples.classes, trainer.input, trained_on, about).attach(draft)
 

@@ -130,6 +130,15 @@ def test_one_hard_person_with_many_photos_is_no_slice():
     assert "Dark, labelled sad" in found(together.drop(columns="subject"))
 
 
+@pytest.mark.parametrize("cost", [0, 0.4])
+def test_slices_say_at_once_that_their_tones_are_not_the_rated_ones(cost):
+    faces = table(slice_cost=cost)[:600]
+    rated = audited(faces.assign(monk=np.resize([2, 5, 9], 600)))
+    first = ts.slices(rated).to_dict()["sentence"].partition(".")[0]
+    assert first.endswith("with tones by H*-L* and not by people's ratings")
+    assert "ratings" not in ts.slices(audited(faces)).to_dict()["sentence"]
+
+
 def test_the_commands_print_what_the_functions_give(planted, trustskin):
     folder = planted.folder.path
     assert json.loads(trustskin("slices", folder, "--json").out) == ts.slices(planted).to_dict()

@@ -88,6 +88,7 @@ class Slices:
     others: list[Slice]
     title: str = not_in_json()
     of_photos: bool = not_in_json()
+    instead_of_ratings: str = not_in_json()
 
 
 def in_slice(audit: CohortAudit, parts: Sequence[str]) -> np.ndarray:
@@ -208,26 +209,31 @@ def _compute(audit: CohortAudit, *, method: str) -> Slices:
         replace(each, review=f"/review?{urlencode(query | {'slice': each.parts}, doseq=True)}")
         for each in slices_of(audit, method)
     ]
+    grouping = audit.methods[method].grouping
+    instead = grouping.title if audit.rated and method in audit.groups.methods else ""
     return Slices(
         method=method,
         tested=len(tested),
         false_discovery_rate=ALPHA,
-        sentence=" ".join(_sentences(tested)),
+        sentence=" ".join(_sentences(tested, instead)),
         slices=[each for each in tested if each.found],
         others=[each for each in tested if not each.found],
         title=audit.methods[method].title,
         of_photos=audit.methods[method].of_photos,
+        instead_of_ratings=instead,
     )
 
 
-def _sentences(tested: Sequence[Slice]) -> list[str]:
+def _sentences(tested: Sequence[Slice], instead_of_ratings: str) -> list[str]:
+    """The answer may be by ratings, so "Dark" here must not pass for the rated group."""
     if not tested:
         return [f"No slice can be tested: it needs {THIN_CELL} faces, and as many to compare with."]
     among, first = f"of the {counted(len(tested), 'slice')} tested", tested[0]
+    by = instead_of_ratings and f", with tones by {instead_of_ratings} and not by people's ratings"
     if not (count := sum(each.found for each in tested)):
-        return [f"None {among} does worse than like faces by more than chance explains."]
+        return [f"None {among} does worse than like faces by more than chance explains{by}."]
     return [
-        f"{count} {among} {'does' if count == 1 else 'do'} worse than like faces.",
+        f"{count} {among} {'does' if count == 1 else 'do'} worse than like faces{by}.",
         f"The clearest is {first.title}: {in_percent(first.accuracy)} of "
         f"{counted(first.n, 'face')} are read correctly, {in_points(-first.difference)} fewer than "
         f"among {first.against} (adjusted {p_text(first.p_adjusted)}).",
@@ -249,7 +255,7 @@ def _picture(slices: Sequence[Slice], title: str, *, of_photos: bool) -> Figure:
 def _describe(result: Slices, view: View) -> Iterator[Item]:
     nearest = [each for each in result.others if each.difference < 0]
     shown = result.slices[:_MOST_SHOWN] or nearest[:_MOST_DRAWN]
-    yield Verdict("slices", _sentences([*result.slices, *result.others]))
+    yield Verdict("slices", _sentences([*result.slices, *result.others], result.instead_of_ratings))
     title = "The clearest slices" if result.slices else "The nearest, which could be chance"
     title += f", by {result.title}"
     if drawn := shown[:_MOST_DRAWN]:

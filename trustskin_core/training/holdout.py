@@ -45,10 +45,10 @@ def training_rows(study: Study, holdout: float | None, seed: int) -> np.ndarray:
                 "also in another split."
             )
         return np.flatnonzero(chosen & ~shared)
-    if not inferred and study.labels["subject"][usable].isna().any():
-        notice(
-            "Photos with no subject count as different people. If they are not, add that column."
-        )
+    unnamed = int(study.labels["subject"][usable].isna().sum())
+    if unnamed > (inferred.faces if inferred else 0):
+        which = "The other photos" if inferred else "Photos"
+        notice(f"{which} with no subject count as different people. If not, add that column.")
     share = DEFAULT_HOLDOUT if holdout is None else holdout
     if not 0 <= share < 1:
         raise InputError(f"The holdout is a share of the people, from 0 to below 1, not {share:g}.")

@@ -97,7 +97,7 @@ def test_workers_draw_the_same_files_with_letters_that_the_small_fonts_lack(monk
     figure = dots({"Тёмная": Estimate(0.5, (0.4, 0.6))}, ["#7a4fc9"], "", "", "Axis")
     figure.data[0].x = np.array([0.4, 0.6])
     (here,) = render_all([(figure, False)])
-    monkeypatch.setattr("trustskin_core.output.static._FIGURES_FOR_A_WORKER", 1)
+    monkeypatch.setattr("trustskin_core.output.static._FIGURES_FOR_WORKERS", 1)
     assert render_all([(figure, False)] * 2) == [here, here]
     svg, png, _ = here
     assert "Тёмная" in svg.decode() and b"TrustSkin" not in svg

@@ -8,8 +8,9 @@ import io
 import re
 import threading
 import warnings
+import zlib
 from base64 import b64decode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import matplotlib.style
@@ -40,8 +41,8 @@ _ROOM_FOR_TITLE = 55
 _POINTS = 72 / _PIXELS_PER_INCH
 _FAINT = "#5d686c"
 _MOST_VECTOR_POINTS = 1000
-# Fewer figures do not repay the start of a worker.
-_FIGURES_FOR_A_WORKER = 10
+# Fewer figures do not repay the start of the workers, and more workers would find little to do.
+_FIGURES_FOR_WORKERS, _MOST_WORKERS = 20, 6
 _DASHES = {"dash": "--", "dot": ":"}
 _MARKERS = {"diamond": "D", "x": "X", "x-thin": "x", "square": "s"}
 _MARKERS |= {"triangle-up": "^", "triangle-down": "v"}
@@ -62,6 +63,12 @@ _STYLE = {
     "svg.fonttype": "none",
     # Otherwise an SVG's ids are random.
     "svg.hashsalt": "trustskin",
+}
+# No file holds a date. A plot is mostly flat colour, which run-length coding packs twice as fast.
+_SAVING: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": {"Date": None}},
+    "png": {"pil_kwargs": {"compress_type": zlib.Z_RLE}},
+    "pdf": {"metadata": {"CreationDate": None}},
 }
 # Matplotlib's settings are global, and each of the dashboard's viewers has a thread.
 _DRAWING = threading.Lock()
@@ -85,7 +92,7 @@ def render(
         return [_saved(canvas, kind) for kind in kinds]
 
 
-def render_all(figures: Sequence[tuple[go.Figure, bool]]) -> list[list[bytes]]:
+def render_all(figures: Iterable[tuple[go.Figure, bool]]) -> list[list[bytes]]:
     """`render` in every format, on several cores. Each figure comes with whether it is wide."""
     fonts, _ = small_fonts()
     # A whole figure would be pickled with its arrays encoded for a browser.
@@ -98,7 +105,7 @@ def render_all(figures: Sequence[tuple[go.Figure, bool]]) -> list[list[bytes]]:
         )
         for figure, wide in figures
     )
-    return in_parallel(_render_parts, parts, len(figures) // _FIGURES_FOR_A_WORKER)
+    return in_parallel(_render_parts, parts, fewest=_FIGURES_FOR_WORKERS, most=_MOST_WORKERS)
 
 
 def _render_parts(
@@ -110,8 +117,7 @@ def _render_parts(
 
 def _saved(canvas: Figure, kind: str) -> bytes:
     file = io.BytesIO()
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-    canvas.savefig(file, format=kind, dpi=PNG_DPI, metadata=undated)
+    canvas.savefig(file, format=kind, dpi=PNG_DPI, **_SAVING[kind])
     # An SVG only names its fonts, and no reader has the small ones.
     return (
         file.getvalue().replace(f"'{FAMILY}', ".encode(), b"") if kind == "svg" else file.getvalue()

@@ -7,14 +7,14 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass
-from itertools import product
+from itertools import product, tee
 from pathlib import Path
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.compute import lazy
 from trustskin_core.errors import InputError
 from trustskin_core.output.markup import picture, templates
-from trustskin_core.output.sections import Section
+from trustskin_core.output.sections import Plot, Section
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.style import caption_of
 from trustskin_core.output.table_files import as_csv, as_latex, latex_figure
@@ -68,6 +68,12 @@ class Report(Shown):
 
     @lazy
     def sections(self) -> list[Section]:
+        summary, *others = self._possible_sections
+        return [summary, *(each for each in others if each.items)]
+
+    @lazy
+    def _possible_sections(self) -> list[Section]:
+        """Each is computed when it is first read, and may turn out to be empty."""
         return report_sections(self.result, self.gap, self.faces, self.against)
 
     def _summary(self) -> str:
@@ -114,16 +120,15 @@ class Report(Shown):
         """The pictures have no titles. `figures.tex` holds a float for each, with its caption."""
         from trustskin_core.output.static import FORMATS, render_all
 
-        figures = {stem: (plot.draw(), plot.wide) for stem, plot in self.plots.items()}
-        files = {
-            f"{stem}.{kind}": content
-            for stem, contents in zip(figures, render_all(list(figures.values())), strict=True)
-            for kind, content in zip(FORMATS, contents, strict=True)
-        }
-        floats = (
-            latex_figure(stem, caption_of(figure), wide=wide)
-            for stem, (figure, wide) in figures.items()
-        )
+        # Workers draw the first sections' figures while the later sections are computed.
+        items = (item for section in self._possible_sections for item in section.items)
+        rendered, captioned = tee((it.draw(), it.wide) for it in items if isinstance(it, Plot))
+        files, floats = {}, []
+        for contents, (figure, wide), stem in zip(
+            render_all(rendered), captioned, self.plots, strict=True
+        ):
+            files |= {f"{stem}.{kind}": each for kind, each in zip(FORMATS, contents, strict=True)}
+            floats.append(latex_figure(stem, caption_of(figure), wide=wide))
         return files | {FLOATS: "\n".join(floats).encode()}
 
     def save(
@@ -150,22 +155,23 @@ class Report(Shown):
         if len({file.resolve() for file, _ in pages}) < len(pages):
             raise InputError("The report and the talk have the same name. Give each its own.")
         folders, earlier = [], []
-        if tables is not None:
-            names = [f"{stem}.{kind}" for stem in self.tables for kind in ("csv", "tex")]
-            folders.append((_folder(tables, names, overwrite), self.table_files))
-            earlier += earlier_tables(folders[-1][0])
         if figures is not None:
-            names = [f"{stem}.{kind}" for stem in self.plots for kind in ("svg", "png", "pdf")]
-            folders.append((_folder(figures, [*names, FLOATS], overwrite), self.figure_files))
+            folders.append((_folder(figures, [FLOATS], overwrite), self.figure_files))
             earlier += earlier_figures(folders[-1][0])
+        if tables is not None:
+            folders.append((_folder(tables, [], overwrite), self.table_files))
+            earlier += earlier_tables(folders[-1][0])
         for (file, _), (folder, _) in product(pages, folders):
             if folder.is_relative_to(file.resolve()):
                 raise InputError(
                     f"{file} cannot be both a file and a folder. Give each its own name."
                 )
-        contents = {file: make().encode() for file, make in pages}
+        contents = {}
         for folder, files in folders:
-            contents |= {folder / name: content for name, content in files().items()}
+            made = files()
+            _folder(folder, made, overwrite)  # only now are all the names known
+            contents |= {folder / name: content for name, content in made.items()}
+        contents |= {file: make().encode() for file, make in pages}
         # No file takes its place until all are written, so a full disk leaves the old report whole.
         with ExitStack() as drafts:
             for path, content in contents.items():

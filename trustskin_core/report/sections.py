@@ -86,8 +86,7 @@ def report_sections(
         *when(True, {"Departures and versions": _provenance}),
     ]
     by_paper = as_in_paper and result.follows_paper
-    tidied = [Section(each.title, partial(_tidied, each.items, by_paper)) for each in found]
-    return [tidied[0], *(each for each in tidied[1:] if each.items)]
+    return [Section(each.title, partial(_tidied, each, by_paper)) for each in found]
 
 
 def causes(result: CohortAudit, view: View) -> Iterator[Item]:
@@ -113,8 +112,8 @@ def _has_colours(result: CohortAudit) -> bool:
     return result.cohort.study.has_colours and len(result.cohort.rows) > 0
 
 
-def _tidied(items: list[Item], by_paper: bool) -> Iterator[Item]:
-    for item in (numbered(each, by_paper) for each in items):
+def _tidied(section: Section, by_paper: bool) -> Iterator[Item]:
+    for item in (numbered(each, by_paper) for each in section.items):
         if not isinstance(item, Table):
             yield item
         elif len((table := item.without_empty_columns()).columns) > 1:

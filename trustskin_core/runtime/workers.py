@@ -10,7 +10,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from itertools import islice, starmap
+from itertools import chain, islice, starmap
 from typing import Generic, Protocol, TypeVar
 
 import loky
@@ -63,10 +63,17 @@ def new_pool(workers: int, idle_seconds: float | None = None) -> loky.ProcessPoo
     )
 
 
-def in_parallel(function: Callable[..., Result], calls: Iterable[tuple], most: int) -> list[Result]:
-    """The function's result for each tuple of arguments, from at `most` so many processes."""
-    workers = min(loky.cpu_count(), most)
-    if workers < 2 or multiprocessing.current_process().daemon:  # a daemon may start no process
+def in_parallel(
+    function: Callable[..., Result], calls: Iterator[tuple], *, fewest: int, most: int
+) -> list[Result]:
+    """The function's result for each tuple of arguments, from at `most` so many processes.
+
+    They start once there are `fewest` calls, and work while `calls` makes the later ones.
+    """
+    first, workers = list(islice(calls, fewest)), min(loky.cpu_count(), most)
+    calls = chain(first, calls)
+    # A daemon may start no process.
+    if len(first) < fewest or workers < 2 or multiprocessing.current_process().daemon:
         return list(starmap(function, calls))
     pool = new_pool(workers)
     try:

@@ -45,7 +45,7 @@ def view(
     ] = LOOPBACK,
     no_browser: NoBrowser = False,
     writable: Annotated[
-        bool, Option("--writable", help="With --host, let visitors mark faces.")
+        bool, Option("--writable", help="With --host, let visitors mark and rate faces.")
     ] = False,
 ) -> None:
     """Open the dashboard on a study."""

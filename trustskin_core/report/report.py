@@ -123,7 +123,8 @@ class Report(Shown):
         # Workers draw the first sections' figures while the later sections are computed.
         items = (item for section in self._possible_sections for item in section.items)
         rendered, captioned = tee((it.draw(), it.wide) for it in items if isinstance(it, Plot))
-        files, floats = {}, []
+        files: dict[str, bytes] = {}
+        floats = []
         for contents, (figure, wide), stem in zip(
             render_all(rendered), captioned, self.plots, strict=True
         ):
@@ -166,7 +167,7 @@ class Report(Shown):
                 raise InputError(
                     f"{file} cannot be both a file and a folder. Give each its own name."
                 )
-        contents = {}
+        contents: dict[Path, bytes] = {}
         for folder, files in folders:
             made = files()
             _folder(folder, made, overwrite)  # only now are all the names known

@@ -13,7 +13,7 @@ from trustskin_core.errors import counted
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Verdict
 from trustskin_core.output.table import Table
-from trustskin_core.output.units import in_points
+from trustskin_core.output.units import in_points, points_range
 from trustskin_core.questions.explanations.readings import Readings, change_cell, share_cell
 from trustskin_core.stats.means import IntervalRule, Mean, of_rate, of_rate_difference
 from trustskin_core.study.experiments import LIGHTS
@@ -140,13 +140,13 @@ def _dimming_sentence(found: Dimming) -> str:
     assert cost.ci and cost.value is not None
     low, high = cost.ci
     before, after, wanted = found.lightness
-    verb, sign = ("gains", -100) if cost.value < 0 else ("costs", 100)
-    ends = sorted([sign * low, sign * high])
+    verb, sign = ("gains", -1) if cost.value < 0 else ("costs", 1)
+    least, most = sorted([sign * low, sign * high])
     said = (
         f"Dimming {counted(cost.n, f'{found.lighter} photo')} by {found.stops:g} EV takes "
         f"their skin from L* {before:.0f} to {after:.0f}, where {found.darker} is at "
-        f"{wanted:.0f}, and {verb} {sign * cost.value:.1f} points of accuracy "
-        f"({ends[0]:.1f} to {ends[1]:.1f}). "
+        f"{wanted:.0f}, and {verb} {in_points(sign * cost.value)} of accuracy "
+        f"({points_range((least, most))}). "
         f"The observed gap between them is {in_points(abs(gap))}"
     )
     if gap <= 0:

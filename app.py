@@ -18,9 +18,8 @@ from pages.widgets.memory import handed_back
 from pages.widgets.navigation import HOME, JOB_OF, NAVIGATION, OF_TONE, WHOLE_SCREEN
 from pages.widgets.url_widgets import take_choices
 from trustskin_core.datasets.uploads import remove_abandoned, remove_scratch
-from trustskin_core.errors import InputError
+from trustskin_core.errors import InputError, NotApplicableError
 from trustskin_core.runtime.serving import STUDY_VARIABLE
-from trustskin_core.study.runs import PooledError
 from trustskin_core.study.study import NO_COLOURS
 from trustskin_core.study.unfinished import unfinished_work
 
@@ -57,7 +56,7 @@ def main() -> None:
         else:
             page.run()
     except InputError as error:
-        (st.info if isinstance(error, PooledError) else st.error)(advice(error))
+        (st.info if isinstance(error, NotApplicableError) else st.error)(advice(error))
     address.finish()
 
 

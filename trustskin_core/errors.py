@@ -75,6 +75,10 @@ class InputError(ValueError):
         return self.message
 
 
+class NotApplicableError(InputError):
+    """A question does not apply to this audit. A page or report says so, and goes on."""
+
+
 def joined(*parts: object) -> Message:
     """Join sentences, messages and errors. Unlike an f-string, this keeps their remedies.
 

@@ -169,3 +169,13 @@ def test_a_weighted_rates_interval_covers():
         (found,) = cell_means(values, {"x": of_rate}, np.zeros(1000, int), 1, None, weights)
         covered += found["x"].ci[0] < rates.mean() < found["x"].ci[1]
     assert 0.93 < covered / 300 < 1
+
+
+def test_guided_ratings_alone_give_a_report_and_say_why_there_are_no_slices(tmp_path):
+    table, steps = toned_faces(300)
+    study = ts.import_table(table[["image", "label", "prediction"]], tmp_path / "study")
+    rate_guided(study, steps, 150, at_once=75)
+    result = ts.audit(study, draws=99)
+    assert "Slices need colours or attributes" in ts.Report(result).html()
+    with pytest.raises(ts.InputError, match="Slices need colours or attributes"):
+        ts.slices(result)

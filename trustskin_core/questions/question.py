@@ -7,8 +7,8 @@ from typing import Any, Generic, TypeVar
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.compute import PendingError
+from trustskin_core.errors import NotApplicableError
 from trustskin_core.output.sections import Item, Note, View, Working
-from trustskin_core.study.runs import PooledError
 
 Result = TypeVar("Result")
 
@@ -47,7 +47,7 @@ class Question(Generic[Result]):
             return list(self.describe(self.result(audit, view), view))
         except PendingError:
             return [Working("This is still being computed.")]
-        except PooledError as error:
+        except NotApplicableError as error:
             return [Note(error.message)]
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from trustskin_core.errors import InputError, Remedy, unknown
+from trustskin_core.errors import NotApplicableError, Remedy, unknown
 
 _NUMBERED = re.compile(r"((?:.*[\W_])?(?:r|run|s|seed)[\W_]?)[0-9]+((?:[\W_].*)?)", re.IGNORECASE)
 
 
-class PooledError(InputError):
+class PooledError(NotApplicableError):
     """Something that needs one run's own answers was asked of several runs."""
 
     def __init__(self, runs: Sequence[str]) -> None:

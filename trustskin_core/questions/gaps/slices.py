@@ -14,7 +14,7 @@ from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.cohorts.subjects import identifies
 from trustskin_core.cohorts.usual_attributes import usual_attributes
 from trustskin_core.compute import cached
-from trustskin_core.errors import InputError, counted, unknown
+from trustskin_core.errors import InputError, NotApplicableError, counted, unknown
 from trustskin_core.output.dots import dots
 from trustskin_core.output.json_values import not_in_json
 from trustskin_core.output.sections import Item, Links, Plot, Verdict, View
@@ -289,6 +289,11 @@ def _describe(result: Slices, view: View) -> Iterator[Item]:
 
 def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
     titles = {name: audit.methods[name].grouping.title for name in _methods(audit)}
+    if not titles:
+        raise NotApplicableError(
+            "Slices need colours or attributes. The faces that guided rating chose are no plain "
+            "sample, so they cannot be sliced."
+        )
     first = next(name for name in (audit.leading, "hl", *titles) if name in titles)
     return {"method": view.one("method", "Group by", titles, first)}
 

@@ -4,7 +4,9 @@ import shlex
 
 from pages.widgets.text import plain
 from trustskin_core.errors import Message, Remedy
-from trustskin_core.tables.colours import LAB
+from trustskin_core.questions.measurement.signals import column_title
+from trustskin_core.tables.colours import LAB, RGB
+from trustskin_core.tables.columns import RATING_ROLES
 from trustskin_core.tone.rules import TONE_TITLES
 
 # The labels of the controls that remedies name. The pages that draw them import them from here.
@@ -19,11 +21,12 @@ LAYOUTS = {None: "The data set's layout", "folders": "Folders' names", "flat": "
 MOVED = "Where the photos are now"
 REPLACE = "Replace what is there"
 RESUME = "Resume that study"
+# The roles that every form offers under “Columns”. Some forms add the colours or the ratings.
+USUAL_ROLES = ("image", "label", "prediction", "subject", "split")
 # What a table's column can hold, where its own name is not a word.
 _ROLES = {
-    **dict(zip("rgb", ("red", "green", "blue"), strict=True)),
+    **dict(zip(RGB, ("red", "green", "blue"), strict=True)),
     **dict(zip(LAB, ("L*", "a*", "b*"), strict=True)),
-    **{f"ref_{axis[0].lower()}": f"reference {axis}" for axis in ("L*", "a*", "b*")},
     "hex": "hex colour",
     "monk": "Monk step",
     "fitzpatrick": "Fitzpatrick type",
@@ -118,7 +121,7 @@ def reworded(message: object) -> str:
 
 
 def role_in_words(role: str) -> str:
-    return _ROLES.get(role, role.replace("_", " "))
+    return _ROLES.get(role, column_title(role).replace("_", " "))
 
 
 def _on_page(remedy: Remedy) -> str:
@@ -142,6 +145,8 @@ def _control(remedy: Remedy) -> str | None:
         return VALUES[option, value]
     if option == "column" and value:
         role = value.lstrip("'").partition("=")[0]
+        if role not in (*USUAL_ROLES, *RGB, *RATING_ROLES):
+            return None
         named = "red”, “green” and “blue" if role == "r" else role_in_words(role)
         return f"choose “{named}” under “{COLUMNS}”"
     if option == "class-map" and value:

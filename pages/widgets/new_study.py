@@ -32,7 +32,6 @@ _DETECTORS = {
     "mtcnn": "MTCNN only",
     "none": "None: aligned crops",
 }
-_ROLES = ("image", "label", "prediction", "subject", "split")
 _FURTHER_ROLES = {COLOURS: ("r", "g", "b"), ADD: RATING_ROLES}
 _TABLE_HOLDS = {COLOURS: "colours, labels or predictions", ADD: "labels, predictions or ratings"}
 _MOST_CLASSES = 12
@@ -130,7 +129,7 @@ def _corrected(given: _Given, place: Any) -> DryRun:
     if not given.enough:
         return DryRun()
     state, table = st.session_state, given.table and hash(given.table)
-    roles = (*_ROLES, *_FURTHER_ROLES.get(given.source, ()))
+    roles = (*words.USUAL_ROLES, *_FURTHER_ROLES.get(given.source, ()))
     keys = {role: f"column-{role}-{given.photos}-{table}" for role in roles}
     with place.expander("Correct it", key="correct-it"):
         columns = st.container()

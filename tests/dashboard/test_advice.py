@@ -114,6 +114,11 @@ def test_the_wordings_are_of_real_commands_and_options():
     [
         ({"option": "classes", "value": "A,B,…"}, "fill in “Class names”, as in A,B,…"),
         ({"option": "column", "value": "label=NAME"}, "choose “label” under “Columns”."),
+        (
+            {"command": "labels", "option": "column", "value": "valence=NAME"},
+            "run `trustskin labels --column valence=NAME` in a terminal.",
+        ),
+        ({"option": "column", "value": "face_x=NAME"}, "add --column face_x=NAME in a terminal."),
         ({"option": "unknown-labels", "value": "drop"}, "set “Unknown labels” to “Leave out”."),
         ({"option": "scale", "value": "-1,1"}, "set “Black and white”, as in -1,1."),
         ({"command": "labels"}, "give a table under “Add to this study” on Data."),

@@ -98,9 +98,17 @@ class Gallery {
     this.list.replaceChildren();
     this.grid.hidden = false;
     const sample = new Tile(this.grid, tuner);
-    const [side, width] = [sample.frame.offsetHeight + TILE_GAP, this.root.clientWidth];
+    const [tile, width] = [sample.frame.offsetHeight, this.root.clientWidth];
+    // A tile takes the room that the longest class's name needs, up to a whole group's.
+    const names = tuner.data.target ? [] : tuner.data.classes;
+    say(sample.caption, names.map((name) => `as ${name}`).join("\n"));
+    sample.caption.style.width = "max-content";
+    const room = (width - 2 * GROUP_GAP) / GROUPS.length;
+    const named = Math.min(Math.ceil(sample.caption.getBoundingClientRect().width), Math.floor(room));
+    this.root.style.setProperty("--named", `${named}px`);
+    const side = Math.max(tile, named) + TILE_GAP;
     sample.root.remove();
-    const across = Math.max(1, Math.floor(((width - 2 * GROUP_GAP) / GROUPS.length + TILE_GAP) / side));
+    const across = Math.max(1, Math.floor((room + TILE_GAP) / side));
     this.headings = [];
     this.cells = GROUPS.flatMap((group) => {
       const column = element("div", "", this.grid);

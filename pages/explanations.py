@@ -72,7 +72,7 @@ def faces(result: CohortAudit, _: View) -> Iterable[Item]:
                 share = f"{members.sum():,} of {in_group.sum():,} {noun}"
                 if (with_maps := (members & mapped).sum()) < members.sum():
                     share += f", {with_maps:,} with maps"
-                group_heading(group, share, grouping.names)
+                group_heading(group, share, grouping.compared)
                 gallery(
                     prediction_tiles(result, rows, maps if show_maps else None),
                     COLUMNS,

@@ -10,7 +10,7 @@ from pages.widgets.text import plain
 from trustskin_core.cohorts.attributes import MOST_VALUES
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
-from trustskin_core.questions.measurement.signals import column_title
+from trustskin_core.questions.measurement.signals import column_title, filter_title
 from trustskin_core.study.numbers import numbers_of, numeric_columns, table_columns
 from trustskin_core.study.study import Study
 
@@ -24,7 +24,7 @@ def filter_faces() -> None:
             _new_filter(study)
         for each in where:
             st.button(
-                plain(each),
+                plain(filter_title([each])),
                 key=f"filter-{each}",
                 icon=":material/close:",
                 type="tertiary",

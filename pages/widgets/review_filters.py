@@ -36,7 +36,7 @@ _IN_POPOVER = ("confidence", "is", "between", "disagree", "reviewer", "note")
 def choose_filters(result: Audit, marks: pd.DataFrame) -> tuple[Filters, MarkFilters]:
     cohort = result.cohort
     groups = {
-        (name, group): f"{group} by {method.grouping.title}"
+        (name, group): method.grouping.in_full(group)
         for name, method in result.methods.items()
         for group in method.grouping.names
     }

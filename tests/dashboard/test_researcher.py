@@ -320,6 +320,31 @@ def test_hovering_shows_a_face_and_what_is_picked_appears_in_view(new_page, serv
     expect(page.get_by_role("combobox", name="Image")).to_be_visible()
 
 
+def test_the_gallery_cuts_no_long_class_name(new_page, link, tmp_path):
+    random, names = np.random.default_rng(0), ["happily surprised", "sadly angry"]
+    table = pd.DataFrame({"lab_l": random.uniform(25, 80, 90), "lab_a": 12, "lab_b": 18})
+    table["label"], table["prediction"] = random.choice(names, (2, 90))
+    page = new_page(size=LAPTOP)
+    page.goto(link(ts.import_table(table, tmp_path / "study").folder.path, "/tune"))
+    ready(page)
+    expect(page.locator(".gallery .groups")).to_contain_text("as happily surprised")
+    assert page.locator(".tuner").evaluate(FAULTS) == []
+    page.locator(".cell").first.click()
+    expect(page.locator(".gallery .picked")).to_contain_text("as sadly angry")
+    assert page.locator(".tuner").evaluate(FAULTS) == []
+
+
+def test_a_filter_is_shown_in_words(page, serve):
+    page.goto(serve() + "/?where=skin_share>%3D0.8")
+    expect(page.locator(".st-key-filters")).to_contain_text("skin share ≥ 0.8")
+
+
+def test_rated_groups_keep_their_colours_above_the_maps(page, serve):
+    page.goto(serve() + "/explanations?method=rated")
+    heading = page.locator(".st-key-Correct-Dark [style*=border-left]")
+    expect(heading).to_have_css("border-left-color", "rgb(122, 79, 201)")
+
+
 def test_one_click_sets_suggested_thresholds(new_page, serve):
     page = new_page(size=LAPTOP)
     page.goto(serve() + "/tune")

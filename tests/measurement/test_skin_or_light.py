@@ -144,6 +144,7 @@ def test_the_first_sentence_and_the_picture_show_the_same_planted_cause(options,
     result = audited(table(**options))
     verdict, plot = slopes_summary(result, View())
     assert verdict.sentences[0].endswith(ending)
+    assert " ".join(verdict.sentences).count(ending) == 1
     rows = plot.draw().layout.yaxis.ticktext
     dots = [each for each in plot.draw().data if each.mode == "markers"]
     marked = [rows[each.y[0]] for each in dots if each.marker.color == CHANCE_COLOUR]

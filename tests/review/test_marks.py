@@ -171,7 +171,7 @@ def test_an_audit_discloses_a_correction_whatever_becomes_of_its_mark(study, tmp
     add_mark(study, 0, None, reviewer="one")
     for each in (study, ts.copy_study(study, tmp_path / "bare", faces=False)):
         warnings = ts.audit(each, draws=39).warnings
-        assert any("corrected 1 label, and 1 of the new" in found.text for found in warnings)
+        assert any("corrected 1 label, and 1 new label agrees" in found.text for found in warnings)
 
 
 def test_names_that_differ_in_case_or_unicode_form_are_one_reviewer(study):

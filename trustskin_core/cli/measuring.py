@@ -145,9 +145,11 @@ def labels(
 
 
 def summarise(study: "ts.Study", path: str) -> None:
+    from trustskin_core.questions.measurement.exclusion import REASONS
+
     print(f"{path}: {study.size_in_words}.")
     for status, faces in study.columns("image", "status")[~study.measured].groupby("status"):
-        print(f"  {status}: {len(faces):,} ({examples(faces['image'])})")
+        print(f"  {REASONS[str(status)].lower()}: {len(faces):,} ({examples(faces['image'])})")
     if len(close := study.column("image")[study.column("close_call").eq(True)]):
         print(
             f"Another face could be the one meant in {counted(len(close), 'photo')} "

@@ -58,6 +58,10 @@ class Grouping:
         counts = np.bincount(self.codes[faces], minlength=len(self.names))
         return dict(zip(self.names, counts.tolist(), strict=True))
 
+    def in_full(self, name: str) -> str:
+        """A group's name where it stands among those of other groupings."""
+        return name if name == UNRATED else f"{name} by {self.title}"
+
     def members(self, name: str) -> np.ndarray:
         return self.codes == self.names.index(name)
 

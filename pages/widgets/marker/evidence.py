@@ -34,7 +34,7 @@ def description(result: Audit, row: int) -> str:
     groups = []
     for method in (result.methods[name].counted for name in result.swept):
         grouping, at = method.grouping, np.flatnonzero(method.cohort.rows == row)
-        groups += [f"{grouping.names[code]} by {grouping.title}" for code in grouping.codes[at]]
+        groups += [grouping.in_full(grouping.names[code]) for code in grouping.codes[at]]
     return f"{said} {', '.join(groups)}." if groups else said
 
 

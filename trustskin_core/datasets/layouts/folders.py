@@ -25,7 +25,8 @@ _AROUND_SPLIT = re.compile(r"(.*?)(train(?:ing)?|val(?:idation|id)?|test(?:ing)?
 
 def read_flat(contents: Contents) -> Layout:
     photos = pd.Index(contents.photos, dtype=str)
-    return Layout("photos with no labels", pd.DataFrame(index=photos))
+    name = "plain photos" if contents.labelled else "photos with no labels"
+    return Layout(name, pd.DataFrame(index=photos))
 
 
 def read(contents: Contents) -> Layout | None:

@@ -289,7 +289,7 @@ def _by_slope(audit: CohortAudit) -> Outcome:
         reason = Message(
             "Its results differ between darker and lighter people, but the light affects it so "
             "much that light which a person's photos share could explain that.",
-            Remedy("tell them apart, name each photo's occasion as its session", command="labels"),
+            Remedy("tell them apart by naming each photo's session", command="labels"),
         )
         return Outcome(WITHHELD, reason=reason)
     label, slope = slopes.clearest_skin

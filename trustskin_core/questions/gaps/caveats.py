@@ -271,7 +271,7 @@ def _describe_grouping(found: GroupWeaknesses) -> Iterator[Caveat]:
 
 def _describe_faces(found: FaceWeaknesses) -> Iterator[Caveat]:
     if found.headcount.without_subject:
-        remedy = Remedy("say who is in each photo, add a column subject", command="labels")
+        remedy = Remedy("add a column subject that says who is in each photo", command="labels")
         yield Caveat(Level.NOTE, Message(resampling_of(found.headcount, found.inferred), remedy))
     if found.overlap_warning:
         yield Caveat(Level.WARNING, found.overlap_warning)

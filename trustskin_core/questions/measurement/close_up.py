@@ -57,7 +57,7 @@ def reasons(colour: Colours, rules: Rules) -> list[Reason]:
     for name, grouping in groups.methods.items():
         group = grouping.labels()[0]
         text = _implausible(colour, rules) if group == IMPLAUSIBLE else why[name]
-        found.append(Reason(grouping.title, group, grouping.names, text))
+        found.append(Reason(grouping.title, group, grouping.compared, text))
     return found
 
 

@@ -32,6 +32,7 @@ from trustskin_core.output.style import (
     side_by_side,
 )
 from trustskin_core.output.table import Table, percent, points
+from trustskin_core.questions.measurement.signals import filter_title
 from trustskin_core.questions.measurement.trials import RECORDED, SIMULATED, Trials, find_trials
 from trustskin_core.questions.question import Question
 from trustskin_core.tone.groups import METHOD_TITLES, assign_groups, lightness_thirds
@@ -222,7 +223,7 @@ def _describe(found: Lighting | Note | None, view: View) -> Iterator[Item]:
         ).made_by("lighting")
         return
     faces = counted(found.faces, "face")
-    kept = f" Only those where {' and '.join(found.where)} are counted." if found.where else ""
+    kept = f" Only those where {filter_title(found.where)} are counted." if found.where else ""
     yield Verdict(
         "lighting-verdicts",
         [each.verdict for each in (found.overall, *found.by_kind)],

@@ -10,6 +10,7 @@ from trustskin_core.cohorts.cohort import Cohort
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Caveat, Level, View, warning_if
+from trustskin_core.questions.measurement.signals import filter_title
 from trustskin_core.questions.question import Question
 from trustskin_core.study import schema
 from trustskin_core.study.conditions import Condition
@@ -159,7 +160,7 @@ def _describe_choice(found: Choice, view: View) -> Iterator[Caveat]:
     if not found.where:
         return
     images, shares = counted(found.filtered_out, "image"), found.dropped.values()
-    text = f"The filter {' and '.join(found.where)} leaves out {images}"
+    text = f"The filter {filter_title(found.where)} leaves out {images}"
     if any(shares):
         text += ": by H*-L*, " + ", ".join(
             f"{x:.0%} of {name}" for name, x in found.dropped.items()

@@ -1,11 +1,13 @@
 """The quality signals' names and units, and a study without the faces that fail them."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from trustskin_core.study.conditions import Condition
 from trustskin_core.study.schema import Status
 from trustskin_core.study.study import Study
 
@@ -61,6 +63,7 @@ _COLUMN_TITLES = {
     "exposure_ev": "exposure in EV",
     "kelvin": "colour temperature",
 }
+_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 
 
 def column_title(column: str) -> str:
@@ -72,6 +75,23 @@ def column_title(column: str) -> str:
     if column.startswith("|") and column.endswith("|"):
         return f"{column_title(column[1:-1])} to either side"
     return _COLUMN_TITLES.get(column, column)
+
+
+def filter_title(where: Iterable[str]) -> str:
+    """Filters as people read them.
+
+    >>> filter_title(["skin_share>=0.8", "10<|yaw|<=20", "my_site!=a,b"])
+    'skin share ≥ 0.8 and 10 < yaw to either side ≤ 20 and my_site ≠ a,b'
+    """
+    return " and ".join(_condition_title(Condition.parse(each)) for each in where)
+
+
+def _condition_title(condition: Condition) -> str:
+    text = str(Condition(column_title(condition.column), condition.tests))
+    signs = len(condition.tests)  # any later sign is part of a value
+    return re.sub(
+        "[<>!]?=|[<>]", lambda sign: f" {_SIGNS.get(sign[0], sign[0])} ", text, count=signs
+    )
 
 
 def failing(faces: pd.DataFrame, limits: Mapping[str, float]) -> np.ndarray:

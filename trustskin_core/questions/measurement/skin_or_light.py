@@ -225,6 +225,9 @@ def cause_of(audit: CohortAudit) -> Cause:
         said.append(f"Recolouring the skin alone changes some predictions{cost}.")
     elif probed.verdict:
         said.append("Recolouring the skin alone is not shown to change more than other edits do.")
+    opening, obstacle = _opening(heading, found, of_skin, of_light), f"{_obstacle(found)}."
+    # The details follow the opening, so they do not give its reason again.
+    repeated = obstacle.capitalize() if opening.endswith(obstacle) else ""
     return Cause(
         verdict=verdict,
         sentence=" ".join([heading, *said]),
@@ -232,8 +235,8 @@ def cause_of(audit: CohortAudit) -> Cause:
         light=bool(of_light),
         of_light=_light_sentence(found.light, dimming, of_skin) if of_light else "",
         slopes=found,
-        opening=_opening(heading, found, of_skin, of_light),
-        details=tuple(said),
+        opening=opening,
+        details=tuple(filter(None, (each.removeprefix(repeated).strip() for each in said))),
         evidence=_evidence(found, probed.dimming),
         can_probe=audit.cohort.study.target is None,
     )

@@ -18,6 +18,7 @@ from trustskin_core.output.sections import Caveat, Item, Level, Missing, Note, P
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.table import Estimate, Table, percent, points
 from trustskin_core.output.units import in_points, points_range
+from trustskin_core.questions.measurement.signals import filter_title
 from trustskin_core.questions.mitigation.plots import change_plot
 from trustskin_core.questions.mitigation.stored_runs import ALL_CHANGED, NONE_LEFT, StoredRuns
 from trustskin_core.questions.mitigation.strategies import Outcome, Result, Strategy, strategies_by
@@ -370,7 +371,7 @@ def _training_sentences(result: Outcomes) -> str:
     groups = ", ".join(f"{name} {n:,}" for name, n in sizes.items() if n)
     method = METHOD_TITLES.get(recipe["groups"], recipe["groups"])
     rules = "the paper's rules" + (f" with {' '.join(recipe['rules'])}" if recipe["rules"] else "")
-    chosen = f" Only test faces where {' and '.join(result.where)} count." if result.where else ""
+    chosen = f" Only test faces where {filter_title(result.where)} count." if result.where else ""
     if result.tone != PHOTO:
         chosen += f" The test faces' tone is: {TONE_TITLES[result.tone].lower()}."
     return (

@@ -70,11 +70,12 @@ def _compute(audit: CohortAudit) -> Corrected:
 
 def _describe(found: Corrected, view: View) -> Iterator[Caveat]:
     if found.labels:
+        agreeing = counted(found.agreeing, "new label agrees", "new labels agree")
         yield warning_if(
             found.agreeing,
             f"Reviewers, who saw a model's answers, corrected {counted(found.labels, 'label')}, "
-            f"and {found.agreeing:,} of the new ones agree with this model. Correcting mostly "
-            "mistakes flatters it. The dashboard's Review page lists the old labels.",
+            f"and {agreeing} with this model. Correcting mostly mistakes flatters it. "
+            "The dashboard's Review page lists the old labels.",
         )
 
 

@@ -8,11 +8,11 @@ import streamlit as st
 from pages.widgets import access, address, close_up, session, url_widgets
 from pages.widgets.gallery import sample
 from pages.widgets.url_widgets import mirroring
+from trustskin_core.cohorts.signals import column_title
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.faces.one_photo import measure_image, measure_with
 from trustskin_core.output.sections import Item
 from trustskin_core.output.table import Table
-from trustskin_core.questions.measurement.signals import column_title
 from trustskin_core.questions.review.values import face_values
 from trustskin_core.study.ratings.cards import card_numbers
 from trustskin_core.study.ratings.store import AUDITED, FITZPATRICK, people_of, ratings_of

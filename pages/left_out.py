@@ -13,18 +13,18 @@ from pages.widgets.page_view import PageView
 from pages.widgets.results import draw, headline, show_then_tell
 from pages.widgets.text import plain
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
+from trustskin_core.cohorts.signals import SIGNALS, column_title, failing, without
 from trustskin_core.compute import remember
 from trustskin_core.errors import counted
 from trustskin_core.output.table import Cell, Table, percent, points
 from trustskin_core.questions.answer.members import by_lightness
 from trustskin_core.questions.measurement.exclusion import (
-    REASONS,
     counted_by,
     exclusion_of,
     exclusion_section,
 )
-from trustskin_core.questions.measurement.signals import SIGNALS, column_title, failing, without
 from trustskin_core.report.audit import Audit
+from trustskin_core.study.schema import REASONS
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping
 

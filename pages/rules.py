@@ -12,9 +12,9 @@ from pages.widgets.advice import advice
 from pages.widgets.results import headline
 from pages.widgets.text import plain
 from trustskin_core.cohorts.attributes import CROSS, MOST_VALUES
+from trustskin_core.cohorts.signals import column_title
 from trustskin_core.compute import remember
 from trustskin_core.errors import InputError, counted
-from trustskin_core.questions.measurement.signals import column_title
 from trustskin_core.report.audit import Audit
 from trustskin_core.study.numbers import numeric_columns
 from trustskin_core.tone import values
@@ -81,7 +81,7 @@ def groupings(result: Audit) -> None:
         columns = ", ".join(map(column_title, result.by))
         st.caption(plain(f"Until you add one, the audit goes by {columns}."))
     for name in added:
-        title = column_title(result.methods[name].grouping.title)
+        title = result.methods[name].grouping.title
         with _row(title, _sizes(result, name), f"by-{name}"):
             rest = [each for each in added if each != name]
             _button("Remove", f"remove-by-{name}", session.set_groupings, rest)
@@ -163,7 +163,7 @@ def _sizes(result: Audit, method: str) -> str:
 
 
 def summary(result: Audit) -> str:
-    titles = [column_title(each.grouping.title) for each in result.methods.values()]
+    titles = [each.grouping.title for each in result.methods.values()]
     *others, last = titles or [""]
     names = f"{', '.join(others)} and {last}" if others else last
     now = f"The faces are grouped by {names}" if names else "The faces have no groups yet"

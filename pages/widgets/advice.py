@@ -3,8 +3,8 @@
 import shlex
 
 from pages.widgets.text import plain
+from trustskin_core.cohorts.signals import column_title
 from trustskin_core.errors import Message, Remedy
-from trustskin_core.questions.measurement.signals import column_title
 from trustskin_core.tables.colours import LAB, RGB
 from trustskin_core.tables.columns import RATING_ROLES
 from trustskin_core.tone.rules import TONE_TITLES

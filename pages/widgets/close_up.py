@@ -13,14 +13,14 @@ from pages.widgets import session, url_widgets
 from pages.widgets.gallery import Tile, gallery, group_heading
 from pages.widgets.results import DETAILS, draw, headline, say
 from pages.widgets.text import plain
+from trustskin_core.cohorts.signals import POSE_AND_DETAIL, SIGNALS
 from trustskin_core.compute import cached
 from trustskin_core.faces.measurement import Measurement
 from trustskin_core.output.sections import Item
 from trustskin_core.questions.measurement.close_up import close_up, reasons
-from trustskin_core.questions.measurement.exclusion import REASONS
-from trustskin_core.questions.measurement.signals import POSE_AND_DETAIL, SIGNALS
 from trustskin_core.study import schema
 from trustskin_core.study.face_columns import STORED
+from trustskin_core.study.schema import REASONS
 from trustskin_core.study.stored_masks import unpack_masks
 from trustskin_core.study.study import Study, stored_folder
 from trustskin_core.study.tone_choice import under_tone

@@ -8,9 +8,9 @@ import streamlit as st
 from pages.widgets import address, session
 from pages.widgets.text import plain
 from trustskin_core.cohorts.attributes import MOST_VALUES
+from trustskin_core.cohorts.signals import column_title, filter_title
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
-from trustskin_core.questions.measurement.signals import column_title, filter_title
 from trustskin_core.study.numbers import numbers_of, numeric_columns, table_columns
 from trustskin_core.study.study import Study
 

@@ -13,9 +13,9 @@ import streamlit as st
 from pages.widgets import address, notices, url_widgets
 from pages.widgets.text import plain
 from trustskin_core.cohorts.counting import counting
+from trustskin_core.cohorts.signals import SIGNALS
 from trustskin_core.errors import InputError, counted, joined
 from trustskin_core.questions.gaps.slices import in_slice
-from trustskin_core.questions.measurement.signals import SIGNALS
 from trustskin_core.questions.review.queue import (
     OUTCOMES,
     OVERRIDE,

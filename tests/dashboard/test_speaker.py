@@ -57,7 +57,7 @@ def test_start_gives_the_answer_and_each_groups_faces_on_one_screen(new_page, se
 def test_page_down_turns_the_slide_and_reset_takes_back_a_presenters_moves(page, serve):
     page.goto(serve() + "/tour?step=5&present=1&set=hl.light=70&where=yaw<20")
     ready(page)
-    expect(page.locator(".st-key-tour-bar")).to_contain_text("only faces where yaw<20")
+    expect(page.locator(".st-key-tour-bar")).to_contain_text("only faces where yaw < 20")
     kept = {"present": ["1"], "where": ["yaw<20"]}
     page.get_by_role("slider", name="L* dark threshold").focus()
     page.keyboard.press("ArrowUp")

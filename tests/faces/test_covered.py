@@ -14,9 +14,8 @@ from benchmarks.robustness import ALTERATIONS
 from tests.fairness.faces import caveats
 from trustskin_core.faces.one_photo import measure_with
 from trustskin_core.faces.settings import Options
-from trustskin_core.questions.measurement.exclusion import REASONS
 from trustskin_core.runtime.bundle import DEMO
-from trustskin_core.study.schema import PARTLY_COVERED, Status
+from trustskin_core.study.schema import PARTLY_COVERED, REASONS, Status
 
 pytestmark = pytest.mark.usefixtures("shared")
 TONES = ("dark", "light")

@@ -77,6 +77,14 @@ def test_a_filter_on_a_signal_does_not_hide_the_unmeasured():
     assert some.excluded["no_face"] == every.excluded["no_face"] > 0
 
 
+def test_signals_and_statuses_are_named_in_words():
+    result = ts.audit("demo", by=["skin_share", "hl+colour_cast:5"], where="skin_share>=0.5")
+    titles = [result.methods[name].grouping.title for name in result.by]
+    assert titles == ["skin share", "H*-L* × colour cast"]
+    assert result.about["Where"] == "skin share ≥ 0.5"
+    assert "no face found: " in result.about["Study"]
+
+
 def test_numbers_are_banded_alone_crossed_and_at_given_cuts(table):
     result = audited(table, by=["yaw", "hl+|YAW|:20", "yaw: -10, 10"])
     assert result.by == ("yaw", "hl+|yaw|:20", "yaw:-10,10")

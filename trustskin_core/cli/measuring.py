@@ -145,7 +145,7 @@ def labels(
 
 
 def summarise(study: "ts.Study", path: str) -> None:
-    from trustskin_core.questions.measurement.exclusion import REASONS
+    from trustskin_core.study.schema import REASONS
 
     print(f"{path}: {study.size_in_words}.")
     for status, faces in study.columns("image", "status")[~study.measured].groupby("status"):

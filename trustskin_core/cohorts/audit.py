@@ -11,6 +11,7 @@ from trustskin_core.cohorts.attributes import CROSS, CUTS, crossed
 from trustskin_core.cohorts.cohort import FACES_AT_ONCE, Cohort
 from trustskin_core.cohorts.faults import faults_of
 from trustskin_core.cohorts.rated import NO_RATINGS, Coverage, RatedFaces, rated_faces
+from trustskin_core.cohorts.signals import filter_title
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.cohorts.uncertainty import Uncertainty
 from trustskin_core.cohorts.usual_attributes import MOST_TESTED, usual_attributes
@@ -32,7 +33,7 @@ from trustskin_core.study.disk_cache import DiskCache
 from trustskin_core.study.numbers import column_name
 from trustskin_core.study.ratings.store import ratings_of
 from trustskin_core.study.ratings.walk import Sample
-from trustskin_core.study.schema import SIGNALS
+from trustskin_core.study.schema import REASONS, SIGNALS
 from trustskin_core.study.study import NO_COLOURS
 from trustskin_core.study.tone_choice import shows_skin
 from trustskin_core.tables.names import real_classes
@@ -442,7 +443,7 @@ class CohortAudit:
     def about(self) -> dict[str, str]:
         """The study, model, split and rules, which every output names before its figures."""
         study, excluded = self.cohort.study, self.cohort.study_exclusions
-        reasons = ", ".join(f"{n:,} {why}" for why, n in excluded.items())
+        reasons = ", ".join(f"{REASONS[why].lower()}: {n:,}" for why, n in excluded.items())
         measured = study.size_in_words
         if reasons:
             measured += f" ({reasons})"
@@ -461,7 +462,7 @@ class CohortAudit:
             "Runs": ", ".join(self.cohort.runs),
             "Target": study.target or "",
             "Split": self.split,
-            "Where": " and ".join(self.cohort.where),
+            "Where": filter_title(self.cohort.where),
             "Rules": rules if self.tones else "",
             "Tone": "" if self.cohort.tone == PHOTO else TONE_TITLES[self.cohort.tone].lower(),
         }

@@ -9,6 +9,7 @@ import pandas as pd
 
 from trustskin_core.cohorts.attributes import CUTS, MOST_VALUES, attribute_grouping, banded
 from trustskin_core.cohorts.repeats.units import Inferred, inferred_in, repeated_people
+from trustskin_core.cohorts.signals import column_title
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import lazy, remember
 from trustskin_core.errors import InputError, Message
@@ -255,14 +256,14 @@ class Cohort:
         if attribute in study.labels:
             values = self.study.labels[attribute].iloc[self.rows]
             if values.nunique() <= MOST_VALUES or attribute not in numeric_columns(study):
-                return attribute_grouping(attribute, values)
+                return attribute_grouping(column_title(attribute), values)
         elif CUTS in attribute:
             name, _, listed = attribute.rpartition(CUTS)
             cuts = parse_numbers(pd.Series(listed.split(",")).str.strip())
             if cuts.isna().any():
                 raise InputError(f"Give the cuts as numbers, as in age:30,50, not {attribute!r}.")
-            return banded(name, numbers_of(study, name)[self.rows], cuts.tolist())
-        return banded(attribute, numbers_of(study, attribute)[self.rows])
+            return banded(column_title(name), numbers_of(study, name)[self.rows], cuts.tolist())
+        return banded(column_title(attribute), numbers_of(study, attribute)[self.rows])
 
 
 def select_cohort(

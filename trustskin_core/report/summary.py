@@ -9,7 +9,6 @@ from trustskin_core.output.sections import Caveat, Item, Note, Plot, Verdict, Vi
 from trustskin_core.questions.answer.basis import SLOPE
 from trustskin_core.questions.answer.finding import WITHHELD
 from trustskin_core.questions.answer.warnings import main_limits
-from trustskin_core.questions.measurement.exclusion import REASONS
 from trustskin_core.report.short_audit import answer_items
 from trustskin_core.report.topics import finding_of
 from trustskin_core.tone.rules import TONE_TITLES, Rules
@@ -44,10 +43,6 @@ def about_in_words(result: CohortAudit) -> dict[str, str]:
     said = result.about
     if result.cohort.study.has_colours:
         said |= {"Rules": rules, "Tone": TONE_TITLES[result.cohort.tone].lower()}
-    for status, n in result.cohort.study_exclusions.items():
-        said["Study"] = said["Study"].replace(
-            f"{n:,} {status}", f"{REASONS[status].lower()}: {n:,}"
-        )
     return {_HEADINGS.get(name, name): text for name, text in said.items()}
 
 

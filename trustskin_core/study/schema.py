@@ -30,6 +30,19 @@ class Status(StrEnum):
     NO_TONE = "no_tone"
 
 
+# Why an image was left out, as people read it.
+REASONS = {
+    Status.NO_FACE.value: "No face found",
+    Status.LOW_COLOUR.value: "Greyscale or one tint",
+    Status.NO_SKIN.value: "No skin found",
+    Status.COVERED.value: "Face covered",
+    Status.UNREADABLE.value: "Unreadable",
+    Status.TOO_LARGE.value: "Too large",
+    Status.MISSING.value: "File missing",
+    Status.NO_TONE.value: "No colour under the chosen tone",
+}
+
+
 def _floats(*names: str) -> list[tuple[str, pa.DataType]]:
     return [(name, pa.float64()) for name in names]
 

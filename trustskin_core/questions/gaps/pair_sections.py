@@ -7,6 +7,7 @@ from typing import Any
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.evidence import THIN_GROUP
+from trustskin_core.cohorts.signals import column_title
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Caveat, Colour, Item, Level, Missing, Verdict, View
@@ -24,7 +25,6 @@ from trustskin_core.questions.gaps.pairs import (
     adjusted_for,
     contrast_for,
 )
-from trustskin_core.questions.measurement.signals import column_title
 from trustskin_core.questions.question import Question
 
 _MOST_GROUPS = 6

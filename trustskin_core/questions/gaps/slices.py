@@ -11,6 +11,7 @@ import numpy as np
 from trustskin_core.cohorts.attributes import CROSS, CUTS
 from trustskin_core.cohorts.audit import CohortAudit, MethodAudit
 from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.cohorts.signals import column_title
 from trustskin_core.cohorts.subjects import identifies
 from trustskin_core.cohorts.usual_attributes import usual_attributes
 from trustskin_core.compute import cached
@@ -22,7 +23,6 @@ from trustskin_core.output.style import CHANCE_COLOUR, GUIDE_COLOUR, Figure
 from trustskin_core.output.table import THIN_CELL, Cell, PValue, Table, p_text, percent, points
 from trustskin_core.output.units import in_percent, in_points
 from trustskin_core.questions.gaps.pairs import adjustable
-from trustskin_core.questions.measurement.signals import column_title
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.stats.like_faces import shortfall

@@ -12,6 +12,7 @@ from trustskin_core.cohorts.attributes import MISSING, MOST_VALUES, attribute_gr
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort, Funnel
 from trustskin_core.cohorts.counting import with_model
+from trustskin_core.cohorts.signals import column_title
 from trustskin_core.cohorts.subjects import identifies
 from trustskin_core.compute import cached
 from trustskin_core.errors import Remedy, counted, examples
@@ -30,11 +31,10 @@ from trustskin_core.output.style import figure, guide, named_axis
 from trustskin_core.output.table import Table
 from trustskin_core.output.units import in_percent
 from trustskin_core.questions.measurement.measuring_notes import MANY
-from trustskin_core.questions.measurement.signals import column_title
 from trustskin_core.questions.question import Question
 from trustskin_core.stats.draws import ALPHA
 from trustskin_core.study.numbers import table_columns
-from trustskin_core.study.schema import Status
+from trustskin_core.study.schema import REASONS, Status
 from trustskin_core.study.study import Study
 from trustskin_core.tone.groups import Grouping
 
@@ -47,16 +47,6 @@ _COLOURS = ("#0072b2", "#999999", "#e69f00", "#f0e442", "#d55e00", "#56b4e9", "#
 BANDS = 5
 # In a large set, any difference is beyond chance. A warning also needs this ratio.
 TIMES_THE_REST = 1.25
-REASONS = {
-    Status.NO_FACE.value: "No face found",
-    Status.LOW_COLOUR.value: "Greyscale or one tint",
-    Status.NO_SKIN.value: "No skin found",
-    Status.COVERED.value: "Face covered",
-    Status.UNREADABLE.value: "Unreadable",
-    Status.TOO_LARGE.value: "Too large",
-    Status.MISSING.value: "File missing",
-    Status.NO_TONE.value: "No colour under the chosen tone",
-}
 
 
 @dataclass(frozen=True)

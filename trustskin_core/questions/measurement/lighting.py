@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from trustskin_core.cohorts.audit import CohortAudit
+from trustskin_core.cohorts.signals import filter_title
 from trustskin_core.errors import counted
 from trustskin_core.output.json_values import header, not_in_json, plain_values
 from trustskin_core.output.sections import (
@@ -32,7 +33,6 @@ from trustskin_core.output.style import (
     side_by_side,
 )
 from trustskin_core.output.table import Table, percent, points
-from trustskin_core.questions.measurement.signals import filter_title
 from trustskin_core.questions.measurement.trials import RECORDED, SIMULATED, Trials, find_trials
 from trustskin_core.questions.question import Question
 from trustskin_core.tone.groups import METHOD_TITLES, assign_groups, lightness_thirds

@@ -7,10 +7,10 @@ import numpy as np
 
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.cohort import Cohort
+from trustskin_core.cohorts.signals import filter_title
 from trustskin_core.compute import cached
 from trustskin_core.errors import counted
 from trustskin_core.output.sections import Caveat, Level, View, warning_if
-from trustskin_core.questions.measurement.signals import filter_title
 from trustskin_core.questions.question import Question
 from trustskin_core.study import schema
 from trustskin_core.study.conditions import Condition

@@ -10,6 +10,7 @@ import numpy as np
 from trustskin_core.cohorts.audit import CohortAudit
 from trustskin_core.cohorts.evidence import THIN_GROUP
 from trustskin_core.cohorts.faults import faults_of
+from trustskin_core.cohorts.signals import filter_title
 from trustskin_core.cohorts.subjects import Headcount
 from trustskin_core.compute import cached, lazy
 from trustskin_core.errors import InputError, counted, joined
@@ -18,7 +19,6 @@ from trustskin_core.output.sections import Caveat, Item, Level, Missing, Note, P
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.table import Estimate, Table, percent, points
 from trustskin_core.output.units import in_points, points_range
-from trustskin_core.questions.measurement.signals import filter_title
 from trustskin_core.questions.mitigation.plots import change_plot
 from trustskin_core.questions.mitigation.stored_runs import ALL_CHANGED, NONE_LEFT, StoredRuns
 from trustskin_core.questions.mitigation.strategies import Outcome, Result, Strategy, strategies_by

@@ -11,6 +11,7 @@ from tests.fairness.faces import CLASSES, audited, counted_faces, happy, random_
 from trustskin_core.output.sections import View
 from trustskin_core.output.table import p_text
 from trustskin_core.questions.answer.finding import compute_finding
+from trustskin_core.questions.answer.members import group_members
 from trustskin_core.questions.answer.verdicts import verdicts
 from trustskin_core.questions.answer.wording import answer_values
 from trustskin_core.questions.gaps.gate import check_gaps
@@ -233,6 +234,17 @@ def test_the_interval_of_no_gap_is_that_of_the_group_that_leaves_most_open():
     table = counted_faces(Light=happy(1640, 2000), Medium=happy(1600, 2000), Dark=happy(32, 40))
     found = answer(table)
     assert (found["verdict"], found["worse"]) == ("chance", "Dark") and found["ci"][1] > 0.15
+    # Light and Medium differ more clearly, so the p-value is theirs.
+    assert "for the clearest pair of groups" in found["sentence"]
+    two = answer(counted_faces(Light=happy(1640, 2000), Dark=happy(32, 40)))
+    assert "p = " in two["sentence"] and "clearest pair" not in two["sentence"]
+
+
+def test_the_faces_beside_the_answer_count_those_that_no_group_holds():
+    table = counted_faces(Light=happy(80, 100), Dark=happy(80, 100))
+    assert "leave out" not in group_members(audited(table), View())[-1]
+    table.loc[table.index[:7], "lab_b"] = -20
+    assert "leave out 7 faces of implausible colour" in group_members(audited(table), View())[-1]
 
 
 def shuffled(table):

@@ -29,7 +29,8 @@ class Contrast:
 
     `value` is how far `better` leads. For accuracy, it is the lead at a common class mix. `n` is
     the size of the smaller of the two, on that class if there is one. `clarity` is the test's
-    statistic over its critical value, and ranks contrasts that have the same p-value.
+    statistic over its critical value, and ranks contrasts that have the same p-value. Without
+    `own_p`, the p-value is that of a clearer pair, and stands for the whole gap.
     """
 
     better: str
@@ -41,6 +42,7 @@ class Contrast:
     n: int
     false_positives: bool
     clarity: float = not_in_json()
+    own_p: bool = not_in_json(default=True)
 
     @property
     def rank(self) -> tuple[float, float]:

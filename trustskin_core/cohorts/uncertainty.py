@@ -265,6 +265,7 @@ class Uncertainty:
                 n=int(faces[at]),
                 false_positives=bool(signs[column] < 0),
                 clarity=float(clarity[at]),
+                own_p=bool(p_values[at] == p_value),
             )
 
         for column in np.flatnonzero(open_to.any(axis=(0, 1))).tolist():

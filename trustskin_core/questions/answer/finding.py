@@ -53,7 +53,8 @@ _LEAD_KEYS = ("metric", "class", "better", "worse", "value", "ci", "p_value")
 class Lead:
     """How far the `better` group leads, in accuracy at a common class mix or in a class's recall.
 
-    By the slope, `value` is for 10 L*. `rates` are the two groups' own figures.
+    By the slope, `value` is for 10 L*. `rates` are the two groups' own figures. Without `own_p`,
+    the p-value is that of the pair of groups that differ most clearly.
     """
 
     label: str | None
@@ -63,6 +64,7 @@ class Lead:
     ci: Interval
     p_value: float
     rates: tuple[float, float] | None = None
+    own_p: bool = True
 
     @property
     def metric(self) -> str:
@@ -278,9 +280,8 @@ def _by_groups(method: MethodAudit) -> Outcome:
 
 def _lead(method: MethodAudit, pair: Contrast) -> Lead:
     better, worse = (_rate(method, name, pair.class_name) for name in (pair.better, pair.worse))
-    return Lead(
-        pair.class_name, pair.better, pair.worse, pair.value, pair.ci, pair.p_value, (better, worse)
-    )
+    figures = pair.value, pair.ci, pair.p_value
+    return Lead(pair.class_name, pair.better, pair.worse, *figures, (better, worse), pair.own_p)
 
 
 def _by_slope(audit: CohortAudit) -> Outcome:

@@ -17,6 +17,7 @@ from trustskin_core.questions.question import Question
 from trustskin_core.questions.thresholds.dark_group import DarkGroup, RatedShare, dark_group
 from trustskin_core.study.study import Study
 from trustskin_core.tone.rules import RATED
+from trustskin_core.tone.scales import IMPLAUSIBLE
 
 ACROSS, MOST_GROUPS = 12, 4
 DARK = "Dark"
@@ -67,13 +68,16 @@ class Members:
     faces: list[Faces]
     by: str
     of_photos: bool
+    implausible: int
 
 
 def _compute_members(audit: CohortAudit) -> Members:
     by = basis_of(audit).method
     method = counting(audit).methods[by]
     groups = method.grouping.compared[:MOST_GROUPS]
-    return Members(random_faces(method, {name: name for name in groups}), by, method.of_photos)
+    faces, aside = random_faces(method, {name: name for name in groups}), method.by_group
+    implausible = aside[IMPLAUSIBLE].faces if by == "hl" and IMPLAUSIBLE in aside else 0
+    return Members(faces, by, method.of_photos, implausible)
 
 
 def _describe_members(result: Members, view: View) -> Iterator[Item]:
@@ -85,6 +89,8 @@ def _describe_members(result: Members, view: View) -> Iterator[Item]:
             said += " The groups go by each photo's colour, so dim light can pass for dark skin."
         elif result.by == "hl":
             said += " The groups go by the skin's colour, and say nothing about race."
+        if result.implausible:
+            said += f" They leave out {counted(result.implausible, 'face')} of implausible colour."
         yield from result.faces
         yield Note(said)
 

@@ -176,10 +176,8 @@ def _size(found: Finding, lead: Lead) -> str:
         unit = f" for each {STEP} L*"
     elif lead.label is None:
         unit = " at a common class mix"
-    return (
-        f"{in_points(lead.value)}{unit} (95% interval {points_range(lead.ci)}, "
-        f"{p_text(lead.p_value)})"
-    )
+    test = p_text(lead.p_value) + ("" if lead.own_p else " for the clearest pair of groups")
+    return f"{in_points(lead.value)}{unit} (95% interval {points_range(lead.ci)}, {test})"
 
 
 def answer_values(found: Finding | None) -> dict[str, Any] | None:

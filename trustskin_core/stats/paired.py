@@ -22,6 +22,7 @@ from trustskin_core.stats.weighted import without_negatives
 # Any lead gives a valid bound, and only the largest give a useful one.
 _LEADS_TRIED = 24
 Both = tuple[Metrics, Metrics]
+Cubes = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class Paired:
 
     def gap_change(self, name: str, compared: np.ndarray) -> Interval:
         """Second minus first, for a gap that is defined."""
-        scores = np.array([gap_scores(name, each) for each in self._scored(self.cube)])
+        scores = np.array([gap_scores(name, Metrics(each)) for each in self._scored(self.cube)])
         low, high = change_in_gap(scores, compared, partial(self._errors, name))
         return max(low, -1), min(high, 1)
 
@@ -42,7 +43,7 @@ class Paired:
         """Second minus first, in the cube's first group."""
         from scipy.special import ndtri
 
-        first, second = (each.accuracy[0] for each in _apart(self.cube))
+        first, second = (Metrics(each).accuracy[0] for each in _apart(self.cube))
         sd = max((new - old)[:, 0].std() for old, new in self._errors("accuracy", ALPHA / 2))
         low, high = np.clip(second - first + ndtri([ALPHA / 2, 1 - ALPHA / 2]) * sd, -1, 1)
         return float(low), float(high)
@@ -75,7 +76,7 @@ class Paired:
         batches = self.people.reweighted(self.draws.generator("people"), self.draws.count)
         return _joined([self._scored(batch) for batch in batches], 0)
 
-    def _scored(self, joint: np.ndarray) -> Both:
+    def _scored(self, joint: np.ndarray) -> Cubes:
         return _apart(joint)
 
 
@@ -91,8 +92,8 @@ class WeightedPaired(Paired):
         scale = np.nan_to_num(ratio(np.maximum(self.worth, 1), cube.sum(axis=(1, 2, 3))))
         return Paired(cube * scale[:, None, None, None], self.draws)._by_face
 
-    def _scored(self, joint: np.ndarray) -> Both:
-        first, second = (Metrics(without_negatives(each.counts)) for each in _apart(joint))
+    def _scored(self, joint: np.ndarray) -> Cubes:
+        first, second = map(without_negatives, _apart(joint))
         return first, second
 
 
@@ -196,12 +197,12 @@ def _chances(variance: np.ndarray, from_first: np.ndarray, count: int) -> np.nda
     return count - (1 - alone).sum(axis=0)
 
 
-def _apart(joint: np.ndarray) -> Both:
-    return Metrics(np.einsum("...ab->...a", joint)), Metrics(np.einsum("...ab->...b", joint))
+def _apart(joint: np.ndarray) -> Cubes:
+    return np.einsum("...ab->...a", joint), np.einsum("...ab->...b", joint)
 
 
-def _joined(parts: list[Both], axis: int) -> Both:
-    first, second = (np.concatenate([part[at].counts for part in parts], axis) for at in (0, 1))
+def _joined(parts: list[Cubes], axis: int) -> Both:
+    first, second = (np.concatenate([part[at] for part in parts], axis) for at in (0, 1))
     return Metrics(first), Metrics(second)
 
 

@@ -34,6 +34,15 @@ def test_both_models_are_audited_on_the_faces_that_both_may_be():
     assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["models"] == ["old", "new"]
 
 
+def test_compared_models_hold_their_faces_once_and_their_answers_apart():
+    table, answers = random_faces(), random_faces(seed=1).prediction
+    found = compare(two_models(table, answers), "old", "new", draws=99)
+    old, new = found.first.cohort, found.second.cohort
+    assert old.rows is new.rows and old.true is new.true and old.subjects is new.subjects
+    assert not old.true.flags.writeable
+    assert np.array(new.classes)[new.predicted].tolist() == answers.tolist()
+
+
 def test_pairing_sees_a_change_that_the_separate_intervals_would_hide():
     table = counted_faces(Light=happy(700, 1000), Dark=happy(500, 1000))
     answers = table.prediction.copy()

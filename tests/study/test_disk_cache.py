@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import trustskin_core as ts
@@ -88,6 +89,14 @@ def test_an_indexed_study_is_the_same_and_opens_without_reading_its_shards(tmp_p
     assert_is_as_without_an_index(path)
     monkeypatch.delattr(Shards, "columns")
     assert content(Study.open(path))
+
+
+def test_the_run_that_builds_the_index_maps_it_and_keeps_no_copy(path):
+    shutil.rmtree(path / ".cache", ignore_errors=True)
+    study = Study.open(path)
+    columns = [study.column(name) for name in ("image", "stamp")]
+    for column in (*columns, study.labels["label"], study.predictions().predicted):
+        assert not pa.array(column).buffers()[1].is_mutable
 
 
 def test_a_small_study_has_no_index(tmp_path, monkeypatch):

@@ -365,7 +365,7 @@ class CohortAudit:
 
     @property
     def overall_intervals(self) -> MetricIntervals:
-        return metric_intervals(resampled_whole(self.cohort, self.draws), self.cohort.classes)[0]
+        return _whole_intervals(self.cohort, self.draws)
 
     @property
     def exploratory(self) -> bool:
@@ -495,6 +495,11 @@ def resampled_whole(cohort: Cohort, draws: Draws) -> Resamples:
     return _resampled(cohort, codes, cohort.cube(codes, 1), draws.of(""), cohort.people)
 
 
+@cached()
+def _whole_intervals(cohort: Cohort, draws: Draws) -> MetricIntervals:
+    return metric_intervals(resampled_whole(cohort, draws), cohort.classes)[0]
+
+
 def _swept(cohort: Cohort, rated: RatedFaces | None) -> tuple[str, ...]:
     by_colour = tuple(SWEPT_MEASURES) if cohort.study.has_colours else ()
     return (*by_colour, RATED) if rated else by_colour
@@ -511,6 +516,9 @@ def _method_audit(
 ) -> MethodAudit:
     """A slider changes only one grouping, so the others keep their audit and its resamples."""
     grouping = reduce(crossed, parts.values())
+    # The cache's key and the grouping share these bytes.
+    codes = grouping.codes.tobytes()
+    grouping = replace(grouping, codes=np.frombuffer(codes, grouping.codes.dtype))
 
     def make() -> MethodAudit:
         groups, classes = len(grouping.names), len(cohort.classes)
@@ -524,7 +532,7 @@ def _method_audit(
             grouping, cohort.classes, cube, cohort, draws, exploratory, None, weights, sample, among
         )
 
-    given = (grouping.title, grouping.names, grouping.left_out, grouping.codes.tobytes())
+    given = (grouping.title, grouping.names, grouping.left_out, codes)
     values = weights and weights.values.tobytes()
     return remember(cohort, (draws, exploratory), (*given, values, among), make, keep=2)
 
@@ -583,7 +591,8 @@ def _resampled(
     counted = None
     if people is not None:
         cells = np.ravel_multi_index((codes, cohort.true, cohort.answers), cube.shape)
-        counted = People.count(np.tile(people, len(cells)), cells.ravel(), cube.shape)
+        whose = np.broadcast_to(people, cells.shape).ravel()  # not a copy, if there is one run
+        counted = People.count(whose, cells.ravel(), cube.shape)
     if cohort.runs and cube.any():
         runs, right = Metrics(cohort.cubes(codes, len(cube))), cohort.true == cohort.answers
         return PooledRuns(cube, draws, counted, runs=runs, churn=churn_of(right))

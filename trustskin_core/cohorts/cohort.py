@@ -217,7 +217,7 @@ class Cohort:
     def subjects(self) -> np.ndarray:
         """A number for each audited face's subject, and -1 where it has none."""
         codes = self.study.label_codes("subject").codes[self.rows[self.audited]]
-        return pd.factorize(pd.arrays.IntegerArray(codes, codes < 0))[0]
+        return self.study.shared(pd.factorize(pd.arrays.IntegerArray(codes, codes < 0))[0])
 
     @lazy
     def headcount(self) -> Headcount:
@@ -319,7 +319,8 @@ def select_cohort(
     check_classes(len(classes))
     steps = (in_split, unseen, labelled, scored, audited)
     in_split_n, unseen_n, labelled_n, scored_n, audited_n = (int(step.sum()) for step in steps)
-    rows = np.flatnonzero(in_split & study.measured)
+    rows = study.shared(np.flatnonzero(in_split & study.measured))
+    people = repeated_people(study, audited)
     said = [each.positions_in(labels.values, excluded) for each in own_answers]
     right = np.mean(said == labels.codes[excluded][None], axis=0)
     totals = np.bincount(labels.codes[excluded], right, len(labels.values)).round().astype(int)
@@ -332,7 +333,7 @@ def select_cohort(
         colours=study.colours_at(rows),
         audited=audited[rows],
         classes=tuple(classes),
-        true=labels.positions_in(classes, audited),
+        true=study.shared(labels.positions_in(classes, audited)),
         answers=np.array([each.positions_in(classes, audited) for each in own_answers]),
         funnel=Funnel(
             found=len(study) + study.unfinished,
@@ -351,7 +352,7 @@ def select_cohort(
         dropped_labels=labels.counts(dropped),
         unpredicted=np.flatnonzero((labelled & ~has_answer)[rows] & bool(models)),
         lost={name: (n, lost_right[name]) for name, n in labels.counts(excluded).items()},
-        people=repeated_people(study, audited),
+        people=None if people is None else study.shared(people),
         where=where,
         beside=beside,
         runs=pooled,

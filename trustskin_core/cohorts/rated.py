@@ -54,7 +54,7 @@ class RatedFaces:
     @lazy
     def steps(self) -> np.ndarray:
         """The rating of each face of `widened`."""
-        return self.ratings.steps()[self.widened.rows]
+        return self.cohort.study.shared(self.ratings.steps()[self.widened.rows])
 
     @lazy
     def measured(self) -> np.ndarray:

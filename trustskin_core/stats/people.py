@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from math import prod
 from typing import TYPE_CHECKING, Self
 
@@ -24,12 +25,12 @@ _CROWDED = 0.05
 class People:
     """Who is in each cell of a cube whose first axis is the group. A person may span groups.
 
-    `repeated[cell, person]` counts the photos of those who have several. The others are only
+    `repeated()[cell, person]` counts the photos of those who have several. The others are only
     counted, in `singles`, since the sum of their weights can be drawn in one go. `effective` is
     each group's (Σ photos)² / Σ photos²: its effective number of people.
     """
 
-    repeated: "csr_array"
+    repeated: Callable[[], "csr_array"]
     singles: np.ndarray
     effective: np.ndarray
 
@@ -57,16 +58,20 @@ class People:
         effective = ratio(
             (by_group.sum(axis=1) + alone) ** 2, by_group.power(2).sum(axis=1) + alone
         )
-        # Every viewer's audit keeps one. A copy has no room left for the entries that were summed.
-        repeated = tally(cells[shared].astype(np.int32), columns, (prod(shape), width), values)
-        return cls(repeated.copy(), singles, effective)
+        if weights is not None:
+            summed = tally(cells[shared].astype(np.int32), columns, (prod(shape), width), values)
+            kept = summed.copy()  # with no room left for the entries that were summed
+            return cls(kept.copy, singles, effective)
+        # Every viewer's audit keeps one, and the cells take far less room than their tally.
+        small = cells.astype(np.min_scalar_type(prod(shape)))
+        return cls(partial(_photos, people, several, small, prod(shape)), singles, effective)
 
     def without_labels(self) -> Self:
         """The same people, with each group's true classes merged into one row."""
         singles, cells = self.singles.sum(axis=1, keepdims=True), np.arange(self.singles.size)
         group, _, said = np.unravel_index(cells, self.singles.shape)
         merged = tally(group * singles.shape[-1] + said, cells, (singles.size, len(cells)))
-        return replace(self, repeated=merged @ self.repeated, singles=singles)
+        return replace(self, repeated=lambda: merged @ self.repeated(), singles=singles)
 
     def reweighted(
         self, rng: np.random.Generator, draws: int, sums: "csr_array | None" = None
@@ -82,7 +87,7 @@ class People:
         sums: "csr_array | None" = None,
     ) -> Iterator[np.ndarray]:
         """Batches of cubes in which each person counts with a random sign, to compare `groups`."""
-        return replace(self, repeated=self._unshrunk(groups))._batches(
+        return replace(self, repeated=partial(self._unshrunk, groups))._batches(
             draws,
             lambda size: 2 * rng.integers(2, size=size, dtype=np.int8) - 1,
             lambda faces, size: 2 * rng.binomial(faces, 0.5, size) - faces,
@@ -95,7 +100,7 @@ class People:
         A person pulls the pooled rates towards their own, which shrinks their residuals by that
         factor. Uncorrected, one person with many photos could make a whole group's gap look real.
         """
-        entries, n_classes = self.repeated.tocoo(copy=True), self.singles.shape[1]
+        entries, n_classes = self.repeated().tocoo(), self.singles.shape[1]
         group, true, _ = np.unravel_index(entries.row, self.singles.shape)
         photos = entries.data * np.isin(group, np.arange(len(self.singles))[groups])
         totals = np.bincount(true, photos, n_classes) + self.singles[groups].sum(axis=(0, 2))
@@ -111,7 +116,7 @@ class People:
         sums: "csr_array | None" = None,
     ) -> Iterator[np.ndarray]:
         """With `sums[sum, cell]`, a batch is `[sum, draw]`, which is far smaller than its cubes."""
-        pooled = _pooled(self.repeated)
+        pooled = _pooled(self.repeated())
         step = max(_FEWEST_DRAWS, _BATCH_VALUES // max(pooled.shape))
         cells = np.flatnonzero(self.singles)
         # Person by person, the weights are read once and in order, which is four times quicker.
@@ -128,6 +133,13 @@ class People:
                 yield totals.T.reshape(size, *self.singles.shape)
             else:
                 yield totals + summed @ singles
+
+
+def _photos(people: np.ndarray, several: np.ndarray, cells: np.ndarray, size: int) -> "csr_array":
+    """How many photos each cell holds of each person who has `several`."""
+    shared = several[people]
+    columns = (np.cumsum(several, dtype=np.int32) - 1)[people[shared]]
+    return tally(cells[shared].astype(np.int32), columns, (size, int(several.sum())))
 
 
 def _pooled(repeated: "csr_array") -> "csr_array":

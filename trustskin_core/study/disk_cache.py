@@ -97,6 +97,13 @@ class DiskCache:
 
             self._write(_index_name(name), write)
 
+    def mapped_copy(
+        self, name: str, columns: Mapping[str, Column | np.ndarray]
+    ) -> dict[str, pa.ChunkedArray] | None:
+        """Write an entry and map it, so that the columns can be freed. None if that fails."""
+        self.write_columns({name: columns})
+        return self.read_columns(name)
+
     @property
     def _root(self) -> Path:
         return user_cache() / "demo-results" if self.folder.path == DEMO else self.folder.cache

@@ -70,6 +70,7 @@ def read_faces(
         known = _in_order(history, order)
         if index:
             index.write_columns(_entries(known) | {"earlier": earlier, "rows": {"order": order}})
+            known |= _from_index(index, list(known))
 
     def read(names: Sequence[str]) -> dict[str, pd.Series]:
         indexed = _from_index(index, names) if index else {}
@@ -83,6 +84,7 @@ def read_faces(
         fresh = _in_order({name: columns.pop(name) for name in unread}, order)
         if index:
             index.write_columns(_entries(fresh))
+            fresh |= _from_index(index, unread)
         return indexed | fresh
 
     return FaceColumns(known, [*STORED, *_PLACE], read), pa.table(earlier).to_pandas()

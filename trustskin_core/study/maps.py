@@ -89,7 +89,7 @@ class Maps:
         places = current_rows(shards.read(keys), wanted, keys)[["shard", "row"]]
         self.available: np.ndarray = places["shard"].notna().to_numpy()
         # Most methods have maps for only a few of a large study's faces.
-        self._places = places[self.available].astype(np.int32)
+        self._places = places[self.available].astype(np.int32).reset_index(drop=True)
 
     @property
     def title(self) -> str:
@@ -100,8 +100,11 @@ class Maps:
         """What was measured on each face's map when it was made. NaN where there is none."""
         places = ["shard", "row"]
         stored = self._shards.read(_NUMBERS)
-        every = self._places.reindex(range(len(self.available)), fill_value=-1)
-        return every.merge(stored, on=places, how="left")[list(_NUMBERS)].astype(float)
+        every = self._places.set_axis(np.flatnonzero(self.available))
+        every = every.reindex(range(len(self.available)), fill_value=-1)
+        numbers = every.merge(stored, on=places, how="left")[list(_NUMBERS)]
+        # They are stored in single precision. Only a checksum needs more.
+        return numbers.astype(dict.fromkeys(_NUMBERS, np.float32) | {"checksum": float})
 
     def fetch(self, rows: np.ndarray) -> list[Map | None]:
         present = iter(self._recent.get(rows[self.available[rows]], self._read))
@@ -109,7 +112,8 @@ class Maps:
 
     def _read(self, rows: list[int]) -> list[Map]:
         columns = ["target", *schema.BOX, "rows", "values", "placing"]
-        return [*map(_map, self._shards.fetch(self._places.loc[rows], columns))]
+        places = self._places.iloc[np.searchsorted(np.flatnonzero(self.available), rows)]
+        return [*map(_map, self._shards.fetch(places, columns))]
 
 
 def _map(row: dict[str, Any]) -> Map:

@@ -57,10 +57,10 @@ def numbers_of(study: Study, name: str) -> np.ndarray:
     if name not in study.labels and (inner := _unsigned(name)):
         return np.abs(numbers_of(study, inner))
     if name in study.labels:
-        values = _table_column(study, name)
-        if values is None:
+        if (parsed := _table_column(study, name)) is None:
             raise InputError(f"The column {name!r} does not hold numbers only.")
-        return values
+        values, codes = parsed
+        return values[codes]
     if name in _derived(study):
         return vote_share(study)
     if name not in schema.SIGNALS:
@@ -83,8 +83,8 @@ def _why_unmeasured(study: Study, name: str) -> str:
 
 
 @cached(_PARSED_COLUMNS)
-def _table_column(study: Study, name: str) -> np.ndarray | None:
-    """Parse a column of the labels. Return None if it holds anything but numbers."""
+def _table_column(study: Study, name: str) -> tuple[np.ndarray, np.ndarray] | None:
+    """A column's distinct numbers, and each image's place among them. None if it holds others."""
     text = study.labels[name]
     if name in _NEVER_NUMBERS or parse_numbers(text.iloc[:_SAMPLE].dropna()).isna().any():
         return None
@@ -92,4 +92,4 @@ def _table_column(study: Study, name: str) -> np.ndarray | None:
     values = parse_numbers(pd.Series(spellings)).to_numpy(dtype=float)
     if not len(values) or not np.isfinite(values).all():
         return None
-    return np.append(values, np.nan)[codes]
+    return np.append(values, np.nan), codes.astype(np.min_scalar_type(-1 - len(values)))

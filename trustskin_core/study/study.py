@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from trustskin_core.compute import cached, lazy
+from trustskin_core.compute import cached, lazy, remember
 from trustskin_core.errors import InputError, Message, Remedy, counted, examples, unknown
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.runtime.limits import check_rows
@@ -206,6 +206,14 @@ class Study:
             pairs = zip(names, arrays, strict=True)
             storage.write_columns({name: {"values": values} for name, values in pairs})
         return arrays
+
+    def shared(self, values: np.ndarray) -> np.ndarray:
+        """A read-only copy of these values, which is held once however many cohorts have them.
+
+        The cohorts of compared models mostly differ only in their answers.
+        """
+        given = values.tobytes(), values.dtype
+        return remember(self.as_photographed, "shared", given, lambda: np.frombuffer(*given), 6)
 
     def _coded(self, name: str, values: Callable[[], pd.Series]) -> Codes:
         index, entries = self._index, (f"codes/{name}", f"values/{name}")
@@ -437,13 +445,12 @@ class Study:
 
     def _read_predictions(self, store: ModelStore) -> Predictions:
         index, entry = self._index, f"models/{store.path.name}"
-        if index and (columns := index.read_columns(entry)):
-            return Predictions.from_columns(store.info, columns)
-        seen = [self.seen_in(digests) for digests in store.training_digests()]
-        predictions = store.read(self.columns("image", "digest"), seen)
-        if index:
-            index.write_columns({entry: predictions.columns()})
-        return predictions
+        if not (columns := index and index.read_columns(entry)):
+            seen = [self.seen_in(digests) for digests in store.training_digests()]
+            predictions = store.read(self.columns("image", "digest"), seen)
+            if not (columns := index and index.mapped_copy(entry, predictions.columns())):
+                return predictions
+        return Predictions.from_columns(store.info, columns)
 
     def why_not_runnable(self, model: str) -> str | None:
         """What to do if these predictions came from a table, and the model itself is needed."""
@@ -553,12 +560,12 @@ class Study:
 
 
 def _read_labels(folder: StudyFolder, faces: FaceColumns, index: DiskCache | None) -> pd.DataFrame:
-    if index and (columns := index.read_columns("labels")):
-        return pd.DataFrame({name: each.to_pandas() for name, each in columns.items()}, copy=False)
-    labels = _aligned(folder.read_labels(), pd.DataFrame(faces.get(["image"])))
-    if index:
-        index.write_columns({"labels": {str(name): pa.array(labels[name]) for name in labels}})
-    return labels
+    if not (columns := index and index.read_columns("labels")):
+        labels = _aligned(folder.read_labels(), pd.DataFrame(faces.get(["image"])))
+        texts = {str(name): pa.array(labels[name]) for name in labels}
+        if not (columns := index and index.mapped_copy("labels", texts)):
+            return labels
+    return pd.DataFrame({name: each.to_pandas() for name, each in columns.items()}, copy=False)
 
 
 def _same_columns(opened: pd.DataFrame, now: pd.DataFrame) -> bool:

@@ -138,7 +138,7 @@ class Attention:
         # Every figure in a row uses the same faces. Without landmarks, only the spread is known.
         faces = np.flatnonzero(placed if placed.any() else filled)
         values, areas = (
-            np.ascontiguousarray(numbers[list(names)].to_numpy()[faces])
+            np.ascontiguousarray(numbers[list(names)].to_numpy()[faces], dtype=float)
             for names in ((*SHARES, "spread"), AREAS)
         )
         readings = Readings(cohort, faces, values, dict.fromkeys((*REGIONS, "spread"), of_share))

@@ -1,66 +1,35 @@
-"""What version 1.1.0 added to format 1 must open whole later. Never edit or remake release-1.1/.
+"""What version 1.1.0 added must open whole. Its photos are rendered and its ratings simulated."""
 
-Its photos are rendered and its ratings simulated. expected.json holds what that version read.
-"""
-
-import json
 import shutil
 from copy import deepcopy
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import trustskin_core as ts
-from tests.released.test_format_1 import holds
+from tests.released.stored import RELEASE_1_1, figures, holds
 
-STORED = Path(__file__).parent / "release-1.1"
-EXPECTED = json.loads((STORED / "expected.json").read_text("utf-8"))
+EXPECTED = RELEASE_1_1.expected
 
 
 @pytest.fixture
 def study(tmp_path):
-    return ts.Study.open(shutil.copytree(STORED / "study", tmp_path / "study"))
-
-
-def columns(table):
-    return table.astype(object).where(table.notna(), None).to_dict("list")
-
-
-def test_the_rules_and_every_row_of_every_model_are_there(study):
-    rules = ts.Rules.load(STORED / "rules.toml")
-    holds(rules.to_dict(), EXPECTED["rules"])
-    assert list(study.models) == list(EXPECTED["export"])
-    for model, expected in EXPECTED["export"].items():
-        holds(columns(ts.export(study, rules=rules, model=model, probabilities=True)), expected)
-
-
-@pytest.mark.parametrize("tone", EXPECTED["tones"])
-def test_each_tone_keeps_its_colours(tone, study):
-    holds(columns(ts.export(study, rules=ts.Rules().set(f"tone={tone}"))), EXPECTED["tones"][tone])
-
-
-@pytest.mark.parametrize("table", EXPECTED["tables"])
-def test_marks_corrections_and_ratings_are_there(table, study):
-    holds(columns(getattr(ts, table)(study)), EXPECTED["tables"][table])
+    return RELEASE_1_1.study(tmp_path)
 
 
 @pytest.mark.parametrize("command", EXPECTED["commands"])
 def test_stored_results_give_the_same_figures_without_photos_or_models(command, study, trustskin):
-    for folder in ("photos", "keras"):
-        shutil.rmtree(study.folder.path / folder)
-    outcome = trustskin(command, study.folder.path, "--rules", "paper", "--json")
-    assert outcome.code == 0, outcome.err
+    found = figures(trustskin, study.folder.path, f"{command} --rules paper")
     expected = deepcopy(EXPECTED["commands"][command])
     if command == "audit":
         # The changelog's changes to these figures. No rating is asked for of the one unrated
         # image, which has no picture. The lead is now at a common class mix.
         expected["ratings"]["needed"] = {"more": 0, "left": 0}
-        headline = json.loads(outcome.out)["methods"]["ita"]["gaps"]["accuracy"]["headline"]
+        headline = found["methods"]["ita"]["gaps"]["accuracy"]["headline"]
         lead = lead_at_a_common_mix(study, headline["better"], headline["worse"])
         expected["methods"]["ita"]["gaps"]["accuracy"]["headline"]["value"] = lead
-    holds(json.loads(outcome.out), expected)
+    holds(found, expected)
 
 
 def lead_at_a_common_mix(study, better, worse):

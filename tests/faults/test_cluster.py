@@ -141,7 +141,6 @@ def test_little_is_sent_ahead_and_a_run_that_is_stopped_leaves_nothing_at_work(c
     assert at_work and not psutil.wait_procs(at_work, timeout=20)[1]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("package", "words"),
     [

@@ -23,9 +23,12 @@ def finished(study, *tables):
     return {image for file in files for image in pd.read_parquet(file, columns=["image"])["image"]}
 
 
-def kill_repeatedly(watched, command, study, tables, kills, steps=None):
-    """Kill the command in mid-work and in mid-write by turns, then let it finish."""
-    chance, drafts, resumed = random.Random(0), 0, 0
+def kill_repeatedly(watched, command, study, tables, kills, steps=None, trial=0):
+    """Kill the command in mid-work and in mid-write by turns, then let it finish.
+
+    No finished photo is read again, except the same `trial` photos in every run.
+    """
+    chance, drafts, resumed, again = random.Random(0), 0, 0, set()
     steps = steps or [chance.randint(1, 9) for _ in range(kills)]
     for kill in range(kills):
         before = finished(study, *tables)
@@ -47,8 +50,9 @@ def kill_repeatedly(watched, command, study, tables, kills, steps=None):
                 if maps := opened.maps(model):
                     assert set(opened.images[maps.available]) == after
         assert before <= after
-        assert not before & set(run.reads)
-        assert len(set(run.reads) - after) <= WORKERS * SHARD
+        again |= before & set(run.reads)
+        assert len(again) <= trial
+        assert len(set(run.reads) - after) <= WORKERS * SHARD + trial
         drafts += any(study.rglob(".*.draft*"))
         resumed += bool(before)
     assert drafts and resumed
@@ -97,7 +101,9 @@ def modelling(request, noise_study, noise_model, tmp_path, trustskin):
 @pytest.mark.slow
 def test_predict_and_explain_outlive_twenty_kills(watched, stored, modelling):
     command, study, unbroken, table = modelling
-    kill_repeatedly(watched, command, study, [table], kills=20)
+    # Each run of `predict` first checks its faster runtime on 12 faces.
+    trial = 12 if command[0] == "predict" else 0
+    kill_repeatedly(watched, command, study, [table], kills=20, trial=trial)
     assert len(finished(study, table)) == 3000
     assert stored(study) == stored(unbroken)
 

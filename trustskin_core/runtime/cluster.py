@@ -186,7 +186,8 @@ def _worker_check() -> Callable[[bytes], bytes | str]:
             return f"{worker} has TrustSkin {package.__version__}. {fix}"
 
         try:
-            return run_here(work)
+            # A plain reference to the function would be imported before the checks above.
+            return import_module("trustskin_core.runtime.cluster").run_here(work)
         except (package.InputError, ImportError, OSError) as error:
             return f"{worker} cannot do the work. {error}"
 

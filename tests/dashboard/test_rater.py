@@ -15,7 +15,7 @@ from trustskin_core.runtime.bundle import DEMO
 from trustskin_core.study.ratings.store import ratings_of
 
 FACES = 50
-LOADED_AHEAD = "(it) => [0, 1, 2].every((at) => it.view.sitting.cards[at]?.pictures)"
+LOADED_AHEAD = "(it) => [0, 1, 2, 3].every((at) => it.view.sitting.cards[at]?.pictures)"
 
 
 @pytest.fixture
@@ -41,6 +41,12 @@ def rate(page, step):
     page.keyboard.press(str(step % 10) if step else "x")
 
 
+def await_pictures(pages):
+    """Keys come faster here than from a person, so the next pictures may not have arrived."""
+    for page in pages:
+        page.wait_for_function(LOADED_AHEAD, arg=page.locator(".rater").element_handle())
+
+
 def test_two_raters_rate_fifty_random_faces_by_keys_through_a_restart(new_page, server, study):
     start, stop = server
     url = start()
@@ -53,6 +59,7 @@ def test_two_raters_rate_fifty_random_faces_by_keys_through_a_restart(new_page, 
         sit_down(page, url, name, "?queue=0")
     for at in range(FACES):
         if at == 20:
+            await_pictures(pages.values())
             stop()
         if at == 24:
             expect(pages["ana"].locator(".rater .saving")).to_contain_text("unsaved")
@@ -193,10 +200,7 @@ class TestFromPhotosToSkin:
         while len(seen) < promised:
             turn += 1
             if turn == 40:
-                for page in pages:
-                    page.wait_for_function(
-                        LOADED_AHEAD, arg=page.locator(".rater").element_handle()
-                    )
+                await_pictures(pages)
                 stop()
             if turn == 43:
                 expect(ana.locator(".rater .saving")).to_contain_text("unsaved")

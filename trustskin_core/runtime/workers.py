@@ -75,9 +75,13 @@ def in_parallel(
     # A daemon may start no process.
     if len(first) < fewest or workers < 2 or multiprocessing.current_process().daemon:
         return list(starmap(function, calls))
+    from threadpoolctl import threadpool_limits
+
     pool = new_pool(workers)
     try:
-        return [each.result() for each in [pool.submit(function, *given) for given in calls]]
+        # The workers fill the cores, where NumPy's other threads would only spin.
+        with threadpool_limits(1):
+            return [each.result() for each in [pool.submit(function, *given) for given in calls]]
     finally:
         pool.shutdown(kill_workers=True)
 

@@ -1,7 +1,7 @@
 """A table as a frame or CSV, with every digit, and as LaTeX, rounded as the report shows it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
 
 import pandas as pd
@@ -37,6 +37,10 @@ _LATEX = str.maketrans(
     }
 )
 _LONGEST_STEM = 80
+# A digest is wider than a wrapped column, and LaTeX would find no place to break it.
+_LONG_WORD = re.compile(r"[^\W_]{16}(?=[^\W_]{4})")
+# LaTeX stops with an error once it holds too many floats that it has not yet placed.
+_FLOATS_IN_A_ROW = 18
 
 
 def as_frame(table: Table) -> pd.DataFrame:
@@ -116,6 +120,12 @@ def latex_figure(stem: str, caption: str, *, wide: bool) -> str:
     return _latex_float("figure*" if wide else "figure", body, "graphicx")
 
 
+def latex_floats(floats: Sequence[str]) -> str:
+    """Any number of floats, as one file to \\input."""
+    starts = range(0, len(floats), _FLOATS_IN_A_ROW)
+    return "\n\\clearpage\n\n".join("\n".join(floats[at : at + _FLOATS_IN_A_ROW]) for at in starts)
+
+
 def _latex_float(kind: str, body: list[str], packages: str) -> str:
     """A comment above it says what it needs."""
     text = "\n".join([rf"\begin{{{kind}}}", *body, rf"\end{{{kind}}}", ""])
@@ -142,7 +152,7 @@ def _escaped(text: str) -> str:
 def _latex_cell(cell: Cell, shown: list[str]) -> str:
     if not isinstance(cell, str):
         shown = [line.replace("-", "−") for line in shown]
-    first, *details = map(_escaped, shown)
+    first, *details = (_LONG_WORD.sub(r"\g<0>\\allowbreak{}", _escaped(line)) for line in shown)
     if is_thin(cell):
         first = rf"\textit{{{first}}}"
     if not details:

@@ -17,7 +17,7 @@ from trustskin_core.output.markup import picture, templates
 from trustskin_core.output.sections import Plot, Section
 from trustskin_core.output.shown import Shown
 from trustskin_core.output.style import caption_of
-from trustskin_core.output.table_files import as_csv, as_latex, latex_figure
+from trustskin_core.output.table_files import as_csv, as_latex, latex_figure, latex_floats
 from trustskin_core.questions.answer.warnings import limits
 from trustskin_core.questions.comparison.comparison import compare_with
 from trustskin_core.report import prose
@@ -130,7 +130,7 @@ class Report(Shown):
         ):
             files |= {f"{stem}.{kind}": each for kind, each in zip(FORMATS, contents, strict=True)}
             floats.append(latex_figure(stem, caption_of(figure), wide=wide))
-        return files | {FLOATS: "\n".join(floats).encode()}
+        return files | {FLOATS: latex_floats(floats).encode()}
 
     def save(
         self,

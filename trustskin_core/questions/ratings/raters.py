@@ -142,7 +142,9 @@ def raters_of(ratings: Ratings, chosen: np.ndarray) -> Raters | None:
     units = np.where(votes["row"] < 0, -1 - votes["person"], votes["row"])
     clusters = np.where(votes["person"] < 0, units, -1 - votes["person"])
     names = pd.Series(given["rater"].unique())
-    monk = ratings_of(ratings.study).current["queue"].isin(AUDITED)
+    unused_monk = 0
+    if ratings.is_fitzpatrick:
+        unused_monk = int(ratings_of(ratings.study).current["queue"].isin(AUDITED).sum())
     return Raters(
         raters=len(names),
         simulated=int(names.str.startswith(SIMULATED).sum()),
@@ -152,7 +154,7 @@ def raters_of(ratings: Ratings, chosen: np.ndarray) -> Raters | None:
         alpha=ordinal_alpha(units, (2 * votes["monk"].to_numpy()).round() / 2, clusters),
         scale="Fitzpatrick" if ratings.is_fitzpatrick else MONK,
         unused_fitzpatrick=len(ratings.types),
-        unused_monk=int(monk.sum()) if ratings.is_fitzpatrick else 0,
+        unused_monk=unused_monk,
     )
 
 

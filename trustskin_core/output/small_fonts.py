@@ -25,7 +25,9 @@ _CHARACTERS = [*range(0x20, 0x100), *map(ord, "–−’“”…Δ≤≥→↓"
 def small_fonts() -> tuple[list[FontEntry], TemporaryDirectory[str]]:
     """The fonts, and their folder, which lasts as long as this process."""
     folder, fonts = TemporaryDirectory(prefix="trustskin-fonts-", ignore_cleanup_errors=True), []
-    options = subset.Options(glyph_names=True, layout_features=["kern"], notdef_outline=True)
+    options = subset.Options(
+        glyph_names=True, layout_features=["kern"], notdef_outline=True, hinting=False
+    )
     options.drop_tables += ["FFTM", "MATH", "GSUB"]
     for style, weight in _FACES:
         whole = findfont(FontProperties(family="DejaVu Sans", style=style, weight=weight))

@@ -42,7 +42,7 @@ _POINTS = 72 / _PIXELS_PER_INCH
 _FAINT = "#5d686c"
 _MOST_VECTOR_POINTS = 1000
 # Fewer figures do not repay the start of the workers, and more workers would find little to do.
-_FIGURES_FOR_WORKERS, _MOST_WORKERS = 20, 6
+_FIGURES_FOR_WORKERS, _MOST_WORKERS = 12, 6
 _DASHES = {"dash": "--", "dot": ":"}
 _MARKERS = {"diamond": "D", "x": "X", "x-thin": "x", "square": "s"}
 _MARKERS |= {"triangle-up": "^", "triangle-down": "v"}
@@ -53,6 +53,8 @@ _STYLE = {
     # Publishers refuse Type 3 fonts.
     "pdf.fonttype": 42,
     "text.color": INK,
+    # Hinting fits letters to a screen's coarse pixels. At print resolution it only takes time.
+    "text.hinting": "no_hinting",
     # A label such as $5 is not a formula.
     "text.parse_math": False,
     "axes.edgecolor": _FAINT,

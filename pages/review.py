@@ -27,6 +27,7 @@ from trustskin_core.questions.review.marks import (
 from trustskin_core.questions.review.queue import Filters, MarkFilters, review_queue
 from trustskin_core.study import journal
 from trustskin_core.study.maps import map_title
+from trustskin_core.study.ties import rows_named
 
 ACROSS, PER_PAGE, OPACITY = 4, 12, 0.5
 
@@ -48,7 +49,7 @@ def open_row(row: int) -> None:
 def open_face() -> int | None:
     """The one that the address names stays open, wherever sliders and marks move it."""
     if named := address.value("image"):
-        if (row := int(study.images.get_indexer([named])[0])) >= 0:
+        if (row := int(rows_named(study, [named])[0])) >= 0:
             return row
         notices.say(f"The study has no image {named!r}.")
         address.put("image")

@@ -13,7 +13,7 @@ import trustskin_core as ts
 from trustskin_core.questions.review.marks import add_mark, read_marks
 from trustskin_core.study.from_tables import undo_corrections
 from trustskin_core.study.ratings.store import RANDOM, Rating, add_ratings, ratings_of
-from trustskin_core.study.ties import applied_corrections, timestamp
+from trustskin_core.study.ties import applied_corrections, rows_named, timestamp
 
 NAMES = [f"{letter}.png" for letter in "abcdef"]
 OURS, THEIRS = range(100, 160, 10), range(190, 250, 10)
@@ -393,3 +393,10 @@ def test_no_sequence_of_commands_loses_or_moves_peoples_work(lab, judged, seed):
             assert command not in (swap_photos, renumber, label, judge)
         assert work(lab.study) == {each for each in said if each[0] in reds}, command.__name__
     assert done >= 10
+
+
+def test_names_give_their_rows_in_the_order_asked_and_an_unknown_name_gives_none(lab):
+    study = ts.import_table(colours(lab, "x"), lab.root / "named")
+    assert rows_named(study, ["e.png", "z.png", "b.png", "e.png"]).tolist() == [4, -1, 1, 4]
+    assert rows_named(study, ["z.png"]).tolist() == [-1]
+    assert rows_named(study, []).tolist() == []

@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 from numbers import Integral, Real
 
-import pandas as pd
-
 from trustskin_core.errors import InputError, examples
 from trustskin_core.rating.guided import guided_queue
 from trustskin_core.runtime.files import StrPath
 from trustskin_core.study.ratings.filing import filed
 from trustskin_core.study.ratings.store import Rating, add_ratings
 from trustskin_core.study.study import Study, as_study
-from trustskin_core.study.ties import timestamp
+from trustskin_core.study.ties import rows_named, timestamp
 from trustskin_core.tables.names import split_name
 from trustskin_core.tone.rules import CANNOT_TELL, MONK_STEPS
 
@@ -49,7 +47,7 @@ def rate(study: Study | StrPath, rater: str, steps: Mapping[str, int | None]) ->
     """
     study, steps = as_study(study), dict(steps)
     _check_rater(rater)
-    rows = study.images.get_indexer(pd.Index(list(steps), dtype=str))
+    rows = rows_named(study, list(steps))
     if unknown := [image for image, row in zip(steps, rows, strict=True) if row < 0]:
         raise InputError(
             f"The study has no image {examples(map(str, unknown))}. Nothing was saved."

@@ -5,10 +5,13 @@ that photo, the work is kept but counts for no face. A label that a reviewer cor
 every table.
 """
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from trustskin_core.study import journal
 from trustskin_core.study.folder import StudyFolder
@@ -24,12 +27,21 @@ def timestamp(seconds: float | None = None) -> str:
     return moment.isoformat(timespec="microseconds")
 
 
+def rows_named(study: Study, images: Sequence[str] | pd.Series) -> np.ndarray:
+    """The study's row for each name, or -1 where it has none."""
+    # Looking them up in `study.images` itself would keep every name as a Python string.
+    known, asked = (pa.array(each, pa.large_string()) for each in (study.images, images))
+    rows = np.flatnonzero(pc.is_in(known, asked))
+    places = pc.index_in(asked, known.take(rows)).fill_null(-1)
+    return np.append(rows, -1)[places]
+
+
 def rows_of(study: Study, records: pd.DataFrame) -> np.ndarray:
     """The study's row for each record's `image`, `digest` and `time`, or -1 where it has none."""
     if not len(study) or records.empty:
         return np.full(len(records), -1)
     given, digests = records[[*_PHOTO, "time"]].fillna(""), study.column("digest").fillna("")
-    rows = study.images.get_indexer(given["image"])
+    rows = rows_named(study, given["image"])
     rows[given["digest"].to_numpy() != digests.iloc[rows].to_numpy()] = -1
     if (lost := (rows < 0) & (given["digest"] != "").to_numpy()).any():
         rows[lost] = _renamed(study, given[lost])

@@ -25,6 +25,7 @@ from trustskin_core.questions.review.marks import (
 )
 from trustskin_core.report.audit import Audit
 from trustskin_core.study.study import Study
+from trustskin_core.study.ties import rows_named
 
 _KEY = "open-face"
 # How many faces a held arrow key can run ahead of the page.
@@ -118,7 +119,7 @@ def _save(study: Study, sent: list[dict[str, Any]]) -> object:
     """
     refused = ""
     for each in sent:
-        row, who = int(study.images.get_indexer([each["image"]])[0]), str(each["reviewer"])
+        row, who = int(rows_named(study, [str(each["image"])])[0]), str(each["reviewer"])
         try:
             if row < 0 or study.keys(np.array([row]))[0]["digest"] != each["digest"]:
                 raise InputError("The photo has changed.")

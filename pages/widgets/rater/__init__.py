@@ -20,7 +20,7 @@ from trustskin_core.study.ratings.cards import card_numbers, viewable
 from trustskin_core.study.ratings.renaming import renamings
 from trustskin_core.study.ratings.store import GUIDED, Rating, add_ratings, ratings_of
 from trustskin_core.study.study import EVERY_SPLIT, Study
-from trustskin_core.study.ties import timestamp
+from trustskin_core.study.ties import rows_named, timestamp
 from trustskin_core.tone.rules import Rules
 from trustskin_core.tone.scales import PRESETS
 
@@ -103,7 +103,7 @@ def _rows(study: Study, cards: list[dict[str, Any]]) -> np.ndarray:
     subjects = study.labels["subject"]
     subjects = subjects[subjects.isin([str(each["subject"]) for each in cards])]
     of_people = dict(zip(subjects, subjects.index, strict=True))
-    rows = study.images.get_indexer([str(each["image"]) for each in cards])
+    rows = rows_named(study, [str(each["image"]) for each in cards])
     return np.array(
         [of_people.get(each["subject"], row) for each, row in zip(cards, rows, strict=True)], int
     )

@@ -8,6 +8,7 @@ from trustskin_core.runtime.progress import notice
 from trustskin_core.study.copies import copies_of
 from trustskin_core.study.ratings.store import AUDITED, GUIDED, RANDOM, in_default_split, ratings_of
 from trustskin_core.study.study import Study
+from trustskin_core.study.ties import rows_named
 
 # So many skipped cards must be rated before a batch can count as made outside the walk.
 _FEWEST_SKIPPED = 10
@@ -91,7 +92,7 @@ def _names(about: pd.DataFrame) -> pd.MultiIndex:
 
 def _rows(study: Study, about: pd.DataFrame) -> np.ndarray:
     """The row of each image. For a person it is one of their photos, from the walk if possible."""
-    rows = study.images.get_indexer(about["image"])
+    rows = rows_named(study, about["image"])
     if (of_person := rows < 0).any():
         subjects = study.labels["subject"]
         subjects = pd.concat([subjects.iloc[ratings_of(study).walk.latest.index], subjects])

@@ -180,3 +180,18 @@ def test_pages_open_on_the_ratings_where_the_answer_is_by_them(page, link, tmp_p
     ready(page)
     expect(page.locator("section.rated td.size")).to_have_text(["200", "0", "100"])
     settled(page)
+    expect(page.locator(".gallery").get_by_role("button", name="by rated tone")).to_have_attribute(
+        "aria-pressed", "true"
+    )
+
+
+@pytest.mark.parametrize("command", ["compare", "faces-needed", "thresholds"])
+@pytest.mark.parametrize(("evidence", "title"), [(rated, "rated tone"), (with_reference, "H*-L*")])
+def test_a_command_that_lists_every_grouping_starts_with_the_answers(
+    command, evidence, title, tmp_path, trustskin
+):
+    with_three_models(evidence(alone(people(300, 1))), tmp_path / "study")
+    printed = trustskin(command, tmp_path / "study").out
+    titles = re.findall(r"[Bb]y (ITA|H\*-L\*|rated tone)", printed)
+    assert titles[0] == title
+    assert {"ITA", "H*-L*"} <= set(titles)

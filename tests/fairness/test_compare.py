@@ -176,7 +176,7 @@ def test_many_models_are_set_against_the_first_on_the_faces_that_all_predicted()
     assert [each.accuracy.value * 900 for each in rows.values()] == pytest.approx(
         [550, 450, 400, 550]
     )
-    assert found.sections[0].items[-4].sentences[-1] == (
+    assert found.sections[0].items[0].sentences[-1] == (
         "Beside 'old', the gap is narrower for 'fair'; wider for 'worse'; not shown to differ for "
         "'same'."
     )
@@ -184,7 +184,7 @@ def test_many_models_are_set_against_the_first_on_the_faces_that_all_predicted()
     worse = stored["by_model"]["worse"]["methods"]["hl"]["accuracy"]
     assert (stored["n"], stored["models"]) == (900, list(right))
     assert worse["change"]["change"] == pytest.approx(0.3) and worse["ci"][0] < 0.55
-    assert found.sections[0].items[-4].sentences[0] == (
+    assert found.sections[0].items[0].sentences[0] == (
         "'fair' has a narrower accuracy gap by H*-L* than 'old', but does worse overall. "
         "These groups describe the photos, not the skin."
     )
@@ -205,6 +205,6 @@ def test_two_models_open_with_whether_the_second_does_better(light, dark, said):
     table = counted_faces(Light=happy(400, 500), Dark=happy(250, 500))
     answers = counted_faces(Light=happy(light, 500), Dark=happy(dark, 500)).prediction
     found = compare(two_models(table, answers), "old", "new", draws=99)
-    assert said in found.sections[0].items[-3].sentences[0]
+    assert said in found.sections[0].items[0].sentences[0]
     assert f"from 65.0% to {(light + dark) / 10:.1f}% on" in found.accuracy.verdict
     assert f"from 30.0 to {(light - dark) / 5:.1f} points" in found.gaps("hl")["accuracy"].verdict

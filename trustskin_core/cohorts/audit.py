@@ -434,6 +434,10 @@ class CohortAudit:
         first = self.leading if self.leading in titles else self._plainest
         return view.each("method", "Group by", titles, first)
 
+    def leading_first(self, view: View, among: Collection[str] = ()) -> list[str]:
+        """As `shown`, for results that are read in turn. Joint tables keep the paper's order."""
+        return sorted(self.shown(view, among), key=lambda name: name != self.leading)
+
     @property
     def leading(self) -> str:
         """The grouping that a reader sees first. In the public `Audit`, it is the answer's."""

@@ -159,7 +159,7 @@ class Comparison(Shown):
 
     def choices(self, view: View) -> dict[str, Any]:
         """The arguments of `results`."""
-        methods, asks = self.first.shown(view), self.further and not self.of_values
+        methods, asks = self.first.leading_first(view), self.further and not self.of_values
         gap = view.one("gap", "Gap", GAP_TITLES, self.gap) if asks else self.gap
         return {"methods": methods, "gap": gap}
 

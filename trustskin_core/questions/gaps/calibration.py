@@ -18,7 +18,7 @@ from trustskin_core.output.style import GUIDE_COLOUR, WITH_LEGEND, figure, group
 from trustskin_core.output.table import THIN_CELL, Cell, Table, percent, points
 from trustskin_core.questions.gaps.figures import MethodCounts, method_counts
 from trustskin_core.questions.gaps.plots import has_many_groups
-from trustskin_core.questions.question import Question, choose_groupings
+from trustskin_core.questions.question import Question
 from trustskin_core.stats.metrics import ratio
 
 BINS = 10
@@ -173,4 +173,6 @@ def _diagram(method: MethodCounts, groups: Mapping[str, Calibration]) -> go.Figu
     )
 
 
-calibration_section = Question(_compute, _describe, choose_groupings)
+calibration_section = Question(
+    _compute, _describe, lambda audit, view: {"names": audit.leading_first(view)}
+)

@@ -154,7 +154,7 @@ def _variance(gap: str, shares: np.ndarray) -> np.ndarray:
 def _compute(
     audit: CohortAudit, *, size: float, gap: str, power: float, names: Sequence[str] = ()
 ) -> NeededByMethod:
-    names = names or list(audit.methods)
+    names = names or audit.leading_first(View())
 
     def needed(name: str, size: float) -> FacesNeeded | None:
         return faces_needed(audit, name, size, gap=gap, power=power)
@@ -197,7 +197,7 @@ def _choose(audit: CohortAudit, view: View) -> dict[str, Any]:
     sizes = {step / 100: _size(step / 100) for step in range(1, 51)}
     powers = {each: f"{each:.0%}" for each in (0.5, 0.8, 0.9, 0.95)}
     return {
-        "names": audit.shown(view),
+        "names": audit.leading_first(view),
         "size": view.one("size", "Gap to detect", sizes, 0.1),
         "gap": view.one("needed_gap", "In", GAP_TITLES, "accuracy"),
         "power": view.one("power", "Chance of finding it", powers, POWER),

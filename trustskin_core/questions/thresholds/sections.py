@@ -90,7 +90,7 @@ class SmoothRates:
 
 
 def _choose_methods(audit: CohortAudit, view: View) -> dict[str, list[str]]:
-    return {"methods": audit.shown(view, audit.swept)}
+    return {"methods": audit.leading_first(view, audit.swept)}
 
 
 def _compute_curves(audit: CohortAudit, methods: Sequence[str]) -> list[Curves | Missing]:

@@ -200,6 +200,7 @@ def tuner_data(result: CohortAudit) -> dict[str, Any]:
         ],
         "tested": [tested(result)],
         "titles": _titles(result),
+        "leading": result.leading if result.leading in result.swept else "hl",
         "published": tuned_settings(Rules()),
         "unfinished": bool(result.cohort.unfinished),
         "metric": "recall",

@@ -8,7 +8,6 @@ class Tuner {
     // What is being moved. Once the host is told of it, the host's rules are the only ones.
     this.moving = {};
     this.images = new Map();
-    this.method = "hl";
     this.views = [];
     this.root.ariaBusy = true;
     new ResizeObserver(() => this.resize()).observe(this.root);
@@ -57,6 +56,7 @@ class Tuner {
     this.root.dataset.parts = this.data.parts.join(" ");
     this.picked = null;
     this.methods = [this.data.beside, "hl"];
+    this.method ??= this.data.leading;
     if (this.method !== "hl") this.method = this.data.beside;
     const [upper, lower] = ["upper", "lower"].map((name) => element("div", name, this.root));
     this.panels = has("plots") ? this.methods.map((name) => new Panel(upper, this, name)) : [];

@@ -7,6 +7,7 @@ Each figure is the wall time of a whole process, after a small run has warmed th
 The floor is benchmarks/predicting_floor.py. `run` is given the measured study.
 """
 
+import shutil
 import sys
 from collections.abc import Iterator
 from itertools import cycle, islice
@@ -31,9 +32,9 @@ def rows(photos: Path, work: Path) -> Iterator[Row]:
         folder = distinct_photos(photos, work, count)
         images = sorted(file.name for file in folder.iterdir())
         labels = pd.DataFrame({"image": images, "label": list(islice(cycle(CLASSES), count))})
-        ts.copy_study(
-            ts.measure(folder, study, labels=labels, overwrite=True), copy, overwrite=True
-        )
+        for earlier in (study, copy):
+            shutil.rmtree(earlier, ignore_errors=True)
+        ts.copy_study(ts.measure(folder, study, labels=labels), copy)
         least = seconds(*floor, folder, converted, WORKERS)
         predicting = seconds(*TRUSTSKIN, "predict", study, "--model", model, *STATED)
         both = seconds(*TRUSTSKIN, "run", copy, "--model", model, *STATED, "--no-view")

@@ -400,3 +400,5 @@ def test_names_give_their_rows_in_the_order_asked_and_an_unknown_name_gives_none
     assert rows_named(study, ["e.png", "z.png", "b.png", "e.png"]).tolist() == [4, -1, 1, 4]
     assert rows_named(study, ["z.png"]).tolist() == [-1]
     assert rows_named(study, []).tolist() == []
+    with pytest.raises(ts.InputError, match="has no image"):
+        ts.rate(study, "one", {7: 5})

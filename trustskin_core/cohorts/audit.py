@@ -436,7 +436,8 @@ class CohortAudit:
 
     def leading_first(self, view: View, among: Collection[str] = ()) -> list[str]:
         """As `shown`, for results that are read in turn. Joint tables keep the paper's order."""
-        return sorted(self.shown(view, among), key=lambda name: name != self.leading)
+        leading = self.leading
+        return sorted(self.shown(view, among), key=lambda name: name != leading)
 
     @property
     def leading(self) -> str:

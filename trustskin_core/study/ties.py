@@ -30,7 +30,7 @@ def timestamp(seconds: float | None = None) -> str:
 def rows_named(study: Study, images: Sequence[str] | pd.Series) -> np.ndarray:
     """The study's row for each name, or -1 where it has none."""
     # Looking them up in `study.images` itself would keep every name as a Python string.
-    known, asked = (pa.array(each, pa.large_string()) for each in (study.images, images))
+    known, asked = pa.array(study.images), pa.array(pd.Index(images, dtype=str))
     rows = np.flatnonzero(pc.is_in(known, asked))
     places = pc.index_in(asked, known.take(rows)).fill_null(-1)
     return np.append(rows, -1)[places]

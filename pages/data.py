@@ -42,9 +42,8 @@ def look_after(folder: Path) -> None:
         if study.manifest.settings is not None:
             with st.popover(AGAIN, disabled=jobs.busy() or bool(study.unfinished)):
                 st.write("Reads the photos that have changed, or that an earlier release measured.")
-                moved = typed_path(st.text_input(MOVED, placeholder="where they were"))
-                call = Call("faces.run:measure_again", (str(folder), moved or None))
-                st.button("Measure", type="primary", on_click=jobs.start, args=(folder, call))
+                st.text_input(MOVED, placeholder="where they were", key=f"moved-{folder}")
+                st.button("Measure", type="primary", on_click=measure_again, args=(folder,))
         with st.popover("Delete", disabled=jobs.busy()):
             st.write(
                 plain(
@@ -53,6 +52,11 @@ def look_after(folder: Path) -> None:
                 )
             )
             st.button("Delete this study", type="primary", on_click=delete, args=(folder,))
+
+
+def measure_again(folder: Path) -> None:
+    moved = typed_path(st.session_state[f"moved-{folder}"])
+    jobs.start(folder, Call("faces.run:measure_again", (str(folder), moved or None)))
 
 
 def delete(folder: Path) -> None:

@@ -35,7 +35,7 @@ NO_PICTURE = "#8884"
 def show_images(study: Study, in_split: np.ndarray, grouping: Grouping | None) -> None:
     rows = np.flatnonzero(in_split & ~study.measured)
     wanted = np.ones(len(rows), dtype=bool)
-    narrowing: dict[str, Any] = {"placeholder": "Any", "width": 240}
+    narrowing: dict[str, Any] = {"width": 240}
     narrowing["on_change"] = lambda: address.put("page")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         statuses = study.column("status").iloc[rows]

@@ -61,7 +61,7 @@ def choose_maps() -> tuple[str | None, float]:
         return None, OPACITY
     bare = {"label_visibility": "collapsed", "width": 130}
     kind = url_widgets.select(
-        "map", "Maps", kinds, placeholder="No maps", on_change=lambda: address.put("view"), **bare
+        "map", "Maps", kinds, placeholder="no maps", on_change=lambda: address.put("view"), **bare
     )
     return kind, url_widgets.slider(
         "opacity", "Opacity", 0.1, 1.0, OPACITY, step=0.05, format="opacity %.2f", **bare

@@ -83,8 +83,7 @@ def groupings(result: Audit) -> None:
     for name in added:
         title = result.methods[name].grouping.title
         with _row(title, _sizes(result, name), f"by-{name}"):
-            rest = [each for each in added if each != name]
-            _button("Remove", f"remove-by-{name}", session.set_groupings, rest)
+            _button("Remove", f"remove-by-{name}", _remove_grouping, name)
     tones = {name: each.title for name, each in result.groups.methods.items()}
     labels = result.cohort.study.labels
     values_of = remember(
@@ -149,6 +148,10 @@ def _button(
 
 def _update(changes: Mapping[str, Any]) -> None:
     session.set_rules(session.rules().update(changes))
+
+
+def _remove_grouping(name: str) -> None:
+    session.set_groupings([each for each in session.groupings() if each != name])
 
 
 def _check_new(name: str, taken: list[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from pages.widgets import address, session
+from pages.widgets import address, moves, session
 from pages.widgets.advice import advice
 from pages.widgets.charts import chart
 from pages.widgets.faces import face_rows
@@ -123,17 +123,11 @@ def turn(numbers: Sequence[int], by: int) -> None:
     address.put("step", numbers[min(max(at, 0), len(numbers) - 1)])
 
 
-def reset_button() -> None:
-    """It goes back to the rules that the presentation began with, and then to the defaults."""
-    began, now = st.session_state["presented rules"], session.rules()
-    st.button(
-        "Reset the rules",
-        shortcut="0",
-        on_click=session.set_rules,
-        args=(Rules() if now == began else began,),
-        disabled=now == began == Rules(),
-        type="tertiary",
-    )
+def reset_rules() -> None:
+    """Go back to the rules that the presentation began with, and from those to the defaults."""
+    moves.take()
+    began = st.session_state["presented rules"]
+    session.set_rules(Rules() if session.rules() == began else began)
 
 
 begin_the_demos_story()
@@ -185,7 +179,13 @@ with bar.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         type="tertiary",
     )
     if presenting:
-        reset_button()
+        st.button(
+            "Reset the rules",
+            shortcut="0",
+            on_click=reset_rules,
+            disabled=session.rules() == st.session_state["presented rules"] == Rules(),
+            type="tertiary",
+        )
         st.button("Leave", shortcut="Esc", on_click=address.put, args=("present",), type="tertiary")
     else:
         st.button("Present", shortcut="P", on_click=address.put, args=("present", 1))

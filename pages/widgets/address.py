@@ -142,6 +142,10 @@ def put(name: str, *given: object) -> None:
     place().put(name, [spelt(each) for each in given])
 
 
+def remove(name: str, unwanted: str) -> None:
+    put(name, *(each for each in values(name) if each != unwanted))
+
+
 def one(name: str, options: Iterable[Option], default: Option) -> Option:
     """The option that the address names. If a link named none of them, a notice says so."""
     from_link, known = name in place().unread, {spelt(each): each for each in options}

@@ -28,8 +28,8 @@ def filter_faces() -> None:
                 key=f"filter-{each}",
                 icon=":material/close:",
                 type="tertiary",
-                on_click=address.put,
-                args=("where", *(other for other in where if other != each)),
+                on_click=address.remove,
+                args=("where", each),
             )
         if where:
             funnel = session.cohort().funnel

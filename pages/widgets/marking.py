@@ -123,13 +123,12 @@ def _applied(applied: pd.DataFrame, on_choice: Callable[[int], None]) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="applied"):
         st.markdown(f"**{counted(len(applied), 'applied correction')}**", width="content")
         with st.popover("Undo corrections", disabled=bool(_why_fixed())):
-            chosen = st.multiselect("Faces", applied["image"].tolist(), width=320)
+            chosen = st.multiselect("Faces", applied["image"].tolist(), width=320, key="put-back")
             st.button(
                 f"Put back {counted(len(chosen), 'earlier label')}",
                 type="primary",
                 disabled=not chosen,
-                on_click=_relabel,
-                args=(undo_corrections, chosen),
+                on_click=lambda: _relabel(undo_corrections, st.session_state["put-back"]),
             )
     titles = {"image": "Image", "label": "Label", "was": "Earlier label"}
     table = applied[list(titles)].rename(columns=titles)

@@ -103,10 +103,8 @@ def _select(
     then, chosen = partial(_from_the_top, drops), address.one(name, options, default)
     if chosen is not None:
         title = options[chosen] if isinstance(options, dict) else chosen
-        width = max(width, _LETTER_PIXELS * len(title) + (52 if default else 80))
-    return url_widgets.select(
-        name, label, options, default, placeholder="any", width=width, on_change=then
-    )
+        width = max(width, _LETTER_PIXELS * len(title) + 52)
+    return url_widgets.select(name, label, options, default, width=width, on_change=then)
 
 
 def _range(name: str, label: str, limits: Bounds) -> Bounds | None:

@@ -7,8 +7,9 @@ Labels and titles are plain text. Further keywords go to Streamlit's widget.
 """
 
 import re
+import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -21,7 +22,7 @@ from trustskin_core.errors import InputError, unknown
 Option = TypeVar("Option")
 Amount = TypeVar("Amount", int, float, tuple[float, float])
 
-_EDITIONS = 32
+_AS_BLANKS = str.maketrans("01", " \t")
 
 
 @dataclass
@@ -29,13 +30,14 @@ class _Control:
     name: str
     value: object  # as the browser last gave it or was given it
     on_change: Callable[[Any], None]
-    edition: int = 0
+    # A server that has started again must not take a widget of the one before it for its own.
+    edition: int = field(default_factory=lambda: secrets.randbits(24))
     reported: bool = False
 
     @property
     def key(self) -> str:
         """Streamlit trims the key for the widget's CSS class, which is thus the same in each."""
-        return self.name + " " * (self.edition % _EDITIONS)
+        return self.name + f"{self.edition:b}".translate(_AS_BLANKS)
 
     def report(self) -> None:
         self.reported = True
@@ -49,16 +51,14 @@ def mirroring(key: str, value: object, on_change: Callable[[Any], None]) -> dict
     something else changes the value, a new widget takes this one's place. Whatever that reports
     is then the viewer's choice, and `on_change` is given it.
 
-    The caller must make `value` the widget's default too, which the browser may fall back to.
+    The caller must make `value` the widget's default. It is never written to the widget's state,
+    since that would undo a click or a drag that the server has not heard of yet.
     """
     state = st.session_state
     control = state.setdefault("controls", {}).setdefault(key, _Control(key, value, on_change))
     control.on_change = on_change
-    if control.value != value:
+    if control.value != value or state.get(control.key, value) != value:
         control.value, control.edition = value, control.edition + 1
-    # Writing it on every run would undo a drag in progress.
-    if control.key not in state or state[control.key] != value:
-        state[control.key] = value
     return {"key": control.key, "on_change": control.report}
 
 
@@ -84,16 +84,19 @@ def select(
     label: str,
     options: Mapping[Any, str] | Iterable[Any],
     default: Any = None,
+    placeholder: str = "any",
     **more: Any,
 ) -> Any:
-    """A drop-down list. It can be cleared if `default` is not among the options."""
+    """A drop-down list. If `default` is not an option, `placeholder` comes first to stand for it."""
     titles = _titles(options)
-    listed, chosen = list(titles), address.one(name, titles, default)
-    at = listed.index(chosen) if chosen in titles else None
-    shown = _mirror(name, at, more, lambda at: default if at is None else listed[at], default)
-    index = at if default in titles else None
+    chosen = address.one(name, titles, default)
+    if default not in titles:
+        titles = {default: f"({placeholder})"} | titles
+    listed = list(titles)
+    at = listed.index(chosen)
+    shown = _mirror(name, at, more, listed.__getitem__, default)
     st.selectbox(
-        plain(label), range(len(listed)), index, lambda at: titles[listed[at]], **shown, **more
+        plain(label), range(len(listed)), at, lambda at: titles[listed[at]], **shown, **more
     )
     return chosen
 
@@ -193,6 +196,8 @@ def tabs(name: str, titles: Sequence[str], **more: Any) -> tuple[str, DeltaGener
     listed = list(slugs.values())
     at = listed.index(address.one(name, listed, listed[0]))
     shown = _mirror(name, list(slugs)[at], more, slugs.__getitem__, listed[0])
+    # Tabs with another default would be another widget, and lose a quick second click.
+    st.session_state.setdefault(shown["key"], list(slugs)[at])
     return titles[at], st.tabs(list(slugs), **shown, **more)[at]
 
 

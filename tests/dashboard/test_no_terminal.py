@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from tests.dashboard.browsing import choose, go_to, upload
+from tests.dashboard.browsing import choose, go_to, settled, upload
 
 MODEL = "fer2013_mini_XCEPTION.102-0.66.hdf5"
 SLOW = 240_000
@@ -134,6 +134,26 @@ def test_a_tables_labels_outrank_the_folders(page, url, home, shared, tmp_path):
     made = home / "studies" / "labelled"
     assert ts.audit(made).overall.accuracy == 0.75
     assert ts.export(made)[["confidence", "site"]].to_numpy().tolist() == [[0.75, "York"]] * 4
+
+
+def test_measuring_again_takes_a_folder_that_was_typed_just_before_the_click(
+    page, url, shared, tmp_path
+):
+    (tmp_path / "photos").mkdir()
+    shutil.copy(shared / "photos-as-saved" / "dim.jpg", tmp_path / "photos")
+    ts.measure(tmp_path / "photos", tmp_path / "study")
+    moved = (tmp_path / "photos").rename(tmp_path / "moved")
+    page.goto(f"{url}/data?study={tmp_path / 'study'}")
+    settled(page)
+    page.get_by_role("button", name="Measure again").click()
+    box = page.get_by_role("textbox", name="Where the photos are now")
+    box.fill(str(moved))
+    page.get_by_role("button", name="Measure", exact=True).evaluate(
+        "button => { button.focus(); setTimeout(() => button.click()); }"
+    )
+    run = page.locator(".st-key-run")
+    expect(run.get_by_role("button", name="Dismiss")).to_be_visible(timeout=SLOW)
+    assert str(moved) in ts.Study.open(tmp_path / "study").manifest.photos
 
 
 @pytest.mark.slow

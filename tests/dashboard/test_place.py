@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 import trustskin_core as ts
 from pages.widgets.navigation import JOB_OF, NAVIGATION
-from tests.dashboard.browsing import expect_query, go_to, menu, query, settled
+from tests.dashboard.browsing import choose, expect_query, go_to, menu, query, settled
 from tests.dashboard.tuning import grab, ready
 
 slow = pytest.mark.slow
@@ -167,6 +168,49 @@ def test_a_pages_choices_outlast_a_reload_back_and_a_visit_elsewhere(page, serve
     menu(page, "Fairness").click()
     expect(tab(1)).to_have_attribute("aria-selected", "true")
     expect_query(page, **chosen)
+
+
+@pytest.mark.parametrize(
+    "path", ["/thresholds?set=hl.dark=41.3", "/review?group=Dark&set=hl.dark=41.4"]
+)
+def test_the_server_never_overwrites_a_control_that_the_viewer_may_be_using(page, serve, path):
+    """A value that the server sets would undo a click that crossed it on the way."""
+    controls = []
+
+    def note(frame):
+        element = ForwardMsg.FromString(frame).delta.new_element
+        if (kind := element.WhichOneof("type")) and hasattr(getattr(element, kind), "set_value"):
+            controls.append(getattr(element, kind))
+
+    page.on("websocket", lambda socket: socket.on("framereceived", note))
+    page.goto(serve() + path)
+    settled(page)
+    page.get_by_role("button", name="Reset to the defaults").click()
+    settled(page)
+    assert len(controls) > 10
+    assert [each.label for each in controls if each.set_value] == []
+
+
+@pytest.mark.parametrize(
+    ("asked", "buttons"),
+    [
+        ("where=age>20&where=gender%3Df", ".st-key-filters [class*=st-key-filter-] button"),
+        ("by=age&by=gender", "[class*=st-key-remove-by-] button"),
+    ],
+)
+def test_two_quick_removals_both_count(page, link, own, asked, buttons):
+    page.goto(link(own, f"/rules?{asked}"))
+    settled(page)
+    expect(page.locator(buttons)).to_have_count(2)
+    page.locator(buttons).evaluate_all("all => all.forEach(each => each.click())")
+    expect(page.locator(buttons)).to_have_count(0)
+
+
+def test_a_list_opened_from_a_link_can_be_cleared(page, serve):
+    page.goto(serve() + "/review?labelled=happy")
+    expect(page.get_by_role("combobox", name="Labelled")).to_have_value("happy")
+    choose(page, "Labelled", "(any)")
+    expect(page).not_to_have_url(re.compile("labelled"))
 
 
 @slow

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import trustskin_core as ts
-from tests.dashboard.browsing import expect_query
+from tests.dashboard.browsing import expect_query, settled
 from tests.dashboard.tuning import agrees_with_python, grab, point, ready
 from tests.fairness.faces import random_faces
 
@@ -67,6 +67,19 @@ def test_page_down_turns_the_slide_and_reset_takes_back_a_presenters_moves(page,
     expect_query(page, step=["6"], set=moved, **kept)
     page.get_by_role("button", name="Reset the rules").click()
     expect_query(page, step=["6"], set=["hl.light=70"], **kept)
+
+
+def test_reset_straight_after_a_move_goes_back_to_the_rules_of_the_talk(page, serve):
+    page.goto(serve() + "/tour?step=5&present=1&set=hl.light=70")
+    ready(page)
+    settled(page)
+    reset = page.get_by_role("button", name="Reset the rules")
+    # Both at once, so that the button has not been drawn again since the move.
+    reset.evaluate("button => { moves.make({ set: { 'hl.dark': 40 } }); button.click(); }")
+    settled(page)
+    expect_query(page, step=["5"], present=["1"], set=["hl.light=70"])
+    reset.click()
+    expect_query(page, step=["5"], present=["1"])
 
 
 def test_slides_with_nothing_to_show_are_skipped(page, link, tmp_path):

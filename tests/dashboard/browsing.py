@@ -60,5 +60,7 @@ def choose(page, label, option):
 
 def upload(page, label, files):
     box = page.get_by_test_id("stFileUploader").filter(has_text=label)
+    # Streamlit drops its answer to an upload's first request if a run starts at that moment.
+    settled(page, 200)
     with page.expect_response(lambda response: "upload_file" in response.url):
         box.locator("input[type=file]").set_input_files(files)

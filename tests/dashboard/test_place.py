@@ -296,6 +296,7 @@ def test_groupings_go_only_with_their_scale_and_undo_brings_them_back(page, serv
 def test_a_refused_rules_file_changes_nothing_and_only_the_last_refusal_is_in_sight(page, serve):
     def load(name, text):
         file = {"name": f"{name}.toml", "mimeType": "text/plain", "buffer": text.encode()}
+        settled(page, 200)
         page.locator("input[type=file]").set_input_files(file)
 
     page.goto(serve() + "/fairness?set=hl.dark=40")

@@ -21,10 +21,6 @@ STEPS = (
 )
 
 
-def settled(page):
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-
 @pytest.mark.parametrize("model", ["skewed", "light-only"])
 def test_start_gives_the_answer_and_each_groups_faces_on_one_screen(new_page, serve, model):
     result, page = ts.audit("demo", model=model), new_page(size=(1366, 768))

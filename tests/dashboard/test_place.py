@@ -171,7 +171,7 @@ def test_a_pages_choices_outlast_a_reload_back_and_a_visit_elsewhere(page, serve
 
 
 @pytest.mark.parametrize(
-    "path", ["/thresholds?set=hl.dark=41.3", "/review?group=Dark&set=hl.dark=41.4"]
+    "path", ["/thresholds?set=hl.dark=41.3", "/review?group=hl:Dark&set=hl.dark=41.4"]
 )
 def test_the_server_never_overwrites_a_control_that_the_viewer_may_be_using(page, serve, path):
     """A value that the server sets would undo a click that crossed it on the way."""

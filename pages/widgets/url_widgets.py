@@ -87,7 +87,7 @@ def select(
     placeholder: str = "any",
     **more: Any,
 ) -> Any:
-    """A drop-down list. If `default` is not an option, `placeholder` comes first to stand for it."""
+    """A drop-down list. If `default` is not an option, `placeholder` is listed first for it."""
     titles = _titles(options)
     chosen = address.one(name, titles, default)
     if default not in titles:
